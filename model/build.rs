@@ -1,0 +1,29 @@
+//! Compiles the C++ bridge against the libtorch that tch found.
+
+fn main() {
+    #[cfg(feature = "torch")]
+    bridge();
+}
+
+#[cfg(feature = "torch")]
+fn bridge() {
+    let lib = std::env::var("DEP_TCH_LIBTORCH_LIB").expect("torch-sys reports where libtorch is");
+    let include = std::path::Path::new(&lib).with_file_name("include");
+    cc::Build::new()
+        .cpp(true)
+        .std("c++17")
+        .opt_level(1)
+        // As system headers, so that only our own warnings are shown.
+        .flag(format!("-isystem{}", include.display()))
+        .file("src/torch/bridge.cpp")
+        .compile("chessmarro_bridge");
+    println!("cargo:rerun-if-changed=src/torch/bridge.cpp");
+
+    let mut link_args = vec![format!("-Wl,-rpath,{lib}")];
+    if std::path::Path::new(&lib).join("libtorch_cuda.so").exists() {
+        // Nothing calls into it by name, so the linker would drop it and CUDA would vanish.
+        link_args.push("-Wl,--push-state,--no-as-needed,-ltorch_cuda,--pop-state".to_owned());
+    }
+    link_args.iter().for_each(|arg| println!("cargo:rustc-link-arg={arg}"));
+    println!("cargo:link_args={}", link_args.join("\t"));
+}

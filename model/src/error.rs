@@ -1,0 +1,50 @@
+//! Why a network could not be built, read or run.
+
+use std::path::PathBuf;
+
+/// The result of anything in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a network could not be built, read or run.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message describes its variant")]
+pub enum Error {
+    #[error("{}: {cause}", path.display())]
+    InFile { path: PathBuf, cause: Box<Error> },
+    #[error("{0}")]
+    Io(std::io::Error),
+    #[error("not a Chessmarro model ({0}); give a .safetensors file or a run folder made by `chessmarro train`")]
+    Foreign(&'static str),
+    #[error("the file is damaged or cut short ({0}); copy it again")]
+    Damaged(String),
+    #[error("the file has format {0}, from a newer Chessmarro; upgrade to read it")]
+    NewerVersion(u64),
+    #[error("model.{key} is {value}, but must be from {least} to {most}")]
+    OutOfRange { key: &'static str, value: usize, least: usize, most: usize },
+    #[error("the weights do not fit the architecture: {0}")]
+    Weights(String),
+    #[error("cannot use {device}: {cause}")]
+    Device { device: crate::DeviceChoice, cause: String },
+    #[error("libtorch: {0}")]
+    Torch(String),
+}
+
+impl Error {
+    /// Names the file that the error is about.
+    pub fn in_file(self, path: impl Into<PathBuf>) -> Self {
+        Error::InFile { path: path.into(), cause: Box::new(self) }
+    }
+}
+
+#[cfg(feature = "torch")]
+impl From<tch::TchError> for Error {
+    fn from(error: tch::TchError) -> Self {
+        let message = match error {
+            tch::TchError::Torch(message) => message,
+            other => other.to_string(),
+        };
+        // The rest is a C++ stack trace.
+        Error::Torch(message.split("Exception raised from").next().unwrap_or_default().trim().to_owned())
+    }
+}

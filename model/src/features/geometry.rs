@@ -1,0 +1,41 @@
+//! Squares and steps. A square is `row × 8 + column`, with row 0 on the far side.
+
+/// (columns to the right, rows towards the far side).
+pub(super) type Step = (i8, i8);
+
+pub(super) const LINES: [Step; 8] = [(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)];
+pub(super) const STRAIGHT: [Step; 4] = [LINES[0], LINES[2], LINES[4], LINES[6]];
+pub(super) const DIAGONAL: [Step; 4] = [LINES[1], LINES[3], LINES[5], LINES[7]];
+pub(super) const KNIGHT: [Step; 8] = [(1, 2), (2, 1), (2, -1), (1, -2), (-1, -2), (-2, -1), (-2, 1), (-1, 2)];
+/// Our pawns' captures, then theirs.
+pub(super) const PAWN: [[Step; 2]; 2] = [[(-1, 1), (1, 1)], [(-1, -1), (1, -1)]];
+
+pub(super) const TURN_PLANE: usize = 12;
+pub(super) const FIRST_MOVE_PLANE: usize = 13;
+/// XOR with a square turns the board for Black.
+pub(super) const TURNED: usize = 56;
+
+/// The to-square of each policy index, or 64 where the move would leave the board.
+static DESTINATIONS: [u8; 4096] = {
+    let mut destinations = [64; 4096];
+    let mut index = 0;
+    while index < 4096 {
+        let (code, from) = (index / 64, (index % 64) as i8);
+        let ((right, up), times) = if code < 56 { (LINES[code % 8], code as i8 / 8 + 1) } else { (KNIGHT[code - 56], 1) };
+        let (row, column) = (from / 8 - up * times, from % 8 + right * times);
+        if 0 <= row && row < 8 && 0 <= column && column < 8 {
+            destinations[index] = (8 * row + column) as u8;
+        }
+        index += 1;
+    }
+    destinations
+};
+
+/// Where the tower keeps the logit of a policy index: `from × 64 + to` on the mover's board.
+/// `None` for a move off the board.
+#[inline]
+pub fn pair_of(index: usize, white_moves: bool) -> Option<usize> {
+    let turn = if white_moves { 0 } else { TURNED };
+    let to = usize::from(*DESTINATIONS.get(index)?);
+    (to < 64).then_some(((index % 64) ^ turn) * 64 + (to ^ turn))
+}

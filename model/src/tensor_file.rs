@@ -1,0 +1,69 @@
+//! Named arrays and a versioned JSON header in one safetensors file. Models and checkpoints use it.
+
+use std::collections::{BTreeMap, HashMap};
+
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::{Array, Error, Result};
+
+/// Arrays by name.
+pub type Arrays = BTreeMap<String, Array>;
+
+/// What a kind of file is called in the metadata, and its newest version.
+#[derive(Clone, Copy, Debug)]
+pub struct Kind {
+    /// The metadata key. One key holds the whole header, as several would come out in any order
+    /// and make equal models differ in their bytes.
+    pub key: &'static str,
+    /// The version that is written; newer ones are refused.
+    pub version: u64,
+}
+
+impl Kind {
+    /// The file's bytes.
+    pub fn write(self, header: &impl Serialize, arrays: &Arrays) -> Vec<u8> {
+        let mut header = serde_json::to_value(header).expect("headers are plain data");
+        header["version"] = self.version.into();
+        let bytes: Vec<_> = arrays.values().map(Array::to_le_bytes).collect();
+        let views = arrays.iter().zip(&bytes).map(|((name, array), bytes)| {
+            (name, TensorView::new(Dtype::F32, array.shape().to_vec(), bytes).expect("an array fits its shape"))
+        });
+        safetensors::serialize(views, Some(HashMap::from([(self.key.to_owned(), header.to_string())]))).expect("writing to memory")
+    }
+
+    /// The header and the arrays.
+    ///
+    /// # Errors
+    /// When the bytes are another kind of file, damaged, or from a newer version.
+    pub fn read<H: DeserializeOwned>(self, bytes: &[u8]) -> Result<(H, Arrays)> {
+        fn damaged(problem: impl ToString) -> Error {
+            Error::Damaged(problem.to_string())
+        }
+        if !could_begin(bytes) {
+            return Err(Error::Foreign("it is not a safetensors file"));
+        }
+        let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
+        let header = metadata.metadata().as_ref().and_then(|entries| entries.get(self.key));
+        let header: Value = serde_json::from_str(header.ok_or(Error::Foreign("its metadata is not ours"))?).map_err(damaged)?;
+        match header["version"].as_u64() {
+            Some(version) if version > self.version => return Err(Error::NewerVersion(version)),
+            Some(_) => {}
+            None => return Err(damaged("it has no format version")),
+        }
+        let mut arrays = Arrays::new();
+        for (name, view) in SafeTensors::deserialize(bytes).map_err(damaged)?.iter() {
+            let array = Array::from_le_bytes(view.shape().to_vec(), view.data()).filter(|_| view.dtype() == Dtype::F32);
+            arrays.insert(name.to_owned(), array.ok_or_else(|| damaged(format!("{name} is not 32-bit floats")))?);
+        }
+        Ok((serde_json::from_value(header).map_err(damaged)?, arrays))
+    }
+}
+
+/// Whether these could be a safetensors file's first bytes: a header's length, then JSON.
+pub(crate) fn could_begin(bytes: &[u8]) -> bool {
+    matches!(bytes, [_, _, _, _, 0, 0, 0, 0, b'{', ..])
+}

@@ -1,0 +1,131 @@
+// What tch lacks. A function that can fail returns null, or a message that stays valid until the
+// thread's next failure. A tensor is tch's handle: a pointer to an at::Tensor.
+
+#include <ATen/ATen.h>
+#include <ATen/autocast_mode.h>
+#include <ATen/detail/CUDAHooksInterface.h>
+#include <torch/csrc/autograd/autograd.h>
+#include <torch/csrc/jit/api/module.h>
+
+#include <sstream>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+namespace {
+
+using Tensors = const at::Tensor *const *;
+
+template <typename Work> const char *guarded(Work work) noexcept {
+  thread_local std::string message;
+  try {
+    work();
+    return nullptr;
+  } catch (const c10::Error &error) {
+    message = error.what_without_backtrace();
+  } catch (const std::exception &error) {
+    message = error.what();
+  }
+  return message.c_str();
+}
+
+std::vector<at::Tensor> list(Tensors tensors, size_t count) {
+  std::vector<at::Tensor> copies;
+  copies.reserve(count);
+  for (size_t i = 0; i < count; ++i) copies.push_back(*tensors[i]);
+  return copies;
+}
+
+} // namespace
+
+extern "C" {
+
+// The CUDA runtime that libtorch was built with, such as 13000; 0 for a CPU build.
+long chessmarro_cuda_runtime() {
+  const auto &hooks = at::detail::getCUDAHooks();
+  return hooks.hasCUDART() ? hooks.versionCUDART() : 0;
+}
+
+void chessmarro_tune_process() {
+  // Decaying moments end as denormals, which a CPU multiplies a hundred times slower.
+  at::globalContext().setFlushDenormal(true);
+#ifdef __GLIBC__
+  // By default every step hands its activations back to the kernel and faults them in again.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
+#endif
+}
+
+const char *chessmarro_allow_tf32(bool allow) {
+  return guarded([&] {
+    at::globalContext().setAllowTF32CuDNN(allow);
+    at::globalContext().setAllowTF32CuBLAS(allow);
+  });
+}
+
+// Turns autocast on or off for this thread, on the device that `like` is on and in its type.
+const char *chessmarro_autocast(const at::Tensor *like, bool enabled) {
+  return guarded([&] {
+    const auto device = like->device().type();
+    at::autocast::set_autocast_dtype(device, like->scalar_type());
+    at::autocast::set_autocast_enabled(device, enabled);
+    // The cache holds casts of weights that the optimiser is about to change.
+    if (!enabled) at::autocast::clear_cache();
+  });
+}
+
+// Fills `gradients` with new handles. The fused kernels pair a weight with its gradient by their
+// place in memory, so each gradient gets its weight's layout.
+const char *chessmarro_gradients(const at::Tensor *loss, Tensors weights, size_t count,
+                                 at::Tensor **gradients) {
+  return guarded([&] {
+    auto found = torch::autograd::grad({*loss}, list(weights, count));
+    for (size_t i = 0; i < count; ++i) {
+      const auto &weight = *weights[i];
+      if (found[i].strides() == weight.strides()) continue;
+      found[i] = at::empty_strided(weight.sizes(), weight.strides(), weight.options()).copy_(found[i]);
+    }
+    for (size_t i = 0; i < count; ++i) gradients[i] = new at::Tensor(std::move(found[i]));
+  });
+}
+
+const char *chessmarro_norm(Tensors tensors, size_t count, const at::Tensor *norm) {
+  return guarded([&] { norm->copy_(at::stack(at::_foreach_norm(list(tensors, count))).norm()); });
+}
+
+// `tensors` holds five lists of `count`: weights, gradients, both moments and step counts.
+// Gradients are divided by `divisor`; nothing changes where `skip` is 1.
+const char *chessmarro_adamw(Tensors tensors, size_t count, double rate, double beta1, double beta2,
+                             double decay, const at::Tensor *divisor, const at::Tensor *skip) {
+  return guarded([&] {
+    const auto part = [&](size_t i) { return list(tensors + i * count, count); };
+    at::_fused_adamw_(part(0), part(1), part(2), part(3), {}, part(4), rate, beta1, beta2, decay,
+                      1e-8, false, false, *divisor, *skip);
+  });
+}
+
+// weights = keep * weights + factor * updates, with `tensors` holding both lists.
+const char *chessmarro_decay_and_add(Tensors tensors, size_t count, double keep, double factor) {
+  return guarded([&] {
+    const auto weights = list(tensors, count);
+    at::_foreach_mul_(weights, keep);
+    at::_foreach_add_(weights, list(tensors + count, count), factor);
+  });
+}
+
+// Compiles a module whose buffers are named c0, c1, ... and hands its file's bytes to `receive`.
+const char *chessmarro_script(const char *source, Tensors buffers, size_t count, void *receiver,
+                              void (*receive)(void *, const char *, size_t)) {
+  return guarded([&] {
+    torch::jit::Module module("__torch__.Chessmarro");
+    module.register_attribute("training", c10::BoolType::get(), false);
+    for (size_t i = 0; i < count; ++i) module.register_buffer("c" + std::to_string(i), *buffers[i]);
+    module.define(source);
+    std::ostringstream file;
+    module.save(file);
+    const auto bytes = file.str();
+    receive(receiver, bytes.data(), bytes.size());
+  });
+}
+}

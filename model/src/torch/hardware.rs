@@ -1,0 +1,193 @@
+//! Which devices work, and at what precision.
+
+use serde::{Deserialize, Serialize};
+use tch::{Kind, Tensor};
+
+use super::bridge;
+use super::driver::{Card, Driver};
+use crate::{DeviceChoice, Error, Result};
+
+/// The floating-point type of a training step's activations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Precision {
+    /// The fastest that the hardware has.
+    Auto,
+    /// 32 bits.
+    Fp32,
+    /// 16 bits with the range of 32.
+    Bf16,
+    /// 16 bits with a small range, which needs the loss scaled.
+    Fp16,
+}
+
+impl std::fmt::Display for Precision {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// A device that has run a real kernel.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Device {
+    /// Which one it is; never `Auto`.
+    pub choice: DeviceChoice,
+    /// libtorch's handle.
+    pub handle: tch::Device,
+    /// Its fastest precision for training; never `Auto`.
+    pub precision: Precision,
+    /// Why `Auto` passed over a GPU that is there.
+    pub passed_over: Option<String>,
+}
+
+impl Device {
+    /// The processor.
+    pub fn cpu() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        let has_bf16 = is_x86_feature_detected!("avx512bf16");
+        #[cfg(not(target_arch = "x86_64"))]
+        let has_bf16 = false;
+        let precision = if has_bf16 { Precision::Bf16 } else { Precision::Fp32 };
+        Device { choice: DeviceChoice::Cpu, handle: tch::Device::Cpu, precision, passed_over: None }
+    }
+
+    /// # Errors
+    /// With the cause, when a GPU was asked for and cannot be used. Only `Auto` falls back.
+    pub fn open(choice: DeviceChoice) -> Result<Self> {
+        let opened = match choice {
+            DeviceChoice::Cpu => Ok(Device::cpu()),
+            DeviceChoice::Cuda(number) => Driver::query().and_then(|driver| Device::cuda(number, &driver)),
+            DeviceChoice::Mps if tch::utils::has_mps() => Device::tried(choice, tch::Device::Mps, Precision::Fp32),
+            DeviceChoice::Mps => Err("it needs a Mac with Apple silicon".to_owned()),
+            DeviceChoice::Auto => Ok(Device::best()),
+        };
+        opened.map_err(|cause| Error::Device { device: choice, cause })
+    }
+
+    fn best() -> Self {
+        let mut passed_over = None;
+        for driver in Driver::query().iter() {
+            for number in 0..driver.cards.len() {
+                match Device::cuda(number as u8, driver) {
+                    Ok(device) => return device,
+                    Err(cause) => passed_over = Some(cause),
+                }
+            }
+        }
+        Device::open(DeviceChoice::Mps).unwrap_or_else(|_| Device { passed_over, ..Device::cpu() })
+    }
+
+    fn cuda(number: u8, driver: &Driver) -> Result<Self, String> {
+        let card = usable_card(number, driver, bridge::cuda_runtime())?;
+        // A GPU that the build has no kernels for looks available until the first one runs.
+        let tried = Device::tried(DeviceChoice::Cuda(number), tch::Device::Cuda(number.into()), precision_of(card));
+        tried.map_err(|cause| {
+            let (major, minor) = card.capability;
+            format!("{} (compute capability {major}.{minor}) failed a test kernel: {cause}. A GPU older than the T4 needs PyTorch's CUDA 12.6 build", card.name)
+        })
+    }
+
+    fn tried(choice: DeviceChoice, handle: tch::Device, precision: Precision) -> Result<Self, String> {
+        let kernel = || -> Result<f64> {
+            let ones = Tensor::f_ones([1, 8, 8, 8], (Kind::Float, handle))?;
+            Ok(ones.f_conv2d(&ones, None::<Tensor>, 1, 0, 1, 1)?.f_sum(Kind::Float)?.f_double_value(&[])?)
+        };
+        match kernel() {
+            Ok(512.0) => Ok(Device { choice, handle, precision, passed_over: None }),
+            Ok(sum) => Err(format!("it added 512 ones to {sum}")),
+            Err(error) => Err(error.to_string().lines().next().unwrap_or_default().to_owned()),
+        }
+    }
+}
+
+fn version_text(version: i32) -> String {
+    format!("{}.{}", version / 1000, version % 1000 / 10)
+}
+
+fn usable_card(number: u8, driver: &Driver, runtime: Option<i32>) -> Result<&Card, String> {
+    let runtime = runtime.ok_or("this libtorch was built without CUDA; unset LIBTORCH or point it at a CUDA build, then run `make build`")?;
+    if driver.cuda_version / 1000 < runtime / 1000 {
+        let (has, needs) = (version_text(driver.cuda_version), version_text(runtime));
+        return Err(format!("the driver runs CUDA {has}, but this libtorch needs {needs}; update the driver, or build against PyTorch 2.11 for CUDA {has}"));
+    }
+    let count = driver.cards.len();
+    driver.cards.get(usize::from(number)).ok_or_else(|| format!("the driver shows {count} GPUs, numbered from 0; check CUDA_VISIBLE_DEVICES"))
+}
+
+/// Ampere brought bf16, and Volta the tensor cores that make fp16 worth its loss scaling.
+fn precision_of(card: &Card) -> Precision {
+    match card.capability.0 {
+        8.. => Precision::Bf16,
+        7 => Precision::Fp16,
+        _ => Precision::Fp32,
+    }
+}
+
+/// What `doctor` reports about libtorch and the GPUs.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Survey {
+    /// Whether the linked libtorch has CUDA in it.
+    pub cuda_build: bool,
+    /// The CUDA version that it was built with.
+    pub cuda_runtime: Option<String>,
+    /// The newest CUDA version that the driver runs.
+    pub cuda_driver: Option<String>,
+    /// The number of GPUs that ran a kernel.
+    pub cuda_devices: usize,
+    /// Those GPUs, each with its precision.
+    pub gpus: Vec<String>,
+    /// Why there are no more.
+    pub problems: Vec<String>,
+}
+
+impl Survey {
+    /// Tries every GPU.
+    pub fn take() -> Self {
+        let (runtime, driver) = (bridge::cuda_runtime(), Driver::query());
+        let (mut gpus, mut problems) = (Vec::new(), Vec::from_iter(driver.as_ref().err().cloned()));
+        for driver in driver.iter() {
+            for number in 0..driver.cards.len().max(1) {
+                match Device::cuda(number as u8, driver) {
+                    Ok(device) => gpus.push(format!("{} {} ({})", device.choice, driver.cards[number].name, device.precision)),
+                    Err(cause) => problems.push(cause),
+                }
+            }
+        }
+        Survey {
+            cuda_build: runtime.is_some(),
+            cuda_runtime: runtime.map(version_text),
+            cuda_driver: driver.ok().map(|driver| version_text(driver.cuda_version)),
+            cuda_devices: gpus.len(),
+            gpus,
+            problems,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn card(capability: (i32, i32)) -> Card {
+        Card { name: "card".into(), capability }
+    }
+
+    #[test]
+    fn each_generation_gets_its_precision() {
+        let chosen = [(6, 0), (7, 5), (8, 0), (9, 0)].map(|capability| precision_of(&card(capability)));
+        assert_eq!(chosen, [Precision::Fp32, Precision::Fp16, Precision::Bf16, Precision::Bf16]);
+    }
+
+    #[test]
+    fn an_unusable_gpu_is_explained() {
+        let driver = Driver { cuda_version: 12_040, cards: vec![card((7, 5))] };
+        let cause = |number, runtime| usable_card(number, &driver, runtime).unwrap_err();
+        assert!(cause(0, None).contains("built without CUDA"));
+        assert!(cause(0, Some(13_000)).contains("runs CUDA 12.4, but this libtorch needs 13.0"));
+        assert!(cause(1, Some(12_080)).contains("shows 1 GPUs"));
+        assert!(usable_card(0, &driver, Some(12_080)).is_ok());
+    }
+}

@@ -1,0 +1,183 @@
+//! Runs a graph with libtorch, on any device.
+
+use tch::{Kind, Tensor};
+
+use super::{array_of, tensor_of};
+use crate::features::{BYTES_PER_SQUARE, FEATURES};
+use crate::graph::{Binary, Graph, NORM_EPSILON, Node, Op, Ports, Role, Unary, Weight};
+use crate::tensor_file::Arrays;
+use crate::{Model, Result};
+
+/// How fast running statistics follow the batches; PyTorch's default.
+const NORM_MOMENTUM: f64 = 0.1;
+
+/// Which statistics batch norm uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// The batch's own, which also update the running ones.
+    Train,
+    /// The running ones.
+    Infer,
+}
+
+/// What a network answers.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Outputs {
+    /// `[batch, 4096]` logits.
+    pub policy: Tensor,
+    /// `[batch, 1]`.
+    pub value: Tensor,
+}
+
+/// A graph with its tensors on a device. Four-dimensional tensors are channels-last.
+#[derive(Debug)]
+pub struct Network {
+    graph: Graph,
+    /// By node: a weight, a constant, or a gather's indices.
+    stored: Vec<Option<Tensor>>,
+    inner_readers: Vec<usize>,
+    /// `[256, 8]`: the bits of each byte.
+    bits: Tensor,
+}
+
+impl Network {
+    /// A network whose weights take gradients.
+    pub fn trainable(model: &Model, device: tch::Device) -> Result<Self> {
+        Network::new(model.graph().clone(), model.weights(), device)
+    }
+
+    /// A network for inference, from a graph whose weights are all constants.
+    pub fn frozen(graph: Graph, device: tch::Device) -> Result<Self> {
+        Network::new(graph, &Arrays::new(), device)
+    }
+
+    fn new(graph: Graph, weights: &Arrays, device: tch::Device) -> Result<Self> {
+        let place = |array| -> Result<Tensor> {
+            let tensor = tensor_of(array)?.f_to(device)?;
+            if tensor.dim() < 4 {
+                return Ok(tensor);
+            }
+            let [_, channels, rows, columns] = tensor.size()[..] else { unreachable!("four axes") };
+            let strides = [channels * rows * columns, 1, channels * columns, channels];
+            let mut channels_last = Tensor::f_empty_strided(tensor.size(), strides, (Kind::Float, device))?;
+            channels_last.f_copy_(&tensor)?;
+            Ok(channels_last)
+        };
+        let store = |op| {
+            Ok(match op {
+                &Op::Weight(Weight { ref name, role, .. }) => {
+                    let array = weights.get(name).ok_or_else(|| crate::Error::Weights(format!("{name} is missing")))?;
+                    Some(place(array)?.f_set_requires_grad(role != Role::Statistic)?)
+                }
+                Op::Constant(array) => Some(place(array)?),
+                Op::Gather(_, indices) => Some(Tensor::f_from_slice(indices)?.f_to(device)?),
+                _ => None,
+            })
+        };
+        let bits: Vec<_> = (0..256 * 8).map(|i| (i / 8 >> (i % 8) & 1) as f32).collect();
+        Ok(Network {
+            stored: graph.ops.iter().map(store).collect::<Result<_>>()?,
+            inner_readers: graph.readers(graph.inner),
+            bits: Tensor::f_from_slice(&bits)?.f_view([256, 8])?.f_to(device)?,
+            graph,
+        })
+    }
+
+    /// The device that it is on.
+    pub fn device(&self) -> tch::Device {
+        self.bits.device()
+    }
+
+    /// Each weight with its live tensor.
+    pub fn weights(&self) -> impl Iterator<Item = (&Weight, &Tensor)> {
+        self.graph.ops.iter().zip(&self.stored).filter_map(|pair| match pair {
+            (Op::Weight(weight), Some(tensor)) => Some((weight, tensor)),
+            _ => None,
+        })
+    }
+
+    /// A copy of the weights as they are now. This waits for the device.
+    pub fn arrays(&self) -> Result<Arrays> {
+        self.weights().map(|(weight, tensor)| Ok((weight.name.clone(), array_of(tensor)?))).collect()
+    }
+
+    /// From float planes to the standard policy, as an export does it.
+    pub fn forward_planes(&self, planes: &Tensor) -> Result<Outputs> {
+        self.run(self.graph.outer, self.graph.readers(self.graph.outer), planes.shallow_clone(), Mode::Infer)
+    }
+
+    /// From [`Inputs::bytes`](crate::features::Inputs::bytes), already on the device, to logits by
+    /// pair of squares. The bits are expanded here.
+    pub fn forward_packed(&self, bytes: &Tensor, mode: Mode) -> Result<Outputs> {
+        debug_assert_eq!(bytes.numel() % (64 * BYTES_PER_SQUARE), 0);
+        let expanded = self.bits.f_index_select(0, &bytes.f_to_kind(Kind::Int)?)?;
+        let features = expanded.f_view([-1, 8, 8, FEATURES as i64])?.f_permute([0, 3, 1, 2])?;
+        self.run(self.graph.inner, self.inner_readers.clone(), features, mode)
+    }
+
+    fn run(&self, ports: Ports, readers: Vec<usize>, input: Tensor, mode: Mode) -> Result<Outputs> {
+        let mut values = Values { tensors: readers.iter().map(|_| None).collect(), readers };
+        values.tensors[ports.input] = Some(input);
+        for node in 0..self.graph.ops.len() {
+            if values.readers[node] > 0 && node != ports.input {
+                values.tensors[node] = Some(self.apply(node, &mut values, mode)?);
+            }
+        }
+        Ok(Outputs { policy: values.read(ports.policy), value: values.read(ports.value) })
+    }
+
+    fn apply(&self, node: Node, values: &mut Values, mode: Mode) -> Result<Tensor> {
+        let stored = || self.stored[node].as_ref().expect("stored when the network was made");
+        // No backward pass needs the output of these, so their last reader may write over it.
+        let spare = |input: Node| {
+            values.readers[input] == 1 && matches!(self.graph.ops[input], Op::BatchNorm { .. } | Op::Conv { .. } | Op::Binary(..))
+        };
+        Ok(match self.graph.ops[node] {
+            Op::Planes => unreachable!("the planes are only ever an input"),
+            Op::Weight(_) | Op::Constant(_) => stored().shallow_clone(),
+            Op::Conv { input, weight, bias, groups } => {
+                let (weight, bias) = (values.read(weight), bias.map(|bias| values.read(bias)));
+                values.read(input).f_conv2d(&weight, bias, 1, weight.size()[2] / 2, 1, groups as i64)?
+            }
+            Op::Linear { input, weight, bias } => values.read(input).f_linear(&values.read(weight), bias.map(|bias| values.read(bias)))?,
+            Op::BatchNorm { input, scale, shift, mean, variance } => {
+                let [scale, shift, mean, variance] = [scale, shift, mean, variance].map(|node| Some(values.read(node)));
+                values.read(input).f_batch_norm(scale, shift, mean, variance, mode == Mode::Train, NORM_MOMENTUM, NORM_EPSILON.into(), true)?
+            }
+            Op::Unary(Unary::Relu, input) if spare(input) => values.read(input).f_relu_()?,
+            Op::Unary(Unary::Relu, input) => values.read(input).f_relu()?,
+            Op::Unary(Unary::Sigmoid, input) => values.read(input).f_sigmoid()?,
+            Op::Unary(Unary::Tanh, input) => values.read(input).f_tanh()?,
+            Op::Unary(Unary::Saturate, input) => values.read(input).f_clamp(0.0, 1.0)?,
+            // In place also keeps a reduced type, where adding a 32-bit weight would widen it.
+            Op::Binary(Binary::Add, left, right) if spare(left) => values.read(left).f_add_(&values.read(right))?,
+            Op::Binary(Binary::Add, left, right) => values.read(left).f_add(&values.read(right))?,
+            Op::Binary(Binary::Sub, left, right) => values.read(left).f_sub(&values.read(right))?,
+            Op::Binary(Binary::Mul, left, right) => values.read(left).f_mul(&values.read(right))?,
+            Op::Binary(Binary::MatMul, left, right) => values.read(left).f_bmm(&values.read(right))?,
+            Op::Reshape(input, ref shape) => {
+                let shape: Vec<_> = std::iter::once(-1).chain(shape.iter().map(|&length| length as i64)).collect();
+                values.read(input).f_reshape(shape)?
+            }
+            Op::Transpose(input) => values.read(input).f_transpose(1, 2)?,
+            Op::Gather(input, _) => values.read(input).f_index_select(1, stored())?,
+            Op::Concat(ref inputs) => Tensor::f_cat(&inputs.iter().map(|&input| values.read(input)).collect::<Vec<_>>(), 1)?,
+            Op::BoardMean(input) => values.read(input).f_adaptive_avg_pool2d([1, 1])?.f_flatten(1, -1)?,
+        })
+    }
+}
+
+/// The live values of one pass. Each is freed by its last reader.
+struct Values {
+    tensors: Vec<Option<Tensor>>,
+    readers: Vec<usize>,
+}
+
+impl Values {
+    fn read(&mut self, node: Node) -> Tensor {
+        self.readers[node] -= 1;
+        let slot = &mut self.tensors[node];
+        if self.readers[node] == 0 { slot.take() } else { slot.as_ref().map(Tensor::shallow_clone) }.expect("inputs run first")
+    }
+}
