@@ -1,0 +1,64 @@
+//! Times the training step, with the real loader feeding it.
+
+use std::time::{Duration, Instant};
+
+use chessmarro_data::Dataset;
+use chessmarro_data::loader::{Batch, Loader, Split};
+use chessmarro_model::Model;
+use chessmarro_model::torch::{Device, Precision};
+use serde::Serialize;
+
+use crate::batch::Tensors;
+use crate::config::Config;
+use crate::error::Result;
+use crate::step::Learner;
+
+/// Enough for the kernels to be chosen and the allocator to settle.
+const WARM_UP_STEPS: usize = 10;
+const STEPS_PER_READING: usize = 10;
+
+/// The speed of the training step.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct StepSpeed {
+    /// Positions trained on each second.
+    pub positions_per_second: f64,
+    /// The share of the time spent waiting for the loader.
+    pub loader_wait: f64,
+    /// The precision that was used.
+    pub precision: Precision,
+    /// The settings that were used.
+    pub config: Config,
+}
+
+/// Trains a new network for about `duration` and keeps nothing but the timing.
+pub fn step_speed(dataset: &Dataset, config: &Config, device: &Device, duration: Duration) -> Result<StepSpeed> {
+    let mut learner = Learner::new(&Model::random(config.architecture(), config.train.seed)?, config, device)?;
+    let handle = device.handle;
+    let pack = move |batch: Batch| Tensors::pack(&batch, handle);
+    let mut loader = Loader::start(&Split::of(dataset)?, config.train.batch_size, config.train.seed, 0, pack)?;
+    let mut take_steps = |steps| -> Result<Duration> {
+        let mut waited = Duration::ZERO;
+        for _ in 0..steps {
+            let asked = Instant::now();
+            let batch = loader.next().expect("the loader ends only after an error")??;
+            waited += asked.elapsed();
+            learner.step(&batch, config.optimizer.learning_rate / 10.0)?;
+        }
+        learner.take_loss()?;
+        Ok(waited)
+    };
+    take_steps(WARM_UP_STEPS)?;
+    let (clock, mut steps, mut waited) = (Instant::now(), 0, Duration::ZERO);
+    while steps == 0 || clock.elapsed() < duration {
+        waited += take_steps(STEPS_PER_READING)?;
+        steps += STEPS_PER_READING;
+    }
+    let elapsed = clock.elapsed();
+    Ok(StepSpeed {
+        positions_per_second: (steps * config.train.batch_size.get()) as f64 / elapsed.as_secs_f64(),
+        loader_wait: waited.div_duration_f64(elapsed),
+        precision: learner.precision,
+        config: config.clone(),
+    })
+}

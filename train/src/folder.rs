@@ -1,0 +1,124 @@
+//! The run folder. Every file in it is replaced whole, so a kill at any moment leaves it usable.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use chessmarro_data::atomic::{AtomicFile, IfExists, open_locked};
+use chessmarro_model::tensor_file::{Arrays, Kind};
+use chessmarro_model::{MODEL_FILE, Model};
+use serde::{Deserialize, Serialize};
+
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::metrics::Record;
+
+/// The fully resolved settings within a run folder.
+pub const CONFIG_FILE: &str = "config.toml";
+const METRICS_FILE: &str = "metrics.jsonl";
+const REPORT_FILE: &str = "report.html";
+const CHECKPOINT_FILE: &str = "checkpoints/last.safetensors";
+const LOCK_FILE: &str = ".lock";
+const CHECKPOINT: Kind = Kind { key: "chessmarro.checkpoint", version: 1 };
+
+/// What to do about a run that is already in the folder.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Start {
+    /// Refuse to touch it.
+    #[default]
+    New,
+    /// Go on from its last checkpoint, or start if it has none yet.
+    Resume,
+    /// Replace its files.
+    Replace,
+}
+
+impl Start {
+    /// Fails if a new run would write into a folder that holds anything.
+    pub fn check(self, folder: &Path) -> Result<()> {
+        if folder.is_file() {
+            return Err(Error::io(folder)(std::io::Error::other("is a file; a run needs a folder")));
+        }
+        let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let is_visible = |entry: fs::DirEntry| !entry.file_name().to_string_lossy().starts_with('.');
+        let is_run = folder.join(LOCK_FILE).exists() || folder.join(CHECKPOINT_FILE).exists();
+        match self {
+            Start::New if entries.any(is_visible) => Err(Error::FolderInUse(folder.to_owned())),
+            Start::Resume if !is_run && entries.any(is_visible) => {
+                Err(Error::Resume { folder: folder.to_owned(), problem: "it holds files, but no checkpoint".to_owned() })
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// All that a checkpoint keeps besides tensors.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct State {
+    pub config: Config,
+    pub training_positions: u64,
+    pub steps: u64,
+    /// On the clock, validation and saving included.
+    pub seconds: f64,
+    /// In steps alone, and the part of that spent waiting for the loader.
+    pub step_seconds: f64,
+    pub wait_seconds: f64,
+    pub history: Vec<Record>,
+    /// The record of the model that is saved as the best.
+    pub best: Option<Record>,
+}
+
+/// A run folder that this process alone is writing.
+pub(crate) struct Folder {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl Folder {
+    pub fn open(path: &Path, start: Start) -> Result<Self> {
+        start.check(path)?;
+        fs::create_dir_all(path).map_err(Error::io(path))?;
+        let lock = open_locked(&path.join(LOCK_FILE), path)?;
+        if start == Start::Replace {
+            // The checkpoint goes first, so that a kill here cannot leave it with no best model.
+            for name in [CHECKPOINT_FILE, METRICS_FILE, REPORT_FILE, MODEL_FILE] {
+                let file = path.join(name);
+                if file.exists() {
+                    fs::remove_file(&file).map_err(Error::io(&file))?;
+                }
+            }
+        }
+        Ok(Folder { path: path.to_owned(), _lock: lock })
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
+        Ok(AtomicFile::write(&self.path.join(name), content.as_ref(), IfExists::Replace)?)
+    }
+
+    pub fn write_config(&self, config: &Config) -> Result<()> {
+        self.write(CONFIG_FILE, config.to_toml())
+    }
+
+    pub fn write_model(&self, model: &Model) -> Result<()> {
+        self.write(MODEL_FILE, model.to_bytes())
+    }
+
+    pub fn write_history(&self, state: &State) -> Result<()> {
+        let lines = state.history.iter().map(|record| serde_json::to_string(record).expect("plain data") + "\n");
+        self.write(METRICS_FILE, lines.collect::<String>())?;
+        self.write(REPORT_FILE, crate::report::page(state))
+    }
+
+    pub fn write_checkpoint(&self, state: &State, arrays: &Arrays) -> Result<()> {
+        self.write(CHECKPOINT_FILE, CHECKPOINT.write(state, arrays))
+    }
+
+    pub fn read_checkpoint(&self) -> Result<Option<(State, Arrays)>> {
+        let path = self.path.join(CHECKPOINT_FILE);
+        if !path.exists() {
+            return Ok(None);
+        }
+        let bytes = fs::read(&path).map_err(Error::io(&path))?;
+        Ok(Some(CHECKPOINT.read(&bytes).map_err(|error| error.in_file(path))?))
+    }
+}
