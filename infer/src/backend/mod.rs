@@ -1,0 +1,86 @@
+//! The ways of running a network, behind one trait.
+
+#[cfg_attr(not(feature = "torch"), path = "no_libtorch.rs")]
+mod libtorch;
+pub(crate) mod portable;
+
+use chessmarro_data::encoding::{POLICY_SIZE, Planes};
+use chessmarro_model::features::Inputs;
+use chessmarro_model::{Array, DeviceChoice, Model};
+
+use crate::error::Result;
+
+/// A batch's `[batch, 4096]` logits and `[batch, 1]` values.
+pub(crate) type Outputs = [Array; 2];
+
+pub(crate) trait Backend {
+    /// Runs the learned part, giving logits by pair of squares.
+    fn run_packed(&self, inputs: &Inputs) -> Result<Outputs>;
+    /// Runs the whole network on float planes, as an export does.
+    fn run_planes(&self, planes: &Array) -> Result<Outputs>;
+}
+
+/// What a network says of one position.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// The logits of the legal moves, in the order of [`Planes::legal_indices`].
+    pub logits: Vec<f32>,
+    /// In −1…1, for the side to move.
+    pub value: f32,
+}
+
+impl Evaluation {
+    /// The legal moves' probabilities.
+    pub fn probabilities(&self) -> Vec<f32> {
+        let highest = self.logits.iter().copied().fold(f32::MIN, f32::max);
+        let total: f32 = self.logits.iter().map(|logit| (logit - highest).exp()).sum();
+        self.logits.iter().map(|logit| (logit - highest).exp() / total).collect()
+    }
+}
+
+/// A model, loaded on a device.
+pub struct Runner {
+    pub(crate) backend: Box<dyn Backend>,
+    device: DeviceChoice,
+    passed_over: Option<String>,
+}
+
+impl Runner {
+    /// Loads a model with libtorch or, in a build without it, with the portable back end.
+    ///
+    /// # Errors
+    /// When a GPU is asked for and cannot be used.
+    pub fn open(model: &Model, device: DeviceChoice) -> Result<Self> {
+        libtorch::open(model, device)
+    }
+
+    /// Loads a model with the portable back end: plain Rust, on the CPU.
+    pub fn portable(model: &Model) -> Self {
+        Runner { backend: Box::new(portable::Portable(model.folded_graph())), device: DeviceChoice::Cpu, passed_over: None }
+    }
+
+    /// The device in use; never `Auto`.
+    pub fn device(&self) -> DeviceChoice {
+        self.device
+    }
+
+    /// Why `Auto` passed over a GPU that is there.
+    pub fn passed_over(&self) -> Option<&str> {
+        self.passed_over.as_deref()
+    }
+
+    /// Evaluates positions as one batch.
+    pub fn evaluate(&self, positions: &[Planes]) -> Result<Vec<Evaluation>> {
+        if positions.is_empty() {
+            return Ok(Vec::new());
+        }
+        let inputs = Inputs::of(positions.iter().map(|planes| &planes.0));
+        let [logits, values] = self.backend.run_packed(&inputs)?;
+        let evaluations = logits.values().chunks(POLICY_SIZE).zip(values.values()).enumerate().map(|(i, (logits, &value))| Evaluation {
+            logits: inputs.legal_pairs(i).iter().map(|&pair| logits[usize::from(pair)]).collect(),
+            value,
+        });
+        Ok(evaluations.collect())
+    }
+}

@@ -1,0 +1,122 @@
+//! A graph run in plain Rust, written to be obviously right. It checks the exports and libtorch,
+//! and serves builds that have no libtorch.
+
+use chessmarro_model::Array;
+use chessmarro_model::features::{FEATURES, Inputs};
+use chessmarro_model::graph::{Binary, Graph, NORM_EPSILON, Node, Op, Ports, Unary};
+use ndarray::{Array2, ArrayD, ArrayView2, ArrayViewD, Axis, CowArray, IxDyn, s};
+use rayon::prelude::*;
+
+use super::{Backend, Outputs};
+use crate::error::{Error, Result};
+
+/// A graph whose weights are all constants.
+pub(crate) struct Portable(pub Graph);
+
+impl Backend for Portable {
+    fn run_packed(&self, inputs: &Inputs) -> Result<Outputs> {
+        let features = ArrayD::from_shape_fn(IxDyn(&[inputs.len(), FEATURES, 8, 8]), |at| {
+            let bit = (64 * at[0] + 8 * at[2] + at[3]) * FEATURES + at[1];
+            f32::from(inputs.bytes()[bit / 8] >> (bit % 8) & 1)
+        });
+        self.run(self.0.inner, features.view())
+    }
+
+    fn run_planes(&self, planes: &Array) -> Result<Outputs> {
+        self.run(self.0.outer, view_of(planes))
+    }
+}
+
+fn view_of(array: &Array) -> ArrayViewD<'_, f32> {
+    ArrayViewD::from_shape(array.shape(), array.values()).expect("an array fits its shape")
+}
+
+impl Portable {
+    /// Runs each position as a batch of one, on rayon's pool.
+    fn run(&self, ports: Ports, input: ArrayViewD<f32>) -> Result<Outputs> {
+        let readers = self.0.readers(ports);
+        let run_one = |position: ArrayViewD<f32>| {
+            let mut values: Vec<CowArray<f32, IxDyn>> = Vec::new();
+            for (node, op) in self.0.ops.iter().enumerate() {
+                values.push(match op {
+                    _ if node == ports.input => position.to_owned().into(),
+                    _ if readers[node] == 0 => ArrayD::zeros(IxDyn(&[0])).into(),
+                    Op::Constant(array) => view_of(array).into(),
+                    _ => apply(op, &|input| values[input].view())?.as_standard_layout().into_owned().into(),
+                });
+            }
+            Ok([ports.policy, ports.value].map(|output| values[output].iter().copied().collect::<Vec<_>>()))
+        };
+        let positions: Vec<_> = input.axis_chunks_iter(Axis(0), 1).collect();
+        let outputs = positions.into_par_iter().map(run_one).collect::<Result<Vec<_>>>()?;
+        Ok([0, 1].map(|head| {
+            let values: Vec<_> = outputs.iter().flat_map(|output| &output[head]).copied().collect();
+            Array::new([outputs.len(), values.len() / outputs.len()], values)
+        }))
+    }
+}
+
+fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<ArrayD<f32>> {
+    let per_channel = |node| read(node).insert_axis(Axis(1)).insert_axis(Axis(2));
+    Ok(match *op {
+        Op::Conv { input, weight, bias, groups } => {
+            let output = convolve(&read(input), &read(weight), groups);
+            if let Some(bias) = bias { output + per_channel(bias) } else { output }
+        }
+        Op::Linear { input, weight, bias } => {
+            let output = matrix(&read(input), 1).dot(&matrix(&read(weight), read(weight).shape()[0]).t()).into_dyn();
+            if let Some(bias) = bias { output + read(bias) } else { output }
+        }
+        Op::BatchNorm { input, scale, shift, mean, variance } => {
+            let deviation = per_channel(variance).mapv(|variance| (variance + NORM_EPSILON).sqrt());
+            (&read(input) - &per_channel(mean)) / deviation * per_channel(scale) + per_channel(shift)
+        }
+        Op::Unary(Unary::Relu, input) => read(input).mapv(|x| x.max(0.0)),
+        Op::Unary(Unary::Sigmoid, input) => read(input).mapv(|x| (1.0 + (-x).exp()).recip()),
+        Op::Unary(Unary::Tanh, input) => read(input).mapv(f32::tanh),
+        Op::Unary(Unary::Saturate, input) => read(input).mapv(|x| x.clamp(0.0, 1.0)),
+        Op::Binary(Binary::Add, left, right) => &read(left) + &read(right),
+        Op::Binary(Binary::Sub, left, right) => &read(left) - &read(right),
+        Op::Binary(Binary::Mul, left, right) => &read(left) * &read(right),
+        Op::Binary(Binary::MatMul, left, right) => {
+            let (left, right) = (read(left), read(right));
+            matrix(&left, left.shape()[1]).dot(&matrix(&right, right.shape()[1])).into_dyn().insert_axis(Axis(0))
+        }
+        Op::Reshape(input, ref shape) => read(input).to_shape(shape.as_slice()).expect("sizes fit").into_owned().insert_axis(Axis(0)),
+        Op::Transpose(input) => read(input).permuted_axes(IxDyn(&[0, 2, 1])).to_owned(),
+        Op::Gather(input, ref indices) => {
+            let input = read(input);
+            let (rows, mut shape) = (matrix(&input, input.shape()[1]), input.shape().to_vec());
+            let picked = Array2::from_shape_fn((indices.len(), rows.ncols()), |(i, cell)| rows[(indices[i] as usize, cell)]);
+            shape[1] = indices.len();
+            picked.into_shape_with_order(shape).expect("sizes fit")
+        }
+        Op::Concat(ref inputs) => ndarray::concatenate(Axis(1), &inputs.iter().map(|&input| read(input)).collect::<Vec<_>>()).expect("sizes fit"),
+        Op::BoardMean(input) => read(input).sum_axis(Axis(3)).sum_axis(Axis(2)) / 64.0,
+        ref other => return Err(Error::Unsupported(format!("{other:?}"))),
+    })
+}
+
+fn matrix<'a>(array: &ArrayViewD<'a, f32>, rows: usize) -> ArrayView2<'a, f32> {
+    array.clone().into_shape_with_order((rows, array.len() / rows)).expect("values are kept in standard layout")
+}
+
+/// One matrix product for each group, over the board shifted once for each cell of the kernel.
+fn convolve(input: &ArrayViewD<f32>, weight: &ArrayViewD<f32>, groups: usize) -> ArrayD<f32> {
+    let (outputs, size, boards) = (weight.shape()[0], weight.shape()[2], matrix(input, input.shape()[1]));
+    let mut shifted = Vec::with_capacity(boards.len() * size * size);
+    for board in boards.rows() {
+        let mut padded = Array2::zeros((7 + size, 7 + size));
+        padded.slice_mut(s![size / 2..8 + size / 2, size / 2..8 + size / 2]).assign(&board.to_shape((8, 8)).expect("64 squares"));
+        let padded = padded.as_slice().expect("newly made");
+        for corner in (0..size * size).map(|cell| cell / size * (7 + size) + cell % size) {
+            (0..8).for_each(|row| shifted.extend_from_slice(&padded[corner + row * (7 + size)..][..8]));
+        }
+    }
+    let kernels = matrix(weight, outputs);
+    let mut output = Vec::with_capacity(outputs * 64);
+    for (kernels, shifted) in kernels.axis_chunks_iter(Axis(0), outputs / groups).zip(shifted.chunks(shifted.len() / groups)) {
+        output.extend(&kernels.dot(&ArrayView2::from_shape((kernels.ncols(), 64), shifted).expect("sizes fit")));
+    }
+    ArrayD::from_shape_vec(IxDyn(&[1, outputs, 8, 8]), output).expect("sizes fit")
+}

@@ -1,0 +1,34 @@
+//! Why a network could not be run or exported.
+
+use std::path::PathBuf;
+
+/// The result of anything in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a network could not be run or exported.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message describes its variant")]
+pub enum Error {
+    #[error(transparent)]
+    Data(#[from] chessmarro_data::Error),
+    #[error(transparent)]
+    Model(#[from] chessmarro_model::Error),
+    #[error("{0} needs libtorch, and this build has none; `make build` makes one that has")]
+    NoTorch(String),
+    #[error("{}: the ending must be .onnx, .pt (TorchScript) or .safetensors", .0.display())]
+    UnknownFormat(PathBuf),
+    #[error("this back end cannot run {0}")]
+    Unsupported(String),
+    #[error("the export does not reproduce the model ({0}), so it was not saved")]
+    BadExport(String),
+    #[error("{0}")]
+    NothingToScore(&'static str),
+}
+
+#[cfg(feature = "torch")]
+impl From<tch::TchError> for Error {
+    fn from(error: tch::TchError) -> Self {
+        Error::Model(error.into())
+    }
+}

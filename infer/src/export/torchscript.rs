@@ -1,0 +1,53 @@
+//! TorchScript, compiled from source that the graph is written out as. Tracing would fix the device
+//! and cannot save two outputs through tch; here every tensor is a buffer, which `.to()` moves.
+
+use chessmarro_model::Array;
+use chessmarro_model::graph::{Binary, Graph, Node, Op, Unary};
+use chessmarro_model::torch::{array_of, bridge, tensor_of};
+use tch::{CModule, IValue, Tensor};
+
+use crate::backend::Outputs;
+use crate::error::{Error, Result};
+
+pub(super) fn write(graph: &Graph) -> Result<Vec<u8>> {
+    let mut source = "def forward(self, planes: Tensor) -> Tuple[Tensor, Tensor]:\n".to_owned();
+    let mut buffers = Vec::new();
+    let mut buffer = |tensor: Tensor| {
+        buffers.push(tensor);
+        format!("self.c{}", buffers.len() - 1)
+    };
+    let optional = |node: Option<Node>| node.map_or("None".to_owned(), |node| format!("x{node}"));
+    for (node, op) in graph.ops.iter().enumerate() {
+        let expression = match op {
+            Op::Planes => "planes".to_owned(),
+            Op::Constant(array) => buffer(tensor_of(array)?),
+            &Op::Conv { input, weight, bias, groups } => {
+                format!("torch.conv2d(x{input}, x{weight}, {}, [1, 1], {:?}, [1, 1], {groups})", optional(bias), [graph.kernel_size(weight) / 2; 2])
+            }
+            &Op::Linear { input, weight, bias } => format!("torch.linear(x{input}, x{weight}, {})", optional(bias)),
+            Op::Unary(Unary::Relu, input) => format!("torch.relu(x{input})"),
+            Op::Unary(Unary::Sigmoid, input) => format!("torch.sigmoid(x{input})"),
+            Op::Unary(Unary::Tanh, input) => format!("torch.tanh(x{input})"),
+            Op::Unary(Unary::Saturate, input) => format!("torch.clamp(x{input}, 0.0, 1.0)"),
+            Op::Binary(Binary::Add, left, right) => format!("x{left} + x{right}"),
+            Op::Binary(Binary::Sub, left, right) => format!("x{left} - x{right}"),
+            Op::Binary(Binary::Mul, left, right) => format!("x{left} * x{right}"),
+            Op::Binary(Binary::MatMul, left, right) => format!("torch.bmm(x{left}, x{right})"),
+            Op::Reshape(input, shape) => format!("x{input}.reshape({:?})", super::with_batch(shape)),
+            Op::Transpose(input) => format!("x{input}.transpose(1, 2)"),
+            Op::Gather(input, indices) => format!("x{input}.index_select(1, {})", buffer(Tensor::f_from_slice(indices)?)),
+            Op::Concat(inputs) => format!("torch.cat([{}], 1)", inputs.iter().map(|input| format!("x{input}, ")).collect::<String>()),
+            Op::BoardMean(input) => format!("x{input}.mean([2, 3])"),
+            other => return Err(Error::Unsupported(format!("{other:?}"))),
+        };
+        source += &format!("    x{node} = {expression}\n");
+    }
+    source += &format!("    return x{}, x{}\n", graph.outer.policy, graph.outer.value);
+    Ok(bridge::script_module(&source, &buffers)?)
+}
+
+pub(super) fn run(mut file: &[u8], planes: &Array) -> Result<Outputs> {
+    let outputs = CModule::load_data(&mut file)?.forward_is(&[IValue::Tensor(tensor_of(planes)?)])?;
+    let (policy, value): (Tensor, Tensor) = outputs.try_into()?;
+    Ok([array_of(&policy)?, array_of(&value)?])
+}

@@ -1,0 +1,23 @@
+//! Using a trained network: predicting, scoring and exporting.
+//!
+//! ```
+//! use chessmarro_infer::Runner;
+//! use chessmarro_model::{Architecture, Model, Tower};
+//!
+//! let model = Model::random(Architecture::Tower(Tower::new(1, 8)), 0)?;
+//! let prediction = Runner::portable(&model).predict(&shakmaty::Chess::new())?;
+//! assert_eq!(prediction.policy.len(), 20);
+//! # Ok::<(), chessmarro_infer::Error>(())
+//! ```
+
+mod backend;
+pub mod bench;
+mod error;
+pub mod eval;
+pub mod export;
+mod predict;
+pub mod probe;
+
+pub use backend::{Evaluation, Runner};
+pub use error::{Error, Result};
+pub use predict::Prediction;
