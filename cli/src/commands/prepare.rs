@@ -1,0 +1,53 @@
+//! `chessmarro prepare`
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use chessmarro_data::output::Format;
+use chessmarro_data::page::count;
+use chessmarro_data::{Input, prepare};
+use clap::Args;
+
+use crate::console::Console;
+use crate::data::{Force, Reading, tell_findings};
+
+#[derive(Args)]
+pub struct Prepare {
+    /// Files, folders, patterns, - for standard input, lichess:2013-01, kaggle:owner/name, hf:owner/name or URLs
+    #[arg(value_name = "INPUT", required = true)]
+    inputs: Vec<OsString>,
+    /// The dataset to write; .csv, .jsonl and .epd give those formats
+    #[arg(long, short, value_name = "DATASET")]
+    output: PathBuf,
+    /// Write the original Chessmarro's Parquet layout, with the planes stored
+    #[arg(long)]
+    planes: bool,
+    /// Chooses the games that --sample keeps
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Prepare {
+    pub fn run(self, console: &Console) -> anyhow::Result<()> {
+        let inputs = self.inputs.iter().map(|input| Input::parse(input)).collect::<Result<Vec<_>, _>>()?;
+        let format = match Format::of(&self.output)? {
+            Format::Dataset if self.planes => Format::Planes,
+            _ if self.planes => anyhow::bail!("--planes writes Parquet; end the output's name in .parquet"),
+            format => format,
+        };
+        let (options, bar) = (self.reading.options(self.seed), console.bar("preparing"));
+        let report = prepare::prepare(&inputs, &self.output, format, self.force.into(), &options, &mut |progress| bar.follow(progress))?;
+        drop(bar);
+        tell_findings(&report, console);
+        if let Some(list) = &report.rejected_file {
+            console.say(format_args!("every rejection is listed in {}", list.display()));
+        }
+        let games = if report.games > 0 { format!(" from {} games", count(report.games)) } else { String::new() };
+        let merged = if report.merged > 0 { format!(", after merging {} repeats", count(report.merged)) } else { String::new() };
+        console.result(&report, format_args!("{}: {} positions{games}{merged}", self.output.display(), count(report.positions)))
+    }
+}

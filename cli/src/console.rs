@@ -1,0 +1,118 @@
+//! Everything the user sees: results on standard output, progress and messages on standard error.
+
+use std::cell::Cell;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use chessmarro_data::Progress;
+use chessmarro_data::page::count;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+/// Where there is no terminal to draw a bar on, as in a notebook, a line is printed this often.
+const LINE_EVERY: Duration = Duration::from_secs(5);
+const BAR_STEPS: f64 = 1_000.0;
+
+pub struct Console {
+    json: bool,
+    interrupted: Arc<AtomicBool>,
+}
+
+impl Console {
+    pub fn new(json: bool) -> Self {
+        let interrupted = Arc::new(AtomicBool::new(false));
+        // The first Ctrl-C asks the job to tidy up; a second ends the program at once.
+        for signal in [SIGINT, SIGTERM] {
+            let _ = signal_hook::flag::register_conditional_default(signal, interrupted.clone());
+            let _ = signal_hook::flag::register(signal, interrupted.clone());
+        }
+        Console { json, interrupted }
+    }
+
+    /// Tells a job whether to go on.
+    pub fn flow(&self) -> ControlFlow<()> {
+        if self.interrupted.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    pub fn say(&self, message: impl Display) {
+        let _ = writeln!(io::stderr(), "{message}");
+    }
+
+    pub fn fail(&self, error: &anyhow::Error) {
+        self.say(format_args!("error: {error:#}"));
+    }
+
+    /// Prints a command's result in the form that was asked for.
+    pub fn result(&self, json: &impl Serialize, text: impl Display) -> anyhow::Result<()> {
+        let text = if self.json { serde_json::to_string(json)? } else { text.to_string() };
+        match writeln!(io::stdout(), "{}", text.trim_end()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn bar(&self, verb: &'static str) -> Bar<'_> {
+        let style = ProgressStyle::with_template("{prefix} {bar:20} {percent:>3}% {wide_msg}").expect("a valid template");
+        let bar = ProgressBar::new(BAR_STEPS as u64).with_style(style).with_prefix(verb);
+        Bar { console: self, bar, last_line: Cell::new(Instant::now()) }
+    }
+}
+
+/// A progress bar, which clears itself when dropped.
+pub struct Bar<'a> {
+    console: &'a Console,
+    bar: ProgressBar,
+    last_line: Cell<Instant>,
+}
+
+impl Bar<'_> {
+    pub fn show(&self, share: f64, message: String) {
+        if !self.bar.is_hidden() {
+            self.bar.set_position((share * BAR_STEPS) as u64);
+            self.bar.set_message(message);
+        } else if self.last_line.get().elapsed() >= LINE_EVERY {
+            self.last_line.set(Instant::now());
+            self.console.say(format_args!("{} {:.0}%: {message}", self.bar.prefix(), 100.0 * share));
+        }
+    }
+
+    /// Prints a line that stays, above the bar.
+    #[cfg(feature = "torch")]
+    pub fn say(&self, message: impl Display) {
+        self.bar.suspend(|| self.console.say(message));
+    }
+
+    /// The callback for the libraries' jobs.
+    pub fn follow(&self, progress: Progress) -> ControlFlow<()> {
+        let seconds = self.bar.elapsed().as_secs_f64();
+        let share = if progress.total > 0 { (progress.done as f64 / progress.total as f64).min(1.0) } else { 0.0 };
+        let left = Duration::try_from_secs_f64(seconds * (1.0 - share) / share).map(time_left).unwrap_or_default();
+        let speed = progress.positions as f64 / seconds;
+        self.show(share, format!("{} positions, {}/s{left}", count(progress.positions), count(speed as u64)));
+        self.console.flow()
+    }
+}
+
+impl Drop for Bar<'_> {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+/// The end of a progress message.
+pub fn time_left(left: Duration) -> String {
+    format!(", {} left", humantime::format_duration(Duration::from_secs(left.as_secs())))
+}
+
+pub fn percent(share: Option<f64>) -> String {
+    share.map_or("-".to_owned(), |share| format!("{:.1}%", 100.0 * share))
+}
+
+pub fn decimal(number: Option<f64>) -> String {
+    number.map_or("-".to_owned(), |number| format!("{number:.3}"))
+}

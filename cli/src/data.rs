@@ -1,0 +1,182 @@
+//! The arguments that say how to read data, which several commands share.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::Result;
+use chessmarro_data::atomic::IfExists;
+use chessmarro_data::output::Format;
+use chessmarro_data::page::count;
+use chessmarro_data::prepare::{self, Column, EvalSide, EvalUnit, Options, Report, Speed};
+use chessmarro_data::{Dataset, Error, Input, Language};
+use clap::{Args, ValueEnum};
+use tempfile::TempDir;
+
+use crate::console::Console;
+
+#[derive(Args, Clone, Default, PartialEq)]
+#[command(next_help_heading = "Reading")]
+pub struct Reading {
+    /// Stop at the first bad record
+    #[arg(long)]
+    strict: bool,
+    /// The language of the piece letters, such as es, fr or de [default: detected]
+    #[arg(long, value_name = "CODE")]
+    language: Option<Language>,
+    /// Choose a table's column by header or by number from 1, as in fen=Board or move=3
+    #[arg(long = "column", value_name = "ROLE=HEADER", value_parser = parse_column)]
+    columns: Vec<(Column, String)>,
+    /// Whose side a table's evaluations are from: white or mover [default: detected]
+    #[arg(long, value_name = "SIDE")]
+    eval_side: Option<EvalSide>,
+    /// What they are in: centipawns, pawns, value (−1…1) or probability (0…1) [default: detected]
+    #[arg(long, value_name = "UNIT")]
+    eval_unit: Option<EvalUnit>,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+#[derive(Args, Clone, Default, PartialEq)]
+#[command(next_help_heading = "Selection")]
+struct Selection {
+    /// The lowest rating, of both players or of a puzzle
+    #[arg(long, value_name = "N")]
+    min_rating: Option<u16>,
+    /// The highest rating, of both players or of a puzzle
+    #[arg(long, value_name = "N")]
+    max_rating: Option<u16>,
+    /// Any of bullet, blitz, rapid, classical and correspondence
+    #[arg(long, value_name = "SPEEDS", value_delimiter = ',')]
+    time_control: Vec<Speed>,
+    /// Leave out moves made with less time on the clock
+    #[arg(long, value_name = "SECONDS")]
+    min_clock: Option<u32>,
+    /// Leave out games with a player titled BOT
+    #[arg(long)]
+    no_bots: bool,
+    /// Keep only this player's moves, by whole name or surname; may be repeated
+    #[arg(long, value_name = "NAME")]
+    player: Vec<String>,
+    /// Keep only games with these results
+    #[arg(long, value_delimiter = ',', ignore_case = true)]
+    result: Vec<Outcome>,
+    /// The first ply to keep; White's first move is ply 0
+    #[arg(long, value_name = "N")]
+    min_ply: Option<u32>,
+    /// The last ply to keep
+    #[arg(long, value_name = "N")]
+    max_ply: Option<u32>,
+    /// Keep the winner's last N moves of games that end in mate
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    pre_mate: Option<u16>,
+    /// Keep this share of the games, such as 0.1 or 10%
+    #[arg(long, value_name = "SHARE", value_parser = parse_share)]
+    sample: Option<f64>,
+    /// Stop reading after this many positions
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    limit: Option<u64>,
+    /// Merge repeated positions into one row with a share for each move
+    #[arg(long)]
+    dedupe: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Outcome {
+    #[value(alias = "1-0")]
+    White,
+    #[value(alias = "0-1")]
+    Black,
+    #[value(alias = "1/2-1/2")]
+    Draw,
+    Decisive,
+}
+
+fn parse_column(text: &str) -> Result<(Column, String), String> {
+    let (role, header) = text.split_once('=').ok_or("write it as ROLE=HEADER, such as fen=Board")?;
+    Ok((role.trim().parse()?, header.trim().to_owned()))
+}
+
+fn parse_share(text: &str) -> Result<f64, &'static str> {
+    let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |percent| (percent, 100.0));
+    let share = number.parse::<f64>().ok().map(|number| number / whole);
+    share.filter(|&share| share > 0.0 && share <= 1.0).ok_or("give a share above 0 and up to 1, or a percentage; --limit takes a count")
+}
+
+impl Reading {
+    pub fn options(&self, seed: u64) -> Options {
+        let (mut options, from) = (Options::default(), self.selection.clone());
+        (options.strict, options.language, options.dedupe) = (self.strict, self.language, from.dedupe);
+        (options.columns, options.eval_side, options.eval_unit) = (self.columns.clone(), self.eval_side, self.eval_unit);
+        let to = &mut options.selection;
+        (to.min_rating, to.max_rating, to.min_ply, to.max_ply) = (from.min_rating, from.max_rating, from.min_ply, from.max_ply);
+        (to.speeds, to.min_clock, to.no_bots) = (from.time_control, from.min_clock.map(|seconds| seconds as f32), from.no_bots);
+        (to.players, to.pre_mate, to.sample, to.seed, to.limit) = (from.player, from.pre_mate, from.sample, seed, from.limit);
+        let results = from.result.into_iter().flat_map(|outcome| match outcome {
+            Outcome::White => vec![1],
+            Outcome::Black => vec![-1],
+            Outcome::Draw => vec![0],
+            Outcome::Decisive => vec![1, -1],
+        });
+        to.results = results.collect();
+        options
+    }
+
+    /// Opens datasets as they are, and prepares anything else into a temporary one.
+    pub fn open(&self, arguments: &[OsString], console: &Console) -> Result<Data> {
+        let (mut datasets, mut others) = (Vec::new(), Vec::new());
+        for argument in arguments {
+            let as_it_is = self.selection == Selection::default() && Path::new(argument).exists();
+            match as_it_is.then(|| Dataset::open(argument.as_ref())) {
+                Some(Ok(dataset)) => datasets.push(dataset),
+                None | Some(Err(Error::NotADataset(_))) => others.push(Input::parse(argument)?),
+                Some(Err(error)) => return Err(error.into()),
+            }
+        }
+        let scratch = (!others.is_empty()).then(TempDir::new).transpose()?;
+        if let Some(scratch) = &scratch {
+            let (path, bar) = (scratch.path().join("data.parquet"), console.bar("reading"));
+            let report = prepare::prepare(&others, &path, Format::Dataset, IfExists::Refuse, &self.options(0), &mut |progress| bar.follow(progress))?;
+            drop(bar);
+            tell_findings(&report, console);
+            datasets.push(Dataset::open(&path)?);
+        }
+        Ok(Data { dataset: Dataset::join(datasets), _scratch: scratch })
+    }
+}
+
+/// A dataset, and the temporary files that it may be in.
+pub struct Data {
+    pub dataset: Dataset,
+    _scratch: Option<TempDir>,
+}
+
+/// Says what was assumed, repaired, left out and rejected.
+pub fn tell_findings(report: &Report, console: &Console) {
+    report.notes.iter().for_each(|note| console.say(note));
+    report.repairs.iter().for_each(|(repair, &times)| console.say(format_args!("{} × {repair}", count(times))));
+    for (what, left_out) in [("games", &report.games_left_out), ("positions", &report.positions_left_out)] {
+        left_out.iter().for_each(|(filter, &number)| console.say(format_args!("{} {what} left out by {filter}", count(number))));
+    }
+    if report.rejected > 0 {
+        let reasons: Vec<_> = report.reasons.iter().map(|(reason, &number)| format!("{} × {reason}", count(number))).collect();
+        console.say(format_args!("warning: {} rejected: {}", count(report.rejected), reasons.join(", ")));
+        report.examples.iter().for_each(|rejection| console.say(format_args!("  {rejection}")));
+    }
+    if report.unlabelled > 0 {
+        console.say(format_args!("{} positions have no move and no value; `chessmarro label` adds them", count(report.unlabelled)));
+    }
+}
+
+/// The `--force` flag.
+#[derive(Args, Clone, Copy)]
+pub struct Force {
+    /// Replace the output if it exists
+    #[arg(long, short)]
+    pub force: bool,
+}
+
+impl From<Force> for IfExists {
+    fn from(flag: Force) -> Self {
+        if flag.force { IfExists::Replace } else { IfExists::Refuse }
+    }
+}

@@ -1,0 +1,196 @@
+//! Rows to Arrow columns and back.
+
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Float32Type, Int8Type, Int32Type, Int64Type};
+use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, PrimitiveArray, RecordBatch, StringArray, new_null_array};
+use arrow_buffer::{NullBuffer, OffsetBuffer};
+use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use shakmaty::uci::UciMove;
+
+use super::row::{Row, moves_text, numbered_moves_text, parse_moves, parse_numbered_moves};
+use crate::fen::FenText;
+
+/// Every column of format 1, in file order.
+pub(crate) const COLUMNS: [(&str, DataType); 16] = [
+    ("fen", DataType::Utf8),
+    ("move", DataType::Utf8),
+    ("value", DataType::Float32),
+    ("fold", DataType::Int8),
+    ("game", DataType::Int64),
+    ("result", DataType::Int8),
+    ("rating", DataType::Int32),
+    ("plies_to_mate", DataType::Int32),
+    ("weight", DataType::Float32),
+    ("count", DataType::Int64),
+    ("policy", DataType::Utf8),
+    ("move_values", DataType::Utf8),
+    ("best", DataType::Utf8),
+    ("avoid", DataType::Utf8),
+    ("themes", DataType::Utf8),
+    ("author", DataType::Utf8),
+];
+
+pub(crate) fn schema() -> SchemaRef {
+    let fields = COLUMNS.map(|(name, kind)| Field::new(name, kind, !matches!(name, "fen" | "fold")));
+    Arc::new(Schema::new(fields.to_vec()))
+}
+
+/// The arrays of [`COLUMNS`].
+pub(crate) fn to_arrays(rows: &[Row]) -> Vec<ArrayRef> {
+    let mut arrays = vec![
+        ascii(rows, 64, |row, text| text.extend_from_slice(row.fen.as_bytes())),
+        ascii(rows, 5, |row, text| row.played.into_iter().for_each(|uci| uci.append_ascii_to(text))),
+        numbers::<Float32Type>(rows, |row| row.value),
+        numbers::<Int8Type>(rows, |row| Some(row.fold as i8)),
+        numbers::<Int64Type>(rows, |row| row.game),
+        numbers::<Int8Type>(rows, |row| row.result),
+        numbers::<Int32Type>(rows, |row| row.rating.map(i32::from)),
+        numbers::<Int32Type>(rows, |row| row.plies_to_mate.map(i32::from)),
+    ];
+    if !rows.iter().any(Row::has_details) {
+        arrays.extend(COLUMNS[arrays.len()..].iter().map(|(_, kind)| new_null_array(kind, rows.len())));
+        return arrays;
+    }
+    let texts = |cell: fn(&Row) -> Option<String>| -> ArrayRef { Arc::new(rows.iter().map(cell).collect::<StringArray>()) };
+    arrays.extend([
+        numbers::<Float32Type>(rows, |row| row.details().weight),
+        numbers::<Int64Type>(rows, |row| row.details().count.map(i64::from)),
+        texts(|row| numbered_moves_text(&row.details().policy)),
+        texts(|row| numbered_moves_text(&row.details().move_values)),
+        texts(|row| moves_text(&row.details().best)),
+        texts(|row| moves_text(&row.details().avoid)),
+        texts(|row| row.details().themes.clone()),
+        texts(|row| row.details().author.clone()),
+    ]);
+    arrays
+}
+
+fn numbers<T: ArrowPrimitiveType>(rows: &[Row], cell: impl Fn(&Row) -> Option<T::Native>) -> ArrayRef {
+    let values = rows.iter().map(|row| cell(row).unwrap_or_default()).collect();
+    Arc::new(PrimitiveArray::<T>::new(values, nulls(rows.len(), |i| cell(&rows[i]).is_some())))
+}
+
+/// A text column written in place; a cell left empty is null.
+fn ascii(rows: &[Row], usual_len: usize, write: impl Fn(&Row, &mut Vec<u8>)) -> ArrayRef {
+    let mut text = Vec::with_capacity(rows.len() * usual_len);
+    let offsets = OffsetBuffer::<i32>::from_lengths(rows.iter().map(|row| {
+        let start = text.len();
+        write(row, &mut text);
+        text.len() - start
+    }));
+    let nulls = nulls(rows.len(), |i| offsets[i] < offsets[i + 1]);
+    Arc::new(StringArray::new(offsets, text.into(), nulls))
+}
+
+fn nulls(len: usize, is_valid: impl FnMut(usize) -> bool) -> Option<NullBuffer> {
+    let nulls = NullBuffer::new(arrow_buffer::BooleanBuffer::collect_bool(len, is_valid));
+    (nulls.null_count() > 0).then_some(nulls)
+}
+
+/// A batch of stored rows, with each column in its proper type. Columns that were not read, or
+/// that hold nothing, are `None`.
+pub(crate) struct Columns {
+    pub len: usize,
+    pub fen: Option<StringArray>,
+    pub played: Option<StringArray>,
+    pub value: Option<PrimitiveArray<Float32Type>>,
+    pub fold: Option<PrimitiveArray<Int8Type>>,
+    game: Option<PrimitiveArray<Int64Type>>,
+    result: Option<PrimitiveArray<Int8Type>>,
+    rating: Option<PrimitiveArray<Int32Type>>,
+    plies_to_mate: Option<PrimitiveArray<Int32Type>>,
+    pub weight: Option<PrimitiveArray<Float32Type>>,
+    count: Option<PrimitiveArray<Int64Type>>,
+    /// policy, move_values, best, avoid, themes and author.
+    details: [Option<StringArray>; 6],
+}
+
+pub(crate) fn text_at(column: &Option<StringArray>, i: usize) -> Option<&str> {
+    column.as_ref().filter(|column| column.is_valid(i)).map(|column| column.value(i))
+}
+
+pub(crate) fn number_at<T: ArrowPrimitiveType>(column: &Option<PrimitiveArray<T>>, i: usize) -> Option<T::Native> {
+    column.as_ref().filter(|column| column.is_valid(i)).map(|column| column.value(i))
+}
+
+impl Columns {
+    pub fn of(batch: &RecordBatch) -> Result<Self, String> {
+        // A dataset that another program saved again may have wider types.
+        let strict = arrow_cast::CastOptions { safe: false, ..Default::default() };
+        let mut arrays = Vec::new();
+        for (name, kind) in COLUMNS {
+            let stored = batch.column_by_name(name).filter(|array| array.logical_null_count() < array.len());
+            let cast = stored.map(|array| arrow_cast::cast_with_options(array, &kind, &strict));
+            arrays.push(cast.transpose().map_err(|error| format!("column {name}: {error}"))?);
+        }
+        let text = |i: usize| arrays[i].as_ref().map(|array| array.as_string().clone());
+        fn number<T: ArrowPrimitiveType>(array: &Option<ArrayRef>) -> Option<PrimitiveArray<T>> {
+            array.as_ref().map(|array| array.as_primitive().clone())
+        }
+        Ok(Columns {
+            len: batch.num_rows(),
+            fen: text(0),
+            played: text(1),
+            value: number(&arrays[2]),
+            fold: number(&arrays[3]),
+            game: number(&arrays[4]),
+            result: number(&arrays[5]),
+            rating: number(&arrays[6]),
+            plies_to_mate: number(&arrays[7]),
+            weight: number(&arrays[8]),
+            count: number(&arrays[9]),
+            details: std::array::from_fn(|i| text(10 + i)),
+        })
+    }
+
+    pub fn has_details(&self, i: usize) -> bool {
+        self.details.iter().any(|column| text_at(column, i).is_some())
+    }
+
+    pub fn fold(&self, i: usize) -> Result<u8, String> {
+        let fold = number_at(&self.fold, i).and_then(|fold| u8::try_from(fold).ok());
+        fold.filter(|&fold| fold < super::FOLDS).ok_or_else(|| "a row has no fold".to_owned())
+    }
+
+    pub fn played(&self, i: usize) -> Result<Option<UciMove>, String> {
+        let parse = |text: &str| text.parse().map_err(|_| format!("\"{}\" is not a move", text.escape_debug()));
+        text_at(&self.played, i).map(parse).transpose()
+    }
+
+    /// The value and the weight. Either being out of range would ruin a training run.
+    pub fn value_and_weight(&self, i: usize) -> Result<(Option<f32>, Option<f32>), String> {
+        let (value, weight) = (number_at(&self.value, i), number_at(&self.weight, i));
+        if value.is_none_or(|value| value.abs() <= 1.0) && weight.is_none_or(|weight| weight.is_finite() && weight >= 0.0) {
+            return Ok((value, weight));
+        }
+        Err("a value is outside −1…1, or a weight is negative".to_owned())
+    }
+
+    pub fn row(&self, i: usize) -> Result<Row, String> {
+        let fen = text_at(&self.fen, i).and_then(FenText::from_stored).ok_or("a row has no FEN")?;
+        let mut row = Row::new(fen, self.fold(i)?);
+        let (value, weight) = self.value_and_weight(i)?;
+        row.played = self.played(i)?;
+        row.value = value;
+        row.game = number_at(&self.game, i);
+        row.result = number_at(&self.result, i).map(i8::signum);
+        row.rating = number_at(&self.rating, i).and_then(|rating| rating.try_into().ok());
+        row.plies_to_mate = number_at(&self.plies_to_mate, i).and_then(|plies| plies.try_into().ok());
+        let count = number_at(&self.count, i).and_then(|count| count.try_into().ok());
+        if weight.is_some() || count.is_some() || self.has_details(i) {
+            let [policy, move_values, best, avoid, themes, author] = self.details.each_ref().map(|column| text_at(column, i));
+            let unreadable = "a list of moves is unreadable";
+            let details = row.details_mut();
+            (details.weight, details.count) = (weight, count);
+            details.policy = parse_numbered_moves(policy.unwrap_or_default()).ok_or(unreadable)?;
+            details.move_values = parse_numbered_moves(move_values.unwrap_or_default()).ok_or(unreadable)?;
+            details.best = parse_moves(best.unwrap_or_default()).ok_or(unreadable)?;
+            details.avoid = parse_moves(avoid.unwrap_or_default()).ok_or(unreadable)?;
+            details.themes = themes.map(str::to_owned);
+            details.author = author.map(str::to_owned);
+        }
+        Ok(row)
+    }
+}

@@ -1,0 +1,85 @@
+//! The order in which training sees a dataset of any size, in fixed memory.
+//!
+//! An epoch is a series of windows. Each window takes one row group from every part of the
+//! dataset, since files are often sorted by date or rating, and is shuffled in memory. The order
+//! depends on the seed alone, so a run can resume from a count of positions.
+
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_pcg::Pcg64Mcg;
+
+use super::Split;
+use super::sample::Sample;
+use super::split::is_labelled;
+use crate::dataset::{GROUP_ROWS, Group};
+use crate::error::Result;
+use crate::parallel::map_ordered;
+
+/// About a million rows, or 90 MB: some fifteen thousand games.
+const WINDOW_ROWS: usize = 16 * GROUP_ROWS;
+
+/// Decoded rows, and the order to take them in.
+pub(super) struct Window {
+    pub groups: Vec<Vec<Sample>>,
+    /// (group, row) pairs.
+    pub order: Vec<(u32, u32)>,
+}
+
+/// Windows without end, from `skip` positions into the series. The split must have training rows.
+pub(super) fn windows(split: Split, seed: u64, mut skip: u64) -> impl Iterator<Item = Result<Window>> {
+    let per_epoch = split.training_positions();
+    let first_epoch = skip / per_epoch;
+    skip %= per_epoch;
+    let held_out = split.held_out;
+    let plans = (first_epoch..).flat_map(move |epoch| plan_epoch(&split, seed, epoch));
+    plans.filter_map(move |Plan { groups, rows, mut rng }| {
+        if skip >= rows {
+            skip -= rows;
+            return None;
+        }
+        let skipped = std::mem::take(&mut skip) as usize;
+        let decoded = map_ordered(groups, move |(group, rows)| decode(&group, rows, held_out));
+        Some(decoded.collect::<Result<Vec<_>>>().map(|groups| {
+            let mut order = Vec::with_capacity(rows as usize);
+            for (group, samples) in (0..).zip(&groups) {
+                order.extend((0..samples.len() as u32).map(|row| (group, row)));
+            }
+            order.shuffle(&mut rng);
+            order.drain(..skipped.min(order.len()));
+            Window { groups, order }
+        }))
+    })
+}
+
+struct Plan {
+    groups: Vec<(Group, usize)>,
+    rows: u64,
+    rng: Pcg64Mcg,
+}
+
+fn plan_epoch(split: &Split, seed: u64, epoch: u64) -> Vec<Plan> {
+    let mut rng = Pcg64Mcg::seed_from_u64(xxhash_rust::xxh3::xxh3_64_with_seed(&epoch.to_le_bytes(), seed));
+    let count = (split.training_positions() as usize).div_ceil(WINDOW_ROWS);
+    let mut plans: Vec<_> = (0..count).map(|_| Plan { groups: Vec::new(), rows: 0, rng: Pcg64Mcg::from_rng(&mut rng) }).collect();
+    for neighbours in split.groups.chunks(count) {
+        plans.shuffle(&mut rng);
+        for (plan, (group, rows, _)) in plans.iter_mut().zip(neighbours) {
+            plan.groups.push((group.clone(), *rows));
+            plan.rows += *rows as u64;
+        }
+    }
+    plans
+}
+
+fn decode(group: &Group, rows: usize, held_out: Option<u8>) -> Result<Vec<Sample>> {
+    let mut samples = Vec::with_capacity(rows);
+    group.scan(&Sample::COLUMNS, |columns| {
+        for i in 0..columns.len {
+            if Some(columns.fold(i)?) != held_out && is_labelled(columns, i) {
+                samples.push(Sample::read(columns, i)?);
+            }
+        }
+        Ok(())
+    })?;
+    Ok(samples)
+}

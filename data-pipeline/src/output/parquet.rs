@@ -1,0 +1,133 @@
+//! Parquet files whose row groups are encoded and compressed in parallel.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use arrow_array::ArrayRef;
+use arrow_schema::SchemaRef;
+use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowRowGroupWriterFactory, compute_leaves};
+use parquet::basic::{Compression, Encoding, ZstdLevel};
+use parquet::errors::ParquetError;
+use parquet::file::metadata::KeyValue;
+use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
+use parquet::file::writer::SerializedFileWriter;
+
+use super::Sink;
+use crate::dataset::{FORMAT_VERSION, GROUP_ROWS, Row, VERSION_KEY, columns};
+use crate::error::{AtPath, Result};
+use crate::parallel::Ordered;
+
+/// Each group in flight holds about 15 MB. Eight keep up with the one thread that reads the input.
+const MOST_GROUPS_IN_FLIGHT: usize = 8;
+
+/// How rows become a Parquet file.
+pub(super) struct Layout {
+    pub schema: SchemaRef,
+    pub properties: WriterPropertiesBuilder,
+    pub group_rows: usize,
+    /// Rows turned into arrays at a time.
+    pub piece_rows: usize,
+    pub to_arrays: fn(&[Row]) -> Result<Vec<ArrayRef>, ParquetError>,
+}
+
+pub(super) fn dataset_layout() -> Layout {
+    // Dictionaries cost a hash for each cell, and zstd finds the runs and repeats without them.
+    let mut properties = WriterProperties::builder()
+        .set_compression(Compression::ZSTD(ZstdLevel::default()))
+        .set_dictionary_enabled(false)
+        .set_data_page_row_count_limit(GROUP_ROWS)
+        .set_write_batch_size(4_096)
+        .set_key_value_metadata(Some(vec![KeyValue::new(VERSION_KEY.to_owned(), FORMAT_VERSION.to_string())]));
+    for name in ["fold", "game"] {
+        properties = properties.set_column_encoding(name.into(), Encoding::DELTA_BINARY_PACKED);
+    }
+    Layout { schema: columns::schema(), properties, group_rows: GROUP_ROWS, piece_rows: 4_096, to_arrays: |rows| Ok(columns::to_arrays(rows)) }
+}
+
+type Encoded = Result<Vec<ArrowColumnChunk>, ParquetError>;
+
+pub(super) struct ParquetSink {
+    path: PathBuf,
+    file: SerializedFileWriter<File>,
+    factory: ArrowRowGroupWriterFactory,
+    layout: Layout,
+    /// Rows stay in the pieces they came in: each fits the cache, and none is copied.
+    pending: Vec<Vec<Row>>,
+    pending_rows: usize,
+    groups_started: usize,
+    encoding: Ordered<Encoded>,
+}
+
+impl ParquetSink {
+    pub fn new(file: File, path: &Path, layout: Layout) -> Result<Self> {
+        // Statistics and page indexes would stay in memory until the end, growing with the file.
+        let properties = layout.properties.clone().set_statistics_enabled(EnabledStatistics::None).set_offset_index_disabled(true);
+        let writer = ArrowWriter::try_new(file, layout.schema.clone(), Some(properties.build()));
+        let (file, factory) = writer.and_then(ArrowWriter::into_serialized_writer).at(path)?;
+        Ok(ParquetSink {
+            path: path.to_owned(),
+            file,
+            factory,
+            layout,
+            pending: Vec::new(),
+            pending_rows: 0,
+            groups_started: 0,
+            encoding: Ordered::with_capacity(rayon::current_num_threads().min(MOST_GROUPS_IN_FLIGHT)),
+        })
+    }
+
+    fn start_group(&mut self) -> Result<(), ParquetError> {
+        let mut writers = self.factory.create_column_writers(self.groups_started)?;
+        let (pieces, schema, to_arrays) = (std::mem::take(&mut self.pending), self.layout.schema.clone(), self.layout.to_arrays);
+        let piece_rows = self.layout.piece_rows;
+        self.groups_started += 1;
+        self.pending_rows = 0;
+        let oldest = self.encoding.push(move || {
+            for piece in pieces {
+                for rows in piece.chunks(piece_rows) {
+                    for ((writer, field), array) in writers.iter_mut().zip(schema.fields()).zip(to_arrays(rows)?) {
+                        compute_leaves(field, &array)?.iter().try_for_each(|leaf| writer.write(leaf))?;
+                    }
+                }
+            }
+            writers.into_iter().map(|writer| writer.close()).collect()
+        });
+        oldest.map_or(Ok(()), |encoded| self.append(encoded))
+    }
+
+    fn append(&mut self, encoded: Encoded) -> Result<(), ParquetError> {
+        let mut group = self.file.next_row_group()?;
+        encoded?.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
+        group.close().map(drop)
+    }
+}
+
+impl Sink for ParquetSink {
+    fn write(&mut self, mut rows: Vec<Row>) -> Result<()> {
+        // Groups of one size make a dataset the same however its input was cut up.
+        while !rows.is_empty() {
+            let rest = rows.split_off(rows.len().min(self.layout.group_rows - self.pending_rows));
+            if rows.capacity() > 2 * rows.len() {
+                rows.shrink_to_fit();
+            }
+            self.pending_rows += rows.len();
+            self.pending.push(rows);
+            if self.pending_rows == self.layout.group_rows {
+                self.start_group().at(&self.path)?;
+            }
+            rows = rest;
+        }
+        Ok(())
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<()> {
+        if self.pending_rows > 0 {
+            self.start_group().at(&self.path)?;
+        }
+        while let Some(encoded) = self.encoding.pop() {
+            self.append(encoded).at(&self.path)?;
+        }
+        self.file.finish().map(drop).at(&self.path)
+    }
+}

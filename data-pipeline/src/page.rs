@@ -1,0 +1,86 @@
+//! Self-contained HTML pages of text, bar charts and curves. All text is escaped, and the page's
+//! own policy forbids scripts and requests.
+
+use html_escape::encode_text as escape;
+
+const STYLE: &str = "\
+:root{color-scheme:light dark;--ink:#2a7ab9}\
+body{font:16px/1.5 system-ui,sans-serif;max-width:64rem;margin:2rem auto;padding:0 1rem}\
+main{display:grid;grid-template-columns:repeat(auto-fill,minmax(19rem,1fr));gap:.5rem 2rem}\
+p{grid-column:1/-1;margin:0}h2{font-size:1rem;margin:1rem 0 .25rem}\
+table{width:100%;font-size:.875rem;font-variant-numeric:tabular-nums}\
+td{white-space:nowrap;padding:0 .25rem}td:nth-child(2){width:100%}td:last-child{text-align:right}\
+td div{height:.8rem;background:var(--ink)}\
+svg{width:100%;font-size:11px;fill:currentColor}svg line{stroke:#8884}\
+svg polyline{fill:none;stroke:var(--ink);stroke-width:2}svg circle{fill:var(--ink)}";
+
+/// A number with its thousands marked: `12,345`.
+pub fn count(number: u64) -> String {
+    match number {
+        ..1_000 => number.to_string(),
+        _ => format!("{},{:03}", count(number / 1_000), number % 1_000),
+    }
+}
+
+/// A page being written.
+#[derive(Debug)]
+pub struct Page(String);
+
+impl Page {
+    /// Starts a page.
+    pub fn new(title: &str) -> Self {
+        let title = escape(title);
+        Page(format!(
+            "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\">\
+             <meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\
+             <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\
+             <title>{title}</title><style>{STYLE}</style>\n<h1>{title}</h1><main>\n"
+        ))
+    }
+
+    /// Adds a line of text across the page.
+    pub fn paragraph(&mut self, text: &str) {
+        self.0 += &format!("<p>{}</p>\n", escape(text));
+    }
+
+    /// Adds text as it is laid out.
+    pub fn listing(&mut self, title: &str, text: &str) {
+        self.section(title, &format!("<pre>{}</pre>", escape(text)));
+    }
+
+    /// Adds a bar for each labelled count, if there are any.
+    pub fn bars(&mut self, title: &str, counts: &[(String, u64)]) {
+        let Some(most) = counts.iter().map(|(_, number)| *number).max() else { return };
+        let rows = counts.iter().map(|(label, number)| {
+            let width = 100.0 * *number as f64 / most.max(1) as f64;
+            format!("<tr><td>{}<td><div style=\"width:{width:.1}%\"></div><td>{}", escape(label), count(*number))
+        });
+        self.section(title, &format!("<table>{}</table>", rows.collect::<String>()));
+    }
+
+    /// Adds a line through the points, if there are any. The x axis starts at 0.
+    pub fn curve(&mut self, title: &str, x_name: &str, points: &[(f64, f64)]) {
+        let Some(&(last_x, _)) = points.last() else { return };
+        let (low, high) = points.iter().fold((f64::MAX, f64::MIN), |(low, high), &(_, y)| (low.min(y), high.max(y)));
+        let height_of = |y: f64| if high > low { 150.0 - 140.0 * (y - low) / (high - low) } else { 80.0 };
+        let places: Vec<_> = points.iter().map(|&(x, y)| (48.0 + 262.0 * x / last_x.max(1.0), height_of(y))).collect();
+        let mut drawing = String::new();
+        for level in [low, f64::midpoint(low, high), high] {
+            let y = height_of(level);
+            drawing += &format!("<line x1=\"48\" x2=\"310\" y1=\"{y:.1}\" y2=\"{y:.1}\"/><text x=\"44\" y=\"{y:.1}\" dy=\"4\" text-anchor=\"end\">{level:.3}</text>");
+        }
+        drawing.extend(places.iter().map(|(x, y)| format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"2.5\"/>")));
+        let line: String = places.iter().map(|(x, y)| format!("{x:.1},{y:.1} ")).collect();
+        let axis = format!("<text x=\"48\" y=\"170\">0</text><text x=\"310\" y=\"170\" text-anchor=\"end\">{} {}</text>", escape(x_name), count(last_x as u64));
+        self.section(title, &format!("<svg viewBox=\"0 0 320 176\" role=\"img\">{drawing}<polyline points=\"{line}\"/>{axis}</svg>"));
+    }
+
+    fn section(&mut self, title: &str, html: &str) {
+        self.0 += &format!("<section><h2>{}</h2>{html}</section>\n", escape(title));
+    }
+
+    /// The page's HTML.
+    pub fn finish(self) -> String {
+        self.0 + "</main></html>\n"
+    }
+}

@@ -1,0 +1,125 @@
+//! Reads PGN. One thread cuts the text into games, and the pool plays them through.
+
+pub(crate) mod comments;
+pub(crate) mod lexer;
+mod tags;
+
+use lexer::{Lexer, Ply, RawGame};
+pub(crate) use tags::{Tag, starts_with_tag};
+
+use crate::game::Game;
+use crate::input::text::Text;
+use crate::limits::GAME_BYTES;
+use crate::notation::{Letters, looks_like_move};
+use crate::prepare::{Harvest, Intake, Options, Reading};
+use crate::rejection::{Place, Reason, Repair};
+
+/// Whether a line starts with a numbered move.
+pub(crate) fn starts_with_moves(line: &str) -> bool {
+    let mut plies = Vec::new();
+    let game = Lexer::new(line).next_game(&mut plies);
+    game.is_some_and(|game| game.first_number.is_some()) && plies.first().is_some_and(|ply| looks_like_move(ply.word.of(line)))
+}
+
+/// Whether a line has a numbered first move anywhere in it.
+pub(crate) fn holds_moves(line: &str) -> bool {
+    line.match_indices("1.").take(4).any(|(at, _)| starts_with_moves(&line[at..]))
+}
+
+pub(crate) fn read(text: &mut Text, intake: &mut Intake) -> Reading {
+    let mut pending = String::new();
+    let mut place = Place { line: Some(1), game: Some(1), row: None };
+    let mut file_letters = None;
+    // Inside a game that is over the limit, whose remainder is passed over.
+    let mut skipping = false;
+    loop {
+        let block = text.next_block();
+        let is_last = block.is_none();
+        pending += &block.unwrap_or_default();
+        if skipping {
+            let next_game = next_game_start(&pending);
+            skipping = next_game.is_none();
+            let passed = next_game.unwrap_or(pending.floor_char_boundary(pending.len().saturating_sub(64)));
+            advance(&mut place, pending.drain(..passed).as_str(), 0);
+        }
+        if !skipping {
+            let chunk = Chunk::cut(&mut pending, is_last && !text.failed(), place);
+            advance(&mut place, &chunk.text, chunk.games.iter().filter(|game| game.1).count());
+            if !chunk.games.is_empty() {
+                let words = chunk.plies.iter().map(|ply| ply.word.of(&chunk.text));
+                let letters = *file_letters.get_or_insert_with(|| intake.letters(words));
+                intake.submit(move |harvest, options| chunk.play(letters, harvest, options))?;
+            }
+        }
+        if pending.len() > GAME_BYTES {
+            let fault = Reason::OverLimit.because(format!("a game is longer than {} MB", GAME_BYTES >> 20));
+            intake.reject(place, fault, &pending)?;
+            advance(&mut place, &std::mem::take(&mut pending), 1);
+            skipping = true;
+        }
+        if is_last {
+            return Ok(());
+        }
+    }
+}
+
+fn next_game_start(text: &str) -> Option<usize> {
+    text.match_indices("\n[").map(|(at, _)| at + 1).find(|&at| starts_with_tag(&text[at..]))
+}
+
+fn advance(place: &mut Place, past: &str, games: usize) {
+    place.line = place.line.map(|line| line + memchr::memchr_iter(b'\n', past.as_bytes()).count() as u64);
+    place.game = place.game.map(|game| game + games as u64);
+}
+
+/// Whole games, ready for a worker.
+struct Chunk {
+    text: String,
+    /// Each with whether it is a game at all, rather than a title or a note between games.
+    games: Vec<(RawGame, bool)>,
+    plies: Vec<Ply>,
+    start: Place,
+}
+
+impl Chunk {
+    /// Takes the complete games from the front of `pending`.
+    fn cut(pending: &mut String, is_whole: bool, start: Place) -> Chunk {
+        let (mut games, mut plies) = (Vec::new(), Vec::with_capacity(pending.len() / 8));
+        // Whole lines only, where there are any: half a tag would read as a move.
+        let line_end = pending.rfind('\n').filter(|&end| !is_whole && pending.len() - end < 4_096);
+        let mut lexer = Lexer::new(&pending[..line_end.map_or(pending.len(), |end| end + 1)]);
+        let mut end = 0;
+        while let Some(game) = lexer.next_game(&mut plies).filter(|_| is_whole || !lexer.is_at_end()) {
+            end = game.span.end as usize;
+            let words = &plies[game.plies.clone()];
+            let is_game = game.has_tags || words.iter().any(|ply| looks_like_move(ply.word.of(pending)));
+            // A comment after the result is no text worth a mention.
+            if is_game || !words.is_empty() || game.broken.is_some() {
+                let is_game = is_game || game.broken.is_some_and(|(kind, _)| kind == lexer::Break::OpenComment);
+                games.push((game, is_game));
+            }
+        }
+        let rest = pending.split_off(end);
+        Chunk { text: std::mem::replace(pending, rest), games, plies, start }
+    }
+
+    fn play(self, letters: Letters, harvest: &mut Harvest, options: &Options) {
+        harvest.rows.reserve(self.plies.len());
+        let (mut place, mut counted) = (self.start, 0);
+        for (raw, is_game) in &self.games {
+            if !is_game {
+                harvest.repair(Repair::TextBetweenGames);
+                continue;
+            }
+            harvest.count_record();
+            let game = Game::of(&self.text, raw, &self.plies);
+            if let Err((fault, at)) = game.harvest(letters, options, harvest) {
+                let at = at.unwrap_or(raw.span.start) as usize;
+                advance(&mut place, &self.text[counted..at], 0);
+                counted = at;
+                harvest.reject(place, fault, raw.span.of(&self.text));
+            }
+            advance(&mut place, "", 1);
+        }
+    }
+}
