@@ -36,7 +36,11 @@ impl Console {
 
     /// Tells a job whether to go on.
     pub fn flow(&self) -> ControlFlow<()> {
-        if self.interrupted.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if self.interrupted.load(Ordering::Relaxed) {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     }
 
     pub fn say(&self, message: impl Display) {
@@ -57,7 +61,8 @@ impl Console {
     }
 
     pub fn bar(&self, verb: &'static str) -> Bar<'_> {
-        let style = ProgressStyle::with_template("{prefix} {bar:20} {percent:>3}% {wide_msg}").expect("a valid template");
+        let style = ProgressStyle::with_template("{prefix} {bar:20} {percent:>3}% {wide_msg}")
+            .expect("a valid template");
         let bar = ProgressBar::new(BAR_STEPS as u64).with_style(style).with_prefix(verb);
         Bar { console: self, bar, last_line: Cell::new(Instant::now()) }
     }
@@ -90,8 +95,10 @@ impl Bar<'_> {
     /// The callback for the libraries' jobs.
     pub fn follow(&self, progress: Progress) -> ControlFlow<()> {
         let seconds = self.bar.elapsed().as_secs_f64();
-        let share = if progress.total > 0 { (progress.done as f64 / progress.total as f64).min(1.0) } else { 0.0 };
-        let left = Duration::try_from_secs_f64(seconds * (1.0 - share) / share).map(time_left).unwrap_or_default();
+        let share =
+            if progress.total > 0 { (progress.done as f64 / progress.total as f64).min(1.0) } else { 0.0 };
+        let left =
+            Duration::try_from_secs_f64(seconds * (1.0 - share) / share).map(time_left).unwrap_or_default();
         let speed = progress.positions as f64 / seconds;
         self.show(share, format!("{} positions, {}/s{left}", count(progress.positions), count(speed as u64)));
         self.console.flow()

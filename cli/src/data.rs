@@ -99,18 +99,24 @@ fn parse_column(text: &str) -> Result<(Column, String), String> {
 fn parse_share(text: &str) -> Result<f64, &'static str> {
     let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |percent| (percent, 100.0));
     let share = number.parse::<f64>().ok().map(|number| number / whole);
-    share.filter(|&share| share > 0.0 && share <= 1.0).ok_or("give a share above 0 and up to 1, or a percentage; --limit takes a count")
+    share
+        .filter(|&share| share > 0.0 && share <= 1.0)
+        .ok_or("give a share above 0 and up to 1, or a percentage; --limit takes a count")
 }
 
 impl Reading {
     pub fn options(&self, seed: u64) -> Options {
         let (mut options, from) = (Options::default(), self.selection.clone());
         (options.strict, options.language, options.dedupe) = (self.strict, self.language, from.dedupe);
-        (options.columns, options.eval_side, options.eval_unit) = (self.columns.clone(), self.eval_side, self.eval_unit);
+        (options.columns, options.eval_side, options.eval_unit) =
+            (self.columns.clone(), self.eval_side, self.eval_unit);
         let to = &mut options.selection;
-        (to.min_rating, to.max_rating, to.min_ply, to.max_ply) = (from.min_rating, from.max_rating, from.min_ply, from.max_ply);
-        (to.speeds, to.min_clock, to.no_bots) = (from.time_control, from.min_clock.map(|seconds| seconds as f32), from.no_bots);
-        (to.players, to.pre_mate, to.sample, to.seed, to.limit) = (from.player, from.pre_mate, from.sample, seed, from.limit);
+        (to.min_rating, to.max_rating, to.min_ply, to.max_ply) =
+            (from.min_rating, from.max_rating, from.min_ply, from.max_ply);
+        (to.speeds, to.min_clock, to.no_bots) =
+            (from.time_control, from.min_clock.map(|seconds| seconds as f32), from.no_bots);
+        (to.players, to.pre_mate, to.sample, to.seed, to.limit) =
+            (from.player, from.pre_mate, from.sample, seed, from.limit);
         let results = from.result.into_iter().flat_map(|outcome| match outcome {
             Outcome::White => vec![1],
             Outcome::Black => vec![-1],
@@ -135,7 +141,14 @@ impl Reading {
         let scratch = (!others.is_empty()).then(TempDir::new).transpose()?;
         if let Some(scratch) = &scratch {
             let (path, bar) = (scratch.path().join("data.parquet"), console.bar("reading"));
-            let report = prepare::prepare(&others, &path, Format::Dataset, IfExists::Refuse, &self.options(0), &mut |progress| bar.follow(progress))?;
+            let report = prepare::prepare(
+                &others,
+                &path,
+                Format::Dataset,
+                IfExists::Refuse,
+                &self.options(0),
+                &mut |progress| bar.follow(progress),
+            )?;
             drop(bar);
             tell_findings(&report, console);
             datasets.push(Dataset::open(&path)?);
@@ -153,17 +166,26 @@ pub struct Data {
 /// Says what was assumed, repaired, left out and rejected.
 pub fn tell_findings(report: &Report, console: &Console) {
     report.notes.iter().for_each(|note| console.say(note));
-    report.repairs.iter().for_each(|(repair, &times)| console.say(format_args!("{} × {repair}", count(times))));
+    report
+        .repairs
+        .iter()
+        .for_each(|(repair, &times)| console.say(format_args!("{} × {repair}", count(times))));
     for (what, left_out) in [("games", &report.games_left_out), ("positions", &report.positions_left_out)] {
-        left_out.iter().for_each(|(filter, &number)| console.say(format_args!("{} {what} left out by {filter}", count(number))));
+        left_out.iter().for_each(|(filter, &number)| {
+            console.say(format_args!("{} {what} left out by {filter}", count(number)))
+        });
     }
     if report.rejected > 0 {
-        let reasons: Vec<_> = report.reasons.iter().map(|(reason, &number)| format!("{} × {reason}", count(number))).collect();
+        let reasons: Vec<_> =
+            report.reasons.iter().map(|(reason, &number)| format!("{} × {reason}", count(number))).collect();
         console.say(format_args!("warning: {} rejected: {}", count(report.rejected), reasons.join(", ")));
         report.examples.iter().for_each(|rejection| console.say(format_args!("  {rejection}")));
     }
     if report.unlabelled > 0 {
-        console.say(format_args!("{} positions have no move and no value; `chessmarro label` adds them", count(report.unlabelled)));
+        console.say(format_args!(
+            "{} positions have no move and no value; `chessmarro label` adds them",
+            count(report.unlabelled)
+        ));
     }
 }
 

@@ -16,6 +16,17 @@ pub struct FenText {
     len: u8,
 }
 
+/// A stage of the game. "Pieces" are knights, bishops, rooks and queens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// More than ten pieces, with eight still on the back ranks and three on each.
+    Opening,
+    /// Neither of the others.
+    Middlegame,
+    /// Six pieces or fewer.
+    Endgame,
+}
+
 impl FenText {
     /// The FEN of a position.
     pub fn of(position: &Chess) -> Self {
@@ -51,6 +62,21 @@ impl FenText {
     pub fn ply(&self) -> u32 {
         let number: u16 = self.as_str().rsplit(' ').next().and_then(|n| n.parse().ok()).unwrap_or(1);
         2 * u32::from(number.saturating_sub(1)) + u32::from(self.turn().is_black())
+    }
+
+    /// The phase of the game, by the pieces on the board: a FEN's move number is often missing.
+    pub fn phase(&self) -> Phase {
+        let board = self.as_bytes().split(|&byte| byte == b' ').next().unwrap_or_default();
+        let pieces = |squares: &[u8]| {
+            squares.iter().filter(|&&byte| matches!(byte | 0x20, b'n' | b'b' | b'r' | b'q')).count()
+        };
+        let mut ranks = board.split(|&byte| byte == b'/');
+        let at_home = [ranks.next(), ranks.next_back()].map(|rank| pieces(rank.unwrap_or_default()));
+        match pieces(board) {
+            ..=6 => Phase::Endgame,
+            11.. if at_home[0] >= 3 && at_home[1] >= 3 && at_home[0] + at_home[1] >= 8 => Phase::Opening,
+            _ => Phase::Middlegame,
+        }
     }
 
     fn push(&mut self, byte: u8) {
@@ -148,7 +174,8 @@ impl FenWriter {
         if rights.is_empty() {
             fen.push(b'-');
         }
-        for (rook, letter) in [(Square::H1, b'K'), (Square::A1, b'Q'), (Square::H8, b'k'), (Square::A8, b'q')] {
+        for (rook, letter) in [(Square::H1, b'K'), (Square::A1, b'Q'), (Square::H8, b'k'), (Square::A8, b'q')]
+        {
             if rights.contains(rook) {
                 fen.push(letter);
             }

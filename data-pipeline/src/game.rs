@@ -39,6 +39,22 @@ pub(crate) fn parse_rating(text: &str) -> Option<u16> {
     }
 }
 
+pub(crate) fn check_variant(variant: &str) -> Result<(), Fault> {
+    const STANDARD: [&str; 9] =
+        ["", "?", "-", "standard", "chess", "normal", "classical", "from position", "fromposition"];
+    if STANDARD.iter().any(|name| name.eq_ignore_ascii_case(variant)) {
+        return Ok(());
+    }
+    Err(Reason::Variant.because(format!("the variant is {}", excerpt(variant))))
+}
+
+pub(crate) fn check_length(plies: usize) -> Result<(), Fault> {
+    if plies <= GAME_PLIES {
+        return Ok(());
+    }
+    Err(Reason::OverLimit.because(format!("the game has more than {GAME_PLIES} plies")))
+}
+
 pub(crate) struct Game<'a> {
     text: &'a str,
     raw: &'a RawGame,
@@ -69,29 +85,35 @@ impl<'a> Game<'a> {
         let sides = match options.selection.sides_of(self) {
             Ok(sides) => sides,
             Err(filter) => {
- harvest.leave_out(filter);
- return Ok(());
-}
+                harvest.leave_out(filter);
+                return Ok(());
+            }
         };
         let first_row = harvest.rows.len();
-        let (moves, last, translated) = self.read_moves(&start, letters, &mut harvest.rows).inspect_err(|_| harvest.rows.truncate(first_row))?;
+        let (moves, last, translated) = self
+            .read_moves(&start, letters, &mut harvest.rows)
+            .inspect_err(|_| harvest.rows.truncate(first_row))?;
         let result = self.result(&last).inspect_err(|_| harvest.rows.truncate(first_row))?;
         let identity = identity(self.tag(Tag::Fen), &start, &moves);
         if let Err(filter) = options.selection.keeps_game(result, &identity) {
             harvest.rows.truncate(first_row);
-harvest.leave_out(filter);
-return Ok(());
+            harvest.leave_out(filter);
+            return Ok(());
         }
 
         let (fold, number, mated) = (fold_of(&identity), harvest.next_game(), last.is_checkmate());
         let ratings = ByColor::new_with(|side| self.rating(side));
-        let comment = |back: usize, ply: usize| ply.checked_sub(back).map_or("", |ply| self.plies[ply].comment.of(self.text));
+        let comment = |back: usize, ply: usize| {
+            ply.checked_sub(back).map_or("", |ply| self.plies[ply].comment.of(self.text))
+        };
         let real_plies = moves.iter().enumerate().filter(|(_, played)| played.is_some()).map(|(ply, _)| ply);
         let (selection, mut has_clock, mut kept) = (&options.selection, false, first_row);
         for (index, ply) in (first_row..).zip(real_plies) {
             let (row, mover) = (&mut harvest.rows[index], start.turn() ^ (ply % 2 == 1));
-            let after_last_move = comments::white_score_after(comment(1, ply)).map(|score| mover.fold_wb(score, -score));
-            row.value = after_last_move.or_else(|| comments::mover_score_before(comment(0, ply))).map(Score::value);
+            let after_last_move =
+                comments::white_score_after(comment(1, ply)).map(|score| mover.fold_wb(score, -score));
+            row.value =
+                after_last_move.or_else(|| comments::mover_score_before(comment(0, ply))).map(Score::value);
             if let Some(result) = result {
                 row.set_result(result, mover);
             }
@@ -118,11 +140,7 @@ return Ok(());
     }
 
     fn start(&self, repairs: &mut Vec<Repair>) -> Result<Chess, Fault> {
-        const STANDARD: [&str; 9] = ["", "?", "-", "standard", "chess", "normal", "classical", "from position", "fromposition"];
-        let variant = self.tag(Tag::Variant);
-        if !STANDARD.iter().any(|name| name.eq_ignore_ascii_case(variant)) {
-            return Err(Reason::Variant.because(format!("the variant is {}", excerpt(variant))));
-        }
+        check_variant(self.tag(Tag::Variant))?;
         if self.tag(Tag::Fen).is_empty() {
             return Ok(Chess::new());
         }
@@ -140,22 +158,28 @@ return Ok(());
                 Break::OpenComment => broken("a comment opened with { is never closed".into()),
                 Break::OpenVariation => broken("a variation opened with ( is never closed".into()),
                 Break::StrayParenthesis => broken("a ) closes no variation".into()),
-                Break::TooDeep => Reason::OverLimit.because(format!("variations are nested more than {VARIATION_DEPTH} deep")),
+                Break::TooDeep => Reason::OverLimit
+                    .because(format!("variations are nested more than {VARIATION_DEPTH} deep")),
             };
             return Err((fault, Some(at)));
         }
         match self.raw.first_number {
-            Some(number) if number > 1 && self.tag(Tag::Fen).is_empty() && !self.plies.is_empty() => {
-                Err((broken(format!("the moves start at number {number}, with no FEN tag to say from where")), None))
-            }
-            _ if self.plies.len() > GAME_PLIES => Err((Reason::OverLimit.because(format!("the game has more than {GAME_PLIES} plies")), None)),
-            _ => Ok(()),
+            Some(number) if number > 1 && self.tag(Tag::Fen).is_empty() && !self.plies.is_empty() => Err((
+                broken(format!("the moves start at number {number}, with no FEN tag to say from where")),
+                None,
+            )),
+            _ => check_length(self.plies.len()).map_err(|fault| (fault, None)),
         }
     }
 
     /// Adds a row with the FEN and the move for each real move. Returns the moves, null ones as
     /// `None`, the last position, and whether the letters were other than English.
-    fn read_moves(&self, start: &Chess, letters: Letters, rows: &mut Vec<Row>) -> Result<(Vec<Option<Move>>, Chess, bool), Located> {
+    fn read_moves(
+        &self,
+        start: &Chess,
+        letters: Letters,
+        rows: &mut Vec<Row>,
+    ) -> Result<(Vec<Option<Move>>, Chess, bool), Located> {
         let first_row = rows.len();
         let (mut fault_at, mut rows_are_of) = (None, None);
         let mut replay = |reader: Reader, rows: &mut Vec<Row>| {
@@ -221,7 +245,8 @@ fn pass(position: &Chess) -> Result<Chess, Fault> {
     setup.swap_turn();
     setup.halfmoves += 1;
     setup.fullmoves = setup.fullmoves.saturating_add(u32::from(position.turn().is_black()));
-    crate::position::legalise(setup, &mut |_| {}).map_err(|_| Reason::IllegalMove.because("a null move cannot be played in check"))
+    crate::position::legalise(setup, &mut |_| {})
+        .map_err(|_| Reason::IllegalMove.because("a null move cannot be played in check"))
 }
 
 /// What makes two games the same whatever file they came in, and so puts them in the same fold.
@@ -230,7 +255,9 @@ fn identity(fen_tag: &str, start: &Chess, moves: &[Option<Move>]) -> Vec<u8> {
     if !fen_tag.is_empty() && *start != Chess::new() {
         bytes.extend_from_slice(crate::fen::FenText::of(start).position_key().as_bytes());
     }
-    bytes.extend(moves.iter().flatten().flat_map(|played| [played.from().map_or(0, u8::from), u8::from(played.to())]));
+    bytes.extend(
+        moves.iter().flatten().flat_map(|played| [played.from().map_or(0, u8::from), u8::from(played.to())]),
+    );
     bytes
 }
 
@@ -238,5 +265,7 @@ fn identity(fen_tag: &str, start: &Chess, moves: &[Option<Move>]) -> Vec<u8> {
 fn is_chess960_start(position: &Chess) -> bool {
     let board = position.board();
     let standard = shakmaty::Board::new();
-    board.occupied() == standard.occupied() && board.pawns() == standard.pawns() && board.clone().into_mirrored() == *board
+    board.occupied() == standard.occupied()
+        && board.pawns() == standard.pawns()
+        && board.clone().into_mirrored() == *board
 }

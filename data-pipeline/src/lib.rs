@@ -35,7 +35,7 @@ mod table;
 
 pub use dataset::{Dataset, Details, FOLDS, FORMAT_VERSION, Row};
 pub use error::{Error, Result};
-pub use fen::FenText;
+pub use fen::{FenText, Phase};
 pub use input::Input;
 pub use input::text::read_text;
 pub use notation::Language;

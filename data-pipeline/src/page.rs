@@ -53,7 +53,11 @@ impl Page {
         let Some(most) = counts.iter().map(|(_, number)| *number).max() else { return };
         let rows = counts.iter().map(|(label, number)| {
             let width = 100.0 * *number as f64 / most.max(1) as f64;
-            format!("<tr><td>{}<td><div style=\"width:{width:.1}%\"></div><td>{}", escape(label), count(*number))
+            format!(
+                "<tr><td>{}<td><div style=\"width:{width:.1}%\"></div><td>{}",
+                escape(label),
+                count(*number)
+            )
         });
         self.section(title, &format!("<table>{}</table>", rows.collect::<String>()));
     }
@@ -61,18 +65,32 @@ impl Page {
     /// Adds a line through the points, if there are any. The x axis starts at 0.
     pub fn curve(&mut self, title: &str, x_name: &str, points: &[(f64, f64)]) {
         let Some(&(last_x, _)) = points.last() else { return };
-        let (low, high) = points.iter().fold((f64::MAX, f64::MIN), |(low, high), &(_, y)| (low.min(y), high.max(y)));
+        let (low, high) =
+            points.iter().fold((f64::MAX, f64::MIN), |(low, high), &(_, y)| (low.min(y), high.max(y)));
         let height_of = |y: f64| if high > low { 150.0 - 140.0 * (y - low) / (high - low) } else { 80.0 };
-        let places: Vec<_> = points.iter().map(|&(x, y)| (48.0 + 262.0 * x / last_x.max(1.0), height_of(y))).collect();
+        let places: Vec<_> =
+            points.iter().map(|&(x, y)| (48.0 + 262.0 * x / last_x.max(1.0), height_of(y))).collect();
         let mut drawing = String::new();
         for level in [low, f64::midpoint(low, high), high] {
             let y = height_of(level);
-            drawing += &format!("<line x1=\"48\" x2=\"310\" y1=\"{y:.1}\" y2=\"{y:.1}\"/><text x=\"44\" y=\"{y:.1}\" dy=\"4\" text-anchor=\"end\">{level:.3}</text>");
+            drawing += &format!(
+                "<line x1=\"48\" x2=\"310\" y1=\"{y:.1}\" y2=\"{y:.1}\"/><text x=\"44\" y=\"{y:.1}\" dy=\"4\" text-anchor=\"end\">{level:.3}</text>"
+            );
         }
-        drawing.extend(places.iter().map(|(x, y)| format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"2.5\"/>")));
+        drawing
+            .extend(places.iter().map(|(x, y)| format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"2.5\"/>")));
         let line: String = places.iter().map(|(x, y)| format!("{x:.1},{y:.1} ")).collect();
-        let axis = format!("<text x=\"48\" y=\"170\">0</text><text x=\"310\" y=\"170\" text-anchor=\"end\">{} {}</text>", escape(x_name), count(last_x as u64));
-        self.section(title, &format!("<svg viewBox=\"0 0 320 176\" role=\"img\">{drawing}<polyline points=\"{line}\"/>{axis}</svg>"));
+        let axis = format!(
+            "<text x=\"48\" y=\"170\">0</text><text x=\"310\" y=\"170\" text-anchor=\"end\">{} {}</text>",
+            escape(x_name),
+            count(last_x as u64)
+        );
+        self.section(
+            title,
+            &format!(
+                "<svg viewBox=\"0 0 320 176\" role=\"img\">{drawing}<polyline points=\"{line}\"/>{axis}</svg>"
+            ),
+        );
     }
 
     fn section(&mut self, title: &str, html: &str) {

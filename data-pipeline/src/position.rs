@@ -28,7 +28,8 @@ pub(crate) fn parse_fen_noting(text: &str, note: &mut dyn FnMut(Repair)) -> Resu
     let broken = |problem: &str| Reason::BrokenFen.because(format!("{problem} in \"{}\"", excerpt(text)));
     let mut fields = text.split_ascii_whitespace();
     let placement = fields.next().ok_or_else(|| Reason::BrokenFen.because("the FEN is empty"))?;
-    let mut setup = Fen::from_ascii(placement.as_bytes()).map_err(|error| broken(describe(&error)))?.into_setup();
+    let mut setup =
+        Fen::from_ascii(placement.as_bytes()).map_err(|error| broken(describe(&error)))?.into_setup();
     if setup.pockets.is_some() || setup.promoted.any() {
         return Err(Reason::Variant.because("the FEN has Crazyhouse pockets or promoted pieces"));
     }
@@ -44,17 +45,28 @@ pub(crate) fn parse_fen_noting(text: &str, note: &mut dyn FnMut(Repair)) -> Resu
             b'k' => Square::H8.into(),
             b'q' => Square::A8.into(),
             b'-' => Bitboard::EMPTY,
-            b'A'..=b'H' | b'a'..=b'h' => return Err(Reason::Variant.because("the castling rights are Chess960's")),
+            b'A'..=b'H' | b'a'..=b'h' => {
+                return Err(Reason::Variant.because("the castling rights are Chess960's"));
+            }
             _ => return Err(broken("the castling rights must be - or letters of KQkq")),
         };
     }
     setup.ep_square = match fields.next() {
         None | Some("-") => None,
-        Some(square) => Some(square.to_ascii_lowercase().parse().map_err(|_| broken("the en passant field must be - or a square"))?),
+        Some(square) => Some(
+            square
+                .to_ascii_lowercase()
+                .parse()
+                .map_err(|_| broken("the en passant field must be - or a square"))?,
+        ),
     };
     let mut counter = || match fields.next() {
         None | Some("-") => Ok(0),
-        Some(number) => number.parse().ok().filter(|&n| n <= MOST_MOVES).ok_or_else(|| broken("the move counters must be numbers up to 9999")),
+        Some(number) => number
+            .parse()
+            .ok()
+            .filter(|&n| n <= MOST_MOVES)
+            .ok_or_else(|| broken("the move counters must be numbers up to 9999")),
     };
     setup.halfmoves = counter()?;
     setup.fullmoves = NonZeroU32::new(counter()?).unwrap_or(NonZeroU32::MIN);
@@ -114,4 +126,26 @@ pub(crate) fn looks_like_fen(text: &str) -> bool {
     let board = text.split_ascii_whitespace().next().unwrap_or_default();
     board.bytes().filter(|&byte| byte == b'/').count() == 7
         && board.bytes().all(|byte| b"/12345678pnbrqk".contains(&byte.to_ascii_lowercase()))
+}
+
+/// Cuts a line that begins with a FEN of two to six fields into that and the rest.
+pub(crate) fn split_fen(line: &str) -> Option<(&str, &str)> {
+    let line = line.trim();
+    let is_field = |place: usize, word: &str| match place {
+        0 => word.matches('/').count() >= 4 && !word.contains(':'),
+        1 => word.eq_ignore_ascii_case("w") || word.eq_ignore_ascii_case("b"),
+        2 => word.bytes().all(|byte| b"-kqabcdefgh".contains(&byte.to_ascii_lowercase())),
+        3 => word == "-" || matches!(word.as_bytes(), [b'a'..=b'h' | b'A'..=b'H', b'3' | b'6']),
+        _ => word.bytes().all(|byte| byte.is_ascii_digit()),
+    };
+    let mut end = 0;
+    for place in 0..6 {
+        let rest = line[end..].trim_start_matches([' ', '\t']);
+        let word = rest.split([' ', '\t', ';']).next().unwrap_or_default();
+        if word.is_empty() || !is_field(place, word) {
+            return (place > 1).then(|| line.split_at(end));
+        }
+        end = line.len() - rest.len() + word.len();
+    }
+    Some(line.split_at(end))
 }

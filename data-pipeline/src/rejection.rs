@@ -137,7 +137,7 @@ impl fmt::Display for Repair {
             Repair::EnPassant => "impossible en passant square dropped",
             Repair::NullMove => "null move played, with no row for it",
             Repair::Translated => "record read with piece letters other than English",
-            Repair::TextBetweenGames => "text between games passed over",
+            Repair::TextBetweenGames => "title or note between records passed over",
             Repair::NoClock => "game with no clock times kept despite --min-clock",
         })
     }

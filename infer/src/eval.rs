@@ -29,7 +29,9 @@ impl Suite {
     /// # Errors
     /// When the dataset is too small to hold any out.
     pub fn held_out(dataset: Dataset) -> Result<Self> {
-        let fold = Split::of(&dataset)?.held_out_fold().ok_or(Error::NothingToScore("the data is too small to hold any of it out"))?;
+        let fold = Split::of(&dataset)?
+            .held_out_fold()
+            .ok_or(Error::NothingToScore("the data is too small to hold any of it out"))?;
         Ok(Suite { dataset, only_fold: Some(fold) })
     }
 
@@ -37,7 +39,11 @@ impl Suite {
     ///
     /// # Errors
     /// When no row has a move or a value, or when `progress` breaks.
-    pub fn score(&self, runner: &Runner, progress: &mut dyn FnMut(Progress) -> ControlFlow<()>) -> Result<Scores> {
+    pub fn score(
+        &self,
+        runner: &Runner,
+        progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,
+    ) -> Result<Scores> {
         let (mut tally, mut passed, mut scored) = (Tally::default(), 0, 0);
         let is_wanted = |row: &Row| row.is_labelled() && self.only_fold.is_none_or(|fold| row.fold == fold);
         for rows in self.dataset.rows() {
@@ -47,7 +53,11 @@ impl Suite {
                 let batch = Batch::of_rows(rows)?;
                 for (i, evaluation) in runner.evaluate(&batch.planes)?.iter().enumerate() {
                     let (right, shares) = batch.answers(i, &rows[i]);
-                    tally.add(&evaluation.logits, evaluation.value, &Answer::new(right, shares, rows[i].value, rows[i].fen.ply()));
+                    tally.add(
+                        &evaluation.logits,
+                        evaluation.value,
+                        &Answer::new(right, shares, rows[i].value, rows[i].fen.ply()),
+                    );
                 }
                 scored += rows.len() as u64;
                 if progress(Progress::new(scored, passed + scored, self.dataset.positions())).is_break() {
@@ -56,7 +66,9 @@ impl Suite {
             }
         }
         if scored == 0 {
-            return Err(Error::NothingToScore("no position has a move or a value to score against; `chessmarro label` adds them"));
+            return Err(Error::NothingToScore(
+                "no position has a move or a value to score against; `chessmarro label` adds them",
+            ));
         }
         Ok(tally.scores())
     }

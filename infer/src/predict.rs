@@ -22,7 +22,9 @@ impl Runner {
     pub fn predict(&self, position: &Chess) -> Result<Prediction> {
         let planes = Planes::of(position);
         let evaluation = self.evaluate(&[planes])?.remove(0);
-        let moves = planes.legal_indices().map(|index| move_at(position, index).expect("the planes hold legal moves"));
+        let moves = planes
+            .legal_indices()
+            .map(|index| move_at(position, index).expect("the planes hold legal moves"));
         let mut policy: Vec<_> = moves.zip(evaluation.probabilities()).collect();
         policy.sort_by(|a, b| b.1.total_cmp(&a.1));
         let result = policy.is_empty().then_some(if position.is_check() { -1.0 } else { 0.0 });

@@ -41,9 +41,11 @@ pub(crate) fn compare(model: &Model, run: impl FnOnce(&Array) -> Result<Outputs>
     let planes = Array::new([PROBES, PLANES, 8, 8], cells);
     let mut difference = Difference { largest: 0.0, scale: 1.0 };
     for (expected, found) in Portable(model.bound_graph()).run_planes(&planes)?.iter().zip(run(&planes)?) {
-        let comparable = expected.shape() == found.shape() && found.values().iter().all(|value| value.is_finite());
+        let comparable =
+            expected.shape() == found.shape() && found.values().iter().all(|value| value.is_finite());
         for (expected, found) in expected.values().iter().zip(found.values()) {
-            difference.largest = difference.largest.max(if comparable { (expected - found).abs() } else { f32::INFINITY });
+            difference.largest =
+                difference.largest.max(if comparable { (expected - found).abs() } else { f32::INFINITY });
             difference.scale = difference.scale.max(expected.abs());
         }
     }
@@ -55,8 +57,14 @@ pub fn max_error(model: &Model, runner: &Runner) -> Result<f32> {
     let whole = compare(model, |planes| runner.backend.run_planes(planes))?.largest;
     let probes = positions(PROBES);
     let pairs = Runner::portable(model).evaluate(&probes)?.into_iter().zip(runner.evaluate(&probes)?);
-    let numbers = pairs.flat_map(|(expected, found)| expected.logits.into_iter().zip(found.logits).chain([(expected.value, found.value)]));
-    Ok(numbers.map(|(expected, found)| (expected - found).abs()).chain([whole]).max_by(f32::total_cmp).unwrap_or(whole))
+    let numbers = pairs.flat_map(|(expected, found)| {
+        expected.logits.into_iter().zip(found.logits).chain([(expected.value, found.value)])
+    });
+    Ok(numbers
+        .map(|(expected, found)| (expected - found).abs())
+        .chain([whole])
+        .max_by(f32::total_cmp)
+        .unwrap_or(whole))
 }
 
 #[cfg(test)]
@@ -90,14 +98,21 @@ mod tests {
         let mut graph = model(0).bound_graph();
         graph.outer.policy = graph.inner.input;
         let probes = positions(400);
-        let planes = Array::new([probes.len(), PLANES, 8, 8], probes.iter().flat_map(Planes::cells).map(f32::from).collect());
+        let planes = Array::new(
+            [probes.len(), PLANES, 8, 8],
+            probes.iter().flat_map(Planes::cells).map(f32::from).collect(),
+        );
         let [features, _] = Portable(graph).run_planes(&planes).unwrap();
         let inputs = Inputs::of(probes.iter().map(|planes| &planes.0));
         let mut seen = [false; FEATURES];
         for (cell, &by_tensors) in features.values().iter().enumerate() {
             let (position, feature, square) = (cell / (64 * FEATURES), cell / 64 % FEATURES, cell % 64);
             let bit = (64 * position + square) * FEATURES + feature;
-            assert_eq!(f32::from(inputs.bytes()[bit / 8] >> (bit % 8) & 1), by_tensors, "position {position}, feature {feature}, square {square}");
+            assert_eq!(
+                f32::from(inputs.bytes()[bit / 8] >> (bit % 8) & 1),
+                by_tensors,
+                "position {position}, feature {feature}, square {square}"
+            );
             seen[feature] |= by_tensors == 1.0;
         }
         assert_eq!(seen, [true; FEATURES]);

@@ -74,7 +74,11 @@ impl Tower {
         }
         let (pairs, value) = (self.policy_head(&mut net, x), self.value_head(&mut net, x));
         let policy = view.standard_policy(&mut net, pairs);
-        Graph { ops: net.ops, outer: Ports { input: planes, policy, value }, inner: Ports { input: view.features, policy: pairs, value } }
+        Graph {
+            ops: net.ops,
+            outer: Ports { input: planes, policy, value },
+            inner: Ports { input: view.features, policy: pairs, value },
+        }
     }
 
     /// The features already look along the lines, so 1×1 is enough; the bias says where each square is.

@@ -14,7 +14,9 @@ pub enum Error {
     InFile { path: PathBuf, cause: Box<Error> },
     #[error("{0}")]
     Io(std::io::Error),
-    #[error("not a Chessmarro model ({0}); give a .safetensors file or a run folder made by `chessmarro train`")]
+    #[error(
+        "not a Chessmarro model ({0}); give a .safetensors file or a run folder made by `chessmarro train`"
+    )]
     Foreign(&'static str),
     #[error("the file is damaged or cut short ({0}); copy it again")]
     Damaged(String),

@@ -35,10 +35,17 @@ fn fold(ops: &mut [Op], norm: Node, readers: &[usize]) -> Option<()> {
         return None;
     }
     let array = |node: Node| if let Op::Constant(array) = &ops[node] { Some(array.clone()) } else { None };
-    let (kernels, scales, shifts, means, variances) = (array(weight)?, array(scale)?, array(shift)?, array(mean)?, array(variance)?);
-    let gains: Vec<_> = scales.values().iter().zip(variances.values()).map(|(scale, variance)| scale / (variance + NORM_EPSILON).sqrt()).collect();
+    let (kernels, scales, shifts, means, variances) =
+        (array(weight)?, array(scale)?, array(shift)?, array(mean)?, array(variance)?);
+    let gains: Vec<_> = scales
+        .values()
+        .iter()
+        .zip(variances.values())
+        .map(|(scale, variance)| scale / (variance + NORM_EPSILON).sqrt())
+        .collect();
     let per_channel = kernels.values().len() / gains.len();
-    let scaled = kernels.values().iter().enumerate().map(|(i, value)| value * gains[i / per_channel]).collect();
+    let scaled =
+        kernels.values().iter().enumerate().map(|(i, value)| value * gains[i / per_channel]).collect();
     let biases = (0..gains.len()).map(|i| shifts.values()[i] - gains[i] * means.values()[i]).collect();
     ops[weight] = Op::Constant(Array::new(kernels.shape(), scaled).into());
     ops[shift] = Op::Constant(Array::new(shifts.shape(), biases).into());
@@ -56,6 +63,10 @@ fn without_unread(graph: Graph) -> Graph {
             ops.push(op);
         }
     }
-    let renumbered = |ports: Ports| Ports { input: moved[ports.input], policy: moved[ports.policy], value: moved[ports.value] };
+    let renumbered = |ports: Ports| Ports {
+        input: moved[ports.input],
+        policy: moved[ports.policy],
+        value: moved[ports.value],
+    };
     Graph { ops, outer: renumbered(graph.outer), inner: renumbered(graph.inner) }
 }

@@ -21,9 +21,24 @@ pub enum Op {
     Weight(Weight),
     Constant(Arc<Array>),
     /// Padded so that the board keeps its size.
-    Conv { input: Node, weight: Node, bias: Option<Node>, groups: usize },
-    Linear { input: Node, weight: Node, bias: Option<Node> },
-    BatchNorm { input: Node, scale: Node, shift: Node, mean: Node, variance: Node },
+    Conv {
+        input: Node,
+        weight: Node,
+        bias: Option<Node>,
+        groups: usize,
+    },
+    Linear {
+        input: Node,
+        weight: Node,
+        bias: Option<Node>,
+    },
+    BatchNorm {
+        input: Node,
+        scale: Node,
+        shift: Node,
+        mean: Node,
+        variance: Node,
+    },
     Unary(Unary, Node),
     Binary(Binary, Node, Node),
     /// To `[batch, ..shape]`.
@@ -105,9 +120,17 @@ impl Op {
     pub(crate) fn inputs_mut(&mut self) -> Vec<&mut Node> {
         match self {
             Op::Planes | Op::Weight(_) | Op::Constant(_) => vec![],
-            Op::Conv { input, weight, bias, .. } | Op::Linear { input, weight, bias } => [input, weight].into_iter().chain(bias).collect(),
-            Op::BatchNorm { input, scale, shift, mean, variance } => vec![input, scale, shift, mean, variance],
-            Op::Unary(_, input) | Op::Reshape(input, _) | Op::Transpose(input) | Op::Gather(input, _) | Op::BoardMean(input) => vec![input],
+            Op::Conv { input, weight, bias, .. } | Op::Linear { input, weight, bias } => {
+                [input, weight].into_iter().chain(bias).collect()
+            }
+            Op::BatchNorm { input, scale, shift, mean, variance } => {
+                vec![input, scale, shift, mean, variance]
+            }
+            Op::Unary(_, input)
+            | Op::Reshape(input, _)
+            | Op::Transpose(input)
+            | Op::Gather(input, _)
+            | Op::BoardMean(input) => vec![input],
             Op::Binary(_, left, right) => vec![left, right],
             Op::Concat(inputs) => inputs.iter_mut().collect(),
         }
@@ -197,7 +220,10 @@ impl Builder {
     /// The weight of a convolution or a linear layer and, if asked for, its bias.
     fn layer(&mut self, name: &str, shape: &[usize], role: Role, biased: bool) -> (Node, Option<Node>) {
         let weight = self.weight(format!("{name}.weight"), shape, role, Init::FanIn);
-        (weight, biased.then(|| self.weight(format!("{name}.bias"), &shape[..1], Role::Offset, Init::Fill(0.0))))
+        (
+            weight,
+            biased.then(|| self.weight(format!("{name}.bias"), &shape[..1], Role::Offset, Init::Fill(0.0))),
+        )
     }
 
     /// A 1×1 convolution with a bias.
@@ -207,12 +233,22 @@ impl Builder {
     }
 
     /// A convolution and its batch norm, whose scale starts at `scale`.
-    pub fn normed_conv(&mut self, name: &str, input: Node, shape: [usize; 4], role: Role, scale: f32) -> Node {
+    pub fn normed_conv(
+        &mut self,
+        name: &str,
+        input: Node,
+        shape: [usize; 4],
+        role: Role,
+        scale: f32,
+    ) -> Node {
         let (weight, bias) = self.layer(&format!("{name}.conv"), &shape, role, false);
         let input = self.push(Op::Conv { input, weight, bias, groups: 1 });
-        let mut part = |key, role, start| self.weight(format!("{name}.norm.{key}"), &shape[..1], role, Init::Fill(start));
+        let mut part = |key, role, start| {
+            self.weight(format!("{name}.norm.{key}"), &shape[..1], role, Init::Fill(start))
+        };
         let (scale, shift) = (part("weight", Role::Offset, scale), part("bias", Role::Offset, 0.0));
-        let (mean, variance) = (part("running_mean", Role::Statistic, 0.0), part("running_var", Role::Statistic, 1.0));
+        let (mean, variance) =
+            (part("running_mean", Role::Statistic, 0.0), part("running_var", Role::Statistic, 1.0));
         self.push(Op::BatchNorm { input, scale, shift, mean, variance })
     }
 

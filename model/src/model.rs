@@ -61,8 +61,12 @@ impl Model {
             let name = &wanted.name;
             let problem = match weights.get(name) {
                 None => format!("{name} is missing"),
-                Some(array) if array.shape() != wanted.shape => format!("{name} is {:?}, not {:?}", array.shape(), wanted.shape),
-                Some(array) if !array.values().iter().all(|value| value.is_finite()) => format!("{name} is not finite"),
+                Some(array) if array.shape() != wanted.shape => {
+                    format!("{name} is {:?}, not {:?}", array.shape(), wanted.shape)
+                }
+                Some(array) if !array.values().iter().all(|value| value.is_finite()) => {
+                    format!("{name} is not finite")
+                }
                 Some(_) => continue,
             };
             return Err(Error::Weights(problem));
@@ -100,7 +104,10 @@ impl Model {
             }
             Ok(bytes)
         };
-        read().map_err(Error::Io).and_then(|bytes| Model::from_bytes(&bytes)).map_err(|error| error.in_file(path))
+        read()
+            .map_err(Error::Io)
+            .and_then(|bytes| Model::from_bytes(&bytes))
+            .map_err(|error| error.in_file(path))
     }
 
     /// Reads a model file's content.
@@ -111,7 +118,10 @@ impl Model {
 
     /// The content of its file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        FILE.write(&Header { architecture: self.architecture.clone(), provenance: self.provenance.clone() }, &self.weights)
+        FILE.write(
+            &Header { architecture: self.architecture.clone(), provenance: self.provenance.clone() },
+            &self.weights,
+        )
     }
 
     /// Its shape.

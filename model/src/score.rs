@@ -82,7 +82,13 @@ impl Tally {
         // Of equal logits the first is ahead, as it is the one that would be played.
         let rank = |&slot: &usize| {
             let own = logits.get(slot)?;
-            Some(logits.iter().enumerate().filter(|&(other, logit)| logit.total_cmp(own).then(slot.cmp(&other)).is_gt()).count())
+            Some(
+                logits
+                    .iter()
+                    .enumerate()
+                    .filter(|&(other, logit)| logit.total_cmp(own).then(slot.cmp(&other)).is_gt())
+                    .count(),
+            )
         };
         if let Some(rank) = answer.right.iter().filter_map(rank).min() {
             self.top1.add(rank == 0);
@@ -92,7 +98,13 @@ impl Tally {
             }
             let highest = logits.iter().copied().fold(f32::MIN, f32::max);
             let log_total = highest + logits.iter().map(|logit| (logit - highest).exp()).sum::<f32>().ln();
-            self.log_loss.add(answer.shares.iter().filter_map(|&(slot, share)| Some(share * (log_total - logits.get(slot)?))).sum::<f32>());
+            self.log_loss.add(
+                answer
+                    .shares
+                    .iter()
+                    .filter_map(|&(slot, share)| Some(share * (log_total - logits.get(slot)?)))
+                    .sum::<f32>(),
+            );
         }
         if let Some(expected) = answer.value {
             self.value_error.add((value - expected).powi(2));

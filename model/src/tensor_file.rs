@@ -30,9 +30,13 @@ impl Kind {
         header["version"] = self.version.into();
         let bytes: Vec<_> = arrays.values().map(Array::to_le_bytes).collect();
         let views = arrays.iter().zip(&bytes).map(|((name, array), bytes)| {
-            (name, TensorView::new(Dtype::F32, array.shape().to_vec(), bytes).expect("an array fits its shape"))
+            (
+                name,
+                TensorView::new(Dtype::F32, array.shape().to_vec(), bytes).expect("an array fits its shape"),
+            )
         });
-        safetensors::serialize(views, Some(HashMap::from([(self.key.to_owned(), header.to_string())]))).expect("writing to memory")
+        safetensors::serialize(views, Some(HashMap::from([(self.key.to_owned(), header.to_string())])))
+            .expect("writing to memory")
     }
 
     /// The header and the arrays.
@@ -48,7 +52,8 @@ impl Kind {
         }
         let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
         let header = metadata.metadata().as_ref().and_then(|entries| entries.get(self.key));
-        let header: Value = serde_json::from_str(header.ok_or(Error::Foreign("its metadata is not ours"))?).map_err(damaged)?;
+        let header: Value = serde_json::from_str(header.ok_or(Error::Foreign("its metadata is not ours"))?)
+            .map_err(damaged)?;
         match header["version"].as_u64() {
             Some(version) if version > self.version => return Err(Error::NewerVersion(version)),
             Some(_) => {}
@@ -56,8 +61,12 @@ impl Kind {
         }
         let mut arrays = Arrays::new();
         for (name, view) in SafeTensors::deserialize(bytes).map_err(damaged)?.iter() {
-            let array = Array::from_le_bytes(view.shape().to_vec(), view.data()).filter(|_| view.dtype() == Dtype::F32);
-            arrays.insert(name.to_owned(), array.ok_or_else(|| damaged(format!("{name} is not 32-bit floats")))?);
+            let array = Array::from_le_bytes(view.shape().to_vec(), view.data())
+                .filter(|_| view.dtype() == Dtype::F32);
+            arrays.insert(
+                name.to_owned(),
+                array.ok_or_else(|| damaged(format!("{name} is not 32-bit floats")))?,
+            );
         }
         Ok((serde_json::from_value(header).map_err(damaged)?, arrays))
     }

@@ -62,7 +62,13 @@ impl Tensors {
 
     fn map(&self, change: impl Fn(&Tensor) -> Result<Tensor, tch::TchError>) -> Result<Self> {
         let Tensors { bytes, legal, policy, value, weights } = self;
-        Ok(Tensors { bytes: change(bytes)?, legal: change(legal)?, policy: change(policy)?, value: change(value)?, weights: *weights })
+        Ok(Tensors {
+            bytes: change(bytes)?,
+            legal: change(legal)?,
+            policy: change(policy)?,
+            value: change(value)?,
+            weights: *weights,
+        })
     }
 
     /// The log-probability of each legal move, from logits by pair of squares.
@@ -70,7 +76,10 @@ impl Tensors {
         /// Finite, so that a padded slot's share of 0 times it is 0.
         const NEVER: f64 = -1e9;
         let picked = logits.f_gather(1, &self.legal.f_clamp_min(0)?.f_to_kind(Kind::Int64)?, false)?;
-        Ok(picked.f_to_kind(Kind::Float)?.f_masked_fill(&self.legal.f_lt(0)?, NEVER)?.f_log_softmax(1, Kind::Float)?)
+        Ok(picked
+            .f_to_kind(Kind::Float)?
+            .f_masked_fill(&self.legal.f_lt(0)?, NEVER)?
+            .f_log_softmax(1, Kind::Float)?)
     }
 
     /// The weighted sums of the policy's log-loss and of the value's squared error.

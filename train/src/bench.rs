@@ -32,11 +32,18 @@ pub struct StepSpeed {
 }
 
 /// Trains a new network for about `duration` and keeps nothing but the timing.
-pub fn step_speed(dataset: &Dataset, config: &Config, device: &Device, duration: Duration) -> Result<StepSpeed> {
-    let mut learner = Learner::new(&Model::random(config.architecture(), config.train.seed)?, config, device)?;
+pub fn step_speed(
+    dataset: &Dataset,
+    config: &Config,
+    device: &Device,
+    duration: Duration,
+) -> Result<StepSpeed> {
+    let mut learner =
+        Learner::new(&Model::random(config.architecture(), config.train.seed)?, config, device)?;
     let handle = device.handle;
     let pack = move |batch: Batch| Tensors::pack(&batch, handle);
-    let mut loader = Loader::start(&Split::of(dataset)?, config.train.batch_size, config.train.seed, 0, pack)?;
+    let mut loader =
+        Loader::start(&Split::of(dataset)?, config.train.batch_size, config.train.seed, 0, pack)?;
     let mut take_steps = |steps| -> Result<Duration> {
         let mut waited = Duration::ZERO;
         for _ in 0..steps {

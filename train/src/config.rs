@@ -89,7 +89,9 @@ impl Config {
         read_layer(preset_or_file).and_then(|layer| lay(&mut table, layer)).map_err(within(&name))?;
         let layer = settings.iter().map(|setting| parse_setting(setting)).collect::<Result<_, _>>();
         layer.and_then(|layer| lay(&mut table, layer)).map_err(within("--set"))?;
-        let config: Config = table.try_into().map_err(|error| within("the config")(error.to_string().trim().replace('\n', " ")))?;
+        let config: Config = table
+            .try_into()
+            .map_err(|error| within("the config")(error.to_string().trim().replace('\n', " ")))?;
         config.check().map_err(within("the config"))?;
         config.architecture().graph()?;
         Ok(config)
@@ -119,7 +121,9 @@ impl Config {
             ("optimizer.warmup", optimizer.warmup, 0.0, 0.5),
             ("optimizer.clip_norm", optimizer.clip_norm, 1e-6, 1e9),
         ];
-        if let Some((key, value, least, most)) = ranges.into_iter().find(|&(_, value, least, most)| !(least..=most).contains(&value)) {
+        if let Some((key, value, least, most)) =
+            ranges.into_iter().find(|&(_, value, least, most)| !(least..=most).contains(&value))
+        {
             return Err(format!("{key} is {value}, but must be from {least} to {most}"));
         }
         if train.steps == 0 && train.epochs == 0.0 && train.seconds == 0.0 {
@@ -135,7 +139,9 @@ type Layer = Vec<(String, Value)>;
 fn read_layer(source: &Path) -> Result<Layer, String> {
     let text = match source.to_str().and_then(chessmarro_configs::preset) {
         Some(preset) => preset.to_owned(),
-        None if source.is_file() => chessmarro_data::read_text(source, MOST_FILE_BYTES).map_err(|error| error.to_string())?,
+        None if source.is_file() => {
+            chessmarro_data::read_text(source, MOST_FILE_BYTES).map_err(|error| error.to_string())?
+        }
         None => {
             let names: Vec<_> = chessmarro_configs::names().collect();
             return Err(format!("there is no such file, and the presets are {}", names.join(", ")));
@@ -146,7 +152,9 @@ fn read_layer(source: &Path) -> Result<Layer, String> {
 
 fn flatten(table: Table) -> Layer {
     let entries = table.into_iter().flat_map(|(section, value)| match value {
-        Value::Table(keys) => keys.into_iter().map(|(key, value)| (format!("{section}.{key}"), value)).collect(),
+        Value::Table(keys) => {
+            keys.into_iter().map(|(key, value)| (format!("{section}.{key}"), value)).collect()
+        }
         bare => vec![(section, bare)],
     });
     entries.collect()
@@ -165,7 +173,8 @@ fn lay(table: &mut Table, layer: Layer) -> Result<(), String> {
         if BUDGET_KEYS.contains(&name) && !std::mem::replace(&mut budget_cleared, true) {
             BUDGET_KEYS.into_iter().for_each(|budget| table["train"][budget] = 0.into());
         }
-        table[section][name] = if let Value::String(word) = value { word.to_lowercase().into() } else { value };
+        table[section][name] =
+            if let Value::String(word) = value { word.to_lowercase().into() } else { value };
     }
     Ok(())
 }
@@ -182,7 +191,10 @@ fn find_key<'a>(known: &'a [String], key: &str) -> Result<(&'a str, &'a str), St
         name => name,
     };
     let likeness = |known: &&'a String| (1e6 * strsim::jaro_winkler(split(known).1, name)) as u32;
-    Err(format!("there is no key {key}; did you mean {}?", known.iter().max_by_key(likeness).expect("there are defaults")))
+    Err(format!(
+        "there is no key {key}; did you mean {}?",
+        known.iter().max_by_key(likeness).expect("there are defaults")
+    ))
 }
 
 #[cfg(test)]
@@ -190,7 +202,10 @@ mod tests {
     use super::*;
 
     fn resolve(settings: &[&str]) -> Result<Config> {
-        Config::resolve("tiny".as_ref(), &settings.iter().map(|&setting| setting.to_owned()).collect::<Vec<_>>())
+        Config::resolve(
+            "tiny".as_ref(),
+            &settings.iter().map(|&setting| setting.to_owned()).collect::<Vec<_>>(),
+        )
     }
 
     #[test]

@@ -20,7 +20,9 @@ pub enum Error {
     FolderInUse(PathBuf),
     #[error("cannot resume {}: {problem}", folder.display())]
     Resume { folder: PathBuf, problem: String },
-    #[error("the loss stopped being finite by step {0}; the run folder keeps the last good model. Lower optimizer.learning_rate")]
+    #[error(
+        "the loss stopped being finite by step {0}; the run folder keeps the last good model. Lower optimizer.learning_rate"
+    )]
     Diverged(u64),
 }
 

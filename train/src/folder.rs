@@ -44,9 +44,10 @@ impl Start {
         let is_run = folder.join(LOCK_FILE).exists() || folder.join(CHECKPOINT_FILE).exists();
         match self {
             Start::New if entries.any(is_visible) => Err(Error::FolderInUse(folder.to_owned())),
-            Start::Resume if !is_run && entries.any(is_visible) => {
-                Err(Error::Resume { folder: folder.to_owned(), problem: "it holds files, but no checkpoint".to_owned() })
-            }
+            Start::Resume if !is_run && entries.any(is_visible) => Err(Error::Resume {
+                folder: folder.to_owned(),
+                problem: "it holds files, but no checkpoint".to_owned(),
+            }),
             _ => Ok(()),
         }
     }
@@ -104,7 +105,8 @@ impl Folder {
     }
 
     pub fn write_history(&self, state: &State) -> Result<()> {
-        let lines = state.history.iter().map(|record| serde_json::to_string(record).expect("plain data") + "\n");
+        let lines =
+            state.history.iter().map(|record| serde_json::to_string(record).expect("plain data") + "\n");
         self.write(METRICS_FILE, lines.collect::<String>())?;
         self.write(REPORT_FILE, crate::report::page(state))
     }

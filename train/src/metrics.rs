@@ -2,8 +2,8 @@
 
 use chessmarro_data::Row;
 use chessmarro_data::loader::Batch;
-use chessmarro_model::torch::{Mode, Network, array_of};
 use chessmarro_model::score::{Answer, Tally};
+use chessmarro_model::torch::{Mode, Network, array_of};
 use serde::{Deserialize, Serialize};
 
 use crate::batch::Tensors;
@@ -77,8 +77,11 @@ impl Validation {
         let mut tally = Tally::default();
         for (batch, answers) in &self.batches {
             let outputs = network.forward_packed(&batch.bytes, Mode::Infer)?;
-            let (logits, values) = (array_of(&batch.log_policy(&outputs.policy)?)?, array_of(&outputs.value)?);
-            for ((logits, &value), answer) in logits.values().chunks(logits.shape()[1]).zip(values.values()).zip(answers) {
+            let (logits, values) =
+                (array_of(&batch.log_policy(&outputs.policy)?)?, array_of(&outputs.value)?);
+            for ((logits, &value), answer) in
+                logits.values().chunks(logits.shape()[1]).zip(values.values()).zip(answers)
+            {
                 tally.add(logits, value, answer);
             }
         }

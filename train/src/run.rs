@@ -59,7 +59,13 @@ impl Job {
 pub enum Event<'a> {
     /// The first step is next. `first_step` is above 0 for a resumed run.
     #[non_exhaustive]
-    Started { parameters: usize, precision: Precision, training_positions: u64, validation_positions: usize, first_step: u64 },
+    Started {
+        parameters: usize,
+        precision: Precision,
+        training_positions: u64,
+        validation_positions: usize,
+        first_step: u64,
+    },
     /// Sent a few times a second; `spent` runs from 0 to 1.
     #[non_exhaustive]
     Progress { step: u64, spent: f64, loss: f64, positions_per_second: f64, time_left: Duration },
@@ -102,10 +108,18 @@ pub struct Summary {
 pub fn train(job: &Job, on_event: &mut dyn FnMut(Event) -> ControlFlow<()>) -> Result<Summary> {
     let (config, device) = (&job.config.train, job.device.handle);
     let split = Split::of(&job.dataset)?.checked()?;
-    let validation = Validation::new(&split.validation_rows(config.validation_positions.get())?, config.batch_size.get().max(128), device)?;
+    let validation = Validation::new(
+        &split.validation_rows(config.validation_positions.get())?,
+        config.batch_size.get().max(128),
+        device,
+    )?;
     let (mut run, parameters) = Run::open(job, split.training_positions(), validation)?;
     let batch_size = config.batch_size.get() as u64;
-    let mut loader = Loader::start(&split, config.batch_size, config.seed, run.state.steps * batch_size, move |batch| Tensors::pack(&batch, device))?.peekable();
+    let mut loader =
+        Loader::start(&split, config.batch_size, config.seed, run.state.steps * batch_size, move |batch| {
+            Tensors::pack(&batch, device)
+        })?
+        .peekable();
     let budget = Budget::of(config, split.training_positions());
     let mut flow = on_event(Event::Started {
         parameters,
@@ -122,11 +136,14 @@ pub fn train(job: &Job, on_event: &mut dyn FnMut(Event) -> ControlFlow<()>) -> R
     let (mut spent, mut last_saved) = (first_spent, now());
     while spent < 1.0 && flow.is_continue() {
         let (stretch, first_step) = (Instant::now(), run.state.steps);
-        while run.state.steps == first_step || spent < 1.0 && stretch.elapsed() < REPORT_EVERY && !run.is_validation_due(budget, spent) {
+        while run.state.steps == first_step
+            || spent < 1.0 && stretch.elapsed() < REPORT_EVERY && !run.is_validation_due(budget, spent)
+        {
             let asked = Instant::now();
             let batch = loader.next().expect("the loader ends only after an error")??;
             run.state.wait_seconds += asked.elapsed().as_secs_f64();
-            let rate = learning_rate(&job.config.optimizer, budget.spent(run.state.steps as f64 + 0.5, now()));
+            let rate =
+                learning_rate(&job.config.optimizer, budget.spent(run.state.steps as f64 + 0.5, now()));
             run.learner.step(&batch, rate)?;
             run.state.steps += 1;
             spent = budget.spent(run.state.steps as f64, now());
@@ -142,7 +159,10 @@ pub fn train(job: &Job, on_event: &mut dyn FnMut(Event) -> ControlFlow<()>) -> R
             spent,
             loss,
             positions_per_second: run.positions_per_second(),
-            time_left: Duration::try_from_secs_f64(clock.elapsed().as_secs_f64() * (1.0 - spent) / (spent - first_spent)).unwrap_or_default(),
+            time_left: Duration::try_from_secs_f64(
+                clock.elapsed().as_secs_f64() * (1.0 - spent) / (spent - first_spent),
+            )
+            .unwrap_or_default(),
         });
         let is_last = spent >= 1.0 || flow.is_break();
         if is_last || run.is_validation_due(budget, spent) {
@@ -173,13 +193,23 @@ impl<'a> Run<'a> {
         let (state, model, optimizer_state) = match folder.read_checkpoint()? {
             Some((saved, arrays)) => {
                 check_same_run(job, &saved, training_positions)?;
-                let (optimizer_state, weights) = arrays.into_iter().partition(|(name, _)| name.starts_with(STATE_PREFIX));
+                let (optimizer_state, weights) =
+                    arrays.into_iter().partition(|(name, _)| name.starts_with(STATE_PREFIX));
                 let model = Model::new(config.architecture(), weights, Provenance::default())?;
                 (State { config, ..saved }, model, Some(optimizer_state))
             }
             None => {
                 let model = Model::random(config.architecture(), config.train.seed)?;
-                let state = State { config, training_positions, steps: 0, seconds: 0.0, step_seconds: 0.0, wait_seconds: 0.0, history: Vec::new(), best: None };
+                let state = State {
+                    config,
+                    training_positions,
+                    steps: 0,
+                    seconds: 0.0,
+                    step_seconds: 0.0,
+                    wait_seconds: 0.0,
+                    history: Vec::new(),
+                    best: None,
+                };
                 (state, model, None)
             }
         };
@@ -201,9 +231,14 @@ impl<'a> Run<'a> {
 
     /// Counts work rather than time, so that a run of so many steps scores the same ones each time.
     fn is_validation_due(&self, budget: Budget, spent: f64) -> bool {
-        let (positions, then) = self.state.history.last().map_or((0, 0.0), |last| (last.positions, budget.spent(last.step as f64, last.seconds)));
+        let (positions, then) = self
+            .state
+            .history
+            .last()
+            .map_or((0, 0.0), |last| (last.positions, budget.spent(last.step as f64, last.seconds)));
         // Scoring a position costs about a third of training on one.
-        let affordable = (self.positions() - positions) as f64 * VALIDATION_SHARE * 3.0 >= self.validation.positions() as f64;
+        let affordable = (self.positions() - positions) as f64 * VALIDATION_SHARE * 3.0
+            >= self.validation.positions() as f64;
         affordable && spent - then >= MOST_VALIDATIONS.recip()
     }
 
@@ -212,12 +247,27 @@ impl<'a> Run<'a> {
         if scores.loss().is_some_and(|loss| !loss.is_finite()) {
             return Err(Error::Diverged(self.state.steps));
         }
-        let record = Record { step: self.state.steps, positions: self.positions(), seconds: self.state.seconds, loss, scores };
+        let record = Record {
+            step: self.state.steps,
+            positions: self.positions(),
+            seconds: self.state.seconds,
+            loss,
+            scores,
+        };
         let can_choose = self.validation.positions() >= FEWEST_TO_CHOOSE_BY;
-        if self.state.best.as_ref().is_none_or(|best| !can_choose || record.scores.loss() <= best.scores.loss()) {
+        if self
+            .state
+            .best
+            .as_ref()
+            .is_none_or(|best| !can_choose || record.scores.loss() <= best.scores.loss())
+        {
             let mut model = self.model()?;
             let named = serde_json::to_value(&record.scores).expect("plain data");
-            let scores = named.as_object().into_iter().flatten().filter_map(|(name, score)| Some((name.clone(), score.as_f64()?)));
+            let scores = named
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter_map(|(name, score)| Some((name.clone(), score.as_f64()?)));
             model.provenance.scores = scores.collect();
             (model.provenance.steps, model.provenance.positions) = (record.step, record.positions);
             model.provenance.data.clone_from(&self.job.data_names);
@@ -231,7 +281,8 @@ impl<'a> Run<'a> {
 
     /// The network as it is now, if it is still sound.
     fn model(&self) -> Result<Model> {
-        let model = Model::new(self.job.config.architecture(), self.learner.network.arrays()?, Provenance::default());
+        let model =
+            Model::new(self.job.config.architecture(), self.learner.network.arrays()?, Provenance::default());
         model.map_err(|_| Error::Diverged(self.state.steps))
     }
 
@@ -269,7 +320,10 @@ fn check_same_run(job: &Job, saved: &State, training_positions: u64) -> Result<(
         (new.train.validation_positions != old.train.validation_positions, "train.validation_positions"),
     ];
     match changes.into_iter().find(|&(changed, _)| changed) {
-        Some((_, what)) => Err(Error::Resume { folder: job.folder.clone(), problem: format!("{what} is not what the run started with; put it back, or start a new run") }),
+        Some((_, what)) => Err(Error::Resume {
+            folder: job.folder.clone(),
+            problem: format!("{what} is not what the run started with; put it back, or start a new run"),
+        }),
         None => Ok(()),
     }
 }

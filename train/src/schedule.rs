@@ -11,7 +11,8 @@ pub(crate) struct Budget {
 
 impl Budget {
     pub fn of(config: &TrainConfig, positions_per_epoch: u64) -> Self {
-        let by_epochs = (config.epochs * positions_per_epoch as f64 / config.batch_size.get() as f64).ceil() as u64;
+        let by_epochs =
+            (config.epochs * positions_per_epoch as f64 / config.batch_size.get() as f64).ceil() as u64;
         Budget {
             steps: [config.steps, by_epochs].into_iter().filter(|&steps| steps > 0).min(),
             seconds: (config.seconds > 0.0).then_some(config.seconds),
@@ -27,6 +28,7 @@ impl Budget {
 
 /// A straight line up to the peak, and another down to 0 at the end.
 pub(crate) fn learning_rate(config: &OptimizerConfig, spent: f64) -> f64 {
-    let share = if spent < config.warmup { spent / config.warmup } else { (1.0 - spent) / (1.0 - config.warmup) };
+    let share =
+        if spent < config.warmup { spent / config.warmup } else { (1.0 - spent) / (1.0 - config.warmup) };
     config.learning_rate * share
 }

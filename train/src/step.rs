@@ -27,7 +27,8 @@ impl Learner {
         bridge::allow_tf32(true)?;
         // The shapes never change, so timing cuDNN's kernels once pays for the whole run.
         tch::Cuda::cudnn_set_benchmark(true);
-        let precision = if config.train.precision == Precision::Auto { device.precision } else { config.train.precision };
+        let precision =
+            if config.train.precision == Precision::Auto { device.precision } else { config.train.precision };
         let reduced = match precision {
             Precision::Bf16 => Some(Kind::BFloat16),
             Precision::Fp16 => Some(Kind::Half),
@@ -55,7 +56,8 @@ impl Learner {
         let [policy, value] = batch.loss_sums(&batch.log_policy(&outputs.policy)?, &outputs.value)?;
         // A batch may have no moves, or no values; that head's sum is then 0.
         let [per_policy, per_value] = batch.weights.map(|weight| weight.max(1e-6).recip());
-        let loss = policy.f_mul_scalar(per_policy)?.f_add(&value.f_mul_scalar(per_value * self.value_weight)?)?;
+        let loss =
+            policy.f_mul_scalar(per_policy)?.f_add(&value.f_mul_scalar(per_value * self.value_weight)?)?;
         self.optimizer.step(&loss, learning_rate)?;
         self.loss_sum = self.loss_sum.f_add(&loss.f_detach()?)?;
         self.losses_summed += 1;

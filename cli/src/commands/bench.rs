@@ -41,11 +41,22 @@ impl Bench {
             let (json, text) = training::step_speed(&data.dataset, &self.settings, self.on, self.time)?;
             return console.result(&json!({ "training": json }), text);
         }
-        anyhow::ensure!(self.settings.config.is_none() && self.settings.set.is_empty(), "--config and --set go with --train DATA");
+        anyhow::ensure!(
+            self.settings.config.is_none() && self.settings.set.is_empty(),
+            "--config and --set go with --train DATA"
+        );
         let untrained = || Model::random(Architecture::Tower(Tower::new(4, 48)), 0);
         let runner = self.on.load(&self.model.as_deref().map_or_else(untrained, Model::load)?, console)?;
-        let speeds = BATCH_SIZES.into_iter().map(|batch| bench::inference(&runner, batch, self.time)).collect::<Result<Vec<_>, _>>()?;
-        let lines = speeds.iter().map(|speed| format!("batch {:3}: {} positions/s\n", speed.batch, count(speed.positions_per_second as u64)));
-        console.result(&json!({ "inference": speeds, "device": runner.device().to_string() }), lines.collect::<String>())
+        let speeds = BATCH_SIZES
+            .into_iter()
+            .map(|batch| bench::inference(&runner, batch, self.time))
+            .collect::<Result<Vec<_>, _>>()?;
+        let lines = speeds.iter().map(|speed| {
+            format!("batch {:3}: {} positions/s\n", speed.batch, count(speed.positions_per_second as u64))
+        });
+        console.result(
+            &json!({ "inference": speeds, "device": runner.device().to_string() }),
+            lines.collect::<String>(),
+        )
     }
 }

@@ -22,7 +22,8 @@ impl Doctor {
         let (mut json, mut text) = training::survey()?;
         let (threads, features) = (rayon::current_num_threads(), cpu_features());
         text += &format!("CPU: {} with {threads} threads; {}\n", std::env::consts::ARCH, features.join(" "));
-        (json["version"], json["threads"], json["cpu_features"]) = (env!("CARGO_PKG_VERSION").into(), threads.into(), features.into());
+        (json["version"], json["threads"], json["cpu_features"]) =
+            (env!("CARGO_PKG_VERSION").into(), threads.into(), features.into());
         if let Some(path) = &self.model {
             let model = Model::load(path)?;
             let runner = self.on.load(&model, console)?;

@@ -43,19 +43,41 @@ impl Eval {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
         let models = self.models.iter().map(|path| Model::load(path)).collect::<Result<Vec<_>, _>>()?;
         let data = self.reading.open(&self.suites, console)?;
-        let suite = if self.held_out { Suite::held_out(data.dataset.clone())? } else { Suite::whole(data.dataset.clone()) };
+        let suite = if self.held_out {
+            Suite::held_out(data.dataset.clone())?
+        } else {
+            Suite::whole(data.dataset.clone())
+        };
         let (mut results, mut device) = (Vec::new(), self.on.device);
         for (path, model) in self.models.iter().zip(&models) {
             let (runner, bar) = (self.on.load(model, console)?, console.bar("scoring"));
-            results.push(Entry { model: path.display().to_string(), scores: suite.score(&runner, &mut |progress| bar.follow(progress))? });
+            results.push(Entry {
+                model: path.display().to_string(),
+                scores: suite.score(&runner, &mut |progress| bar.follow(progress))?,
+            });
             device = runner.device();
         }
         let width = results.iter().map(|entry| entry.model.chars().count()).fold(5, usize::max);
-        let line = |model: &str, cells: [String; 6]| format!("{model:width$}{}\n", cells.map(|cell| format!("{cell:>13}")).concat());
-        let mut text = line("model", ["positions", "top-1", "top-3", "from ply 10", "log-loss", "value error"].map(str::to_owned));
+        let line = |model: &str, cells: [String; 6]| {
+            format!("{model:width$}{}\n", cells.map(|cell| format!("{cell:>13}")).concat())
+        };
+        let mut text = line(
+            "model",
+            ["positions", "top-1", "top-3", "from ply 10", "log-loss", "value error"].map(str::to_owned),
+        );
         for Entry { model, scores } in &results {
             let [top1, top3, later] = [scores.top1, scores.top3, scores.top1_from_ply_10].map(percent);
-            text += &line(model, [count(scores.positions), top1, top3, later, decimal(scores.log_loss), decimal(scores.value_mse)]);
+            text += &line(
+                model,
+                [
+                    count(scores.positions),
+                    top1,
+                    top3,
+                    later,
+                    decimal(scores.log_loss),
+                    decimal(scores.value_mse),
+                ],
+            );
         }
         console.result(&json!({ "results": results, "device": device.to_string() }), text)
     }

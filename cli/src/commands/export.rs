@@ -24,6 +24,12 @@ impl Export {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
         let exported = export(&Model::load(&self.model)?, &self.output, self.force.into())?;
         let (path, kilobytes) = (self.output.display(), exported.bytes / 1_000);
-        console.result(&exported, format_args!("{path}: {}, {kilobytes} kB, within {:.1e} of the model", exported.format, exported.max_error))
+        console.result(
+            &exported,
+            format_args!(
+                "{path}: {}, {kilobytes} kB, within {:.1e} of the model",
+                exported.format, exported.max_error
+            ),
+        )
     }
 }

@@ -21,5 +21,8 @@ pub(super) fn step_speed(_: &Dataset, _: &Settings, _: OnDevice, _: Duration) ->
 
 pub(super) fn survey() -> Result<(Value, String)> {
     let problem = NoTorch("training or using a GPU".to_owned()).to_string();
-    Ok((json!({ "libtorch": null, "cuda_build": false, "cuda_devices": 0, "problems": [problem] }), format!("libtorch: none\n  {problem}\n")))
+    Ok((
+        json!({ "libtorch": null, "cuda_build": false, "cuda_devices": 0, "problems": [problem] }),
+        format!("libtorch: none\n  {problem}\n"),
+    ))
 }

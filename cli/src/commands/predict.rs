@@ -28,12 +28,20 @@ impl Predict {
         let runner = self.on.load(&Model::load(&self.model)?, console)?;
         let prediction = runner.predict(&position)?;
         let best = prediction.policy.first().map(|(uci, _)| uci.to_string());
-        let mut text = format!("move {}, value {:+.3} for the side to move\n", best.as_deref().unwrap_or("none (the game is over)"), prediction.value);
+        let mut text = format!(
+            "move {}, value {:+.3} for the side to move\n",
+            best.as_deref().unwrap_or("none (the game is over)"),
+            prediction.value
+        );
         for (uci, probability) in prediction.policy.iter().take(MOVES_SHOWN) {
             let san = SanPlus::from_move(position.clone(), uci.to_move(&position)?).to_string();
             text += &format!("  {san:7} {:5} {:5.1}%\n", uci.to_string(), 100.0 * probability);
         }
-        let policy: Map<_, _> = prediction.policy.iter().map(|(uci, probability)| (uci.to_string(), (*probability).into())).collect();
+        let policy: Map<_, _> = prediction
+            .policy
+            .iter()
+            .map(|(uci, probability)| (uci.to_string(), (*probability).into()))
+            .collect();
         console.result(&json!({ "move": best, "value": prediction.value, "policy": policy, "device": runner.device().to_string() }), text)
     }
 }

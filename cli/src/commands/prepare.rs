@@ -40,14 +40,25 @@ impl Prepare {
             format => format,
         };
         let (options, bar) = (self.reading.options(self.seed), console.bar("preparing"));
-        let report = prepare::prepare(&inputs, &self.output, format, self.force.into(), &options, &mut |progress| bar.follow(progress))?;
+        let report =
+            prepare::prepare(&inputs, &self.output, format, self.force.into(), &options, &mut |progress| {
+                bar.follow(progress)
+            })?;
         drop(bar);
         tell_findings(&report, console);
         if let Some(list) = &report.rejected_file {
             console.say(format_args!("every rejection is listed in {}", list.display()));
         }
-        let games = if report.games > 0 { format!(" from {} games", count(report.games)) } else { String::new() };
-        let merged = if report.merged > 0 { format!(", after merging {} repeats", count(report.merged)) } else { String::new() };
-        console.result(&report, format_args!("{}: {} positions{games}{merged}", self.output.display(), count(report.positions)))
+        let games =
+            if report.games > 0 { format!(" from {} games", count(report.games)) } else { String::new() };
+        let merged = if report.merged > 0 {
+            format!(", after merging {} repeats", count(report.merged))
+        } else {
+            String::new()
+        };
+        console.result(
+            &report,
+            format_args!("{}: {} positions{games}{merged}", self.output.display(), count(report.positions)),
+        )
     }
 }

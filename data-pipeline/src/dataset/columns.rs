@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Int8Type, Int32Type, Int64Type};
-use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, PrimitiveArray, RecordBatch, StringArray, new_null_array};
+use arrow_array::{
+    Array, ArrayRef, ArrowPrimitiveType, PrimitiveArray, RecordBatch, StringArray, new_null_array,
+};
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use shakmaty::uci::UciMove;
@@ -53,7 +55,9 @@ pub(crate) fn to_arrays(rows: &[Row]) -> Vec<ArrayRef> {
         arrays.extend(COLUMNS[arrays.len()..].iter().map(|(_, kind)| new_null_array(kind, rows.len())));
         return arrays;
     }
-    let texts = |cell: fn(&Row) -> Option<String>| -> ArrayRef { Arc::new(rows.iter().map(cell).collect::<StringArray>()) };
+    let texts = |cell: fn(&Row) -> Option<String>| -> ArrayRef {
+        Arc::new(rows.iter().map(cell).collect::<StringArray>())
+    };
     arrays.extend([
         numbers::<Float32Type>(rows, |row| row.details().weight),
         numbers::<Int64Type>(rows, |row| row.details().count.map(i64::from)),
@@ -111,7 +115,10 @@ pub(crate) fn text_at(column: &Option<StringArray>, i: usize) -> Option<&str> {
     column.as_ref().filter(|column| column.is_valid(i)).map(|column| column.value(i))
 }
 
-pub(crate) fn number_at<T: ArrowPrimitiveType>(column: &Option<PrimitiveArray<T>>, i: usize) -> Option<T::Native> {
+pub(crate) fn number_at<T: ArrowPrimitiveType>(
+    column: &Option<PrimitiveArray<T>>,
+    i: usize,
+) -> Option<T::Native> {
     column.as_ref().filter(|column| column.is_valid(i)).map(|column| column.value(i))
 }
 
@@ -155,14 +162,17 @@ impl Columns {
     }
 
     pub fn played(&self, i: usize) -> Result<Option<UciMove>, String> {
-        let parse = |text: &str| text.parse().map_err(|_| format!("\"{}\" is not a move", text.escape_debug()));
+        let parse =
+            |text: &str| text.parse().map_err(|_| format!("\"{}\" is not a move", text.escape_debug()));
         text_at(&self.played, i).map(parse).transpose()
     }
 
     /// The value and the weight. Either being out of range would ruin a training run.
     pub fn value_and_weight(&self, i: usize) -> Result<(Option<f32>, Option<f32>), String> {
         let (value, weight) = (number_at(&self.value, i), number_at(&self.weight, i));
-        if value.is_none_or(|value| value.abs() <= 1.0) && weight.is_none_or(|weight| weight.is_finite() && weight >= 0.0) {
+        if value.is_none_or(|value| value.abs() <= 1.0)
+            && weight.is_none_or(|weight| weight.is_finite() && weight >= 0.0)
+        {
             return Ok((value, weight));
         }
         Err("a value is outside −1…1, or a weight is negative".to_owned())
@@ -180,7 +190,8 @@ impl Columns {
         row.plies_to_mate = number_at(&self.plies_to_mate, i).and_then(|plies| plies.try_into().ok());
         let count = number_at(&self.count, i).and_then(|count| count.try_into().ok());
         if weight.is_some() || count.is_some() || self.has_details(i) {
-            let [policy, move_values, best, avoid, themes, author] = self.details.each_ref().map(|column| text_at(column, i));
+            let [policy, move_values, best, avoid, themes, author] =
+                self.details.each_ref().map(|column| text_at(column, i));
             let unreadable = "a list of moves is unreadable";
             let details = row.details_mut();
             (details.weight, details.count) = (weight, count);

@@ -90,7 +90,8 @@ fn groups_of(path: &Path) -> Result<Vec<Group>> {
     if file.read_exact(&mut magic).is_err() || &magic != b"PAR1" {
         return Err(Error::NotADataset(path.to_owned()));
     }
-    let metadata = ArrowReaderMetadata::load(&file, Default::default()).map_err(|error| Error::damaged(path, error))?;
+    let metadata =
+        ArrowReaderMetadata::load(&file, Default::default()).map_err(|error| Error::damaged(path, error))?;
     check_version(path, &metadata)?;
     let path: Arc<Path> = path.into();
     let mut groups = Vec::new();
@@ -107,10 +108,13 @@ fn groups_of(path: &Path) -> Result<Vec<Group>> {
 /// Fails unless the file is a dataset that this build can read.
 pub(crate) fn check_version(path: &Path, metadata: &ArrowReaderMetadata) -> Result<()> {
     let entries = metadata.metadata().file_metadata().key_value_metadata().into_iter().flatten();
-    let version = entries.filter(|entry| entry.key == VERSION_KEY).find_map(|entry| entry.value.as_ref()?.parse().ok());
+    let version =
+        entries.filter(|entry| entry.key == VERSION_KEY).find_map(|entry| entry.value.as_ref()?.parse().ok());
     let has = |name| metadata.schema().index_of(name).is_ok();
     match version {
-        Some(version) if version > FORMAT_VERSION => Err(Error::NewerVersion { path: path.to_owned(), version }),
+        Some(version) if version > FORMAT_VERSION => {
+            Err(Error::NewerVersion { path: path.to_owned(), version })
+        }
         Some(_) if has("fen") && has("fold") => Ok(()),
         _ => Err(Error::NotADataset(path.to_owned())),
     }
@@ -123,7 +127,8 @@ impl Group {
         let file = File::open(&self.path).at(&self.path)?;
         let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, self.metadata.clone());
         let projection = ProjectionMask::columns(builder.parquet_schema(), names.iter().copied());
-        let mut builder = builder.with_projection(projection).with_row_groups(vec![self.index]).with_batch_size(BATCH_ROWS);
+        let mut builder =
+            builder.with_projection(projection).with_row_groups(vec![self.index]).with_batch_size(BATCH_ROWS);
         if self.rows.len() as i64 != self.metadata.metadata().row_group(self.index).num_rows() {
             builder = builder.with_offset(self.rows.start).with_limit(self.rows.len());
         }
@@ -153,5 +158,6 @@ impl Group {
 
 /// Parquet's decoders can panic on damaged pages, which for a user is one more bad file.
 pub(crate) fn without_panic<T>(read: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(read)).unwrap_or_else(|_| Err("a page cannot be decoded".to_owned()))
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(read))
+        .unwrap_or_else(|_| Err("a page cannot be decoded".to_owned()))
 }

@@ -79,7 +79,17 @@ impl Row {
     }
 
     pub(crate) fn new(fen: FenText, fold: u8) -> Self {
-        Row { fen, played: None, value: None, fold, game: None, result: None, rating: None, plies_to_mate: None, details: None }
+        Row {
+            fen,
+            played: None,
+            value: None,
+            fold,
+            game: None,
+            result: None,
+            rating: None,
+            plies_to_mate: None,
+            details: None,
+        }
     }
 
     /// The less usual columns.
@@ -113,7 +123,9 @@ impl Row {
     pub fn policy_target(&self) -> impl Iterator<Item = (UciMove, f32)> + '_ {
         let soft = &self.details().policy;
         let right = if soft.is_empty() { self.right_moves() } else { &[] };
-        soft.iter().copied().chain(right.iter().map(move |&right_move| (right_move, 1.0 / right.len() as f32)))
+        soft.iter()
+            .copied()
+            .chain(right.iter().map(move |&right_move| (right_move, 1.0 / right.len() as f32)))
     }
 
     pub(crate) fn set_right_moves(&mut self, moves: Vec<UciMove>) {

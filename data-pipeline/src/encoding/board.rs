@@ -57,7 +57,11 @@ impl Bitboards {
             planes[usize::from(plane) % 16] |= 1u64.wrapping_shl(square);
             square = square.wrapping_add(u32::from(width));
         }
-        if square != 64 || planes[INVALID] != 0 || planes[10].count_ones() != 1 || planes[11].count_ones() != 1 {
+        if square != 64
+            || planes[INVALID] != 0
+            || planes[10].count_ones() != 1
+            || planes[11].count_ones() != 1
+        {
             return None;
         }
         let [b' ', turn @ (b'w' | b'b'), b' ', rest @ ..] = rest else { return None };

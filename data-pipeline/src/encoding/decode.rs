@@ -32,9 +32,9 @@ impl Planes {
         }
         let capturers = setup.board.by_piece(turn.pawn()) & turn.relative_rank(Rank::Fifth);
         let empty = !setup.board.occupied();
-        setup.ep_square = capturers
-            .into_iter()
-            .find_map(|from| (attacks::pawn_attacks(turn, from) & empty).into_iter().find(|&to| can_move(from, to)));
+        setup.ep_square = capturers.into_iter().find_map(|from| {
+            (attacks::pawn_attacks(turn, from) & empty).into_iter().find(|&to| can_move(from, to))
+        });
         let position = legalise(setup, &mut |_| {})?;
         if Planes::of(&position) != *self {
             return Err(Reason::BrokenRow.because("the move planes do not agree with the piece planes"));

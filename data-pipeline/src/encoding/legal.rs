@@ -5,7 +5,9 @@
 
 use shakmaty::{Bitboard, Color, Square, attacks};
 
-use super::{Bitboards, FIRST_KNIGHT_CODE, FIRST_MOVE_PLANE, KNIGHT_STEPS, LINE_STEPS, PLANES, Planes, TURN_PLANE};
+use super::{
+    Bitboards, FIRST_KNIGHT_CODE, FIRST_MOVE_PLANE, KNIGHT_STEPS, LINE_STEPS, PLANES, Planes, TURN_PLANE,
+};
 
 const FILE_A: u64 = 0x0101_0101_0101_0101;
 const NORTH: usize = 0;
@@ -71,7 +73,14 @@ impl<'a> Sides<'a> {
         let [pawns, knights, bishops, rooks, queens, kings] = board.roles;
         let occupied = pawns | knights | bishops | rooks | queens | kings;
         let ours = occupied & board.turn.fold_wb(board.white, !board.white);
-        Sides { board, ours, theirs: occupied ^ ours, occupied, straight: rooks | queens, diagonal: bishops | queens }
+        Sides {
+            board,
+            ours,
+            theirs: occupied ^ ours,
+            occupied,
+            straight: rooks | queens,
+            diagonal: bishops | queens,
+        }
     }
 
     fn legal_moves(&self, moves: &mut [u64; 64]) {
@@ -117,7 +126,8 @@ impl<'a> Sides<'a> {
         };
         let mut limits = Constraints { targets, pinned_on: [0; 4], pinned: 0 };
         let theirs = Bitboard(self.theirs);
-        let snipers = attacks::rook_attacks(king, theirs).0 & self.straight | attacks::bishop_attacks(king, theirs).0 & self.diagonal;
+        let snipers = attacks::rook_attacks(king, theirs).0 & self.straight
+            | attacks::bishop_attacks(king, theirs).0 & self.diagonal;
         for sniper in theirs & snipers {
             let blockers = attacks::between(king, sniper).0 & self.occupied;
             if blockers.is_power_of_two() {
@@ -157,7 +167,8 @@ impl<'a> Sides<'a> {
         moves[8 + FORWARD] |= unblocked & home_rank & shift_back(limits.targets & empty, (0, 2 * ahead.1));
         for direction in [FORWARD + 1, (FORWARD + 7) % 8] {
             let step = LINE_STEPS[direction];
-            moves[direction] |= pawns & limits.free_along(direction) & shift_back(limits.targets & self.theirs, step);
+            moves[direction] |=
+                pawns & limits.free_along(direction) & shift_back(limits.targets & self.theirs, step);
             if let Some(square) = self.board.en_passant {
                 // Two pawns leave their squares at once, so try the capture rather than trust the pins.
                 let target = Bitboard::from(square).0;
@@ -176,7 +187,8 @@ impl<'a> Sides<'a> {
         for (plane, step) in moves.iter_mut().zip(LINE_STEPS) {
             *plane |= from & shift_back(safe, step);
         }
-        let (rights, back_rank) = self.board.turn.fold_wb((self.board.castling, 0), (self.board.castling >> 2, 56));
+        let (rights, back_rank) =
+            self.board.turn.fold_wb((self.board.castling, 0), (self.board.castling >> 2, 56));
         for (right, direction, between, crossed) in [(1, EAST, 0x60, 0x60), (2, WEST, 0x0e, 0x0c)] {
             let blocked = self.occupied & between << back_rank | !safe & crossed << back_rank;
             if rights & right != 0 && blocked | checkers == 0 {

@@ -98,7 +98,9 @@ pub fn policy_index(played: UciMove) -> Option<u16> {
 
 /// The legal move with a policy index. A pawn promotes to a queen.
 pub fn move_at(position: &Chess, index: u16) -> Option<UciMove> {
-    let is_it = |uci: &UciMove| policy_index(*uci) == Some(index) && uci.promotion().is_none_or(|role| role == Role::Queen);
+    let is_it = |uci: &UciMove| {
+        policy_index(*uci) == Some(index) && uci.promotion().is_none_or(|role| role == Role::Queen)
+    };
     position.legal_moves().into_iter().map(UciMove::from_standard).find(is_it)
 }
 

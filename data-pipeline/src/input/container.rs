@@ -15,9 +15,13 @@ use crate::table;
 pub(crate) fn read(input: &Input, intake: &mut Intake) -> Reading {
     match input {
         Input::File(path) => intake.file(input.to_string(), |intake| read_file(path, intake)),
-        Input::Files(paths) => paths.iter().try_for_each(|path| intake.member(path.display().to_string(), |intake| read_file(path, intake))),
+        Input::Files(paths) => paths
+            .iter()
+            .try_for_each(|path| intake.member(path.display().to_string(), |intake| read_file(path, intake))),
         Input::Stdin => intake.file(input.to_string(), |intake| read_counted(io::stdin().lock(), intake)),
-        Input::Bytes(bytes) => intake.file(input.to_string(), |intake| read_counted(bytes.as_slice(), intake)),
+        Input::Bytes(bytes) => {
+            intake.file(input.to_string(), |intake| read_counted(bytes.as_slice(), intake))
+        }
         #[cfg(feature = "download")]
         Input::Remote(name) => intake.file(input.to_string(), |intake| crate::remote::read(name, intake)),
         #[cfg(not(feature = "download"))]
@@ -45,12 +49,18 @@ impl Kind {
             [b'B', b'Z', b'h', b'1'..=b'9', ..] => Kind::Bzip2,
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Kind::Zip,
             [b'P', b'A', b'R', b'1', ..] => Kind::Parquet,
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => Kind::Unsupported("is an old or locked Excel file; save it as .xlsx or CSV"),
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+                Kind::Unsupported("is an old or locked Excel file; save it as .xlsx or CSV")
+            }
             [0xfd, b'7', b'z', b'X', ..] | [b'7', b'z', 0xbc, 0xaf, ..] | [b'R', b'a', b'r', b'!', ..] => {
                 Kind::Unsupported("is an .xz, .7z or .rar archive; unpack it first")
             }
-            [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => Kind::Unsupported("is UTF-32 text; save it as UTF-8"),
-            _ if head.get(257..262) == Some(b"ustar") => Kind::Unsupported("is a tar archive; unpack it first"),
+            [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
+                Kind::Unsupported("is UTF-32 text; save it as UTF-8")
+            }
+            _ if head.get(257..262) == Some(b"ustar") => {
+                Kind::Unsupported("is a tar archive; unpack it first")
+            }
             _ => Kind::Text,
         }
     }
@@ -66,7 +76,9 @@ pub(crate) fn read_file(path: &Path, intake: &mut Intake) -> Reading {
         (&file).take(HEAD_BYTES).read_to_end(&mut head).and_then(|_| file.rewind()).at(path)?;
         let kind = Kind::of(&head);
         if matches!(kind, Kind::Zip | Kind::Parquet) {
-            return read_seekable(file, kind, 0, intake).inspect(|()| intake.meter().advance(metadata.len()));
+            // Parquet reports its own progress, row by row.
+            let unreported = if kind == Kind::Zip { metadata.len() } else { 0 };
+            return read_seekable(file, kind, 0, intake).inspect(|()| intake.meter().advance(unreported));
         }
     }
     read_counted(file, intake)
@@ -91,8 +103,12 @@ fn read_stream(source: &mut dyn Read, depth: usize, intake: &mut Intake) -> Read
     }
     match Kind::of(&head) {
         Kind::Zstd => read_stream(&mut zstd::Decoder::with_buffer(buffered(whole))?, depth + 1, intake),
-        Kind::Gzip => read_stream(&mut flate2::bufread::MultiGzDecoder::new(buffered(whole)), depth + 1, intake),
-        Kind::Bzip2 => read_stream(&mut bzip2::bufread::MultiBzDecoder::new(buffered(whole)), depth + 1, intake),
+        Kind::Gzip => {
+            read_stream(&mut flate2::bufread::MultiGzDecoder::new(buffered(whole)), depth + 1, intake)
+        }
+        Kind::Bzip2 => {
+            read_stream(&mut bzip2::bufread::MultiBzDecoder::new(buffered(whole)), depth + 1, intake)
+        }
         // These keep their index at the end, so a stream has to land on disk first.
         kind @ (Kind::Zip | Kind::Parquet) => {
             let mut spool = tempfile::tempfile().at(&std::env::temp_dir())?;
@@ -123,12 +139,16 @@ fn read_seekable(file: File, kind: Kind, depth: usize, intake: &mut Intake) -> R
     if archive.index_for_name("xl/workbook.xml").is_some() {
         return table::read_xlsx(archive, intake);
     }
-    if archive.index_for_name("content.xml").is_some() || archive.index_for_name("word/document.xml").is_some() {
+    if archive.index_for_name("content.xml").is_some()
+        || archive.index_for_name("word/document.xml").is_some()
+    {
         return Err(Stop::unreadable("is an office document; save it as .xlsx, CSV or plain text"));
     }
     for index in 0..archive.len() {
         let name = archive.name_for_index(index).and_then(Result::ok).unwrap_or_default().into_owned();
-        read_member(&name, intake, |intake| read_stream(&mut archive.by_index(index).map_err(Stop::unreadable)?, depth + 1, intake))?;
+        read_member(&name, intake, |intake| {
+            read_stream(&mut archive.by_index(index).map_err(Stop::unreadable)?, depth + 1, intake)
+        })?;
     }
     Ok(())
 }

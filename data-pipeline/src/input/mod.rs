@@ -43,13 +43,16 @@ impl Input {
             files_in(path)?
         } else if path.exists() {
             return Ok(Input::File(path.to_owned()));
-        } else if ["lichess:", "kaggle:", "hf:", "http://", "https://"].iter().any(|scheme| text.starts_with(scheme)) {
+        } else if ["lichess:", "kaggle:", "hf:", "http://", "https://"]
+            .iter()
+            .any(|scheme| text.starts_with(scheme))
+        {
             return Ok(Input::Remote(text.into_owned()));
         } else if text.contains(['*', '?', '[']) {
             let matches = glob::glob(&text).map_err(|error| Error::input(&text, error))?;
             let mut files = Vec::new();
             for found in matches {
-                let found = found.map_err(glob::GlobError::into_error).at(path)?;
+                let found = found.at(path)?;
                 files.extend(if found.is_dir() { files_in(&found)? } else { vec![found] });
             }
             // `**/*` finds a file both by itself and through its folder.
@@ -75,7 +78,9 @@ impl Input {
 
     /// The size in bytes, where it is known beforehand.
     pub(crate) fn size(&self) -> Option<u64> {
-        let size = |path: &PathBuf| path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
+        let size = |path: &PathBuf| {
+            path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len())
+        };
         match self {
             Input::File(path) => size(path),
             Input::Files(paths) => paths.iter().map(size).sum(),
@@ -109,16 +114,22 @@ impl fmt::Display for Input {
 
 /// Hidden files, and those that macOS, Office and Spark leave beside the real ones.
 pub(crate) fn is_clutter(name: &str) -> bool {
-    name.starts_with('.') || name.starts_with("~$") || matches!(name, "__MACOSX" | "_SUCCESS" | "Thumbs.db" | "desktop.ini")
+    name.starts_with('.')
+        || name.starts_with("~$")
+        || matches!(name, "__MACOSX" | "_SUCCESS" | "Thumbs.db" | "desktop.ini")
 }
 
 /// The files under a folder, in an order that is the same on every machine.
 pub(crate) fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let walk = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
     let mut files = Vec::new();
-    for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_clutter(&entry.file_name().to_string_lossy())) {
+    for entry in
+        walk.filter_entry(|entry| entry.depth() == 0 || !is_clutter(&entry.file_name().to_string_lossy()))
+    {
         let entry = entry.at(folder)?;
-        if entry.file_type().is_file() && !entry.file_name().to_string_lossy().ends_with(crate::prepare::REJECTED_SUFFIX) {
+        if entry.file_type().is_file()
+            && !entry.file_name().to_string_lossy().ends_with(crate::prepare::REJECTED_SUFFIX)
+        {
             files.push(entry.into_path());
         }
     }

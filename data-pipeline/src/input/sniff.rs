@@ -41,7 +41,11 @@ fn first_telling_line(head: &str) -> Option<Line> {
     // A table's cells may hold PGN, so a header above it comes first; but a lone word such as
     // "Moves" above a game is a title.
     let mut found = lines().find_map(|line| match () {
-        () if pgn::starts_with_tag(line) || pgn::starts_with_moves(line) && !table::has_several_cells(line) => Some(Line::Pgn),
+        () if pgn::starts_with_tag(line)
+            || pgn::starts_with_moves(line) && !table::has_several_cells(line) =>
+        {
+            Some(Line::Pgn)
+        }
         () if table::looks_like_header(line) => Some(Line::Table),
         () if epd::has_operations(line) => Some(Line::Epd),
         () => None,

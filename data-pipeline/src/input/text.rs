@@ -53,10 +53,20 @@ impl<'a> Text<'a> {
     /// `head` is how `source` begins.
     pub fn new(source: impl Read + 'a, head: &[u8]) -> Self {
         let source: Box<dyn Read> = match utf16_of(head) {
-            Some(encoding) => Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(source)),
+            Some(encoding) => {
+                Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(source))
+            }
             None => Box::new(source),
         };
-        Text { source, carried: Vec::new(), after_return: false, ready: String::new(), taken: 0, ended: false, failure: None }
+        Text {
+            source,
+            carried: Vec::new(),
+            after_return: false,
+            ready: String::new(),
+            taken: 0,
+            ended: false,
+            failure: None,
+        }
     }
 
     /// How the text begins, without taking it.
@@ -103,7 +113,11 @@ impl<'a> Text<'a> {
         self.unify_line_ends(&mut bytes);
         let text = String::from_utf8(bytes).unwrap_or_else(|error| {
             let pieces = error.as_bytes().utf8_chunks();
-            pieces.flat_map(|piece| [piece.valid().into(), WINDOWS_1252.decode_without_bom_handling(piece.invalid()).0]).collect()
+            pieces
+                .flat_map(|piece| {
+                    [piece.valid().into(), WINDOWS_1252.decode_without_bom_handling(piece.invalid()).0]
+                })
+                .collect()
         });
         match clean(&text) {
             Cow::Borrowed(_) => text,
@@ -154,6 +168,12 @@ pub fn read_text(path: &std::path::Path, most_bytes: u64) -> io::Result<String> 
     Ok(text)
 }
 
+/// Why a line that is over the limit is rejected.
+pub(crate) fn long_line() -> crate::Fault {
+    crate::Reason::OverLimit
+        .because(format!("a line is longer than {} MB", crate::limits::RECORD_BYTES >> 20))
+}
+
 /// The lines of a text, with their numbers. A line over the limit is `Err`, with its start.
 pub(crate) fn lines<'t>(text: &'t mut Text<'_>) -> impl Iterator<Item = (u64, Result<String, String>)> + 't {
     use std::io::BufRead;
@@ -161,9 +181,14 @@ pub(crate) fn lines<'t>(text: &'t mut Text<'_>) -> impl Iterator<Item = (u64, Re
     (1..).map_while(move |number| {
         let mut line = Vec::new();
         let limit = crate::limits::RECORD_BYTES;
-        let read = reader.by_ref().take(limit as u64 + 1).read_until(b'\n', &mut line).ok().filter(|&read| read > 0)?;
+        let read = reader
+            .by_ref()
+            .take(limit as u64 + 1)
+            .read_until(b'\n', &mut line)
+            .ok()
+            .filter(|&read| read > 0)?;
         let too_long = read > limit && !line.ends_with(b"\n");
-        let line = String::from_utf8_lossy(line.trim_ascii()).into_owned();
+        let line = String::from_utf8_lossy(line.strip_suffix(b"\n").unwrap_or(&line)).into_owned();
         if too_long {
             reader.skip_until(b'\n').ok()?;
         }

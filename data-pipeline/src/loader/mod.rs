@@ -44,7 +44,9 @@ impl<T: Send + 'static> Loader<T> {
         let split = split.clone().checked()?;
         // With no slot in the channel, one window is in use while the next is decoded.
         let (window_sender, windows) = bounded(0);
-        thread::spawn(move || shuffle::windows(split, seed, skip).try_for_each(|window| window_sender.send(window).ok()));
+        thread::spawn(move || {
+            shuffle::windows(split, seed, skip).try_for_each(|window| window_sender.send(window).ok())
+        });
         let (job_sender, jobs) = bounded(2);
         thread::spawn(move || deal(&windows, batch_size.get(), Arc::new(finish), &job_sender));
         Ok(Loader { jobs, ready: Vec::new().into_iter() })
@@ -93,7 +95,8 @@ fn deal<T: Send + 'static>(
                     // Gathering first lets the cache misses overlap, which encoding would prevent.
                     let mut samples: Vec<Sample> = Vec::with_capacity(job_size);
                     for (window, stretch) in stretches {
-                        let pick = |&(group, row): &(u32, u32)| window.groups[group as usize][row as usize].clone();
+                        let pick =
+                            |&(group, row): &(u32, u32)| window.groups[group as usize][row as usize].clone();
                         samples.extend(window.order[stretch].iter().map(pick));
                     }
                     samples.chunks(batch_size).map(|samples| Batch::of(samples).map(&*finish)).collect()

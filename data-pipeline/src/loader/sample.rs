@@ -126,5 +126,8 @@ impl Batch {
 }
 
 fn edited(problem: String) -> crate::Error {
-    crate::Error::input("the dataset", format!("{problem}; if it was edited, pass it through `chessmarro prepare` again"))
+    crate::Error::input(
+        "the dataset",
+        format!("{problem}; if it was edited, pass it through `chessmarro prepare` again"),
+    )
 }

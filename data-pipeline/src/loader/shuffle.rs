@@ -60,7 +60,8 @@ struct Plan {
 fn plan_epoch(split: &Split, seed: u64, epoch: u64) -> Vec<Plan> {
     let mut rng = Pcg64Mcg::seed_from_u64(xxhash_rust::xxh3::xxh3_64_with_seed(&epoch.to_le_bytes(), seed));
     let count = (split.training_positions() as usize).div_ceil(WINDOW_ROWS);
-    let mut plans: Vec<_> = (0..count).map(|_| Plan { groups: Vec::new(), rows: 0, rng: Pcg64Mcg::from_rng(&mut rng) }).collect();
+    let mut plans: Vec<_> =
+        (0..count).map(|_| Plan { groups: Vec::new(), rows: 0, rng: Pcg64Mcg::from_rng(&mut rng) }).collect();
     for neighbours in split.groups.chunks(count) {
         plans.shuffle(&mut rng);
         for (plan, (group, rows, _)) in plans.iter_mut().zip(neighbours) {

@@ -33,7 +33,8 @@ impl Split {
             Ok((group, by_fold))
         });
         let counts = counts.collect::<Result<Vec<_>>>()?;
-        let mut present = (0..FOLDS).filter(|&fold| counts.iter().any(|(_, by_fold)| by_fold[usize::from(fold)] > 0));
+        let mut present =
+            (0..FOLDS).filter(|&fold| counts.iter().any(|(_, by_fold)| by_fold[usize::from(fold)] > 0));
         let held_out = present.next().filter(|_| present.next().is_some());
         let sides = |(group, by_fold): (Group, [usize; FOLDS as usize])| {
             let validation = held_out.map_or(0, |fold| by_fold[usize::from(fold)]);

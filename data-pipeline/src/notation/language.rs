@@ -43,7 +43,8 @@ impl Language {
     pub const ENGLISH: Language = Language(0);
 
     pub(super) fn role(self, letter: char) -> Option<Role> {
-        let listed = ALPHABETS[self.0].letters.iter().position(|&own| own == letter).map(|place| ROLES[place]);
+        let listed =
+            ALPHABETS[self.0].letters.iter().position(|&own| own == letter).map(|place| ROLES[place]);
         listed.or((letter == 'P').then_some(Role::Pawn))
     }
 }
@@ -54,7 +55,8 @@ impl FromStr for Language {
     fn from_str(name: &str) -> Result<Self, String> {
         let known = |alphabet: &Alphabet| alphabet.names.split(' ').any(|own| own.eq_ignore_ascii_case(name));
         ALPHABETS.iter().position(known).map(Language).ok_or_else(|| {
-            let codes: Vec<_> = ALPHABETS.iter().flat_map(|alphabet| alphabet.names.split(' ').step_by(2)).collect();
+            let codes: Vec<_> =
+                ALPHABETS.iter().flat_map(|alphabet| alphabet.names.split(' ').step_by(2)).collect();
             format!("known languages: {}", codes.join(", "))
         })
     }

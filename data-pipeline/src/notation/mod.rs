@@ -68,7 +68,8 @@ impl Letters {
             likely.or(Languages::spelling(letters.iter().copied())).or(self.languages)
         };
         // Case-blind text may hide piece letters among the files; otherwise only these matter.
-        let same_meaning = |a: Language, b: Language| !caseless && letters.iter().all(|&c| a.role(c) == b.role(c));
+        let same_meaning =
+            |a: Language, b: Language| !caseless && letters.iter().all(|&c| a.role(c) == b.role(c));
         let mut tried = Vec::new();
         let mut found: Option<(T, Language)> = None;
         let mut first_fault = None;
@@ -100,7 +101,10 @@ impl Letters {
 pub(crate) enum Reader {
     /// Exact English SAN or UCI: nearly every move of a large file, and the fast path.
     Standard,
-    Lenient { language: Language, caseless: bool },
+    Lenient {
+        language: Language,
+        caseless: bool,
+    },
 }
 
 impl Reader {
@@ -111,7 +115,9 @@ impl Reader {
             return standard(text, position).map(Some).ok_or_else(|| Reason::UnreadableMove.because(""));
         };
         let readings = match Written::parse(text) {
-            None => return Err(Reason::UnreadableMove.because(format!("\"{}\" is not a move", excerpt(text)))),
+            None => {
+                return Err(Reason::UnreadableMove.because(format!("\"{}\" is not a move", excerpt(text))));
+            }
             Some(Written::Null) => return Ok(None),
             Some(Written::Castle(side)) => position.castling_moves(side).to_vec(),
             Some(Written::Step(step)) => step.readings(position, language, caseless),
@@ -121,15 +127,22 @@ impl Reader {
             [only] => Ok(Some(only)),
             [] => Err(Reason::IllegalMove.because(format!("{} cannot be played in {}", text(), fen()))),
             _ => {
-                let choices: Vec<_> = readings.iter().map(|&m| UciMove::from_standard(m).to_string()).collect();
-                Err(Reason::AmbiguousMove.because(format!("{} could be {} in {}", text(), choices.join(" or "), fen())))
+                let choices: Vec<_> =
+                    readings.iter().map(|&m| UciMove::from_standard(m).to_string()).collect();
+                Err(Reason::AmbiguousMove.because(format!(
+                    "{} could be {} in {}",
+                    text(),
+                    choices.join(" or "),
+                    fen()
+                )))
             }
         }
     }
 
     /// As [`parse`](Self::parse), where a null move makes no sense.
     pub fn parse_real(self, text: &str, position: &Chess) -> Result<Move, Fault> {
-        self.parse(text, position)?.ok_or_else(|| Reason::IllegalMove.because("a null move cannot be learned"))
+        self.parse(text, position)?
+            .ok_or_else(|| Reason::IllegalMove.because("a null move cannot be learned"))
     }
 }
 

@@ -59,7 +59,13 @@ impl Written {
         let promotion = if symbols.last()?.is_ascii_digit() { None } else { symbols.pop() };
         let (rank, file) = (symbols.pop()?, symbols.pop()?);
         let to = Square::from_coords(file_of(file)?, Rank::from_char(rank)?);
-        Some(Written::Step(Step { origin: symbols, captures, to, promotion, shouted: file.is_ascii_uppercase() }))
+        Some(Written::Step(Step {
+            origin: symbols,
+            captures,
+            to,
+            promotion,
+            shouted: file.is_ascii_uppercase(),
+        }))
     }
 
     /// The letters that can only be pieces, as capitals.
@@ -98,12 +104,21 @@ impl Step {
         readings
     }
 
-    fn add_matches(&self, position: &Chess, piece: Option<Role>, origin: &[char], language: Language, readings: &mut Vec<Move>) {
+    fn add_matches(
+        &self,
+        position: &Chess,
+        piece: Option<Role>,
+        origin: &[char],
+        language: Language,
+        readings: &mut Vec<Move>,
+    ) {
         let (file, rank) = match *origin {
             [] => (None, None),
             [only] if file_of(only).is_some() => (file_of(only), None),
             [only] if Rank::from_char(only).is_some() => (None, Rank::from_char(only)),
-            [file, rank] if file_of(file).is_some() && Rank::from_char(rank).is_some() => (file_of(file), Rank::from_char(rank)),
+            [file, rank] if file_of(file).is_some() && Rank::from_char(rank).is_some() => {
+                (file_of(file), Rank::from_char(rank))
+            }
             _ => return,
         };
         let promotion = match self.promotion {
@@ -123,7 +138,9 @@ impl Step {
                 None => legal.to() == self.to,
             };
             // `e5` is never a capture, and `ee5` is no way to write a push.
-            let pawn_form_fits = role != Some(Role::Pawn) || whole_origin || legal.is_capture() == (file.is_some() || self.captures);
+            let pawn_form_fits = role != Some(Role::Pawn)
+                || whole_origin
+                || legal.is_capture() == (file.is_some() || self.captures);
             let fits = arrives
                 && pawn_form_fits
                 && role.is_none_or(|role| role == legal.role())

@@ -4,7 +4,6 @@ mod parquet;
 mod planes;
 mod text;
 
-#[allow(unused)]
 pub(crate) use text::FORMULA_STARTS;
 
 use std::path::Path;
@@ -40,8 +39,13 @@ impl Format {
             "csv" => Ok(Format::Csv),
             "jsonl" | "ndjson" => Ok(Format::JsonLines),
             "epd" => Ok(Format::Epd),
-            "pgn" | "json" | "tsv" | "txt" | "xlsx" | "zip" | "zst" | "bz2" | "gz" if !path.to_string_lossy().ends_with(".parquet.gz") => {
-                Err(Error::input(path.display(), format!(".{ending} cannot be written; use .parquet, .csv, .jsonl or .epd")))
+            "pgn" | "json" | "tsv" | "txt" | "xlsx" | "zip" | "zst" | "bz2" | "gz"
+                if !path.to_string_lossy().ends_with(".parquet.gz") =>
+            {
+                Err(Error::input(
+                    path.display(),
+                    format!(".{ending} cannot be written; use .parquet, .csv, .jsonl or .epd"),
+                ))
             }
             _ => Ok(Format::Dataset),
         }

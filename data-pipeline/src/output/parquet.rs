@@ -38,11 +38,20 @@ pub(super) fn dataset_layout() -> Layout {
         .set_dictionary_enabled(false)
         .set_data_page_row_count_limit(GROUP_ROWS)
         .set_write_batch_size(4_096)
-        .set_key_value_metadata(Some(vec![KeyValue::new(VERSION_KEY.to_owned(), FORMAT_VERSION.to_string())]));
+        .set_key_value_metadata(Some(vec![KeyValue::new(
+            VERSION_KEY.to_owned(),
+            FORMAT_VERSION.to_string(),
+        )]));
     for name in ["fold", "game"] {
         properties = properties.set_column_encoding(name.into(), Encoding::DELTA_BINARY_PACKED);
     }
-    Layout { schema: columns::schema(), properties, group_rows: GROUP_ROWS, piece_rows: 4_096, to_arrays: |rows| Ok(columns::to_arrays(rows)) }
+    Layout {
+        schema: columns::schema(),
+        properties,
+        group_rows: GROUP_ROWS,
+        piece_rows: 4_096,
+        to_arrays: |rows| Ok(columns::to_arrays(rows)),
+    }
 }
 
 type Encoded = Result<Vec<ArrowColumnChunk>, ParquetError>;
@@ -62,7 +71,11 @@ pub(super) struct ParquetSink {
 impl ParquetSink {
     pub fn new(file: File, path: &Path, layout: Layout) -> Result<Self> {
         // Statistics and page indexes would stay in memory until the end, growing with the file.
-        let properties = layout.properties.clone().set_statistics_enabled(EnabledStatistics::None).set_offset_index_disabled(true);
+        let properties = layout
+            .properties
+            .clone()
+            .set_statistics_enabled(EnabledStatistics::None)
+            .set_offset_index_disabled(true);
         let writer = ArrowWriter::try_new(file, layout.schema.clone(), Some(properties.build()));
         let (file, factory) = writer.and_then(ArrowWriter::into_serialized_writer).at(path)?;
         Ok(ParquetSink {
@@ -79,14 +92,17 @@ impl ParquetSink {
 
     fn start_group(&mut self) -> Result<(), ParquetError> {
         let mut writers = self.factory.create_column_writers(self.groups_started)?;
-        let (pieces, schema, to_arrays) = (std::mem::take(&mut self.pending), self.layout.schema.clone(), self.layout.to_arrays);
+        let (pieces, schema, to_arrays) =
+            (std::mem::take(&mut self.pending), self.layout.schema.clone(), self.layout.to_arrays);
         let piece_rows = self.layout.piece_rows;
         self.groups_started += 1;
         self.pending_rows = 0;
         let oldest = self.encoding.push(move || {
             for piece in pieces {
                 for rows in piece.chunks(piece_rows) {
-                    for ((writer, field), array) in writers.iter_mut().zip(schema.fields()).zip(to_arrays(rows)?) {
+                    for ((writer, field), array) in
+                        writers.iter_mut().zip(schema.fields()).zip(to_arrays(rows)?)
+                    {
                         compute_leaves(field, &array)?.iter().try_for_each(|leaf| writer.write(leaf))?;
                     }
                 }

@@ -62,7 +62,8 @@ impl Sink for TextSink {
 /// A row's cells, in the order of [`COLUMNS`].
 fn cells(row: &Row) -> [Value; COLUMNS.len()] {
     // By way of its shortest text, so that 0.1 is not written as 0.10000000149.
-    let decimal = |number: Option<f32>| number.and_then(|number| number.to_string().parse::<f64>().ok()).into();
+    let decimal =
+        |number: Option<f32>| number.and_then(|number| number.to_string().parse::<f64>().ok()).into();
     let details = row.details();
     [
         row.fen.as_str().into(),
@@ -92,7 +93,9 @@ fn csv(rows: &[Row], out: &mut Vec<u8>) -> io::Result<()> {
     for row in rows {
         writer.write_record(cells(row).map(|cell| match cell {
             Value::Null => String::new(),
-            Value::String(text) if text.trim_start_matches(['\'', ' ']).starts_with(FORMULA_STARTS) => format!("'{text}"),
+            Value::String(text) if text.trim_start_matches(['\'', ' ']).starts_with(FORMULA_STARTS) => {
+                format!("'{text}")
+            }
             Value::String(text) => text,
             number => number.to_string(),
         }))?;
@@ -114,7 +117,9 @@ pub(super) fn epd(rows: &[Row], out: &mut Vec<u8>) -> io::Result<()> {
     const CERTAIN_CENTIPAWNS: f32 = 30_000.0;
     for row in rows {
         let position = parse_fen(row.fen.as_str()).map_err(io::Error::other)?;
-        let san = |uci: &UciMove| uci.to_move(&position).map(|legal| SanPlus::from_move(position.clone(), legal).to_string());
+        let san = |uci: &UciMove| {
+            uci.to_move(&position).map(|legal| SanPlus::from_move(position.clone(), legal).to_string())
+        };
         write!(out, "{}", row.fen.position_key())?;
         for (opcode, moves) in [("bm", row.right_moves()), ("am", &row.details().avoid)] {
             if !moves.is_empty() {
@@ -123,13 +128,22 @@ pub(super) fn epd(rows: &[Row], out: &mut Vec<u8>) -> io::Result<()> {
             }
         }
         if let Some(value) = row.value {
-            write!(out, " ce {};", centipawns_of(value).clamp(-CERTAIN_CENTIPAWNS, CERTAIN_CENTIPAWNS).round() as i32)?;
+            write!(
+                out,
+                " ce {};",
+                centipawns_of(value).clamp(-CERTAIN_CENTIPAWNS, CERTAIN_CENTIPAWNS).round() as i32
+            )?;
         }
         if let Some(themes) = &row.details().themes {
             // EPD strings have no escapes that all readers share.
             write!(out, " id \"{}\";", themes.replace(|c: char| c.is_control() || "\";\\".contains(c), " "))?;
         }
-        writeln!(out, " hmvc {}; fmvn {};", shakmaty::Position::halfmoves(&position), shakmaty::Position::fullmoves(&position))?;
+        writeln!(
+            out,
+            " hmvc {}; fmvn {};",
+            shakmaty::Position::halfmoves(&position),
+            shakmaty::Position::fullmoves(&position)
+        )?;
     }
     Ok(())
 }

@@ -5,17 +5,21 @@ use crate::score::{Score, parse_finite, parse_mate};
 /// What follows a command such as `[%eval`, up to its bracket.
 fn command<'a>(comment: &'a str, name: &str) -> Option<&'a str> {
     let mut commands = memchr::memchr_iter(b'%', comment.as_bytes()).map(|at| &comment[at + 1..]);
-    let named = commands.find(|rest| rest.get(..name.len()).is_some_and(|own| own.eq_ignore_ascii_case(name)))?;
+    let named =
+        commands.find(|rest| rest.get(..name.len()).is_some_and(|own| own.eq_ignore_ascii_case(name)))?;
     Some(named[name.len()..].split(']').next()?.trim())
 }
 
 /// An `[%eval]`: White's score in the position after the move.
 pub(crate) fn white_score_after(comment: &str) -> Option<Score> {
     let argument = command(comment, "eval ")?;
-    let (score, depth) = argument.split_once([',', ' ']).map_or((argument, None), |(score, depth)| (score, Some(depth)));
+    let (score, depth) =
+        argument.split_once([',', ' ']).map_or((argument, None), |(score, depth)| (score, Some(depth)));
     // ChessBase writes whole centipawns and a depth. Everyone else writes pawns.
     let scale = if depth.is_some() && !score.contains('.') { 1.0 } else { 100.0 };
-    parse_finite(score).map(|number| Score::Centipawns(number * scale)).or_else(|| parse_mate(score).map(Score::Mate))
+    parse_finite(score)
+        .map(|number| Score::Centipawns(number * scale))
+        .or_else(|| parse_mate(score).map(Score::Mate))
 }
 
 /// An engine match's `{-0.90/9 0.1s}`: the mover's score as it chose the move.
@@ -32,5 +36,7 @@ pub(crate) fn mover_score_before(comment: &str) -> Option<Score> {
 
 /// A `[%clk]`: the seconds that the mover has left after the move.
 pub(crate) fn clock_after(comment: &str) -> Option<f32> {
-    command(comment, "clk ")?.split(':').try_fold(0.0, |seconds, part| Some(60.0 * seconds + parse_finite(part)?))
+    command(comment, "clk ")?
+        .split(':')
+        .try_fold(0.0, |seconds, part| Some(60.0 * seconds + parse_finite(part)?))
 }

@@ -169,7 +169,10 @@ impl<'a> Lexer<'a> {
                         break;
                     }
                     if let (true, Some(Ply { comment, .. })) = (takes_comments, plies.last_mut()) {
-                        *comment = Span { start: if comment.end == 0 { start as u32 } else { comment.start }, end: self.at as u32 };
+                        *comment = Span {
+                            start: if comment.end == 0 { start as u32 } else { comment.start },
+                            end: self.at as u32,
+                        };
                     }
                 }
                 b'(' => {
@@ -202,7 +205,9 @@ impl<'a> Lexer<'a> {
                             self.at = start;
                             break;
                         }
-                        Word::Number { number, .. } if !has_moves => _ = game.first_number.get_or_insert(number),
+                        Word::Number { number, .. } if !has_moves => {
+                            _ = game.first_number.get_or_insert(number)
+                        }
                         Word::Number { .. } | Word::Decoration => {}
                         Word::Result(result) => {
                             game.result = Some(result);
@@ -233,7 +238,8 @@ impl<'a> Lexer<'a> {
                 self.at = end + 1;
                 return true;
             }
-            let line_starts = memchr::memchr_iter(b'\n', &self.text.as_bytes()[self.at..end]).map(|offset| self.at + offset + 1);
+            let line_starts = memchr::memchr_iter(b'\n', &self.text.as_bytes()[self.at..end])
+                .map(|offset| self.at + offset + 1);
             let next_game = line_starts.into_iter().find(|&start| starts_with_tag(&self.text[start..]));
             self.at = next_game.unwrap_or(end);
             if next_game.is_some() || brace.is_none() {
@@ -246,9 +252,16 @@ impl<'a> Lexer<'a> {
     fn read_word(&mut self, in_main_line: bool) -> Word {
         let rest = self.rest();
         let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        let number = || rest[..digits].iter().fold(0u32, |number, digit| number.saturating_mul(10).saturating_add(u32::from(digit - b'0')));
+        let number = || {
+            rest[..digits]
+                .iter()
+                .fold(0u32, |number, digit| number.saturating_mul(10).saturating_add(u32::from(digit - b'0')))
+        };
         // `12.`, `12...`, `12.-` and `12)` may run straight into the move; `0.5-0.5` is a result.
-        if digits > 0 && rest[0] != b'0' && (rest.get(digits) == Some(&b'.') || in_main_line && rest.get(digits) == Some(&b')')) {
+        if digits > 0
+            && rest[0] != b'0'
+            && (rest.get(digits) == Some(&b'.') || in_main_line && rest.get(digits) == Some(&b')'))
+        {
             let mut len = digits + 1;
             len += usize::from(rest.get(len) == Some(&b'-') && rest.get(len + 1) != Some(&b'-'));
             let dots = rest[len..].iter().take_while(|&&byte| matches!(byte, b'.' | b' ')).count();
@@ -269,9 +282,12 @@ impl<'a> Lexer<'a> {
             "*" => Word::Result(None),
             "--" | "0000" => Word::Move,
             "N" | "e.p." | "ep" => Word::Decoration,
-            _ if digits == word.len() && rest[0] != b'0' => Word::Number { number: number(), for_black: true },
+            _ if digits == word.len() && rest[0] != b'0' => {
+                Word::Number { number: number(), for_black: true }
+            }
             _ if word.chars().all(is_mark) => Word::Decoration,
-            _ => parse_result(word.trim_end_matches('.')).map_or(Word::Move, |result| Word::Result(Some(result))),
+            _ => parse_result(word.trim_end_matches('.'))
+                .map_or(Word::Move, |result| Word::Result(Some(result))),
         }
     }
 }

@@ -18,7 +18,8 @@ use crate::rejection::{Place, Reason, Repair};
 pub(crate) fn starts_with_moves(line: &str) -> bool {
     let mut plies = Vec::new();
     let game = Lexer::new(line).next_game(&mut plies);
-    game.is_some_and(|game| game.first_number.is_some()) && plies.first().is_some_and(|ply| looks_like_move(ply.word.of(line)))
+    game.is_some_and(|game| game.first_number.is_some())
+        && plies.first().is_some_and(|ply| looks_like_move(ply.word.of(line)))
 }
 
 /// Whether a line has a numbered first move anywhere in it.
@@ -95,7 +96,8 @@ impl Chunk {
             let is_game = game.has_tags || words.iter().any(|ply| looks_like_move(ply.word.of(pending)));
             // A comment after the result is no text worth a mention.
             if is_game || !words.is_empty() || game.broken.is_some() {
-                let is_game = is_game || game.broken.is_some_and(|(kind, _)| kind == lexer::Break::OpenComment);
+                let is_game =
+                    is_game || game.broken.is_some_and(|(kind, _)| kind == lexer::Break::OpenComment);
                 games.push((game, is_game));
             }
         }

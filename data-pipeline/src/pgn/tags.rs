@@ -50,14 +50,18 @@ const QUOTES: [char; 4] = ['"', '\'', '“', '”'];
 /// The name after a `[`, and what follows it.
 fn split_name(text: &str) -> Option<(&str, &str)> {
     let inside = text.strip_prefix('[')?.trim_start_matches(' ');
-    let len = inside.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')).count();
+    let len = inside
+        .bytes()
+        .take_while(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
+        .count();
     let (name, rest) = inside.split_at(len);
     name.starts_with(|c: char| c.is_ascii_alphabetic()).then(|| (name, rest.trim_start_matches([' ', '\t'])))
 }
 
 /// Whether the text starts with what can only be a tag, as opposed to a remark in brackets.
 pub(crate) fn starts_with_tag(text: &str) -> bool {
-    split_name(text).is_some_and(|(name, rest)| rest.starts_with(QUOTES) || name == "Event" || Tag::named(name).is_some())
+    split_name(text)
+        .is_some_and(|(name, rest)| rest.starts_with(QUOTES) || name == "Event" || Tag::named(name).is_some())
 }
 
 impl<'a> TagLine<'a> {
@@ -69,14 +73,21 @@ impl<'a> TagLine<'a> {
         let start = text.len() - body.len();
         // A value may hold brackets, so it ends at a bracket that follows a quote. That quote may
         // follow a backslash: ChessBase does not escape one at the end of a value.
-        let closes = |at: usize| body.as_bytes()[at] == b'\n' || after_quote.is_none() || body[..at].trim_end().ends_with(QUOTES);
-        let mut end = memchr::memchr2_iter(b']', b'\n', body.as_bytes()).find(|&at| closes(at)).unwrap_or(body.len());
+        let closes = |at: usize| {
+            body.as_bytes()[at] == b'\n' || after_quote.is_none() || body[..at].trim_end().ends_with(QUOTES)
+        };
+        let mut end =
+            memchr::memchr2_iter(b']', b'\n', body.as_bytes()).find(|&at| closes(at)).unwrap_or(body.len());
         if body[..end].ends_with("\\\"") && !body[end..].starts_with("]\n") {
             let line = &body[..memchr::memchr(b'\n', body.as_bytes()).unwrap_or(body.len())];
             end = line.trim_end().strip_suffix("\"]").map_or(end, |before| before.len() + 1);
         }
         let value = body[..end].trim_end().trim_end_matches(']');
         let value = value.strip_suffix(QUOTES).unwrap_or(value);
-        Some(TagLine { name, value: start..start + value.len(), len: start + end + usize::from(body[end..].starts_with(']')) })
+        Some(TagLine {
+            name,
+            value: start..start + value.len(),
+            len: start + end + usize::from(body[end..].starts_with(']')),
+        })
     }
 }

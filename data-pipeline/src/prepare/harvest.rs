@@ -14,6 +14,8 @@ pub(crate) struct Harvest {
     pub(super) records: u64,
     /// Games begun here. Their rows carry numbers from 1, which the intake makes global.
     pub(super) games: i64,
+    /// Games whose rows came with a number of their own, which they keep.
+    pub(super) numbered_games: u64,
     pub(super) rejections: Vec<Rejection>,
     pub(super) repairs: BTreeMap<Repair, u64>,
     pub(super) games_left_out: BTreeMap<Filter, u64>,
@@ -49,8 +51,24 @@ impl Harvest {
     /// Keeps a row that came without a game's tags, if the selection wants it.
     pub fn keep(&mut self, row: Row, selection: &Selection) {
         match selection.keeps_lone_row(&row) {
-            Ok(()) => self.rows.push(row),
+            Ok(()) => {
+                let starts_game =
+                    row.game.is_some() && self.rows.last().is_none_or(|last| last.game != row.game);
+                self.numbered_games += u64::from(starts_game);
+                self.rows.push(row);
+            }
             Err(filter) => self.leave_out_position(filter),
+        }
+    }
+
+    /// Likewise for a puzzle's rows, which then get the next game number.
+    pub fn keep_as_game(&mut self, rows: impl Iterator<Item = Row>, selection: &Selection) {
+        let (first, numbered_games) = (self.rows.len(), self.numbered_games);
+        rows.for_each(|row| self.keep(row, selection));
+        self.numbered_games = numbered_games;
+        if self.rows.len() > first {
+            let number = self.next_game();
+            self.rows[first..].iter_mut().for_each(|row| row.game = Some(number));
         }
     }
 }

@@ -88,9 +88,22 @@ pub(crate) struct Intake<'a> {
 }
 
 impl<'a> Intake<'a> {
-    pub(super) fn new(options: &Options, outlet: &'a mut dyn Outlet, progress: &'a mut dyn FnMut(Progress) -> ControlFlow<()>) -> Self {
+    pub(super) fn new(
+        options: &Options,
+        outlet: &'a mut dyn Outlet,
+        progress: &'a mut dyn FnMut(Progress) -> ControlFlow<()>,
+    ) -> Self {
         let (jobs, meter, report) = (Ordered::new(), Meter::default(), Report::default());
-        Intake { options: Arc::new(options.clone()), outlet, progress, jobs, file: "".into(), meter, taken: 0, report }
+        Intake {
+            options: Arc::new(options.clone()),
+            outlet,
+            progress,
+            jobs,
+            file: "".into(),
+            meter,
+            taken: 0,
+            report,
+        }
     }
 
     pub fn file_name(&self) -> &str {
@@ -112,7 +125,9 @@ impl<'a> Intake<'a> {
     /// Reads one of many files in a folder or an archive.
     pub fn member(&mut self, name: String, read: impl FnOnce(&mut Self) -> Reading) -> Reading {
         self.named(name, |intake| match read(intake) {
-            Err(Stop::Unreadable(problem)) => intake.reject(Place::default(), Reason::UnreadableFile.because(problem), ""),
+            Err(Stop::Unreadable(problem)) => {
+                intake.reject(Place::default(), Reason::UnreadableFile.because(problem), "")
+            }
             other => other,
         })
     }
@@ -121,7 +136,9 @@ impl<'a> Intake<'a> {
         let outer = std::mem::replace(&mut self.file, name.into());
         let reading = match read(self) {
             Err(Stop::CutShort(cause)) => {
-                let detail = format!("it is truncated or damaged ({cause}); the complete records before that point are kept");
+                let detail = format!(
+                    "it is truncated or damaged ({cause}); the complete records before that point are kept"
+                );
                 self.reject(Place::default(), Reason::CutShort.because(detail), "")
             }
             other => other,
@@ -183,7 +200,10 @@ impl<'a> Intake<'a> {
         let is_last = harvest.rows.len() as u64 >= room;
         if is_last {
             harvest.rows.truncate(room as usize);
-            harvest.games = harvest.games.min(harvest.rows.last().and_then(|row| row.game).unwrap_or(0));
+            harvest.games =
+                harvest.games.min(harvest.rows.last().and_then(|row| row.game).unwrap_or(0).max(0));
+            harvest.numbered_games =
+                harvest.numbered_games.min(harvest.rows.chunk_by(|a, b| a.game == b.game).count() as u64);
         }
         for rejection in harvest.rejections {
             // A variant is a sound record of another game, so even a strict run goes on.
@@ -198,7 +218,7 @@ impl<'a> Intake<'a> {
             harvest.rows.iter_mut().filter_map(|row| row.game.as_mut()).for_each(|game| *game += earlier);
         }
         self.taken += harvest.rows.len() as u64;
-        self.report.games += harvest.games as u64;
+        self.report.games += harvest.games as u64 + harvest.numbered_games;
         self.report.records += harvest.records;
         add_counts(&mut self.report.repairs, harvest.repairs);
         add_counts(&mut self.report.games_left_out, harvest.games_left_out);

@@ -144,7 +144,10 @@ impl Outlet for Files {
         }
         if self.format == Format::Planes {
             let moveless = rows.extract_if(.., |row| row.played.is_none()).count();
-            report::add_counts(&mut report.positions_left_out, (moveless > 0).then_some((Filter::NoMove, moveless as u64)));
+            report::add_counts(
+                &mut report.positions_left_out,
+                (moveless > 0).then_some((Filter::NoMove, moveless as u64)),
+            );
         }
         count(&rows, report);
         self.writer.write(rows)

@@ -63,8 +63,14 @@ impl Report {
     /// Why nothing was kept.
     pub(super) fn explain_nothing(&self) -> String {
         let mut causes = vec![format!("{} records read, {} rejected", self.records, self.rejected)];
-        causes.extend(self.games_left_out.iter().map(|(filter, count)| format!("{count} games left out by {filter}")));
-        causes.extend(self.positions_left_out.iter().map(|(filter, count)| format!("{count} positions left out by {filter}")));
+        causes.extend(
+            self.games_left_out.iter().map(|(filter, count)| format!("{count} games left out by {filter}")),
+        );
+        causes.extend(
+            self.positions_left_out
+                .iter()
+                .map(|(filter, count)| format!("{count} positions left out by {filter}")),
+        );
         if self.games > 0 && causes.len() == 1 {
             causes.push(format!("{} games have no moves", self.games));
         }

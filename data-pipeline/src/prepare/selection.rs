@@ -79,7 +79,10 @@ impl Speed {
             let period = control.split(':').next()?;
             let (base, increment) = period.split_once('+').unwrap_or((period, "0"));
             let (moves, base) = base.split_once('/').unwrap_or(("40", base));
-            Some(40.0 * (base.parse::<f32>().ok()? / moves.parse::<f32>().ok()?.min(40.0) + increment.parse::<f32>().ok()?))
+            Some(
+                40.0 * (base.parse::<f32>().ok()? / moves.parse::<f32>().ok()?.min(40.0)
+                    + increment.parse::<f32>().ok()?),
+            )
         };
         control.parse().ok().or_else(|| {
             seconds().map(|seconds| match seconds.round() {
@@ -134,20 +137,31 @@ fn require(holds: bool, filter: Filter) -> Result<(), Filter> {
     if holds { Ok(()) } else { Err(filter) }
 }
 
-fn within<T: PartialOrd + Copy>(least: Option<T>, most: Option<T>, known: impl FnOnce() -> Option<T>) -> bool {
+fn within<T: PartialOrd + Copy>(
+    least: Option<T>,
+    most: Option<T>,
+    known: impl FnOnce() -> Option<T>,
+) -> bool {
     least.is_none() && most.is_none()
-        || known().is_some_and(|known| least.is_none_or(|least| known >= least) && most.is_none_or(|most| known <= most))
+        || known().is_some_and(|known| {
+            least.is_none_or(|least| known >= least) && most.is_none_or(|most| known <= most)
+        })
 }
 
 impl Selection {
     /// The sides whose moves are wanted, judged before the game is played through.
     pub(crate) fn sides_of(&self, game: &Game) -> Result<ByColor<bool>, Filter> {
-        let sides = ByColor::new_with(|side| self.wants_player(game.tag(side.fold_wb(Tag::White, Tag::Black))));
+        let sides =
+            ByColor::new_with(|side| self.wants_player(game.tag(side.fold_wb(Tag::White, Tag::Black))));
         require(sides.white || sides.black, Filter::Player)?;
-        let rated = |side: Color| !sides.get(side) || within(self.min_rating, self.max_rating, || game.rating(side));
+        let rated =
+            |side: Color| !sides.get(side) || within(self.min_rating, self.max_rating, || game.rating(side));
         require(Color::ALL.into_iter().all(rated), Filter::Rating)?;
         let speed = || Speed::of(game.tag(Tag::TimeControl));
-        require(self.speeds.is_empty() || speed().is_some_and(|speed| self.speeds.contains(&speed)), Filter::TimeControl)?;
+        require(
+            self.speeds.is_empty() || speed().is_some_and(|speed| self.speeds.contains(&speed)),
+            Filter::TimeControl,
+        )?;
         let is_bot = |title| game.tag(title).eq_ignore_ascii_case("BOT");
         require(!self.no_bots || !(is_bot(Tag::WhiteTitle) || is_bot(Tag::BlackTitle)), Filter::Bots)?;
         Ok(sides)
@@ -162,14 +176,22 @@ impl Selection {
     }
 
     pub(crate) fn keeps_game(&self, result: Option<i8>, identity: &[u8]) -> Result<(), Filter> {
-        require(self.results.is_empty() || result.is_some_and(|result| self.results.contains(&result)), Filter::Result)?;
+        require(
+            self.results.is_empty() || result.is_some_and(|result| self.results.contains(&result)),
+            Filter::Result,
+        )?;
         // The fold is the unseeded hash of the same bytes; the sample must not follow it.
         let draw = || xxh3_64_with_seed(identity, !self.seed) as f64 / u64::MAX as f64;
         require(self.sample.is_none_or(|share| draw() < share), Filter::Sample)
     }
 
     /// The conditions on a move of a game that is kept, made with `clock` seconds left.
-    pub(crate) fn keeps_move(&self, row: &Row, by_wanted_player: bool, clock: Option<f32>) -> Result<(), Filter> {
+    pub(crate) fn keeps_move(
+        &self,
+        row: &Row,
+        by_wanted_player: bool,
+        clock: Option<f32>,
+    ) -> Result<(), Filter> {
         require(by_wanted_player, Filter::Player)?;
         require(clock.is_none() || clock >= self.min_clock, Filter::Clock)?;
         self.keeps_position(row)
@@ -177,7 +199,8 @@ impl Selection {
 
     fn keeps_position(&self, row: &Row) -> Result<(), Filter> {
         require(within(self.min_ply, self.max_ply, || Some(row.fen.ply())), Filter::Ply)?;
-        let is_near_mate = |moves: u16| row.plies_to_mate.is_some_and(|plies| plies % 2 == 1 && plies / 2 < moves);
+        let is_near_mate =
+            |moves: u16| row.plies_to_mate.is_some_and(|plies| plies % 2 == 1 && plies / 2 < moves);
         require(self.pre_mate.is_none_or(is_near_mate), Filter::PreMate)
     }
 

@@ -57,7 +57,11 @@ impl Runner {
 
     /// Loads a model with the portable back end: plain Rust, on the CPU.
     pub fn portable(model: &Model) -> Self {
-        Runner { backend: Box::new(portable::Portable(model.folded_graph())), device: DeviceChoice::Cpu, passed_over: None }
+        Runner {
+            backend: Box::new(portable::Portable(model.folded_graph())),
+            device: DeviceChoice::Cpu,
+            passed_over: None,
+        }
     }
 
     /// The device in use; never `Auto`.
@@ -77,10 +81,12 @@ impl Runner {
         }
         let inputs = Inputs::of(positions.iter().map(|planes| &planes.0));
         let [logits, values] = self.backend.run_packed(&inputs)?;
-        let evaluations = logits.values().chunks(POLICY_SIZE).zip(values.values()).enumerate().map(|(i, (logits, &value))| Evaluation {
-            logits: inputs.legal_pairs(i).iter().map(|&pair| logits[usize::from(pair)]).collect(),
-            value,
-        });
+        let evaluations = logits.values().chunks(POLICY_SIZE).zip(values.values()).enumerate().map(
+            |(i, (logits, &value))| Evaluation {
+                logits: inputs.legal_pairs(i).iter().map(|&pair| logits[usize::from(pair)]).collect(),
+                value,
+            },
+        );
         Ok(evaluations.collect())
     }
 }

@@ -64,7 +64,8 @@ fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<Arra
             if let Some(bias) = bias { output + per_channel(bias) } else { output }
         }
         Op::Linear { input, weight, bias } => {
-            let output = matrix(&read(input), 1).dot(&matrix(&read(weight), read(weight).shape()[0]).t()).into_dyn();
+            let output =
+                matrix(&read(input), 1).dot(&matrix(&read(weight), read(weight).shape()[0]).t()).into_dyn();
             if let Some(bias) = bias { output + read(bias) } else { output }
         }
         Op::BatchNorm { input, scale, shift, mean, variance } => {
@@ -80,25 +81,38 @@ fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<Arra
         Op::Binary(Binary::Mul, left, right) => &read(left) * &read(right),
         Op::Binary(Binary::MatMul, left, right) => {
             let (left, right) = (read(left), read(right));
-            matrix(&left, left.shape()[1]).dot(&matrix(&right, right.shape()[1])).into_dyn().insert_axis(Axis(0))
+            matrix(&left, left.shape()[1])
+                .dot(&matrix(&right, right.shape()[1]))
+                .into_dyn()
+                .insert_axis(Axis(0))
         }
-        Op::Reshape(input, ref shape) => read(input).to_shape(shape.as_slice()).expect("sizes fit").into_owned().insert_axis(Axis(0)),
+        Op::Reshape(input, ref shape) => {
+            read(input).to_shape(shape.as_slice()).expect("sizes fit").into_owned().insert_axis(Axis(0))
+        }
         Op::Transpose(input) => read(input).permuted_axes(IxDyn(&[0, 2, 1])).to_owned(),
         Op::Gather(input, ref indices) => {
             let input = read(input);
             let (rows, mut shape) = (matrix(&input, input.shape()[1]), input.shape().to_vec());
-            let picked = Array2::from_shape_fn((indices.len(), rows.ncols()), |(i, cell)| rows[(indices[i] as usize, cell)]);
+            let picked = Array2::from_shape_fn((indices.len(), rows.ncols()), |(i, cell)| {
+                rows[(indices[i] as usize, cell)]
+            });
             shape[1] = indices.len();
             picked.into_shape_with_order(shape).expect("sizes fit")
         }
-        Op::Concat(ref inputs) => ndarray::concatenate(Axis(1), &inputs.iter().map(|&input| read(input)).collect::<Vec<_>>()).expect("sizes fit"),
+        Op::Concat(ref inputs) => {
+            ndarray::concatenate(Axis(1), &inputs.iter().map(|&input| read(input)).collect::<Vec<_>>())
+                .expect("sizes fit")
+        }
         Op::BoardMean(input) => read(input).sum_axis(Axis(3)).sum_axis(Axis(2)) / 64.0,
         ref other => return Err(Error::Unsupported(format!("{other:?}"))),
     })
 }
 
 fn matrix<'a>(array: &ArrayViewD<'a, f32>, rows: usize) -> ArrayView2<'a, f32> {
-    array.clone().into_shape_with_order((rows, array.len() / rows)).expect("values are kept in standard layout")
+    array
+        .clone()
+        .into_shape_with_order((rows, array.len() / rows))
+        .expect("values are kept in standard layout")
 }
 
 /// One matrix product for each group, over the board shifted once for each cell of the kernel.
@@ -107,7 +121,9 @@ fn convolve(input: &ArrayViewD<f32>, weight: &ArrayViewD<f32>, groups: usize) ->
     let mut shifted = Vec::with_capacity(boards.len() * size * size);
     for board in boards.rows() {
         let mut padded = Array2::zeros((7 + size, 7 + size));
-        padded.slice_mut(s![size / 2..8 + size / 2, size / 2..8 + size / 2]).assign(&board.to_shape((8, 8)).expect("64 squares"));
+        padded
+            .slice_mut(s![size / 2..8 + size / 2, size / 2..8 + size / 2])
+            .assign(&board.to_shape((8, 8)).expect("64 squares"));
         let padded = padded.as_slice().expect("newly made");
         for corner in (0..size * size).map(|cell| cell / size * (7 + size) + cell % size) {
             (0..8).for_each(|row| shifted.extend_from_slice(&padded[corner + row * (7 + size)..][..8]));
@@ -115,8 +131,12 @@ fn convolve(input: &ArrayViewD<f32>, weight: &ArrayViewD<f32>, groups: usize) ->
     }
     let kernels = matrix(weight, outputs);
     let mut output = Vec::with_capacity(outputs * 64);
-    for (kernels, shifted) in kernels.axis_chunks_iter(Axis(0), outputs / groups).zip(shifted.chunks(shifted.len() / groups)) {
-        output.extend(&kernels.dot(&ArrayView2::from_shape((kernels.ncols(), 64), shifted).expect("sizes fit")));
+    for (kernels, shifted) in
+        kernels.axis_chunks_iter(Axis(0), outputs / groups).zip(shifted.chunks(shifted.len() / groups))
+    {
+        output.extend(
+            &kernels.dot(&ArrayView2::from_shape((kernels.ncols(), 64), shifted).expect("sizes fit")),
+        );
     }
     ArrayD::from_shape_vec(IxDyn(&[1, outputs, 8, 8]), output).expect("sizes fit")
 }

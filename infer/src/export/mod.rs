@@ -52,7 +52,9 @@ pub fn export(model: &Model, path: &Path, if_exists: IfExists) -> Result<Exporte
         "pt" => return Err(Error::NoTorch("TorchScript".to_owned())),
         "safetensors" => {
             (format, bytes) = ("safetensors", model.to_bytes());
-            difference = compare(model, |planes| Portable(Model::from_bytes(&bytes)?.bound_graph()).run_planes(planes))?;
+            difference = compare(model, |planes| {
+                Portable(Model::from_bytes(&bytes)?.bound_graph()).run_planes(planes)
+            })?;
         }
         _ => return Err(Error::UnknownFormat(path.to_owned())),
     }

@@ -22,9 +22,15 @@ pub(super) fn write(graph: &Graph) -> Result<Vec<u8>> {
             Op::Planes => "planes".to_owned(),
             Op::Constant(array) => buffer(tensor_of(array)?),
             &Op::Conv { input, weight, bias, groups } => {
-                format!("torch.conv2d(x{input}, x{weight}, {}, [1, 1], {:?}, [1, 1], {groups})", optional(bias), [graph.kernel_size(weight) / 2; 2])
+                format!(
+                    "torch.conv2d(x{input}, x{weight}, {}, [1, 1], {:?}, [1, 1], {groups})",
+                    optional(bias),
+                    [graph.kernel_size(weight) / 2; 2]
+                )
             }
-            &Op::Linear { input, weight, bias } => format!("torch.linear(x{input}, x{weight}, {})", optional(bias)),
+            &Op::Linear { input, weight, bias } => {
+                format!("torch.linear(x{input}, x{weight}, {})", optional(bias))
+            }
             Op::Unary(Unary::Relu, input) => format!("torch.relu(x{input})"),
             Op::Unary(Unary::Sigmoid, input) => format!("torch.sigmoid(x{input})"),
             Op::Unary(Unary::Tanh, input) => format!("torch.tanh(x{input})"),
@@ -35,8 +41,13 @@ pub(super) fn write(graph: &Graph) -> Result<Vec<u8>> {
             Op::Binary(Binary::MatMul, left, right) => format!("torch.bmm(x{left}, x{right})"),
             Op::Reshape(input, shape) => format!("x{input}.reshape({:?})", super::with_batch(shape)),
             Op::Transpose(input) => format!("x{input}.transpose(1, 2)"),
-            Op::Gather(input, indices) => format!("x{input}.index_select(1, {})", buffer(Tensor::f_from_slice(indices)?)),
-            Op::Concat(inputs) => format!("torch.cat([{}], 1)", inputs.iter().map(|input| format!("x{input}, ")).collect::<String>()),
+            Op::Gather(input, indices) => {
+                format!("x{input}.index_select(1, {})", buffer(Tensor::f_from_slice(indices)?))
+            }
+            Op::Concat(inputs) => format!(
+                "torch.cat([{}], 1)",
+                inputs.iter().map(|input| format!("x{input}, ")).collect::<String>()
+            ),
             Op::BoardMean(input) => format!("x{input}.mean([2, 3])"),
             other => return Err(Error::Unsupported(format!("{other:?}"))),
         };

@@ -89,7 +89,8 @@ impl Attacked {
 /// Fills in what one side attacks and where its king can be checked from. Returns all it attacks.
 #[inline(always)]
 fn attack_maps<const SIDE: usize>(features: &mut [u64; FEATURES], empty: u64) -> u64 {
-    let [pawns, knights, bishops, rooks, queens, king] = std::array::from_fn(|role| features[2 * role + SIDE]);
+    let [pawns, knights, bishops, rooks, queens, king] =
+        std::array::from_fn(|role| features[2 * role + SIDE]);
     let mut attacked = Attacked::default();
     let by_role = [
         attacked.by(PAWN[SIDE], |step| shift(pawns, step)),
@@ -126,7 +127,8 @@ fn features(planes: &[u64; 77], pairs: &mut Vec<u16>) -> [u64; FEATURES] {
 
     let mut destinations = [0u64; 64];
     let move_planes = &planes[FIRST_MOVE_PLANE..];
-    let codes = move_planes.iter().enumerate().fold(0, |codes, (code, &plane)| codes | u64::from(plane != 0) << code);
+    let codes =
+        move_planes.iter().enumerate().fold(0, |codes, (code, &plane)| codes | u64::from(plane != 0) << code);
     for code in bits(codes) {
         for pair in bits(move_planes[code]).filter_map(|from| pair_of(64 * code + from, white_moves)) {
             destinations[pair / 64] |= 1 << (pair % 64);
@@ -160,7 +162,9 @@ fn by_square(features: &[u64; FEATURES]) -> [[u8; BYTES_PER_SQUARE]; 64] {
     for (byte, eight) in features.as_chunks::<8>().0.iter().enumerate() {
         // Swapping bit b of word w with bit w of word b, in every row's byte at once.
         let mut columns = *eight;
-        for (distance, low) in [(1, 0x5555_5555_5555_5555), (2, 0x3333_3333_3333_3333), (4, 0x0f0f_0f0f_0f0f_0f0f)] {
+        for (distance, low) in
+            [(1, 0x5555_5555_5555_5555), (2, 0x3333_3333_3333_3333), (4, 0x0f0f_0f0f_0f0f_0f0f)]
+        {
             for word in (0..8).filter(|word| word & distance == 0) {
                 let differing = (columns[word] >> distance ^ columns[word + distance]) & low;
                 columns[word] ^= differing << distance;

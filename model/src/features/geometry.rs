@@ -21,7 +21,8 @@ static DESTINATIONS: [u8; 4096] = {
     let mut index = 0;
     while index < 4096 {
         let (code, from) = (index / 64, (index % 64) as i8);
-        let ((right, up), times) = if code < 56 { (LINES[code % 8], code as i8 / 8 + 1) } else { (KNIGHT[code - 56], 1) };
+        let ((right, up), times) =
+            if code < 56 { (LINES[code % 8], code as i8 / 8 + 1) } else { (KNIGHT[code - 56], 1) };
         let (row, column) = (from / 8 - up * times, from % 8 + right * times);
         if 0 <= row && row < 8 && 0 <= column && column < 8 {
             destinations[index] = (8 * row + column) as u8;

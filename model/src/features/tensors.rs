@@ -1,7 +1,9 @@
 //! The features as graph operations with no weights. Every value is a small whole number, so any
 //! precision computes them exactly.
 
-use super::geometry::{DIAGONAL, FIRST_MOVE_PLANE, KNIGHT, LINES, PAWN, STRAIGHT, Step, TURN_PLANE, TURNED, pair_of};
+use super::geometry::{
+    DIAGONAL, FIRST_MOVE_PLANE, KNIGHT, LINES, PAWN, STRAIGHT, Step, TURN_PLANE, TURNED, pair_of,
+};
 use crate::graph::{Binary, Builder, Node, Op, Unary};
 
 const OUR_KING: usize = 10;
@@ -23,12 +25,16 @@ impl View {
         let mut view = View { features: planes, white, black: net.binary(Binary::Sub, one, white) };
 
         // Flipping bit 6 of a cell swaps a piece plane with the other colour's.
-        let pieces = view.by_mover(net, cells, |white| (0..12 * 64).map(|cell| if white { cell } else { cell ^ 64 ^ TURNED }).collect());
+        let pieces = view.by_mover(net, cells, |white| {
+            (0..12 * 64).map(|cell| if white { cell } else { cell ^ 64 ^ TURNED }).collect()
+        });
         let pieces = net.reshape(pieces, &[12, 8, 8]);
         let legal = view.by_mover(net, cells, |white| {
             // No piece moves up from the far row, so that cell is a zero for the pairs with no code.
             let mut sources = vec![FIRST_MOVE_PLANE * 64; 4096];
-            (0..4096).filter_map(|index| Some((index, pair_of(index, white)?))).for_each(|(index, pair)| sources[pair] += index);
+            (0..4096)
+                .filter_map(|index| Some((index, pair_of(index, white)?)))
+                .for_each(|(index, pair)| sources[pair] += index);
             sources
         });
         let legal = net.reshape(legal, &[64, 64]);
@@ -43,13 +49,19 @@ impl View {
         // Sums over the pieces and, 12 planes on, over what they attack.
         let known = net.push(Op::Concat(vec![pieces, maps]));
         let attacks = |sign: f32| side(1).into_iter().map(move |(piece, _)| (12 + piece, sign));
-        let wanted = [(vec![], 1.0), (side(1), 0.0), (attacks(-1.0).collect(), 1.0), (attacks(-1.0).chain(side(1)).collect(), 0.0)];
+        let wanted = [
+            (vec![], 1.0),
+            (side(1), 0.0),
+            (attacks(-1.0).collect(), 1.0),
+            (attacks(-1.0).chain(side(1)).collect(), 0.0),
+        ];
         let wanted = mix(net, known, 36, wanted);
         let wanted = net.unary(Unary::Saturate, wanted);
         let (ours, backwards) = (net.gather(pieces, (0..12).step_by(2)), net.push(Op::Transpose(legal)));
         let (arrivals, departures) = (along(net, ours, 6, legal), along(net, wanted, 4, backwards));
 
-        let (attacked, king) = (mix(net, known, 36, [(attacks(1.0).collect(), 0.0)]), net.gather(pieces, [OUR_KING]));
+        let (attacked, king) =
+            (mix(net, known, 36, [(attacks(1.0).collect(), 0.0)]), net.gather(pieces, [OUR_KING]));
         let check = net.binary(Binary::Mul, attacked, king);
         let (check, turn) = (net.unary(Unary::Saturate, check), net.gather(planes, [TURN_PLANE]));
         view.features = net.push(Op::Concat(vec![known, arrivals, departures, check, turn]));
@@ -72,7 +84,12 @@ impl View {
 }
 
 /// A plane for each sum, given as its (plane, factor) terms and a number to add.
-fn mix(net: &mut Builder, input: Node, planes: usize, sums: impl IntoIterator<Item = (Vec<(usize, f32)>, f32)>) -> Node {
+fn mix(
+    net: &mut Builder,
+    input: Node,
+    planes: usize,
+    sums: impl IntoIterator<Item = (Vec<(usize, f32)>, f32)>,
+) -> Node {
     let (mut factors, mut offsets) = (Vec::new(), Vec::new());
     for (terms, offset) in sums {
         let start = factors.len();
@@ -94,11 +111,17 @@ fn along(net: &mut Builder, planes: Node, count: usize, moves: Node) -> Node {
 }
 
 /// A kernel for each plane that moves its squares by each of the steps and adds them up.
-fn stepping_kernels<'a>(net: &mut Builder, size: usize, planes: impl ExactSizeIterator<Item = &'a [Step]>) -> Node {
+fn stepping_kernels<'a>(
+    net: &mut Builder,
+    size: usize,
+    planes: impl ExactSizeIterator<Item = &'a [Step]>,
+) -> Node {
     let (count, centre) = (planes.len(), size as i8 / 2);
     let mut kernels = vec![0.0; count * size * size];
     for (kernel, steps) in kernels.chunks_mut(size * size).zip(planes) {
-        steps.iter().for_each(|(right, up)| kernel[(centre + up) as usize * size + (centre - right) as usize] = 1.0);
+        steps
+            .iter()
+            .for_each(|(right, up)| kernel[(centre + up) as usize * size + (centre - right) as usize] = 1.0);
     }
     net.constant(&[count, 1, size, size], kernels)
 }
@@ -110,8 +133,14 @@ fn attack_counts(net: &mut Builder, pieces: Node) -> Node {
         let (king, checks) = (OUR_KING + side, 12 + 4 * side);
         leapers.extend([(side, side, &pawn[..]), (2 + side, 2 + side, &KNIGHT), (king, king, &LINES)]);
         leapers.extend([(checks, king, &pawn[..]), (checks + 1, king, &KNIGHT)]);
-        let lines = [(4 + side, 4 + side, &DIAGONAL[..]), (6 + side, 6 + side, &STRAIGHT), (8 + side, 8 + side, &LINES)];
-        for (count, piece, steps) in lines.into_iter().chain([(checks + 2, king, &DIAGONAL[..]), (checks + 3, king, &STRAIGHT)]) {
+        let lines = [
+            (4 + side, 4 + side, &DIAGONAL[..]),
+            (6 + side, 6 + side, &STRAIGHT),
+            (8 + side, 8 + side, &LINES),
+        ];
+        for (count, piece, steps) in
+            lines.into_iter().chain([(checks + 2, king, &DIAGONAL[..]), (checks + 3, king, &STRAIGHT)])
+        {
             sliders.extend(steps.chunks(1).map(|step| (count, piece, step)));
         }
     }
@@ -131,6 +160,8 @@ fn attack_counts(net: &mut Builder, pieces: Node) -> Node {
     }
     let all = net.push(Op::Concat(vec![leaps, rays]));
     let feeds = || leapers.iter().chain(&sliders).map(|mover| mover.0).enumerate();
-    let sums = (0..COUNTS).map(|count| (feeds().filter(|&(_, fed)| fed == count).map(|(plane, _)| (plane, 1.0)).collect(), 0.0));
+    let sums = (0..COUNTS).map(|count| {
+        (feeds().filter(|&(_, fed)| fed == count).map(|(plane, _)| (plane, 1.0)).collect(), 0.0)
+    });
     mix(net, all, leapers.len() + sliders.len(), sums)
 }

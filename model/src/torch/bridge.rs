@@ -16,11 +16,31 @@ unsafe extern "C" {
     safe fn chessmarro_tune_process();
     safe fn chessmarro_allow_tf32(allow: bool) -> Failure;
     fn chessmarro_autocast(like: Handle, enabled: bool) -> Failure;
-    fn chessmarro_gradients(loss: Handle, weights: *const Handle, count: usize, gradients: *mut *mut C_tensor) -> Failure;
+    fn chessmarro_gradients(
+        loss: Handle,
+        weights: *const Handle,
+        count: usize,
+        gradients: *mut *mut C_tensor,
+    ) -> Failure;
     fn chessmarro_norm(tensors: *const Handle, count: usize, norm: Handle) -> Failure;
-    fn chessmarro_adamw(tensors: *const Handle, count: usize, rate: f64, beta1: f64, beta2: f64, decay: f64, divisor: Handle, skip: Handle) -> Failure;
+    fn chessmarro_adamw(
+        tensors: *const Handle,
+        count: usize,
+        rate: f64,
+        beta1: f64,
+        beta2: f64,
+        decay: f64,
+        divisor: Handle,
+        skip: Handle,
+    ) -> Failure;
     fn chessmarro_decay_and_add(tensors: *const Handle, count: usize, keep: f64, factor: f64) -> Failure;
-    fn chessmarro_script(source: *const c_char, buffers: *const Handle, count: usize, receiver: *mut c_void, receive: Receive) -> Failure;
+    fn chessmarro_script(
+        source: *const c_char,
+        buffers: *const Handle,
+        count: usize,
+        receiver: *mut c_void,
+        receive: Receive,
+    ) -> Failure;
 }
 
 fn check(failure: Failure) -> Result<()> {
@@ -82,10 +102,28 @@ pub fn joint_norm(tensors: &[Tensor], norm: &mut Tensor) -> Result<()> {
 
 /// One fused AdamW step over `[weights, gradients, first moments, second moments, step counts]`.
 /// Gradients are divided by the scalar `divisor`, and nothing changes if the scalar `skip` is 1.
-pub fn fused_adamw(lists: [&[Tensor]; 5], rate: f64, betas: (f64, f64), decay: f64, divisor: &Tensor, skip: &Tensor) -> Result<()> {
+pub fn fused_adamw(
+    lists: [&[Tensor]; 5],
+    rate: f64,
+    betas: (f64, f64),
+    decay: f64,
+    divisor: &Tensor,
+    skip: &Tensor,
+) -> Result<()> {
     let (tensors, count) = handles(&lists);
     // SAFETY: there are five times `count` handles, and their tensors are borrowed for the call.
-    check(unsafe { chessmarro_adamw(tensors.as_ptr(), count, rate, betas.0, betas.1, decay, divisor.as_ptr(), skip.as_ptr()) })
+    check(unsafe {
+        chessmarro_adamw(
+            tensors.as_ptr(),
+            count,
+            rate,
+            betas.0,
+            betas.1,
+            decay,
+            divisor.as_ptr(),
+            skip.as_ptr(),
+        )
+    })
 }
 
 /// `weights = keep × weights + factor × updates`, in two launches for all the tensors.
@@ -105,6 +143,8 @@ pub fn script_module(source: &str, buffers: &[Tensor]) -> Result<Vec<u8>> {
     let (buffers, count) = handles(&[buffers]);
     let mut file = Vec::new();
     // SAFETY: there are `count` handles, and everything pointed to outlives the call.
-    check(unsafe { chessmarro_script(source.as_ptr(), buffers.as_ptr(), count, (&raw mut file).cast(), receive) })?;
+    check(unsafe {
+        chessmarro_script(source.as_ptr(), buffers.as_ptr(), count, (&raw mut file).cast(), receive)
+    })?;
     Ok(file)
 }

@@ -28,11 +28,16 @@ impl Driver {
     /// With the cause, when there is no driver or it does not start.
     pub fn query() -> Result<Driver, String> {
         let name = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
-        let missing = |_| format!("no NVIDIA driver is installed ({name} was not found); on Kaggle or Colab, turn the GPU on in the notebook's settings");
+        let missing = |_| {
+            format!(
+                "no NVIDIA driver is installed ({name} was not found); on Kaggle or Colab, turn the GPU on in the notebook's settings"
+            )
+        };
         // SAFETY: this is the library that libtorch itself loads.
         let library = unsafe { Library::new(name) }.map_err(missing)?;
         // libtorch goes on using the driver, so it is never unloaded.
-        Driver::read(Box::leak(Box::new(library))).map_err(|error| format!("the NVIDIA driver is incomplete: {error}"))?
+        Driver::read(Box::leak(Box::new(library)))
+            .map_err(|error| format!("the NVIDIA driver is incomplete: {error}"))?
     }
 
     fn read(library: &Library) -> Result<Result<Driver, String>, libloading::Error> {
@@ -41,16 +46,23 @@ impl Driver {
             let init = library.get::<unsafe extern "C" fn(c_uint) -> c_int>(b"cuInit")?;
             let version = library.get::<unsafe extern "C" fn(*mut c_int) -> c_int>(b"cuDriverGetVersion")?;
             let count = library.get::<unsafe extern "C" fn(*mut c_int) -> c_int>(b"cuDeviceGetCount")?;
-            let device_at = library.get::<unsafe extern "C" fn(*mut c_int, c_int) -> c_int>(b"cuDeviceGet")?;
-            let name = library.get::<unsafe extern "C" fn(*mut c_char, c_int, c_int) -> c_int>(b"cuDeviceGetName")?;
-            let attribute = library.get::<unsafe extern "C" fn(*mut c_int, c_int, c_int) -> c_int>(b"cuDeviceGetAttribute")?;
+            let device_at =
+                library.get::<unsafe extern "C" fn(*mut c_int, c_int) -> c_int>(b"cuDeviceGet")?;
+            let name = library
+                .get::<unsafe extern "C" fn(*mut c_char, c_int, c_int) -> c_int>(b"cuDeviceGetName")?;
+            let attribute = library
+                .get::<unsafe extern "C" fn(*mut c_int, c_int, c_int) -> c_int>(b"cuDeviceGetAttribute")?;
 
             let (mut driver, mut cards) = (Driver { cuda_version: 0, cards: Vec::new() }, 0);
             version(&raw mut driver.cuda_version);
             match init(0) {
                 0 => _ = count(&raw mut cards),
                 NO_DEVICE => {}
-                code => return Ok(Err(format!("the NVIDIA driver does not start (CUDA error {code}); see what nvidia-smi says"))),
+                code => {
+                    return Ok(Err(format!(
+                        "the NVIDIA driver does not start (CUDA error {code}); see what nvidia-smi says"
+                    )));
+                }
             }
             for number in 0..cards {
                 let (mut device, mut text, mut capability) = (0, [0u8; 256], (0, 0));
@@ -58,7 +70,8 @@ impl Driver {
                 name(text.as_mut_ptr().cast(), 255, device);
                 attribute(&raw mut capability.0, COMPUTE_CAPABILITY_MAJOR, device);
                 attribute(&raw mut capability.1, COMPUTE_CAPABILITY_MINOR, device);
-                let name = CStr::from_bytes_until_nul(&text).unwrap_or_default().to_string_lossy().into_owned();
+                let name =
+                    CStr::from_bytes_until_nul(&text).unwrap_or_default().to_string_lossy().into_owned();
                 driver.cards.push(Card { name, capability });
             }
             Ok(Ok(driver))

@@ -59,7 +59,9 @@ impl Device {
         let opened = match choice {
             DeviceChoice::Cpu => Ok(Device::cpu()),
             DeviceChoice::Cuda(number) => Driver::query().and_then(|driver| Device::cuda(number, &driver)),
-            DeviceChoice::Mps if tch::utils::has_mps() => Device::tried(choice, tch::Device::Mps, Precision::Fp32),
+            DeviceChoice::Mps if tch::utils::has_mps() => {
+                Device::tried(choice, tch::Device::Mps, Precision::Fp32)
+            }
             DeviceChoice::Mps => Err("it needs a Mac with Apple silicon".to_owned()),
             DeviceChoice::Auto => Ok(Device::best()),
         };
@@ -82,7 +84,8 @@ impl Device {
     fn cuda(number: u8, driver: &Driver) -> Result<Self, String> {
         let card = usable_card(number, driver, bridge::cuda_runtime())?;
         // A GPU that the build has no kernels for looks available until the first one runs.
-        let tried = Device::tried(DeviceChoice::Cuda(number), tch::Device::Cuda(number.into()), precision_of(card));
+        let tried =
+            Device::tried(DeviceChoice::Cuda(number), tch::Device::Cuda(number.into()), precision_of(card));
         tried.map_err(|cause| {
             let (major, minor) = card.capability;
             format!("{} (compute capability {major}.{minor}) failed a test kernel: {cause}. A GPU older than the T4 needs PyTorch's CUDA 12.6 build", card.name)
@@ -110,10 +113,15 @@ fn usable_card(number: u8, driver: &Driver, runtime: Option<i32>) -> Result<&Car
     let runtime = runtime.ok_or("this libtorch was built without CUDA; unset LIBTORCH or point it at a CUDA build, then run `make build`")?;
     if driver.cuda_version / 1000 < runtime / 1000 {
         let (has, needs) = (version_text(driver.cuda_version), version_text(runtime));
-        return Err(format!("the driver runs CUDA {has}, but this libtorch needs {needs}; update the driver, or build against PyTorch 2.11 for CUDA {has}"));
+        return Err(format!(
+            "the driver runs CUDA {has}, but this libtorch needs {needs}; update the driver, or build against PyTorch 2.11 for CUDA {has}"
+        ));
     }
     let count = driver.cards.len();
-    driver.cards.get(usize::from(number)).ok_or_else(|| format!("the driver shows {count} GPUs, numbered from 0; check CUDA_VISIBLE_DEVICES"))
+    driver
+        .cards
+        .get(usize::from(number))
+        .ok_or_else(|| format!("the driver shows {count} GPUs, numbered from 0; check CUDA_VISIBLE_DEVICES"))
 }
 
 /// Ampere brought bf16, and Volta the tensor cores that make fp16 worth its loss scaling.
@@ -151,7 +159,10 @@ impl Survey {
         for driver in driver.iter() {
             for number in 0..driver.cards.len().max(1) {
                 match Device::cuda(number as u8, driver) {
-                    Ok(device) => gpus.push(format!("{} {} ({})", device.choice, driver.cards[number].name, device.precision)),
+                    Ok(device) => gpus.push(format!(
+                        "{} {} ({})",
+                        device.choice, driver.cards[number].name, device.precision
+                    )),
                     Err(cause) => problems.push(cause),
                 }
             }

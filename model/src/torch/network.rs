@@ -67,7 +67,9 @@ impl Network {
         let store = |op| {
             Ok(match op {
                 &Op::Weight(Weight { ref name, role, .. }) => {
-                    let array = weights.get(name).ok_or_else(|| crate::Error::Weights(format!("{name} is missing")))?;
+                    let array = weights
+                        .get(name)
+                        .ok_or_else(|| crate::Error::Weights(format!("{name} is missing")))?;
                     Some(place(array)?.f_set_requires_grad(role != Role::Statistic)?)
                 }
                 Op::Constant(array) => Some(place(array)?),
@@ -131,7 +133,8 @@ impl Network {
         let stored = || self.stored[node].as_ref().expect("stored when the network was made");
         // No backward pass needs the output of these, so their last reader may write over it.
         let spare = |input: Node| {
-            values.readers[input] == 1 && matches!(self.graph.ops[input], Op::BatchNorm { .. } | Op::Conv { .. } | Op::Binary(..))
+            values.readers[input] == 1
+                && matches!(self.graph.ops[input], Op::BatchNorm { .. } | Op::Conv { .. } | Op::Binary(..))
         };
         Ok(match self.graph.ops[node] {
             Op::Planes => unreachable!("the planes are only ever an input"),
@@ -140,10 +143,22 @@ impl Network {
                 let (weight, bias) = (values.read(weight), bias.map(|bias| values.read(bias)));
                 values.read(input).f_conv2d(&weight, bias, 1, weight.size()[2] / 2, 1, groups as i64)?
             }
-            Op::Linear { input, weight, bias } => values.read(input).f_linear(&values.read(weight), bias.map(|bias| values.read(bias)))?,
+            Op::Linear { input, weight, bias } => {
+                values.read(input).f_linear(&values.read(weight), bias.map(|bias| values.read(bias)))?
+            }
             Op::BatchNorm { input, scale, shift, mean, variance } => {
-                let [scale, shift, mean, variance] = [scale, shift, mean, variance].map(|node| Some(values.read(node)));
-                values.read(input).f_batch_norm(scale, shift, mean, variance, mode == Mode::Train, NORM_MOMENTUM, NORM_EPSILON.into(), true)?
+                let [scale, shift, mean, variance] =
+                    [scale, shift, mean, variance].map(|node| Some(values.read(node)));
+                values.read(input).f_batch_norm(
+                    scale,
+                    shift,
+                    mean,
+                    variance,
+                    mode == Mode::Train,
+                    NORM_MOMENTUM,
+                    NORM_EPSILON.into(),
+                    true,
+                )?
             }
             Op::Unary(Unary::Relu, input) if spare(input) => values.read(input).f_relu_()?,
             Op::Unary(Unary::Relu, input) => values.read(input).f_relu()?,
@@ -151,18 +166,23 @@ impl Network {
             Op::Unary(Unary::Tanh, input) => values.read(input).f_tanh()?,
             Op::Unary(Unary::Saturate, input) => values.read(input).f_clamp(0.0, 1.0)?,
             // In place also keeps a reduced type, where adding a 32-bit weight would widen it.
-            Op::Binary(Binary::Add, left, right) if spare(left) => values.read(left).f_add_(&values.read(right))?,
+            Op::Binary(Binary::Add, left, right) if spare(left) => {
+                values.read(left).f_add_(&values.read(right))?
+            }
             Op::Binary(Binary::Add, left, right) => values.read(left).f_add(&values.read(right))?,
             Op::Binary(Binary::Sub, left, right) => values.read(left).f_sub(&values.read(right))?,
             Op::Binary(Binary::Mul, left, right) => values.read(left).f_mul(&values.read(right))?,
             Op::Binary(Binary::MatMul, left, right) => values.read(left).f_bmm(&values.read(right))?,
             Op::Reshape(input, ref shape) => {
-                let shape: Vec<_> = std::iter::once(-1).chain(shape.iter().map(|&length| length as i64)).collect();
+                let shape: Vec<_> =
+                    std::iter::once(-1).chain(shape.iter().map(|&length| length as i64)).collect();
                 values.read(input).f_reshape(shape)?
             }
             Op::Transpose(input) => values.read(input).f_transpose(1, 2)?,
             Op::Gather(input, _) => values.read(input).f_index_select(1, stored())?,
-            Op::Concat(ref inputs) => Tensor::f_cat(&inputs.iter().map(|&input| values.read(input)).collect::<Vec<_>>(), 1)?,
+            Op::Concat(ref inputs) => {
+                Tensor::f_cat(&inputs.iter().map(|&input| values.read(input)).collect::<Vec<_>>(), 1)?
+            }
             Op::BoardMean(input) => values.read(input).f_adaptive_avg_pool2d([1, 1])?.f_flatten(1, -1)?,
         })
     }
@@ -178,6 +198,7 @@ impl Values {
     fn read(&mut self, node: Node) -> Tensor {
         self.readers[node] -= 1;
         let slot = &mut self.tensors[node];
-        if self.readers[node] == 0 { slot.take() } else { slot.as_ref().map(Tensor::shallow_clone) }.expect("inputs run first")
+        if self.readers[node] == 0 { slot.take() } else { slot.as_ref().map(Tensor::shallow_clone) }
+            .expect("inputs run first")
     }
 }

@@ -20,7 +20,12 @@ impl AdamW {
     pub fn new(weights: Vec<Tensor>, decay: f64) -> Result<Self> {
         let zeros = || weights.iter().map(Tensor::f_zeros_like).collect::<Result<Vec<_>, _>>();
         let count = Tensor::f_zeros([0i64; 0], (Kind::Float, weights[0].device()))?;
-        Ok(AdamW { moments: [zeros()?, zeros()?], counts: weights.iter().map(|_| count.shallow_clone()).collect(), weights, decay })
+        Ok(AdamW {
+            moments: [zeros()?, zeros()?],
+            counts: weights.iter().map(|_| count.shallow_clone()).collect(),
+            weights,
+            decay,
+        })
     }
 }
 

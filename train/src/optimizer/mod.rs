@@ -45,19 +45,30 @@ pub(crate) struct Optimizer {
 impl Optimizer {
     pub fn new(network: &Network, config: &OptimizerConfig, scale_loss: bool) -> Result<Self> {
         let having = |roles: &[Role]| -> Vec<Tensor> {
-            network.weights().filter(|(weight, _)| roles.contains(&weight.role)).map(|(_, tensor)| tensor.shallow_clone()).collect()
+            network
+                .weights()
+                .filter(|(weight, _)| roles.contains(&weight.role))
+                .map(|(_, tensor)| tensor.shallow_clone())
+                .collect()
         };
         let (by_muon, by_adamw) = match config.kind {
             OptimizerKind::Muon => (having(&[Role::Hidden]), having(&[Role::Outer])),
             OptimizerKind::AdamW => (Vec::new(), having(&[Role::Hidden, Role::Outer])),
         };
-        let mut rules: Vec<Box<dyn Rule>> =
-            vec![Box::new(AdamW::new(by_adamw, config.weight_decay)?), Box::new(AdamW::new(having(&[Role::Offset]), 0.0)?)];
+        let mut rules: Vec<Box<dyn Rule>> = vec![
+            Box::new(AdamW::new(by_adamw, config.weight_decay)?),
+            Box::new(AdamW::new(having(&[Role::Offset]), 0.0)?),
+        ];
         if !by_muon.is_empty() {
             rules.push(Box::new(Muon::new(by_muon, config.weight_decay)?));
         }
         let weights = rules.iter().flat_map(|rule| rule.weights()).map(Tensor::shallow_clone).collect();
-        Ok(Optimizer { rules, weights, scaler: Scaler::new(scale_loss, network.device())?, clip_norm: config.clip_norm })
+        Ok(Optimizer {
+            rules,
+            weights,
+            scaler: Scaler::new(scale_loss, network.device())?,
+            clip_norm: config.clip_norm,
+        })
     }
 
     pub fn step(&mut self, loss: &Tensor, rate: f64) -> Result<()> {
@@ -88,7 +99,8 @@ impl Optimizer {
 
     pub fn restore(&mut self, arrays: &Arrays) -> Result<()> {
         for (name, tensor) in self.state() {
-            let saved = arrays.get(&name).ok_or(chessmarro_model::Error::Damaged(format!("{name} is missing")))?;
+            let saved =
+                arrays.get(&name).ok_or(chessmarro_model::Error::Damaged(format!("{name} is missing")))?;
             tensor.shallow_clone().f_copy_(&tensor_of(saved)?)?;
         }
         self.scaler.settle()

@@ -31,14 +31,19 @@ impl Muon {
 
 impl Rule for Muon {
     fn update(&mut self, gradients: &[Tensor], rate: f64, verdict: &Verdict) -> Result<()> {
-        let as_stored = gradients.iter().map(|gradient| gradient.f_permute([0, 2, 3, 1])).collect::<Result<Vec<_>, _>>()?;
+        let as_stored = gradients
+            .iter()
+            .map(|gradient| gradient.f_permute([0, 2, 3, 1]))
+            .collect::<Result<Vec<_>, _>>()?;
         let mut stacked = Tensor::f_stack(&as_stored, 0)?;
         let shape = stacked.size();
         // After an overflow the gradient counts as zero, and the weights coast on the momentum.
-        let gradient = stacked.f_div_(&verdict.divisor)?.f_masked_fill_(&verdict.skip.f_to_kind(Kind::Bool)?, 0.0)?;
+        let gradient =
+            stacked.f_div_(&verdict.divisor)?.f_masked_fill_(&verdict.skip.f_to_kind(Kind::Bool)?, 0.0)?;
         let gradient = gradient.f_reshape_as(&self.momentum)?;
         let ahead = gradient.f_lerp(&self.momentum.f_lerp_(&gradient, 1.0 - MOMENTUM)?, MOMENTUM)?;
-        let updates = orthogonalise(&ahead)?.f_view(shape.as_slice())?.f_permute([0, 1, 4, 2, 3])?.f_unbind(0)?;
+        let updates =
+            orthogonalise(&ahead)?.f_view(shape.as_slice())?.f_permute([0, 1, 4, 2, 3])?.f_unbind(0)?;
         let size = UPDATE_SIZE * (self.momentum.size()[2] as f64).sqrt();
         Ok(bridge::decay_and_add(&self.weights, 1.0 - rate * self.decay, &updates, -rate * size)?)
     }
@@ -71,7 +76,8 @@ mod tests {
     fn singular_values_end_near_one() {
         tch::manual_seed(1);
         let options = (Kind::Float, tch::Device::Cpu);
-        let uneven = Tensor::randn([3, 8, 72], options) * Tensor::logspace(-1, 0.5, 8, 10.0, options).view([8, 1]);
+        let uneven =
+            Tensor::randn([3, 8, 72], options) * Tensor::logspace(-1, 0.5, 8, 10.0, options).view([8, 1]);
         let (_, values, _) = orthogonalise(&uneven).unwrap().svd(true, false);
         assert!(values.min().double_value(&[]) > 0.6 && values.max().double_value(&[]) < 1.25, "{values}");
     }

@@ -17,7 +17,11 @@ pub(super) struct Scaler {
 impl Scaler {
     pub fn new(enabled: bool, device: Device) -> Result<Self> {
         let scalar = |value| Tensor::f_full([0i64; 0], value, (Kind::Float, device));
-        Ok(Scaler { enabled, scale: scalar(if enabled { FIRST_SCALE } else { 1.0 })?, clean_steps: scalar(0.0)? })
+        Ok(Scaler {
+            enabled,
+            scale: scalar(if enabled { FIRST_SCALE } else { 1.0 })?,
+            clean_steps: scalar(0.0)?,
+        })
     }
 
     pub fn scale(&self) -> &Tensor {
@@ -27,7 +31,8 @@ impl Scaler {
     /// `overflowed` is 1 or 0, on the device.
     pub fn update(&mut self, overflowed: &Tensor) -> Result<()> {
         if self.enabled {
-            let clean_steps = self.clean_steps.f_add_scalar(1.0)?.f_masked_fill(&overflowed.f_to_kind(Kind::Bool)?, 0.0)?;
+            let clean_steps =
+                self.clean_steps.f_add_scalar(1.0)?.f_masked_fill(&overflowed.f_to_kind(Kind::Bool)?, 0.0)?;
             let doublings = clean_steps.f_ge(PATIENCE)?.f_to_kind(Kind::Float)?.f_sub(overflowed)?;
             self.scale = self.scale.f_mul(&doublings.f_exp2()?)?.f_clamp(1.0, 2f64.powi(24))?;
             self.clean_steps = clean_steps.f_remainder(PATIENCE)?;

@@ -15,7 +15,8 @@ pub fn read(bytes: &[u8]) -> Result<Graph> {
 }
 
 fn graph_of(file: &proto::Graph) -> Option<Graph> {
-    let (mut ops, mut nodes, mut integers) = (vec![Op::Planes], HashMap::from([("planes", 0)]), HashMap::new());
+    let (mut ops, mut nodes, mut integers) =
+        (vec![Op::Planes], HashMap::from([("planes", 0)]), HashMap::new());
     for tensor in &file.initializer {
         if tensor.data_type == proto::INT64 {
             integers.insert(tensor.name.as_str(), tensor.int64_data.as_slice());
@@ -34,7 +35,9 @@ fn graph_of(file: &proto::Graph) -> Option<Graph> {
                 Op::Conv { input: input(0)?, weight: input(1)?, bias: input(2), groups }
             }
             "Gemm" => Op::Linear { input: input(0)?, weight: input(1)?, bias: input(2) },
-            "Reshape" => Op::Reshape(input(0)?, listed()?.iter().skip(1).map(|&length| length as usize).collect()),
+            "Reshape" => {
+                Op::Reshape(input(0)?, listed()?.iter().skip(1).map(|&length| length as usize).collect())
+            }
             "Gather" => Op::Gather(input(0)?, listed()?.into()),
             "Transpose" => Op::Transpose(input(0)?),
             "Concat" => Op::Concat((0..node.input.len()).map(input).collect::<Option<_>>()?),

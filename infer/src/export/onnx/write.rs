@@ -22,7 +22,9 @@ pub fn write(graph: &Graph) -> Result<Vec<u8>> {
     };
     let mut out = proto::Graph {
         name: "chessmarro".to_owned(),
-        initializer: [("zero", 0.0), ("one", 1.0)].map(|(name, value)| floats(name.to_owned(), &Array::new([], vec![value]))).into(),
+        initializer: [("zero", 0.0), ("one", 1.0)]
+            .map(|(name, value)| floats(name.to_owned(), &Array::new([], vec![value])))
+            .into(),
         input: vec![port("planes", &[PLANES, 8, 8])],
         output: vec![port("policy", &[POLICY_SIZE]), port("value", &[1])],
         node: Vec::new(),
@@ -32,7 +34,13 @@ pub fn write(graph: &Graph) -> Result<Vec<u8>> {
         let mut integers = |int64_data: Vec<i64>| {
             let (name, dims) = (format!("{name}_integers"), vec![int64_data.len() as i64]);
             input.push(name.clone());
-            out.initializer.push(proto::Tensor { name, dims, data_type: proto::INT64, int64_data, raw_data: Vec::new() });
+            out.initializer.push(proto::Tensor {
+                name,
+                dims,
+                data_type: proto::INT64,
+                int64_data,
+                raw_data: Vec::new(),
+            });
         };
         let unsupported = || Error::Unsupported(format!("{op:?}"));
         let (op_type, attribute) = match op {
@@ -43,7 +51,14 @@ pub fn write(graph: &Graph) -> Result<Vec<u8>> {
             }
             &Op::Conv { weight, groups, .. } => {
                 let size = graph.kernel_size(weight) as i64;
-                ("Conv", vec![int("group", groups as i64), ints("kernel_shape", &[size; 2]), ints("pads", &[size / 2; 4])])
+                (
+                    "Conv",
+                    vec![
+                        int("group", groups as i64),
+                        ints("kernel_shape", &[size; 2]),
+                        ints("pads", &[size / 2; 4]),
+                    ],
+                )
             }
             Op::Linear { .. } => ("Gemm", vec![int("transB", 1)]),
             Op::Unary(function, _) => {
@@ -52,7 +67,9 @@ pub fn write(graph: &Graph) -> Result<Vec<u8>> {
                 }
                 (UNARY.iter().find(|known| known.0 == *function).ok_or_else(unsupported)?.1, vec![])
             }
-            Op::Binary(function, ..) => (BINARY.iter().find(|known| known.0 == *function).ok_or_else(unsupported)?.1, vec![]),
+            Op::Binary(function, ..) => {
+                (BINARY.iter().find(|known| known.0 == *function).ok_or_else(unsupported)?.1, vec![])
+            }
             Op::Reshape(_, shape) => {
                 integers(with_batch(shape));
                 ("Reshape", vec![])
@@ -66,7 +83,13 @@ pub fn write(graph: &Graph) -> Result<Vec<u8>> {
             Op::BoardMean(_) => ("ReduceMean", vec![ints("axes", &[2, 3]), int("keepdims", 0)]),
             _ => return Err(unsupported()),
         };
-        out.node.push(proto::Node { name: format!("{op_type}_{node}"), op_type: op_type.to_owned(), input, output: vec![name], attribute });
+        out.node.push(proto::Node {
+            name: format!("{op_type}_{node}"),
+            op_type: op_type.to_owned(),
+            input,
+            output: vec![name],
+            attribute,
+        });
     }
     let model = proto::Model {
         ir_version: IR_VERSION,
@@ -80,7 +103,13 @@ pub fn write(graph: &Graph) -> Result<Vec<u8>> {
 
 fn floats(name: String, array: &Array) -> proto::Tensor {
     let dims = array.shape().iter().map(|&length| length as i64).collect();
-    proto::Tensor { name, dims, data_type: proto::FLOAT, int64_data: Vec::new(), raw_data: array.to_le_bytes() }
+    proto::Tensor {
+        name,
+        dims,
+        data_type: proto::FLOAT,
+        int64_data: Vec::new(),
+        raw_data: array.to_le_bytes(),
+    }
 }
 
 fn int(name: &str, value: i64) -> proto::Attribute {
@@ -95,5 +124,8 @@ fn port(name: &str, shape: &[usize]) -> proto::ValueInfo {
     let batch = proto::Dimension { value: None, name: Some("batch".to_owned()) };
     let fixed = shape.iter().map(|&length| proto::Dimension { value: Some(length as i64), name: None });
     let shape = proto::Shape { dim: std::iter::once(batch).chain(fixed).collect() };
-    proto::ValueInfo { name: name.to_owned(), kind: proto::Type { tensor: proto::TensorType { element: proto::FLOAT, shape } } }
+    proto::ValueInfo {
+        name: name.to_owned(),
+        kind: proto::Type { tensor: proto::TensorType { element: proto::FLOAT, shape } },
+    }
 }

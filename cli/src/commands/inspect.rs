@@ -1,0 +1,57 @@
+//! `chessmarro inspect`
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use chessmarro_data::Input;
+use chessmarro_data::atomic::{AtomicFile, IfExists};
+use chessmarro_data::inspect::inspect;
+use chessmarro_data::page::count;
+use clap::Args;
+
+use crate::console::Console;
+use crate::data::{Force, Reading};
+
+#[derive(Args)]
+pub struct Inspect {
+    /// Datasets, or anything that `prepare` reads
+    #[arg(value_name = "DATASET", required = true)]
+    data: Vec<OsString>,
+    /// Also draw the statistics on a self-contained page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Inspect {
+    pub fn run(self, console: &Console) -> anyhow::Result<()> {
+        self.html.iter().try_for_each(|path| IfExists::from(self.force).check(path))?;
+        let (data, bar) = (self.reading.open(&self.data, console)?, console.bar("inspecting"));
+        let report = inspect(&data.dataset, &mut |progress| bar.follow(progress))?;
+        drop(bar);
+        if let Some(path) = &self.html {
+            let names: Vec<_> = self.data.iter().map(|argument| Input::public_name(argument)).collect();
+            AtomicFile::write(path, report.to_html(&names.join(", ")).as_bytes(), self.force.into())?;
+        }
+        let mut text = report.summary().join("\n") + "\n";
+        for (title, histogram) in
+            report.histograms().into_iter().filter(|(_, histogram)| !histogram.0.is_empty())
+        {
+            text += &format!("\n{title}\n");
+            for (label, rows) in &histogram.0 {
+                let share = *rows as f64 / report.positions as f64;
+                text += &format!(
+                    "  {label:15}{:>13} {:5.1}% {}\n",
+                    count(*rows),
+                    100.0 * share,
+                    "█".repeat((30.0 * share).round() as usize)
+                );
+            }
+        }
+        text.extend(report.warnings.iter().map(|warning| format!("\nwarning: {warning}")));
+        console.result(&report, text)
+    }
+}

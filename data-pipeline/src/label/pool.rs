@@ -1,0 +1,140 @@
+//! Engines that take positions from one queue, and are started again when they fail.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender, unbounded};
+use shakmaty::Position;
+use shakmaty::uci::UciMove;
+
+use super::engine::Engine;
+use super::{Analysis, Options, info};
+use crate::error::{Error, Result};
+use crate::fen::FenText;
+use crate::position::parse_fen;
+use crate::score::Score;
+
+const ATTEMPTS: u32 = 3;
+
+pub(super) struct Answer {
+    pub key: u128,
+    pub analysis: Result<Analysis, String>,
+    pub restarts: u64,
+    pub searching: Duration,
+}
+
+pub(super) struct Pool {
+    /// The caller bounds what is in flight.
+    questions: Option<Sender<(u128, FenText)>>,
+    answers: Receiver<Answer>,
+    workers: Vec<JoinHandle<()>>,
+    stop: Arc<AtomicBool>,
+    engine_name: String,
+}
+
+impl Pool {
+    pub fn start(options: &Options) -> Result<Self> {
+        let stop = Arc::new(AtomicBool::new(false));
+        let started = thread::scope(|scope| {
+            let starting: Vec<_> =
+                (0..options.engines.max(1)).map(|_| scope.spawn(|| Engine::start(options, &stop))).collect();
+            starting
+                .into_iter()
+                .map(|engine| engine.join().expect("starting does not panic"))
+                .collect::<Result<Vec<_>, _>>()
+        });
+        let engines = started.map_err(|problem| Error::Engine { engine: options.engine.clone(), problem })?;
+        let ((questions, queue), (results, answers)) = (unbounded::<(u128, FenText)>(), unbounded());
+        let engine_name = engines[0].name.clone();
+        let workers = engines.into_iter().map(|engine| {
+            let mut worker = Worker {
+                engine: Some(engine),
+                options: options.clone(),
+                stop: stop.clone(),
+                restarts: 0,
+                searching: Duration::ZERO,
+            };
+            let (queue, results) = (queue.clone(), results.clone());
+            thread::spawn(move || {
+                while let (Ok((key, fen)), false) = (queue.recv(), worker.stop.load(Ordering::Relaxed)) {
+                    let analysis = worker.analyse(&fen).map_err(|problem| format!("{problem}, on {fen}"));
+                    let (restarts, searching) =
+                        (std::mem::take(&mut worker.restarts), std::mem::take(&mut worker.searching));
+                    let _ = results.send(Answer { key, analysis, restarts, searching });
+                }
+            })
+        });
+        Ok(Pool { workers: workers.collect(), questions: Some(questions), answers, stop, engine_name })
+    }
+
+    pub fn engine_name(&self) -> &str {
+        &self.engine_name
+    }
+
+    pub fn submit(&self, key: u128, fen: FenText) {
+        self.questions
+            .iter()
+            .for_each(|questions| questions.send((key, fen)).expect("workers last as long as the pool"));
+    }
+
+    /// An answer, if one is ready.
+    pub fn answer(&self) -> Option<Answer> {
+        self.answers.try_recv().ok()
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.stop.store(true, Ordering::Relaxed);
+        self.questions = None;
+        self.workers.drain(..).for_each(|worker| drop(worker.join()));
+    }
+}
+
+struct Worker {
+    engine: Option<Engine>,
+    options: Options,
+    stop: Arc<AtomicBool>,
+    restarts: u64,
+    searching: Duration,
+}
+
+impl Worker {
+    fn analyse(&mut self, stored: &FenText) -> Result<Analysis, String> {
+        // Engines crash on impossible positions, so even a dataset's FEN is checked and written anew.
+        let position = parse_fen(stored.position_key()).map_err(|fault| fault.to_string())?;
+        if position.legal_moves().is_empty() {
+            return Ok(Analysis(vec![(
+                UciMove::Null,
+                Some(if position.is_check() { Score::Mate(0) } else { Score::Value(0.0) }),
+            )]));
+        }
+        let mut attempt = 0;
+        loop {
+            let searched = self.search(FenText::of(&position).as_str(), attempt);
+            let analysis = searched
+                .and_then(|lines| info::analysis_of(&lines, &position, self.options.multipv.get().into()));
+            attempt += 1;
+            if analysis.is_err() {
+                self.engine = None;
+            }
+            if analysis.is_ok() || attempt == ATTEMPTS || self.stop.load(Ordering::Relaxed) {
+                return analysis;
+            }
+        }
+    }
+
+    fn search(&mut self, fen: &str, attempt: u32) -> Result<Vec<String>, String> {
+        let engine = match &mut self.engine {
+            Some(engine) => engine,
+            none => {
+                self.restarts += 1;
+                none.insert(Engine::start(&self.options, &self.stop)?)
+            }
+        };
+        let clock = Instant::now();
+        engine.search(fen, &self.options, attempt, &self.stop).inspect(|_| self.searching += clock.elapsed())
+    }
+}
