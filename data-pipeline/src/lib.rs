@@ -13,6 +13,8 @@ pub mod encoding;
 mod epd;
 mod error;
 mod fen;
+#[cfg(any(fuzzing, test))]
+pub mod fuzzing;
 mod game;
 mod input;
 #[cfg(feature = "inspect")]

@@ -85,6 +85,7 @@ fn describe(error: &ParseFenError) -> &'static str {
 
 /// Checks a set-up against the rules. Composed problems may have extra pieces or a check that no
 /// move could have given; play from them is well defined, so they pass.
+#[allow(clippy::result_large_err, reason = "shakmaty's error holds the position")]
 pub(crate) fn legalise(setup: Setup, note: &mut dyn FnMut(Repair)) -> Result<Chess, Fault> {
     let (board, turn) = (setup.board.clone(), setup.turn);
     let error = match Chess::from_setup(setup, CastlingMode::Standard) {

@@ -45,6 +45,10 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
+        #[cfg(feature = "torch")]
+        if matches!(self, Command::Prepare(_) | Command::Inspect(_) | Command::Label(_)) {
+            chessmarro_model::torch::bridge::release_code();
+        }
         match self {
             Command::Prepare(command) => command.run(console),
             Command::Inspect(command) => command.run(console),

@@ -85,6 +85,11 @@ impl<'a> Text<'a> {
         (!self.ended).then(|| self.decode_block())
     }
 
+    /// Whether the block just taken was the last.
+    pub fn has_ended(&self) -> bool {
+        self.ended
+    }
+
     /// Whether reading stopped early, so that the last record may be incomplete.
     pub fn failed(&self) -> bool {
         self.failure.is_some()

@@ -41,7 +41,7 @@ fn parse(line: &str) -> Option<Info<'_>> {
 }
 
 /// `lines` end with the `bestmove`.
-pub(super) fn analysis_of(lines: &[String], position: &Chess, multipv: usize) -> Result<Analysis, String> {
+pub(crate) fn analysis_of(lines: &[String], position: &Chess, multipv: usize) -> Result<Analysis, String> {
     // Some engines castle onto the rook; this gives the one form that datasets use.
     let legal = |text: &str| text.parse::<UciMove>().ok()?.to_move(position).ok().map(UciMove::from_standard);
     let chosen = lines.last().and_then(|line| line.split_ascii_whitespace().nth(1)).unwrap_or_default();

@@ -19,6 +19,7 @@ use std::str::FromStr;
 use std::time::{Duration, Instant};
 
 pub(crate) use analysis::Analysis;
+pub(crate) use info::analysis_of;
 use journal::Journal;
 use pool::Pool;
 use serde::Serialize;

@@ -10,7 +10,7 @@ use shakmaty::Position;
 use shakmaty::uci::UciMove;
 
 use super::engine::Engine;
-use super::{Analysis, Options, info};
+use super::{Analysis, Options, analysis_of};
 use crate::error::{Error, Result};
 use crate::fen::FenText;
 use crate::position::parse_fen;
@@ -114,8 +114,8 @@ impl Worker {
         let mut attempt = 0;
         loop {
             let searched = self.search(FenText::of(&position).as_str(), attempt);
-            let analysis = searched
-                .and_then(|lines| info::analysis_of(&lines, &position, self.options.multipv.get().into()));
+            let analysis =
+                searched.and_then(|lines| analysis_of(&lines, &position, self.options.multipv.get().into()));
             attempt += 1;
             if analysis.is_err() {
                 self.engine = None;

@@ -34,9 +34,8 @@ pub(crate) fn read(text: &mut Text, intake: &mut Intake) -> Reading {
     // Inside a game that is over the limit, whose remainder is passed over.
     let mut skipping = false;
     loop {
-        let block = text.next_block();
-        let is_last = block.is_none();
-        pending += &block.unwrap_or_default();
+        pending += &text.next_block().unwrap_or_default();
+let is_last = text.has_ended();
         if skipping {
             let next_game = next_game_start(&pending);
             skipping = next_game.is_none();
@@ -101,6 +100,8 @@ impl Chunk {
                 games.push((game, is_game));
             }
         }
+        // The game that is not complete yet has left its moves.
+        plies.truncate(games.last().map_or(0, |(game, _): &(RawGame, _)| game.plies.end));
         let rest = pending.split_off(end);
         Chunk { text: std::mem::replace(pending, rest), games, plies, start }
     }

@@ -29,6 +29,8 @@ pub enum Column {
     Result,
     /// What became of White, in Chess.com's words.
     WhiteResult,
+    /// What became of Black, likewise.
+    BlackResult,
     /// An evaluation.
     Eval,
     /// Moves until mate, signed as the evaluation is.
@@ -76,7 +78,7 @@ pub enum Column {
 }
 
 /// Each role, in the order that they choose columns, with its name and its headers, likeliest first.
-const ROLES: [(Column, &str, &str); 33] = [
+const ROLES: [(Column, &str, &str); 34] = [
     (
         Column::Fen,
         "fen",
@@ -100,6 +102,7 @@ const ROLES: [(Column, &str, &str); 33] = [
     (Column::Analysis, "analysis", "evals"),
     (Column::Result, "result", "result winner outcome gameresult resultado resultat ergebnis"),
     (Column::WhiteResult, "white-result", "whiteresult wresult"),
+    (Column::BlackResult, "black-result", "blackresult bresult"),
     (
         Column::Eval,
         "eval",

@@ -126,7 +126,7 @@ impl<L: Iterator<Item = Line>> Records<L> {
                 || line[at..].find(separator).map_or(line.len(), |offset| at + offset),
                 |(_, end)| *end,
             );
-            record.push_field(quoted.as_ref().map_or(&line[at..end], |(cell, _)| cell));
+            record.push_field(quoted.as_ref().map_or_else(|| &line[at..end], |(cell, _)| cell));
             if end == line.len() {
                 break;
             }

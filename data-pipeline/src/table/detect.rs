@@ -210,7 +210,10 @@ impl Search<'_> {
         let is_headless = self.headers.is_empty();
         match self.layout.index(Column::Fen) {
             _ if has_moves => {}
-            Some(fen) => self.look_for(Column::Move, |search, index| search.follows(fen, index))?,
+            Some(fen) => {
+ self.look_for(Column::Move, |search, index| search.follows(fen, index))?;
+ self.look_for(Column::Moves, |search, index| search.mostly(index, crate::pgn::starts_with_tag))?;
+}
             None if self.layout.has(Column::Planes) => self.look_for(Column::Index, |search, index| {
                 is_headless && search.mostly(index, |cell| cell.parse::<u16>().is_ok())
             })?,
@@ -292,7 +295,14 @@ impl Search<'_> {
                 of_games
                     || matches!(
                         role,
-                        Fen | Moves | Result | WhiteResult | WhiteRating | BlackRating | Rating | Variant
+                        Fen | Moves
+                            | Result
+                            | WhiteResult
+                            | BlackResult
+                            | WhiteRating
+                            | BlackRating
+                            | Rating
+                            | Variant
                     )
             }
             () => {
@@ -310,7 +320,7 @@ impl Search<'_> {
         let has = |names: &[&str]| self.headers.iter().any(|header| names.contains(&header.as_str()));
         let is_paired = |cell: &str| {
             let count = cells::move_words(cell).count();
-            count % 2 == 0
+            count.is_multiple_of(2)
                 && count <= 40
                 && cells::move_words(cell).all(|word| word.to_lowercase().parse::<UciMove>().is_ok())
         };

@@ -104,7 +104,7 @@ pub(super) fn read_puzzle(
         }
         position.play_unchecked(played);
     }
-    let ends_in_mate = position.is_checkmate() && line.len() % 2 == 0;
+    let ends_in_mate = position.is_checkmate() && line.len().is_multiple_of(2);
     let identity = (xxh3_64(start.fen.as_bytes()) >> 1) as i64;
     let rows = rows.into_iter().map(|(plies_left, mut row)| {
         (row.fold, row.game, row.rating) =

@@ -45,6 +45,12 @@ impl<'a> Cells<'a> {
 
     /// The result for White.
     pub fn result(self) -> Result<Option<i8>, Fault> {
+        // Chess.com's tables may show a variant only by how the game was lost.
+        let fates = [Column::WhiteResult, Column::BlackResult].map(|role| self.get(role));
+        let variant = fates
+            .into_iter()
+            .find(|fate| ["kingofthehill", "threecheck", "bughousepartnerlose"].contains(fate));
+        crate::game::check_variant(variant.unwrap_or_default())?;
         let numbered = |cell| match cells::decimal(cell)? {
             1.0 => Some(Some(1)),
             0.5 => Some(Some(0)),

@@ -10,7 +10,10 @@
 #include <sstream>
 
 #ifdef __GLIBC__
+#include <link.h>
 #include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #endif
 
 namespace {
@@ -54,6 +57,25 @@ void chessmarro_tune_process() {
   // By default every step hands its activations back to the kernel and faults them in again.
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
+#endif
+}
+
+// Loading libtorch touches some 170 MB of its code and constants. These pages are never written,
+// so the process may let go of them; any that it needs again come back from the page cache.
+void chessmarro_release_code() {
+#ifdef __GLIBC__
+  const auto release = [](dl_phdr_info *library, size_t, void *) {
+    const uintptr_t page = sysconf(_SC_PAGESIZE);
+    for (int i = 0; i < library->dlpi_phnum; ++i) {
+      const auto &segment = library->dlpi_phdr[i];
+      if (segment.p_type != PT_LOAD || segment.p_flags & PF_W || segment.p_memsz < 1 << 20) continue;
+      const uintptr_t start = library->dlpi_addr + segment.p_vaddr;
+      const uintptr_t first = (start + page - 1) / page * page, end = (start + segment.p_memsz) / page * page;
+      madvise(reinterpret_cast<void *>(first), end - first, MADV_DONTNEED);
+    }
+    return 0;
+  };
+  dl_iterate_phdr(release, nullptr);
 #endif
 }
 

@@ -14,6 +14,7 @@ type Receive = unsafe extern "C" fn(*mut c_void, *const u8, usize);
 unsafe extern "C" {
     safe fn chessmarro_cuda_runtime() -> c_long;
     safe fn chessmarro_tune_process();
+    safe fn chessmarro_release_code();
     safe fn chessmarro_allow_tf32(allow: bool) -> Failure;
     fn chessmarro_autocast(like: Handle, enabled: bool) -> Failure;
     fn chessmarro_gradients(
@@ -147,4 +148,9 @@ pub fn script_module(source: &str, buffers: &[Tensor]) -> Result<Vec<u8>> {
         chessmarro_script(source.as_ptr(), buffers.as_ptr(), count, (&raw mut file).cast(), receive)
     })?;
     Ok(file)
+}
+
+/// Gives back the memory that loading libtorch's code took, for a job that will not run it.
+pub fn release_code() {
+    chessmarro_release_code();
 }

@@ -77,7 +77,7 @@ impl Network {
                 _ => None,
             })
         };
-        let bits: Vec<_> = (0..256 * 8).map(|i| (i / 8 >> (i % 8) & 1) as f32).collect();
+        let bits: Vec<_> = (0..256 * 8).map(|i| ((i / 8) >> (i % 8) & 1) as f32).collect();
         Ok(Network {
             stored: graph.ops.iter().map(store).collect::<Result<_>>()?,
             inner_readers: graph.readers(graph.inner),

@@ -77,7 +77,7 @@ mod tests {
         tch::manual_seed(1);
         let options = (Kind::Float, tch::Device::Cpu);
         let uneven =
-            Tensor::randn([3, 8, 72], options) * Tensor::logspace(-1, 0.5, 8, 10.0, options).view([8, 1]);
+            Tensor::randn([3, 8, 72], options) * Tensor::logspace(-1.0, 0.5, 8, 10.0, options).view([8, 1]);
         let (_, values, _) = orthogonalise(&uneven).unwrap().svd(true, false);
         assert!(values.min().double_value(&[]) > 0.6 && values.max().double_value(&[]) < 1.25, "{values}");
     }

@@ -101,7 +101,10 @@ mod tests {
             dedupe.add(rows.clone()).unwrap();
             let (mut all, mut report) = (Vec::new(), Report::default());
             dedupe
-                .finish(&mut report, &mut |_| ControlFlow::Continue(()), &mut |rows, _| Ok(all.extend(rows)))
+                .finish(&mut report, &mut |_| ControlFlow::Continue(()), &mut |rows, _| {
+                    all.extend(rows);
+                    Ok(())
+                })
                 .unwrap();
             all.sort_by(|a, b| a.fen.as_str().cmp(b.fen.as_str()));
             (all, report.merged)

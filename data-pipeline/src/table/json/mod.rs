@@ -50,7 +50,7 @@ pub(crate) fn read(text: &mut Text, intake: &mut Intake) -> Reading {
 fn is_record(value: &Value) -> bool {
     let is_chess = |value: &Value| match value {
         Value::String(text) => cells::resembles_fen(text) || cells::holds_game(text),
-        Value::Array(_) => planes::resemble(&value.to_string()),
+        Value::Array(items) if items.len() > 1 => planes::resemble(&value.to_string()),
         _ => false,
     };
     let is_move_list = |value: &Value| {

@@ -1,0 +1,38 @@
+"""`make bench`, or `make bench ONLY="prepare loader"`. Run nothing else meanwhile."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+import torch
+
+from . import data, training
+from .program import CHESSMARRO, ROOT, run
+
+BENCHMARKS = {b.__name__: b for b in [data.prepare, data.loader, data.label, data.memory, training.step]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(BENCHMARKS)}")
+    parser.add_argument("--threads", type=int, default=2)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(BENCHMARKS):
+        parser.error(f"there is no benchmark {unknown.pop()}")
+    # Our reader and loader have threads besides the pool's, so both sides are held to the same cores.
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: arguments.threads])
+    torch.set_num_threads(arguments.threads)
+    real = sorted(Path(os.environ.get("CHESSMARRO_DATA", "data")).glob("games/*.pgn.zst"))
+    sources = real or [ROOT / "sample/games.pgn.zst"]
+    print(f"{arguments.threads} threads; games from {sources[0].parent}")
+    with tempfile.TemporaryDirectory() as name:
+        games, dataset = Path(name, "games.pgn.zst"), Path(name, "games.parquet")
+        games.write_bytes(b"".join(path.read_bytes() for path in sources))
+        positions = run(CHESSMARRO, "prepare", games, "-o", dataset, "--json").json["positions"]
+        for benchmark in arguments.names or BENCHMARKS:
+            BENCHMARKS[benchmark](data.Setting(games, dataset, positions, Path(name), arguments.threads))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,90 @@
+"""Benchmarks of `prepare`, the loader and `label`."""
+
+import os
+import resource
+import shutil
+import statistics
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from .peers.convert import convert
+from .program import CHESSMARRO, Run, compare, peak_megabytes, run
+
+EXAMPLES = CHESSMARRO.parent / "examples"
+ROUNDS = 3
+
+
+@dataclass
+class Setting:
+    games: Path
+    """All the games, as one `.zst` file."""
+    dataset: Path
+    positions: int
+    folder: Path
+    threads: int
+
+    def chessmarro(self, *arguments: object) -> Run:
+        return run(CHESSMARRO, *arguments, "--threads", self.threads, "--json")
+
+    def copies(self, positions: float) -> list[Path]:
+        return [self.games] * int(positions / self.positions + 1)
+
+
+def prepare(setting: Setting) -> None:
+    # Each of the peers' threads takes a file of its own, so they have nothing to coordinate.
+    long = setting.folder / "long.pgn.zst"
+    long.write_bytes(b"".join(path.read_bytes() for path in setting.copies(24e6)))
+    files, ours, bare, python = [long] * setting.threads, [], [], []
+    for _ in range(ROUNDS):
+        prepared = setting.chessmarro("prepare", *files, "-o", setting.folder / "long.parquet", "--force")
+        replayed = run(EXAMPLES / "replay_loop", *files)
+        assert prepared.json["positions"] == int(replayed.output)
+        ours.append(prepared.json["positions"] / prepared.seconds)
+        bare.append(int(replayed.output) / replayed.seconds)
+        with ProcessPoolExecutor(setting.threads) as pool:
+            outputs = [setting.folder / f"peer-{number}.parquet" for number in range(setting.threads)]
+            start = time.perf_counter()
+            python.append(
+                sum(pool.map(convert, files, outputs, [60_000] * len(files))) / (time.perf_counter() - start)
+            )
+    compare("PGN to dataset", statistics.median(ours), "python-chess", statistics.median(python))
+    compare("PGN to dataset", statistics.median(ours), "bare replay loop", statistics.median(bare))
+    print(f"dataset: {setting.dataset.stat().st_size / setting.positions:.1f} bytes a position")
+
+
+def loader(setting: Setting) -> None:
+    command = EXAMPLES / "loader_rate", setting.dataset
+    rounds = [run(*command, RAYON_NUM_THREADS=str(setting.threads)).output.split() for _ in range(ROUNDS)]
+    ours, plain = (statistics.median(map(float, rates)) for rates in zip(*rounds, strict=True))
+    compare("dataset to shuffled batches", ours, "plain FEN-to-moves loop", plain)
+
+
+def label(setting: Setting) -> None:
+    engine = shutil.which("stockfish", path=f"{os.environ['PATH']}:/usr/games")
+    for nodes, positions in [(1_000, 12_000), (20_000, 1_500)]:
+        part, output = setting.folder / "part.parquet", setting.folder / "labelled.parquet"
+        setting.chessmarro("prepare", setting.games, "-o", part, "--limit", positions, "--force")
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        done = setting.chessmarro(
+            "label", part, "-o", output, "--engine", engine, "--nodes", nodes, "--force"
+        )
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        used = (
+            (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+            / setting.threads
+            / done.seconds
+        )
+        print(f"label, {nodes:,} nodes: engines busy {done.json['busy']:.1%} of the searching pass,", end=" ")
+        print(f"cores {used:.1%} of the whole command; {done.json['searched'] / done.seconds:.0f} searches/s")
+
+
+def memory(setting: Setting) -> None:
+    output = setting.folder / "large.parquet"
+    for positions in [10_000_000, 100_000_000]:
+        command = ["prepare", *setting.copies(positions), "--limit", positions, "-o", output, "--force"]
+        for name, arguments in [("prepare --dedupe", [*command, "--dedupe"]), ("prepare", command)]:
+            peak = peak_megabytes(CHESSMARRO, *arguments, "--threads", setting.threads)
+            print(f"{name}, {positions:,} positions: {peak:.0f} MB at the peak", flush=True)
+    print(f"start-up alone: {peak_megabytes(CHESSMARRO, '--version'):.0f} MB")

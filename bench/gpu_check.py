@@ -1,0 +1,89 @@
+"""Trains, compares devices, exports and times the step with one binary and PyTorch alone."""
+
+import argparse
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import torch
+
+from . import step
+from .program import ROOT, run
+
+LARGEST_BINARY = 60e6
+LONGEST_CHECK = 600
+TOLERANCE = 1e-4
+
+
+def require(holds: bool, claim: str) -> None:
+    print("ok  " if holds else "FAIL", claim, flush=True)
+    if not holds:
+        raise SystemExit(1)
+
+
+def check(program: Path, device: str, seconds: float, folder: Path) -> None:
+    start, data = time.perf_counter(), folder / "games.parquet"
+    survey = run(program, "doctor", "--json").json
+    if device.startswith("cuda"):
+        require(survey["cuda_devices"] > 0, f"a usable GPU: {'; '.join(survey['gpus'] + survey['problems'])}")
+    run(program, "prepare", ROOT / "sample/games.pgn.zst", "-o", data)
+
+    # fp16 is what a T4 uses, so it is checked on newer GPUs too.
+    for precision in ["auto"] + ["fp16"] * (device != "cpu"):
+        options = [
+            "--time",
+            f"{seconds}s",
+            "--device",
+            device,
+            "--set",
+            f"precision={precision}",
+            "--force",
+            "--json",
+        ]
+        done = run(program, "train", data, "-o", folder / "run", *options).json
+        summary = f"{done['positions_per_second']:,.0f} positions/s, top-1 {done['val_top1']:.1%}"
+        require(done["val_top1"] > 0.15, f"trained on {done['device']} in {done['precision']}: {summary}")
+
+    error = run(program, "doctor", folder / "run", "--device", device, "--json").json["max_error"]
+    require(error < TOLERANCE, f"outputs on {device} are within {error:.1e} of a plain CPU computation")
+    for name in ["network.onnx", "network.pt"]:
+        error = run(program, "export", folder / "run", "-o", folder / name, "--json").json["max_error"]
+        require(error < TOLERANCE, f"{name} is within {error:.1e} of the model")
+    digits = run(program, "encode", "startpos", "--json").json["planes"]
+    planes = torch.tensor([[float(digit) for digit in plane] for plane in digits]).view(1, 77, 8, 8)
+    torch.backends.cudnn.allow_tf32 = False
+    here, there = (
+        torch.jit.load(folder / "network.pt", where)(planes.to(where)) for where in ["cpu", device]
+    )
+    error = max((a - b.cpu()).abs().max().item() for a, b in zip(here, there, strict=True))
+    require(error < TOLERANCE, f"torch.jit.load on {device} is within {error:.1e} of the CPU")
+    torch.backends.cudnn.allow_tf32 = True
+
+    for config in ["tiny"] if device == "cpu" else ["small", "medium", "large"]:
+        step.measure(program, data, config, device, seconds / 6)
+    taken = time.perf_counter() - start
+    require(taken < LONGEST_CHECK, f"all in {taken:.0f} seconds")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--program", type=Path, default=ROOT / "dist/chessmarro")
+    parser.add_argument("--device", default="cuda")
+    parser.add_argument("--seconds", type=int, default=30, help="of each training run")
+    arguments = parser.parse_args()
+    if not arguments.program.exists():
+        raise SystemExit(
+            f"{arguments.program} is missing; run `make dist` on a machine with Rust and copy it here"
+        )
+    size = arguments.program.stat().st_size
+    require(size < LARGEST_BINARY, f"the binary has {size / 1e6:.0f} MB")
+    # The binary looks for libtorch where it was built; here it is wherever this Python has it.
+    libraries = [str(Path(torch.__file__).parent / "lib"), os.environ.get("LD_LIBRARY_PATH")]
+    os.environ["LD_LIBRARY_PATH"] = ":".join(filter(None, libraries))
+    with tempfile.TemporaryDirectory() as folder:
+        check(arguments.program, arguments.device, arguments.seconds, Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What Chessmarro is measured against, and tested against."""

@@ -1,0 +1,144 @@
+use chessmarro_data::prepare::Column;
+use chessmarro_data::{Reason, Repair, limits};
+
+use super::{AFTER_E4, START, assert_refused, read, read_with, try_read};
+
+fn filled(template: &str) -> String {
+    template.replace('@', START).replace('&', AFTER_E4)
+}
+
+#[test]
+fn sheets_as_people_save_them_give_the_same_rows() {
+    let clean = read(filled("fen,move\n@,e2e4\n&,g8f6\n"));
+    assert_eq!(clean.moves(), "e2e4 g8f6");
+    for template in [
+        "FEN;Move\r\n@;e4\r\n&;Nf6",
+        "\u{feff}fen\tmove\r@\te2-e4\r&\tNg8-f6\r",
+        "sep=|\nfen|move\n@|E2E4\n&|G8F6\n",
+        "Class 3B, spring\n,,\n\nPosición,Jugada,Nota\n@,e4,bien\n,,\n\n&,Cf6,\n",
+        "\"fen\", \"move\"\n \"@\" , \"1. e4\"\n \"&\" , \"1... Nf6!\"\n",
+        ",fen,move\n0,@,e2e4\n,fen,move\n1,&,g8f6\n",
+        "\tfen\tmove\n\t@\te2e4\n\t&\tg8f6\n",
+        "@,e2e4\n&,g8f6\n",
+        "e2e4;@\ng8f6;&\n",
+        "@ e2e4\n& g8f6\n",
+        "alpha,beta,gamma\nx,e2e4,@\ny,g8f6,&\n",
+        "fen,moves\n@,e4\n&,Nf6\n",
+        "fen,solution\n@,1. e4 e5 2. Nf3\n&,Nf6 e5\n",
+        "position,bestmove\n@,\"['e2e4',]\"\n&,['g8f6']\n",
+        "fen,note,move\n@,\"two\nlines, \"\"quoted\"\"\",e4\n&,5\" tall,Nf6\n",
+        "after,before\n&,@\nrnbqkb1r/pppppppp/5n2/8/4P3/8/PPPP1PPP/RNBQKBNR w KQkq - 1 2,&\n",
+    ] {
+        let got = read(filled(template));
+        assert_eq!((&got.rows, &got.report.examples), (&clean.rows, &vec![]), "{template}");
+    }
+}
+
+#[test]
+fn several_moves_in_a_cell_are_all_right() {
+    let got = read(filled("fen,move\n@,\"e4, d4\"\n"));
+    assert_eq!(got.rows[0].right_moves(), ["e2e4".parse().unwrap(), "d2d4".parse().unwrap()]);
+}
+
+#[test]
+fn a_king_onto_its_rook_is_castling_and_a_rook_move_stays_one() {
+    assert_eq!(read("4k3/8/8/8/8/8/8/4K2R w K - 0 1,e1h1").moves(), "e1g1");
+    assert_eq!(read("r3k3/8/8/8/8/8/8/4K3 b q - 0 1,e8a8").moves(), "e8c8");
+    assert_eq!(read("3k4/8/8/8/8/8/8/K3R3 w - - 0 1,e1h1").moves(), "e1h1");
+}
+
+#[test]
+fn fens_are_repaired_and_the_repairs_counted() {
+    let got =
+        read("4k3/8/8/8/8/8/8/4K2R w KQkq - 0 1\n4k3/8/8/8/8/8/8/4K2R b - e3 0 0\n4k3/8/8/8/8/8/8/4K2R w");
+    let ends = got.rows.iter().map(|row| row.fen.as_str().split_once(' ').unwrap().1);
+    assert_eq!(Vec::from_iter(ends), ["w K - 0 1", "b - - 0 1", "w - - 0 1"]);
+    assert_eq!(got.report.repairs, [(Repair::CastlingRights, 1), (Repair::EnPassant, 1)].into());
+    assert_eq!(got.report.unlabelled, 3);
+}
+
+#[test]
+fn a_bad_row_is_named_and_the_rest_kept() {
+    for (row, reason, detail) in [
+        ("4k3/8/8/8/8/8/8/K3K3 w - - 0 1,a1a2", Reason::ImpossiblePosition, "two white kings"),
+        (
+            "4k3/8/8/8/8/8/8/K3R3 w - - 0 1,a1a2",
+            Reason::ImpossiblePosition,
+            "not to move (black) is in check",
+        ),
+        ("4k3/8/8/8/8/8/K7 w - - 0 1,a1a2", Reason::BrokenFen, "8 ranks"),
+        (",e2e4", Reason::BrokenFen, "empty"),
+        ("@,e2e5", Reason::IllegalMove, "e2e5"),
+        ("@,castle", Reason::UnreadableMove, "castle"),
+        ("@,e2e4,extra", Reason::BrokenRow, "3 cells"),
+        ("@,\"e2e4", Reason::BrokenRow, "quote"),
+        (&"x".repeat(limits::RECORD_BYTES + 9), Reason::OverLimit, "4 MB"),
+    ] {
+        let got = read(filled(&format!("fen,move\n@,c4\n{row}\n@,d4\n@,\"f4\"\n")));
+        let message = got.rejection(reason);
+        assert!(message.contains("line 3") && message.contains(detail), "{message}");
+        assert_eq!(got.kept_moves(), "c2c4 d2d4 f2f4");
+    }
+}
+
+#[test]
+fn a_broken_first_row_is_not_taken_for_a_header() {
+    for row in ["nonsense,e2e4", "8/8/8/8/8/8/8 w - - 0 1,e2e4"] {
+        assert!(read(filled(&format!("{row}\n@,d2d4\n"))).rejection(Reason::BrokenFen).contains("line 1"));
+    }
+}
+
+#[test]
+fn where_two_columns_fit_the_user_chooses() {
+    let table = filled("where,first,second\n@,e4,d4\n");
+    assert_refused(&table, "--column move=2 or --column move=3");
+    for choice in ["Second", "3"] {
+        assert_eq!(
+            read_with(&table, |options| options.columns.push((Column::Move, choice.into()))).moves(),
+            "d2d4"
+        );
+    }
+    let missing =
+        try_read(&table, |options| options.columns.push((Column::Fen, "board".into()))).unwrap_err();
+    assert!(missing.contains("\"where\""), "{missing}");
+    assert_refused("name,age\nA,3\n", "--column fen=");
+}
+
+#[test]
+fn a_row_may_be_a_game() {
+    for template in [
+        "winner,white_rating,black_rating,moves\nblack,1500,1600,e4 e5 Nf3\n",
+        "Result,WhiteElo,BlackElo,AN\n0-1,1500.0,\"1,600\",1. e4 e5 2. Nf3 0-1\n",
+        "outcome;white_elo;black_elo;moves\n-1;1500;1600;['e2e4', 'e7e5', 'g1f3']\n",
+        "w_result,w_rating,b_rating,moves\nresigned,1500,1600,1. e4  1... e5  2. Nf3\n",
+        "fen,text\n&,\"[WhiteElo \"\"1500\"\"]\n[BlackElo \"\"1600\"\"]\n\n1. e4 e5 2. Nf3 0-1\n\"\n",
+        "pgn\n\"[WhiteElo \"\"1500\"\"]\n[BlackElo \"\"1600\"\"]\n\n1. e4 e5 2. Nf3 0-1\"\n",
+    ] {
+        let got = read(filled(template));
+        assert_eq!((got.report.games, got.moves().as_str()), (1, "e2e4 e7e5 g1f3"), "{template}");
+        let facts = got.rows[..2].iter().map(|row| (row.result.unwrap(), row.rating.unwrap()));
+        assert_eq!(Vec::from_iter(facts), [(-1, 1500), (1, 1600)], "{template}");
+    }
+}
+
+#[test]
+fn a_puzzle_starts_with_the_opponents_move() {
+    let puzzle =
+        "abc,6k1/p4ppp/8/8/8/8/8/1RR3K1 b - - 0 1,a7a6 c1c8,900,80,90,10,mateIn1 short,https://lichess.org/x";
+    for header in ["PuzzleId,FEN,Moves,Rating,RatingDeviation,Popularity,NbPlays,Themes,GameUrl\n", ""] {
+        let got = read(format!("{header}{puzzle}"));
+        let row = &got.rows[0];
+        assert_eq!((got.moves().as_str(), row.rating, row.plies_to_mate), ("c1c8", Some(900), Some(1)));
+        assert_eq!((row.right_moves().len(), row.details().themes.as_deref()), (2, Some("mateIn1 short")));
+    }
+}
+
+#[test]
+fn positions_of_one_game_share_a_fold() {
+    let rows: String =
+        (0..3_000).map(|game| filled(&format!("g{game},@,e4\ng{game},&,e5\ng{game},&,c5\n"))).collect();
+    let got = read(format!("game_id,fen,move\n{rows}"));
+    assert_eq!(got.report.games, 3_000);
+    assert!(got.rows.chunks(3).all(|game| game.iter().all(|row| row.fold == game[0].fold)));
+    assert!((30..100).contains(&got.rows.chunks(3).filter(|game| game[0].fold == 0).count()));
+}

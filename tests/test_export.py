@@ -1,0 +1,75 @@
+"""Exports, run by onnxruntime and PyTorch on planes from python-chess."""
+
+import chess
+import numpy as np
+import onnx
+import onnxruntime
+import pandas as pd
+import pytest
+import torch
+from conftest import START, Program
+
+from bench.peers.encoding import planes, policy_index
+
+
+@pytest.fixture(scope="module")
+def positions(run, dataset):
+    """37 positions of both colours, with the model's own answers."""
+    fens = ["r3k2r/1P6/8/3pP3/8/8/6p1/R3K2R w KQkq d6 0 1", *pd.read_parquet(dataset).fen[3:400:11][:36]]
+    assert len(fens) == 37 and 10 < sum(" b " in fen for fen in fens) < 27
+    return [(chess.Board(fen), Program(run)("predict", run, fen)) for fen in fens]
+
+
+def onnx_runner(path):
+    onnx.checker.check_model(path, full_check=True)
+    assert "BatchNormalization" not in {node.op_type for node in onnx.load(path).graph.node}
+    session = onnxruntime.InferenceSession(path)
+    return lambda batch: session.run(["policy", "value"], {"planes": batch})
+
+
+def torchscript_runner(path):
+    module = torch.jit.load(path)
+    return lambda batch: [output.numpy() for output in module(torch.from_numpy(batch))]
+
+
+@pytest.mark.parametrize("name, runner", [("network.onnx", onnx_runner), ("network.pt", torchscript_runner)])
+@pytest.mark.parametrize("size", [1, 37])
+def test_exports_reproduce_the_model(chessmarro, run, positions, name, runner, size):
+    assert chessmarro("export", run, "-o", name)["max_error"] < 1e-4
+    network = runner(chessmarro.folder / name)
+    for start in range(0, 37, size):
+        batch = positions[start : start + size]
+        policy, value = network(np.stack([planes(board) for board, _ in batch]).astype(np.float32))
+        assert (policy.shape, value.shape) == ((size, 4096), (size, 1))
+        for logits, (own_value,), (board, answer) in zip(policy, value, batch, strict=True):
+            moves = [move for move in board.legal_moves if move.promotion in [None, chess.QUEEN]]
+            assert set(answer["policy"]) == {move.uci() for move in moves}
+            exported = torch.from_numpy(logits[[policy_index(move) for move in moves]]).log_softmax(0).numpy()
+            assert exported == pytest.approx(
+                np.log([answer["policy"][move.uci()] for move in moves]), abs=1e-4
+            )
+            assert own_value == pytest.approx(answer["value"], abs=1e-4)
+            assert answer["move"] == moves[exported.argmax()].uci()
+
+
+def test_a_finished_game_has_no_move(chessmarro, run):
+    answer = chessmarro("predict", run, "7k/6Q1/6K1/8/8/8/8/8 b - - 0 1")
+    assert (answer["move"], answer["policy"], answer["value"]) == (None, {}, -1)
+
+
+def test_damaged_foreign_and_newer_models_are_clear_errors(chessmarro, run, dataset):
+    whole = (run / "model.safetensors").read_bytes()
+    newer = whole.replace(b'\\"version\\":1', b'\\"version\\":9')
+    assert newer != whole
+    for content, cause in [
+        (whole[:-99], "cut short"),
+        (dataset.read_bytes(), "not a Chessmarro"),
+        (newer, "newer"),
+    ]:
+        assert cause in chessmarro.fails("predict", chessmarro.write("model.safetensors", content), START)
+
+
+def test_export_replaces_nothing(chessmarro, run):
+    kept = chessmarro.write("network.onnx", "mine")
+    assert "--force" in chessmarro.fails("export", run, "-o", kept) and kept.read_text() == "mine"
+    assert ".onnx" in chessmarro.fails("export", run, "-o", "network.txt")
