@@ -5,7 +5,7 @@ use shakmaty::{ByColor, Chess, Color, Move, Position};
 
 use crate::dataset::Row;
 use crate::dataset::row::fold_of;
-use crate::fen::FenWriter;
+use crate::fen::{FenText, FenWriter};
 use crate::limits::{GAME_PLIES, VARIATION_DEPTH};
 use crate::notation::{Letters, Reader};
 use crate::pgn::lexer::{Break, Ply, RawGame};
@@ -196,9 +196,9 @@ impl<'a> Game<'a> {
                 let step = reader.parse(ply.word.of(self.text), &position).and_then(|played| {
                     match played {
                         Some(played) => {
-                            let mut row = Row::new(fen.write(&position), 0);
+                            let row = rows.push_mut(Row::new(FenText::BLANK, 0));
+                            fen.write(&position, &mut row.fen);
                             row.played = Some(UciMove::from_standard(played));
-                            rows.push(row);
                             position.play_unchecked(played);
                             fen.follow(played, &position);
                         }
@@ -253,7 +253,7 @@ fn pass(position: &Chess) -> Result<Chess, Fault> {
 fn identity(fen_tag: &str, start: &Chess, moves: &[Option<Move>]) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(2 * moves.len());
     if !fen_tag.is_empty() && *start != Chess::new() {
-        bytes.extend_from_slice(crate::fen::FenText::of(start).position_key().as_bytes());
+        bytes.extend_from_slice(FenText::of(start).position_key().as_bytes());
     }
     bytes.extend(
         moves.iter().flatten().flat_map(|played| [played.from().map_or(0, u8::from), u8::from(played.to())]),

@@ -42,7 +42,7 @@ pub(crate) fn schema() -> SchemaRef {
 /// The arrays of [`COLUMNS`].
 pub(crate) fn to_arrays(rows: &[Row]) -> Vec<ArrayRef> {
     let mut arrays = vec![
-        ascii(rows, 64, |row, text| text.extend_from_slice(row.fen.as_bytes())),
+        ascii(rows, 72, |row, text| row.fen.append_to(text)),
         ascii(rows, 5, |row, text| row.played.into_iter().for_each(|uci| uci.append_ascii_to(text))),
         numbers::<Float32Type>(rows, |row| row.value),
         numbers::<Int8Type>(rows, |row| Some(row.fold as i8)),
@@ -79,11 +79,11 @@ fn numbers<T: ArrowPrimitiveType>(rows: &[Row], cell: impl Fn(&Row) -> Option<T:
 /// A text column written in place; a cell left empty is null.
 fn ascii(rows: &[Row], usual_len: usize, write: impl Fn(&Row, &mut Vec<u8>)) -> ArrayRef {
     let mut text = Vec::with_capacity(rows.len() * usual_len);
-    let offsets = OffsetBuffer::<i32>::from_lengths(rows.iter().map(|row| {
-        let start = text.len();
+    let ends = rows.iter().map(|row| {
         write(row, &mut text);
-        text.len() - start
-    }));
+        text.len() as i32
+    });
+    let offsets = OffsetBuffer::new(std::iter::once(0).chain(ends).collect::<Vec<_>>().into());
     let nulls = nulls(rows.len(), |i| offsets[i] < offsets[i + 1]);
     Arc::new(StringArray::new(offsets, text.into(), nulls))
 }

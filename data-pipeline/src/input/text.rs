@@ -20,7 +20,16 @@ pub(crate) fn clean(text: &str) -> Cow<'_, str> {
         '\u{2010}'..='\u{2013}' | '\u{2212}' => Some('-'),
         other => Some(other),
     };
-    text.chars().filter_map(plain).collect::<String>().into()
+    let (mut cleaned, mut rest) = (String::with_capacity(text.len()), text);
+    // One accent in a block of games should not cost a look at every character.
+    while !rest.is_empty() {
+        let (ascii, after) = rest.split_at(Encoding::ascii_valid_up_to(rest.as_bytes()));
+        let mut chars = after.chars();
+        cleaned += ascii;
+        cleaned.extend(chars.next().and_then(plain));
+        rest = chars.as_str();
+    }
+    cleaned.into()
 }
 
 /// UTF-16 shows by its mark or, without one, by the zero half of each ASCII character.

@@ -21,6 +21,10 @@ use crate::parallel::Ordered;
 /// Each group in flight holds about 15 MB. Eight keep up with the one thread that reads the input.
 const MOST_GROUPS_IN_FLIGHT: usize = 8;
 
+/// A piece's rows, its arrays and a page fit a core's cache together. Larger pages are no smaller.
+const PIECE_ROWS: usize = 1_024;
+const PAGE_BYTES: usize = 100_000;
+
 /// How rows become a Parquet file.
 pub(super) struct Layout {
     pub schema: SchemaRef,
@@ -32,12 +36,14 @@ pub(super) struct Layout {
 }
 
 pub(super) fn dataset_layout() -> Layout {
-    // Dictionaries cost a hash for each cell, and zstd finds the runs and repeats without them.
+    // A dictionary costs a hash for each cell. Only moves repay it: zstd finds the other repeats.
     let mut properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(ZstdLevel::default()))
         .set_dictionary_enabled(false)
+        .set_column_dictionary_enabled("move".into(), true)
+        .set_data_page_size_limit(PAGE_BYTES)
         .set_data_page_row_count_limit(GROUP_ROWS)
-        .set_write_batch_size(4_096)
+        .set_write_batch_size(PIECE_ROWS)
         .set_key_value_metadata(Some(vec![KeyValue::new(
             VERSION_KEY.to_owned(),
             FORMAT_VERSION.to_string(),
@@ -49,7 +55,7 @@ pub(super) fn dataset_layout() -> Layout {
         schema: columns::schema(),
         properties,
         group_rows: GROUP_ROWS,
-        piece_rows: 4_096,
+        piece_rows: PIECE_ROWS,
         to_arrays: |rows| Ok(columns::to_arrays(rows)),
     }
 }

@@ -35,7 +35,7 @@ pub(crate) fn read(text: &mut Text, intake: &mut Intake) -> Reading {
     let mut skipping = false;
     loop {
         pending += &text.next_block().unwrap_or_default();
-let is_last = text.has_ended();
+        let is_last = text.has_ended();
         if skipping {
             let next_game = next_game_start(&pending);
             skipping = next_game.is_none();

@@ -211,9 +211,11 @@ impl Search<'_> {
         match self.layout.index(Column::Fen) {
             _ if has_moves => {}
             Some(fen) => {
- self.look_for(Column::Move, |search, index| search.follows(fen, index))?;
- self.look_for(Column::Moves, |search, index| search.mostly(index, crate::pgn::starts_with_tag))?;
-}
+                self.look_for(Column::Move, |search, index| search.follows(fen, index))?;
+                self.look_for(Column::Moves, |search, index| {
+                    search.mostly(index, crate::pgn::starts_with_tag)
+                })?;
+            }
             None if self.layout.has(Column::Planes) => self.look_for(Column::Index, |search, index| {
                 is_headless && search.mostly(index, |cell| cell.parse::<u16>().is_ok())
             })?,

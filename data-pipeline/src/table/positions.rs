@@ -124,7 +124,8 @@ pub(super) fn right_moves(
                 .parse_real(word, position)
                 .map(|legal| choices.extend((!choices.contains(&legal)).then_some(legal)))
         });
-        let is_list = cell.contains([',', ';', '|', '/', '[']) && !cell.starts_with(|c: char| c.is_ascii_digit());
+        let is_list =
+            cell.contains([',', ';', '|', '/', '[']) && !cell.starts_with(|c: char| c.is_ascii_digit());
         match (all_legal, play_line(words.clone(), position, reader)) {
             (Ok(()), Ok(line)) if !is_list => Ok(line[..1].to_vec()),
             (Ok(()), _) => Ok(choices),

@@ -14,6 +14,12 @@ fn bzip(bytes: &[u8]) -> Vec<u8> {
     encoder.write_all(bytes).and_then(|()| encoder.finish()).unwrap()
 }
 
+/// With a short window, so that repeated games take room and a cut falls among them.
+fn zst(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
+    encoder.window_log(14).and_then(|()| encoder.write_all(bytes)).and_then(|()| encoder.finish()).unwrap()
+}
+
 fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in members {
@@ -28,7 +34,7 @@ fn archives() -> (Vec<u8>, [Vec<u8>; 5]) {
     let text = zstd::decode_all(SAMPLE).unwrap().repeat(3);
     let zipped = zip(&[("__MACOSX/._a", b"\0"), ("in/a.txt", &text)]);
     let archives =
-        [zstd::encode_all(&text[..], 1).unwrap(), gzip(&text), bzip(&text), zipped, SAMPLE.repeat(3)];
+        [zst(&text), gzip(&text), bzip(&text), zipped, SAMPLE.repeat(3)];
     (text, archives)
 }
 
@@ -50,9 +56,8 @@ fn a_cut_archive_keeps_whole_games_and_says_so() {
         let got = read(&archive[..archive.len() * 4 / 5]);
         let kept = got.rows.len();
         assert_eq!(Vec::from_iter(got.report.reasons.keys()), [&Reason::CutShort]);
-        assert!(
-            kept > plain.len() / 10 && got.rows == plain[..kept] && plain[kept].game != plain[kept - 1].game
-        );
+        assert!(kept > plain.len() / 2, "{kept} rows from {:?}", &archive[..4]);
+        assert!(got.rows == plain[..kept] && plain[kept].game != plain[kept - 1].game);
     }
 }
 
