@@ -35,7 +35,7 @@ class Setting:
 def prepare(setting: Setting) -> None:
     # Each of the peers' threads takes a file of its own, so they have nothing to coordinate.
     long = setting.folder / "long.pgn.zst"
-    long.write_bytes(b"".join(path.read_bytes() for path in setting.copies(24e6)))
+    long.write_bytes(b"".join(path.read_bytes() for path in setting.copies(48e6)))
     files, ours, bare, python = [long] * setting.threads, [], [], []
     for _ in range(ROUNDS):
         prepared = setting.chessmarro("prepare", *files, "-o", setting.folder / "long.parquet", "--force")

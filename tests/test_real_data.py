@@ -127,10 +127,10 @@ def test_tables_of_games(chessmarro, data, name):
     assert rows_of(frame) == [row for game in pd.read_csv(path)[column] for row in replayed(game)]
 
 
-def test_chesscom_games_has_variants_with_no_column_to_say_so(chessmarro, data):
+def test_chesscom_games_has_three_variants_and_names_two(chessmarro, data):
     path = data / "kaggle/chesscom-games.csv"
     report, frame = chessmarro.prepare(path)
-    assert (report["records"], report["reasons"]) == (167, {"illegal_move": 1, "variant": 1})
+    assert (report["records"], report["reasons"]) == (167, {"illegal_move": 1, "variant": 2})
     games = pd.read_csv(path).drop([example["line"] - 2 for example in report["examples"]]).moves.dropna()
     assert rows_of(frame) == [row for game in games for row in replayed(game)]
 
@@ -192,9 +192,9 @@ def test_evaluations(chessmarro, data, name, count, per_pawn):
             if "#" in text
             else 2 / (1 + 2.718281828 ** (-0.368208 * number / per_pawn)) - 1
         )
-        assert row.fen == normal(fen) and row.value == pytest.approx(
-            for_white if " w " in fen else -for_white, abs=1e-5
-        )
+        # One file gives a mated position the next game's evaluation; the board has the last word.
+        expected = -1 if chess.Board(fen).is_checkmate() else for_white if " w " in fen else -for_white
+        assert row.fen == normal(fen) and row.value == pytest.approx(expected, abs=1e-5)
         assert pd.isna(row.move) if not move or pd.isna(move[0]) else row.move == move[0]
 
 

@@ -15,7 +15,7 @@ pub(crate) struct Ordered<T> {
 
 impl<T: Send + 'static> Ordered<T> {
     pub fn new() -> Self {
-        Self::with_capacity(2 * rayon::current_num_threads())
+        Self::with_capacity(4 * rayon::current_num_threads())
     }
 
     pub fn with_capacity(capacity: usize) -> Self {

@@ -9,6 +9,7 @@ use arrow_array::{
 };
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use shakmaty::Square;
 use shakmaty::uci::UciMove;
 
 use super::row::{Row, moves_text, numbered_moves_text, parse_moves, parse_numbered_moves};
@@ -39,11 +40,10 @@ pub(crate) fn schema() -> SchemaRef {
     Arc::new(Schema::new(fields.to_vec()))
 }
 
-/// The arrays of [`COLUMNS`].
+/// The arrays of [`COLUMNS`], after `fen`.
 pub(crate) fn to_arrays(rows: &[Row]) -> Vec<ArrayRef> {
     let mut arrays = vec![
-        ascii(rows, 72, |row, text| row.fen.append_to(text)),
-        ascii(rows, 5, |row, text| row.played.into_iter().for_each(|uci| uci.append_ascii_to(text))),
+        moves(rows),
         numbers::<Float32Type>(rows, |row| row.value),
         numbers::<Int8Type>(rows, |row| Some(row.fold as i8)),
         numbers::<Int64Type>(rows, |row| row.game),
@@ -52,7 +52,7 @@ pub(crate) fn to_arrays(rows: &[Row]) -> Vec<ArrayRef> {
         numbers::<Int32Type>(rows, |row| row.plies_to_mate.map(i32::from)),
     ];
     if !rows.iter().any(Row::has_details) {
-        arrays.extend(COLUMNS[arrays.len()..].iter().map(|(_, kind)| new_null_array(kind, rows.len())));
+        arrays.extend(COLUMNS[1 + arrays.len()..].iter().map(|(_, kind)| new_null_array(kind, rows.len())));
         return arrays;
     }
     let texts = |cell: fn(&Row) -> Option<String>| -> ArrayRef {
@@ -76,11 +76,14 @@ fn numbers<T: ArrowPrimitiveType>(rows: &[Row], cell: impl Fn(&Row) -> Option<T:
     Arc::new(PrimitiveArray::<T>::new(values, nulls(rows.len(), |i| cell(&rows[i]).is_some())))
 }
 
-/// A text column written in place; a cell left empty is null.
-fn ascii(rows: &[Row], usual_len: usize, write: impl Fn(&Row, &mut Vec<u8>)) -> ArrayRef {
-    let mut text = Vec::with_capacity(rows.len() * usual_len);
+fn moves(rows: &[Row]) -> ArrayRef {
+    let mut text = Vec::with_capacity(rows.len() * 5);
     let ends = rows.iter().map(|row| {
-        write(row, &mut text);
+        if let Some(UciMove::Normal { from, to, promotion }) = row.played {
+            let name = |square: Square| [square.file().char() as u8, square.rank().char() as u8];
+            text.extend_from_slice([name(from), name(to)].as_flattened());
+            text.extend(promotion.map(|role| role.char() as u8));
+        }
         text.len() as i32
     });
     let offsets = OffsetBuffer::new(std::iter::once(0).chain(ends).collect::<Vec<_>>().into());

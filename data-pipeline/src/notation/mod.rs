@@ -1,6 +1,7 @@
 //! Moves as text, turned into legal moves. Text that could mean two moves is refused.
 
 mod language;
+mod plain;
 mod written;
 
 pub use language::Language;
@@ -109,7 +110,17 @@ pub(crate) enum Reader {
 
 impl Reader {
     /// The legal move that `text` names, or `None` for a null move.
+    #[inline]
     pub fn parse(self, text: &str, position: &Chess) -> Result<Option<Move>, Fault> {
+        if let Reader::Standard = self
+            && let Some(played) = plain::plain_move(text.as_bytes(), position)
+        {
+            return Ok(Some(played));
+        }
+        self.parse_any(text, position)
+    }
+
+    fn parse_any(self, text: &str, position: &Chess) -> Result<Option<Move>, Fault> {
         let Reader::Lenient { language, caseless } = self else {
             // The lenient reader explains the failure, so this one does not spend time on it.
             return standard(text, position).map(Some).ok_or_else(|| Reason::UnreadableMove.because(""));

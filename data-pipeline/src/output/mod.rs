@@ -1,5 +1,6 @@
 //! Writes rows as a dataset, or in a format for other programs.
 
+mod fen_pages;
 mod parquet;
 mod planes;
 mod text;

@@ -2,18 +2,22 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::thread::JoinHandle;
 
 use arrow_array::ArrayRef;
 use arrow_schema::SchemaRef;
+use bytes::Bytes;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowRowGroupWriterFactory, compute_leaves};
 use parquet::basic::{Compression, Encoding, ZstdLevel};
+use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
 use parquet::file::writer::SerializedFileWriter;
 
 use super::Sink;
+use super::fen_pages::FenPages;
 use crate::dataset::{FORMAT_VERSION, GROUP_ROWS, Row, VERSION_KEY, columns};
 use crate::error::{AtPath, Result};
 use crate::parallel::Ordered;
@@ -21,9 +25,10 @@ use crate::parallel::Ordered;
 /// Each group in flight holds about 15 MB. Eight keep up with the one thread that reads the input.
 const MOST_GROUPS_IN_FLIGHT: usize = 8;
 
-/// A piece's rows, its arrays and a page fit a core's cache together. Larger pages are no smaller.
-const PIECE_ROWS: usize = 1_024;
-const PAGE_BYTES: usize = 100_000;
+/// A piece's rows and arrays fit a core's cache together.
+const PIECE_ROWS: usize = 2_048;
+/// The disk is set to work this often, so that little is left to wait for at the end.
+const GROUPS_PER_SYNC: usize = 32;
 
 /// How rows become a Parquet file.
 pub(super) struct Layout {
@@ -32,6 +37,8 @@ pub(super) struct Layout {
     pub group_rows: usize,
     /// Rows turned into arrays at a time.
     pub piece_rows: usize,
+    /// Whether the first column is `fen`, which `to_arrays` then leaves to [`FenPages`].
+    pub starts_with_fen: bool,
     pub to_arrays: fn(&[Row]) -> Result<Vec<ArrayRef>, ParquetError>,
 }
 
@@ -41,7 +48,6 @@ pub(super) fn dataset_layout() -> Layout {
         .set_compression(Compression::ZSTD(ZstdLevel::default()))
         .set_dictionary_enabled(false)
         .set_column_dictionary_enabled("move".into(), true)
-        .set_data_page_size_limit(PAGE_BYTES)
         .set_data_page_row_count_limit(GROUP_ROWS)
         .set_write_batch_size(PIECE_ROWS)
         .set_key_value_metadata(Some(vec![KeyValue::new(
@@ -56,11 +62,12 @@ pub(super) fn dataset_layout() -> Layout {
         properties,
         group_rows: GROUP_ROWS,
         piece_rows: PIECE_ROWS,
+        starts_with_fen: true,
         to_arrays: |rows| Ok(columns::to_arrays(rows)),
     }
 }
 
-type Encoded = Result<Vec<ArrowColumnChunk>, ParquetError>;
+type Encoded = Result<(Option<(Bytes, ColumnCloseResult)>, Vec<ArrowColumnChunk>), ParquetError>;
 
 pub(super) struct ParquetSink {
     path: PathBuf,
@@ -72,6 +79,7 @@ pub(super) struct ParquetSink {
     pending_rows: usize,
     groups_started: usize,
     encoding: Ordered<Encoded>,
+    syncing: Option<JoinHandle<std::io::Result<()>>>,
 }
 
 impl ParquetSink {
@@ -92,36 +100,54 @@ impl ParquetSink {
             pending: Vec::new(),
             pending_rows: 0,
             groups_started: 0,
-            encoding: Ordered::with_capacity(rayon::current_num_threads().min(MOST_GROUPS_IN_FLIGHT)),
+            syncing: None,
+            encoding: Ordered::with_capacity((rayon::current_num_threads() + 1).min(MOST_GROUPS_IN_FLIGHT)),
         })
     }
 
     fn start_group(&mut self) -> Result<(), ParquetError> {
-        let mut writers = self.factory.create_column_writers(self.groups_started)?;
+        let own_columns = usize::from(self.layout.starts_with_fen);
+        let mut writers = self.factory.create_column_writers(self.groups_started)?.split_off(own_columns);
+        let first_column = self.layout.starts_with_fen.then(|| self.file.schema_descr().column(0));
         let (pieces, schema, to_arrays) =
             (std::mem::take(&mut self.pending), self.layout.schema.clone(), self.layout.to_arrays);
         let piece_rows = self.layout.piece_rows;
         self.groups_started += 1;
         self.pending_rows = 0;
         let oldest = self.encoding.push(move || {
+            let mut fens = first_column.map(FenPages::new).transpose()?;
             for piece in pieces {
                 for rows in piece.chunks(piece_rows) {
+                    fens.iter_mut().try_for_each(|fens| fens.write(rows))?;
                     for ((writer, field), array) in
-                        writers.iter_mut().zip(schema.fields()).zip(to_arrays(rows)?)
+                        writers.iter_mut().zip(&schema.fields()[own_columns..]).zip(to_arrays(rows)?)
                     {
                         compute_leaves(field, &array)?.iter().try_for_each(|leaf| writer.write(leaf))?;
                     }
                 }
             }
-            writers.into_iter().map(|writer| writer.close()).collect()
+            let others = writers.into_iter().map(|writer| writer.close()).collect::<Result<_, _>>()?;
+            Ok((fens.map(FenPages::close).transpose()?, others))
         });
         oldest.map_or(Ok(()), |encoded| self.append(encoded))
     }
 
     fn append(&mut self, encoded: Encoded) -> Result<(), ParquetError> {
-        let mut group = self.file.next_row_group()?;
-        encoded?.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
-        group.close().map(drop)
+        let ((fens, others), mut group) = (encoded?, self.file.next_row_group()?);
+        fens.into_iter().try_for_each(|(pages, closed)| group.append_column(&pages, closed))?;
+        others.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
+        group.close()?;
+        if self.file.flushed_row_groups().len().is_multiple_of(GROUPS_PER_SYNC) {
+            self.wait_for_disk()?;
+            let file = self.file.inner().try_clone()?;
+            self.syncing = Some(std::thread::spawn(move || file.sync_data()));
+        }
+        Ok(())
+    }
+
+    /// The system reports a failed write to one sync only, so none may go unchecked.
+    fn wait_for_disk(&mut self) -> std::io::Result<()> {
+        self.syncing.take().map_or(Ok(()), |thread| thread.join().expect("a sync does not panic"))
     }
 }
 
@@ -150,6 +176,7 @@ impl Sink for ParquetSink {
         while let Some(encoded) = self.encoding.pop() {
             self.append(encoded).at(&self.path)?;
         }
+        self.wait_for_disk().at(&self.path)?;
         self.file.finish().map(drop).at(&self.path)
     }
 }

@@ -30,7 +30,14 @@ pub(super) fn layout() -> Layout {
     ]);
     let properties = WriterProperties::builder().set_compression(Compression::GZIP(GzipLevel::default()));
     // Encoding takes some bytes for each of a row's 4,928 cells, so take few rows at a time.
-    Layout { schema: Arc::new(schema), properties, group_rows: 16_384, piece_rows: 128, to_arrays }
+    Layout {
+        schema: Arc::new(schema),
+        properties,
+        group_rows: 16_384,
+        starts_with_fen: false,
+        piece_rows: 128,
+        to_arrays,
+    }
 }
 
 fn to_arrays(rows: &[Row]) -> Result<Vec<ArrayRef>, ParquetError> {

@@ -2,22 +2,14 @@
 
 use crate::game::parse_result;
 use crate::notation::looks_like_move;
-use crate::output::FORMULA_STARTS;
 use crate::pgn;
 use crate::score::parse_finite;
 
-/// A cell without its padding or its guard against formulas; empty if it stands for no value.
+/// A cell without its padding; empty if it stands for no value.
 pub(super) fn content(cell: &str) -> &str {
     const NOTHING: [&str; 9] = ["null", "nan", "none", "na", "n/a", "#n/a", "<na>", "-", "?"];
     let cell = cell.trim();
-    let guarded = cell
-        .strip_prefix('\'')
-        .filter(|rest| rest.trim_start_matches(['\'', ' ']).starts_with(FORMULA_STARTS));
-    if cell.len() <= 4 && NOTHING.iter().any(|word| word.eq_ignore_ascii_case(cell)) {
-        ""
-    } else {
-        guarded.unwrap_or(cell)
-    }
+    if cell.len() <= 4 && NOTHING.iter().any(|word| word.eq_ignore_ascii_case(cell)) { "" } else { cell }
 }
 
 /// The words of a list of moves, however it is bracketed or numbered.

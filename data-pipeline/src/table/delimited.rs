@@ -126,7 +126,7 @@ impl<L: Iterator<Item = Line>> Records<L> {
                 || line[at..].find(separator).map_or(line.len(), |offset| at + offset),
                 |(_, end)| *end,
             );
-            record.push_field(quoted.as_ref().map_or_else(|| &line[at..end], |(cell, _)| cell));
+            record.push_field(unguarded(quoted.as_ref().map_or_else(|| &line[at..end], |(cell, _)| cell)));
             if end == line.len() {
                 break;
             }
@@ -134,6 +134,13 @@ impl<L: Iterator<Item = Line>> Records<L> {
         }
         Some(record)
     }
+}
+
+/// A cell without the `'` that keeps a spreadsheet from running it.
+fn unguarded(cell: &str) -> &str {
+    let is_formula =
+        |rest: &&str| rest.trim_start_matches(['\'', ' ']).starts_with(crate::output::FORMULA_STARTS);
+    cell.strip_prefix('\'').filter(is_formula).unwrap_or(cell)
 }
 
 impl<L: Iterator<Item = Line>> Iterator for Records<L> {

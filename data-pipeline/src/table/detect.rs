@@ -107,6 +107,9 @@ impl Search<'_> {
         let any = |passes: &dyn Fn(&str) -> bool| self.share(index, passes).is_none_or(|share| share > 0.0);
         let is_first_name = role.headers().next() == Some(self.headers[index].as_str());
         match role {
+            Column::Moves | Column::Line => self
+                .share(index, |cell| cells::holds_game(cell) || cells::holds_move(cell))
+                .is_some_and(|share| share > 0.0),
             _ if is_ours => true,
             _ if role.is_ours_alone() => false,
             Column::Fen => is_first_name || any(&cells::resembles_fen),
@@ -119,9 +122,6 @@ impl Search<'_> {
                 (self.layout.has(Column::Planes) || self.headers[index] == "best")
                     && self.mostly(index, is_number)
             }
-            Column::Moves | Column::Line => self
-                .share(index, |cell| cells::holds_game(cell) || cells::holds_move(cell))
-                .is_some_and(|share| share > 0.0),
             Column::Analysis => self.mostly(index, |cell| cell.starts_with('[')),
             Column::Result => any(&|cell| {
                 cells::worded_result(cell).is_some()

@@ -33,8 +33,7 @@ fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
 fn archives() -> (Vec<u8>, [Vec<u8>; 5]) {
     let text = zstd::decode_all(SAMPLE).unwrap().repeat(3);
     let zipped = zip(&[("__MACOSX/._a", b"\0"), ("in/a.txt", &text)]);
-    let archives =
-        [zst(&text), gzip(&text), bzip(&text), zipped, SAMPLE.repeat(3)];
+    let archives = [zst(&text), gzip(&text), bzip(&text), zipped, SAMPLE.repeat(3)];
     (text, archives)
 }
 
