@@ -3,6 +3,7 @@
 mod commands;
 mod console;
 mod data;
+mod models;
 
 use std::num::NonZeroU16;
 use std::process::ExitCode;

@@ -3,11 +3,16 @@
 /// Every setting, with its default. Presets and users' files are laid over it.
 pub const DEFAULTS: &str = include_str!("../defaults.toml");
 
-const PRESETS: [(&str, &str); 4] = [
+/// What fine-tuning changes of the defaults.
+pub const FINETUNE: &str = include_str!("../finetune.toml");
+
+const PRESETS: [(&str, &str); 6] = [
     ("tiny", include_str!("../tiny.toml")),
     ("small", include_str!("../small.toml")),
     ("medium", include_str!("../medium.toml")),
     ("large", include_str!("../large.toml")),
+    ("chessmarro-6", include_str!("../chessmarro-6.toml")),
+    ("chessmarro-12", include_str!("../chessmarro-12.toml")),
 ];
 
 /// A preset's TOML.
@@ -19,7 +24,7 @@ pub fn preset(name: &str) -> Option<&'static str> {
     PRESETS.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|&(_, toml)| toml)
 }
 
-/// The presets' names, from the smallest network to the largest.
+/// The presets' names.
 pub fn names() -> impl Iterator<Item = &'static str> {
     PRESETS.iter().map(|&(name, _)| name)
 }

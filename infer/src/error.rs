@@ -16,8 +16,10 @@ pub enum Error {
     Model(#[from] chessmarro_model::Error),
     #[error("{0} needs libtorch, and this build has none; `make build` makes one that has")]
     NoTorch(String),
-    #[error("{}: the ending must be .onnx, .pt (TorchScript) or .safetensors", .0.display())]
+    #[error("{}: the ending must be .onnx, .pt (TorchScript), .pth (state dict) or .safetensors", .0.display())]
     UnknownFormat(PathBuf),
+    #[error("only .onnx and .pt take the rating as a second input")]
+    NoRatingInput,
     #[error("this back end cannot run {0}")]
     Unsupported(String),
     #[error("the export does not reproduce the model ({0}), so it was not saved")]

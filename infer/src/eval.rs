@@ -16,12 +16,13 @@ const BATCH_SIZE: usize = 256;
 pub struct Suite {
     dataset: Dataset,
     only_fold: Option<u8>,
+    tells_ratings: bool,
 }
 
 impl Suite {
     /// Every row of a dataset.
     pub fn whole(dataset: Dataset) -> Self {
-        Suite { dataset, only_fold: None }
+        Suite { dataset, only_fold: None, tells_ratings: true }
     }
 
     /// The rows that training on this dataset holds out.
@@ -32,7 +33,12 @@ impl Suite {
         let fold = Split::of(&dataset)?
             .held_out_fold()
             .ok_or(Error::NothingToScore("the data is too small to hold any of it out"))?;
-        Ok(Suite { dataset, only_fold: Some(fold) })
+        Ok(Suite { only_fold: Some(fold), ..Suite::whole(dataset) })
+    }
+
+    /// The same rows, with the players' ratings kept from a rating-aware network.
+    pub fn without_ratings(self) -> Self {
+        Suite { tells_ratings: false, ..self }
     }
 
     /// Scores a network. Rows with no move count towards the value's error only.
@@ -51,7 +57,8 @@ impl Suite {
             passed += rows.extract_if(.., |row| !is_wanted(row)).count() as u64;
             for rows in rows.chunks(BATCH_SIZE) {
                 let batch = Batch::of_rows(rows)?;
-                for (i, evaluation) in runner.evaluate(&batch.planes)?.iter().enumerate() {
+                let ratings = if self.tells_ratings { batch.ratings.as_slice() } else { &[] };
+                for (i, evaluation) in runner.evaluate_rated(&batch.planes, ratings)?.iter().enumerate() {
                     let (right, shares) = batch.answers(i, &rows[i]);
                     tally.add(
                         &evaluation.logits,

@@ -74,16 +74,39 @@ mod tests {
     use super::*;
 
     fn model(seed: u64) -> Model {
-        let mut tower = Tower::new(seed as usize % 3, 5 + 6 * seed as usize);
-        tower.gate_channels = 3 * (seed as usize % 2);
+        let mut tower = Tower::new(seed as usize % 3, 6 + 6 * seed as usize);
+        let size = |bit: u32, size: usize| size * ((23 * (seed as usize + 1)) >> bit & 1);
+        (tower.gate_channels, tower.attention_heads, tower.bottleneck_channels) =
+            (size(0, 3), size(1, 2), size(2, 5));
+        (tower.board_channels, tower.stem_channels, tower.head_channels) =
+            (size(3, 7), size(4, 9), size(5, 4));
+        (tower.outcomes, tower.rating, tower.features) =
+            (seed % 2 == 1, size(2, 900) as u16, 80 - 7 * seed as usize);
         Model::random(Architecture::Tower(tower), seed).unwrap()
     }
 
     #[test]
     fn back_ends_agree_on_odd_architectures() {
-        for model in (0..4).map(model) {
+        for model in (0..9).map(model) {
             let runner = Runner::open(&model, chessmarro_model::DeviceChoice::Cpu).unwrap();
             assert!(max_error(&model, &runner).unwrap() < 1e-4);
+        }
+    }
+
+    #[test]
+    fn packed_positions_give_what_planes_give() {
+        use chessmarro_model::{Design, Original};
+        let original = Architecture::Original(Original::new(Design::Final { blocks: 0 }));
+        let original = Model::random(original, 0).unwrap();
+        for model in [model(1), model(2), original.clone().with_mirror(false).unwrap(), original] {
+            let (runner, probes) = (Runner::portable(&model), positions(8));
+            for (planes, packed) in probes.iter().zip(runner.evaluate(&probes).unwrap()) {
+                let cells = Array::new([1, PLANES, 8, 8], planes.cells().map(f32::from).collect());
+                let [policy, value] = runner.backend.run_planes(&cells).unwrap();
+                let logits: Vec<_> =
+                    planes.legal_indices().map(|index| policy.values()[usize::from(index)]).collect();
+                assert_eq!((logits, value.values()[0]), (packed.logits, packed.value));
+            }
         }
     }
 
@@ -97,13 +120,14 @@ mod tests {
         use chessmarro_model::features::{FEATURES, Inputs};
         let mut graph = model(0).bound_graph();
         graph.outer.policy = graph.inner.input;
+        let sight = graph.sight;
         let probes = positions(400);
         let planes = Array::new(
             [probes.len(), PLANES, 8, 8],
             probes.iter().flat_map(Planes::cells).map(f32::from).collect(),
         );
         let [features, _] = Portable(graph).run_planes(&planes).unwrap();
-        let inputs = Inputs::of(probes.iter().map(|planes| &planes.0));
+        let inputs = Inputs::of(sight, probes.iter().map(|planes| &planes.0));
         let mut seen = [false; FEATURES];
         for (cell, &by_tensors) in features.values().iter().enumerate() {
             let (position, feature, square) = (cell / (64 * FEATURES), cell / 64 % FEATURES, cell % 64);

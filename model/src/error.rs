@@ -15,7 +15,7 @@ pub enum Error {
     #[error("{0}")]
     Io(std::io::Error),
     #[error(
-        "not a Chessmarro model ({0}); give a .safetensors file or a run folder made by `chessmarro train`"
+        "not a Chessmarro model ({0}); give a run folder, its .safetensors file, a .pth of the original project, or starter"
     )]
     Foreign(&'static str),
     #[error("the file is damaged or cut short ({0}); copy it again")]
@@ -24,6 +24,12 @@ pub enum Error {
     NewerVersion(u64),
     #[error("model.{key} is {value}, but must be from {least} to {most}")]
     OutOfRange { key: &'static str, value: usize, least: usize, most: usize },
+    #[error("{0}")]
+    Setting(&'static str),
+    #[error("this network takes no rating; train one with --set model.rating=1500")]
+    NotRatingAware,
+    #[error("it holds several networks ({0}); save the one that you want by itself")]
+    SeveralNetworks(String),
     #[error("the weights do not fit the architecture: {0}")]
     Weights(String),
     #[error("cannot use {device}: {cause}")]
@@ -33,6 +39,12 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether libtorch could not get the memory that it asked for, on any device.
+    pub fn is_out_of_memory(&self) -> bool {
+        const SIGNS: [&str; 4] = ["out of memory", "can't allocate memory", "ALLOC_FAILED", "bad_alloc"];
+        matches!(self, Error::Torch(message) if SIGNS.iter().any(|sign| message.contains(sign)))
+    }
+
     /// Names the file that the error is about.
     pub fn in_file(self, path: impl Into<PathBuf>) -> Self {
         Error::InFile { path: path.into(), cause: Box::new(self) }

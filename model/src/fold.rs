@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::graph::{Graph, NORM_EPSILON, Node, Op, Ports};
+use crate::graph::{Binary, Graph, NORM_EPSILON, Node, Op, Ports};
 use crate::{Array, Model};
 
 impl Model {
@@ -17,7 +17,8 @@ impl Model {
         graph
     }
 
-    /// The bound graph, with each batch norm folded into the convolution before it.
+    /// The bound graph, with no helper heads. Each batch norm is folded into the convolution before
+    /// it or, where there is none, becomes a product and a sum.
     pub fn folded_graph(&self) -> Graph {
         let mut graph = self.bound_graph();
         let readers = graph.readers(graph.outer);
@@ -28,28 +29,50 @@ impl Model {
     }
 }
 
-fn fold(ops: &mut [Op], norm: Node, readers: &[usize]) -> Option<()> {
-    let Op::BatchNorm { input: conv, scale, shift, mean, variance } = ops[norm] else { return None };
-    let Op::Conv { input, weight, bias: None, groups } = ops[conv] else { return None };
-    if readers[conv] > 1 || readers[weight] > 1 {
-        return None;
+impl Graph {
+    /// Makes the rating a constant, so that the planes are the only input.
+    pub fn fix_rating(&mut self) {
+        for op in &mut self.ops {
+            if let Op::Rating(rating) = *op {
+                *op = constant(&[1, 1], vec![rating.into()]);
+            }
+        }
     }
+}
+
+fn constant(shape: &[usize], values: Vec<f32>) -> Op {
+    Op::Constant(Array::new(shape, values).into())
+}
+
+/// The new operations take the places of the norm's four weights, which follow its input.
+fn fold(ops: &mut [Op], norm: Node, readers: &[usize]) -> Option<()> {
+    let Op::BatchNorm { input: before, scale, shift, mean, variance } = ops[norm] else { return None };
     let array = |node: Node| if let Op::Constant(array) = &ops[node] { Some(array.clone()) } else { None };
-    let (kernels, scales, shifts, means, variances) =
-        (array(weight)?, array(scale)?, array(shift)?, array(mean)?, array(variance)?);
-    let gains: Vec<_> = scales
-        .values()
-        .iter()
-        .zip(variances.values())
-        .map(|(scale, variance)| scale / (variance + NORM_EPSILON).sqrt())
-        .collect();
-    let per_channel = kernels.values().len() / gains.len();
-    let scaled =
-        kernels.values().iter().enumerate().map(|(i, value)| value * gains[i / per_channel]).collect();
-    let biases = (0..gains.len()).map(|i| shifts.values()[i] - gains[i] * means.values()[i]).collect();
-    ops[weight] = Op::Constant(Array::new(kernels.shape(), scaled).into());
-    ops[shift] = Op::Constant(Array::new(shifts.shape(), biases).into());
-    ops[norm] = Op::Conv { input, weight, bias: Some(shift), groups };
+    let (scales, shifts, means, variances) = (array(scale)?, array(shift)?, array(mean)?, array(variance)?);
+    let channels = scales.values().len();
+    let gains: Vec<_> =
+        (0..channels).map(|i| scales.values()[i] / (variances.values()[i] + NORM_EPSILON).sqrt()).collect();
+    let mut offsets: Vec<_> =
+        (0..channels).map(|i| shifts.values()[i] - gains[i] * means.values()[i]).collect();
+    match ops[before] {
+        Op::Conv { input, weight, bias, groups } if readers[before] == 1 && readers[weight] == 1 => {
+            let kernels = array(weight)?;
+            if let Some(biases) = bias.and_then(array) {
+                (0..channels).for_each(|i| offsets[i] += gains[i] * biases.values()[i]);
+            }
+            let per_channel = kernels.values().len() / channels;
+            let scaled = kernels.values().iter().enumerate().map(|(i, value)| value * gains[i / per_channel]);
+            ops[weight] = constant(kernels.shape(), scaled.collect());
+            ops[shift] = constant(&[channels], offsets);
+            ops[norm] = Op::Conv { input, weight, bias: Some(shift), groups };
+        }
+        _ => {
+            ops[scale] = constant(&[1, channels, 1, 1], gains);
+            ops[shift] = constant(&[1, channels, 1, 1], offsets);
+            ops[variance] = Op::Binary(Binary::Mul, before, scale);
+            ops[norm] = Op::Binary(Binary::Add, variance, shift);
+        }
+    }
     Some(())
 }
 
@@ -68,5 +91,6 @@ fn without_unread(graph: Graph) -> Graph {
         policy: moved[ports.policy],
         value: moved[ports.value],
     };
-    Graph { ops, outer: renumbered(graph.outer), inner: renumbered(graph.inner) }
+    let (outer, inner) = (renumbered(graph.outer), renumbered(graph.inner));
+    Graph { ops, outer, inner, sight: graph.sight, helpers: Vec::new() }
 }

@@ -3,9 +3,13 @@
 use std::sync::Arc;
 
 use crate::Array;
+use crate::features::Sight;
 
 /// What batch norm adds to the variance; PyTorch's default.
 pub const NORM_EPSILON: f32 = 1e-5;
+
+/// The [`Weight::stage`] of the heads.
+pub const HEADS: usize = usize::MAX;
 
 /// The value that an operation yields: its place in [`Graph::ops`].
 pub type Node = usize;
@@ -17,6 +21,8 @@ pub type Node = usize;
 pub enum Op {
     /// The `[batch, 77, 8, 8]` planes.
     Planes,
+    /// The `[batch, 1]` ratings of the players, or this one where the caller gives none.
+    Rating(u16),
     /// A tensor from the model's file.
     Weight(Weight),
     Constant(Arc<Array>),
@@ -41,7 +47,7 @@ pub enum Op {
     },
     Unary(Unary, Node),
     Binary(Binary, Node, Node),
-    /// To `[batch, ..shape]`.
+    /// To `[-1, ..shape]`.
     Reshape(Node, Vec<usize>),
     /// Swaps the last two of three axes.
     Transpose(Node),
@@ -53,7 +59,7 @@ pub enum Op {
     BoardMean(Node),
 }
 
-/// A function of each element.
+/// A function that keeps the shape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the names are the description")]
@@ -61,6 +67,10 @@ pub enum Unary {
     Relu,
     Sigmoid,
     Tanh,
+    Mish,
+    Softplus,
+    /// Over the last axis.
+    Softmax,
     /// Clamps to 0…1.
     Saturate,
 }
@@ -87,6 +97,8 @@ pub struct Weight {
     pub shape: Vec<usize>,
     /// How training treats it.
     pub role: Role,
+    /// 0 in the stem, then 1 in the first block and so on, or [`HEADS`].
+    pub stage: usize,
     pub(crate) init: Init,
 }
 
@@ -119,7 +131,7 @@ impl Op {
 
     pub(crate) fn inputs_mut(&mut self) -> Vec<&mut Node> {
         match self {
-            Op::Planes | Op::Weight(_) | Op::Constant(_) => vec![],
+            Op::Planes | Op::Rating(_) | Op::Weight(_) | Op::Constant(_) => vec![],
             Op::Conv { input, weight, bias, .. } | Op::Linear { input, weight, bias } => {
                 [input, weight].into_iter().chain(bias).collect()
             }
@@ -148,6 +160,17 @@ pub struct Ports {
     pub value: Node,
 }
 
+/// An output that only training reads, to give the tower more to learn from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Head {
+    /// Logits, ordered as the inner policy's, for a flattened form of a soft target.
+    SoftPolicy,
+    /// The value after each move, before its tanh, ordered likewise.
+    MoveValues,
+    /// `[batch, 3]` logits of a win, a draw and a loss.
+    Outcomes,
+}
+
 /// A whole network.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -156,15 +179,24 @@ pub struct Graph {
     pub ops: Vec<Op>,
     /// From the 77 planes to the standard policy: what exports contain.
     pub outer: Ports,
-    /// The learned part, from [`crate::features`] to logits by from-square and to-square. Training
-    /// enters here, since bit operations make the features far faster than tensors do.
+    /// The learned part. Training enters here, since bit operations make its input far faster than
+    /// tensors do.
     pub inner: Ports,
+    /// What the learned part takes.
+    pub sight: Sight,
+    /// The helper heads.
+    pub helpers: Vec<(Head, Node)>,
 }
 
 impl Graph {
     /// A graph that is known only from the outside, such as one read from an export.
     pub fn from_ops(ops: Vec<Op>, outer: Ports) -> Self {
-        Graph { ops, outer, inner: outer }
+        Graph { ops, outer, inner: outer, sight: Sight::Planes { mirror: false }, helpers: Vec::new() }
+    }
+
+    /// The rating that it assumes, if it takes one.
+    pub fn rating(&self) -> Option<u16> {
+        self.ops.iter().find_map(|op| if let Op::Rating(rating) = *op { Some(rating) } else { None })
     }
 
     /// The tensors that a model's file must hold.
@@ -185,91 +217,19 @@ impl Graph {
     /// How often each node is read on the way from the ports' input to their outputs. A node with
     /// no reader need not run.
     pub fn readers(&self, ports: Ports) -> Vec<usize> {
+        self.readers_with(ports, &[])
+    }
+
+    pub(crate) fn readers_with(&self, ports: Ports, helpers: &[(Head, Node)]) -> Vec<usize> {
         let mut readers = vec![0; self.ops.len()];
-        readers[ports.policy] += 1;
-        readers[ports.value] += 1;
+        for output in helpers.iter().map(|&(_, node)| node).chain([ports.policy, ports.value]) {
+            readers[output] += 1;
+        }
         for (node, op) in self.ops.iter().enumerate().rev() {
             if readers[node] > 0 && node != ports.input {
                 op.inputs().into_iter().for_each(|input| readers[input] += 1);
             }
         }
         readers
-    }
-}
-
-/// Adds operations to a graph, in the words that an architecture is described in.
-#[derive(Default)]
-pub(crate) struct Builder {
-    pub ops: Vec<Op>,
-}
-
-impl Builder {
-    pub fn push(&mut self, op: Op) -> Node {
-        self.ops.push(op);
-        self.ops.len() - 1
-    }
-
-    pub fn weight(&mut self, name: String, shape: &[usize], role: Role, init: Init) -> Node {
-        self.push(Op::Weight(Weight { name, shape: shape.to_vec(), role, init }))
-    }
-
-    pub fn constant(&mut self, shape: &[usize], values: Vec<f32>) -> Node {
-        self.push(Op::Constant(Array::new(shape, values).into()))
-    }
-
-    /// The weight of a convolution or a linear layer and, if asked for, its bias.
-    fn layer(&mut self, name: &str, shape: &[usize], role: Role, biased: bool) -> (Node, Option<Node>) {
-        let weight = self.weight(format!("{name}.weight"), shape, role, Init::FanIn);
-        (
-            weight,
-            biased.then(|| self.weight(format!("{name}.bias"), &shape[..1], Role::Offset, Init::Fill(0.0))),
-        )
-    }
-
-    /// A 1×1 convolution with a bias.
-    pub fn project(&mut self, name: &str, input: Node, from: usize, to: usize) -> Node {
-        let (weight, bias) = self.layer(name, &[to, from, 1, 1], Role::Outer, true);
-        self.push(Op::Conv { input, weight, bias, groups: 1 })
-    }
-
-    /// A convolution and its batch norm, whose scale starts at `scale`.
-    pub fn normed_conv(
-        &mut self,
-        name: &str,
-        input: Node,
-        shape: [usize; 4],
-        role: Role,
-        scale: f32,
-    ) -> Node {
-        let (weight, bias) = self.layer(&format!("{name}.conv"), &shape, role, false);
-        let input = self.push(Op::Conv { input, weight, bias, groups: 1 });
-        let mut part = |key, role, start| {
-            self.weight(format!("{name}.norm.{key}"), &shape[..1], role, Init::Fill(start))
-        };
-        let (scale, shift) = (part("weight", Role::Offset, scale), part("bias", Role::Offset, 0.0));
-        let (mean, variance) =
-            (part("running_mean", Role::Statistic, 0.0), part("running_var", Role::Statistic, 1.0));
-        self.push(Op::BatchNorm { input, scale, shift, mean, variance })
-    }
-
-    pub fn linear(&mut self, name: &str, input: Node, from: usize, to: usize) -> Node {
-        let (weight, bias) = self.layer(name, &[to, from], Role::Outer, true);
-        self.push(Op::Linear { input, weight, bias })
-    }
-
-    pub fn unary(&mut self, function: Unary, input: Node) -> Node {
-        self.push(Op::Unary(function, input))
-    }
-
-    pub fn binary(&mut self, function: Binary, left: Node, right: Node) -> Node {
-        self.push(Op::Binary(function, left, right))
-    }
-
-    pub fn reshape(&mut self, input: Node, shape: &[usize]) -> Node {
-        self.push(Op::Reshape(input, shape.to_vec()))
-    }
-
-    pub fn gather(&mut self, input: Node, indices: impl IntoIterator<Item = usize>) -> Node {
-        self.push(Op::Gather(input, indices.into_iter().map(|index| index as i64).collect()))
     }
 }

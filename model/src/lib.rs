@@ -22,13 +22,14 @@ pub mod features;
 mod fold;
 pub mod graph;
 mod model;
+mod pth;
 pub mod score;
 pub mod tensor_file;
 #[cfg(feature = "torch")]
 pub mod torch;
 
-pub use architecture::{Architecture, Tower};
+pub use architecture::{Architecture, Design, Original, Tower};
 pub use array::Array;
 pub use device::DeviceChoice;
 pub use error::{Error, Result};
-pub use model::{FORMAT_VERSION, MODEL_FILE, Model, Provenance};
+pub use model::{FORMAT_VERSION, MODEL_FILE, Model, Provenance, STARTER};

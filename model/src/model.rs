@@ -3,19 +3,22 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
+use std::num::NonZeroU16;
 use std::path::Path;
 
 use rand::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
 
-use crate::graph::{Graph, Init, Role};
+use crate::graph::{Graph, Init, Role, Weight};
 use crate::tensor_file::{Arrays, Kind, could_begin};
-use crate::{Architecture, Array, Error, Result};
+use crate::{Architecture, Array, Error, Result, pth};
 
 /// The newest model format that this build reads, and the one it writes.
 pub const FORMAT_VERSION: u64 = 1;
 /// The model's name within a run folder.
 pub const MODEL_FILE: &str = "model.safetensors";
+/// The name of the network that ships with the toolkit.
+pub const STARTER: &str = "starter";
 
 const FILE: Kind = Kind { key: "chessmarro.model", version: FORMAT_VERSION };
 
@@ -57,22 +60,11 @@ impl Model {
     /// When a weight is missing, left over, of the wrong shape or not finite.
     pub fn new(architecture: Architecture, weights: Arrays, provenance: Provenance) -> Result<Self> {
         let graph = architecture.graph()?;
-        for wanted in graph.weights() {
-            let name = &wanted.name;
-            let problem = match weights.get(name) {
-                None => format!("{name} is missing"),
-                Some(array) if array.shape() != wanted.shape => {
-                    format!("{name} is {:?}, not {:?}", array.shape(), wanted.shape)
-                }
-                Some(array) if !array.values().iter().all(|value| value.is_finite()) => {
-                    format!("{name} is not finite")
-                }
-                Some(_) => continue,
-            };
-            return Err(Error::Weights(problem));
-        }
-        if let Some(extra) = weights.keys().find(|name| graph.weights().all(|wanted| wanted.name != **name)) {
-            return Err(Error::Weights(format!("{} has no place in it", extra.escape_debug())));
+        check_shapes(&graph, weights.iter().map(|(name, array)| (name.as_str(), array.shape())))?;
+        if let Some((name, _)) =
+            weights.iter().find(|(_, array)| !array.values().iter().all(|x| x.is_finite()))
+        {
+            return Err(Error::Weights(format!("{name} is not finite")));
         }
         Ok(Model { architecture, graph, weights, provenance })
     }
@@ -92,22 +84,52 @@ impl Model {
         Model::new(architecture, weights, Provenance::default())
     }
 
-    /// Reads a model file, or the model of a run folder.
+    /// Reads a model file, a run folder's model or a PyTorch state dict. [`STARTER`] names the network
+    /// that ships with the toolkit, unless there is a file of that name.
     pub fn load(path: &Path) -> Result<Self> {
-        let path = if path.is_dir() { path.join(MODEL_FILE) } else { path.to_owned() };
-        let read = || {
-            // Look at the start first, in case this is a dataset of many gigabytes.
-            let (mut file, mut bytes) = (File::open(&path)?, Vec::new());
-            file.by_ref().take(16).read_to_end(&mut bytes)?;
-            if could_begin(&bytes) {
-                file.read_to_end(&mut bytes)?;
-            }
-            Ok(bytes)
+        let file = if path.is_dir() { path.join(MODEL_FILE) } else { path.to_owned() };
+        if path == Path::new(STARTER) && !file.exists() {
+            return Model::from_bytes(include_bytes!("../starter.safetensors"));
+        }
+        Model::read(&file).map_err(|error| error.in_file(file))
+    }
+
+    fn read(path: &Path) -> Result<Self> {
+        // Look at the start first, in case this is a dataset of many gigabytes.
+        let (mut file, mut bytes) = (File::open(path).map_err(Error::Io)?, Vec::new());
+        file.by_ref().take(16).read_to_end(&mut bytes).map_err(Error::Io)?;
+        if could_begin(&bytes) {
+            file.read_to_end(&mut bytes).map_err(Error::Io)?;
+        } else if pth::could_begin(&bytes) {
+            return pth::read(path);
+        }
+        Model::from_bytes(&bytes)
+    }
+
+    /// The same weights, shown Black's positions mirrored or as they are.
+    ///
+    /// # Errors
+    /// Unless it is one of the original project's networks.
+    pub fn with_mirror(self, mirror: bool) -> Result<Self> {
+        let Architecture::Original(mut original) = self.architecture else {
+            return Err(Error::Setting("--mirror and --no-mirror are for the original project's networks"));
         };
-        read()
-            .map_err(Error::Io)
-            .and_then(|bytes| Model::from_bytes(&bytes))
-            .map_err(|error| error.in_file(path))
+        original.mirror = mirror;
+        Model::new(Architecture::Original(original), self.weights, self.provenance)
+    }
+
+    /// The same weights, assuming this rating where they are given none.
+    ///
+    /// # Errors
+    /// Unless the network is rating-aware.
+    pub fn with_rating(self, rating: NonZeroU16) -> Result<Self> {
+        match self.architecture {
+            Architecture::Tower(mut tower) if tower.rating > 0 => {
+                tower.rating = rating.get();
+                Model::new(Architecture::Tower(tower), self.weights, self.provenance)
+            }
+            _ => Err(Error::NotRatingAware),
+        }
     }
 
     /// Reads a model file's content.
@@ -122,6 +144,11 @@ impl Model {
             &Header { architecture: self.architecture.clone(), provenance: self.provenance.clone() },
             &self.weights,
         )
+    }
+
+    /// The content of a `.pth` file: its bare weights, as PyTorch saves a state dict.
+    pub fn to_state_dict(&self) -> Vec<u8> {
+        pth::write(self).expect("writing to memory")
     }
 
     /// Its shape.
@@ -144,4 +171,25 @@ impl Model {
         let trainable = self.graph.weights().filter(|weight| weight.role != Role::Statistic);
         trainable.map(|weight| weight.shape.iter().product::<usize>()).sum()
     }
+}
+
+/// Fails unless these are the names and the shapes of the graph's weights.
+pub(crate) fn check_shapes<'a>(
+    graph: &Graph,
+    found: impl Iterator<Item = (&'a str, &'a [usize])>,
+) -> Result<()> {
+    let mut found: BTreeMap<_, _> = found.collect();
+    for Weight { name, shape: wanted, .. } in graph.weights() {
+        match found.remove(name.as_str()) {
+            None => return Err(Error::Weights(format!("{name} is missing"))),
+            Some(shape) if shape != wanted => {
+                return Err(Error::Weights(format!("{name} is {shape:?}, not {wanted:?}")));
+            }
+            Some(_) => {}
+        }
+    }
+    found
+        .keys()
+        .next()
+        .map_or(Ok(()), |extra| Err(Error::Weights(format!("{} has no place in it", extra.escape_debug()))))
 }

@@ -48,7 +48,7 @@ impl Kind {
             Error::Damaged(problem.to_string())
         }
         if !could_begin(bytes) {
-            return Err(Error::Foreign("it is not a safetensors file"));
+            return Err(Error::Foreign("it is neither safetensors nor a PyTorch file"));
         }
         let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
         let header = metadata.metadata().as_ref().and_then(|entries| entries.get(self.key));

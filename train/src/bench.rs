@@ -8,7 +8,7 @@ use chessmarro_model::Model;
 use chessmarro_model::torch::{Device, Precision};
 use serde::Serialize;
 
-use crate::batch::Tensors;
+use crate::batch::{Needs, Tensors};
 use crate::config::Config;
 use crate::error::Result;
 use crate::step::Learner;
@@ -38,10 +38,10 @@ pub fn step_speed(
     device: &Device,
     duration: Duration,
 ) -> Result<StepSpeed> {
-    let mut learner =
-        Learner::new(&Model::random(config.architecture(), config.train.seed)?, config, device)?;
-    let handle = device.handle;
-    let pack = move |batch: Batch| Tensors::pack(&batch, handle);
+    let model = Model::random(config.architecture()?, config.train.seed)?;
+    let mut learner = Learner::new(&model, None, config, device)?;
+    let (needs, handle) = (Needs::of(model.graph()), device.handle);
+    let pack = move |batch: Batch| Tensors::pack(&batch, &needs, None, handle);
     let mut loader =
         Loader::start(&Split::of(dataset)?, config.train.batch_size, config.train.seed, 0, pack)?;
     let mut take_steps = |steps| -> Result<Duration> {
@@ -50,7 +50,7 @@ pub fn step_speed(
             let asked = Instant::now();
             let batch = loader.next().expect("the loader ends only after an error")??;
             waited += asked.elapsed();
-            learner.step(&batch, config.optimizer.learning_rate / 10.0)?;
+            learner.step(&batch, config.optimizer.learning_rate / 10.0, 0)?;
         }
         learner.take_loss()?;
         Ok(waited)

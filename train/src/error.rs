@@ -24,6 +24,8 @@ pub enum Error {
         "the loss stopped being finite by step {0}; the run folder keeps the last good model. Lower optimizer.learning_rate"
     )]
     Diverged(u64),
+    #[error("not even two positions at a time fit in memory ({0}); choose a smaller --config")]
+    OutOfMemory(chessmarro_model::Error),
 }
 
 impl From<tch::TchError> for Error {

@@ -1,21 +1,22 @@
-//! The run folder. Every file in it is replaced whole, so a kill at any moment leaves it usable.
+//! The run folder. Its files are replaced whole, so a kill at any moment leaves it usable.
 
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use chessmarro_data::atomic::{AtomicFile, IfExists, open_locked};
 use chessmarro_model::tensor_file::{Arrays, Kind};
 use chessmarro_model::{MODEL_FILE, Model};
-use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::metrics::Record;
+use crate::ledger::State;
 
 /// The fully resolved settings within a run folder.
 pub const CONFIG_FILE: &str = "config.toml";
 const METRICS_FILE: &str = "metrics.jsonl";
 const REPORT_FILE: &str = "report.html";
+const EVENTS_FILE: &str = "events.out.tfevents.0.chessmarro";
 const CHECKPOINT_FILE: &str = "checkpoints/last.safetensors";
 const LOCK_FILE: &str = ".lock";
 const CHECKPOINT: Kind = Kind { key: "chessmarro.checkpoint", version: 1 };
@@ -53,25 +54,11 @@ impl Start {
     }
 }
 
-/// All that a checkpoint keeps besides tensors.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct State {
-    pub config: Config,
-    pub training_positions: u64,
-    pub steps: u64,
-    /// On the clock, validation and saving included.
-    pub seconds: f64,
-    /// In steps alone, and the part of that spent waiting for the loader.
-    pub step_seconds: f64,
-    pub wait_seconds: f64,
-    pub history: Vec<Record>,
-    /// The record of the model that is saved as the best.
-    pub best: Option<Record>,
-}
-
 /// A run folder that this process alone is writing.
 pub(crate) struct Folder {
     path: PathBuf,
+    /// The bytes of events that this process has written.
+    events_len: usize,
     _lock: File,
 }
 
@@ -82,14 +69,14 @@ impl Folder {
         let lock = open_locked(&path.join(LOCK_FILE), path)?;
         if start == Start::Replace {
             // The checkpoint goes first, so that a kill here cannot leave it with no best model.
-            for name in [CHECKPOINT_FILE, METRICS_FILE, REPORT_FILE, MODEL_FILE] {
+            for name in [CHECKPOINT_FILE, METRICS_FILE, REPORT_FILE, EVENTS_FILE, MODEL_FILE] {
                 let file = path.join(name);
                 if file.exists() {
                     fs::remove_file(&file).map_err(Error::io(&file))?;
                 }
             }
         }
-        Ok(Folder { path: path.to_owned(), _lock: lock })
+        Ok(Folder { path: path.to_owned(), events_len: 0, _lock: lock })
     }
 
     fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
@@ -104,11 +91,23 @@ impl Folder {
         self.write(MODEL_FILE, model.to_bytes())
     }
 
-    pub fn write_history(&self, state: &State) -> Result<()> {
+    pub fn write_history(&mut self, state: &State, is_running: bool) -> Result<()> {
         let lines =
             state.history.iter().map(|record| serde_json::to_string(record).expect("plain data") + "\n");
         self.write(METRICS_FILE, lines.collect::<String>())?;
-        self.write(REPORT_FILE, crate::report::page(state))
+        self.write(REPORT_FILE, crate::report::page(state, is_running))?;
+        self.write_events(&crate::tensorboard::events(state))
+    }
+
+    /// TensorBoard keeps the file open, so after the first time it grows in place. A record that a
+    /// kill tears is passed over by TensorBoard, and is gone once the run resumes.
+    fn write_events(&mut self, events: &[u8]) -> Result<()> {
+        let (path, written) =
+            (self.path.join(EVENTS_FILE), std::mem::replace(&mut self.events_len, events.len()));
+        match File::options().append(true).open(&path) {
+            Ok(mut file) if written > 0 => file.write_all(&events[written..]).map_err(Error::io(path)),
+            _ => self.write(EVENTS_FILE, events),
+        }
     }
 
     pub fn write_checkpoint(&self, state: &State, arrays: &Arrays) -> Result<()> {

@@ -2,14 +2,16 @@
 
 use chessmarro_data::Row;
 use chessmarro_data::loader::Batch;
-use chessmarro_model::score::{Answer, Tally};
-use chessmarro_model::torch::{Mode, Network, array_of};
+use chessmarro_model::score::{self, Answer, Tally};
+use chessmarro_model::torch::Network;
 use serde::{Deserialize, Serialize};
 
-use crate::batch::Tensors;
+use crate::answers::outputs;
+use crate::batch::{Needs, Tensors};
 use crate::error::Result;
 
-/// Held-out scores, under the names that run files give them. One is `None` where no held-out position has what it needs.
+/// Held-out scores, under the names that run files give them. One is `None` where no
+/// held-out position has what it needs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Scores {
@@ -30,6 +32,29 @@ impl Scores {
     pub(crate) fn loss(&self) -> Option<f64> {
         self.val_log_loss.or(self.val_value_mse)
     }
+
+    pub(crate) fn named(&self) -> Vec<(&'static str, f64)> {
+        let all = [
+            ("val_top1", self.val_top1),
+            ("val_top3", self.val_top3),
+            ("val_top1_from_ply_10", self.val_top1_from_ply_10),
+            ("val_log_loss", self.val_log_loss),
+            ("val_value_mse", self.val_value_mse),
+        ];
+        all.into_iter().filter_map(|(name, score)| Some((name, score?))).collect()
+    }
+}
+
+impl From<score::Scores> for Scores {
+    fn from(scores: score::Scores) -> Self {
+        Scores {
+            val_top1: scores.top1,
+            val_top3: scores.top3,
+            val_top1_from_ply_10: scores.top1_from_ply_10,
+            val_log_loss: scores.log_loss,
+            val_value_mse: scores.value_mse,
+        }
+    }
 }
 
 /// One line of `metrics.jsonl`.
@@ -49,49 +74,44 @@ pub struct Record {
     pub scores: Scores,
 }
 
-/// The held-out positions, packed once.
+/// Positions to score on, packed once.
 pub(crate) struct Validation {
+    rows: Vec<Row>,
     batches: Vec<(Tensors, Vec<Answer>)>,
 }
 
 impl Validation {
-    pub fn new(rows: &[Row], batch_size: usize, device: tch::Device) -> Result<Self> {
+    pub fn new(rows: Vec<Row>, needs: &Needs, device: tch::Device) -> Result<Self> {
+        const BATCH_SIZE: usize = 1_024;
         let pack = |rows: &[Row]| {
             let batch = Batch::of_rows(rows)?;
             let answers = rows.iter().enumerate().map(|(i, row)| {
                 let (right, shares) = batch.answers(i, row);
                 Answer::new(right, shares, row.value, row.fen.ply())
             });
-            Ok((Tensors::pack(&batch, device)?.send(device)?, answers.collect()))
+            Ok((Tensors::pack(&batch, needs, None, device)?.send(device)?, answers.collect()))
         };
-        Ok(Validation { batches: rows.chunks(batch_size).map(pack).collect::<Result<_>>()? })
+        Ok(Validation { batches: rows.chunks(BATCH_SIZE).map(pack).collect::<Result<_>>()?, rows })
+    }
+
+    pub fn rows(&self) -> &[Row] {
+        &self.rows
     }
 
     pub fn positions(&self) -> usize {
-        self.batches.iter().map(|(_, answers)| answers.len()).sum()
+        self.rows.len()
     }
 
-    /// Scores in 32 bits, as the saved model will be run.
-    pub fn score(&self, network: &Network) -> Result<Scores> {
-        let _no_gradients = tch::no_grad_guard();
+    /// Scores in 32 bits, as the saved model will be run, and `at_once` positions at a time.
+    pub fn score(&self, network: &Network, at_once: usize) -> Result<score::Scores> {
         let mut tally = Tally::default();
         for (batch, answers) in &self.batches {
-            let outputs = network.forward_packed(&batch.bytes, Mode::Infer)?;
-            let (logits, values) =
-                (array_of(&batch.log_policy(&outputs.policy)?)?, array_of(&outputs.value)?);
-            for ((logits, &value), answer) in
-                logits.values().chunks(logits.shape()[1]).zip(values.values()).zip(answers)
-            {
-                tally.add(logits, value, answer);
+            for (part, answers) in batch.parts(at_once).zip(answers.chunks(at_once)) {
+                for ((logits, value), answer) in outputs(network, &part?)?.into_iter().zip(answers) {
+                    tally.add(&logits, value, answer);
+                }
             }
         }
-        let scores = tally.scores();
-        Ok(Scores {
-            val_top1: scores.top1,
-            val_top3: scores.top3,
-            val_top1_from_ply_10: scores.top1_from_ply_10,
-            val_log_loss: scores.log_loss,
-            val_value_mse: scores.value_mse,
-        })
+        Ok(tally.scores())
     }
 }

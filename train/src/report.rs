@@ -1,12 +1,15 @@
-//! `report.html`: a run's curves on one self-contained page.
+//! `report.html`: a run's curves and some of its predictions, on one self-contained page.
 
 use chessmarro_data::page::{self, Page};
+use chessmarro_data::parse_fen;
 
-use crate::folder::State;
+use crate::ledger::State;
 use crate::metrics::Record;
+use crate::watch::Watched;
 
 type Series = (&'static str, fn(&Record) -> Option<f64>);
 
+const RELOAD_SECONDS: u32 = 30;
 const CURVES: [Series; 5] = [
     ("Held-out top-1 (%)", |record| record.scores.val_top1.map(|share| 100.0 * share)),
     ("Held-out top-3 (%)", |record| record.scores.val_top3.map(|share| 100.0 * share)),
@@ -15,14 +18,16 @@ const CURVES: [Series; 5] = [
     ("Training loss", |record| Some(record.loss)),
 ];
 
-pub(crate) fn page(state: &State) -> String {
-    let mut page = Page::new("Training run");
+pub(crate) fn page(state: &State, is_running: bool) -> String {
+    let mut page =
+        if is_running { Page::reloading("Training run", RELOAD_SECONDS) } else { Page::new("Training run") };
     let positions = state.steps * state.config.train.batch_size.get() as u64;
     page.paragraph(&format!(
-        "{} steps over {} positions in {:.0} seconds.",
+        "{} steps over {} positions in {:.0} seconds{}.",
         page::count(state.steps),
         page::count(positions),
-        state.seconds
+        state.seconds,
+        if is_running { " so far" } else { "" }
     ));
     if let Some(best) = &state.best {
         let top1 = best.scores.val_top1.map(|share| format!(", with {:.1}% top-1", 100.0 * share));
@@ -37,6 +42,20 @@ pub(crate) fn page(state: &State) -> String {
             state.history.iter().filter_map(|record| Some((record.step as f64, read(record)?))).collect();
         page.curve(title, "step", &points);
     }
+    if !state.history.is_empty() {
+        let steps: Vec<_> = state.history.iter().map(|record| page::count(record.step)).collect();
+        page.frames("What it would play, by step", &steps);
+        state.watched.iter().for_each(|watched| draw(&mut page, watched));
+    }
     page.listing("Settings", &state.config.to_toml());
     page.finish()
+}
+
+fn draw(page: &mut Page, watched: &Watched) {
+    let Ok(position) = parse_fen(&watched.fen) else { return };
+    let moves = |shares: &Vec<(String, f32)>| {
+        shares.iter().filter_map(|(uci, share)| Some((uci.parse().ok()?, *share))).collect()
+    };
+    let played = watched.played.as_ref().and_then(|uci| uci.parse().ok());
+    page.board(&position, played, &watched.predictions.iter().map(moves).collect::<Vec<_>>());
 }

@@ -10,13 +10,17 @@ pub(crate) struct Budget {
 }
 
 impl Budget {
-    pub fn of(config: &TrainConfig, positions_per_epoch: u64) -> Self {
-        let by_epochs =
-            (config.epochs * positions_per_epoch as f64 / config.batch_size.get() as f64).ceil() as u64;
+    pub fn of(config: &TrainConfig, positions_per_epoch: f64) -> Self {
+        let by_epochs = (config.epochs * positions_per_epoch / config.batch_size.get() as f64).ceil() as u64;
+        let by_epochs = if by_epochs > 0 { by_epochs.max(config.least_steps) } else { 0 };
         Budget {
             steps: [config.steps, by_epochs].into_iter().filter(|&steps| steps > 0).min(),
             seconds: (config.seconds > 0.0).then_some(config.seconds),
         }
+    }
+
+    pub fn steps(self) -> Option<u64> {
+        self.steps
     }
 
     /// The share that is spent, from 0 to 1.
@@ -26,9 +30,9 @@ impl Budget {
     }
 }
 
-/// A straight line up to the peak, and another down to 0 at the end.
+/// A straight line up to the peak, a plateau, and a line down to 0 at the end.
 pub(crate) fn learning_rate(config: &OptimizerConfig, spent: f64) -> f64 {
-    let share =
-        if spent < config.warmup { spent / config.warmup } else { (1.0 - spent) / (1.0 - config.warmup) };
-    config.learning_rate * share
+    let (rising, falling) = (spent / config.warmup, (1.0 - spent) / (1.0 - config.warmup) / config.decay);
+    // A phase of no length gives infinity or NaN, and `min` passes over both.
+    config.learning_rate * rising.min(falling).min(1.0)
 }

@@ -14,12 +14,13 @@ use super::train::Settings;
 use super::{OnDevice, training};
 use crate::console::Console;
 use crate::data::Reading;
+use crate::models::Loading;
 
 const BATCH_SIZES: [usize; 3] = [1, 16, 256];
 
 #[derive(Args)]
 pub struct Bench {
-    /// A model file or a run folder [default: an untrained network of 4 blocks × 48 channels]
+    /// A model file, a run folder, a .pth or starter [default: an untrained network of 4 blocks × 48 channels]
     #[arg(conflicts_with_all = ["train", "config", "set"])]
     model: Option<PathBuf>,
     /// Time the training step on this data, instead of inference
@@ -32,6 +33,8 @@ pub struct Bench {
     time: Duration,
     #[command(flatten)]
     on: OnDevice,
+    #[command(flatten)]
+    loading: Loading,
 }
 
 impl Bench {
@@ -45,8 +48,11 @@ impl Bench {
             self.settings.config.is_none() && self.settings.set.is_empty(),
             "--config and --set go with --train DATA"
         );
-        let untrained = || Model::random(Architecture::Tower(Tower::new(4, 48)), 0);
-        let runner = self.on.load(&self.model.as_deref().map_or_else(untrained, Model::load)?, console)?;
+        let untrained = || Ok(Model::random(Architecture::Tower(Tower::new(4, 48)), 0)?);
+        let runner = self.on.load(
+            &self.model.as_deref().map_or_else(untrained, |path| self.loading.load(path, console))?,
+            console,
+        )?;
         let speeds = BATCH_SIZES
             .into_iter()
             .map(|batch| bench::inference(&runner, batch, self.time))

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use chessmarro_infer::probe;
-use chessmarro_model::Model;
 use clap::Args;
 
 use super::{OnDevice, training};
 use crate::console::Console;
+use crate::models::Loading;
 
 #[derive(Args)]
 pub struct Doctor {
@@ -15,6 +15,8 @@ pub struct Doctor {
     model: Option<PathBuf>,
     #[command(flatten)]
     on: OnDevice,
+    #[command(flatten)]
+    loading: Loading,
 }
 
 impl Doctor {
@@ -25,7 +27,7 @@ impl Doctor {
         (json["version"], json["threads"], json["cpu_features"]) =
             (env!("CARGO_PKG_VERSION").into(), threads.into(), features.into());
         if let Some(path) = &self.model {
-            let model = Model::load(path)?;
+            let model = self.loading.load(path, console)?;
             let runner = self.on.load(&model, console)?;
             let (device, error) = (runner.device().to_string(), probe::max_error(&model, &runner)?);
             text += &format!("{} on {device}: within {error:.1e} of the plain computation\n", path.display());

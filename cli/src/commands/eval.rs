@@ -5,7 +5,6 @@ use std::path::PathBuf;
 
 use chessmarro_data::page::count;
 use chessmarro_infer::eval::Suite;
-use chessmarro_model::Model;
 use chessmarro_model::score::Scores;
 use clap::Args;
 use serde::Serialize;
@@ -14,10 +13,11 @@ use serde_json::json;
 use super::OnDevice;
 use crate::console::{Console, decimal, percent};
 use crate::data::Reading;
+use crate::models::Loading;
 
 #[derive(Args)]
 pub struct Eval {
-    /// Model files or run folders
+    /// Model files, run folders, .pth files or starter
     #[arg(value_name = "MODEL", required = true)]
     models: Vec<PathBuf>,
     /// A dataset, or anything that `prepare` reads; may be repeated
@@ -30,6 +30,8 @@ pub struct Eval {
     on: OnDevice,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    loading: Loading,
 }
 
 #[derive(Serialize)]
@@ -41,13 +43,15 @@ struct Entry {
 
 impl Eval {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
-        let models = self.models.iter().map(|path| Model::load(path)).collect::<Result<Vec<_>, _>>()?;
+        let models =
+            self.models.iter().map(|path| self.loading.load(path, console)).collect::<Result<Vec<_>, _>>()?;
         let data = self.reading.open(&self.suites, console)?;
         let suite = if self.held_out {
             Suite::held_out(data.dataset.clone())?
         } else {
             Suite::whole(data.dataset.clone())
         };
+        let suite = if self.loading.elo.is_some() { suite.without_ratings() } else { suite };
         let (mut results, mut device) = (Vec::new(), self.on.device);
         for (path, model) in self.models.iter().zip(&models) {
             let (runner, bar) = (self.on.load(model, console)?, console.bar("scoring"));

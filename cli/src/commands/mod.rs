@@ -31,11 +31,13 @@ pub enum Command {
     Label(label::Label),
     /// Train a network
     Train(train::Train),
+    /// Teach a trained network a class's games or solutions
+    Finetune(train::Finetune),
     /// Score networks on a set of positions
     Eval(eval::Eval),
     /// Show a network's move, value and policy for a position
     Predict(predict::Predict),
-    /// Write a network as ONNX or TorchScript
+    /// Write a network as ONNX, TorchScript or a PyTorch state dict
     Export(export::Export),
     /// Measure this machine's speed
     Bench(bench::Bench),
@@ -55,6 +57,7 @@ impl Command {
             Command::Encode(command) => command.run(console),
             Command::Label(command) => command.run(console),
             Command::Train(command) => training::train(&command, console),
+            Command::Finetune(command) => training::finetune(&command, console),
             Command::Eval(command) => command.run(console),
             Command::Predict(command) => command.run(console),
             Command::Export(command) => command.run(console),

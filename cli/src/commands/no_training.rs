@@ -8,11 +8,15 @@ use chessmarro_infer::Error::NoTorch;
 use serde_json::{Value, json};
 
 use super::OnDevice;
-use super::train::{Settings, Train};
+use super::train::{Finetune, Settings, Train};
 use crate::console::Console;
 
 pub fn train(_: &Train, _: &Console) -> Result<()> {
     Err(NoTorch("training".to_owned()).into())
+}
+
+pub fn finetune(_: &Finetune, _: &Console) -> Result<()> {
+    Err(NoTorch("fine-tuning".to_owned()).into())
 }
 
 pub(super) fn step_speed(_: &Dataset, _: &Settings, _: OnDevice, _: Duration) -> Result<(Value, String)> {

@@ -2,30 +2,32 @@
 
 use std::path::PathBuf;
 
-use chessmarro_model::Model;
 use clap::Args;
 use serde_json::{Map, json};
 use shakmaty::san::SanPlus;
 
 use super::{Fen, OnDevice};
 use crate::console::Console;
+use crate::models::Loading;
 
 const MOVES_SHOWN: usize = 8;
 
 #[derive(Args)]
 pub struct Predict {
-    /// A model file or a run folder
+    /// A model file, a run folder, a .pth or starter
     model: PathBuf,
     #[command(flatten)]
     fen: Fen,
     #[command(flatten)]
     on: OnDevice,
+    #[command(flatten)]
+    loading: Loading,
 }
 
 impl Predict {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
         let position = self.fen.position()?;
-        let runner = self.on.load(&Model::load(&self.model)?, console)?;
+        let runner = self.on.load(&self.loading.load(&self.model, console)?, console)?;
         let prediction = runner.predict(&position)?;
         let best = prediction.policy.first().map(|(uci, _)| uci.to_string());
         let mut text = format!(

@@ -1,4 +1,4 @@
-//! The arguments of `chessmarro train`. Every build has them; `training` runs them.
+//! The arguments of `chessmarro train` and `finetune`. Every build has them; `training` runs them.
 
 #![cfg_attr(not(feature = "torch"), allow(dead_code))]
 
@@ -10,6 +10,23 @@ use clap::Args;
 
 use super::OnDevice;
 use crate::data::{Force, Reading};
+use crate::models::Loading;
+
+#[derive(Args)]
+pub struct Finetune {
+    /// The network to start from: a model file, a run folder, a .pth or starter
+    pub(super) model: PathBuf,
+    /// Data to mix in against forgetting [default: the network's games against itself]
+    #[arg(long, value_name = "DATA")]
+    pub(super) replay: Option<OsString>,
+    /// Games to measure general play on [default: those that --replay holds out, or engine games]
+    #[arg(long, value_name = "DATA")]
+    pub(super) general: Option<OsString>,
+    #[command(flatten)]
+    pub(super) run: Train,
+    #[command(flatten)]
+    pub(super) loading: Loading,
+}
 
 #[derive(Args)]
 pub struct Train {
@@ -33,6 +50,12 @@ pub struct Train {
     /// Decides the first weights and the order of the data
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(0..))]
     pub(super) seed: Option<i64>,
+    /// Draw from each DATA in these proportions, as in 9,1 [default: by their sizes]
+    #[arg(long, value_name = "WEIGHTS", value_delimiter = ',', value_parser = parse_weight)]
+    pub(super) mix: Vec<f64>,
+    /// Also learn from this network's answers
+    #[arg(long, value_name = "MODEL")]
+    pub(super) teacher: Option<PathBuf>,
     /// Go on from the run's last checkpoint
     #[arg(long, conflicts_with = "force")]
     pub(super) resume: bool,
@@ -44,9 +67,14 @@ pub struct Train {
     pub(super) reading: Reading,
 }
 
+fn parse_weight(text: &str) -> Result<f64, &'static str> {
+    let weight = text.trim().parse().ok().filter(|weight| (1e-6..=1e6).contains(weight));
+    weight.ok_or("give numbers above 0, such as 9,1")
+}
+
 #[derive(Args)]
 pub(super) struct Settings {
-    /// A preset (tiny, small, medium, large) or a TOML file [default: by device and time]
+    /// A preset (tiny, small, medium, large, chessmarro-6, chessmarro-12) or a TOML file [default: by device and time]
     #[arg(long, value_name = "NAME|FILE")]
     pub config: Option<PathBuf>,
     /// Change one setting, as in model.channels=64; may be repeated

@@ -105,7 +105,7 @@ pub(crate) struct Columns {
     pub value: Option<PrimitiveArray<Float32Type>>,
     pub fold: Option<PrimitiveArray<Int8Type>>,
     game: Option<PrimitiveArray<Int64Type>>,
-    result: Option<PrimitiveArray<Int8Type>>,
+    pub result: Option<PrimitiveArray<Int8Type>>,
     rating: Option<PrimitiveArray<Int32Type>>,
     plies_to_mate: Option<PrimitiveArray<Int32Type>>,
     pub weight: Option<PrimitiveArray<Float32Type>>,
@@ -164,6 +164,10 @@ impl Columns {
         fold.filter(|&fold| fold < super::FOLDS).ok_or_else(|| "a row has no fold".to_owned())
     }
 
+    pub fn rating(&self, i: usize) -> Option<u16> {
+        number_at(&self.rating, i)?.try_into().ok()
+    }
+
     pub fn played(&self, i: usize) -> Result<Option<UciMove>, String> {
         let parse =
             |text: &str| text.parse().map_err(|_| format!("\"{}\" is not a move", text.escape_debug()));
@@ -189,7 +193,7 @@ impl Columns {
         row.value = value;
         row.game = number_at(&self.game, i);
         row.result = number_at(&self.result, i).map(i8::signum);
-        row.rating = number_at(&self.rating, i).and_then(|rating| rating.try_into().ok());
+        row.rating = self.rating(i);
         row.plies_to_mate = number_at(&self.plies_to_mate, i).and_then(|plies| plies.try_into().ok());
         let count = number_at(&self.count, i).and_then(|count| count.try_into().ok());
         if weight.is_some() || count.is_some() || self.has_details(i) {

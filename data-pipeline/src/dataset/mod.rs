@@ -14,6 +14,7 @@ use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReader
 pub use row::{Details, FOLDS, Row};
 
 use crate::error::{AtPath, Error, Result};
+use crate::fen::Phase;
 use crate::input::files_in;
 use crate::parallel::map_ordered;
 
@@ -75,9 +76,50 @@ impl Dataset {
         map_ordered(self.groups.to_vec(), |group| group.rows(|_| true))
     }
 
+    /// At most `most` rows from all over the dataset, the same on every call.
+    pub fn sample(&self, most: usize) -> Result<Vec<Row>> {
+        const MOST_GROUPS: usize = 8;
+        let chosen: Vec<_> =
+            self.groups.iter().step_by(self.groups.len().div_ceil(MOST_GROUPS).max(1)).cloned().collect();
+        let available = chosen.iter().map(|group| group.rows.len()).sum();
+        let rows = map_ordered(chosen, |group| group.rows(|_| true));
+        spread(rows, |_| true, most, available)
+    }
+
+    /// Whether a network could learn from it how to start a game. Puzzles and the last moves before
+    /// a mate do not teach that, even where they come early.
+    pub fn has_openings(&self) -> Result<bool> {
+        let rows = self.sample(2_000)?;
+        let openings = rows.iter().filter(|row| {
+            row.fen.phase() == Phase::Opening
+                && row.details().themes.is_none()
+                && row.plies_to_mate.is_none_or(|plies| plies > 40)
+        });
+        Ok(100 * openings.count() >= rows.len())
+    }
+
     pub(crate) fn groups(&self) -> &[Group] {
         &self.groups
     }
+}
+
+/// Takes `most` of the `available` rows that `counts` accepts, evenly.
+pub(crate) fn spread(
+    groups: impl Iterator<Item = Result<Vec<Row>>>,
+    counts: fn(&Row) -> bool,
+    most: usize,
+    available: usize,
+) -> Result<Vec<Row>> {
+    let (mut rows, mut seen) = (Vec::new(), 0);
+    for group in groups {
+        for row in group?.into_iter().filter(counts) {
+            seen += 1;
+            if rows.len() < seen * most.min(available) / available {
+                rows.push(row);
+            }
+        }
+    }
+    Ok(rows)
 }
 
 fn groups_of(path: &Path) -> Result<Vec<Group>> {

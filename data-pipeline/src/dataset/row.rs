@@ -111,6 +111,11 @@ impl Row {
         self.played.is_some() || self.value.is_some()
     }
 
+    /// The rating, unless it is a puzzle's.
+    pub fn player_rating(&self) -> Option<u16> {
+        self.rating.filter(|_| self.details().themes.is_none())
+    }
+
     /// The moves that count as right.
     pub fn right_moves(&self) -> &[UciMove] {
         match self.details().best.as_slice() {

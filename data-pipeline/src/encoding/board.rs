@@ -47,6 +47,18 @@ impl Bitboards {
         }
     }
 
+    /// With left and right swapped, which means the same game only once nobody can castle.
+    pub fn flipped(&self) -> Option<Self> {
+        let flip = |squares: u64| squares.reverse_bits().swap_bytes();
+        let en_passant = self.en_passant.map(Square::flip_horizontal);
+        (self.castling == 0).then(|| Bitboards {
+            roles: self.roles.map(flip),
+            white: flip(self.white),
+            en_passant,
+            ..*self
+        })
+    }
+
     /// Reads a FEN that we wrote, by table and with no branch for each square.
     pub fn from_stored_fen(fen: &[u8]) -> Option<Self> {
         let (placement, rest) = fen.split_at(memchr::memchr(b' ', fen)?);

@@ -96,6 +96,13 @@ pub fn policy_index(played: UciMove) -> Option<u16> {
     Some(u16::from(CODES[file][rank]?) * 64 + u16::from(from.flip_vertical()))
 }
 
+/// The index of the same move with left and right swapped.
+pub(crate) fn flipped_index(index: u16) -> u16 {
+    let code = index / 64;
+    let direction = if usize::from(code) < FIRST_KNIGHT_CODE { 8 - code % 8 } else { 7 - code % 8 };
+    (code / 8 * 8 + direction % 8) * 64 + ((index % 64) ^ 7)
+}
+
 /// The legal move with a policy index. A pawn promotes to a queen.
 pub fn move_at(position: &Chess, index: u16) -> Option<UciMove> {
     let is_it = |uci: &UciMove| {

@@ -124,7 +124,7 @@ pub fn inspect(dataset: &Dataset, progress: &mut dyn FnMut(Progress) -> ControlF
         report.results,
         report.mates,
     ] = Topic::ALL.map(of);
-    report.warnings = report.warnings();
+    report.warnings = report.warnings(dataset.has_openings()?);
     Ok(report)
 }
 
@@ -169,21 +169,20 @@ impl Report {
         page.finish()
     }
 
-    fn warnings(&self) -> Vec<String> {
+    fn warnings(&self, has_openings: bool) -> Vec<String> {
         let share = |part: u64, whole: u64| part as f64 / whole.max(1) as f64;
         let [unlabelled, value_only, move_only] =
             [0, 1, 2].map(|bin| self.labels.count_of(&Topic::Label.label(bin)));
         let valued: u64 = self.values.0.iter().map(|(_, count)| count).sum();
         let is_one_value =
             valued >= 100 && self.values.0.iter().any(|&(_, count)| share(count, valued) > 0.95);
-        let openings = self.phases.count_of(&Topic::Phase.label(0));
         let checks = [
             (unlabelled > 0, format!("{} rows have no move and no value; `chessmarro label` adds them", count(unlabelled))),
             (value_only > 0 && value_only + unlabelled == self.positions, "no row has a move, so only the value head can learn".to_owned()),
             (move_only > 0 && valued == 0, "no row has a value, so only the policy head can learn".to_owned()),
             (is_one_value, "nearly all values are alike, so the value head will learn little".to_owned()),
             (self.validation_positions < 500, format!("only {} positions are held out, so scores will be noisy", self.validation_positions)),
-            (share(openings, self.positions) < 0.01, "there are almost no openings, so a network will not know how to start a game".to_owned()),
+            (!has_openings, "there are almost no openings, so a network will not know how to start a game".to_owned()),
             (share(self.duplicates, self.positions) > 0.3, "many rows repeat a position; `prepare --dedupe` merges them".to_owned()),
             (share(self.leaked_positions, self.validation_positions) > 0.3, "many held-out positions are also trained on, so scores will flatter; `prepare --dedupe` removes them".to_owned()),
             (self.leaked_games > 0, format!("{} games are on both sides of the split; drop the fold column and run `prepare` again", count(self.leaked_games))),

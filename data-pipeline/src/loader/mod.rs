@@ -1,18 +1,22 @@
 //! Shuffled training batches, made ahead of the step on worker threads.
 
+mod mix;
 mod sample;
 mod shuffle;
 mod split;
 
 use std::num::NonZeroUsize;
+use std::ops::Range;
 use std::sync::Arc;
 use std::thread;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
+pub use mix::Mix;
 pub use sample::Batch;
 use sample::Sample;
 use shuffle::Window;
 pub use split::Split;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::error::Result;
 use crate::parallel::Ordered;
@@ -35,20 +39,21 @@ impl<T: Send + 'static> Loader<T> {
     /// # Errors
     /// When there is nothing to train on.
     pub fn start(
-        split: &Split,
+        mix: impl Into<Mix>,
         batch_size: NonZeroUsize,
         seed: u64,
         skip: u64,
         finish: impl Fn(Batch) -> T + Send + Sync + 'static,
     ) -> Result<Self> {
-        let split = split.clone().checked()?;
-        // With no slot in the channel, one window is in use while the next is decoded.
-        let (window_sender, windows) = bounded(0);
-        thread::spawn(move || {
-            shuffle::windows(split, seed, skip).try_for_each(|window| window_sender.send(window).ok())
-        });
+        let mix = mix.into();
+        let (weights, mut streams) = (mix.weights(), Vec::new());
+        for ((split, _), skip) in mix.sources.into_iter().zip(mix::drawn(&weights, skip)) {
+            streams.push(Stream::start(split.checked()?, seed, skip));
+        }
+        let flip_seed = mix.mirror.then_some(seed);
+        let dealer = Dealer { streams, weights, batch_size: batch_size.get(), dealt: skip, flip_seed };
         let (job_sender, jobs) = bounded(2);
-        thread::spawn(move || deal(&windows, batch_size.get(), Arc::new(finish), &job_sender));
+        thread::spawn(move || dealer.deal(Arc::new(finish), &job_sender));
         Ok(Loader { jobs, ready: Vec::new().into_iter() })
     }
 }
@@ -67,44 +72,106 @@ impl<T> Iterator for Loader<T> {
     }
 }
 
-/// Cuts windows into jobs until the loader is dropped or a window fails.
-fn deal<T: Send + 'static>(
-    windows: &Receiver<Result<Window>>,
-    batch_size: usize,
-    finish: Arc<impl Fn(Batch) -> T + Send + Sync + 'static>,
-    done: &Sender<Result<Vec<T>>>,
-) -> Option<()> {
-    let job_size = POSITIONS_PER_JOB.next_multiple_of(batch_size);
-    let mut jobs = Ordered::new();
-    // The stretches of windows that the next job takes, and their total length.
-    let (mut stretches, mut dealt) = (Vec::new(), 0);
-    loop {
-        let window = match windows.recv().ok()? {
-            Ok(window) => Arc::new(window),
-            Err(error) => return done.send(Err(error)).ok(),
-        };
-        let mut start = 0;
-        while start < window.order.len() {
-            let end = window.order.len().min(start + job_size - dealt);
-            stretches.push((window.clone(), start..end));
-            dealt = (dealt + end - start) % job_size;
-            start = end;
-            if dealt == 0 {
-                let (stretches, finish) = (std::mem::take(&mut stretches), finish.clone());
-                let job = move || {
-                    // Gathering first lets the cache misses overlap, which encoding would prevent.
-                    let mut samples: Vec<Sample> = Vec::with_capacity(job_size);
-                    for (window, stretch) in stretches {
-                        let pick =
-                            |&(group, row): &(u32, u32)| window.groups[group as usize][row as usize].clone();
-                        samples.extend(window.order[stretch].iter().map(pick));
-                    }
-                    samples.chunks(batch_size).map(|samples| Batch::of(samples).map(&*finish)).collect()
-                };
-                if let Some(batches) = jobs.push(job) {
-                    done.send(batches).ok()?;
+/// Some of a window's order.
+type Stretch = (Arc<Window>, Range<usize>);
+
+/// One dataset's shuffled rows.
+struct Stream {
+    windows: Receiver<Result<Window>>,
+    /// What is left of the window in use.
+    left: Option<Stretch>,
+}
+
+impl Stream {
+    fn start(split: Split, seed: u64, skip: u64) -> Self {
+        // With no slot in the channel, one window is in use while the next is decoded.
+        let (sender, windows) = bounded(0);
+        thread::spawn(move || {
+            shuffle::windows(split, seed, skip).try_for_each(|window| sender.send(window).ok())
+        });
+        Stream { windows, left: None }
+    }
+
+    fn take(&mut self, mut count: usize, stretches: &mut Vec<Stretch>) -> Result<()> {
+        while count > 0 {
+            let (window, rows) = match self.left.take() {
+                Some(left) => left,
+                None => {
+                    let window = self.windows.recv().expect("windows never end")?;
+                    let rows = 0..window.order.len();
+                    (Arc::new(window), rows)
                 }
+            };
+            let end = rows.end.min(rows.start + count);
+            count -= end - rows.start;
+            self.left = (end < rows.end).then(|| (window.clone(), end..rows.end));
+            stretches.push((window, rows.start..end));
+        }
+        Ok(())
+    }
+}
+
+/// Cuts the streams into jobs.
+struct Dealer {
+    streams: Vec<Stream>,
+    weights: Vec<f64>,
+    batch_size: usize,
+    /// The place in the series.
+    dealt: u64,
+    flip_seed: Option<u64>,
+}
+
+impl Dealer {
+    /// Goes on until the loader is dropped or a window fails.
+    fn deal<T: Send + 'static>(
+        mut self,
+        finish: Arc<impl Fn(Batch) -> T + Send + Sync + 'static>,
+        done: &Sender<Result<Vec<T>>>,
+    ) -> Option<()> {
+        let (batch_size, flip_seed, mut jobs) = (self.batch_size, self.flip_seed, Ordered::new());
+        loop {
+            let (first, finish) = (self.dealt, finish.clone());
+            let stretches = match self.next_stretches() {
+                Ok(stretches) => stretches,
+                Err(error) => return done.send(Err(error)).ok(),
+            };
+            let job = move || {
+                let samples = gather(stretches);
+                let batches =
+                    samples.chunks(batch_size).zip((first..).step_by(batch_size)).map(|(samples, first)| {
+                        let coin = |i: usize, seed| {
+                            xxh3_64_with_seed(&(first + i as u64).to_le_bytes(), seed) & 1 == 1
+                        };
+                        Batch::of(samples, |i| flip_seed.is_some_and(|seed| coin(i, seed))).map(&*finish)
+                    });
+                batches.collect()
+            };
+            if let Some(batches) = jobs.push(job) {
+                done.send(batches).ok()?;
             }
         }
     }
+
+    fn next_stretches(&mut self) -> Result<Vec<Stretch>> {
+        let mut stretches = Vec::new();
+        for _ in 0..POSITIONS_PER_JOB.div_ceil(self.batch_size) {
+            let before = mix::drawn(&self.weights, self.dealt);
+            self.dealt += self.batch_size as u64;
+            let counts = mix::drawn(&self.weights, self.dealt).into_iter().zip(before);
+            for (stream, (after, before)) in self.streams.iter_mut().zip(counts) {
+                stream.take((after - before) as usize, &mut stretches)?;
+            }
+        }
+        Ok(stretches)
+    }
+}
+
+/// Gathering first lets the cache misses overlap, which encoding would prevent.
+fn gather(stretches: Vec<Stretch>) -> Vec<Sample> {
+    let mut samples = Vec::with_capacity(stretches.iter().map(|(_, rows)| rows.len()).sum());
+    for (window, rows) in stretches {
+        let pick = |&(group, row): &(u32, u32)| window.groups[group as usize][row as usize].clone();
+        samples.extend(window.order[rows].iter().map(pick));
+    }
+    samples
 }

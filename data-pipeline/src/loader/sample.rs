@@ -1,10 +1,12 @@
 //! Rows reduced to what a network learns from.
 
+use std::sync::Arc;
+
 use shakmaty::uci::UciMove;
 
 use crate::dataset::Row;
-use crate::dataset::columns::{Columns, text_at};
-use crate::encoding::{Bitboards, Planes, policy_index};
+use crate::dataset::columns::{Columns, number_at, text_at};
+use crate::encoding::{Bitboards, Planes, flipped_index, policy_index};
 
 /// A row held small, for the shuffle window. Its planes are made when its batch is.
 #[derive(Clone, Debug)]
@@ -13,13 +15,41 @@ pub(super) struct Sample {
     target: Target,
     value: Option<f32>,
     weight: f32,
+    rating: Option<u16>,
+    result: Option<i8>,
 }
 
 #[derive(Clone, Debug)]
 enum Target {
     None,
     One(u16),
-    Shares(std::sync::Arc<Vec<(u16, f32)>>),
+    Several(Arc<Lists>),
+}
+
+#[derive(Debug)]
+struct Lists {
+    shares: Vec<(u16, f32)>,
+    values: Vec<(u16, f32)>,
+}
+
+/// A list of moves, with a number each, for every position.
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Ragged {
+    entries: Vec<(u16, f32)>,
+    ends: Vec<usize>,
+}
+
+impl Ragged {
+    fn push(&mut self, list: &[(u16, f32)], flip: bool) {
+        self.entries.extend(
+            list.iter().map(|&(index, number)| (if flip { flipped_index(index) } else { index }, number)),
+        );
+        self.ends.push(self.entries.len());
+    }
+
+    fn get(&self, i: usize) -> &[(u16, f32)] {
+        &self.entries[i.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[i]]
+    }
 }
 
 fn index_of(uci: UciMove) -> Result<u16, String> {
@@ -32,7 +62,19 @@ fn board_of(fen: &str) -> Result<Bitboards, String> {
 
 impl Sample {
     /// The columns that [`Sample::read`] looks at.
-    pub const COLUMNS: [&str; 7] = ["fen", "move", "value", "fold", "weight", "policy", "best"];
+    pub const COLUMNS: [&str; 11] = [
+        "fen",
+        "move",
+        "value",
+        "fold",
+        "result",
+        "rating",
+        "weight",
+        "policy",
+        "move_values",
+        "best",
+        "themes",
+    ];
 
     pub fn read(columns: &Columns, i: usize) -> Result<Self, String> {
         if columns.has_details(i) {
@@ -44,21 +86,27 @@ impl Sample {
             target: columns.played(i)?.map(index_of).transpose()?.map_or(Target::None, Target::One),
             value,
             weight: weight.unwrap_or(1.0),
+            rating: columns.rating(i),
+            result: number_at(&columns.result, i).map(i8::signum),
         })
     }
 
     fn of(row: &Row) -> Result<Self, String> {
-        let shares = row.policy_target().map(|(uci, share)| Ok((index_of(uci)?, share)));
-        let shares = shares.collect::<Result<Vec<_>, String>>()?;
+        let indexed = |(uci, number)| Ok((index_of(uci)?, number));
+        let shares = row.policy_target().map(indexed).collect::<Result<Vec<_>, String>>()?;
+        let values =
+            row.details().move_values.iter().copied().map(indexed).collect::<Result<Vec<_>, String>>()?;
         Ok(Sample {
             board: board_of(row.fen.as_str())?,
             target: match shares[..] {
                 [] => Target::None,
-                [(index, _)] => Target::One(index),
-                _ => Target::Shares(shares.into()),
+                [(index, _)] if values.is_empty() => Target::One(index),
+                _ => Target::Several(Lists { shares, values }.into()),
             },
             value: row.value,
             weight: row.details().weight.unwrap_or(1.0),
+            rating: row.player_rating(),
+            result: row.result,
         })
     }
 }
@@ -73,8 +121,12 @@ pub struct Batch {
     pub values: Vec<Option<f32>>,
     /// How much each position counts.
     pub weights: Vec<f32>,
-    targets: Vec<(u16, f32)>,
-    target_ends: Vec<usize>,
+    /// The mover's rating, where it is known.
+    pub ratings: Vec<Option<u16>>,
+    /// The game's result for the mover, likewise.
+    pub results: Vec<Option<i8>>,
+    targets: Ragged,
+    move_values: Ragged,
 }
 
 impl Batch {
@@ -84,36 +136,50 @@ impl Batch {
     /// When a row's FEN is broken or its move is illegal, as in a dataset edited by hand.
     pub fn of_rows(rows: &[Row]) -> crate::Result<Self> {
         let samples = rows.iter().map(Sample::of).collect::<Result<Vec<_>, _>>();
-        Batch::of(&samples.map_err(edited)?)
+        Batch::of(&samples.map_err(edited)?, |_| false)
     }
 
-    pub(super) fn of(samples: &[Sample]) -> crate::Result<Self> {
+    /// `flips` says which positions to swap left and right in, if they allow it.
+    pub(super) fn of(samples: &[Sample], flips: impl Fn(usize) -> bool) -> crate::Result<Self> {
         let mut batch = Batch {
-            planes: samples.iter().map(|sample| sample.board.planes()).collect(),
+            planes: Vec::with_capacity(samples.len()),
             values: samples.iter().map(|sample| sample.value).collect(),
             weights: samples.iter().map(|sample| sample.weight).collect(),
-            targets: Vec::with_capacity(samples.len()),
-            target_ends: Vec::with_capacity(samples.len()),
+            ratings: samples.iter().map(|sample| sample.rating).collect(),
+            results: samples.iter().map(|sample| sample.result).collect(),
+            ..Batch::default()
         };
-        for (sample, planes) in samples.iter().zip(&batch.planes) {
-            let start = batch.targets.len();
-            match &sample.target {
-                Target::None => {}
-                Target::One(index) => batch.targets.push((*index, 1.0)),
-                Target::Shares(shares) => batch.targets.extend_from_slice(shares),
-            }
-            if !batch.targets[start..].iter().all(|&(index, _)| planes.is_legal(index)) {
+        for (i, sample) in samples.iter().enumerate() {
+            let flipped = flips(i).then(|| sample.board.flipped()).flatten();
+            let planes = batch.planes.push_mut(flipped.as_ref().unwrap_or(&sample.board).planes());
+            let (shares, values): (&[_], &[_]) = match &sample.target {
+                Target::None => (&[], &[]),
+                Target::One(index) => (&[(*index, 1.0)], &[]),
+                Target::Several(lists) => (&lists.shares, &lists.values),
+            };
+            batch.targets.push(shares, flipped.is_some());
+            batch.move_values.push(values, flipped.is_some());
+            if !batch
+                .targets
+                .get(i)
+                .iter()
+                .chain(batch.move_values.get(i))
+                .all(|&(index, _)| planes.is_legal(index))
+            {
                 return Err(edited("a move is illegal in its position".to_owned()));
             }
-            batch.target_ends.push(batch.targets.len());
         }
         Ok(batch)
     }
 
     /// The policy indices that position `i` should play, with their shares; empty if it has none.
     pub fn policy_target(&self, i: usize) -> &[(u16, f32)] {
-        let start = i.checked_sub(1).map_or(0, |before| self.target_ends[before]);
-        &self.targets[start..self.target_ends[i]]
+        self.targets.get(i)
+    }
+
+    /// The policy indices of position `i` whose values an engine gave, the best first.
+    pub fn move_values(&self, i: usize) -> &[(u16, f32)] {
+        self.move_values.get(i)
     }
 
     /// The right moves of position `i`, which was made from `row`, and its policy target; each

@@ -4,6 +4,8 @@
 //! dataset, since files are often sorted by date or rating, and is shuffled in memory. The order
 //! depends on the seed alone, so a run can resume from a count of positions.
 
+use std::sync::Arc;
+
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
@@ -20,7 +22,7 @@ const WINDOW_ROWS: usize = 16 * GROUP_ROWS;
 
 /// Decoded rows, and the order to take them in.
 pub(super) struct Window {
-    pub groups: Vec<Vec<Sample>>,
+    pub groups: Arc<[Vec<Sample>]>,
     /// (group, row) pairs.
     pub order: Vec<(u32, u32)>,
 }
@@ -31,6 +33,8 @@ pub(super) fn windows(split: Split, seed: u64, mut skip: u64) -> impl Iterator<I
     let first_epoch = skip / per_epoch;
     skip %= per_epoch;
     let held_out = split.held_out;
+    // A dataset that fits one window is decoded once, however many epochs it has.
+    let (fits, mut kept) = (per_epoch <= WINDOW_ROWS as u64, None);
     let plans = (first_epoch..).flat_map(move |epoch| plan_epoch(&split, seed, epoch));
     plans.filter_map(move |Plan { groups, rows, mut rng }| {
         if skip >= rows {
@@ -39,9 +43,10 @@ pub(super) fn windows(split: Split, seed: u64, mut skip: u64) -> impl Iterator<I
         }
         let skipped = std::mem::take(&mut skip) as usize;
         let decoded = map_ordered(groups, move |(group, rows)| decode(&group, rows, held_out));
-        Some(decoded.collect::<Result<Vec<_>>>().map(|groups| {
+        Some(kept.clone().map_or_else(|| decoded.collect(), Ok).map(|groups: Arc<[_]>| {
+            kept = fits.then(|| groups.clone());
             let mut order = Vec::with_capacity(rows as usize);
-            for (group, samples) in (0..).zip(&groups) {
+            for (group, samples) in (0..).zip(groups.iter()) {
                 order.extend((0..samples.len() as u32).map(|row| (group, row)));
             }
             order.shuffle(&mut rng);

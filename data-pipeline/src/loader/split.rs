@@ -1,7 +1,7 @@
 //! A dataset's training and validation sides.
 
 use crate::dataset::columns::{Columns, number_at, text_at};
-use crate::dataset::{Dataset, FOLDS, Group, Row};
+use crate::dataset::{Dataset, FOLDS, Group, Row, spread};
 use crate::error::{Error, Result};
 use crate::parallel::map_ordered;
 
@@ -52,6 +52,13 @@ impl Split {
         Ok(self)
     }
 
+    /// The same data with every row on the training side.
+    pub fn holding_nothing_out(self) -> Self {
+        let groups =
+            self.groups.into_iter().map(|(group, training, validation)| (group, training + validation, 0));
+        Split { groups: groups.collect(), held_out: None }
+    }
+
     /// The fold that is kept for validation.
     pub fn held_out_fold(&self) -> Option<u8> {
         self.held_out
@@ -76,15 +83,7 @@ impl Split {
         let available: usize = chosen.iter().map(|(_, _, validation)| validation).sum();
         let held_out = self.held_out;
         let groups = chosen.into_iter().map(|(group, _, _)| group.clone());
-        let (mut rows, mut seen) = (Vec::new(), 0);
-        for read in map_ordered(groups, move |group| group.rows(|fold| Some(fold) == held_out)) {
-            for row in read?.into_iter().filter(Row::is_labelled) {
-                seen += 1;
-                if rows.len() < seen * most.min(available) / available {
-                    rows.push(row);
-                }
-            }
-        }
-        Ok(rows)
+        let rows = map_ordered(groups, move |group| group.rows(|fold| Some(fold) == held_out));
+        spread(rows, Row::is_labelled, most, available)
     }
 }

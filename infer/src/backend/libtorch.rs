@@ -13,12 +13,19 @@ pub(super) fn open(model: &Model, choice: DeviceChoice) -> Result<Runner> {
     bridge::allow_tf32(false)?;
     let device = Device::open(choice)?;
     let network = Network::frozen(model.folded_graph(), device.handle)?;
-    Ok(Runner { backend: Box::new(network), device: device.choice, passed_over: device.passed_over })
+    Ok(Runner {
+        device: device.choice,
+        passed_over: device.passed_over,
+        ..Runner::on(network, model.graph())
+    })
 }
 
 impl Backend for Network {
-    fn run_packed(&self, inputs: &Inputs) -> Result<Outputs> {
-        fetch(&self.forward_packed(&Tensor::f_from_slice(inputs.bytes())?.f_to(self.device())?, Mode::Infer)?)
+    fn run_packed(&self, inputs: &Inputs, ratings: Option<&Array>) -> Result<Outputs> {
+        let bytes = Tensor::f_from_slice(inputs.bytes())?.f_to(self.device())?;
+        let ratings =
+            ratings.map(tensor_of).transpose()?.map(|ratings| ratings.f_to(self.device())).transpose()?;
+        fetch(&self.forward_packed(&bytes, ratings.as_ref(), Mode::Infer)?)
     }
 
     fn run_planes(&self, planes: &Array) -> Result<Outputs> {

@@ -5,7 +5,8 @@ mod libtorch;
 pub(crate) mod portable;
 
 use chessmarro_data::encoding::{POLICY_SIZE, Planes};
-use chessmarro_model::features::Inputs;
+use chessmarro_model::features::{Inputs, Sight};
+use chessmarro_model::graph::Graph;
 use chessmarro_model::{Array, DeviceChoice, Model};
 
 use crate::error::Result;
@@ -14,8 +15,8 @@ use crate::error::Result;
 pub(crate) type Outputs = [Array; 2];
 
 pub(crate) trait Backend {
-    /// Runs the learned part, giving logits by pair of squares.
-    fn run_packed(&self, inputs: &Inputs) -> Result<Outputs>;
+    /// Runs the learned part, with a rating for each position if it takes one.
+    fn run_packed(&self, inputs: &Inputs, ratings: Option<&Array>) -> Result<Outputs>;
     /// Runs the whole network on float planes, as an export does.
     fn run_planes(&self, planes: &Array) -> Result<Outputs>;
 }
@@ -42,6 +43,9 @@ impl Evaluation {
 /// A model, loaded on a device.
 pub struct Runner {
     pub(crate) backend: Box<dyn Backend>,
+    sight: Sight,
+    /// The rating that a rating-aware network assumes.
+    rating: Option<u16>,
     device: DeviceChoice,
     passed_over: Option<String>,
 }
@@ -57,11 +61,12 @@ impl Runner {
 
     /// Loads a model with the portable back end: plain Rust, on the CPU.
     pub fn portable(model: &Model) -> Self {
-        Runner {
-            backend: Box::new(portable::Portable(model.folded_graph())),
-            device: DeviceChoice::Cpu,
-            passed_over: None,
-        }
+        Runner::on(portable::Portable(model.folded_graph()), model.graph())
+    }
+
+    fn on(backend: impl Backend + 'static, graph: &Graph) -> Self {
+        let (sight, rating) = (graph.sight, graph.rating());
+        Runner { backend: Box::new(backend), sight, rating, device: DeviceChoice::Cpu, passed_over: None }
     }
 
     /// The device in use; never `Auto`.
@@ -76,14 +81,23 @@ impl Runner {
 
     /// Evaluates positions as one batch.
     pub fn evaluate(&self, positions: &[Planes]) -> Result<Vec<Evaluation>> {
+        self.evaluate_rated(positions, &[])
+    }
+
+    /// Likewise, telling a rating-aware network each mover's rating, as far as they are given.
+    pub fn evaluate_rated(&self, positions: &[Planes], ratings: &[Option<u16>]) -> Result<Vec<Evaluation>> {
         if positions.is_empty() {
             return Ok(Vec::new());
         }
-        let inputs = Inputs::of(positions.iter().map(|planes| &planes.0));
-        let [logits, values] = self.backend.run_packed(&inputs)?;
+        let inputs = Inputs::of(self.sight, positions.iter().map(|planes| &planes.0));
+        let ratings = self.rating.map(|assumed| {
+            let ratings = (0..positions.len()).map(|i| ratings.get(i).copied().flatten().unwrap_or(assumed));
+            Array::new([positions.len(), 1], ratings.map(f32::from).collect())
+        });
+        let [logits, values] = self.backend.run_packed(&inputs, ratings.as_ref())?;
         let evaluations = logits.values().chunks(POLICY_SIZE).zip(values.values()).enumerate().map(
             |(i, (logits, &value))| Evaluation {
-                logits: inputs.legal_pairs(i).iter().map(|&pair| logits[usize::from(pair)]).collect(),
+                logits: inputs.legal_logits(i).iter().map(|&place| logits[usize::from(place)]).collect(),
                 value,
             },
         );

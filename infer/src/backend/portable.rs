@@ -2,7 +2,7 @@
 //! and serves builds that have no libtorch.
 
 use chessmarro_model::Array;
-use chessmarro_model::features::{FEATURES, Inputs};
+use chessmarro_model::features::Inputs;
 use chessmarro_model::graph::{Binary, Graph, NORM_EPSILON, Node, Op, Ports, Unary};
 use ndarray::{Array2, ArrayD, ArrayView2, ArrayViewD, Axis, CowArray, IxDyn, s};
 use rayon::prelude::*;
@@ -14,16 +14,17 @@ use crate::error::{Error, Result};
 pub(crate) struct Portable(pub Graph);
 
 impl Backend for Portable {
-    fn run_packed(&self, inputs: &Inputs) -> Result<Outputs> {
-        let features = ArrayD::from_shape_fn(IxDyn(&[inputs.len(), FEATURES, 8, 8]), |at| {
-            let bit = (64 * at[0] + 8 * at[2] + at[3]) * FEATURES + at[1];
+    fn run_packed(&self, inputs: &Inputs, ratings: Option<&Array>) -> Result<Outputs> {
+        let sight = self.0.sight;
+        let features = ArrayD::from_shape_fn(IxDyn(&[inputs.len(), sight.planes(), 8, 8]), |at| {
+            let bit = (64 * at[0] + 8 * at[2] + at[3]) * 8 * sight.bytes_per_square() + at[1];
             f32::from(inputs.bytes()[bit / 8] >> (bit % 8) & 1)
         });
-        self.run(self.0.inner, features.view())
+        self.run(self.0.inner, features.view(), ratings)
     }
 
     fn run_planes(&self, planes: &Array) -> Result<Outputs> {
-        self.run(self.0.outer, view_of(planes))
+        self.run(self.0.outer, view_of(planes), None)
     }
 }
 
@@ -33,14 +34,18 @@ fn view_of(array: &Array) -> ArrayViewD<'_, f32> {
 
 impl Portable {
     /// Runs each position as a batch of one, on rayon's pool.
-    fn run(&self, ports: Ports, input: ArrayViewD<f32>) -> Result<Outputs> {
+    fn run(&self, ports: Ports, input: ArrayViewD<f32>, ratings: Option<&Array>) -> Result<Outputs> {
         let readers = self.0.readers(ports);
-        let run_one = |position: ArrayViewD<f32>| {
+        let run_one = |(number, position): (usize, ArrayViewD<f32>)| {
             let mut values: Vec<CowArray<f32, IxDyn>> = Vec::new();
             for (node, op) in self.0.ops.iter().enumerate() {
                 values.push(match op {
                     _ if node == ports.input => position.to_owned().into(),
                     _ if readers[node] == 0 => ArrayD::zeros(IxDyn(&[0])).into(),
+                    &Op::Rating(assumed) => {
+                        let rating = ratings.map_or(assumed.into(), |ratings| ratings.values()[number]);
+                        ArrayD::from_elem(IxDyn(&[1, 1]), rating).into()
+                    }
                     Op::Constant(array) => view_of(array).into(),
                     _ => apply(op, &|input| values[input].view())?.as_standard_layout().into_owned().into(),
                 });
@@ -48,7 +53,7 @@ impl Portable {
             Ok([ports.policy, ports.value].map(|output| values[output].iter().copied().collect::<Vec<_>>()))
         };
         let positions: Vec<_> = input.axis_chunks_iter(Axis(0), 1).collect();
-        let outputs = positions.into_par_iter().map(run_one).collect::<Result<Vec<_>>>()?;
+        let outputs = positions.into_par_iter().enumerate().map(run_one).collect::<Result<Vec<_>>>()?;
         Ok([0, 1].map(|head| {
             let values: Vec<_> = outputs.iter().flat_map(|output| &output[head]).copied().collect();
             Array::new([outputs.len(), values.len() / outputs.len()], values)
@@ -75,19 +80,31 @@ fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<Arra
         Op::Unary(Unary::Relu, input) => read(input).mapv(|x| x.max(0.0)),
         Op::Unary(Unary::Sigmoid, input) => read(input).mapv(|x| (1.0 + (-x).exp()).recip()),
         Op::Unary(Unary::Tanh, input) => read(input).mapv(f32::tanh),
+        Op::Unary(Unary::Mish, input) => read(input).mapv(|x| x * softplus(x).tanh()),
+        Op::Unary(Unary::Softplus, input) => read(input).mapv(softplus),
+        Op::Unary(Unary::Softmax, input) => {
+            let mut shares = read(input).to_owned();
+            for mut row in shares.rows_mut() {
+                let highest = row.fold(f32::MIN, |highest, &x| highest.max(x));
+                row.mapv_inplace(|x| (x - highest).exp());
+                row /= row.sum();
+            }
+            shares
+        }
         Op::Unary(Unary::Saturate, input) => read(input).mapv(|x| x.clamp(0.0, 1.0)),
         Op::Binary(Binary::Add, left, right) => &read(left) + &read(right),
         Op::Binary(Binary::Sub, left, right) => &read(left) - &read(right),
         Op::Binary(Binary::Mul, left, right) => &read(left) * &read(right),
         Op::Binary(Binary::MatMul, left, right) => {
             let (left, right) = (read(left), read(right));
-            matrix(&left, left.shape()[1])
-                .dot(&matrix(&right, right.shape()[1]))
-                .into_dyn()
-                .insert_axis(Axis(0))
+            let pairs = left.outer_iter().zip(right.outer_iter());
+            let products = pairs.map(|(a, b)| matrix(&a, a.shape()[0]).dot(&matrix(&b, b.shape()[0])));
+            let shape = [left.shape()[0], left.shape()[1], right.shape()[2]];
+            ArrayD::from_shape_vec(IxDyn(&shape), products.flatten().collect()).expect("sizes fit")
         }
         Op::Reshape(input, ref shape) => {
-            read(input).to_shape(shape.as_slice()).expect("sizes fit").into_owned().insert_axis(Axis(0))
+            let batch = read(input).len() / shape.iter().product::<usize>();
+            read(input).to_shape([&[batch], shape.as_slice()].concat()).expect("sizes fit").into_owned()
         }
         Op::Transpose(input) => read(input).permuted_axes(IxDyn(&[0, 2, 1])).to_owned(),
         Op::Gather(input, ref indices) => {
@@ -106,6 +123,10 @@ fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<Arra
         Op::BoardMean(input) => read(input).sum_axis(Axis(3)).sum_axis(Axis(2)) / 64.0,
         ref other => return Err(Error::Unsupported(format!("{other:?}"))),
     })
+}
+
+fn softplus(x: f32) -> f32 {
+    x.max(0.0) + (-x.abs()).exp().ln_1p()
 }
 
 fn matrix<'a>(array: &ArrayViewD<'a, f32>, rows: usize) -> ArrayView2<'a, f32> {

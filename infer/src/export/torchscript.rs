@@ -10,7 +10,8 @@ use crate::backend::Outputs;
 use crate::error::{Error, Result};
 
 pub(super) fn write(graph: &Graph) -> Result<Vec<u8>> {
-    let mut source = "def forward(self, planes: Tensor) -> Tuple[Tensor, Tensor]:\n".to_owned();
+    let rating = graph.rating().map_or("", |_| ", elo: Tensor");
+    let mut source = format!("def forward(self, planes: Tensor{rating}) -> Tuple[Tensor, Tensor]:\n");
     let mut buffers = Vec::new();
     let mut buffer = |tensor: Tensor| {
         buffers.push(tensor);
@@ -20,6 +21,7 @@ pub(super) fn write(graph: &Graph) -> Result<Vec<u8>> {
     for (node, op) in graph.ops.iter().enumerate() {
         let expression = match op {
             Op::Planes => "planes".to_owned(),
+            Op::Rating(_) => "elo.reshape([-1, 1]).to(planes.dtype)".to_owned(),
             Op::Constant(array) => buffer(tensor_of(array)?),
             &Op::Conv { input, weight, bias, groups } => {
                 format!(
@@ -34,6 +36,8 @@ pub(super) fn write(graph: &Graph) -> Result<Vec<u8>> {
             Op::Unary(Unary::Relu, input) => format!("torch.relu(x{input})"),
             Op::Unary(Unary::Sigmoid, input) => format!("torch.sigmoid(x{input})"),
             Op::Unary(Unary::Tanh, input) => format!("torch.tanh(x{input})"),
+            Op::Unary(Unary::Mish, input) => format!("torch.mish(x{input})"),
+            Op::Unary(Unary::Softmax, input) => format!("torch.softmax(x{input}, -1)"),
             Op::Unary(Unary::Saturate, input) => format!("torch.clamp(x{input}, 0.0, 1.0)"),
             Op::Binary(Binary::Add, left, right) => format!("x{left} + x{right}"),
             Op::Binary(Binary::Sub, left, right) => format!("x{left} - x{right}"),
@@ -57,8 +61,11 @@ pub(super) fn write(graph: &Graph) -> Result<Vec<u8>> {
     Ok(bridge::script_module(&source, &buffers)?)
 }
 
-pub(super) fn run(mut file: &[u8], planes: &Array) -> Result<Outputs> {
-    let outputs = CModule::load_data(&mut file)?.forward_is(&[IValue::Tensor(tensor_of(planes)?)])?;
+pub(super) fn run(mut file: &[u8], planes: &Array, rating: Option<u16>) -> Result<Outputs> {
+    let count = planes.shape()[0];
+    let ratings = rating.map(|rating| Array::new([count, 1], vec![rating.into(); count]));
+    let inputs = [planes].into_iter().chain(&ratings).map(|input| tensor_of(input).map(IValue::Tensor));
+    let outputs = CModule::load_data(&mut file)?.forward_is(&inputs.collect::<Result<Vec<_>, _>>()?)?;
     let (policy, value): (Tensor, Tensor) = outputs.try_into()?;
     Ok([array_of(&policy)?, array_of(&value)?])
 }

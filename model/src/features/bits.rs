@@ -1,55 +1,8 @@
 //! The features, by bit operations on packed planes.
 
 use super::geometry::{DIAGONAL, FIRST_MOVE_PLANE, KNIGHT, LINES, PAWN, STRAIGHT, Step, TURN_PLANE, pair_of};
-use super::{BYTES_PER_SQUARE, FEATURES};
-
-/// A batch of positions, ready for the inner part of a network.
-#[derive(Clone, Debug, Default)]
-pub struct Inputs {
-    bytes: Vec<u8>,
-    pairs: Vec<u16>,
-    pair_ends: Vec<usize>,
-}
-
-impl Inputs {
-    /// Takes each position as its 77 planes, with bit `row × 8 + column` for a square.
-    pub fn of<'a>(positions: impl ExactSizeIterator<Item = &'a [u64; 77]>) -> Self {
-        let count = positions.len();
-        let mut inputs = Inputs {
-            bytes: Vec::with_capacity(count * 64 * BYTES_PER_SQUARE),
-            pairs: Vec::with_capacity(count * 40),
-            pair_ends: Vec::with_capacity(count),
-        };
-        for planes in positions {
-            let features = features(planes, &mut inputs.pairs);
-            inputs.bytes.extend_from_slice(by_square(&features).as_flattened());
-            inputs.pair_ends.push(inputs.pairs.len());
-        }
-        inputs
-    }
-
-    /// The number of positions.
-    pub fn len(&self) -> usize {
-        self.pair_ends.len()
-    }
-
-    /// Whether there are none.
-    pub fn is_empty(&self) -> bool {
-        self.pair_ends.is_empty()
-    }
-
-    /// `[position, square, byte]`, with feature `8 × byte + bit` in each bit. Expanding the bits in
-    /// order gives a channels-last tensor.
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    /// Where the logits of a position's legal moves are, in the order of their policy indices.
-    pub fn legal_pairs(&self, position: usize) -> &[u16] {
-        let start = position.checked_sub(1).map_or(0, |before| self.pair_ends[before]);
-        &self.pairs[start..self.pair_ends[position]]
-    }
-}
+use super::threats::{Reach, THREATS};
+use super::{FEATURES, FIRST_THREAT};
 
 #[inline(always)]
 fn shift(squares: u64, (right, up): Step) -> u64 {
@@ -114,7 +67,23 @@ fn attack_maps<const SIDE: usize>(features: &mut [u64; FEATURES], empty: u64) ->
     once
 }
 
-fn features(planes: &[u64; 77], pairs: &mut Vec<u16>) -> [u64; FEATURES] {
+/// Fills in where the other side could threaten this one from.
+fn threat_maps(features: &mut [u64; FEATURES], side: usize, empty: u64, defended: u64) {
+    for (number, (target, reach)) in THREATS.into_iter().enumerate() {
+        let (roles, loose) = target.men();
+        let men = roles.fold(0, |men, role| men | features[2 * role + side]);
+        let men = if loose { men & !defended } else { men };
+        let seen = reach.steps(side).iter().map(|&step| match reach {
+            Reach::Leap(_) | Reach::Pawn => shift(men, step),
+            Reach::Slide(_) => ray(men, empty, step),
+            Reach::Through(_) => ray(ray(men, empty, step) & !empty, empty, step),
+        });
+        features[FIRST_THREAT + THREATS.len() * side + number] = seen.fold(0, |all, squares| all | squares);
+    }
+}
+
+/// The features. Where each legal move's logit is goes into `pairs`.
+pub(super) fn features(planes: &[u64; 77], pairs: &mut Vec<u16>) -> [u64; FEATURES] {
     let white_moves = planes[TURN_PLANE] != 0;
     let mut features = [0; FEATURES];
     for piece in 0..12 {
@@ -122,8 +91,10 @@ fn features(planes: &[u64; 77], pairs: &mut Vec<u16>) -> [u64; FEATURES] {
     }
     let side = |side: usize| (0..6).fold(0, |squares, role| squares | features[2 * role + side]);
     let (ours, theirs) = (side(0), side(1));
-    attack_maps::<0>(&mut features, !(ours | theirs));
-    let safe = !attack_maps::<1>(&mut features, !(ours | theirs));
+    let empty = !(ours | theirs);
+    let attacked = [attack_maps::<0>(&mut features, empty), attack_maps::<1>(&mut features, empty)];
+    (0..2).for_each(|side| threat_maps(&mut features, side, empty, attacked[side]));
+    let safe = !attacked[1];
 
     let mut destinations = [0u64; 64];
     let move_planes = &planes[FIRST_MOVE_PLANE..];
@@ -148,34 +119,10 @@ fn features(planes: &[u64; 77], pairs: &mut Vec<u16>) -> [u64; FEATURES] {
     features
 }
 
-fn bits(mut word: u64) -> impl Iterator<Item = usize> {
+pub(super) fn bits(mut word: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lowest = (word != 0).then(|| word.trailing_zeros() as usize);
         word &= word.wrapping_sub(1);
         lowest
     })
-}
-
-/// From a word for each feature to a bit for each feature, eight features and one row at a time.
-fn by_square(features: &[u64; FEATURES]) -> [[u8; BYTES_PER_SQUARE]; 64] {
-    let mut squares = [[0; BYTES_PER_SQUARE]; 64];
-    for (byte, eight) in features.as_chunks::<8>().0.iter().enumerate() {
-        // Swapping bit b of word w with bit w of word b, in every row's byte at once.
-        let mut columns = *eight;
-        for (distance, low) in
-            [(1, 0x5555_5555_5555_5555), (2, 0x3333_3333_3333_3333), (4, 0x0f0f_0f0f_0f0f_0f0f)]
-        {
-            for word in (0..8).filter(|word| word & distance == 0) {
-                let differing = (columns[word] >> distance ^ columns[word + distance]) & low;
-                columns[word] ^= differing << distance;
-                columns[word + distance] ^= differing;
-            }
-        }
-        for (column, rows) in columns.into_iter().enumerate() {
-            for (row, bits) in rows.to_le_bytes().into_iter().enumerate() {
-                squares[8 * row + column][byte] = bits;
-            }
-        }
-    }
-    squares
 }

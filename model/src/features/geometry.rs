@@ -13,7 +13,7 @@ pub(super) const PAWN: [[Step; 2]; 2] = [[(-1, 1), (1, 1)], [(-1, -1), (1, -1)]]
 pub(super) const TURN_PLANE: usize = 12;
 pub(super) const FIRST_MOVE_PLANE: usize = 13;
 /// XOR with a square turns the board for Black.
-pub(super) const TURNED: usize = 56;
+const TURNED: usize = 56;
 
 /// The to-square of each policy index, or 64 where the move would leave the board.
 static DESTINATIONS: [u8; 4096] = {
@@ -35,8 +35,26 @@ static DESTINATIONS: [u8; 4096] = {
 /// Where the tower keeps the logit of a policy index: `from × 64 + to` on the mover's board.
 /// `None` for a move off the board.
 #[inline]
-pub fn pair_of(index: usize, white_moves: bool) -> Option<usize> {
+pub(super) fn pair_of(index: usize, white_moves: bool) -> Option<usize> {
     let turn = if white_moves { 0 } else { TURNED };
     let to = usize::from(*DESTINATIONS.get(index)?);
     (to < 64).then_some(((index % 64) ^ turn) * 64 + (to ^ turn))
+}
+
+/// The policy index of the same move with the ranks reversed.
+#[inline]
+pub(super) fn mirrored_index(index: usize) -> usize {
+    let code = index / 64;
+    let direction = if code < 56 { 12 - code % 8 } else { 11 - code % 8 };
+    (code / 8 * 8 + direction % 8) * 64 + ((index % 64) ^ TURNED)
+}
+
+/// Where a cell of the flattened planes goes when ranks are reversed and colours swapped.
+#[inline]
+pub(super) fn mirrored_cell(cell: usize) -> usize {
+    match cell.checked_sub(FIRST_MOVE_PLANE * 64) {
+        Some(index) => FIRST_MOVE_PLANE * 64 + mirrored_index(index),
+        None if cell / 64 == TURN_PLANE => cell,
+        None => cell ^ 64 ^ TURNED,
+    }
 }

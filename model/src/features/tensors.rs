@@ -1,95 +1,96 @@
 //! The features as graph operations with no weights. Every value is a small whole number, so any
 //! precision computes them exactly.
 
-use super::geometry::{
-    DIAGONAL, FIRST_MOVE_PLANE, KNIGHT, LINES, PAWN, STRAIGHT, Step, TURN_PLANE, TURNED, pair_of,
-};
-use crate::graph::{Binary, Builder, Node, Op, Unary};
+use super::geometry::{DIAGONAL, KNIGHT, LINES, STRAIGHT, Step, TURN_PLANE};
+use super::threats::{Reach, THREATS, Target};
+use super::{FEATURES, FIRST_THREAT, Mover};
+use crate::architecture::Builder;
+use crate::graph::{Binary, Node, Op, Unary};
 
 const OUR_KING: usize = 10;
-/// The counts of attacks: one for each piece plane, then four ways to check each king.
-const COUNTS: usize = 20;
+/// The pieces and what they attack, which the later features are sums over.
+const KNOWN: usize = 36;
 
-/// The board as the mover sees it.
-pub(crate) struct View {
-    pub features: Node,
-    /// `[batch, 1]`: 1 where White moves.
-    white: Node,
-    black: Node,
+/// Terms of a sum: a plane and its factor.
+type Terms = Vec<(usize, f32)>;
+
+/// The planes of one side's men of these kinds.
+fn men(side: usize, roles: std::ops::Range<usize>) -> Terms {
+    roles.map(|role| (2 * role + side, 1.0)).collect()
 }
 
-impl View {
-    pub fn of(net: &mut Builder, planes: Node) -> Self {
-        let cells = net.reshape(planes, &[77 * 64]);
-        let (white, one) = (net.gather(cells, [TURN_PLANE * 64]), net.constant(&[1], vec![1.0]));
-        let mut view = View { features: planes, white, black: net.binary(Binary::Sub, one, white) };
+/// The planes of what one side attacks, among the known ones.
+fn attacks(side: usize, factor: f32) -> Terms {
+    (0..6).map(|role| (12 + 2 * role + side, factor)).collect()
+}
 
-        // Flipping bit 6 of a cell swaps a piece plane with the other colour's.
-        let pieces = view.by_mover(net, cells, |white| {
-            (0..12 * 64).map(|cell| if white { cell } else { cell ^ 64 ^ TURNED }).collect()
-        });
-        let pieces = net.reshape(pieces, &[12, 8, 8]);
-        let legal = view.by_mover(net, cells, |white| {
-            // No piece moves up from the far row, so that cell is a zero for the pairs with no code.
-            let mut sources = vec![FIRST_MOVE_PLANE * 64; 4096];
-            (0..4096)
-                .filter_map(|index| Some((index, pair_of(index, white)?)))
-                .for_each(|(index, pair)| sources[pair] += index);
-            sources
-        });
-        let legal = net.reshape(legal, &[64, 64]);
+/// The first `count` features.
+pub(crate) fn derive(net: &mut Builder, mover: &Mover, count: usize) -> Node {
+    let pieces = mover.turned(net, 12);
+    let pieces = net.reshape(pieces, &[12, 8, 8]);
+    let empty = mix(net, pieces, 12, [((0..12).map(|piece| (piece, -1.0)).collect(), 1.0)]);
+    let maps = attack_maps(net, pieces, empty);
+    let known = net.push(Op::Concat(vec![pieces, maps]));
 
-        let side = |side: usize| (side..12).step_by(2).map(|piece| (piece, 1.0)).collect::<Vec<_>>();
-        let counts = attack_counts(net, pieces);
-        let alone = |count| (vec![(count, 1.0)], 0.0);
-        let several = [(side(0), -1.0), (side(1), -1.0), (side(0), -2.0), (side(1), -2.0)];
-        let maps = mix(net, counts, COUNTS, (0..12).map(alone).chain(several).chain((12..COUNTS).map(alone)));
-        let maps = net.unary(Unary::Saturate, maps);
+    let wanted = [
+        (vec![], 1.0),
+        (men(1, 0..6), 0.0),
+        (attacks(1, -1.0), 1.0),
+        ([attacks(1, -1.0), men(1, 0..6)].concat(), 0.0),
+    ];
+    let wanted = mix(net, known, KNOWN, wanted);
+    let (wanted, legal) = (net.unary(Unary::Saturate, wanted), mover.legal_pairs(net));
+    let (ours, backwards) = (net.gather(pieces, (0..12).step_by(2)), net.push(Op::Transpose(legal)));
+    let (arrivals, departures) = (along(net, ours, 6, legal), along(net, wanted, 4, backwards));
 
-        // Sums over the pieces and, 12 planes on, over what they attack.
-        let known = net.push(Op::Concat(vec![pieces, maps]));
-        let attacks = |sign: f32| side(1).into_iter().map(move |(piece, _)| (12 + piece, sign));
-        let wanted = [
-            (vec![], 1.0),
-            (side(1), 0.0),
-            (attacks(-1.0).collect(), 1.0),
-            (attacks(-1.0).chain(side(1)).collect(), 0.0),
-        ];
-        let wanted = mix(net, known, 36, wanted);
-        let wanted = net.unary(Unary::Saturate, wanted);
-        let (ours, backwards) = (net.gather(pieces, (0..12).step_by(2)), net.push(Op::Transpose(legal)));
-        let (arrivals, departures) = (along(net, ours, 6, legal), along(net, wanted, 4, backwards));
+    let (attacked, king) = (mix(net, known, KNOWN, [(attacks(1, 1.0), 0.0)]), net.gather(pieces, [OUR_KING]));
+    let check = net.binary(Binary::Mul, attacked, king);
+    let (check, turn) = (net.unary(Unary::Saturate, check), net.gather(mover.planes, [TURN_PLANE]));
+    let mut parts = vec![known, arrivals, departures, check, turn];
+    parts.extend((count > FIRST_THREAT).then(|| threat_maps(net, known, empty)));
+    let all = net.push(Op::Concat(parts));
+    if count == FEATURES { all } else { net.gather(all, 0..count) }
+}
 
-        let (attacked, king) =
-            (mix(net, known, 36, [(attacks(1.0).collect(), 0.0)]), net.gather(pieces, [OUR_KING]));
-        let check = net.binary(Binary::Mul, attacked, king);
-        let (check, turn) = (net.unary(Unary::Saturate, check), net.gather(planes, [TURN_PLANE]));
-        view.features = net.push(Op::Concat(vec![known, arrivals, departures, check, turn]));
-        view
-    }
+fn attack_maps(net: &mut Builder, pieces: Node, empty: Node) -> Node {
+    let by_role = [
+        Reach::Pawn,
+        Reach::Leap(&KNIGHT),
+        Reach::Slide(&DIAGONAL),
+        Reach::Slide(&STRAIGHT),
+        Reach::Slide(&LINES),
+        Reach::Leap(&LINES),
+    ];
+    let own = (0..12).map(|plane| Look { plane, side: plane % 2, reach: by_role[plane / 2] });
+    let checks = (0..8).map(|i| Look { plane: OUR_KING + i / 4, side: i / 4, reach: by_role[i % 4] });
+    let looks: Vec<_> = own.chain(checks).collect();
+    let counts = count_looks(net, pieces, empty, &looks);
+    let alone = |count| (vec![(count, 1.0)], 0.0);
+    let several =
+        [(0, -1.0), (1, -1.0), (0, -2.0), (1, -2.0)].map(|(side, offset)| (men(side, 0..6), offset));
+    let sums = (0..12).map(alone).chain(several).chain((12..looks.len()).map(alone));
+    let maps = mix(net, counts, looks.len(), sums);
+    net.unary(Unary::Saturate, maps)
+}
 
-    /// From logits by pair of squares on the mover's board to the standard indices.
-    pub fn standard_policy(&self, net: &mut Builder, pairs: Node) -> Node {
-        self.by_mover(net, pairs, |white| (0..4096).map(|index| pair_of(index, white).unwrap_or(0)).collect())
-    }
-
-    /// Picks cells with one list of indices for White and another for Black.
-    fn by_mover(&self, net: &mut Builder, cells: Node, indices: impl Fn(bool) -> Vec<usize>) -> Node {
-        let [for_white, for_black] = [(true, self.white), (false, self.black)].map(|(white, moves)| {
-            let picked = net.gather(cells, indices(white));
-            net.binary(Binary::Mul, picked, moves)
-        });
-        net.binary(Binary::Add, for_white, for_black)
-    }
+fn threat_maps(net: &mut Builder, known: Node, empty: Node) -> Node {
+    let targets = (0..2).flat_map(|side| {
+        Target::ALL.map(|target| match target.men() {
+            (roles, true) => ([men(side, roles), attacks(side, -1.0)].concat(), 0.0),
+            (roles, false) => (men(side, roles), 0.0),
+        })
+    });
+    let targets = mix(net, known, KNOWN, targets);
+    let targets = net.unary(Unary::Saturate, targets);
+    let looks = (0..2).flat_map(|side| {
+        THREATS.map(|(target, reach)| Look { plane: Target::ALL.len() * side + target as usize, side, reach })
+    });
+    let counts = count_looks(net, targets, empty, &looks.collect::<Vec<_>>());
+    net.unary(Unary::Saturate, counts)
 }
 
 /// A plane for each sum, given as its (plane, factor) terms and a number to add.
-fn mix(
-    net: &mut Builder,
-    input: Node,
-    planes: usize,
-    sums: impl IntoIterator<Item = (Vec<(usize, f32)>, f32)>,
-) -> Node {
+fn mix(net: &mut Builder, input: Node, planes: usize, sums: impl IntoIterator<Item = (Terms, f32)>) -> Node {
     let (mut factors, mut offsets) = (Vec::new(), Vec::new());
     for (terms, offset) in sums {
         let start = factors.len();
@@ -126,42 +127,67 @@ fn stepping_kernels<'a>(
     net.constant(&[count, 1, size, size], kernels)
 }
 
-fn attack_counts(net: &mut Builder, pieces: Node) -> Node {
-    // (count to add to, piece plane, steps): leapers take all their steps at once, sliders one each.
-    let (mut leapers, mut sliders) = (Vec::<(usize, usize, &[Step])>::new(), Vec::new());
-    for (side, pawn) in PAWN.iter().enumerate() {
-        let (king, checks) = (OUR_KING + side, 12 + 4 * side);
-        leapers.extend([(side, side, &pawn[..]), (2 + side, 2 + side, &KNIGHT), (king, king, &LINES)]);
-        leapers.extend([(checks, king, &pawn[..]), (checks + 1, king, &KNIGHT)]);
-        let lines = [
-            (4 + side, 4 + side, &DIAGONAL[..]),
-            (6 + side, 6 + side, &STRAIGHT),
-            (8 + side, 8 + side, &LINES),
-        ];
-        for (count, piece, steps) in
-            lines.into_iter().chain([(checks + 2, king, &DIAGONAL[..]), (checks + 3, king, &STRAIGHT)])
-        {
-            sliders.extend(steps.chunks(1).map(|step| (count, piece, step)));
+/// What one side's men on a plane reach.
+struct Look {
+    plane: usize,
+    side: usize,
+    reach: Reach,
+}
+
+/// A plane for each look, which counts the ways that it reaches each square.
+fn count_looks(net: &mut Builder, planes: Node, empty: Node, looks: &[Look]) -> Node {
+    // Leapers take all their steps on one plane; a slider has a plane for each direction.
+    let (mut leapers, mut sliders) = (Vec::new(), Vec::new());
+    for (number, look) in looks.iter().enumerate() {
+        match look.reach {
+            Reach::Leap(_) | Reach::Pawn => leapers.push((number, look.reach.steps(look.side))),
+            Reach::Slide(steps) | Reach::Through(steps) => {
+                sliders.extend(steps.chunks(1).map(|step| (number, step)))
+            }
         }
     }
-    let first_step = |net: &mut Builder, movers: &[(usize, usize, &[Step])], size| {
-        let input = net.gather(pieces, movers.iter().map(|mover| mover.1));
-        let weight = stepping_kernels(net, size, movers.iter().map(|mover| mover.2));
-        (net.push(Op::Conv { input, weight, bias: None, groups: movers.len() }), weight)
-    };
-    let (leaps, _) = first_step(net, &leapers, 5);
-    let (mut front, weight) = first_step(net, &sliders, 3);
-    let empty = mix(net, pieces, 12, [((0..12).map(|piece| (piece, -1.0)).collect(), 1.0)]);
+    let input = net.gather(planes, leapers.iter().map(|&(number, _)| looks[number].plane));
+    let weight = stepping_kernels(net, 5, leapers.iter().map(|&(_, steps)| steps));
+    let leaps = net.push(Op::Conv { input, weight, bias: None, groups: leapers.len() });
+    let starts = net.gather(planes, sliders.iter().map(|&(number, _)| looks[number].plane));
+    let rays = slide(net, starts, empty, &sliders);
+    let mut parts = vec![leaps, rays];
+
+    let goes_on = |number: usize| matches!(looks[number].reach, Reach::Through(_));
+    let (places, piercers): (Vec<_>, Vec<_>) =
+        sliders.iter().copied().enumerate().filter(|&(_, (number, _))| goes_on(number)).unzip();
+    if !piercers.is_empty() {
+        let rays = net.gather(rays, places);
+        let open = net.binary(Binary::Mul, rays, empty);
+        let blockers = net.binary(Binary::Sub, rays, open);
+        parts.push(slide(net, blockers, empty, &piercers));
+    }
+    let first_pass = leapers.iter().chain(&sliders).map(|&(number, _)| (!goes_on(number)).then_some(number));
+    let feeds: Vec<_> = first_pass.chain(piercers.iter().map(|&(number, _)| Some(number))).collect();
+    let sums = (0..looks.len()).map(|number| {
+        (
+            (0..feeds.len())
+                .filter(|&plane| feeds[plane] == Some(number))
+                .map(|plane| (plane, 1.0))
+                .collect(),
+            0.0,
+        )
+    });
+    let all = net.push(Op::Concat(parts));
+    mix(net, all, feeds.len(), sums)
+}
+
+/// Each plane's squares, slid by its step up to and with the first man.
+fn slide(net: &mut Builder, starts: Node, empty: Node, steps: &[(usize, &[Step])]) -> Node {
+    let weight = stepping_kernels(net, 3, steps.iter().map(|&(_, step)| step));
+    let step =
+        |net: &mut Builder, input| net.push(Op::Conv { input, weight, bias: None, groups: steps.len() });
+    let mut front = step(net, starts);
     let mut rays = front;
     for _ in 1..7 {
-        let input = net.binary(Binary::Mul, front, empty);
-        front = net.push(Op::Conv { input, weight, bias: None, groups: sliders.len() });
-        rays = net.binary(Binary::Add, rays, front);
+        let open = net.binary(Binary::Mul, front, empty);
+        front = step(net, open);
+        rays = net.add(rays, front);
     }
-    let all = net.push(Op::Concat(vec![leaps, rays]));
-    let feeds = || leapers.iter().chain(&sliders).map(|mover| mover.0).enumerate();
-    let sums = (0..COUNTS).map(|count| {
-        (feeds().filter(|&(_, fed)| fed == count).map(|(plane, _)| (plane, 1.0)).collect(), 0.0)
-    });
-    mix(net, all, leapers.len() + sliders.len(), sums)
+    rays
 }

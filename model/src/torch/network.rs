@@ -3,8 +3,7 @@
 use tch::{Kind, Tensor};
 
 use super::{array_of, tensor_of};
-use crate::features::{BYTES_PER_SQUARE, FEATURES};
-use crate::graph::{Binary, Graph, NORM_EPSILON, Node, Op, Ports, Role, Unary, Weight};
+use crate::graph::{Binary, Graph, Head, NORM_EPSILON, Node, Op, Ports, Role, Unary, Weight};
 use crate::tensor_file::Arrays;
 use crate::{Model, Result};
 
@@ -16,7 +15,9 @@ const NORM_MOMENTUM: f64 = 0.1;
 pub enum Mode {
     /// The batch's own, which also update the running ones.
     Train,
-    /// The running ones.
+    /// The running ones, which stay as they are, while the weights still learn.
+    Tune,
+    /// The running ones. The helper heads do not run.
     Infer,
 }
 
@@ -28,6 +29,8 @@ pub struct Outputs {
     pub policy: Tensor,
     /// `[batch, 1]`.
     pub value: Tensor,
+    /// The helper heads' outputs.
+    pub helpers: Vec<(Head, Tensor)>,
 }
 
 /// A graph with its tensors on a device. Four-dimensional tensors are channels-last.
@@ -36,15 +39,19 @@ pub struct Network {
     graph: Graph,
     /// By node: a weight, a constant, or a gather's indices.
     stored: Vec<Option<Tensor>>,
-    inner_readers: Vec<usize>,
     /// `[256, 8]`: the bits of each byte.
     bits: Tensor,
 }
 
 impl Network {
-    /// A network whose weights take gradients.
-    pub fn trainable(model: &Model, device: tch::Device) -> Result<Self> {
-        Network::new(model.graph().clone(), model.weights(), device)
+    /// A network whose weights take gradients, from this [`Weight::stage`] on.
+    pub fn trainable(model: &Model, first_stage: usize, device: tch::Device) -> Result<Self> {
+        let network = Network::new(model.graph().clone(), model.weights(), device)?;
+        for (weight, tensor) in network.weights() {
+            let _ =
+                tensor.f_set_requires_grad(weight.role != Role::Statistic && weight.stage >= first_stage)?;
+        }
+        Ok(network)
     }
 
     /// A network for inference, from a graph whose weights are all constants.
@@ -66,13 +73,16 @@ impl Network {
         };
         let store = |op| {
             Ok(match op {
-                &Op::Weight(Weight { ref name, role, .. }) => {
+                &Op::Weight(Weight { ref name, .. }) => {
                     let array = weights
                         .get(name)
                         .ok_or_else(|| crate::Error::Weights(format!("{name} is missing")))?;
-                    Some(place(array)?.f_set_requires_grad(role != Role::Statistic)?)
+                    Some(place(array)?)
                 }
                 Op::Constant(array) => Some(place(array)?),
+                &Op::Rating(rating) => {
+                    Some(Tensor::f_full([1, 1], f64::from(rating), (Kind::Float, device))?)
+                }
                 Op::Gather(_, indices) => Some(Tensor::f_from_slice(indices)?.f_to(device)?),
                 _ => None,
             })
@@ -80,7 +90,6 @@ impl Network {
         let bits: Vec<_> = (0..256 * 8).map(|i| ((i / 8) >> (i % 8) & 1) as f32).collect();
         Ok(Network {
             stored: graph.ops.iter().map(store).collect::<Result<_>>()?,
-            inner_readers: graph.readers(graph.inner),
             bits: Tensor::f_from_slice(&bits)?.f_view([256, 8])?.f_to(device)?,
             graph,
         })
@@ -89,6 +98,11 @@ impl Network {
     /// The device that it is on.
     pub fn device(&self) -> tch::Device {
         self.bits.device()
+    }
+
+    /// Its operations.
+    pub fn graph(&self) -> &Graph {
+        &self.graph
     }
 
     /// Each weight with its live tensor.
@@ -106,27 +120,34 @@ impl Network {
 
     /// From float planes to the standard policy, as an export does it.
     pub fn forward_planes(&self, planes: &Tensor) -> Result<Outputs> {
-        self.run(self.graph.outer, self.graph.readers(self.graph.outer), planes.shallow_clone(), Mode::Infer)
+        self.run(self.graph.outer, planes.shallow_clone(), None, Mode::Infer)
     }
 
-    /// From [`Inputs::bytes`](crate::features::Inputs::bytes), already on the device, to logits by
-    /// pair of squares. The bits are expanded here.
-    pub fn forward_packed(&self, bytes: &Tensor, mode: Mode) -> Result<Outputs> {
-        debug_assert_eq!(bytes.numel() % (64 * BYTES_PER_SQUARE), 0);
-        let expanded = self.bits.f_index_select(0, &bytes.f_to_kind(Kind::Int)?)?;
-        let features = expanded.f_view([-1, 8, 8, FEATURES as i64])?.f_permute([0, 3, 1, 2])?;
-        self.run(self.graph.inner, self.inner_readers.clone(), features, mode)
+    /// From [`Inputs::bytes`](crate::features::Inputs::bytes), already on the device, to the inner
+    /// logits. The bits are expanded here. `ratings` is `[batch, 1]`.
+    pub fn forward_packed(&self, bytes: &Tensor, ratings: Option<&Tensor>, mode: Mode) -> Result<Outputs> {
+        let (planes, bits) =
+            (self.graph.sight.planes() as i64, 8 * self.graph.sight.bytes_per_square() as i64);
+        let expanded = self.bits.f_index_select(0, &bytes.f_view([-1])?.f_to_kind(Kind::Int)?)?;
+        let squares = expanded.f_view([-1, 8, 8, bits])?.f_narrow(3, 0, planes)?.f_contiguous()?;
+        self.run(self.graph.inner, squares.f_permute([0, 3, 1, 2])?, ratings, mode)
     }
 
-    fn run(&self, ports: Ports, readers: Vec<usize>, input: Tensor, mode: Mode) -> Result<Outputs> {
+    fn run(&self, ports: Ports, input: Tensor, ratings: Option<&Tensor>, mode: Mode) -> Result<Outputs> {
+        let helpers = if mode == Mode::Infer { &[] } else { self.graph.helpers.as_slice() };
+        let readers = self.graph.readers_with(ports, helpers);
         let mut values = Values { tensors: readers.iter().map(|_| None).collect(), readers };
         values.tensors[ports.input] = Some(input);
         for node in 0..self.graph.ops.len() {
             if values.readers[node] > 0 && node != ports.input {
-                values.tensors[node] = Some(self.apply(node, &mut values, mode)?);
+                values.tensors[node] = Some(match (&self.graph.ops[node], ratings) {
+                    (Op::Rating(_), Some(ratings)) => ratings.shallow_clone(),
+                    _ => self.apply(node, &mut values, mode)?,
+                });
             }
         }
-        Ok(Outputs { policy: values.read(ports.policy), value: values.read(ports.value) })
+        let helpers = helpers.iter().map(|&(head, node)| (head, values.read(node))).collect();
+        Ok(Outputs { policy: values.read(ports.policy), value: values.read(ports.value), helpers })
     }
 
     fn apply(&self, node: Node, values: &mut Values, mode: Mode) -> Result<Tensor> {
@@ -138,7 +159,7 @@ impl Network {
         };
         Ok(match self.graph.ops[node] {
             Op::Planes => unreachable!("the planes are only ever an input"),
-            Op::Weight(_) | Op::Constant(_) => stored().shallow_clone(),
+            Op::Weight(_) | Op::Constant(_) | Op::Rating(_) => stored().shallow_clone(),
             Op::Conv { input, weight, bias, groups } => {
                 let (weight, bias) = (values.read(weight), bias.map(|bias| values.read(bias)));
                 values.read(input).f_conv2d(&weight, bias, 1, weight.size()[2] / 2, 1, groups as i64)?
@@ -164,6 +185,9 @@ impl Network {
             Op::Unary(Unary::Relu, input) => values.read(input).f_relu()?,
             Op::Unary(Unary::Sigmoid, input) => values.read(input).f_sigmoid()?,
             Op::Unary(Unary::Tanh, input) => values.read(input).f_tanh()?,
+            Op::Unary(Unary::Mish, input) => values.read(input).f_mish()?,
+            Op::Unary(Unary::Softplus, input) => values.read(input).f_softplus()?,
+            Op::Unary(Unary::Softmax, input) => values.read(input).f_softmax(-1, None)?,
             Op::Unary(Unary::Saturate, input) => values.read(input).f_clamp(0.0, 1.0)?,
             // In place also keeps a reduced type, where adding a 32-bit weight would widen it.
             Op::Binary(Binary::Add, left, right) if spare(left) => {

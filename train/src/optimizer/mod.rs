@@ -9,8 +9,7 @@ mod scaler;
 
 use adamw::AdamW;
 use chessmarro_model::graph::Role;
-use chessmarro_model::tensor_file::Arrays;
-use chessmarro_model::torch::{Network, array_of, bridge, tensor_of};
+use chessmarro_model::torch::{Network, bridge};
 use muon::Muon;
 use scaler::Scaler;
 use tch::{Kind, Tensor};
@@ -47,7 +46,7 @@ impl Optimizer {
         let having = |roles: &[Role]| -> Vec<Tensor> {
             network
                 .weights()
-                .filter(|(weight, _)| roles.contains(&weight.role))
+                .filter(|(weight, tensor)| roles.contains(&weight.role) && tensor.requires_grad())
                 .map(|(_, tensor)| tensor.shallow_clone())
                 .collect()
         };
@@ -71,16 +70,20 @@ impl Optimizer {
         })
     }
 
-    pub fn step(&mut self, loss: &Tensor, rate: f64) -> Result<()> {
-        let gradients = bridge::gradients(&loss.f_mul(self.scaler.scale())?, &self.weights)?;
+    /// The gradients, scaled as [`update`](Self::update) expects them.
+    pub fn gradients(&self, loss: &Tensor) -> Result<Vec<Tensor>> {
+        Ok(bridge::gradients(&loss.f_mul(self.scaler.scale())?, &self.weights)?)
+    }
+
+    pub fn update(&mut self, gradients: &[Tensor], rate: f64) -> Result<()> {
         let _no_gradients = tch::no_grad_guard();
         let mut norm = self.scaler.scale().f_empty_like()?;
-        bridge::joint_norm(&gradients, &mut norm)?;
+        bridge::joint_norm(gradients, &mut norm)?;
         let verdict = Verdict {
             divisor: norm.f_div_scalar(self.clip_norm)?.f_maximum(self.scaler.scale())?,
             skip: norm.f_isfinite()?.f_logical_not()?.f_to_kind(Kind::Float)?,
         };
-        let mut rest = gradients.as_slice();
+        let mut rest = gradients;
         for rule in &mut self.rules {
             let own = rest.split_off(..rule.weights().len()).expect("a gradient for each weight");
             rule.update(own, rate, &verdict)?;
@@ -88,24 +91,14 @@ impl Optimizer {
         self.scaler.update(&verdict.skip)
     }
 
-    fn state(&self) -> impl Iterator<Item = (String, &Tensor)> {
+    /// The tensors that a checkpoint must keep, by name.
+    pub fn state(&self) -> impl Iterator<Item = (String, &Tensor)> {
         let tensors = self.scaler.state().into_iter().chain(self.rules.iter().flat_map(|rule| rule.state()));
-        tensors.enumerate().map(|(i, tensor)| (format!("{STATE_PREFIX}{i}"), tensor))
+        tensors.enumerate().map(|(i, tensor)| (format!("optimizer.{i}"), tensor))
     }
 
-    pub fn save(&self) -> Result<Arrays> {
-        self.state().map(|(name, tensor)| Ok((name, array_of(tensor)?))).collect()
-    }
-
-    pub fn restore(&mut self, arrays: &Arrays) -> Result<()> {
-        for (name, tensor) in self.state() {
-            let saved =
-                arrays.get(&name).ok_or(chessmarro_model::Error::Damaged(format!("{name} is missing")))?;
-            tensor.shallow_clone().f_copy_(&tensor_of(saved)?)?;
-        }
+    /// To be called after the state has been restored.
+    pub fn settle(&mut self) -> Result<()> {
         self.scaler.settle()
     }
 }
-
-/// Begins the names of the optimiser's arrays in a checkpoint.
-pub(crate) const STATE_PREFIX: &str = "optimizer.";

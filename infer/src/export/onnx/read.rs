@@ -9,14 +9,19 @@ use prost::Message;
 use super::{BINARY, UNARY, proto};
 use crate::error::{Error, Result};
 
-pub fn read(bytes: &[u8]) -> Result<Graph> {
+/// `rating` is what its second input is given, if it has one.
+pub fn read(bytes: &[u8], rating: Option<u16>) -> Result<Graph> {
     let model = proto::Model::decode(bytes).map_err(|error| Error::BadExport(error.to_string()))?;
-    graph_of(&model.graph).ok_or_else(|| Error::BadExport("it cannot be read back".to_owned()))
+    graph_of(&model.graph, rating).ok_or_else(|| Error::BadExport("it cannot be read back".to_owned()))
 }
 
-fn graph_of(file: &proto::Graph) -> Option<Graph> {
+fn graph_of(file: &proto::Graph, rating: Option<u16>) -> Option<Graph> {
     let (mut ops, mut nodes, mut integers) =
         (vec![Op::Planes], HashMap::from([("planes", 0)]), HashMap::new());
+    if let Some(rating) = rating {
+        nodes.insert("elo", ops.len());
+        ops.push(Op::Rating(rating));
+    }
     for tensor in &file.initializer {
         if tensor.data_type == proto::INT64 {
             integers.insert(tensor.name.as_str(), tensor.int64_data.as_slice());

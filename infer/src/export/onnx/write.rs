@@ -1,4 +1,4 @@
-//! A folded graph as ONNX, one operator for each operation.
+//! A folded graph as ONNX, mostly one operator for each operation.
 
 use chessmarro_data::encoding::{PLANES, POLICY_SIZE};
 use chessmarro_model::Array;
@@ -18,6 +18,7 @@ pub fn write(graph: &Graph) -> Result<Vec<u8>> {
         _ if node == graph.outer.input => "planes".to_owned(),
         _ if node == graph.outer.policy => "policy".to_owned(),
         _ if node == graph.outer.value => "value".to_owned(),
+        _ if matches!(graph.ops[node], Op::Rating(_)) => "elo".to_owned(),
         _ => format!("x{node}"),
     };
     let mut out = proto::Graph {
@@ -45,6 +46,25 @@ pub fn write(graph: &Graph) -> Result<Vec<u8>> {
         let unsupported = || Error::Unsupported(format!("{op:?}"));
         let (op_type, attribute) = match op {
             Op::Planes => continue,
+            Op::Rating(_) => {
+                out.input.push(port(&name, &[1]));
+                continue;
+            }
+            // This opset has no Mish.
+            Op::Unary(Unary::Mish, _) => {
+                let mut gate = input[0].clone();
+                for op_type in ["Softplus", "Tanh"] {
+                    let output = format!("{name}_{op_type}");
+                    out.node.push(operator(
+                        op_type,
+                        vec![std::mem::replace(&mut gate, output.clone())],
+                        output,
+                        vec![],
+                    ));
+                }
+                input.push(gate);
+                ("Mul", vec![])
+            }
             Op::Constant(array) => {
                 out.initializer.push(floats(name, array));
                 continue;
@@ -83,13 +103,7 @@ pub fn write(graph: &Graph) -> Result<Vec<u8>> {
             Op::BoardMean(_) => ("ReduceMean", vec![ints("axes", &[2, 3]), int("keepdims", 0)]),
             _ => return Err(unsupported()),
         };
-        out.node.push(proto::Node {
-            name: format!("{op_type}_{node}"),
-            op_type: op_type.to_owned(),
-            input,
-            output: vec![name],
-            attribute,
-        });
+        out.node.push(operator(op_type, input, name, attribute));
     }
     let model = proto::Model {
         ir_version: IR_VERSION,
@@ -99,6 +113,16 @@ pub fn write(graph: &Graph) -> Result<Vec<u8>> {
         graph: out,
     };
     Ok(model.encode_to_vec())
+}
+
+fn operator(
+    op_type: &str,
+    input: Vec<String>,
+    output: String,
+    attribute: Vec<proto::Attribute>,
+) -> proto::Node {
+    let name = format!("{op_type}_{output}");
+    proto::Node { name, op_type: op_type.to_owned(), input, output: vec![output], attribute }
 }
 
 fn floats(name: String, array: &Array) -> proto::Tensor {

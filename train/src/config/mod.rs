@@ -1,17 +1,18 @@
 //! Settings, laid over one another: the defaults, a preset or a file, then single keys.
 
+mod layers;
+
 use std::num::NonZeroUsize;
 use std::path::Path;
 
 use chessmarro_model::torch::Precision;
-use chessmarro_model::{Architecture, Tower};
+use chessmarro_model::{Architecture, Design, Original, Tower};
+use layers::{flatten, lay, parse_setting, read_layer};
 use serde::{Deserialize, Serialize};
-use toml::{Table, Value};
+use toml::Table;
 
 use crate::error::{Error, Result};
 
-const BUDGET_KEYS: [&str; 3] = ["steps", "epochs", "seconds"];
-const MOST_FILE_BYTES: u64 = 1 << 20;
 /// With less time than this on a CPU, `tiny` ends up ahead of `small`.
 const TINY_SECONDS: f64 = 120.0;
 
@@ -20,9 +21,31 @@ const TINY_SECONDS: f64 = 120.0;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "described in defaults.toml")]
 pub struct Config {
-    pub model: Tower,
+    /// `None` in fine-tuning.
+    pub model: Option<ModelConfig>,
     pub train: TrainConfig,
     pub optimizer: OptimizerConfig,
+}
+
+/// The `[model]` section.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "described in defaults.toml")]
+pub struct ModelConfig {
+    pub family: Family,
+    #[serde(flatten)]
+    pub tower: Tower,
+}
+
+/// A kind of network that can be trained from scratch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Family {
+    /// Our own.
+    Tower,
+    /// The original project's final network.
+    Chessmarro,
 }
 
 /// The `[train]` section.
@@ -31,12 +54,21 @@ pub struct Config {
 #[allow(missing_docs, reason = "described in defaults.toml")]
 pub struct TrainConfig {
     pub batch_size: NonZeroUsize,
+    pub micro_batch: usize,
     pub steps: u64,
     pub epochs: f64,
     pub seconds: f64,
+    pub least_steps: u64,
+    pub patience: usize,
     pub seed: u64,
     pub precision: Precision,
     pub value_weight: f64,
+    pub teacher_weight: f64,
+    pub mirror: bool,
+    pub averaging: u64,
+    pub frozen_stages: usize,
+    pub frozen_norms: bool,
+    pub replay: f64,
     pub validation_positions: NonZeroUsize,
     pub checkpoint_seconds: f64,
 }
@@ -48,8 +80,9 @@ pub struct TrainConfig {
 pub struct OptimizerConfig {
     pub kind: OptimizerKind,
     pub learning_rate: f64,
-    pub weight_decay: f64,
     pub warmup: f64,
+    pub decay: f64,
+    pub weight_decay: f64,
     pub clip_norm: f64,
 }
 
@@ -80,26 +113,62 @@ impl Config {
     /// # Errors
     /// For an unknown key, with the nearest known one, and for a value that makes no sense.
     pub fn resolve(preset_or_file: &Path, settings: &[String]) -> Result<Config> {
-        let name = preset_or_file.display().to_string();
-        let within = |source_name: &str| {
-            let source_name = source_name.to_owned();
-            |problem: String| Error::Config { source_name, problem }
-        };
-        let mut table: Table = chessmarro_configs::DEFAULTS.parse().expect("the defaults are TOML");
-        read_layer(preset_or_file).and_then(|layer| lay(&mut table, layer)).map_err(within(&name))?;
+        let config = Config::laid_over(defaults(), Some(preset_or_file), settings)?;
+        config.architecture()?.graph()?;
+        Ok(config)
+    }
+
+    /// Likewise for fine-tuning, which has defaults of its own and takes its network from the parent.
+    ///
+    /// # Errors
+    /// As [`resolve`](Self::resolve), and when one of `settings` would change the network.
+    pub fn for_finetuning(preset_or_file: Option<&Path>, settings: &[String]) -> Result<Config> {
+        let mut table = defaults();
+        let own = flatten(chessmarro_configs::FINETUNE.parse().expect("the defaults are TOML"));
+        lay(&mut table, own).expect("its keys are among the defaults");
+        let config = Config::laid_over(table.clone(), preset_or_file, settings)?;
+        if config.model != Config::laid_over(table, preset_or_file, &[])?.model {
+            return Err(invalid("--set")(
+                "the network is the parent's; leave the [model] keys out".to_owned(),
+            ));
+        }
+        Ok(Config { model: None, ..config })
+    }
+
+    fn laid_over(mut table: Table, preset_or_file: Option<&Path>, settings: &[String]) -> Result<Config> {
+        if let Some(source) = preset_or_file {
+            read_layer(source).and_then(|layer| lay(&mut table, layer)).map_err(invalid(source.display()))?;
+        }
         let layer = settings.iter().map(|setting| parse_setting(setting)).collect::<Result<_, _>>();
-        layer.and_then(|layer| lay(&mut table, layer)).map_err(within("--set"))?;
+        layer.and_then(|layer| lay(&mut table, layer)).map_err(invalid("--set"))?;
         let config: Config = table
             .try_into()
-            .map_err(|error| within("the config")(error.to_string().trim().replace('\n', " ")))?;
-        config.check().map_err(within("the config"))?;
-        config.architecture().graph()?;
+            .map_err(|error| invalid("the config")(error.to_string().trim().replace('\n', " ")))?;
+        config.check().map_err(invalid("the config"))?;
         Ok(config)
     }
 
     /// The network to train.
-    pub fn architecture(&self) -> Architecture {
-        Architecture::Tower(self.model.clone())
+    ///
+    /// # Errors
+    /// When there is no `[model]` section, or it sets what its family does not have.
+    pub fn architecture(&self) -> Result<Architecture> {
+        let usual: ModelConfig = defaults()["model"].clone().try_into().expect("the defaults are complete");
+        let problem = match &self.model {
+            None => "it has no [model] section",
+            Some(ModelConfig { family: Family::Tower, tower }) => {
+                return Ok(Architecture::Tower(tower.clone()));
+            }
+            Some(ModelConfig { family: Family::Chessmarro, tower }) => {
+                let mut others = tower.clone();
+                let blocks = std::mem::replace(&mut others.blocks, usual.tower.blocks);
+                if others == usual.tower {
+                    return Ok(Architecture::Original(Original::new(Design::Final { blocks })));
+                }
+                "of the [model] keys, the chessmarro family has only blocks"
+            }
+        };
+        Err(invalid("the config")(problem.to_owned()))
     }
 
     /// Every setting, as a file that [`resolve`](Self::resolve) reads back.
@@ -114,11 +183,14 @@ impl Config {
             ("train.epochs", train.epochs, 0.0, 1e9),
             ("train.seconds", train.seconds, 0.0, 1e9),
             ("train.value_weight", train.value_weight, 0.0, 1e3),
+            ("train.teacher_weight", train.teacher_weight, 0.0, 1.0),
+            ("train.replay", train.replay, 0.0, 1e3),
             ("train.validation_positions", train.validation_positions.get() as f64, 1.0, 1e6),
             ("train.checkpoint_seconds", train.checkpoint_seconds, 0.0, 1e9),
             ("optimizer.learning_rate", optimizer.learning_rate, 0.0, 1e9),
             ("optimizer.weight_decay", optimizer.weight_decay, 0.0, 10.0),
             ("optimizer.warmup", optimizer.warmup, 0.0, 0.5),
+            ("optimizer.decay", optimizer.decay, 0.0, 1.0),
             ("optimizer.clip_norm", optimizer.clip_norm, 1e-6, 1e9),
         ];
         if let Some((key, value, least, most)) =
@@ -133,68 +205,12 @@ impl Config {
     }
 }
 
-/// Dotted keys and their values.
-type Layer = Vec<(String, Value)>;
-
-fn read_layer(source: &Path) -> Result<Layer, String> {
-    let text = match source.to_str().and_then(chessmarro_configs::preset) {
-        Some(preset) => preset.to_owned(),
-        None if source.is_file() => {
-            chessmarro_data::read_text(source, MOST_FILE_BYTES).map_err(|error| error.to_string())?
-        }
-        None => {
-            let names: Vec<_> = chessmarro_configs::names().collect();
-            return Err(format!("there is no such file, and the presets are {}", names.join(", ")));
-        }
-    };
-    Ok(flatten(text.parse().map_err(|error: toml::de::Error| error.to_string())?))
+fn defaults() -> Table {
+    chessmarro_configs::DEFAULTS.parse().expect("the defaults are TOML")
 }
 
-fn flatten(table: Table) -> Layer {
-    let entries = table.into_iter().flat_map(|(section, value)| match value {
-        Value::Table(keys) => {
-            keys.into_iter().map(|(key, value)| (format!("{section}.{key}"), value)).collect()
-        }
-        bare => vec![(section, bare)],
-    });
-    entries.collect()
-}
-
-fn parse_setting(setting: &str) -> Result<(String, Value), String> {
-    let (key, text) = setting.split_once('=').ok_or_else(|| format!("\"{setting}\" should be key=value"))?;
-    Ok((key.trim().to_owned(), text.trim().parse().unwrap_or_else(|_| text.trim().into())))
-}
-
-fn lay(table: &mut Table, layer: Layer) -> Result<(), String> {
-    let known: Vec<_> = flatten(table.clone()).into_iter().map(|(key, _)| key).collect();
-    let mut budget_cleared = false;
-    for (key, value) in layer {
-        let (section, name) = find_key(&known, &key)?;
-        if BUDGET_KEYS.contains(&name) && !std::mem::replace(&mut budget_cleared, true) {
-            BUDGET_KEYS.into_iter().for_each(|budget| table["train"][budget] = 0.into());
-        }
-        table[section][name] =
-            if let Value::String(word) = value { word.to_lowercase().into() } else { value };
-    }
-    Ok(())
-}
-
-fn find_key<'a>(known: &'a [String], key: &str) -> Result<(&'a str, &'a str), String> {
-    let typed = key.to_lowercase().replace('-', "_");
-    let split = |known: &'a String| known.split_once('.').expect("every default is in a section");
-    if let Some(found) = known.iter().find(|&known| *known == typed || split(known).1 == typed) {
-        return Ok(split(found));
-    }
-    let name = match typed.rsplit('.').next().unwrap_or_default() {
-        "lr" => "learning_rate",
-        "time" => "seconds",
-        name => name,
-    };
-    let likeness = |known: &&'a String| (1e6 * strsim::jaro_winkler(split(known).1, name)) as u32;
-    Err(format!(
-        "there is no key {key}; did you mean {}?",
-        known.iter().max_by_key(likeness).expect("there are defaults")
-    ))
+fn invalid(source: impl ToString) -> impl FnOnce(String) -> Error {
+    move |problem| Error::Config { source_name: source.to_string(), problem }
 }
 
 #[cfg(test)]
@@ -235,6 +251,8 @@ mod tests {
             ("precision=int4", "bf16"),
             ("steps=0", "no length"),
             ("steps", "key=value"),
+            ("family=chessmarro", "only blocks"),
+            ("attention_heads=5", "must divide"),
         ] {
             let message = resolve(&[setting]).unwrap_err().to_string();
             assert!(message.contains(advice), "{setting}: {message}");

@@ -1,7 +1,12 @@
-//! Self-contained HTML pages of text, bar charts and curves. All text is escaped, and the page's
+//! Self-contained HTML pages of text, bar charts, curves and boards. All text is escaped, and the page's
 //! own policy forbids scripts and requests.
 
+mod board;
+
 use html_escape::encode_text as escape;
+use shakmaty::san::SanPlus;
+use shakmaty::uci::UciMove;
+use shakmaty::{Chess, Position};
 
 const STYLE: &str = "\
 :root{color-scheme:light dark;--ink:#2a7ab9}\
@@ -12,7 +17,10 @@ table{width:100%;font-size:.875rem;font-variant-numeric:tabular-nums}\
 td{white-space:nowrap;padding:0 .25rem}td:nth-child(2){width:100%}td:last-child{text-align:right}\
 td div{height:.8rem;background:var(--ink)}\
 svg{width:100%;font-size:11px;fill:currentColor}svg line{stroke:#8884}\
-svg polyline{fill:none;stroke:var(--ink);stroke-width:2}svg circle{fill:var(--ink)}";
+svg polyline{fill:none;stroke:var(--ink);stroke-width:2}svg circle{fill:var(--ink)}\
+fieldset{grid-column:1/-1;margin-top:1.5rem;border:1px solid #8884}legend{font-weight:700}\
+label{display:inline-block;margin-right:.75rem}[data-frame]{display:none}svg [data-frame]{fill:#15781b}\
+.w,.b{font-size:9px;text-anchor:middle;stroke:#000;stroke-width:.5;paint-order:stroke}.w{fill:#fff}.b{fill:#000;stroke:none}";
 
 /// A number with its thousands marked: `12,345`.
 pub fn count(number: u64) -> String {
@@ -29,12 +37,21 @@ pub struct Page(String);
 impl Page {
     /// Starts a page.
     pub fn new(title: &str) -> Self {
+        Page::begin(title, "")
+    }
+
+    /// Starts a page that a browser reads again every so many seconds.
+    pub fn reloading(title: &str, seconds: u32) -> Self {
+        Page::begin(title, &format!("<meta http-equiv=\"refresh\" content=\"{seconds}\">"))
+    }
+
+    fn begin(title: &str, head: &str) -> Self {
         let title = escape(title);
         Page(format!(
             "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\">\
              <meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\
              <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\
-             <title>{title}</title><style>{STYLE}</style>\n<h1>{title}</h1><main>\n"
+             {head}<title>{title}</title><style>{STYLE}</style>\n<h1>{title}</h1><main>\n"
         ))
     }
 
@@ -91,6 +108,40 @@ impl Page {
                 "<svg viewBox=\"0 0 320 176\" role=\"img\">{drawing}<polyline points=\"{line}\"/>{axis}</svg>"
             ),
         );
+    }
+
+    /// Adds a button for each frame of the page's boards, with the last one chosen.
+    pub fn frames(&mut self, title: &str, names: &[String]) {
+        self.0 += &format!("<fieldset><legend>{}</legend>", escape(title));
+        for (frame, name) in names.iter().enumerate() {
+            let checked = if frame + 1 == names.len() { " checked" } else { "" };
+            self.0 += &format!(
+                "<label><input type=\"radio\" name=\"frame\" id=\"f{frame}\"{checked}>{}</label>\
+                 <style>main:has(#f{frame}:checked) [data-frame=\"{frame}\"]{{display:inline}}</style>",
+                escape(name)
+            );
+        }
+        self.0 += "</fieldset>\n";
+    }
+
+    /// Adds a board that shows, in each frame, some moves with their shares.
+    pub fn board(&mut self, position: &Chess, right: Option<UciMove>, frames: &[Vec<(UciMove, f32)>]) {
+        let name = |uci: UciMove| {
+            uci.to_move(position)
+                .map_or(uci.to_string(), |legal| SanPlus::from_move(position.clone(), legal).to_string())
+        };
+        let (mut drawing, mut captions) = (board::diagram(position), String::new());
+        for (frame, moves) in frames.iter().enumerate() {
+            let arrows: String =
+                moves.iter().map(|&(uci, share)| board::arrow(position, uci, share)).collect();
+            let names: Vec<_> =
+                moves.iter().map(|&(uci, share)| format!("{} {:.0}%", name(uci), 100.0 * share)).collect();
+            drawing += &format!("<g data-frame=\"{frame}\">{arrows}</g>");
+            captions += &format!("<span data-frame=\"{frame}\">{}</span>", names.join(", "));
+        }
+        let side = position.turn().fold_wb("White", "Black");
+        let title = right.map_or(format!("{side} to move"), |right| format!("{side} played {}", name(right)));
+        self.section(&title, &format!("<svg viewBox=\"0 0 8 8\" role=\"img\">{drawing}</svg>{captions}"));
     }
 
     fn section(&mut self, title: &str, html: &str) {

@@ -1,0 +1,172 @@
+//! The parts of the commands that need libtorch.
+
+mod finetune;
+mod machine;
+
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+use chessmarro_data::Input;
+use chessmarro_data::page::count;
+use chessmarro_model::torch::Device;
+use chessmarro_train::{CONFIG_FILE, Config, Event, Job, Scores, Start, Summary};
+pub use finetune::finetune;
+pub(super) use machine::{step_speed, survey};
+use serde::Serialize;
+
+use super::announce;
+use super::train::Train;
+use crate::console::{Bar, Console, decimal, percent, time_left};
+use crate::data::Data;
+use crate::models::Loading;
+
+fn default_preset(device: &Device, time: Option<Duration>) -> &'static Path {
+    Config::preset_for(
+        device.choice != chessmarro_model::DeviceChoice::Cpu,
+        time.map(|time| time.as_secs_f64()),
+    )
+    .as_ref()
+}
+
+pub fn train(command: &Train, console: &Console) -> Result<()> {
+    let (job, _data) = open_job(command, console, |source, settings, device| {
+        Config::resolve(source.unwrap_or(default_preset(device, command.time)), settings)
+    })?;
+    let summary = follow(&job, console, |on_event| chessmarro_train::train(&job, on_event))?;
+    conclude(&job, &summary, &summary, "", console)
+}
+
+/// The job, and the data that must outlive it. `resolve` gets the config's source and the settings.
+fn open_job(
+    command: &Train,
+    console: &Console,
+    resolve: impl FnOnce(Option<&Path>, &[String], &Device) -> chessmarro_train::Result<Config>,
+) -> Result<(Job, Vec<Data>)> {
+    let device = Device::open(command.on.device)?;
+    let own = Some(command.output.join(CONFIG_FILE)).filter(|own| command.resume && own.exists());
+    let flags = [
+        command.steps.map(|steps| format!("train.steps={steps}")),
+        command.epochs.map(|epochs| format!("train.epochs={epochs:?}")),
+        command.time.map(|time| format!("train.seconds={:?}", time.as_secs_f64())),
+        command.seed.map(|seed| format!("train.seed={seed}")),
+    ];
+    let settings: Vec<_> = command.settings.set.iter().cloned().chain(flags.into_iter().flatten()).collect();
+    let config = resolve(command.settings.config.as_deref().or(own.as_deref()), &settings, &device)?;
+    let start = match () {
+        () if command.resume => Start::Resume,
+        () if command.force.force => Start::Replace,
+        () => Start::New,
+    };
+    start.check(&command.output)?;
+    let (sources, weights) = (command.data.len(), &command.mix);
+    anyhow::ensure!(
+        weights.is_empty() || weights.len() == sources,
+        "--mix needs {sources} weights, one for each DATA"
+    );
+    let teacher = command.teacher.as_ref().map(|path| Loading::default().load(path, console)).transpose()?;
+    announce(device.choice, device.passed_over.as_deref(), console);
+
+    let parts = command.data.chunks(if weights.is_empty() { sources } else { 1 });
+    let data = parts.map(|part| command.reading.open(part, console)).collect::<Result<Vec<_>>>()?;
+    let mut job = Job::new(data[0].dataset.clone(), config, device, command.output.clone());
+    let others = data.iter().zip(weights).skip(1);
+    job.mixed_in = others.map(|(data, weight)| (data.dataset.clone(), weight / weights[0])).collect();
+    job.data_names = command.data.iter().map(|argument| Input::public_name(argument)).collect();
+    (job.start, job.teacher) = (start, teacher);
+    Ok((job, data))
+}
+
+/// Runs `work` under a progress bar.
+fn follow<T>(
+    job: &Job,
+    console: &Console,
+    work: impl FnOnce(&mut dyn FnMut(Event) -> ControlFlow<()>) -> T,
+) -> T {
+    let bar = console.bar("training");
+    work(&mut |event| {
+        show(&event, job, &bar);
+        console.flow()
+    })
+}
+
+fn conclude(
+    job: &Job,
+    summary: &Summary,
+    json: &impl Serialize,
+    more: &str,
+    console: &Console,
+) -> Result<()> {
+    if summary.stopped_improving {
+        console.say("stopped before the end, since the held-out loss no longer fell");
+    }
+    let (folder, speed) = (job.folder.display(), count(summary.positions_per_second as u64));
+    let scores =
+        if summary.val_positions > 0 { format!("; {}", scores_text(&summary.scores)) } else { String::new() };
+    console.result(
+        json,
+        format_args!("{folder}: {} steps at {speed} positions/s{scores}{more}", count(summary.steps)),
+    )?;
+    anyhow::ensure!(summary.finished, "stopped early and saved; run the same command with --resume to go on");
+    Ok(())
+}
+
+fn show(event: &Event, job: &Job, bar: &Bar) {
+    match *event {
+        Event::Preparing { task, done, .. } => bar.show(done, task.to_owned()),
+        Event::NoOpenings => bar.say(
+            "warning: the data has almost no openings, so the network will not know how to start a game; add whole games with --mix",
+        ),
+        Event::MicroBatch(size) => {
+            bar.say(format_args!("out of memory, so the micro-batch is lowered to {size}; the batch size stays"))
+        }
+        Event::Started {
+            architecture,
+            parameters,
+            precision,
+            training_positions,
+            validation_positions,
+            first_step,
+            ..
+        } => {
+            bar.say(format_args!("network: {architecture}, {} parameters, {precision}", count(parameters as u64)));
+            bar.say(format_args!(
+                "data: {} positions to train on, {} held out to score",
+                count(training_positions),
+                count(validation_positions as u64)
+            ));
+            if validation_positions == 0 {
+                bar.say(
+                    "warning: there is too little data to hold any out, so nothing measures how well it generalises",
+                );
+            }
+            if job.start == Start::Resume {
+                bar.say(format_args!("resuming from step {}", count(first_step)));
+            }
+        }
+        Event::Progress { spent, loss, positions_per_second, time_left: left, .. } => {
+            bar.show(
+                spent,
+                format!(
+                    "loss {loss:.3}, {} positions/s{}",
+                    count(positions_per_second as u64),
+                    time_left(left)
+                ),
+            );
+        }
+        Event::Scored(record) if record.scores != Scores::default() => {
+            bar.say(format_args!("step {}: {}", count(record.step), scores_text(&record.scores)))
+        }
+        _ => {}
+    }
+}
+
+fn scores_text(scores: &Scores) -> String {
+    let (top1, top3) = (percent(scores.val_top1), percent(scores.val_top3));
+    format!(
+        "held-out top-1 {top1}, top-3 {top3}, log-loss {}, value error {}",
+        decimal(scores.val_log_loss),
+        decimal(scores.val_value_mse)
+    )
+}

@@ -1,0 +1,49 @@
+//! The arguments that say how to load a network, which several commands share.
+
+use std::num::NonZeroU16;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use chessmarro_model::{Architecture, Model};
+use clap::Args;
+
+use crate::console::Console;
+
+#[derive(Args, Clone, Copy, Default)]
+#[command(next_help_heading = "Loading")]
+pub struct Loading {
+    /// Show an original network Black's positions as White's [default: for the final network]
+    #[arg(long, conflicts_with = "no_mirror")]
+    mirror: bool,
+    /// Show an original network both colours as they are [default: for the older networks]
+    #[arg(long)]
+    no_mirror: bool,
+    /// Make a rating-aware network play like this rating
+    #[arg(long, value_name = "N", value_parser = parse_rating)]
+    pub elo: Option<NonZeroU16>,
+}
+
+fn parse_rating(text: &str) -> Result<NonZeroU16, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|rating: &NonZeroU16| rating.get() <= 4_000)
+        .ok_or("give a rating from 1 to 4000")
+}
+
+impl Loading {
+    pub fn load(self, path: &Path, console: &Console) -> Result<Model> {
+        let (mut model, name) = (Model::load(path)?, || path.display().to_string());
+        if self.mirror || self.no_mirror {
+            model = model.with_mirror(self.mirror).with_context(name)?;
+        }
+        if let Some(rating) = self.elo {
+            model = model.with_rating(rating).with_context(name)?;
+        }
+        if let Architecture::Original(original) = model.architecture() {
+            let (convention, other) =
+                (original.convention(), if original.mirror { "--no-mirror" } else { "--mirror" });
+            console.say(format_args!("{}: {original}, shown {convention}; {other} says otherwise", name()));
+        }
+        Ok(model)
+    }
+}

@@ -1,0 +1,40 @@
+//! Chess diagrams.
+
+use shakmaty::uci::UciMove;
+use shakmaty::{Chess, Position, Square};
+
+/// The centre of a square, on a board 8 units wide that is drawn from the mover's side.
+fn centre(square: Square, position: &Chess) -> (f32, f32) {
+    let square = position.turn().fold_wb(square, square.rotate_180());
+    (square.file().to_u32() as f32 + 0.5, 7.5 - square.rank().to_u32() as f32)
+}
+
+/// The squares and the men, as the inside of an `<svg viewBox="0 0 8 8">`.
+pub(super) fn diagram(position: &Chess) -> String {
+    let dark: String = (0..8).map(|row| format!("M{} {row}.5H8", (row + 1) % 2)).collect();
+    let men = position.board().iter().map(|(square, piece)| {
+        let ((x, y), side) = (centre(square, position), piece.color.char());
+        // The variation selector keeps the pawn from becoming an emoji.
+        let glyph = ['♟', '♞', '♝', '♜', '♛', '♚'][piece.role as usize - 1];
+        format!("<text class=\"{side}\" x=\"{}\" y=\"{}\">{glyph}\u{fe0e}</text>", 10.0 * x, 10.0 * y + 3.2)
+    });
+    format!(
+        "<path d=\"M0 0H8V8H0z\" fill=\"#f0d9b5\"/><path d=\"{dark}\" stroke=\"#b58863\" stroke-dasharray=\"1\"/>\
+         <g transform=\"scale(.1)\">{}</g>",
+        men.collect::<String>()
+    )
+}
+
+/// An arrow that is bolder for a larger share.
+pub(super) fn arrow(position: &Chess, uci: UciMove, share: f32) -> String {
+    let Some((from, to)) = uci.from().zip(uci.to()) else { return String::new() };
+    let ((x, y), (to_x, to_y)) = (centre(from, position), centre(to, position));
+    let (length, degrees) = ((to_x - x).hypot(to_y - y), (to_y - y).atan2(to_x - x).to_degrees());
+    let (half, neck) = (0.04 + 0.12 * share, length - 0.4);
+    format!(
+        "<path transform=\"translate({x} {y})rotate({degrees:.1})\" opacity=\"{:.2}\" \
+         d=\"M.2 {half:.2}H{neck:.2}v.13L{length:.2} 0 {neck:.2} -{:.2}v.13H.2z\"/>",
+        0.35 + 0.6 * share,
+        half + 0.13
+    )
+}

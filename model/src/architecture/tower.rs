@@ -1,0 +1,275 @@
+//! Our own network.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Builder, check_range};
+use crate::features::{self, FEATURES, Mover, Sight};
+use crate::graph::{Binary, Graph, HEADS, Head, Node, Op, Ports, Role, Unary};
+use crate::{Error, Result};
+
+/// A residual tower over the board as the mover sees it, with a from-to policy head. A width of 0
+/// leaves that part out.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Tower {
+    /// How many of the [`features`] it sees.
+    pub features: usize,
+    /// The width of a hidden layer that mixes each square's features.
+    pub stem_channels: usize,
+    /// Residual blocks, of two 3×3 convolutions each.
+    pub blocks: usize,
+    /// The tower's width.
+    pub channels: usize,
+    /// Makes each block two blocks of this width, nested between 1×1 convolutions.
+    pub bottleneck_channels: usize,
+    /// The width of each block's squeeze-excitation gate.
+    pub gate_channels: usize,
+    /// The heads of an attention block, with a learned bias for each pair of squares.
+    pub attention_heads: usize,
+    /// The width of a dense layer over the whole board.
+    pub board_channels: usize,
+    /// The width of a hidden layer before the policy's queries and keys.
+    pub head_channels: usize,
+    /// The length of the policy head's queries and keys.
+    pub policy_channels: usize,
+    /// Whether it has [`Head::SoftPolicy`].
+    pub soft_policy: bool,
+    /// Whether it has [`Head::MoveValues`].
+    pub move_values: bool,
+    /// Whether the value comes from [`Head::Outcomes`].
+    pub outcomes: bool,
+    /// Above 0, the network takes the player's rating, and assumes this one when given none.
+    pub rating: u16,
+}
+
+/// The planes that the board is reduced to before a dense layer.
+const FLAT_PLANES: usize = 8;
+const VALUE_WIDTH: usize = 64;
+const RATING_WIDTH: usize = 16;
+/// A small scale starts a residual branch near the identity.
+const BRANCH_SCALE: f32 = 0.25;
+/// One block of each kind that sees the whole board follows every so many plain ones.
+const GLOBAL_EVERY: usize = 3;
+
+impl Tower {
+    /// A tower with none of the optional parts.
+    pub fn new(blocks: usize, channels: usize) -> Self {
+        Tower {
+            features: FEATURES,
+            stem_channels: 0,
+            blocks,
+            channels,
+            bottleneck_channels: 0,
+            gate_channels: 0,
+            attention_heads: 0,
+            board_channels: 0,
+            head_channels: 0,
+            policy_channels: 32,
+            soft_policy: false,
+            move_values: false,
+            outcomes: false,
+            rating: 0,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        let sizes = [
+            ("features", self.features, 12, FEATURES),
+            ("stem_channels", self.stem_channels, 0, 1024),
+            ("blocks", self.blocks, 0, 64),
+            ("channels", self.channels, 1, 512),
+            ("bottleneck_channels", self.bottleneck_channels, 0, self.channels),
+            ("gate_channels", self.gate_channels, 0, 512),
+            ("attention_heads", self.attention_heads, 0, 32),
+            ("board_channels", self.board_channels, 0, 2048),
+            ("head_channels", self.head_channels, 0, 1024),
+            ("policy_channels", self.policy_channels, 1, 512),
+            ("rating", self.rating.into(), 0, 4_000),
+        ];
+        sizes.into_iter().try_for_each(|(key, value, least, most)| check_range(key, value, least, most))?;
+        if !self.channels.is_multiple_of(self.attention_heads.max(1)) {
+            return Err(Error::Setting("model.attention_heads must divide model.channels"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn graph(&self) -> Result<Graph> {
+        self.check()?;
+        let mut net = Builder::default();
+        let planes = net.push(Op::Planes);
+        let mover = Mover::of(&mut net, planes);
+        let input = features::derive(&mut net, &mover, self.features);
+        let mut x = self.stem(&mut net, input);
+        for block in 0..self.blocks {
+            let name = format!("blocks.{block}");
+            net.stage += 1;
+            x = self.block(&mut net, &name, x);
+            if block % GLOBAL_EVERY == 0 && self.attention_heads > 0 {
+                x = self.attention(&mut net, &format!("{name}.attention"), x);
+            }
+            if block % GLOBAL_EVERY == 0 && self.board_channels > 0 {
+                x = self.whole_board(&mut net, &format!("{name}.board"), x);
+            }
+        }
+
+        net.stage = HEADS;
+        let (value, outcomes) = self.value_head(&mut net, x);
+        let (x, width) = hidden_layer(&mut net, "head", x, self.channels, self.head_channels);
+        let pairs = self.pair_head(&mut net, "policy", x, width);
+        let helpers = [
+            (Head::SoftPolicy, self.soft_policy.then(|| self.pair_head(&mut net, "soft_policy", x, width))),
+            (Head::MoveValues, self.move_values.then(|| self.pair_head(&mut net, "move_values", x, width))),
+            (Head::Outcomes, outcomes),
+        ];
+        let policy = mover.policy_of_pairs(&mut net, pairs);
+        Ok(Graph {
+            ops: net.ops,
+            outer: Ports { input: planes, policy, value },
+            inner: Ports { input, policy: pairs, value },
+            sight: Sight::Features(self.features),
+            helpers: helpers.into_iter().filter_map(|(head, node)| Some((head, node?))).collect(),
+        })
+    }
+
+    /// The features already look along the lines, so 1×1 is enough; the offset says where each square is.
+    fn stem(&self, net: &mut Builder, features: Node) -> Node {
+        let (x, width) = hidden_layer(net, "mixer", features, self.features, self.stem_channels);
+        let x = normed_conv(net, "stem", x, [self.channels, width, 1, 1], 1.0);
+        let mut x = net.offset("squares", x, &[self.channels, 8, 8]);
+        if self.rating > 0 {
+            let shift = self.rating_shift(net);
+            x = net.add(x, shift);
+        }
+        net.relu(x)
+    }
+
+    fn rating_shift(&self, net: &mut Builder) -> Node {
+        let (rating, middle) = (net.push(Op::Rating(self.rating)), net.constant(&[1], vec![1_600.0]));
+        let x = net.binary(Binary::Sub, rating, middle);
+        let x = net.scale(x, 1.0 / 800.0);
+        let x = net.linear("rating.hidden", x, 1, RATING_WIDTH);
+        let x = net.unary(Unary::Tanh, x);
+        let x = net.linear("rating.shift", x, RATING_WIDTH, self.channels);
+        net.reshape(x, &[self.channels, 1, 1])
+    }
+
+    fn block(&self, net: &mut Builder, name: &str, input: Node) -> Node {
+        let (wide, narrow) = (self.channels, self.bottleneck_channels);
+        let mut x;
+        if narrow == 0 {
+            x = two_convs(net, name, input, wide);
+        } else {
+            (x, _) = hidden_layer(net, &format!("{name}.down"), input, wide, narrow);
+            for inner in 0..2 {
+                let branch = two_convs(net, &format!("{name}.{inner}"), x, narrow);
+                x = rejoin(net, branch, x);
+            }
+            x = normed_conv(net, &format!("{name}.up"), x, [wide, narrow, 1, 1], BRANCH_SCALE);
+        }
+        if self.gate_channels > 0 {
+            x = net.gate(x, wide, |net, means| {
+                let squeezed = net.linear(&format!("{name}.squeeze"), means, wide, self.gate_channels);
+                let squeezed = net.relu(squeezed);
+                net.linear(&format!("{name}.excite"), squeezed, self.gate_channels, wide)
+            });
+        }
+        rejoin(net, x, input)
+    }
+
+    /// Each head is a batch of its own while the squares attend to one another.
+    fn attention(&self, net: &mut Builder, name: &str, input: Node) -> Node {
+        let (width, heads) = (self.channels, self.attention_heads);
+        let [queries, keys, values] = ["query", "key", "value"].map(|part| {
+            let projected = net.project(&format!("{name}.{part}"), input, width, width);
+            net.reshape(projected, &[width / heads, 64])
+        });
+        let queries = net.scale(queries, ((width / heads) as f32).sqrt().recip());
+        let queries = net.push(Op::Transpose(queries));
+        let logits = net.binary(Binary::MatMul, queries, keys);
+        let logits = net.reshape(logits, &[heads * 64 * 64]);
+        let logits = net.offset(&format!("{name}.pairs"), logits, &[heads * 64 * 64]);
+        let logits = net.reshape(logits, &[64, 64]);
+        let shares = net.unary(Unary::Softmax, logits);
+        let shares = net.push(Op::Transpose(shares));
+        let x = net.binary(Binary::MatMul, values, shares);
+        let x = net.reshape(x, &[width, 8, 8]);
+        let x = normed_conv(net, &format!("{name}.out"), x, [width, width, 1, 1], BRANCH_SCALE);
+        rejoin(net, x, input)
+    }
+
+    fn whole_board(&self, net: &mut Builder, name: &str, input: Node) -> Node {
+        let x = self.dense(net, name, input, self.board_channels);
+        let x = net.linear(&format!("{name}.spread"), x, self.board_channels, FLAT_PLANES * 64);
+        let x = net.reshape(x, &[FLAT_PLANES, 8, 8]);
+        let x = net.project(&format!("{name}.out"), x, FLAT_PLANES, self.channels);
+        rejoin(net, x, input)
+    }
+
+    /// From the board to a vector.
+    fn dense(&self, net: &mut Builder, name: &str, input: Node, width: usize) -> Node {
+        let x = net.project(&format!("{name}.planes"), input, self.channels, FLAT_PLANES);
+        let x = net.relu(x);
+        let x = net.reshape(x, &[FLAT_PLANES * 64]);
+        let x = net.linear(&format!("{name}.hidden"), x, FLAT_PLANES * 64, width);
+        net.relu(x)
+    }
+
+    /// A move's logit is its from-square's query times its to-square's key.
+    fn pair_head(&self, net: &mut Builder, name: &str, x: Node, width: usize) -> Node {
+        let [queries, keys] = ["query", "key"].map(|part| {
+            let projected = net.project(&format!("{name}.{part}"), x, width, self.policy_channels);
+            net.reshape(projected, &[self.policy_channels, 64])
+        });
+        let queries = net.push(Op::Transpose(queries));
+        let pairs = net.binary(Binary::MatMul, queries, keys);
+        net.reshape(pairs, &[64 * 64])
+    }
+
+    /// The value and, if it comes from them, the logits of the outcomes.
+    fn value_head(&self, net: &mut Builder, x: Node) -> (Node, Option<Node>) {
+        let x = self.dense(net, "value", x, VALUE_WIDTH);
+        let logits = net.linear("value.out", x, VALUE_WIDTH, if self.outcomes { 3 } else { 1 });
+        if !self.outcomes {
+            return (net.unary(Unary::Tanh, logits), None);
+        }
+        let (input, weight) =
+            (net.unary(Unary::Softmax, logits), net.constant(&[1, 3], vec![1.0, 0.0, -1.0]));
+        (net.push(Op::Linear { input, weight, bias: None }), Some(logits))
+    }
+}
+
+impl fmt::Display for Tower {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let aware = if self.rating > 0 { ", rating-aware" } else { "" };
+        write!(f, "{} blocks × {} channels{aware}", self.blocks, self.channels)
+    }
+}
+
+fn normed_conv(net: &mut Builder, name: &str, input: Node, shape: [usize; 4], scale: f32) -> Node {
+    let role = if shape[2] > 1 { Role::Hidden } else { Role::Outer };
+    let x = net.unbiased(&format!("{name}.conv"), input, &shape, role);
+    net.norm(&format!("{name}.norm"), x, shape[0], scale)
+}
+
+/// A 1×1 layer of width `to`, unless that is 0. Returns the width that results.
+fn hidden_layer(net: &mut Builder, name: &str, input: Node, from: usize, to: usize) -> (Node, usize) {
+    if to == 0 {
+        return (input, from);
+    }
+    let x = normed_conv(net, name, input, [to, from, 1, 1], 1.0);
+    (net.relu(x), to)
+}
+
+fn two_convs(net: &mut Builder, name: &str, input: Node, width: usize) -> Node {
+    let x = normed_conv(net, &format!("{name}.first"), input, [width, width, 3, 3], 1.0);
+    let x = net.relu(x);
+    normed_conv(net, &format!("{name}.second"), x, [width, width, 3, 3], BRANCH_SCALE)
+}
+
+fn rejoin(net: &mut Builder, branch: Node, trunk: Node) -> Node {
+    let sum = net.add(branch, trunk);
+    net.relu(sum)
+}

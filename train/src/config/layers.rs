@@ -1,0 +1,73 @@
+//! Settings from one source, and how they are laid over the earlier ones.
+
+use std::path::Path;
+
+use toml::{Table, Value};
+
+const BUDGET_KEYS: [&str; 3] = ["steps", "epochs", "seconds"];
+const MOST_FILE_BYTES: u64 = 1 << 20;
+
+/// Dotted keys and their values.
+pub(super) type Layer = Vec<(String, Value)>;
+
+pub(super) fn read_layer(source: &Path) -> Result<Layer, String> {
+    let text = match source.to_str().and_then(chessmarro_configs::preset) {
+        Some(preset) => preset.to_owned(),
+        None if source.is_file() => {
+            chessmarro_data::read_text(source, MOST_FILE_BYTES).map_err(|error| error.to_string())?
+        }
+        None => {
+            let names: Vec<_> = chessmarro_configs::names().collect();
+            return Err(format!("there is no such file, and the presets are {}", names.join(", ")));
+        }
+    };
+    Ok(flatten(text.parse().map_err(|error: toml::de::Error| error.to_string())?))
+}
+
+pub(super) fn flatten(table: Table) -> Layer {
+    let entries = table.into_iter().flat_map(|(section, value)| match value {
+        Value::Table(keys) => {
+            keys.into_iter().map(|(key, value)| (format!("{section}.{key}"), value)).collect()
+        }
+        bare => vec![(section, bare)],
+    });
+    entries.collect()
+}
+
+pub(super) fn parse_setting(setting: &str) -> Result<(String, Value), String> {
+    let (key, text) = setting.split_once('=').ok_or_else(|| format!("\"{setting}\" should be key=value"))?;
+    Ok((key.trim().to_owned(), text.trim().parse().unwrap_or_else(|_| text.trim().into())))
+}
+
+pub(super) fn lay(table: &mut Table, layer: Layer) -> Result<(), String> {
+    let known: Vec<_> = flatten(table.clone()).into_iter().map(|(key, _)| key).collect();
+    let is_budget =
+        |(key, _): &(String, _)| find_key(&known, key).is_ok_and(|(_, name)| BUDGET_KEYS.contains(&name));
+    if layer.iter().any(is_budget) {
+        BUDGET_KEYS.into_iter().chain(["least_steps"]).for_each(|budget| table["train"][budget] = 0.into());
+    }
+    for (key, value) in layer {
+        let (section, name) = find_key(&known, &key)?;
+        table[section][name] =
+            if let Value::String(word) = value { word.to_lowercase().into() } else { value };
+    }
+    Ok(())
+}
+
+fn find_key<'a>(known: &'a [String], key: &str) -> Result<(&'a str, &'a str), String> {
+    let typed = key.to_lowercase().replace('-', "_");
+    let split = |known: &'a String| known.split_once('.').expect("every default is in a section");
+    if let Some(found) = known.iter().find(|&known| *known == typed || split(known).1 == typed) {
+        return Ok(split(found));
+    }
+    let name = match typed.rsplit('.').next().unwrap_or_default() {
+        "lr" => "learning_rate",
+        "time" => "seconds",
+        name => name,
+    };
+    let likeness = |known: &&'a String| (1e6 * strsim::jaro_winkler(split(known).1, name)) as u32;
+    Err(format!(
+        "there is no key {key}; did you mean {}?",
+        known.iter().max_by_key(likeness).expect("there are defaults")
+    ))
+}

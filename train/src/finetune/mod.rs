@@ -1,0 +1,134 @@
+//! Teaches a trained network a class's games or solutions, without its forgetting the rest.
+
+mod replay;
+
+use std::ops::ControlFlow;
+
+use chessmarro_data::loader::Split;
+use chessmarro_data::{Dataset, Input, Row, prepare};
+use chessmarro_model::score::Scores;
+use chessmarro_model::torch::Network;
+use chessmarro_model::{MODEL_FILE, Model, Provenance};
+use serde::Serialize;
+
+use crate::batch::Needs;
+use crate::error::{Error, Result};
+use crate::job::{Event, Job, Summary};
+use crate::metrics::Validation;
+use crate::run::run;
+use crate::schedule::Budget;
+
+/// With fewer positions than this, each is one that the teacher wants learned, and a fiftieth of
+/// them would measure nothing. None is held out.
+const FEWEST_TO_SPLIT: u64 = 200;
+/// Engine-played games, for when the user names no others.
+const GENERAL_GAMES: &[u8] = include_bytes!("../../../sample/test-games.pgn.zst");
+
+/// The network to fine-tune, and what keeps it honest.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Parent {
+    /// The network.
+    pub model: Model,
+    /// Its name, for the new model's provenance.
+    pub name: String,
+    /// Data to mix in against forgetting. By default the parent plays itself, and its own policy
+    /// in those games is the target.
+    pub replay: Option<Dataset>,
+    /// Games to measure general play on. By default those that `replay` holds out, or else some
+    /// that an engine played.
+    pub general: Option<Dataset>,
+}
+
+impl Parent {
+    /// A parent with the default guards.
+    pub fn new(model: Model, name: String) -> Self {
+        Parent { model, name, replay: None, general: None }
+    }
+}
+
+/// A network's scores on each kind of position.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Standing {
+    /// On the new data's held-out games, where it is large enough to have any.
+    pub held_out: Option<Scores>,
+    /// On the new data that is trained on.
+    pub trained: Scores,
+    /// On general play.
+    pub general: Scores,
+}
+
+/// How a fine-tuning run ended.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Tuned {
+    /// The run.
+    #[serde(flatten)]
+    pub summary: Summary,
+    /// The parent's scores.
+    pub before: Standing,
+    /// The new model's; `None` if the run was stopped early.
+    pub after: Option<Standing>,
+}
+
+/// Trains a copy of the parent on the job's data. The job's `[model]` settings are not used.
+///
+/// # Errors
+/// As [`train`](crate::train).
+pub fn finetune(
+    job: &Job,
+    parent: &Parent,
+    on_event: &mut dyn FnMut(Event) -> ControlFlow<()>,
+) -> Result<Tuned> {
+    let (config, device) = (&job.config.train, job.device.handle);
+    let split = Split::of(&job.dataset)?.checked()?;
+    let split = if job.dataset.positions() < FEWEST_TO_SPLIT { split.holding_nothing_out() } else { split };
+    let most = config.validation_positions.get();
+    let mut trained = job.dataset.sample(most)?;
+    trained.retain(|row| row.is_labelled() && Some(row.fold) != split.held_out_fold());
+    let [held_out, trained, general] = [split.validation_rows(most)?, trained, general_rows(parent, most)?]
+        .map(|rows| Validation::new(rows, &Needs::of(parent.model.graph()), device));
+    let (held_out, trained, general) = (held_out?, trained?, general?);
+    let standing = |model: &Model| -> Result<Standing> {
+        let network = Network::frozen(model.folded_graph(), device)?;
+        let score = |set: &Validation| set.score(&network, config.batch_size.get());
+        let held_out = (held_out.positions() > 0).then(|| score(&held_out)).transpose()?;
+        Ok(Standing { held_out, trained: score(&trained)?, general: score(&general)? })
+    };
+    let mut announce = |task, done| on_event(Event::Preparing { task, done });
+    let _ = announce("scoring the parent", 0.0);
+    let before = standing(&parent.model)?;
+
+    let (mut job, scratch) = (job.clone(), tempfile::tempdir().map_err(Error::io(std::env::temp_dir()))?);
+    if config.replay > 0.0 {
+        let own = Budget::of(config, split.training_positions() as f64).steps();
+        let wanted = own
+            .map_or(f64::INFINITY, |steps| (steps * config.batch_size.get() as u64) as f64 * config.replay);
+        let self_play = || {
+            let network = Network::frozen(parent.model.folded_graph(), device)?;
+            let path = scratch.path().join("replay.parquet");
+            replay::self_play(&network, wanted, config.seed, &path, &mut |done| {
+                announce("the parent plays itself", done)
+            })
+        };
+        job.mixed_in.push((parent.replay.clone().map_or_else(self_play, Ok)?, config.replay));
+    }
+    let mut first = parent.model.clone();
+    first.provenance = Provenance::default();
+    first.provenance.parent = Some(parent.name.clone());
+    let summary = run(&job, &first, split, on_event)?;
+    let after =
+        summary.finished.then(|| standing(&Model::load(&job.folder.join(MODEL_FILE))?)).transpose()?;
+    Ok(Tuned { summary, before, after })
+}
+
+fn general_rows(parent: &Parent, most: usize) -> Result<Vec<Row>> {
+    let rows = match (&parent.general, &parent.replay) {
+        (Some(general), _) => general.sample(most)?,
+        (None, Some(replay)) => Split::of(replay)?.validation_rows(most)?,
+        (None, None) => prepare::read(&[Input::Bytes(GENERAL_GAMES.to_vec())], &Default::default())?.0,
+    };
+    let apart = rows.len().div_ceil(most).max(1) | 1;
+    Ok(rows.into_iter().step_by(apart).filter(Row::is_labelled).collect())
+}

@@ -1,0 +1,60 @@
+//! Games that a network plays against itself, with its own answers as the targets. Training on
+//! them pulls a fine-tuned copy back towards it, and needs none of the data that it learned from.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use chessmarro_data::atomic::IfExists;
+use chessmarro_data::output::{Format, Writer};
+use chessmarro_data::{Dataset, Row};
+use chessmarro_model::torch::Network;
+use rand::SeedableRng;
+use rand::seq::IndexedRandom;
+use shakmaty::{Chess, Position};
+
+use crate::answers::{Opinion, opinions};
+use crate::error::{Error, Result};
+
+const GAMES_AT_ONCE: usize = 128;
+/// About as long as most club games get.
+const MOST_MOVES: u32 = 50;
+/// Enough for whole games; more than the most only delays the first step.
+const FEWEST_POSITIONS: f64 = 2.0 * MOST_MOVES as f64 * GAMES_AT_ONCE as f64;
+const MOST_POSITIONS: f64 = 50_000.0;
+/// Less likely moves are left out of the target, which keeps the rows short.
+const LEAST_SHARE: f32 = 0.001;
+
+/// Writes about `wanted` positions to `path`. `progress` gets the share that is done.
+pub(super) fn self_play(
+    network: &Network,
+    wanted: f64,
+    seed: u64,
+    path: &Path,
+    progress: &mut dyn FnMut(f64) -> ControlFlow<()>,
+) -> Result<Dataset> {
+    let (mut rng, mut games) = (rand_pcg::Pcg64Mcg::seed_from_u64(seed), vec![Chess::new(); GAMES_AT_ONCE]);
+    let mut writer = Writer::create(path, Format::Dataset, IfExists::Refuse)?;
+    let rounds = wanted.clamp(FEWEST_POSITIONS, MOST_POSITIONS) as usize / GAMES_AT_ONCE;
+    for round in 0..rounds {
+        let mut rows: Vec<_> = games.iter().map(Row::of).collect();
+        let opinions = opinions(network, &rows, LEAST_SHARE)?;
+        for ((row, game), Opinion { policy, value }) in rows.iter_mut().zip(&mut games).zip(opinions) {
+            let &(chosen, _) =
+                policy.choose_weighted(&mut rng, |&(_, share)| share).map_err(|_| Error::Diverged(0))?;
+            game.play_unchecked(chosen.to_move(game).expect("the policy holds legal moves"));
+            if game.is_game_over() || game.fullmoves().get() > MOST_MOVES {
+                *game = Chess::new();
+            }
+            // One fold, so that nothing is held out.
+            (row.played, row.value, row.fold) = (Some(policy[0].0), Some(value.clamp(-1.0, 1.0)), 0);
+            let total: f32 = policy.iter().map(|(_, share)| share).sum();
+            row.details_mut().policy = policy.into_iter().map(|(uci, share)| (uci, share / total)).collect();
+        }
+        writer.write(rows)?;
+        if progress(round as f64 / rounds as f64).is_break() {
+            return Err(chessmarro_data::Error::Cancelled.into());
+        }
+    }
+    writer.finish()?;
+    Ok(Dataset::open(path)?)
+}

@@ -1,0 +1,103 @@
+//! What a run is asked to do, and what it tells of itself.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use chessmarro_data::Dataset;
+use chessmarro_model::torch::{Device, Precision};
+use chessmarro_model::{Architecture, Model};
+use serde::Serialize;
+
+use crate::config::Config;
+use crate::folder::Start;
+use crate::metrics::{Record, Scores};
+
+/// A run to be trained.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Job {
+    /// What to learn from. An epoch is one pass over it, and its held-out games are what is scored.
+    pub dataset: Dataset,
+    /// More to learn from, each with its positions in a batch for one of `dataset`'s.
+    pub mixed_in: Vec<(Dataset, f64)>,
+    /// The settings.
+    pub config: Config,
+    /// Where to compute.
+    pub device: Device,
+    /// The run folder.
+    pub folder: PathBuf,
+    /// What to do about a run that is already there.
+    pub start: Start,
+    /// The data's names, for the model's provenance.
+    pub data_names: Vec<String>,
+    /// A network whose answers are blended into the targets.
+    pub teacher: Option<Model>,
+}
+
+impl Job {
+    /// A new run.
+    pub fn new(dataset: Dataset, config: Config, device: Device, folder: PathBuf) -> Self {
+        let (mixed_in, data_names) = (Vec::new(), Vec::new());
+        Job { dataset, mixed_in, config, device, folder, start: Start::New, data_names, teacher: None }
+    }
+}
+
+/// What happens during a run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields' names are the description")]
+pub enum Event<'a> {
+    /// Work before or after the steps; `done` runs from 0 to 1.
+    #[non_exhaustive]
+    Preparing { task: &'static str, done: f64 },
+    /// The first step is next. `first_step` is above 0 for a resumed run.
+    #[non_exhaustive]
+    Started {
+        architecture: &'a Architecture,
+        parameters: usize,
+        precision: Precision,
+        training_positions: u64,
+        validation_positions: usize,
+        first_step: u64,
+    },
+    /// No dataset shows how games begin.
+    NoOpenings,
+    /// Sent a few times a second; `spent` runs from 0 to 1.
+    #[non_exhaustive]
+    Progress { step: u64, spent: f64, loss: f64, positions_per_second: f64, time_left: Duration },
+    /// The device ran out of memory, so each batch now goes through in parts of this size.
+    MicroBatch(usize),
+    /// The held-out positions were scored.
+    Scored(&'a Record),
+}
+
+/// How a run ended.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Steps taken, over all of its starts.
+    pub steps: u64,
+    /// Positions trained on, repeats included.
+    pub positions: u64,
+    /// Seconds on the clock.
+    pub seconds: f64,
+    /// The speed of the steps, with any wait for the loader.
+    pub positions_per_second: f64,
+    /// The share of that time spent waiting for the loader.
+    pub loader_wait: f64,
+    /// The saved model's scores.
+    #[serde(flatten)]
+    pub scores: Scores,
+    /// How many held-out positions they are from.
+    pub val_positions: usize,
+    /// The device that was used.
+    pub device: String,
+    /// The precision that was used.
+    pub precision: Precision,
+    /// The positions that went through the network at a time.
+    pub micro_batch: usize,
+    /// Whether it ended because the held-out loss had stopped falling.
+    pub stopped_improving: bool,
+    /// False if the callback stopped the run early; it can then be resumed.
+    pub finished: bool,
+}
