@@ -7,10 +7,13 @@ from pathlib import Path
 
 import torch
 
-from . import data, training
+from . import data, ideas, training
 from .program import CHESSMARRO, ROOT, run
 
-BENCHMARKS = {b.__name__: b for b in [data.prepare, data.loader, data.label, data.memory, training.step]}
+USUAL = [data.prepare, data.loader, data.label, data.memory, training.step, training.training_memory]
+# These take an hour or so, and run only when named.
+LONG = [training.race, ideas.ideas]
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}
 
 
 def main() -> None:
@@ -30,8 +33,8 @@ def main() -> None:
         games, dataset = Path(name, "games.pgn.zst"), Path(name, "games.parquet")
         games.write_bytes(b"".join(path.read_bytes() for path in sources))
         positions = run(CHESSMARRO, "prepare", games, "-o", dataset, "--json").json["positions"]
-        for benchmark in arguments.names or BENCHMARKS:
-            BENCHMARKS[benchmark](data.Setting(games, dataset, positions, Path(name), arguments.threads))
+        for benchmark in [BENCHMARKS[name] for name in arguments.names] or USUAL:
+            benchmark(data.Setting(games, dataset, positions, Path(name), arguments.threads))
 
 
 if __name__ == "__main__":

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .peers.convert import convert
-from .program import CHESSMARRO, Run, compare, peak_megabytes, run
+from .program import CHESSMARRO, EXAMPLES, Run, compare, peak_megabytes, run
 
-EXAMPLES = CHESSMARRO.parent / "examples"
 ROUNDS = 3
 
 

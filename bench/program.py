@@ -10,6 +10,7 @@ from typing import Any
 
 ROOT = Path(__file__).parent.parent
 CHESSMARRO = ROOT / "target/release/chessmarro"
+EXAMPLES = CHESSMARRO.parent / "examples"
 
 
 @dataclass

@@ -1,20 +1,53 @@
 """Benchmarks of training."""
 
-import pyarrow.parquet as pq
+import os
 
 from . import step as eager
 from .data import Setting
-from .peers import original
-from .program import CHESSMARRO, compare
+from .peers import maia, original
+from .peers.positions import Positions
+from .program import CHESSMARRO, peak_megabytes
+
+VALIDATION_POSITIONS = 20_000
+# More than the baseline gets through in half an hour on two fast cores.
+TRAINING_POSITIONS = 4_000_000
+LEADS = [800, 400, 200, 100, 40, 20, 10, 5, 2, 1]
 
 
 def step(setting: Setting) -> None:
-    eager.measure(CHESSMARRO, setting.dataset, "tiny", "cpu", 6)
-    ours = eager.measure(CHESSMARRO, setting.dataset, "small", "cpu", 6)
-    rows = pq.ParquetFile(setting.dataset).read_row_group(0).to_pandas().head(5_000)
-    compare(
-        "training, small",
-        ours,
-        "the original recipe, with its larger network,",
-        original.step_speed(rows, 15),
-    )
+    for config in ["tiny", "small"]:
+        eager.measure(CHESSMARRO, setting.dataset, config, "cpu", 5)
+
+
+def training_memory(setting: Setting) -> None:
+    data, run = setting.folder / "large.parquet", setting.folder / "run"
+    for positions in [10_000_000, 100_000_000]:
+        setting.chessmarro("prepare", *setting.copies(positions), "--limit", positions, "-o", data, "--force")
+        command = "train", data, "-o", run, "--force", "--config", "tiny", "--steps", 300
+        peak = peak_megabytes(CHESSMARRO, *command, "--threads", setting.threads)
+        print(f"train, {positions:,} positions: {peak:.0f} MB at the peak", flush=True)
+
+
+def race(setting: Setting) -> None:
+    """Gives each baseline its time, then finds the shortest of our runs that does as well."""
+    seconds = 60 * float(os.environ.get("BASELINE_MINUTES", "30"))
+    validation = Positions(setting.dataset, "validation", VALIDATION_POSITIONS)
+    training = Positions(setting.dataset, "training", min(TRAINING_POSITIONS, int(4_000 * seconds)))
+    ours: dict[int, tuple[float, float]] = {}
+    for name, train in [("the original recipe", original.train), ("the Maia-style baseline", maia.train)]:
+        network, seen = train(training, seconds)
+        target = validation.top1(network)
+        print(f"{name}: {target:.1%} top-1 after {seconds:.0f} s and {seen:,} positions", flush=True)
+        for lead in LEADS:
+            ours[lead] = ours.get(lead) or _our_run(setting, seconds / lead)
+            top1, taken = ours[lead]
+            print(f"  ours: {top1:.1%} after {taken:.1f} s, {seconds / taken:.1f} times sooner", flush=True)
+            if top1 >= target:
+                break
+
+
+def _our_run(setting: Setting, seconds: float) -> tuple[float, float]:
+    """The default's top-1, and the whole command's time: start-up and scoring count against us."""
+    options = "--time", f"{max(seconds - 4, seconds / 2) * 1000:.0f}ms", "--device", "cpu", "--force"
+    done = setting.chessmarro("train", setting.dataset, "-o", setting.folder / "run", *options)
+    return done.json["val_top1"], done.seconds

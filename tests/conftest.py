@@ -13,6 +13,10 @@ TEST_GAMES = ROOT / "sample/test-games.pgn.zst"
 START = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
 
 
+def settings(*pairs):
+    return [word for pair in pairs for word in ["--set", pair]]
+
+
 class Program:
     """The real binary, run in a scratch folder with no environment but what a test gives it."""
 
@@ -80,10 +84,9 @@ def dataset(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def run(tmp_path_factory, dataset):
-    """A briefly trained run, with gates so that every kind of operation is in it."""
+    """A briefly trained run, with the optional parts so that every kind of operation is in it."""
     program = Program(tmp_path_factory.mktemp("run"))
-    summary = program(
-        "train", dataset, "-o", "run", "--config", "tiny", "--steps", 200, "--set", "gate_channels=4"
-    )
+    parts = "gate_channels=4", "attention_heads=2", "board_channels=16", "outcomes=true", "rating=1500"
+    summary = program("train", dataset, "-o", "run", "--config", "tiny", "--steps", 200, *settings(*parts))
     program.write("summary.json", json.dumps(summary))
     return program.folder / "run"

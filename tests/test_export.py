@@ -52,6 +52,34 @@ def test_exports_reproduce_the_model(chessmarro, run, positions, name, runner, s
             assert answer["move"] == moves[exported.argmax()].uci()
 
 
+@pytest.mark.parametrize("ending", ["onnx", "pt"])
+def test_a_rating_is_fixed_or_a_second_input(chessmarro, run, ending):
+    board = chess.Board()
+    batch = np.stack([planes(board)] * 2).astype(np.float32)
+    ratings = np.array([[1100], [1900]], dtype=np.float32)
+    chessmarro("export", run, "-o", f"both.{ending}", "--elo-input")
+    if ending == "onnx":
+        session = onnxruntime.InferenceSession(chessmarro.folder / "both.onnx")
+        policies, values = session.run(None, {"planes": batch, "elo": ratings})
+    else:
+        outputs = torch.jit.load(chessmarro.folder / "both.pt")(
+            torch.from_numpy(batch), torch.from_numpy(ratings)
+        )
+        policies, values = (output.numpy() for output in outputs)
+    assert np.abs(policies[0] - policies[1]).max() > 1e-2
+    for elo, policy, (value,) in zip([1100, 1900], policies, values, strict=True):
+        chessmarro("export", run, "-o", f"{elo}.{ending}", "--elo", elo)
+        runner = onnx_runner if ending == "onnx" else torchscript_runner
+        assert runner(chessmarro.folder / f"{elo}.{ending}")(batch)[0][1] == pytest.approx(policy, abs=1e-4)
+        assert chessmarro("predict", run, START, "--elo", elo)["value"] == pytest.approx(value, abs=1e-4)
+
+
+def test_our_own_network_survives_a_state_dict(chessmarro, run):
+    assert chessmarro("export", run, "-o", "tower.pth")["max_error"] == 0 and "warning" in chessmarro.messages
+    assert "squares" in torch.load(chessmarro.folder / "tower.pth")
+    assert chessmarro("predict", "tower.pth", START) == chessmarro("predict", run, START)
+
+
 def test_a_finished_game_has_no_move(chessmarro, run):
     answer = chessmarro("predict", run, "7k/6Q1/6K1/8/8/8/8/8 b - - 0 1")
     assert (answer["move"], answer["policy"], answer["value"]) == (None, {}, -1)

@@ -1,6 +1,8 @@
 """Training, its run folder, and what stops it."""
 
 import json
+import re
+import resource
 import signal
 import subprocess
 import sys
@@ -9,7 +11,8 @@ import tomllib
 
 import pytest
 import torch
-from conftest import START
+from conftest import START, TEST_GAMES, settings
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from bench.program import CHESSMARRO, ROOT
 
@@ -22,7 +25,10 @@ def test_a_run_learns_and_fills_its_folder(run):
     assert summary["steps"] == records[-1]["step"] == 200 and summary["positions_per_second"] > 0
     assert 0.18 < summary["val_top1"] < summary["val_top3"] and summary["val_value_mse"] < 1
     assert tomllib.loads((run / "config.toml").read_text())["model"]["gate_channels"] == 4
-    assert "<svg" in (run / "report.html").read_text()
+    events = EventAccumulator(str(run)).Reload().Scalars("val_top1")
+    assert [(event.step, event.value) for event in events] == [
+        (record["step"], pytest.approx(record["val_top1"])) for record in records
+    ]
 
 
 def test_eval_scores_what_training_held_out(chessmarro, run, dataset):
@@ -32,8 +38,18 @@ def test_eval_scores_what_training_held_out(chessmarro, run, dataset):
     assert result["top1"] == pytest.approx(summary["val_top1"], abs=1e-3)
 
 
-@pytest.mark.parametrize("setting", ["precision=bf16", "precision=fp16", "kind=adamw"])
-def test_every_precision_and_optimiser_learns(chessmarro, dataset, setting):
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "precision=bf16",
+        "precision=fp16",
+        "kind=adamw",
+        "kind=muon",
+        "bottleneck_channels=8",
+        "micro_batch=12",
+    ],
+)
+def test_every_way_of_stepping_learns(chessmarro, dataset, setting):
     small = "--set", "blocks=1", "--set", "channels=16", "--set", "batch_size=32"
     assert (
         chessmarro("train", dataset, "-o", "run", *QUICK, *small, "--steps", 120, "--set", setting)[
@@ -51,7 +67,8 @@ def test_values_alone_train_the_value_head(chessmarro):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_ends_as_an_unbroken_one(chessmarro, dataset, stop):
-    command = "train", dataset, *QUICK, "--steps", 150, "--seed", 3, "--set", "checkpoint_seconds=0"
+    extras = settings("checkpoint_seconds=0", "averaging=20", "mirror=true", "kind=muon")
+    command = "train", dataset, TEST_GAMES, "--mix", "3,1", *QUICK, "--steps", 150, "--seed", 3, *extras
     chessmarro(*command, "-o", "unbroken")
     with chessmarro.start(*command, "-o", "broken") as process:
         while (
@@ -68,8 +85,102 @@ def test_a_stopped_run_ends_as_an_unbroken_one(chessmarro, dataset, stop):
     assert broken == unbroken
 
 
+def limited(kind, most):
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(kind, (most, most))
+
+    return limit
+
+
+def test_a_full_disk_loses_nothing(chessmarro, dataset):
+    command = "train", dataset, "-o", "run", *QUICK
+    chessmarro(*command, "--steps", 5)
+    before = (chessmarro.folder / "run/checkpoints/last.safetensors").read_bytes()
+    chessmarro.run(
+        *command, "--steps", 9, "--resume", status=1, preexec_fn=limited(resource.RLIMIT_FSIZE, 100_000)
+    )
+    assert "safetensors" in chessmarro.messages
+    assert (chessmarro.folder / "run/checkpoints/last.safetensors").read_bytes() == before
+    assert chessmarro(*command, "--steps", 9, "--resume")["steps"] == 9 and "step 5" in chessmarro.messages
+
+
+def test_a_loss_that_is_not_finite_keeps_the_last_good_model(chessmarro, dataset):
+    command = "train", dataset, "-o", "run", *QUICK
+    chessmarro(*command, "--steps", 5)
+    before = chessmarro("predict", "run", START)
+    assert "finite" in chessmarro.fails(*command, "--steps", 60, "--resume", "--set", "learning_rate=1e9")
+    assert chessmarro("predict", "run", START) == before
+
+
+def test_running_out_of_memory_lowers_the_micro_batch(chessmarro, dataset):
+    wide = settings("batch_size=16384", "blocks=0", "stem_channels=0", "head_channels=0", "channels=256")
+    options = *QUICK, *wide, "--steps", 1, "--device", "cpu", "--threads", 2
+    done = chessmarro(
+        "train", dataset, "-o", "run", *options, preexec_fn=limited(resource.RLIMIT_DATA, 4 << 30)
+    )
+    assert done["positions"] == 16384 > done["micro_batch"] and "out of memory" in chessmarro.messages
+
+
+def test_patience_ends_a_run_that_overfits(chessmarro):
+    quick = settings("validation_positions=500", "patience=2", "blocks=1", "channels=16")
+    done = chessmarro(
+        "train", TEST_GAMES, "--limit", 800, "-o", "run", "--config", "tiny", "--steps", 500, *quick
+    )
+    assert done["stopped_improving"] and done["finished"] and done["steps"] < 500
+
+
+def test_a_student_learns_its_teachers_answers(chessmarro, run):
+    chessmarro.write("in.csv", f"fen,move\n{START},a2a3\n")
+    options = *QUICK, "--steps", 150, *settings("batch_size=4", "teacher_weight=1")
+    chessmarro("train", "in.csv", "-o", "student", "--teacher", run, *options)
+    student, teacher = (chessmarro("predict", model, START)["policy"] for model in ["student", run])
+    assert student == pytest.approx(teacher, abs=0.03)
+
+
+def test_the_helper_heads_leave_a_soft_target_as_it_is(chessmarro):
+    row = {"fen": START, "move": "e2e4", "fold": 1, "plies_to_mate": None, "value": 0.1}
+    row |= {"policy": "e2e4:0.7 d2d4:0.3", "move_values": "e2e4:0.1 d2d4:0.05"}
+    chessmarro.write("in.jsonl", json.dumps(row))
+    heads = settings("batch_size=4", "soft_policy=true", "move_values=true")
+    chessmarro("train", "in.jsonl", "-o", "run", *QUICK, "--steps", 150, *heads)
+    policy = chessmarro("predict", "run", START)["policy"]
+    assert (policy["e2e4"], policy["d2d4"]) == pytest.approx((0.7, 0.3), abs=0.03)
+
+
+def test_a_rating_aware_network_plays_each_ratings_move(chessmarro):
+    chessmarro.write("in.csv", f"fen,move,rating\n{START},a2a4,1100\n{START},c2c4,1900\n")
+    chessmarro(
+        "train", "in.csv", "-o", "run", *QUICK, "--steps", 200, *settings("batch_size=4", "rating=1500")
+    )
+    moves = [chessmarro("predict", "run", START, "--elo", elo)["move"] for elo in [1100, 1900]]
+    assert moves == ["a2a4", "c2c4"]
+    scores = [
+        chessmarro("eval", "run", "--on", "in.csv", *elo)["results"][0]["top1"]
+        for elo in [[], ["--elo", 1100]]
+    ]
+    assert scores == [1, 0.5]
+
+
+def test_mates_alone_get_a_warning(chessmarro):
+    for selection, is_warned in [(["--pre-mate", 5], True), ([], False)]:
+        chessmarro("train", TEST_GAMES, *selection, "-o", "run", "--force", *QUICK, "--steps", 1)
+        assert ("how to start a game" in chessmarro.messages) == is_warned
+
+
+def test_the_report_has_a_frame_for_each_validation(chessmarro, dataset):
+    chessmarro(
+        "train", dataset, "-o", "run", "--config", "tiny", "--steps", 40, "--set", "validation_positions=60"
+    )
+    frames = len((chessmarro.folder / "run/metrics.jsonl").read_text().splitlines())
+    page = (chessmarro.folder / "run/report.html").read_text()
+    assert frames > 2 and page.count('type="radio"') == frames and page.count("<g data-frame") == 6 * frames
+    assert not re.search("<script|refresh|https?:", page)
+
+
 def test_mistakes_are_named_before_any_work(chessmarro, dataset, run):
     assert "model.channels" in chessmarro.fails("train", dataset, "-o", "run", "--set", "chanels=8")
+    assert "2 weights" in chessmarro.fails("train", dataset, dataset, "-o", "run", "--mix", 1)
     assert "--resume" in chessmarro.fails("train", dataset, "-o", run)
     assert "label" in chessmarro.fails("train", chessmarro.write("fens.csv", START), "-o", "run")
     chessmarro.environment["CUDA_VISIBLE_DEVICES"] = ""

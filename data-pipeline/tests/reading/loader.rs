@@ -1,8 +1,9 @@
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use chessmarro_data::atomic::IfExists;
 use chessmarro_data::encoding::{Planes, policy_index};
-use chessmarro_data::loader::{Batch, Loader, Split};
+use chessmarro_data::loader::{Batch, Loader, Mix, Split};
 use chessmarro_data::output::Format;
 use chessmarro_data::{Dataset, Input, parse_fen, prepare};
 
@@ -17,7 +18,7 @@ fn prepared(folder: &tempfile::TempDir, games: Vec<u8>, dedupe: bool) -> Split {
     Split::of(&Dataset::open(&path).unwrap()).unwrap()
 }
 
-fn batches(split: &Split, size: usize, seed: u64, skip: u64) -> impl Iterator<Item = Batch> {
+fn batches(split: impl Into<Mix>, size: usize, seed: u64, skip: u64) -> impl Iterator<Item = Batch> {
     Loader::start(split, size.try_into().unwrap(), seed, skip, |batch| batch).unwrap().map(Result::unwrap)
 }
 
@@ -50,6 +51,37 @@ fn loading_goes_on_from_any_position() {
                 .eq(batches(&split, 64, 7, 0).skip(skipped).take(5))
         );
     }
+}
+
+#[test]
+fn a_mix_keeps_its_proportions_in_every_batch_and_resumes() {
+    let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let lone = format!("fen,move,weight\n{},a3,7\n", super::START).into_bytes();
+    let sources = vec![(prepared(&folders[0], SAMPLE.to_vec(), false), 3.0), (prepared(&folders[1], lone, false), 1.0)];
+    let mut mix = Mix::new(sources);
+    mix.mirror = true;
+    let series: Vec<_> = batches(mix.clone(), 64, 1, 0).take(200).collect();
+    assert!(series.iter().all(|batch| batch.weights.iter().filter(|&&weight| weight == 7.0).count() == 16));
+    assert!(batches(mix, 64, 1, 64 * 99).take(101).eq(series.into_iter().skip(99)));
+}
+
+#[test]
+fn mirroring_swaps_left_and_right_only_without_castling() {
+    let encoded = |(fen, played): &(&str, &str)| {
+        (Planes::of(&parse_fen(fen).unwrap()).0, policy_index(played.parse().unwrap()).unwrap())
+    };
+    let rows = [
+        ("4k3/8/8/1pP5/8/8/6N1/K7 w - b6 0 1", "c5b6"),
+        ("4k3/8/8/8/8/8/6n1/K7 b - - 0 1", "g2e3"),
+        ("4k3/8/8/8/8/8/8/4K2R w K - 0 1", "h1f1"),
+    ];
+    let flipped = [("3k4/8/8/5Pp1/8/8/1N6/7K w - g6 0 1", "f5g6"), ("3k4/8/8/8/8/8/1n6/7K b - - 0 1", "b2d3")];
+    let (folder, table) = (tempfile::tempdir().unwrap(), rows.map(|(fen, played)| format!("{fen},{played}\n")));
+    let mut mix = Mix::from(&prepared(&folder, table.concat().into_bytes(), false).holding_nothing_out());
+    mix.mirror = true;
+    let batch = batches(mix, 100, 0, 0).next().unwrap();
+    let seen: BTreeSet<_> = (0..100).map(|i| (batch.planes[i].0, batch.policy_target(i)[0].0)).collect();
+    assert_eq!(seen, rows.iter().chain(&flipped).map(encoded).collect());
 }
 
 #[test]

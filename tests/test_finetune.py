@@ -1,0 +1,62 @@
+"""Fine-tuning, and the network that ships."""
+
+import json
+
+import chess
+import pandas as pd
+import pytest
+import torch
+from conftest import TEST_GAMES, settings
+
+from bench.peers.original import Final
+from bench.program import ROOT
+
+
+def test_twenty_scenarios_are_learned_and_little_is_forgotten(chessmarro, dataset):
+    rows = pd.read_parquet(dataset).iloc[40:8_000:400]
+    odd_moves = [min(move.uci() for move in chess.Board(fen).legal_moves) for fen in rows.fen]
+    pd.DataFrame({"fen": rows.fen, "move": odd_moves}).to_csv(chessmarro.folder / "class.csv", index=False)
+    done = chessmarro("finetune", "starter", "class.csv", "-o", "run")
+    before, after = done["before"], done["after"]
+    assert after["trained"]["positions"] == 20 and after["held_out"] is None
+    assert before["trained"]["top1"] < 0.5 and after["trained"]["top1"] >= 0.9
+    assert after["general"]["top1"] > before["general"]["top1"] - 0.01
+    assert chessmarro("eval", "run", "--on", "class.csv")["results"][0]["top1"] == after["trained"]["top1"]
+
+
+def test_frozen_layers_and_statistics_stay_and_the_parent_is_recorded(chessmarro, run, dataset):
+    options = "--steps", 10, "--replay", dataset, *settings("frozen_stages=2", "validation_positions=500")
+    done = chessmarro("finetune", run, TEST_GAMES, "-o", "tuned", *options)
+    assert done["before"]["held_out"]["positions"] == done["val_positions"] > 0
+    assert done["after"]["held_out"]["log_loss"] == pytest.approx(done["val_log_loss"], abs=1e-4)
+    for model, name in [(run, "parent.pth"), ("tuned", "tuned.pth")]:
+        chessmarro("export", model, "-o", name)
+    parent, tuned = (torch.load(chessmarro.folder / name) for name in ["parent.pth", "tuned.pth"])
+    changed = {name for name in parent if not parent[name].equal(tuned[name]) and "tracked" not in name}
+    assert "policy.query.weight" in changed
+    assert not any("running" in name or name.startswith(("stem", "squares", "blocks.0")) for name in changed)
+    whole = (chessmarro.folder / "tuned/model.safetensors").read_bytes()
+    header = json.loads(whole[8 : 8 + int.from_bytes(whole[:8], "little")])["__metadata__"][
+        "chessmarro.model"
+    ]
+    assert json.loads(header)["provenance"]["parent"] == "run"
+    assert (
+        chessmarro("finetune", run, TEST_GAMES, "-o", "tuned", "--replay", dataset, "--resume")["steps"] == 10
+    )
+
+
+def test_an_original_network_stays_one(chessmarro):
+    torch.save(Final(0).state_dict(), chessmarro.folder / "theirs.pth")
+    options = "--steps", 2, *settings("replay=0", "batch_size=8", "validation_positions=50")
+    chessmarro("finetune", "theirs.pth", TEST_GAMES, "-o", "tuned", *options)
+    chessmarro("export", "tuned", "-o", "tuned.pth")
+    assert not any(Final(0).load_state_dict(torch.load(chessmarro.folder / "tuned.pth"), strict=False))
+
+
+def test_the_network_cannot_be_changed(chessmarro):
+    assert "parent's" in chessmarro.fails("finetune", "starter", TEST_GAMES, "-o", "run", "--set", "blocks=9")
+
+
+def test_starter_is_small_and_finds_mates(chessmarro):
+    assert (ROOT / "model/starter.safetensors").stat().st_size < 5e6
+    assert chessmarro("eval", "starter", "--on", TEST_GAMES, "--pre-mate", 1)["results"][0]["top1"] > 0.6
