@@ -11,7 +11,7 @@ from . import data, ideas, training
 from .program import CHESSMARRO, ROOT, run
 
 USUAL = [data.prepare, data.loader, data.label, data.memory, training.step, training.training_memory]
-# These take an hour or so, and run only when named.
+# These take long, and run only when named.
 LONG = [training.race, ideas.ideas]
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}
 

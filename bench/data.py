@@ -60,14 +60,17 @@ def loader(setting: Setting) -> None:
     compare("dataset to shuffled batches", ours, "plain FEN-to-moves loop", plain)
 
 
+def stockfish() -> str:
+    return shutil.which("stockfish", path=f"{os.environ['PATH']}:/usr/games") or "stockfish"
+
+
 def label(setting: Setting) -> None:
-    engine = shutil.which("stockfish", path=f"{os.environ['PATH']}:/usr/games")
     for nodes, positions in [(1_000, 12_000), (20_000, 1_500)]:
         part, output = setting.folder / "part.parquet", setting.folder / "labelled.parquet"
         setting.chessmarro("prepare", setting.games, "-o", part, "--limit", positions, "--force")
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         done = setting.chessmarro(
-            "label", part, "-o", output, "--engine", engine, "--nodes", nodes, "--force"
+            "label", part, "-o", output, "--engine", stockfish(), "--nodes", nodes, "--force"
         )
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         used = (

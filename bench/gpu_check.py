@@ -60,7 +60,7 @@ def check(program: Path, device: str, seconds: float, folder: Path) -> None:
     require(error < TOLERANCE, f"torch.jit.load on {device} is within {error:.1e} of the CPU")
     torch.backends.cudnn.allow_tf32 = True
 
-    for config in ["tiny"] if device == "cpu" else ["small", "medium", "large"]:
+    for config in ["tiny"] if device == "cpu" else ["medium", "large"]:
         step.measure(program, data, config, device, seconds / 6)
     taken = time.perf_counter() - start
     require(taken < LONGEST_CHECK, f"all in {taken:.0f} seconds")

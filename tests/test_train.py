@@ -122,12 +122,13 @@ def test_running_out_of_memory_lowers_the_micro_batch(chessmarro, dataset):
     assert done["positions"] == 16384 > done["micro_batch"] and "out of memory" in chessmarro.messages
 
 
-def test_patience_ends_a_run_that_overfits(chessmarro):
-    quick = settings("validation_positions=500", "patience=2", "blocks=1", "channels=16")
-    done = chessmarro(
-        "train", TEST_GAMES, "--limit", 800, "-o", "run", "--config", "tiny", "--steps", 500, *quick
-    )
-    assert done["stopped_improving"] and done["finished"] and done["steps"] < 500
+def test_patience_ends_a_run_that_gets_worse(chessmarro):
+    chessmarro.write("in.csv", "fen,move,fold,plies_to_mate\n" + f"{START},a2a3,0,\n{START},e2e4,1,\n" * 500)
+    quick = settings("patience=2", "blocks=0", "channels=16")
+    done = chessmarro("train", "in.csv", "-o", "run", "--config", "tiny", "--steps", 2_000, *quick)
+    first = json.loads((chessmarro.folder / "run/metrics.jsonl").read_text().splitlines()[0])
+    assert done["stopped_improving"] and done["finished"] and done["steps"] == 3 * first["step"]
+    assert done["val_log_loss"] == first["val_log_loss"]
 
 
 def test_a_student_learns_its_teachers_answers(chessmarro, run):

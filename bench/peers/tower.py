@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-FEATURES = 48
 LEGAL_WIDTH = 64
 REDUCED = {"bf16": torch.bfloat16, "fp16": torch.float16}
 
@@ -33,21 +32,37 @@ class Block(nn.Module):
         return y.add_(x).relu_()
 
 
-class Tower(nn.Module):
-    def __init__(self, blocks: int, channels: int, gate_channels: int, policy_channels: int) -> None:
+def dense(channels: int, width: int) -> list[nn.Module]:
+    return [nn.Conv2d(channels, 8, 1), nn.ReLU(True), nn.Flatten(), nn.Linear(512, width), nn.ReLU(True)]
+
+
+class WholeBoard(nn.Module):
+    def __init__(self, channels: int, width: int) -> None:
         super().__init__()
-        self.stem = normed(FEATURES, channels, 1)
+        spread = nn.Linear(width, 512), nn.Unflatten(1, (8, 8, 8)), nn.Conv2d(8, channels, 1)
+        self.branch = nn.Sequential(*dense(channels, width), *spread)
+
+    def forward(self, x: Tensor) -> Tensor:
+        y: Tensor = self.branch(x)
+        return y.add_(x).relu_()
+
+
+class Tower(nn.Module):
+    """It has the parts that the presets use."""
+
+    def __init__(self, model: dict[str, Any]) -> None:
+        super().__init__()
+        features, hidden, channels = model["features"], model["stem_channels"], model["channels"]
+        mixer = [normed(features, hidden, 1), nn.ReLU(True)] if hidden else []
+        self.stem = nn.Sequential(*mixer, normed(hidden or features, channels, 1))
         self.squares = nn.Parameter(torch.zeros(1, channels, 8, 8))
-        self.blocks = nn.Sequential(*(Block(channels, gate_channels) for _ in range(blocks)))
-        self.query, self.key = (nn.Conv2d(channels, policy_channels, 1) for _ in range(2))
-        self.value = nn.Sequential(
-            nn.Conv2d(channels, 8, 1),
-            nn.ReLU(True),
-            nn.Flatten(),
-            nn.Linear(512, 64),
-            nn.ReLU(),
-            nn.Linear(64, 1),
-        )
+        self.blocks = nn.Sequential()
+        for block in range(model["blocks"]):
+            self.blocks.append(Block(channels, model["gate_channels"]))
+            if model["board_channels"] and block % 3 == 0:
+                self.blocks.append(WholeBoard(channels, model["board_channels"]))
+        self.query, self.key = (nn.Conv2d(channels, model["policy_channels"], 1) for _ in range(2))
+        self.value = nn.Sequential(*dense(channels, 64), nn.Linear(64, 1))
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         x = self.blocks(self.stem(features).add_(self.squares).relu_())
@@ -84,9 +99,9 @@ def step_speed(config: dict[str, Any], precision: str, device: torch.device, sec
     torch.set_flush_denormal(True)
     settings, size = config["optimizer"], config["train"]["batch_size"]
     rate, decay = settings["learning_rate"] / 10, settings["weight_decay"]
-    network = Tower(**config["model"]).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network = Tower(config["model"]).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     kernels = [
-        weight for weight in network.blocks.parameters() if weight.dim() == 4 and settings["kind"] == "muon"
+        weight for weight in network.parameters() if weight.shape[2:] == (3, 3) and settings["kind"] == "muon"
     ]
     others = [weight for weight in network.parameters() if all(weight is not kernel for kernel in kernels)]
     optimizers: list[torch.optim.Optimizer] = [
@@ -97,7 +112,7 @@ def step_speed(config: dict[str, Any], precision: str, device: torch.device, sec
     with device:
         batches = [
             (
-                (torch.rand(size, 8, 8, FEATURES) < 0.15).float().permute(0, 3, 1, 2),
+                (torch.rand(size, 8, 8, config["model"]["features"]) < 0.15).float().permute(0, 3, 1, 2),
                 torch.randint(4096, (size, LEGAL_WIDTH)),
                 torch.randint(LEGAL_WIDTH, (size,)),
                 torch.rand(size, 1),

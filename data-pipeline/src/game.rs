@@ -35,8 +35,19 @@ pub(crate) fn parse_rating(text: &str) -> Option<u16> {
     // No rating has decimals in threes, so `1,500` and `1.500` are both 1500.
     match whole.as_bytes() {
         [_, b',' | b'.' | b' ' | b'\'', _, _, _] => format!("{}{}", &whole[..1], &whole[2..]).parse().ok(),
-        _ => whole.parse().ok().filter(|&rating| rating > 0),
+        _ => whole
+            .replace(',', ".")
+            .parse()
+            .ok()
+            .filter(|rating| (1.0..1e4).contains(rating))
+            .map(|rating: f32| rating.round() as u16),
     }
+}
+
+/// The repair to count for text that looks meant as a rating and is none.
+pub(crate) fn lost_rating(text: &str) -> Option<Repair> {
+    (text.chars().any(|c| c.is_numeric() && c != '0') && parse_rating(text).is_none())
+        .then_some(Repair::Rating)
 }
 
 pub(crate) fn check_variant(variant: &str) -> Result<(), Fault> {
@@ -132,6 +143,8 @@ impl<'a> Game<'a> {
             }
         }
         harvest.rows.truncate(kept);
+        repairs
+            .extend([Tag::WhiteElo, Tag::BlackElo].into_iter().filter_map(|tag| lost_rating(self.tag(tag))));
         repairs.extend(translated.then_some(Repair::Translated));
         repairs.extend((options.selection.min_clock.is_some() && !has_clock).then_some(Repair::NoClock));
         repairs.extend(moves.iter().filter(|played| played.is_none()).map(|_| Repair::NullMove));

@@ -128,6 +128,7 @@ pub enum Repair {
     Translated,
     TextBetweenGames,
     NoClock,
+    Rating,
 }
 
 impl fmt::Display for Repair {
@@ -138,6 +139,7 @@ impl fmt::Display for Repair {
             Repair::NullMove => "null move played, with no row for it",
             Repair::Translated => "record read with piece letters other than English",
             Repair::TextBetweenGames => "title or note between records passed over",
+            Repair::Rating => "unreadable rating left empty",
             Repair::NoClock => "game with no clock times kept despite --min-clock",
         })
     }

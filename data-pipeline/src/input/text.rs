@@ -26,7 +26,11 @@ pub(crate) fn clean(text: &str) -> Cow<'_, str> {
         let (ascii, after) = rest.split_at(Encoding::ascii_valid_up_to(rest.as_bytes()));
         let mut chars = after.chars();
         cleaned += ascii;
-        cleaned.extend(chars.next().and_then(plain));
+        // Inside an emoji or a Persian word, a joiner is part of the text.
+        let is_in_word = cleaned.chars().next_back().is_some_and(|before| !before.is_ascii());
+        cleaned.extend(chars.next().and_then(|c| {
+            if is_in_word && matches!(c, '\u{200c}' | '\u{200d}') { Some(c) } else { plain(c) }
+        }));
         rest = chars.as_str();
     }
     cleaned.into()

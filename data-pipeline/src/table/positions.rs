@@ -60,6 +60,8 @@ pub(super) fn read(cells: Cells, plan: &Plan, options: &Options, harvest: &mut H
     }
     row.rating = parse_rating(cells.get(Column::Rating))
         .or_else(|| parse_rating(cells.get(turn.fold_wb(Column::WhiteRating, Column::BlackRating))));
+    let ratings = [Column::Rating, turn.fold_wb(Column::WhiteRating, Column::BlackRating)];
+    repairs.extend(ratings.into_iter().find_map(|column| crate::game::lost_rating(cells.get(column))));
     row.plies_to_mate =
         cells.parse(Column::PliesToMate, |cell| cells::whole(cell)?.try_into().ok())?.or(row.plies_to_mate);
     if let Some(game) = cells.parse(Column::Game, |id| {

@@ -57,7 +57,8 @@ fn loading_goes_on_from_any_position() {
 fn a_mix_keeps_its_proportions_in_every_batch_and_resumes() {
     let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
     let lone = format!("fen,move,weight\n{},a3,7\n", super::START).into_bytes();
-    let sources = vec![(prepared(&folders[0], SAMPLE.to_vec(), false), 3.0), (prepared(&folders[1], lone, false), 1.0)];
+    let sources =
+        vec![(prepared(&folders[0], SAMPLE.to_vec(), false), 3.0), (prepared(&folders[1], lone, false), 1.0)];
     let mut mix = Mix::new(sources);
     mix.mirror = true;
     let series: Vec<_> = batches(mix.clone(), 64, 1, 0).take(200).collect();
@@ -75,8 +76,10 @@ fn mirroring_swaps_left_and_right_only_without_castling() {
         ("4k3/8/8/8/8/8/6n1/K7 b - - 0 1", "g2e3"),
         ("4k3/8/8/8/8/8/8/4K2R w K - 0 1", "h1f1"),
     ];
-    let flipped = [("3k4/8/8/5Pp1/8/8/1N6/7K w - g6 0 1", "f5g6"), ("3k4/8/8/8/8/8/1n6/7K b - - 0 1", "b2d3")];
-    let (folder, table) = (tempfile::tempdir().unwrap(), rows.map(|(fen, played)| format!("{fen},{played}\n")));
+    let flipped =
+        [("3k4/8/8/5Pp1/8/8/1N6/7K w - g6 0 1", "f5g6"), ("3k4/8/8/8/8/8/1n6/7K b - - 0 1", "b2d3")];
+    let (folder, table) =
+        (tempfile::tempdir().unwrap(), rows.map(|(fen, played)| format!("{fen},{played}\n")));
     let mut mix = Mix::from(&prepared(&folder, table.concat().into_bytes(), false).holding_nothing_out());
     mix.mirror = true;
     let batch = batches(mix, 100, 0, 0).next().unwrap();

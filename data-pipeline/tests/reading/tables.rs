@@ -142,3 +142,24 @@ fn positions_of_one_game_share_a_fold() {
     assert!(got.rows.chunks(3).all(|game| game.iter().all(|row| row.fold == game[0].fold)));
     assert!((30..100).contains(&got.rows.chunks(3).filter(|game| game[0].fold == 0).count()));
 }
+
+#[test]
+fn a_rating_is_read_in_any_spelling_or_its_loss_is_counted() {
+    let table = "fen;move;rating\n@;e4;1.5E+03\n@;e4;1,500\n@;e4;1499,6\n@;e4;?\n@;e4;about 1500\n";
+    let got = read(filled(table));
+    assert_eq!(
+        Vec::from_iter(got.rows.iter().map(|row| row.rating)),
+        [Some(1500), Some(1500), Some(1500), None, None]
+    );
+    assert_eq!(got.report.repairs[&Repair::Rating], 1);
+    assert_eq!(read("[WhiteElo \"15OO\"]\n1. e4 *").report.repairs[&Repair::Rating], 1);
+}
+
+#[test]
+fn a_joiner_stays_inside_an_emoji_and_nowhere_else() {
+    let got = read(filled("fen,move,author\n@,e2\u{200d}e4,👩\u{200d}🔧\n"));
+    assert_eq!(
+        (got.moves(), got.rows[0].details().author.as_deref()),
+        ("e2e4".to_owned(), Some("👩\u{200d}🔧"))
+    );
+}

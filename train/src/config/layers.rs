@@ -44,14 +44,38 @@ pub(super) fn lay(table: &mut Table, layer: Layer) -> Result<(), String> {
     let is_budget =
         |(key, _): &(String, _)| find_key(&known, key).is_ok_and(|(_, name)| BUDGET_KEYS.contains(&name));
     if layer.iter().any(is_budget) {
-        BUDGET_KEYS.into_iter().chain(["least_steps"]).for_each(|budget| table["train"][budget] = 0.into());
+        for key in BUDGET_KEYS.into_iter().chain(["least_steps"]) {
+            table["train"][key] = if table["train"][key].is_float() { 0.0.into() } else { 0.into() };
+        }
     }
     for (key, value) in layer {
         let (section, name) = find_key(&known, &key)?;
-        table[section][name] =
-            if let Value::String(word) = value { word.to_lowercase().into() } else { value };
+        table[section][name] = fitted(value, &table[section][name])
+            .map_err(|(wanted, value)| format!("{section}.{name} must be {wanted}, not {value}"))?;
     }
     Ok(())
+}
+
+/// The value, as the kind that its key's default is; or else that kind's name.
+fn fitted(value: Value, default: &Value) -> Result<Value, (&'static str, Value)> {
+    let value = match value {
+        Value::String(word) if default.is_str() => word.trim().to_lowercase().into(),
+        Value::String(word) => word.trim().to_lowercase().parse().unwrap_or(word.into()),
+        other => other,
+    };
+    match (default, value) {
+        (Value::Float(_), Value::Integer(number)) => Ok((number as f64).into()),
+        (Value::Integer(_), Value::Float(number)) if number >= 0.0 && number.fract() == 0.0 => {
+            Ok((number as i64).into())
+        }
+        (Value::Integer(_), value) if value.as_integer().is_none_or(|number| number < 0) => {
+            Err(("a whole number from 0 up", value))
+        }
+        (_, value) if value.same_type(default) => Ok(value),
+        (Value::Float(_), value) => Err(("a number", value)),
+        (Value::Boolean(_), value) => Err(("true or false", value)),
+        (_, value) => Err(("a word", value)),
+    }
 }
 
 fn find_key<'a>(known: &'a [String], key: &str) -> Result<(&'a str, &'a str), String> {

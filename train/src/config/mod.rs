@@ -13,8 +13,10 @@ use toml::Table;
 
 use crate::error::{Error, Result};
 
-/// With less time than this on a CPU, `tiny` ends up ahead of `small`.
-const TINY_SECONDS: f64 = 120.0;
+/// The budgets from which `small` and `medium` are the default on a CPU, and `large` on a GPU.
+const SMALL_SECONDS: f64 = 100.0;
+const MEDIUM_SECONDS: f64 = 1_500.0;
+const LARGE_SECONDS: f64 = 120.0;
 
 /// Everything that decides a run. `configs/defaults.toml` describes each key.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -101,8 +103,10 @@ impl Config {
     /// The preset for a device and, where there is one, a time budget.
     pub fn preset_for(is_gpu: bool, seconds: Option<f64>) -> &'static str {
         match seconds {
-            _ if is_gpu => "medium",
-            Some(seconds) if seconds < TINY_SECONDS => "tiny",
+            Some(..LARGE_SECONDS) if is_gpu => "medium",
+            _ if is_gpu => "large",
+            Some(..SMALL_SECONDS) => "tiny",
+            Some(MEDIUM_SECONDS..) => "medium",
             _ => "small",
         }
     }
@@ -251,6 +255,8 @@ mod tests {
             ("precision=int4", "bf16"),
             ("steps=0", "no length"),
             ("steps", "key=value"),
+            ("blocks=2.5", "model.blocks must be a whole number"),
+            ("mirror=yes", "true or false"),
             ("family=chessmarro", "only blocks"),
             ("attention_heads=5", "must divide"),
         ] {
