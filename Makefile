@@ -14,8 +14,9 @@ CARGO = LIBTORCH="$$(cat .tools/libtorch)" cargo
 .NOTPARALLEL:
 unexport DATA TIME RUN DEVICE
 
+# With the examples, Cargo picks the features that tests and benchmarks use, and all share one build.
 build: libtorch
-	$(CARGO) build --release --locked
+	$(CARGO) build --release --locked --bins --examples
 
 # The names travel in the environment, so that the shell never reads them as commands.
 quickstart: export QUICKSTART_DATA = $(value DATA)
@@ -36,9 +37,7 @@ lint: libtorch test-tools
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
 
-bench: libtorch test-tools
-	$(CARGO) build --release --locked --examples
-	$(CARGO) build --release --locked
+bench: build test-tools
 	$(PYTHON) -m bench $(ONLY)
 
 dist: build

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import torch
 
-from . import data, ideas, training
+from . import data, finetuning, ideas, training
 from .program import CHESSMARRO, ROOT, run
 
 USUAL = [data.prepare, data.loader, data.label, data.memory, training.step, training.training_memory]
 # These take long, and run only when named.
-LONG = [training.race, ideas.ideas]
+LONG = [training.race, ideas.ideas, finetuning.finetune]
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}
 
 

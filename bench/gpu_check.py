@@ -61,7 +61,7 @@ def check(program: Path, device: str, seconds: float, folder: Path) -> None:
     torch.backends.cudnn.allow_tf32 = True
 
     for config in ["tiny"] if device == "cpu" else ["medium", "large"]:
-        step.measure(program, data, config, device, seconds / 6)
+        step.measure(program, data, config, device, seconds / 10)
     taken = time.perf_counter() - start
     require(taken < LONGEST_CHECK, f"all in {taken:.0f} seconds")
 

@@ -8,7 +8,7 @@ import torch
 from .peers import tower
 from .program import compare, run
 
-ROUNDS = 3
+ROUNDS = 5
 
 
 def measure(program: Path, data: Path, config: str, device: str, seconds: float) -> float:

@@ -16,7 +16,7 @@ LEADS = [800, 400, 200, 100, 40, 20, 10, 5, 2, 1]
 
 def step(setting: Setting) -> None:
     for config in ["tiny", "small"]:
-        eager.measure(CHESSMARRO, setting.dataset, config, "cpu", 5)
+        eager.measure(CHESSMARRO, setting.dataset, config, "cpu", 3)
 
 
 def training_memory(setting: Setting) -> None:

@@ -11,6 +11,10 @@ use rayon::prelude::*;
 use shakmaty::fen::Fen;
 use shakmaty::{CastlingMode, Chess, Position};
 
+/// The allocator that the program has.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const BATCH: NonZeroUsize = NonZeroUsize::new(1_024).unwrap();
 const PLAIN_POSITIONS: usize = 4_000_000;
 const LOADED_POSITIONS: usize = 16_000_000;

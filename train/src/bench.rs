@@ -13,8 +13,8 @@ use crate::config::Config;
 use crate::error::Result;
 use crate::step::Learner;
 
-/// Enough for the kernels to be chosen and the allocator to settle.
-const WARM_UP_STEPS: usize = 10;
+/// Enough for the kernels to be chosen, the allocator to settle and the loader to fill its queues.
+const WARM_UP: Duration = Duration::from_secs(2);
 const STEPS_PER_READING: usize = 10;
 
 /// The speed of the training step.
@@ -55,7 +55,11 @@ pub fn step_speed(
         learner.take_loss()?;
         Ok(waited)
     };
-    take_steps(WARM_UP_STEPS)?;
+    let started = Instant::now();
+    take_steps(STEPS_PER_READING)?;
+    while started.elapsed() < WARM_UP.min(duration) {
+        take_steps(STEPS_PER_READING)?;
+    }
     let (clock, mut steps, mut waited) = (Instant::now(), 0, Duration::ZERO);
     while steps == 0 || clock.elapsed() < duration {
         waited += take_steps(STEPS_PER_READING)?;

@@ -19,10 +19,6 @@ impl Budget {
         }
     }
 
-    pub fn steps(self) -> Option<u64> {
-        self.steps
-    }
-
     /// The share that is spent, from 0 to 1.
     pub fn spent(self, steps: f64, seconds: f64) -> f64 {
         let by_steps = self.steps.map_or(0.0, |all| steps / all as f64);

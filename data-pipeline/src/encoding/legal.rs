@@ -56,7 +56,27 @@ struct Sides<'a> {
 
 impl Bitboards {
     pub fn planes(&self) -> Planes {
-        let mut planes = [0; PLANES];
+        let mut planes = Planes([0; PLANES]);
+        self.fill(&mut planes);
+        planes
+    }
+
+    /// Fills in empty planes. In place, since copying them costs a fifth as much as making them.
+    pub fn fill(&self, planes: &mut Planes) {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") {
+            #[target_feature(enable = "avx2,bmi2")]
+            fn wide(board: &Bitboards, planes: &mut Planes) {
+                board.fill_anywhere(planes);
+            }
+            // SAFETY: the CPU has these instructions.
+            return unsafe { wide(self, planes) };
+        }
+        self.fill_anywhere(planes);
+    }
+
+    #[inline(always)]
+    fn fill_anywhere(&self, Planes(planes): &mut Planes) {
         for (role, squares) in self.roles.iter().enumerate() {
             planes[2 * role] = squares & self.white;
             planes[2 * role + 1] = squares & !self.white;
@@ -64,7 +84,7 @@ impl Bitboards {
         planes[TURN_PLANE] = self.turn.fold_wb(u64::MAX, 0);
         let moves = planes[FIRST_MOVE_PLANE..].as_mut_array().expect("64 move planes");
         Sides::of(self).legal_moves(moves);
-        Planes(planes.map(u64::swap_bytes))
+        planes.iter_mut().for_each(|plane| *plane = plane.swap_bytes());
     }
 }
 
@@ -83,6 +103,7 @@ impl<'a> Sides<'a> {
         }
     }
 
+    #[inline(always)]
     fn legal_moves(&self, moves: &mut [u64; 64]) {
         let Some(king) = Bitboard(self.board.roles[5] & self.ours).first() else { return };
         let checkers = self.attackers(king, self.occupied);

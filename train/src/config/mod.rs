@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 
 /// The budgets from which `small` and `medium` are the default on a CPU, and `large` on a GPU.
 const SMALL_SECONDS: f64 = 100.0;
-const MEDIUM_SECONDS: f64 = 1_500.0;
+const MEDIUM_SECONDS: f64 = 3_600.0;
 const LARGE_SECONDS: f64 = 120.0;
 
 /// Everything that decides a run. `configs/defaults.toml` describes each key.
@@ -119,6 +119,11 @@ impl Config {
     pub fn resolve(preset_or_file: &Path, settings: &[String]) -> Result<Config> {
         let config = Config::laid_over(defaults(), Some(preset_or_file), settings)?;
         config.architecture()?.graph()?;
+        if config.train.replay > 0.0 {
+            return Err(invalid("the config")(
+                "train.replay is for `finetune`; `train` has --mix".to_owned(),
+            ));
+        }
         Ok(config)
     }
 

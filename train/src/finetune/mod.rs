@@ -16,7 +16,6 @@ use crate::error::{Error, Result};
 use crate::job::{Event, Job, Summary};
 use crate::metrics::Validation;
 use crate::run::run;
-use crate::schedule::Budget;
 
 /// With fewer positions than this, each is one that the teacher wants learned, and a fiftieth of
 /// them would measure nothing. None is held out.
@@ -102,9 +101,7 @@ pub fn finetune(
 
     let (mut job, scratch) = (job.clone(), tempfile::tempdir().map_err(Error::io(std::env::temp_dir()))?);
     if config.replay > 0.0 {
-        let own = Budget::of(config, split.training_positions() as f64).steps();
-        let wanted = own
-            .map_or(f64::INFINITY, |steps| (steps * config.batch_size.get() as u64) as f64 * config.replay);
+        let wanted = split.training_positions() as f64 * config.replay;
         let self_play = || {
             let network = Network::frozen(parent.model.folded_graph(), device)?;
             let path = scratch.path().join("replay.parquet");
