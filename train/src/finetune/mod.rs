@@ -20,6 +20,8 @@ use crate::run::run;
 /// With fewer positions than this, each is one that the teacher wants learned, and a fiftieth of
 /// them would measure nothing. None is held out.
 const FEWEST_TO_SPLIT: u64 = 200;
+/// For twenty scenarios, this cut the cost to general play from 0.8 points of top-1 to 0.2.
+const MOST_EXTRA_REPLAY: f64 = 10.0;
 /// Engine-played games, for when the user names no others.
 const GENERAL_GAMES: &[u8] = include_bytes!("../../../sample/test-games.pgn.zst");
 
@@ -101,7 +103,10 @@ pub fn finetune(
 
     let (mut job, scratch) = (job.clone(), tempfile::tempdir().map_err(Error::io(std::env::temp_dir()))?);
     if config.replay > 0.0 {
-        let wanted = split.training_positions() as f64 * config.replay;
+        // A few positions come round so often that they need more of the parent beside them.
+        let own = split.training_positions() as f64;
+        let replay = config.replay * (FEWEST_TO_SPLIT as f64 / own).clamp(1.0, MOST_EXTRA_REPLAY);
+        let wanted = own * replay;
         let self_play = || {
             let network = Network::frozen(parent.model.folded_graph(), device)?;
             let path = scratch.path().join("replay.parquet");
@@ -109,7 +114,7 @@ pub fn finetune(
                 announce("the parent plays itself", done)
             })
         };
-        job.mixed_in.push((parent.replay.clone().map_or_else(self_play, Ok)?, config.replay));
+        job.mixed_in.push((parent.replay.clone().map_or_else(self_play, Ok)?, replay));
     }
     let mut first = parent.model.clone();
     first.provenance = Provenance::default();
