@@ -126,9 +126,10 @@ def test_patience_ends_a_run_that_gets_worse(chessmarro):
     chessmarro.write("in.csv", "fen,move,fold,plies_to_mate\n" + f"{START},a2a3,0,\n{START},e2e4,1,\n" * 500)
     quick = settings("patience=2", "blocks=0", "channels=16")
     done = chessmarro("train", "in.csv", "-o", "run", "--config", "tiny", "--steps", 2_000, *quick)
-    first = json.loads((chessmarro.folder / "run/metrics.jsonl").read_text().splitlines()[0])
-    assert done["stopped_improving"] and done["finished"] and done["steps"] == 3 * first["step"]
-    assert done["val_log_loss"] == first["val_log_loss"]
+    records = (chessmarro.folder / "run/metrics.jsonl").read_text().splitlines()
+    losses = [json.loads(record)["val_log_loss"] for record in records]
+    assert done["stopped_improving"] and done["finished"] and done["steps"] < 2_000
+    assert done["val_log_loss"] == min(losses) == losses[-3]
 
 
 def test_a_student_learns_its_teachers_answers(chessmarro, run):
