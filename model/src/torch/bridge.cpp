@@ -57,6 +57,8 @@ void chessmarro_tune_process() {
   // By default every step hands its activations back to the kernel and faults them in again.
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
+  // With fast bins, each large allocation first sweeps up the small ones.
+  mallopt(M_MXFAST, 0);
 #endif
 }
 
