@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use chessmarro_data::Progress;
 use chessmarro_data::page::count;
+pub use chessmarro_data::page::{decimal, percent};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -92,17 +93,30 @@ impl Bar<'_> {
         self.bar.suspend(|| self.console.say(message));
     }
 
+    /// The callback for jobs that count something other than positions.
+    pub fn follow_share(&self, progress: Progress) -> ControlFlow<()> {
+        let share = share_of(progress);
+        self.show(share, format!("{:.0} s so far{}", self.bar.elapsed().as_secs_f64(), self.left(share)));
+        self.console.flow()
+    }
+
+    fn left(&self, share: f64) -> String {
+        Duration::try_from_secs_f64(self.bar.elapsed().as_secs_f64() * (1.0 - share) / share)
+            .map(time_left)
+            .unwrap_or_default()
+    }
+
     /// The callback for the libraries' jobs.
     pub fn follow(&self, progress: Progress) -> ControlFlow<()> {
-        let seconds = self.bar.elapsed().as_secs_f64();
-        let share =
-            if progress.total > 0 { (progress.done as f64 / progress.total as f64).min(1.0) } else { 0.0 };
-        let left =
-            Duration::try_from_secs_f64(seconds * (1.0 - share) / share).map(time_left).unwrap_or_default();
-        let speed = progress.positions as f64 / seconds;
+        let share = share_of(progress);
+        let (speed, left) = (progress.positions as f64 / self.bar.elapsed().as_secs_f64(), self.left(share));
         self.show(share, format!("{} positions, {}/s{left}", count(progress.positions), count(speed as u64)));
         self.console.flow()
     }
+}
+
+fn share_of(progress: Progress) -> f64 {
+    if progress.total > 0 { (progress.done as f64 / progress.total as f64).min(1.0) } else { 0.0 }
 }
 
 impl Drop for Bar<'_> {
@@ -114,12 +128,4 @@ impl Drop for Bar<'_> {
 /// The end of a progress message.
 pub fn time_left(left: Duration) -> String {
     format!(", {} left", humantime::format_duration(Duration::from_secs(left.as_secs())))
-}
-
-pub fn percent(share: Option<f64>) -> String {
-    share.map_or("-".to_owned(), |share| format!("{:.1}%", 100.0 * share))
-}
-
-pub fn decimal(number: Option<f64>) -> String {
-    number.map_or("-".to_owned(), |number| format!("{number:.3}"))
 }

@@ -129,31 +129,10 @@ impl Reading {
 
     /// Opens datasets as they are, and prepares anything else into a temporary one.
     pub fn open(&self, arguments: &[OsString], console: &Console) -> Result<Data> {
-        let (mut datasets, mut others) = (Vec::new(), Vec::new());
-        for argument in arguments {
-            let as_it_is = self.selection == Selection::default() && Path::new(argument).exists();
-            match as_it_is.then(|| Dataset::open(argument.as_ref())) {
-                Some(Ok(dataset)) => datasets.push(dataset),
-                None | Some(Err(Error::NotADataset(_))) => others.push(Input::parse(argument)?),
-                Some(Err(error)) => return Err(error.into()),
-            }
-        }
-        let scratch = (!others.is_empty()).then(TempDir::new).transpose()?;
-        if let Some(scratch) = &scratch {
-            let (path, bar) = (scratch.path().join("data.parquet"), console.bar("reading"));
-            let report = prepare::prepare(
-                &others,
-                &path,
-                Format::Dataset,
-                IfExists::Refuse,
-                &self.options(0),
-                &mut |progress| bar.follow(progress),
-            )?;
-            drop(bar);
-            tell_findings(&report, console);
-            datasets.push(Dataset::open(&path)?);
-        }
-        Ok(Data { dataset: Dataset::join(datasets), _scratch: scratch })
+        let (data, report) =
+            Data::open(arguments, &self.options(0), self.selection == Selection::default(), console)?;
+        report.iter().for_each(|report| tell_findings(report, console));
+        Ok(data)
     }
 }
 
@@ -161,6 +140,42 @@ impl Reading {
 pub struct Data {
     pub dataset: Dataset,
     _scratch: Option<TempDir>,
+}
+
+impl Data {
+    /// The data, and the report on what had to be prepared. Datasets are too, unless `keeps_all`.
+    pub fn open(
+        arguments: &[OsString],
+        options: &Options,
+        keeps_all: bool,
+        console: &Console,
+    ) -> Result<(Self, Option<Report>), Error> {
+        let (mut datasets, mut others) = (Vec::new(), Vec::new());
+        for argument in arguments {
+            match (keeps_all && Path::new(argument).exists()).then(|| Dataset::open(argument.as_ref())) {
+                Some(Ok(dataset)) => datasets.push(dataset),
+                None | Some(Err(Error::NotADataset(_))) => others.push(Input::parse(argument)?),
+                Some(Err(error)) => return Err(error),
+            }
+        }
+        let scratch = (!others.is_empty()).then(TempDir::new).transpose();
+        let (scratch, mut report) =
+            (scratch.map_err(|cause| Error::Io { path: std::env::temp_dir(), cause })?, None);
+        if let Some(scratch) = &scratch {
+            let (path, bar) = (scratch.path().join("data.parquet"), console.bar("reading"));
+            let mut follow = |progress| bar.follow(progress);
+            report = Some(prepare::prepare(
+                &others,
+                &path,
+                Format::Dataset,
+                IfExists::Refuse,
+                options,
+                &mut follow,
+            )?);
+            datasets.push(Dataset::open(&path)?);
+        }
+        Ok((Data { dataset: Dataset::join(datasets), _scratch: scratch }, report))
+    }
 }
 
 /// Says what was assumed, repaired, left out and rejected.

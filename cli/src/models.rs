@@ -4,10 +4,14 @@ use std::num::NonZeroU16;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use chessmarro_data::Input;
+use chessmarro_infer::Loaded;
 use chessmarro_model::{Architecture, Model};
 use clap::Args;
 
 use crate::console::Console;
+
+pub const MODEL_HELP: &str = "A model file, a run folder, a .pth or .onnx file, hf:user/repo or starter";
 
 #[derive(Args, Clone, Copy, Default)]
 #[command(next_help_heading = "Loading")]
@@ -32,7 +36,16 @@ fn parse_rating(text: &str) -> Result<NonZeroU16, &'static str> {
 
 impl Loading {
     pub fn load(self, path: &Path, console: &Console) -> Result<Model> {
-        let (mut model, name) = (Model::load(path)?, || path.display().to_string());
+        let (bar, name) = (console.bar("downloading"), || Input::public_name(path.as_os_str()));
+        let Loaded { mut model, offline, .. } =
+            chessmarro_infer::load(path, &mut |progress| bar.follow_share(progress))?;
+        drop(bar);
+        if let Some(cause) = offline {
+            console.say(format_args!(
+                "warning: {} is the copy that was downloaded before, since {cause}",
+                name()
+            ));
+        }
         if self.mirror || self.no_mirror {
             model = model.with_mirror(self.mirror).with_context(name)?;
         }

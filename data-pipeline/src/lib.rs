@@ -35,7 +35,7 @@ mod remote;
 mod score;
 mod table;
 
-pub use dataset::{Dataset, Details, FOLDS, FORMAT_VERSION, Row};
+pub use dataset::{Dataset, Details, FOLDS, FORMAT_VERSION, Row, Sources};
 pub use error::{Error, Result};
 pub use fen::{FenText, Phase};
 pub use input::Input;
@@ -43,6 +43,8 @@ pub use input::text::read_text;
 pub use notation::Language;
 pub use position::parse_fen;
 pub use rejection::{Fault, Place, Reason, Rejection, Repair};
+#[cfg(feature = "download")]
+pub use remote::hub;
 
 /// How far a long job has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

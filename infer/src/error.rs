@@ -20,6 +20,16 @@ pub enum Error {
     UnknownFormat(PathBuf),
     #[error("only .onnx and .pt take the rating as a second input")]
     NoRatingInput,
+    #[error("only .onnx can be int8")]
+    Int8NeedsOnnx,
+    #[error("the licence must be one of {0}")]
+    UnknownLicense(String),
+    #[error(
+        "the row of {0} is broken or has an illegal move; pass the dataset through `chessmarro prepare` again"
+    )]
+    EditedRow(String),
+    #[error("calibration needs at least {0} positions; give whole games, or leave --calibrate out")]
+    FewPositions(usize),
     #[error("this back end cannot run {0}")]
     Unsupported(String),
     #[error("the export does not reproduce the model ({0}), so it was not saved")]

@@ -1,4 +1,4 @@
-//! Using a trained network: predicting, scoring and exporting.
+//! Using a trained network: predicting, scoring, exporting and publishing.
 //!
 //! ```
 //! use chessmarro_infer::Runner;
@@ -15,9 +15,15 @@ pub mod bench;
 mod error;
 pub mod eval;
 pub mod export;
+mod load;
+pub mod mate;
+mod precision;
 mod predict;
 pub mod probe;
+pub mod publish;
 
 pub use backend::{Evaluation, Runner};
 pub use error::{Error, Result};
+pub use load::{Loaded, load};
+pub use precision::Precision;
 pub use predict::Prediction;

@@ -1,10 +1,10 @@
 //! A network's opinion of one position, in moves.
 
-use chessmarro_data::encoding::{Planes, move_at};
+use chessmarro_data::encoding::{Planes, policy_index};
 use shakmaty::uci::UciMove;
-use shakmaty::{Chess, Position};
+use shakmaty::{Chess, Position, Role};
 
-use crate::backend::Runner;
+use crate::backend::{Evaluation, Runner};
 use crate::error::Result;
 
 /// A network's opinion of a position.
@@ -17,17 +17,23 @@ pub struct Prediction {
     pub value: f32,
 }
 
+impl Prediction {
+    /// Names the moves of a position's evaluation.
+    pub fn of(position: &Chess, evaluation: &Evaluation) -> Self {
+        let legal = position.legal_moves().into_iter().map(UciMove::from_standard);
+        let mut moves: Vec<_> =
+            legal.filter(|uci| uci.promotion().is_none_or(|role| role == Role::Queen)).collect();
+        moves.sort_by_cached_key(|&uci| policy_index(uci));
+        let mut policy: Vec<_> = moves.into_iter().zip(evaluation.probabilities()).collect();
+        policy.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let result = policy.is_empty().then_some(if position.is_check() { -1.0 } else { 0.0 });
+        Prediction { policy, value: result.unwrap_or(evaluation.value) }
+    }
+}
+
 impl Runner {
     /// Asks the network about a position.
     pub fn predict(&self, position: &Chess) -> Result<Prediction> {
-        let planes = Planes::of(position);
-        let evaluation = self.evaluate(&[planes])?.remove(0);
-        let moves = planes
-            .legal_indices()
-            .map(|index| move_at(position, index).expect("the planes hold legal moves"));
-        let mut policy: Vec<_> = moves.zip(evaluation.probabilities()).collect();
-        policy.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let result = policy.is_empty().then_some(if position.is_check() { -1.0 } else { 0.0 });
-        Ok(Prediction { policy, value: result.unwrap_or(evaluation.value) })
+        Ok(Prediction::of(position, &self.evaluate(&[Planes::of(position)])?[0]))
     }
 }

@@ -1,16 +1,18 @@
 //! Compares two ways of running one network.
 
-use chessmarro_data::encoding::{PLANES, Planes};
+use chessmarro_data::encoding::{PLANES, POLICY_SIZE, Planes};
+use chessmarro_data::loader::Batch;
+use chessmarro_data::{Dataset, Input, prepare};
 use chessmarro_model::{Array, Model};
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use shakmaty::{Chess, Position};
 
 use crate::backend::portable::Portable;
-use crate::backend::{Backend, Outputs, Runner};
-use crate::error::Result;
+use crate::backend::{Evaluation, Outputs, Runner};
+use crate::error::{Error, Result};
 
-const PROBES: usize = 64;
+pub(crate) const PROBES: usize = 64;
 /// Odd, so that the colours alternate.
 const PLIES_APART: usize = 5;
 
@@ -28,43 +30,113 @@ pub(crate) fn positions(count: usize) -> Vec<Planes> {
     games.step_by(PLIES_APART).take(count).collect()
 }
 
-/// How far some outputs are from the model's own, and how large those are.
+/// Positions from real play: some to fit rounding to, and others to measure it on.
+pub(crate) struct Samples {
+    pub calibration: Vec<Planes>,
+    pub check: Vec<Planes>,
+}
+
+impl Samples {
+    /// From a dataset, or else from engine games. A large network gets fewer, to keep the wait short.
+    pub fn of(dataset: Option<&Dataset>, model: &Model) -> Result<Self> {
+        const FEWEST: usize = 64;
+        let wanted = if model.parameters() > 3_000_000 { 384 } else { 1_536 };
+        let rows = match dataset {
+            Some(dataset) => dataset.sample(wanted)?,
+            None => {
+                let games = Input::Bytes(include_bytes!("../../sample/test-games.pgn.zst").to_vec());
+                let (rows, _) = prepare::read(&[games], &Default::default())?;
+                let apart = (rows.len() / wanted).saturating_sub(1) | 1;
+                rows.into_iter().step_by(apart).take(wanted).collect()
+            }
+        };
+        if rows.len() < FEWEST {
+            return Err(Error::FewPositions(FEWEST));
+        }
+        let mut samples = Samples { calibration: Vec::new(), check: Vec::new() };
+        for (number, planes) in Batch::of_rows(&rows)?.planes.into_iter().enumerate() {
+            if number % 3 == 0 { &mut samples.calibration } else { &mut samples.check }.push(planes);
+        }
+        Ok(samples)
+    }
+}
+
+/// The positions as an export takes them.
+pub(crate) fn cells(positions: &[Planes]) -> Array {
+    Array::new(
+        [positions.len(), PLANES, 8, 8],
+        positions.iter().flat_map(Planes::cells).map(f32::from).collect(),
+    )
+}
+
+/// How far some outputs are from the model's own. One that is not finite is infinitely far.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Difference {
     pub largest: f32,
+    /// Among the values and the legal moves' logits.
+    pub largest_legal: f32,
+    /// The size of the model's own outputs.
     pub scale: f32,
+    pub same_best_move: f64,
+}
+
+fn largest_gap<'a>(
+    expected: impl IntoIterator<Item = &'a f32>,
+    found: impl IntoIterator<Item = &'a f32>,
+) -> f32 {
+    let gaps = expected.into_iter().zip(found).map(|(expected, found)| (expected - found).abs());
+    gaps.fold(0.0, |largest, gap| if gap.is_finite() { gap.max(largest) } else { f32::INFINITY })
+}
+
+impl Difference {
+    pub fn between(expected: &[Evaluation], found: &[Evaluation]) -> Self {
+        fn numbers(evaluations: &[Evaluation]) -> impl Iterator<Item = &f32> {
+            evaluations.iter().flat_map(|evaluation| evaluation.logits.iter().chain([&evaluation.value]))
+        }
+        let largest = largest_gap(numbers(expected), numbers(found));
+        let same = expected.iter().zip(found).filter(|(expected, found)| expected.best() == found.best());
+        Difference {
+            largest,
+            largest_legal: largest,
+            scale: numbers(expected).fold(1.0, |scale, number| number.abs().max(scale)),
+            same_best_move: same.count() as f64 / expected.len() as f64,
+        }
+    }
 }
 
 /// Compares `run` with the model as it was trained, run by the portable back end with nothing folded.
-pub(crate) fn compare(model: &Model, run: impl FnOnce(&Array) -> Result<Outputs>) -> Result<Difference> {
-    let cells = positions(PROBES).iter().flat_map(Planes::cells).map(f32::from).collect();
-    let planes = Array::new([PROBES, PLANES, 8, 8], cells);
-    let mut difference = Difference { largest: 0.0, scale: 1.0 };
-    for (expected, found) in Portable(model.bound_graph()).run_planes(&planes)?.iter().zip(run(&planes)?) {
-        let comparable =
-            expected.shape() == found.shape() && found.values().iter().all(|value| value.is_finite());
-        for (expected, found) in expected.values().iter().zip(found.values()) {
-            difference.largest =
-                difference.largest.max(if comparable { (expected - found).abs() } else { f32::INFINITY });
-            difference.scale = difference.scale.max(expected.abs());
-        }
+pub(crate) fn compare(
+    model: &Model,
+    positions: &[Planes],
+    run: impl FnOnce(&Array) -> Result<Outputs>,
+) -> Result<Difference> {
+    let planes = cells(positions);
+    let (expected, found) = (Portable(model.bound_graph()).run_planes(&planes)?, run(&planes)?);
+    if expected.iter().zip(&found).any(|(expected, found)| expected.shape() != found.shape()) {
+        return Err(Error::BadExport("an output has another shape".to_owned()));
     }
-    Ok(difference)
+    let legal = |[policy, values]: &Outputs| -> Vec<_> {
+        let rows = positions.iter().zip(policy.values().chunks(POLICY_SIZE)).zip(values.values());
+        rows.map(|((planes, all), &value)| Evaluation {
+            logits: planes.legal_indices().map(|index| all[usize::from(index)]).collect(),
+            value,
+        })
+        .collect()
+    };
+    let difference = Difference::between(&legal(&expected), &legal(&found));
+    Ok(Difference {
+        largest: difference.largest.max(largest_gap(expected[0].values(), found[0].values())),
+        ..difference
+    })
 }
 
 /// The largest difference between a runner's outputs and the plain CPU computation of them.
 pub fn max_error(model: &Model, runner: &Runner) -> Result<f32> {
-    let whole = compare(model, |planes| runner.backend.run_planes(planes))?.largest;
     let probes = positions(PROBES);
-    let pairs = Runner::portable(model).evaluate(&probes)?.into_iter().zip(runner.evaluate(&probes)?);
-    let numbers = pairs.flat_map(|(expected, found)| {
-        expected.logits.into_iter().zip(found.logits).chain([(expected.value, found.value)])
-    });
-    Ok(numbers
-        .map(|(expected, found)| (expected - found).abs())
-        .chain([whole])
-        .max_by(f32::total_cmp)
-        .unwrap_or(whole))
+    let whole = compare(model, &probes, |planes| runner.backend.run_planes(planes))?.largest;
+    Ok(Difference::between(&Runner::portable(model).evaluate(&probes)?, &runner.evaluate(&probes)?)
+        .largest
+        .max(whole))
 }
 
 #[cfg(test)]

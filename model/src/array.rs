@@ -1,5 +1,18 @@
 //! A tensor with no library behind it.
 
+use half::f16;
+
+/// How a file holds numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Storage {
+    /// As they are.
+    #[default]
+    F32,
+    /// Rounded to 16 bits.
+    F16,
+}
+
 /// 32-bit floats in row-major order.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Array {
@@ -17,15 +30,26 @@ impl Array {
     }
 
     /// Reads little-endian bytes; `None` if they do not fit the shape.
-    pub fn from_le_bytes(shape: Vec<usize>, bytes: &[u8]) -> Option<Self> {
-        let expected = shape.iter().try_fold(4usize, |size, &length| size.checked_mul(length))?;
-        let values = || bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
+    pub fn from_le_bytes(shape: Vec<usize>, bytes: &[u8], storage: Storage) -> Option<Self> {
+        let each: usize = if storage == Storage::F16 { 2 } else { 4 };
+        let expected = shape.iter().try_fold(each, |size, &length| size.checked_mul(length))?;
+        let values = || match storage {
+            Storage::F32 => bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect(),
+            Storage::F16 => {
+                bytes.as_chunks().0.iter().map(|&half| f16::from_le_bytes(half).to_f32()).collect()
+            }
+        };
         (expected == bytes.len()).then(|| Array { shape, values: values() })
     }
 
     /// The values as little-endian bytes.
-    pub fn to_le_bytes(&self) -> Vec<u8> {
-        self.values.iter().flat_map(|value| value.to_le_bytes()).collect()
+    pub fn to_le_bytes(&self, storage: Storage) -> Vec<u8> {
+        match storage {
+            Storage::F32 => self.values.iter().flat_map(|value| value.to_le_bytes()).collect(),
+            Storage::F16 => {
+                self.values.iter().flat_map(|&value| f16::from_f32(value).to_le_bytes()).collect()
+            }
+        }
     }
 
     /// The length of each axis.

@@ -15,7 +15,7 @@ pub enum Error {
     #[error("{0}")]
     Io(std::io::Error),
     #[error(
-        "not a Chessmarro model ({0}); give a run folder, its .safetensors file, a .pth of the original project, or starter"
+        "not a Chessmarro model ({0}); give a run folder, its .safetensors file, an .onnx exported here, a .pth of the original project, hf:user/repo or starter"
     )]
     Foreign(&'static str),
     #[error("the file is damaged or cut short ({0}); copy it again")]

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use crate::graph::{Binary, Graph, NORM_EPSILON, Node, Op, Ports};
-use crate::{Array, Model};
+use crate::tensor_file::Arrays;
+use crate::{Architecture, Array, Error, Model, Provenance, Result};
 
 impl Model {
     /// The graph with each weight replaced by its values.
     pub fn bound_graph(&self) -> Graph {
         let mut graph = self.graph().clone();
-        for op in &mut graph.ops {
+        for (node, op) in graph.ops.iter_mut().enumerate() {
             if let Op::Weight(weight) = op {
+                graph.learned.insert(node, weight.name.clone());
                 *op = Op::Constant(Arc::new(self.weights()[&weight.name].clone()));
             }
         }
@@ -26,6 +28,39 @@ impl Model {
             fold(&mut graph.ops, node, &readers);
         }
         without_unread(graph)
+    }
+
+    /// The model whose folded graph has these [learned](Graph::learned) constants. Its batch norms
+    /// only shift, and it has no helper heads.
+    ///
+    /// # Errors
+    /// When the constants are not that architecture's.
+    pub fn from_folded(mut architecture: Architecture, mut folded: Arrays) -> Result<Self> {
+        if let Architecture::Tower(tower) = &mut architecture {
+            (tower.soft_policy, tower.move_values) = (false, false);
+        }
+        let graph = architecture.graph()?;
+        let mut neutral = vec![None; graph.ops.len()];
+        for op in &graph.ops {
+            if let Op::BatchNorm { input, scale, mean, variance, .. } = *op {
+                (neutral[scale], neutral[mean], neutral[variance]) =
+                    (Some(1.0), Some(0.0), Some(1.0 - NORM_EPSILON));
+                if let Op::Conv { bias: Some(bias), .. } = graph.ops[input] {
+                    neutral[bias] = Some(0.0);
+                }
+            }
+        }
+        let mut weights = Arrays::new();
+        for (op, neutral) in graph.ops.iter().zip(neutral) {
+            let Op::Weight(weight) = op else { continue };
+            let size = weight.shape.iter().product();
+            let values = folded.remove(&weight.name).map(|array| array.values().to_vec());
+            let values = values.or_else(|| Some(vec![neutral?; size])).filter(|values| values.len() == size);
+            let values =
+                values.ok_or_else(|| Error::Weights(format!("{} is missing or misshapen", weight.name)))?;
+            weights.insert(weight.name.clone(), Array::new(weight.shape.clone(), values));
+        }
+        Model::new(architecture, weights, Provenance::default())
     }
 }
 
@@ -79,7 +114,7 @@ fn fold(ops: &mut [Op], norm: Node, readers: &[usize]) -> Option<()> {
 fn without_unread(graph: Graph) -> Graph {
     let readers = graph.readers(graph.outer);
     let (mut ops, mut moved) = (Vec::new(), Vec::new());
-    for (mut op, readers) in graph.ops.into_iter().zip(readers) {
+    for (mut op, &readers) in graph.ops.into_iter().zip(&readers) {
         moved.push(ops.len());
         if readers > 0 {
             op.inputs_mut().into_iter().for_each(|input| *input = moved[*input]);
@@ -92,5 +127,8 @@ fn without_unread(graph: Graph) -> Graph {
         value: moved[ports.value],
     };
     let (outer, inner) = (renumbered(graph.outer), renumbered(graph.inner));
-    Graph { ops, outer, inner, sight: graph.sight, helpers: Vec::new() }
+    let is_kept =
+        |&(node, _): &(Node, String)| readers[node] > 0 && matches!(ops[moved[node]], Op::Constant(_));
+    let learned = graph.learned.into_iter().filter(is_kept).map(|(node, name)| (moved[node], name)).collect();
+    Graph { ops, outer, inner, sight: graph.sight, helpers: Vec::new(), learned }
 }

@@ -1,5 +1,6 @@
 //! A network as a list of operations. The first axis of every value is the batch.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::Array;
@@ -57,6 +58,12 @@ pub enum Op {
     Concat(Vec<Node>),
     /// From `[batch, channels, 8, 8]` to `[batch, channels]`.
     BoardMean(Node),
+    /// Rounds to a byte and back: to `(0…255 − zero) × step`.
+    Quantize {
+        input: Node,
+        step: f32,
+        zero: u8,
+    },
 }
 
 /// A function that keeps the shape.
@@ -73,6 +80,8 @@ pub enum Unary {
     Softmax,
     /// Clamps to 0…1.
     Saturate,
+    /// Rounds to the nearest 16-bit float.
+    Half,
 }
 
 /// A function of two values, broadcast as in NumPy.
@@ -142,6 +151,7 @@ impl Op {
             | Op::Reshape(input, _)
             | Op::Transpose(input)
             | Op::Gather(input, _)
+            | Op::Quantize { input, .. }
             | Op::BoardMean(input) => vec![input],
             Op::Binary(_, left, right) => vec![left, right],
             Op::Concat(inputs) => inputs.iter_mut().collect(),
@@ -186,12 +196,21 @@ pub struct Graph {
     pub sight: Sight,
     /// The helper heads.
     pub helpers: Vec<(Head, Node)>,
+    /// The weight that each of these constants was made from.
+    pub learned: BTreeMap<Node, String>,
 }
 
 impl Graph {
     /// A graph that is known only from the outside, such as one read from an export.
     pub fn from_ops(ops: Vec<Op>, outer: Ports) -> Self {
-        Graph { ops, outer, inner: outer, sight: Sight::Planes { mirror: false }, helpers: Vec::new() }
+        Graph {
+            ops,
+            outer,
+            inner: outer,
+            sight: Sight::Planes { mirror: false },
+            helpers: Vec::new(),
+            learned: BTreeMap::new(),
+        }
     }
 
     /// The rating that it assumes, if it takes one.
@@ -202,6 +221,11 @@ impl Graph {
     /// The tensors that a model's file must hold.
     pub fn weights(&self) -> impl Iterator<Item = &Weight> {
         self.ops.iter().filter_map(|op| if let Op::Weight(weight) = op { Some(weight) } else { None })
+    }
+
+    /// A constant's values.
+    pub fn constant(&self, node: Node) -> Option<&Array> {
+        if let Op::Constant(array) = &self.ops[node] { Some(array) } else { None }
     }
 
     /// The side of the kernel that a convolution's `weight` node holds.

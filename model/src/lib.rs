@@ -24,12 +24,13 @@ pub mod graph;
 mod model;
 mod pth;
 pub mod score;
+pub mod snapshots;
 pub mod tensor_file;
 #[cfg(feature = "torch")]
 pub mod torch;
 
 pub use architecture::{Architecture, Design, Original, Tower};
-pub use array::Array;
+pub use array::{Array, Storage};
 pub use device::DeviceChoice;
 pub use error::{Error, Result};
 pub use model::{FORMAT_VERSION, MODEL_FILE, Model, Provenance, STARTER};

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::graph::{Graph, Init, Role, Weight};
 use crate::tensor_file::{Arrays, Kind, could_begin};
-use crate::{Architecture, Array, Error, Result, pth};
+use crate::{Architecture, Array, Error, Result, Storage, pth};
 
 /// The newest model format that this build reads, and the one it writes.
 pub const FORMAT_VERSION: u64 = 1;
@@ -89,9 +89,14 @@ impl Model {
     pub fn load(path: &Path) -> Result<Self> {
         let file = if path.is_dir() { path.join(MODEL_FILE) } else { path.to_owned() };
         if path == Path::new(STARTER) && !file.exists() {
-            return Model::from_bytes(include_bytes!("../starter.safetensors"));
+            return Ok(Model::starter());
         }
         Model::read(&file).map_err(|error| error.in_file(file))
+    }
+
+    /// The network that ships with the toolkit.
+    pub fn starter() -> Self {
+        Model::from_bytes(include_bytes!("../starter.safetensors")).expect("it is tested")
     }
 
     fn read(path: &Path) -> Result<Self> {
@@ -140,15 +145,21 @@ impl Model {
 
     /// The content of its file.
     pub fn to_bytes(&self) -> Vec<u8> {
+        self.to_bytes_as(Storage::F32)
+    }
+
+    /// Likewise, with the weights held in so many bits.
+    pub fn to_bytes_as(&self, storage: Storage) -> Vec<u8> {
         FILE.write(
             &Header { architecture: self.architecture.clone(), provenance: self.provenance.clone() },
             &self.weights,
+            storage,
         )
     }
 
     /// The content of a `.pth` file: its bare weights, as PyTorch saves a state dict.
-    pub fn to_state_dict(&self) -> Vec<u8> {
-        pth::write(self).expect("writing to memory")
+    pub fn to_state_dict(&self, storage: Storage) -> Vec<u8> {
+        pth::write(self, storage).expect("writing to memory")
     }
 
     /// Its shape.

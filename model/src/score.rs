@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// Reports leave the opening out from here on, as the Maia papers do.
-const FIRST_PLY_AFTER_OPENING: u32 = 10;
+pub const FIRST_PLY_AFTER_OPENING: u32 = 10;
 
 /// What is right in a position. A move is named by its place in the list of legal moves.
 #[derive(Clone, Debug)]
@@ -39,18 +39,49 @@ pub struct Scores {
     pub value_mse: Option<f64>,
 }
 
+/// How many moves are ahead of the best placed of the `right` ones. Of equal logits the first is
+/// ahead, as it is the one that would be played.
+pub fn best_rank(logits: &[f32], right: &[usize]) -> Option<usize> {
+    let rank = |&slot: &usize| {
+        let own = logits.get(slot)?;
+        Some(
+            logits
+                .iter()
+                .enumerate()
+                .filter(|&(other, logit)| logit.total_cmp(own).then(slot.cmp(&other)).is_gt())
+                .count(),
+        )
+    };
+    right.iter().filter_map(rank).min()
+}
+
+/// The cross-entropy from some moves' `shares` to the softmax of the logits.
+pub fn log_loss(logits: &[f32], shares: &[(usize, f32)]) -> f32 {
+    let highest = logits.iter().copied().fold(f32::MIN, f32::max);
+    let log_total = highest + logits.iter().map(|logit| (logit - highest).exp()).sum::<f32>().ln();
+    shares.iter().filter_map(|&(slot, share)| Some(share * (log_total - logits.get(slot)?))).sum()
+}
+
+/// A mean being added up.
 #[derive(Clone, Copy, Debug, Default)]
-struct Mean {
+pub struct Mean {
     sum: f64,
     count: u64,
 }
 
 impl Mean {
-    fn add(&mut self, value: impl Into<f64>) {
+    /// Adds a value.
+    pub fn add(&mut self, value: impl Into<f64>) {
         (self.sum, self.count) = (self.sum + value.into(), self.count + 1);
     }
 
-    fn get(self) -> Option<f64> {
+    /// The number of values.
+    pub fn count(self) -> u64 {
+        self.count
+    }
+
+    /// The mean, unless there are no values.
+    pub fn get(self) -> Option<f64> {
         (self.count > 0).then(|| self.sum / self.count as f64)
     }
 }
@@ -79,32 +110,13 @@ impl Tally {
     /// Adds a position, given the logits of its legal moves.
     pub fn add(&mut self, logits: &[f32], value: f32, answer: &Answer) {
         self.positions += 1;
-        // Of equal logits the first is ahead, as it is the one that would be played.
-        let rank = |&slot: &usize| {
-            let own = logits.get(slot)?;
-            Some(
-                logits
-                    .iter()
-                    .enumerate()
-                    .filter(|&(other, logit)| logit.total_cmp(own).then(slot.cmp(&other)).is_gt())
-                    .count(),
-            )
-        };
-        if let Some(rank) = answer.right.iter().filter_map(rank).min() {
+        if let Some(rank) = best_rank(logits, &answer.right) {
             self.top1.add(rank == 0);
             self.top3.add(rank < 3);
             if answer.ply >= FIRST_PLY_AFTER_OPENING {
                 self.later_top1.add(rank == 0);
             }
-            let highest = logits.iter().copied().fold(f32::MIN, f32::max);
-            let log_total = highest + logits.iter().map(|logit| (logit - highest).exp()).sum::<f32>().ln();
-            self.log_loss.add(
-                answer
-                    .shares
-                    .iter()
-                    .filter_map(|&(slot, share)| Some(share * (log_total - logits.get(slot)?)))
-                    .sum::<f32>(),
-            );
+            self.log_loss.add(log_loss(logits, &answer.shares));
         }
         if let Some(expected) = answer.value {
             self.value_error.add((value - expected).powi(2));

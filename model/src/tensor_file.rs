@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Array, Error, Result};
+use crate::{Array, Error, Result, Storage};
 
 /// Arrays by name.
 pub type Arrays = BTreeMap<String, Array>;
@@ -25,15 +25,13 @@ pub struct Kind {
 
 impl Kind {
     /// The file's bytes.
-    pub fn write(self, header: &impl Serialize, arrays: &Arrays) -> Vec<u8> {
+    pub fn write(self, header: &impl Serialize, arrays: &Arrays, storage: Storage) -> Vec<u8> {
         let mut header = serde_json::to_value(header).expect("headers are plain data");
         header["version"] = self.version.into();
-        let bytes: Vec<_> = arrays.values().map(Array::to_le_bytes).collect();
+        let bytes: Vec<_> = arrays.values().map(|array| array.to_le_bytes(storage)).collect();
+        let dtype = if storage == Storage::F16 { Dtype::F16 } else { Dtype::F32 };
         let views = arrays.iter().zip(&bytes).map(|((name, array), bytes)| {
-            (
-                name,
-                TensorView::new(Dtype::F32, array.shape().to_vec(), bytes).expect("an array fits its shape"),
-            )
+            (name, TensorView::new(dtype, array.shape().to_vec(), bytes).expect("an array fits its shape"))
         });
         safetensors::serialize(views, Some(HashMap::from([(self.key.to_owned(), header.to_string())])))
             .expect("writing to memory")
@@ -48,7 +46,7 @@ impl Kind {
             Error::Damaged(problem.to_string())
         }
         if !could_begin(bytes) {
-            return Err(Error::Foreign("it is neither safetensors nor a PyTorch file"));
+            return Err(Error::Foreign("it is not safetensors, ONNX or a PyTorch file"));
         }
         let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
         let header = metadata.metadata().as_ref().and_then(|entries| entries.get(self.key));
@@ -61,11 +59,14 @@ impl Kind {
         }
         let mut arrays = Arrays::new();
         for (name, view) in SafeTensors::deserialize(bytes).map_err(damaged)?.iter() {
-            let array = Array::from_le_bytes(view.shape().to_vec(), view.data())
-                .filter(|_| view.dtype() == Dtype::F32);
+            let array = match view.dtype() {
+                Dtype::F32 => Array::from_le_bytes(view.shape().to_vec(), view.data(), Storage::F32),
+                Dtype::F16 => Array::from_le_bytes(view.shape().to_vec(), view.data(), Storage::F16),
+                _ => None,
+            };
             arrays.insert(
                 name.to_owned(),
-                array.ok_or_else(|| damaged(format!("{name} is not 32-bit floats")))?,
+                array.ok_or_else(|| damaged(format!("{name} is not floats of 32 or 16 bits")))?,
             );
         }
         Ok((serde_json::from_value(header).map_err(damaged)?, arrays))

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use chessmarro_data::atomic::{AtomicFile, IfExists, open_locked};
 use chessmarro_model::tensor_file::{Arrays, Kind};
-use chessmarro_model::{MODEL_FILE, Model};
+use chessmarro_model::{MODEL_FILE, Model, Storage, snapshots};
 
 use crate::config::Config;
 use crate::error::{Error, Result};
@@ -91,6 +91,20 @@ impl Folder {
         self.write(MODEL_FILE, model.to_bytes())
     }
 
+    pub fn write_snapshot(&self, model: &Model) -> Result<()> {
+        Ok(AtomicFile::write(
+            &snapshots::path(&self.path, model.provenance.steps),
+            &model.to_bytes(),
+            IfExists::Replace,
+        )?)
+    }
+
+    /// Those of a run that was replaced, or of steps that a kill undid.
+    pub fn remove_snapshots_after(&self, step: u64) -> Result<()> {
+        let mut later = snapshots::of(&self.path).into_iter().filter(|&(own, _)| own > step);
+        later.try_for_each(|(_, file)| fs::remove_file(&file).map_err(Error::io(&file)))
+    }
+
     pub fn write_history(&mut self, state: &State, is_running: bool) -> Result<()> {
         let lines =
             state.history.iter().map(|record| serde_json::to_string(record).expect("plain data") + "\n");
@@ -111,7 +125,7 @@ impl Folder {
     }
 
     pub fn write_checkpoint(&self, state: &State, arrays: &Arrays) -> Result<()> {
-        self.write(CHECKPOINT_FILE, CHECKPOINT.write(state, arrays))
+        self.write(CHECKPOINT_FILE, CHECKPOINT.write(state, arrays, Storage::F32))
     }
 
     pub fn read_checkpoint(&self) -> Result<Option<(State, Arrays)>> {

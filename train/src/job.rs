@@ -30,6 +30,8 @@ pub struct Job {
     pub start: Start,
     /// The data's names, for the model's provenance.
     pub data_names: Vec<String>,
+    /// Where the data is, for the run folder's note of it.
+    pub data_paths: Vec<PathBuf>,
     /// A network whose answers are blended into the targets.
     pub teacher: Option<Model>,
 }
@@ -37,8 +39,18 @@ pub struct Job {
 impl Job {
     /// A new run.
     pub fn new(dataset: Dataset, config: Config, device: Device, folder: PathBuf) -> Self {
-        let (mixed_in, data_names) = (Vec::new(), Vec::new());
-        Job { dataset, mixed_in, config, device, folder, start: Start::New, data_names, teacher: None }
+        let (mixed_in, data_names, data_paths) = (Vec::new(), Vec::new(), Vec::new());
+        Job {
+            dataset,
+            mixed_in,
+            config,
+            device,
+            folder,
+            start: Start::New,
+            data_names,
+            data_paths,
+            teacher: None,
+        }
     }
 }
 

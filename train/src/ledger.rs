@@ -2,6 +2,7 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use chessmarro_data::Sources;
 use chessmarro_data::loader::Mix;
 use chessmarro_model::Model;
 use serde::{Deserialize, Serialize};
@@ -38,6 +39,12 @@ pub(crate) struct State {
     pub watched: Vec<Watched>,
     /// The record of the model that is saved as the best.
     pub best: Option<Record>,
+}
+
+impl State {
+    pub fn positions(&self) -> u64 {
+        self.steps * self.config.train.batch_size.get() as u64
+    }
 }
 
 /// What a run was made from, besides its settings.
@@ -95,16 +102,14 @@ impl<'a> Ledger<'a> {
             },
         };
         folder.write_config(&job.config)?;
+        folder.remove_snapshots_after(state.steps)?;
+        Sources::write(&job.folder, &job.data_paths, mix.sources[0].0.held_out_fold())?;
         folder.write_history(&state, true)?;
         Ok(Ledger { job, first, folder, budget, state, validation })
     }
 
-    pub fn positions(&self) -> u64 {
-        self.state.steps * self.job.config.train.batch_size.get() as u64
-    }
-
     pub fn positions_per_second(&self) -> f64 {
-        self.positions() as f64 / self.state.step_seconds.max(1e-9)
+        self.state.positions() as f64 / self.state.step_seconds.max(1e-9)
     }
 
     pub fn is_over(&self, spent: f64) -> bool {
@@ -125,14 +130,14 @@ impl<'a> Ledger<'a> {
         let (positions, then) =
             last.map_or((0, 0.0), |last| (last.positions, self.budget.spent(last.step as f64, last.seconds)));
         // Scoring a position costs about a third of training on one.
-        let affordable = (self.positions() - positions) as f64 * VALIDATION_SHARE * 3.0
+        let affordable = (self.state.positions() - positions) as f64 * VALIDATION_SHARE * 3.0
             >= self.validation.positions() as f64;
         spent >= 1.0 || affordable && spent - then >= MOST_VALIDATIONS.recip()
     }
 
     pub fn validate(&mut self, learner: &Learner, loss: f64, spent: f64) -> Result<Record> {
         let scores = self.validation.score(learner.product(), learner.micro_batch)?.into();
-        let (step, positions, seconds) = (self.state.steps, self.positions(), self.state.seconds);
+        let (step, positions, seconds) = (self.state.steps, self.state.positions(), self.state.seconds);
         let record = Record { step, positions, seconds, loss, scores };
         if record.scores.loss().is_some_and(|loss| !loss.is_finite()) {
             return Err(Error::Diverged(step));
@@ -159,10 +164,20 @@ impl<'a> Ledger<'a> {
     /// The network as it is now, if it is still sound.
     fn model(&self, learner: &Learner) -> Result<Model> {
         let mut provenance = self.first.provenance.clone();
-        (provenance.steps, provenance.positions) = (self.state.steps, self.positions());
+        (provenance.steps, provenance.positions) = (self.state.steps, self.state.positions());
         provenance.data.clone_from(&self.job.data_names);
         Model::new(self.first.architecture().clone(), learner.product().arrays()?, provenance)
             .map_err(|_| Error::Diverged(self.state.steps))
+    }
+
+    /// Keeps the network if one of the run's even marks lies between these two shares of its budget.
+    pub fn snapshot(&self, learner: &Learner, spent_before: f64, spent: f64) -> Result<()> {
+        let mark = |spent: f64| (spent * f64::from(self.job.config.train.snapshots) + 1e-9).floor();
+        if mark(spent) > mark(spent_before) {
+            self.folder.write_snapshot(&self.model(learner)?)
+        } else {
+            Ok(())
+        }
     }
 
     pub fn checkpoint(&self, learner: &Learner) -> Result<()> {
@@ -176,7 +191,7 @@ impl<'a> Ledger<'a> {
         self.folder.write_history(&self.state, false)?;
         Ok(Summary {
             steps: self.state.steps,
-            positions: self.positions(),
+            positions: self.state.positions(),
             seconds: self.state.seconds,
             positions_per_second: self.positions_per_second(),
             loader_wait: self.state.wait_seconds / self.state.step_seconds.max(1e-9),

@@ -1,7 +1,8 @@
 //! `report.html`: a run's curves and some of its predictions, on one self-contained page.
 
-use chessmarro_data::page::{self, Page};
+use chessmarro_data::page::{self, Diagram, Page, move_name};
 use chessmarro_data::parse_fen;
+use shakmaty::Position;
 
 use crate::ledger::State;
 use crate::metrics::Record;
@@ -21,11 +22,11 @@ const CURVES: [Series; 5] = [
 pub(crate) fn page(state: &State, is_running: bool) -> String {
     let mut page =
         if is_running { Page::reloading("Training run", RELOAD_SECONDS) } else { Page::new("Training run") };
-    let positions = state.steps * state.config.train.batch_size.get() as u64;
+
     page.paragraph(&format!(
         "{} steps over {} positions in {:.0} seconds{}.",
         page::count(state.steps),
-        page::count(positions),
+        page::count(state.positions()),
         state.seconds,
         if is_running { " so far" } else { "" }
     ));
@@ -57,5 +58,12 @@ fn draw(page: &mut Page, watched: &Watched) {
         shares.iter().filter_map(|(uci, share)| Some((uci.parse().ok()?, *share))).collect()
     };
     let played = watched.played.as_ref().and_then(|uci| uci.parse().ok());
-    page.board(&position, played, &watched.predictions.iter().map(moves).collect::<Vec<_>>());
+    let side = position.turn().fold_wb("White", "Black");
+    let title = played.map_or(format!("{side} to move"), |played| {
+        format!("{side} played {}", move_name(&position, played))
+    });
+    page.diagram(
+        &title,
+        &Diagram::new(&position, &watched.predictions.iter().map(moves).collect::<Vec<_>>()),
+    );
 }

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
+use chessmarro_data::Dataset;
 use chessmarro_data::loader::{Loader, Mix, Split};
 use chessmarro_model::Model;
 
@@ -25,8 +26,8 @@ const REPORT_EVERY: Duration = Duration::from_millis(400);
 pub fn train(job: &Job, on_event: &mut dyn FnMut(Event) -> ControlFlow<()>) -> Result<Summary> {
     let model = Model::random(job.config.architecture()?, job.config.train.seed)?;
     let split = Split::of(&job.dataset)?.checked()?;
-    let datasets = job.mixed_in.iter().map(|(dataset, _)| dataset).chain([&job.dataset]);
-    if !datasets.map(|dataset| dataset.has_openings()).collect::<Result<Vec<_>, _>>()?.contains(&true) {
+    let datasets = [&job.dataset].into_iter().chain(job.mixed_in.iter().map(|(dataset, _)| dataset));
+    if datasets.map(Dataset::has_openings).find(|found| !matches!(found, Ok(false))).transpose()?.is_none() {
         let _ = on_event(Event::NoOpenings);
     }
     run(job, &model, split, on_event)
@@ -50,7 +51,8 @@ pub(crate) fn run(
     let for_teacher = job.teacher.as_ref().map(|teacher| Needs::of(teacher.graph()));
     let pack = move |batch| Tensors::pack(&batch, &needs, for_teacher.as_ref(), device);
     let mut loader =
-        Loader::start(mix.clone(), config.batch_size, config.seed, ledger.positions(), pack)?.peekable();
+        Loader::start(mix.clone(), config.batch_size, config.seed, ledger.state.positions(), pack)?
+            .peekable();
     let mut flow = on_event(Event::Started {
         architecture: model.architecture(),
         parameters: model.parameters(),
@@ -78,7 +80,8 @@ pub(crate) fn run(
                 steps,
             )?;
             ledger.state.steps += 1;
-            spent = budget.spent(ledger.state.steps as f64, now());
+            let spent_before = std::mem::replace(&mut spent, budget.spent(ledger.state.steps as f64, now()));
+            ledger.snapshot(&learner, spent_before, spent)?;
             if stretch.elapsed() >= REPORT_EVERY || ledger.is_validation_due(spent) {
                 break;
             }

@@ -1,22 +1,30 @@
 //! `chessmarro export`
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use chessmarro_infer::export::{Rating, export};
+use chessmarro_infer::Precision;
+use chessmarro_infer::export::{Format, Options, Rating, export};
 use chessmarro_model::Architecture;
 use clap::Args;
 
-use crate::console::Console;
-use crate::data::Force;
-use crate::models::Loading;
+use crate::console::{Console, percent};
+use crate::data::{Force, Reading};
+use crate::models::{Loading, MODEL_HELP};
 
 #[derive(Args)]
 pub struct Export {
-    /// A model file, a run folder, a .pth or starter
+    #[arg(help = MODEL_HELP)]
     model: PathBuf,
     /// The file to write: .onnx, .pt (TorchScript), .pth (state dict) or .safetensors
     #[arg(long, short, value_name = "FILE")]
     output: PathBuf,
+    /// fp32, fp16, or for ONNX int8
+    #[arg(long, default_value_t)]
+    precision: Precision,
+    /// Positions to calibrate int8 on, and to check it or fp16 on [default: some engine games]
+    #[arg(long, value_name = "DATA", alias = "calibration")]
+    calibrate: Option<OsString>,
     /// Give a rating-aware network a second input, elo, instead of a fixed rating
     #[arg(long, conflicts_with = "elo")]
     elo_input: bool,
@@ -28,24 +36,41 @@ pub struct Export {
 
 impl Export {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
-        let model = self.loading.load(&self.model, console)?;
-        let rating = if self.elo_input { Rating::Input } else { Rating::Fixed };
-        let exported = export(&model, &self.output, rating, self.force.into())?;
+        let precision = self.precision;
+        anyhow::ensure!(
+            self.calibrate.is_none() || precision != Precision::Fp32,
+            "--calibrate goes with --precision int8 or fp16"
+        );
+        let (model, mut options) = (self.loading.load(&self.model, console)?, Options::default());
+        let data = self.calibrate.map(|data| Reading::default().open(&[data], console)).transpose()?;
+        options.rating = if self.elo_input { Rating::Input } else { Rating::Fixed };
+        (options.precision, options.calibration) =
+            (precision, data.as_ref().map(|data| data.dataset.clone()));
+        if precision == Precision::Int8 && data.is_none() {
+            console.say("calibrating on some engine games; --calibrate DATA takes your own positions");
+        }
+        let exported = export(&model, &self.output, &options, self.force.into())?;
         if let Some(convention) = exported.convention {
             console.say(format_args!("these bare weights must be shown {convention}"));
-        } else if exported.format == "state dict" && matches!(model.architecture(), Architecture::Tower(_)) {
+        } else if exported.format == Format::StateDict
+            && matches!(model.architecture(), Architecture::Tower(_))
+        {
             console.say("warning: the original project's classes load only networks from --config chessmarro-6 or chessmarro-12");
         }
-        if let (Some(assumed), Rating::Fixed) = (model.graph().rating(), rating) {
+        if let (Some(assumed), Rating::Fixed) = (model.graph().rating(), options.rating) {
             console.say(format_args!("it plays like a {assumed}; --elo says otherwise"));
         }
-        let (path, kilobytes) = (self.output.display(), exported.bytes / 1_000);
-        console.result(
-            &exported,
-            format_args!(
-                "{path}: {}, {kilobytes} kB, within {:.1e} of the model",
-                exported.format, exported.max_error
-            ),
-        )
+        if precision != Precision::Fp32 && exported.same_best_move < precision.usual_agreement() {
+            console.say(format_args!("warning: {precision} changes this network's move more often than usual; score the file with `eval`"));
+        }
+        let text = format!(
+            "{}: {precision}, {} kB, within {:.1e} of the model, with its move in {} of {} positions",
+            self.output.display(),
+            exported.bytes / 1_000,
+            exported.max_error,
+            percent(Some(exported.same_best_move)),
+            exported.checked_positions
+        );
+        console.result(&exported, text)
     }
 }

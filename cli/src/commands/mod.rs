@@ -9,6 +9,7 @@ mod inspect;
 mod label;
 mod predict;
 mod prepare;
+mod publish;
 mod train;
 #[cfg_attr(not(feature = "torch"), path = "no_training.rs")]
 mod training;
@@ -33,12 +34,14 @@ pub enum Command {
     Train(train::Train),
     /// Teach a trained network a class's games or solutions
     Finetune(train::Finetune),
-    /// Score networks on a set of positions
+    /// Score and compare networks on a suite of positions
     Eval(eval::Eval),
     /// Show a network's move, value and policy for a position
     Predict(predict::Predict),
     /// Write a network as ONNX, TorchScript or a PyTorch state dict
     Export(export::Export),
+    /// Put a network, its exports and a model card in a folder, on Hugging Face or on Kaggle
+    Publish(publish::Publish),
     /// Measure this machine's speed
     Bench(bench::Bench),
     /// Check libtorch, the GPU and the CPU, and say what to fix
@@ -61,6 +64,7 @@ impl Command {
             Command::Eval(command) => command.run(console),
             Command::Predict(command) => command.run(console),
             Command::Export(command) => command.run(console),
+            Command::Publish(command) => command.run(console),
             Command::Bench(command) => command.run(console),
             Command::Doctor(command) => command.run(console),
         }
@@ -76,8 +80,12 @@ struct OnDevice {
 }
 
 impl OnDevice {
+    fn open(self, model: &Model) -> anyhow::Result<Runner> {
+        Ok(Runner::open(model, self.device)?)
+    }
+
     fn load(self, model: &Model, console: &Console) -> anyhow::Result<Runner> {
-        let runner = Runner::open(model, self.device)?;
+        let runner = self.open(model)?;
         announce(runner.device(), runner.passed_over(), console);
         Ok(runner)
     }

@@ -8,13 +8,13 @@ use shakmaty::san::SanPlus;
 
 use super::{Fen, OnDevice};
 use crate::console::Console;
-use crate::models::Loading;
+use crate::models::{Loading, MODEL_HELP};
 
 const MOVES_SHOWN: usize = 8;
 
 #[derive(Args)]
 pub struct Predict {
-    /// A model file, a run folder, a .pth or starter
+    #[arg(help = MODEL_HELP)]
     model: PathBuf,
     #[command(flatten)]
     fen: Fen,

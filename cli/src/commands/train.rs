@@ -14,7 +14,7 @@ use crate::models::Loading;
 
 #[derive(Args)]
 pub struct Finetune {
-    /// The network to start from: a model file, a run folder, a .pth or starter
+    /// The network to start from: a model file, a run folder, a .pth or .onnx file, hf:user/repo or starter
     pub(super) model: PathBuf,
     /// Data to mix in against forgetting [default: the network's games against itself]
     #[arg(long, value_name = "DATA")]

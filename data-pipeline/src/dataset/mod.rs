@@ -2,6 +2,7 @@
 
 pub(crate) mod columns;
 pub(crate) mod row;
+mod sources;
 
 use std::fs::File;
 use std::io::Read;
@@ -12,6 +13,7 @@ use columns::Columns;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
 pub use row::{Details, FOLDS, Row};
+pub use sources::Sources;
 
 use crate::error::{AtPath, Error, Result};
 use crate::fen::Phase;

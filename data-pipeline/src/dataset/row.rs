@@ -111,6 +111,11 @@ impl Row {
         self.played.is_some() || self.value.is_some()
     }
 
+    /// Whether it is a move of a puzzle's solution.
+    pub fn is_of_puzzle(&self) -> bool {
+        self.game.is_some() && self.details().themes.is_some()
+    }
+
     /// The rating, unless it is a puzzle's.
     pub fn player_rating(&self) -> Option<u16> {
         self.rating.filter(|_| self.details().themes.is_none())

@@ -64,7 +64,7 @@ impl FenText {
     }
 
     /// The first four fields: what makes two positions equal.
-    pub(crate) fn position_key(&self) -> &str {
+    pub fn position_key(&self) -> &str {
         self.as_str().rsplitn(3, ' ').last().unwrap_or_default()
     }
 

@@ -60,7 +60,7 @@ impl Engine {
             ("Threads", "1")
         };
         let mut settings = Vec::from_iter(offered(own.0).map(|name| (name, own.1.to_owned())));
-        if options.multipv.get() > 1 {
+        if options.multipv.get() > 1 && (options.needs_multipv || offered("MultiPV").is_some()) {
             settings.push((
                 offered("MultiPV").ok_or("it has no MultiPV option, so --multipv cannot be used")?,
                 options.multipv.to_string(),

@@ -5,6 +5,7 @@
 //! positions cost one search.
 
 mod analysis;
+mod analyst;
 mod engine;
 mod info;
 mod journal;
@@ -19,6 +20,7 @@ use std::str::FromStr;
 use std::time::{Duration, Instant};
 
 pub(crate) use analysis::Analysis;
+pub use analyst::{Analyst, Verdict};
 pub(crate) use info::analysis_of;
 use journal::Journal;
 use pool::Pool;
@@ -100,6 +102,8 @@ pub struct Options {
     pub shard: Shard,
     /// When a search counts as hung; by default far more than the budget should take.
     pub timeout: Option<Duration>,
+    /// Whether an engine with no MultiPV option is refused, where `multipv` is above 1.
+    needs_multipv: bool,
 }
 
 impl Options {
@@ -113,6 +117,14 @@ impl Options {
             engines: rayon::current_num_threads(),
             shard: Shard::WHOLE,
             timeout: None,
+            needs_multipv: true,
+        }
+    }
+
+    fn keeps_failing(&self, last_problem: &str) -> Error {
+        Error::Engine {
+            engine: self.engine.clone(),
+            problem: format!("it keeps failing; last, {last_problem}"),
         }
     }
 }
@@ -280,10 +292,7 @@ impl Job<'_> {
                     self.failures_running = 0;
                 }
                 Err(problem) if self.failures_running + 1 >= MOST_FAILURES_RUNNING => {
-                    return Err(Error::Engine {
-                        engine: self.options.engine.clone(),
-                        problem: format!("it keeps failing; last, {problem}"),
-                    });
+                    return Err(self.options.keeps_failing(&problem));
                 }
                 Err(problem) => {
                     self.failed.insert(answer.key);

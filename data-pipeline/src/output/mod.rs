@@ -6,6 +6,7 @@ mod planes;
 mod text;
 
 pub(crate) use text::FORMULA_STARTS;
+pub use text::spreadsheet;
 
 use std::path::Path;
 

@@ -89,9 +89,23 @@ fn cells(row: &Row) -> [Value; COLUMNS.len()] {
 pub(crate) const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
 fn csv(rows: &[Row], out: &mut Vec<u8>) -> io::Result<()> {
+    write_cells(rows.iter().map(cells), out)
+}
+
+/// Rows of one length as CSV, in which text stays text when a spreadsheet opens it.
+pub fn spreadsheet(rows: impl Iterator<Item = Vec<Value>>) -> Vec<u8> {
+    let mut out = Vec::new();
+    write_cells(rows, &mut out).expect("writing even rows to memory");
+    out
+}
+
+fn write_cells(
+    rows: impl Iterator<Item = impl IntoIterator<Item = Value>>,
+    out: &mut Vec<u8>,
+) -> io::Result<()> {
     let mut writer = csv::Writer::from_writer(out);
     for row in rows {
-        writer.write_record(cells(row).map(|cell| match cell {
+        writer.write_record(row.into_iter().map(|cell| match cell {
             Value::Null => String::new(),
             Value::String(text) if text.trim_start_matches(['\'', ' ']).starts_with(FORMULA_STARTS) => {
                 format!("'{text}")

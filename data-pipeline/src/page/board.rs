@@ -9,20 +9,36 @@ fn centre(square: Square, position: &Chess) -> (f32, f32) {
     (square.file().to_u32() as f32 + 0.5, 7.5 - square.rank().to_u32() as f32)
 }
 
-/// The squares and the men, as the inside of an `<svg viewBox="0 0 8 8">`.
-pub(super) fn diagram(position: &Chess) -> String {
+/// The empty board, as the inside of an `<svg viewBox="0 0 8 8">`.
+pub(super) fn squares() -> String {
     let dark: String = (0..8).map(|row| format!("M{} {row}.5H8", (row + 1) % 2)).collect();
+    format!(
+        "<path d=\"M0 0H8V8H0z\" fill=\"#f0d9b5\"/><path d=\"{dark}\" stroke=\"#b58863\" stroke-dasharray=\"1\"/>"
+    )
+}
+
+pub(super) fn men(position: &Chess) -> String {
     let men = position.board().iter().map(|(square, piece)| {
         let ((x, y), side) = (centre(square, position), piece.color.char());
         // The variation selector keeps the pawn from becoming an emoji.
         let glyph = ['♟', '♞', '♝', '♜', '♛', '♚'][piece.role as usize - 1];
         format!("<text class=\"{side}\" x=\"{}\" y=\"{}\">{glyph}\u{fe0e}</text>", 10.0 * x, 10.0 * y + 3.2)
     });
-    format!(
-        "<path d=\"M0 0H8V8H0z\" fill=\"#f0d9b5\"/><path d=\"{dark}\" stroke=\"#b58863\" stroke-dasharray=\"1\"/>\
-         <g transform=\"scale(.1)\">{}</g>",
-        men.collect::<String>()
-    )
+    format!("<g transform=\"scale(.1)\">{}</g>", men.collect::<String>())
+}
+
+/// Each square, the more opaque the larger the share of the moves that end on it.
+pub(super) fn heat(position: &Chess, moves: &[(UciMove, f32)]) -> String {
+    const FAINTEST: f32 = 0.005;
+    let cells = Square::ALL.into_iter().filter_map(|square| {
+        let share: f32 =
+            moves.iter().filter(|(uci, _)| uci.to() == Some(square)).map(|(_, share)| share).sum();
+        let (x, y) = centre(square, position);
+        (share >= FAINTEST).then(|| {
+            format!("<path d=\"M{} {}h1v1h-1z\" opacity=\"{:.2}\"/>", x - 0.5, y - 0.5, 0.85 * share.sqrt())
+        })
+    });
+    cells.collect()
 }
 
 /// An arrow that is bolder for a larger share.

@@ -2,11 +2,10 @@
 //! own policy forbids scripts and requests.
 
 mod board;
+mod diagram;
 
+pub use diagram::{Diagram, move_name};
 use html_escape::encode_text as escape;
-use shakmaty::san::SanPlus;
-use shakmaty::uci::UciMove;
-use shakmaty::{Chess, Position};
 
 const STYLE: &str = "\
 :root{color-scheme:light dark;--ink:#2a7ab9}\
@@ -19,7 +18,10 @@ td div{height:.8rem;background:var(--ink)}\
 svg{width:100%;font-size:11px;fill:currentColor}svg line{stroke:#8884}\
 svg polyline{fill:none;stroke:var(--ink);stroke-width:2}svg circle{fill:var(--ink)}\
 fieldset{grid-column:1/-1;margin-top:1.5rem;border:1px solid #8884}legend{font-weight:700}\
-label{display:inline-block;margin-right:.75rem}[data-frame]{display:none}svg [data-frame]{fill:#15781b}\
+label{display:inline-block;margin-right:.75rem}[data-frame]{display:none}.own{fill:#1747a6}.right{fill:#15781b}.heat{fill:#e8380d}\
+small{display:block;overflow-wrap:anywhere}.wide{grid-column:1/-1;overflow-x:auto}h2.wide{font-size:1.3rem;margin-top:2rem}\
+.grid{border-collapse:collapse}.grid :is(td,th){width:auto;text-align:right;padding:.1rem .5rem;border-bottom:1px solid #8884}\
+.grid :is(td,th):first-child{text-align:left}\
 .w,.b{font-size:9px;text-anchor:middle;stroke:#000;stroke-width:.5;paint-order:stroke}.w{fill:#fff}.b{fill:#000;stroke:none}";
 
 /// A number with its thousands marked: `12,345`.
@@ -28,6 +30,16 @@ pub fn count(number: u64) -> String {
         ..1_000 => number.to_string(),
         _ => format!("{},{:03}", count(number / 1_000), number % 1_000),
     }
+}
+
+/// A share as `12.3%`, or `-` where there is none.
+pub fn percent(share: Option<f64>) -> String {
+    share.map_or("-".to_owned(), |share| format!("{:.1}%", 100.0 * share))
+}
+
+/// A number to three places, or `-` where there is none.
+pub fn decimal(number: Option<f64>) -> String {
+    number.map_or("-".to_owned(), |number| format!("{number:.3}"))
 }
 
 /// A page being written.
@@ -58,6 +70,23 @@ impl Page {
     /// Adds a line of text across the page.
     pub fn paragraph(&mut self, text: &str) {
         self.0 += &format!("<p>{}</p>\n", escape(text));
+    }
+
+    /// Begins a part of the page.
+    pub fn heading(&mut self, title: &str) {
+        self.0 += &format!("<h2 class=\"wide\">{}</h2>\n", escape(title));
+    }
+
+    /// Adds a table across the page. Its first row is the header.
+    pub fn table(&mut self, rows: &[Vec<String>]) {
+        let rows = rows.iter().enumerate().map(|(number, cells)| {
+            let tag = if number == 0 { "<th>" } else { "<td>" };
+            cells.iter().fold("<tr>".to_owned(), |row, cell| row + tag + &escape(cell))
+        });
+        self.0 += &format!(
+            "<div class=\"wide\"><table class=\"grid\">{}</table></div>\n",
+            rows.collect::<String>()
+        );
     }
 
     /// Adds text as it is laid out.
@@ -122,26 +151,6 @@ impl Page {
             );
         }
         self.0 += "</fieldset>\n";
-    }
-
-    /// Adds a board that shows, in each frame, some moves with their shares.
-    pub fn board(&mut self, position: &Chess, right: Option<UciMove>, frames: &[Vec<(UciMove, f32)>]) {
-        let name = |uci: UciMove| {
-            uci.to_move(position)
-                .map_or(uci.to_string(), |legal| SanPlus::from_move(position.clone(), legal).to_string())
-        };
-        let (mut drawing, mut captions) = (board::diagram(position), String::new());
-        for (frame, moves) in frames.iter().enumerate() {
-            let arrows: String =
-                moves.iter().map(|&(uci, share)| board::arrow(position, uci, share)).collect();
-            let names: Vec<_> =
-                moves.iter().map(|&(uci, share)| format!("{} {:.0}%", name(uci), 100.0 * share)).collect();
-            drawing += &format!("<g data-frame=\"{frame}\">{arrows}</g>");
-            captions += &format!("<span data-frame=\"{frame}\">{}</span>", names.join(", "));
-        }
-        let side = position.turn().fold_wb("White", "Black");
-        let title = right.map_or(format!("{side} to move"), |right| format!("{side} played {}", name(right)));
-        self.section(&title, &format!("<svg viewBox=\"0 0 8 8\" role=\"img\">{drawing}</svg>{captions}"));
     }
 
     fn section(&mut self, title: &str, html: &str) {

@@ -79,6 +79,10 @@ impl Download<'_> {
         self.size
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn discard(&self) {
         ["", ".part", ".version"]
             .into_iter()

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::client::{Client, header};
+use url::Url;
+
+use super::client::{Client, header, json_of};
 use super::{Source, address, repository, setting, token_in, user_cache};
 
 const ADVICE: &str = "check the name; a private or gated dataset needs HF_TOKEN, or `hf auth login`";
@@ -24,10 +26,10 @@ pub(super) fn sources(which: &str, client: &Client) -> Result<Vec<(String, Sourc
     let which = which.trim_start_matches("//").trim_start_matches("datasets/");
     let (owner, name, within) = repository(which).ok_or("write it as hf:owner/name or hf:owner/name/path")?;
     let (name, revision) = name.split_once('@').unwrap_or((name, "main"));
-    let authorization = token().map(|token| format!("Bearer {token}"));
+    let authorization = authorization();
     let source = |path: Vec<&str>| {
         Ok::<_, String>(Source {
-            url: address("HF_ENDPOINT", "https://huggingface.co", path)?,
+            url: hub_address(path)?,
             authorization: authorization.clone(),
             advice: ADVICE,
         })
@@ -37,10 +39,7 @@ pub(super) fn sources(which: &str, client: &Client) -> Result<Vec<(String, Sourc
     page.url.set_query(Some("recursive=true"));
     for _ in 0..MOST_PAGES {
         let mut response = client.get(&page, &[]).map_err(|failure| failure.problem)?;
-        let entries: Vec<Entry> = serde_json::from_reader(std::io::BufReader::new(
-            response.body_mut().with_config().limit(16 << 20).reader(),
-        ))
-        .map_err(|error| format!("the list of files is unreadable: {error}"))?;
+        let entries: Vec<Entry> = json_of(&mut response).map_err(|failure| failure.problem)?;
         files.extend(
             entries
                 .into_iter()
@@ -78,8 +77,13 @@ fn is_wanted(path: &str, within: Option<&str>) -> bool {
         || is_inside && is_data && !is_description && !path.split('/').any(crate::input::is_clutter)
 }
 
-fn token() -> Option<String> {
+pub(super) fn hub_address<'a>(path: impl IntoIterator<Item = &'a str>) -> Result<Url, String> {
+    address("HF_ENDPOINT", "https://huggingface.co", path)
+}
+
+pub(super) fn authorization() -> Option<String> {
     let home = setting("HF_HOME").map_or_else(|| user_cache().join("huggingface"), PathBuf::from);
     let saved = || token_in(&setting("HF_TOKEN_PATH").map_or_else(|| home.join("token"), PathBuf::from));
-    setting("HF_TOKEN").or_else(|| setting("HUGGING_FACE_HUB_TOKEN")).or_else(saved)
+    let token = setting("HF_TOKEN").or_else(|| setting("HUGGING_FACE_HUB_TOKEN")).or_else(saved)?;
+    Some(format!("Bearer {token}"))
 }

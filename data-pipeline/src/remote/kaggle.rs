@@ -7,6 +7,8 @@ use serde::Deserialize;
 
 use super::{Source, address, home, repository, setting, token_in};
 
+pub(super) const ENDPOINT: &str = "KAGGLE_API_ENDPOINT";
+pub(super) const SITE: &str = "https://www.kaggle.com";
 const ADVICE: &str = "check the name; a private dataset needs KAGGLE_API_TOKEN, or kaggle.json in ~/.kaggle";
 
 /// `which` is `owner/name` for the whole dataset, or `owner/name/file` for one file of it.
@@ -14,14 +16,10 @@ pub(super) fn source(which: &str) -> Result<Source, String> {
     let (owner, name, file) =
         repository(which).ok_or("write it as kaggle:owner/name or kaggle:owner/name/file")?;
     let path = ["api", "v1", "datasets", "download", owner, name].into_iter().chain(file);
-    Ok(Source {
-        url: address("KAGGLE_API_ENDPOINT", "https://www.kaggle.com", path)?,
-        authorization: authorization()?,
-        advice: ADVICE,
-    })
+    Ok(Source { url: address(ENDPOINT, SITE, path)?, authorization: authorization()?, advice: ADVICE })
 }
 
-fn authorization() -> Result<Option<String>, String> {
+pub(super) fn authorization() -> Result<Option<String>, String> {
     #[derive(Deserialize)]
     struct Login {
         username: String,

@@ -3,6 +3,7 @@
 
 mod client;
 mod download;
+pub mod hub;
 mod hugging_face;
 mod kaggle;
 
@@ -24,6 +25,16 @@ struct Source {
     authorization: Option<String>,
     /// What to do if the server refuses, or has no such file.
     advice: &'static str,
+}
+
+impl Source {
+    /// An address that this server gave for sending a file to. It is signed, and gets no token.
+    fn storage(&self, href: &str) -> Result<Source, String> {
+        let url =
+            Url::parse(href).ok().filter(|url| url.scheme() == "https" || url.scheme() == self.url.scheme());
+        let url = url.ok_or("the server gave an address that is broken or not secure")?;
+        Ok(Source { url, authorization: None, advice: "run the command again" })
+    }
 }
 
 pub(crate) fn read(name: &str, intake: &mut Intake) -> Reading {

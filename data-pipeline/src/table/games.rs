@@ -111,10 +111,9 @@ pub(super) fn read_puzzle(
             (start.fold, Some(identity), parse_rating(cells.get(Column::Rating)));
         (row.value, row.plies_to_mate) =
             (ends_in_mate.then_some(1.0), ends_in_mate.then_some(plies_left as u16));
-        if !cells.get(Column::Themes).is_empty() {
-            row.details_mut().themes =
-                Some(cells::move_words(cells.get(Column::Themes)).collect::<Vec<_>>().join(" "));
-        }
+        // Themes are also what tells a puzzle's rows from a game's.
+        let themes = cells::move_words(cells.get(Column::Themes)).collect::<Vec<_>>().join(" ");
+        row.details_mut().themes = Some(if themes.is_empty() { "puzzle".to_owned() } else { themes });
         row
     });
     harvest.keep_as_game(rows, &options.selection);

@@ -32,6 +32,11 @@ pub struct Evaluation {
 }
 
 impl Evaluation {
+    /// The place of the highest logit; of equal ones, the first.
+    pub fn best(&self) -> Option<usize> {
+        (0..self.logits.len()).min_by(|&a, &b| self.logits[b].total_cmp(&self.logits[a]))
+    }
+
     /// The legal moves' probabilities.
     pub fn probabilities(&self) -> Vec<f32> {
         let highest = self.logits.iter().copied().fold(f32::MIN, f32::max);

@@ -1,6 +1,7 @@
 //! A graph run in plain Rust, written to be obviously right. It checks the exports and libtorch,
 //! and serves builds that have no libtorch.
 
+use chessmarro_data::encoding::Planes;
 use chessmarro_model::Array;
 use chessmarro_model::features::Inputs;
 use chessmarro_model::graph::{Binary, Graph, NORM_EPSILON, Node, Op, Ports, Unary};
@@ -9,6 +10,9 @@ use rayon::prelude::*;
 
 use super::{Backend, Outputs};
 use crate::error::{Error, Result};
+use crate::probe;
+
+type Value<'a> = CowArray<'a, f32, IxDyn>;
 
 /// A graph whose weights are all constants.
 pub(crate) struct Portable(pub Graph);
@@ -24,7 +28,7 @@ impl Backend for Portable {
     }
 
     fn run_planes(&self, planes: &Array) -> Result<Outputs> {
-        self.run(self.0.outer, view_of(planes), None)
+        Portable::run_planes(self, planes)
     }
 }
 
@@ -33,11 +37,39 @@ fn view_of(array: &Array) -> ArrayViewD<'_, f32> {
 }
 
 impl Portable {
-    /// Runs each position as a batch of one, on rayon's pool.
+    /// Runs the whole network on float planes, as an export does.
+    pub fn run_planes(&self, planes: &Array) -> Result<Outputs> {
+        self.run(self.0.outer, view_of(planes), None)
+    }
+
+    /// For each of these nodes, up to `most` of its values in each position.
+    pub fn observe(&self, positions: &[Planes], nodes: &[Node], most: usize) -> Result<Vec<Vec<f32>>> {
+        let thinned = |number: usize, value: &Value| {
+            let apart = value.len().div_ceil(most) | 1;
+            value.iter().copied().skip(number % apart).step_by(apart).collect()
+        };
+        self.gather(self.0.outer, view_of(&probe::cells(positions)), None, nodes, thinned)
+    }
+
     fn run(&self, ports: Ports, input: ArrayViewD<f32>, ratings: Option<&Array>) -> Result<Outputs> {
+        let (count, whole) = (input.shape()[0], |_, value: &Value| value.iter().copied().collect());
+        let mut heads = self.gather(ports, input, ratings, &[ports.policy, ports.value], whole)?;
+        Ok([0, 1]
+            .map(|head| Array::new([count, heads[head].len() / count], std::mem::take(&mut heads[head]))))
+    }
+
+    /// Runs each position as a batch of one, on rayon's pool, and joins what `pick` takes of each node.
+    fn gather(
+        &self,
+        ports: Ports,
+        input: ArrayViewD<f32>,
+        ratings: Option<&Array>,
+        nodes: &[Node],
+        pick: impl Fn(usize, &Value) -> Vec<f32> + Sync,
+    ) -> Result<Vec<Vec<f32>>> {
         let readers = self.0.readers(ports);
         let run_one = |(number, position): (usize, ArrayViewD<f32>)| {
-            let mut values: Vec<CowArray<f32, IxDyn>> = Vec::new();
+            let mut values: Vec<Value> = Vec::new();
             for (node, op) in self.0.ops.iter().enumerate() {
                 values.push(match op {
                     _ if node == ports.input => position.to_owned().into(),
@@ -50,15 +82,17 @@ impl Portable {
                     _ => apply(op, &|input| values[input].view())?.as_standard_layout().into_owned().into(),
                 });
             }
-            Ok([ports.policy, ports.value].map(|output| values[output].iter().copied().collect::<Vec<_>>()))
+            Ok(nodes.iter().map(|&node| pick(number, &values[node])).collect::<Vec<_>>())
         };
         let positions: Vec<_> = input.axis_chunks_iter(Axis(0), 1).collect();
-        let outputs = positions.into_par_iter().enumerate().map(run_one).collect::<Result<Vec<_>>>()?;
-        Ok([0, 1].map(|head| {
-            let values: Vec<_> = outputs.iter().flat_map(|output| &output[head]).copied().collect();
-            Array::new([outputs.len(), values.len() / outputs.len()], values)
-        }))
+        let picked = positions.into_par_iter().enumerate().map(run_one).collect::<Result<Vec<_>>>()?;
+        Ok((0..nodes.len()).map(|node| picked.iter().flat_map(|own| &own[node]).copied().collect()).collect())
     }
+}
+
+/// What ONNX's `QuantizeLinear` and `DequantizeLinear` make of a value.
+pub(crate) fn quantized(value: f32, step: f32, zero: u8) -> f32 {
+    (value / step).round_ties_even().clamp(-f32::from(zero), f32::from(255 - zero)) * step
 }
 
 fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<ArrayD<f32>> {
@@ -92,6 +126,8 @@ fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<Arra
             shares
         }
         Op::Unary(Unary::Saturate, input) => read(input).mapv(|x| x.clamp(0.0, 1.0)),
+        Op::Unary(Unary::Half, input) => read(input).mapv(|x| half::f16::from_f32(x).to_f32()),
+        Op::Quantize { input, step, zero } => read(input).mapv(|x| quantized(x, step, zero)),
         Op::Binary(Binary::Add, left, right) => &read(left) + &read(right),
         Op::Binary(Binary::Sub, left, right) => &read(left) - &read(right),
         Op::Binary(Binary::Mul, left, right) => &read(left) * &read(right),

@@ -1,33 +1,74 @@
 //! Writes a model for other programs. Each export is read back and run before it is saved.
 
-mod onnx;
+pub(crate) mod onnx;
 #[cfg(feature = "torch")]
 mod torchscript;
 
 use std::path::Path;
 
+use chessmarro_data::Dataset;
 use chessmarro_data::atomic::{AtomicFile, IfExists};
-use chessmarro_model::{Architecture, Model};
+use chessmarro_model::graph::Graph;
+use chessmarro_model::{Architecture, Array, Model, Storage};
 use serde::Serialize;
 
-use crate::backend::Backend;
+use crate::backend::Outputs;
 use crate::backend::portable::Portable;
 use crate::error::{Error, Result};
-use crate::probe::compare;
+use crate::precision::Precision;
+use crate::probe::{self, Samples};
 
 /// Rounding stays hundreds of times below this share of the largest output; a mistake does not.
 const TOLERANCE: f32 = 1e-3;
+/// In fewer bits, only an error this large shows a mistake or an overflow.
+const ROUNDED_TOLERANCE: f32 = 0.5;
+
+/// A kind of file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Format {
+    /// `.onnx`
+    Onnx,
+    /// `.pt`
+    TorchScript,
+    /// `.pth`
+    #[serde(rename = "state dict")]
+    StateDict,
+    /// `.safetensors`
+    Safetensors,
+}
+
+impl Format {
+    /// The format that a file's name ends in.
+    pub fn of(path: &Path) -> Result<Self> {
+        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "onnx" => Ok(Format::Onnx),
+            "pt" => Ok(Format::TorchScript),
+            "pth" => Ok(Format::StateDict),
+            "safetensors" => Ok(Format::Safetensors),
+            _ => Err(Error::UnknownFormat(path.to_owned())),
+        }
+    }
+}
 
 /// What was written.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Exported {
-    /// `onnx`, `torchscript`, `state dict` or `safetensors`.
-    pub format: &'static str,
+    /// Its kind.
+    pub format: Format,
+    /// Its numbers.
+    pub precision: Precision,
     /// The file's size.
     pub bytes: usize,
-    /// The largest difference from the model in any output, over some positions of both colours.
+    /// The largest difference from the model in any output. In fewer than 32 bits, the logits of
+    /// illegal moves are left out.
     pub max_error: f32,
+    /// The share of positions in which it plays the model's move.
+    pub same_best_move: f64,
+    /// The positions, of both colours, that those two are from.
+    pub checked_positions: usize,
     /// For the bare weights of an original network, what they must be shown.
     pub convention: Option<&'static str>,
 }
@@ -42,62 +83,98 @@ pub enum Rating {
     Input,
 }
 
+/// How to export.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Where the rating comes from.
+    pub rating: Rating,
+    /// The numbers to use. Inputs and outputs stay 32-bit floats.
+    pub precision: Precision,
+    /// Positions to calibrate int8 on, and to check fewer bits on; by default those of some engine games.
+    pub calibration: Option<Dataset>,
+}
+
 /// Writes the format that `path` ends in: `.onnx`, `.pt`, `.pth` or `.safetensors`.
 ///
 /// # Errors
 /// For another ending, a file that may not be replaced, or an export that fails its check.
-pub fn export(model: &Model, path: &Path, rating: Rating, if_exists: IfExists) -> Result<Exported> {
+pub fn export(model: &Model, path: &Path, options: &Options, if_exists: IfExists) -> Result<Exported> {
     if_exists.check(path)?;
-    let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let graph = || {
-        let mut graph = model.folded_graph();
-        if rating == Rating::Fixed {
-            graph.fix_rating();
-        }
-        graph
-    };
-    let rating_input = match (rating, model.graph().rating()) {
-        (Rating::Fixed, _) => None,
-        (Rating::Input, None) => return Err(chessmarro_model::Error::NotRatingAware.into()),
-        (Rating::Input, _) if !matches!(ending.as_str(), "onnx" | "pt") => return Err(Error::NoRatingInput),
-        (Rating::Input, assumed) => assumed,
-    };
-    let compare_with =
-        |again: Model| compare(model, |planes| Portable(again.bound_graph()).run_planes(planes));
-    let (format, bytes, difference);
-    let mut convention = None;
-    match ending.as_str() {
-        "onnx" => {
-            (format, bytes) = ("onnx", onnx::write(&graph())?);
-            difference =
-                compare(model, |planes| Portable(onnx::read(&bytes, rating_input)?).run_planes(planes))?;
-        }
-        #[cfg(feature = "torch")]
-        "pt" => {
-            (format, bytes) = ("torchscript", torchscript::write(&graph())?);
-            difference = compare(model, |planes| torchscript::run(&bytes, planes, rating_input))?;
-        }
-        #[cfg(not(feature = "torch"))]
-        "pt" => return Err(Error::NoTorch("TorchScript".to_owned())),
-        "pth" => {
-            (format, bytes) = ("state dict", model.to_state_dict());
-            let mut again = reopened(&bytes)?;
-            if let Architecture::Original(original) = model.architecture() {
-                (again, convention) = (again.with_mirror(original.mirror)?, Some(original.convention()));
-            }
-            difference = compare_with(again)?;
-        }
-        "safetensors" => {
-            (format, bytes) = ("safetensors", model.to_bytes());
-            difference = compare_with(Model::from_bytes(&bytes)?)?;
-        }
-        _ => return Err(Error::UnknownFormat(path.to_owned())),
-    }
-    if difference.largest > TOLERANCE * difference.scale {
-        return Err(Error::BadExport(format!("an output is off by {}", difference.largest)));
-    }
+    let (bytes, exported) = encode(model, Format::of(path)?, options)?;
     AtomicFile::write(path, &bytes, if_exists)?;
-    Ok(Exported { format, bytes: bytes.len(), max_error: difference.largest, convention })
+    Ok(exported)
+}
+
+/// An export's bytes, once they have passed their check.
+pub fn encode(model: &Model, format: Format, options: &Options) -> Result<(Vec<u8>, Exported)> {
+    let (precision, mut graph) = (options.precision, model.folded_graph());
+    match options.rating {
+        Rating::Fixed => graph.fix_rating(),
+        Rating::Input if graph.rating().is_none() => {
+            return Err(chessmarro_model::Error::NotRatingAware.into());
+        }
+        Rating::Input if !matches!(format, Format::Onnx | Format::TorchScript) => {
+            return Err(Error::NoRatingInput);
+        }
+        Rating::Input => {}
+    }
+    let samples = match precision {
+        Precision::Int8 if format != Format::Onnx => return Err(Error::Int8NeedsOnnx),
+        Precision::Fp32 => Samples { calibration: Vec::new(), check: probe::positions(probe::PROBES) },
+        _ => Samples::of(options.calibration.as_ref(), model)?,
+    };
+    let storage = if precision == Precision::Fp16 { Storage::F16 } else { Storage::F32 };
+    let bytes = match format {
+        Format::Onnx => onnx::write(model.architecture(), &graph, precision, &samples.calibration)?,
+        #[cfg(feature = "torch")]
+        Format::TorchScript => torchscript::write(&graph, storage)?,
+        #[cfg(not(feature = "torch"))]
+        Format::TorchScript => return Err(Error::NoTorch("TorchScript".to_owned())),
+        Format::StateDict => model.to_state_dict(storage),
+        Format::Safetensors => model.to_bytes_as(storage),
+    };
+
+    let difference =
+        probe::compare(model, &samples.check, |planes| run(&bytes, format, model, &graph, planes))?;
+    let (max_error, tolerance) = match precision {
+        Precision::Fp32 => (difference.largest, TOLERANCE),
+        _ => (difference.largest_legal, ROUNDED_TOLERANCE),
+    };
+    if max_error > tolerance * difference.scale {
+        return Err(Error::BadExport(format!("in {precision}, an output is off by {max_error}")));
+    }
+    let convention = match model.architecture() {
+        Architecture::Original(original) if format == Format::StateDict => Some(original.convention()),
+        _ => None,
+    };
+    let (same_best_move, checked_positions) = (difference.same_best_move, samples.check.len());
+    let exported = Exported {
+        format,
+        precision,
+        bytes: bytes.len(),
+        max_error,
+        same_best_move,
+        checked_positions,
+        convention,
+    };
+    Ok((bytes, exported))
+}
+
+/// Reads an export back and runs it.
+fn run(bytes: &[u8], format: Format, model: &Model, graph: &Graph, planes: &Array) -> Result<Outputs> {
+    let unreadable = |error: chessmarro_model::Error| Error::BadExport(error.to_string());
+    let again = match (format, model.architecture()) {
+        (Format::Onnx, _) => onnx::graph_of(bytes, graph.rating())?,
+        #[cfg(feature = "torch")]
+        (Format::TorchScript, _) => return torchscript::run(bytes, planes, graph.rating()),
+        (Format::StateDict, Architecture::Original(original)) => {
+            reopened(bytes)?.with_mirror(original.mirror)?.bound_graph()
+        }
+        (Format::StateDict, _) => reopened(bytes)?.bound_graph(),
+        _ => Model::from_bytes(bytes).map_err(unreadable)?.bound_graph(),
+    };
+    Portable(again).run_planes(planes)
 }
 
 /// The reader of state dicts takes only files.

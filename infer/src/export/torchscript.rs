@@ -1,15 +1,19 @@
 //! TorchScript, compiled from source that the graph is written out as. Tracing would fix the device
 //! and cannot save two outputs through tch; here every tensor is a buffer, which `.to()` moves.
 
-use chessmarro_model::Array;
 use chessmarro_model::graph::{Binary, Graph, Node, Op, Unary};
 use chessmarro_model::torch::{array_of, bridge, tensor_of};
-use tch::{CModule, IValue, Tensor};
+use chessmarro_model::{Array, Storage};
+use tch::{CModule, IValue, Kind, Tensor};
 
 use crate::backend::Outputs;
 use crate::error::{Error, Result};
 
-pub(super) fn write(graph: &Graph) -> Result<Vec<u8>> {
+pub(super) fn write(graph: &Graph, storage: Storage) -> Result<Vec<u8>> {
+    let (kind, cast, back) = match storage {
+        Storage::F16 => (Kind::Half, ".half()", ".float()"),
+        _ => (Kind::Float, "", ""),
+    };
     let rating = graph.rating().map_or("", |_| ", elo: Tensor");
     let mut source = format!("def forward(self, planes: Tensor{rating}) -> Tuple[Tensor, Tensor]:\n");
     let mut buffers = Vec::new();
@@ -20,9 +24,9 @@ pub(super) fn write(graph: &Graph) -> Result<Vec<u8>> {
     let optional = |node: Option<Node>| node.map_or("None".to_owned(), |node| format!("x{node}"));
     for (node, op) in graph.ops.iter().enumerate() {
         let expression = match op {
-            Op::Planes => "planes".to_owned(),
-            Op::Rating(_) => "elo.reshape([-1, 1]).to(planes.dtype)".to_owned(),
-            Op::Constant(array) => buffer(tensor_of(array)?),
+            Op::Planes => format!("planes{cast}"),
+            Op::Rating(_) => format!("elo.reshape([-1, 1]).to(planes.dtype){cast}"),
+            Op::Constant(array) => buffer(tensor_of(array)?.f_to_kind(kind)?),
             &Op::Conv { input, weight, bias, groups } => {
                 format!(
                     "torch.conv2d(x{input}, x{weight}, {}, [1, 1], {:?}, [1, 1], {groups})",
@@ -57,7 +61,7 @@ pub(super) fn write(graph: &Graph) -> Result<Vec<u8>> {
         };
         source += &format!("    x{node} = {expression}\n");
     }
-    source += &format!("    return x{}, x{}\n", graph.outer.policy, graph.outer.value);
+    source += &format!("    return x{}{back}, x{}{back}\n", graph.outer.policy, graph.outer.value);
     Ok(bridge::script_module(&source, &buffers)?)
 }
 

@@ -131,6 +131,7 @@ impl Tower {
             inner: Ports { input, policy: pairs, value },
             sight: Sight::Features(self.features),
             helpers: helpers.into_iter().filter_map(|(head, node)| Some((head, node?))).collect(),
+            learned: Default::default(),
         })
     }
 

@@ -8,9 +8,9 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::{ARCHITECTURE_RECORD, STEP_COUNT};
-use crate::{Architecture, Model};
+use crate::{Architecture, Model, Storage};
 
-pub(crate) fn write(model: &Model) -> ZipResult<Vec<u8>> {
+pub(crate) fn write(model: &Model, storage: Storage) -> ZipResult<Vec<u8>> {
     // Aligned, so that `torch.load(mmap=True)` works.
     let options = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Stored).with_alignment(64);
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
@@ -18,10 +18,10 @@ pub(crate) fn write(model: &Model) -> ZipResult<Vec<u8>> {
         archive.start_file(name, options)?;
         Ok(archive.write_all(bytes)?)
     };
-    let mut pickle = Pickle::begin();
+    let (mut pickle, kind) = (Pickle::begin(), if storage == Storage::F16 { "Half" } else { "Float" });
     for weight in model.graph().weights() {
         let array = &model.weights()[&weight.name];
-        record(&pickle.tensor(&weight.name, "Float", array.shape()), &array.to_le_bytes())?;
+        record(&pickle.tensor(&weight.name, kind, array.shape()), &array.to_le_bytes(storage))?;
         if let Some(norm) = weight.name.strip_suffix("running_var") {
             let steps = model.provenance.steps.to_le_bytes();
             record(&pickle.tensor(&format!("{norm}{STEP_COUNT}"), "Long", &[]), &steps)?;

@@ -159,6 +159,7 @@ impl Network {
         };
         Ok(match self.graph.ops[node] {
             Op::Planes => unreachable!("the planes are only ever an input"),
+            Op::Quantize { .. } | Op::Unary(Unary::Half, _) => unreachable!("no architecture rounds"),
             Op::Weight(_) | Op::Constant(_) | Op::Rating(_) => stored().shallow_clone(),
             Op::Conv { input, weight, bias, groups } => {
                 let (weight, bias) = (values.read(weight), bias.map(|bias| values.read(bias)));

@@ -73,6 +73,8 @@ pub struct TrainConfig {
     pub replay: f64,
     pub validation_positions: NonZeroUsize,
     pub checkpoint_seconds: f64,
+    #[serde(default)]
+    pub snapshots: u16,
 }
 
 /// The `[optimizer]` section.

@@ -74,6 +74,7 @@ fn open_job(
     let others = data.iter().zip(weights).skip(1);
     job.mixed_in = others.map(|(data, weight)| (data.dataset.clone(), weight / weights[0])).collect();
     job.data_names = command.data.iter().map(|argument| Input::public_name(argument)).collect();
+    job.data_paths = command.data.iter().map(Into::into).collect();
     (job.start, job.teacher) = (start, teacher);
     Ok((job, data))
 }

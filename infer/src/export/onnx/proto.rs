@@ -1,11 +1,16 @@
 //! The part of ONNX's protobuf schema that our files use. The tags are those of `onnx.proto`.
 
+use chessmarro_model::{Array, Storage};
 use prost::Message;
 
 pub const FLOAT: i32 = 1;
+pub const UINT8: i32 = 2;
+pub const INT8: i32 = 3;
+pub const INT32: i32 = 6;
 pub const INT64: i32 = 7;
-pub const ATTRIBUTE_INT: i32 = 2;
-pub const ATTRIBUTE_INTS: i32 = 7;
+pub const FLOAT16: i32 = 10;
+const ATTRIBUTE_INT: i32 = 2;
+const ATTRIBUTE_INTS: i32 = 7;
 
 #[derive(Clone, PartialEq, Message)]
 pub struct Model {
@@ -19,6 +24,8 @@ pub struct Model {
     pub graph: Graph,
     #[prost(message, repeated, tag = "8")]
     pub opset_import: Vec<OperatorSet>,
+    #[prost(message, repeated, tag = "14")]
+    pub metadata_props: Vec<Entry>,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -117,4 +124,63 @@ pub struct Dimension {
     pub value: Option<i64>,
     #[prost(string, optional, tag = "2")]
     pub name: Option<String>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Entry {
+    #[prost(string, tag = "1")]
+    pub key: String,
+    #[prost(string, tag = "2")]
+    pub value: String,
+}
+
+impl Graph {
+    pub fn tensor(&self, name: &str) -> Option<&Tensor> {
+        self.initializer.iter().find(|tensor| tensor.name == name)
+    }
+}
+
+impl Tensor {
+    pub fn raw(name: &str, shape: &[usize], data_type: i32, raw_data: Vec<u8>) -> Self {
+        let dims = shape.iter().map(|&length| length as i64).collect();
+        Tensor { name: name.to_owned(), dims, data_type, int64_data: Vec::new(), raw_data }
+    }
+
+    pub fn floats(name: &str, array: &Array, storage: Storage) -> Self {
+        Tensor::raw(
+            name,
+            array.shape(),
+            if storage == Storage::F16 { FLOAT16 } else { FLOAT },
+            array.to_le_bytes(storage),
+        )
+    }
+
+    pub fn integers(name: &str, values: Vec<i64>) -> Self {
+        let empty = Tensor::raw(name, &[values.len()], INT64, Vec::new());
+        Tensor { int64_data: values, ..empty }
+    }
+
+    pub fn shape(&self) -> Vec<usize> {
+        self.dims.iter().map(|&length| length as usize).collect()
+    }
+}
+
+impl Attribute {
+    pub fn one(name: &str, value: i64) -> Self {
+        Attribute { name: name.to_owned(), kind: ATTRIBUTE_INT, int: Some(value), ints: Vec::new() }
+    }
+
+    pub fn list(name: &str, values: &[i64]) -> Self {
+        Attribute { name: name.to_owned(), kind: ATTRIBUTE_INTS, int: None, ints: values.to_vec() }
+    }
+}
+
+impl ValueInfo {
+    /// An input or an output of 32-bit floats, with any number of positions.
+    pub fn batch_of(name: &str, shape: &[usize]) -> Self {
+        let batch = Dimension { value: None, name: Some("batch".to_owned()) };
+        let fixed = shape.iter().map(|&length| Dimension { value: Some(length as i64), name: None });
+        let shape = Shape { dim: std::iter::once(batch).chain(fixed).collect() };
+        ValueInfo { name: name.to_owned(), kind: Type { tensor: TensorType { element: FLOAT, shape } } }
+    }
 }

@@ -1,59 +1,131 @@
-//! A file that [`super::write`] has just made, as a graph again, so that it can be checked.
+//! A file that [`super::write`] made, as a graph to check it by or as a model again.
 
 use std::collections::HashMap;
 
-use chessmarro_model::Array;
-use chessmarro_model::graph::{Graph, Op, Ports};
+use chessmarro_model::graph::{Graph, Node, Op, Ports, Unary};
+use chessmarro_model::tensor_file::Arrays;
+use chessmarro_model::{Array, Error as ModelError, Model, Storage};
 use prost::Message;
 
-use super::{BINARY, UNARY, proto};
+use super::{BINARY, HEADER_KEY, HEADER_VERSION, Header, UNARY, checksum, proto};
 use crate::error::{Error, Result};
 
-/// `rating` is what its second input is given, if it has one.
-pub fn read(bytes: &[u8], rating: Option<u16>) -> Result<Graph> {
-    let model = proto::Model::decode(bytes).map_err(|error| Error::BadExport(error.to_string()))?;
-    graph_of(&model.graph, rating).ok_or_else(|| Error::BadExport("it cannot be read back".to_owned()))
+/// Whether these could be an ONNX file's first bytes: its small version, then another field.
+pub fn could_begin(bytes: &[u8]) -> bool {
+    matches!(bytes, [0x08, 1..=0x1f, 0x12 | 0x1a | 0x22 | 0x28 | 0x32 | 0x3a, ..])
 }
 
-fn graph_of(file: &proto::Graph, rating: Option<u16>) -> Option<Graph> {
-    let (mut ops, mut nodes, mut integers) =
-        (vec![Op::Planes], HashMap::from([("planes", 0)]), HashMap::new());
-    if let Some(rating) = rating {
-        nodes.insert("elo", ops.len());
-        ops.push(Op::Rating(rating));
+/// The model with the file's weights. From an int8 file they are the rounded ones, run in floats.
+pub fn model_of(bytes: &[u8]) -> Result<Model, ModelError> {
+    fn damaged(problem: impl ToString) -> ModelError {
+        ModelError::Damaged(problem.to_string())
     }
+    let file = proto::Model::decode(bytes).map_err(damaged)?;
+    let header = file.metadata_props.iter().find(|entry| entry.key == HEADER_KEY);
+    let header = header.ok_or(ModelError::Foreign("it is ONNX that `chessmarro export` did not write"))?;
+    let header: serde_json::Value = serde_json::from_str(&header.value).map_err(damaged)?;
+    if let Some(version) = header["version"].as_u64().filter(|&version| version > HEADER_VERSION) {
+        return Err(ModelError::NewerVersion(version));
+    }
+    let header: Header = serde_json::from_value(header).map_err(damaged)?;
+    if header.checksum != checksum(&file.graph) {
+        return Err(damaged("its graph is not the one that was exported"));
+    }
+    Model::from_folded(
+        header.architecture,
+        constants(&file.graph).ok_or_else(|| damaged("a tensor is unreadable"))?,
+    )
+}
+
+/// Every tensor of floats, and every one that stands for floats.
+fn constants(file: &proto::Graph) -> Option<Arrays> {
+    let mut arrays = Arrays::new();
     for tensor in &file.initializer {
-        if tensor.data_type == proto::INT64 {
-            integers.insert(tensor.name.as_str(), tensor.int64_data.as_slice());
-        } else {
-            let shape = tensor.dims.iter().map(|&length| length as usize).collect();
-            nodes.insert(&tensor.name, ops.len());
-            ops.push(Op::Constant(Array::from_le_bytes(shape, &tensor.raw_data)?.into()));
-        }
-    }
-    for node in &file.node {
-        let input = |i: usize| nodes.get(node.input.get(i)?.as_str()).copied();
-        let listed = || integers.get(node.input.get(1)?.as_str()).copied();
-        let op = match node.op_type.as_str() {
-            "Conv" => {
-                let groups = node.attribute.iter().find(|attribute| attribute.name == "group")?.int? as usize;
-                Op::Conv { input: input(0)?, weight: input(1)?, bias: input(2), groups }
-            }
-            "Gemm" => Op::Linear { input: input(0)?, weight: input(1)?, bias: input(2) },
-            "Reshape" => {
-                Op::Reshape(input(0)?, listed()?.iter().skip(1).map(|&length| length as usize).collect())
-            }
-            "Gather" => Op::Gather(input(0)?, listed()?.into()),
-            "Transpose" => Op::Transpose(input(0)?),
-            "Concat" => Op::Concat((0..node.input.len()).map(input).collect::<Option<_>>()?),
-            "ReduceMean" => Op::BoardMean(input(0)?),
-            name => match UNARY.iter().find(|known| known.1 == name) {
-                Some(&(function, _)) => Op::Unary(function, input(0)?),
-                None => Op::Binary(BINARY.iter().find(|known| known.1 == name)?.0, input(0)?, input(1)?),
-            },
+        let storage = match tensor.data_type {
+            proto::FLOAT => Storage::F32,
+            proto::FLOAT16 => Storage::F16,
+            _ => continue,
         };
-        nodes.insert(node.output.first()?, ops.len());
-        ops.push(op);
+        arrays.insert(tensor.name.clone(), Array::from_le_bytes(tensor.shape(), &tensor.raw_data, storage)?);
+    }
+    for node in file.node.iter().filter(|node| node.op_type == "DequantizeLinear") {
+        let Some(tensor) = file.tensor(node.input.first()?) else { continue };
+        let whole: Vec<_> = match tensor.data_type {
+            proto::INT8 => tensor.raw_data.iter().map(|&byte| f32::from(byte as i8)).collect(),
+            _ => {
+                tensor.raw_data.as_chunks().0.iter().map(|&bytes| i32::from_le_bytes(bytes) as f32).collect()
+            }
+        };
+        let steps = arrays.get(node.input.get(1)?)?.values();
+        let rows = whole.chunks(whole.len().checked_div(steps.len())?.max(1));
+        let bytes: Vec<_> = rows
+            .zip(steps)
+            .flat_map(|(row, step)| row.iter().flat_map(move |value| (value * step).to_le_bytes()))
+            .collect();
+        arrays.insert(
+            node.output.first()?.clone(),
+            Array::from_le_bytes(tensor.shape(), &bytes, Storage::F32)?,
+        );
+    }
+    Some(arrays)
+}
+
+/// The file's operators, rounding as a runtime would. `rating` is what its second input is given,
+/// if it has one.
+pub fn graph_of(bytes: &[u8], rating: Option<u16>) -> Result<Graph> {
+    let model = proto::Model::decode(bytes).map_err(|error| Error::BadExport(error.to_string()))?;
+    operations(&model.graph, rating).ok_or_else(|| Error::BadExport("it cannot be read back".to_owned()))
+}
+
+fn operations(file: &proto::Graph, rating: Option<u16>) -> Option<Graph> {
+    let inputs = [("planes".to_owned(), Op::Planes)]
+        .into_iter()
+        .chain(rating.map(|rating| ("elo".to_owned(), Op::Rating(rating))));
+    let constants = constants(file)?.into_iter().map(|(name, array)| (name, Op::Constant(array.into())));
+    let (names, mut ops): (Vec<_>, Vec<_>) = inputs.chain(constants).unzip();
+    let mut nodes: HashMap<_, _> = names.iter().map(String::as_str).zip(0..).collect();
+    let is_half = file.node.iter().any(|node| node.op_type == "Cast");
+    for node in &file.node {
+        let output = node.output.first()?.as_str();
+        if node.op_type == "DequantizeLinear" {
+            // The rounding was done with its `QuantizeLinear`, or it is among the constants.
+            nodes.extend(nodes.get(node.input.first()?.as_str()).map(|&rounded| (output, rounded)));
+            continue;
+        }
+        ops.push(operation(node, file, &nodes)?);
+        if is_half {
+            ops.push(Op::Unary(Unary::Half, ops.len() - 1));
+        }
+        nodes.insert(output, ops.len() - 1);
     }
     Some(Graph::from_ops(ops, Ports { input: 0, policy: *nodes.get("policy")?, value: *nodes.get("value")? }))
+}
+
+fn operation(node: &proto::Node, file: &proto::Graph, nodes: &HashMap<&str, Node>) -> Option<Op> {
+    let input = |i: usize| nodes.get(node.input.get(i)?.as_str()).copied();
+    let stored = |i: usize| file.tensor(node.input.get(i)?);
+    Some(match node.op_type.as_str() {
+        "Conv" => {
+            let groups = node.attribute.iter().find(|attribute| attribute.name == "group")?.int? as usize;
+            Op::Conv { input: input(0)?, weight: input(1)?, bias: input(2), groups }
+        }
+        "Gemm" => Op::Linear { input: input(0)?, weight: input(1)?, bias: input(2) },
+        "Reshape" => Op::Reshape(
+            input(0)?,
+            stored(1)?.int64_data.iter().skip(1).map(|&length| length as usize).collect(),
+        ),
+        "Gather" => Op::Gather(input(0)?, stored(1)?.int64_data.as_slice().into()),
+        "Transpose" => Op::Transpose(input(0)?),
+        "Concat" => Op::Concat((0..node.input.len()).map(input).collect::<Option<_>>()?),
+        "ReduceMean" => Op::BoardMean(input(0)?),
+        "Cast" => Op::Unary(Unary::Half, input(0)?),
+        "QuantizeLinear" => {
+            let step = f32::from_le_bytes(*stored(1)?.raw_data.first_chunk()?);
+            Op::Quantize { input: input(0)?, step, zero: *stored(2)?.raw_data.first()? }
+        }
+        name => match UNARY.iter().find(|known| known.1 == name) {
+            Some(&(function, _)) => Op::Unary(function, input(0)?),
+            None => Op::Binary(BINARY.iter().find(|known| known.1 == name)?.0, input(0)?, input(1)?),
+        },
+    })
 }

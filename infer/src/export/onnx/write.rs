@@ -1,89 +1,219 @@
 //! A folded graph as ONNX, mostly one operator for each operation.
 
-use chessmarro_data::encoding::{PLANES, POLICY_SIZE};
-use chessmarro_model::Array;
+use chessmarro_data::encoding::{PLANES, POLICY_SIZE, Planes};
 use chessmarro_model::graph::{Graph, Node, Op, Unary};
+use chessmarro_model::{Architecture, Array, Storage};
 use prost::Message;
 
-use super::{BINARY, UNARY, proto};
+use super::proto::{self, Attribute, Tensor};
+use super::quantize::{Plan, Range, rows_as_bytes};
+use super::{BINARY, HEADER_KEY, HEADER_VERSION, Header, UNARY, checksum};
 use crate::error::{Error, Result};
 use crate::export::with_batch;
+use crate::precision::Precision;
 
 /// Old enough for onnxruntime-web and OpenVINO, and for the runtimes on school machines.
 const OPSET: i64 = 17;
 const IR_VERSION: i64 = 8;
 
-pub fn write(graph: &Graph) -> Result<Vec<u8>> {
-    let name_of = |node: Node| match node {
-        _ if node == graph.outer.input => "planes".to_owned(),
-        _ if node == graph.outer.policy => "policy".to_owned(),
-        _ if node == graph.outer.value => "value".to_owned(),
-        _ if matches!(graph.ops[node], Op::Rating(_)) => "elo".to_owned(),
-        _ => format!("x{node}"),
+pub fn write(
+    architecture: &Architecture,
+    graph: &Graph,
+    precision: Precision,
+    calibration: &[Planes],
+) -> Result<Vec<u8>> {
+    let mut writer = Writer {
+        graph,
+        plan: if precision == Precision::Int8 { Plan::of(graph, calibration)? } else { Plan::default() },
+        storage: if precision == Precision::Fp16 { Storage::F16 } else { Storage::F32 },
+        out: proto::Graph { name: "chessmarro".to_owned(), ..Default::default() },
     };
-    let mut out = proto::Graph {
-        name: "chessmarro".to_owned(),
-        initializer: [("zero", 0.0), ("one", 1.0)]
-            .map(|(name, value)| floats(name.to_owned(), &Array::new([], vec![value])))
-            .into(),
-        input: vec![port("planes", &[PLANES, 8, 8])],
-        output: vec![port("policy", &[POLICY_SIZE]), port("value", &[1])],
-        node: Vec::new(),
+    for (name, value) in [("zero", 0.0), ("one", 1.0)] {
+        writer.out.initializer.push(Tensor::floats(name, &Array::new([], vec![value]), writer.storage));
+    }
+    (0..graph.ops.len()).try_for_each(|node| writer.add(node))?;
+    writer.output("policy", graph.outer.policy, POLICY_SIZE);
+    writer.output("value", graph.outer.value, 1);
+    let mut out = writer.out;
+    out.initializer.retain(|tensor| out.node.iter().any(|node| node.input.contains(&tensor.name)));
+
+    let header =
+        Header { version: HEADER_VERSION, architecture: architecture.clone(), checksum: checksum(&out) };
+    let header = proto::Entry {
+        key: HEADER_KEY.to_owned(),
+        value: serde_json::to_string(&header).expect("plain data"),
     };
-    for (node, op) in graph.ops.iter().enumerate() {
-        let (name, mut input) = (name_of(node), op.inputs().into_iter().map(name_of).collect::<Vec<_>>());
-        let mut integers = |int64_data: Vec<i64>| {
-            let (name, dims) = (format!("{name}_integers"), vec![int64_data.len() as i64]);
-            input.push(name.clone());
-            out.initializer.push(proto::Tensor {
-                name,
-                dims,
-                data_type: proto::INT64,
-                int64_data,
-                raw_data: Vec::new(),
-            });
+    let model = proto::Model {
+        ir_version: IR_VERSION,
+        producer_name: "chessmarro".to_owned(),
+        producer_version: env!("CARGO_PKG_VERSION").to_owned(),
+        opset_import: vec![proto::OperatorSet { domain: String::new(), version: OPSET }],
+        graph: out,
+        metadata_props: vec![header],
+    };
+    Ok(model.encode_to_vec())
+}
+
+struct Writer<'a> {
+    graph: &'a Graph,
+    plan: Plan,
+    storage: Storage,
+    out: proto::Graph,
+}
+
+impl Writer<'_> {
+    /// In 16 bits the ports are casts, and the values behind them have plain names.
+    fn name(&self, node: Node) -> String {
+        let outer = self.graph.outer;
+        let port = match node {
+            _ if node == outer.input => Some("planes"),
+            _ if node == outer.policy => Some("policy"),
+            _ if node == outer.value => Some("value"),
+            _ => matches!(self.graph.ops[node], Op::Rating(_)).then_some("elo"),
         };
-        let unsupported = || Error::Unsupported(format!("{op:?}"));
-        let (op_type, attribute) = match op {
-            Op::Planes => continue,
-            Op::Rating(_) => {
-                out.input.push(port(&name, &[1]));
-                continue;
+        let port = port.filter(|_| self.storage == Storage::F32).map(str::to_owned);
+        port.or_else(|| self.graph.learned.get(&node).cloned()).unwrap_or_else(|| format!("x{node}"))
+    }
+
+    fn operator(
+        &mut self,
+        op_type: &str,
+        input: Vec<String>,
+        output: &str,
+        attribute: Vec<Attribute>,
+    ) -> String {
+        let (name, op_type) = (format!("{op_type}_{output}"), op_type.to_owned());
+        self.out.node.push(proto::Node { name, op_type, input, output: vec![output.to_owned()], attribute });
+        output.to_owned()
+    }
+
+    fn tensor(&mut self, tensor: Tensor) -> String {
+        self.out.initializer.push_mut(tensor).name.clone()
+    }
+
+    fn input(&mut self, port: &str, node: Node, shape: &[usize]) {
+        self.out.input.push(proto::ValueInfo::batch_of(port, shape));
+        if self.storage == Storage::F16 {
+            self.operator(
+                "Cast",
+                vec![port.to_owned()],
+                &self.name(node),
+                vec![Attribute::one("to", proto::FLOAT16.into())],
+            );
+        }
+    }
+
+    fn output(&mut self, port: &str, node: Node, width: usize) {
+        self.out.output.push(proto::ValueInfo::batch_of(port, &[width]));
+        if self.storage == Storage::F16 {
+            self.operator(
+                "Cast",
+                vec![self.name(node)],
+                port,
+                vec![Attribute::one("to", proto::FLOAT.into())],
+            );
+        }
+    }
+
+    fn add(&mut self, node: Node) -> Result<()> {
+        let (graph, name) = (self.graph, self.name(node));
+        match &graph.ops[node] {
+            Op::Planes => self.input("planes", node, &[PLANES, 8, 8]),
+            Op::Rating(_) => self.input("elo", node, &[1]),
+            Op::Constant(array) => self.out.initializer.push(Tensor::floats(&name, array, self.storage)),
+            op => {
+                let mut inputs = self.inputs(node);
+                let (op_type, attributes) = self.describe(op, &name, &mut inputs)?;
+                self.operator(op_type, inputs, &name, attributes);
             }
+        }
+        if let Some(&Range { step, zero }) = self.plan.ranges.get(&node) {
+            let step = self.tensor(Tensor::floats(
+                &format!("{name}_step"),
+                &Array::new([], vec![step]),
+                Storage::F32,
+            ));
+            let zero = self.tensor(Tensor::raw(&format!("{name}_zero"), &[], proto::UINT8, vec![zero]));
+            let bytes = self.operator(
+                "QuantizeLinear",
+                vec![name.clone(), step.clone(), zero.clone()],
+                &format!("{name}_bytes"),
+                vec![],
+            );
+            self.operator("DequantizeLinear", vec![bytes, step, zero], &format!("{name}_rounded"), vec![]);
+        }
+        Ok(())
+    }
+
+    fn inputs(&mut self, node: Node) -> Vec<String> {
+        let (nodes, is_layer) = (self.graph.ops[node].inputs(), self.plan.layers.contains(&node));
+        let is_rounded = |input: Node| self.plan.results.contains(&input) || is_layer && input == nodes[0];
+        let mut names: Vec<_> = nodes
+            .iter()
+            .map(|&input| self.name(input) + if is_rounded(input) { "_rounded" } else { "" })
+            .collect();
+        if is_layer {
+            self.round_weights(&nodes, &mut names);
+        }
+        names
+    }
+
+    /// Replaces a layer's weights and bias with whole numbers, in the form that runtimes fuse.
+    fn round_weights(&mut self, inputs: &[Node], names: &mut [String]) {
+        let graph = self.graph;
+        let weight = graph.constant(inputs[1]).expect("the plan's layers have constant weights");
+        let (bytes, steps) = rows_as_bytes(weight.values(), weight.shape()[0]);
+        names[1] =
+            self.whole_numbers(Tensor::raw(&names[1], weight.shape(), proto::INT8, bytes), steps.clone());
+        if let Some(bias) = inputs.get(2).and_then(|&bias| graph.constant(bias)) {
+            let steps: Vec<_> = steps.iter().map(|step| step * self.plan.ranges[&inputs[0]].step).collect();
+            let bytes = bias
+                .values()
+                .iter()
+                .zip(&steps)
+                .flat_map(|(value, step)| ((value / step).round() as i32).to_le_bytes());
+            names[2] = self
+                .whole_numbers(Tensor::raw(&names[2], bias.shape(), proto::INT32, bytes.collect()), steps);
+        }
+    }
+
+    fn whole_numbers(&mut self, tensor: Tensor, steps: Vec<f32>) -> String {
+        let (name, rows) = (tensor.name.clone(), [steps.len()]);
+        self.out.initializer.retain(|floats| floats.name != name);
+        let width = if tensor.data_type == proto::INT8 { 1 } else { 4 };
+        let zeros = Tensor::raw(&format!("{name}_zeros"), &rows, tensor.data_type, vec![0; width * rows[0]]);
+        let steps = Tensor::floats(&format!("{name}_steps"), &Array::new(rows, steps), Storage::F32);
+        let inputs =
+            [Tensor { name: format!("{name}_whole"), ..tensor }, steps, zeros].map(|part| self.tensor(part));
+        self.operator("DequantizeLinear", inputs.into(), &name, vec![Attribute::one("axis", 0)])
+    }
+
+    /// An operation's operator and attributes. What else that reads is added to `inputs`.
+    fn describe(
+        &mut self,
+        op: &Op,
+        name: &str,
+        inputs: &mut Vec<String>,
+    ) -> Result<(&'static str, Vec<Attribute>)> {
+        let unsupported = || Error::Unsupported(format!("{op:?}"));
+        let integers = |values: Vec<i64>| Tensor::integers(&format!("{name}_integers"), values);
+        Ok(match op {
             // This opset has no Mish.
             Op::Unary(Unary::Mish, _) => {
-                let mut gate = input[0].clone();
-                for op_type in ["Softplus", "Tanh"] {
-                    let output = format!("{name}_{op_type}");
-                    out.node.push(operator(
-                        op_type,
-                        vec![std::mem::replace(&mut gate, output.clone())],
-                        output,
-                        vec![],
-                    ));
-                }
-                input.push(gate);
+                let soft = self.operator("Softplus", inputs.clone(), &format!("{name}_soft"), vec![]);
+                inputs.push(self.operator("Tanh", vec![soft], &format!("{name}_gate"), vec![]));
                 ("Mul", vec![])
             }
-            Op::Constant(array) => {
-                out.initializer.push(floats(name, array));
-                continue;
-            }
             &Op::Conv { weight, groups, .. } => {
-                let size = graph.kernel_size(weight) as i64;
-                (
-                    "Conv",
-                    vec![
-                        int("group", groups as i64),
-                        ints("kernel_shape", &[size; 2]),
-                        ints("pads", &[size / 2; 4]),
-                    ],
-                )
+                let size = self.graph.kernel_size(weight) as i64;
+                let shape =
+                    [Attribute::list("kernel_shape", &[size; 2]), Attribute::list("pads", &[size / 2; 4])];
+                ("Conv", [Attribute::one("group", groups as i64)].into_iter().chain(shape).collect())
             }
-            Op::Linear { .. } => ("Gemm", vec![int("transB", 1)]),
+            Op::Linear { .. } => ("Gemm", vec![Attribute::one("transB", 1)]),
             Op::Unary(function, _) => {
                 if *function == Unary::Saturate {
-                    input.extend(["zero", "one"].map(str::to_owned));
+                    inputs.extend(["zero", "one"].map(str::to_owned));
                 }
                 (UNARY.iter().find(|known| known.0 == *function).ok_or_else(unsupported)?.1, vec![])
             }
@@ -91,65 +221,19 @@ pub fn write(graph: &Graph) -> Result<Vec<u8>> {
                 (BINARY.iter().find(|known| known.0 == *function).ok_or_else(unsupported)?.1, vec![])
             }
             Op::Reshape(_, shape) => {
-                integers(with_batch(shape));
+                inputs.push(self.tensor(integers(with_batch(shape))));
                 ("Reshape", vec![])
             }
             Op::Gather(_, indices) => {
-                integers(indices.to_vec());
-                ("Gather", vec![int("axis", 1)])
+                inputs.push(self.tensor(integers(indices.to_vec())));
+                ("Gather", vec![Attribute::one("axis", 1)])
             }
-            Op::Transpose(_) => ("Transpose", vec![ints("perm", &[0, 2, 1])]),
-            Op::Concat(_) => ("Concat", vec![int("axis", 1)]),
-            Op::BoardMean(_) => ("ReduceMean", vec![ints("axes", &[2, 3]), int("keepdims", 0)]),
+            Op::Transpose(_) => ("Transpose", vec![Attribute::list("perm", &[0, 2, 1])]),
+            Op::Concat(_) => ("Concat", vec![Attribute::one("axis", 1)]),
+            Op::BoardMean(_) => {
+                ("ReduceMean", vec![Attribute::list("axes", &[2, 3]), Attribute::one("keepdims", 0)])
+            }
             _ => return Err(unsupported()),
-        };
-        out.node.push(operator(op_type, input, name, attribute));
-    }
-    let model = proto::Model {
-        ir_version: IR_VERSION,
-        producer_name: "chessmarro".to_owned(),
-        producer_version: env!("CARGO_PKG_VERSION").to_owned(),
-        opset_import: vec![proto::OperatorSet { domain: String::new(), version: OPSET }],
-        graph: out,
-    };
-    Ok(model.encode_to_vec())
-}
-
-fn operator(
-    op_type: &str,
-    input: Vec<String>,
-    output: String,
-    attribute: Vec<proto::Attribute>,
-) -> proto::Node {
-    let name = format!("{op_type}_{output}");
-    proto::Node { name, op_type: op_type.to_owned(), input, output: vec![output], attribute }
-}
-
-fn floats(name: String, array: &Array) -> proto::Tensor {
-    let dims = array.shape().iter().map(|&length| length as i64).collect();
-    proto::Tensor {
-        name,
-        dims,
-        data_type: proto::FLOAT,
-        int64_data: Vec::new(),
-        raw_data: array.to_le_bytes(),
-    }
-}
-
-fn int(name: &str, value: i64) -> proto::Attribute {
-    proto::Attribute { name: name.to_owned(), kind: proto::ATTRIBUTE_INT, int: Some(value), ints: Vec::new() }
-}
-
-fn ints(name: &str, values: &[i64]) -> proto::Attribute {
-    proto::Attribute { name: name.to_owned(), kind: proto::ATTRIBUTE_INTS, int: None, ints: values.to_vec() }
-}
-
-fn port(name: &str, shape: &[usize]) -> proto::ValueInfo {
-    let batch = proto::Dimension { value: None, name: Some("batch".to_owned()) };
-    let fixed = shape.iter().map(|&length| proto::Dimension { value: Some(length as i64), name: None });
-    let shape = proto::Shape { dim: std::iter::once(batch).chain(fixed).collect() };
-    proto::ValueInfo {
-        name: name.to_owned(),
-        kind: proto::Type { tensor: proto::TensorType { element: proto::FLOAT, shape } },
+        })
     }
 }

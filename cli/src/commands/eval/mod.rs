@@ -1,0 +1,168 @@
+//! `chessmarro eval`
+
+mod overlap;
+
+use std::ffi::OsString;
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use chessmarro_data::atomic::{AtomicFile, IfExists};
+use chessmarro_data::{Input, label};
+use chessmarro_infer::eval::{BuiltIn, Contestant, Report, Suite};
+use chessmarro_model::snapshots;
+use clap::Args;
+
+use super::OnDevice;
+use crate::console::Console;
+use crate::data::{Data, Force, Reading};
+use crate::models::Loading;
+
+/// What fits a terminal. The JSON, the CSV and the page have the rest.
+const THEMES_SHOWN: usize = 10;
+const COLUMNS_SHOWN: usize = 4;
+
+#[derive(Args)]
+pub struct Eval {
+    /// Model files, run folders, .pth or .onnx files, hf:user/repo or starter
+    #[arg(value_name = "MODEL", required_unless_present = "engines")]
+    models: Vec<PathBuf>,
+    /// pre-mate, classics, a dataset, or anything that `prepare` reads; may be repeated
+    #[arg(long = "on", value_name = "SUITE", num_args = 1.., required = true)]
+    suites: Vec<OsString>,
+    /// Score only the games that training on this data holds out
+    #[arg(long)]
+    held_out: bool,
+    /// Score each run's models from along the way, to show its trend
+    #[arg(long)]
+    checkpoints: bool,
+    /// Also score this UCI engine, as a reference; may be repeated
+    #[arg(long = "engine", value_name = "PATH")]
+    engines: Vec<PathBuf>,
+    /// The nodes that an engine searches in each position
+    #[arg(long, value_name = "N", default_value = "10000", requires = "engines")]
+    engine_nodes: NonZeroU64,
+    /// Prove mates of up to this many moves, so that every fastest one counts; each more is far slower
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(..=i64::from(chessmarro_infer::mate::LONGEST)))]
+    mate_depth: u8,
+    #[command(flatten)]
+    training: overlap::Training,
+    /// Write every score, for every group, to this file
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    /// Write a page with the leaderboard, trends and diagrams
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
+    on: OnDevice,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    loading: Loading,
+}
+
+/// A model to score, and the run and step that it is a snapshot of.
+struct Entry {
+    path: PathBuf,
+    snapshot: Option<(String, u64)>,
+}
+
+impl Eval {
+    pub fn run(self, console: &Console) -> Result<()> {
+        let if_exists = IfExists::from(self.force);
+        self.csv.iter().chain(&self.html).try_for_each(|path| if_exists.check(path))?;
+        anyhow::ensure!(self.csv.is_none() || self.csv != self.html, "--csv and --html need a file each");
+        let (entries, mut contestants, mut origins, mut device) =
+            (self.entries()?, Vec::new(), Vec::new(), None);
+        for Entry { path, snapshot } in &entries {
+            let model = self.loading.load(path, console)?;
+            let runner =
+                if device.is_none() { self.on.load(&model, console)? } else { self.on.open(&model)? };
+            device = Some(runner.device());
+            contestants.push(match snapshot {
+                Some((run, step)) => {
+                    Contestant::network(&format!("{run} at step {step}"), runner).at_step(run, *step)
+                }
+                None => Contestant::network(&path.display().to_string(), runner),
+            });
+            origins.push((path.as_path(), model.provenance));
+        }
+        for engine in &self.engines {
+            contestants.push(Contestant::engine(&label::Options::new(
+                engine.clone(),
+                label::Budget::Nodes(self.engine_nodes),
+            ))?);
+        }
+
+        let ((suite, _data), bar) = (self.suite(console)?, console.bar("scoring"));
+        let mut report = suite.score(&contestants, &mut |progress| bar.follow(progress))?;
+        drop(bar);
+        let overlaps = self.training.overlaps(&suite, &origins, self.held_out, console)?;
+        report.results.iter_mut().zip(overlaps).for_each(|(result, overlap)| result.overlap = overlap);
+        report.warnings().iter().for_each(|warning| console.say(format_args!("warning: {warning}")));
+        self.csv.iter().try_for_each(|path| AtomicFile::write(path, &report.to_csv(), if_exists))?;
+        self.html
+            .iter()
+            .try_for_each(|path| AtomicFile::write(path, report.to_html().as_bytes(), if_exists))?;
+        let mut json = serde_json::to_value(&report)?;
+        (json["device"], json["warnings"]) =
+            (device.map(|device| device.to_string()).into(), report.warnings().into());
+        console.result(&json, text(&report))
+    }
+
+    /// A run's `checkpoints` folder stands for its snapshots, as the run does with `--checkpoints`.
+    fn entries(&self) -> Result<Vec<Entry>> {
+        let mut entries = Vec::new();
+        for path in &self.models {
+            let run = match path.parent() {
+                Some(run) if path.is_dir() && path.ends_with(snapshots::FOLDER) => run,
+                _ if path.is_dir() && self.checkpoints => path,
+                _ => {
+                    entries.push(Entry { path: path.clone(), snapshot: None });
+                    continue;
+                }
+            };
+            let (name, kept) = (run.display().to_string(), snapshots::of(run));
+            anyhow::ensure!(
+                !kept.is_empty(),
+                "{} has no checkpoints to score; train with train.snapshots above 0",
+                path.display()
+            );
+            entries.extend(
+                kept.into_iter().map(|(step, path)| Entry { path, snapshot: Some((name.clone(), step)) }),
+            );
+        }
+        anyhow::ensure!(
+            !self.checkpoints || entries.iter().any(|entry| entry.snapshot.is_some()),
+            "--checkpoints needs a run folder as MODEL"
+        );
+        Ok(entries)
+    }
+
+    /// The suite, and the data that must outlive it. A file comes before a built-in suite of its name.
+    fn suite(&self, console: &Console) -> Result<(Suite, Vec<Data>)> {
+        let (mut suite, mut opened) = (Suite::new().with_mate_depth(self.mate_depth), Vec::new());
+        for argument in &self.suites {
+            suite = match BuiltIn::named(&argument.to_string_lossy())
+                .filter(|_| !Path::new(argument).exists())
+            {
+                Some(built_in) => suite.with_built_in(built_in, &self.reading.options(0))?,
+                None => {
+                    let data = opened.push_mut(self.reading.open(std::slice::from_ref(argument), console)?);
+                    suite.with_dataset(&Input::public_name(argument), data.dataset.clone())?
+                }
+            };
+        }
+        let suite = if self.held_out { suite.held_out()? } else { suite };
+        Ok((if self.loading.elo.is_some() { suite.without_ratings() } else { suite }, opened))
+    }
+}
+
+fn text(report: &Report) -> String {
+    let verdicts: String = report.verdicts().iter().map(|verdict| format!("{verdict}\n")).collect();
+    let splits: String =
+        report.splits(THEMES_SHOWN, COLUMNS_SHOWN).iter().map(|table| format!("\n{table}")).collect();
+    format!("{}{verdicts}{splits}", report.leaderboard())
+}

@@ -1,0 +1,126 @@
+//! `chessmarro publish`
+
+use std::path::PathBuf;
+
+use chessmarro_data::hub::{Repository, Visibility};
+use chessmarro_data::page::count;
+use chessmarro_infer::publish::{Bundle, Options};
+use clap::Args;
+use serde_json::json;
+
+use crate::console::Console;
+use crate::data::Force;
+use crate::models::{Loading, MODEL_HELP};
+
+#[derive(Args)]
+pub struct Publish {
+    #[arg(help = MODEL_HELP)]
+    model: PathBuf,
+    /// A folder, hf:user/repo or kaggle:user/model
+    #[arg(long, value_name = "WHERE")]
+    to: PathBuf,
+    /// Let anyone read the repository [default: private]
+    #[arg(long)]
+    public: bool,
+    /// Show the files and the model card, and send or write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// The weights' licence, such as mit or cc-by-4.0 [default: starter's for its children, else unknown]
+    #[arg(long, value_name = "ID", alias = "licence")]
+    license: Option<String>,
+    /// Describe the training data for the model card, with no one's name
+    #[arg(long, value_name = "TEXT")]
+    data: Option<String>,
+    /// The training data's licence
+    #[arg(long, value_name = "TEXT", alias = "data-licence")]
+    data_license: Option<String>,
+    #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
+    loading: Loading,
+}
+
+impl Publish {
+    pub fn run(self, console: &Console) -> anyhow::Result<()> {
+        let repository = self.repository()?;
+        if !self.dry_run {
+            repository.iter().try_for_each(Repository::check_token)?;
+        }
+        let (model, mut options) = (self.loading.load(&self.model, console)?, Options::default());
+        (options.license, options.data, options.data_license) = (self.license, self.data, self.data_license);
+        let bar = console.bar("exporting");
+        let bundle = Bundle::of(&model, &self.model, &options, &mut |progress| bar.follow_share(progress))?;
+        drop(bar);
+        bundle.warnings.iter().for_each(|warning| console.say(format_args!("warning: {warning}")));
+
+        let mut visibility = if self.public { Visibility::Public } else { Visibility::Private };
+        let (mut url, mut text) = (None, String::new());
+        match &repository {
+            None if self.dry_run => bundle.check_folder(&self.to, self.force.into())?,
+            None => bundle.save(&self.to, self.force.into())?,
+            Some(_) if self.dry_run => {}
+            Some(repository) => {
+                let bar = console.bar("uploading");
+                let uploaded =
+                    repository.upload(&bundle.files, visibility, self.force.into(), &mut |progress| {
+                        bar.follow_share(progress)
+                    })?;
+                if uploaded.visibility != visibility {
+                    console.say("warning: the repository was already there, and stays private; its page's settings change that");
+                }
+                (url, visibility) = (Some(uploaded.url), uploaded.visibility);
+            }
+        }
+
+        let card = bundle.files.iter().find(|file| self.dry_run && file.name == "README.md");
+        let card = card.map(|file| String::from_utf8_lossy(&file.content));
+        text.extend(card.iter().map(|card| format!("{card}\n")));
+        text.extend(
+            bundle
+                .files
+                .iter()
+                .map(|file| format!("{:18}{:>13} bytes\n", file.name, count(file.content.len() as u64))),
+        );
+        let is_private = visibility == Visibility::Private;
+        let place = repository.as_ref().map_or("the folder".to_owned(), |repository| {
+            format!(
+                "{} ({})",
+                url.clone().unwrap_or(repository.to_string()),
+                if is_private { "private" } else { "public" }
+            )
+        });
+        text += &format!(
+            "{} {place}",
+            if self.dry_run { "nothing was done; these would go to" } else { "these are now in" }
+        );
+        let json = json!({
+            "files": bundle.files.iter().map(|file| &file.name).collect::<Vec<_>>(),
+            "bytes": bundle.files.iter().map(|file| file.content.len()).sum::<usize>(),
+            "url": url,
+            "private": repository.map(|_| is_private),
+            "dry_run": self.dry_run,
+            "card": card,
+            "warnings": bundle.warnings,
+        });
+        console.result(&json, text)
+    }
+
+    /// `None` for a folder.
+    fn repository(&self) -> anyhow::Result<Option<Repository>> {
+        let text = self.to.to_string_lossy();
+        let repository = Repository::parse(&text).transpose()?;
+        // A mistyped service would otherwise quietly become a folder. One letter is a Windows drive.
+        let has_scheme = text
+            .split_once(':')
+            .is_some_and(|(scheme, _)| scheme.len() > 1 && scheme.chars().all(char::is_alphanumeric));
+        anyhow::ensure!(
+            repository.is_some() || !has_scheme,
+            "--to takes hf:user/repo, kaggle:user/model or a folder; start a folder's name with ./ if it has a colon"
+        );
+        anyhow::ensure!(
+            repository.is_some() || !self.public,
+            "--public is for hf: and kaggle:; a folder stays on this machine"
+        );
+        Ok(repository)
+    }
+}

@@ -1,0 +1,33 @@
+//! Writes the `pre-mate` suite to standard output, from the games in a file.
+//!
+//! Each game gives at most one mate in 1, one in 2 and one in 3: the first of each that arose.
+
+use std::collections::HashSet;
+
+use chessmarro_data::page::move_name;
+use chessmarro_data::{Input, parse_fen, prepare};
+use chessmarro_infer::mate;
+use rayon::prelude::*;
+
+const EACH: usize = 300;
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let games = Input::parse(&std::env::args_os().nth(1).ok_or("give a file of games")?)?;
+    let (rows, _) = prepare::read(&[games], &Default::default())?;
+    let solved = rows.par_iter().filter_map(|row| {
+        let position = parse_fen(row.fen.as_str()).ok()?;
+        Some((row, mate::fastest(&position, 3)?, position))
+    });
+    let solved: Vec<_> = solved.collect();
+    for moves in 1..=3 {
+        let (mut games, mut positions) = (HashSet::new(), HashSet::new());
+        let chosen = solved.iter().filter(|(row, mate, _)| {
+            mate.moves == moves && games.insert(row.game) && positions.insert(row.fen.position_key())
+        });
+        for (row, mate, position) in chosen.take(EACH) {
+            let keys: Vec<_> = mate.keys.iter().map(|&key| move_name(position, key)).collect();
+            println!("{} bm {}; dm {moves};", row.fen.position_key(), keys.join(" "));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,128 @@
+//! Who is scored, and how their replies are marked.
+
+use std::num::NonZeroU8;
+use std::ops::ControlFlow;
+
+use chessmarro_data::encoding::policy_index;
+use chessmarro_data::label::{Analyst, Options, Verdict};
+use chessmarro_model::score::{best_rank, log_loss};
+use shakmaty::uci::UciMove;
+
+use super::marks::Mark;
+use super::question::{Moves, Question};
+use crate::backend::{Evaluation, Runner};
+use crate::error::Result;
+use crate::predict::Prediction;
+
+/// A network or a UCI engine, with the name that reports give it.
+pub struct Contestant {
+    pub(super) name: String,
+    player: Player,
+    /// The run that it is a snapshot of, and its step.
+    pub(super) snapshot: Option<(String, u64)>,
+}
+
+enum Player {
+    Network(Runner),
+    Engine(Analyst),
+}
+
+pub(super) enum Reply {
+    Policy(Evaluation),
+    /// `None` if the engine failed, which counts as a miss.
+    Ranking(Option<Verdict>),
+}
+
+impl Contestant {
+    /// A network, which answers with no search.
+    pub fn network(name: &str, runner: Runner) -> Self {
+        Contestant { name: name.to_owned(), player: Player::Network(runner), snapshot: None }
+    }
+
+    /// Starts an engine, under the name that it gives. It is asked for its best three moves.
+    pub fn engine(options: &Options) -> Result<Self> {
+        let mut options = options.clone();
+        options.multipv = NonZeroU8::new(3).expect("not zero");
+        let analyst = Analyst::start(&options)?;
+        Ok(Contestant { name: analyst.name().to_owned(), player: Player::Engine(analyst), snapshot: None })
+    }
+
+    /// Marks it as a run's model at one step, so that reports draw the run's trend.
+    pub fn at_step(self, run: &str, step: u64) -> Self {
+        Contestant { snapshot: Some((run.to_owned(), step)), ..self }
+    }
+
+    /// `progress` gets the number answered so far.
+    pub(super) fn answer(
+        &self,
+        questions: &[Question],
+        tells_ratings: bool,
+        progress: &mut dyn FnMut(usize) -> ControlFlow<()>,
+    ) -> Result<Vec<Reply>> {
+        const BATCH_SIZE: usize = 256;
+        match &self.player {
+            Player::Engine(analyst) => {
+                let fens: Vec<_> = questions.iter().map(|question| question.fen).collect();
+                Ok(analyst.analyse(&fens, progress)?.into_iter().map(Reply::Ranking).collect())
+            }
+            Player::Network(runner) => {
+                let mut replies = Vec::with_capacity(questions.len());
+                for batch in questions.chunks(BATCH_SIZE) {
+                    let rated = batch
+                        .iter()
+                        .map(|question| (question.planes, question.player_rating.filter(|_| tells_ratings)));
+                    let (planes, ratings): (Vec<_>, Vec<_>) = rated.unzip();
+                    replies.extend(runner.evaluate_rated(&planes, &ratings)?.into_iter().map(Reply::Policy));
+                    if progress(replies.len()).is_break() {
+                        return Err(chessmarro_data::Error::Cancelled.into());
+                    }
+                }
+                Ok(replies)
+            }
+        }
+    }
+}
+
+impl Reply {
+    pub fn mark(&self, question: &Question) -> Mark {
+        let line = question.puzzle.as_ref().map(|puzzle| &puzzle.line);
+        match self {
+            Reply::Policy(evaluation) => {
+                let (logits, shares) = (&evaluation.logits, evaluation.probabilities());
+                let rank = |moves: &Moves| best_rank(logits, &moves.slots);
+                Mark {
+                    choice: evaluation.best().and_then(|slot| question.planes.legal_indices().nth(slot)),
+                    rank: rank(&question.right),
+                    keeps_line: line.and_then(rank) == Some(0),
+                    right_share: Some(question.right.slots.iter().map(|&slot| shares[slot]).sum()),
+                    confidence: evaluation.best().map(|slot| shares[slot]),
+                    log_loss: Some(log_loss(logits, &question.shares)),
+                    value: Some(evaluation.value),
+                    failed: false,
+                }
+            }
+            Reply::Ranking(verdict) => {
+                let ranked = verdict.as_ref().map_or(&[][..], |verdict| &verdict.moves);
+                let rank = |moves: &Moves| ranked.iter().position(|uci| moves.named.contains(uci));
+                Mark {
+                    choice: ranked.first().copied().and_then(policy_index),
+                    rank: rank(&question.right),
+                    keeps_line: line.and_then(rank) == Some(0),
+                    value: verdict.as_ref().and_then(|verdict| verdict.value),
+                    failed: verdict.is_none(),
+                    ..Mark::default()
+                }
+            }
+        }
+    }
+
+    /// Its moves and their shares, the likeliest first. An engine gives all to its choice.
+    pub fn policy(&self, question: &Question) -> Vec<(UciMove, f32)> {
+        match self {
+            Reply::Policy(evaluation) => Prediction::of(&question.position, evaluation).policy,
+            Reply::Ranking(verdict) => {
+                verdict.iter().filter_map(|verdict| Some((*verdict.moves.first()?, 1.0))).collect()
+            }
+        }
+    }
+}

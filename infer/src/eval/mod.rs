@@ -1,0 +1,35 @@
+//! Scores networks and engines on suites of positions, and says which differences are real.
+//!
+//! ```
+//! use std::ops::ControlFlow;
+//!
+//! use chessmarro_infer::Runner;
+//! use chessmarro_infer::eval::{BuiltIn, Contestant, Suite};
+//!
+//! let starter = chessmarro_model::Model::load("starter".as_ref())?;
+//! let contestant = Contestant::network("starter", Runner::open(&starter, Default::default())?);
+//! let suite = Suite::new().with_built_in(BuiltIn::Classics, &Default::default())?;
+//! let report = suite.score(&[contestant], &mut |_| ControlFlow::Continue(()))?;
+//! assert!(report.results[0].scores.top1 > Some(0.3));
+//! # Ok::<(), chessmarro_infer::Error>(())
+//! ```
+
+mod contestant;
+mod examples;
+mod html;
+mod marks;
+mod overlap;
+mod question;
+mod report;
+mod scoreboard;
+pub mod statistics;
+mod suite;
+mod tables;
+
+pub use contestant::Contestant;
+pub use marks::{Bin, Scores};
+pub use overlap::Overlap;
+pub use question::Split;
+pub use report::{Comparison, Group, Report, Standing};
+pub use suite::{BuiltIn, Suite};
+pub use tables::Table;

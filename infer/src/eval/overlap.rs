@@ -1,0 +1,56 @@
+//! Which of a suite's positions a network was trained on.
+
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+
+use chessmarro_data::{Dataset, Progress, Row};
+use serde::Serialize;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::suite::Suite;
+use crate::error::Result;
+
+/// How much of a suite is also in some training data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Overlap {
+    /// The suite's positions that are in it.
+    pub seen: u64,
+    /// All of the suite's positions.
+    pub positions: u64,
+}
+
+fn key_of(row: &Row) -> u64 {
+    xxh3_64(row.fen.position_key().as_bytes())
+}
+
+impl Suite {
+    /// Looks for its positions, whatever their move counters, among the rows of `training` outside
+    /// the fold that was held out.
+    ///
+    /// # Errors
+    /// When a dataset cannot be read, or when `progress` breaks.
+    pub fn overlap(
+        &self,
+        training: &Dataset,
+        held_out_fold: Option<u8>,
+        progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,
+    ) -> Result<Overlap> {
+        let mut unseen: HashMap<u64, u64> = HashMap::new();
+        self.scan(|rows, _, _| {
+            rows.iter().for_each(|row| *unseen.entry(key_of(row)).or_default() += 1);
+            Ok(())
+        })?;
+        let (mut overlap, mut passed) = (Overlap { seen: 0, positions: unseen.values().sum() }, 0);
+        for rows in training.rows() {
+            let rows = rows?;
+            let trained = rows.iter().filter(|row| row.is_labelled() && Some(row.fold) != held_out_fold);
+            overlap.seen += trained.filter_map(|row| unseen.remove(&key_of(row))).sum::<u64>();
+            passed += rows.len() as u64;
+            if progress(Progress::new(passed, passed, training.positions())).is_break() {
+                return Err(chessmarro_data::Error::Cancelled.into());
+            }
+        }
+        Ok(overlap)
+    }
+}

@@ -1,0 +1,159 @@
+//! Every contestant's marks, by group, by puzzle and against each other.
+
+use std::collections::BTreeMap;
+
+use super::contestant::{Contestant, Reply};
+use super::examples::Examples;
+use super::marks::{Mark, Marks};
+use super::question::{Key, Question};
+use super::report::{Comparison, Group, Report, Standing};
+use super::statistics::{paired, significant};
+
+/// An EPD's themes are its positions' names, each a group of one. Past this many, those are dropped.
+const MOST_GROUPS: usize = 4_096;
+
+/// Vectors in here have an entry for each contestant.
+pub(super) struct Scoreboard {
+    all: Vec<Marks>,
+    groups: BTreeMap<Key, Vec<Marks>>,
+    pairs: Vec<Pair>,
+    game: Option<Game>,
+    examples: Examples,
+    too_deep: u64,
+}
+
+/// The game or puzzle whose positions are going by. A lone position is a game of its own.
+struct Game {
+    first: Question,
+    hits: Vec<u64>,
+    keeps_line: Vec<bool>,
+}
+
+#[derive(Default)]
+struct Pair {
+    contestants: [usize; 2],
+    /// The positions that one of them alone got right.
+    only: [u64; 2],
+    game_squares: u64,
+}
+
+impl Scoreboard {
+    pub fn new(contestants: usize) -> Self {
+        let pairs =
+            (0..contestants).flat_map(|first| (first + 1..contestants).map(move |second| [first, second]));
+        Scoreboard {
+            all: vec![Marks::default(); contestants],
+            groups: BTreeMap::new(),
+            pairs: pairs.map(|contestants| Pair { contestants, ..Pair::default() }).collect(),
+            game: None,
+            examples: Examples::new(contestants),
+            too_deep: 0,
+        }
+    }
+
+    /// `replies` has each contestant's, in the order of the questions.
+    pub fn add(&mut self, questions: &[Question], replies: &[Vec<Reply>]) {
+        for (number, question) in questions.iter().enumerate() {
+            let marks: Vec<_> = replies.iter().map(|own| own[number].mark(question)).collect();
+            self.add_one(question, &marks);
+            self.examples.offer(question, &marks, &|contestant| replies[contestant][number].policy(question));
+        }
+        if self.groups.len() > MOST_GROUPS {
+            self.drop_names();
+        }
+    }
+
+    fn add_one(&mut self, question: &Question, marks: &[Mark]) {
+        let add_to = |totals: &mut Vec<Marks>| {
+            totals.iter_mut().zip(marks).for_each(|(total, mark)| total.add(question, mark))
+        };
+        add_to(&mut self.all);
+        for key in &question.groups {
+            add_to(self.groups.entry(key.clone()).or_insert_with(|| vec![Marks::default(); marks.len()]));
+        }
+        self.too_deep += u64::from(question.is_too_deep);
+        for pair in &mut self.pairs {
+            let hits = pair.contestants.map(|contestant| marks[contestant].is_hit());
+            (0..2).for_each(|side| pair.only[side] += u64::from(hits[side] && !hits[1 - side]));
+        }
+        if question.game.is_none() || self.game.as_ref().is_some_and(|game| game.first.game != question.game)
+        {
+            self.close_game();
+        }
+        let begin = || Game {
+            first: question.clone(),
+            hits: vec![0; marks.len()],
+            keeps_line: vec![true; marks.len()],
+        };
+        let game = self.game.get_or_insert_with(begin);
+        for (contestant, mark) in marks.iter().enumerate() {
+            game.hits[contestant] += u64::from(mark.is_hit());
+            game.keeps_line[contestant] &= mark.keeps_line;
+        }
+    }
+
+    /// A puzzle counts in the groups of its first position.
+    fn close_game(&mut self) {
+        let Some(Game { first, hits, keeps_line }) = self.game.take() else { return };
+        for pair in &mut self.pairs {
+            pair.game_squares += hits[pair.contestants[0]].abs_diff(hits[pair.contestants[1]]).pow(2);
+        }
+        let Some(puzzle) = first.puzzle else { return };
+        let add_to = |totals: &mut Vec<Marks>| {
+            totals
+                .iter_mut()
+                .zip(&keeps_line)
+                .for_each(|(total, &is_solved)| total.add_puzzle(puzzle.rating, is_solved))
+        };
+        add_to(&mut self.all);
+        first.groups.iter().for_each(|key| self.groups.get_mut(key).into_iter().for_each(add_to));
+    }
+
+    fn drop_names(&mut self) {
+        let is_name = |key: &Key, marks: &Marks| {
+            matches!(key, Key::Theme(_)) && marks.positions < 2 && marks.scores().puzzles == 0
+        };
+        self.groups.retain(|key, marks| !marks.first().is_some_and(|marks| is_name(key, marks)));
+    }
+
+    pub fn finish(mut self, contestants: &[Contestant], suites: Vec<String>, mate_depth: u8) -> Report {
+        self.close_game();
+        self.drop_names();
+        self.groups.retain(|key, _| suites.len() > 1 || !matches!(key, Key::Suite(_)));
+        let standing = |(number, (contestant, marks)): (usize, (&Contestant, &Marks))| {
+            let groups = self.groups.iter().map(|(key, marks)| {
+                let (split, name) = key.describe(&suites);
+                Group { split, name, scores: marks[number].scores() }
+            });
+            let (run, step) = contestant.snapshot.clone().unzip();
+            Standing {
+                model: contestant.name.clone(),
+                scores: marks.scores(),
+                run,
+                step,
+                failures: marks.failures,
+                overlap: None,
+                policy_calibration: marks.policy_calibration.bins(),
+                value_calibration: marks.value_calibration.bins(),
+                groups: groups.collect(),
+            }
+        };
+        let results: Vec<_> = contestants.iter().zip(&self.all).enumerate().map(standing).collect();
+        let p_values: Vec<_> =
+            self.pairs.iter().map(|pair| paired(pair.only[0], pair.only[1], pair.game_squares)).collect();
+        let comparison = |((pair, &p_value), significant): ((&Pair, &f64), bool)| {
+            let [first, second] = pair.contestants.map(|number| &results[number]);
+            Some(Comparison {
+                contestants: pair.contestants,
+                models: [first.model.clone(), second.model.clone()],
+                difference: first.scores.top1? - second.scores.top1?,
+                only_right: pair.only,
+                p_value,
+                significant,
+            })
+        };
+        let comparisons =
+            self.pairs.iter().zip(&p_values).zip(significant(&p_values)).filter_map(comparison).collect();
+        Report { results, comparisons, suites, mate_depth, too_deep: self.too_deep, examples: self.examples }
+    }
+}

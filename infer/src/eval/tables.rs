@@ -1,0 +1,122 @@
+//! A report as tables of text, for the terminal, the page and the model card.
+
+use std::fmt;
+
+use chessmarro_data::page::{count, decimal, percent};
+
+use super::marks::Scores;
+use super::question::Split;
+use super::report::Report;
+
+/// Rows of cells. The first is the header.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Table(pub Vec<Vec<String>>);
+
+type Column = (&'static str, fn(&Scores) -> String);
+
+const NOTHING: &str = "-";
+const COLUMNS: [Column; 10] = [
+    ("positions", |scores| count(scores.positions)),
+    ("top-1", |scores| rate(scores.top1, scores.top1_interval)),
+    ("top-3", |scores| rate(scores.top3, scores.top3_interval)),
+    ("from ply 10", |scores| percent(scores.top1_from_ply_10)),
+    ("on right moves", |scores| percent(scores.right_probability)),
+    ("log-loss", |scores| decimal(scores.log_loss)),
+    ("value error", |scores| decimal(scores.value_mse)),
+    ("calibration", |scores| decimal(scores.value_calibration_error)),
+    ("puzzles solved", |scores| rate(scores.puzzles_solved, scores.puzzles_solved_interval)),
+    ("puzzle rating", |scores| match scores.puzzle_rating.zip(scores.puzzle_rating_interval) {
+        Some((rating, [_, high])) => format!("{rating:.0} ± {:.0}", high - rating),
+        None => NOTHING.to_owned(),
+    }),
+];
+
+fn rate(share: Option<f64>, interval: Option<[f64; 2]>) -> String {
+    let interval = interval.map(|[low, high]| format!(" ({:.1}-{:.1})", 100.0 * low, 100.0 * high));
+    percent(share) + &interval.unwrap_or_default()
+}
+
+impl Table {
+    /// A row of scores for each name, without the columns that none of them has.
+    pub fn of_scores<'a>(title: &str, rows: impl Iterator<Item = (&'a str, &'a Scores)> + Clone) -> Self {
+        let columns: Vec<_> = COLUMNS
+            .iter()
+            .filter(|(_, cell)| rows.clone().any(|(_, scores)| cell(scores) != NOTHING))
+            .collect();
+        let header =
+            [title].into_iter().chain(columns.iter().map(|(name, _)| *name)).map(str::to_owned).collect();
+        let rows = rows.map(|(name, scores)| {
+            [name.to_owned()].into_iter().chain(columns.iter().map(|(_, cell)| cell(scores))).collect()
+        });
+        Table([header].into_iter().chain(rows).collect())
+    }
+}
+
+impl Report {
+    /// The contestants, the best first.
+    pub fn leaderboard(&self) -> Table {
+        let ranking = self.ranking();
+        Table::of_scores(
+            "model",
+            ranking.iter().map(|&number| (self.results[number].model.as_str(), &self.results[number].scores)),
+        )
+    }
+
+    /// A table for each split that divides the positions, with at most its so many largest groups.
+    /// One contestant gets all its scores; several get a column of top-1 each.
+    pub fn splits(&self, most_groups: usize, most_contestants: usize) -> Vec<Table> {
+        let ranking: Vec<_> =
+            self.ranking().into_iter().take(most_contestants).map(|number| &self.results[number]).collect();
+        let Some(groups) = ranking.first().map(|best| &best.groups) else { return Vec::new() };
+        let numbers: Vec<_> = (0..groups.len()).collect();
+        let table = |numbers: &[usize]| {
+            let (split, mut numbers) = (groups[numbers[0]].split, numbers.to_vec());
+            if split == Split::Theme {
+                numbers.sort_by_key(|&number| std::cmp::Reverse(groups[number].scores.positions));
+                numbers.truncate(most_groups);
+            }
+            if self.results.len() == 1 {
+                return Table::of_scores(
+                    split.title(),
+                    numbers.iter().map(|&number| (groups[number].name.as_str(), &groups[number].scores)),
+                );
+            }
+            let header = [split.title(), "with a move"]
+                .into_iter()
+                .chain(ranking.iter().map(|result| result.model.as_str()));
+            let rows = numbers.iter().map(|&number| {
+                let cells = ranking
+                    .iter()
+                    .map(|result| &result.groups[number].scores)
+                    .map(|scores| rate(scores.top1, scores.top1_interval));
+                [groups[number].name.clone(), count(groups[number].scores.move_positions)]
+                    .into_iter()
+                    .chain(cells)
+                    .collect()
+            });
+            Table([header.map(str::to_owned).collect()].into_iter().chain(rows).collect())
+        };
+        numbers
+            .chunk_by(|&a, &b| groups[a].split == groups[b].split)
+            .filter(|numbers| numbers.len() > 1)
+            .map(table)
+            .collect()
+    }
+}
+
+/// Aligned for a terminal.
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let width = |column: usize| {
+            self.0.iter().filter_map(|row| Some(row.get(column)?.chars().count())).max().unwrap_or(0)
+        };
+        for row in &self.0 {
+            for (column, cell) in row.iter().enumerate() {
+                let (cell, width) = (cell.replace(char::is_control, " "), width(column).min(u16::MAX.into()));
+                if column == 0 { write!(f, "{cell:width$}") } else { write!(f, "  {cell:>width$}") }?;
+            }
+            writeln!(f)?;
+        }
+        Ok(())
+    }
+}

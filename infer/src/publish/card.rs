@@ -1,0 +1,155 @@
+//! The model card: `card.md`, filled in.
+
+use chessmarro_data::hub::File;
+use chessmarro_data::page::{count, decimal, percent};
+use chessmarro_model::{Architecture, Model, STARTER};
+use serde_json::json;
+
+use super::PRIVACY_WARNING;
+use super::origin::{Origin, PRIVATE_DATA, PRIVATE_MODEL};
+use crate::eval::{Report, Split, Table};
+
+pub(super) fn write(model: &Model, origin: &Origin, reports: &[Report], files: &[File]) -> String {
+    let files: Vec<_> =
+        files.iter().map(|file| format!("- `{}`: {}", file.name, purpose(&file.name, model))).collect();
+    let parts = [
+        ("{front_matter}", front_matter(origin, reports)),
+        ("{architecture}", architecture(model)),
+        ("{scores}", scores(model, reports)),
+        ("{privacy}", PRIVACY_WARNING.to_owned()),
+        ("{files}", files.join("\n")),
+        ("{example}", include_str!("example.py").to_owned()),
+        // Last, since it holds the user's words.
+        ("{training}", training(origin)),
+    ];
+    parts
+        .into_iter()
+        .fold(include_str!("card.md").to_owned(), |card, (mark, part)| card.replacen(mark, &part, 1))
+}
+
+/// Each value is written as JSON, which is YAML too.
+fn front_matter(origin: &Origin, reports: &[Report]) -> String {
+    let results = reports.iter().map(|report| {
+        let (suite, top1) =
+            (&report.suites[0], report.results[0].scores.top1.map(|share| (1e4 * share).round() / 1e4));
+        json!({
+            "task": { "type": "other", "name": "Chess move prediction" },
+            "dataset": { "type": format!("chessmarro-{suite}"), "name": format!("Chessmarro {suite}") },
+            "metrics": [{ "type": "accuracy", "name": "Top-1", "value": top1 }],
+        })
+    });
+    let datasets: Vec<_> =
+        origin.provenance.data.iter().filter_map(|name| name.strip_prefix("hf:")).collect();
+    let entries = [
+        ("license", json!(origin.license)),
+        ("library_name", json!("chessmarro")),
+        ("tags", json!(["chess", "onnx", "safetensors"])),
+        ("datasets", json!((!datasets.is_empty()).then_some(datasets))),
+        ("base_model", json!(origin.provenance.parent.as_ref().and_then(|name| name.strip_prefix("hf:")))),
+        ("model-index", json!([{ "name": "Chessmarro network", "results": results.collect::<Vec<_>>() }])),
+    ];
+    let lines = entries
+        .into_iter()
+        .filter(|(_, value)| !value.is_null())
+        .map(|(key, value)| format!("{key}: {value}"));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+fn architecture(model: &Model) -> String {
+    let (architecture, parameters) = (model.architecture(), count(model.parameters() as u64));
+    let kind = match architecture {
+        Architecture::Tower(_) => format!("A residual tower of {architecture}, with a from-to policy head"),
+        _ => format!("From the ChessAIThon project, {architecture}"),
+    };
+    let rating =
+        model.graph().rating().map(|rating| format!(" The exports play like a player rated {rating}."));
+    format!("{kind}: {parameters} parameters. `config.json` has every size.{}", rating.unwrap_or_default())
+}
+
+fn training(origin: &Origin) -> String {
+    let Origin { provenance, options, license } = origin;
+    let stated = options.data_license.as_deref().map(plain);
+    let source = |name: &str| match name.split_once(':') {
+        Some(("lichess", which)) => {
+            format!("the [Lichess database](https://database.lichess.org), {which} (licence: CC0)")
+        }
+        Some(_) => format!("`{name}` (licence: {})", stated.as_deref().unwrap_or("see its page")),
+        None => format!(
+            "{PRIVATE_DATA}, which is not published (licence: {})",
+            stated.as_deref().unwrap_or("not stated")
+        ),
+    };
+    let mut data: Vec<_> = provenance.data.iter().map(|name| source(name)).collect();
+    data.extend(
+        data.is_empty()
+            .then(|| format!("not recorded (licence: {})", stated.as_deref().unwrap_or("not stated"))),
+    );
+    let parent = match provenance.parent.as_deref() {
+        None if provenance.steps == 0 => "not recorded".to_owned(),
+        None => "none; it was trained from scratch".to_owned(),
+        Some(STARTER) => {
+            "`starter`, which ships with Chessmarro and learned from Lichess games and puzzles (CC0)"
+                .to_owned()
+        }
+        Some(PRIVATE_MODEL) => PRIVATE_MODEL.to_owned(),
+        Some(name) => format!("`{name}`"),
+    };
+    let lines = [
+        Some(format!("- Data: {}.", data.join("; "))),
+        options.data.as_ref().map(|words| format!("- In its publisher's words: {}", plain(words))),
+        Some(format!("- Parent model: {parent}.")),
+        (provenance.steps > 0).then(|| {
+            format!(
+                "- Length: {} steps over {} positions.",
+                count(provenance.steps),
+                count(provenance.positions)
+            )
+        }),
+        Some(format!("- Licence of the weights: {license}.")),
+    ];
+    lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
+}
+
+fn scores(model: &Model, reports: &[Report]) -> String {
+    let mut rows = Vec::new();
+    for report in reports {
+        let (suite, result) = (&report.suites[0], &report.results[0]);
+        rows.push((suite.clone(), &result.scores));
+        let by_distance = result
+            .groups
+            .iter()
+            .filter(|group| group.split == Split::MateDistance && group.scores.positions >= 100);
+        rows.extend(by_distance.map(|group| (format!("{suite}, {}", group.name), &group.scores)));
+    }
+    let Table(mut cells) =
+        Table::of_scores("suite", rows.iter().map(|(name, scores)| (name.as_str(), *scores)));
+    cells.insert(1, vec!["---".to_owned(); cells[0].len()]);
+    let table: Vec<_> = cells.iter().map(|row| format!("| {} |", row.join(" | "))).collect();
+    let own = |name: &str| model.provenance.scores.get(name).copied();
+    let held_out = own("val_top1").map(|top1| {
+        let (top1, top3, loss) =
+            (percent(Some(top1)), percent(own("val_top3")), decimal(own("val_log_loss")));
+        format!("\n\nOn what its training held out, top-1 was {top1}, top-3 {top3} and log-loss {loss}.")
+    });
+    table.join("\n") + &held_out.unwrap_or_default()
+}
+
+fn purpose(file: &str, model: &Model) -> String {
+    match (file.rsplit('.').next(), model.architecture()) {
+        (Some("safetensors"), _) => "the model, for Chessmarro".to_owned(),
+        (Some("onnx"), _) => "ONNX, for any batch size".to_owned(),
+        (Some("pt"), _) => "TorchScript, for `torch.jit.load`".to_owned(),
+        (Some("pth"), Architecture::Original(original)) => {
+            format!("a state dict for the original class, which must be shown {}", original.convention())
+        }
+        (Some("pth"), _) => "a PyTorch state dict".to_owned(),
+        (Some("toml"), _) => "the training settings".to_owned(),
+        _ => "the architecture and its history".to_owned(),
+    }
+}
+
+/// The user's words on one line, with nothing in them that Markdown or HTML would act on.
+fn plain(words: &str) -> String {
+    let line = words.split_whitespace().collect::<Vec<_>>().join(" ");
+    line.chars().flat_map(|c| "\\`*_[]<>&|~$!#".contains(c).then_some('\\').into_iter().chain([c])).collect()
+}

@@ -1,0 +1,116 @@
+//! Where a model came from, as far as that may be told. A file's name is often a student's, so only
+//! public sources keep theirs.
+
+use chessmarro_data::hub::Repository;
+use chessmarro_model::{Model, Provenance, STARTER};
+
+use super::{Options, PRIVACY_WARNING};
+use crate::error::{Error, Result};
+
+pub(super) const PRIVATE_DATA: &str = "private data";
+pub(super) const PRIVATE_MODEL: &str = "a private model";
+pub(super) const STARTER_DATA: &str = "lichess:games and puzzles";
+const STARTER_LICENSE: &str = "gpl-3.0";
+const NO_LICENSE: &str = "unknown";
+/// The Hub refuses a card whose licence is not on its list. These are the usual ones of that list.
+const LICENSES: [&str; 17] = [
+    "apache-2.0",
+    "mit",
+    "bsd-2-clause",
+    "bsd-3-clause",
+    "cc0-1.0",
+    "cc-by-4.0",
+    "cc-by-sa-4.0",
+    "cc-by-nc-4.0",
+    "cc-by-nc-sa-4.0",
+    "cc-by-nc-nd-4.0",
+    "gpl-2.0",
+    "gpl-3.0",
+    "agpl-3.0",
+    "lgpl-3.0",
+    "mpl-2.0",
+    "unlicense",
+    NO_LICENSE,
+];
+
+pub(super) struct Origin<'a> {
+    pub provenance: Provenance,
+    pub license: &'static str,
+    pub options: &'a Options,
+}
+
+impl<'a> Origin<'a> {
+    pub fn of(model: &Model, options: &'a Options) -> Result<Self> {
+        let (mut provenance, is_starter) =
+            (model.provenance.clone(), model.weights() == Model::starter().weights());
+        let names = provenance.data.iter().map(|name| public_name(name).unwrap_or(PRIVATE_DATA.to_owned()));
+        provenance.data = if is_starter { vec![STARTER_DATA.to_owned()] } else { names.collect() };
+        provenance.data.sort();
+        provenance.data.dedup();
+        provenance.parent = provenance.parent.map(|name| match name.as_str() {
+            STARTER => name,
+            _ => public_name(&name).unwrap_or(PRIVATE_MODEL.to_owned()),
+        });
+        let license = match &options.license {
+            Some(name) => LICENSES.into_iter().find(|known| known.eq_ignore_ascii_case(name.trim())),
+            None if is_starter || provenance.parent.as_deref() == Some(STARTER) => Some(STARTER_LICENSE),
+            None => Some(NO_LICENSE),
+        };
+        Ok(Origin {
+            provenance,
+            license: license.ok_or_else(|| Error::UnknownLicense(LICENSES.join(", ")))?,
+            options,
+        })
+    }
+
+    fn has_private_data(&self) -> bool {
+        self.provenance.data.is_empty() || self.provenance.data.iter().any(|name| name == PRIVATE_DATA)
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let all = [
+            // `--player` can take one person out of public games too.
+            (self.provenance.data != [STARTER_DATA], PRIVACY_WARNING),
+            (
+                self.has_private_data() && self.options.data.is_none(),
+                "The card does not name local files. Describe the data with --data and --data-license, with no one's name.",
+            ),
+            (
+                self.license == NO_LICENSE,
+                "The weights have no licence, so others may not reuse them; --license gives one.",
+            ),
+        ];
+        all.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.to_owned()).collect()
+    }
+}
+
+/// A Lichess database, or a hub's repository without any file or revision within it.
+fn public_name(name: &str) -> Option<String> {
+    if let Some(which) = name.strip_prefix("lichess:") {
+        let is_month = which.len() == 7 && which.chars().all(|c| c.is_ascii_digit() || c == '-');
+        return (is_month || matches!(which, "puzzles" | "evals") || name == STARTER_DATA)
+            .then(|| name.to_owned());
+    }
+    let name = name.replacen("://", ":", 1).replacen(":datasets/", ":", 1);
+    let parts: Vec<_> = name.split('@').next()?.split('/').take(2).collect();
+    Some(Repository::parse(&parts.join("/"))?.ok()?.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_public_sources_keep_a_name() {
+        for name in ["ana.pgn", "lichess:ana", "https://school.example/ana.pgn", "hf:ana", "standard input"] {
+            assert_eq!(public_name(name), None, "{name}");
+        }
+        for (name, kept) in [
+            ("lichess:2013-01", "lichess:2013-01"),
+            ("kaggle:club/games/ana.csv", "kaggle:club/games"),
+            ("hf://datasets/club/games@ana/ana.pgn", "hf:club/games"),
+        ] {
+            assert_eq!(public_name(name).as_deref(), Some(kept));
+        }
+    }
+}
