@@ -55,10 +55,19 @@ impl Console {
     /// Prints a command's result in the form that was asked for.
     pub fn result(&self, json: &impl Serialize, text: impl Display) -> anyhow::Result<()> {
         let text = if self.json { serde_json::to_string(json)? } else { text.to_string() };
-        match writeln!(io::stdout(), "{}", text.trim_end()) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(()),
+        self.stream(&format!("{}\n", text.trim_end())).map(drop)
+    }
+
+    /// Prints a piece of a long result. It breaks when nothing reads any more.
+    pub fn stream(&self, text: &str) -> anyhow::Result<ControlFlow<()>> {
+        match io::stdout().write_all(text.as_bytes()) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(ControlFlow::Break(())),
+            written => Ok(ControlFlow::Continue(written?)),
         }
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.json
     }
 
     pub fn bar(&self, verb: &'static str) -> Bar<'_> {

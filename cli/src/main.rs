@@ -4,6 +4,7 @@ mod commands;
 mod console;
 mod data;
 mod models;
+mod running;
 
 use std::num::NonZeroU16;
 use std::process::ExitCode;

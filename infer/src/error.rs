@@ -18,10 +18,13 @@ pub enum Error {
     NoTorch(String),
     #[error("{}: the ending must be .onnx, .pt (TorchScript), .pth (state dict) or .safetensors", .0.display())]
     UnknownFormat(PathBuf),
-    #[error("only .onnx and .pt take the rating as a second input")]
-    NoRatingInput,
-    #[error("only .onnx can be int8")]
-    Int8NeedsOnnx,
+
+    #[error("{0}")]
+    Conflict(&'static str),
+    #[error(
+        "the network's outputs overflow in {0}; run it with --precision fp32 or, if this is fp32, train it again"
+    )]
+    Overflow(crate::Precision),
     #[error("the licence must be one of {0}")]
     UnknownLicense(String),
     #[error(

@@ -5,7 +5,7 @@
 //! use chessmarro_model::{Architecture, Model, Tower};
 //!
 //! let model = Model::random(Architecture::Tower(Tower::new(1, 8)), 0)?;
-//! let prediction = Runner::portable(&model).predict(&shakmaty::Chess::new())?;
+//! let prediction = Runner::open(&model, Default::default())?.predict(&shakmaty::Chess::new())?;
 //! assert_eq!(prediction.policy.len(), 20);
 //! # Ok::<(), chessmarro_infer::Error>(())
 //! ```
@@ -22,7 +22,7 @@ mod predict;
 pub mod probe;
 pub mod publish;
 
-pub use backend::{Evaluation, Runner};
+pub use backend::{BackendChoice, Evaluation, Kernel, Options, Rounding, Runner, Setup};
 pub use error::{Error, Result};
 pub use load::{Loaded, load};
 pub use precision::Precision;

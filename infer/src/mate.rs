@@ -12,7 +12,7 @@ use std::collections::HashMap;
 
 use shakmaty::uci::UciMove;
 use shakmaty::zobrist::Zobrist128;
-use shakmaty::{Chess, EnPassantMode, Move, Position};
+use shakmaty::{Bitboard, ByRole, Chess, EnPassantMode, Move, Position, attacks};
 
 /// Each further move takes some thirty times as long, so a longer search could run for hours.
 pub const LONGEST: u8 = 6;
@@ -51,6 +51,33 @@ fn after(position: &Chess, played: Move) -> Chess {
     position
 }
 
+/// Tells most quiet moves from checks without playing them. Only a check can mate.
+struct Checks {
+    /// Where each kind of man would check from.
+    direct: ByRole<Bitboard>,
+    /// The first men on the lines from the king, where one of the mover's could be looking along it.
+    screens: Bitboard,
+}
+
+impl Checks {
+    fn of(position: &Chess) -> Self {
+        let (board, defender) = (position.board(), !position.turn());
+        let king = board.king_of(defender).expect("a legal position has kings");
+        let snipers = attacks::rook_attacks(king, Bitboard::EMPTY) & board.rooks_and_queens()
+            | attacks::bishop_attacks(king, Bitboard::EMPTY) & board.bishops_and_queens();
+        let lines = (snipers & position.us())
+            .into_iter()
+            .fold(Bitboard::EMPTY, |lines, sniper| lines | attacks::between(king, sniper));
+        let direct = ByRole::new_with(|role| attacks::attacks(king, role.of(defender), board.occupied()));
+        Checks { screens: lines & direct.queen, direct }
+    }
+
+    fn could_be(&self, own: Move) -> bool {
+        let Move::Normal { role, from, to, promotion: None, .. } = own else { return true };
+        self.direct.get(role).contains(to) || self.screens.contains(from)
+    }
+}
+
 #[derive(Default)]
 struct Solver {
     /// By moves left, the attack and the defence that last worked. They mostly work again.
@@ -84,6 +111,10 @@ impl Solver {
             return known;
         }
         let (mut legal, depth) = (position.legal_moves(), usize::from(moves));
+        if moves == 1 {
+            let checks = Checks::of(position);
+            legal.retain(|own| checks.could_be(*own));
+        }
         if let Some(place) = legal.iter().position(|&own| Some(own) == self.attacks[depth]) {
             legal.swap(0, place);
         }

@@ -15,6 +15,8 @@ pub enum Precision {
     Fp32,
     /// 16-bit floats.
     Fp16,
+    /// 16-bit floats with the range of 32, and coarser steps.
+    Bf16,
     /// Bytes in the large layers, scaled to fit some real positions.
     Int8,
 }
@@ -30,8 +32,10 @@ impl FromStr for Precision {
     type Err = &'static str;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let all = [Precision::Fp32, Precision::Fp16, Precision::Int8];
-        all.into_iter().find(|own| own.to_string().eq_ignore_ascii_case(name)).ok_or("use fp32, fp16 or int8")
+        let all = [Precision::Fp32, Precision::Fp16, Precision::Bf16, Precision::Int8];
+        all.into_iter()
+            .find(|own| own.to_string().eq_ignore_ascii_case(name))
+            .ok_or("use fp32, fp16, bf16 or int8")
     }
 }
 

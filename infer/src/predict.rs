@@ -1,11 +1,17 @@
-//! A network's opinion of one position, in moves.
+//! A network's opinion of positions, in moves.
 
 use chessmarro_data::encoding::{Planes, policy_index};
+use chessmarro_data::{Dataset, Row, parse_fen};
+use rayon::prelude::*;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position, Role};
 
 use crate::backend::{Evaluation, Runner};
-use crate::error::Result;
+use crate::error::{Error, Result};
+
+const BATCH_SIZE: usize = 1_024;
+/// Leaving out less likely moves keeps the rows short.
+const LEAST_SHARE: f32 = 0.001;
 
 /// A network's opinion of a position.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,5 +41,39 @@ impl Runner {
     /// Asks the network about a position.
     pub fn predict(&self, position: &Chess) -> Result<Prediction> {
         Ok(Prediction::of(position, &self.evaluate(&[Planes::of(position)])?[0]))
+    }
+
+    /// A dataset's positions in order, a batch at a time, each with the network's move and value and
+    /// its policy of moves that reach one in a thousand. `tells_ratings` passes on the players' own.
+    pub fn predict_rows(
+        &self,
+        dataset: &Dataset,
+        tells_ratings: bool,
+    ) -> impl Iterator<Item = Result<Vec<Row>>> {
+        let batches = dataset.rows().flat_map(|rows| match rows {
+            Ok(rows) => rows.chunks(BATCH_SIZE).map(|batch| Ok(batch.to_vec())).collect(),
+            Err(error) => vec![Err(error)],
+        });
+        batches.map(move |rows| self.predict_batch(rows?, tells_ratings))
+    }
+
+    fn predict_batch(&self, mut rows: Vec<Row>, tells_ratings: bool) -> Result<Vec<Row>> {
+        let parse =
+            |row: &Row| parse_fen(row.fen.as_str()).map_err(|_| Error::EditedRow(row.fen.to_string()));
+        let positions = rows.par_iter().map(parse).collect::<Result<Vec<_>>>()?;
+        let ratings: Vec<_> = rows.iter().map(|row| row.player_rating().filter(|_| tells_ratings)).collect();
+        let evaluations =
+            self.evaluate_rated(&positions.par_iter().map(Planes::of).collect::<Vec<_>>(), &ratings)?;
+        rows.par_iter_mut().zip(positions).zip(evaluations).for_each(|((row, position), evaluation)| {
+            let Prediction { mut policy, value } = Prediction::of(&position, &evaluation);
+            policy.truncate(policy.partition_point(|&(_, share)| share >= LEAST_SHARE));
+            let total: f32 = policy.iter().map(|(_, share)| share).sum();
+            (row.played, row.value, row.plies_to_mate) =
+                (policy.first().map(|&(uci, _)| uci), Some(value), None);
+            let details = row.details_mut();
+            (details.best, details.avoid, details.move_values, details.author) = Default::default();
+            details.policy = policy.into_iter().map(|(uci, share)| (uci, share / total)).collect();
+        });
+        Ok(rows)
     }
 }

@@ -8,8 +8,8 @@ use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use shakmaty::{Chess, Position};
 
-use crate::backend::portable::Portable;
-use crate::backend::{Evaluation, Outputs, Runner};
+use crate::backend::reference::Reference;
+use crate::backend::{BackendChoice, Evaluation, Options, Outputs, Runner};
 use crate::error::{Error, Result};
 
 pub(crate) const PROBES: usize = 64;
@@ -17,7 +17,7 @@ pub(crate) const PROBES: usize = 64;
 const PLIES_APART: usize = 5;
 
 /// Positions from all through some random games, the same on every call.
-pub(crate) fn positions(count: usize) -> Vec<Planes> {
+pub fn positions(count: usize) -> Vec<Planes> {
     let (mut rng, mut position) = (rand_pcg::Pcg64Mcg::seed_from_u64(0), Chess::new());
     let games = std::iter::repeat_with(|| {
         let planes = Planes::of(&position);
@@ -104,14 +104,14 @@ impl Difference {
     }
 }
 
-/// Compares `run` with the model as it was trained, run by the portable back end with nothing folded.
+/// Compares `run` with the model as it was trained, run by the reference back end with nothing folded.
 pub(crate) fn compare(
     model: &Model,
     positions: &[Planes],
     run: impl FnOnce(&Array) -> Result<Outputs>,
 ) -> Result<Difference> {
     let planes = cells(positions);
-    let (expected, found) = (Portable(model.bound_graph()).run_planes(&planes)?, run(&planes)?);
+    let (expected, found) = (Reference(model.bound_graph()).run_planes(&planes)?, run(&planes)?);
     if expected.iter().zip(&found).any(|(expected, found)| expected.shape() != found.shape()) {
         return Err(Error::BadExport("an output has another shape".to_owned()));
     }
@@ -133,10 +133,14 @@ pub(crate) fn compare(
 /// The largest difference between a runner's outputs and the plain CPU computation of them.
 pub fn max_error(model: &Model, runner: &Runner) -> Result<f32> {
     let probes = positions(PROBES);
-    let whole = compare(model, &probes, |planes| runner.backend.run_planes(planes))?.largest;
-    Ok(Difference::between(&Runner::portable(model).evaluate(&probes)?, &runner.evaluate(&probes)?)
-        .largest
-        .max(whole))
+    let whole =
+        runner.backend.run_planes(&cells(&probes)).map(|outputs| compare(model, &probes, |_| outputs));
+    let legal = Difference::between(&reference(model)?.evaluate(&probes)?, &runner.evaluate(&probes)?);
+    Ok(whole.transpose()?.map_or(legal.largest, |whole| whole.largest.max(legal.largest)))
+}
+
+fn reference(model: &Model) -> Result<Runner> {
+    Runner::with(model, &Options { backend: Some(BackendChoice::Reference), ..Options::default() })
 }
 
 #[cfg(test)]
@@ -158,9 +162,11 @@ mod tests {
     }
 
     #[test]
-    fn back_ends_agree_on_odd_architectures() {
+    #[cfg(feature = "torch")]
+    fn libtorch_agrees_on_odd_architectures() {
+        let (device, backend) = (chessmarro_model::DeviceChoice::Cpu, Some(BackendChoice::Libtorch));
         for model in (0..9).map(model) {
-            let runner = Runner::open(&model, chessmarro_model::DeviceChoice::Cpu).unwrap();
+            let runner = Runner::with(&model, &Options { device, backend, ..Options::default() }).unwrap();
             assert!(max_error(&model, &runner).unwrap() < 1e-4);
         }
     }
@@ -171,10 +177,10 @@ mod tests {
         let original = Architecture::Original(Original::new(Design::Final { blocks: 0 }));
         let original = Model::random(original, 0).unwrap();
         for model in [model(1), model(2), original.clone().with_mirror(false).unwrap(), original] {
-            let (runner, probes) = (Runner::portable(&model), positions(8));
+            let (runner, probes) = (reference(&model).unwrap(), positions(8));
             for (planes, packed) in probes.iter().zip(runner.evaluate(&probes).unwrap()) {
                 let cells = Array::new([1, PLANES, 8, 8], planes.cells().map(f32::from).collect());
-                let [policy, value] = runner.backend.run_planes(&cells).unwrap();
+                let [policy, value] = runner.backend.run_planes(&cells).unwrap().unwrap();
                 let logits: Vec<_> =
                     planes.legal_indices().map(|index| policy.values()[usize::from(index)]).collect();
                 assert_eq!((logits, value.values()[0]), (packed.logits, packed.value));
@@ -184,7 +190,7 @@ mod tests {
 
     #[test]
     fn another_network_is_told_apart() {
-        assert!(max_error(&model(1), &Runner::portable(&model(2))).unwrap() > 1e-2);
+        assert!(max_error(&model(1), &reference(&model(2)).unwrap()).unwrap() > 1e-2);
     }
 
     #[test]
@@ -198,7 +204,7 @@ mod tests {
             [probes.len(), PLANES, 8, 8],
             probes.iter().flat_map(Planes::cells).map(f32::from).collect(),
         );
-        let [features, _] = Portable(graph).run_planes(&planes).unwrap();
+        let [features, _] = Reference(graph).run_planes(&planes).unwrap();
         let inputs = Inputs::of(sight, probes.iter().map(|planes| &planes.0));
         let mut seen = [false; FEATURES];
         for (cell, &by_tensors) in features.values().iter().enumerate() {

@@ -1,30 +1,40 @@
 //! `chessmarro bench`
 
 use std::ffi::OsString;
+use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use chessmarro_data::page::count;
-use chessmarro_infer::bench;
-use chessmarro_model::{Architecture, Model, Tower};
+use chessmarro_infer::bench::Yardstick;
+use chessmarro_infer::eval::Table;
+use chessmarro_infer::{BackendChoice, Options, Precision, Runner, Setup};
+use chessmarro_model::DeviceChoice;
 use clap::Args;
 use serde_json::json;
 
 use super::train::Settings;
-use super::{OnDevice, training};
-use crate::console::Console;
+use super::training;
+use crate::console::{Console, percent};
 use crate::data::Reading;
-use crate::models::Loading;
-
-const BATCH_SIZES: [usize; 3] = [1, 16, 256];
+use crate::models::{Loading, MODEL_HELP};
+use crate::running::{Running, tell_rounding, with_setup};
 
 #[derive(Args)]
 pub struct Bench {
-    /// A model file, a run folder, a .pth or starter [default: an untrained network of 4 blocks × 48 channels]
-    #[arg(conflicts_with_all = ["train", "config", "set"])]
-    model: Option<PathBuf>,
+    #[arg(help = MODEL_HELP, default_value = "starter", conflicts_with_all = ["train", "config", "set"])]
+    model: PathBuf,
+    /// The batch sizes to time
+    #[arg(
+        long,
+        value_name = "N",
+        value_delimiter = ',',
+        default_value = "1,16,256",
+        conflicts_with = "train"
+    )]
+    batch: Vec<NonZeroU16>,
     /// Time the training step on this data, instead of inference
-    #[arg(long, value_name = "DATA")]
+    #[arg(long, value_name = "DATA", conflicts_with_all = ["backend", "precision", "kernel", "calibrate"])]
     train: Option<OsString>,
     #[command(flatten)]
     settings: Settings,
@@ -32,7 +42,7 @@ pub struct Bench {
     #[arg(long, default_value = "1s", value_parser = humantime::parse_duration)]
     time: Duration,
     #[command(flatten)]
-    on: OnDevice,
+    running: Running,
     #[command(flatten)]
     loading: Loading,
 }
@@ -41,28 +51,64 @@ impl Bench {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
         if let Some(data) = self.train {
             let data = Reading::default().open(&[data], console)?;
-            let (json, text) = training::step_speed(&data.dataset, &self.settings, self.on, self.time)?;
+            let (json, text) =
+                training::step_speed(&data.dataset, &self.settings, self.running.on, self.time)?;
             return console.result(&json!({ "training": json }), text);
         }
         anyhow::ensure!(
             self.settings.config.is_none() && self.settings.set.is_empty(),
             "--config and --set go with --train DATA"
         );
-        let untrained = || Ok(Model::random(Architecture::Tower(Tower::new(4, 48)), 0)?);
-        let runner = self.on.load(
-            &self.model.as_deref().map_or_else(untrained, |path| self.loading.load(path, console))?,
-            console,
-        )?;
-        let speeds = BATCH_SIZES
-            .into_iter()
-            .map(|batch| bench::inference(&runner, batch, self.time))
-            .collect::<Result<Vec<_>, _>>()?;
-        let lines = speeds.iter().map(|speed| {
-            format!("batch {:3}: {} positions/s\n", speed.batch, count(speed.positions_per_second as u64))
+        let (model, loader) = (self.loading.load(&self.model, console)?, self.running.loader(console)?);
+        let (first, yardstick) = (loader.load(&model, console)?, Yardstick::measure(&model, self.time / 4));
+        let (setup, others) = (first.setup().clone(), others(&loader.options, first.setup()));
+        let others = others.iter().map(|options| {
+            Runner::with(&model, options).inspect(|runner| tell_rounding(runner.setup(), console))
         });
-        console.result(
-            &json!({ "inference": speeds, "device": runner.device().to_string() }),
-            lines.collect::<String>(),
-        )
+
+        let header = ["back end", "batch", "latency", "positions/s", "of the peak"].map(str::to_owned);
+        let (mut backends, mut table) = (Vec::new(), Table(vec![header.into()]));
+        for runner in [Ok(first)].into_iter().chain(others) {
+            let (runner, mut speeds) = (runner?, Vec::new());
+            for batch in &self.batch {
+                anyhow::ensure!(console.flow().is_continue(), chessmarro_data::Error::Cancelled);
+                let speed = speeds.push_mut(yardstick.inference(&runner, batch.get().into(), self.time)?);
+                let (latency, rate) =
+                    (format!("{:.3} ms", speed.latency_ms), count(speed.positions_per_second as u64));
+                table.0.push(vec![
+                    runner.setup().to_string(),
+                    batch.to_string(),
+                    latency,
+                    rate,
+                    percent(speed.share_of_peak),
+                ]);
+            }
+            backends.push(with_setup(json!({ "inference": speeds }), runner.setup()));
+        }
+        let text = format!(
+            "{table}A position is {:.1} million multiply-adds as written, and this CPU peaks at {:.0} billion a second.",
+            yardstick.multiply_adds as f64 / 1e6,
+            yardstick.peak_multiply_adds_per_second / 1e9
+        );
+        let json =
+            json!({ "inference": backends[0]["inference"], "backends": backends, "yardstick": yardstick });
+        console.result(&with_setup(json, &setup), text)
     }
+}
+
+/// The other back ends for the same device, unless the user chose one.
+fn others(chosen: &Options, first: &Setup) -> Vec<Options> {
+    let on_cpu = [(BackendChoice::Native, Precision::Int8), (BackendChoice::Libtorch, Precision::Fp32)];
+    let kinds = match first.device {
+        _ if chosen.backend.is_some() || chosen.precision.is_some() || chosen.kernel.is_some() => &[][..],
+        DeviceChoice::Cpu => &on_cpu[..1 + usize::from(cfg!(feature = "torch"))],
+        _ if first.precision == Precision::Fp32 => &[],
+        _ => &on_cpu[1..],
+    };
+    let options = kinds.iter().map(|&(backend, precision)| {
+        let mut options = Options::default();
+        (options.device, options.backend, options.precision) = (first.device, Some(backend), Some(precision));
+        options
+    });
+    options.collect()
 }

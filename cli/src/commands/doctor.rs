@@ -2,19 +2,20 @@
 
 use std::path::PathBuf;
 
-use chessmarro_infer::probe;
+use chessmarro_infer::{Kernel, Precision, probe};
 use clap::Args;
 
-use super::{OnDevice, training};
+use super::training;
 use crate::console::Console;
 use crate::models::Loading;
+use crate::running::{Running, with_setup};
 
 #[derive(Args)]
 pub struct Doctor {
     /// Also run this model on the device, and compare its outputs with a plain CPU computation
     model: Option<PathBuf>,
     #[command(flatten)]
-    on: OnDevice,
+    running: Running,
     #[command(flatten)]
     loading: Loading,
 }
@@ -26,12 +27,18 @@ impl Doctor {
         text += &format!("CPU: {} with {threads} threads; {}\n", std::env::consts::ARCH, features.join(" "));
         (json["version"], json["threads"], json["cpu_features"]) =
             (env!("CARGO_PKG_VERSION").into(), threads.into(), features.into());
+        let kernels: Vec<_> = Kernel::available().iter().map(Kernel::to_string).collect();
+        text += &format!("native kernels: {}\n", kernels.join(", "));
+        json["kernels"] = kernels.into();
         if let Some(path) = &self.model {
             let model = self.loading.load(path, console)?;
-            let runner = self.on.load(&model, console)?;
-            let (device, error) = (runner.device().to_string(), probe::max_error(&model, &runner)?);
+            let mut loader = self.running.loader(console)?;
+            loader.options.precision.get_or_insert(Precision::Fp32);
+            let runner = loader.load(&model, console)?;
+            let (device, error) = (runner.setup(), probe::max_error(&model, &runner)?);
             text += &format!("{} on {device}: within {error:.1e} of the plain computation\n", path.display());
-            (json["device"], json["max_error"]) = (device.into(), error.into());
+            json["max_error"] = error.into();
+            json = with_setup(json, runner.setup());
         }
         console.result(&json, text)
     }

@@ -7,20 +7,21 @@ use serde_json::{Map, json};
 use shakmaty::Position;
 use shakmaty::uci::UciMove;
 
-use super::Fen;
+use super::parse_position;
 use crate::console::Console;
 
 const PLANES_ACROSS: usize = 4;
 
 #[derive(Args)]
 pub struct Encode {
-    #[command(flatten)]
-    fen: Fen,
+    /// The position, in one argument or in several, or startpos
+    #[arg(value_name = "FEN", required = true)]
+    fields: Vec<String>,
 }
 
 impl Encode {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
-        let position = self.fen.position()?;
+        let position = parse_position(&self.fields.join(" "))?;
         let planes: Vec<String> =
             Planes::of(&position).0.iter().map(|plane| format!("{:064b}", plane.reverse_bits())).collect();
         let legal = position.legal_moves().into_iter().map(UciMove::from_standard);

@@ -14,9 +14,7 @@ mod train;
 #[cfg_attr(not(feature = "torch"), path = "no_training.rs")]
 mod training;
 
-use chessmarro_infer::Runner;
-use chessmarro_model::{DeviceChoice, Model};
-use clap::{Args, Subcommand};
+use clap::Subcommand;
 
 use crate::console::Console;
 
@@ -36,7 +34,7 @@ pub enum Command {
     Finetune(train::Finetune),
     /// Score and compare networks on a suite of positions
     Eval(eval::Eval),
-    /// Show a network's move, value and policy for a position
+    /// Show a network's move, value and policy for a position, or for a file of them
     Predict(predict::Predict),
     /// Write a network as ONNX, TorchScript or a PyTorch state dict
     Export(export::Export),
@@ -71,44 +69,6 @@ impl Command {
     }
 }
 
-/// The `--device` flag.
-#[derive(Args, Clone, Copy)]
-struct OnDevice {
-    /// Where to run the network: auto, cpu, cuda, cuda:N or mps
-    #[arg(long, default_value = "auto")]
-    device: DeviceChoice,
-}
-
-impl OnDevice {
-    fn open(self, model: &Model) -> anyhow::Result<Runner> {
-        Ok(Runner::open(model, self.device)?)
-    }
-
-    fn load(self, model: &Model, console: &Console) -> anyhow::Result<Runner> {
-        let runner = self.open(model)?;
-        announce(runner.device(), runner.passed_over(), console);
-        Ok(runner)
-    }
-}
-
-fn announce(device: DeviceChoice, passed_over: Option<&str>, console: &Console) {
-    if let Some(cause) = passed_over {
-        console.say(format_args!("warning: there is a GPU, but {cause}"));
-    }
-    console.say(format_args!("device: {device}"));
-}
-
-/// A FEN, in one argument or in several.
-#[derive(Args)]
-struct Fen {
-    /// The position, or startpos
-    #[arg(value_name = "FEN", required = true)]
-    fields: Vec<String>,
-}
-
-impl Fen {
-    fn position(&self) -> anyhow::Result<shakmaty::Chess> {
-        let text = self.fields.join(" ");
-        Ok(if text == "startpos" { shakmaty::Chess::new() } else { chessmarro_data::parse_fen(&text)? })
-    }
+fn parse_position(text: &str) -> anyhow::Result<shakmaty::Chess> {
+    Ok(if text == "startpos" { shakmaty::Chess::new() } else { chessmarro_data::parse_fen(text)? })
 }

@@ -7,9 +7,9 @@ use chessmarro_data::Dataset;
 use chessmarro_infer::Error::NoTorch;
 use serde_json::{Value, json};
 
-use super::OnDevice;
 use super::train::{Finetune, Settings, Train};
 use crate::console::Console;
+use crate::running::OnDevice;
 
 pub fn train(_: &Train, _: &Console) -> Result<()> {
     Err(NoTorch("training".to_owned()).into())

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::OnDevice;
 use crate::data::{Force, Reading};
 use crate::models::Loading;
+use crate::running::OnDevice;
 
 #[derive(Args)]
 pub struct Finetune {

@@ -1,38 +1,70 @@
-//! The libtorch back end, in 32 bits on any device.
+//! The libtorch back end, on any device.
 
+use chessmarro_data::encoding::{POLICY_SIZE, Planes};
 use chessmarro_model::features::Inputs;
 use chessmarro_model::torch::{self, Device, Mode, Network, array_of, bridge, tensor_of};
 use chessmarro_model::{Array, DeviceChoice, Model};
-use tch::Tensor;
+use tch::{Kind, Tensor};
 
-use super::{Backend, Outputs, Runner};
+use super::{Backend, Evaluation, Outputs, Ratings};
 use crate::error::Result;
+use crate::precision::Precision;
 
-pub(super) fn open(model: &Model, choice: DeviceChoice) -> Result<Runner> {
+pub(super) fn device(choice: DeviceChoice) -> Result<Device> {
+    Ok(Device::open(choice)?)
+}
+
+/// With no gradients to hold, fp16's finer steps count for more than bf16's range.
+pub(super) fn usual_precision(device: &Device) -> Precision {
+    if device.handle.is_cuda() && device.precision != torch::Precision::Fp32 {
+        Precision::Fp16
+    } else {
+        Precision::Fp32
+    }
+}
+
+pub(super) fn open(model: &Model, device: &Device, precision: Precision) -> Result<Box<dyn Backend>> {
     bridge::tune_process();
     bridge::allow_tf32(false)?;
-    let device = Device::open(choice)?;
-    let network = Network::frozen(model.folded_graph(), device.handle)?;
-    Ok(Runner {
-        device: device.choice,
-        passed_over: device.passed_over,
-        ..Runner::on(network, model.graph())
-    })
+    let kind = match precision {
+        Precision::Fp16 => Kind::Half,
+        Precision::Bf16 => Kind::BFloat16,
+        _ => Kind::Float,
+    };
+    Ok(Box::new(Network::frozen(model.folded_graph(), device.handle)?.in_kind(kind)?))
 }
 
 impl Backend for Network {
-    fn run_packed(&self, inputs: &Inputs, ratings: Option<&Array>) -> Result<Outputs> {
-        let bytes = Tensor::f_from_slice(inputs.bytes())?.f_to(self.device())?;
-        let ratings =
-            ratings.map(tensor_of).transpose()?.map(|ratings| ratings.f_to(self.device())).transpose()?;
-        fetch(&self.forward_packed(&bytes, ratings.as_ref(), Mode::Infer)?)
+    /// Only the legal moves' logits come back from the device, with the values, in one copy.
+    fn evaluate(&self, positions: &[Planes], ratings: Ratings, out: &mut [Evaluation]) -> Result<()> {
+        let (graph, device) = (self.graph(), self.device());
+        let inputs = Inputs::of(graph.sight, positions.iter().map(|planes| &planes.0));
+        let places = (0..inputs.len()).flat_map(|i| {
+            inputs.legal_logits(i).iter().map(move |&place| (i * POLICY_SIZE + usize::from(place)) as i64)
+        });
+        let places = Tensor::f_from_slice(&places.collect::<Vec<_>>())?.f_to(device)?;
+        let ratings = ratings.array(positions.len(), graph.rating()).as_ref().map(tensor_of).transpose()?;
+        let ratings = ratings.map(|ratings| ratings.f_to(device)).transpose()?;
+        let outputs = self.forward_packed(
+            &Tensor::f_from_slice(inputs.bytes())?.f_to(device)?,
+            ratings.as_ref(),
+            Mode::Infer,
+        )?;
+        let numbers =
+            array_of(&Tensor::f_cat(&[outputs.value.f_reshape([-1])?, outputs.policy.f_take(&places)?], 0)?)?;
+        let (values, logits) = numbers.values().split_at(positions.len());
+        let mut logits = logits.iter().copied();
+        for (i, (evaluation, &value)) in out.iter_mut().zip(values).enumerate() {
+            evaluation.set(logits.by_ref().take(inputs.legal_logits(i).len()), value);
+        }
+        Ok(())
     }
 
-    fn run_planes(&self, planes: &Array) -> Result<Outputs> {
-        fetch(&self.forward_planes(&tensor_of(planes)?.f_to(self.device())?)?)
+    fn run_planes(&self, planes: &Array) -> Option<Result<Outputs>> {
+        let run = || {
+            let outputs = self.forward_planes(&tensor_of(planes)?.f_to(self.device())?)?;
+            Ok([array_of(&outputs.policy)?, array_of(&outputs.value)?])
+        };
+        Some(run())
     }
-}
-
-fn fetch(outputs: &torch::Outputs) -> Result<Outputs> {
-    Ok([array_of(&outputs.policy)?, array_of(&outputs.value)?])
 }

@@ -2,12 +2,14 @@
 
 #[cfg_attr(not(feature = "torch"), path = "no_libtorch.rs")]
 mod libtorch;
-pub(crate) mod portable;
+pub(crate) mod native;
+pub(crate) mod reference;
+mod runner;
 
-use chessmarro_data::encoding::{POLICY_SIZE, Planes};
-use chessmarro_model::features::{Inputs, Sight};
-use chessmarro_model::graph::Graph;
-use chessmarro_model::{Array, DeviceChoice, Model};
+use chessmarro_data::encoding::Planes;
+use chessmarro_model::Array;
+pub use native::Kernel;
+pub use runner::{BackendChoice, Options, Rounding, Runner, Setup};
 
 use crate::error::Result;
 
@@ -15,14 +17,37 @@ use crate::error::Result;
 pub(crate) type Outputs = [Array; 2];
 
 pub(crate) trait Backend {
-    /// Runs the learned part, with a rating for each position if it takes one.
-    fn run_packed(&self, inputs: &Inputs, ratings: Option<&Array>) -> Result<Outputs>;
-    /// Runs the whole network on float planes, as an export does.
-    fn run_planes(&self, planes: &Array) -> Result<Outputs>;
+    /// Fills in an evaluation for each position. There is at least one.
+    fn evaluate(&self, positions: &[Planes], ratings: Ratings, out: &mut [Evaluation]) -> Result<()>;
+
+    /// Runs the whole network on float planes, as an export does, if this back end can.
+    fn run_planes(&self, _planes: &Array) -> Option<Result<Outputs>> {
+        None
+    }
+}
+
+/// The movers' ratings, as far as they are given.
+#[derive(Clone, Copy)]
+pub(crate) struct Ratings<'a>(&'a [Option<u16>]);
+
+impl Ratings<'_> {
+    fn of(self, position: usize, assumed: u16) -> f32 {
+        self.0.get(position).copied().flatten().unwrap_or(assumed).into()
+    }
+
+    fn from(self, first: usize) -> Self {
+        Ratings(self.0.get(first..).unwrap_or_default())
+    }
+
+    /// `[positions, 1]`, for a network that takes them.
+    fn array(self, positions: usize, assumed: Option<u16>) -> Option<Array> {
+        assumed
+            .map(|assumed| Array::new([positions, 1], (0..positions).map(|i| self.of(i, assumed)).collect()))
+    }
 }
 
 /// What a network says of one position.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Evaluation {
     /// The logits of the legal moves, in the order of [`Planes::legal_indices`].
@@ -40,72 +65,15 @@ impl Evaluation {
     /// The legal moves' probabilities.
     pub fn probabilities(&self) -> Vec<f32> {
         let highest = self.logits.iter().copied().fold(f32::MIN, f32::max);
-        let total: f32 = self.logits.iter().map(|logit| (logit - highest).exp()).sum();
-        self.logits.iter().map(|logit| (logit - highest).exp() / total).collect()
-    }
-}
-
-/// A model, loaded on a device.
-pub struct Runner {
-    pub(crate) backend: Box<dyn Backend>,
-    sight: Sight,
-    /// The rating that a rating-aware network assumes.
-    rating: Option<u16>,
-    device: DeviceChoice,
-    passed_over: Option<String>,
-}
-
-impl Runner {
-    /// Loads a model with libtorch or, in a build without it, with the portable back end.
-    ///
-    /// # Errors
-    /// When a GPU is asked for and cannot be used.
-    pub fn open(model: &Model, device: DeviceChoice) -> Result<Self> {
-        libtorch::open(model, device)
+        let mut shares: Vec<_> = self.logits.iter().map(|logit| (logit - highest).exp()).collect();
+        let total: f32 = shares.iter().sum();
+        shares.iter_mut().for_each(|share| *share /= total);
+        shares
     }
 
-    /// Loads a model with the portable back end: plain Rust, on the CPU.
-    pub fn portable(model: &Model) -> Self {
-        Runner::on(portable::Portable(model.folded_graph()), model.graph())
-    }
-
-    fn on(backend: impl Backend + 'static, graph: &Graph) -> Self {
-        let (sight, rating) = (graph.sight, graph.rating());
-        Runner { backend: Box::new(backend), sight, rating, device: DeviceChoice::Cpu, passed_over: None }
-    }
-
-    /// The device in use; never `Auto`.
-    pub fn device(&self) -> DeviceChoice {
-        self.device
-    }
-
-    /// Why `Auto` passed over a GPU that is there.
-    pub fn passed_over(&self) -> Option<&str> {
-        self.passed_over.as_deref()
-    }
-
-    /// Evaluates positions as one batch.
-    pub fn evaluate(&self, positions: &[Planes]) -> Result<Vec<Evaluation>> {
-        self.evaluate_rated(positions, &[])
-    }
-
-    /// Likewise, telling a rating-aware network each mover's rating, as far as they are given.
-    pub fn evaluate_rated(&self, positions: &[Planes], ratings: &[Option<u16>]) -> Result<Vec<Evaluation>> {
-        if positions.is_empty() {
-            return Ok(Vec::new());
-        }
-        let inputs = Inputs::of(self.sight, positions.iter().map(|planes| &planes.0));
-        let ratings = self.rating.map(|assumed| {
-            let ratings = (0..positions.len()).map(|i| ratings.get(i).copied().flatten().unwrap_or(assumed));
-            Array::new([positions.len(), 1], ratings.map(f32::from).collect())
-        });
-        let [logits, values] = self.backend.run_packed(&inputs, ratings.as_ref())?;
-        let evaluations = logits.values().chunks(POLICY_SIZE).zip(values.values()).enumerate().map(
-            |(i, (logits, &value))| Evaluation {
-                logits: inputs.legal_logits(i).iter().map(|&place| logits[usize::from(place)]).collect(),
-                value,
-            },
-        );
-        Ok(evaluations.collect())
+    fn set(&mut self, logits: impl Iterator<Item = f32>, value: f32) {
+        self.logits.clear();
+        self.logits.extend(logits);
+        self.value = value;
     }
 }

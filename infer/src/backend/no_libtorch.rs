@@ -2,12 +2,26 @@
 
 use chessmarro_model::{DeviceChoice, Model};
 
-use super::Runner;
+use super::Backend;
 use crate::error::{Error, Result};
+use crate::precision::Precision;
 
-pub(super) fn open(model: &Model, choice: DeviceChoice) -> Result<Runner> {
+pub(super) struct Device {
+    pub choice: DeviceChoice,
+    pub passed_over: Option<String>,
+}
+
+pub(super) fn device(choice: DeviceChoice) -> Result<Device> {
     match choice {
-        DeviceChoice::Auto | DeviceChoice::Cpu => Ok(Runner::portable(model)),
+        DeviceChoice::Auto | DeviceChoice::Cpu => Ok(Device { choice: DeviceChoice::Cpu, passed_over: None }),
         gpu => Err(Error::NoTorch(format!("--device {gpu}"))),
     }
+}
+
+pub(super) fn usual_precision(_: &Device) -> Precision {
+    Precision::Fp32
+}
+
+pub(super) fn open(_: &Model, _: &Device, precision: Precision) -> Result<Box<dyn Backend>> {
+    Err(Error::NoTorch(format!("that back end, in {precision},")))
 }

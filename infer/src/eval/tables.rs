@@ -16,7 +16,10 @@ type Column = (&'static str, fn(&Scores) -> String);
 
 const NOTHING: &str = "-";
 const COLUMNS: [Column; 10] = [
-    ("positions", |scores| count(scores.positions)),
+    ("positions", |scores| match scores.move_positions {
+        all if all == scores.positions => count(all),
+        some => format!("{} ({} with a move)", count(scores.positions), count(some)),
+    }),
     ("top-1", |scores| rate(scores.top1, scores.top1_interval)),
     ("top-3", |scores| rate(scores.top3, scores.top3_interval)),
     ("from ply 10", |scores| percent(scores.top1_from_ply_10)),

@@ -13,7 +13,7 @@ use chessmarro_model::{Architecture, Array, Model, Storage};
 use serde::Serialize;
 
 use crate::backend::Outputs;
-use crate::backend::portable::Portable;
+use crate::backend::reference::Reference;
 use crate::error::{Error, Result};
 use crate::precision::Precision;
 use crate::probe::{self, Samples};
@@ -115,12 +115,13 @@ pub fn encode(model: &Model, format: Format, options: &Options) -> Result<(Vec<u
             return Err(chessmarro_model::Error::NotRatingAware.into());
         }
         Rating::Input if !matches!(format, Format::Onnx | Format::TorchScript) => {
-            return Err(Error::NoRatingInput);
+            return Err(Error::Conflict("only .onnx and .pt take the rating as a second input"));
         }
         Rating::Input => {}
     }
     let samples = match precision {
-        Precision::Int8 if format != Format::Onnx => return Err(Error::Int8NeedsOnnx),
+        Precision::Int8 if format != Format::Onnx => return Err(Error::Conflict("only .onnx can be int8")),
+        Precision::Bf16 => return Err(Error::Conflict("an export is fp32, fp16 or int8")),
         Precision::Fp32 => Samples { calibration: Vec::new(), check: probe::positions(probe::PROBES) },
         _ => Samples::of(options.calibration.as_ref(), model)?,
     };
@@ -174,7 +175,7 @@ fn run(bytes: &[u8], format: Format, model: &Model, graph: &Graph, planes: &Arra
         (Format::StateDict, _) => reopened(bytes)?.bound_graph(),
         _ => Model::from_bytes(bytes).map_err(unreadable)?.bound_graph(),
     };
-    Portable(again).run_planes(planes)
+    Reference(again).run_planes(planes)
 }
 
 /// The reader of state dicts takes only files.

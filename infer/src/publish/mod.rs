@@ -9,7 +9,7 @@ use std::path::Path;
 use chessmarro_data::Progress;
 use chessmarro_data::atomic::{AtomicFile, IfExists};
 use chessmarro_data::hub::File;
-use chessmarro_model::{FORMAT_VERSION, MODEL_FILE, Model};
+use chessmarro_model::{DeviceChoice, FORMAT_VERSION, MODEL_FILE, Model};
 use origin::Origin;
 use serde_json::json;
 
@@ -82,7 +82,7 @@ impl Bundle {
         files.push(File::new("config.json", format!("{config:#}\n")));
         files.extend(settings(source).map(|settings| File::new(SETTINGS_FILE, settings)));
 
-        let contestant = [Contestant::network("", Runner::open(&model, Default::default())?)];
+        let contestant = [Contestant::network("", Runner::open(&model, DeviceChoice::Cpu)?)];
         let mut score = |suite| {
             Suite::new()
                 .with_built_in(suite, &Default::default())?

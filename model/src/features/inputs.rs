@@ -4,6 +4,10 @@ use super::bits::{bits, features};
 use super::geometry::{FIRST_MOVE_PLANE, TURN_PLANE, mirrored_cell, mirrored_index};
 use super::{FEATURES, Sight};
 
+const USUAL_MOVES: usize = 40;
+/// No position that a game can reach has more.
+const MOST_MOVES: usize = 218;
+
 /// A batch of positions, ready for the inner part of a network.
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
@@ -15,18 +19,35 @@ pub struct Inputs {
 impl Inputs {
     /// Takes each position as its 77 planes, with bit `row × 8 + column` for a square.
     pub fn of<'a>(sight: Sight, positions: impl ExactSizeIterator<Item = &'a [u64; 77]>) -> Self {
-        let (count, width) = (positions.len(), sight.bytes_per_square());
-        let (mut bytes, mut logits) = (vec![0; count * 64 * width], Vec::with_capacity(count * 40));
-        let mut logit_ends = Vec::with_capacity(count);
+        let mut inputs = Inputs::default();
+        inputs.logits.reserve(positions.len() * USUAL_MOVES);
+        inputs.refill(sight, positions);
+        inputs
+    }
+
+    /// No positions, and room for so many.
+    pub fn with_capacity(sight: Sight, positions: usize) -> Self {
+        Inputs {
+            bytes: Vec::with_capacity(positions * 64 * sight.bytes_per_square()),
+            logits: Vec::with_capacity(positions * MOST_MOVES),
+            logit_ends: Vec::with_capacity(positions),
+        }
+    }
+
+    /// Replaces the positions, in the same memory.
+    pub fn refill<'a>(&mut self, sight: Sight, positions: impl ExactSizeIterator<Item = &'a [u64; 77]>) {
+        let (Inputs { bytes, logits, logit_ends }, width) = (self, sight.bytes_per_square());
+        bytes.resize(positions.len() * 64 * width, 0);
+        logits.clear();
+        logit_ends.clear();
         for (planes, squares) in positions.zip(bytes.chunks_mut(64 * width)) {
             let seen = match sight {
-                Sight::Features(_) => features(planes, &mut logits),
-                Sight::Planes { mirror } => bare(planes, mirror && planes[TURN_PLANE] == 0, &mut logits),
+                Sight::Features(_) => features(planes, logits),
+                Sight::Planes { mirror } => bare(planes, mirror && planes[TURN_PLANE] == 0, logits),
             };
             write_by_square(&seen[..8 * width], squares);
             logit_ends.push(logits.len());
         }
-        Inputs { bytes, logits, logit_ends }
     }
 
     /// The number of positions.

@@ -95,6 +95,20 @@ impl Network {
         })
     }
 
+    /// A frozen network with its numbers in another type. Inputs are converted to it.
+    pub fn in_kind(mut self, kind: Kind) -> Result<Self> {
+        for tensor in self
+            .stored
+            .iter_mut()
+            .flatten()
+            .chain([&mut self.bits])
+            .filter(|tensor| tensor.is_floating_point())
+        {
+            *tensor = tensor.f_to_kind(kind)?;
+        }
+        Ok(self)
+    }
+
     /// The device that it is on.
     pub fn device(&self) -> tch::Device {
         self.bits.device()
@@ -120,7 +134,7 @@ impl Network {
 
     /// From float planes to the standard policy, as an export does it.
     pub fn forward_planes(&self, planes: &Tensor) -> Result<Outputs> {
-        self.run(self.graph.outer, planes.shallow_clone(), None, Mode::Infer)
+        self.run(self.graph.outer, planes.f_to_kind(self.bits.kind())?, None, Mode::Infer)
     }
 
     /// From [`Inputs::bytes`](crate::features::Inputs::bytes), already on the device, to the inner
@@ -141,7 +155,7 @@ impl Network {
         for node in 0..self.graph.ops.len() {
             if values.readers[node] > 0 && node != ports.input {
                 values.tensors[node] = Some(match (&self.graph.ops[node], ratings) {
-                    (Op::Rating(_), Some(ratings)) => ratings.shallow_clone(),
+                    (Op::Rating(_), Some(ratings)) => ratings.f_to_kind(self.bits.kind())?,
                     _ => self.apply(node, &mut values, mode)?,
                 });
             }

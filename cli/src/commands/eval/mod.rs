@@ -9,14 +9,15 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use chessmarro_data::atomic::{AtomicFile, IfExists};
 use chessmarro_data::{Input, label};
+use chessmarro_infer::Runner;
 use chessmarro_infer::eval::{BuiltIn, Contestant, Report, Suite};
 use chessmarro_model::snapshots;
 use clap::Args;
 
-use super::OnDevice;
 use crate::console::Console;
 use crate::data::{Data, Force, Reading};
 use crate::models::Loading;
+use crate::running::{Running, tell_rounding, with_setup};
 
 /// What fits a terminal. The JSON, the CSV and the page have the rest.
 const THEMES_SHOWN: usize = 10;
@@ -56,7 +57,7 @@ pub struct Eval {
     #[command(flatten)]
     force: Force,
     #[command(flatten)]
-    on: OnDevice,
+    running: Running,
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
@@ -74,13 +75,16 @@ impl Eval {
         let if_exists = IfExists::from(self.force);
         self.csv.iter().chain(&self.html).try_for_each(|path| if_exists.check(path))?;
         anyhow::ensure!(self.csv.is_none() || self.csv != self.html, "--csv and --html need a file each");
-        let (entries, mut contestants, mut origins, mut device) =
-            (self.entries()?, Vec::new(), Vec::new(), None);
+        let (entries, loader) = (self.entries()?, self.running.loader(console)?);
+        let (mut contestants, mut origins, mut setup) = (Vec::new(), Vec::new(), None);
         for Entry { path, snapshot } in &entries {
             let model = self.loading.load(path, console)?;
-            let runner =
-                if device.is_none() { self.on.load(&model, console)? } else { self.on.open(&model)? };
-            device = Some(runner.device());
+            let runner = match setup {
+                None => loader.load(&model, console)?,
+                Some(_) => Runner::with(&model, &loader.options)
+                    .inspect(|runner| tell_rounding(runner.setup(), console))?,
+            };
+            setup.get_or_insert_with(|| runner.setup().clone());
             contestants.push(match snapshot {
                 Some((run, step)) => {
                     Contestant::network(&format!("{run} at step {step}"), runner).at_step(run, *step)
@@ -107,9 +111,8 @@ impl Eval {
             .iter()
             .try_for_each(|path| AtomicFile::write(path, report.to_html().as_bytes(), if_exists))?;
         let mut json = serde_json::to_value(&report)?;
-        (json["device"], json["warnings"]) =
-            (device.map(|device| device.to_string()).into(), report.warnings().into());
-        console.result(&json, text(&report))
+        json["warnings"] = report.warnings().into();
+        console.result(&setup.iter().fold(json, with_setup), text(&report))
     }
 
     /// A run's `checkpoints` folder stands for its snapshots, as the run does with `--checkpoints`.

@@ -10,9 +10,9 @@ use chessmarro_train::Config;
 use serde_json::Value;
 
 use super::default_preset;
-use crate::commands::OnDevice;
 use crate::commands::train::Settings;
 use crate::console::percent;
+use crate::running::OnDevice;
 
 pub(in crate::commands) fn step_speed(
     dataset: &Dataset,

@@ -16,11 +16,11 @@ pub use finetune::finetune;
 pub(super) use machine::{step_speed, survey};
 use serde::Serialize;
 
-use super::announce;
 use super::train::Train;
 use crate::console::{Bar, Console, decimal, percent, time_left};
 use crate::data::Data;
 use crate::models::Loading;
+use crate::running::announce;
 
 fn default_preset(device: &Device, time: Option<Duration>) -> &'static Path {
     Config::preset_for(

@@ -9,7 +9,7 @@ use chessmarro_data::encoding::Planes;
 use chessmarro_model::graph::{Graph, Node, Op, Unary};
 use rayon::prelude::*;
 
-use crate::backend::portable::Portable;
+use crate::backend::reference::Reference;
 use crate::error::Result;
 
 const SMALLEST_MATRIX: usize = 1 << 15;
@@ -56,7 +56,7 @@ impl Plan {
             plan.layers.insert(node);
         }
         let nodes: Vec<_> = rounded.union(&plan.results).copied().collect();
-        let seen = Portable(graph.clone()).observe(positions, &nodes, VALUES_KEPT)?;
+        let seen = Reference(graph.clone()).observe(positions, &nodes, VALUES_KEPT)?;
         plan.ranges =
             nodes.into_par_iter().zip(seen).map(|(node, values)| (node, Range::fitting(&values))).collect();
         Ok(plan)
@@ -80,7 +80,7 @@ impl Range {
             values
                 .iter()
                 .map(|&value| {
-                    f64::from(value - crate::backend::portable::quantized(value, step, zero)).powi(2)
+                    f64::from(value - crate::backend::reference::quantized(value, step, zero)).powi(2)
                 })
                 .sum()
         };

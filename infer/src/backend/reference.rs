@@ -1,34 +1,42 @@
-//! A graph run in plain Rust, written to be obviously right. It checks the exports and libtorch,
-//! and serves builds that have no libtorch.
+//! A graph run in plain Rust, written to be obviously right. It checks the exports and the other
+//! back ends.
 
-use chessmarro_data::encoding::Planes;
+use chessmarro_data::encoding::{POLICY_SIZE, Planes};
 use chessmarro_model::Array;
 use chessmarro_model::features::Inputs;
 use chessmarro_model::graph::{Binary, Graph, NORM_EPSILON, Node, Op, Ports, Unary};
 use ndarray::{Array2, ArrayD, ArrayView2, ArrayViewD, Axis, CowArray, IxDyn, s};
 use rayon::prelude::*;
 
-use super::{Backend, Outputs};
+use super::{Backend, Evaluation, Outputs, Ratings};
 use crate::error::{Error, Result};
 use crate::probe;
 
 type Value<'a> = CowArray<'a, f32, IxDyn>;
 
 /// A graph whose weights are all constants.
-pub(crate) struct Portable(pub Graph);
+pub(crate) struct Reference(pub Graph);
 
-impl Backend for Portable {
-    fn run_packed(&self, inputs: &Inputs, ratings: Option<&Array>) -> Result<Outputs> {
-        let sight = self.0.sight;
+impl Backend for Reference {
+    fn evaluate(&self, positions: &[Planes], ratings: Ratings, out: &mut [Evaluation]) -> Result<()> {
+        let (sight, ratings) = (self.0.sight, ratings.array(positions.len(), self.0.rating()));
+        let inputs = Inputs::of(sight, positions.iter().map(|planes| &planes.0));
         let features = ArrayD::from_shape_fn(IxDyn(&[inputs.len(), sight.planes(), 8, 8]), |at| {
             let bit = (64 * at[0] + 8 * at[2] + at[3]) * 8 * sight.bytes_per_square() + at[1];
             f32::from(inputs.bytes()[bit / 8] >> (bit % 8) & 1)
         });
-        self.run(self.0.inner, features.view(), ratings)
+        let [logits, values] = self.run(self.0.inner, features.view(), ratings.as_ref())?;
+        for (i, (evaluation, logits)) in out.iter_mut().zip(logits.values().chunks(POLICY_SIZE)).enumerate() {
+            evaluation.set(
+                inputs.legal_logits(i).iter().map(|&place| logits[usize::from(place)]),
+                values.values()[i],
+            );
+        }
+        Ok(())
     }
 
-    fn run_planes(&self, planes: &Array) -> Result<Outputs> {
-        Portable::run_planes(self, planes)
+    fn run_planes(&self, planes: &Array) -> Option<Result<Outputs>> {
+        Some(Reference::run_planes(self, planes))
     }
 }
 
@@ -36,7 +44,7 @@ fn view_of(array: &Array) -> ArrayViewD<'_, f32> {
     ArrayViewD::from_shape(array.shape(), array.values()).expect("an array fits its shape")
 }
 
-impl Portable {
+impl Reference {
     /// Runs the whole network on float planes, as an export does.
     pub fn run_planes(&self, planes: &Array) -> Result<Outputs> {
         self.run(self.0.outer, view_of(planes), None)

@@ -1,0 +1,123 @@
+//! The steps that a network is compiled into.
+
+use std::sync::Arc;
+
+use chessmarro_model::graph::Node;
+
+use super::convolution::Convolution;
+use super::kernels::{Activation, Block, blocks_for};
+use super::matrix::{Matrices, Weights};
+
+/// A step's result, named by that step's place in the program.
+pub(super) type Value = usize;
+
+/// How one position's share of a value is laid out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// 64 rows of so many channels.
+    Board(usize),
+    /// One row of so many floats.
+    Flat(usize),
+}
+
+impl Shape {
+    /// The floats in a row.
+    pub fn len(self) -> usize {
+        let (Shape::Board(len) | Shape::Flat(len)) = self;
+        len
+    }
+
+    pub fn width(self) -> usize {
+        blocks_for(self.len())
+    }
+
+    pub fn is_board(self) -> bool {
+        matches!(self, Shape::Board(_))
+    }
+
+    pub fn blocks(self) -> usize {
+        self.width() * if self.is_board() { 64 } else { 1 }
+    }
+}
+
+pub(super) struct Step {
+    /// The graph's node that `work` does, which calibration goes by.
+    pub node: Node,
+    pub work: Work,
+    pub shape: Shape,
+    pub tail: Tail,
+}
+
+pub(super) enum Work {
+    Ratings,
+    FirstLayer {
+        weights: Weights,
+        radius: usize,
+    },
+    Convolution(Value, Convolution),
+    /// A 1×1 convolution or a linear layer.
+    Dense(Value, Matrices),
+    /// Only the tail.
+    Copy(Value),
+    BoardMean(Value),
+    /// Over rows of so many floats.
+    Softmax(Value, usize),
+    /// Each matrix of `rows × columns` becomes one of `columns × rows`. Strides are those of rows,
+    /// before and after; a board's are padded.
+    Transpose {
+        input: Value,
+        size: [usize; 2],
+        strides: [usize; 2],
+    },
+    /// Pairs of matrices: `rows × depth` times `depth × 64`.
+    Products {
+        left: Value,
+        right: Value,
+        rows: usize,
+        depth: usize,
+    },
+    Gather(Value, Arc<[i64]>),
+}
+
+/// What is fused to the end of a layer; see [`Finish`](super::kernels::Finish).
+#[derive(Default)]
+pub(super) struct Tail {
+    pub bias: Option<Vec<Block>>,
+    pub scale: Option<Operand>,
+    pub addend: Option<Operand>,
+    pub activation: Activation,
+}
+
+pub(super) enum Operand {
+    /// One row for all, or one for each square.
+    Constant(Vec<Block>),
+    Value(Value),
+}
+
+/// How a legal move's logit is found.
+pub(super) enum Policy {
+    /// Its from-square's query times its to-square's key.
+    Pairs { queries: Value, keys: Value },
+    /// Its own row of a linear layer.
+    Rows { input: Value, weights: Vec<Block>, biases: Vec<f32> },
+}
+
+impl Step {
+    pub fn inputs(&self) -> Vec<Value> {
+        let mut inputs = match self.work {
+            Work::Ratings | Work::FirstLayer { .. } => vec![],
+            Work::Convolution(input, _)
+            | Work::Dense(input, _)
+            | Work::Copy(input)
+            | Work::BoardMean(input)
+            | Work::Softmax(input, _)
+            | Work::Transpose { input, .. }
+            | Work::Gather(input, _) => vec![input],
+            Work::Products { left, right, .. } => vec![left, right],
+        };
+        for operand in [&self.tail.scale, &self.tail.addend] {
+            inputs.extend(if let &Some(Operand::Value(value)) = operand { Some(value) } else { None });
+        }
+        inputs
+    }
+}
