@@ -10,7 +10,7 @@ export CHESSMARRO_DATA ?= ../shared/data
 PYTHON := .tools/venv/bin/python
 CARGO = LIBTORCH="$$(cat .tools/libtorch)" cargo
 
-.PHONY: build quickstart test lint bench dist gpu-check fuzz libtorch test-tools
+.PHONY: build quickstart test lint bench dist dist-lite gpu-check fuzz libtorch test-tools
 .NOTPARALLEL:
 unexport DATA TIME RUN DEVICE
 
@@ -43,6 +43,12 @@ bench: build test-tools
 dist: build
 	mkdir -p dist
 	strip -o dist/chessmarro target/release/chessmarro
+
+# The program without libtorch. Cargo leaves it where the full one was, so `build` puts that back.
+dist-lite:
+	cargo build --release --locked -p chessmarro --no-default-features
+	mkdir -p dist
+	strip -o dist/chessmarro-lite target/release/chessmarro
 
 # Needs no Rust and no network once dist/chessmarro is there.
 gpu-check: $(if $(shell command -v cargo),dist)

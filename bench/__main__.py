@@ -7,10 +7,19 @@ from pathlib import Path
 
 import torch
 
-from . import data, finetuning, ideas, training
+from . import data, finetuning, ideas, inference, training
 from .program import CHESSMARRO, ROOT, run
 
-USUAL = [data.prepare, data.loader, data.label, data.memory, training.step, training.training_memory]
+USUAL = [
+    data.prepare,
+    data.loader,
+    data.label,
+    data.memory,
+    training.step,
+    training.training_memory,
+    inference.inference,
+    inference.startup,
+]
 # These take long, and run only when named.
 LONG = [training.race, ideas.ideas, finetuning.finetune]
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}

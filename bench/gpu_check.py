@@ -22,6 +22,28 @@ def require(holds: bool, claim: str) -> None:
         raise SystemExit(1)
 
 
+def check_inference(program: Path, device: str) -> None:
+    """libtorch in 16 bits on the device, against the native back end."""
+    games = (
+        "starter",
+        ROOT / "sample/test-games.pgn.zst",
+        "--limit",
+        4_000 if device != "cpu" else 200,
+        "--json",
+    )
+    exact = run(program, "predict", *games, "--device", "cpu").json["predictions"]
+    for precision, least in [("fp16", 0.985), ("bf16", 0.95)]:
+        found = run(program, "predict", *games, "--device", device, "--precision", precision).json[
+            "predictions"
+        ]
+        same = sum(a["move"] == b["move"] for a, b in zip(exact, found, strict=True)) / len(exact)
+        require(same >= least, f"{precision} on {device} keeps {same:.1%} of the moves")
+    print(
+        run(program, "bench", "--device", device, "--batch", "1,256,4096", "--time", "500ms").output,
+        flush=True,
+    )
+
+
 def check(program: Path, device: str, seconds: float, folder: Path) -> None:
     start, data = time.perf_counter(), folder / "games.parquet"
     survey = run(program, "doctor", "--json").json
@@ -60,6 +82,7 @@ def check(program: Path, device: str, seconds: float, folder: Path) -> None:
     require(error < TOLERANCE, f"torch.jit.load on {device} is within {error:.1e} of the CPU")
     torch.backends.cudnn.allow_tf32 = True
 
+    check_inference(program, device)
     for config in ["tiny"] if device == "cpu" else ["medium", "large"]:
         step.measure(program, data, config, device, seconds / 10)
     taken = time.perf_counter() - start

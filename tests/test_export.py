@@ -6,6 +6,7 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
+import scorer
 import torch
 from conftest import START, Program
 
@@ -101,3 +102,60 @@ def test_export_replaces_nothing(chessmarro, run):
     kept = chessmarro.write("network.onnx", "mine")
     assert "--force" in chessmarro.fails("export", run, "-o", kept) and kept.read_text() == "mine"
     assert ".onnx" in chessmarro.fails("export", run, "-o", "network.txt")
+
+
+@pytest.mark.parametrize("precision, least, largest", [("fp16", 0.995, 0.55), ("int8", 0.97, 0.45)])
+def test_fewer_bits_keep_the_move_under_onnxruntime(chessmarro, data, precision, least, largest):
+    _, rows = chessmarro.prepare(data / "games/lichess-rating-bands.pgn.zst", "--sample", 0.2)
+    boards = [chess.Board(fen) for fen in rows.fen.sample(2_000, random_state=0)]
+    whole = chessmarro("export", "starter", "-o", "fp32.onnx")
+    calibration = "--calibrate", data / "games/lichess-clk-eval-sample.pgn.zst"
+    fewer = chessmarro("export", "starter", "-o", "fewer.onnx", "--precision", precision, *calibration)
+    onnx.checker.check_model(chessmarro.folder / "fewer.onnx", full_check=True)
+    moves = [
+        [next(iter(policy)) for policy, _ in scorer.answers(chessmarro.folder / name, boards)]
+        for name in ["fp32.onnx", "fewer.onnx"]
+    ]
+    same = np.mean([a == b for a, b in zip(*moves, strict=True)])
+    print(f"{precision} keeps {same:.2%} of the moves")
+    assert same >= least and fewer["same_best_move"] == pytest.approx(same, abs=0.02)
+    assert fewer["bytes"] < largest * whole["bytes"] and fewer["max_error"] > whole["max_error"]
+    assert whole["same_best_move"] == 1
+
+
+@pytest.mark.parametrize(
+    "name, precision, tolerance",
+    [("a.onnx", "fp32", 1e-5), ("a.onnx", "fp16", 3e-3), ("a.onnx", "int8", 3e-2)]
+    + [("a.safetensors", "fp16", 3e-3), ("a.pth", "fp16", 3e-3)],
+)
+def test_exports_load_back(chessmarro, run, name, precision, tolerance):
+    assert chessmarro("export", run, "-o", name, "--precision", precision)["precision"] == precision
+    expected, found = (chessmarro("predict", model, START, "--elo", 1100) for model in [run, name])
+    assert found["policy"] == pytest.approx(expected["policy"], abs=tolerance)
+    assert found["value"] == pytest.approx(expected["value"], abs=tolerance)
+
+
+def test_torchscript_in_fp16_keeps_its_outside(chessmarro, run):
+    chessmarro("export", run, "-o", "half.pt", "--precision", "fp16", "--elo-input")
+    batch = torch.from_numpy(planes(chess.Board())[None]).float()
+    policy, value = torch.jit.load(chessmarro.folder / "half.pt")(batch, torch.tensor([[1500.0]]))
+    assert policy.dtype == torch.float32
+    assert value.item() == pytest.approx(chessmarro("predict", run, START)["value"], abs=1e-2)
+    assert "only .onnx" in chessmarro.fails("export", run, "-o", "a.pt", "--precision", "int8")
+
+
+def test_an_onnx_file_that_is_not_as_exported_is_refused(chessmarro, run):
+    chessmarro("export", run, "-o", "a.onnx")
+    model = onnx.load(chessmarro.folder / "a.onnx")
+    whole = model.SerializeToString()
+    assert chessmarro("predict", chessmarro.write("saved-again.onnx", whole), START)["move"]
+    next(node for node in model.graph.node if node.op_type == "Relu").op_type = "Tanh"
+    edited = model.SerializeToString()
+    del model.metadata_props[:]
+    for content, cause in [
+        (whole[:-999], "cut short"),
+        (edited, "not the one that was exported"),
+        (model.SerializeToString(), "did not write"),
+        (whole.replace(b'"version":1', b'"version":2'), "newer"),
+    ]:
+        assert cause in chessmarro.fails("predict", chessmarro.write("b.onnx", content), START)

@@ -1,8 +1,6 @@
 """`label` with Stockfish, and with an engine that misbehaves."""
 
-import os
 import shlex
-import shutil
 import signal
 import sys
 import time
@@ -14,7 +12,9 @@ import pandas as pd
 import pytest
 from conftest import START, TEST_GAMES
 
-STOCKFISH = shutil.which("stockfish", path=f"{os.environ['PATH']}:/usr/games")
+from bench.data import stockfish
+
+STOCKFISH = stockfish()
 
 
 @pytest.fixture

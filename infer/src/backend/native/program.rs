@@ -7,7 +7,7 @@ use chessmarro_model::graph::Graph;
 use super::convolution::FEWEST_FOR_LARGE_TILES;
 use super::kernels::{
     Block, BoardMean, Dots, Finish, Finishing, Kernel, LANES, Product, Right, SetBits, Softmax, View, floats,
-    floats_mut,
+    floats_mut, transpose,
 };
 use super::step::{Operand, Policy, Step, Value, Work};
 use crate::backend::{Evaluation, Ratings};
@@ -216,17 +216,6 @@ impl Program {
             addend,
             activation: tail.activation,
             is_board: step.shape.is_board(),
-        }
-    }
-}
-
-/// Padding is zeroed, since what a shared buffer held before need not even be finite.
-fn transpose(input: &[f32], [rows, columns]: [usize; 2], strides: [usize; 2], out: &mut [f32]) {
-    for (input, out) in input.chunks(rows * strides[0]).zip(out.chunks_mut(columns * strides[1])) {
-        for (column, out) in out.chunks_mut(strides[1]).enumerate() {
-            let (cells, padding) = out.split_at_mut(rows);
-            cells.iter_mut().zip(input.chunks_exact(strides[0])).for_each(|(cell, row)| *cell = row[column]);
-            padding.fill(0.0);
         }
     }
 }

@@ -12,6 +12,7 @@ mod lanes;
 mod product;
 mod reduce;
 mod sparse;
+mod transpose;
 mod winograd;
 #[cfg(target_arch = "x86_64")]
 mod x86;
@@ -26,6 +27,7 @@ pub(super) use product::{Product, Right, ToBytes, panels};
 pub(super) use reduce::{BoardMean, Dots, PeakRate, Softmax};
 use serde::{Serialize, Serializer};
 pub(super) use sparse::SetBits;
+pub(super) use transpose::transpose;
 pub(super) use winograd::{Collect, Spread, Tile};
 
 /// Work that any instruction set can do.

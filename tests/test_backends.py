@@ -1,0 +1,68 @@
+"""Choosing a back end, `bench`, and `predict` on files. The kernels' own tests are in Rust."""
+
+import pandas as pd
+import pytest
+from conftest import START, TEST_GAMES
+
+
+def test_the_native_back_end_is_the_default_and_others_agree(chessmarro, run):
+    usual, kernels = chessmarro("predict", run, START), chessmarro("doctor")["kernels"]
+    assert (usual["backend"], usual["precision"], usual["kernel"]) == ("native", "fp32", kernels[-1])
+    choices = [("backend", "libtorch", 1e-5), ("precision", "bf16", 3e-2), ("precision", "int8", 1e-2)]
+    for key, choice, tolerance in choices + [("kernel", kernel, 1e-5) for kernel in kernels]:
+        answer = chessmarro("predict", run, START, f"--{key}", choice)
+        assert answer[key] == choice and answer["policy"] == pytest.approx(usual["policy"], abs=tolerance)
+
+
+def test_options_that_do_not_go_together_are_refused(chessmarro):
+    for flags, cause in [
+        (["--backend", "libtorch", "--precision", "int8"], "native"),
+        (["--backend", "native", "--precision", "fp16"], "libtorch"),
+        (["--backend", "native", "--device", "cuda"], "GPU"),
+        (["--calibrate", TEST_GAMES], "int8"),
+    ]:
+        assert cause in chessmarro.fails("predict", "starter", START, *flags)
+    assert "portable" in chessmarro.fails("predict", "starter", START, "--kernel", "sse9", status=2)
+
+
+def test_int8_says_what_it_costs_on_real_positions(chessmarro, data):
+    flags = "--precision", "int8", "--calibrate", data / "games/lichess-clk-eval-sample.pgn.zst"
+    games = data / "games/lichess-rating-bands.pgn.zst", "--sample", 0.02
+    exact = chessmarro("predict", "starter", *games)["predictions"]
+    rounded = chessmarro("predict", "starter", *games, *flags)
+    same = pd.Series([a["move"] == b["move"] for a, b in zip(exact, rounded["predictions"], strict=True)])
+    print(f"int8 keeps {same.mean():.2%} of {len(same)} moves")
+    assert 0.97 <= same.mean() < 1 and rounded["rounding"]["same_best_move"] == pytest.approx(
+        same.mean(), abs=0.015
+    )
+    assert "int8 keeps the best move" in chessmarro.messages
+
+
+def test_a_file_gets_the_answers_of_its_positions(chessmarro, run):
+    _, rows = chessmarro.prepare(TEST_GAMES, "--limit", 2_500)
+    fens = [*rows.fen, "7k/6Q1/6K1/8/8/8/8/8 b - - 0 1"]
+    file = chessmarro.write("positions", "\n".join(fens))
+    answers = chessmarro("predict", run, file)
+    assert [answer["fen"] for answer in answers["predictions"]] == fens and answers["positions"] == len(fens)
+    for answer in answers["predictions"][::500]:
+        alone = chessmarro("predict", run, answer["fen"])
+        assert answer["move"] == alone["move"] and answer["value"] == pytest.approx(alone["value"], abs=1e-5)
+    moves = [answer["move"] for answer in answers["predictions"]]
+    assert [line.split("\t")[1] for line in chessmarro.run("predict", run, file).splitlines()] == [
+        *moves[:-1],
+        "none",
+    ]
+    chessmarro("predict", run, file, "-o", "answers.parquet")
+    assert [*pd.read_parquet(chessmarro.folder / "answers.parquet").move[:-1]] == moves[:-1]
+    assert chessmarro("eval", run, "--on", "answers.parquet", "--no-overlap")["results"][0]["top1"] == 1
+    assert "no such file" in chessmarro.fails("predict", run, "missing.pgn")
+
+
+def test_bench_times_each_back_end(chessmarro, run):
+    report = chessmarro("bench", run, "--time", "20ms")
+    kinds = [(backend["backend"], backend["precision"]) for backend in report["backends"]]
+    assert kinds == [("native", "fp32"), ("native", "int8"), ("libtorch", "fp32")]
+    assert [speed["batch"] for speed in report["inference"]] == [1, 16, 256]
+    work = report["yardstick"]["multiply_adds"] / report["yardstick"]["peak_multiply_adds_per_second"]
+    for speed in report["inference"]:
+        assert speed["share_of_peak"] == pytest.approx(speed["batch"] * 1e3 / speed["latency_ms"] * work)

@@ -1,0 +1,234 @@
+"""`publish`, and `hf:` as a model, against a mock that the services' own clients also work against."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+
+import chess
+import pytest
+import torch
+from conftest import START, TEST_GAMES, Program, settings
+from hub import TOKEN, Hub, sha256
+from huggingface_hub import ModelCard
+
+NAMES = {"model.safetensors", "model.onnx", "model.pt", "model.pth", "config.json", "README.md", "SHA256SUMS"}
+
+
+@pytest.fixture
+def hub(chessmarro):
+    hub = Hub()
+    chessmarro.environment |= {"HF_ENDPOINT": hub.url, "KAGGLE_API_ENDPOINT": hub.url}
+    chessmarro.environment |= {"HF_TOKEN": TOKEN, "KAGGLE_API_TOKEN": TOKEN}
+    yield hub
+    hub.shutdown()
+    hub.server_close()
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    program = Program(tmp_path_factory.mktemp("published"))
+    assert set(program("publish", "starter", "--to", "out")["files"]) == NAMES
+    return program.folder / "out"
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def python(chessmarro, code, folder=None):
+    environment = (
+        os.environ | chessmarro.environment | {"HF_HUB_DISABLE_XET": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code],
+        check=False,
+        cwd=folder or chessmarro.folder,
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_the_folder_is_whole_and_its_card_is_valid(chessmarro, folder):
+    subprocess.run(["sha256sum", "--quiet", "--strict", "-c", "SHA256SUMS"], cwd=folder, check=True)
+    assert len((folder / "SHA256SUMS").read_text().splitlines()) == len(NAMES) - 1
+    card = ModelCard.load(folder / "README.md")
+    (scored,) = chessmarro("eval", "starter", "--on", "pre-mate")["results"]
+    assert card.data.license == "gpl-3.0" and "CC0" in card.text and not re.search(r"\{\w+\}", card.text)
+    assert card.data.eval_results[0].metric_value == pytest.approx(scored["top1"], abs=1e-4)
+    assert torch.jit.load(folder / "model.pt")(torch.zeros(2, 77, 8, 8))[0].shape == (2, 4096)
+    for name in ["model.safetensors", "model.onnx", "model.pth"]:
+        assert (
+            chessmarro("predict", folder / name, START)["move"]
+            == chessmarro("predict", "starter", START)["move"]
+        )
+
+
+def test_the_cards_example_plays_the_models_moves(chessmarro, folder):
+    (example,) = re.findall(r"```python\n(.*?)```", (folder / "README.md").read_text(), re.DOTALL)
+    fens = ["r3k2r/1P6/8/3pP3/8/8/6p1/R3K2R b KQkq - 0 1", "6k1/5ppp/8/8/8/8/8/R3K3 w Q - 0 1"]
+    played = python(
+        chessmarro, example + "".join(f"print(best_move(chess.Board({fen!r})))\n" for fen in fens), folder
+    )
+    assert played.split() == [
+        chessmarro("predict", "starter", fen)["move"] for fen in [chess.STARTING_FEN, *fens]
+    ]
+
+
+def test_no_name_or_path_is_published(chessmarro, run):
+    games = chessmarro.write(
+        "class/zuleika.csv", f"fen,move,author\n{START},e4,Zuleika\n{START},d4,Zuleika\n"
+    )
+    chessmarro("export", run, "-o", "zuleika.safetensors")
+    chessmarro(
+        "finetune",
+        "zuleika.safetensors",
+        games,
+        "--player",
+        "Zuleika",
+        "-o",
+        "by-zuleika",
+        "--steps",
+        2,
+        *settings("replay=0", "validation_positions=9"),
+    )
+    with (chessmarro.folder / "by-zuleika/config.toml").open("a") as config:
+        config.write('# tuned by Zuleika\nowner = "Zuleika"\n')
+    words = "--data", "<script>*ours*</script>\n# {files}", "--license", "MIT"
+    answer = chessmarro.run("publish", chessmarro.folder / "by-zuleika", "--to", "out", *words)
+    assert "identify that person" in chessmarro.messages
+    files = contents(chessmarro.folder / "out")
+    assert set(files) == NAMES | {"config.toml"}
+    for content in [*files.values(), answer.encode(), chessmarro.messages.encode()]:
+        assert b"zuleika" not in content.lower() and str(chessmarro.folder).encode() not in content
+    card = files["README.md"].decode()
+    assert (
+        r"\<script\>\*ours\*\</script\> \# {files}" in card
+        and "a private model" in card
+        and 'license: "mit"' in card
+    )
+
+
+def test_a_folder_keeps_its_files(chessmarro, run):
+    mine = chessmarro.write("out/README.md", "mine")
+    assert "--force" in chessmarro.fails("publish", run, "--to", "out") and contents(mine.parent) == {
+        "README.md": b"mine"
+    }
+    for place, advice in [
+        ("huggingface:me/net", "hf:user/repo"),
+        ("hf:me", "hf:user/name"),
+        ("hf:me/..", "hf:user/name"),
+    ]:
+        assert advice in chessmarro.fails("publish", run, "--to", place)
+    assert "cc-by-4.0" in chessmarro.fails("publish", run, "--to", "new", "--license", "mine")
+
+
+def test_the_official_client_and_ours_use_one_hub(chessmarro, hub, folder):
+    python(
+        chessmarro,
+        "from huggingface_hub import HfApi\napi = HfApi()\napi.create_repo('me/theirs', private=True)\n"
+        f"api.upload_folder(repo_id='me/theirs', folder_path={str(folder)!r})",
+    )
+    theirs = {(method, re.sub(r"[0-9a-f]{64}|theirs", "", path)) for method, path, _ in hub.log}
+    assert hub.files("me/theirs") == contents(folder) and hub.repos["me/theirs"]["private"]
+    assert chessmarro("predict", "hf:me/theirs", START) == chessmarro("predict", "starter", START)
+
+    hub.blobs, hub.log = {}, []
+    answer = chessmarro("publish", "starter", "--to", "hf:me/ours")
+    assert {(method, re.sub(r"[0-9a-f]{64}|ours", "", path)) for method, path, _ in hub.log} <= theirs
+    assert all(token is None for _, path, token in hub.log if path.startswith("/storage"))
+    assert (answer["url"], answer["private"], hub.repos["me/ours"]["private"]) == (
+        f"{hub.url}/me/ours",
+        True,
+        True,
+    )
+    fetch = "from huggingface_hub import hf_hub_download as get\n"
+    python(chessmarro, fetch + f"[get('me/ours', name, local_dir='back') for name in {NAMES}]")
+    assert {name: (chessmarro.folder / "back" / name).read_bytes() for name in NAMES} == contents(folder)
+
+
+def test_kaggles_client_and_ours_use_one_hub(chessmarro, hub, folder, run):
+    python(
+        chessmarro,
+        "import kagglehub, kagglesdk.kaggle_env as env, os\nos.environ['KAGGLE_API_ENVIRONMENT'] = 'TEST'\n"
+        f"env._env_to_endpoint[env.KaggleEnv.TEST] = {hub.url!r}\n"
+        f"[kagglehub.model_upload('me/theirs/onnx/default', {str(folder)!r}) for _ in range(2)]",
+    )
+    theirs, hub.log = {path for _, path, _ in hub.log if "ApiService" in path}, []
+    assert hub.files("me/theirs") == contents(folder)
+    for _ in range(2):
+        assert chessmarro("publish", run, "--to", "kaggle:me/ours")["private"]
+    assert {path for _, path, _ in hub.log if "ApiService" in path} == theirs
+    assert hub.repos["me/ours"]["private"] and len(hub.repos["me/ours"]["commits"]) == 3
+    for line in hub.files("me/ours")["SHA256SUMS"].decode().splitlines():
+        assert sha256(hub.files("me/ours")[line[66:]]) == line[:64]
+
+
+@pytest.mark.parametrize("service", ["hf", "kaggle"])
+def test_nothing_goes_out_unasked(chessmarro, hub, run, service):
+    dry = chessmarro("publish", run, "--to", f"{service}:me/net", "--dry-run")
+    assert NAMES < set(dry["files"]) and "## Limits" in dry["card"] and not hub.log and not chessmarro.files()
+    hub.add("me/net", private=False)
+    assert "--public" in chessmarro.fails("publish", run, "--to", f"{service}:me/net") and not hub.blobs
+    assert not chessmarro("publish", run, "--to", f"{service}:me/open", "--public")["private"]
+    assert not hub.repos["me/open"]["private"]
+
+
+@pytest.mark.parametrize("service, variable", [("hf", "HF_TOKEN"), ("kaggle", "KAGGLE_API_TOKEN")])
+def test_a_missing_or_refused_token_is_explained_and_never_printed(chessmarro, hub, run, service, variable):
+    del chessmarro.environment[variable]
+    assert variable in chessmarro.fails("publish", run, "--to", f"{service}:me/net") and not hub.log
+    chessmarro.environment[variable] = "expired-secret"
+    message = chessmarro.fails("publish", run, "--to", f"{service}:me/net")
+    assert "401" in message and variable in message and "expired-secret" not in message and len(hub.log) == 1
+
+
+def test_an_upload_retries_and_a_second_run_finishes_it(chessmarro, hub, run):
+    hub.faults = [("create", 429, {"Retry-After": 1}), ("preupload", 503, {}), ("storage", "drop")]
+    hub.faults += [("commit", 429, {"RateLimit": '"api";r=0;t=240'})]
+    assert "240 seconds" in chessmarro.fails("publish", run, "--to", "hf:me/net")
+    assert not hub.faults and not hub.files("me/net")
+    hub.log = []
+    chessmarro("publish", run, "--to", "hf:me/net")
+    assert NAMES < set(hub.files("me/net")) and not any(method == "PUT" for method, _, _ in hub.log)
+    chessmarro("publish", run, "--to", "hf:me/net")
+    assert "--force" in chessmarro.fails("publish", run, "--to", "hf:me/net", "--elo", 900)
+    assert len(hub.repos["me/net"]["commits"]) == 2
+
+
+def test_a_download_is_cached_checked_and_follows_its_revision(chessmarro, hub, folder, run):
+    hub.add("me/net", private=True)
+    first = hub.save("me/net", contents(folder))
+    expected = chessmarro("predict", "starter", START)
+    assert chessmarro("predict", "hf:me/net", START) == chessmarro("predict", "hf:me/net", START) == expected
+    assert sum(path.endswith(".safetensors") for _, path, _ in hub.log) == 1
+    (cached,) = (chessmarro.folder / ".cache").rglob("*.safetensors")
+    cached.write_bytes(cached.read_bytes()[:-4] + b"\0\0\0\1")
+    assert (
+        chessmarro("predict", "hf:me/net", START) == expected
+        and cached.read_bytes() == contents(folder)["model.safetensors"]
+    )
+
+    chessmarro("publish", run, "--to", "hf:me/net", "--force")
+    assert chessmarro("predict", "hf:me/net", START) == chessmarro("predict", run, START)
+    assert chessmarro("predict", f"hf:me/net@{first}", START) == expected
+    hub.faults = [("SHA256SUMS", 503, {})] * 4
+    assert (
+        chessmarro("eval", "hf:me/net", "--on", TEST_GAMES, "--limit", 9)
+        and "downloaded before" in chessmarro.messages
+    )
+
+    hub.add("me/broken", private=True)
+    sums = f"{sha256(b'another')}  model.safetensors\n".encode()
+    hub.save("me/broken", contents(folder) | {"SHA256SUMS": sums})
+    assert "does not match" in chessmarro.fails("predict", "hf:me/broken", START)
+    assert "check the name" in chessmarro.fails("predict", "hf:me/missing", START)
+
+
+def test_the_config_describes_the_network(folder):
+    config = json.loads((folder / "config.json").read_text())
+    assert config["architecture"]["family"] == "tower" and config["provenance"]["steps"] > 0
