@@ -17,7 +17,7 @@ from scipy import optimize, stats
 
 from bench.data import stockfish
 
-# The whole of the real suites, at the usual depth, takes python-chess most of an hour.
+# Every so many lines, and mates of up to so many moves: python-chess is too slow for all of them.
 EVERY, DEPTH = (int(word) for word in os.environ.get("CHESSMARRO_ORACLE", "40 2").split())
 TWO_MATES = "6k1/5ppp/8/8/8/8/8/RR4K1 w - - 0 1"
 
