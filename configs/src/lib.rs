@@ -6,10 +6,11 @@ pub const DEFAULTS: &str = include_str!("../defaults.toml");
 /// What fine-tuning changes of the defaults.
 pub const FINETUNE: &str = include_str!("../finetune.toml");
 
-const PRESETS: [(&str, &str); 7] = [
+const PRESETS: [(&str, &str); 8] = [
     ("tiny", include_str!("../tiny.toml")),
     ("small", include_str!("../small.toml")),
     ("medium", include_str!("../medium.toml")),
+    ("gpu", include_str!("../gpu.toml")),
     ("starter", include_str!("../starter.toml")),
     ("large", include_str!("../large.toml")),
     ("chessmarro-6", include_str!("../chessmarro-6.toml")),

@@ -8,6 +8,8 @@ use shakmaty::uci::UciMove;
 use super::{Page, board};
 
 const ARROWS: usize = 3;
+/// Above any share, so that it still shows around an arrow for the same move.
+const RIGHT_BOLDNESS: f32 = 1.5;
 
 /// A board, and the moves to draw on it.
 #[derive(Clone, Debug)]
@@ -60,7 +62,7 @@ impl Page {
             arrows += &format!("<g data-frame=\"{frame}\" class=\"own\">{drawn}</g>");
             captions += &format!("<span data-frame=\"{frame}\">{}</span>", names.join(", "));
         }
-        let right: String = diagram.right.iter().map(|&uci| board::arrow(position, uci, 0.7)).collect();
+        let right: String = diagram.right.iter().map(|&uci| board::arrow(position, uci, RIGHT_BOLDNESS)).collect();
         captions.extend(diagram.notes.iter().map(|note| format!("<small>{}</small>", escape(note))));
         self.0 += &format!(
             "<section{}><h2>{}</h2><svg viewBox=\"0 0 8 8\" role=\"img\">{}{heat}{}<g class=\"right\">{right}</g>{arrows}</svg>{captions}</section>\n",

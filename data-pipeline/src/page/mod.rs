@@ -18,7 +18,7 @@ td div{height:.8rem;background:var(--ink)}\
 svg{width:100%;font-size:11px;fill:currentColor}svg line{stroke:#8884}\
 svg polyline{fill:none;stroke:var(--ink);stroke-width:2}svg circle{fill:var(--ink)}\
 fieldset{grid-column:1/-1;margin-top:1.5rem;border:1px solid #8884}legend{font-weight:700}\
-label{display:inline-block;margin-right:.75rem}[data-frame]{display:none}.own{fill:#1747a6}.right{fill:#15781b}.heat{fill:#e8380d}\
+label{display:inline-block;margin-right:.75rem}[data-frame]{display:none}.own{fill:#1747a6}.right{fill:#15781b;opacity:.65}.heat{fill:#e8380d}\
 small{display:block;overflow-wrap:anywhere}.wide{grid-column:1/-1;overflow-x:auto}h2.wide{font-size:1.3rem;margin-top:2rem}\
 .grid{border-collapse:collapse}.grid :is(td,th){width:auto;text-align:right;padding:.1rem .5rem;border-bottom:1px solid #8884}\
 .grid :is(td,th):first-child{text-align:left}\

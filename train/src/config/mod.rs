@@ -105,7 +105,7 @@ impl Config {
     /// The preset for a device and, where there is one, a time budget.
     pub fn preset_for(is_gpu: bool, seconds: Option<f64>) -> &'static str {
         match seconds {
-            Some(..LARGE_SECONDS) if is_gpu => "medium",
+            Some(..LARGE_SECONDS) if is_gpu => "gpu",
             _ if is_gpu => "large",
             Some(..SMALL_SECONDS) => "tiny",
             Some(MEDIUM_SECONDS..) => "medium",
