@@ -44,11 +44,10 @@ dist: build
 	mkdir -p dist
 	strip -o dist/chessmarro target/release/chessmarro
 
-# The program without libtorch. Cargo leaves it where the full one was, so `build` puts that back.
 dist-lite:
-	cargo build --release --locked -p chessmarro --no-default-features
+	cargo build --profile lite --locked -p chessmarro --no-default-features
 	mkdir -p dist
-	strip -o dist/chessmarro-lite target/release/chessmarro
+	cp target/lite/chessmarro dist/chessmarro-lite
 
 # Needs no Rust and no network once dist/chessmarro is there.
 gpu-check: $(if $(shell command -v cargo),dist)

@@ -63,7 +63,9 @@ def check(program: Path, device: str, seconds: float, folder: Path) -> None:
             "--force",
             "--json",
         ]
-        done = run(program, "train", data, "-o", folder / "run", *options).json
+        ran = run(program, "train", data, "-o", folder / "run", *options)
+        require("Warning:" not in ran.messages, "libtorch printed no warning")
+        done = ran.json
         summary = f"{done['positions_per_second']:,.0f} positions/s, top-1 {done['val_top1']:.1%}"
         require(done["val_top1"] > 0.15, f"trained on {done['device']} in {done['precision']}: {summary}")
 

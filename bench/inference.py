@@ -78,7 +78,7 @@ def _rate(peer: runtimes.Run) -> float:
 
 
 def startup(_: Setting) -> None:
-    run("make", "-C", ROOT, "dist-lite", "build")
+    run("make", "-C", ROOT, "dist-lite")
     program = ROOT / "dist/chessmarro-lite"
     seconds = [run(program, "predict", "starter", chess.STARTING_FEN).seconds for _ in range(STARTS)]
     size = program.stat().st_size / 1e6

@@ -17,6 +17,7 @@ EXAMPLES = CHESSMARRO.parent / "examples"
 class Run:
     output: str
     seconds: float
+    messages: str
 
     @property
     def json(self) -> Any:
@@ -30,7 +31,7 @@ def run(*command: object, **environment: str) -> Run:
     )
     if done.returncode:
         raise SystemExit(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
-    return Run(done.stdout, time.perf_counter() - start)
+    return Run(done.stdout, time.perf_counter() - start, done.stderr)
 
 
 def peak_megabytes(*command: object) -> float:

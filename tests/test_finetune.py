@@ -25,7 +25,7 @@ def test_twenty_scenarios_are_learned_and_little_is_forgotten(chessmarro, datase
 
 
 def test_frozen_layers_and_statistics_stay_and_the_parent_is_recorded(chessmarro, run, dataset):
-    options = "--steps", 10, "--replay", dataset, *settings("frozen_stages=2", "validation_positions=500")
+    options = "--steps", 10, "--replay", dataset, *settings("validation_positions=500")
     done = chessmarro("finetune", run, TEST_GAMES, "-o", "tuned", *options)
     assert done["before"]["held_out"]["positions"] == done["val_positions"] > 0
     assert done["after"]["held_out"]["log_loss"] == pytest.approx(done["val_log_loss"], abs=1e-4)
@@ -34,7 +34,11 @@ def test_frozen_layers_and_statistics_stay_and_the_parent_is_recorded(chessmarro
     parent, tuned = (torch.load(chessmarro.folder / name) for name in ["parent.pth", "tuned.pth"])
     changed = {name for name in parent if not parent[name].equal(tuned[name]) and "tracked" not in name}
     assert "policy.query.weight" in changed
-    assert not any("running" in name or name.startswith(("stem", "squares", "blocks.0")) for name in changed)
+    assert not any(
+        "running" in name or name.startswith(("stem", "squares", "blocks.0.first", "blocks.0.attention"))
+        for name in changed
+    )
+    assert "blocks.0.board.hidden.weight" in changed
     whole = (chessmarro.folder / "tuned/model.safetensors").read_bytes()
     header = json.loads(whole[8 : 8 + int.from_bytes(whole[:8], "little")])["__metadata__"][
         "chessmarro.model"

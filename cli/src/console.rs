@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use chessmarro_data::Progress;
 use chessmarro_data::page::count;
-pub use chessmarro_data::page::{decimal, percent};
+pub use chessmarro_data::page::percent;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use signal_hook::consts::{SIGINT, SIGTERM};

@@ -1,5 +1,7 @@
 //! A tensor with no library behind it.
 
+use std::sync::Arc;
+
 use half::f16;
 
 /// How a file holds numbers.
@@ -13,11 +15,11 @@ pub enum Storage {
     F16,
 }
 
-/// 32-bit floats in row-major order.
+/// 32-bit floats in row-major order. Clones share them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Array {
     shape: Vec<usize>,
-    values: Vec<f32>,
+    values: Arc<Vec<f32>>,
 }
 
 impl Array {
@@ -26,7 +28,7 @@ impl Array {
     pub fn new(shape: impl Into<Vec<usize>>, values: Vec<f32>) -> Self {
         let shape = shape.into();
         assert_eq!(shape.iter().product::<usize>(), values.len(), "values for shape {shape:?}");
-        Array { shape, values }
+        Array { shape, values: values.into() }
     }
 
     /// Reads little-endian bytes; `None` if they do not fit the shape.
@@ -39,7 +41,7 @@ impl Array {
                 bytes.as_chunks().0.iter().map(|&half| f16::from_le_bytes(half).to_f32()).collect()
             }
         };
-        (expected == bytes.len()).then(|| Array { shape, values: values() })
+        (expected == bytes.len()).then(|| Array { shape, values: Arc::new(values()) })
     }
 
     /// The values as little-endian bytes.

@@ -106,7 +106,7 @@ pub struct Weight {
     pub shape: Vec<usize>,
     /// How training treats it.
     pub role: Role,
-    /// 0 in the stem, then 1 in the first block and so on, or [`HEADS`].
+    /// 0 in the stem, then 1 in the first block of any kind and so on, or [`HEADS`].
     pub stage: usize,
     pub(crate) init: Init,
 }

@@ -61,8 +61,9 @@ impl Model {
     pub fn new(architecture: Architecture, weights: Arrays, provenance: Provenance) -> Result<Self> {
         let graph = architecture.graph()?;
         check_shapes(&graph, weights.iter().map(|(name, array)| (name.as_str(), array.shape())))?;
-        if let Some((name, _)) =
-            weights.iter().find(|(_, array)| !array.values().iter().all(|x| x.is_finite()))
+        if let Some((name, _)) = weights
+            .iter()
+            .find(|(_, array)| array.values().iter().fold(false, |found, x| found | !x.is_finite()))
         {
             return Err(Error::Weights(format!("{name} is not finite")));
         }

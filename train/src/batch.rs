@@ -3,15 +3,15 @@
 use chessmarro_data::loader::Batch;
 use chessmarro_model::features::{Inputs, Sight};
 use chessmarro_model::graph::{Graph, Head};
-use chessmarro_model::torch::{Mode, Network, Outputs};
-use tch::{Device, Kind, TchError, Tensor};
+use chessmarro_model::torch::{Mode, Network, Outputs, bridge};
+use tch::{Device, Kind, Tensor};
 
 use crate::error::Result;
 
 /// Lists of legal moves are padded to a multiple of this, so that few shapes ever occur.
 const WIDTH_STEP: usize = 16;
 
-type Change<'a> = &'a dyn Fn(&Tensor) -> Result<Tensor, TchError>;
+type Change<'a> = &'a dyn Fn(&Tensor) -> Result<Tensor>;
 
 /// What a network needs of a batch.
 #[derive(Clone, Debug)]
@@ -129,12 +129,12 @@ impl Tensors {
             outcomes: for_head(Head::Outcomes, &|| outcomes(batch))?,
             weights,
         };
-        if device.is_cuda() { tensors.map(&|tensor| tensor.f_pin_memory(device)) } else { Ok(tensors) }
+        if device.is_cuda() { tensors.map(&|tensor| Ok(bridge::pinned(tensor)?)) } else { Ok(tensors) }
     }
 
     /// Starts the copy to the device and returns at once.
     pub fn send(&self, device: Device) -> Result<Self> {
-        self.map(&|tensor| tensor.f_to_device_(device, tensor.kind(), device.is_cuda(), false))
+        self.map(&|tensor| Ok(tensor.f_to_device_(device, tensor.kind(), device.is_cuda(), false)?))
     }
 
     /// The batch in parts of at most `size` positions, with nothing copied.
@@ -142,7 +142,7 @@ impl Tensors {
         let (count, length) = (self.policy.size()[0], size as i64);
         (0..count)
             .step_by(size)
-            .map(move |start| self.map(&|tensor| tensor.f_slice(0, start, start + length, 1)))
+            .map(move |start| self.map(&|tensor| Ok(tensor.f_slice(0, start, start + length, 1)?)))
     }
 
     fn map(&self, change: Change) -> Result<Self> {

@@ -219,6 +219,7 @@ fn check_same_run(job: &Job, origin: &Origin, saved: &State) -> Result<()> {
         (new.train.seed != old.train.seed, "the seed"),
         (new.train.averaging != old.train.averaging, "train.averaging"),
         (new.train.frozen_stages != old.train.frozen_stages, "train.frozen_stages"),
+        (new.train.tuned_stages != old.train.tuned_stages, "train.tuned_stages"),
         (new.train.validation_positions != old.train.validation_positions, "train.validation_positions"),
     ];
     match changes.into_iter().find(|&(changed, _)| changed) {

@@ -1,6 +1,7 @@
 //! One training step. Nothing in it reads from the device, so a GPU never waits for the host.
 
 use chessmarro_model::Model;
+use chessmarro_model::graph::HEADS;
 use chessmarro_model::tensor_file::Arrays;
 use chessmarro_model::torch::{Device, Mode, Network, Outputs, Precision, array_of, bridge, tensor_of};
 use tch::{Kind, Tensor};
@@ -44,7 +45,7 @@ impl Learner {
             Precision::Fp16 => Some(Kind::Half),
             _ => None,
         };
-        let network = Network::trainable(model, train.frozen_stages, handle)?;
+        let network = Network::trainable(model, first_stage(model, &train), handle)?;
         let whole = train.batch_size.get();
         Ok(Learner {
             optimizer: Optimizer::new(&network, &config.optimizer, precision == Precision::Fp16)?,
@@ -154,6 +155,14 @@ impl Learner {
         }
         self.optimizer.settle()
     }
+}
+
+/// The first stage that learns. The backward pass stops there.
+fn first_stage(model: &Model, config: &TrainConfig) -> usize {
+    let last = model.graph().weights().map(|weight| weight.stage).filter(|&stage| stage != HEADS).max();
+    let by_tuned =
+        last.filter(|_| config.tuned_stages > 0).map(|last| (last + 1).saturating_sub(config.tuned_stages));
+    config.frozen_stages.max(by_tuned.unwrap_or(0))
 }
 
 #[cfg(test)]

@@ -74,7 +74,7 @@ fn parse_weight(text: &str) -> Result<f64, &'static str> {
 
 #[derive(Args)]
 pub(super) struct Settings {
-    /// A preset (tiny, small, medium, gpu, large, chessmarro-6, chessmarro-12) or a TOML file [default: by device and time]
+    /// A preset (tiny, small, medium, gpu, starter, large, chessmarro-6, chessmarro-12) or a TOML file [default: by device and time]
     #[arg(long, value_name = "NAME|FILE")]
     pub config: Option<PathBuf>,
     /// Change one setting, as in model.channels=64; may be repeated

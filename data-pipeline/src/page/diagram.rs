@@ -62,7 +62,8 @@ impl Page {
             arrows += &format!("<g data-frame=\"{frame}\" class=\"own\">{drawn}</g>");
             captions += &format!("<span data-frame=\"{frame}\">{}</span>", names.join(", "));
         }
-        let right: String = diagram.right.iter().map(|&uci| board::arrow(position, uci, RIGHT_BOLDNESS)).collect();
+        let right: String =
+            diagram.right.iter().map(|&uci| board::arrow(position, uci, RIGHT_BOLDNESS)).collect();
         captions.extend(diagram.notes.iter().map(|note| format!("<small>{}</small>", escape(note))));
         self.0 += &format!(
             "<section{}><h2>{}</h2><svg viewBox=\"0 0 8 8\" role=\"img\">{}{heat}{}<g class=\"right\">{right}</g>{arrows}</svg>{captions}</section>\n",

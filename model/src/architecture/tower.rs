@@ -108,9 +108,11 @@ impl Tower {
             net.stage += 1;
             x = self.block(&mut net, &name, x);
             if block % GLOBAL_EVERY == 0 && self.attention_heads > 0 {
+                net.stage += 1;
                 x = self.attention(&mut net, &format!("{name}.attention"), x);
             }
             if block % GLOBAL_EVERY == 0 && self.board_channels > 0 {
+                net.stage += 1;
                 x = self.whole_board(&mut net, &format!("{name}.board"), x);
             }
         }

@@ -114,6 +114,11 @@ const char *chessmarro_gradients(const at::Tensor *loss, Tensors weights, size_t
   });
 }
 
+// tch names a device for this, and libtorch then prints a warning at every call.
+const char *chessmarro_pinned(const at::Tensor *tensor, at::Tensor **pinned) {
+  return guarded([&] { *pinned = new at::Tensor(tensor->pin_memory()); });
+}
+
 const char *chessmarro_norm(Tensors tensors, size_t count, const at::Tensor *norm) {
   return guarded([&] { norm->copy_(at::stack(at::_foreach_norm(list(tensors, count))).norm()); });
 }

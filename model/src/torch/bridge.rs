@@ -23,6 +23,7 @@ unsafe extern "C" {
         count: usize,
         gradients: *mut *mut C_tensor,
     ) -> Failure;
+    fn chessmarro_pinned(tensor: Handle, pinned: *mut *mut C_tensor) -> Failure;
     fn chessmarro_norm(tensors: *const Handle, count: usize, norm: Handle) -> Failure;
     fn chessmarro_adamw(
         tensors: *const Handle,
@@ -92,6 +93,15 @@ pub fn gradients(loss: &Tensor, weights: &[Tensor]) -> Result<Vec<Tensor>> {
     check(unsafe { chessmarro_gradients(loss.as_ptr(), weights.as_ptr(), count, gradients.as_mut_ptr()) })?;
     // SAFETY: on success each entry is a new handle that nothing else owns.
     Ok(gradients.into_iter().map(|handle| unsafe { Tensor::from_ptr(handle) }).collect())
+}
+
+/// A copy in memory from which a GPU can read without the host waiting.
+pub fn pinned(tensor: &Tensor) -> Result<Tensor> {
+    let mut handle = std::ptr::null_mut();
+    // SAFETY: `tensor` is borrowed for the call, and `handle` outlives it.
+    check(unsafe { chessmarro_pinned(tensor.as_ptr(), &raw mut handle) })?;
+    // SAFETY: on success it is a new handle that nothing else owns.
+    Ok(unsafe { Tensor::from_ptr(handle) })
 }
 
 /// Writes the joint L2 norm of the tensors to the scalar `norm`, without waiting for the device.

@@ -69,6 +69,8 @@ pub struct TrainConfig {
     pub mirror: bool,
     pub averaging: u64,
     pub frozen_stages: usize,
+    #[serde(default)]
+    pub tuned_stages: usize,
     pub frozen_norms: bool,
     pub replay: f64,
     pub validation_positions: NonZeroUsize,

@@ -20,8 +20,9 @@ use crate::run::run;
 /// With fewer positions than this, each is one that the teacher wants learned, and a fiftieth of
 /// them would measure nothing. None is held out.
 const FEWEST_TO_SPLIT: u64 = 200;
-/// For twenty scenarios, this cut the cost to general play from 0.8 points of top-1 to 0.2.
-const MOST_EXTRA_REPLAY: f64 = 10.0;
+/// Data of fewer positions gets more replay, in proportion and up to so many times as much.
+const FEWEST_FOR_USUAL_REPLAY: f64 = 500.0;
+const MOST_EXTRA_REPLAY: f64 = 25.0;
 /// Engine-played games, for when the user names no others.
 const GENERAL_GAMES: &[u8] = include_bytes!("../../../sample/test-games.pgn.zst");
 
@@ -105,7 +106,7 @@ pub fn finetune(
     if config.replay > 0.0 {
         // A few positions come round so often that they need more of the parent beside them.
         let own = split.training_positions() as f64;
-        let replay = config.replay * (FEWEST_TO_SPLIT as f64 / own).clamp(1.0, MOST_EXTRA_REPLAY);
+        let replay = config.replay * (FEWEST_FOR_USUAL_REPLAY / own).clamp(1.0, MOST_EXTRA_REPLAY);
         let wanted = own * replay;
         let self_play = || {
             let network = Network::frozen(parent.model.folded_graph(), device)?;

@@ -4,13 +4,13 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 use chessmarro_data::Input;
-use chessmarro_data::page::count;
+use chessmarro_data::page::{count, decimal};
 use chessmarro_model::score::Scores;
 use chessmarro_train::{Config, Parent, Tuned};
 
 use super::{conclude, follow, open_job};
 use crate::commands::train::Finetune;
-use crate::console::{Console, decimal, percent};
+use crate::console::{Console, percent};
 use crate::data::Reading;
 
 pub fn finetune(command: &Finetune, console: &Console) -> Result<()> {

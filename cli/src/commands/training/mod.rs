@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use chessmarro_data::Input;
-use chessmarro_data::page::count;
+use chessmarro_data::page::{count, decimal};
 use chessmarro_model::torch::Device;
 use chessmarro_train::{CONFIG_FILE, Config, Event, Job, Scores, Start, Summary};
 pub use finetune::finetune;
@@ -17,7 +17,7 @@ pub(super) use machine::{step_speed, survey};
 use serde::Serialize;
 
 use super::train::Train;
-use crate::console::{Bar, Console, decimal, percent, time_left};
+use crate::console::{Bar, Console, percent, time_left};
 use crate::data::Data;
 use crate::models::Loading;
 use crate::running::announce;

@@ -4,6 +4,7 @@ use chessmarro_model::Array;
 
 use super::kernels::{
     Block, Finish, Kernel, LANES, Product, Right, Tile, ToBytes, blocks_for, floats, floats_mut, panels,
+    transpose,
 };
 
 /// Weights that decay has left smaller than this would make denormals, which are slow.
@@ -29,17 +30,17 @@ pub(super) struct Weights {
 impl Weights {
     /// From `[outputs, inputs]` or `[outputs, inputs, rows, columns]`.
     pub fn of(array: &Array) -> Self {
-        let (outputs, inputs, taps) =
+        let (outputs, inputs, taps): (_, _, usize) =
             (array.shape()[0], array.shape()[1], array.shape()[2..].iter().product());
-        let width = blocks_for(outputs);
-        let mut blocks = vec![Block::default(); taps * inputs * width];
-        for (block, rows) in array.values().chunks(LANES * inputs * taps).enumerate() {
-            for (input, tap) in (0..inputs).flat_map(|input| (0..taps).map(move |tap| (input, tap))) {
-                let lanes = blocks[(tap * inputs + input) * width + block].0.iter_mut();
-                for (lane, &weight) in lanes.zip(rows[input * taps + tap..].iter().step_by(inputs * taps)) {
-                    *lane = if weight.abs() < SMALLEST_WEIGHT { 0.0 } else { weight };
-                }
-            }
+        let (width, columns) = (blocks_for(outputs), inputs * taps);
+        let mut blocks = vec![Block::default(); columns * width];
+        transpose(array.values(), [outputs, columns], [columns, width * LANES], floats_mut(&mut blocks));
+        for weight in floats_mut(&mut blocks) {
+            *weight = if weight.abs() < SMALLEST_WEIGHT { 0.0 } else { *weight };
+        }
+        if taps > 1 {
+            let rows = (0..taps).flat_map(|tap| blocks.chunks(width).skip(tap).step_by(taps));
+            blocks = rows.collect::<Vec<_>>().concat();
         }
         Weights { blocks, inputs, width }
     }
