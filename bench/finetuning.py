@@ -39,7 +39,9 @@ def finetune(setting: Setting) -> None:
     )
 
     def scores(model: object, suite: str, *selection: str) -> str:
-        (found,) = setting.chessmarro("eval", model, "--on", folder / suite, *selection).json["results"]
+        (found,) = setting.chessmarro("eval", model, "--on", folder / suite, "--no-overlap", *selection).json[
+            "results"
+        ]
         later = f"{found['top1_from_ply_10']:.1%}" if found["top1_from_ply_10"] else "-"
         return f"{found['top1']:.1%} | {later} | {found['log_loss']:.3f}"
 

@@ -16,7 +16,7 @@ from .program import ROOT, run
 
 BATCH_SIZES = [1, 256]
 ROUNDS = 3
-SECONDS = 0.6
+SECONDS = 0.5
 STARTS = 40
 
 

@@ -21,8 +21,8 @@ use crate::run::run;
 /// them would measure nothing. None is held out.
 const FEWEST_TO_SPLIT: u64 = 200;
 /// Data of fewer positions gets more replay, in proportion and up to so many times as much.
-const FEWEST_FOR_USUAL_REPLAY: f64 = 500.0;
-const MOST_EXTRA_REPLAY: f64 = 25.0;
+const FEWEST_FOR_USUAL_REPLAY: f64 = 300.0;
+const MOST_EXTRA_REPLAY: f64 = 15.0;
 /// Engine-played games, for when the user names no others.
 const GENERAL_GAMES: &[u8] = include_bytes!("../../../sample/test-games.pgn.zst");
 
@@ -107,7 +107,7 @@ pub fn finetune(
         // A few positions come round so often that they need more of the parent beside them.
         let own = split.training_positions() as f64;
         let replay = config.replay * (FEWEST_FOR_USUAL_REPLAY / own).clamp(1.0, MOST_EXTRA_REPLAY);
-        let wanted = own * replay;
+        let wanted = own * replay * if config.epochs > 0.0 { config.epochs.min(1.0) } else { 1.0 };
         let self_play = || {
             let network = Network::frozen(parent.model.folded_graph(), device)?;
             let path = scratch.path().join("replay.parquet");
