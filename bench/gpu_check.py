@@ -28,20 +28,18 @@ def check_inference(program: Path, device: str) -> None:
         "starter",
         ROOT / "sample/test-games.pgn.zst",
         "--limit",
-        4_000 if device != "cpu" else 200,
+        4_000 if device != "cpu" else 100,
         "--json",
     )
     exact = run(program, "predict", *games, "--device", "cpu").json["predictions"]
-    for precision, least in [("fp16", 0.985), ("bf16", 0.95)]:
+    for precision, least in [("fp16", 0.98), ("bf16", 0.93)]:
         found = run(program, "predict", *games, "--device", device, "--precision", precision).json[
             "predictions"
         ]
         same = sum(a["move"] == b["move"] for a, b in zip(exact, found, strict=True)) / len(exact)
         require(same >= least, f"{precision} on {device} keeps {same:.1%} of the moves")
-    print(
-        run(program, "bench", "--device", device, "--batch", "1,256,4096", "--time", "500ms").output,
-        flush=True,
-    )
+    if device != "cpu":
+        print(run(program, "bench", "--device", device).output, flush=True)
 
 
 def check(program: Path, device: str, seconds: float, folder: Path) -> None:

@@ -176,7 +176,7 @@ def test_the_report_has_a_frame_for_each_validation(chessmarro, dataset):
     )
     frames = len((chessmarro.folder / "run/metrics.jsonl").read_text().splitlines())
     page = (chessmarro.folder / "run/report.html").read_text()
-    assert frames > 2 and page.count('type="radio"') == frames and page.count("<g data-frame") == 6 * frames
+    assert frames > 2 and page.count('type="radio"') == frames and page.count('class="own"') == 6 * frames
     assert not re.search("<script|refresh|https?:", page)
 
 
@@ -196,14 +196,15 @@ def test_doctor_shows_the_build_that_libtorch_is(chessmarro):
     assert found["cuda_devices"] <= torch.cuda.device_count()
 
 
-def test_the_gpu_check_passes_on_the_device_at_hand():
+def test_the_gpu_check_passes_on_the_device_at_hand(tmp_path):
+    subprocess.run(["strip", "-o", tmp_path / "chessmarro", CHESSMARRO], check=True)
     device = "cuda" if torch.cuda.is_available() else "cpu"
     command = [
         sys.executable,
         "-m",
         "bench.gpu_check",
         "--program",
-        CHESSMARRO,
+        tmp_path / "chessmarro",
         "--device",
         device,
         "--seconds",

@@ -49,6 +49,9 @@ impl Export {
         if precision == Precision::Int8 && data.is_none() {
             console.say("calibrating on some engine games; --calibrate DATA takes your own positions");
         }
+        if precision != Precision::Fp32 {
+            console.say("running the export on real positions to check it; this can take a minute");
+        }
         let exported = export(&model, &self.output, &options, self.force.into())?;
         if let Some(convention) = exported.convention {
             console.say(format_args!("these bare weights must be shown {convention}"));
