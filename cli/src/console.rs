@@ -96,8 +96,11 @@ impl Bar<'_> {
         }
     }
 
+    pub fn clear(&self) {
+        self.bar.finish_and_clear();
+    }
+
     /// Prints a line that stays, above the bar.
-    #[cfg(feature = "torch")]
     pub fn say(&self, message: impl Display) {
         self.bar.suspend(|| self.console.say(message));
     }
@@ -106,6 +109,16 @@ impl Bar<'_> {
     pub fn follow_share(&self, progress: Progress) -> ControlFlow<()> {
         let share = share_of(progress);
         self.show(share, format!("{:.0} s so far{}", self.bar.elapsed().as_secs_f64(), self.left(share)));
+        self.console.flow()
+    }
+
+    /// The callback for jobs that count games.
+    pub fn follow_games(&self, progress: Progress) -> ControlFlow<()> {
+        let share = share_of(progress);
+        self.show(
+            share,
+            format!("{} of {} games{}", count(progress.done), count(progress.total), self.left(share)),
+        );
         self.console.flow()
     }
 
@@ -130,7 +143,7 @@ fn share_of(progress: Progress) -> f64 {
 
 impl Drop for Bar<'_> {
     fn drop(&mut self) {
-        self.bar.finish_and_clear();
+        self.clear();
     }
 }
 

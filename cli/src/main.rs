@@ -4,6 +4,7 @@ mod commands;
 mod console;
 mod data;
 mod models;
+mod playing;
 mod running;
 
 use std::num::NonZeroU16;
@@ -22,9 +23,10 @@ Examples:
   chessmarro prepare games.pgn -o games.parquet
   chessmarro train games.parquet -o run --time 10m
   chessmarro eval run --on games.parquet --held-out
+  chessmarro tournament run starter classic --games 20 -o cup
   chessmarro export run -o network.onnx";
 
-/// Train, test and export neural chess networks.
+/// Train, test, export and play neural chess networks.
 #[derive(Parser)]
 #[command(version, after_help = EXAMPLES)]
 struct Arguments {
@@ -39,9 +41,19 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
+    if std::env::args_os().len() == 1 {
+        let console = Console::new(false);
+        if let Some(result) = commands::answer_a_gui(&console) {
+            return exit_code(result, &console);
+        }
+    }
     let Arguments { command, json, threads } = Arguments::parse();
     let console = Console::new(json);
-    match set_threads(threads).and_then(|()| command.run(&console)) {
+    exit_code(set_threads(threads).and_then(|()| command.run(&console)), &console)
+}
+
+fn exit_code(result: anyhow::Result<()>, console: &Console) -> ExitCode {
+    match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             console.fail(&error);

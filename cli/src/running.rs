@@ -1,5 +1,6 @@
 //! The arguments that say how to run a network, which several commands share.
 
+use std::cell::OnceCell;
 use std::ffi::OsString;
 
 use anyhow::Result;
@@ -42,6 +43,8 @@ pub struct Running {
 /// Loads models as the arguments ask.
 pub struct Loader {
     pub options: Options,
+    /// How the first model is run.
+    first: OnceCell<Setup>,
     _calibration: Option<Data>,
 }
 
@@ -53,7 +56,7 @@ impl Running {
         (options.device, options.backend, options.precision, options.kernel) =
             (self.on.device, self.backend, self.precision, self.kernel);
         options.calibration = data.as_ref().map(|data| data.dataset.clone());
-        Ok(Loader { options, _calibration: data })
+        Ok(Loader { options, first: OnceCell::new(), _calibration: data })
     }
 }
 
@@ -61,9 +64,21 @@ impl Loader {
     /// Says how it will be run.
     pub fn load(&self, model: &Model, console: &Console) -> Result<Runner> {
         let runner = Runner::with(model, &self.options)?;
-        announce(runner.setup(), runner.setup().passed_over.as_deref(), console);
-        tell_rounding(runner.setup(), console);
+        self.tell(runner.setup(), console);
         Ok(runner)
+    }
+
+    /// The device is named once, and each model's rounding.
+    pub fn tell(&self, setup: &Setup, console: &Console) {
+        if self.first.set(setup.clone()).is_ok() {
+            announce(setup, setup.passed_over.as_deref(), console);
+        }
+        tell_rounding(setup, console);
+    }
+
+    /// How the first model is run, once one is.
+    pub fn setup(&self) -> Option<&Setup> {
+        self.first.get()
     }
 }
 

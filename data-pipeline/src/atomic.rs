@@ -46,10 +46,7 @@ impl AtomicFile {
         let folder = folder_of(destination);
         fs::create_dir_all(folder).at(folder)?;
         // A fixed name, so that the next run reclaims what a killed one left.
-        let mut name = OsString::from(".");
-        name.push(destination.file_name().unwrap_or_default());
-        name.push(".partial");
-        let temporary = folder.join(name);
+        let temporary = hidden_beside(destination, ".partial");
         let file = open_locked(&temporary, destination)?;
         file.set_len(0).at(destination)?;
         Ok(AtomicFile { file, temporary, destination: destination.to_owned(), committed: false })
@@ -93,6 +90,13 @@ pub fn open_locked(path: &Path, guarded: &Path) -> Result<File> {
         // Some network file systems have no locks; writing there is still better than not.
         Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
     }
+}
+
+/// A hidden file in the folder of `path`, named after it.
+pub fn hidden_beside(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = OsString::from(".");
+    name.extend([path.file_name().unwrap_or_default(), suffix.as_ref()]);
+    folder_of(path).join(name)
 }
 
 pub(crate) fn folder_of(path: &Path) -> &Path {

@@ -105,7 +105,7 @@ impl<'a> Game<'a> {
             .read_moves(&start, letters, &mut harvest.rows)
             .inspect_err(|_| harvest.rows.truncate(first_row))?;
         let result = self.result(&last).inspect_err(|_| harvest.rows.truncate(first_row))?;
-        let identity = identity(self.tag(Tag::Fen), &start, &moves);
+        let identity = identity(&start, &moves);
         if let Err(filter) = options.selection.keeps_game(result, &identity) {
             harvest.rows.truncate(first_row);
             harvest.leave_out(filter);
@@ -263,9 +263,9 @@ fn pass(position: &Chess) -> Result<Chess, Fault> {
 }
 
 /// What makes two games the same whatever file they came in, and so puts them in the same fold.
-fn identity(fen_tag: &str, start: &Chess, moves: &[Option<Move>]) -> Vec<u8> {
+pub(crate) fn identity(start: &Chess, moves: &[Option<Move>]) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(2 * moves.len());
-    if !fen_tag.is_empty() && *start != Chess::new() {
+    if *start != Chess::new() {
         bytes.extend_from_slice(FenText::of(start).position_key().as_bytes());
     }
     bytes.extend(

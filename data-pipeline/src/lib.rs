@@ -45,6 +45,7 @@ pub use position::parse_fen;
 pub use rejection::{Fault, Place, Reason, Rejection, Repair};
 #[cfg(feature = "download")]
 pub use remote::hub;
+pub use score::{centipawns_of, value_of_centipawns};
 
 /// How far a long job has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

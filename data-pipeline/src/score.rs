@@ -21,7 +21,7 @@ impl Score {
     /// The expected result, from −1 for a loss to 1 for a win.
     pub fn value(self) -> f32 {
         match self {
-            Score::Centipawns(centipawns) => (0.5 * LOGIT_PER_CENTIPAWN * centipawns).tanh(),
+            Score::Centipawns(centipawns) => value_of_centipawns(centipawns),
             Score::Mate(moves) if moves > 0 => 1.0,
             Score::Mate(_) => -1.0,
             Score::Value(value) => value,
@@ -52,8 +52,13 @@ impl Neg for Score {
     }
 }
 
-/// The inverse of [`Score::value`]; infinite for a certain result.
-pub(crate) fn centipawns_of(value: f32) -> f32 {
+/// The expected result in −1…1, by Lichess's fit of winning chances to centipawns.
+pub fn value_of_centipawns(centipawns: f32) -> f32 {
+    (0.5 * LOGIT_PER_CENTIPAWN * centipawns).tanh()
+}
+
+/// The inverse of [`value_of_centipawns`]; infinite for a certain result.
+pub fn centipawns_of(value: f32) -> f32 {
     2.0 * value.atanh() / LOGIT_PER_CENTIPAWN
 }
 

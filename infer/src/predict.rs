@@ -24,6 +24,39 @@ pub struct Prediction {
 }
 
 impl Prediction {
+    /// Takes the fields in order.
+    pub fn new(policy: Vec<(UciMove, f32)>, value: f32) -> Self {
+        Prediction { policy, value }
+    }
+
+    /// A dataset's rows in order, a batch at a time, with their positions.
+    pub fn batches(dataset: &Dataset) -> impl Iterator<Item = Result<(Vec<Row>, Vec<Chess>)>> + use<> {
+        let batches = dataset.rows().flat_map(|rows| match rows {
+            Ok(rows) => rows.chunks(BATCH_SIZE).map(|batch| Ok(batch.to_vec())).collect(),
+            Err(error) => vec![Err(error)],
+        });
+        batches.map(|rows| {
+            let parse =
+                |row: &Row| parse_fen(row.fen.as_str()).map_err(|_| Error::EditedRow(row.fen.to_string()));
+            let rows = rows?;
+            let positions = rows.par_iter().map(parse).collect::<Result<_>>()?;
+            Ok((rows, positions))
+        })
+    }
+
+    /// Replaces what a row says of its moves and value. Past the first, moves under one in a thousand are left out.
+    pub fn write_to(self, row: &mut Row) {
+        let kept = self
+            .policy
+            .into_iter()
+            .enumerate()
+            .filter(|&(place, (_, share))| place == 0 || share >= LEAST_SHARE);
+        row.set_policy(kept.map(|(_, (uci, share))| (uci, share.max(f32::MIN_POSITIVE))).collect());
+        (row.value, row.plies_to_mate) = (Some(self.value), None);
+        let details = row.details_mut();
+        (details.best, details.avoid, details.move_values, details.author) = Default::default();
+    }
+
     /// Names the moves of a position's evaluation.
     pub fn of(position: &Chess, evaluation: &Evaluation) -> Self {
         let legal = position.legal_moves().into_iter().map(UciMove::from_standard);
@@ -50,30 +83,18 @@ impl Runner {
         dataset: &Dataset,
         tells_ratings: bool,
     ) -> impl Iterator<Item = Result<Vec<Row>>> {
-        let batches = dataset.rows().flat_map(|rows| match rows {
-            Ok(rows) => rows.chunks(BATCH_SIZE).map(|batch| Ok(batch.to_vec())).collect(),
-            Err(error) => vec![Err(error)],
-        });
-        batches.map(move |rows| self.predict_batch(rows?, tells_ratings))
-    }
-
-    fn predict_batch(&self, mut rows: Vec<Row>, tells_ratings: bool) -> Result<Vec<Row>> {
-        let parse =
-            |row: &Row| parse_fen(row.fen.as_str()).map_err(|_| Error::EditedRow(row.fen.to_string()));
-        let positions = rows.par_iter().map(parse).collect::<Result<Vec<_>>>()?;
-        let ratings: Vec<_> = rows.iter().map(|row| row.player_rating().filter(|_| tells_ratings)).collect();
-        let evaluations =
-            self.evaluate_rated(&positions.par_iter().map(Planes::of).collect::<Vec<_>>(), &ratings)?;
-        rows.par_iter_mut().zip(positions).zip(evaluations).for_each(|((row, position), evaluation)| {
-            let Prediction { mut policy, value } = Prediction::of(&position, &evaluation);
-            policy.truncate(policy.partition_point(|&(_, share)| share >= LEAST_SHARE));
-            let total: f32 = policy.iter().map(|(_, share)| share).sum();
-            (row.played, row.value, row.plies_to_mate) =
-                (policy.first().map(|&(uci, _)| uci), Some(value), None);
-            let details = row.details_mut();
-            (details.best, details.avoid, details.move_values, details.author) = Default::default();
-            details.policy = policy.into_iter().map(|(uci, share)| (uci, share / total)).collect();
-        });
-        Ok(rows)
+        Prediction::batches(dataset).map(move |batch| {
+            let (mut rows, positions) = batch?;
+            let ratings: Vec<_> =
+                rows.iter().map(|row| row.player_rating().filter(|_| tells_ratings)).collect();
+            let evaluations =
+                self.evaluate_rated(&positions.par_iter().map(Planes::of).collect::<Vec<_>>(), &ratings)?;
+            let answers = positions
+                .par_iter()
+                .zip(&evaluations)
+                .map(|(position, evaluation)| Prediction::of(position, evaluation));
+            answers.zip(&mut rows).for_each(|(prediction, row)| prediction.write_to(row));
+            Ok(rows)
+        })
     }
 }

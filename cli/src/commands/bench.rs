@@ -10,6 +10,8 @@ use chessmarro_infer::bench::Yardstick;
 use chessmarro_infer::eval::Table;
 use chessmarro_infer::{BackendChoice, Options, Precision, Runner, Setup};
 use chessmarro_model::DeviceChoice;
+use chessmarro_play::bench::search;
+use chessmarro_play::{Brain, Evaluator};
 use clap::Args;
 use serde_json::json;
 
@@ -36,6 +38,12 @@ pub struct Bench {
     /// Time the training step on this data, instead of inference
     #[arg(long, value_name = "DATA", conflicts_with_all = ["backend", "precision", "kernel", "calibrate"])]
     train: Option<OsString>,
+    /// Time the searches, instead of inference
+    #[arg(long, conflicts_with_all = ["train", "batch", "config", "set"])]
+    search: bool,
+    /// The nodes of each of the network's searches
+    #[arg(long, value_name = "N", default_value_t = 800, requires = "search")]
+    nodes: u64,
     #[command(flatten)]
     settings: Settings,
     /// How long each measurement takes
@@ -61,6 +69,10 @@ impl Bench {
         );
         let (model, loader) = (self.loading.load(&self.model, console)?, self.running.loader(console)?);
         let (first, yardstick) = (loader.load(&model, console)?, Yardstick::measure(&model, self.time / 4));
+        if self.search {
+            let raw = yardstick.inference(&first, 256, self.time)?.positions_per_second;
+            return self.time_searches(loader.share(model, &self.model, console)?, raw, console);
+        }
         let (setup, others) = (first.setup().clone(), others(&loader.options, first.setup()));
         let others = others.iter().map(|options| {
             Runner::with(&model, options).inspect(|runner| tell_rounding(runner.setup(), console))
@@ -93,6 +105,23 @@ impl Bench {
         let json =
             json!({ "inference": backends[0]["inference"], "backends": backends, "yardstick": yardstick });
         console.result(&with_setup(json, &setup), text)
+    }
+
+    /// `raw` is the back end's own positions a second.
+    fn time_searches(&self, evaluator: Evaluator, raw: f64, console: &Console) -> anyhow::Result<()> {
+        let tree = search(&Brain::Network(evaluator.clone()), Some(self.nodes), self.time)?;
+        let (classic, evaluations) =
+            (search(&Brain::Classic, None, self.time)?, tree.evaluations_per_second.unwrap_or(0.0));
+        let text = format!(
+            "tree search: {} nodes/s, with {} evaluations/s, {} of the back end's {} at batch 256\nclassic: {} nodes/s on one thread",
+            count(tree.nodes_per_second as u64),
+            count(evaluations as u64),
+            percent(Some(evaluations / raw)),
+            count(raw as u64),
+            count(classic.nodes_per_second as u64)
+        );
+        let json = json!({ "search": tree, "classic": classic, "raw_positions_per_second": raw });
+        console.result(&with_setup(json, evaluator.setup()), text)
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use chessmarro_data::Error;
 use chessmarro_data::atomic::IfExists;
-use chessmarro_data::label::{Budget, Options, Shard, label};
+use chessmarro_data::label::{Budget, Shard, label};
 use chessmarro_data::page::count;
 use clap::Args;
 
@@ -22,8 +22,8 @@ pub struct Label {
     /// The dataset to write. Run the same command again to resume
     #[arg(long, short, value_name = "OUT")]
     output: PathBuf,
-    /// A UCI engine; one copy runs for each of --threads
-    #[arg(long, value_name = "PATH")]
+    /// A UCI engine, or the built-in classic; one copy runs for each of --threads
+    #[arg(long, value_name = "PATH", default_value = "classic")]
     engine: PathBuf,
     #[command(flatten)]
     budget: Limit,
@@ -68,7 +68,7 @@ impl Label {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
         let Limit { nodes, depth, time } = self.budget;
         let budget = nodes.map(Budget::Nodes).or(depth.map(Budget::Depth)).or(time.map(Budget::Time));
-        let mut options = Options::new(self.engine, budget.expect("clap requires one"));
+        let mut options = super::engine_options(&self.engine, budget.expect("clap requires one"))?;
         (options.multipv, options.settings, options.shard, options.timeout) =
             (self.multipv, self.settings, self.shard, self.timeout);
         IfExists::from(self.force).check(&self.output)?;

@@ -10,11 +10,18 @@ mod label;
 mod predict;
 mod prepare;
 mod publish;
+mod selfplay;
+mod tournament;
 mod train;
 #[cfg_attr(not(feature = "torch"), path = "no_training.rs")]
 mod training;
+mod uci;
 
+use std::path::Path;
+
+use chessmarro_data::label::{Budget, Options};
 use clap::Subcommand;
+pub use uci::answer_a_gui;
 
 use crate::console::Console;
 
@@ -40,6 +47,12 @@ pub enum Command {
     Export(export::Export),
     /// Put a network, its exports and a model card in a folder, on Hugging Face or on Kaggle
     Publish(publish::Publish),
+    /// Be a UCI engine, for a chess GUI or lichess-bot
+    Uci(uci::Uci),
+    /// Hold matches between networks, levels and engines, and rate them
+    Tournament(tournament::Match),
+    /// Write a network's games against itself as a dataset
+    Selfplay(selfplay::Selfplay),
     /// Measure this machine's speed
     Bench(bench::Bench),
     /// Check libtorch, the GPU and the CPU, and say what to fix
@@ -63,10 +76,23 @@ impl Command {
             Command::Predict(command) => command.run(console),
             Command::Export(command) => command.run(console),
             Command::Publish(command) => command.run(console),
+            Command::Uci(command) => command.run(console),
+            Command::Tournament(command) => command.run(console),
+            Command::Selfplay(command) => command.run(console),
             Command::Bench(command) => command.run(console),
             Command::Doctor(command) => command.run(console),
         }
     }
+}
+
+/// An engine's options. `classic` is this very program.
+fn engine_options(engine: &Path, budget: Budget) -> anyhow::Result<Options> {
+    if !chessmarro_play::names_classic(engine) {
+        return Ok(Options::new(engine.to_owned(), budget));
+    }
+    let mut options = Options::new(std::env::current_exe()?, budget);
+    options.arguments = vec!["uci".into(), engine.into()];
+    Ok(options)
 }
 
 fn parse_position(text: &str) -> anyhow::Result<shakmaty::Chess> {

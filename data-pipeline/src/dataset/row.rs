@@ -1,7 +1,7 @@
 //! One row of a dataset.
 
 use shakmaty::uci::UciMove;
-use shakmaty::{Chess, Color};
+use shakmaty::{Chess, Color, Move, Position};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::fen::FenText;
@@ -78,6 +78,23 @@ impl Row {
         Row::new(fen, fold_of(fen.position_key().as_bytes()))
     }
 
+    /// A row for each of a game's legal moves, as `prepare` would make from its PGN. `result` is White's.
+    pub fn of_game(start: &Chess, moves: &[Move], number: i64, result: i8) -> Vec<Row> {
+        let fold =
+            fold_of(&crate::game::identity(start, &moves.iter().copied().map(Some).collect::<Vec<_>>()));
+        let (mut position, mut rows) = (start.clone(), Vec::with_capacity(moves.len()));
+        for &played in moves {
+            let row = rows.push_mut(Row::new(FenText::of(&position), fold));
+            (row.played, row.game) = (Some(UciMove::from_standard(played)), Some(number));
+            row.set_result(result, position.turn());
+            position.play_unchecked(played);
+        }
+        if position.is_checkmate() {
+            rows.iter_mut().rev().zip(1..).for_each(|(row, plies)| row.plies_to_mate = Some(plies));
+        }
+        rows
+    }
+
     pub(crate) fn new(fen: FenText, fold: u8) -> Self {
         Row {
             fen,
@@ -136,6 +153,14 @@ impl Row {
         soft.iter()
             .copied()
             .chain(right.iter().map(move |&right_move| (right_move, 1.0 / right.len() as f32)))
+    }
+
+    /// Makes these moves the soft target, in proportion to their weights, and the first the move to learn.
+    pub fn set_policy(&mut self, mut weights: Vec<(UciMove, f32)>) {
+        let total: f32 = weights.iter().map(|(_, weight)| weight).sum();
+        weights.iter_mut().for_each(|(_, weight)| *weight /= total);
+        self.played = weights.first().map(|&(uci, _)| uci);
+        self.details_mut().policy = weights;
     }
 
     pub(crate) fn set_right_moves(&mut self, moves: Vec<UciMove>) {

@@ -26,6 +26,13 @@ pub struct Verdict {
     pub value: Option<f32>,
 }
 
+impl Verdict {
+    /// Takes the fields in order.
+    pub fn new(moves: Vec<UciMove>, value: Option<f32>) -> Self {
+        Verdict { moves, value }
+    }
+}
+
 impl Analyst {
     /// Starts the engines. One with no MultiPV option gives a single move, whatever is asked.
     pub fn start(options: &Options) -> Result<Self> {

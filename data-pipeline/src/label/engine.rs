@@ -10,7 +10,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 use super::{Budget, Options};
 use crate::rejection::excerpt;
 
-const GREETING_TIMEOUT: Duration = Duration::from_secs(20);
+pub(super) const GREETING_TIMEOUT: Duration = Duration::from_secs(20);
 /// Lc0 loads its network, and may tune its kernels, before it is ready.
 const READY_TIMEOUT: Duration = Duration::from_secs(300);
 /// After this long a search is asked `isready`, which a live engine answers at once.
@@ -34,8 +34,17 @@ impl Engine {
         // Out of our group, so that Ctrl-C is not taken for a crash. It ends when its input does.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
-        let mut process = spawned.map_err(|cause| format!("it cannot be started ({cause}); give --engine the path of a UCI engine, such as /usr/games/stockfish"))?;
+        let spawned = command
+            .args(&options.arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn();
+        let mut process = spawned.map_err(|cause| {
+            format!(
+                "it cannot be started ({cause}); give the path of a UCI engine, such as /usr/games/stockfish"
+            )
+        })?;
         let (input, output) = (process.stdin.take().expect("piped"), process.stdout.take().expect("piped"));
         let (sender, answers) = crossbeam_channel::bounded(16);
         std::thread::spawn(move || gather(output).try_for_each(|answer| sender.send(answer)));
@@ -114,7 +123,7 @@ impl Engine {
     }
 
     /// The lines up to the one that starts with `ending`.
-    fn ask(
+    pub fn ask(
         &mut self,
         commands: &str,
         ending: &str,

@@ -1,6 +1,5 @@
 //! The searches made so far, by position, in a hidden file beside the output.
 
-use std::ffi::OsString;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -8,7 +7,7 @@ use std::path::{Path, PathBuf};
 use redb::{Database, ReadableTable, ReadableTableMetadata, TableDefinition, WriteTransaction};
 
 use super::Analysis;
-use crate::atomic::{IfExists, folder_of};
+use crate::atomic::{IfExists, hidden_beside};
 use crate::error::{AtPath, Error, Result};
 
 const SEARCHES: TableDefinition<u128, &str> = TableDefinition::new("searches.1");
@@ -25,9 +24,7 @@ pub(super) struct Journal {
 
 impl Journal {
     pub fn open(output: &Path, task: &str, if_exists: IfExists) -> Result<Self> {
-        let mut name = OsString::from(".");
-        name.extend([output.file_name().unwrap_or_default(), ".journal".as_ref()]);
-        let path = folder_of(output).join(name);
+        let path = hidden_beside(output, ".journal");
         let open = || -> Result<Journal, redb::Error> {
             let database = Database::builder().set_cache_size(CACHE_BYTES).create(&path)?;
             Ok(Journal { path: path.clone(), unsaved: Some(database.begin_write()?), database })

@@ -10,6 +10,7 @@ mod engine;
 mod info;
 mod journal;
 mod pool;
+mod session;
 
 use std::collections::HashSet;
 use std::fmt;
@@ -25,6 +26,7 @@ pub(crate) use info::analysis_of;
 use journal::Journal;
 use pool::Pool;
 use serde::Serialize;
+pub use session::{Failure, Session};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::atomic::IfExists;
@@ -90,6 +92,8 @@ impl fmt::Display for Shard {
 pub struct Options {
     /// The engine's program.
     pub engine: PathBuf,
+    /// What it is started with.
+    pub arguments: Vec<std::ffi::OsString>,
     /// How much to search each position.
     pub budget: Budget,
     /// How many of the best moves to score. More than one gives a soft target.
@@ -111,6 +115,7 @@ impl Options {
     pub fn new(engine: PathBuf, budget: Budget) -> Self {
         Options {
             engine,
+            arguments: Vec::new(),
             budget,
             multipv: NonZeroU8::MIN,
             settings: Vec::new(),

@@ -1,11 +1,13 @@
 //! Self-contained HTML pages of text, bar charts, curves and boards. All text is escaped, and the page's
-//! own policy forbids scripts and requests.
+//! own policy forbids requests, and scripts unless it replays games.
 
 mod board;
 mod diagram;
+mod replay;
 
 pub use diagram::{Diagram, move_name};
 use html_escape::encode_text as escape;
+pub use replay::Replay;
 
 const STYLE: &str = "\
 :root{color-scheme:light dark;--ink:#2a7ab9}\
@@ -23,6 +25,11 @@ small{display:block;overflow-wrap:anywhere}.wide{grid-column:1/-1;overflow-x:aut
 .grid{border-collapse:collapse}.grid :is(td,th){width:auto;text-align:right;padding:.1rem .5rem;border-bottom:1px solid #8884}\
 .grid :is(td,th):first-child{text-align:left}\
 .w,.b{font-size:9px;text-anchor:middle;stroke:#000;stroke-width:.5;paint-order:stroke}.w{fill:#fff}.b{fill:#000;stroke:none}";
+
+const REPLAY_STYLE: &str = "\
+select{width:100%;font:inherit;font-size:.875rem}nav{display:flex;gap:.25rem}nav button{flex:1;padding:.4rem}\
+.last{fill:#9bc700;opacity:.45}#moves{max-height:20rem;overflow:auto;font-size:.875rem}\
+#moves a{display:inline-block;padding:0 .2rem;cursor:pointer}#moves .now{background:var(--ink);color:#fff}";
 
 /// A number with its thousands marked: `12,345`.
 pub fn count(number: u64) -> String {
@@ -49,20 +56,25 @@ pub struct Page(String);
 impl Page {
     /// Starts a page.
     pub fn new(title: &str) -> Self {
-        Page::begin(title, "")
+        Page::begin(title, "", "")
     }
 
     /// Starts a page that a browser reads again every so many seconds.
     pub fn reloading(title: &str, seconds: u32) -> Self {
-        Page::begin(title, &format!("<meta http-equiv=\"refresh\" content=\"{seconds}\">"))
+        Page::begin(title, &format!("<meta http-equiv=\"refresh\" content=\"{seconds}\">"), "")
     }
 
-    fn begin(title: &str, head: &str) -> Self {
+    /// Starts a page that [`games`](Self::games) can be added to.
+    pub fn with_replay(title: &str) -> Self {
+        Page::begin(title, &format!("<style>{REPLAY_STYLE}</style>"), "; script-src 'unsafe-inline'")
+    }
+
+    fn begin(title: &str, head: &str, allowed: &str) -> Self {
         let title = escape(title);
         Page(format!(
             "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\">\
              <meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\
-             <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\
+             <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'{allowed}\">\
              {head}<title>{title}</title><style>{STYLE}</style>\n<h1>{title}</h1><main>\n"
         ))
     }

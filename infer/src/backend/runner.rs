@@ -8,7 +8,7 @@ use chessmarro_data::encoding::Planes;
 use chessmarro_model::{DeviceChoice, Model};
 use serde::Serialize;
 
-use super::native::{Kernel, Native};
+use super::native::{Batches, Kernel, Native};
 use super::reference::Reference;
 use super::{Backend, Evaluation, Ratings, libtorch};
 use crate::error::{Error, Result};
@@ -44,6 +44,9 @@ pub struct Options {
     pub calibration: Option<Dataset>,
     /// Giving a small one saves time at load. Larger batches still work.
     pub largest_batch: Option<usize>,
+    /// Makes the native back end's answer the same to the last digit, whatever else is in the batch.
+    /// Batches of under four are then slower.
+    pub is_repeatable: bool,
 }
 
 /// How a model is being run.
@@ -185,14 +188,16 @@ impl Runner {
 }
 
 fn native(model: &Model, options: &Options, setup: &mut Setup) -> Result<Native> {
-    let (graph, largest_batch) = (model.folded_graph(), options.largest_batch.unwrap_or(usize::MAX));
+    let (graph, batches) = (model.folded_graph(), Batches::new(options.largest_batch, options.is_repeatable));
     let kernel = *setup.kernel.insert(options.kernel.unwrap_or_else(Kernel::best));
     if setup.precision != Precision::Int8 {
-        return Native::new(&graph, kernel, largest_batch);
+        return Native::new(&graph, kernel, batches);
     }
-    let (exact, samples) =
-        (Native::new(&graph, kernel, usize::MAX)?, Samples::of(options.calibration.as_ref(), model)?);
-    let rounded = exact.in_bytes(&graph, &samples.calibration, largest_batch)?;
+    let (exact, samples) = (
+        Native::new(&graph, kernel, Batches::new(None, false))?,
+        Samples::of(options.calibration.as_ref(), model)?,
+    );
+    let rounded = exact.in_bytes(&graph, &samples.calibration, batches)?;
     let mut answers = [(); 2].map(|()| vec![Evaluation::default(); samples.check.len()]);
     for (backend, out) in [&exact, &rounded].into_iter().zip(&mut answers) {
         backend.evaluate(&samples.check, Ratings(&[]), out)?;

@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use chessmarro_data::encoding::policy_index;
 use chessmarro_data::label::{Analyst, Options, Verdict};
 use chessmarro_model::score::{best_rank, log_loss};
+use shakmaty::Chess;
 use shakmaty::uci::UciMove;
 
 use super::marks::Mark;
@@ -25,7 +26,11 @@ pub struct Contestant {
 enum Player {
     Network(Runner),
     Engine(Analyst),
+    Ranker(Box<Rank>),
 }
+
+/// From positions with their movers' ratings to a verdict on each. The callback gets the number done.
+type Rank = dyn Fn(&[(Chess, Option<u16>)], &mut dyn FnMut(usize) -> ControlFlow<()>) -> Result<Vec<Verdict>>;
 
 pub(super) enum Reply {
     Policy(Evaluation),
@@ -47,6 +52,16 @@ impl Contestant {
         Ok(Contestant { name: analyst.name().to_owned(), player: Player::Engine(analyst), snapshot: None })
     }
 
+    /// Whatever else ranks moves, such as a search. It gets positions with their movers' ratings, and a
+    /// callback for the number done.
+    pub fn ranker(
+        name: &str,
+        rank: impl Fn(&[(Chess, Option<u16>)], &mut dyn FnMut(usize) -> ControlFlow<()>) -> Result<Vec<Verdict>>
+        + 'static,
+    ) -> Self {
+        Contestant { name: name.to_owned(), player: Player::Ranker(Box::new(rank)), snapshot: None }
+    }
+
     /// Marks it as a run's model at one step, so that reports draw the run's trend.
     pub fn at_step(self, run: &str, step: u64) -> Self {
         Contestant { snapshot: Some((run.to_owned(), step)), ..self }
@@ -64,6 +79,13 @@ impl Contestant {
             Player::Engine(analyst) => {
                 let fens: Vec<_> = questions.iter().map(|question| question.fen).collect();
                 Ok(analyst.analyse(&fens, progress)?.into_iter().map(Reply::Ranking).collect())
+            }
+            Player::Ranker(rank) => {
+                let rated = |question: &Question| {
+                    (question.position.clone(), question.player_rating.filter(|_| tells_ratings))
+                };
+                let verdicts = rank(&questions.iter().map(rated).collect::<Vec<_>>(), progress)?;
+                Ok(verdicts.into_iter().map(Some).map(Reply::Ranking).collect())
             }
             Player::Network(runner) => {
                 let mut replies = Vec::with_capacity(questions.len());

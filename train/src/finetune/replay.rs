@@ -46,9 +46,8 @@ pub(super) fn self_play(
                 *game = Chess::new();
             }
             // One fold, so that nothing is held out.
-            (row.played, row.value, row.fold) = (Some(policy[0].0), Some(value.clamp(-1.0, 1.0)), 0);
-            let total: f32 = policy.iter().map(|(_, share)| share).sum();
-            row.details_mut().policy = policy.into_iter().map(|(uci, share)| (uci, share / total)).collect();
+            (row.value, row.fold) = (Some(value.clamp(-1.0, 1.0)), 0);
+            row.set_policy(policy);
         }
         writer.write(rows)?;
         if progress(round as f64 / rounds as f64).is_break() {

@@ -7,17 +7,18 @@ use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use chessmarro_data::Input;
 use chessmarro_data::atomic::{AtomicFile, IfExists};
-use chessmarro_data::{Input, label};
-use chessmarro_infer::Runner;
+use chessmarro_data::label::Budget;
 use chessmarro_infer::eval::{BuiltIn, Contestant, Report, Suite};
-use chessmarro_model::snapshots;
+use chessmarro_model::{Provenance, snapshots};
+use chessmarro_play::{Brain, Searcher, Style, names_classic};
 use clap::Args;
 
 use crate::console::Console;
 use crate::data::{Data, Force, Reading};
 use crate::models::Loading;
-use crate::running::{Running, tell_rounding, with_setup};
+use crate::running::{Loader, Running, with_setup};
 
 /// What fits a terminal. The JSON, the CSV and the page have the rest.
 const THEMES_SHOWN: usize = 10;
@@ -25,12 +26,15 @@ const COLUMNS_SHOWN: usize = 4;
 
 #[derive(Args)]
 pub struct Eval {
-    /// Model files, run folders, .pth or .onnx files, hf:user/repo or starter
+    /// Model files, run folders, .pth or .onnx files, hf:user/repo, starter or classic
     #[arg(value_name = "MODEL", required_unless_present = "engines")]
     models: Vec<PathBuf>,
     /// pre-mate, classics, a dataset, or anything that `prepare` reads; may be repeated
     #[arg(long = "on", value_name = "SUITE", num_args = 1.., required = true)]
     suites: Vec<OsString>,
+    /// Search this many nodes in each position; 1 is the bare policy
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    nodes: u64,
     /// Score only the games that training on this data holds out
     #[arg(long)]
     held_out: bool,
@@ -75,29 +79,23 @@ impl Eval {
         let if_exists = IfExists::from(self.force);
         self.csv.iter().chain(&self.html).try_for_each(|path| if_exists.check(path))?;
         anyhow::ensure!(self.csv.is_none() || self.csv != self.html, "--csv and --html need a file each");
-        let (entries, loader) = (self.entries()?, self.running.loader(console)?);
-        let (mut contestants, mut origins, mut setup) = (Vec::new(), Vec::new(), None);
+        let (entries, mut loader) = (self.entries()?, self.running.loader(console)?);
+        loader.options.is_repeatable = self.nodes > 1;
+        let (mut contestants, mut origins) = (Vec::new(), Vec::new());
         for Entry { path, snapshot } in &entries {
-            let model = self.loading.load(path, console)?;
-            let runner = match setup {
-                None => loader.load(&model, console)?,
-                Some(_) => Runner::with(&model, &loader.options)
-                    .inspect(|runner| tell_rounding(runner.setup(), console))?,
-            };
-            setup.get_or_insert_with(|| runner.setup().clone());
+            let name = snapshot
+                .as_ref()
+                .map_or(path.display().to_string(), |(run, step)| format!("{run} at step {step}"));
+            let (contestant, provenance) = self.contestant(&name, path, &loader, console)?;
             contestants.push(match snapshot {
-                Some((run, step)) => {
-                    Contestant::network(&format!("{run} at step {step}"), runner).at_step(run, *step)
-                }
-                None => Contestant::network(&path.display().to_string(), runner),
+                Some((run, step)) => contestant.at_step(run, *step),
+                None => contestant,
             });
-            origins.push((path.as_path(), model.provenance));
+            origins.push((path.as_path(), provenance));
         }
         for engine in &self.engines {
-            contestants.push(Contestant::engine(&label::Options::new(
-                engine.clone(),
-                label::Budget::Nodes(self.engine_nodes),
-            ))?);
+            contestants
+                .push(Contestant::engine(&super::engine_options(engine, Budget::Nodes(self.engine_nodes))?)?);
         }
 
         let ((suite, _data), bar) = (self.suite(console)?, console.bar("scoring"));
@@ -111,8 +109,29 @@ impl Eval {
             .iter()
             .try_for_each(|path| AtomicFile::write(path, report.to_html().as_bytes(), if_exists))?;
         let mut json = serde_json::to_value(&report)?;
-        json["warnings"] = report.warnings().into();
-        console.result(&setup.iter().fold(json, with_setup), text(&report))
+        (json["warnings"], json["nodes"]) = (report.warnings().into(), self.nodes.max(1).into());
+        console.result(&loader.setup().into_iter().fold(json, with_setup), text(&report))
+    }
+
+    fn contestant(
+        &self,
+        name: &str,
+        path: &Path,
+        loader: &Loader,
+        console: &Console,
+    ) -> Result<(Contestant, Provenance)> {
+        let nodes = Some(self.nodes).filter(|&nodes| nodes > 1);
+        let searching = |brain| Searcher { brain, style: Style::default(), nodes }.into_contestant(name);
+        if names_classic(path) {
+            return Ok((searching(Brain::Classic), Provenance::default()));
+        }
+        let model = self.loading.load(path, console)?;
+        let provenance = model.provenance.clone();
+        let contestant = match nodes {
+            Some(_) => searching(Brain::Network(loader.share(model, path, console)?)),
+            None => Contestant::network(name, loader.load(&model, console)?),
+        };
+        Ok((contestant, provenance))
     }
 
     /// A run's `checkpoints` folder stands for its snapshots, as the run does with `--checkpoints`.

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use chessmarro_model::Array;
 use chessmarro_model::graph::{Binary, Graph, Node, Op, Unary};
 
+use super::Batches;
 use super::convolution::Convolution;
 use super::kernels::{Activation, Kernel, LANES};
 use super::matrix::{Matrices, Weights, padded};
@@ -23,21 +24,20 @@ pub(super) type Calibration = BTreeMap<Node, Vec<f32>>;
 pub(super) fn compile(
     graph: &Graph,
     kernel: Kernel,
-    most_positions: usize,
+    batches: Batches,
     calibration: &Calibration,
 ) -> Result<Program> {
     let (readers, values) = (graph.readers(graph.inner), vec![None; graph.ops.len()]);
-    let mut compiler =
-        Compiler { graph, readers, kernel, most_positions, calibration, steps: Vec::new(), values };
+    let mut compiler = Compiler { graph, readers, kernel, batches, calibration, steps: Vec::new(), values };
     let (policy, value) = (compiler.policy()?, compiler.value(graph.inner.value)?);
-    Ok(Program::new(compiler.steps, policy, value, graph, kernel, most_positions))
+    Ok(Program::new(compiler.steps, policy, value, graph, kernel, batches.most_positions))
 }
 
 struct Compiler<'a> {
     graph: &'a Graph,
     readers: Vec<usize>,
     kernel: Kernel,
-    most_positions: usize,
+    batches: Batches,
     calibration: &'a Calibration,
     steps: Vec<Step>,
     /// By node, once it is compiled.
@@ -138,7 +138,7 @@ impl<'a> Compiler<'a> {
             (4, 1 | 3) if input == self.graph.inner.input => Work::FirstLayer { weights, radius: side / 2 },
             (4, 3) => Work::Convolution(
                 self.value(input)?,
-                Convolution::new(&weights, squares, self.most_positions, self.kernel),
+                Convolution::new(&weights, squares, self.batches, self.kernel),
             ),
             (axes @ 2, _) | (axes @ 4, 1) => {
                 let squares = squares.filter(|_| axes == 2 && array.values().len() >= SMALLEST_IN_BYTES);

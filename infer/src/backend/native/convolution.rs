@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::Batches;
 use super::kernels::{Block, Collect, Finish, Kernel, Spread, Tile};
 use super::matrix::{Matrices, Weights};
 
@@ -14,19 +15,16 @@ pub(super) struct Convolution {
     small: Matrices,
     /// Bytes are too coarse for the large tile.
     large: Option<Matrices>,
+    fewest_for_large: usize,
 }
 
 impl Convolution {
-    pub fn new(
-        weights: &Weights,
-        input_squares: Option<&[f32]>,
-        most_positions: usize,
-        kernel: Kernel,
-    ) -> Self {
-        let has_large = input_squares.is_none() && most_positions >= FEWEST_FOR_LARGE_TILES;
+    pub fn new(weights: &Weights, input_squares: Option<&[f32]>, batches: Batches, kernel: Kernel) -> Self {
+        let has_large = input_squares.is_none() && batches.most_positions >= batches.fewest_for_large_tiles;
         Convolution {
             small: Matrices::new(weights, Some(Tile::Two), input_squares, kernel),
             large: has_large.then(|| Matrices::new(weights, Some(Tile::Four), None, kernel)),
+            fewest_for_large: batches.fewest_for_large_tiles,
         }
     }
 
@@ -40,7 +38,7 @@ impl Convolution {
     /// On one thread each product goes where the point before it was just read from, which is still
     /// in the cache. The odd stride keeps the points from all falling in the same cache sets.
     fn layout(&self, positions: usize, is_shared: bool) -> (Tile, &Matrices, usize, usize) {
-        let large = self.large.as_ref().filter(|_| positions >= FEWEST_FOR_LARGE_TILES);
+        let large = self.large.as_ref().filter(|_| positions >= self.fewest_for_large);
         let (tile, matrices) = large.map_or((Tile::Two, &self.small), |large| (Tile::Four, large));
         let stride = (positions * tile.per_board() * matrices.width.max(matrices.input_width)) | 1;
         (tile, matrices, stride, if is_shared && self.is_worth_sharing() { tile.points() } else { 1 })

@@ -30,6 +30,24 @@ use crate::error::Result;
 /// More positions at a time would share the reading of the weights further, but outgrow the cache.
 const LARGEST_GROUP: usize = 16;
 
+/// The groups of positions that a program is made for. It packs no weights that they would not use.
+#[derive(Clone, Copy)]
+pub(super) struct Batches {
+    most_positions: usize,
+    fewest_for_large_tiles: usize,
+}
+
+impl Batches {
+    /// The tiles round differently, so repeatable answers take one of them for every group.
+    pub fn new(largest: Option<usize>, is_repeatable: bool) -> Self {
+        let most_positions = largest.unwrap_or(LARGEST_GROUP).clamp(1, LARGEST_GROUP);
+        Batches {
+            most_positions,
+            fewest_for_large_tiles: if is_repeatable { 1 } else { FEWEST_FOR_LARGE_TILES },
+        }
+    }
+}
+
 pub(super) struct Native {
     program: Program,
     /// One is made whenever more threads are at work than ever before.
@@ -37,23 +55,23 @@ pub(super) struct Native {
 }
 
 impl Native {
-    /// In 32-bit floats. It packs no weights that only batches above `largest_batch` would use.
-    pub fn new(graph: &Graph, kernel: Kernel, largest_batch: usize) -> Result<Self> {
-        Native::calibrated(graph, kernel, largest_batch, &Calibration::new())
+    /// In 32-bit floats.
+    pub fn new(graph: &Graph, kernel: Kernel, batches: Batches) -> Result<Self> {
+        Native::calibrated(graph, kernel, batches, &Calibration::new())
     }
 
     fn calibrated(
         graph: &Graph,
         kernel: Kernel,
-        largest_batch: usize,
+        batches: Batches,
         calibration: &Calibration,
     ) -> Result<Self> {
-        let program = compile(graph, kernel, largest_batch.clamp(1, LARGEST_GROUP), calibration)?;
+        let program = compile(graph, kernel, batches, calibration)?;
         Ok(Native { spare: Mutex::new(vec![program.workspace()]), program })
     }
 
     /// The same network with its large layers in bytes, balanced by what these positions put into them.
-    pub fn in_bytes(&self, graph: &Graph, positions: &[Planes], largest_batch: usize) -> Result<Self> {
+    pub fn in_bytes(&self, graph: &Graph, positions: &[Planes], batches: Batches) -> Result<Self> {
         let steps = &self.program.steps;
         let mut squares: Vec<_> = steps.iter().map(|step| vec![0.0; step.shape.width() * LANES]).collect();
         let mut observe = |value: usize, blocks: &[Block]| {
@@ -76,7 +94,7 @@ impl Native {
             }
             _ => None,
         });
-        Native::calibrated(graph, self.program.kernel, largest_batch, &layers.collect())
+        Native::calibrated(graph, self.program.kernel, batches, &layers.collect())
     }
 
     fn run(&self, pass: &mut Pass, out: &mut [Evaluation]) {

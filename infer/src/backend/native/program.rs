@@ -35,7 +35,7 @@ pub(super) struct Workspace {
 pub(super) struct Pass<'a> {
     pub positions: &'a [Planes],
     pub ratings: Ratings<'a>,
-    /// Whether other threads may help with the large layers. Only for groups of small tiles.
+    /// Whether other threads may help with the large layers. Only for groups of a few.
     pub is_shared: bool,
     /// Gets each value as it is made.
     pub observe: &'a mut dyn FnMut(Value, &[Block]),

@@ -1,5 +1,8 @@
 //! `chessmarro predict`
 
+mod search;
+
+use std::cell::Cell;
 use std::ffi::OsString;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -7,17 +10,19 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use chessmarro_data::output::{Format, Writer};
 use chessmarro_data::page::{count, move_name};
-use chessmarro_data::{Dataset, Row};
-use chessmarro_infer::Runner;
+use chessmarro_data::{Dataset, Progress, Row};
+use chessmarro_infer::{Prediction, Runner, Setup};
+use chessmarro_play::{Searcher, names_classic};
 use clap::Args;
 use serde_json::{Map, Value, json};
 use shakmaty::Chess;
 use shakmaty::uci::UciMove;
 
 use super::parse_position;
-use crate::console::Console;
+use crate::console::{Bar, Console};
 use crate::data::{Force, Reading};
 use crate::models::{Loading, MODEL_HELP};
+use crate::playing::Playing;
 use crate::running::{Running, with_setup};
 
 const MOVES_SHOWN: usize = 8;
@@ -32,8 +37,13 @@ pub struct Predict {
     /// Write the answers for DATA as a dataset, .csv or .jsonl, instead of printing them
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Search this many nodes; 1 is the bare policy [default: 1, or a level's own]
+    #[arg(long, value_name = "N")]
+    nodes: Option<u64>,
     #[command(flatten)]
     force: Force,
+    #[command(flatten)]
+    playing: Playing,
     #[command(flatten)]
     running: Running,
     #[command(flatten)]
@@ -52,12 +62,29 @@ impl Predict {
         let create = |path: &PathBuf| Writer::create(path, Format::of(path)?, self.force.into());
         let (writer, mut loader) =
             (self.output.as_ref().map(create).transpose()?, self.running.loader(console)?);
+        let (style, tells_ratings) = (self.playing.style(), self.loading.elo.is_none());
+        let needs_search = self.nodes > Some(1) || style.level.is_some() || names_classic(&self.model);
+        if needs_search || style.sampling.temperature() > 0.0 {
+            loader.options.is_repeatable = position.is_none();
+            let nodes = if needs_search { self.nodes } else { Some(1) };
+            let searcher =
+                Searcher { brain: loader.brain(&self.model, self.loading, console)?, style, nodes };
+            let Some(position) = position else {
+                let data = self.reading.open(&self.input, console)?;
+                let job = Job::new(&data.dataset, console);
+                let batches = searcher.predict_rows(&data.dataset, tells_ratings, |more| job.follow(more));
+                return self.many(batches.map(|rows| Ok(rows?)), &job, loader.setup(), writer, console);
+            };
+            return search::one(&searcher, &position, console);
+        }
         loader.options.largest_batch = position.as_ref().map(|_| 1);
         let runner = loader.load(&self.loading.load(&self.model, console)?, console)?;
-        match position {
-            Some(position) => one(&runner, &position, console),
-            None => self.many(&runner, &self.reading.open(&self.input, console)?.dataset, writer, console),
-        }
+        let Some(position) = position else {
+            let data = self.reading.open(&self.input, console)?;
+            let batches = runner.predict_rows(&data.dataset, tells_ratings).map(|rows| Ok(rows?));
+            return self.many(batches, &Job::new(&data.dataset, console), loader.setup(), writer, console);
+        };
+        one(&runner, &position, console)
     }
 
     /// `None` for data. No FEN has a dot, a colon or a star, and none is the name of a file.
@@ -71,16 +98,15 @@ impl Predict {
 
     fn many(
         &self,
-        runner: &Runner,
-        dataset: &Dataset,
+        batches: impl Iterator<Item = Result<Vec<Row>>>,
+        job: &Job,
+        setup: Option<&Setup>,
         mut writer: Option<Writer>,
         console: &Console,
     ) -> Result<()> {
-        let (bar, mut done) = (console.bar("predicting"), 0);
-        for rows in runner.predict_rows(dataset, self.loading.elo.is_none()) {
+        for rows in batches {
             let rows = rows?;
-            let is_first = done == 0;
-            done += rows.len() as u64;
+            let is_first = job.done.replace(job.done.get() + rows.len() as u64) == 0;
             let flow = match &mut writer {
                 Some(writer) => writer.write(rows).map(ControlFlow::Continue)?,
                 None => console.stream(&lines(&rows, is_first, console.is_json()))?,
@@ -88,12 +114,13 @@ impl Predict {
             if flow.is_break() {
                 return Ok(());
             }
-            if bar.follow(chessmarro_data::Progress::new(done, done, dataset.positions())).is_break() {
+            if job.follow(0).is_break() {
                 return Err(chessmarro_data::Error::Cancelled.into());
             }
         }
-        drop(bar);
-        let summary = with_setup(json!({ "positions": done }), runner.setup());
+        job.bar.clear();
+        let done = job.done.get();
+        let summary = setup.into_iter().fold(json!({ "positions": done }), with_setup);
         match writer.zip(self.output.as_ref()) {
             Some((writer, path)) => {
                 writer.finish()?;
@@ -106,6 +133,30 @@ impl Predict {
             None => console.result(&summary, "there are no positions"),
         }
     }
+}
+
+/// How far the answers for a file have come.
+struct Job<'a> {
+    bar: Bar<'a>,
+    done: Cell<u64>,
+    total: u64,
+}
+
+impl<'a> Job<'a> {
+    fn new(dataset: &Dataset, console: &'a Console) -> Self {
+        Job { bar: console.bar("predicting"), done: Cell::new(0), total: dataset.positions() }
+    }
+
+    /// `more` are done of the present batch.
+    fn follow(&self, more: usize) -> ControlFlow<()> {
+        let done = self.done.get() + more as u64;
+        self.bar.follow(Progress::new(done, done, self.total))
+    }
+}
+
+fn answer_json(prediction: &Prediction) -> Value {
+    let best = prediction.policy.first().map(|(uci, _)| uci.to_string());
+    json!({ "move": best, "value": prediction.value, "policy": policy_json(&prediction.policy) })
 }
 
 fn policy_json(policy: &[(UciMove, f32)]) -> Value {
@@ -145,6 +196,5 @@ fn one(runner: &Runner, position: &Chess, console: &Console) -> Result<()> {
         text +=
             &format!("  {:7} {:5} {:5.1}%\n", move_name(position, uci), uci.to_string(), 100.0 * probability);
     }
-    let json = json!({ "move": best, "value": prediction.value, "policy": policy_json(&prediction.policy) });
-    console.result(&with_setup(json, runner.setup()), text)
+    console.result(&with_setup(answer_json(&prediction), runner.setup()), text)
 }

@@ -1,0 +1,81 @@
+//! `chessmarro selfplay`
+
+use std::num::{NonZeroU16, NonZeroU64};
+use std::path::PathBuf;
+
+use chessmarro_data::atomic::IfExists;
+use chessmarro_data::page::count;
+use chessmarro_play::selfplay::{self, Options};
+use clap::Args;
+
+use crate::console::Console;
+use crate::data::Force;
+use crate::models::{Loading, MODEL_HELP};
+use crate::playing::Chance;
+use crate::running::{Running, with_setup};
+
+#[derive(Args)]
+pub struct Selfplay {
+    #[arg(help = MODEL_HELP, default_value = "starter")]
+    model: PathBuf,
+    /// The dataset to write. Run the same command again to resume
+    #[arg(long, short, value_name = "DATASET")]
+    output: PathBuf,
+    /// How many games
+    #[arg(long, value_name = "N", default_value = "100")]
+    games: NonZeroU64,
+    /// The nodes for each move
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u64).range(2..))]
+    nodes: u64,
+    /// Draw this many plies by their visits, at --temperature 1 unless it is given; then play the best
+    #[arg(long, value_name = "N", default_value_t = 30)]
+    sampled_plies: usize,
+    /// The share of each search's first policy that is noise
+    #[arg(long, value_name = "SHARE", default_value_t = 0.25)]
+    noise: f32,
+    /// A game this long is a draw
+    #[arg(long, value_name = "N", default_value = "400")]
+    max_plies: NonZeroU16,
+    /// Games at a time [default: as many as fill the network's batches]
+    #[arg(long, value_name = "N")]
+    concurrency: Option<NonZeroU16>,
+    #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
+    chance: Chance,
+    #[command(flatten)]
+    running: Running,
+    #[command(flatten)]
+    loading: Loading,
+}
+
+impl Selfplay {
+    pub fn run(self, console: &Console) -> anyhow::Result<()> {
+        let mut options = Options::new(self.games.get(), self.nodes);
+        (options.sampling, options.seed) =
+            (self.chance.sampling(options.sampling), self.chance.seed.unwrap_or(0));
+        (options.sampled_plies, options.noise, options.most_plies) =
+            (self.sampled_plies, self.noise, self.max_plies.get().into());
+        options.concurrency = self.concurrency.map(|games| games.get().into());
+        IfExists::from(self.force).check(&self.output)?;
+        let mut loader = self.running.loader(console)?;
+        loader.options.is_repeatable = true;
+        let (evaluator, bar) =
+            (loader.evaluator(&self.model, self.loading, console)?, console.bar("playing"));
+        let report =
+            selfplay::play(&evaluator, &self.output, self.force.into(), &options, &mut |progress| {
+                bar.follow_games(progress)
+            })?;
+        drop(bar);
+        let text = format!(
+            "{}: {} positions from {} games; White won {}, Black {}, and {} were drawn",
+            self.output.display(),
+            count(report.positions),
+            count(report.games),
+            count(report.white_wins),
+            count(report.black_wins),
+            count(report.draws)
+        );
+        console.result(&with_setup(serde_json::to_value(&report)?, evaluator.setup()), text)
+    }
+}

@@ -1,0 +1,172 @@
+//! `chessmarro tournament`
+
+use std::ffi::OsString;
+use std::num::{NonZeroU16, NonZeroUsize};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use chessmarro_data::{Input, Progress, prepare};
+use chessmarro_play::tournament::{Entrant, Entry, Event, Openings, Rules, Sprt, Tournament};
+use chessmarro_play::{Sampling, Style, TimeControl};
+use clap::Args;
+
+use crate::console::Console;
+use crate::data::{Force, tell_findings};
+use crate::models::Loading;
+use crate::playing::Chance;
+use crate::running::{Running, with_setup};
+
+/// Enough for tens of thousands of openings.
+const MOST_OPENING_ROWS: u64 = 1_000_000;
+const PLAYERS: &str = "\
+Players:
+  run, net.pth, starter     a model
+  models/                   every model in a folder
+  classic                   the built-in engine
+  level:3                   starter at a level from 1 to 6
+  stockfish, uci:./engine   an outside UCI engine
+Settings follow after commas: run,nodes=1,name=policy or run,level=4 or
+stockfish,UCI_LimitStrength=true,UCI_Elo=1500";
+
+#[derive(Args)]
+#[command(after_help = PLAYERS)]
+pub struct Match {
+    /// Models, folders of models, levels and engines
+    #[arg(value_name = "PLAYER", required = true)]
+    players: Vec<OsString>,
+    /// The folder for the games and results. Run the same command again to resume
+    #[arg(long, short, value_name = "DIR")]
+    output: PathBuf,
+    /// Games between each two players, in colour-swapped pairs
+    #[arg(long, value_name = "N", default_value = "10")]
+    games: NonZeroUsize,
+    /// Only the first player meets the others
+    #[arg(long)]
+    gauntlet: bool,
+    /// Everyone's nodes for a move [default: 100 for a network, 50000 for an engine, a level's own]
+    #[arg(long, value_name = "N")]
+    nodes: Option<u64>,
+    /// Play on a clock, with seconds for the game and for each move, as in 10+0.1
+    #[arg(long, value_name = "BASE+INC", visible_alias = "tc", alias = "time-control")]
+    clock: Option<TimeControl>,
+    /// Games or positions to start from, in anything that `prepare` reads; or none [default: 500 built in]
+    #[arg(long, value_name = "FILE")]
+    openings: Option<OsString>,
+    /// The plies that are taken from each of those games
+    #[arg(long, value_name = "N", default_value_t = 16, requires = "openings")]
+    opening_plies: usize,
+    /// Play every game to its end
+    #[arg(long)]
+    no_adjudication: bool,
+    /// A game this long is a draw
+    #[arg(long, value_name = "N", default_value = "400")]
+    max_plies: NonZeroU16,
+    /// Stop once it is clear whether the first of two players is nearer ELO0 or ELO1 above the other
+    #[arg(long, value_name = "ELO0,ELO1", allow_hyphen_values = true)]
+    sprt: Option<Sprt>,
+    /// Games at a time [default: by the players and the machine]
+    #[arg(long, value_name = "N")]
+    concurrency: Option<NonZeroU16>,
+    /// With no clock, an outside engine that takes longer over a move loses that game
+    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = humantime::parse_duration)]
+    timeout: Duration,
+    /// Go on from the games in DIR, as it does anyway
+    #[arg(long, conflicts_with = "force")]
+    resume: bool,
+    #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
+    chance: Chance,
+    #[command(flatten)]
+    running: Running,
+    #[command(flatten)]
+    loading: Loading,
+}
+
+impl Match {
+    pub fn run(self, console: &Console) -> Result<()> {
+        let (rules, mut loader, mut style) =
+            (self.rules(console)?, self.running.loader(console)?, Style::default());
+        (style.sampling, loader.options.is_repeatable) =
+            (self.chance.sampling(Sampling::default()), self.clock.is_none());
+        let entries =
+            self.players.iter().map(|player| Entry::parse(player, style)).collect::<Result<Vec<_>, _>>()?;
+        let entrants =
+            Entrant::open_all(entries.concat(), |path| loader.evaluator(path, self.loading, console))?;
+        let tournament = Tournament::new(entrants, rules)?;
+        let (names, total) = (tournament.names(), tournament.games());
+        console.say(format_args!("{} players, {total} games; {}", names.len(), tournament.terms()));
+
+        let (bar, mut resumed, mut played) = (console.bar("playing"), 0, 0);
+        let standings = tournament.play(&self.output, self.force.into(), &mut |event| {
+            match event {
+                Event::Began(records) if !records.is_empty() => {
+                    resumed = records.len();
+                    bar.say(format_args!("going on from {resumed} games in {}", self.output.display()));
+                }
+                Event::Finished([.., last]) => {
+                    played += 1;
+                    if last.reason.is_forfeit() {
+                        let (white, black) = (&names[last.pairing.white], &names[last.pairing.black]);
+                        bar.say(format_args!("warning: {white} - {black}: {}", last.verdict()));
+                    }
+                }
+                _ => {}
+            }
+            bar.follow_games(Progress::new(0, played, total.saturating_sub(resumed) as u64))
+        })?;
+        drop(bar);
+        let mut json = serde_json::to_value(&standings)?;
+        json["resumed"] = resumed.into();
+        let crosstable = if (3..=10).contains(&names.len()) {
+            format!("\n{}\n", standings.crosstable())
+        } else {
+            String::new()
+        };
+        let text = format!(
+            "{}{crosstable}{}\nThe games are in {}, and to replay in {}.",
+            standings.table(),
+            standings.remarks(&names).join("\n"),
+            self.output.join("games.pgn").display(),
+            self.output.join("report.html").display()
+        );
+        console.result(&loader.setup().into_iter().fold(json, with_setup), text)
+    }
+
+    fn rules(&self, console: &Console) -> Result<Rules> {
+        let mut rules = Rules::new(self.games.get());
+        (rules.is_gauntlet, rules.nodes, rules.clock, rules.sprt) =
+            (self.gauntlet, self.nodes, self.clock, self.sprt);
+        (rules.adjudicates, rules.most_plies, rules.patience) =
+            (!self.no_adjudication, self.max_plies.get().into(), self.timeout);
+        (rules.seed, rules.concurrency) =
+            (self.chance.seed.unwrap_or(0), self.concurrency.map(|games| games.get().into()));
+        match &self.openings {
+            None => {}
+            Some(none) if none == "none" => rules.openings = Openings::none(),
+            Some(file) => {
+                let mut options = prepare::Options::default();
+                options.selection.limit = Some(MOST_OPENING_ROWS);
+                let (rows, mut report) = prepare::read(&[Input::parse(file)?], &options)?;
+                // An opening needs no move or value.
+                report.unlabelled = 0;
+                tell_findings(&report, console);
+                rules.openings = Openings::of_rows(&rows, self.opening_plies)?;
+            }
+        }
+        if rules.games % 2 == 1 {
+            console.say(
+                "warning: with an odd number of games, the earlier player of each two has White once more",
+            );
+        }
+        if rules.games > 2 * rules.openings.count() {
+            console.say(format_args!(
+                "warning: {} openings make {} different games; players that draw no moves by chance will repeat them",
+                rules.openings.count(),
+                2 * rules.openings.count()
+            ));
+        }
+        Ok(rules)
+    }
+}

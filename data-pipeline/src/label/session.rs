@@ -1,0 +1,61 @@
+//! One outside engine, for a caller that plays whole games against it.
+
+use std::num::NonZeroU64;
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use super::engine::{Engine, GREETING_TIMEOUT};
+use super::{Budget, Options};
+
+/// A running UCI engine, which is killed when this is dropped. Setting a `stop` ends any wait early.
+pub struct Session(Engine);
+
+/// Why an engine gave no move.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Failure {
+    /// Its time ran out.
+    #[error("it gave no move in time")]
+    Late,
+    /// It ended, or was stopped.
+    #[error("{0}")]
+    Gone(String),
+}
+
+impl Session {
+    /// Starts it on one thread, with these UCI options.
+    ///
+    /// # Errors
+    /// When it is no UCI engine, or lacks one of the options.
+    pub fn start(program: &Path, settings: &[(String, String)], stop: &AtomicBool) -> Result<Self, String> {
+        let options = Options::new(program.to_owned(), Budget::Nodes(NonZeroU64::MIN));
+        Engine::start(&Options { settings: settings.to_vec(), ..options }, stop).map(Session)
+    }
+
+    /// The name that it gives.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Makes it forget the last game.
+    pub fn new_game(&mut self, stop: &AtomicBool) -> Result<(), String> {
+        self.0.ask("ucinewgame\nisready\n", "readyok", GREETING_TIMEOUT, None, stop).map(drop)
+    }
+
+    /// Sends a `position` line and a `go` line, and returns the move as the engine wrote it.
+    pub fn best_move(
+        &mut self,
+        commands: &str,
+        timeout: Duration,
+        stop: &AtomicBool,
+    ) -> Result<String, Failure> {
+        let asked = Instant::now();
+        let lines = self.0.ask(&format!("{commands}\n"), "bestmove", timeout, None, stop);
+        let lines =
+            lines.map_err(
+                |problem| if asked.elapsed() > timeout { Failure::Late } else { Failure::Gone(problem) },
+            )?;
+        Ok(lines.last().and_then(|line| line.split_ascii_whitespace().nth(1)).unwrap_or_default().to_owned())
+    }
+}

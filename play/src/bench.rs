@@ -1,0 +1,45 @@
+//! Times the searches.
+
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::game::Game;
+use crate::limits::Limits;
+use crate::player::{Brain, Player, Style};
+use crate::tournament::Openings;
+
+/// How fast one search at a time runs.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Speed {
+    /// In each search.
+    pub nodes: u64,
+    /// Leaves that the rules or the cache answered included.
+    pub nodes_per_second: f64,
+    /// Only the positions that went through the network.
+    pub evaluations_per_second: Option<f64>,
+}
+
+/// Searches the positions of a game for about `duration`, each with nothing remembered of the last.
+pub fn search(brain: &Brain, nodes: Option<u64>, duration: Duration) -> Result<Speed> {
+    let (mut player, openings) = (Player::new(brain, Style::default()), Openings::built_in());
+    let evaluated = || brain.evaluator().map(|evaluator| evaluator.evaluated());
+    let (nodes, before, clock) = (nodes.unwrap_or(player.usual_nodes()), evaluated(), Instant::now());
+    let (mut game, mut searched): (Game, _) = (openings.game(0, 0), 0);
+    while searched == 0 || clock.elapsed() < duration {
+        player.new_game();
+        brain.evaluator().inspect(|evaluator| evaluator.forget());
+        let analysis = player.choose(&game, &Limits::nodes(nodes), &mut |_| {})?;
+        searched += analysis.new_nodes;
+        game.play(analysis.best().expect("the game is not over"));
+        if game.ending().is_some() {
+            game = openings.game(searched as usize, 0);
+        }
+    }
+    let seconds = clock.elapsed().as_secs_f64();
+    let evaluations_per_second =
+        evaluated().zip(before).map(|(after, before)| (after - before) as f64 / seconds);
+    Ok(Speed { nodes, nodes_per_second: searched as f64 / seconds, evaluations_per_second })
+}

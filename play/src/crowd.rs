@@ -1,0 +1,48 @@
+//! Runs many games or searches at once. They wait for a shared network, so they need threads of their
+//! own, outside rayon's pool.
+
+use std::sync::{Mutex, mpsc};
+use std::time::Duration;
+
+use chessmarro_model::DeviceChoice;
+
+use crate::error::Result;
+use crate::evaluator::{Evaluator, lock};
+use crate::limits::Signals;
+
+const TICK: Duration = Duration::from_millis(100);
+/// The most games or searches at once.
+pub(crate) const LARGEST: usize = 1_024;
+
+/// How many searches keep a network's batches full.
+pub(crate) fn size_for(evaluator: &Evaluator) -> usize {
+    if evaluator.setup().device == DeviceChoice::Cpu { evaluator.search_batch() / 2 } else { 128 }
+}
+
+/// Each of `workers` threads runs `work`, which takes jobs as it needs them and sends messages. `hear`
+/// gets those on this thread, and `None` when it has been quiet. After it fails, or `signals` are
+/// stopped, no job is handed out and no message heard.
+pub(crate) fn run<Job, Message: Send>(
+    jobs: impl Iterator<Item = Job> + Send,
+    workers: usize,
+    signals: &Signals,
+    work: impl Fn(&mut dyn Iterator<Item = Job>, &dyn Fn(Message)) + Sync,
+    mut hear: impl FnMut(Option<Message>) -> Result<()>,
+) -> Result<()> {
+    let workers = workers.min(jobs.size_hint().1.unwrap_or(LARGEST)).clamp(1, LARGEST);
+    let (jobs, (sender, messages)) = (Mutex::new(jobs), mpsc::channel());
+    std::thread::scope(|scope| {
+        for sender in vec![sender; workers] {
+            let mut own = std::iter::from_fn(|| lock(&jobs).next().filter(|_| !signals.is_stopped()));
+            let work = &work;
+            scope.spawn(move || work(&mut own, &|message| drop(sender.send(message))));
+        }
+        while !signals.is_stopped() {
+            match messages.recv_timeout(TICK) {
+                Err(mpsc::RecvTimeoutError::Disconnected) => break,
+                message => hear(message.ok()).inspect_err(|_| signals.stop())?,
+            }
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,89 @@
+//! What a tournament leaves in its folder.
+
+use std::path::Path;
+
+use chessmarro_data::atomic::{AtomicFile, IfExists};
+use chessmarro_data::output::spreadsheet;
+use chessmarro_data::page::Page;
+use serde_json::Value;
+use shakmaty::uci::UciMove;
+
+use super::Tournament;
+use super::record::Record;
+use super::standings::Standings;
+use crate::error::Result;
+use crate::pgn::result_text;
+
+pub(super) const JOURNAL: &str = "games.jsonl";
+/// These are made from the journal.
+pub(super) const RESULTS: [&str; 4] = ["games.pgn", "crosstable.csv", "standings.json", "report.html"];
+/// More would make the page slow to open. The PGN has all.
+const MOST_GAMES_SHOWN: usize = 2_000;
+
+pub(super) fn write(
+    tournament: &Tournament,
+    folder: &Path,
+    records: &[Record],
+    standings: &Standings,
+) -> Result<()> {
+    let (names, mut pgn, mut page) = (tournament.names(), String::new(), Page::with_replay("Tournament"));
+    page.paragraph(&format!("{} games; {}.", records.len(), tournament.terms()));
+    page.table(&standings.table().0);
+    standings.remarks(&names).iter().for_each(|remark| page.paragraph(remark));
+    page.heading("Crosstable");
+    page.table(&standings.crosstable().0);
+    page.heading(if records.len() > MOST_GAMES_SHOWN { "The first games" } else { "Games" });
+    let (clock, mut shown) =
+        (tournament.rules.clock.map_or("-".to_owned(), |clock| clock.to_string()), Vec::new());
+    for record in records {
+        let (game, round) = (record.game()?, (record.pairing.round + 1).to_string());
+        let (white, black) = (names[record.pairing.white].as_str(), names[record.pairing.black].as_str());
+        let tags = [
+            ("Event", "Chessmarro tournament"),
+            ("Date", &record.date),
+            ("Round", &round),
+            ("White", white),
+            ("Black", black),
+            ("Termination", record.reason.termination()),
+            ("TimeControl", &clock),
+        ];
+        pgn += &game.to_pgn(&tags, &record.verdict(), Some(record.result));
+        if shown.len() < MOST_GAMES_SHOWN {
+            let title = format!("{round}. {white} – {black}, {}", result_text(Some(record.result)));
+            let moves = game.moves().iter().copied().map(UciMove::from_standard).collect();
+            shown.push(chessmarro_data::page::Replay::new(
+                title,
+                record.verdict(),
+                game.start().clone(),
+                moves,
+            ));
+        }
+    }
+    page.games(&shown);
+    let json = serde_json::to_vec_pretty(standings).expect("plain data");
+    let contents = [pgn.into_bytes(), crosstable(standings), json, page.finish().into_bytes()];
+    for (name, content) in RESULTS.into_iter().zip(contents) {
+        AtomicFile::write(&folder.join(name), &content, IfExists::Replace)?;
+    }
+    Ok(())
+}
+
+/// Points alone, since a spreadsheet would take `3/4` for a date.
+fn crosstable(standings: &Standings) -> Vec<u8> {
+    let names = standings.standings.iter().map(|own| own.name.as_str());
+    let header = ["player", "points", "games", "elo", "elo_error"].into_iter().chain(names).map(Value::from);
+    let rows = standings.standings.iter().map(|own| {
+        let totals = [
+            own.name.as_str().into(),
+            own.points.into(),
+            own.games.into(),
+            (own.elo.round() as i64).into(),
+            (own.elo_error.round() as i64).into(),
+        ];
+        totals
+            .into_iter()
+            .chain(own.against.iter().map(|&(points, games)| Value::from((games > 0).then_some(points))))
+            .collect()
+    });
+    spreadsheet([header.collect()].into_iter().chain(rows))
+}

@@ -1,0 +1,77 @@
+//! The positions that games start from.
+
+use std::collections::HashSet;
+
+use chessmarro_data::{Row, parse_fen};
+use shakmaty::Position;
+
+use crate::error::{Error, Result};
+use crate::game::Game;
+
+const BUILT_IN: &str = include_str!("../../openings.txt");
+
+/// Unfinished games, no two of which end in the same position.
+#[derive(Clone, Debug)]
+pub struct Openings(Vec<Game>);
+
+impl Openings {
+    /// Five hundred lines of four moves that people might play and that Stockfish finds level.
+    pub fn built_in() -> Self {
+        Openings(
+            BUILT_IN
+                .lines()
+                .map(|line| Game::default().with_moves(line.split(' ')).expect("they are tested"))
+                .collect(),
+        )
+    }
+
+    /// Only the usual first position.
+    pub fn none() -> Self {
+        Openings(vec![Game::default()])
+    }
+
+    /// Each game's first `plies`, and each lone position as it is.
+    ///
+    /// # Errors
+    /// When none of them leaves anything to play.
+    pub fn of_rows(rows: &[Row], plies: usize) -> Result<Self> {
+        let opening = |rows: &[Row]| {
+            let mut game = Game::new(parse_fen(rows[0].fen.as_str()).ok()?);
+            let is_game = rows[0].game.is_some() && !rows[0].is_of_puzzle();
+            for row in rows.iter().take(if is_game { plies } else { 0 }) {
+                let follows = chessmarro_data::FenText::of(game.position()) == row.fen;
+                let Some(played) =
+                    row.played.filter(|_| follows).and_then(|uci| uci.to_move(game.position()).ok())
+                else {
+                    break;
+                };
+                game.play(played);
+            }
+            Some(game).filter(|game| game.ending().is_none() && !game.position().is_game_over())
+        };
+        let mut seen = HashSet::new();
+        let games =
+            rows.chunk_by(|first, next| first.game.is_some() && first.game == next.game).filter_map(opening);
+        let games: Vec<_> = games.filter(|game| seen.insert(game.keys()[game.moves().len()])).collect();
+        let games = Some(games).filter(|games| !games.is_empty());
+        games
+            .map(Openings)
+            .ok_or(Error::Setting("the openings have no position left to play from".to_owned()))
+    }
+
+    /// How many there are.
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The opening of a pair of games. The seed decides where in the list they begin.
+    pub(crate) fn game(&self, pair: usize, seed: u64) -> Game {
+        let first = (seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize;
+        self.0[(first % self.0.len() + pair) % self.0.len()].clone()
+    }
+
+    pub(super) fn fingerprint(&self) -> String {
+        let keys: Vec<_> = self.0.iter().flat_map(Game::keys).flat_map(|key| key.to_le_bytes()).collect();
+        format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&keys))
+    }
+}

@@ -1,0 +1,189 @@
+//! The options that a GUI can set.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use chessmarro_model::STARTER;
+
+use crate::clock::USUAL_OVERHEAD;
+use crate::evaluator::EvaluatorOptions;
+use crate::level::Level;
+use crate::player::Style;
+
+/// How the engine begins. A GUI can change all of it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// A model, or `classic`.
+    pub model: PathBuf,
+    /// How to run it.
+    pub evaluator: EvaluatorOptions,
+    /// How to play.
+    pub style: Style,
+    /// The most nodes for a move, whatever the clock allows.
+    pub nodes: Option<u64>,
+    pub(super) lines: usize,
+    pub(super) overhead: Duration,
+    pub(super) shows_wdl: bool,
+    pub(super) limits_strength: bool,
+    pub(super) elo: u16,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options {
+            model: STARTER.into(),
+            evaluator: EvaluatorOptions::default(),
+            style: Style::default(),
+            nodes: None,
+            lines: 1,
+            overhead: USUAL_OVERHEAD,
+            shows_wdl: false,
+            limits_strength: false,
+            elo: 1_500,
+        }
+    }
+}
+
+/// What has to be made again after an option is set.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stale {
+    Nothing,
+    Player,
+    Brain,
+}
+
+struct Spin {
+    name: &'static str,
+    range: RangeInclusive<u64>,
+    stale: Stale,
+    get: fn(&Options) -> u64,
+    set: fn(&mut Options, u64),
+}
+
+const SPINS: [Spin; 8] = [
+    Spin {
+        name: "Threads",
+        range: 1..=1_024,
+        stale: Stale::Brain,
+        get: |options| options.evaluator.threads.unwrap_or_else(rayon::current_num_threads) as u64,
+        set: |options, threads| options.evaluator.threads = Some(threads as usize),
+    },
+    Spin {
+        name: "Hash",
+        range: 1..=16_384,
+        stale: Stale::Player,
+        get: |options| options.style.megabytes.unwrap_or(if options.is_classic() { 16 } else { 256 }) as u64,
+        set: |options, megabytes| options.style.megabytes = Some(megabytes as usize),
+    },
+    Spin {
+        name: "MultiPV",
+        range: 1..=256,
+        stale: Stale::Nothing,
+        get: |options| options.lines as u64,
+        set: |options, lines| options.lines = lines as usize,
+    },
+    Spin {
+        name: "Move Overhead",
+        range: 0..=10_000,
+        stale: Stale::Nothing,
+        get: |options| options.overhead.as_millis() as u64,
+        set: |options, milliseconds| options.overhead = Duration::from_millis(milliseconds),
+    },
+    Spin {
+        name: "Nodes",
+        range: 0..=i32::MAX as u64,
+        stale: Stale::Nothing,
+        get: |options| options.nodes.unwrap_or(0),
+        set: |options, nodes| options.nodes = Some(nodes).filter(|&nodes| nodes > 0),
+    },
+    Spin {
+        name: "Level",
+        range: 0..=6,
+        stale: Stale::Player,
+        get: |options| options.style.level.map_or(0, |level| level.number().into()),
+        set: |options, number| options.style.level = Level::try_from(number as u8).ok(),
+    },
+    Spin {
+        name: "UCI_Elo",
+        range: 100..=4_000,
+        stale: Stale::Player,
+        get: |options| options.elo.into(),
+        set: |options, elo| options.elo = elo as u16,
+    },
+    Spin {
+        name: "Seed",
+        range: 0..=i32::MAX as u64,
+        stale: Stale::Player,
+        get: |options| options.style.seed,
+        set: |options, seed| options.style.seed = seed,
+    },
+];
+
+impl Options {
+    pub(super) fn is_classic(&self) -> bool {
+        crate::player::names_classic(&self.model)
+    }
+
+    /// The `option` lines.
+    pub(super) fn declarations(&self) -> Vec<String> {
+        let sampling = self.style.sampling;
+        let texts = [
+            ("Model", self.model.display().to_string().replace(char::is_control, " ")),
+            ("Device", self.evaluator.running.device.to_string()),
+            ("Temperature", sampling.temperature().to_string()),
+            ("TopP", sampling.top_p().to_string()),
+        ];
+        let checks =
+            [("Ponder", false), ("UCI_ShowWDL", self.shows_wdl), ("UCI_LimitStrength", self.limits_strength)];
+        let spin = |Spin { name, range, get, .. }: &Spin| {
+            let (least, most) = (*range.start(), *range.end());
+            format!("{name} type spin default {} min {least} max {most}", get(self).clamp(least, most))
+        };
+        (texts.iter().map(|(name, value)| format!("{name} type string default {value}")))
+            .chain(SPINS.iter().map(spin))
+            .chain(checks.iter().map(|(name, value)| format!("{name} type check default {value}")))
+            .chain(["Clear Hash type button".to_owned()])
+            .map(|declaration| format!("option name {declaration}"))
+            .collect()
+    }
+
+    /// A value that is refused leaves the option as it was.
+    pub(super) fn set(&mut self, name: &str, value: &str) -> Result<Stale, String> {
+        if let Some(Spin { range, stale, get, set, .. }) =
+            SPINS.iter().find(|spin| spin.name.eq_ignore_ascii_case(name))
+        {
+            let number = value.parse().ok().filter(|number| range.contains(number));
+            let number = number
+                .ok_or_else(|| format!("give a whole number from {} to {}", range.start(), range.end()))?;
+            let is_new = number != get(self);
+            set(self, number);
+            return Ok(if is_new { *stale } else { Stale::Nothing });
+        }
+        let check = || value.to_ascii_lowercase().parse::<bool>().map_err(|_| "give true or false");
+        let fraction = || value.replace(',', ".").parse::<f32>().map_err(|_| "give a number");
+        match name.to_ascii_lowercase().as_str() {
+            "model" => {
+                let path = value.trim_matches('"');
+                self.model = if matches!(path, "" | "<empty>") { STARTER } else { path }.into();
+                return Ok(Stale::Brain);
+            }
+            "device" => {
+                self.evaluator.running.device = value.parse().map_err(|error| format!("{error}"))?;
+                return Ok(Stale::Brain);
+            }
+            "ponder" => return Ok(check().map(|_| Stale::Nothing)?),
+            "uci_showwdl" => {
+                self.shows_wdl = check()?;
+                return Ok(Stale::Nothing);
+            }
+            "temperature" => self.style.sampling = self.style.sampling.with_temperature(fraction()?)?,
+            "topp" => self.style.sampling = self.style.sampling.with_top_p(fraction()?)?,
+            "uci_limitstrength" => self.limits_strength = check()?,
+            "clear hash" => {}
+            _ => return Err("there is no such option".to_owned()),
+        }
+        Ok(Stale::Player)
+    }
+}
