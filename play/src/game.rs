@@ -4,8 +4,8 @@ use chessmarro_data::FenText;
 use serde::{Deserialize, Serialize};
 use shakmaty::san::SanPlus;
 use shakmaty::uci::UciMove;
-use shakmaty::zobrist::Zobrist64;
-use shakmaty::{Chess, EnPassantMode, Move, Position};
+use shakmaty::zobrist::{Zobrist64, ZobristValue};
+use shakmaty::{Chess, EnPassantMode, Move, Position, Role};
 
 use crate::error::{Error, Result};
 
@@ -153,11 +153,22 @@ pub(crate) fn key_of(position: &Chess) -> u64 {
     position.zobrist_hash::<Zobrist64>(EnPassantMode::Legal).0
 }
 
-/// Plays a move, and returns the new position's key.
-pub(crate) fn play_keyed(position: &mut Chess, key: u64, played: Move) -> u64 {
-    let updated = position.update_zobrist_hash(Zobrist64(key), played, EnPassantMode::Legal);
-    position.play_unchecked(played);
-    updated.map_or_else(|| key_of(position), |key| key.0)
+/// The key of the position after a move. shakmaty's own update gives up on a pawn's double step and on
+/// lost castling rights, which are too common for that.
+#[inline]
+pub(crate) fn key_after(before: &Chess, key: u64, played: Move, after: &Chess) -> u64 {
+    let Move::Normal { role, from, capture, to, promotion } = played else { return key_of(after) };
+    if before.castles().castling_rights() != after.castles().castling_rights() {
+        return key_of(after);
+    }
+    let man = |square, role: Role, side| Zobrist64::zobrist_for_piece(square, role.of(side)).0;
+    let en_passant = |position: &Chess| {
+        let square = position.maybe_ep_square().and_then(|_| position.legal_ep_square());
+        square.map_or(0, |square| Zobrist64::zobrist_for_en_passant_file(square.file()).0)
+    };
+    let moved = man(from, role, before.turn()) ^ man(to, promotion.unwrap_or(role), before.turn());
+    let taken = capture.map_or(0, |victim| man(to, victim, after.turn()));
+    key ^ moved ^ taken ^ en_passant(before) ^ en_passant(after) ^ Zobrist64::zobrist_for_white_turn().0
 }
 
 /// Whether the last position is there for the third time. A second is enough if the first came after
@@ -227,10 +238,12 @@ pub(crate) mod tests {
 
     #[test]
     fn updated_keys_are_the_computed_ones() {
-        for game in random_games(200) {
+        for game in random_games(2_000) {
             let mut position = game.start().clone();
             for (&played, keys) in game.moves().iter().zip(game.keys().windows(2)) {
-                assert_eq!(play_keyed(&mut position, keys[0], played), keys[1]);
+                let before = position.clone();
+ position.play_unchecked(played);
+ assert_eq!(key_after(&before, keys[0], played, &position), keys[1]);
             }
         }
     }

@@ -6,8 +6,8 @@
 //!
 //! let evaluator = Evaluator::start(chessmarro_model::Model::starter(), &Default::default())?;
 //! let mut player = Player::new(&Brain::Network(evaluator), Style::default());
-//! let game = Game::new(chessmarro_data::parse_fen("kbK5/pp6/1P6/8/8/8/8/R7 w - -").unwrap());
-//! let analysis = player.choose(&game, &Limits::nodes(2_000), &mut |_| {})?;
+//! let game = Game::new(chessmarro_data::parse_fen("k7/8/2K5/8/8/8/8/7R w - -").unwrap());
+//! let analysis = player.choose(&game, &Limits::nodes(800), &mut |_| {})?;
 //! assert_eq!(analysis.score(), Some(Score::Mate(2)));
 //! # Ok::<(), chessmarro_play::Error>(())
 //! ```

@@ -1,12 +1,13 @@
 //! The search below the root: principal variation search, and quiescence at its leaves.
 
-use shakmaty::{Chess, Move, Position};
+use shakmaty::{Chess, Move, Position, Square};
 
 use super::evaluate::Tally;
-use super::moves::{Ordered, gain, loses_exchange, urgency};
+use super::exchange::{gain, loses_exchange};
+use super::picker::{HISTORY_LIMIT, Ordered, Picker};
 use super::table::{Bound, Entry, packed};
 use super::{Classic, LEAST_MATE, MATE, MOST_PLIES};
-use crate::game::{FIFTY_MOVES, Game, key_of, play_keyed, repeats};
+use crate::game::{FIFTY_MOVES, Game, key_of, key_after, repeats};
 use crate::limits::Stopwatch;
 
 /// The clock is read this often, which is about twice a millisecond.
@@ -15,27 +16,31 @@ const NODES_BETWEEN_LOOKS: u64 = 1_024;
 const MARGIN_PER_PLY: i32 = 110;
 /// Beyond so many plies of captures only recaptures are tried, or a board full of queens would never end.
 const FREE_CAPTURES: u8 = 6;
-const HISTORY_LIMIT: i32 = 1 << 14;
+
 
 #[derive(Clone)]
 pub(super) struct Node {
     position: Chess,
     tally: Tally,
     ply: usize,
+    is_check: bool,
 }
 
 impl Node {
     pub fn root(position: &Chess) -> Self {
-        Node { position: position.clone(), tally: Tally::of(position.board()), ply: 0 }
+        Node { position: position.clone(), tally: Tally::of(position.board()), ply: 0, is_check: position.is_check() }
     }
 
-    /// The node after a move, but for its position, which the caller plays the move on.
-    fn begin(&self, played: Move) -> Node {
-        Node {
-            position: self.position.clone(),
-            tally: self.tally.after(played, self.position.turn()),
-            ply: self.ply + 1,
-        }
+    /// Returns whether the move leaves the mover's king safe.
+    #[inline(always)]
+    fn play(&mut self, played: Move) -> bool {
+        let mover = self.position.turn();
+        (self.tally, self.ply) = (self.tally.after(played, mover), self.ply + 1);
+        self.position.play_unchecked(played);
+        let board = self.position.board();
+        let is_attacked = |side| board.king_of(side).is_some_and(|king| board.attacks_to(king, !side, board.occupied()).any());
+        self.is_check = is_attacked(!mover);
+        !is_attacked(mover)
     }
 
     fn mated(&self) -> i32 {
@@ -74,7 +79,9 @@ impl<'a> AlphaBeta<'a> {
 
     /// The score of one of the root's moves. If it beats `alpha` it is exact, and comes with its line.
     pub fn try_move(&mut self, game: &Game, played: Move, depth: i32, alpha: i32) -> (i32, Vec<Move>) {
-        let (child, is_first) = (self.enter(&Node::root(game.position()), played), alpha <= -MATE);
+        let (mut child, is_first) = (Node::root(game.position()), alpha <= -MATE);
+        child.play(played);
+        self.keys.push(key_of(&child.position));
         let mut score =
             if is_first { MATE } else { -self.search(&child, depth - 1, -alpha - 1, -alpha, true) };
         let mut line = Vec::new();
@@ -86,12 +93,7 @@ impl<'a> AlphaBeta<'a> {
         (score, line)
     }
 
-    fn enter(&mut self, node: &Node, played: Move) -> Node {
-        let mut child = node.begin(played);
-        self.keys.push(play_keyed(&mut child.position, self.keys[self.keys.len() - 1], played));
-        child
-    }
-
+    #[inline]
     fn count(&mut self, node: &Node) {
         self.nodes += 1;
         self.deepest = self.deepest.max(node.ply);
@@ -113,10 +115,10 @@ impl<'a> AlphaBeta<'a> {
             self.count(node);
             return 0;
         }
-        let is_check = position.is_check();
+        let is_check = node.is_check;
         let depth = depth.max(0) + i32::from(is_check);
         if depth == 0 || ply + 2 >= MOST_PLIES {
-            return self.quiesce(node, alpha, beta, is_check, None);
+            return self.quiesce(node, alpha, beta, None);
         }
         self.count(node);
         // No line from here can beat a mate that is already nearer.
@@ -139,32 +141,19 @@ impl<'a> AlphaBeta<'a> {
         }
         let is_futile = may_prune && depth <= 2 && standing + MARGIN_PER_PLY * depth <= alpha;
 
-        let mut moves = Ordered::default();
-        self.order(node, known.map_or(0, |entry| entry.best), &mut moves);
-        let (mut best, mut entry) = (
-            -MATE,
-            Entry {
-                key,
-                best: known.map_or(0, |entry| entry.best),
-                depth: depth as u8,
-                bound: Bound::AtMost,
-                score: 0,
-            },
-        );
-        for (number, played) in moves.by_ref().enumerate() {
-            let child = self.enter(node, played);
-            let is_quiet = number > 0 && gain(played) == 0 && !is_check && !child.position.is_check();
-            let score = if is_quiet && is_futile {
-                standing
-            } else {
-                let is_late = is_quiet && number >= 3 && depth >= 3;
-                let reduction = if is_late {
-                    1 + (depth.ilog2() * number.ilog2() / 4) as i32 - i32::from(is_principal)
-                } else {
-                    0
-                };
-                self.score_child(&child, depth - 1, reduction, number == 0, alpha, beta)
-            };
+        let known = known.map_or(0, |entry| entry.best);
+        let (mut picker, mut number) = (Picker::new(known, self.engine.killers[ply], is_futile), 0usize);
+        let (mut best, mut entry) = (-MATE, Entry { key, best: known, depth: depth as u8, bound: Bound::AtMost, score: 0 });
+        while let Some(played) = picker.next(position, &self.engine.history[position.turn() as usize]) {
+            let mut child = node.clone();
+            if !child.play(played) {
+                continue;
+            }
+            self.keys.push(key_after(position, key, played, &child.position));
+            let is_late = number >= 3 && depth >= 3 && gain(played) == 0 && !is_check && !child.is_check;
+            let reduction = if is_late { 1 + (depth.ilog2() * number.ilog2() / 4) as i32 - i32::from(is_principal) } else { 0 };
+            let score = self.score_child(&child, depth - 1, reduction, number == 0, alpha, beta);
+            number += 1;
             self.keys.pop();
             if self.is_aborted {
                 return 0;
@@ -185,6 +174,9 @@ impl<'a> AlphaBeta<'a> {
                 break;
             }
         }
+        if picker.has_skipped {
+ best = best.max(standing);
+ }
         if best == -MATE {
             return if is_check { node.mated() } else { 0 };
         }
@@ -228,27 +220,10 @@ impl<'a> AlphaBeta<'a> {
             return false;
         };
         self.keys.push(key_of(&position));
-        let passed = Node { position, tally: node.tally, ply: node.ply + 1 };
+        let passed = Node { position, tally: node.tally, ply: node.ply + 1, is_check: false };
         let score = -self.search(&passed, depth - 3 - depth / 5, -beta, 1 - beta, false);
         self.keys.pop();
         score >= beta
-    }
-
-    /// The table's move, winning captures, killers, other quiet moves by their history, losing captures.
-    fn order(&self, node: &Node, known: u16, moves: &mut Ordered) {
-        let (killers, history) =
-            (self.engine.killers[node.ply], &self.engine.history[node.position.turn() as usize]);
-        for &played in &node.position.legal_moves() {
-            let code = packed(played);
-            let rank = match gain(played) {
-                _ if code == known => i32::MAX,
-                0 if killers.contains(&code) => 2 * HISTORY_LIMIT + i32::from(code == killers[0]),
-                0 => history[usize::from(code) % history.len()],
-                _ if loses_exchange(&node.position, played) => urgency(played) - 4 * HISTORY_LIMIT,
-                _ => urgency(played) + 4 * HISTORY_LIMIT,
-            };
-            moves.push(rank, played);
-        }
     }
 
     fn remember_refutation(&mut self, node: &Node, played: Move, depth: i32) {
@@ -259,21 +234,20 @@ impl<'a> AlphaBeta<'a> {
             }
             let history = &mut self.engine.history[node.position.turn() as usize];
             let cell = &mut history[usize::from(code) % history.len()];
-            *cell += depth * depth * (HISTORY_LIMIT - *cell) / HISTORY_LIMIT;
+            *cell += (depth * depth).min(HISTORY_LIMIT) * (HISTORY_LIMIT - *cell) / HISTORY_LIMIT;
         }
     }
 
-    /// Plays out the captures. `last` is the move that led here, with the number of them so far.
+    /// Plays out the captures. `last` is where the last one was, and their number so far.
     pub fn quiesce(
         &mut self,
         node: &Node,
         mut alpha: i32,
         beta: i32,
-        is_check: bool,
-        last: Option<(Move, u8)>,
+        last: Option<(Square, u8)>,
     ) -> i32 {
         self.count(node);
-        let position = &node.position;
+        let (position, is_check) = (&node.position, node.is_check);
         if node.tally.is_sparse() && position.is_insufficient_material() {
             return 0;
         }
@@ -281,15 +255,15 @@ impl<'a> AlphaBeta<'a> {
         if self.is_aborted || node.ply + 2 >= MOST_PLIES || !is_check && standing >= beta {
             return standing;
         }
-        let (mut moves, mut best) = (Ordered::default(), if is_check { node.mated() } else { standing });
+        let (mut moves, mut best) = (Ordered::new(), if is_check { node.mated() } else { standing });
         if is_check {
-            position.legal_moves().iter().for_each(|&played| moves.push(urgency(played), played));
+            moves.push_evasions(position);
         } else {
             moves.push_forcing(position);
         }
         let so_far = last.map_or(0, |(_, so_far)| so_far);
-        let only_square = last.filter(|_| so_far >= FREE_CAPTURES).map(|(last, _)| last.to());
-        for played in moves.by_ref() {
+        let only_square = last.filter(|_| so_far >= FREE_CAPTURES).map(|(square, _)| square);
+        while let Some(played) = moves.take(position) {
             alpha = alpha.max(best);
             let is_hopeless = standing + gain(played) + 2 * MARGIN_PER_PLY <= alpha;
             if !is_check
@@ -299,20 +273,9 @@ impl<'a> AlphaBeta<'a> {
             {
                 continue;
             }
-            let mut child = node.begin(played);
-            child.position.play_unchecked(played);
-            let (board, mover) = (child.position.board(), position.turn());
-            if board
-                .king_of(mover)
-                .is_some_and(|king| board.attacks_to(king, !mover, board.occupied()).is_empty())
-            {
-                best = best.max(-self.quiesce(
-                    &child,
-                    -beta,
-                    -alpha,
-                    child.position.is_check(),
-                    Some((played, so_far + 1)),
-                ));
+            let mut child = node.clone();
+            if child.play(played) {
+                best = best.max(-self.quiesce(&child, -beta, -alpha, Some((played.to(), so_far + 1))));
                 if best >= beta {
                     break;
                 }

@@ -111,6 +111,7 @@ impl Tally {
         board.iter().fold(Tally::default(), |tally, (square, piece)| tally.with(piece, square, 1))
     }
 
+    #[inline(always)]
     fn with(self, Piece { color, role }: Piece, square: Square, count: i32) -> Self {
         let (role, square) = (role as usize - 1, color.fold_wb(square, square.flip_vertical()));
         Tally {
@@ -119,6 +120,7 @@ impl Tally {
         }
     }
 
+    #[inline(always)]
     pub fn after(self, played: Move, mover: Color) -> Self {
         let shift = |tally: Tally, role: Role, from, to| {
             tally.with(role.of(mover), from, -1).with(role.of(mover), to, 1)
@@ -182,6 +184,7 @@ impl Judge {
 }
 
 /// For pawns that move up the board.
+#[inline(never)]
 fn structure(own: Bitboard, theirs: Bitboard) -> Tapered {
     own.into_iter().fold(Tapered::default(), |sum, pawn| {
         let file = Bitboard::from_file(pawn.file());
@@ -201,6 +204,7 @@ fn structure(own: Bitboard, theirs: Bitboard) -> Tapered {
     })
 }
 
+#[inline(always)]
 fn pieces(board: &Board, side: Color) -> Tapered {
     let own = board.by_color(side);
     let (pawns, king) = (board.pawns() & own, board.king_of(side).expect("a legal position has kings"));
@@ -217,6 +221,7 @@ fn pieces(board: &Board, side: Color) -> Tapered {
 }
 
 /// With no pawns a small lead does not win, and a bare king must be driven to the edge.
+#[inline]
 fn with_few_men(board: &Board, for_white: i32) -> i32 {
     let leader = Color::from_white(for_white > 0);
     if (board.pawns() & board.by_color(leader)).any() && board.by_color(!leader).more_than_one() {

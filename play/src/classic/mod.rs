@@ -2,7 +2,8 @@
 
 mod alpha_beta;
 mod evaluate;
-mod moves;
+mod exchange;
+mod picker;
 mod table;
 
 use alpha_beta::{AlphaBeta, Node};
@@ -28,8 +29,8 @@ pub struct Classic {
     judge: Judge,
     /// By ply, the two quiet moves that last refuted something.
     killers: [[u16; 2]; MOST_PLIES],
-    /// By side, from-square and to-square, how often a quiet move did.
-    history: Box<[[i32; 4096]; 2]>,
+    /// By side.
+    history: Box<[picker::History; 2]>,
     /// By ply, the best line from there.
     lines: Vec<Vec<Move>>,
 }
@@ -66,7 +67,7 @@ impl Classic {
         let legal = game.position().legal_moves().into_iter().filter(|&played| limits.allows(played));
         let mut candidates: Vec<_> =
             legal.map(|played| Candidate { played, score: 0, line: Vec::new() }).collect();
-        candidates.sort_by_key(|candidate| -moves::gain(candidate.played));
+        candidates.sort_by_key(|candidate| -exchange::gain(candidate.played));
         let wanted = limits.lines.max(1).min(candidates.len());
         if wanted == 0 {
             return Analysis::default();
@@ -107,9 +108,7 @@ impl Classic {
         score_of(AlphaBeta::new(self, &[], &stopwatch).quiesce(
             &Node::root(position),
             -MATE,
-            MATE,
-            position.is_check(),
-            None,
+            MATE, None,
         ))
     }
 }

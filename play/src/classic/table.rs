@@ -4,7 +4,8 @@ use shakmaty::Move;
 
 use super::LEAST_MATE;
 
-/// A move in sixteen bits. No move is 0.
+/// A move in fifteen bits. No move is 0.
+#[inline]
 pub(super) fn packed(played: Move) -> u16 {
     let from = played.from().map_or(0, u16::from);
     from | u16::from(played.to()) << 6 | played.promotion().map_or(0, |role| role as u16) << 12
@@ -54,6 +55,7 @@ impl Table {
         ((u128::from(key) * self.entries.len() as u128) >> 64) as usize
     }
 
+    #[inline]
     pub fn get(&self, key: u64, ply: usize) -> Option<Entry> {
         let entry = self.entries[self.place(key)];
         (entry.key == key ^ self.salt)

@@ -8,7 +8,7 @@ use super::tree::{Edge, ROOT, Tree};
 use crate::classic::Classic;
 use crate::error::Result;
 use crate::evaluator::Seat;
-use crate::game::{FIFTY_MOVES, Game, mates_in_one, play_keyed, repeats};
+use crate::game::{FIFTY_MOVES, Game, mates_in_one, key_after, repeats};
 
 /// One search's work on its tree.
 pub(super) struct Grower<'a> {
@@ -91,11 +91,9 @@ impl Grower<'_> {
         let (mut path, mut position, mut node) = (vec![ROOT], self.game.position().clone(), ROOT);
         while !self.tree.nodes[node].edges.is_empty() {
             let edge = self.tree.select(node)?;
-            keys.push(play_keyed(
-                &mut position,
-                keys[keys.len() - 1],
-                self.tree.nodes[node].edges[edge].played,
-            ));
+            let (before, played) = (position.clone(), self.tree.nodes[node].edges[edge].played);
+            position.play_unchecked(played);
+            keys.push(key_after(&before, keys[keys.len() - 1], played, &position));
             node = self.tree.enter(node, edge);
             path.push(node);
         }
