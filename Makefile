@@ -10,7 +10,7 @@ export CHESSMARRO_DATA ?= ../shared/data
 PYTHON := .tools/venv/bin/python
 CARGO = LIBTORCH="$$(cat .tools/libtorch)" cargo
 
-.PHONY: build quickstart test lint bench dist dist-lite gpu-check fuzz libtorch test-tools
+.PHONY: build quickstart test lint bench dist dist-lite gpu-check fuzz pages libtorch test-tools page-tools
 .NOTPARALLEL:
 unexport DATA TIME RUN DEVICE
 
@@ -28,7 +28,7 @@ test: build test-tools
 	$(CARGO) test --release --locked
 	$(PYTHON) -m pytest
 
-lint: libtorch test-tools
+lint: libtorch test-tools page-tools
 	cargo fmt --check
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	$(CARGO) clippy --release --locked --all-targets -- -D warnings
@@ -36,6 +36,13 @@ lint: libtorch test-tools
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
+	npm run --prefix web/ui --silent lint
+	npm run --prefix web/ui --silent build -- node_modules/.built
+	for file in app.js app.css; do cmp web/ui/node_modules/.built/$$file web/assets/$$file || exit; done
+
+# The result is committed, so that building the program needs no Node.
+pages: page-tools
+	npm run --prefix web/ui --silent build
 
 bench: build test-tools
 	$(PYTHON) -m bench $(ONLY)
@@ -44,8 +51,9 @@ dist: build
 	mkdir -p dist
 	strip -o dist/chessmarro target/release/chessmarro
 
+# At a fixed address it has no relocations, which are a megabyte to hold and milliseconds to apply.
 dist-lite:
-	cargo build --profile lite --locked -p chessmarro --no-default-features
+	cargo rustc --profile lite --locked -p chessmarro --no-default-features -- -C relocation-model=static
 	mkdir -p dist
 	cp target/lite/chessmarro dist/chessmarro-lite
 
@@ -56,5 +64,5 @@ gpu-check: $(if $(shell command -v cargo),dist)
 fuzz:
 	fuzz/run $(ONLY)
 
-libtorch test-tools:
+libtorch test-tools page-tools:
 	@scripts/setup $@

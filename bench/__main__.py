@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 
-from . import data, finetuning, ideas, inference, training
+from . import data, finetuning, ideas, inference, playing, serving, training, uci
 from .program import CHESSMARRO, ROOT, run
 
 USUAL = [
@@ -19,9 +19,11 @@ USUAL = [
     training.training_memory,
     inference.inference,
     inference.startup,
+    playing.search,
+    serving.serve,
 ]
 # These take long, and run only when named.
-LONG = [training.race, ideas.ideas, finetuning.finetune]
+LONG = [training.race, ideas.ideas, finetuning.finetune, playing.strength, playing.levels, uci.uci]
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}
 
 

@@ -152,6 +152,14 @@ impl<'a> Game<'a> {
         Ok(())
     }
 
+    /// The first position, and the moves up to the first null move.
+    pub fn main_line(&self, letters: Letters) -> Result<(Chess, Vec<Move>), Located> {
+        let start = self.start(&mut Vec::new()).map_err(|fault| (fault, None))?;
+        self.check_structure()?;
+        let (moves, ..) = self.read_moves(&start, letters, &mut Vec::new())?;
+        Ok((start, moves.into_iter().map_while(|played| played).collect()))
+    }
+
     fn start(&self, repairs: &mut Vec<Repair>) -> Result<Chess, Fault> {
         check_variant(self.tag(Tag::Variant))?;
         if self.tag(Tag::Fen).is_empty() {

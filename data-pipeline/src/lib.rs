@@ -8,6 +8,7 @@
 //! Long jobs report [`Progress`] to a callback, which can stop them.
 
 pub mod atomic;
+pub mod classroom;
 mod dataset;
 pub mod encoding;
 mod epd;
@@ -34,18 +35,20 @@ mod rejection;
 mod remote;
 mod score;
 mod table;
+mod typed;
 
 pub use dataset::{Dataset, Details, FOLDS, FORMAT_VERSION, Row, Sources};
 pub use error::{Error, Result};
 pub use fen::{FenText, Phase};
 pub use input::Input;
-pub use input::text::read_text;
+pub use input::text::{clean as clean_text, read_text};
 pub use notation::Language;
 pub use position::parse_fen;
 pub use rejection::{Fault, Place, Reason, Rejection, Repair};
 #[cfg(feature = "download")]
 pub use remote::hub;
 pub use score::{centipawns_of, value_of_centipawns};
+pub use typed::{WrittenGame, parse_move};
 
 /// How far a long job has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

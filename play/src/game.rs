@@ -242,8 +242,8 @@ pub(crate) mod tests {
             let mut position = game.start().clone();
             for (&played, keys) in game.moves().iter().zip(game.keys().windows(2)) {
                 let before = position.clone();
- position.play_unchecked(played);
- assert_eq!(key_after(&before, keys[0], played, &position), keys[1]);
+                position.play_unchecked(played);
+                assert_eq!(key_after(&before, keys[0], played, &position), keys[1]);
             }
         }
     }

@@ -5,8 +5,6 @@ use shakmaty::Position;
 use crate::game::Game;
 
 const WIDTH: usize = 79;
-/// A tag's whole line should stay under 255 bytes.
-const LONGEST_VALUE: usize = 200;
 
 /// White's result as PGN writes it.
 pub(crate) fn result_text(result: Option<i8>) -> &'static str {
@@ -44,17 +42,19 @@ impl Game {
         let mut text: String = numbered.collect();
         if !comment.is_empty() {
             // Readers take % and [ at the start of a line for an escape and a tag, even in a comment.
-            text +=
-                &format!("{{{}}} ", comment.replace(|c: char| c.is_control() || "{}[]%".contains(c), " "));
+            let plain =
+                comment.replace(char::is_control, " ").replace(['{', '['], "(").replace(['}', ']'], ")");
+            text += &format!("{{{}}} ", plain.replace(" %", "%"));
         }
         text += result_text(result);
-        let lines = textwrap::Options::new(WIDTH).word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let lines = textwrap::Options::new(WIDTH)
+            .break_words(false)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
         format!("{header}\n{}\n\n", textwrap::fill(&text, lines))
     }
 }
 
 fn quoted(value: &str) -> String {
-    let value = &value[..value.floor_char_boundary(LONGEST_VALUE)];
     value.replace(char::is_control, " ").replace('\\', "\\\\").replace('"', "\\\"")
 }
 
@@ -71,6 +71,6 @@ mod tests {
                 "[White \"a\\\"] [Result \\\"0-1\"]\n[Black \"?\"]\n[Result \"1-0\"]\n[SetUp \"1\"]"
             )
         );
-        assert!(pgn.ends_with("\n\n7... Ke7 8. O-O-O {  0-1} 1-0\n\n"), "{pgn}");
+        assert!(pgn.ends_with("\n\n7... Ke7 8. O-O-O {) 0-1} 1-0\n\n"), "{pgn}");
     }
 }

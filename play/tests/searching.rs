@@ -51,10 +51,7 @@ fn positions(games: usize) -> Vec<Game> {
 
 #[test]
 fn underpromotions_are_found() {
-    for (fen, key) in [
-        ("8/k1P5/2K5/8/8/8/8/8 w - -", "c7c8r"),
-        ("6br/5Ppk/7p/8/8/8/8/K5R1 w - -", "f7f8n"),
-    ] {
+    for (fen, key) in [("8/k1P5/2K5/8/8/8/8/8 w - -", "c7c8r"), ("6br/5Ppk/7p/8/8/8/8/K5R1 w - -", "f7f8n")] {
         for brain in brains() {
             let analysis = think(brain, &game(fen, ""), 3_000);
             let best = &analysis.lines[0];
@@ -66,10 +63,13 @@ fn underpromotions_are_found() {
 #[test]
 fn a_found_mate_is_real_and_is_never_let_go() {
     let (mut rng, mut found) = (rand_pcg::Pcg64Mcg::seed_from_u64(1), 0);
-    let mating = positions(30).into_iter().filter(|game| mate::fastest(game.position(), 2).is_some_and(|mate| mate.moves == 2));
+    let mating = positions(30)
+        .into_iter()
+        .filter(|game| mate::fastest(game.position(), 2).is_some_and(|mate| mate.moves == 2));
     for start in mating.step_by(3).take(12) {
         for brain in brains() {
-            let (mut player, mut game) = (Player::new(brain, Style::default()), Game::new(start.position().clone()));
+            let (mut player, mut game) =
+                (Player::new(brain, Style::default()), Game::new(start.position().clone()));
             let first = player.choose(&game, &limits(brain, 150), &mut |_| {}).unwrap();
             let Some(Score::Mate(moves @ 1..=4)) = first.score() else { continue };
             assert!(mate::is_forced_by(game.position(), first.lines[0].uci(), moves as u8));
@@ -116,7 +116,8 @@ fn a_network_with_no_value_is_searched_on_material() {
 fn one_node_is_the_bare_policy() {
     let runner = Runner::open(&Model::starter(), chessmarro_model::DeviceChoice::Cpu).unwrap();
     for game in positions(1) {
-        let (policy, analysis) = (runner.predict(game.position()).unwrap().policy, think(&brains()[1], &game, 1));
+        let (policy, analysis) =
+            (runner.predict(game.position()).unwrap().policy, think(&brains()[1], &game, 1));
         assert!(policy[0].0 == analysis.lines[0].uci() || policy[0].1 - policy[1].1 < 1e-2);
     }
 }
@@ -142,16 +143,22 @@ fn no_level_hangs_its_queen_or_misses_a_mate_in_one() {
         let after = after(game, played);
         let is_free = |take: &shakmaty::Move| {
             let taken = after.clone().play(*take).unwrap();
-            take.capture() == Some(Role::Queen) && taken.capture_moves().is_empty() && taken.promotion_moves().is_empty()
+            take.capture() == Some(Role::Queen)
+                && taken.capture_moves().is_empty()
+                && taken.promotion_moves().is_empty()
         };
         !played.is_capture() && after.legal_moves().iter().any(is_free)
     };
-    let is_calm = |game: &Game, played| !after(game, played).is_check() && after(game, played).capture_moves().is_empty();
+    let is_calm = |game: &Game, played| {
+        !after(game, played).is_check() && after(game, played).capture_moves().is_empty()
+    };
     let all = positions(25);
-    let mates: Vec<_> = all.iter().filter(|game| mate::fastest(game.position(), 1).is_some()).take(20).collect();
+    let mates: Vec<_> =
+        all.iter().filter(|game| mate::fastest(game.position(), 1).is_some()).take(20).collect();
     let is_risky = |game: &&Game| {
         let legal = game.position().legal_moves();
-        legal.iter().any(|&played| hangs_queen(game, played)) && legal.iter().any(|&played| is_calm(game, played))
+        legal.iter().any(|&played| hangs_queen(game, played))
+            && legal.iter().any(|&played| is_calm(game, played))
     };
     let risky: Vec<_> = all.iter().filter(is_risky).take(25).collect();
     assert_eq!((mates.len(), risky.len()), (20, 25));
@@ -163,7 +170,16 @@ fn no_level_hangs_its_queen_or_misses_a_mate_in_one() {
         assert!(mates.iter().all(|game| after(game, choose(game)).is_checkmate()), "level {level}");
         for &game in &risky {
             let played = choose(game);
-            assert!(!hangs_queen(game, played) || mate::is_forced_by(game.position(), played.to_uci(shakmaty::CastlingMode::Standard), 3), "level {level}: {}", game.uci());
+            assert!(
+                !hangs_queen(game, played)
+                    || mate::is_forced_by(
+                        game.position(),
+                        played.to_uci(shakmaty::CastlingMode::Standard),
+                        3
+                    ),
+                "level {level}: {}",
+                game.uci()
+            );
         }
     }
 }
@@ -177,8 +193,12 @@ fn classic_ends_its_search_among_many_queens() {
 #[test]
 fn each_caller_gets_its_own_answers_to_the_last_digit() {
     let mut options = EvaluatorOptions::default();
-    (options.running.is_repeatable, options.running.device, options.cache_megabytes) = (true, chessmarro_model::DeviceChoice::Cpu, 0);
-    let (evaluator, runner) = (Evaluator::start(untrained(), &options).unwrap(), Runner::with(&untrained(), &options.running).unwrap());
+    (options.running.is_repeatable, options.running.device, options.cache_megabytes) =
+        (true, chessmarro_model::DeviceChoice::Cpu, 0);
+    let (evaluator, runner) = (
+        Evaluator::start(untrained(), &options).unwrap(),
+        Runner::with(&untrained(), &options.running).unwrap(),
+    );
     let planes: Vec<_> = positions(8).iter().map(|game| Planes::of(game.position())).collect();
     let expected = runner.evaluate(&planes).unwrap();
     // A seat that never asks must hold nobody up for good.
@@ -199,7 +219,8 @@ fn each_caller_gets_its_own_answers_to_the_last_digit() {
 fn shutdown_answers_everyone() {
     let mut options = EvaluatorOptions::default();
     options.patience = Duration::from_secs(3_600);
-    let (evaluator, start) = (Evaluator::start(untrained(), &options).unwrap(), [Planes::of(Game::default().position())]);
+    let (evaluator, start) =
+        (Evaluator::start(untrained(), &options).unwrap(), [Planes::of(Game::default().position())]);
     let mut idle = evaluator.seat();
     std::thread::scope(|scope| {
         let waiting = [(); 5].map(|()| scope.spawn(|| evaluator.seat().evaluate(&start, None)));

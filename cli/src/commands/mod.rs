@@ -11,6 +11,7 @@ mod predict;
 mod prepare;
 mod publish;
 mod selfplay;
+mod serve;
 mod tournament;
 mod train;
 #[cfg_attr(not(feature = "torch"), path = "no_training.rs")]
@@ -53,6 +54,8 @@ pub enum Command {
     Tournament(tournament::Match),
     /// Write a network's games against itself as a dataset
     Selfplay(selfplay::Selfplay),
+    /// Serve the HTTP API and a classroom's pages
+    Serve(serve::Serve),
     /// Measure this machine's speed
     Bench(bench::Bench),
     /// Check libtorch, the GPU and the CPU, and say what to fix
@@ -79,6 +82,7 @@ impl Command {
             Command::Uci(command) => command.run(console),
             Command::Tournament(command) => command.run(console),
             Command::Selfplay(command) => command.run(console),
+            Command::Serve(command) => command.run(console),
             Command::Bench(command) => command.run(console),
             Command::Doctor(command) => command.run(console),
         }

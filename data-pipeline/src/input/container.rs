@@ -18,6 +18,15 @@ pub(crate) fn read(input: &Input, intake: &mut Intake) -> Reading {
         Input::Files(paths) => paths
             .iter()
             .try_for_each(|path| intake.member(path.display().to_string(), |intake| read_file(path, intake))),
+        Input::Classroom(folder) => intake.file(input.to_string(), |intake| {
+            let scenarios = crate::classroom::Classroom::open(folder)?.read_all()?;
+            intake.submit(move |harvest, options| {
+                for scenario in scenarios.values() {
+                    harvest.count_record();
+                    harvest.keep(scenario.row(), &options.selection);
+                }
+            })
+        }),
         Input::Stdin => intake.file(input.to_string(), |intake| read_counted(io::stdin().lock(), intake)),
         Input::Bytes(bytes) => {
             intake.file(input.to_string(), |intake| read_counted(bytes.as_slice(), intake))

@@ -28,6 +28,8 @@ pub enum Input {
     Bytes(Vec<u8>),
     /// `lichess:2013-01`, `kaggle:owner/name`, `hf:owner/name` or a URL.
     Remote(String),
+    /// The scenarios of a folder that `serve` keeps.
+    Classroom(PathBuf),
 }
 
 impl Input {
@@ -39,6 +41,8 @@ impl Input {
         let (path, text) = (Path::new(argument), argument.to_string_lossy());
         let files = if text == "-" {
             return Ok(Input::Stdin);
+        } else if crate::classroom::Classroom::is_at(path) {
+            return Ok(Input::Classroom(path.to_owned()));
         } else if path.is_dir() {
             files_in(path)?
         } else if path.exists() {
@@ -85,7 +89,7 @@ impl Input {
             Input::File(path) => size(path),
             Input::Files(paths) => paths.iter().map(size).sum(),
             Input::Bytes(bytes) => Some(bytes.len() as u64),
-            Input::Stdin | Input::Remote(_) => Some(0),
+            Input::Stdin | Input::Remote(_) | Input::Classroom(_) => Some(0),
         }
     }
 }
@@ -93,7 +97,7 @@ impl Input {
 impl fmt::Display for Input {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Input::File(path) => path.display().fmt(f),
+            Input::File(path) | Input::Classroom(path) => path.display().fmt(f),
             Input::Files(paths) => write!(f, "{} files", paths.len()),
             Input::Stdin => f.write_str("standard input"),
             Input::Bytes(_) => f.write_str("the given bytes"),

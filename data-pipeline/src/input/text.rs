@@ -10,7 +10,7 @@ const BLOCK_BYTES: usize = 128 << 10;
 
 /// Undoes what word processors and spreadsheets slip into text unseen: byte-order marks and other
 /// characters of no width, hard spaces, and typeset minus signs.
-pub(crate) fn clean(text: &str) -> Cow<'_, str> {
+pub fn clean(text: &str) -> Cow<'_, str> {
     if text.is_ascii() {
         return text.into();
     }
@@ -178,11 +178,16 @@ impl Read for Text<'_> {
 /// # Errors
 /// When it cannot be read, or is longer than `most_bytes`.
 pub fn read_text(path: &std::path::Path, most_bytes: u64) -> io::Result<String> {
-    let (mut bytes, mut text) = (Vec::new(), String::new());
+    let mut bytes = Vec::new();
     if std::fs::File::open(path)?.take(most_bytes + 1).read_to_end(&mut bytes)? as u64 > most_bytes {
         return Err(io::Error::other(format!("it is longer than {most_bytes} bytes")));
     }
-    Text::new(bytes.as_slice(), &bytes).read_to_string(&mut text)?;
+    decode(&bytes)
+}
+
+pub(crate) fn decode(bytes: &[u8]) -> io::Result<String> {
+    let mut text = String::new();
+    Text::new(bytes, bytes).read_to_string(&mut text)?;
     Ok(text)
 }
 

@@ -29,15 +29,19 @@ function show(ply) {
     if (glyph) drawing += `<text class="${man < "a" ? "w" : "b"}" ${place}>${glyph}\ufe0e</text>`;
   }
   element("men").innerHTML = drawing;
-  [...element("moves").children].forEach((move, number) => move.classList.toggle("now", number + 1 === shown));
+  [...element("moves").children].forEach((move, number) =>
+    move.classList.toggle("now", number + 1 === shown),
+  );
 }
 
 function open() {
   const game = games.selectedOptions[0]?.dataset ?? {};
   plies = (game.plies ?? "").split(" ").map((ply) => ply.split(","));
-  const moves = plies.slice(1).map(([name = ""], number) =>
-    Object.assign(document.createElement("a"), { textContent: name, onclick: () => show(number + 1) }),
-  );
+  const moves = plies
+    .slice(1)
+    .map(([name = ""], number) =>
+      Object.assign(document.createElement("a"), { textContent: name, onclick: () => show(number + 1) }),
+    );
   element("moves").replaceChildren(...moves);
   element("note").textContent = game.note ?? "";
   show(Infinity);
@@ -46,7 +50,14 @@ function open() {
 /** @param {string} key @returns {boolean} Whether it is one of ours. */
 function press(key) {
   /** @type {Record<string, number>} */
-  const targets = { Home: 0, ArrowLeft: shown - 1, k: shown - 1, ArrowRight: shown + 1, j: shown + 1, End: Infinity };
+  const targets = {
+    Home: 0,
+    ArrowLeft: shown - 1,
+    k: shown - 1,
+    ArrowRight: shown + 1,
+    j: shown + 1,
+    End: Infinity,
+  };
   const target = targets[key];
   if (target !== undefined) show(target);
   return target !== undefined;
@@ -54,6 +65,7 @@ function press(key) {
 
 games.onchange = open;
 document.onkeydown = (event) => event.altKey || event.ctrlKey || event.metaKey || !press(event.key);
-for (const button of document.querySelectorAll("button")) button.onclick = () => press(button.dataset.key ?? "");
+for (const button of document.querySelectorAll("button"))
+  button.onclick = () => press(button.dataset.key ?? "");
 games.selectedIndex = 0;
 open();

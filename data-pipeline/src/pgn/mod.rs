@@ -5,7 +5,7 @@ pub(crate) mod lexer;
 mod tags;
 
 use lexer::{Lexer, Ply, RawGame};
-pub(crate) use tags::{Tag, starts_with_tag};
+pub(crate) use tags::{Tag, starts_with_tag, tags_of};
 
 use crate::game::Game;
 use crate::input::text::Text;

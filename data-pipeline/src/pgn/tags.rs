@@ -64,6 +64,18 @@ pub(crate) fn starts_with_tag(text: &str) -> bool {
         .is_some_and(|(name, rest)| rest.starts_with(QUOTES) || name == "Event" || Tag::named(name).is_some())
 }
 
+/// The names and values at the start of a game's text.
+pub(crate) fn tags_of(mut text: &str) -> Vec<(String, String)> {
+    let next = || {
+        text = text.trim_start();
+        let TagLine { name, value, len } = TagLine::parse(text)?;
+        let parts: Vec<_> = text[value].split("\\\\").map(|part| part.replace("\\\"", "\"")).collect();
+        text = &text[len..];
+        Some((name.to_owned(), parts.join("\\")))
+    };
+    std::iter::from_fn(next).collect()
+}
+
 impl<'a> TagLine<'a> {
     /// Quotes and the closing bracket may be missing; a tag never runs past its line.
     pub fn parse(text: &'a str) -> Option<Self> {

@@ -27,6 +27,7 @@ pub use evaluation::{EvalSide, EvalUnit};
 pub(crate) use json::{looks_like_json, read as read_json};
 use layout::Layout;
 pub(crate) use parquet::read as read_parquet;
+pub(crate) use positions::right_moves;
 pub(crate) use xlsx::read as read_xlsx;
 
 use crate::limits::COLUMNS;

@@ -106,7 +106,7 @@ fn details(cells: Cells, position: &Chess, mut details: Details) -> Result<Detai
 /// The moves that a cell calls right, and whether its letters were other than English. A cell
 /// holds one move, several that are all right, a line that starts with the right one, or the
 /// position after it.
-pub(super) fn right_moves(
+pub(crate) fn right_moves(
     cell: &str,
     position: &Chess,
     letters: Letters,

@@ -7,7 +7,7 @@ use super::exchange::{gain, loses_exchange};
 use super::picker::{HISTORY_LIMIT, Ordered, Picker};
 use super::table::{Bound, Entry, packed};
 use super::{Classic, LEAST_MATE, MATE, MOST_PLIES};
-use crate::game::{FIFTY_MOVES, Game, key_of, key_after, repeats};
+use crate::game::{FIFTY_MOVES, Game, key_after, key_of, repeats};
 use crate::limits::Stopwatch;
 
 /// The clock is read this often, which is about twice a millisecond.
@@ -16,7 +16,6 @@ const NODES_BETWEEN_LOOKS: u64 = 1_024;
 const MARGIN_PER_PLY: i32 = 110;
 /// Beyond so many plies of captures only recaptures are tried, or a board full of queens would never end.
 const FREE_CAPTURES: u8 = 6;
-
 
 #[derive(Clone)]
 pub(super) struct Node {
@@ -28,7 +27,12 @@ pub(super) struct Node {
 
 impl Node {
     pub fn root(position: &Chess) -> Self {
-        Node { position: position.clone(), tally: Tally::of(position.board()), ply: 0, is_check: position.is_check() }
+        Node {
+            position: position.clone(),
+            tally: Tally::of(position.board()),
+            ply: 0,
+            is_check: position.is_check(),
+        }
     }
 
     /// Returns whether the move leaves the mover's king safe.
@@ -38,7 +42,9 @@ impl Node {
         (self.tally, self.ply) = (self.tally.after(played, mover), self.ply + 1);
         self.position.play_unchecked(played);
         let board = self.position.board();
-        let is_attacked = |side| board.king_of(side).is_some_and(|king| board.attacks_to(king, !side, board.occupied()).any());
+        let is_attacked = |side| {
+            board.king_of(side).is_some_and(|king| board.attacks_to(king, !side, board.occupied()).any())
+        };
         self.is_check = is_attacked(!mover);
         !is_attacked(mover)
     }
@@ -143,7 +149,8 @@ impl<'a> AlphaBeta<'a> {
 
         let known = known.map_or(0, |entry| entry.best);
         let (mut picker, mut number) = (Picker::new(known, self.engine.killers[ply], is_futile), 0usize);
-        let (mut best, mut entry) = (-MATE, Entry { key, best: known, depth: depth as u8, bound: Bound::AtMost, score: 0 });
+        let (mut best, mut entry) =
+            (-MATE, Entry { key, best: known, depth: depth as u8, bound: Bound::AtMost, score: 0 });
         while let Some(played) = picker.next(position, &self.engine.history[position.turn() as usize]) {
             let mut child = node.clone();
             if !child.play(played) {
@@ -151,7 +158,11 @@ impl<'a> AlphaBeta<'a> {
             }
             self.keys.push(key_after(position, key, played, &child.position));
             let is_late = number >= 3 && depth >= 3 && gain(played) == 0 && !is_check && !child.is_check;
-            let reduction = if is_late { 1 + (depth.ilog2() * number.ilog2() / 4) as i32 - i32::from(is_principal) } else { 0 };
+            let reduction = if is_late {
+                1 + (depth.ilog2() * number.ilog2() / 4) as i32 - i32::from(is_principal)
+            } else {
+                0
+            };
             let score = self.score_child(&child, depth - 1, reduction, number == 0, alpha, beta);
             number += 1;
             self.keys.pop();
@@ -175,8 +186,8 @@ impl<'a> AlphaBeta<'a> {
             }
         }
         if picker.has_skipped {
- best = best.max(standing);
- }
+            best = best.max(standing);
+        }
         if best == -MATE {
             return if is_check { node.mated() } else { 0 };
         }
@@ -239,13 +250,7 @@ impl<'a> AlphaBeta<'a> {
     }
 
     /// Plays out the captures. `last` is where the last one was, and their number so far.
-    pub fn quiesce(
-        &mut self,
-        node: &Node,
-        mut alpha: i32,
-        beta: i32,
-        last: Option<(Square, u8)>,
-    ) -> i32 {
+    pub fn quiesce(&mut self, node: &Node, mut alpha: i32, beta: i32, last: Option<(Square, u8)>) -> i32 {
         self.count(node);
         let (position, is_check) = (&node.position, node.is_check);
         if node.tally.is_sparse() && position.is_insufficient_material() {

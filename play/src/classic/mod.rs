@@ -105,11 +105,7 @@ impl Classic {
     pub(crate) fn glance(&mut self, position: &Chess) -> Score {
         let limits = Limits::default();
         let stopwatch = Stopwatch::start(&limits);
-        score_of(AlphaBeta::new(self, &[], &stopwatch).quiesce(
-            &Node::root(position),
-            -MATE,
-            MATE, None,
-        ))
+        score_of(AlphaBeta::new(self, &[], &stopwatch).quiesce(&Node::root(position), -MATE, MATE, None))
     }
 }
 

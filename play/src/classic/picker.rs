@@ -33,7 +33,8 @@ impl Ordered {
     /// valuable attacker.
     pub fn push_forcing(&mut self, position: &Chess) {
         let (board, mover, them) = (position.board(), position.turn(), position.them());
-        let (occupied, last_rank) = (board.occupied(), Bitboard::from_rank(mover.relative_rank(Rank::Eighth)));
+        let (occupied, last_rank) =
+            (board.occupied(), Bitboard::from_rank(mover.relative_rank(Rank::Eighth)));
         let mut add = |role: Role, from: Square, targets: Bitboard| {
             for to in targets {
                 let promotion = (role == Role::Pawn && last_rank.contains(to)).then_some(Role::Queen);
@@ -46,12 +47,24 @@ impl Ordered {
         // Pawns with nothing on the rank ahead, beside them or before them, need no look.
         let behind = (them | promotions).shift(-forward);
         for from in pawns & (behind.shift(1) | behind.shift(-1) | promotions.shift(-forward)) {
-            add(Role::Pawn, from, attacks::pawn_attacks(mover, from) & them | Bitboard::from(from).shift(forward) & promotions);
+            add(
+                Role::Pawn,
+                from,
+                attacks::pawn_attacks(mover, from) & them | Bitboard::from(from).shift(forward) & promotions,
+            );
         }
-        position.our(Role::Knight).for_each(|from| add(Role::Knight, from, attacks::knight_attacks(from) & them));
-        position.our(Role::Bishop).for_each(|from| add(Role::Bishop, from, attacks::bishop_attacks(from, occupied) & them));
-        position.our(Role::Rook).for_each(|from| add(Role::Rook, from, attacks::rook_attacks(from, occupied) & them));
-        position.our(Role::Queen).for_each(|from| add(Role::Queen, from, attacks::queen_attacks(from, occupied) & them));
+        position
+            .our(Role::Knight)
+            .for_each(|from| add(Role::Knight, from, attacks::knight_attacks(from) & them));
+        position
+            .our(Role::Bishop)
+            .for_each(|from| add(Role::Bishop, from, attacks::bishop_attacks(from, occupied) & them));
+        position
+            .our(Role::Rook)
+            .for_each(|from| add(Role::Rook, from, attacks::rook_attacks(from, occupied) & them));
+        position
+            .our(Role::Queen)
+            .for_each(|from| add(Role::Queen, from, attacks::queen_attacks(from, occupied) & them));
         position.our(Role::King).for_each(|from| add(Role::King, from, attacks::king_attacks(from) & them));
     }
 
@@ -96,7 +109,10 @@ fn remembered(position: &Chess, code: u16) -> Option<Move> {
         (Role::Pawn, _) if Bitboard::BACKRANKS.contains(to) => false,
         (Role::Pawn, None) => {
             let steps = (i32::from(to) - i32::from(from)) / mover.fold_wb(8, -8);
-            steps == 1 || steps == 2 && from.rank() == mover.relative_rank(Rank::Second) && (attacks::between(from, to) & occupied).is_empty()
+            steps == 1
+                || steps == 2
+                    && from.rank() == mover.relative_rank(Rank::Second)
+                    && (attacks::between(from, to) & occupied).is_empty()
         }
         _ => attacks::attacks(from, role.of(mover), occupied).contains(to),
     };
@@ -128,7 +144,13 @@ pub(super) struct Picker {
 impl Picker {
     #[inline]
     pub fn new(known: u16, [first, second]: [u16; 2], is_futile: bool) -> Self {
-        Picker { stage: Stage::Known, early: [known, first, second], is_futile, moves: Ordered::new(), has_skipped: false }
+        Picker {
+            stage: Stage::Known,
+            early: [known, first, second],
+            is_futile,
+            moves: Ordered::new(),
+            has_skipped: false,
+        }
     }
 
     pub fn next(&mut self, position: &Chess, history: &History) -> Option<Move> {
@@ -146,12 +168,19 @@ impl Picker {
                 Stage::Captures => {
                     let played = self.moves.take(position);
                     self.stage = if played.is_some() { Stage::Captures } else { Stage::Killer(1) };
-                    played.filter(|&played| packed(played) != self.early[0] && !loses_exchange(position, played))
+                    played.filter(|&played| {
+                        packed(played) != self.early[0] && !loses_exchange(position, played)
+                    })
                 }
                 Stage::Killer(slot) => {
                     self.stage = if slot == 1 { Stage::Killer(2) } else { Stage::FindRest };
-                    let code = Some(self.early[slot]).filter(|&code| !self.is_futile && code != self.early[0]);
-                    self.early_move(slot, code.and_then(|code| remembered(position, code)).filter(|played| !played.is_capture()))
+                    let code =
+                        Some(self.early[slot]).filter(|&code| !self.is_futile && code != self.early[0]);
+                    self.early_move(
+                        slot,
+                        code.and_then(|code| remembered(position, code))
+                            .filter(|played| !played.is_capture()),
+                    )
                 }
                 Stage::FindRest => {
                     self.stage = Stage::Rest;
@@ -174,7 +203,13 @@ impl Picker {
     fn push_rest(&mut self, position: &Chess, history: &History) {
         let (board, defender) = (position.board(), !position.turn());
         let king = board.king_of(defender).expect("a legal position has kings");
-        let targets = Role::ALL.map(|role| if self.is_futile { attacks::attacks(king, role.of(defender), board.occupied()) } else { Bitboard::FULL });
+        let targets = Role::ALL.map(|role| {
+            if self.is_futile {
+                attacks::attacks(king, role.of(defender), board.occupied())
+            } else {
+                Bitboard::FULL
+            }
+        });
         for &played in &position.legal_moves() {
             let is_quiet = !played.is_capture() && !played.is_promotion();
             if is_quiet && !targets[played.role() as usize - 1].contains(played.to()) {
@@ -182,7 +217,8 @@ impl Picker {
                 continue;
             }
             let code = packed(played);
-            let is_forcing = !played.is_en_passant() && played.promotion().is_none_or(|role| role == Role::Queen);
+            let is_forcing =
+                !played.is_en_passant() && played.promotion().is_none_or(|role| role == Role::Queen);
             match is_quiet {
                 _ if self.early.contains(&code) => {}
                 true => self.moves.push(history[usize::from(code) % history.len()], code),
@@ -195,8 +231,8 @@ impl Picker {
 
 #[cfg(test)]
 mod tests {
-    use rand::seq::IndexedRandom;
     use rand::SeedableRng;
+    use rand::seq::IndexedRandom;
 
     use super::*;
     use crate::game::tests::{game, random_games};
@@ -205,20 +241,36 @@ mod tests {
     fn every_legal_move_comes_once_whatever_is_remembered() {
         let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(0);
         let special = game("r3k2r/1P4P1/8/8/1p6/8/P4p2/R3K1NR w KQkq -", "e1d1 e8c8 a2a4");
-        let games: Vec<_> = random_games(2_000).chain([special, game("r3k2r/1P4P1/8/8/8/8/8/R3K2R w KQkq -", "")]).collect();
+        let games: Vec<_> =
+            random_games(2_000).chain([special, game("r3k2r/1P4P1/8/8/8/8/8/R3K2R w KQkq -", "")]).collect();
         for game in &games {
             let (position, mover) = (game.position(), game.position().turn());
-            let mut code = || packed(*[game, games.choose(&mut rng).unwrap()].choose(&mut rng).unwrap().position().legal_moves().choose(&mut rng).unwrap());
+            let mut code = || {
+                packed(
+                    *[game, games.choose(&mut rng).unwrap()]
+                        .choose(&mut rng)
+                        .unwrap()
+                        .position()
+                        .legal_moves()
+                        .choose(&mut rng)
+                        .unwrap(),
+                )
+            };
             let (known, first, second) = (code(), code(), code());
             let mut picker = Picker::new(known, [first, if second == first { 0 } else { second }], false);
             let is_safe = |&played: &Move| {
                 let mut after = position.clone();
                 after.play_unchecked(played);
-                after.king_attackers(after.board().king_of(mover).unwrap(), !mover, after.board().occupied()).is_empty()
+                after
+                    .king_attackers(after.board().king_of(mover).unwrap(), !mover, after.board().occupied())
+                    .is_empty()
             };
-            let mut picked: Vec<_> = std::iter::from_fn(|| picker.next(position, &[0; 4096])).filter(is_safe).collect();
+            let mut picked: Vec<_> =
+                std::iter::from_fn(|| picker.next(position, &[0; 4096])).filter(is_safe).collect();
             let mut legal = position.legal_moves().to_vec();
-            [&mut picked, &mut legal].into_iter().for_each(|moves| moves.sort_by_key(|&played| packed(played)));
+            [&mut picked, &mut legal]
+                .into_iter()
+                .for_each(|moves| moves.sort_by_key(|&played| packed(played)));
             assert_eq!(picked, legal);
         }
     }

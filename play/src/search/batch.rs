@@ -8,7 +8,7 @@ use super::tree::{Edge, ROOT, Tree};
 use crate::classic::Classic;
 use crate::error::Result;
 use crate::evaluator::Seat;
-use crate::game::{FIFTY_MOVES, Game, mates_in_one, key_after, repeats};
+use crate::game::{FIFTY_MOVES, Game, key_after, mates_in_one, repeats};
 
 /// One search's work on its tree.
 pub(super) struct Grower<'a> {

@@ -157,8 +157,8 @@ fn is_model(path: &Path) -> bool {
     path.join(MODEL_FILE).is_file() || has_ending && !path.is_dir()
 }
 
-/// Only models: a program that a student hands in is never run.
-fn models_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+/// A folder's model files and run folders. A program that a student hands in is never among them.
+pub fn models_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     let mut paths = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
     paths.retain(|path| {
         is_model(path) && !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b".")
@@ -167,8 +167,8 @@ fn models_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// Without its folders, which may hold a person's name.
-fn name_of(path: &Path) -> String {
+/// What to call a model or a program. It leaves out the folders, which may hold a person's name.
+pub fn name_of(path: &Path) -> String {
     let whole = std::path::absolute(path).unwrap_or(path.to_owned());
     let own = if whole.ends_with(MODEL_FILE) { whole.parent().unwrap_or(&whole) } else { &whole };
     let name = if own.is_file() && is_model(own) { own.file_stem() } else { own.file_name() };

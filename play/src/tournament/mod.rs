@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use chessmarro_data::atomic::IfExists;
 pub use entrant::Entrant;
-pub use entry::{Entry, Source};
+pub use entry::{Entry, Source, models_in, name_of};
 pub use openings::Openings;
 pub use rating::{Bout, Ratings};
 pub use record::{Pairing, Reason, Record};

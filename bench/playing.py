@@ -1,0 +1,100 @@
+"""The searches' speed, and how strong `starter` and the levels are."""
+
+import os
+import statistics
+import time
+from pathlib import Path
+from typing import Any
+
+import chess
+import pandas as pd
+import torch
+
+from .data import ROUNDS, Setting, stockfish
+from .peers import search as peer
+
+NODES = 800
+LEVEL_GAMES = 200
+ANCHOR_LEVEL, ANCHOR_ELO = 4, 1_500
+RIVAL_ELO = 2_200
+
+
+def search(setting: Setting) -> None:
+    script = setting.folder / "starter.pt"
+    setting.chessmarro("export", "starter", "-o", script, "--force")
+    network = torch.jit.optimize_for_inference(torch.jit.load(script).eval())
+    board = chess.Board("r1bq1rk1/pp2bppp/2n1pn2/2pp4/3P1B2/2PBPN2/PP1N1PPP/R2QK2R w KQ - 0 8")
+    peer.search(board, network, 20)
+    rounds = []
+    for _ in range(ROUNDS):
+        ours = setting.chessmarro(
+            "bench", "--search", "--nodes", NODES, "--time", "4s", "--device", "cpu"
+        ).json
+        start = time.perf_counter()
+        peer.search(board, network, NODES // 4)
+        theirs = NODES // 4 / (time.perf_counter() - start)
+        tree, raw = ours["search"], ours["raw_positions_per_second"]
+        rounds.append(
+            [
+                tree["nodes_per_second"],
+                tree["evaluations_per_second"],
+                raw,
+                theirs,
+                ours["classic"]["nodes_per_second"],
+            ]
+        )
+    nodes, evaluations, raw, theirs, classic = map(statistics.median, zip(*rounds, strict=True))
+    print(f"search: {nodes:,.0f} nodes/s; python-chess and PyTorch {theirs:,.0f}; ratio {nodes / theirs:.1f}")
+    print(
+        f"  {evaluations:,.0f} evaluations/s, which is {evaluations / raw:.1%} of the back end's {raw:,.0f}"
+    )
+    print(f"classic: {classic:,.0f} nodes/s on one thread", flush=True)
+
+
+def _match(setting: Setting, first: str, second: str, games: int) -> Any:
+    folder = setting.folder / "".join(filter(str.isalnum, f"{first}{second}"))
+    result = setting.chessmarro("tournament", first, second, "--games", games, "-o", folder).json
+    lines = [f"{own['name']} {own['wins']} won" for own in result["standings"]]
+    rough = "at least about " if result["is_one_sided"] else ""
+    gap = f"{rough}{result['elo_difference']:+.0f} ± {result['elo_difference_error']:.0f} Elo"
+    print(
+        f"{', '.join(lines)}, {result['standings'][0]['draws']} drawn; the first named is {gap}", flush=True
+    )
+    return result["elo_difference"]
+
+
+def _limited(elo: int) -> str:
+    # It picks its move at a depth that its rating sets, and these nodes are enough to get there.
+    nodes = 100_000 if elo > 1_800 else 10_000
+    return f"{stockfish()},UCI_LimitStrength=true,UCI_Elo={elo},nodes={nodes},name=Stockfish {elo}"
+
+
+def strength(setting: Setting) -> None:
+    puzzles = Path(os.environ.get("CHESSMARRO_DATA", "data"), "puzzles/lichess-puzzles.csv.zst")
+    for nodes in [1, NODES]:
+        scores = setting.chessmarro(
+            "eval", "starter", "--on", _mates(setting, puzzles), "--nodes", nodes
+        ).json
+        for group in scores["results"][0]["groups"]:
+            if group["name"] in ("mateIn1", "mateIn2"):
+                print(
+                    f"{group['name']}, {nodes} nodes: {group['puzzles_solved']:.1%} of {group['puzzles']:,} solved",
+                    flush=True,
+                )
+    _match(setting, f"starter,nodes={NODES}", "starter,nodes=1", 40)
+    gap = _match(setting, f"starter,nodes={NODES}", _limited(RIVAL_ELO), 40)
+    print(f"starter with {NODES} nodes is rated {RIVAL_ELO + gap:.0f}", flush=True)
+
+
+def _mates(setting: Setting, puzzles: Path) -> Path:
+    table, path = pd.read_csv(puzzles), setting.folder / "mates.csv"
+    table[table["Themes"].str.contains(r"\bmateIn[12]\b")].to_csv(path, index=False)
+    return path
+
+
+def levels(setting: Setting) -> None:
+    anchor = ANCHOR_ELO + _match(setting, f"level:{ANCHOR_LEVEL}", _limited(ANCHOR_ELO), LEVEL_GAMES)
+    ratings = [0.0]
+    for level in range(2, 7):
+        ratings.append(ratings[-1] + _match(setting, f"level:{level}", f"level:{level - 1}", LEVEL_GAMES))
+    print("ratings:", ", ".join(f"{anchor + own - ratings[ANCHOR_LEVEL - 1]:.0f}" for own in ratings))

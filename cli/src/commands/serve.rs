@@ -1,0 +1,73 @@
+//! `chessmarro serve`
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+
+use chessmarro_web::{Options, Server};
+use clap::Args;
+use serde_json::json;
+
+use crate::console::Console;
+use crate::models::Loading;
+use crate::running::{Running, with_setup};
+
+#[derive(Args)]
+pub struct Serve {
+    /// The classroom's folder, which is made if need be. Without one there are only moves and games
+    #[arg(value_name = "DIR")]
+    folder: Option<PathBuf>,
+    /// A model to serve; may be repeated. The first answers where none is named [default: starter]
+    #[arg(long = "model", value_name = "MODEL")]
+    models: Vec<PathBuf>,
+    /// The port; 0 takes any that is free
+    #[arg(long, value_name = "N", default_value_t = 8000)]
+    port: u16,
+    /// The address to listen on; 0.0.0.0 lets in the network
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1", value_parser = parse_host)]
+    host: IpAddr,
+    #[command(flatten)]
+    running: Running,
+    #[command(flatten)]
+    loading: Loading,
+}
+
+fn parse_host(text: &str) -> Result<IpAddr, &'static str> {
+    if text.eq_ignore_ascii_case("localhost") {
+        Ok(Ipv4Addr::LOCALHOST.into())
+    } else {
+        text.parse().map_err(|_| "give an IP address, such as 0.0.0.0")
+    }
+}
+
+impl Serve {
+    pub fn run(self, console: &Console) -> anyhow::Result<()> {
+        let (mut options, loader) = (
+            Options::new(SocketAddr::new(self.host, self.port), std::env::current_exe()?),
+            self.running.loader(console)?,
+        );
+        let paths = if self.models.is_empty() { vec![chessmarro_model::STARTER.into()] } else { self.models };
+        for path in paths {
+            options.models.push((path.clone(), self.loading.load(&path, console)?));
+        }
+        (options.folder, options.running, options.threads) =
+            (self.folder, loader.options.clone(), Some(rayon::current_num_threads()));
+        let server = Server::bind(options)?;
+        loader.tell(server.setup(), console);
+
+        let (port, token, code) = (server.address().port(), server.teacher_token(), server.class_code());
+        let host = if self.host.is_unspecified() { Ipv4Addr::LOCALHOST.into() } else { self.host };
+        let url = format!("http://{}", SocketAddr::new(host, port));
+        let students = match self.host.is_loopback() {
+            true => "Only this machine can reach it; --host 0.0.0.0 lets in the network.".to_owned(),
+            false => {
+                format!("Students open this machine's address, port {port}, and join with the code {code}.")
+            }
+        };
+        let json = json!({ "url": url, "port": port, "teacher_token": token, "class_code": code });
+        console.result(
+            &with_setup(json, server.setup()),
+            format_args!("Serving at {url}\nThe teacher's link: {url}/#key={token}\n{students}"),
+        )?;
+        Ok(server.run(&|| console.flow())?)
+    }
+}

@@ -1,0 +1,86 @@
+//! Moves and games that someone typed or pasted, read as leniently as files are.
+
+use shakmaty::uci::UciMove;
+use shakmaty::{Chess, Move, Position};
+
+use crate::game::Game;
+use crate::input::text::clean;
+use crate::notation::{Language, Letters};
+use crate::pgn::lexer::Lexer;
+use crate::pgn::tags_of;
+use crate::rejection::{Fault, Reason};
+use crate::table::right_moves;
+
+/// Reads one move: SAN, UCI, or the FEN after it. Piece letters are read in `language` where that makes sense of them.
+///
+/// ```
+/// let played = chessmarro_data::parse_move("Cf3", &shakmaty::Chess::new(), None)?;
+/// assert_eq!(played.to_string(), "g1f3");
+/// # Ok::<(), chessmarro_data::Fault>(())
+/// ```
+///
+/// # Errors
+/// When it is no move, an illegal one, or could be several.
+pub fn parse_move(text: &str, position: &Chess, language: Option<Language>) -> Result<UciMove, Fault> {
+    let text = clean(text);
+    let read = |language| right_moves(text.trim(), position, Letters::of_file(language, [text.trim()]));
+    match read(language).or_else(|fault| read(None).map_err(|_| fault))?.0[..] {
+        [only] => Ok(only),
+        _ => Err(Reason::AmbiguousMove.because("give one move")),
+    }
+}
+
+/// A game's main line, with all its tags.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct WrittenGame {
+    /// Names and values, as they came.
+    pub tags: Vec<(String, String)>,
+    /// The first position.
+    pub start: Chess,
+    /// The moves, up to the first null move.
+    pub moves: Vec<Move>,
+    /// The first comment after each.
+    pub comments: Vec<String>,
+}
+
+impl WrittenGame {
+    /// Reads PGN that is small enough to hold whole.
+    pub fn all_in(text: &str) -> Vec<Result<WrittenGame, Fault>> {
+        let (text, mut plies, mut games) =
+            (clean(text).replace("\r\n", "\n").replace('\r', "\n"), Vec::new(), Vec::new());
+        let mut lexer = Lexer::new(&text);
+        games.extend(std::iter::from_fn(|| lexer.next_game(&mut plies)));
+        let words = || plies.iter().map(|ply| ply.word.of(&text));
+        let letters = Letters::of_file(None, words());
+        games.retain(|raw| {
+            raw.has_tags
+                || plies[raw.plies.clone()]
+                    .iter()
+                    .any(|ply| crate::notation::looks_like_move(ply.word.of(&text)))
+        });
+        let read = games.iter().map(|raw| {
+            let (start, moves) =
+                Game::of(&text, raw, &plies).main_line(letters).map_err(|(fault, _)| fault)?;
+            let comments = plies[raw.plies.clone()].iter().take(moves.len()).map(|ply| {
+                let comment = ply.comment.of(&text).trim_start_matches(['{', ';']);
+                comment.split('}').next().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ")
+            });
+            Ok(WrittenGame { tags: tags_of(raw.span.of(&text)), start, comments: comments.collect(), moves })
+        });
+        read.collect()
+    }
+
+    /// A tag's value; empty if it is missing or unknown.
+    pub fn tag(&self, name: &str) -> &str {
+        let found = self.tags.iter().find(|(own, value)| own.eq_ignore_ascii_case(name) && value != "?");
+        found.map_or("", |(_, value)| value)
+    }
+
+    /// The position after so many plies, or after all there are.
+    pub fn after(&self, plies: usize) -> Chess {
+        let mut position = self.start.clone();
+        self.moves.iter().take(plies).for_each(|&played| position.play_unchecked(played));
+        position
+    }
+}

@@ -1,0 +1,85 @@
+//! The routes, and their OpenAPI description.
+
+mod competition;
+mod models;
+mod moves;
+mod notation;
+mod original;
+mod scenarios;
+mod session;
+mod training;
+
+use std::sync::Arc;
+
+use axum::routing::get;
+use axum::{Json, Router, middleware};
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
+use utoipa::openapi::{Content, Info, OpenApi, Ref, ResponseBuilder};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::app::App;
+use crate::problem::Problem;
+use crate::{access, assets};
+
+type Shared = axum::extract::State<Arc<App>>;
+
+const ABOUT: &str = "Moves and evaluations are open to all. The rest needs the class code or the teacher's token, as \
+    `Authorization: Bearer …`, and names its sender in `X-Nickname`, percent-encoded. On loopback a student needs no code.";
+
+#[derive(utoipa::OpenApi)]
+#[openapi(components(schemas(Problem)))]
+struct Base;
+
+pub fn router(app: Arc<App>) -> Router {
+    let versioned = OpenApiRouter::new()
+        .routes(routes!(session::health))
+        .routes(routes!(session::session))
+        .routes(routes!(moves::choose))
+        .routes(routes!(moves::evaluate))
+        .routes(routes!(notation::planes))
+        .routes(routes!(notation::read_move))
+        .routes(routes!(notation::read_game))
+        .routes(routes!(models::list))
+        .routes(routes!(models::upload, models::remove))
+        .routes(routes!(scenarios::list, scenarios::add))
+        .routes(routes!(scenarios::show, scenarios::remove))
+        .routes(routes!(scenarios::answer))
+        .routes(routes!(scenarios::import))
+        .routes(routes!(scenarios::export))
+        .routes(routes!(training::status, training::start, training::stop))
+        .routes(routes!(competition::status, competition::start, competition::stop))
+        .routes(routes!(competition::game));
+    let all = OpenApiRouter::with_openapi(<Base as utoipa::OpenApi>::openapi())
+        .routes(routes!(original::predict))
+        .nest("/api/v1", versioned);
+    let (router, description) = all.with_state(app).split_for_parts();
+    router
+        .route("/api/v1/openapi.json", get(Json(completed(description))))
+        .merge(assets::router())
+        .fallback(Problem::missing("there is no such route; /api/v1/openapi.json lists them"))
+        .layer(middleware::from_fn(access::guard_headers))
+}
+
+/// Adds what holds for every route.
+fn completed(mut description: OpenApi) -> OpenApi {
+    description.info = Info::new("Chessmarro", env!("CARGO_PKG_VERSION"));
+    description.info.description = Some(ABOUT.to_owned());
+    let key = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    description.components.get_or_insert_default().add_security_scheme("key", key);
+    description.security =
+        Some(vec![SecurityRequirement::default(), SecurityRequirement::new("key", [""; 0])]);
+    let content = Content::new(Some(Ref::from_schema_name("Problem")));
+    let refusal = ResponseBuilder::new()
+        .description("Refused; 503 means try again")
+        .content("application/json", content)
+        .build();
+    for item in description.paths.paths.values_mut() {
+        for operation in
+            [&mut item.get, &mut item.put, &mut item.post, &mut item.delete].into_iter().flatten()
+        {
+            operation.responses.responses.insert("default".to_owned(), refusal.clone().into());
+        }
+    }
+    description
+}

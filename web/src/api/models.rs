@@ -1,0 +1,52 @@
+//! Lists, uploads and deletes models.
+
+use std::io::Write;
+
+use axum::Json;
+use axum::extract::{Path, Request, State};
+use axum::http::StatusCode;
+
+use super::Shared;
+use crate::access::{Member, Teacher};
+use crate::extract::{blocking, bytes_of};
+use crate::limits;
+use crate::models::{Listed, read};
+use crate::problem::{Problem, Result};
+
+/// Every model, with the error of any that cannot be loaded
+#[utoipa::path(get, path = "/models", operation_id = "list_models", responses((status = 200, body = Vec<Listed>)))]
+pub async fn list(State(app): Shared, _: Member) -> Result<Json<Vec<Listed>>> {
+    blocking(move || Ok(Json(app.models.list()))).await
+}
+
+/// Add a model: a .safetensors, .pth or .onnx file's content. It never replaces another
+#[utoipa::path(
+    put,
+    path = "/models/{name}",
+    params(("name" = String, Path)),
+    request_body(content = String, content_type = "application/octet-stream"),
+    responses((status = 201, description = "It is in the list"))
+)]
+pub async fn upload(
+    State(app): Shared,
+    _: Member,
+    Path(name): Path<String>,
+    request: Request,
+) -> Result<StatusCode> {
+    app.class()?;
+    let permit = app.uploads.clone().try_acquire_owned().map_err(|_| Problem::busy())?;
+    let bytes = bytes_of(request, limits::UPLOAD_BYTES).await?;
+    blocking(move || {
+        app.models.check_new(&name)?;
+        let (mut file, _permit) = (tempfile::NamedTempFile::new().map_err(Problem::internal)?, permit);
+        file.write_all(&bytes).map_err(Problem::internal)?;
+        app.models.add(&name, read(&name, file.path())?).map(|()| StatusCode::CREATED)
+    })
+    .await
+}
+
+/// Delete a model (teacher)
+#[utoipa::path(delete, path = "/models/{name}", operation_id = "remove_model", params(("name" = String, Path)), responses((status = 204, description = "It is gone")))]
+pub async fn remove(State(app): Shared, _: Teacher, Path(name): Path<String>) -> Result<StatusCode> {
+    blocking(move || app.models.remove(&name).map(|()| StatusCode::NO_CONTENT)).await
+}

@@ -1,0 +1,98 @@
+//! Reads what people type, so that the pages need no parsers of their own.
+
+use axum::Json;
+use chessmarro_data::encoding::Planes;
+use chessmarro_data::{FenText, WrittenGame, parse_fen, parse_move};
+use chessmarro_play::Game;
+use serde::{Deserialize, Serialize};
+use shakmaty::Chess;
+use shakmaty::uci::UciMove;
+use utoipa::ToSchema;
+
+use crate::extract::Body;
+use crate::problem::{Problem, Result};
+
+pub(super) fn position_of(fen: &str) -> Result<Chess> {
+    parse_fen(&chessmarro_data::clean_text(fen)).map_err(|fault| Problem::invalid("bad_position", fault))
+}
+
+pub(super) fn move_of(text: &str, position: &Chess, language: Option<&str>) -> Result<UciMove> {
+    let language =
+        language.map(str::parse).transpose().map_err(|error| Problem::invalid("bad_request", error))?;
+    parse_move(text, position, language).map_err(|fault| Problem::invalid("illegal_move", fault))
+}
+
+/// A FEN is a game with no moves.
+pub(super) fn game_of(text: &str) -> Result<Game> {
+    if text.split_whitespace().next().is_none_or(|first| first.matches('/').count() > 2) {
+        return position_of(text).map(Game::new);
+    }
+    match <[_; 1]>::try_from(WrittenGame::all_in(text)) {
+        Ok([written]) => {
+            let written = written.map_err(|fault| Problem::invalid("bad_position", fault))?;
+            let mut game = Game::new(written.start);
+            written.moves.into_iter().for_each(|played| game.play(played));
+            Ok(game)
+        }
+        Err(games) => Err(Problem::invalid(
+            "bad_position",
+            format!("give a FEN, or the PGN of one game; this has {} games", games.len()),
+        )),
+    }
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Text {
+    /// A FEN, or one game in PGN.
+    #[schema(example = "1. e4 e5 2. Nf3")]
+    text: String,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Moves {
+    /// The first position.
+    fen: String,
+    moves: Vec<String>,
+}
+
+/// Read a FEN or a game
+#[utoipa::path(post, path = "/read-game", request_body = Text, responses((status = 200, body = Moves)))]
+pub async fn read_game(Body(Text { text }): Body<Text>) -> Result<Json<Moves>> {
+    let game = game_of(&text)?;
+    Ok(Json(Moves {
+        fen: FenText::of(game.start()).to_string(),
+        moves: game.uci().split_whitespace().map(str::to_owned).collect(),
+    }))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TypedMove {
+    #[schema(example = "6k1/5ppp/8/8/8/8/8/R3K3 w Q - 0 1")]
+    fen: String,
+    /// SAN, UCI or the FEN after the move.
+    #[schema(example = "Ra8#")]
+    text: String,
+    /// Of the piece letters; by default it is detected.
+    #[schema(example = "en")]
+    language: Option<String>,
+}
+
+/// Read a move, and give it in UCI
+#[utoipa::path(post, path = "/read-move", request_body = TypedMove, responses((status = 200, body = String, content_type = "application/json")))]
+pub async fn read_move(Body(typed): Body<TypedMove>) -> Result<Json<String>> {
+    Ok(Json(move_of(&typed.text, &position_of(&typed.fen)?, typed.language.as_deref())?.to_string()))
+}
+
+/// The 77 planes of a game's last position, each as 64 digits, row by row from rank 8
+#[utoipa::path(post, path = "/planes", request_body = Text, responses((status = 200, body = Vec<String>)))]
+pub async fn planes(Body(Text { text }): Body<Text>) -> Result<Json<Vec<String>>> {
+    Ok(Json(
+        Planes::of(game_of(&text)?.position())
+            .0
+            .iter()
+            .map(|plane| format!("{:064b}", plane.reverse_bits()))
+            .collect(),
+    ))
+}

@@ -1,0 +1,65 @@
+//! Whether the server is up, and whom it takes a visitor for.
+
+use axum::Json;
+use axum::extract::State;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::Shared;
+use crate::access::{Role, Visitor};
+use crate::{assets, limits};
+
+#[derive(Serialize, ToSchema)]
+pub struct Health {
+    status: &'static str,
+    version: &'static str,
+    /// The usual model.
+    model: String,
+    /// How it is run.
+    device: String,
+    /// The positions that have gone through it.
+    evaluated: u64,
+    /// Searches and batches in progress.
+    searches: usize,
+}
+
+/// Whether the server is up
+#[utoipa::path(get, path = "/health", responses((status = 200, body = Health)))]
+pub async fn health(State(app): Shared) -> Json<Health> {
+    Json(Health {
+        status: "ok",
+        version: env!("CARGO_PKG_VERSION"),
+        model: app.models.usual().to_owned(),
+        device: app.usual.setup().to_string(),
+        evaluated: app.usual.evaluated(),
+        searches: limits::SEARCHES - app.searches.available_permits(),
+    })
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Session {
+    role: Role,
+    /// As it is stored.
+    nickname: String,
+    /// Whether the server has scenarios, training and competitions.
+    classroom: bool,
+    /// The usual model.
+    model: String,
+    /// For the teacher only.
+    class_code: Option<String>,
+    /// The codes of the pages' languages.
+    languages: Vec<&'static str>,
+}
+
+/// What this visitor's key and nickname amount to
+#[utoipa::path(get, path = "/session", responses((status = 200, body = Session)))]
+pub async fn session(State(app): Shared, Visitor { role, nickname }: Visitor) -> Json<Session> {
+    Json(Session {
+        role,
+        nickname,
+        classroom: app.class().is_ok(),
+        model: app.models.usual().to_owned(),
+        class_code: (role == Role::Teacher).then(|| app.keys.class_code.clone()),
+        languages: assets::LANGUAGES.map(|(code, _)| code).into(),
+    })
+}

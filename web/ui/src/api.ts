@@ -1,0 +1,116 @@
+// The server's routes, and who we are to it.
+
+import { stored, store } from "./storage";
+
+export interface Session {
+  role: "stranger" | "student" | "teacher";
+  nickname: string;
+  classroom: boolean;
+  model: string;
+  class_code: string | null;
+  languages: string[];
+}
+
+export interface Model {
+  name: string;
+  kind: "served" | "classic" | "class" | "checkpoint";
+  parameters: number | null;
+  parent: string | null;
+  rating_aware: boolean;
+  error: string | null;
+}
+
+export interface Share {
+  move: string;
+  share: number;
+}
+
+export interface Evaluation {
+  value: number;
+  policy: Share[];
+}
+
+export interface Tree {
+  move: string | null;
+  prior: number;
+  visits: number;
+  value: number;
+  mate: number | null;
+  children: Tree[];
+}
+
+export interface Choice {
+  move: string | null;
+  value: number;
+  tree: Tree | null;
+}
+
+export interface Scenario {
+  id: string;
+  fen: string;
+  title: string;
+  themes: string[];
+  author: string;
+  comment: string;
+  answered: number;
+  own: string | null;
+  proposals: { move: string; votes: { author: string; comment: string }[] }[] | null;
+}
+
+export interface Job {
+  state: "running" | "done" | "stopped" | "failed";
+  error?: string;
+}
+
+export interface Identity {
+  key: string;
+  nickname: string;
+}
+
+/** A refusal. `code` picks its translation. */
+export class Problem extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+let identity = stored<Identity>("identity", { key: "", nickname: "" });
+
+export function identify(change: Partial<Identity>): void {
+  identity = { ...identity, ...change };
+  store("identity", identity);
+}
+
+export async function request(
+  method: string,
+  path: string,
+  body?: object,
+  signal?: AbortSignal,
+): Promise<Response> {
+  const headers = {
+    authorization: `Bearer ${identity.key.replace(/[^!-~]/g, "")}`,
+    "x-nickname": encodeURIComponent(identity.nickname),
+  };
+  const content = body instanceof Blob ? body : JSON.stringify(body);
+  const response = await fetch(`api/v1/${path}`, { method, headers, body: content, signal }).catch(() => {
+    throw new Problem("offline", "");
+  });
+  if (response.ok) return response;
+  const refusal = (await response.json().catch(() => ({}))) as { code?: string; error?: string };
+  throw new Problem(refusal.code ?? "", refusal.error ?? response.statusText);
+}
+
+export async function ask<T>(method: string, path: string, body?: object, signal?: AbortSignal): Promise<T> {
+  return (await (await request(method, path, body, signal)).json()) as T;
+}
+
+export async function evaluate(
+  fen: string,
+  model: string,
+  signal: AbortSignal,
+): Promise<Evaluation | undefined> {
+  return (await ask<Evaluation[]>("POST", "evaluate", { fens: [fen], model }, signal))[0];
+}

@@ -1,0 +1,149 @@
+// One scenario: answer it, then see the class's moves beside the network's.
+
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { evaluate, request, type Scenario, type Share } from "../api";
+import { arrows, Board, sideToMove, TypedMove } from "../board";
+import { nameOf, replay } from "../chess";
+import { useAction, useGet, useLoad, useModels, useSession } from "../hooks";
+import { t } from "../text";
+import { Bars, Card, Field, Form, ModelSelect, Trouble } from "../widgets";
+
+function Comments({ fen, proposals }: Scenario): VNode {
+  return (
+    <ul class="plain">
+      {proposals?.map(({ move, votes }) => (
+        <li key={move}>
+          <b>{nameOf(fen, move)}</b> <small>{votes.map(({ author }) => author).join(", ")}</small>
+          {votes
+            .filter(({ comment }) => comment)
+            .map(({ author, comment }) => (
+              <blockquote key={author}>
+                {comment} <small>— {author}</small>
+              </blockquote>
+            ))}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function ScenarioPage({ id }: { id: string }): VNode {
+  const session = useSession();
+  const models = useModels().data;
+  const { data: scenario, error, reload } = useGet<Scenario>(`scenarios/${id}`, 3_000);
+  const others = useGet<Scenario[]>("scenarios").data;
+  const [model, setModel] = useState(session.model);
+  const [chosen, setChosen] = useState<string>();
+  const action = useAction();
+  const revealed = scenario?.proposals ? scenario.fen : undefined;
+  const network = useLoad(
+    async (signal) => (revealed ? evaluate(revealed, model, signal) : undefined),
+    [revealed, model],
+  );
+  if (!scenario) return <Trouble error={error} />;
+
+  const { fen, proposals, answered } = scenario;
+  const votes: Share[] =
+    proposals?.map(({ move, votes }) => ({ move, share: votes.length / answered })) ?? [];
+  const policy = network.data?.policy ?? [];
+  const next = others?.find((other) => other.id !== id && !other.own);
+  const send = ({ comment }: Record<string, string>): void =>
+    action.run(() =>
+      request("PUT", `scenarios/${id}/answer`, { move: chosen, comment })
+        .then(reload)
+        .then(() => setChosen(undefined)),
+    );
+  const remove = (): void => {
+    if (confirm(t("reallyDelete")))
+      action.run(() => request("DELETE", `scenarios/${id}`).then(() => (location.hash = "#/scenarios")));
+  };
+  return (
+    <div class="beside">
+      <Board
+        fen={chosen ? replay(fen, [chosen]).fen : fen}
+        orientation={sideToMove(fen)}
+        last={chosen}
+        shapes={chosen ? [] : [...arrows(votes, "green", 18), ...arrows(policy, "blue", 9)]}
+        onMove={chosen ? undefined : setChosen}
+      />
+      <div class="stack">
+        <Card>
+          <h1>{scenario.title || t("scenario")}</h1>
+          <div class="row tight">
+            <b>{t(`${sideToMove(fen)}ToMove`)}</b>
+            {scenario.themes.map((word) => (
+              <span key={word} class="tag">
+                {word}
+              </span>
+            ))}
+            <small>{scenario.author}</small>
+          </div>
+          {scenario.comment && <p>{scenario.comment}</p>}
+          {chosen ? (
+            <Form onSubmit={send}>
+              <p>{t("yourMove", { move: nameOf(fen, chosen) })}</p>
+              <Field label="why">
+                <input
+                  name="comment"
+                  maxLength={500}
+                  autocomplete="off"
+                  ref={(input) => void (input?.value === "" && input.focus({ preventScroll: true }))}
+                />
+              </Field>
+              <div class="row">
+                <button class="primary" disabled={action.isBusy}>
+                  {t("sendAnswer")}
+                </button>
+                <button type="button" onClick={() => setChosen(undefined)}>
+                  {t("takeBack")}
+                </button>
+              </div>
+            </Form>
+          ) : (
+            <>
+              <p role="status">
+                {scenario.own ? t("youAnswered", { move: nameOf(fen, scenario.own) }) : t("answerHint")}
+              </p>
+              <TypedMove fen={fen} onMove={setChosen} />
+            </>
+          )}
+          <Trouble error={action.error ?? error} />
+        </Card>
+        {proposals && (
+          <div class="pair">
+            <Card title={t("theClass")}>
+              <small>{t("answers", { count: answered })}</small>
+              <Bars fen={fen} shares={votes} tone="class" own={scenario.own} />
+              <Comments {...scenario} />
+            </Card>
+            <Card title={t("theNetwork")}>
+              <Field label="model">
+                <ModelSelect models={models} kinds={["served", "class"]} value={model} onChange={setModel} />
+              </Field>
+              <Bars fen={fen} shares={policy} tone="network" own={scenario.own} />
+              <Trouble error={network.error} />
+            </Card>
+          </div>
+        )}
+        <div class="row">
+          {next && (
+            <a class="button" href={`#/scenarios/${next.id}`}>
+              {t("nextScenario")}
+            </a>
+          )}
+          {proposals && (
+            <a class="button" href={`#/inside/${fen.replaceAll(" ", "_")}`}>
+              {t("lookInside")}
+            </a>
+          )}
+          {session.role === "teacher" && (
+            <button class="danger" onClick={remove}>
+              {t("delete")}
+            </button>
+          )}
+        </div>
+      </div>
+    </div>
+  );
+}

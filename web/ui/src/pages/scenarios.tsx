@@ -1,0 +1,128 @@
+// The class's scenarios, to browse.
+
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { ask, request, type Scenario } from "../api";
+import { Board, sideToMove } from "../board";
+import { useAction, useGet, useSession } from "../hooks";
+import { download } from "../storage";
+import { t } from "../text";
+import { Card, Field, FileButton, Trouble } from "../widgets";
+
+const PAGE_SIZE = 24;
+
+interface Imported {
+  scenarios: number;
+  answers: number;
+  faults: string[];
+}
+
+function Filter({
+  label,
+  values,
+  onChange,
+}: {
+  label: "theme" | "author";
+  values: string[];
+  onChange: (value: string) => void;
+}): VNode {
+  return (
+    <Field label={label}>
+      <select onChange={({ currentTarget }) => onChange(currentTarget.value)}>
+        <option value="">{t("all")}</option>
+        {[...new Set(values)]
+          .filter(Boolean)
+          .sort()
+          .map((value) => (
+            <option key={value}>{value}</option>
+          ))}
+      </select>
+    </Field>
+  );
+}
+
+function Files({ onImport }: { onImport: () => void }): VNode {
+  const [imported, setImported] = useState<Imported>();
+  const { run, error } = useAction();
+  const take = (file: File): void =>
+    run(() => ask<Imported>("POST", "import", file).then(setImported).then(onImport));
+  const give = (format: string): void =>
+    run(async () => download(`scenarios.${format}`, await (await request("GET", `export/${format}`)).blob()));
+  return (
+    <div class="row">
+      <FileButton label="importFile" onFile={take} />
+      {["csv", "pgn"].map((format) => (
+        <button key={format} onClick={() => give(format)}>
+          {t("exportAs", { format: format.toUpperCase() })}
+        </button>
+      ))}
+      {imported && (
+        <span role="status">
+          {t("imported", { scenarios: imported.scenarios, answers: imported.answers })}
+        </span>
+      )}
+      {[error, ...(imported?.faults ?? [])].map((fault) => (
+        <Trouble key={fault} error={fault} />
+      ))}
+    </div>
+  );
+}
+
+export function ScenariosPage(): VNode {
+  const { data, error, reload } = useGet<Scenario[]>("scenarios", 5_000);
+  const [[theme, author], setFilter] = useState(["", ""]);
+  const [count, setCount] = useState(PAGE_SIZE);
+  const all = data ?? [];
+  const chosen = all.filter(
+    (own) => (!theme || own.themes.includes(theme)) && (!author || own.author === author),
+  );
+  return (
+    <div class="stack">
+      <div class="row spread">
+        <h1>{t("scenarios")}</h1>
+        <a class="button primary" href="#/scenarios/new">
+          {t("newScenario")}
+        </a>
+      </div>
+      <div class="row spread bottom">
+        <div class="row">
+          <Filter
+            label="theme"
+            values={all.flatMap((own) => own.themes)}
+            onChange={(value) => setFilter([value, author ?? ""])}
+          />
+          <Filter
+            label="author"
+            values={all.map((own) => own.author)}
+            onChange={(value) => setFilter([theme ?? "", value])}
+          />
+        </div>
+        {useSession().role === "teacher" && <Files onImport={reload} />}
+      </div>
+      <Trouble error={error} />
+      {data?.length === 0 && (
+        <Card>
+          <p>{t("noScenarios")}</p>
+        </Card>
+      )}
+      <div class="gallery">
+        {chosen.slice(0, count).map((own) => (
+          <a key={own.id} class="card tile" href={`#/scenarios/${own.id}`}>
+            <Board fen={own.fen} isSmall />
+            <b>{own.title || t(`${sideToMove(own.fen)}ToMove`)}</b>
+            <small>{[own.author, t("answers", { count: own.answered })].filter(Boolean).join(" · ")}</small>
+            <span class="row tight">
+              {own.own && <span class="tag done">✓ {t("answered")}</span>}
+              {own.themes.map((word) => (
+                <span key={word} class="tag">
+                  {word}
+                </span>
+              ))}
+            </span>
+          </a>
+        ))}
+      </div>
+      {chosen.length > count && <button onClick={() => setCount(count + PAGE_SIZE)}>{t("more")}</button>}
+    </div>
+  );
+}

@@ -1,0 +1,23 @@
+// What the browser keeps between visits, and what it saves for the user.
+
+export function stored<T extends object>(name: string, usual: T): T {
+  try {
+    return { ...usual, ...(JSON.parse(localStorage.getItem(`chessmarro.${name}`) ?? "{}") as Partial<T>) };
+  } catch {
+    return usual;
+  }
+}
+
+export function store(name: string, value: object): void {
+  try {
+    localStorage.setItem(`chessmarro.${name}`, JSON.stringify(value));
+  } catch {
+    // A private window may refuse. The page then works until it is reloaded.
+  }
+}
+
+export function download(name: string, content: Blob): void {
+  const href = URL.createObjectURL(content);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

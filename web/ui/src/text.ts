@@ -1,0 +1,52 @@
+// The pages' texts. They are fetched, so that a translation needs no build of the scripts.
+
+import english from "../../assets/locales/en.json";
+import { Problem } from "./api";
+import { store, stored } from "./storage";
+
+export type Key = keyof typeof english;
+
+let texts: Record<string, string> = english;
+export let language = "en";
+
+export async function textsOf(code: string): Promise<Record<string, string>> {
+  return (await (await fetch(`locales/${code}.json`)).json()) as Record<string, string>;
+}
+
+/** With no `choice`, the last one or else the browser's. */
+export async function chooseLanguage(known: string[], choice?: string): Promise<void> {
+  if (choice) store("language", { code: choice });
+  const wanted = [choice ?? stored("language", { code: "" }).code, ...navigator.languages];
+  const code = wanted.map((tag) => tag.split("-")[0] ?? "").find((own) => known.includes(own)) ?? "en";
+  texts = { ...english, ...(await textsOf(code)) };
+  document.documentElement.lang = language = code;
+}
+
+/** A text, with its `{names}` filled in. */
+export function t(key: Key, values: Record<string, string | number> = {}): string {
+  return (texts[key] ?? key).replace(/\{(\w+)\}/g, (_, name: string) => String(values[name] ?? ""));
+}
+
+/** The server's own words are English, and say more, so they follow the translation. */
+export function explain(error: unknown): string {
+  const message = error instanceof Error ? error.message : String(error);
+  const known = error instanceof Problem ? texts[`problem.${error.code}`] : undefined;
+  const isAllSaid =
+    error instanceof Problem &&
+    ["join", "teacher_only", "offline", "busy", "no_answers", "game_over"].includes(error.code);
+  return known && isAllSaid ? known : known ? `${known} (${message})` : message;
+}
+
+/** SAN with this language's piece letters. */
+export function spoken(san: string): string {
+  return san.replace(/[KQRBN]/g, (letter) => t("pieceLetters")["KQRBN".indexOf(letter)] ?? letter);
+}
+
+export function percent(share: number): string {
+  return share.toLocaleString(language, { style: "percent", maximumFractionDigits: 0 });
+}
+
+export function signed(value: number, digits = 2): string {
+  const places = { minimumFractionDigits: digits, maximumFractionDigits: digits };
+  return value.toLocaleString(language, { signDisplay: "exceptZero", ...places });
+}
