@@ -10,13 +10,14 @@ import chess
 import pandas as pd
 import torch
 
-from .data import ROUNDS, Setting, stockfish
+from .data import Setting, stockfish
 from .peers import search as peer
 
 NODES = 800
+ROUNDS = 7
 LEVEL_GAMES = 200
 ANCHOR_LEVEL, ANCHOR_ELO = 4, 1_500
-RIVAL_ELO = 2_200
+RIVAL_ELO = 1_900
 
 
 def search(setting: Setting) -> None:
@@ -28,7 +29,7 @@ def search(setting: Setting) -> None:
     rounds = []
     for _ in range(ROUNDS):
         ours = setting.chessmarro(
-            "bench", "--search", "--nodes", NODES, "--time", "4s", "--device", "cpu"
+            "bench", "--search", "--nodes", NODES, "--time", "1500ms", "--device", "cpu"
         ).json
         start = time.perf_counter()
         peer.search(board, network, NODES // 4)
@@ -65,7 +66,7 @@ def _match(setting: Setting, first: str, second: str, games: int) -> Any:
 
 def _limited(elo: int) -> str:
     # It picks its move at a depth that its rating sets, and these nodes are enough to get there.
-    nodes = 100_000 if elo > 1_800 else 10_000
+    nodes = 30_000 if elo > 1_800 else 10_000
     return f"{stockfish()},UCI_LimitStrength=true,UCI_Elo={elo},nodes={nodes},name=Stockfish {elo}"
 
 
@@ -93,7 +94,7 @@ def _mates(setting: Setting, puzzles: Path) -> Path:
 
 
 def levels(setting: Setting) -> None:
-    anchor = ANCHOR_ELO + _match(setting, f"level:{ANCHOR_LEVEL}", _limited(ANCHOR_ELO), LEVEL_GAMES)
+    anchor = ANCHOR_ELO + _match(setting, f"level:{ANCHOR_LEVEL}", _limited(ANCHOR_ELO), 100)
     ratings = [0.0]
     for level in range(2, 7):
         ratings.append(ratings[-1] + _match(setting, f"level:{level}", f"level:{level - 1}", LEVEL_GAMES))

@@ -19,7 +19,7 @@ CLIENTS, MOVES_EACH, NODES = 30, 3, 200
 
 def _ask(port: int, path: str, body: object = None) -> bytes:
     connection = http.client.HTTPConnection("127.0.0.1", port)
-    connection.request("POST" if body else "GET", path, body and json.dumps(body) or None)
+    connection.request("POST" if body else "GET", path, json.dumps(body) if body else None)
     response = connection.getresponse()
     assert response.status == 200
     return response.read()

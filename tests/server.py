@@ -29,7 +29,7 @@ class Server:
         messages = self.process.communicate(timeout=60)[1]
         assert self.process.returncode == 0 and "panicked" not in messages, messages
 
-    def send(self, method, path, body=None, key="", nickname="ana", headers=()):
+    def send(self, method, path, body=None, key="", nickname="owl", headers=()):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
         content = body if body is None or isinstance(body, bytes) else json.dumps(body)
         own = {"Authorization": f"Bearer {key}", "X-Nickname": quote(nickname)} | dict(headers)

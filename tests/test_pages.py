@@ -15,7 +15,7 @@ from server import Server
 from bench.program import ROOT
 
 DESKTOP, PHONE = {"width": 1200, "height": 760}, {"width": 375, "height": 740}
-NICKNAME = "<i>ana</i>"
+NICKNAME = "<i>owl</i>"
 expect.set_options(timeout=30_000)
 
 
@@ -127,7 +127,7 @@ def test_the_whole_loop_of_a_class(chessmarro, visit, run):
         press(student, "Send my answer")
         expect(student.locator("blockquote")).to_have_text(f"<b>The king stays out</b> — {NICKNAME}")
         path = student.url.split("#/")[1]
-        for nickname, move in [("ben", "Rf1"), ("cai", "Rf1"), ("dev", "Rd7"), ("eli", "Rd8+")]:
+        for nickname, move in [("fox", "Rf1"), ("lynx", "Rf1"), ("mole", "Rd7"), ("wren", "Rd8+")]:
             server("PUT", f"{path}/answer", {"move": move}, nickname=nickname)
         expect(student.locator(".bars.class li").first).to_have_text("Rf160%")
         expect(student.locator(".bars.network li")).to_have_count(6)
@@ -149,7 +149,7 @@ def test_the_whole_loop_of_a_class(chessmarro, visit, run):
         press(teacher, "Fine-tune")
         press(student, "Models")
         student.get_by_label("File").set_input_files(run / "model.safetensors")
-        student.get_by_label("Its name").fill("ana")
+        student.get_by_label("Its name").fill("owl")
         press(student, "Upload")
         expect(student.locator("[data-state=done], [data-state=failed]")).to_be_visible(timeout=280_000)
         expect(student.locator(".figure").first).to_contain_text("0% → 100%")
@@ -166,7 +166,7 @@ def test_the_whole_loop_of_a_class(chessmarro, visit, run):
         look(student, "inside")
 
         press(teacher, "Competition")
-        expect(teacher.get_by_label("ana", exact=True)).to_be_checked()
+        expect(teacher.get_by_label("owl", exact=True)).to_be_checked()
         teacher.get_by_label("Games for each pair").fill("2")
         teacher.get_by_label("Nodes for a move").fill("24")
         press(student, "Competition")
@@ -175,7 +175,7 @@ def test_the_whole_loop_of_a_class(chessmarro, visit, run):
         expect(student.get_by_label("Back")).to_be_visible(timeout=200_000)
         look(student, "competition")
         expect(student.locator("[data-state=done]")).to_contain_text("6 / 6", timeout=200_000)
-        expect(student.locator("tbody tr").last).to_contain_text("ana")
+        expect(student.locator("tbody tr").last).to_contain_text("owl")
         student.get_by_label("Language").select_option("es")
         expect(student.get_by_role("heading", name="Clasificación")).to_be_visible()
         look(student, "competition-es")

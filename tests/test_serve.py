@@ -153,17 +153,19 @@ def test_answers_become_a_soft_target(server, chessmarro):
     add(server, "1. e4 e5 2. Cf3")
     assert server("GET", scenario)["proposals"] is None
     for nickname, move in [
-        ("ana", "O-O-O"),
-        ("ana", "Ra8#"),
-        ("ben", "a1a8"),
-        ("cai", after),
-        ("dev", "Ta7"),
+        ("owl", "O-O-O"),
+        ("owl", "Ra8#"),
+        ("fox", "a1a8"),
+        ("lynx", after),
+        ("mole", "Ta7"),
     ]:
         shown = server("PUT", f"{scenario}/answer", {"move": move}, nickname=nickname)
     assert [(own["move"], len(own["votes"])) for own in shown["proposals"]] == [("a1a8", 3), ("a1a7", 1)]
-    assert "cannot be played" in server("PUT", f"{scenario}/answer", {"move": "Rb8"}, status=422)["error"]
+    assert "cannot be played" in server("PUT", f"{scenario}/answer", {"move": "Rf2"}, status=422)["error"]
+    for language, move in [(None, "a1d1"), ("en", "a1d1"), ("es", "e1d1")]:
+        assert server("POST", "read-move", {"fen": BACK_RANK, "text": "Rd1", "language": language}) == move
     assert [
-        len(server("GET", f"scenarios?{query}")) for query in ["theme=ROOK", "author=ana", "author=ben"]
+        len(server("GET", f"scenarios?{query}")) for query in ["theme=ROOK", "author=owl", "author=fox"]
     ] == [1, 2, 0]
     report, rows = chessmarro.prepare("class")
     assert list(rows["policy"].dropna()) == ["a1a8:0.75 a1a7:0.25"] and report["unlabelled"] == 1
@@ -193,7 +195,7 @@ def test_two_copies_merge_in_git(server, chessmarro):
 @pytest.mark.parametrize("kind", ["csv", "pgn"])
 def test_exports_stay_text_and_come_back_whole(server, kind):
     scenarios = [add(server, title=NASTY, comment=f"[{NASTY}]", themes=["a b"]), add(server, START)]
-    for scenario, move in zip(scenarios, ["Ra8", "e4"], strict=True):
+    for scenario, move in zip(scenarios, ["Rd1", "e4"], strict=True):
         server("PUT", f"{scenario}/answer", {"move": move, "comment": NASTY}, nickname=NASTY)
     before, exported = (
         [server.teacher("GET", own) for own in scenarios],
@@ -226,21 +228,21 @@ def test_files_are_imported_as_people_save_them(server):
 
 
 def test_a_broken_model_is_an_error_and_never_swapped(server, chessmarro, run):
-    server("PUT", "models/ana", b"no model", status=422)
+    server("PUT", "models/owl", b"no model", status=422)
     for name in ["..%2Fescape", "-flag", "a.b"]:
         server("PUT", f"models/{name}", (run / "model.safetensors").read_bytes(), status=422)
-    server("PUT", "models/ana", (run / "model.safetensors").read_bytes())
-    server("PUT", "models/ANA", (run / "model.safetensors").read_bytes(), status=409)
-    assert server("POST", "move", {"model": "ana", "nodes": 5, "elo": 900})["move"]
-    chessmarro.write("class/models/ana.safetensors", "overwritten")
+    server("PUT", "models/owl", (run / "model.safetensors").read_bytes())
+    server("PUT", "models/OWL", (run / "model.safetensors").read_bytes(), status=409)
+    assert server("POST", "move", {"model": "owl", "nodes": 5, "elo": 900})["move"]
+    chessmarro.write("class/models/owl.safetensors", "overwritten")
     listed = {own["name"]: own["error"] for own in server("GET", "models")}
     assert (
         listed["starter"] is None
-        and "cannot be loaded" in listed["ana"]
-        and str(chessmarro.folder) not in listed["ana"]
+        and "cannot be loaded" in listed["owl"]
+        and str(chessmarro.folder) not in listed["owl"]
     )
-    server("POST", "move", {"model": "ana"}, status=422)
-    server.teacher("POST", "competition", {"players": ["ana", "starter"], "games": 2}, status=422)
+    server("POST", "move", {"model": "owl"}, status=422)
+    server.teacher("POST", "competition", {"players": ["owl", "starter"], "games": 2}, status=422)
     assert "missing" in chessmarro.fails("serve", "--model", "missing", "--port", 0)
 
 

@@ -11,7 +11,8 @@ use crate::pgn::tags_of;
 use crate::rejection::{Fault, Reason};
 use crate::table::right_moves;
 
-/// Reads one move: SAN, UCI, or the FEN after it. Piece letters are read in `language` where that makes sense of them.
+/// Reads one move: SAN, UCI, or the FEN after it. A piece letter is read in `language`, by default English,
+/// if that has the letter: one move is too little to tell a rook's R from a Spanish king's.
 ///
 /// ```
 /// let played = chessmarro_data::parse_move("Cf3", &shakmaty::Chess::new(), None)?;
@@ -23,8 +24,14 @@ use crate::table::right_moves;
 /// When it is no move, an illegal one, or could be several.
 pub fn parse_move(text: &str, position: &Chess, language: Option<Language>) -> Result<UciMove, Fault> {
     let text = clean(text);
-    let read = |language| right_moves(text.trim(), position, Letters::of_file(language, [text.trim()]));
-    match read(language).or_else(|fault| read(None).map_err(|_| fault))?.0[..] {
+    let (text, language) = (text.trim(), language.unwrap_or(Language::ENGLISH));
+    let read = |language| right_moves(text, position, Letters::of_file(language, [text]));
+    let has_letter =
+        text.starts_with(|letter: char| letter.is_uppercase() && language.role(letter).is_some());
+    match read(Some(language))
+        .or_else(|fault| if has_letter { Err(fault) } else { read(None).map_err(|_| fault) })?
+        .0[..]
+    {
         [only] => Ok(only),
         _ => Err(Reason::AmbiguousMove.because("give one move")),
     }
@@ -45,6 +52,9 @@ pub struct WrittenGame {
 }
 
 impl WrittenGame {
+    /// The `Site` of games that we write, whose piece letters are then known to be English.
+    pub const OUR_SITE: &str = "Chessmarro";
+
     /// Reads PGN that is small enough to hold whole.
     pub fn all_in(text: &str) -> Vec<Result<WrittenGame, Fault>> {
         let (text, mut plies, mut games) =
@@ -60,13 +70,16 @@ impl WrittenGame {
                     .any(|ply| crate::notation::looks_like_move(ply.word.of(&text)))
         });
         let read = games.iter().map(|raw| {
+            let tags = tags_of(raw.span.of(&text));
+            let is_ours = tags.iter().any(|(name, value)| name == "Site" && value == WrittenGame::OUR_SITE);
+            let letters = if is_ours { Letters::of_file(Some(Language::ENGLISH), []) } else { letters };
             let (start, moves) =
                 Game::of(&text, raw, &plies).main_line(letters).map_err(|(fault, _)| fault)?;
             let comments = plies[raw.plies.clone()].iter().take(moves.len()).map(|ply| {
                 let comment = ply.comment.of(&text).trim_start_matches(['{', ';']);
                 comment.split('}').next().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ")
             });
-            Ok(WrittenGame { tags: tags_of(raw.span.of(&text)), start, comments: comments.collect(), moves })
+            Ok(WrittenGame { tags, start, comments: comments.collect(), moves })
         });
         read.collect()
     }

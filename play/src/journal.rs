@@ -23,12 +23,12 @@ impl Journal {
     /// Opens or begins one, and locks it. `Replace` begins again. Errors name `output`, which the user knows.
     pub fn open(path: &Path, output: &Path, settings: &Value, if_exists: IfExists) -> Result<Self> {
         let mut journal = Journal { file: open_locked(path, output)?, path: path.to_owned() };
-        let header = journal.lines()?.next().transpose()?.filter(|_| if_exists == IfExists::Refuse);
-        let Some((_, header)) = header else {
+        if if_exists == IfExists::Replace || journal.file.metadata().map_err(Error::at(path))?.len() == 0 {
             journal.cut(0)?;
             journal.add(&json!({ "version": FORMAT_VERSION, "settings": settings }))?;
             return Ok(journal);
-        };
+        }
+        let (_, header) = journal.lines()?.next().transpose()?.unwrap_or_default();
         let header: Value = serde_json::from_slice(&header).map_err(|error| journal.damaged(1, error))?;
         if let Some(version) = header["version"].as_u64().filter(|&version| version > FORMAT_VERSION) {
             return Err(Error::NewerVersion { path: path.to_owned(), version });

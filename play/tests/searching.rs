@@ -130,9 +130,10 @@ fn the_tree_is_reused_and_stays_within_its_memory() {
     let first = player.choose(&game, &Limits::default(), &mut |_| {}).unwrap();
     assert!((1_000..4_000).contains(&first.nodes), "{}", first.nodes);
     game.play(first.best().unwrap());
-    let second = player.choose(&game, &Limits::nodes(1_000), &mut |_| {}).unwrap();
-    assert_eq!((second.nodes, second.nodes - second.new_nodes), (1_000, first.lines[0].visits.into()));
-    assert_eq!(second.lines.iter().map(|line| line.visits).sum::<u32>(), 999);
+    let kept = first.lines[0].visits;
+    let second = player.choose(&game, &Limits::nodes(u64::from(kept) + 50), &mut |_| {}).unwrap();
+    assert!(kept > 50 && second.new_nodes == 50);
+    assert_eq!(second.lines.iter().map(|line| line.visits).sum::<u32>(), kept + 49);
 }
 
 #[test]

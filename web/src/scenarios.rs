@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use chessmarro_data::FenText;
 use chessmarro_data::classroom::{About, Answer, Classroom, Entry, Scenario};
 use chessmarro_data::output::spreadsheet;
+use chessmarro_data::{FenText, WrittenGame};
 use chessmarro_play::Game;
 use serde_json::Value;
 use shakmaty::uci::UciMove;
@@ -181,7 +181,8 @@ impl Scenarios {
     pub fn to_pgn(&self) -> String {
         let games = self.each_entry(|Scenario { position, about, .. }, played, author, comment| {
             let (mut game, themes) = (Game::new(position.clone()), about.themes.join(" "));
-            let mut tags = vec![("Event", about.title.as_str()), ("Themes", &themes)];
+            let mut tags =
+                vec![("Event", about.title.as_str()), ("Site", WrittenGame::OUR_SITE), ("Themes", &themes)];
             match played.and_then(|played| played.to_move(position).ok()) {
                 Some(played) => {
                     tags.push((position.turn().fold_wb("White", "Black"), author));

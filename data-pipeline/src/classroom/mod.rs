@@ -186,7 +186,9 @@ impl Classroom {
         if !Classroom::is_at(folder) {
             let merging = folder.join(SCENARIOS).join(".gitattributes");
             // Two branches that each add an answer then merge by themselves.
-            AtomicFile::write(&merging, b"*.jsonl merge=union\n", IfExists::Replace)?;
+            if !merging.exists() {
+                AtomicFile::write(&merging, b"*.jsonl merge=union\n", IfExists::Refuse)?;
+            }
             AtomicFile::write(
                 &folder.join(MARK),
                 format!("{{\"version\":{FORMAT_VERSION}}}\n").as_bytes(),

@@ -42,7 +42,7 @@ impl Language {
     /// K, Q, R, B and N, as the PGN standard has them.
     pub const ENGLISH: Language = Language(0);
 
-    pub(super) fn role(self, letter: char) -> Option<Role> {
+    pub(crate) fn role(self, letter: char) -> Option<Role> {
         let listed =
             ALPHABETS[self.0].letters.iter().position(|&own| own == letter).map(|place| ROLES[place]);
         listed.or((letter == 'P').then_some(Role::Pawn))

@@ -62,14 +62,12 @@ impl Page {
             )
         };
         let buttons = [
-            ("Home", "⏮", "first"),
-            ("ArrowLeft", "◀", "back"),
-            ("ArrowRight", "▶", "forward"),
-            ("End", "⏭", "last"),
+            ("Home", "«", "first"),
+            ("ArrowLeft", "‹", "back"),
+            ("ArrowRight", "›", "forward"),
+            ("End", "»", "last"),
         ]
-        .map(|(key, sign, name)| {
-            format!("<button data-key=\"{key}\" aria-label=\"{name}\">{sign}\u{fe0e}</button>")
-        });
+        .map(|(key, sign, name)| format!("<button data-key=\"{key}\" aria-label=\"{name}\">{sign}</button>"));
         self.0 += &format!(
             "<section><select id=\"games\" size=\"16\" aria-label=\"Games\">{}</select></section>\
              <section><svg viewBox=\"0 0 8 8\" role=\"img\">{}<g id=\"men\" transform=\"scale(.1)\"></g></svg><nav>{}</nav></section>\

@@ -132,6 +132,15 @@ impl<'a> AlphaBeta<'a> {
             return alpha;
         }
 
+        let may_prune = !is_principal && !is_check && beta.abs() < LEAST_MATE;
+        let standing = if may_prune { self.engine.judge.evaluate(position, node.tally) } else { 0 };
+        // With pawns alone, having to move is too often what loses.
+        let is_ahead =
+            may_prune && standing >= beta && (position.us() & !position.board().pawns()).more_than_one();
+        // This comes before the table, whose entry is seldom in the processor's cache.
+        if is_ahead && depth <= 3 && standing - MARGIN_PER_PLY * depth >= beta {
+            return beta;
+        }
         let key = self.keys[self.keys.len() - 1];
         let known = self.engine.table.get(key, ply);
         if let Some(entry) = known
@@ -140,15 +149,15 @@ impl<'a> AlphaBeta<'a> {
         {
             return entry.score;
         }
-        let may_prune = !is_principal && !is_check && beta.abs() < LEAST_MATE;
-        let standing = if may_prune { self.engine.judge.evaluate(position, node.tally) } else { 0 };
-        if may_prune && standing >= beta && self.holds_anyway(node, depth, standing, beta, may_pass) {
+        if is_ahead && depth > 3 && may_pass && self.holds_after_passing(node, depth, beta) {
             return beta;
         }
         let is_futile = may_prune && depth <= 2 && standing + MARGIN_PER_PLY * depth <= alpha;
 
         let known = known.map_or(0, |entry| entry.best);
-        let (mut picker, mut number) = (Picker::new(known, self.engine.killers[ply], is_futile), 0usize);
+        let mut moves = Ordered::new();
+        let (mut picker, mut number) =
+            (Picker::new(known, self.engine.killers[ply], is_futile, &mut moves), 0usize);
         let (mut best, mut entry) =
             (-MATE, Entry { key, best: known, depth: depth as u8, bound: Bound::AtMost, score: 0 });
         while let Some(played) = picker.next(position, &self.engine.history[position.turn() as usize]) {
@@ -217,17 +226,9 @@ impl<'a> AlphaBeta<'a> {
         -self.search(child, depth, -beta, -alpha, true)
     }
 
-    /// Whether the mover is so far ahead that its moves need no look, or could even pass. With pawns
-    /// alone, having to move is too often what loses.
-    fn holds_anyway(&mut self, node: &Node, depth: i32, standing: i32, beta: i32, may_pass: bool) -> bool {
-        let board = node.position.board();
-        if (node.position.us() & !board.pawns() & !board.kings()).is_empty() {
-            return false;
-        }
-        if depth <= 3 {
-            return standing - MARGIN_PER_PLY * depth >= beta;
-        }
-        let Some(position) = may_pass.then(|| node.position.clone().swap_turn().ok()).flatten() else {
+    /// Null-move pruning: if even passing is good enough, some move will be.
+    fn holds_after_passing(&mut self, node: &Node, depth: i32, beta: i32) -> bool {
+        let Ok(position) = node.position.clone().swap_turn() else {
             return false;
         };
         self.keys.push(key_of(&position));
@@ -260,7 +261,8 @@ impl<'a> AlphaBeta<'a> {
         if self.is_aborted || node.ply + 2 >= MOST_PLIES || !is_check && standing >= beta {
             return standing;
         }
-        let (mut moves, mut best) = (Ordered::new(), if is_check { node.mated() } else { standing });
+        let mut moves = Ordered::new();
+        let mut best = if is_check { node.mated() } else { standing };
         if is_check {
             moves.push_evasions(position);
         } else {

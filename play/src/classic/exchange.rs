@@ -14,6 +14,7 @@ pub(super) fn gain(played: Move) -> i32 {
 }
 
 /// Whether a move loses material when both sides take on its square for as long as that pays.
+#[inline]
 pub(super) fn loses_exchange(position: &Chess, played: Move) -> bool {
     let Move::Normal { role, from, to, promotion, .. } = played else { return false };
     let (board, mut at_stake) = (position.board(), price(promotion.unwrap_or(role)));

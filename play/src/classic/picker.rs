@@ -72,7 +72,7 @@ impl Ordered {
         position.legal_moves().iter().for_each(|&played| self.push(urgency(played), packed(played)));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, position: &Chess) -> Option<Move> {
         let (mut place, mut highest) = (0, *self.0.first()?);
         for (own, &entry) in self.0.iter().enumerate().skip(1) {
@@ -88,7 +88,7 @@ fn urgency(played: Move) -> i32 {
 }
 
 /// The move with this code, if the mover has a man to make it with.
-#[inline]
+#[inline(always)]
 fn unpacked(position: &Chess, code: u16) -> Option<Move> {
     let [from, to] = [code, code >> 6].map(|bits| Square::new(u32::from(bits & 63)));
     let role = position.board().role_at(from).filter(|_| position.us().contains(from))?;
@@ -130,27 +130,22 @@ enum Stage {
 }
 
 /// The table's move, captures that lose nothing, killers, quiet moves by their history, other captures.
-pub(super) struct Picker {
+pub(super) struct Picker<'a> {
     stage: Stage,
     /// The table's move and the killers. Each becomes 0 if it turns out not to fit.
     early: [u16; 3],
     /// Whether the only quiet moves of interest are those that attack the king.
     is_futile: bool,
-    moves: Ordered,
+    /// Borrowed, since it is too large to copy into place.
+    moves: &'a mut Ordered,
     /// Whether it left out a legal move.
     pub has_skipped: bool,
 }
 
-impl Picker {
+impl<'a> Picker<'a> {
     #[inline]
-    pub fn new(known: u16, [first, second]: [u16; 2], is_futile: bool) -> Self {
-        Picker {
-            stage: Stage::Known,
-            early: [known, first, second],
-            is_futile,
-            moves: Ordered::new(),
-            has_skipped: false,
-        }
+    pub fn new(known: u16, [first, second]: [u16; 2], is_futile: bool, moves: &'a mut Ordered) -> Self {
+        Picker { stage: Stage::Known, early: [known, first, second], is_futile, moves, has_skipped: false }
     }
 
     pub fn next(&mut self, position: &Chess, history: &History) -> Option<Move> {
@@ -240,7 +235,7 @@ mod tests {
     #[test]
     fn every_legal_move_comes_once_whatever_is_remembered() {
         let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(0);
-        let special = game("r3k2r/1P4P1/8/8/1p6/8/P4p2/R3K1NR w KQkq -", "e1d1 e8c8 a2a4");
+        let special = game("r3k2r/8/8/8/1p6/8/P5p1/R3K2R w KQkq -", "a2a4");
         let games: Vec<_> =
             random_games(2_000).chain([special, game("r3k2r/1P4P1/8/8/8/8/8/R3K2R w KQkq -", "")]).collect();
         for game in &games {
@@ -256,8 +251,9 @@ mod tests {
                         .unwrap(),
                 )
             };
-            let (known, first, second) = (code(), code(), code());
-            let mut picker = Picker::new(known, [first, if second == first { 0 } else { second }], false);
+            let (known, first, second, mut moves) = (code(), code(), code(), Ordered::new());
+            let mut picker =
+                Picker::new(known, [first, if second == first { 0 } else { second }], false, &mut moves);
             let is_safe = |&played: &Move| {
                 let mut after = position.clone();
                 after.play_unchecked(played);

@@ -44,7 +44,7 @@ pub async fn status(State(app): Shared, _: Member) -> Result<Json<LatestCompetit
         };
         Status { stage: stage.clone(), progress }
     });
- Ok(Json(LatestCompetition(latest)))
+    Ok(Json(LatestCompetition(latest)))
 }
 
 /// One of its finished games, counted from 0, with the moves

@@ -74,7 +74,7 @@ pub struct TypedMove {
     /// SAN, UCI or the FEN after the move.
     #[schema(example = "Ra8#")]
     text: String,
-    /// Of the piece letters; by default it is detected.
+    /// Of the piece letters; by default English. A letter that it lacks is read in another.
     #[schema(example = "en")]
     language: Option<String>,
 }

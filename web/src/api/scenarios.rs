@@ -179,7 +179,7 @@ pub struct NewAnswer {
     played: String,
     #[serde(default)]
     comment: String,
-    /// Of the piece letters; by default it is detected.
+    /// Of the piece letters; by default English. A letter that it lacks is read in another.
     #[schema(example = "en")]
     language: Option<String>,
 }

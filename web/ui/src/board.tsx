@@ -164,7 +164,7 @@ export function TypedMove({ fen, onMove }: { fen: string; onMove?: (uci: string)
   const { run, error } = useAction();
   const submit = ({ text }: Record<string, string>, form: HTMLFormElement): void =>
     run(async () => {
-      const letters = t("pieceLetters") === "KQRBN" ? null : language;
+      const letters = t("pieceLetters") === "KQRBN" ? "en" : language;
       onMove?.(await ask<string>("POST", "read-move", { fen, text, language: letters }));
       form.reset();
     });

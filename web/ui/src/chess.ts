@@ -85,8 +85,8 @@ export function pgnOf(start: string, game: Game, white: string, black: string): 
   const date = new Date().toISOString().slice(0, 10).replaceAll("-", ".");
   const setup = start === INITIAL_FEN ? {} : { SetUp: "1", FEN: start };
   const tags = {
-    Event: "Chessmarro",
-    Site: "?",
+    Event: "Casual game",
+    Site: "Chessmarro",
     Date: date,
     Round: "-",
     White: white,

@@ -6,7 +6,7 @@ import { request, type Job } from "../api";
 import { Board } from "../board";
 import { INITIAL_FEN, numbered, replay, type Ending } from "../chess";
 import { useAction, useGet, useModels, useSession } from "../hooks";
-import { signed, spoken, t } from "../text";
+import { language, signed, spoken, t } from "../text";
 import { Card, Field, Form, JobState, Trouble } from "../widgets";
 
 const BOARDS_SHOWN = 8;
@@ -128,7 +128,7 @@ function Results({ job }: { job: Competition }): VNode {
                 <td>{place + 1}</td>
                 <th scope="row">{name}</th>
                 <td>
-                  <b>{points}</b>
+                  <b>{points.toLocaleString(language)}</b>
                 </td>
                 <td>{games}</td>
                 <td>

@@ -74,7 +74,7 @@ export function EditorPage(): VNode {
         <h1>{t("newScenario")}</h1>
         <p>{t("editorHint")}</p>
         <div class="row">
-          <button onClick={() => edit(EMPTY_BOARD_FEN)}>{t("clearBoard")}</button>
+          <button onClick={() => edit(EMPTY_BOARD_FEN, side, "-")}>{t("clearBoard")}</button>
           <button onClick={() => edit(INITIAL_BOARD_FEN, "w", "KQkq")}>{t("firstPosition")}</button>
           <select
             aria-label={t("turn")}
