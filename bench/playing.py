@@ -16,7 +16,8 @@ from .peers import search as peer
 NODES = 800
 ROUNDS = 7
 LEVEL_GAMES = 200
-ANCHOR_LEVEL, ANCHOR_ELO = 4, 1_500
+# By level, the rating of its Stockfish and their games. Stockfish has no setting under 1350.
+RIVALS = {3: (1_350, 100), 4: (1_500, 100), 5: (1_700, 60), 6: (1_900, 30)}
 RIVAL_ELO = 1_900
 
 
@@ -94,8 +95,13 @@ def _mates(setting: Setting, puzzles: Path) -> Path:
 
 
 def levels(setting: Setting) -> None:
-    anchor = ANCHOR_ELO + _match(setting, f"level:{ANCHOR_LEVEL}", _limited(ANCHOR_ELO), 100)
-    ratings = [0.0]
-    for level in range(2, 7):
-        ratings.append(ratings[-1] + _match(setting, f"level:{level}", f"level:{level - 1}", LEVEL_GAMES))
-    print("ratings:", ", ".join(f"{anchor + own - ratings[ANCHOR_LEVEL - 1]:.0f}" for own in ratings))
+    gaps = {
+        level: _match(setting, f"level:{level}", f"level:{level - 1}", LEVEL_GAMES) for level in range(2, 7)
+    }
+    ratings = {
+        level: elo + _match(setting, f"level:{level}", _limited(elo), games)
+        for level, (elo, games) in RIVALS.items()
+    }
+    for level in [2, 1]:
+        ratings[level] = ratings[level + 1] - gaps[level + 1]
+    print("ratings:", ", ".join(f"{ratings[level]:.0f}" for level in sorted(ratings)))

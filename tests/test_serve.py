@@ -224,7 +224,8 @@ def test_files_are_imported_as_people_save_them(server):
     games = "1. f3 e5 2. g4 Qh4# 0-1\n\n1. e4 Ke7 *".encode("utf-16")
     report = server.teacher("POST", "import", games)
     assert (report["scenarios"], report["answers"]) == (1, 1) and "game 2" in report["faults"][0]
-    server.teacher("POST", "import", b"\x00\x01\x02", status=422)
+    for unreadable in [b"\x00\x01\x02", b"white,moves\nowl,e4 e5 Nf3\n"]:
+        server.teacher("POST", "import", unreadable, status=422)
 
 
 def test_a_broken_model_is_an_error_and_never_swapped(server, chessmarro, run):

@@ -30,7 +30,7 @@ pub struct Entry {
 /// When it is no chess file at all, or is too long.
 pub fn entries_in(bytes: &[u8]) -> Result<(Vec<Entry>, Vec<String>)> {
     let text = decode(bytes).unwrap_or_default();
-    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty()).take(3);
+    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty()).take(20);
     let is_pgn = lines.any(|line| {
         crate::pgn::starts_with_tag(line) && !line.contains("\",") || crate::pgn::starts_with_moves(line)
     });
@@ -84,6 +84,9 @@ fn of_table(bytes: &[u8]) -> Result<(Vec<Entry>, Vec<String>)> {
         prepare::read(&[Input::Bytes(bytes.to_vec())], &options)
     };
     let (rows, report) = read(Vec::new())?;
+    if report.games > 0 && !rows.iter().any(Row::is_of_puzzle) {
+        return Err(Error::input("the file", "it holds whole games, which are only read from plain PGN"));
+    }
     // A row has no place for these, so each is read in a pass of its own, in the author's place.
     let [titles, comments] = [["title", "titulo"], ["comment", "comentario"]].map(|headers| {
         let column =

@@ -138,7 +138,7 @@ impl<'a> Engine<'a> {
             (limits.time, limits.may_hurry) =
                 (time.map(|time| time.saturating_sub(asked.elapsed())), clock.is_some());
             (limits.nodes, limits.depth) = (go.nodes.into_iter().chain(nodes).min(), go.depth);
-            let is_unlimited = time.is_none() && go.depth.is_none() && !go.ponders;
+            let is_unlimited = time.is_none() && go.depth.is_none();
             limits.nodes = limits.nodes.or(is_unlimited.then_some(usual_nodes));
         }
         limits.lines = lines;

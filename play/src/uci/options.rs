@@ -170,7 +170,7 @@ impl Options {
                 return Ok(Stale::Brain);
             }
             "device" => {
-                self.evaluator.running.device = value.parse().map_err(|error| format!("{error}"))?;
+                self.evaluator.running.device = value.parse()?;
                 return Ok(Stale::Brain);
             }
             "ponder" => return Ok(check().map(|_| Stale::Nothing)?),

@@ -53,9 +53,13 @@ pub fn router(app: Arc<App>) -> Router {
     let all = OpenApiRouter::with_openapi(<Base as utoipa::OpenApi>::openapi())
         .routes(routes!(original::predict))
         .nest("/api/v1", versioned);
+    // Where hosts and tools look first.
+    let all = all.route("/health", get(session::health));
     let (router, description) = all.with_state(app).split_for_parts();
+    let description = get(Json(completed(description)));
     router
-        .route("/api/v1/openapi.json", get(Json(completed(description))))
+        .route("/api/v1/openapi.json", description.clone())
+        .route("/openapi.json", description)
         .merge(assets::router())
         .fallback(Problem::missing("there is no such route; /api/v1/openapi.json lists them"))
         .layer(middleware::from_fn(access::guard_headers))
