@@ -4,9 +4,9 @@ import os
 import statistics
 import time
 from pathlib import Path
-from typing import Any
 
 import chess
+import numpy as np
 import pandas as pd
 import torch
 
@@ -53,7 +53,8 @@ def search(setting: Setting) -> None:
     print(f"classic: {classic:,.0f} nodes/s on one thread", flush=True)
 
 
-def _match(setting: Setting, first: str, second: str, games: int) -> Any:
+def _match(setting: Setting, first: str, second: str, games: int) -> tuple[float, float]:
+    """How far the first is above the second, and the error of that."""
     folder = setting.folder / "".join(filter(str.isalnum, f"{first}{second}"))
     result = setting.chessmarro("tournament", first, second, "--games", games, "-o", folder).json
     lines = [f"{own['name']} {own['wins']} won" for own in result["standings"]]
@@ -62,7 +63,7 @@ def _match(setting: Setting, first: str, second: str, games: int) -> Any:
     print(
         f"{', '.join(lines)}, {result['standings'][0]['draws']} drawn; the first named is {gap}", flush=True
     )
-    return result["elo_difference"]
+    return result["elo_difference"], result["elo_difference_error"]
 
 
 def _limited(elo: int) -> str:
@@ -84,7 +85,7 @@ def strength(setting: Setting) -> None:
                     flush=True,
                 )
     _match(setting, f"starter,nodes={NODES}", "starter,nodes=1", 40)
-    gap = _match(setting, f"starter,nodes={NODES}", _limited(RIVAL_ELO), 40)
+    gap, _ = _match(setting, f"starter,nodes={NODES}", _limited(RIVAL_ELO), 40)
     print(f"starter with {NODES} nodes is rated {RIVAL_ELO + gap:.0f}", flush=True)
 
 
@@ -95,13 +96,13 @@ def _mates(setting: Setting, puzzles: Path) -> Path:
 
 
 def levels(setting: Setting) -> None:
-    gaps = {
-        level: _match(setting, f"level:{level}", f"level:{level - 1}", LEVEL_GAMES) for level in range(2, 7)
-    }
-    ratings = {
-        level: elo + _match(setting, f"level:{level}", _limited(elo), games)
-        for level, (elo, games) in RIVALS.items()
-    }
-    for level in [2, 1]:
-        ratings[level] = ratings[level + 1] - gaps[level + 1]
-    print("ratings:", ", ".join(f"{ratings[level]:.0f}" for level in sorted(ratings)))
+    """The ratings that fit all the matches best, each weighted by its error."""
+    unit, rows = np.eye(7), []
+    for level in range(2, 7):
+        gap, error = _match(setting, f"level:{level}", f"level:{level - 1}", LEVEL_GAMES)
+        rows.append(np.append(unit[level] - unit[level - 1], gap) / error)
+    for level, (elo, games) in RIVALS.items():
+        gap, error = _match(setting, f"level:{level}", _limited(elo), games)
+        rows.append(np.append(unit[level], elo + gap) / error)
+    table = np.array(rows)
+    print("ratings:", np.linalg.lstsq(table[:, 1:-1], table[:, -1])[0].round(-1))
