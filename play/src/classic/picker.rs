@@ -35,11 +35,9 @@ impl Ordered {
         let (board, mover, them) = (position.board(), position.turn(), position.them());
         let (occupied, last_rank) =
             (board.occupied(), Bitboard::from_rank(mover.relative_rank(Rank::Eighth)));
-        let mut add = |role: Role, from: Square, targets: Bitboard| {
-            for to in targets {
-                let promotion = (role == Role::Pawn && last_rank.contains(to)).then_some(Role::Queen);
-                let played = Move::Normal { role, from, capture: board.role_at(to), to, promotion };
-                self.push(urgency(played), packed(played));
+        let mut add = |role, from, targets: Bitboard| {
+            if targets.any() {
+                self.push_each(position, role, from, targets);
             }
         };
         let (pawns, forward) = (position.our(Role::Pawn), mover.fold_wb(8, -8));
@@ -66,6 +64,16 @@ impl Ordered {
             .our(Role::Queen)
             .for_each(|from| add(Role::Queen, from, attacks::queen_attacks(from, occupied) & them));
         position.our(Role::King).for_each(|from| add(Role::King, from, attacks::king_attacks(from) & them));
+    }
+
+    /// Out of line, so that the many men with nothing to take cost no call.
+    #[inline(never)]
+    fn push_each(&mut self, position: &Chess, role: Role, from: Square, targets: Bitboard) {
+        for to in targets {
+            let promotion = (role == Role::Pawn && Bitboard::BACKRANKS.contains(to)).then_some(Role::Queen);
+            let played = Move::Normal { role, from, capture: position.board().role_at(to), to, promotion };
+            self.push(urgency(played), packed(played));
+        }
     }
 
     pub fn push_evasions(&mut self, position: &Chess) {

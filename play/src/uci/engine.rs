@@ -21,13 +21,22 @@ pub(super) struct Engine<'a> {
     say: &'a Say<'a>,
     /// A model that failed to load is never swapped for another: each `go` says so again.
     brain: Option<Result<Brain, String>>,
+    is_announced: bool,
     player: Option<Player>,
     game: Result<Game, String>,
 }
 
 impl<'a> Engine<'a> {
     pub fn new(options: Options, load: &'a Load<'a>, say: &'a Say<'a>) -> Self {
-        Engine { options, load, say, brain: None, player: None, game: Ok(Game::default()) }
+        Engine {
+            options,
+            load,
+            say,
+            brain: None,
+            is_announced: false,
+            player: None,
+            game: Ok(Game::default()),
+        }
     }
 
     fn note(&self, text: impl std::fmt::Display) {
@@ -55,7 +64,7 @@ impl<'a> Engine<'a> {
             Command::SetOption { name, value } => match self.options.set(&name, &value) {
                 Ok(Stale::Nothing) => {}
                 Ok(Stale::Player) => self.player = None,
-                Ok(Stale::Brain) => (self.player, self.brain) = (None, None),
+                Ok(Stale::Brain) => (self.player, self.brain, self.is_announced) = (None, None, false),
                 Err(problem) => self.note(format_args!("error: option {name:.40}: {problem}")),
             },
             Command::Position(game) => {
@@ -86,10 +95,7 @@ impl<'a> Engine<'a> {
         }
         if self.player.is_none() {
             let (brain, mut style) = (self.brain.clone().expect("just set")?, self.options.style);
-            if let Some(evaluator) = brain.evaluator() {
-                self.note(format_args!("{} on {}", self.options.model.display(), evaluator.setup()));
-                evaluator.warning().into_iter().for_each(|warning| self.note(warning));
-            }
+
             match brain.evaluator().is_some_and(Evaluator::is_rating_aware) {
                 _ if !self.options.limits_strength => {}
                 true => style.rating = Some(self.options.elo),
@@ -98,6 +104,16 @@ impl<'a> Engine<'a> {
             self.player = Some(Player::new(&brain, style));
         }
         Ok(self.player.as_mut().expect("just set"))
+    }
+
+    /// Once for each model, and within a search: python-chess logs a warning for any line outside one.
+    fn announce(&mut self) {
+        if !std::mem::replace(&mut self.is_announced, true)
+            && let Some(Ok(Brain::Network(evaluator))) = &self.brain
+        {
+            self.note(format_args!("{} on {}", self.options.model.display(), evaluator.setup()));
+            evaluator.warning().into_iter().for_each(|warning| self.note(warning));
+        }
     }
 
     /// The `bestmove` line. `limits` have only the signals so far, and the clock has run since `asked`.
@@ -123,6 +139,7 @@ impl<'a> Engine<'a> {
 
     fn think(&mut self, go: &Go, mut limits: Limits, asked: Instant) -> Result<Analysis, String> {
         let (game, usual_nodes) = (self.game.clone()?, self.player()?.usual_nodes());
+        self.announce();
         for text in &go.moves {
             limits
                 .moves
