@@ -10,7 +10,7 @@ export CHESSMARRO_DATA ?= ../shared/data
 PYTHON := .tools/venv/bin/python
 CARGO = LIBTORCH="$$(cat .tools/libtorch)" cargo
 
-.PHONY: build quickstart test lint bench dist dist-lite gpu-check fuzz pages libtorch test-tools page-tools
+.PHONY: wheel install-wheel build quickstart test lint bench dist dist-lite gpu-check fuzz pages libtorch test-tools page-tools
 .NOTPARALLEL:
 unexport DATA TIME RUN DEVICE
 
@@ -24,27 +24,35 @@ quickstart: export QUICKSTART_RUN = $(value RUN)
 quickstart: build
 	@scripts/quickstart $(TIME) $(DEVICE)
 
-test: build test-tools
+wheel: libtorch test-tools
+	rm -f dist/*.whl
+	PATH="$$PWD/.tools/venv/bin:$$PATH" LIBTORCH="$$(cat .tools/libtorch)" $(PYTHON) -m pip wheel --quiet \
+		--no-deps --no-build-isolation --wheel-dir dist --config-settings build-args="--compatibility pypi" .
+
+install-wheel: wheel
+	$(PYTHON) -m pip install --quiet --no-deps --force-reinstall dist/*.whl
+
+test: build install-wheel page-tools
 	$(CARGO) test --release --locked
 	$(PYTHON) -m pytest
 
 lint: libtorch test-tools page-tools
-	cargo fmt --check
+	cargo fmt --all --check
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
-	$(CARGO) clippy --release --locked --all-targets -- -D warnings
+	$(CARGO) clippy --release --locked --workspace --all-targets -- -D warnings
 	cargo clippy --release --locked -p chessmarro --no-default-features -- -D warnings
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
 	npm run --prefix web/ui --silent lint
 	npm run --prefix web/ui --silent build -- node_modules/.built
-	for file in app.js app.css; do cmp web/ui/node_modules/.built/$$file web/assets/$$file || exit; done
+	for file in app.js app.css site.js worker.js; do cmp web/ui/node_modules/.built/$$file web/assets/$$file || exit; done
 
 # The result is committed, so that building the program needs no Node.
 pages: page-tools
 	npm run --prefix web/ui --silent build
 
-bench: build test-tools
+bench: build install-wheel
 	$(PYTHON) -m bench $(ONLY)
 
 dist: build
@@ -57,8 +65,8 @@ dist-lite:
 	mkdir -p dist
 	cp target/lite/chessmarro dist/chessmarro-lite
 
-# Needs no Rust and no network once dist/chessmarro is there.
-gpu-check: $(if $(shell command -v cargo),dist)
+# Needs no Rust and no network once dist/ has the program and the wheel.
+gpu-check: $(if $(shell command -v cargo),dist wheel)
 	@"$$(scripts/setup torch-python)" -m bench.gpu_check $(if $(filter-out auto,$(DEVICE)),--device $(DEVICE))
 
 fuzz:

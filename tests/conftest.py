@@ -8,6 +8,8 @@ import pytest
 
 from bench.program import CHESSMARRO, ROOT
 
+pytest_plugins = ["browser"]
+
 SAMPLE = ROOT / "sample/games.pgn.zst"
 TEST_GAMES = ROOT / "sample/test-games.pgn.zst"
 START = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"

@@ -1,96 +1,17 @@
-"""The pages, in Chromium. With CHESSMARRO_SCREENSHOTS=FOLDER it saves each at desktop and phone size."""
+"""The pages, in Chromium."""
 
 import json
-import os
 import re
-import shutil
-from pathlib import Path
 
 import chess
 import chess.pgn
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from browser import drag, join, load, look, press, type_move
+from playwright.sync_api import expect
 from server import Server
 
 from bench.program import ROOT
 
-DESKTOP, PHONE = {"width": 1200, "height": 760}, {"width": 375, "height": 740}
 NICKNAME = "<i>owl</i>"
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a page as a new visitor. Any script error, or request to another host, fails the test."""
-    faults = []
-
-    def visit(url, **options):
-        page = browser.new_context(viewport=DESKTOP, **options).new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-        page.on("request", lambda own: re.match("http(?!://127.0.0.1:)", own.url) and faults.append(own.url))
-        page.goto(url)
-        return page
-
-    yield visit
-    for context in browser.contexts:
-        context.close()
-    assert not faults
-
-
-def look(page, name):
-    """Checks that the page fits a phone."""
-    for size, label in [(PHONE, "phone"), (DESKTOP, "desktop")]:
-        page.set_viewport_size(size)
-        page.wait_for_timeout(150)
-        if folder := os.environ.get("CHESSMARRO_SCREENSHOTS"):
-            page.wait_for_timeout(500)
-            page.screenshot(path=Path(folder, f"{name}-{label}.png"), full_page=True)
-        assert page.evaluate("document.documentElement.scrollWidth") <= size["width"], name
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).or_(
-        page.get_by_role("link", name=name, exact=True)
-    ).click()
-
-
-def drag(page, uci):
-    """On a board with White below."""
-    board = page.locator("cg-board").first
-    board.scroll_into_view_if_needed()
-    box = board.bounding_box()
-    for square, action in [(uci[:2], page.mouse.down), (uci[2:], page.mouse.up)]:
-        file, rank = "abcdefgh".index(square[0]), int(square[1])
-        page.mouse.move(
-            box["x"] + (file + 0.5) * box["width"] / 8, box["y"] + (8.5 - rank) * box["height"] / 8, steps=4
-        )
-        action()
-
-
-def type_move(page, text):
-    page.get_by_label("Type a move").fill(text)
-    expect(page.get_by_role("button", name="Move", exact=True)).to_be_enabled()
-    page.keyboard.press("Enter")
-    expect(page.get_by_label("Type a move")).to_have_value("")
-
-
-def join(page, nickname):
-    page.get_by_label("Nickname").fill(nickname)
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("navigation")).to_be_visible()
-
-
-def load(page, text):
-    page.get_by_label("FEN or PGN").fill(text)
-    press(page, "Load")
 
 
 def test_the_whole_loop_of_a_class(chessmarro, visit, run):
@@ -254,11 +175,74 @@ def test_games_are_played_by_the_rules(chessmarro, visit):
         expect(page.locator(".moves span").nth(10)).to_be_visible()
 
 
+def test_the_coach_comments_hints_and_keeps_both_lines(chessmarro, visit):
+    with Server(chessmarro) as server:
+        page = visit(server.url)
+        page.get_by_label("Black").select_option("")
+        page.get_by_label("Comment on my moves").check()
+        load(page, "1. e4 e5 2. Bc4 Nc6 3. Qh5")
+        expect(page.locator(".moves span")).to_have_count(5)
+        type_move(page, "Nf6")
+        expect(page.locator(".verdict")).to_contain_text("3... Nf6?? · blunder")
+        expect(page.locator(".verdict")).to_contain_text("This allows 4. Qxf7#, which is mate.")
+        for step, text in [
+            ("idea", "There is a mate in one."),
+            ("piece", "the queen on h5"),
+            ("move", "Qxf7#"),
+        ]:
+            expect(page.locator(".hints")).not_to_contain_text(text)
+            press(page, f"Hint: the {step}")
+            expect(page.locator(".hints")).to_contain_text(text)
+        look(page, "coach")
+        page.get_by_label("Language").select_option("es")
+        expect(page.locator(".verdict")).to_contain_text("Esto permite 4. Dxf7#, que es mate.")
+        page.get_by_label("Idioma").select_option("en")
+
+        press(page, "Try another move")
+        type_move(page, "g6")
+        type_move(page, "Qf3")
+        page.reload()
+        with page.expect_download() as saved:
+            press(page, "Export PGN")
+        with saved.value.path().open() as file:
+            fork = list(chess.pgn.read_game(file).mainline())[4]
+        assert [line.end().san() for line in fork.variations] == ["Nf6", "Qf3"]
+        page.locator(".moves").get_by_text("Nf6").click()
+        expect(page.locator(".verdict")).to_contain_text("blunder")
+
+
+def test_a_game_is_reviewed_on_the_page(chessmarro, visit):
+    with Server(chessmarro, "class") as server:
+        page = visit(server.url)
+        join(page, "owl")
+        press(page, "Review")
+        page.get_by_label("in PGN").fill(f'[White "{NICKNAME}"]\n1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 4. Qxf7# Ke7')
+        page.get_by_label("Rollouts").select_option("10")
+        press(page, "Review the games")
+        expect(page.get_by_role("alert")).to_contain_text("The review stops at Black's move 4")
+        expect(page.locator("table")).to_contain_text(NICKNAME)
+        expect(page.locator(".graph")).to_have_count(3)
+        for key in ["j"] * 7 + ["k", "ArrowLeft", "ArrowRight"]:
+            before = page.locator(".board").get_attribute("data-fen")
+            page.keyboard.press(key)
+            expect(page.locator(".board")).not_to_have_attribute("data-fen", before)
+        expect(page.locator(".verdict")).to_contain_text("This allows 4. Qxf7#")
+        look(page, "review")
+        press(page, "Try another move")
+        drag(page, "d7d6")
+        expect(page.locator(".verdict")).to_contain_text("3... d6??")
+        expect(page.locator(".moves")).to_contain_text("Nf6?? (3... d6 )4. Qxf7#")
+        press(page, "Make scenarios of the mistakes")
+        expect(page.get_by_text("Scenarios: ")).to_be_visible()
+        assert "Better than 3... Nf6??" in json.dumps(server("GET", "scenarios"))
+
+
 def test_translations_have_the_same_keys_and_blanks():
     english, *others = (
         json.loads(path.read_text())
         for path in sorted((ROOT / "web/assets/locales").iterdir(), key=lambda path: path.stem != "en")
     )
+    english |= json.loads((ROOT / "play/src/coach/sentences.json").read_text())
     blanks = [
         {key: sorted(re.findall(r"{\w+}", text)) for key, text in texts.items()}
         for texts in [english, *others]

@@ -17,11 +17,15 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 /// Where there is no terminal to draw a bar on, as in a notebook, a line is printed this often.
 const LINE_EVERY: Duration = Duration::from_secs(5);
+/// Or this often, where the variable says that a program reads the lines and draws a bar of its own.
+const FOLLOWED: (&str, Duration) = ("CHESSMARRO_FOLLOWED", Duration::from_millis(300));
 const BAR_STEPS: f64 = 1_000.0;
 
 pub struct Console {
     json: bool,
     interrupted: Arc<AtomicBool>,
+    is_hushed: AtomicBool,
+    line_every: Duration,
 }
 
 impl Console {
@@ -32,7 +36,18 @@ impl Console {
             let _ = signal_hook::flag::register_conditional_default(signal, interrupted.clone());
             let _ = signal_hook::flag::register(signal, interrupted.clone());
         }
-        Console { json, interrupted }
+        let line_every = if std::env::var_os(FOLLOWED.0).is_some() { FOLLOWED.1 } else { LINE_EVERY };
+        Console { json, interrupted, is_hushed: AtomicBool::new(false), line_every }
+    }
+
+    /// From now on it shows only errors.
+    #[cfg(feature = "torch")]
+    pub fn hush(&self) {
+        self.is_hushed.store(true, Ordering::Relaxed);
+    }
+
+    fn is_hushed(&self) -> bool {
+        self.is_hushed.load(Ordering::Relaxed)
     }
 
     /// Tells a job whether to go on.
@@ -45,11 +60,14 @@ impl Console {
     }
 
     pub fn say(&self, message: impl Display) {
-        let _ = writeln!(io::stderr(), "{message}");
+        if !self.is_hushed() {
+            let _ = writeln!(io::stderr(), "{message}");
+        }
     }
 
     pub fn fail(&self, error: &anyhow::Error) {
-        self.say(format_args!("error: {error:#}"));
+        // In one piece, since other ranks may be writing too.
+        let _ = io::stderr().write_all(format!("error: {error:#}\n").as_bytes());
     }
 
     /// Prints a command's result in the form that was asked for.
@@ -60,7 +78,8 @@ impl Console {
 
     /// Prints a piece of a long result. It breaks when nothing reads any more.
     pub fn stream(&self, text: &str) -> anyhow::Result<ControlFlow<()>> {
-        match io::stdout().write_all(text.as_bytes()) {
+        let text = if self.is_hushed() { "" } else { text };
+        match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(ControlFlow::Break(())),
             written => Ok(ControlFlow::Continue(written?)),
         }
@@ -74,6 +93,9 @@ impl Console {
         let style = ProgressStyle::with_template("{prefix} {bar:20} {percent:>3}% {wide_msg}")
             .expect("a valid template");
         let bar = ProgressBar::new(BAR_STEPS as u64).with_style(style).with_prefix(verb);
+        if self.is_hushed() {
+            bar.set_draw_target(indicatif::ProgressDrawTarget::hidden());
+        }
         Bar { console: self, bar, last_line: Cell::new(Instant::now()) }
     }
 }
@@ -90,7 +112,7 @@ impl Bar<'_> {
         if !self.bar.is_hidden() {
             self.bar.set_position((share * BAR_STEPS) as u64);
             self.bar.set_message(message);
-        } else if self.last_line.get().elapsed() >= LINE_EVERY {
+        } else if self.last_line.get().elapsed() >= self.console.line_every {
             self.last_line.set(Instant::now());
             self.console.say(format_args!("{} {:.0}%: {message}", self.bar.prefix(), 100.0 * share));
         }

@@ -3,6 +3,7 @@
 use shakmaty::uci::UciMove;
 use shakmaty::{ByColor, Chess, Color, Move, Position};
 
+use crate::WrittenGame;
 use crate::dataset::Row;
 use crate::dataset::row::fold_of;
 use crate::fen::{FenText, FenWriter};
@@ -90,6 +91,13 @@ impl<'a> Game<'a> {
     /// Adds the game's selected rows to `harvest`, or none of them: after a slip, even the
     /// earlier moves are in doubt.
     pub fn harvest(&self, letters: Letters, options: &Options, harvest: &mut Harvest) -> Result<(), Located> {
+        if options.whole_games.is_some() {
+            match options.selection.sides_of(self) {
+                Ok(_) => harvest.whole_games.push(self.written(letters)?),
+                Err(filter) => harvest.leave_out(filter),
+            }
+            return Ok(());
+        }
         let mut repairs = Vec::new();
         let start = self.start(&mut repairs).map_err(|fault| (fault, None))?;
         self.check_structure()?;
@@ -158,6 +166,44 @@ impl<'a> Game<'a> {
         self.check_structure()?;
         let (moves, ..) = self.read_moves(&start, letters, &mut Vec::new())?;
         Ok((start, moves.into_iter().map_while(|played| played).collect()))
+    }
+
+    /// The first comment after each of the first plies.
+    pub fn comments(&self, plies: usize) -> Vec<String> {
+        let comments = self.plies.iter().take(plies).map(|ply| {
+            let comment = ply.comment.of(self.text).trim_start_matches(['{', ';']);
+            comment.split('}').next().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ")
+        });
+        comments.collect()
+    }
+
+    /// The game as far as it can be played.
+    fn written(&self, letters: Letters) -> Result<WrittenGame, Located> {
+        let start = self.start(&mut Vec::new()).map_err(|fault| (fault, None))?;
+        let (mut sound, mut fault) = (Game { ..*self }, None);
+        let mut outcome =
+            self.check_structure().and_then(|()| self.read_moves(&start, letters, &mut Vec::new()));
+        while let Err((cause, Some(at))) = outcome {
+            sound.plies = &sound.plies[..sound.plies.partition_point(|ply| ply.word.start < at)];
+            check_length(sound.plies.len()).map_err(|fault| (fault, None))?;
+            (fault, outcome) = (Some(cause), sound.read_moves(&start, letters, &mut Vec::new()));
+        }
+        let moves: Vec<_> = outcome?.0.into_iter().map_while(|played| played).collect();
+        if moves.len() < sound.plies.len() {
+            fault = Some(Reason::IllegalMove.because("it is a null move"));
+        }
+        let mut tags = crate::pgn::tags_of(self.raw.span.of(self.text));
+        let mut known = self.tags;
+        if let (None, Some(result)) = (parse_result(self.tag(Tag::Result)), self.raw.result.flatten()) {
+            known[Tag::Result as usize] = ["0-1", "1/2-1/2", "1-0"][(result + 1) as usize];
+            tags.retain(|(name, _)| Tag::named(name) != Some(Tag::Result));
+        }
+        for (name, tag) in Tag::NAMES {
+            if !known[tag as usize].is_empty() && tags.iter().all(|(own, _)| Tag::named(own) != Some(tag)) {
+                tags.push((name.to_owned(), known[tag as usize].to_owned()));
+            }
+        }
+        Ok(WrittenGame { tags, start, comments: self.comments(moves.len()), moves, fault })
     }
 
     fn start(&self, repairs: &mut Vec<Repair>) -> Result<Chess, Fault> {

@@ -43,6 +43,7 @@ pub use fen::{FenText, Phase};
 pub use input::Input;
 pub use input::text::{clean as clean_text, read_text};
 pub use notation::Language;
+pub use parallel::use_pool;
 pub use position::parse_fen;
 pub use rejection::{Fault, Place, Reason, Rejection, Repair};
 #[cfg(feature = "download")]

@@ -1,11 +1,40 @@
 //! Jobs that run on rayon's pool and finish in the order they were given.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use crossbeam_channel::Receiver;
+use rayon::ThreadPool;
 
 /// More jobs in flight than this only cost memory: the thread that feeds them is the limit.
 const MOST_IN_FLIGHT: usize = 24;
+
+thread_local! {
+    static POOL: RefCell<Option<Arc<ThreadPool>>> = const { RefCell::new(None) };
+}
+
+/// Makes the reading and loading that this thread starts use `pool`. A forked process needs that, since
+/// the threads of rayon's global pool stayed with its parent.
+pub fn use_pool(pool: Arc<ThreadPool>) {
+    // After a fork, dropping the parent's pool would take locks that nobody is left to release.
+    std::mem::forget(POOL.replace(Some(pool)));
+}
+
+fn threads() -> usize {
+    POOL.with_borrow(|pool| {
+        pool.as_ref().map_or_else(rayon::current_num_threads, |pool| pool.current_num_threads())
+    })
+}
+
+/// A thread whose jobs go where this one's do.
+pub(crate) fn spawn_feeder<T>(work: impl FnOnce() -> T + Send + 'static) {
+    let pool = POOL.with_borrow(Clone::clone);
+    std::thread::spawn(move || {
+        POOL.set(pool);
+        work();
+    });
+}
 
 /// A bounded queue of running jobs. Order is what makes output independent of the thread count.
 pub(crate) struct Ordered<T> {
@@ -15,7 +44,7 @@ pub(crate) struct Ordered<T> {
 
 impl<T: Send + 'static> Ordered<T> {
     pub fn new() -> Self {
-        Self::with_capacity(4 * rayon::current_num_threads())
+        Self::with_capacity(4 * threads())
     }
 
     pub fn with_capacity(capacity: usize) -> Self {
@@ -26,7 +55,11 @@ impl<T: Send + 'static> Ordered<T> {
     #[must_use]
     pub fn push(&mut self, job: impl FnOnce() -> T + Send + 'static) -> Option<T> {
         let (sender, receiver) = crossbeam_channel::bounded(1);
-        rayon::spawn(move || drop(sender.send(job())));
+        let job = move || drop(sender.send(job()));
+        POOL.with_borrow(|pool| match pool {
+            Some(pool) => pool.spawn(job),
+            None => rayon::spawn(job),
+        });
         self.running.push_back(receiver);
         if self.running.len() > self.capacity { self.pop() } else { None }
     }
@@ -43,7 +76,7 @@ pub(crate) fn map_ordered<I: Send + 'static, T: Send + 'static>(
     work: impl Fn(I) -> T + Clone + Send + 'static,
 ) -> impl Iterator<Item = T> {
     let mut items = items.into_iter();
-    let mut jobs = Ordered::with_capacity(rayon::current_num_threads());
+    let mut jobs = Ordered::with_capacity(threads());
     std::iter::from_fn(move || {
         for item in items.by_ref() {
             let work = work.clone();

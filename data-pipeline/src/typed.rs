@@ -49,6 +49,8 @@ pub struct WrittenGame {
     pub moves: Vec<Move>,
     /// The first comment after each.
     pub comments: Vec<String>,
+    /// Why the moves end before the text does, in a game from [`read_games`](crate::prepare::read_games).
+    pub fault: Option<Fault>,
 }
 
 impl WrittenGame {
@@ -73,13 +75,9 @@ impl WrittenGame {
             let tags = tags_of(raw.span.of(&text));
             let is_ours = tags.iter().any(|(name, value)| name == "Site" && value == WrittenGame::OUR_SITE);
             let letters = if is_ours { Letters::of_file(Some(Language::ENGLISH), []) } else { letters };
-            let (start, moves) =
-                Game::of(&text, raw, &plies).main_line(letters).map_err(|(fault, _)| fault)?;
-            let comments = plies[raw.plies.clone()].iter().take(moves.len()).map(|ply| {
-                let comment = ply.comment.of(&text).trim_start_matches(['{', ';']);
-                comment.split('}').next().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ")
-            });
-            Ok(WrittenGame { tags, start, comments: comments.collect(), moves })
+            let game = Game::of(&text, raw, &plies);
+            let (start, moves) = game.main_line(letters).map_err(|(fault, _)| fault)?;
+            Ok(WrittenGame { tags, start, comments: game.comments(moves.len()), moves, fault: None })
         });
         read.collect()
     }
@@ -88,6 +86,16 @@ impl WrittenGame {
     pub fn tag(&self, name: &str) -> &str {
         let found = self.tags.iter().find(|(own, value)| own.eq_ignore_ascii_case(name) && value != "?");
         found.map_or("", |(_, value)| value)
+    }
+
+    /// White's result, as its tag has it: 1, 0 or −1.
+    pub fn result(&self) -> Option<i8> {
+        crate::game::parse_result(self.tag("Result").trim())
+    }
+
+    /// A player's rating.
+    pub fn rating(&self, side: shakmaty::Color) -> Option<u16> {
+        crate::game::parse_rating(self.tag(side.fold_wb("WhiteElo", "BlackElo")))
     }
 
     /// The position after so many plies, or after all there are.

@@ -2,6 +2,15 @@
 
 use std::path::PathBuf;
 
+const NO_TORCH_BUILT: &str = "this build has none; `make build` makes one that has";
+static WAY_TO_TORCH: std::sync::OnceLock<String> = std::sync::OnceLock::new();
+
+/// Replaces the end of [`Error::NoTorch`]'s message, for a program that gets libtorch in another way. The
+/// first call counts.
+pub fn set_way_to_torch(advice: String) {
+    WAY_TO_TORCH.get_or_init(|| advice);
+}
+
 /// The result of anything in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -14,7 +23,7 @@ pub enum Error {
     Data(#[from] chessmarro_data::Error),
     #[error(transparent)]
     Model(#[from] chessmarro_model::Error),
-    #[error("{0} needs libtorch, and this build has none; `make build` makes one that has")]
+    #[error("{} needs libtorch, and {}", .0, WAY_TO_TORCH.get().map_or(NO_TORCH_BUILT, String::as_str))]
     NoTorch(String),
     #[error("{}: the ending must be .onnx, .pt (TorchScript), .pth (state dict) or .safetensors", .0.display())]
     UnknownFormat(PathBuf),

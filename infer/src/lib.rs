@@ -23,7 +23,7 @@ pub mod probe;
 pub mod publish;
 
 pub use backend::{BackendChoice, Evaluation, Kernel, Options, Rounding, Runner, Setup};
-pub use error::{Error, Result};
+pub use error::{Error, Result, set_way_to_torch};
 pub use load::{Loaded, load};
 pub use precision::Precision;
 pub use predict::Prediction;

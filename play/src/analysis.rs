@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use chessmarro_data::{centipawns_of, value_of_centipawns};
+use serde::{Deserialize, Serialize};
 use shakmaty::Move;
 use shakmaty::uci::UciMove;
 
@@ -10,7 +11,8 @@ use shakmaty::uci::UciMove;
 const LEVEL_DRAWS: f32 = 0.3;
 
 /// How good a move is for whoever plays it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Score {
     /// The expected result, in −1…1.

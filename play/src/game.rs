@@ -1,7 +1,7 @@
 //! A game so far, and the rules that depend on its history.
 
 use chessmarro_data::FenText;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use shakmaty::san::SanPlus;
 use shakmaty::uci::UciMove;
 use shakmaty::zobrist::{Zobrist64, ZobristValue};
@@ -44,6 +44,24 @@ impl Game {
     /// A game with no moves yet.
     pub fn new(start: Chess) -> Self {
         Game { keys: vec![key_of(&start)], position: start.clone(), start, moves: Vec::new() }
+    }
+
+    /// A game of these moves, which must be legal.
+    pub fn of(start: Chess, moves: &[Move]) -> Self {
+        let mut game = Game::new(start);
+        moves.iter().for_each(|&played| game.play(played));
+        game
+    }
+
+    /// The game as it was after so many plies, or after all there are.
+    pub fn until(&self, plies: usize) -> Game {
+        Game::of(self.start.clone(), &self.moves[..plies.min(self.moves.len())])
+    }
+
+    /// Plays moves that are known to be legal.
+    pub(crate) fn with_uci(mut self, moves: &[UciMove]) -> Self {
+        moves.iter().for_each(|uci| self.play(uci.to_move(&self.position).expect("it is legal")));
+        self
     }
 
     /// Plays moves that are written in UCI.
@@ -147,6 +165,21 @@ impl Game {
 
 pub(crate) fn uci_line(moves: &[Move]) -> String {
     moves.iter().map(|&played| UciMove::from_standard(played).to_string()).collect::<Vec<_>>().join(" ")
+}
+
+pub(crate) fn uci_moves(moves: &[Move]) -> Vec<UciMove> {
+    moves.iter().copied().map(UciMove::from_standard).collect()
+}
+
+pub(crate) fn as_text<S: Serializer>(
+    value: &impl std::fmt::Display,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(value)
+}
+
+pub(crate) fn as_texts<S: Serializer>(moves: &[UciMove], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(moves.iter().map(UciMove::to_string))
 }
 
 pub(crate) fn key_of(position: &Chess) -> u64 {

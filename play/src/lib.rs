@@ -1,5 +1,5 @@
 //! Choosing moves and playing games: tree search over a network, the `classic` engine, levels, UCI,
-//! tournaments and self-play.
+//! tournaments, self-play, and game reviews with a coach.
 //!
 //! ```
 //! use chessmarro_play::{Brain, Evaluator, Game, Limits, Player, Score, Style};
@@ -16,6 +16,7 @@ mod analysis;
 pub mod bench;
 mod classic;
 mod clock;
+pub mod coach;
 mod crowd;
 mod error;
 mod evaluator;
@@ -23,9 +24,11 @@ mod game;
 mod journal;
 mod level;
 mod limits;
+mod opening_names;
 mod pgn;
 mod player;
 mod positions;
+pub mod review;
 mod sampling;
 mod search;
 pub mod selfplay;
@@ -40,6 +43,7 @@ pub use evaluator::{Evaluator, EvaluatorOptions, Seat};
 pub use game::{Ending, Game};
 pub use level::Level;
 pub use limits::{Limits, Signals};
+pub use opening_names::OPENING_NAMES;
 pub use player::{Brain, CLASSIC, Player, Style, names_classic};
 pub use positions::Searcher;
 pub use sampling::Sampling;

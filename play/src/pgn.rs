@@ -1,10 +1,57 @@
 //! Writes a game in PGN's export format.
 
-use shakmaty::Position;
+use shakmaty::san::SanPlus;
+use shakmaty::{Chess, Move, Position};
 
 use crate::game::Game;
 
 const WIDTH: usize = 79;
+/// A space that no line may end at, until the lines are made. No comment keeps a control code of its own.
+const GLUE: char = '\u{1}';
+
+/// What goes after a move.
+pub(crate) struct Annotation {
+    pub glyph: Option<u8>,
+    /// In pawns or as `#3`, from White's side.
+    pub evaluation: Option<String>,
+    pub comment: String,
+    /// Lines that start in the move's place.
+    pub variations: Vec<Vec<Move>>,
+}
+
+impl Annotation {
+    fn text(&self, before: &Chess) -> String {
+        let mut text = self.glyph.map(|glyph| format!("${glyph} ")).unwrap_or_default();
+        let evaluation = self.evaluation.iter().map(|score| format!("[%eval{GLUE}{score}]"));
+        let words: Vec<_> =
+            evaluation.chain(Some(plain(&self.comment)).filter(|own| !own.is_empty())).collect();
+        text.extend((!words.is_empty()).then(|| format!("{{{}}} ", words.join(" ").replace(" %", "%"))));
+        text.extend(self.variations.iter().map(|line| format!("({}) ", numbered(before, line).join(" "))));
+        text
+    }
+}
+
+/// Readers take % and [ at the start of a line for an escape and a tag, even in a comment.
+fn plain(comment: &str) -> String {
+    let text = comment.replace(char::is_control, " ").replace(['{', '['], "(").replace(['}', ']'], ")");
+    text.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").replace(" %", "%")
+}
+
+/// Moves in SAN, with a number before the first and before each of White's.
+pub(crate) fn numbered(position: &Chess, moves: &[Move]) -> Vec<String> {
+    let mut position = position.clone();
+    moves.iter().enumerate().map(|(ply, &played)| play_named(&mut position, played, ply == 0)).collect()
+}
+
+fn play_named(position: &mut Chess, played: Move, needs_number: bool) -> String {
+    let (number, is_white) = (position.fullmoves(), position.turn().is_white());
+    let san = SanPlus::from_move_and_play_unchecked(position, played);
+    match (is_white, needs_number) {
+        (true, _) => format!("{number}. {san}"),
+        (false, true) => format!("{number}... {san}"),
+        (false, false) => san.to_string(),
+    }
+}
 
 /// White's result as PGN writes it.
 pub(crate) fn result_text(result: Option<i8>) -> &'static str {
@@ -15,6 +62,17 @@ impl Game {
     /// The game with these tags, a closing comment and White's result. Those of the seven usual tags
     /// that are not given are written as unknown. No text can break out of its tag or comment.
     pub fn to_pgn(&self, tags: &[(&str, &str)], comment: &str, result: Option<i8>) -> String {
+        self.to_annotated_pgn(tags, &[], comment, result)
+    }
+
+    /// With an annotation for each of its first moves.
+    pub(crate) fn to_annotated_pgn(
+        &self,
+        tags: &[(&str, &str)],
+        annotations: &[Annotation],
+        comment: &str,
+        result: Option<i8>,
+    ) -> String {
         let roster = [
             ("Event", "?"),
             ("Site", "?"),
@@ -32,25 +90,21 @@ impl Game {
         let header: String =
             all.iter().map(|(name, value)| format!("[{name} \"{}\"]\n", quoted(value))).collect();
 
-        let first =
-            2 * (self.start().fullmoves().get() as usize - 1) + usize::from(self.start().turn().is_black());
-        let numbered = (first..).zip(self.san()).map(|(ply, san)| match (ply % 2, ply == first) {
-            (0, _) => format!("{}. {san} ", ply / 2 + 1),
-            (_, true) => format!("{}... {san} ", ply / 2 + 1),
-            _ => format!("{san} "),
-        });
-        let mut text: String = numbered.collect();
+        let (mut text, mut position, mut needs_number) = (String::new(), self.start().clone(), true);
+        for (ply, &played) in self.moves().iter().enumerate() {
+            let after_move = annotations.get(ply).map(|own| own.text(&position)).unwrap_or_default();
+            text += &format!("{} {after_move}", play_named(&mut position, played, needs_number));
+            needs_number = !after_move.is_empty();
+        }
         if !comment.is_empty() {
-            // Readers take % and [ at the start of a line for an escape and a tag, even in a comment.
-            let plain =
-                comment.replace(char::is_control, " ").replace(['{', '['], "(").replace(['}', ']'], ")");
-            text += &format!("{{{}}} ", plain.replace(" %", "%"));
+            text += &format!("{{{}}} ", plain(comment));
         }
         text += result_text(result);
         let lines = textwrap::Options::new(WIDTH)
             .break_words(false)
+            .word_separator(textwrap::WordSeparator::AsciiSpace)
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
-        format!("{header}\n{}\n\n", textwrap::fill(&text, lines))
+        format!("{header}\n{}\n\n", textwrap::fill(&text, lines).replace(GLUE, " "))
     }
 }
 

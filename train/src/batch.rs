@@ -127,7 +127,7 @@ impl Tensors {
             value: rows(&value, count)?,
             move_values: for_head(Head::MoveValues, &|| move_values(batch, width))?,
             outcomes: for_head(Head::Outcomes, &|| outcomes(batch))?,
-            weights,
+            weights: batch.whole_weights().unwrap_or(weights),
         };
         if device.is_cuda() { tensors.map(&|tensor| Ok(bridge::pinned(tensor)?)) } else { Ok(tensors) }
     }

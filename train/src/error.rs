@@ -26,6 +26,12 @@ pub enum Error {
     Diverged(u64),
     #[error("not even two positions at a time fit in memory ({0}); choose a smaller --config")]
     OutOfMemory(chessmarro_model::Error),
+    #[error(
+        "rank {rank} lost another rank ({cause}); the run folder keeps its last checkpoint. Start again with --resume, on any number of ranks"
+    )]
+    LostRank { rank: usize, cause: String },
+    #[error("{0}")]
+    Team(String),
 }
 
 impl From<tch::TchError> for Error {

@@ -34,6 +34,8 @@ pub struct Job {
     pub data_paths: Vec<PathBuf>,
     /// A network whose answers are blended into the targets.
     pub teacher: Option<Model>,
+    /// The processes that run this job together. Only the leader's folder, settings and callback count.
+    pub team: Option<crate::Team>,
 }
 
 impl Job {
@@ -50,6 +52,7 @@ impl Job {
             data_names,
             data_paths,
             teacher: None,
+            team: None,
         }
     }
 }
@@ -83,7 +86,7 @@ pub enum Event<'a> {
     Scored(&'a Record),
 }
 
-/// How a run ended.
+/// How a run ended. Only the leader of a team has scores and times.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Summary {
@@ -112,4 +115,9 @@ pub struct Summary {
     pub stopped_improving: bool,
     /// False if the callback stopped the run early; it can then be resumed.
     pub finished: bool,
+    /// The processes that trained.
+    pub ranks: usize,
+    /// How far their weights ever were from the leader's, before a checkpoint made them equal. On equal
+    /// machines it is 0.
+    pub rank_drift: f64,
 }

@@ -129,9 +129,9 @@ impl<'a> Ledger<'a> {
         let last = self.state.history.last();
         let (positions, then) =
             last.map_or((0, 0.0), |last| (last.positions, self.budget.spent(last.step as f64, last.seconds)));
-        // Scoring a position costs about a third of training on one.
+        // Scoring a position costs about a third of training on one, and the other ranks wait meanwhile.
         let affordable = (self.state.positions() - positions) as f64 * VALIDATION_SHARE * 3.0
-            >= self.validation.positions() as f64;
+            >= (self.validation.positions() * self.job.ranks()) as f64;
         spent >= 1.0 || affordable && spent - then >= MOST_VALIDATIONS.recip()
     }
 
@@ -202,6 +202,8 @@ impl<'a> Ledger<'a> {
             micro_batch: learner.micro_batch,
             stopped_improving: spent < 1.0 && self.has_stopped_improving(),
             finished: self.is_over(spent),
+            ranks: self.job.ranks(),
+            rank_drift: learner.drift,
         })
     }
 }

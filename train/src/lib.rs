@@ -1,7 +1,8 @@
 //! Trains networks with libtorch, by one code path on a CPU or a GPU.
 //!
 //! [`train`] is the loop. It takes a [`Job`], keeps a run folder up to date, and tells a callback
-//! of each [`Event`]. [`finetune`] runs the same loop from a trained network.
+//! of each [`Event`]. [`finetune`] runs the same loop from a trained network, and a [`Team`] runs
+//! either in several processes.
 
 mod answers;
 mod average;
@@ -20,6 +21,7 @@ mod report;
 mod run;
 mod schedule;
 mod step;
+mod team;
 mod tensorboard;
 mod watch;
 
@@ -30,3 +32,4 @@ pub use folder::{CONFIG_FILE, Start};
 pub use job::{Event, Job, Summary};
 pub use metrics::{Record, Scores};
 pub use run::train;
+pub use team::Team;

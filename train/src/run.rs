@@ -14,6 +14,7 @@ use crate::ledger::Ledger;
 use crate::metrics::Validation;
 use crate::schedule::{Budget, learning_rate};
 use crate::step::Learner;
+use crate::team::{Order, Team};
 
 /// The device is read this often, between steps, for the progress bar.
 const REPORT_EVERY: Duration = Duration::from_millis(400);
@@ -24,6 +25,7 @@ const REPORT_EVERY: Duration = Duration::from_millis(400);
 /// When the folder is in use, there is nothing to learn from, a file cannot be written, or the
 /// loss stops being finite. The folder keeps its last good files.
 pub fn train(job: &Job, on_event: &mut dyn FnMut(Event) -> ControlFlow<()>) -> Result<Summary> {
+    let job = &job.agreed()?;
     let model = Model::random(job.config.architecture()?, job.config.train.seed)?;
     let split = Split::of(&job.dataset)?.checked()?;
     let datasets = [&job.dataset].into_iter().chain(job.mixed_in.iter().map(|(dataset, _)| dataset));
@@ -42,17 +44,17 @@ pub(crate) fn run(
 ) -> Result<Summary> {
     let (config, device) = (&job.config.train, job.device.handle);
     let mix = mix_of(job, split)?;
+    let mut learner = Learner::new(model, job.teacher.as_ref(), &job.config, &job.device)?;
+    if let Some(team) = job.team.as_ref().filter(|team| !team.leads()) {
+        return follow(job, team, model, mix, learner);
+    }
     let (split, needs) = (&mix.sources[0].0, Needs::of(model.graph()));
     let validation =
         Validation::new(split.validation_rows(config.validation_positions.get())?, &needs, device)?;
     let budget = Budget::of(config, job.epoch_positions(split));
-    let mut learner = Learner::new(model, job.teacher.as_ref(), &job.config, &job.device)?;
     let mut ledger = Ledger::open(job, model, &mix, budget, validation, &mut learner)?;
-    let for_teacher = job.teacher.as_ref().map(|teacher| Needs::of(teacher.graph()));
-    let pack = move |batch| Tensors::pack(&batch, &needs, for_teacher.as_ref(), device);
-    let mut loader =
-        Loader::start(mix.clone(), config.batch_size, config.seed, ledger.state.positions(), pack)?
-            .peekable();
+    job.team.iter().try_for_each(|team| learner.join(team, ledger.state.steps).map(drop))?;
+    let mut loader = batches(job, model, mix.clone(), ledger.state.steps)?.peekable();
     let mut flow = on_event(Event::Started {
         architecture: model.architecture(),
         parameters: model.parameters(),
@@ -74,11 +76,9 @@ pub(crate) fn run(
             let batch = loader.next().expect("the loader ends only after an error")??;
             ledger.state.wait_seconds += asked.elapsed().as_secs_f64();
             let steps = ledger.state.steps;
-            learner.step(
-                &batch,
-                learning_rate(&job.config.optimizer, budget.spent(steps as f64 + 0.5, now())),
-                steps,
-            )?;
+            let rate = learning_rate(&job.config.optimizer, budget.spent(steps as f64 + 0.5, now()));
+            learner.lead(Order::Step(rate))?;
+            learner.step(&batch, rate, steps)?;
             ledger.state.steps += 1;
             let spent_before = std::mem::replace(&mut spent, budget.spent(ledger.state.steps as f64, now()));
             ledger.snapshot(&learner, spent_before, spent)?;
@@ -109,10 +109,51 @@ pub(crate) fn run(
         flow = if flow.is_break() { flow } else { on_event(progress) };
         if ledger.is_over(spent) || flow.is_break() || now() - last_saved >= config.checkpoint_seconds {
             ledger.checkpoint(&learner)?;
+            learner.lead(Order::Align)?;
             last_saved = now();
         }
     }
+    learner.lead(Order::Stop)?;
     ledger.close(&learner, spent)
+}
+
+/// The loop of a rank that does not lead.
+fn follow(job: &Job, team: &Team, model: &Model, mix: Mix, mut learner: Learner) -> Result<Summary> {
+    let mut steps = learner.join(team, 0)?;
+    let mut loader = batches(job, model, mix, steps)?;
+    loop {
+        match team.order(Order::Stop)? {
+            Order::Step(rate) => {
+                learner.step(&loader.next().expect("the loader ends only after an error")??, rate, steps)?;
+                steps += 1;
+            }
+            Order::Align => learner.align()?,
+            Order::Stop => break,
+        }
+    }
+    Ok(Summary {
+        steps,
+        positions: steps * job.config.train.batch_size.get() as u64,
+        seconds: 0.0,
+        positions_per_second: 0.0,
+        loader_wait: 0.0,
+        scores: Default::default(),
+        val_positions: 0,
+        device: job.device.choice.to_string(),
+        precision: learner.precision,
+        micro_batch: learner.micro_batch,
+        stopped_improving: false,
+        finished: true,
+        ranks: team.ranks(),
+        rank_drift: learner.drift,
+    })
+}
+
+fn batches(job: &Job, model: &Model, mix: Mix, steps_done: u64) -> Result<Loader<Result<Tensors>>> {
+    let (config, device, needs) = (&job.config.train, job.device.handle, Needs::of(model.graph()));
+    let for_teacher = job.teacher.as_ref().map(|teacher| Needs::of(teacher.graph()));
+    let pack = move |batch| Tensors::pack(&batch, &needs, for_teacher.as_ref(), device);
+    Ok(Loader::start(mix, config.batch_size, config.seed, steps_done * config.batch_size.get() as u64, pack)?)
 }
 
 fn mix_of(job: &Job, split: Split) -> Result<Mix> {
@@ -121,6 +162,7 @@ fn mix_of(job: &Job, split: Split) -> Result<Mix> {
         mix.sources.push((Split::of(dataset)?.checked()?, *weight));
     }
     mix.mirror = job.config.train.mirror;
+    mix.part = job.team.as_ref().map_or(mix.part, Team::part);
     Ok(mix)
 }
 

@@ -3,6 +3,7 @@
 use chessmarro_model::Model;
 use chessmarro_model::graph::HEADS;
 use chessmarro_model::tensor_file::Arrays;
+use chessmarro_model::torch::bridge::Sharing;
 use chessmarro_model::torch::{Device, Mode, Network, Outputs, Precision, array_of, bridge, tensor_of};
 use tch::{Kind, Tensor};
 
@@ -12,6 +13,7 @@ use crate::config::{Config, TrainConfig};
 use crate::error::{Error, Result};
 use crate::loss::{blend_in, loss};
 use crate::optimizer::Optimizer;
+use crate::team::{Order, Team};
 
 /// Batch norm learns nothing of use from fewer positions.
 const SMALLEST_MICRO_BATCH: usize = 2;
@@ -30,6 +32,9 @@ pub(crate) struct Learner {
     /// The losses of the steps since they were last read, added up on the device.
     loss_sum: Tensor,
     losses_summed: u32,
+    team: Option<Team>,
+    /// See [`Summary::rank_drift`](crate::Summary::rank_drift).
+    pub drift: f64,
 }
 
 impl Learner {
@@ -60,7 +65,47 @@ impl Learner {
             config: train,
             loss_sum: Tensor::f_zeros([0i64; 0], (Kind::Float, handle))?,
             losses_summed: 0,
+            team: None,
+            drift: 0.0,
         })
+    }
+
+    /// Makes each step a joint one, from the leader's state. Returns the leader's `steps_done`.
+    pub fn join(&mut self, team: &Team, steps_done: u64) -> Result<u64> {
+        team.wait_for_all()?;
+        self.team = Some(team.clone());
+        self.align()?;
+        self.drift = 0.0;
+        self.micro_batch = self.micro_batch.min(self.config.batch_size.get().div_ceil(team.ranks()));
+        team.leaders(&steps_done)
+    }
+
+    /// Carries out an order, as the leader, with all the others.
+    pub fn lead(&mut self, order: Order) -> Result<()> {
+        self.team.iter().try_for_each(|team| team.order(order).map(drop))?;
+        if matches!(order, Order::Align) { self.align() } else { Ok(()) }
+    }
+
+    /// Gives every rank the leader's state. Unequal machines round differently, and would drift apart.
+    pub fn align(&mut self) -> Result<()> {
+        let Some(team) = &self.team else { return Ok(()) };
+        let _no_gradients = tch::no_grad_guard();
+        let learned = || {
+            let weights = self.network.weights().filter(|(_, tensor)| tensor.requires_grad());
+            Tensor::f_cat(
+                &weights.map(|(_, tensor)| tensor.f_flatten(0, -1)).collect::<Result<Vec<_>, _>>()?,
+                0,
+            )
+        };
+        let before = learned()?;
+        team.share(
+            &self.state().map(|(_, tensor)| tensor.shallow_clone()).collect::<Vec<_>>(),
+            Sharing::First,
+        )?;
+        let drift = [before.f_sub(&learned()?)?.f_abs()?.f_max()?];
+        team.share(&drift, Sharing::Sum)?;
+        self.drift = self.drift.max(drift[0].f_double_value(&[])?);
+        Ok(())
     }
 
     /// Takes the step that follows `steps_done` others.
@@ -75,6 +120,11 @@ impl Learner {
                 done => break done?,
             }
         };
+        if let Some(team) = &self.team {
+            // Each rank's are already divided by the whole batch's weight, so their sum is the mean.
+            let all: Vec<_> = gradients.iter().chain([&loss]).map(Tensor::shallow_clone).collect();
+            team.share(&all, Sharing::Sum)?;
+        }
         self.optimizer.update(&gradients, learning_rate)?;
         self.average.iter().try_for_each(|average| average.follow(steps_done))?;
         self.loss_sum = self.loss_sum.f_add(&loss)?;

@@ -29,7 +29,10 @@ pub struct App {
     pub usual: Evaluator,
     pub searches: Arc<Semaphore>,
     pub uploads: Arc<Semaphore>,
+    pub reviews: Arc<Semaphore>,
+    pub tickets: crate::api::Tickets,
     pub program: PathBuf,
+    pub arguments: Vec<std::ffi::OsString>,
     pub threads: Option<usize>,
     class: Option<Class>,
 }
@@ -59,7 +62,10 @@ impl App {
             usual,
             searches: Arc::new(Semaphore::new(limits::SEARCHES)),
             uploads: Arc::new(Semaphore::new(limits::UPLOADS)),
+            reviews: Arc::new(Semaphore::new(limits::REVIEWS)),
+            tickets: Default::default(),
             program: options.program,
+            arguments: options.arguments,
             threads: options.threads,
             class,
         })

@@ -1,4 +1,4 @@
-//! The HTTP API and the classroom pages, in one server that needs no internet.
+//! The HTTP API and the classroom pages, in one server that needs no internet; and static sites.
 
 mod access;
 mod api;
@@ -11,6 +11,7 @@ mod limits;
 mod models;
 mod problem;
 mod scenarios;
+mod site;
 mod training;
 
 use std::net::{SocketAddr, TcpListener};
@@ -22,8 +23,9 @@ use std::time::Duration;
 use app::App;
 use axum::serve::ListenerExt;
 use chessmarro_model::Model;
+pub use site::{SiteOptions, site};
 
-/// Why a server could not start.
+/// Why a server could not start, or a site could not be made.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message describes its variant")]
@@ -50,6 +52,8 @@ pub struct Options {
     pub running: chessmarro_infer::Options,
     /// The `chessmarro` program, which fine-tunes in a process of its own.
     pub program: PathBuf,
+    /// What goes between that and the command, as in `python -m chessmarro`.
+    pub arguments: Vec<std::ffi::OsString>,
     /// The threads that it does so on; by default all.
     pub threads: Option<usize>,
 }
@@ -63,6 +67,7 @@ impl Options {
             models: Vec::new(),
             running: Default::default(),
             program,
+            arguments: Vec::new(),
             threads: None,
         }
     }

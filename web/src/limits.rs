@@ -18,6 +18,13 @@ pub const TREE_PLIES: usize = 4;
 pub const SEARCHES: usize = 128;
 pub const UPLOADS: usize = 4;
 
+pub const REVIEWS: usize = 32;
+pub const REVIEW_GAMES: usize = 20;
+pub const REVIEW_NODES: u64 = 1_000;
+pub const REVIEW_CLASSIC_NODES: u64 = 500_000;
+/// Of all a review's positions together.
+pub const ROLLOUTS: u64 = 5_000;
+
 pub const SCENARIOS: usize = 5_000;
 pub const ANSWERS: usize = 500;
 pub const MODELS: usize = 100;

@@ -99,7 +99,14 @@ fn finetune(
     // Of an earlier run of this name, whose model was deleted or never made.
     let _ = std::fs::remove_file(&metrics);
     let mut command = Command::new(&app.program);
-    command.arg("finetune").arg(&parent_file).arg(data).arg("--output").arg(run).arg("--force");
+    command
+        .args(&app.arguments)
+        .arg("finetune")
+        .arg(&parent_file)
+        .arg(data)
+        .arg("--output")
+        .arg(run)
+        .arg("--force");
     command.args([
         "--steps",
         &training.steps.to_string(),

@@ -59,16 +59,16 @@ struct Limit {
     time: Option<Duration>,
 }
 
-fn parse_setting(text: &str) -> Result<(String, String), &'static str> {
+pub(super) fn parse_setting(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE, such as Hash=64")?;
     Ok((name.trim().to_owned(), value.trim().to_owned()))
 }
 
 impl Label {
-    pub fn run(self, console: &Console) -> anyhow::Result<()> {
+    pub fn run(self, console: &Console, host: &dyn crate::Host) -> anyhow::Result<()> {
         let Limit { nodes, depth, time } = self.budget;
         let budget = nodes.map(Budget::Nodes).or(depth.map(Budget::Depth)).or(time.map(Budget::Time));
-        let mut options = super::engine_options(&self.engine, budget.expect("clap requires one"))?;
+        let mut options = super::engine_options(&self.engine, budget.expect("clap requires one"), host)?;
         (options.multipv, options.settings, options.shard, options.timeout) =
             (self.multipv, self.settings, self.shard, self.timeout);
         IfExists::from(self.force).check(&self.output)?;

@@ -1,15 +1,18 @@
 //! One file for each command.
 
 mod bench;
+mod completions;
 mod doctor;
 mod encode;
 mod eval;
+mod examples;
 mod export;
 mod inspect;
 mod label;
 mod predict;
 mod prepare;
 mod publish;
+mod review;
 mod selfplay;
 mod serve;
 mod tournament;
@@ -22,8 +25,10 @@ use std::path::Path;
 
 use chessmarro_data::label::{Budget, Options};
 use clap::Subcommand;
+pub use examples::with_examples;
 pub use uci::answer_a_gui;
 
+use crate::Host;
 use crate::console::Console;
 
 #[derive(Subcommand)]
@@ -46,7 +51,7 @@ pub enum Command {
     Predict(predict::Predict),
     /// Write a network as ONNX, TorchScript or a PyTorch state dict
     Export(export::Export),
-    /// Put a network, its exports and a model card in a folder, on Hugging Face or on Kaggle
+    /// Put a network, its exports and a model card in a folder or on a hub, or make a site to play it on
     Publish(publish::Publish),
     /// Be a UCI engine, for a chess GUI or lichess-bot
     Uci(uci::Uci),
@@ -54,16 +59,20 @@ pub enum Command {
     Tournament(tournament::Match),
     /// Write a network's games against itself as a dataset
     Selfplay(selfplay::Selfplay),
+    /// Find the decisions that cost a game, and say why
+    Review(review::Review),
     /// Serve the HTTP API and a classroom's pages
     Serve(serve::Serve),
     /// Measure this machine's speed
     Bench(bench::Bench),
     /// Check libtorch, the GPU and the CPU, and say what to fix
     Doctor(doctor::Doctor),
+    /// Print a shell's script for completing these commands
+    Completions(completions::Completions),
 }
 
 impl Command {
-    pub fn run(self, console: &Console) -> anyhow::Result<()> {
+    pub fn run(self, console: &Console, host: &dyn Host) -> anyhow::Result<()> {
         #[cfg(feature = "torch")]
         if matches!(self, Command::Prepare(_) | Command::Inspect(_) | Command::Label(_)) {
             chessmarro_model::torch::bridge::release_code();
@@ -72,30 +81,33 @@ impl Command {
             Command::Prepare(command) => command.run(console),
             Command::Inspect(command) => command.run(console),
             Command::Encode(command) => command.run(console),
-            Command::Label(command) => command.run(console),
-            Command::Train(command) => training::train(&command, console),
-            Command::Finetune(command) => training::finetune(&command, console),
-            Command::Eval(command) => command.run(console),
+            Command::Label(command) => command.run(console, host),
+            Command::Train(command) => training::train(&command, console, host),
+            Command::Finetune(command) => training::finetune(&command, console, host),
+            Command::Eval(command) => command.run(console, host),
             Command::Predict(command) => command.run(console),
             Command::Export(command) => command.run(console),
             Command::Publish(command) => command.run(console),
             Command::Uci(command) => command.run(console),
             Command::Tournament(command) => command.run(console),
             Command::Selfplay(command) => command.run(console),
-            Command::Serve(command) => command.run(console),
+            Command::Review(command) => command.run(console),
+            Command::Serve(command) => command.run(console, host),
             Command::Bench(command) => command.run(console),
             Command::Doctor(command) => command.run(console),
+            Command::Completions(command) => command.run(console),
         }
     }
 }
 
 /// An engine's options. `classic` is this very program.
-fn engine_options(engine: &Path, budget: Budget) -> anyhow::Result<Options> {
+fn engine_options(engine: &Path, budget: Budget, host: &dyn Host) -> anyhow::Result<Options> {
     if !chessmarro_play::names_classic(engine) {
         return Ok(Options::new(engine.to_owned(), budget));
     }
-    let mut options = Options::new(std::env::current_exe()?, budget);
-    options.arguments = vec!["uci".into(), engine.into()];
+    let (program, first) = host.program()?;
+    let mut options = Options::new(program, budget);
+    options.arguments = first.into_iter().chain(["uci".into(), engine.into()]).collect();
     Ok(options)
 }
 

@@ -8,14 +8,15 @@ use chessmarro_infer::Error::NoTorch;
 use serde_json::{Value, json};
 
 use super::train::{Finetune, Settings, Train};
+use crate::Host;
 use crate::console::Console;
 use crate::running::OnDevice;
 
-pub fn train(_: &Train, _: &Console) -> Result<()> {
+pub fn train(_: &Train, _: &Console, _: &dyn Host) -> Result<()> {
     Err(NoTorch("training".to_owned()).into())
 }
 
-pub fn finetune(_: &Finetune, _: &Console) -> Result<()> {
+pub fn finetune(_: &Finetune, _: &Console, _: &dyn Host) -> Result<()> {
     Err(NoTorch("fine-tuning".to_owned()).into())
 }
 

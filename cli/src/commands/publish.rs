@@ -1,10 +1,11 @@
 //! `chessmarro publish`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use chessmarro_data::hub::{Repository, Visibility};
 use chessmarro_data::page::count;
 use chessmarro_infer::publish::{Bundle, Options};
+use chessmarro_web::SiteOptions;
 use clap::Args;
 use serde_json::json;
 
@@ -17,8 +18,17 @@ pub struct Publish {
     #[arg(help = MODEL_HELP)]
     model: PathBuf,
     /// A folder, hf:user/repo or kaggle:user/model
-    #[arg(long, value_name = "WHERE")]
-    to: PathBuf,
+    #[arg(long, value_name = "WHERE", required_unless_present = "site")]
+    to: Option<PathBuf>,
+    /// In its place, make a static site in this folder, on which anyone can play the network
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["to", "public", "license", "data", "data_license"])]
+    site: Option<PathBuf>,
+    /// The site's heading
+    #[arg(long, value_name = "TEXT", requires = "site", conflicts_with = "to")]
+    title: Option<String>,
+    /// A copy of onnxruntime-web's WebAssembly, for making a site with no connection
+    #[arg(long, value_name = "FILE", requires = "site", conflicts_with = "to")]
+    runtime: Option<PathBuf>,
     /// Let anyone read the repository [default: private]
     #[arg(long)]
     public: bool,
@@ -46,18 +56,14 @@ impl Publish {
         if !self.dry_run {
             repository.iter().try_for_each(Repository::check_token)?;
         }
-        let (model, mut options) = (self.loading.load(&self.model, console)?, Options::default());
-        (options.license, options.data, options.data_license) = (self.license, self.data, self.data_license);
-        let bar = console.bar("exporting");
-        let bundle = Bundle::of(&model, &self.model, &options, &mut |progress| bar.follow_share(progress))?;
-        drop(bar);
+        let (bundle, folder) = (self.bundle(console)?, self.place());
         bundle.warnings.iter().for_each(|warning| console.say(format_args!("warning: {warning}")));
 
         let mut visibility = if self.public { Visibility::Public } else { Visibility::Private };
         let (mut url, mut text) = (None, String::new());
         match &repository {
-            None if self.dry_run => bundle.check_folder(&self.to, self.force.into())?,
-            None => bundle.save(&self.to, self.force.into())?,
+            None if self.dry_run => bundle.check_folder(folder, self.force.into())?,
+            None => bundle.save(folder, self.force.into())?,
             Some(_) if self.dry_run => {}
             Some(repository) => {
                 let bar = console.bar("uploading");
@@ -72,7 +78,8 @@ impl Publish {
             }
         }
 
-        let card = bundle.files.iter().find(|file| self.dry_run && file.name == "README.md");
+        let card =
+            bundle.files.iter().find(|file| self.dry_run && self.site.is_none() && file.name == "README.md");
         let card = card.map(|file| String::from_utf8_lossy(&file.content));
         text.extend(card.iter().map(|card| format!("{card}\n")));
         text.extend(
@@ -105,14 +112,36 @@ impl Publish {
         console.result(&json, text)
     }
 
+    fn place(&self) -> &Path {
+        self.to.as_deref().or(self.site.as_deref()).expect("clap requires one")
+    }
+
+    fn bundle(&self, console: &Console) -> anyhow::Result<Bundle> {
+        let (model, bar) = (self.loading.load(&self.model, console)?, console.bar("exporting"));
+        let mut follow = |progress| bar.follow_share(progress);
+        if self.site.is_some() {
+            let mut options = SiteOptions::default();
+            (options.title, options.runtime) = (self.title.clone(), self.runtime.clone());
+            return Ok(chessmarro_web::site(&model, &options, &mut follow)?);
+        }
+        let mut options = Options::default();
+        (options.license, options.data, options.data_license) =
+            (self.license.clone(), self.data.clone(), self.data_license.clone());
+        Ok(Bundle::of(&model, &self.model, &options, &mut follow)?)
+    }
+
     /// `None` for a folder.
     fn repository(&self) -> anyhow::Result<Option<Repository>> {
-        let text = self.to.to_string_lossy();
+        let text = self.place().to_string_lossy();
         let repository = Repository::parse(&text).transpose()?;
         // A mistyped service would otherwise quietly become a folder. One letter is a Windows drive.
         let has_scheme = text
             .split_once(':')
             .is_some_and(|(scheme, _)| scheme.len() > 1 && scheme.chars().all(char::is_alphanumeric));
+        anyhow::ensure!(
+            self.site.is_none() || !has_scheme,
+            "--site takes a folder, which you then upload; start its name with ./ if it has a colon"
+        );
         anyhow::ensure!(
             repository.is_some() || !has_scheme,
             "--to takes hf:user/repo, kaggle:user/model or a folder; start a folder's name with ./ if it has a colon"

@@ -40,11 +40,11 @@ fn parse_host(text: &str) -> Result<IpAddr, &'static str> {
 }
 
 impl Serve {
-    pub fn run(self, console: &Console) -> anyhow::Result<()> {
-        let (mut options, loader) = (
-            Options::new(SocketAddr::new(self.host, self.port), std::env::current_exe()?),
-            self.running.loader(console)?,
-        );
+    pub fn run(self, console: &Console, host: &dyn crate::Host) -> anyhow::Result<()> {
+        let (program, arguments) = host.program()?;
+        let (mut options, loader) =
+            (Options::new(SocketAddr::new(self.host, self.port), program), self.running.loader(console)?);
+        options.arguments = arguments;
         let paths = if self.models.is_empty() { vec![chessmarro_model::STARTER.into()] } else { self.models };
         for path in paths {
             options.models.push((path.clone(), self.loading.load(&path, console)?));

@@ -56,6 +56,9 @@ pub struct Train {
     /// Also learn from this network's answers
     #[arg(long, value_name = "MODEL")]
     pub(super) teacher: Option<PathBuf>,
+    /// Share each batch among so many of this machine's GPUs; with --device cpu, among processes
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64))]
+    pub(super) gpus: Option<u8>,
     /// Go on from the run's last checkpoint
     #[arg(long, conflicts_with = "force")]
     pub(super) resume: bool,

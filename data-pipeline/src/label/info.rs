@@ -1,7 +1,7 @@
 //! Reads the `info` and `bestmove` lines of one search.
 
-use shakmaty::Chess;
 use shakmaty::uci::UciMove;
+use shakmaty::{Chess, Move, Position};
 
 use super::Analysis;
 use crate::rejection::excerpt;
@@ -11,6 +11,8 @@ struct Info<'a> {
     rank: usize,
     score: Score,
     first_move: Option<&'a str>,
+    /// The moves after that one, and whatever else ends the line.
+    onward: &'a str,
 }
 
 fn parse(line: &str) -> Option<Info<'_>> {
@@ -37,7 +39,50 @@ fn parse(line: &str) -> Option<Info<'_>> {
         Some(mate @ Score::Mate(_)) => mate,
         _ => expectation.map(Score::Value).or(score)?,
     };
-    Some(Info { rank, score, first_move })
+    let onward = line.split_once(" pv ").and_then(|(_, moves)| moves.trim_start().split_once(' '));
+    Some(Info { rank, score, first_move, onward: onward.map_or("", |(_, onward)| onward) })
+}
+
+/// A line that an engine expects, with its score for the side to move.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Variation {
+    /// At least one, and all legal.
+    pub moves: Vec<Move>,
+    /// In −1…1.
+    pub value: f32,
+    /// If the engine spoke in those.
+    pub centipawns: Option<i32>,
+    /// The moves to mate; negative for being mated.
+    pub mate: Option<i16>,
+}
+
+/// The engine's choice first. `lines` end with the `bestmove`.
+pub(crate) fn variations_of(
+    lines: &[String],
+    position: &Chess,
+    multipv: usize,
+) -> Result<Vec<Variation>, String> {
+    let variation = |(uci, score): (UciMove, Option<Score>)| {
+        let score = score.ok_or("it gives no score with its move")?;
+        let legal = |text: &str, position: &Chess| text.parse::<UciMove>().ok()?.to_move(position).ok();
+        let first = uci.to_move(position).expect("it was checked");
+        let mut infos = lines.iter().rev().filter_map(|line| parse(line));
+        let own = infos.find(|info| info.first_move.and_then(|text| legal(text, position)) == Some(first));
+        let (mut later, mut moves) = (position.clone(), vec![first]);
+        for text in own.map_or("", |info| info.onward).split_ascii_whitespace() {
+            later.play_unchecked(moves[moves.len() - 1]);
+            let Some(next) = legal(text, &later) else { break };
+            moves.push(next);
+        }
+        let (centipawns, mate) = match score {
+            Score::Centipawns(centipawns) => (Some(centipawns as i32), None),
+            Score::Mate(moves) => (None, Some(moves)),
+            Score::Value(_) => (None, None),
+        };
+        Ok(Variation { moves, value: score.value(), centipawns, mate })
+    };
+    analysis_of(lines, position, multipv)?.0.into_iter().map(variation).collect()
 }
 
 /// `lines` end with the `bestmove`.
@@ -79,6 +124,14 @@ mod tests {
             bestmove e2e4 ponder e7e5";
         assert_eq!(analysis(output, 2).unwrap(), "e2e4:c31 f2f3:m-4 ");
         assert_eq!(analysis(output, 1).unwrap(), "e2e4:c31 ");
+    }
+
+    #[test]
+    fn a_line_ends_before_its_first_illegal_move() {
+        let lines = ["info score cp 31 pv e2e4 e7e5 e4e5 g1f3", "bestmove e2e4"].map(str::to_owned);
+        let variations = variations_of(&lines, &Chess::new(), 1).unwrap();
+        assert_eq!((variations[0].moves.len(), variations[0].centipawns), (2, Some(31)));
+        assert!(variations_of(&lines[1..], &Chess::new(), 1).unwrap_err().contains("no score"));
     }
 
     #[test]

@@ -22,6 +22,7 @@ use std::time::{Duration, Instant};
 
 pub(crate) use analysis::Analysis;
 pub use analyst::{Analyst, Verdict};
+pub use info::Variation;
 pub(crate) use info::analysis_of;
 use journal::Journal;
 use pool::Pool;

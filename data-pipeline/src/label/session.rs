@@ -6,7 +6,8 @@ use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use super::engine::{Engine, GREETING_TIMEOUT};
-use super::{Budget, Options};
+use super::info::variations_of;
+use super::{Budget, Options, Variation};
 
 /// A running UCI engine, which is killed when this is dropped. Setting a `stop` ends any wait early.
 pub struct Session(Engine);
@@ -31,6 +32,31 @@ impl Session {
     pub fn start(program: &Path, settings: &[(String, String)], stop: &AtomicBool) -> Result<Self, String> {
         let options = Options::new(program.to_owned(), Budget::Nodes(NonZeroU64::MIN));
         Engine::start(&Options { settings: settings.to_vec(), ..options }, stop).map(Session)
+    }
+
+    /// Starts it as `label` would. One with no MultiPV option gives a single line, whatever is asked.
+    ///
+    /// # Errors
+    /// As [`Self::start`].
+    pub fn with(options: &Options, stop: &AtomicBool) -> Result<Self, String> {
+        Engine::start(&Options { needs_multipv: false, ..options.clone() }, stop).map(Session)
+    }
+
+    /// Its best lines in `position`, which `moves`, in UCI, reach from `start`. Nothing is remembered of
+    /// earlier searches.
+    ///
+    /// # Errors
+    /// When it ends, hangs, or gives no legal move with a score.
+    pub fn analyse(
+        &mut self,
+        (start, moves): (&shakmaty::Chess, &str),
+        position: &shakmaty::Chess,
+        options: &Options,
+        stop: &AtomicBool,
+    ) -> Result<Vec<Variation>, String> {
+        let since = if moves.is_empty() { String::new() } else { format!(" moves {moves}") };
+        let lines = self.0.search(&format!("{}{since}", crate::FenText::of(start)), options, 1, stop)?;
+        variations_of(&lines, position, options.multipv.get().into())
     }
 
     /// The name that it gives.

@@ -10,12 +10,31 @@ pub struct Mix {
     pub sources: Vec<(Split, f64)>,
     /// Swap left and right in half of the positions that have no castling right.
     pub mirror: bool,
+    /// The part of each batch to make.
+    pub part: Part,
+}
+
+/// Every so-manieth position of a batch. The parts are disjoint, and together they are the batch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Part {
+    pub(super) number: usize,
+    pub(super) of: usize,
+}
+
+impl Part {
+    /// All of it.
+    pub const WHOLE: Part = Part { number: 0, of: 1 };
+
+    /// `None` unless `number` is below `of`.
+    pub fn new(number: usize, of: usize) -> Option<Self> {
+        (number < of).then_some(Part { number, of })
+    }
 }
 
 impl Mix {
     /// These datasets, as they are.
     pub fn new(sources: Vec<(Split, f64)>) -> Self {
-        Mix { sources, mirror: false }
+        Mix { sources, mirror: false, part: Part::WHOLE }
     }
 
     pub(super) fn weights(&self) -> Vec<f64> {

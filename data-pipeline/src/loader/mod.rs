@@ -8,10 +8,9 @@ mod split;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::Arc;
-use std::thread;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
-pub use mix::Mix;
+pub use mix::{Mix, Part};
 pub use sample::Batch;
 use sample::Sample;
 use shuffle::Window;
@@ -19,7 +18,7 @@ pub use split::Split;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::error::Result;
-use crate::parallel::Ordered;
+use crate::parallel::{Ordered, spawn_feeder};
 
 /// Small batches are made several to a job: waking a thread costs as much as encoding dozens of
 /// positions, and on a CPU every wake-up also interrupts the training step.
@@ -51,9 +50,10 @@ impl<T: Send + 'static> Loader<T> {
             streams.push(Stream::start(split.checked()?, seed, skip));
         }
         let flip_seed = mix.mirror.then_some(seed);
-        let dealer = Dealer { streams, weights, batch_size: batch_size.get(), dealt: skip, flip_seed };
+        let dealer =
+            Dealer { streams, weights, batch_size: batch_size.get(), dealt: skip, flip_seed, part: mix.part };
         let (job_sender, jobs) = bounded(2);
-        thread::spawn(move || dealer.deal(Arc::new(finish), &job_sender));
+        spawn_feeder(move || dealer.deal(Arc::new(finish), &job_sender));
         Ok(Loader { jobs, ready: Vec::new().into_iter() })
     }
 }
@@ -86,7 +86,7 @@ impl Stream {
     fn start(split: Split, seed: u64, skip: u64) -> Self {
         // With no slot in the channel, one window is in use while the next is decoded.
         let (sender, windows) = bounded(0);
-        thread::spawn(move || {
+        spawn_feeder(move || {
             shuffle::windows(split, seed, skip).try_for_each(|window| sender.send(window).ok())
         });
         Stream { windows, left: None }
@@ -119,6 +119,7 @@ struct Dealer {
     /// The place in the series.
     dealt: u64,
     flip_seed: Option<u64>,
+    part: Part,
 }
 
 impl Dealer {
@@ -130,7 +131,7 @@ impl Dealer {
     ) -> Option<()> {
         let (batch_size, flip_seed, mut jobs) = (self.batch_size, self.flip_seed, Ordered::new());
         loop {
-            let (first, finish) = (self.dealt, finish.clone());
+            let (first, finish, part) = (self.dealt, finish.clone(), self.part);
             let stretches = match self.next_stretches() {
                 Ok(stretches) => stretches,
                 Err(error) => return done.send(Err(error)).ok(),
@@ -142,7 +143,8 @@ impl Dealer {
                         let coin = |i: usize, seed| {
                             xxh3_64_with_seed(&(first + i as u64).to_le_bytes(), seed) & 1 == 1
                         };
-                        Batch::of(samples, |i| flip_seed.is_some_and(|seed| coin(i, seed))).map(&*finish)
+                        Batch::part_of(samples, part, |i| flip_seed.is_some_and(|seed| coin(i, seed)))
+                            .map(&*finish)
                     });
                 batches.collect()
             };

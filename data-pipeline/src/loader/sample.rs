@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use shakmaty::uci::UciMove;
 
+use super::Part;
 use crate::dataset::Row;
 use crate::dataset::columns::{Columns, number_at, text_at};
 use crate::encoding::{Bitboards, PLANES, Planes, flipped_index, policy_index};
@@ -127,6 +128,7 @@ pub struct Batch {
     pub results: Vec<Option<i8>>,
     targets: Ragged,
     move_values: Ragged,
+    whole_weights: Option<[f64; 2]>,
 }
 
 impl Batch {
@@ -139,8 +141,36 @@ impl Batch {
         Batch::of(&samples.map_err(edited)?, |_| false)
     }
 
+    pub(super) fn part_of(
+        samples: &[Sample],
+        part: Part,
+        flips: impl Fn(usize) -> bool,
+    ) -> crate::Result<Self> {
+        if part == Part::WHOLE {
+            return Batch::of(samples, flips);
+        }
+        let own: Vec<_> = samples.iter().skip(part.number).step_by(part.of).cloned().collect();
+        let weights = samples.iter().fold([0.0; 2], |[policy, value], sample| {
+            let shares = match &sample.target {
+                Target::None => 0.0,
+                Target::One(_) => 1.0,
+                Target::Several(lists) => lists.shares.iter().map(|&(_, share)| share).sum(),
+            };
+            [
+                policy + f64::from(sample.weight * shares),
+                value + sample.value.map_or(0.0, |_| sample.weight.into()),
+            ]
+        });
+        Ok(Batch { whole_weights: Some(weights), ..Batch::of(&own, |i| flips(part.number + i * part.of))? })
+    }
+
+    /// If this is a [`Part`]: the sums of the policy targets' and of the values' weights in the whole batch.
+    pub fn whole_weights(&self) -> Option<[f64; 2]> {
+        self.whole_weights
+    }
+
     /// `flips` says which positions to swap left and right in, if they allow it.
-    pub(super) fn of(samples: &[Sample], flips: impl Fn(usize) -> bool) -> crate::Result<Self> {
+    fn of(samples: &[Sample], flips: impl Fn(usize) -> bool) -> crate::Result<Self> {
         let mut batch = Batch {
             planes: vec![Planes([0; PLANES]); samples.len()],
             values: samples.iter().map(|sample| sample.value).collect(),

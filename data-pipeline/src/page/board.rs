@@ -27,6 +27,27 @@ pub(super) fn men(position: &Chess) -> String {
     format!("<g transform=\"scale(.1)\">{}</g>", men.collect::<String>())
 }
 
+/// A picture of a position from the mover's side, with an arrow for each move that has a share of note.
+pub fn board_svg(position: &Chess, moves: &[(UciMove, f32)]) -> String {
+    const FAINTEST: f32 = 0.04;
+    let shown = moves.iter().filter(|(_, share)| *share >= FAINTEST);
+    let arrows: String = shown.map(|&(uci, share)| arrow(position, uci, share.min(1.0))).collect();
+    let names = (0..8).map(|step| {
+        let square = Square::new(9 * step);
+        let (x, y) = centre(square, position);
+        let (x, y, file, rank) = (10.0 * x, 10.0 * y + 1.0, square.file(), square.rank());
+        format!("<text x=\"{x}\" y=\"83.3\">{file}</text><text x=\"-2\" y=\"{y}\">{rank}</text>")
+    });
+    format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"chessmarro\" viewBox=\"-.4 0 8.4 8.4\" width=\"320\" height=\"320\" text-anchor=\"middle\">\
+         <style>.chessmarro :is(.w,.b){{font-size:9px}}.chessmarro .w{{fill:#fff;stroke:#000;stroke-width:.5;paint-order:stroke}}</style>\
+         {}{}<g fill=\"#1747a6\">{arrows}</g><g transform=\"scale(.1)\" font-size=\"3\" fill=\"#888\">{}</g></svg>",
+        squares(),
+        men(position),
+        names.collect::<String>()
+    )
+}
+
 /// Each square, the more opaque the larger the share of the moves that end on it.
 pub(super) fn heat(position: &Chess, moves: &[(UciMove, f32)]) -> String {
     const FAINTEST: f32 = 0.005;

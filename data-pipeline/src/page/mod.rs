@@ -5,9 +5,10 @@ mod board;
 mod diagram;
 mod replay;
 
+pub use board::board_svg;
 pub use diagram::{Diagram, move_name};
 use html_escape::encode_text as escape;
-pub use replay::Replay;
+pub use replay::{Aside, Replay, Step};
 
 const STYLE: &str = "\
 :root{color-scheme:light dark;--ink:#2a7ab9}\
@@ -29,7 +30,12 @@ small{display:block;overflow-wrap:anywhere}.wide{grid-column:1/-1;overflow-x:aut
 const REPLAY_STYLE: &str = "\
 select{width:100%;font:inherit;font-size:.875rem}nav{display:flex;gap:.25rem}nav button{flex:1;padding:.4rem}\
 .last{fill:#9bc700;opacity:.45}#moves{max-height:20rem;overflow:auto;font-size:.875rem}\
-#moves a{display:inline-block;padding:0 .2rem;cursor:pointer}#moves .now{background:var(--ink);color:#fff}";
+#moves a{display:inline-block;padding:0 .2rem;cursor:pointer}#moves .now{background:var(--ink);color:#fff}\
+#note{white-space:pre-line}#said{white-space:pre-line;margin:.5rem 0}#said button{display:block;margin:.25rem 0;text-align:left}\
+.inaccuracy{color:#2a7ab9}.mistake{color:#c77700}.blunder{color:#d32f2f}:is(.inaccuracy,.mistake,.blunder){font-weight:700}\
+#graphs svg{cursor:pointer;height:6.5rem;background:#8881}#graphs *{vector-effect:non-scaling-stroke}\
+#graphs .band{fill:var(--ink);opacity:.25}#graphs .cursor{stroke:#c77700;stroke-width:2}#graphs .faint{opacity:.3}\
+#graphs .mark{stroke:currentColor;stroke-width:7;stroke-linecap:round}";
 
 /// A number with its thousands marked: `12,345`.
 pub fn count(number: u64) -> String {

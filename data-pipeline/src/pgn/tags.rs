@@ -19,7 +19,7 @@ pub(crate) enum Tag {
 
 impl Tag {
     pub const COUNT: usize = 10;
-    const NAMES: [(&str, Tag); Tag::COUNT] = [
+    pub const NAMES: [(&str, Tag); Tag::COUNT] = [
         ("White", Tag::White),
         ("Black", Tag::Black),
         ("WhiteElo", Tag::WhiteElo),

@@ -11,6 +11,7 @@ use crate::rejection::{Fault, Place, Rejection, Repair, excerpt};
 pub(crate) struct Harvest {
     pub(super) file: Arc<str>,
     pub rows: Vec<Row>,
+    pub whole_games: Vec<crate::WrittenGame>,
     pub(super) records: u64,
     /// Games begun here. Their rows carry numbers from 1, which the intake makes global.
     pub(super) games: i64,

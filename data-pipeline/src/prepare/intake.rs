@@ -74,6 +74,10 @@ impl Meter {
 pub(super) trait Outlet {
     fn rows(&mut self, rows: Vec<Row>, report: &mut Report) -> Result<()>;
     fn rejection(&mut self, rejection: &Rejection) -> Result<()>;
+    /// Returns how many it has now.
+    fn games(&mut self, _: Vec<crate::WrittenGame>) -> usize {
+        0
+    }
 }
 
 pub(crate) struct Intake<'a> {
@@ -224,8 +228,10 @@ impl<'a> Intake<'a> {
         add_counts(&mut self.report.games_left_out, harvest.games_left_out);
         add_counts(&mut self.report.positions_left_out, harvest.positions_left_out);
         self.outlet.rows(harvest.rows, &mut self.report)?;
+        let held = self.outlet.games(harvest.whole_games);
         self.show_progress()?;
-        if is_last { Err(Stop::Enough) } else { Ok(()) }
+        let is_full = self.options.whole_games.is_some_and(|most| held >= most);
+        if is_last || is_full { Err(Stop::Enough) } else { Ok(()) }
     }
 
     /// Reads every input to its end, or to the limit.

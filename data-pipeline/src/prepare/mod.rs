@@ -35,7 +35,7 @@ use crate::notation::Language;
 use crate::output::{Format, Writer};
 use crate::rejection::Rejection;
 pub use crate::table::{Column, EvalSide, EvalUnit};
-use crate::{Input, Progress};
+use crate::{Input, Progress, WrittenGame};
 
 /// Added to the output's name to name the list of rejected records.
 pub const REJECTED_SUFFIX: &str = ".rejected.jsonl";
@@ -58,6 +58,8 @@ pub struct Options {
     pub eval_unit: Option<EvalUnit>,
     /// Merge rows that have the same position into one with a soft target.
     pub dedupe: bool,
+    /// Set by [`read_games`]: games are kept whole, up to so many, and make no rows.
+    pub(crate) whole_games: Option<usize>,
 }
 
 /// Reads the inputs and writes `output`, with the rejected records in a file beside it.
@@ -110,6 +112,38 @@ pub fn read(inputs: &[Input], options: &Options) -> Result<(Vec<Row>, Report)> {
     let mut rows = Vec::new();
     let report = Intake::new(options, &mut rows, &mut |_| ControlFlow::Continue(())).run(inputs)?;
     Ok((rows, report))
+}
+
+/// Reads the first `most` games of PGN or of a table, whole. One with a bad move is kept up to there, with
+/// its [`fault`](WrittenGame::fault). Of the selection, only what the tags decide applies.
+///
+/// # Errors
+/// When an input cannot be read at all, or when `progress` breaks.
+pub fn read_games(
+    inputs: &[Input],
+    options: &Options,
+    most: usize,
+    progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,
+) -> Result<(Vec<WrittenGame>, Report)> {
+    let (options, mut games) = (Options { whole_games: Some(most), ..options.clone() }, Vec::new());
+    let report = Intake::new(&options, &mut games, progress).run(inputs)?;
+    games.truncate(most);
+    Ok((games, report))
+}
+
+impl Outlet for Vec<WrittenGame> {
+    fn rows(&mut self, _: Vec<Row>, _: &mut Report) -> Result<()> {
+        Ok(())
+    }
+
+    fn rejection(&mut self, _: &Rejection) -> Result<()> {
+        Ok(())
+    }
+
+    fn games(&mut self, games: Vec<WrittenGame>) -> usize {
+        self.extend(games);
+        self.len()
+    }
 }
 
 fn count(rows: &[Row], report: &mut Report) {

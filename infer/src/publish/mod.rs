@@ -94,6 +94,14 @@ impl Bundle {
         Ok(Bundle { files, warnings })
     }
 
+    /// Other files that hold a model, with their sums added, and with the warning on privacy if it applies.
+    pub fn around(model: &Model, mut files: Vec<File>) -> Result<Self> {
+        let mut warnings = Origin::of(model, &Options::default())?.warnings();
+        warnings.retain(|warning| warning == PRIVACY_WARNING);
+        files.push(File::sums(&files));
+        Ok(Bundle { files, warnings })
+    }
+
     /// Fails if writing to this folder would replace another file of one of these names.
     pub fn check_folder(&self, folder: &Path, if_exists: IfExists) -> Result<()> {
         let differs =

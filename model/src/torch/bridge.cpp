@@ -5,6 +5,7 @@
 #include <ATen/autocast_mode.h>
 #include <ATen/detail/CUDAHooksInterface.h>
 #include <torch/csrc/autograd/autograd.h>
+#include <torch/csrc/distributed/c10d/GroupRegistry.hpp>
 #include <torch/csrc/jit/api/module.h>
 
 #include <sstream>
@@ -39,6 +40,20 @@ std::vector<at::Tensor> list(Tensors tensors, size_t count) {
   for (size_t i = 0; i < count; ++i) copies.push_back(*tensors[i]);
   return copies;
 }
+
+// Sums each tensor over a process group's ranks, or gives them all rank 0's. With no `seconds` it waits
+// as long as the group was told to.
+c10::intrusive_ptr<c10d::Work> share(const char *group, const at::Tensor &tensor, bool sums, double seconds) {
+  std::vector<at::Tensor> one{tensor};
+  c10d::AllreduceOptions sum;
+  c10d::BroadcastOptions copy;
+  if (seconds > 0) sum.timeout = copy.timeout = std::chrono::milliseconds(int64_t(1000 * seconds));
+  const auto ranks = c10d::resolve_process_group(group);
+  return sums ? ranks->allreduce(one, sum) : ranks->broadcast(one, copy);
+}
+
+// A dense tensor's numbers, in the order that they lie in memory.
+at::Tensor flat(const at::Tensor &tensor) { return tensor.as_strided({tensor.numel()}, {1}); }
 
 } // namespace
 
@@ -140,6 +155,36 @@ const char *chessmarro_decay_and_add(Tensors tensors, size_t count, double keep,
     const auto weights = list(tensors, count);
     at::_foreach_mul_(weights, keep);
     at::_foreach_add_(weights, list(tensors + count, count), factor);
+  });
+}
+
+// As `share`, in place. The tensors travel in buckets of about `bucket_bytes`, and each bucket is on its
+// way while the next is packed.
+const char *chessmarro_share(const char *group, Tensors tensors, size_t count, bool sums, size_t bucket_bytes,
+                             double seconds) {
+  return guarded([&] {
+    const at::NoGradGuard no_gradients;
+    struct Bucket {
+      std::vector<at::Tensor> parts;
+      std::vector<int64_t> sizes;
+      at::Tensor packed;
+      c10::intrusive_ptr<c10d::Work> work;
+    };
+    std::vector<Bucket> buckets;
+    for (size_t next = 0; next < count;) {
+      auto &bucket = buckets.emplace_back();
+      for (size_t bytes = 0; next < count && bytes < bucket_bytes; bytes += tensors[next++]->nbytes()) {
+        TORCH_CHECK(tensors[next]->is_non_overlapping_and_dense(), "only dense tensors can be shared");
+        bucket.parts.push_back(flat(*tensors[next]));
+        bucket.sizes.push_back(tensors[next]->numel());
+      }
+      bucket.packed = at::cat(bucket.parts);
+      bucket.work = share(group, bucket.packed, sums, seconds);
+    }
+    for (const auto &bucket : buckets) {
+      bucket.work->wait();
+      at::_foreach_copy_(bucket.parts, bucket.packed.split_with_sizes(bucket.sizes));
+    }
   });
 }
 

@@ -36,6 +36,14 @@ unsafe extern "C" {
         skip: Handle,
     ) -> Failure;
     fn chessmarro_decay_and_add(tensors: *const Handle, count: usize, keep: f64, factor: f64) -> Failure;
+    fn chessmarro_share(
+        group: *const c_char,
+        tensors: *const Handle,
+        count: usize,
+        sums: bool,
+        bucket_bytes: usize,
+        seconds: f64,
+    ) -> Failure;
     fn chessmarro_script(
         source: *const c_char,
         buffers: *const Handle,
@@ -142,6 +150,30 @@ pub fn decay_and_add(weights: &[Tensor], keep: f64, updates: &[Tensor], factor: 
     let (tensors, count) = handles(&[weights, updates]);
     // SAFETY: there are twice `count` handles, and their tensors are borrowed for the call.
     check(unsafe { chessmarro_decay_and_add(tensors.as_ptr(), count, keep, factor) })
+}
+
+/// What the ranks of a process group end up with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sharing {
+    /// The sum of all of theirs.
+    Sum,
+    /// Rank 0's.
+    First,
+}
+
+/// Shares tensors of one type and device, in place, over the c10d process group of this name. They travel
+/// in buckets of about `bucket_bytes`. `patience` takes the place of the group's own timeout.
+pub fn share(
+    group: &CStr,
+    tensors: &[Tensor],
+    sharing: Sharing,
+    bucket_bytes: usize,
+    patience: Option<std::time::Duration>,
+) -> Result<()> {
+    let ((tensors, count), seconds) = (handles(&[tensors]), patience.unwrap_or_default().as_secs_f64());
+    let (sums, bucket_bytes) = (sharing == Sharing::Sum, bucket_bytes.max(1));
+    // SAFETY: there are `count` handles, and they and the name are borrowed for the call.
+    check(unsafe { chessmarro_share(group.as_ptr(), tensors.as_ptr(), count, sums, bucket_bytes, seconds) })
 }
 
 /// Compiles TorchScript methods that see `buffers` as `self.c0`, `self.c1`, … into a module's file.

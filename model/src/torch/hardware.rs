@@ -110,11 +110,11 @@ fn version_text(version: i32) -> String {
 }
 
 fn usable_card(number: u8, driver: &Driver, runtime: Option<i32>) -> Result<&Card, String> {
-    let runtime = runtime.ok_or("this libtorch was built without CUDA; unset LIBTORCH or point it at a CUDA build, then run `make build`")?;
+    let runtime = runtime.ok_or("this libtorch was built without CUDA; install a CUDA build of PyTorch 2.11 or, in a checkout, unset LIBTORCH and run `make build`")?;
     if driver.cuda_version / 1000 < runtime / 1000 {
         let (has, needs) = (version_text(driver.cuda_version), version_text(runtime));
         return Err(format!(
-            "the driver runs CUDA {has}, but this libtorch needs {needs}; update the driver, or build against PyTorch 2.11 for CUDA {has}"
+            "the driver runs CUDA {has}, but this libtorch needs {needs}; update the driver, or use PyTorch 2.11's build for CUDA {has}"
         ));
     }
     let count = driver.cards.len();

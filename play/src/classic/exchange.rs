@@ -3,14 +3,24 @@
 use shakmaty::{Chess, Move, Position, Role};
 
 #[inline]
-pub(super) fn price(role: Role) -> i32 {
+pub(crate) fn price(role: Role) -> i32 {
     [100, 320, 330, 500, 950, 20_000][role as usize - 1]
 }
 
 /// What a move takes or promotes to.
 #[inline]
-pub(super) fn gain(played: Move) -> i32 {
+pub(crate) fn gain(played: Move) -> i32 {
     played.capture().map_or(0, price) + played.promotion().map_or(0, |role| price(role) - price(Role::Pawn))
+}
+
+/// What a move wins once both sides have taken on its square for as long as that pays. Unlike
+/// [`loses_exchange`] it plays the moves, and so knows of pins.
+pub(crate) fn net_gain(position: &Chess, played: Move) -> i32 {
+    let mut after = position.clone();
+    after.play_unchecked(played);
+    let replies = after.capture_moves().into_iter().filter(|reply| reply.to() == played.to());
+    let cheapest = replies.min_by_key(|&reply| (price(reply.role()), -gain(reply)));
+    gain(played) - cheapest.map_or(0, |reply| net_gain(&after, reply).max(0))
 }
 
 /// Whether a move loses material when both sides take on its square for as long as that pays.

@@ -2,7 +2,7 @@
 
 mod alpha_beta;
 mod evaluate;
-mod exchange;
+pub(crate) mod exchange;
 mod picker;
 mod table;
 

@@ -84,7 +84,7 @@ impl Evaluator {
         // libtorch keeps memory and settings for each thread, so the runner stays on the one that made it.
         let work = move || match open(model, &running) {
             Ok((runner, facts)) => {
-                let largest_batch = facts.search_batch() * 4;
+                let largest_batch = facts.largest_batch();
                 let _ = tell.send(Ok(facts));
                 served.serve(&runner, largest_batch);
             }
@@ -156,9 +156,18 @@ impl Evaluator {
     pub(crate) fn search_batch(&self) -> usize {
         self.0.facts.search_batch()
     }
+
+    /// The positions at which a batch waits for no more.
+    pub(crate) fn largest_batch(&self) -> usize {
+        self.0.facts.largest_batch()
+    }
 }
 
 impl Facts {
+    fn largest_batch(&self) -> usize {
+        4 * self.search_batch()
+    }
+
     fn search_batch(&self) -> usize {
         if self.setup.device == DeviceChoice::Cpu { (16 * self.threads).min(256) } else { 256 }
     }

@@ -70,7 +70,7 @@ pub struct Tuned {
     pub summary: Summary,
     /// The parent's scores.
     pub before: Standing,
-    /// The new model's; `None` if the run was stopped early.
+    /// The new model's; `None` if the run was stopped early, or another rank leads it.
     pub after: Option<Standing>,
 }
 
@@ -83,6 +83,7 @@ pub fn finetune(
     parent: &Parent,
     on_event: &mut dyn FnMut(Event) -> ControlFlow<()>,
 ) -> Result<Tuned> {
+    let job = &job.agreed()?;
     let (config, device) = (&job.config.train, job.device.handle);
     let split = Split::of(&job.dataset)?.checked()?;
     let split = if job.dataset.positions() < FEWEST_TO_SPLIT { split.holding_nothing_out() } else { split };
@@ -121,8 +122,9 @@ pub fn finetune(
     first.provenance = Provenance::default();
     first.provenance.parent = Some(parent.name.clone());
     let summary = run(&job, &first, split, on_event)?;
-    let after =
-        summary.finished.then(|| standing(&Model::load(&job.folder.join(MODEL_FILE))?)).transpose()?;
+    let after = (summary.finished && job.leads())
+        .then(|| standing(&Model::load(&job.folder.join(MODEL_FILE))?))
+        .transpose()?;
     Ok(Tuned { summary, before, after })
 }
 

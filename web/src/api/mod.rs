@@ -5,6 +5,7 @@ mod models;
 mod moves;
 mod notation;
 mod original;
+mod review;
 mod scenarios;
 mod session;
 mod training;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 use axum::routing::get;
 use axum::{Json, Router, middleware};
+pub use review::Tickets;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{Content, Info, OpenApi, Ref, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
@@ -37,6 +39,9 @@ pub fn router(app: Arc<App>) -> Router {
         .routes(routes!(session::session))
         .routes(routes!(moves::choose))
         .routes(routes!(moves::evaluate))
+        .routes(routes!(review::review))
+        .routes(routes!(review::underway))
+        .routes(routes!(review::coach))
         .routes(routes!(notation::planes))
         .routes(routes!(notation::read_move))
         .routes(routes!(notation::read_game))

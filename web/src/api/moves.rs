@@ -110,7 +110,7 @@ impl From<Branch> for Tree {
 }
 
 /// The server drops a request's future when its client leaves.
-struct StopOnDrop(Arc<Signals>);
+pub(super) struct StopOnDrop(pub Arc<Signals>);
 
 impl Drop for StopOnDrop {
     fn drop(&mut self) {
@@ -118,7 +118,14 @@ impl Drop for StopOnDrop {
     }
 }
 
-fn model_for(app: &App, role: Role, asked: Option<&str>) -> Result<String> {
+pub(super) fn game_after(fen: Option<&str>, moves: &[String]) -> Result<Game> {
+    at_most("moves", moves.len(), limits::PLIES)?;
+    Game::new(fen.map(position_of).transpose()?.unwrap_or_default())
+        .with_moves(moves.iter().map(String::as_str))
+        .map_err(|error| Problem::invalid("illegal_move", error))
+}
+
+pub(super) fn model_for(app: &App, role: Role, asked: Option<&str>) -> Result<String> {
     let name = asked.unwrap_or(app.models.usual());
     if role > Role::Stranger || app.models.is_public(name) { Ok(name.to_owned()) } else { Err(unknown(name)) }
 }
@@ -160,12 +167,8 @@ impl MoveRequest {
             self.nodes.unwrap_or(0),
             if is_classic { limits::CLASSIC_NODES } else { limits::NODES },
         )?;
-        at_most("moves", self.moves.len(), limits::PLIES)?;
         at_most("tree_plies", self.tree_plies, limits::TREE_PLIES)?;
-        let start = self.fen.as_deref().map(position_of).transpose()?.unwrap_or_default();
-        let game = Game::new(start)
-            .with_moves(self.moves.iter().map(String::as_str))
-            .map_err(|error| Problem::invalid("illegal_move", error))?;
+        let game = game_after(self.fen.as_deref(), &self.moves)?;
         let (permit, mut limits) =
             (app.searches.clone().try_acquire_owned().map_err(|_| Problem::busy())?, Limits::default());
         let _stop = StopOnDrop(limits.signals.clone());

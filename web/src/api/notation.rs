@@ -30,9 +30,7 @@ pub(super) fn game_of(text: &str) -> Result<Game> {
     match <[_; 1]>::try_from(WrittenGame::all_in(text)) {
         Ok([written]) => {
             let written = written.map_err(|fault| Problem::invalid("bad_position", fault))?;
-            let mut game = Game::new(written.start);
-            written.moves.into_iter().for_each(|played| game.play(played));
-            Ok(game)
+            Ok(Game::of(written.start, &written.moves))
         }
         Err(games) => Err(Problem::invalid(
             "bad_position",

@@ -159,13 +159,21 @@ export function Squares({
   return <div class="squares">{squares.map(draw)}</div>;
 }
 
-/** The keyboard's way to move. The server reads what is typed. */
-export function TypedMove({ fen, onMove }: { fen: string; onMove?: (uci: string) => void }): VNode {
+export type MoveReader = (fen: string, text: string) => Promise<string>;
+
+const onServer: MoveReader = (fen, text) =>
+  ask("POST", "read-move", { fen, text, language: t("pieceLetters") === "KQRBN" ? "en" : language });
+
+/** The keyboard's way to move. */
+export function TypedMove({
+  fen,
+  onMove,
+  read,
+}: Pick<Props, "fen" | "onMove"> & { read?: MoveReader }): VNode {
   const { run, error } = useAction();
-  const submit = ({ text }: Record<string, string>, form: HTMLFormElement): void =>
+  const submit = ({ text = "" }: Record<string, string>, form: HTMLFormElement): void =>
     run(async () => {
-      const letters = t("pieceLetters") === "KQRBN" ? "en" : language;
-      onMove?.(await ask<string>("POST", "read-move", { fen, text, language: letters }));
+      onMove?.(await (read ?? onServer)(fen, text));
       form.reset();
     });
   return (
@@ -177,7 +185,7 @@ export function TypedMove({ fen, onMove }: { fen: string; onMove?: (uci: string)
         autocapitalize="off"
         spellcheck={false}
         aria-label={t("typeMove")}
-        placeholder={t("typeMoveHint")}
+        placeholder={t(read ? "typeMoveShortHint" : "typeMoveHint")}
       />
       <button disabled={!onMove}>{t("playMove")}</button>
       <Trouble error={error} />

@@ -1,12 +1,12 @@
-// The rules, as far as a page needs them. The server has checked every FEN that arrives here.
+// The rules, as far as a page needs them. Every FEN that arrives here has been checked.
 
 import { Castles, castlingSide, Chess, normalizeMove } from "chessops/chess";
 import { INITIAL_FEN, makeFen, parseFen } from "chessops/fen";
-import { makeSan } from "chessops/san";
+import { makeSan, parseSan } from "chessops/san";
 import type { Move } from "chessops/types";
 import { kingCastlesTo, makeUci, parseUci } from "chessops/util";
-import { ask } from "./api";
-import { spoken } from "./text";
+import { ask, Problem } from "./api";
+import { spoken, t } from "./text";
 
 export { INITIAL_FEN };
 
@@ -28,7 +28,7 @@ export function positionOf(fen: string): Chess {
   return Chess.fromSetup(setup).unwrap((position) => position, unchecked);
 }
 
-function moveOf(position: Chess, uci: string): Move {
+export function moveOf(position: Chess, uci: string): Move {
   const move = parseUci(uci);
   if (!move || !position.isLegal(normalizeMove(position, move))) throw new Error(`${uci} is not legal`);
   return normalizeMove(position, move);
@@ -81,23 +81,13 @@ export function numbered(start: string, sans: string[]): string[] {
   });
 }
 
-export function pgnOf(start: string, game: Game, white: string, black: string): string {
-  const date = new Date().toISOString().slice(0, 10).replaceAll("-", ".");
-  const setup = start === INITIAL_FEN ? {} : { SetUp: "1", FEN: start };
-  const tags = {
-    Event: "Casual game",
-    Site: "Chessmarro",
-    Date: date,
-    Round: "-",
-    White: white,
-    Black: black,
-    Result: game.result,
-    ...setup,
-  };
-  const quoted = (value: string): string => value.replace(/\p{Cc}/gu, " ").replace(/["\\]/g, "\\$&");
-  const header = Object.entries(tags).map(([name, value]) => `[${name} "${quoted(value)}"]\n`);
-  const moves = [...numbered(start, game.sans), game.result].join(" ").replace(/(.{1,79})(?: |$)/g, "$1\n");
-  return `${header.join("")}\n${moves}`;
+/** Reads SAN, in the page's letters or in English, or UCI, with no server to ask. */
+export async function readMove(fen: string, typed: string): Promise<string> {
+  const [position, text] = [positionOf(fen), typed.trim().replaceAll("0", "O")];
+  const english = text.replace(/[A-Z]/g, (letter) => "KQRBN"[t("pieceLetters").indexOf(letter)] ?? letter);
+  const move = parseUci(text.toLowerCase()) ?? parseSan(position, english);
+  if (!move || !position.isLegal(normalizeMove(position, move))) throw new Problem("illegal_move", typed);
+  return standardUci(position, makeUci(move));
 }
 
 /** Reads a FEN or a game in PGN, on the server. */

@@ -4,17 +4,19 @@ import { render, type VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { ask, identify, Problem, type Session } from "./api";
 import { SessionContext, useAction, useLoad } from "./hooks";
+import { Languages } from "./languages";
 import { CompetitionPage } from "./pages/competition";
 import { EditorPage } from "./pages/editor";
 import { InsidePage } from "./pages/inside";
 import { ModelsPage } from "./pages/models";
 import { PlayPage } from "./pages/play";
+import { ReviewPage } from "./pages/review";
 import { ScenarioPage } from "./pages/scenario";
 import { ScenariosPage } from "./pages/scenarios";
-import { chooseLanguage, language, t, textsOf } from "./text";
+import { chooseLanguage, t } from "./text";
 import { Card, Field, Form, Trouble } from "./widgets";
 
-const PAGES = ["scenarios", "play", "inside", "models", "competition"] as const;
+const PAGES = ["scenarios", "play", "review", "inside", "models", "competition"] as const;
 type Page = (typeof PAGES)[number];
 
 /** A key comes after the #, which a browser sends to nobody, and leaves the address at once. */
@@ -39,6 +41,8 @@ function content(page: Page, detail: string): VNode {
       );
     case "play":
       return <PlayPage />;
+    case "review":
+      return <ReviewPage />;
     case "inside":
       return <InsidePage key={detail} first={detail.replaceAll("_", " ")} />;
     case "models":
@@ -77,23 +81,6 @@ function Join({ session, onJoin }: { session: Session; onJoin: () => void }): VN
   );
 }
 
-function Languages({ codes, onChange }: { codes: string[]; onChange: () => void }): VNode {
-  const { data: all = [] } = useLoad(() => Promise.all(codes.map(textsOf)), codes);
-  return (
-    <select
-      aria-label={t("language")}
-      value={language}
-      onChange={({ currentTarget }) => void chooseLanguage(codes, currentTarget.value).then(onChange)}
-    >
-      {codes.map((code, index) => (
-        <option key={code} value={code}>
-          {all[index]?.languageName ?? code}
-        </option>
-      ))}
-    </select>
-  );
-}
-
 function App(): VNode {
   const [path, setPath] = useState(route);
   const {
@@ -119,7 +106,7 @@ function App(): VNode {
       </main>
     );
 
-  const pages = PAGES.filter((page) => session.classroom || page === "play" || page === "inside");
+  const pages = PAGES.filter((page) => session.classroom || ["play", "review", "inside"].includes(page));
   const [first, ...rest] = path.split("/");
   const page = pages.find((own) => own === first) ?? pages[0] ?? "play";
   const hasJoined = session.role !== "stranger" && (session.nickname !== "" || !session.classroom);

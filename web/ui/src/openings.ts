@@ -3,6 +3,7 @@
 import { Chess } from "chessops/chess";
 import { makeFen } from "chessops/fen";
 import { parseSan } from "chessops/san";
+import { textFile } from "./files";
 import { language } from "./text";
 
 /** By position, the names by language. */
@@ -19,7 +20,7 @@ function keysOf(sans: string[]): string[] {
 }
 
 export async function loadOpenings(): Promise<Openings> {
-  const lines = (await (await fetch("openings.tsv")).text()).trim().split(/\r?\n/);
+  const lines = (await textFile("openings.tsv")).trim().split(/\r?\n/);
   const [header = [], ...rows] = lines.map((line) => line.split("\t"));
   const named = rows.map((row) => Object.fromEntries(header.map((column, index) => [column, row[index]])));
   return new Map(named.map((names) => [keysOf(names.moves?.split(" ") ?? []).at(-1) ?? "", names]));

@@ -2,6 +2,7 @@
 
 import english from "../../assets/locales/en.json";
 import { Problem } from "./api";
+import { textFile } from "./files";
 import { store, stored } from "./storage";
 
 export type Key = keyof typeof english;
@@ -10,7 +11,7 @@ let texts: Record<string, string> = english;
 export let language = "en";
 
 export async function textsOf(code: string): Promise<Record<string, string>> {
-  return (await (await fetch(`locales/${code}.json`)).json()) as Record<string, string>;
+  return JSON.parse(await textFile(`locales/${code}.json`)) as Record<string, string>;
 }
 
 /** With no `choice`, the last one or else the browser's. */
@@ -25,6 +26,19 @@ export async function chooseLanguage(known: string[], choice?: string): Promise<
 /** A text, with its `{names}` filled in. */
 export function t(key: Key, values: Record<string, string | number> = {}): string {
   return (texts[key] ?? key).replace(/\{(\w+)\}/g, (_, name: string) => String(values[name] ?? ""));
+}
+
+/** One of the coach's: its English, and the template and the blanks that it was made from. */
+export interface Sentence {
+  text: string;
+  key?: string;
+  blanks?: Record<string, Sentence>;
+}
+
+/** English has no templates here, since the server has filled them in. */
+export function said({ text, key = "", blanks = {} }: Sentence): string {
+  if (key === "moves") return spoken(text);
+  return texts[key]?.replace(/\{(\w+)\}/g, (_, name: string) => said(blanks[name] ?? { text: "" })) ?? text;
 }
 
 /** The server's own words are English, and say more, so they follow the translation. */

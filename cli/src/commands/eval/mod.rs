@@ -75,7 +75,7 @@ struct Entry {
 }
 
 impl Eval {
-    pub fn run(self, console: &Console) -> Result<()> {
+    pub fn run(self, console: &Console, host: &dyn crate::Host) -> Result<()> {
         let if_exists = IfExists::from(self.force);
         self.csv.iter().chain(&self.html).try_for_each(|path| if_exists.check(path))?;
         anyhow::ensure!(self.csv.is_none() || self.csv != self.html, "--csv and --html need a file each");
@@ -94,8 +94,11 @@ impl Eval {
             origins.push((path.as_path(), provenance));
         }
         for engine in &self.engines {
-            contestants
-                .push(Contestant::engine(&super::engine_options(engine, Budget::Nodes(self.engine_nodes))?)?);
+            contestants.push(Contestant::engine(&super::engine_options(
+                engine,
+                Budget::Nodes(self.engine_nodes),
+                host,
+            )?)?);
         }
 
         let ((suite, _data), bar) = (self.suite(console)?, console.bar("scoring"));

@@ -13,11 +13,12 @@ use crate::commands::train::Finetune;
 use crate::console::{Console, percent};
 use crate::data::Reading;
 
-pub fn finetune(command: &Finetune, console: &Console) -> Result<()> {
+pub fn finetune(command: &Finetune, console: &Console, host: &dyn crate::Host) -> Result<()> {
     let model = command.loading.load(&command.model, console)?;
     let mut parent = Parent::new(model, Input::public_name(command.model.as_os_str()));
-    let (job, _data) =
-        open_job(&command.run, console, |source, settings, _| Config::for_finetuning(source, settings))?;
+    let (job, _data) = open_job(&command.run, console, host, |source, settings, _| {
+        Config::for_finetuning(source, settings)
+    })?;
     let open = |data: &Option<OsString>| {
         data.as_ref().map(|data| Reading::default().open(std::slice::from_ref(data), console)).transpose()
     };

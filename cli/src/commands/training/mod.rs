@@ -10,28 +10,26 @@ use std::time::Duration;
 use anyhow::Result;
 use chessmarro_data::Input;
 use chessmarro_data::page::{count, decimal};
+use chessmarro_model::DeviceChoice;
 use chessmarro_model::torch::Device;
-use chessmarro_train::{CONFIG_FILE, Config, Event, Job, Scores, Start, Summary};
+use chessmarro_train::{CONFIG_FILE, Config, Event, Job, Scores, Start, Summary, Team};
 pub use finetune::finetune;
 pub(super) use machine::{step_speed, survey};
 use serde::Serialize;
 
 use super::train::Train;
+use crate::Host;
 use crate::console::{Bar, Console, percent, time_left};
 use crate::data::Data;
 use crate::models::Loading;
 use crate::running::announce;
 
 fn default_preset(device: &Device, time: Option<Duration>) -> &'static Path {
-    Config::preset_for(
-        device.choice != chessmarro_model::DeviceChoice::Cpu,
-        time.map(|time| time.as_secs_f64()),
-    )
-    .as_ref()
+    Config::preset_for(device.choice != DeviceChoice::Cpu, time.map(|time| time.as_secs_f64())).as_ref()
 }
 
-pub fn train(command: &Train, console: &Console) -> Result<()> {
-    let (job, _data) = open_job(command, console, |source, settings, device| {
+pub fn train(command: &Train, console: &Console, host: &dyn Host) -> Result<()> {
+    let (job, _data) = open_job(command, console, host, |source, settings, device| {
         Config::resolve(source.unwrap_or(default_preset(device, command.time)), settings)
     })?;
     let summary = follow(&job, console, |on_event| chessmarro_train::train(&job, on_event))?;
@@ -42,9 +40,10 @@ pub fn train(command: &Train, console: &Console) -> Result<()> {
 fn open_job(
     command: &Train,
     console: &Console,
+    host: &dyn Host,
     resolve: impl FnOnce(Option<&Path>, &[String], &Device) -> chessmarro_train::Result<Config>,
 ) -> Result<(Job, Vec<Data>)> {
-    let device = Device::open(command.on.device)?;
+    let (team, device) = take_place(command, console, host)?;
     let own = Some(command.output.join(CONFIG_FILE)).filter(|own| command.resume && own.exists());
     let flags = [
         command.steps.map(|steps| format!("train.steps={steps}")),
@@ -59,7 +58,9 @@ fn open_job(
         () if command.force.force => Start::Replace,
         () => Start::New,
     };
-    start.check(&command.output)?;
+    if team.as_ref().is_none_or(Team::leads) {
+        start.check(&command.output)?;
+    }
     let (sources, weights) = (command.data.len(), &command.mix);
     anyhow::ensure!(
         weights.is_empty() || weights.len() == sources,
@@ -75,8 +76,33 @@ fn open_job(
     job.mixed_in = others.map(|(data, weight)| (data.dataset.clone(), weight / weights[0])).collect();
     job.data_names = command.data.iter().map(|argument| Input::public_name(argument)).collect();
     job.data_paths = command.data.iter().map(Into::into).collect();
-    (job.start, job.teacher) = (start, teacher);
+    (job.start, job.teacher, job.team) = (start, teacher, team);
     Ok((job, data))
+}
+
+/// This process's team, if it has one, and its device. Only a team's leader goes on speaking.
+fn take_place(command: &Train, console: &Console, host: &dyn Host) -> Result<(Option<Team>, Device)> {
+    let wants_gpus = match command.on.device {
+        DeviceChoice::Auto => command.gpus.map(|_| true),
+        device => Some(device != DeviceChoice::Cpu),
+    };
+    let Some(joined) = host.join(command.gpus, wants_gpus)? else {
+        let is_gpu_asked_for = command.on.device == DeviceChoice::Auto && command.gpus.is_some();
+        return Ok((
+            None,
+            Device::open(if is_gpu_asked_for { DeviceChoice::Cuda(0) } else { command.on.device })?,
+        ));
+    };
+    anyhow::ensure!(
+        matches!(command.on.device, DeviceChoice::Auto | DeviceChoice::Cpu | DeviceChoice::Cuda(0)),
+        "each rank takes a GPU of its own; choose which with CUDA_VISIBLE_DEVICES, not --device"
+    );
+    if joined.rank > 0 {
+        console.hush();
+    }
+    console.say(format_args!("ranks: {}", joined.ranks));
+    let device = Device::open(joined.gpu.map_or(DeviceChoice::Cpu, DeviceChoice::Cuda))?;
+    Ok((Team::new(&joined.group, joined.rank, joined.ranks), device))
 }
 
 /// Runs `work` under a progress bar.

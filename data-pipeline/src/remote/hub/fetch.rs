@@ -76,6 +76,36 @@ pub fn fetch(
     )))
 }
 
+/// The bytes that have this SHA-256 sum: those kept from an earlier call, else those that `other_way` gives,
+/// else those at `url`. `progress` counts bytes.
+///
+/// # Errors
+/// When the download fails, or has another sum.
+pub fn fetch_pinned(
+    url: &str,
+    sum: &str,
+    other_way: impl FnOnce() -> Option<Vec<u8>>,
+    progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,
+) -> Result<Vec<u8>> {
+    let (kept, is_right) = (cache_folder().join(sum), |bytes: &Vec<u8>| sha256(bytes) == sum);
+    if let Some(bytes) = fs::read(&kept).ok().filter(is_right) {
+        return Ok(bytes);
+    }
+    let downloaded = || {
+        let address = url.parse().map_err(|error| Error::input(url, error))?;
+        let source = Source { url: address, authorization: None, advice: "try again later" };
+        let path = download(&Client::new(), &source, &cache_folder(), url, progress)?;
+        let bytes = fs::read(&path).and_then(|bytes| fs::remove_file(&path).map(|()| bytes)).at(&path)?;
+        Some(bytes)
+            .filter(is_right)
+            .ok_or(Error::input(url, "it does not match its SHA-256 sum, so it was not used"))
+    };
+    let bytes = other_way().filter(is_right).map_or_else(downloaded, Ok)?;
+    // A cache that cannot be written only costs another download.
+    let _ = AtomicFile::write(&kept, &bytes, IfExists::Replace);
+    Ok(bytes)
+}
+
 fn is_hexadecimal(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

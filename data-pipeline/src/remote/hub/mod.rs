@@ -7,7 +7,7 @@ mod kaggle;
 use std::fmt;
 use std::ops::ControlFlow;
 
-pub use fetch::{Fetched, fetch};
+pub use fetch::{Fetched, fetch, fetch_pinned};
 
 use super::client::{Client, Failure};
 use crate::Progress;

@@ -1,0 +1,100 @@
+"""How fast a review is, how its judges agree, and how right the coach's motifs are."""
+
+import io
+import json
+import os
+import statistics
+import subprocess
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import chess.pgn
+import pandas as pd
+import zstandard
+
+from .data import Setting, stockfish
+from .program import EXAMPLES
+
+ROUNDS = 3
+MOTIFS = ["hangingPiece", "fork", "pin", "skewer", "discoveredAttack", "mate", "backRankMate"]
+
+
+def games_in(path: Path) -> Iterator[chess.pgn.Game]:
+    with path.open("rb") as file:
+        text = io.TextIOWrapper(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
+        while game := chess.pgn.read_game(text):
+            yield game
+
+
+def review(setting: Setting) -> None:
+    game = next(game for game in games_in(setting.games) if game.end().ply() == 80)
+    path, times, rounds = setting.folder / "game.pgn", [], []
+    path.write_text(str(game))
+    for _ in range(ROUNDS):
+        times.append(setting.chessmarro("review", path, "-o", setting.folder / "r.html", "--force").seconds)
+        speeds = setting.chessmarro("bench", "--time", "2s", "--device", "cpu").json["inference"]
+        raw = max(speed["positions_per_second"] for speed in speeds)
+        played = setting.chessmarro("review", path, "--nodes", 1, "--rollouts", 10, "--device", "cpu").json
+        rounds.append((played["rollouts"]["positions_per_second"], raw))
+    print(f"review of 40 moves: {statistics.median(times):.1f} s ({min(times):.1f} to {max(times):.1f})")
+    for ours, raw in rounds:
+        print(
+            f"rollouts: {ours:,.0f} positions/s, which is {ours / raw:.0%} of the back end's {raw:,.0f}",
+            flush=True,
+        )
+
+
+def judges(setting: Setting) -> None:
+    """How many of Stockfish's blunders the built-in judges find, each at its default."""
+    path = setting.folder / "games.pgn"
+    path.write_text("\n\n".join(map(str, islice(games_in(setting.games), 12))))
+
+    def labels(*judge: str) -> list[str]:
+        games = setting.chessmarro("review", path, *judge).json["games"]
+        return [move["label"] for game in games for move in game["moves"]]
+
+    right, bad = labels("--engine", stockfish()), ("mistake", "blunder")
+    for model in ["starter", "classic"]:
+        pairs = list(zip(right, labels("--model", model), strict=True))
+        found = [own in bad for theirs, own in pairs if theirs == "blunder"]
+        upheld = [theirs in bad for theirs, own in pairs if own == "blunder"]
+        print(
+            f"{model}: calls {sum(found)} of Stockfish's {len(found)} blunders a mistake or worse;", end=" "
+        )
+        print(f"Stockfish says so of {sum(upheld)} of its {len(upheld)}; {len(pairs)} moves", flush=True)
+
+
+def motif_figures(puzzles: pd.DataFrame, nodes: int | None = None) -> dict[str, tuple[int, float, float]]:
+    """By motif, how often it was found, its precision and its recall."""
+    lines = "".join(f"{fen};{moves}\n" for fen, moves in zip(puzzles["FEN"], puzzles["Moves"], strict=True))
+    command = [str(EXAMPLES / "motifs"), *([str(nodes)] if nodes else [])]
+    found = [
+        json.loads(line) for line in subprocess.check_output(command, input=lines, text=True).splitlines()
+    ]
+    # Lichess has filed a discovered check under either name.
+    themes = [own.replace("discoveredCheck", "discoveredAttack").split() for own in puzzles["Themes"]]
+    figures = {}
+    for motif in MOTIFS:
+        hits = [motif in right for own, right in zip(found, themes, strict=True) if motif in own]
+        figures[motif] = (
+            len(hits),
+            sum(hits) / max(1, len(hits)),
+            sum(hits) / sum(motif in own for own in themes),
+        )
+    return figures
+
+
+def unseen_puzzles(data: Path) -> pd.DataFrame:
+    """Every second one. The detectors were tuned on the others."""
+    return pd.read_csv(data / "puzzles/lichess-puzzles.csv.zst")[1::2]
+
+
+def motifs(_: Setting) -> None:
+    puzzles = unseen_puzzles(Path(os.environ.get("CHESSMARRO_DATA", "data")))
+    for source, nodes in [("the solution", None), ("classic's line", 20_000)]:
+        for motif, (count, precision, recall) in motif_figures(puzzles, nodes).items():
+            print(
+                f"{motif} in {source}: found {count:,}, precision {precision:.1%}, recall {recall:.1%}",
+                flush=True,
+            )

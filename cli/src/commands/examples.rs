@@ -1,0 +1,38 @@
+//! The examples at the end of each command's `--help`.
+
+/// Each line starts with its command.
+const EXAMPLES: &str = "\
+prepare games.pgn -o games.parquet
+prepare lichess:2013-01 --min-rating 1800 --limit 1000000 -o strong.parquet
+inspect games.parquet
+encode \"6k1/5ppp/8/8/8/8/8/R3K3 w Q - 0 1\"
+label positions.parquet -o labelled.parquet --engine stockfish --nodes 20000
+train games.parquet -o run --time 10m
+train games.parquet -o run --resume
+train games.parquet -o run --time 1h --gpus 2
+finetune starter class.pgn -o class
+eval run starter --on pre-mate --html scores.html
+eval run --on games.parquet --held-out
+predict starter startpos
+predict run \"k7/8/2K5/8/8/8/8/7R w - -\" --nodes 800
+export run -o network.onnx
+publish run --to hf:user/repo --license mit
+publish run --site site --title \"Play my network\"
+uci run --level 3
+tournament run starter level:3 classic --games 20 -o cup
+selfplay run --games 100 -o own.parquet
+review game.pgn -o report.html
+review class.pgn -o report.html -o annotated.pgn --engine stockfish --to-scenarios classroom
+review game.pgn -o report.html --rollouts 50
+serve classroom --host 0.0.0.0
+bench starter
+doctor
+completions bash > ~/.local/share/bash-completion/completions/chessmarro";
+
+pub fn with_examples(program: clap::Command) -> clap::Command {
+    program.mut_subcommands(|command| {
+        let own = EXAMPLES.lines().filter(|line| line.split(' ').next() == Some(command.get_name()));
+        let lines: String = own.map(|line| format!("\n  chessmarro {line}")).collect();
+        command.after_help(format!("Examples:{lines}"))
+    })
+}

@@ -1,0 +1,221 @@
+//! `chessmarro review`
+
+use std::ffi::OsString;
+use std::num::{NonZeroU8, NonZeroU64};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use chessmarro_data::atomic::{AtomicFile, IfExists};
+use chessmarro_data::classroom::Classroom;
+use chessmarro_data::page::count;
+use chessmarro_data::{Input, Language, WrittenGame, prepare};
+use chessmarro_model::STARTER;
+use chessmarro_play::review::{self, Judge, MOST_GAMES, Options, Policy, Report, Rollouts, Stage};
+use chessmarro_play::{CLASSIC, names_classic};
+use clap::{Args, ValueEnum};
+
+use super::label::parse_setting;
+use crate::console::Console;
+use crate::data::{Force, tell_findings};
+use crate::models::Loading;
+use crate::running::{Loader, Running, with_setup};
+
+/// What a judge gets for each move of a rollout: a network, and any other.
+const ROLLOUT_NODES: (u64, u64) = (16, 2_000);
+
+#[derive(Args)]
+pub struct Review {
+    /// PGN, or a table of games; compressed or not
+    #[arg(value_name = "GAMES", required = true)]
+    games: Vec<OsString>,
+    /// A report to write, by its ending: .html, .pgn or .json; may be repeated
+    #[arg(long, short, value_name = "REPORT")]
+    output: Vec<PathBuf>,
+    /// Add the mistakes to this classroom as scenarios
+    #[arg(long, value_name = "DIR")]
+    to_scenarios: Option<PathBuf>,
+    /// Review only this player's games, by whole name or surname; may be repeated
+    #[arg(long, value_name = "NAME")]
+    player: Vec<String>,
+    /// Review only the first so many games
+    #[arg(long = "games", value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MOST_GAMES as i64))]
+    first: Option<u16>,
+    /// The language of the piece letters, such as es, fr or de [default: detected]
+    #[arg(long, value_name = "CODE")]
+    language: Option<Language>,
+    #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
+    judging: Judging,
+    #[command(flatten)]
+    playing_out: PlayingOut,
+    #[command(flatten)]
+    running: Running,
+    #[command(flatten)]
+    loading: Loading,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The judge")]
+struct Judging {
+    /// A network, or classic
+    #[arg(long, alias = "judge", value_name = "MODEL", default_value = STARTER)]
+    model: PathBuf,
+    /// An outside UCI engine, in its place
+    #[arg(long, value_name = "PATH", conflicts_with = "model")]
+    engine: Option<PathBuf>,
+    /// Set a UCI option, as in Hash=64; may be repeated
+    #[arg(long = "option", value_name = "NAME=VALUE", value_parser = parse_setting, requires = "engine")]
+    settings: Vec<(String, String)>,
+    /// Nodes for each position [default: 150 for a network, 150,000 for classic, 100,000 for an engine]
+    #[arg(long, value_name = "N")]
+    nodes: Option<NonZeroU64>,
+    /// Search each position to this depth instead
+    #[arg(long, value_name = "N", conflicts_with = "nodes")]
+    depth: Option<NonZeroU8>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Rollouts")]
+struct PlayingOut {
+    /// Play each position out so many times, to see what it is worth to people
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    rollouts: Option<u32>,
+    /// Who plays them [default: human]
+    #[arg(long, value_name = "WHO", ignore_case = true, requires = "rollouts")]
+    rollout_policy: Option<Who>,
+    /// The network with the human-like policy [default: the judge if it is a network, else starter]
+    #[arg(long, value_name = "MODEL", requires = "rollouts")]
+    rollout_model: Option<PathBuf>,
+    /// The judge's nodes for each move of a rollout [default: 16 for a network, else 2,000]
+    #[arg(long, value_name = "N", requires = "rollouts")]
+    rollout_nodes: Option<NonZeroU64>,
+    /// Leave out a rollout that is not over after so many plies [default: 400]
+    #[arg(long, value_name = "N", requires = "rollouts", value_parser = clap::value_parser!(u16).range(1..))]
+    rollout_plies: Option<u16>,
+    /// Decides the random choices
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Who {
+    /// Each move as often as a network thinks that people play it
+    Human,
+    /// The judge's best move nine times in ten, else one of its next three
+    Judge,
+}
+
+fn writer_of(path: &Path) -> Result<fn(&Report) -> String> {
+    Ok(match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        "html" | "htm" => Report::to_html,
+        "pgn" => Report::to_pgn,
+        "json" => |report| serde_json::to_string(report).expect("plain data") + "\n",
+        _ => bail!("{}: a report's name must end in .html, .pgn or .json", path.display()),
+    })
+}
+
+impl Review {
+    pub fn run(self, console: &Console) -> Result<()> {
+        let if_exists = IfExists::from(self.force);
+        let writers = self.output.iter().map(|path| writer_of(path)).collect::<Result<Vec<_>>>()?;
+        self.output.iter().try_for_each(|path| if_exists.check(path))?;
+        let (games, rejected) = self.read(console)?;
+        let loader = self.running.loader(console)?;
+        let mut options = Options::new(self.judge(&loader, console)?);
+        options.rollouts = self.rollouts(&options.judge, &loader, console)?;
+        options.saved_beside = self.output.first().cloned();
+        let classroom = self.to_scenarios.as_deref().map(Classroom::create).transpose()?;
+
+        let mut shown = (Stage::Judging, console.bar("judging"));
+        let report = review::review(games, &options, &mut |stage, progress| {
+            if stage != shown.0 {
+                shown = (stage, console.bar("rollouts"));
+            }
+            shown.1.follow(progress)
+        })?;
+        drop(shown);
+        for (stop, number) in
+            report.games.iter().zip(1..).filter_map(|(game, number)| Some((game.stopped.as_ref()?, number)))
+        {
+            console.say(format_args!("warning: game {number}: {}", stop.text));
+        }
+        for (path, write) in self.output.iter().zip(writers) {
+            AtomicFile::write(path, write(&report).as_bytes(), if_exists)?;
+        }
+        let added = classroom.map(|classroom| report.add_scenarios(&classroom)).transpose()?;
+        options.tidy()?;
+        let (mut json, mut text) = (serde_json::to_value(&report)?, report.to_text());
+        (json["rejected"], json["scenarios"]) = (rejected.into(), added.into());
+        text.extend(added.map(|added| format!("\nnew scenarios: {added}")));
+        console.result(&loader.setup().into_iter().fold(json, with_setup), text)
+    }
+
+    /// The games, and how many records could not be read at all.
+    fn read(&self, console: &Console) -> Result<(Vec<WrittenGame>, u64)> {
+        let inputs =
+            self.games.iter().map(|argument| Input::parse(argument)).collect::<Result<Vec<_>, _>>()?;
+        let (mut options, bar) = (prepare::Options::default(), console.bar("reading"));
+        (options.language, options.selection.players) = (self.language, self.player.clone());
+        let most = self.first.map_or(MOST_GAMES + 1, usize::from);
+        let (games, report) =
+            prepare::read_games(&inputs, &options, most, &mut |done| bar.follow_share(done))?;
+        drop(bar);
+        tell_findings(&report, console);
+        ensure!(!games.is_empty(), "there is no game to review; give PGN, or a table with each game's moves");
+        ensure!(
+            games.len() <= MOST_GAMES,
+            "there are more than {} games; choose some with --player or --games",
+            count(MOST_GAMES as u64)
+        );
+        Ok((games, report.rejected))
+    }
+
+    fn judge(&self, loader: &Loader, console: &Console) -> Result<Judge> {
+        let Judging { model, engine, settings, nodes, depth } = &self.judging;
+        let judge = match engine {
+            Some(engine) if names_classic(engine) => {
+                ensure!(settings.is_empty(), "classic takes no --option here");
+                Judge::brain(CLASSIC, chessmarro_play::Brain::Classic)
+            }
+            Some(engine) => Judge::engine(engine, settings.clone())?,
+            None if names_classic(model) => Judge::brain(CLASSIC, chessmarro_play::Brain::Classic),
+            None => Judge::brain(
+                &Input::public_name(model.as_os_str()),
+                loader.brain(model, self.loading, console)?,
+            ),
+        };
+        Ok(match (nodes, depth) {
+            (Some(nodes), _) => judge.with_nodes(nodes.get()),
+            (_, Some(depth)) => judge.with_depth(*depth),
+            _ => judge,
+        })
+    }
+
+    fn rollouts(&self, judge: &Judge, loader: &Loader, console: &Console) -> Result<Option<Rollouts>> {
+        let own = &self.playing_out;
+        let is_human = own.rollouts.is_some() && own.rollout_policy != Some(Who::Judge);
+        ensure!(
+            self.loading.elo.is_none() || is_human || judge.evaluator().is_some(),
+            "--elo is for rating-aware networks"
+        );
+        let Some(count) = own.rollouts else { return Ok(None) };
+        let policy = if is_human {
+            ensure!(own.rollout_nodes.is_none(), "--rollout-nodes is for --rollout-policy judge");
+            Policy::Human(match (&own.rollout_model, judge.evaluator()) {
+                (None, Some(evaluator)) => evaluator.clone(),
+                (model, _) => {
+                    loader.evaluator(model.as_deref().unwrap_or(STARTER.as_ref()), self.loading, console)?
+                }
+            })
+        } else {
+            ensure!(own.rollout_model.is_none(), "--rollout-model is for --rollout-policy human");
+            let usual = if judge.evaluator().is_some() { ROLLOUT_NODES.0 } else { ROLLOUT_NODES.1 };
+            Policy::Judge(judge.clone().with_nodes(own.rollout_nodes.map_or(usual, NonZeroU64::get)))
+        };
+        let mut rollouts = Rollouts::new(count, policy);
+        rollouts.plies = own.rollout_plies.map_or(rollouts.plies, usize::from);
+        (rollouts.seed, rollouts.uses_ratings) = (own.seed, self.loading.elo.is_none());
+        Ok(Some(rollouts))
+    }
+}

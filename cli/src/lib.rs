@@ -1,0 +1,85 @@
+//! The `chessmarro` program: arguments, progress bars and printing. The libraries do the work.
+
+mod commands;
+mod console;
+mod data;
+mod host;
+mod models;
+mod playing;
+mod running;
+
+use std::ffi::OsString;
+use std::num::NonZeroU16;
+
+use clap::{CommandFactory, FromArgMatches, Parser};
+use commands::Command;
+use console::Console;
+pub use host::{Host, Joined, Standalone};
+
+/// Threads free each other's blocks all the time in `prepare`, which glibc's allocator is slow at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const EXAMPLES: &str = "\
+Examples:
+  chessmarro prepare games.pgn -o games.parquet
+  chessmarro train games.parquet -o run --time 10m
+  chessmarro eval run --on games.parquet --held-out
+  chessmarro tournament run starter classic --games 20 -o cup
+  chessmarro export run -o network.onnx";
+
+/// Train, test, export and play neural chess networks.
+#[derive(Parser)]
+#[command(name = "chessmarro", bin_name = "chessmarro", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print the result as one JSON object
+    #[arg(long, global = true, help_heading = "Every command")]
+    json: bool,
+    /// Threads to work on [default: all cores]
+    #[arg(long, global = true, value_name = "N", help_heading = "Every command")]
+    threads: Option<NonZeroU16>,
+}
+
+/// Runs a command line, whose first word is the program's name, and returns the exit status. It takes over
+/// the process's signals and thread pool, so call it once.
+pub fn run(words: Vec<OsString>, host: &dyn Host) -> u8 {
+    if words.len() == 1 {
+        let console = Console::new(false);
+        if let Some(result) = commands::answer_a_gui(&console) {
+            return exit_code(result, &console);
+        }
+    }
+    let parsed = commands::with_examples(Arguments::command()).try_get_matches_from(words);
+    let Arguments { command, json, threads } =
+        match parsed.and_then(|found| Arguments::from_arg_matches(&found)) {
+            Ok(arguments) => arguments,
+            Err(error) => {
+                let _ = error.print();
+                return error.exit_code() as u8;
+            }
+        };
+    let console = Console::new(json);
+    exit_code(set_threads(threads).and_then(|()| command.run(&console, host)), &console)
+}
+
+fn exit_code(result: anyhow::Result<()>, console: &Console) -> u8 {
+    match result {
+        Ok(()) => 0,
+        Err(error) => {
+            console.fail(&error);
+            1
+        }
+    }
+}
+
+fn set_threads(threads: Option<NonZeroU16>) -> anyhow::Result<()> {
+    const MOST: u16 = 1_024;
+    let Some(threads) = threads else { return Ok(()) };
+    anyhow::ensure!(threads.get() <= MOST, "--threads must be at most {MOST}");
+    rayon::ThreadPoolBuilder::new().num_threads(threads.get().into()).build_global()?;
+    #[cfg(feature = "torch")]
+    chessmarro_model::torch::set_threads(threads.get().into());
+    Ok(())
+}

@@ -1,0 +1,247 @@
+//! Plays every position of some games out, many times over.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use chessmarro_data::Progress;
+use chessmarro_data::encoding::Planes;
+use chessmarro_infer::Prediction;
+use rand::distr::weighted::WeightedIndex;
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+use serde_json::{Value, json};
+use shakmaty::{ByColor, Position};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::judge::{Judge, Sitting};
+use super::outlook::Tally;
+use crate::crowd;
+use crate::error::Result;
+use crate::evaluator::Evaluator;
+use crate::game::Game;
+use crate::limits::Signals;
+use crate::sampling::Sampling;
+
+/// How often the judge's own move is played, and how many others there are to choose from.
+const BEST_SHARE: f64 = 0.9;
+const OTHER_MOVES: u8 = 3;
+/// The time left is reckoned as if so many rollouts of so many plies had ended already.
+const USUAL_LENGTH: (u64, u64) = (300, 65);
+
+/// Who plays rollouts.
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum Policy {
+    /// Each move as often as this network thinks that people play it.
+    Human(Evaluator),
+    /// This judge's best move nine times in ten, else one of its next three, by their win probabilities.
+    Judge(Judge),
+}
+
+/// How to play positions out.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Rollouts {
+    /// For each position.
+    pub count: u32,
+    /// Who plays.
+    pub policy: Policy,
+    /// One that is not over after so many plies is left out.
+    pub plies: usize,
+    /// Decides the random choices.
+    pub seed: u64,
+    /// Whether a rating-aware network plays like the game's own players.
+    pub uses_ratings: bool,
+}
+
+/// A game whose positions are to be played out.
+pub(super) struct Source<'a> {
+    pub number: usize,
+    pub game: &'a Game,
+    pub ratings: ByColor<Option<u16>>,
+}
+
+struct Rollout {
+    /// Its source's place, and the ply that it began at.
+    place: (usize, usize),
+    game: Game,
+    ratings: ByColor<Option<u16>>,
+    rng: Pcg64Mcg,
+    /// Only at a game's end does a draw that could be claimed count before any move.
+    begins_at_end: bool,
+}
+
+/// A rollout's place, White's result, and its plies.
+type Ended = Result<((usize, usize), Option<i8>, usize)>;
+
+impl Rollouts {
+    /// So many of each position, of up to 400 plies.
+    pub fn new(count: u32, policy: Policy) -> Self {
+        Rollouts { count: count.max(1), policy, plies: 400, seed: 0, uses_ratings: true }
+    }
+
+    pub(super) fn evaluator(&self) -> Option<&Evaluator> {
+        match &self.policy {
+            Policy::Human(evaluator) => Some(evaluator),
+            Policy::Judge(judge) => judge.evaluator(),
+        }
+    }
+
+    pub(super) fn identity(&self) -> Value {
+        let player = match &self.policy {
+            Policy::Human(evaluator) => evaluator.fingerprint().into(),
+            Policy::Judge(judge) => judge.identity(),
+        };
+        json!([self.count, player, self.plies, self.seed, self.uses_ratings])
+    }
+
+    /// `finish` gets each game's number and tallies when they are whole. `progress` counts plies.
+    pub(super) fn play(
+        &self,
+        sources: &[Source],
+        signals: &Arc<Signals>,
+        mut finish: impl FnMut(usize, Vec<Tally>) -> Result<()>,
+        mut progress: impl FnMut(Progress) -> Result<()>,
+    ) -> Result<()> {
+        let positions = |source: &Source| source.game.moves().len() + 1;
+        let rollouts = sources.iter().enumerate().flat_map(|(place, source)| {
+            let rounds =
+                (0..self.count).flat_map(move |round| (0..positions(source)).map(move |ply| (round, ply)));
+            rounds.map(move |(round, ply)| self.begin(source, (place, ply), round))
+        });
+        let mut tallies: Vec<_> =
+            sources.iter().map(|source| vec![Tally::default(); positions(source)]).collect();
+        let mut left: Vec<_> =
+            sources.iter().map(|source| positions(source) as u64 * u64::from(self.count)).collect();
+        let (all, plies_played) = (left.iter().sum::<u64>(), AtomicU64::new(0));
+        let (mut ended, mut their_plies) = (USUAL_LENGTH.0, USUAL_LENGTH.0 * USUAL_LENGTH.1);
+        let workers = match &self.policy {
+            // While the network has one's batch, another makes the next.
+            Policy::Human(_) => rayon::current_num_threads().clamp(2, 8),
+            Policy::Judge(judge) => judge.workers(),
+        };
+        let work = |jobs: &mut dyn Iterator<Item = Rollout>, send: &dyn Fn(Ended)| {
+            let played = match &self.policy {
+                Policy::Human(evaluator) => self.sample(evaluator, jobs, send, &plies_played, signals),
+                Policy::Judge(judge) => {
+                    self.follow(judge.sit(1 + OTHER_MOVES, signals), jobs, send, &plies_played, signals)
+                }
+            };
+            played.unwrap_or_else(|error| send(Err(error)));
+        };
+        crowd::run(rollouts, workers, signals, work, |message| {
+            if let Some(((place, ply), result, plies)) = message.transpose()? {
+                tallies[place][ply].add(result);
+                (left[place], ended, their_plies) = (left[place] - 1, ended + 1, their_plies + plies as u64);
+                if left[place] == 0 {
+                    finish(sources[place].number, std::mem::take(&mut tallies[place]))?;
+                }
+            }
+            let (done, expected) =
+                (plies_played.load(Ordering::Relaxed), all as f64 * their_plies as f64 / ended as f64);
+            let to_come = all + USUAL_LENGTH.0 - ended;
+            progress(Progress::new(done, done, (expected as u64).max(done + 10 * to_come)))
+        })
+    }
+
+    fn begin(&self, source: &Source, place: (usize, usize), round: u32) -> Rollout {
+        let game = source.game.until(place.1);
+        let name = [game.keys()[place.1], place.1 as u64, round.into()].map(u64::to_le_bytes);
+        Rollout {
+            place,
+            game,
+            ratings: source.ratings.map(|rating| rating.filter(|_| self.uses_ratings)),
+            rng: Pcg64Mcg::seed_from_u64(xxh3_64_with_seed(name.as_flattened(), self.seed)),
+            begins_at_end: place.1 == source.game.moves().len(),
+        }
+    }
+
+    /// Whether it has to be played on. If not, its end is sent.
+    fn goes_on(&self, rollout: &Rollout, send: &dyn Fn(Ended)) -> bool {
+        let plies = rollout.game.moves().len() - rollout.place.1;
+        let result = rollout.game.result().filter(|_| plies > 0 || rollout.begins_at_end);
+        let is_over = result.is_some() || plies >= self.plies;
+        if is_over {
+            send(Ok((rollout.place, result, plies)));
+        }
+        !is_over
+    }
+
+    /// Keeps a batch of rollouts going, and fills each gap as it opens.
+    fn sample(
+        &self,
+        evaluator: &Evaluator,
+        jobs: &mut dyn Iterator<Item = Rollout>,
+        send: &dyn Fn(Ended),
+        plies_played: &AtomicU64,
+        signals: &Signals,
+    ) -> Result<()> {
+        let (mut seat, mut going) = (evaluator.seat(), Vec::new());
+        let rating = |rollout: &Rollout| {
+            rollout.ratings.get(rollout.game.position().turn()).filter(|_| evaluator.is_rating_aware())
+        };
+        while !signals.is_stopped() {
+            going.retain(|rollout| self.goes_on(rollout, send));
+            let room = evaluator.largest_batch() - going.len();
+            going.extend((&mut *jobs).filter(|rollout| self.goes_on(rollout, send)).take(room));
+            if going.is_empty() {
+                break;
+            }
+            going.sort_by_key(rating);
+            for alike in going.chunk_by_mut(|first, second| rating(first) == rating(second)) {
+                let planes: Vec<_> =
+                    alike.iter().map(|rollout| Planes::of(rollout.game.position())).collect();
+                let evaluations = seat.evaluate(&planes, rating(&alike[0]))?;
+                for (Rollout { game, rng, .. }, evaluation) in alike.iter_mut().zip(evaluations) {
+                    let policy = Prediction::of(game.position(), &evaluation).policy;
+                    let (uci, _) =
+                        policy[Sampling::at(1.0).pick(policy.iter().map(|&(_, share)| share), rng)];
+                    game.play(uci.to_move(game.position()).expect("a policy's moves are legal"));
+                }
+            }
+            plies_played.fetch_add(going.len() as u64, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
+    fn follow(
+        &self,
+        mut sitting: Sitting,
+        jobs: &mut dyn Iterator<Item = Rollout>,
+        send: &dyn Fn(Ended),
+        plies_played: &AtomicU64,
+        signals: &Signals,
+    ) -> Result<()> {
+        for mut rollout in jobs {
+            while !signals.is_stopped() && self.goes_on(&rollout, send) {
+                let lines = sitting.lines(&rollout.game)?;
+                let chances: Vec<_> = lines.iter().map(|line| line.chance()).collect();
+                rollout.game.play(lines[stray(&chances, &mut rollout.rng)].line[0]);
+                plies_played.fetch_add(1, Ordering::Relaxed);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The place of the line to play, among win probabilities that come best first.
+fn stray(chances: &[f32], rng: &mut impl Rng) -> usize {
+    let others = WeightedIndex::new(chances[1..].iter().map(|chance| chance.max(1e-6)));
+    others.ok().filter(|_| !rng.random_bool(BEST_SHARE)).map_or(0, |others| 1 + rng.sample(others))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_judge_strays_one_time_in_ten_and_by_the_evaluations() {
+        let (mut rng, mut seen) = (Pcg64Mcg::seed_from_u64(0), [0.0f64; 4]);
+        (0..50_000).for_each(|_| seen[stray(&[0.9, 0.6, 0.3, 0.1], &mut rng)] += 2e-5);
+        assert!(
+            seen.iter().zip([0.9, 0.06, 0.03, 0.01]).all(|(seen, share)| (seen - share).abs() < 0.004),
+            "{seen:?}"
+        );
+        assert_eq!(stray(&[0.5], &mut rng), 0);
+    }
+}

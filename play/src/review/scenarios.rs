@@ -1,0 +1,43 @@
+//! Turns a review's mistakes into a classroom's scenarios.
+
+use chessmarro_data::classroom::{About, Classroom, Scenario};
+
+use super::decision::{Decision, Label};
+use super::report::Report;
+use crate::coach::{Bearing, Motif};
+use crate::error::Result;
+
+impl Report {
+    /// The position before each mistake and blunder. None names a player or gives the answer away.
+    pub fn scenarios(&self) -> Vec<Scenario> {
+        let bad = self.games.iter().flat_map(|game| game.moves.iter().map(move |decision| (game, decision)));
+        let bad = bad.filter(|(_, decision)| decision.label >= Label::Mistake);
+        bad.map(|(game, own)| Scenario::new(game.game.until(own.ply - 1).position().clone(), about(own)))
+            .collect()
+    }
+
+    /// Adds those that a classroom does not have yet, and returns how many that was.
+    pub fn add_scenarios(&self, classroom: &Classroom) -> Result<usize> {
+        let mut added = 0;
+        for scenario in self.scenarios() {
+            if !classroom.has(&scenario.usual_id()) {
+                classroom.write(&scenario.usual_id(), &scenario)?;
+                added += 1;
+            }
+        }
+        Ok(added)
+    }
+}
+
+fn about(decision: &Decision) -> About {
+    let missed =
+        decision.remarks.iter().filter(|own| own.bearing == Bearing::Missed && own.motif != Motif::Material);
+    let motifs = missed.filter_map(|own| serde_json::json!(own.motif).as_str().map(str::to_owned));
+    let mut themes: Vec<_> = motifs.chain([decision.label.name().to_owned()]).collect();
+    themes.sort();
+    About {
+        title: format!("Better than {}{}", decision.name, decision.label.mark()),
+        themes,
+        ..About::default()
+    }
+}

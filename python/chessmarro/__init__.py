@@ -1,0 +1,42 @@
+"""Train, test, export and play neural chess networks.
+
+>>> import chessmarro
+>>> chessmarro.encode("startpos").shape
+(77, 8, 8)
+>>> chessmarro.load("starter").predict("6k1/5ppp/8/8/8/8/8/R3K3 w Q - 0 1").move
+'a1a8'
+"""
+
+from ._batches import Batch, Batches
+from ._jobs import eval, export, finetune, prepare, publish, review, run, sample, tournament, train
+from ._model import Model, Prediction, load
+from ._native import VERSION as __version__
+from ._native import Error
+from ._pictures import Board, Report, Result
+from ._positions import encode, move_at, move_index
+
+__all__ = [
+    "Batch",
+    "Batches",
+    "Board",
+    "Error",
+    "Model",
+    "Prediction",
+    "Report",
+    "Result",
+    "__version__",
+    "encode",
+    "eval",
+    "export",
+    "finetune",
+    "load",
+    "move_at",
+    "move_index",
+    "prepare",
+    "publish",
+    "review",
+    "run",
+    "sample",
+    "tournament",
+    "train",
+]

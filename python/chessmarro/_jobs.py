@@ -1,0 +1,136 @@
+"""The commands as functions. Each runs in a process of its own, so that training's threads, memory and
+libtorch never meet the notebook's.
+
+A keyword is the flag of that name: `time="10m"` is `--time 10m`, `force=True` is `--force`, a list repeats
+the flag, and `set={"blocks": 2}` is `--set blocks=2`.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+from . import _native
+from ._command import PROGRAM
+from ._pictures import Report, Result
+from ._progress import Progress
+
+Name: TypeAlias = str | os.PathLike[str]
+Flag: TypeAlias = Name | float | Sequence[Name | float] | Mapping[str, Name | float] | None
+
+
+def _words(flag: str, value: Flag) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        value = [f"{key}={str(own).lower() if isinstance(own, bool) else own}" for key, own in value.items()]
+    for own in value if isinstance(value, Sequence) and not isinstance(value, str) else [value]:
+        if own is not None and own is not False:
+            yield f"--{flag.replace('_', '-')}" + ("" if own is True else f"={own}")
+
+
+def run(command: str, /, *arguments: Name, **flags: Flag) -> Result:
+    """Runs any command, shows its progress and returns its JSON. Interrupting it lets it save first."""
+    options = [word for flag, value in flags.items() for word in _words(flag, value)]
+    words = [PROGRAM[0], *PROGRAM[1], command, "--json", *options, "--", *map(os.fspath, arguments)]
+    progress, errors = Progress(), list[str]()
+    with (
+        tempfile.TemporaryFile() as output,
+        subprocess.Popen(
+            words,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+            env=os.environ | {"CHESSMARRO_FOLLOWED": "1"},
+            # Or it would get each Ctrl-C twice, and the second ends it unsaved.
+            start_new_session=True,
+        ) as process,
+    ):
+
+        def follow() -> None:
+            for line in process.stderr or []:
+                is_error = errors or line.startswith("error: ")
+                (errors.append if is_error else progress.hear)(line.rstrip())
+
+        try:
+            follow()
+        except KeyboardInterrupt:
+            process.send_signal(signal.SIGTERM)
+            follow()
+            raise
+        finally:
+            progress.close()
+        if process.wait():
+            raise _native.Error(
+                "\n".join(errors).removeprefix("error: ") or f"it ended with status {process.returncode}"
+            )
+        output.seek(0)
+        return Result(json.load(output))
+
+
+def _with_report(result: Result, path: Name) -> Result:
+    result.report = Report(path)
+    return result
+
+
+def sample(path: Name = "sample.pgn.zst") -> Path:
+    """Writes the 2,000 engine games that come with the package, unless they are there."""
+    games, file = _native.sample_games(), Path(path)
+    if not file.exists():
+        partial = file.with_name(f".{file.name}.partial")
+        partial.write_bytes(games)
+        partial.replace(file)
+    elif file.read_bytes() != games:
+        raise _native.Error(f"{file} is another file; choose another name")
+    return file
+
+
+def prepare(*inputs: Name, output: Name, **flags: Flag) -> Result:
+    """Turns games, tables or test positions into a dataset."""
+    return run("prepare", *inputs, output=output, **flags)
+
+
+def train(*data: Name, output: Name, **flags: Flag) -> Result:
+    """Trains a network into a run folder. It needs `pip install "chessmarro[train]"`."""
+    return _with_report(run("train", *data, output=output, **flags), output)
+
+
+def finetune(model: Name, *data: Name, output: Name, **flags: Flag) -> Result:
+    """Teaches a trained network a class's games or solutions."""
+    return _with_report(run("finetune", model, *data, output=output, **flags), output)
+
+
+def eval(*models: Name, on: Name | Sequence[Name], html: Name | None = None, **flags: Flag) -> Result:
+    """Scores and compares networks on a suite."""
+    with tempfile.TemporaryDirectory() as scratch:
+        page = html or Path(scratch, "scores.html")
+        return _with_report(run("eval", *models, on=on, html=page, **flags), page)
+
+
+def review(*games: Name, output: Sequence[Name] | Name = (), **flags: Flag) -> Result:
+    """Finds the decisions that cost a game."""
+    with tempfile.TemporaryDirectory() as scratch:
+        page = Path(scratch, "review.html")
+        own = [output] if isinstance(output, str | os.PathLike) else output
+        return _with_report(run("review", *games, output=[*own, page], **flags), page)
+
+
+def tournament(*players: Name, output: Name, **flags: Flag) -> Result:
+    """Holds matches, and rates the players."""
+    return _with_report(run("tournament", *players, output=output, **flags), output)
+
+
+def export(model: Name, *, output: Name, **flags: Flag) -> Result:
+    """Writes a network as .onnx, .pt, .pth or .safetensors."""
+    return run("export", model, output=output, **flags)
+
+
+def publish(model: Name, **flags: Flag) -> Result:
+    """Sends a network `to` a folder or a hub, or makes a `site` to play it on."""
+    return run("publish", model, **flags)

@@ -1,0 +1,83 @@
+"""Starts PyTorch's process group, which the compiled trainer then finds by its name."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from datetime import timedelta
+from typing import NoReturn
+
+#: The seconds after which a silent rank counts as lost. One that ends is missed at once.
+TIMEOUT = "CHESSMARRO_RANK_TIMEOUT", "120"
+#: Where the ranks of `--gpus` meet.
+MEETING = "CHESSMARRO_MEETING"
+
+
+class Ranks:
+    def __init__(self, command: list[str]) -> None:
+        self._command = command
+        self._others: list[subprocess.Popen[bytes]] = []
+        self._scratch: str | None = None
+        self._has_group = False
+
+    def join(
+        self, local_ranks: int | None, wants_gpus: bool | None
+    ) -> tuple[str, int, int, int | None] | None:
+        """The group's name, this rank, how many there are, and this one's GPU."""
+        is_launched = "RANK" in os.environ and "WORLD_SIZE" in os.environ
+        if not is_launched and (local_ranks or 1) == 1:
+            return None
+        import torch
+        import torch.distributed as distributed
+
+        here = int(os.environ.get("LOCAL_WORLD_SIZE", 1)) if is_launched else local_ranks or 1
+        if local_ranks not in (None, here):
+            raise ValueError(f"torchrun started {here} ranks on this machine; leave --gpus out")
+        gpus = torch.cuda.device_count()
+        uses_gpus = gpus > 0 if wants_gpus is None else wants_gpus
+        if uses_gpus and gpus < here:
+            raise ValueError(
+                f"{here} ranks need a GPU each, and this machine has {gpus}; start fewer, or add --device cpu"
+            )
+        seconds = os.environ.get(*TIMEOUT)
+        if not seconds.isdecimal() or int(seconds) == 0:
+            raise ValueError(f"{TIMEOUT[0]} must be a whole number of seconds")
+        if not is_launched:
+            self._launch(here)
+        if "OMP_NUM_THREADS" not in os.environ and not any(
+            word.startswith("--threads") for word in self._command
+        ):
+            torch.set_num_threads(max(1, torch.get_num_threads() // here))
+        gpu = int(os.environ.get("LOCAL_RANK", 0)) if uses_gpus else None
+        if gpu is not None:
+            torch.cuda.set_device(gpu)
+        rank, ranks = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+        self._has_group = True
+        # Orders always go by Gloo, which notices a lost rank without waiting on a GPU.
+        backend, timeout = "cpu:gloo,cuda:nccl" if uses_gpus else "gloo", timedelta(seconds=int(seconds))
+        distributed.init_process_group(backend, os.environ.get(MEETING, "env://"), timeout, ranks, rank)
+        assert distributed.group.WORLD
+        return distributed.group.WORLD.group_name, rank, ranks, gpu
+
+    def _launch(self, ranks: int) -> None:
+        """Makes this process rank 0, so that its output and its Ctrl-C are the job's."""
+        self._scratch = tempfile.mkdtemp()
+        os.environ.update({MEETING: f"file://{self._scratch}/meeting", "RANK": "0", "LOCAL_RANK": "0"})
+        os.environ.update(WORLD_SIZE=str(ranks), LOCAL_WORLD_SIZE=str(ranks))
+        for variable in ["GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"]:
+            os.environ.setdefault(variable, "lo")
+        for rank in map(str, range(1, ranks)):
+            own = os.environ | {"RANK": rank, "LOCAL_RANK": rank}
+            self._others.append(subprocess.Popen(self._command, env=own, stdin=subprocess.DEVNULL))
+
+    def leave(self, status: int) -> NoReturn:
+        for process in self._others:
+            process.kill()
+            process.wait()
+        if self._scratch:
+            shutil.rmtree(self._scratch, ignore_errors=True)
+        if self._has_group:
+            # Shutting a group down waits for ranks that may be gone.
+            os._exit(status)
+        sys.exit(status)

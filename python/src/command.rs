@@ -1,0 +1,40 @@
+//! The `chessmarro` command, in a Python process.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use chessmarro::{Host, Joined};
+use pyo3::prelude::*;
+
+struct InPython {
+    program: (PathBuf, Vec<OsString>),
+    join: Py<PyAny>,
+}
+
+impl Host for InPython {
+    fn program(&self) -> anyhow::Result<(PathBuf, Vec<OsString>)> {
+        Ok(self.program.clone())
+    }
+
+    fn join(&self, local_ranks: Option<u8>, wants_gpus: Option<bool>) -> anyhow::Result<Option<Joined>> {
+        Python::attach(|py| {
+            let place = self.join.call1(py, (local_ranks, wants_gpus));
+            let place =
+                place.and_then(|place| place.extract::<Option<(String, usize, usize, Option<u8>)>>(py));
+            let place = place.map_err(|error| anyhow::anyhow!("{}", error.value(py)))?;
+            Ok(place.map(|(group, rank, ranks, gpu)| Joined { group, rank, ranks, gpu }))
+        })
+    }
+}
+
+#[pyfunction]
+pub fn main(
+    py: Python<'_>,
+    words: Vec<OsString>,
+    program: (PathBuf, Vec<OsString>),
+    join: Py<PyAny>,
+    way_to_torch: String,
+) -> u8 {
+    chessmarro_infer::set_way_to_torch(way_to_torch);
+    py.detach(|| chessmarro::run(words, &InPython { program, join }))
+}

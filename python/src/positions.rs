@@ -1,0 +1,84 @@
+//! Positions as arrays and as pictures.
+
+use chessmarro_data::encoding::{self, PLANES, Planes};
+use numpy::{IntoPyArray, PyArray4, PyArrayMethods};
+use pyo3::prelude::*;
+use shakmaty::Chess;
+use shakmaty::uci::UciMove;
+
+use crate::failed;
+
+/// A byte's bits, each as a byte of its own.
+static SPREAD: [[u8; 8]; 256] = {
+    let (mut spread, mut cell) = ([[0; 8]; 256], 0);
+    while cell < 256 * 8 {
+        spread[cell / 8][cell % 8] = ((cell / 8) >> (cell % 8)) as u8 & 1;
+        cell += 1;
+    }
+    spread
+};
+
+pub fn position_of(fen: &str) -> PyResult<Chess> {
+    match fen {
+        "startpos" => Ok(Chess::new()),
+        _ => chessmarro_data::parse_fen(&chessmarro_data::clean_text(fen)).map_err(failed),
+    }
+}
+
+/// As [`position_of`], with the place of a bad one among several.
+pub fn positions_of(fens: &[String]) -> PyResult<Vec<Chess>> {
+    let placed = |number: usize, error: PyErr| match fens.len() {
+        1 => error,
+        _ => Python::attach(|py| failed(format!("position {number}: {}", error.value(py)))),
+    };
+    fens.iter()
+        .enumerate()
+        .map(|(number, fen)| position_of(fen).map_err(|error| placed(number, error)))
+        .collect()
+}
+
+pub fn cells_of(positions: &[Planes]) -> Vec<u8> {
+    let mut cells = Vec::with_capacity(positions.len() * PLANES);
+    for planes in positions {
+        cells.extend(planes.0.iter().map(|&plane| match plane {
+            0 => [[0; 8]; 8],
+            _ => plane.to_le_bytes().map(|row| SPREAD[usize::from(row)]),
+        }));
+    }
+    cells.into_flattened().into_flattened()
+}
+
+pub fn array_of(py: Python<'_>, cells: Vec<u8>) -> PyResult<Bound<'_, PyArray4<u8>>> {
+    let count = cells.len() / (PLANES * 64);
+    cells.into_pyarray(py).reshape([count, PLANES, 8, 8])
+}
+
+#[pyfunction]
+pub fn encode(py: Python<'_>, fens: Vec<String>) -> PyResult<Bound<'_, PyArray4<u8>>> {
+    array_of(py, cells_of(&positions_of(&fens)?.iter().map(Planes::of).collect::<Vec<_>>()))
+}
+
+fn move_of(text: &str, position: &Chess) -> PyResult<UciMove> {
+    chessmarro_data::parse_move(text, position, None).map_err(failed)
+}
+
+#[pyfunction]
+pub fn move_index(fen: &str, played: &str) -> PyResult<Option<u16>> {
+    Ok(encoding::policy_index(move_of(played, &position_of(fen)?)?))
+}
+
+#[pyfunction]
+pub fn move_at(fen: &str, index: i64) -> PyResult<String> {
+    let position = position_of(fen)?;
+    let played = index.try_into().ok().and_then(|index| encoding::move_at(&position, index));
+    played
+        .map(|uci| uci.to_string())
+        .ok_or_else(|| failed(format!("{index} is the index of no legal move in {fen}")))
+}
+
+#[pyfunction]
+pub fn board_svg(fen: &str, arrows: Vec<(String, f32)>) -> PyResult<String> {
+    let position = position_of(fen)?;
+    let arrows = arrows.iter().map(|(played, share)| Ok((move_of(played, &position)?, *share)));
+    Ok(chessmarro_data::page::board_svg(&position, &arrows.collect::<PyResult<Vec<_>>>()?))
+}

@@ -1,0 +1,236 @@
+"""`review`, against python-chess, Stockfish, SciPy, pgn-extract and Chromium."""
+
+import gzip
+import io
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+
+import chess
+import chess.engine
+import chess.pgn
+import pytest
+from browser import look
+from conftest import TEST_GAMES
+from playwright.sync_api import expect
+from scipy.stats import binomtest
+
+from bench.data import stockfish
+from bench.peers import grading
+from bench.reviewing import games_in, motif_figures, unseen_puzzles
+
+NAME = "</option><img src=x onerror=alert(1)> 'owl' {fox}"
+SCHOLAR = f'[White "{NAME}"]\n[Black "hare"]\n\n1. e4 e5 2. Bc4 {{my plan [%clk 0:03:00]}} Nc6 3. Qh5 Nf6 4. Qxf7# 1-0\n'
+QUICK = "--model", "classic", "--nodes", 3000
+WORTH = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
+
+
+def lead(board, side):
+    return sum(
+        worth * (len(board.pieces(man, side)) - len(board.pieces(man, not side)))
+        for man, worth in WORTH.items()
+    )
+
+
+def check_remarks(game, reviewed):
+    """Each line is legal, and mates or wins material as its sentence says."""
+    for node, decision in zip(game.mainline(), reviewed["moves"], strict=True):
+        for remark in decision["remarks"]:
+            board = (node if remark["bearing"] == "allowed" else node.parent).board()
+            side, before = board.turn, lead(board, board.turn)
+            for uci in remark["line"]:
+                board.push_uci(uci)
+            is_mate = "mate" in remark["motif"].lower() and remark["motif"] != "material"
+            assert board.is_checkmate() if is_mate else lead(board, side) >= before + 2, remark
+            yield remark["motif"]
+
+
+def test_labels_agree_with_python_chess_on_a_hundred_real_games(chessmarro, data):
+    source = data / "games/lichess-2013-01.pgn.zst"
+    reviewed = chessmarro(
+        "review",
+        source,
+        "--games",
+        100,
+        "--engine",
+        stockfish(),
+        "--depth",
+        6,
+        "--option",
+        "Hash=1",
+        "-o",
+        "a.pgn",
+    )["games"]
+    games = list(islice(games_in(source), 100))
+
+    def grade(part):
+        with chess.engine.SimpleEngine.popen_uci(stockfish()) as engine:
+            engine.configure({"Hash": 1})
+            return [grading.labels(game, engine, chess.engine.Limit(depth=6)) for game in part]
+
+    with ThreadPoolExecutor() as pool:
+        theirs = [
+            label for part in pool.map(grade, [games[:50], games[50:]]) for own in part for label in own
+        ]
+    ours = [move["label"] for game in reviewed for move in game["moves"]]
+    differences = [pair for pair in zip(ours, theirs, strict=True) if pair[0] != pair[1]]
+    print(len(ours), "moves,", ours.count("blunder"), "blunders; differences:", differences)
+    assert ours.count("blunder") > 200 and not differences
+    motifs = {motif for pair in zip(games, reviewed, strict=True) for motif in check_remarks(*pair)}
+    assert motifs >= {"mate", "hangingPiece", "fork", "pin", "discoveredAttack", "material"}
+
+    with open(chessmarro.folder / "a.pgn") as file:
+        for game, own in zip(games, reviewed, strict=True):
+            annotated = chess.pgn.read_game(file)
+            assert not annotated.errors and annotated.end().board() == game.end().board()
+            for node, decision in zip(annotated.mainline(), own["moves"], strict=True):
+                assert (chess.pgn.NAG_BLUNDER in node.nags) == (decision["label"] == "blunder")
+                assert (
+                    decision["after"]["mate"] == 0
+                    or node.eval().white().score() == decision["after"]["centipawns"]
+                )
+    extract = shutil.which("pgn-extract", path=f"{os.environ['PATH']}:/usr/games")
+    checked = subprocess.run(
+        [extract, "-r", "--quiet", "a.pgn"], cwd=chessmarro.folder, capture_output=True, text=True
+    )
+    assert "Line number" not in checked.stderr and "100 games matched" in checked.stderr, checked.stderr[
+        :2000
+    ]
+
+
+def test_each_motif_is_right_nine_times_in_ten(data):
+    for motif, (count, precision, recall) in motif_figures(unseen_puzzles(data)).items():
+        assert count >= 100 and precision >= 0.9 and recall >= 0.3, (motif, count, precision, recall)
+
+
+def test_a_game_becomes_a_page_a_pgn_and_scenarios(chessmarro, visit):
+    chessmarro.write("game.pgn", SCHOLAR)
+    outputs = "-o", "r.html", "-o", "r.pgn", "-o", "r.json", "--to-scenarios", "class"
+    result = chessmarro("review", "game.pgn", *outputs, "--rollouts", 4)
+    (game,) = result["games"]
+    blunder = game["moves"][5]
+    assert (blunder["name"], blunder["label"], game["opening"]) == ("3... Nf6", "blunder", "Bishop's Opening")
+    assert game["white"]["accuracy"] > game["black"]["accuracy"] and result["device"]
+    assert (
+        json.loads((chessmarro.folder / "r.json").read_text())["games"][0]["moves"][5]["better"]
+        == blunder["better"]
+    )
+    assert chessmarro.files() == ["class", "game.pgn", "r.html", "r.json", "r.pgn"]
+    assert "--force" in chessmarro.fails("review", "game.pgn", "-o", "r.html")
+
+    annotated = chess.pgn.read_game(io.StringIO((chessmarro.folder / "r.pgn").read_text()))
+    nodes = list(annotated.mainline())
+    assert (
+        annotated.headers["White"] == NAME
+        and "my plan" in str(nodes[2])
+        and "which is mate" in " ".join(str(nodes[5]).split())
+    )
+    assert nodes[4].variations[1].uci() == blunder["better"][0]
+    assert nodes[4].board().fen() in set(chessmarro.prepare("class")[1]["fen"]) and result["scenarios"] >= 1
+    assert "owl" not in "".join(path.read_text() for path in (chessmarro.folder / "class").rglob("*.jsonl"))
+    assert chessmarro("review", "game.pgn", "--to-scenarios", "class")["scenarios"] == 0
+
+    page = visit((chessmarro.folder / "r.html").as_uri())
+    expect(page.locator("option")).to_contain_text(NAME)
+    expect(page.locator("#graphs svg")).to_have_count(3)
+    for key in ["j"] * 5 + ["ArrowRight", "ArrowRight", "k"]:
+        page.keyboard.press(key)
+    expect(page.locator("#said")).to_contain_text("This allows 4. Qxf7#, which is mate.")
+    look(page, "report")
+    played = page.locator("#men").inner_html()
+    page.get_by_role("button", name="Better:").click()
+    assert page.locator("#men").inner_html() != played
+    page.keyboard.press("Escape")
+    assert page.locator("#men").inner_html() == played
+
+
+@pytest.mark.parametrize("policy", [(), ("--rollout-policy", "judge", "--rollout-nodes", 50)])
+def test_rollouts_have_wilson_bands_and_leave_out_unfinished_games(chessmarro, policy):
+    chessmarro.write("game.pgn", '[FEN "6k1/5ppp/8/8/8/8/r4PPP/1R4K1 b - - 0 1"]\n1... Ra3 2. Rb8# 1-0')
+    arguments = "review", "game.pgn", *QUICK, "--rollouts", 40, "--rollout-plies", 70, *policy
+    result = chessmarro(*arguments)
+    (game,) = result["games"]
+    outlooks = [game["start"]["rollouts"], *(move["after"]["rollouts"] for move in game["moves"])]
+    for own in outlooks:
+        games = own["wins"] + own["draws"] + own["losses"]
+        win, loss = (binomtest(own[key], games).proportion_ci(method="wilson") for key in ["wins", "losses"])
+        assert games + own["unfinished"] == 40
+        assert own["score"] == pytest.approx((own["wins"] + own["draws"] / 2) / games)
+        assert own["band"] == pytest.approx(
+            [(1 + win.low - loss.high) / 2, (1 + win.high - loss.low) / 2], abs=1e-4
+        )
+    assert 0 < result["rollouts"]["unfinished"] == sum(own["unfinished"] for own in outlooks)
+    assert outlooks[2]["wins"] == 40 and outlooks[1]["wins"] >= 30
+    impact = game["moves"][0]["impact"]
+    assert (
+        impact["change"] == pytest.approx(outlooks[0]["score"] - outlooks[1]["score"])
+        and game["decisive"][0] == 1
+    )
+    assert impact["within_noise"] == (outlooks[1]["band"][0] <= outlooks[0]["band"][1])
+    assert "unfinished and left out" in chessmarro.run(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("moves", "kept", "cause"),
+    [
+        ("1. e4 e5 2. Ke3 Nc6", 2, "White's move 2 (illegal move"),
+        ("1. e4 e5 2. Cf3 Cc6 3. Ab5 Txh1 4. d4", 5, "Black's move 3 (illegal move"),
+        ("1. e5 e4", 0, "White's move 1"),
+        ("1. e4 e5 2. Nf3 -- 3. d4", 3, "null move"),
+        ("1. e4 e5 2. Nf3 (2. d4 d5", 3, "never closed"),
+        ("1. f3 e5 2. g4 Qh4# 3. a3", 4, "White's move 3"),
+    ],
+)
+def test_a_game_is_reviewed_up_to_its_bad_move(chessmarro, moves, kept, cause):
+    chessmarro.write("game.pgn", f'[Event "lesson"]\n\n{moves}\n')
+    (game,) = chessmarro("review", "game.pgn", *QUICK, "-o", "r.html", "-o", "r.pgn")["games"]
+    assert (len(game["moves"]), game["stopped"]["ply"]) == (kept, kept + 1)
+    assert cause in game["stopped"]["text"] and cause in chessmarro.messages
+    assert all(
+        "The review stops at" in " ".join((chessmarro.folder / name).read_text().split())
+        for name in ["r.html", "r.pgn"]
+    )
+
+
+def test_games_are_read_as_prepare_reads_them_and_summed_by_player(chessmarro):
+    second = '[White "Hare"]\n[Black "fox"]\n\n1. d4 d5 1/2-1/2\n'
+    chessmarro.write("clean.pgn", f"{SCHOLAR}\n{second}")
+    chessmarro.write(
+        "odd.gz", gzip.compress(f"Our games\n\n{SCHOLAR}\n{second}".replace("\n", "\r\n").encode("utf-16"))
+    )
+    chessmarro.write("table.csv", "white;black;moves;result\nHare;fox;d4 d5;1/2-1/2\n")
+    clean = chessmarro("review", "clean.pgn", *QUICK)
+    assert chessmarro("review", "odd.gz", *QUICK) == clean
+    assert chessmarro("review", "table.csv", *QUICK)["games"] == clean["games"][1:]
+    assert chessmarro("review", "clean.pgn", *QUICK, "--player", "fox")["games"] == clean["games"][1:]
+    assert [clean["players"][0][key] for key in ["name", "games", "points", "moves"]] == ["hare", 2, 0.5, 4]
+    chessmarro.write("positions.csv", f"fen\n{chess.STARTING_FEN}\n")
+    assert "no game to review" in chessmarro.fails("review", "positions.csv")
+    assert ".html, .pgn or .json" in chessmarro.fails("review", "clean.pgn", "-o", "report.pdf")
+    assert "cannot be started" in chessmarro.fails("review", "clean.pgn", "--engine", "./nothing")
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_review_goes_on_to_the_same_report(chessmarro, how):
+    arguments = "review", TEST_GAMES, "--games", 12, *QUICK, "-o"
+    journal = chessmarro.folder / ".cut.json.review"
+    with chessmarro.start(*arguments, "cut.json", "--threads", 1) as process:
+        while not journal.exists() or journal.read_text().count("\n") < 3:
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.send_signal(how)
+    assert process.returncode and chessmarro.files() == [journal.name]
+    # A changed score shows that what was saved is used, and not worked out again.
+    lines = journal.read_text().splitlines()
+    saved = json.loads(lines[1])
+    saved["judged"][1][0][0] = {"centipawns": 777}
+    journal.write_text("\n".join([lines[0], json.dumps(saved), *lines[2:]]))
+    resumed, whole = (chessmarro(*arguments, name)["games"] for name in ["cut.json", "whole.json"])
+    assert resumed.pop(saved["judged"][0])["start"]["centipawns"] == 777
+    whole.pop(saved["judged"][0])
+    assert resumed == whole and chessmarro.files() == ["cut.json", "whole.json"]
