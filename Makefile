@@ -14,9 +14,10 @@ CARGO = LIBTORCH="$$(cat .tools/libtorch)" cargo
 .NOTPARALLEL:
 unexport DATA TIME RUN DEVICE
 
-# With the examples, Cargo picks the features that tests and benchmarks use, and all share one build.
+# With the whole workspace and its examples, Cargo picks the features that tests, benchmarks and the wheel use,
+# and all share one build.
 build: libtorch
-	$(CARGO) build --release --locked --bins --examples
+	$(CARGO) build --release --locked --workspace --bins --examples
 
 # The names travel in the environment, so that the shell never reads them as commands.
 quickstart: export QUICKSTART_DATA = $(value DATA)
@@ -33,14 +34,14 @@ install-wheel: wheel
 	$(PYTHON) -m pip install --quiet --no-deps --force-reinstall dist/*.whl
 
 test: build install-wheel page-tools
-	$(CARGO) test --release --locked
+	$(CARGO) test --release --locked --workspace
 	$(PYTHON) -m pytest
 
 lint: libtorch test-tools page-tools
 	cargo fmt --all --check
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	$(CARGO) clippy --release --locked --workspace --all-targets -- -D warnings
-	cargo clippy --release --locked -p chessmarro --no-default-features -- -D warnings
+	cargo clippy --release --locked -p chessmarro-python -p chessmarro --no-default-features -- -D warnings
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 
-from . import data, finetuning, ideas, inference, playing, serving, training, uci
+from . import data, finetuning, ideas, inference, package, playing, reviewing, serving, training, uci
 from .program import CHESSMARRO, ROOT, run
 
 USUAL = [
@@ -21,9 +21,21 @@ USUAL = [
     inference.startup,
     playing.search,
     serving.serve,
+    reviewing.review,
+    package.batches,
+    package.ranks,
 ]
 # These take long, and run only when named.
-LONG = [training.race, ideas.ideas, finetuning.finetune, playing.strength, playing.levels, uci.uci]
+LONG = [
+    training.race,
+    ideas.ideas,
+    finetuning.finetune,
+    playing.strength,
+    playing.levels,
+    uci.uci,
+    reviewing.judges,
+    reviewing.motifs,
+]
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}
 
 

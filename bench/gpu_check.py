@@ -1,9 +1,11 @@
-"""Trains, compares devices, exports and times the step with one binary and PyTorch alone."""
+"""Trains, compares devices, exports and times the step with the binary, the wheel and PyTorch alone."""
 
 import argparse
 import os
+import sys
 import tempfile
 import time
+import zipfile
 from pathlib import Path
 
 import torch
@@ -42,7 +44,35 @@ def check_inference(program: Path, device: str) -> None:
         print(run(program, "bench", "--device", device).output, flush=True)
 
 
-def check(program: Path, device: str, seconds: float, folder: Path) -> None:
+def check_ranks(wheel: Path, device: str, seconds: float, data: Path) -> None:
+    """NCCL between two GPUs. With one it runs the same calls in a group of one, and on a CPU over Gloo."""
+    ranks, folder = 2 if device == "cpu" else min(2, torch.cuda.device_count()), data.parent
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(folder / "package")
+    meeting = "--master-addr", "127.0.0.1", "--master-port", 29_517
+    torchrun = sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", ranks, *meeting
+    job = (
+        "train",
+        data,
+        "-o",
+        folder / "ranks",
+        "--time",
+        f"{seconds}s",
+        "--device",
+        device.split(":")[0],
+        "--json",
+    )
+    done = run(*torchrun, "-m", "chessmarro", *job, PYTHONPATH=str(folder / "package")).json
+    link = "Gloo" if device == "cpu" else "NCCL"
+    summary = f"{done['positions_per_second']:,.0f} positions/s, top-1 {done['val_top1']:.1%}"
+    require(done["ranks"] == ranks and done["val_top1"] > 0.15, f"{link} with {ranks} of 2 ranks: {summary}")
+    if ranks > 1:
+        require(done["rank_drift"] < TOLERANCE, f"the ranks' weights are within {done['rank_drift']:.1e}")
+    else:
+        print("note: there is one GPU, so nothing went from one to another", flush=True)
+
+
+def check(program: Path, wheel: Path, device: str, seconds: float, folder: Path) -> None:
     start, data = time.perf_counter(), folder / "games.parquet"
     survey = run(program, "doctor", "--json").json
     if device.startswith("cuda"):
@@ -83,6 +113,7 @@ def check(program: Path, device: str, seconds: float, folder: Path) -> None:
     torch.backends.cudnn.allow_tf32 = True
 
     check_inference(program, device)
+    check_ranks(wheel, device, seconds, data)
     for config in ["tiny"] if device == "cpu" else ["medium", "large"]:
         step.measure(program, data, config, device, seconds / 10)
     taken = time.perf_counter() - start
@@ -95,9 +126,10 @@ def main() -> None:
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--seconds", type=int, default=30, help="of each training run")
     arguments = parser.parse_args()
-    if not arguments.program.exists():
+    wheel = max(arguments.program.parent.glob("chessmarro-*.whl"), default=None)
+    if not arguments.program.exists() or not wheel:
         raise SystemExit(
-            f"{arguments.program} is missing; run `make dist` on a machine with Rust and copy it here"
+            f"{arguments.program} or the wheel beside it is missing; run `make dist wheel` where there is Rust, and copy them"
         )
     size = arguments.program.stat().st_size
     require(size < LARGEST_BINARY, f"the binary has {size / 1e6:.0f} MB")
@@ -105,7 +137,7 @@ def main() -> None:
     libraries = [str(Path(torch.__file__).parent / "lib"), os.environ.get("LD_LIBRARY_PATH")]
     os.environ["LD_LIBRARY_PATH"] = ":".join(filter(None, libraries))
     with tempfile.TemporaryDirectory() as folder:
-        check(arguments.program, arguments.device, arguments.seconds, Path(folder))
+        check(arguments.program, wheel, arguments.device, arguments.seconds, Path(folder))
 
 
 if __name__ == "__main__":

@@ -7,9 +7,9 @@ import signal
 import subprocess
 import sys
 import time
-import tomllib
 
 import pytest
+import tomllib
 import torch
 from conftest import START, TEST_GAMES, settings
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator

@@ -39,7 +39,9 @@ Settings = dict[str, Any] | None
 def libtorch() -> str:
     """LIBTORCH, or a PyTorch that the build can see, or one that pip's isolation hides from it."""
     asked = (
-        subprocess.run([sys.executable, *flags, "-c", FIND_TORCH], capture_output=True, text=True)
+        subprocess.run(
+            [sys.executable, *flags, "-c", FIND_TORCH], capture_output=True, text=True, check=False
+        )
         for flags in [[], ["-I"]]
     )
     return os.environ.get("LIBTORCH") or next(filter(None, (done.stdout.strip() for done in asked)), "")

@@ -61,7 +61,7 @@ class Batches:
 
     def __len__(self) -> int:
         """The batches of a pass. Each further worker may add a short one."""
-        return -(-self.positions // self.batch_size)
+        return (self.positions + self.batch_size - 1) // self.batch_size
 
     def __iter__(self) -> Iterator[Batch]:
         return map(Batch._make, self._data.start(self.batch_size, self.seed, self.epoch, self._worker()))

@@ -29,9 +29,9 @@ class Ranks:
         if not is_launched and (local_ranks or 1) == 1:
             return None
         import torch
-        import torch.distributed as distributed
+        from torch import distributed
 
-        here = int(os.environ.get("LOCAL_WORLD_SIZE", 1)) if is_launched else local_ranks or 1
+        here = int(os.environ.get("LOCAL_WORLD_SIZE", "1")) if is_launched else local_ranks or 1
         if local_ranks not in (None, here):
             raise ValueError(f"torchrun started {here} ranks on this machine; leave --gpus out")
         gpus = torch.cuda.device_count()
@@ -49,7 +49,7 @@ class Ranks:
             word.startswith("--threads") for word in self._command
         ):
             torch.set_num_threads(max(1, torch.get_num_threads() // here))
-        gpu = int(os.environ.get("LOCAL_RANK", 0)) if uses_gpus else None
+        gpu = int(os.environ.get("LOCAL_RANK", "0")) if uses_gpus else None
         if gpu is not None:
             torch.cuda.set_device(gpu)
         rank, ranks = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])

@@ -75,7 +75,7 @@ function enter(line, ply) {
 /** @param {string} title @param {string} drawing Plies across, and 100 units down. */
 function graph(title, drawing) {
   const holder = make("div", {
-    innerHTML: `<h2>${title}</h2><svg viewBox="-.5 0 ${steps.length} 100" preserveAspectRatio="none" role="img">
+    innerHTML: `<h2>${title}</h2><svg viewBox="-.5 -6 ${steps.length} 112" preserveAspectRatio="none" role="img">
       <line x1="-1" x2="${steps.length}" y1="50" y2="50"/>${drawing}<path class="cursor"/></svg>`,
   });
   holder.onclick = ({ clientX }) => {

@@ -1,0 +1,36 @@
+"""Runs each lesson, in a folder of its own, with the installed wheel."""
+
+import hashlib
+import shutil
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+from test_site import RUNTIME
+
+from bench.program import ROOT
+
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+assert len(NOTEBOOKS) == 7
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_lesson_runs_and_draws(path, tmp_path, monkeypatch):
+    downloads = tmp_path / "cache/downloads"
+    downloads.mkdir(parents=True)
+    shutil.copy(RUNTIME, downloads / hashlib.sha256(RUNTIME.read_bytes()).hexdigest())
+    monkeypatch.setenv("CHESSMARRO_CACHE", str(downloads.parent))
+    book = nbformat.read(path, 4)
+    nbformat.validate(book)
+    client, updates = NotebookClient(book, timeout=300, resources={"metadata": {"path": tmp_path}}), []
+    process = client.process_message
+    client.process_message = lambda message, *rest: (
+        updates.append(str(message["content"])),
+        process(message, *rest),
+    )[1]
+    client.execute()
+    shown = [
+        kind for cell in book.cells for output in cell.get("outputs", []) for kind in output.get("data", {})
+    ]
+    assert {"image/png", "image/svg+xml"} & set(shown) and "## Exercises" in book.cells[-1].source
+    assert "train" not in path.stem or sum("<progress" in update for update in updates) > 3

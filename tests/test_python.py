@@ -1,0 +1,179 @@
+"""The wheel, which `make test` builds and installs."""
+
+import doctest
+import json
+import math
+import os
+import pickle
+import re
+import signal
+import subprocess
+import sys
+import threading
+import venv
+from collections import Counter
+from pathlib import Path
+
+import chess
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from conftest import SAMPLE, TEST_GAMES
+from torch.utils.data import DataLoader
+
+import chessmarro as package
+from bench.peers import encoding
+from bench.program import ROOT
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory):
+    path = tmp_path_factory.mktemp("small") / "games.parquet"
+    package.prepare(TEST_GAMES, output=path, limit=9_001)
+    return path
+
+
+def seen(batches):
+    return Counter(
+        (np.asarray(planes).tobytes(), int(move), float(value))
+        for batch in batches
+        for planes, move, value in zip(*batch, strict=True)
+    )
+
+
+def test_the_modules_example_runs():
+    assert doctest.testmod(package) == (0, 3)
+
+
+def test_a_pass_is_python_chesss_encoding_of_every_row_once(small):
+    rows = pd.read_parquet(small)
+    expected = [
+        (
+            encoding.planes(chess.Board(row.fen)),
+            encoding.policy_index(chess.Move.from_uci(row.move)),
+            row.value,
+        )
+        for row in rows.itertuples()
+    ]
+    assert np.array_equal(package.encode(rows["fen"]), [planes for planes, _, _ in expected])
+    whole = package.Batches(small, 500, split="all")
+    assert seen(whole) == seen([zip(*expected, strict=True)]) and len(list(whole)) == len(whole) == 19
+    train, validation = (package.Batches(small, 500, split=split) for split in ["train", "validation"])
+    assert seen(train) + seen(validation) == seen(whole) and validation.positions == sum(
+        rows["fold"] == rows["fold"].min()
+    )
+    first = next(iter(train)).move
+    assert np.array_equal(first, next(iter(pickle.loads(pickle.dumps(train)))).move)
+    train.set_epoch(1)
+    assert not np.array_equal(first, next(iter(train)).move) and seen(train) + seen(validation) == seen(whole)
+
+
+@pytest.mark.parametrize("split", ["train", "validation"])
+def test_a_dataloaders_forked_workers_share_a_pass(small, split):
+    batches, model = package.Batches(small, 64, split=split), package.load()
+    expected, move = seen(batches), model.predict("startpos").move
+    assert isinstance(next(iter(DataLoader(batches, batch_size=None))).planes, torch.Tensor)
+    assert seen(DataLoader(batches, batch_size=None, num_workers=2, timeout=60)) == expected
+    assert list(
+        DataLoader(
+            ["startpos"], num_workers=1, timeout=60, collate_fn=lambda fens: model.predict(fens[0]).move
+        )
+    ) == [move]
+
+
+def test_rows_without_a_move_or_a_value_are_marked(tmp_path):
+    (tmp_path / "a.csv").write_text(f"fen,move,value\n{chess.STARTING_FEN},e4,\n{chess.STARTING_FEN},,0.5\n")
+    package.prepare(tmp_path / "a.csv", output=tmp_path / "a.parquet", eval_unit="value", eval_side="mover")
+    (batch,) = package.Batches(tmp_path / "a.parquet", split="all")
+    values = dict(zip(batch.move.tolist(), batch.value.tolist(), strict=True))
+    assert values[-100] == 0.5 and math.isnan(values[564])
+
+
+def test_a_model_predicts_as_the_command_does(chessmarro, run):
+    board = chess.Board("r3k2r/8/8/8/8/8/p7/1N2K3 b kq - 0 1")
+    for name, elo in [("starter", None), (run, 2400)]:
+        own = package.load(name).predict(board, elo=elo)
+        expected = chessmarro(
+            "predict", name, board.fen(), "--device", "cpu", *(["--elo", elo] if elo else [])
+        )
+        assert own.policy == pytest.approx(expected["policy"], abs=1e-4) and own.move == expected["move"]
+    assert package.move_at(board, package.move_index(board, "O-O-O")) == "e8c8"
+
+
+def test_bad_input_raises_with_the_cause(tmp_path):
+    for call, cause in [
+        (lambda: package.encode(["startpos", "8/8 w"]), "position 1: broken FEN"),
+        (lambda: package.encode([3]), "not int"),
+        (lambda: package.move_at("startpos", 5000), "no legal move"),
+        (lambda: package.Board("startpos", ["e5"]), "illegal move"),
+        (lambda: package.load().predict("startpos", elo=1500), "rating-aware"),
+        (lambda: package.Batches(SAMPLE), "prepare"),
+        (lambda: package.prepare("--help", output=tmp_path / "a.parquet"), "--help: there is no such file"),
+        (lambda: package.train(SAMPLE, output=tmp_path / "run", tim="1s"), "--time"),
+    ]:
+        with pytest.raises(package.Error, match=cause):
+            call()
+
+
+def test_an_interrupted_call_saves_its_run(small, tmp_path):
+    def interrupt():
+        while not (tmp_path / "report.html").exists():
+            threading.Event().wait(0.05)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    threading.Thread(target=interrupt, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        package.train(small, output=tmp_path, config="tiny", time="5m", set={"mirror": True})
+    assert (tmp_path / "checkpoints/last.safetensors").exists() and "mirror = true" in (
+        tmp_path / "config.toml"
+    ).read_text()
+
+
+def test_a_fresh_environment_works_without_torch_and_trains_with_it(tmp_path):
+    venv.create(tmp_path / "fresh")
+    python, (wheel,) = tmp_path / "fresh/bin/python", (ROOT / "dist").glob("*.whl")
+    subprocess.run(
+        [sys.executable, "-m", "pip", "--python", python, "install", "--quiet", "--no-compile", wheel],
+        check=True,
+    )
+    (packages,) = tmp_path.glob("fresh/lib/python*/site-packages")
+
+    def command(*words, status=0):
+        program = [python.with_name("chessmarro"), *map(str, words), "--json"]
+        done = subprocess.run(
+            program, cwd=tmp_path, env={"HOME": str(tmp_path)}, capture_output=True, text=True, check=False
+        )
+        assert done.returncode == status, done.stderr
+        return done.stderr if status else json.loads(done.stdout)
+
+    training = "train", "games.parquet", "-o", "run", "--config", "tiny", "--steps", 30
+    fix = f'run: {python} -m pip install "torch==2.11.*"'
+    assert command("prepare", TEST_GAMES, "-o", "games.parquet")["games"] == 200
+    assert f"PyTorch is not installed; {fix}" in command(*training, status=1)
+    (packages / "torch").mkdir()
+    (packages / "torch/__init__.py").write_text("raise SystemExit('this one must not be loaded')")
+    (packages / "torch/version.py").write_text("__version__ = '2.6.0+cu124'")
+    assert f"PyTorch 2.6.0+cu124 is installed, not 2.11; {fix}" in command(*training, status=1)
+    assert fix in command("doctor")["problems"][0]
+    scores = command("eval", "starter", "--on", "classics", "--engine", "classic", "--engine-nodes", 100)
+    assert [own["positions"] for own in scores["results"]] == [54, 54]
+    assert command("export", "starter", "-o", "starter.onnx")["max_error"] < 1e-3
+
+    (packages / "torch").rename(tmp_path / "other")
+    (packages / "borrowed.pth").write_text(str(Path(torch.__file__).parent.parent))
+    assert command(*training)["steps"] == 30
+    assert command("eval", "run", "--on", "games.parquet", "--held-out")["results"][0]["top1"] > 0.05
+    assert command("export", "run", "-o", "network.pt")["max_error"] < 1e-3
+
+
+def test_each_command_has_examples_and_completes(chessmarro):
+    commands = re.findall(r"^  (\w+)  ", chessmarro.run("--help").split("Options:")[0], re.MULTILINE)
+    assert {"review", "completions"} < set(commands)
+    for name in set(commands) - {"help"}:
+        flags, examples = chessmarro.run(name, "--help").split("Examples:")
+        assert f"chessmarro {name}" in examples
+        assert all(flag in flags for flag in re.findall(r" (--[\w-]+)", examples)), name
+    script = chessmarro.run("completions", "bash")
+    ask = 'COMP_WORDS=(chessmarro review --to-s); COMP_CWORD=2; _chessmarro chessmarro --to-s review; echo "${COMPREPLY[@]}"'
+    assert subprocess.check_output(["bash"], input=f"{script}\n{ask}", text=True) == "--to-scenarios\n"
