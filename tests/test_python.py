@@ -36,7 +36,7 @@ def small(tmp_path_factory):
 
 def seen(batches):
     return Counter(
-        (np.asarray(planes).tobytes(), int(move), float(value))
+        (np.asarray(planes).tobytes(), int(move), str(float(value)))
         for batch in batches
         for planes, move, value in zip(*batch, strict=True)
     )
