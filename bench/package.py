@@ -42,17 +42,21 @@ def batches(setting: Setting) -> None:
 
 
 def ranks(setting: Setting) -> None:
+    # One window, which is read before the clock starts. Reading the next would be a tenth of so short a run.
+    data = setting.folder / "part.parquet"
+    setting.chessmarro("prepare", setting.games, "--limit", 500_000, "-o", data, "--force")
+
     def speed(name: str, count: int, batch: int) -> float:
         job = (
             "train",
-            setting.dataset,
+            data,
             "-o",
             setting.folder / name,
             "--force",
             "--config",
             "small",
             "--time",
-            "12s",
+            "15s",
         )
         options = "--set", f"batch_size={batch}", "--set", "validation_positions=100", "--set", "snapshots=0"
         machine = "--device", "cpu", "--threads", 1, "--gpus", count, "--json"

@@ -9,9 +9,10 @@ use chessmarro_data::loader::{Batch, Loader, Mix, Part, Split};
 use numpy::{IntoPyArray, PyArray1, PyArray4};
 use pyo3::prelude::*;
 
+use crate::cells::cells_of;
 use crate::failed;
 use crate::pool::use_own_pool;
-use crate::positions::{array_of, cells_of};
+use crate::positions::array_of;
 
 /// What PyTorch's cross-entropy passes over.
 const NO_MOVE: i64 = -100;

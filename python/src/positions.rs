@@ -6,17 +6,8 @@ use pyo3::prelude::*;
 use shakmaty::Chess;
 use shakmaty::uci::UciMove;
 
+use crate::cells::cells_of;
 use crate::failed;
-
-/// A byte's bits, each as a byte of its own.
-static SPREAD: [[u8; 8]; 256] = {
-    let (mut spread, mut cell) = ([[0; 8]; 256], 0);
-    while cell < 256 * 8 {
-        spread[cell / 8][cell % 8] = ((cell / 8) >> (cell % 8)) as u8 & 1;
-        cell += 1;
-    }
-    spread
-};
 
 pub fn position_of(fen: &str) -> PyResult<Chess> {
     match fen {
@@ -35,17 +26,6 @@ pub fn positions_of(fens: &[String]) -> PyResult<Vec<Chess>> {
         .enumerate()
         .map(|(number, fen)| position_of(fen).map_err(|error| placed(number, error)))
         .collect()
-}
-
-pub fn cells_of(positions: &[Planes]) -> Vec<u8> {
-    let mut cells = Vec::with_capacity(positions.len() * PLANES);
-    for planes in positions {
-        cells.extend(planes.0.iter().map(|&plane| match plane {
-            0 => [[0; 8]; 8],
-            _ => plane.to_le_bytes().map(|row| SPREAD[usize::from(row)]),
-        }));
-    }
-    cells.into_flattened().into_flattened()
 }
 
 pub fn array_of(py: Python<'_>, cells: Vec<u8>) -> PyResult<Bound<'_, PyArray4<u8>>> {
