@@ -64,6 +64,6 @@ def build_wheel(
                 name = maturin.build_wheel(scratch, {"build-args": "--features torch --auditwheel skip"})
                 with zipfile.ZipFile(Path(scratch, name)) as wheel:
                     WITH_TORCH.write_bytes(wheel.read(f"chessmarro/{LIBRARY}"))
-        return maturin.build_wheel(wheel_directory, config_settings, metadata_directory)
+        return str(maturin.build_wheel(wheel_directory, config_settings, metadata_directory))
     finally:
         WITH_TORCH.unlink(missing_ok=True)

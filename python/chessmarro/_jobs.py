@@ -36,7 +36,15 @@ def _words(flag: str, value: Flag) -> Iterator[str]:
 def run(command: str, /, *arguments: Name, **flags: Flag) -> Result:
     """Runs any command, shows its progress and returns its JSON. Interrupting it lets it save first."""
     options = [word for flag, value in flags.items() for word in _words(flag, value)]
-    words = [PROGRAM[0], *PROGRAM[1], command, "--json", *options, "--", *map(os.fspath, arguments)]
+    words = [
+        PROGRAM[0],
+        *PROGRAM[1],
+        command,
+        "--json",
+        *options,
+        "--",
+        *(os.fspath(own) for own in arguments),
+    ]
     progress, errors = Progress(), list[str]()
     with (
         tempfile.TemporaryFile() as output,

@@ -158,16 +158,22 @@ impl Review {
         let (mut options, bar) = (prepare::Options::default(), console.bar("reading"));
         (options.language, options.selection.players) = (self.language, self.player.clone());
         let most = self.first.map_or(MOST_GAMES + 1, usize::from);
-        let (games, report) =
+        let (mut games, report) =
             prepare::read_games(&inputs, &options, most, &mut |done| bar.follow_share(done))?;
         drop(bar);
         tell_findings(&report, console);
-        ensure!(!games.is_empty(), "there is no game to review; give PGN, or a table with each game's moves");
+
         ensure!(
             games.len() <= MOST_GAMES,
             "there are more than {} games; choose some with --player or --games",
             count(MOST_GAMES as u64)
         );
+        if let empty @ 1.. =
+            games.extract_if(.., |game| game.moves.is_empty() && game.fault.is_none()).count()
+        {
+            console.say(format_args!("{empty} × game with no moves passed over"));
+        }
+        ensure!(!games.is_empty(), "there is no game to review; give PGN, or a table with each game's moves");
         Ok((games, report.rejected))
     }
 

@@ -63,7 +63,8 @@ impl Fact {
             Motif::Skewer => "skewer",
             Motif::DiscoveredAttack => "discoveredAttack",
             Motif::Pin => "pin",
-            Motif::Material => "material",
+            Motif::Material if self.targets.is_empty() => "material",
+            Motif::Material => "exchange",
         };
         let men = ["first", "second"].into_iter().zip(self.targets.iter().copied().map(Sentence::man));
         Sentence::new(
@@ -142,7 +143,7 @@ mod tests {
                 "1. Bxh7+, which uncovers an attack on the queen on d8.",
             ),
             ("4k3/8/8/n7/8/8/8/R3K3", "a1a5", "1. Rxa5, which takes the knight on a5, left hanging."),
-            ("4k3/8/1p6/q7/8/8/8/R5K1", "a1a5 b6a5", "1. Rxa5, which wins material."),
+            ("4k3/8/1p6/q7/8/8/8/R5K1", "a1a5 b6a5", "1. Rxa5, which takes the queen on a5 at a profit."),
             ("k7/8/2K5/8/8/8/8/7R", "c6b6 a8b8 h1h8", "1. Kb6, which mates in 2."),
             (
                 "6k1/5ppp/8/8/8/8/8/R3K3",

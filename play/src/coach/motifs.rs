@@ -107,7 +107,12 @@ pub fn facts(position: &Chess, last: Option<Move>, moves: &[Move], score: Score)
             }
         }
     }
-    facts.extend(line.paid(1, owed).map(|end| fact(Motif::Material, end - 1, Vec::new(), end)));
+    facts.extend(line.paid(1, owed).and_then(|end| match moves[0] {
+        first if first.is_capture() && net_gain(position, first) - owed >= WORTH_TELLING => {
+            Some(fact(Motif::Material, 0, vec![first.to()], end))
+        }
+        _ => (end <= 3 || line.is_forcing(end - 1)).then(|| fact(Motif::Material, end - 1, Vec::new(), end)),
+    }));
     facts
 }
 

@@ -24,7 +24,7 @@ impl Decision {
             format!(
                 "{}{rest}: it loses {:.0} points of win probability.",
                 first.to_uppercase(),
-                100.0 * self.lost
+                (100.0 * self.lost).floor()
             )
         });
         let remarks = self.remarks.iter().map(|remark| remark.sentence.text.clone());

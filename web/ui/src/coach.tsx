@@ -67,7 +67,7 @@ export function Verdict({ decision, moves, go }: { decision: Decision; moves: st
         <b class={decision.label}>
           {markedName(decision)} · {t(`label.${decision.label}`)}
         </b>{" "}
-        {isBad && <small>{t("lostChance", { share: percent(decision.lost) })}</small>}
+        {isBad && <small>{t("lostChance", { share: percent(Math.floor(100 * decision.lost) / 100) })}</small>}
       </p>
       {decision.remarks.map((remark) => (
         <p>
