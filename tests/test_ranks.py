@@ -56,7 +56,7 @@ def machines(tmp_path, *commands, **variables):
     shared = {"WORLD_SIZE": str(len(commands)), "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free_port())}
     for rank, words in enumerate(commands):
         (folder := tmp_path / f"machine-{rank}").mkdir(exist_ok=True)
-        own = shared | {"RANK": str(rank), "CHESSMARRO_RANK_TIMEOUT": "20"}
+        own = shared | {"RANK": str(rank), "CHESSMARRO_RANK_TIMEOUT": "12"}
         yield start(folder, *PYTHON, *words, **own | (variables if rank == len(commands) - 1 else {}))
 
 
@@ -136,6 +136,14 @@ def test_a_silent_rank_is_given_up_on(tmp_path, dataset):
         assert "lost another rank" in finish(leader, 1)
     finally:
         other.kill()
+
+
+def test_a_leader_that_scores_for_long_is_not_given_up_on(tmp_path, dataset):
+    slow = "--config", "large", "--device", "cpu", *settings("batch_size=32", "validation_positions=1500")
+    leader, _ = map(
+        finish, list(machines(tmp_path, *[("train", dataset, "-o", "run", *slow, "--steps", 1)] * 2))
+    )
+    assert leader["val_positions"] > 1000
 
 
 def test_fine_tuning_takes_ranks_and_the_bare_program_says_what_it_needs(chessmarro, run):

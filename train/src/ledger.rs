@@ -14,6 +14,7 @@ use crate::job::{Job, Summary};
 use crate::metrics::{Record, Validation};
 use crate::schedule::Budget;
 use crate::step::Learner;
+use crate::team::Order;
 use crate::watch::Watched;
 
 /// Validation takes at most about this share of a run, and happens at most so many times.
@@ -136,7 +137,11 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn validate(&mut self, learner: &Learner, loss: f64, spent: f64) -> Result<Record> {
-        let scores = self.validation.score(learner.product(), learner.micro_batch)?.into();
+        // On a slow machine this outlasts the time after which the other ranks give a silent one up.
+        let scores = self
+            .validation
+            .score(learner.product(), learner.micro_batch, || learner.lead(Order::Wait))?
+            .into();
         let (step, positions, seconds) = (self.state.steps, self.state.positions(), self.state.seconds);
         let record = Record { step, positions, seconds, loss, scores };
         if record.scores.loss().is_some_and(|loss| !loss.is_finite()) {

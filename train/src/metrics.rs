@@ -103,10 +103,17 @@ impl Validation {
     }
 
     /// Scores in 32 bits, as the saved model will be run, and `at_once` positions at a time.
-    pub fn score(&self, network: &Network, at_once: usize) -> Result<score::Scores> {
+    /// `between` runs before each of those parts.
+    pub fn score(
+        &self,
+        network: &Network,
+        at_once: usize,
+        between: impl Fn() -> Result<()>,
+    ) -> Result<score::Scores> {
         let mut tally = Tally::default();
         for (batch, answers) in &self.batches {
             for (part, answers) in batch.parts(at_once).zip(answers.chunks(at_once)) {
+                between()?;
                 for ((logits, value), answer) in outputs(network, &part?)?.into_iter().zip(answers) {
                     tally.add(&logits, value, answer);
                 }

@@ -110,6 +110,7 @@ pub(crate) fn run(
         if ledger.is_over(spent) || flow.is_break() || now() - last_saved >= config.checkpoint_seconds {
             ledger.checkpoint(&learner)?;
             learner.lead(Order::Align)?;
+            learner.align()?;
             last_saved = now();
         }
     }
@@ -128,6 +129,7 @@ fn follow(job: &Job, team: &Team, model: &Model, mix: Mix, mut learner: Learner)
                 steps += 1;
             }
             Order::Align => learner.align()?,
+            Order::Wait => {}
             Order::Stop => break,
         }
     }

@@ -80,10 +80,9 @@ impl Learner {
         team.leaders(&steps_done)
     }
 
-    /// Carries out an order, as the leader, with all the others.
-    pub fn lead(&mut self, order: Order) -> Result<()> {
-        self.team.iter().try_for_each(|team| team.order(order).map(drop))?;
-        if matches!(order, Order::Align) { self.align() } else { Ok(()) }
+    /// Tells the other ranks, if there are any, what this one does next.
+    pub fn lead(&self, order: Order) -> Result<()> {
+        self.team.iter().try_for_each(|team| team.order(order).map(drop))
     }
 
     /// Gives every rank the leader's state. Unequal machines round differently, and would drift apart.

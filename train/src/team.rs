@@ -37,6 +37,8 @@ pub(crate) enum Order {
     Step(f64),
     /// Take the leader's weights.
     Align,
+    /// The leader is still there, and scoring.
+    Wait,
     Stop,
 }
 
@@ -95,12 +97,14 @@ impl Team {
         let numbers = [Tensor::f_from_slice(&match own {
             Order::Step(rate) => [0.0, rate],
             Order::Align => [1.0, 0.0],
-            Order::Stop => [2.0, 0.0],
+            Order::Wait => [2.0, 0.0],
+            Order::Stop => [3.0, 0.0],
         })?];
         self.share(&numbers, Sharing::First)?;
         Ok(match Vec::<f64>::try_from(&numbers[0])?[..] {
             [0.0, rate] => Order::Step(rate),
             [1.0, _] => Order::Align,
+            [2.0, _] => Order::Wait,
             _ => Order::Stop,
         })
     }

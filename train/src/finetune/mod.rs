@@ -95,7 +95,7 @@ pub fn finetune(
     let (held_out, trained, general) = (held_out?, trained?, general?);
     let standing = |model: &Model| -> Result<Standing> {
         let network = Network::frozen(model.folded_graph(), device)?;
-        let score = |set: &Validation| set.score(&network, config.batch_size.get());
+        let score = |set: &Validation| set.score(&network, config.batch_size.get(), || Ok(()));
         let held_out = (held_out.positions() > 0).then(|| score(&held_out)).transpose()?;
         Ok(Standing { held_out, trained: score(&trained)?, general: score(&general)? })
     };
