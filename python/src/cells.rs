@@ -6,7 +6,7 @@ use chessmarro_data::encoding::{PLANES, Planes};
 type Plane = [u8; 64];
 
 pub fn cells_of(positions: &[Planes]) -> Vec<u8> {
-    let mut cells = Vec::with_capacity(positions.len() * PLANES);
+    let mut cells: Vec<Plane> = Vec::with_capacity(positions.len() * PLANES);
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") {
         // SAFETY: the CPU has these instructions.
