@@ -122,6 +122,8 @@ def test_an_interrupted_call_saves_its_run(small, tmp_path):
             threading.Event().wait(0.05)
         os.kill(os.getpid(), signal.SIGINT)
 
+    # A shell starts a background job with Ctrl-C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
         package.train(small, output=tmp_path, config="tiny", time="5m", set={"mirror": True})

@@ -7,9 +7,9 @@ import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from conftest import TEST_GAMES, settings
 
@@ -100,9 +100,8 @@ def test_a_killed_rank_ends_the_job_and_it_resumes_on_any_number(chessmarro, dat
     command = "train", dataset, "-o", "run", *QUICK, "--set", "checkpoint_seconds=0.5"
     job = start(chessmarro.folder, *torchrun(2), *command, "--steps", 100_000)
     wait_for(chessmarro.folder / "run/checkpoints/last.safetensors", job)
-    workers = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()
-    (second,) = [pid for pid in workers if "\0RANK=1\0" in Path(f"/proc/{pid}/environ").read_text()]
-    os.kill(int(second), signal.SIGKILL)
+    (second,) = [own for own in psutil.Process(job.pid).children() if own.environ().get("RANK") == "1"]
+    second.kill()
     messages = finish(job, 1)
     assert "error: rank 0 lost another rank" in messages and "--resume" in messages
 
