@@ -96,7 +96,7 @@ def test_labels_agree_with_python_chess_on_a_hundred_real_games(chessmarro, data
                 )
     extract = shutil.which("pgn-extract", path=f"{os.environ['PATH']}:/usr/games")
     checked = subprocess.run(
-        [extract, "-r", "--quiet", "a.pgn"], cwd=chessmarro.folder, capture_output=True, text=True, check=True
+        [extract, "-r", "a.pgn"], cwd=chessmarro.folder, capture_output=True, text=True, check=True
     )
     assert "Line number" not in checked.stderr and "100 games matched" in checked.stderr, checked.stderr[
         :2000
