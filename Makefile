@@ -62,7 +62,7 @@ dist: build
 
 # At a fixed address it has no relocations, which are a megabyte to hold and milliseconds to apply.
 dist-lite:
-	cargo rustc --profile lite --locked -p chessmarro --no-default-features -- -C relocation-model=static
+	cargo rustc --profile lite --locked -p chessmarro --bin chessmarro --no-default-features -- -C relocation-model=static
 	mkdir -p dist
 	cp target/lite/chessmarro dist/chessmarro-lite
 

@@ -126,10 +126,10 @@ def main() -> None:
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--seconds", type=int, default=30, help="of each training run")
     arguments = parser.parse_args()
-    wheel = max(arguments.program.parent.glob("chessmarro-*.whl"), default=None)
+    wheel = max(ROOT.glob("dist/chessmarro-*.whl"), default=None)
     if not arguments.program.exists() or not wheel:
         raise SystemExit(
-            f"{arguments.program} or the wheel beside it is missing; run `make dist wheel` where there is Rust, and copy them"
+            f"{arguments.program} or the wheel in dist/ is missing; run `make dist wheel` where there is Rust, and copy them"
         )
     size = arguments.program.stat().st_size
     require(size < LARGEST_BINARY, f"the binary has {size / 1e6:.0f} MB")
