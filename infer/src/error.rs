@@ -17,7 +17,6 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why a network could not be run or exported.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message describes its variant")]
 pub enum Error {
     #[error(transparent)]
     Data(#[from] chessmarro_data::Error),

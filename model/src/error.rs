@@ -8,7 +8,6 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why a network could not be built, read or run.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message describes its variant")]
 pub enum Error {
     #[error("{}: {cause}", path.display())]
     InFile { path: PathBuf, cause: Box<Error> },

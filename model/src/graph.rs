@@ -18,7 +18,6 @@ pub type Node = usize;
 /// One operation. Its inputs always come before it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "fields are named after PyTorch's arguments")]
 pub enum Op {
     /// The `[batch, 77, 8, 8]` planes.
     Planes,
@@ -69,7 +68,6 @@ pub enum Op {
 /// A function that keeps the shape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names are the description")]
 pub enum Unary {
     Relu,
     Sigmoid,
@@ -87,7 +85,6 @@ pub enum Unary {
 /// A function of two values, broadcast as in NumPy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names are the description")]
 pub enum Binary {
     Add,
     Sub,

@@ -25,7 +25,6 @@ pub struct Game {
 /// How the rules end a game. A draw that could be claimed is taken as claimed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[allow(missing_docs, reason = "the rules' own names")]
 pub enum Ending {
     Checkmate,
     Stalemate,

@@ -60,7 +60,6 @@ impl Job {
 /// What happens during a run.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the fields' names are the description")]
 pub enum Event<'a> {
     /// Work before or after the steps; `done` runs from 0 to 1.
     #[non_exhaustive]

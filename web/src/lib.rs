@@ -28,7 +28,6 @@ pub use site::{SiteOptions, site};
 /// Why a server could not start, or a site could not be made.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message describes its variant")]
 pub enum Error {
     #[error(transparent)]
     Data(#[from] chessmarro_data::Error),

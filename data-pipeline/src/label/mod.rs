@@ -45,7 +45,6 @@ const EXAMPLES: usize = 5;
 /// How much to search each position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each is named after its UCI limit")]
 pub enum Budget {
     Nodes(NonZeroU64),
     Depth(NonZeroU8),

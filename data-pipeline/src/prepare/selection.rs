@@ -45,7 +45,6 @@ pub struct Selection {
 /// A class of time control, as Lichess draws the lines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names are the description")]
 pub enum Speed {
     Bullet,
     Blitz,
@@ -100,7 +99,6 @@ impl Speed {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each is named after its option")]
 pub enum Filter {
     Rating,
     TimeControl,

@@ -17,7 +17,6 @@ const LONG_MATE: u16 = 6;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names are the description")]
 pub enum Split {
     Suite,
     MateDistance,

@@ -28,7 +28,6 @@ pub struct Original {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the fields' names are the description")]
 pub enum Design {
     /// Pre-activation blocks with Mish and gates.
     Final { blocks: usize },

@@ -6,7 +6,6 @@ use shakmaty::Color;
 
 /// How a position's rollouts ended, for White.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "each is a count of what it says")]
 #[non_exhaustive]
 pub struct Tally {
     pub wins: u64,

@@ -84,7 +84,6 @@ pub struct Stop {
 
 /// How someone played, in one game or in several.
 #[derive(Clone, Debug, Serialize)]
-#[allow(missing_docs, reason = "the counts are named after what they count")]
 #[non_exhaustive]
 pub struct Marks {
     pub name: String,

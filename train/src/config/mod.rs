@@ -21,7 +21,6 @@ const LARGE_SECONDS: f64 = 120.0;
 /// Everything that decides a run. `configs/defaults.toml` describes each key.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "described in defaults.toml")]
 pub struct Config {
     /// `None` in fine-tuning.
     pub model: Option<ModelConfig>,
@@ -32,7 +31,6 @@ pub struct Config {
 /// The `[model]` section.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "described in defaults.toml")]
 pub struct ModelConfig {
     pub family: Family,
     #[serde(flatten)]
@@ -53,7 +51,6 @@ pub enum Family {
 /// The `[train]` section.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "described in defaults.toml")]
 pub struct TrainConfig {
     pub batch_size: NonZeroUsize,
     pub micro_batch: usize,
@@ -82,7 +79,6 @@ pub struct TrainConfig {
 /// The `[optimizer]` section.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "described in defaults.toml")]
 pub struct OptimizerConfig {
     pub kind: OptimizerKind,
     pub learning_rate: f64,

@@ -1,0 +1,1 @@
+//! Positions, moves, games and their encodings.

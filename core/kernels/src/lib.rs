@@ -1,0 +1,1 @@
+//! The arithmetic of networks, for each instruction set.

@@ -1,0 +1,1 @@
+//! Pages, boards and charts for reports.

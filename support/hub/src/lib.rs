@@ -1,0 +1,1 @@
+//! Clients for Hugging Face, Kaggle and Lichess.
