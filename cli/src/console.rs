@@ -36,8 +36,17 @@ impl Console {
             let _ = signal_hook::flag::register_conditional_default(signal, interrupted.clone());
             let _ = signal_hook::flag::register(signal, interrupted.clone());
         }
-        let line_every = if std::env::var_os(FOLLOWED.0).is_some() { FOLLOWED.1 } else { LINE_EVERY };
-        Console { json, interrupted, is_hushed: AtomicBool::new(false), line_every }
+        let line_every = if std::env::var_os(FOLLOWED.0).is_some() {
+            FOLLOWED.1
+        } else {
+            LINE_EVERY
+        };
+        Console {
+            json,
+            interrupted,
+            is_hushed: AtomicBool::new(false),
+            line_every,
+        }
     }
 
     /// From now on it shows only errors.
@@ -67,19 +76,26 @@ impl Console {
 
     pub fn fail(&self, error: &anyhow::Error) {
         // In one piece, since other ranks may be writing too.
-        let _ = io::stderr().write_all(format!("error: {error:#}\n").as_bytes());
+        let _ = io::stderr().write_all(format!("error: {}\n", crate::wording::message(error)).as_bytes());
     }
 
     /// Prints a command's result in the form that was asked for.
     pub fn result(&self, json: &impl Serialize, text: impl Display) -> anyhow::Result<()> {
-        let text = if self.json { serde_json::to_string(json)? } else { text.to_string() };
+        let text = if self.json {
+            serde_json::to_string(json)?
+        } else {
+            text.to_string()
+        };
         self.stream(&format!("{}\n", text.trim_end())).map(drop)
     }
 
     /// Prints a piece of a long result. It breaks when nothing reads any more.
     pub fn stream(&self, text: &str) -> anyhow::Result<ControlFlow<()>> {
         let text = if self.is_hushed() { "" } else { text };
-        match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
+        match io::stdout()
+            .write_all(text.as_bytes())
+            .and_then(|()| io::stdout().flush())
+        {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(ControlFlow::Break(())),
             written => Ok(ControlFlow::Continue(written?)),
         }
@@ -92,11 +108,17 @@ impl Console {
     pub fn bar(&self, verb: &'static str) -> Bar<'_> {
         let style = ProgressStyle::with_template("{prefix} {bar:20} {percent:>3}% {wide_msg}")
             .expect("a valid template");
-        let bar = ProgressBar::new(BAR_STEPS as u64).with_style(style).with_prefix(verb);
+        let bar = ProgressBar::new(BAR_STEPS as u64)
+            .with_style(style)
+            .with_prefix(verb);
         if self.is_hushed() {
             bar.set_draw_target(indicatif::ProgressDrawTarget::hidden());
         }
-        Bar { console: self, bar, last_line: Cell::new(Instant::now()) }
+        Bar {
+            console: self,
+            bar,
+            last_line: Cell::new(Instant::now()),
+        }
     }
 }
 
@@ -114,7 +136,11 @@ impl Bar<'_> {
             self.bar.set_message(message);
         } else if self.last_line.get().elapsed() >= self.console.line_every {
             self.last_line.set(Instant::now());
-            self.console.say(format_args!("{} {:.0}%: {message}", self.bar.prefix(), 100.0 * share));
+            self.console.say(format_args!(
+                "{} {:.0}%: {message}",
+                self.bar.prefix(),
+                100.0 * share
+            ));
         }
     }
 
@@ -130,7 +156,14 @@ impl Bar<'_> {
     /// The callback for jobs that count something other than positions.
     pub fn follow_share(&self, progress: Progress) -> ControlFlow<()> {
         let share = share_of(progress);
-        self.show(share, format!("{:.0} s so far{}", self.bar.elapsed().as_secs_f64(), self.left(share)));
+        self.show(
+            share,
+            format!(
+                "{:.0} s so far{}",
+                self.bar.elapsed().as_secs_f64(),
+                self.left(share)
+            ),
+        );
         self.console.flow()
     }
 
@@ -139,7 +172,12 @@ impl Bar<'_> {
         let share = share_of(progress);
         self.show(
             share,
-            format!("{} of {} games{}", count(progress.done), count(progress.total), self.left(share)),
+            format!(
+                "{} of {} games{}",
+                count(progress.done),
+                count(progress.total),
+                self.left(share)
+            ),
         );
         self.console.flow()
     }
@@ -153,14 +191,26 @@ impl Bar<'_> {
     /// The callback for the libraries' jobs.
     pub fn follow(&self, progress: Progress) -> ControlFlow<()> {
         let share = share_of(progress);
-        let (speed, left) = (progress.positions as f64 / self.bar.elapsed().as_secs_f64(), self.left(share));
-        self.show(share, format!("{} positions, {}/s{left}", count(progress.positions), count(speed as u64)));
+        let speed = progress.positions as f64 / self.bar.elapsed().as_secs_f64();
+        let left = self.left(share);
+        self.show(
+            share,
+            format!(
+                "{} positions, {}/s{left}",
+                count(progress.positions),
+                count(speed as u64)
+            ),
+        );
         self.console.flow()
     }
 }
 
 fn share_of(progress: Progress) -> f64 {
-    if progress.total > 0 { (progress.done as f64 / progress.total as f64).min(1.0) } else { 0.0 }
+    if progress.total > 0 {
+        (progress.done as f64 / progress.total as f64).min(1.0)
+    } else {
+        0.0
+    }
 }
 
 impl Drop for Bar<'_> {
@@ -171,5 +221,8 @@ impl Drop for Bar<'_> {
 
 /// The end of a progress message.
 pub fn time_left(left: Duration) -> String {
-    format!(", {} left", humantime::format_duration(Duration::from_secs(left.as_secs())))
+    format!(
+        ", {} left",
+        humantime::format_duration(Duration::from_secs(left.as_secs()))
+    )
 }

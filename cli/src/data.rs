@@ -92,12 +92,16 @@ enum Outcome {
 }
 
 fn parse_column(text: &str) -> Result<(Column, String), String> {
-    let (role, header) = text.split_once('=').ok_or("write it as ROLE=HEADER, such as fen=Board")?;
+    let (role, header) = text
+        .split_once('=')
+        .ok_or("write it as ROLE=HEADER, such as fen=Board")?;
     Ok((role.trim().parse()?, header.trim().to_owned()))
 }
 
 fn parse_share(text: &str) -> Result<f64, &'static str> {
-    let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |percent| (percent, 100.0));
+    let (number, whole) = text
+        .strip_suffix('%')
+        .map_or((text, 1.0), |percent| (percent, 100.0));
     let share = number.parse::<f64>().ok().map(|number| number / whole);
     share
         .filter(|&share| share > 0.0 && share <= 1.0)
@@ -106,17 +110,27 @@ fn parse_share(text: &str) -> Result<f64, &'static str> {
 
 impl Reading {
     pub fn options(&self, seed: u64) -> Options {
-        let (mut options, from) = (Options::default(), self.selection.clone());
-        (options.strict, options.language, options.dedupe) = (self.strict, self.language, from.dedupe);
-        (options.columns, options.eval_side, options.eval_unit) =
-            (self.columns.clone(), self.eval_side, self.eval_unit);
+        let mut options = Options::default();
+        let from = self.selection.clone();
+        options.strict = self.strict;
+        options.language = self.language;
+        options.dedupe = from.dedupe;
+        options.columns = self.columns.clone();
+        options.eval_side = self.eval_side;
+        options.eval_unit = self.eval_unit;
         let to = &mut options.selection;
-        (to.min_rating, to.max_rating, to.min_ply, to.max_ply) =
-            (from.min_rating, from.max_rating, from.min_ply, from.max_ply);
-        (to.speeds, to.min_clock, to.no_bots) =
-            (from.time_control, from.min_clock.map(|seconds| seconds as f32), from.no_bots);
-        (to.players, to.pre_mate, to.sample, to.seed, to.limit) =
-            (from.player, from.pre_mate, from.sample, seed, from.limit);
+        to.min_rating = from.min_rating;
+        to.max_rating = from.max_rating;
+        to.min_ply = from.min_ply;
+        to.max_ply = from.max_ply;
+        to.speeds = from.time_control;
+        to.min_clock = from.min_clock.map(|seconds| seconds as f32);
+        to.no_bots = from.no_bots;
+        to.players = from.player;
+        to.pre_mate = from.pre_mate;
+        to.sample = from.sample;
+        to.seed = seed;
+        to.limit = from.limit;
         let results = from.result.into_iter().flat_map(|outcome| match outcome {
             Outcome::White => vec![1],
             Outcome::Black => vec![-1],
@@ -129,8 +143,12 @@ impl Reading {
 
     /// Opens datasets as they are, and prepares anything else into a temporary one.
     pub fn open(&self, arguments: &[OsString], console: &Console) -> Result<Data> {
-        let (data, report) =
-            Data::open(arguments, &self.options(0), self.selection == Selection::default(), console)?;
+        let (data, report) = Data::open(
+            arguments,
+            &self.options(0),
+            self.selection == Selection::default(),
+            console,
+        )?;
         report.iter().for_each(|report| tell_findings(report, console));
         Ok(data)
     }
@@ -150,7 +168,8 @@ impl Data {
         keeps_all: bool,
         console: &Console,
     ) -> Result<(Self, Option<Report>), Error> {
-        let (mut datasets, mut others) = (Vec::new(), Vec::new());
+        let mut datasets = Vec::new();
+        let mut others = Vec::new();
         for argument in arguments {
             match (keeps_all && Path::new(argument).exists()).then(|| Dataset::open(argument.as_ref())) {
                 Some(Ok(dataset)) => datasets.push(dataset),
@@ -159,10 +178,14 @@ impl Data {
             }
         }
         let scratch = (!others.is_empty()).then(TempDir::new).transpose();
-        let (scratch, mut report) =
-            (scratch.map_err(|cause| Error::Io { path: std::env::temp_dir(), cause })?, None);
+        let scratch = scratch.map_err(|cause| Error::Io {
+            path: std::env::temp_dir(),
+            cause,
+        })?;
+        let mut report = None;
         if let Some(scratch) = &scratch {
-            let (path, bar) = (scratch.path().join("data.parquet"), console.bar("reading"));
+            let path = scratch.path().join("data.parquet");
+            let bar = console.bar("reading");
             let mut follow = |progress| bar.follow(progress);
             report = Some(prepare::prepare(
                 &others,
@@ -174,7 +197,13 @@ impl Data {
             )?);
             datasets.push(Dataset::open(&path)?);
         }
-        Ok((Data { dataset: Dataset::join(datasets), _scratch: scratch }, report))
+        Ok((
+            Data {
+                dataset: Dataset::join(datasets),
+                _scratch: scratch,
+            },
+            report,
+        ))
     }
 }
 
@@ -185,16 +214,29 @@ pub fn tell_findings(report: &Report, console: &Console) {
         .repairs
         .iter()
         .for_each(|(repair, &times)| console.say(format_args!("{} × {repair}", count(times))));
-    for (what, left_out) in [("games", &report.games_left_out), ("positions", &report.positions_left_out)] {
+    for (what, left_out) in [
+        ("games", &report.games_left_out),
+        ("positions", &report.positions_left_out),
+    ] {
         left_out.iter().for_each(|(filter, &number)| {
             console.say(format_args!("{} {what} left out by {filter}", count(number)))
         });
     }
     if report.rejected > 0 {
-        let reasons: Vec<_> =
-            report.reasons.iter().map(|(reason, &number)| format!("{} × {reason}", count(number))).collect();
-        console.say(format_args!("warning: {} rejected: {}", count(report.rejected), reasons.join(", ")));
-        report.examples.iter().for_each(|rejection| console.say(format_args!("  {rejection}")));
+        let reasons: Vec<_> = report
+            .reasons
+            .iter()
+            .map(|(reason, &number)| format!("{} × {reason}", count(number)))
+            .collect();
+        console.say(format_args!(
+            "warning: {} rejected: {}",
+            count(report.rejected),
+            reasons.join(", ")
+        ));
+        report
+            .examples
+            .iter()
+            .for_each(|rejection| console.say(format_args!("  {rejection}")));
     }
     if report.unlabelled > 0 {
         console.say(format_args!(
@@ -214,6 +256,10 @@ pub struct Force {
 
 impl From<Force> for IfExists {
     fn from(flag: Force) -> Self {
-        if flag.force { IfExists::Replace } else { IfExists::Refuse }
+        if flag.force {
+            IfExists::Replace
+        } else {
+            IfExists::Refuse
+        }
     }
 }

@@ -7,6 +7,7 @@ mod host;
 mod models;
 mod playing;
 mod running;
+mod wording;
 
 use std::ffi::OsString;
 use std::num::NonZeroU16;
@@ -52,16 +53,22 @@ pub fn run(words: Vec<OsString>, host: &dyn Host) -> u8 {
         }
     }
     let parsed = commands::with_examples(Arguments::command()).try_get_matches_from(words);
-    let Arguments { command, json, threads } =
-        match parsed.and_then(|found| Arguments::from_arg_matches(&found)) {
-            Ok(arguments) => arguments,
-            Err(error) => {
-                let _ = error.print();
-                return error.exit_code() as u8;
-            }
-        };
+    let Arguments {
+        command,
+        json,
+        threads,
+    } = match parsed.and_then(|found| Arguments::from_arg_matches(&found)) {
+        Ok(arguments) => arguments,
+        Err(error) => {
+            let _ = error.print();
+            return error.exit_code() as u8;
+        }
+    };
     let console = Console::new(json);
-    exit_code(set_threads(threads).and_then(|()| command.run(&console, host)), &console)
+    exit_code(
+        set_threads(threads).and_then(|()| command.run(&console, host)),
+        &console,
+    )
 }
 
 fn exit_code(result: anyhow::Result<()>, console: &Console) -> u8 {
@@ -76,9 +83,13 @@ fn exit_code(result: anyhow::Result<()>, console: &Console) -> u8 {
 
 fn set_threads(threads: Option<NonZeroU16>) -> anyhow::Result<()> {
     const MOST: u16 = 1_024;
-    let Some(threads) = threads else { return Ok(()) };
+    let Some(threads) = threads else {
+        return Ok(());
+    };
     anyhow::ensure!(threads.get() <= MOST, "--threads must be at most {MOST}");
-    rayon::ThreadPoolBuilder::new().num_threads(threads.get().into()).build_global()?;
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads.get().into())
+        .build_global()?;
     #[cfg(feature = "torch")]
     chessmarro_model::torch::set_threads(threads.get().into());
     Ok(())

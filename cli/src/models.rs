@@ -36,9 +36,11 @@ fn parse_rating(text: &str) -> Result<NonZeroU16, &'static str> {
 
 impl Loading {
     pub fn load(self, path: &Path, console: &Console) -> Result<Model> {
-        let (bar, name) = (console.bar("downloading"), || Input::public_name(path.as_os_str()));
-        let Loaded { mut model, offline, .. } =
-            chessmarro_infer::load(path, &mut |progress| bar.follow_share(progress))?;
+        let bar = console.bar("downloading");
+        let name = || Input::public_name(path.as_os_str());
+        let Loaded {
+            mut model, offline, ..
+        } = chessmarro_infer::load(path, &mut |progress| bar.follow_share(progress))?;
         drop(bar);
         if let Some(cause) = offline {
             console.say(format_args!(
@@ -53,9 +55,16 @@ impl Loading {
             model = model.with_rating(rating).with_context(name)?;
         }
         if let Architecture::Original(original) = model.architecture() {
-            let (convention, other) =
-                (original.convention(), if original.mirror { "--no-mirror" } else { "--mirror" });
-            console.say(format_args!("{}: {original}, shown {convention}; {other} says otherwise", name()));
+            let convention = original.convention();
+            let other = if original.mirror {
+                "--no-mirror"
+            } else {
+                "--mirror"
+            };
+            console.say(format_args!(
+                "{}: {original}, shown {convention}; {other} says otherwise",
+                name()
+            ));
         }
         Ok(model)
     }

@@ -51,8 +51,9 @@ impl Chance {
 impl Playing {
     pub fn style(self) -> Style {
         let mut style = Style::default();
-        (style.level, style.sampling, style.seed) =
-            (self.level, self.chance.sampling(style.sampling), self.chance.seed.unwrap_or(0));
+        style.level = self.level;
+        style.sampling = self.chance.sampling(style.sampling);
+        style.seed = self.chance.seed.unwrap_or(0);
         style
     }
 }

@@ -50,13 +50,22 @@ pub struct Loader {
 
 impl Running {
     pub fn loader(&self, console: &Console) -> Result<Loader> {
-        let data =
-            self.calibrate.clone().map(|data| Reading::default().open(&[data], console)).transpose()?;
+        let data = self
+            .calibrate
+            .clone()
+            .map(|data| Reading::default().open(&[data], console))
+            .transpose()?;
         let mut options = Options::default();
-        (options.device, options.backend, options.precision, options.kernel) =
-            (self.on.device, self.backend, self.precision, self.kernel);
+        options.device = self.on.device;
+        options.backend = self.backend;
+        options.precision = self.precision;
+        options.kernel = self.kernel;
         options.calibration = data.as_ref().map(|data| data.dataset.clone());
-        Ok(Loader { options, first: OnceCell::new(), _calibration: data })
+        Ok(Loader {
+            options,
+            first: OnceCell::new(),
+            _calibration: data,
+        })
     }
 }
 
@@ -93,7 +102,11 @@ pub fn tell_rounding(setup: &Setup, console: &Console) {
     if let Some(rounding) = setup.rounding {
         console.say(format_args!(
             "{}int8 keeps the best move in {} of {} positions; its largest error is {:.2}",
-            if rounding.same_best_move < setup.precision.usual_agreement() { "warning: " } else { "" },
+            if rounding.same_best_move < setup.precision.usual_agreement() {
+                "warning: "
+            } else {
+                ""
+            },
             percent(Some(rounding.same_best_move)),
             count(rounding.positions as u64),
             rounding.max_error

@@ -23,7 +23,10 @@ const PRESETS: [(&str, &str); 8] = [
 /// assert!(chessmarro_configs::preset("tiny").is_some_and(|toml| toml.contains("[model]")));
 /// ```
 pub fn preset(name: &str) -> Option<&'static str> {
-    PRESETS.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|&(_, toml)| toml)
+    PRESETS
+        .iter()
+        .find(|(own, _)| own.eq_ignore_ascii_case(name))
+        .map(|&(_, toml)| toml)
 }
 
 /// The presets' names.

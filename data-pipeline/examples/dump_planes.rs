@@ -15,7 +15,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let [path, side, count] = &std::env::args().skip(1).collect::<Vec<_>>()[..] else {
         return Err("give a dataset, a side of its split and a count".into());
     };
-    let (split, count) = (Split::of(&Dataset::open(path.as_ref())?)?, count.parse()?);
+    let split = Split::of(&Dataset::open(path.as_ref())?)?;
+    let count = count.parse()?;
     let mut out = BufWriter::new(std::io::stdout().lock());
     let mut write = |batch: Batch| -> Result<(), Box<dyn Error>> {
         for (i, planes) in batch.planes.iter().enumerate() {
@@ -29,5 +30,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     if side == "validation" {
         return write(Batch::of_rows(&split.validation_rows(count)?)?);
     }
-    Loader::start(&split, BATCH, 0, 0, |batch| batch)?.take(count / BATCH).try_for_each(|batch| write(batch?))
+    Loader::start(&split, BATCH, 0, 0, |batch| batch)?
+        .take(count / BATCH)
+        .try_for_each(|batch| write(batch?))
 }

@@ -20,21 +20,32 @@ const PLAIN_POSITIONS: usize = 4_000_000;
 const LOADED_POSITIONS: usize = 16_000_000;
 
 fn count_moves(fen: &FenText) -> Option<usize> {
-    let position: Chess =
-        Fen::from_ascii(fen.as_str().as_bytes()).ok()?.into_position(CastlingMode::Standard).ok()?;
+    let position: Chess = Fen::from_ascii(fen.as_str().as_bytes())
+        .ok()?
+        .into_position(CastlingMode::Standard)
+        .ok()?;
     Some(position.legal_moves().len())
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
     let dataset = Dataset::open(std::env::args().nth(1).ok_or("give a dataset")?.as_ref())?;
-    let fens: Vec<_> = dataset.rows().flatten().flatten().map(|row| row.fen).take(PLAIN_POSITIONS).collect();
+    let fens: Vec<_> = dataset
+        .rows()
+        .flatten()
+        .flatten()
+        .map(|row| row.fen)
+        .take(PLAIN_POSITIONS)
+        .collect();
     let clock = Instant::now();
     let moves: usize = fens.par_iter().filter_map(count_moves).sum();
     let plain = fens.len() as f64 / clock.elapsed().as_secs_f64();
     assert!(moves > fens.len());
 
-    let (split, clock) = (Split::of(&dataset)?, Instant::now());
-    let batches = Loader::start(&split, BATCH, 0, 0, |batch| std::hint::black_box(batch).planes.len())?;
+    let split = Split::of(&dataset)?;
+    let clock = Instant::now();
+    let batches = Loader::start(&split, BATCH, 0, 0, |batch| {
+        std::hint::black_box(batch).planes.len()
+    })?;
     let positions = batches.take(LOADED_POSITIONS / BATCH).sum::<Result<usize, _>>()?;
     println!("{} {plain}", positions as f64 / clock.elapsed().as_secs_f64());
     Ok(())

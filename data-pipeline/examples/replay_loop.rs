@@ -24,7 +24,9 @@ impl Visitor for Replay {
     }
 
     fn san(&mut self, position: &mut Chess, written: SanPlus) -> ControlFlow<()> {
-        let Ok(played) = written.san.to_move(position) else { return ControlFlow::Break(()) };
+        let Ok(played) = written.san.to_move(position) else {
+            return ControlFlow::Break(());
+        };
         position.play_unchecked(played);
         self.0 += 1;
         ControlFlow::Continue(())
@@ -34,16 +36,23 @@ impl Visitor for Replay {
 }
 
 fn replay(path: String) -> io::Result<u64> {
-    let (mut reader, mut replay) = (Reader::new(zstd::Decoder::new(File::open(path)?)?), Replay(0));
+    let mut reader = Reader::new(zstd::Decoder::new(File::open(path)?)?);
+    let mut replay = Replay(0);
     while reader.read_game(&mut replay)?.is_some() {}
     Ok(replay.0)
 }
 
 fn main() -> io::Result<()> {
-    let threads: Vec<_> = std::env::args().skip(1).map(|path| std::thread::spawn(|| replay(path))).collect();
+    let threads: Vec<_> = std::env::args()
+        .skip(1)
+        .map(|path| std::thread::spawn(|| replay(path)))
+        .collect();
     println!(
         "{}",
-        threads.into_iter().map(|thread| thread.join().expect("no panic")).sum::<io::Result<u64>>()?
+        threads
+            .into_iter()
+            .map(|thread| thread.join().expect("no panic"))
+            .sum::<io::Result<u64>>()?
     );
     Ok(())
 }

@@ -40,7 +40,10 @@ impl AtomicFile {
     /// Starts the file, making its folder if need be.
     pub fn create(destination: &Path, if_exists: IfExists) -> Result<Self> {
         if destination.is_dir() {
-            return Err(Error::input(destination.display(), "is a folder; give a file name"));
+            return Err(Error::input(
+                destination.display(),
+                "is a folder; give a file name",
+            ));
         }
         if_exists.check(destination)?;
         let folder = folder_of(destination);
@@ -49,7 +52,12 @@ impl AtomicFile {
         let temporary = hidden_beside(destination, ".partial");
         let file = open_locked(&temporary, destination)?;
         file.set_len(0).at(destination)?;
-        Ok(AtomicFile { file, temporary, destination: destination.to_owned(), committed: false })
+        Ok(AtomicFile {
+            file,
+            temporary,
+            destination: destination.to_owned(),
+            committed: false,
+        })
     }
 
     /// Writes a whole file in one call.
@@ -84,7 +92,13 @@ impl Drop for AtomicFile {
 /// Opens or makes `path` for this process alone. Errors name `guarded`, the file the user knows.
 pub fn open_locked(path: &Path, guarded: &Path) -> Result<File> {
     let mut options = File::options();
-    let file = options.read(true).write(true).create(true).truncate(false).open(path).at(guarded)?;
+    let file = options
+        .read(true)
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(path)
+        .at(guarded)?;
     match file.try_lock() {
         Err(TryLockError::WouldBlock) => Err(Error::Busy(guarded.to_owned())),
         // Some network file systems have no locks; writing there is still better than not.
@@ -100,7 +114,9 @@ pub fn hidden_beside(path: &Path, suffix: &str) -> PathBuf {
 }
 
 pub(crate) fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 /// `path` with `suffix` added to its whole name.

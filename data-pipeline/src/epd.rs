@@ -13,8 +13,9 @@ use crate::rejection::{Fault, Place, Reason, Repair, excerpt};
 use crate::score::{Score, parse_finite, parse_mate};
 
 const BATCH_BYTES: usize = 256 << 10;
-const OPCODES: [&str; 15] =
-    ["bm", "am", "dm", "sm", "pm", "pv", "ce", "id", "acd", "acn", "acs", "eco", "hmvc", "fmvn", "noop"];
+const OPCODES: [&str; 15] = [
+    "bm", "am", "dm", "sm", "pm", "pv", "ce", "id", "acd", "acn", "acs", "eco", "hmvc", "fmvn", "noop",
+];
 
 /// Each operation's code, in small letters, and its operands. Collections carry all sorts of
 /// notes between semicolons, which come out as unknown codes.
@@ -26,7 +27,10 @@ fn operations(text: &str) -> impl Iterator<Item = (String, &str)> {
     });
     parts.map(str::trim).filter(|part| !part.is_empty()).map(|part| {
         let (code, operands) = part.split_once(char::is_whitespace).unwrap_or((part, ""));
-        (code.trim_end_matches(':').to_ascii_lowercase(), operands.trim().trim_matches(['"', '“', '”']))
+        (
+            code.trim_end_matches(':').to_ascii_lowercase(),
+            operands.trim().trim_matches(['"', '“', '”']),
+        )
     })
 }
 
@@ -45,11 +49,18 @@ fn moves_in(operands: &str) -> impl Iterator<Item = &str> + Clone {
 }
 
 pub(crate) fn read(text: &mut Text, intake: &mut Intake) -> Reading {
-    let answers = text.head().lines().filter_map(split_fen).flat_map(|(_, rest)| operations(rest));
+    let answers = text
+        .head()
+        .lines()
+        .filter_map(split_fen)
+        .flat_map(|(_, rest)| operations(rest));
     let letters = intake.letters(
-        answers.filter(|(code, _)| code == "bm" || code == "am").flat_map(|(_, operands)| moves_in(operands)),
+        answers
+            .filter(|(code, _)| code == "bm" || code == "am")
+            .flat_map(|(_, operands)| moves_in(operands)),
     );
-    let (mut batch, mut bytes) = (Vec::new(), 0);
+    let mut batch = Vec::new();
+    let mut bytes = 0;
     let mut lines = lines(text).peekable();
     while let Some(line) = lines.next() {
         bytes += line.1.as_ref().unwrap_or_else(|start| start).len() + 32;
@@ -83,7 +94,11 @@ fn take(
     }
     harvest.count_record();
     let mut repairs = Vec::new();
-    match if line.is_ok() { row_of(text, letters, &mut repairs) } else { Err(long_line()) } {
+    match if line.is_ok() {
+        row_of(text, letters, &mut repairs)
+    } else {
+        Err(long_line())
+    } {
         Ok(row) => {
             repairs.into_iter().for_each(|repair| harvest.repair(repair));
             harvest.keep(row, &options.selection);
@@ -96,7 +111,10 @@ fn row_of(line: &str, letters: Letters, repairs: &mut Vec<Repair>) -> Result<Row
     let (fen, rest) = split_fen(line).unwrap_or((line, ""));
     let operations: Vec<_> = operations(rest).collect();
     let all = |wanted: &'static str| {
-        operations.iter().filter(move |(code, _)| code == wanted).map(|&(_, operands)| operands)
+        operations
+            .iter()
+            .filter(move |(code, _)| code == wanted)
+            .map(|&(_, operands)| operands)
     };
     let first = |wanted| all(wanted).next();
     let fen = match (first("hmvc"), first("fmvn")) {
@@ -110,19 +128,39 @@ fn row_of(line: &str, letters: Letters, repairs: &mut Vec<Repair>) -> Result<Row
 
     let mut best: Vec<_> = all("bm").flat_map(moves_in).collect();
     if best.is_empty() {
-        best.extend(["sm", "pm", "pv"].into_iter().filter_map(first).flat_map(moves_in).next());
+        best.extend(
+            ["sm", "pm", "pv"]
+                .into_iter()
+                .filter_map(first)
+                .flat_map(moves_in)
+                .next(),
+        );
     }
     row.set_right_moves(legal_moves(&best, &position, letters, repairs)?);
-    let avoid = legal_moves(&all("am").flat_map(moves_in).collect::<Vec<_>>(), &position, letters, repairs)?;
+    let avoid = legal_moves(
+        &all("am").flat_map(moves_in).collect::<Vec<_>>(),
+        &position,
+        letters,
+        repairs,
+    )?;
     if !avoid.is_empty() {
         row.details_mut().avoid = avoid;
     }
 
     // `bm #3` is not standard, but mate collections use it.
-    let mate =
-        first("dm").or_else(|| all("bm").flat_map(str::split_whitespace).find(|word| word.starts_with('#')));
+    let mate = first("dm").or_else(|| {
+        all("bm")
+            .flat_map(str::split_whitespace)
+            .find(|word| word.starts_with('#'))
+    });
     let score = match (mate, first("ce")) {
-        (Some(text), _) => Some(text.parse().ok().or_else(|| parse_mate(text)).map(Score::Mate).ok_or(text)),
+        (Some(text), _) => Some(
+            text.parse()
+                .ok()
+                .or_else(|| parse_mate(text))
+                .map(Score::Mate)
+                .ok_or(text),
+        ),
         (None, Some(text)) => Some(parse_finite(text).map(Score::Centipawns).ok_or(text)),
         (None, None) => None,
     };
@@ -148,7 +186,10 @@ fn legal_moves(
     repairs: &mut Vec<Repair>,
 ) -> Result<Vec<UciMove>, Fault> {
     let (read, translated) = letters.read(words.iter().copied(), |reader| {
-        words.iter().map(|word| reader.parse_real(word, position)).collect::<Result<Vec<_>, _>>()
+        words
+            .iter()
+            .map(|word| reader.parse_real(word, position))
+            .collect::<Result<Vec<_>, _>>()
     })?;
     repairs.extend(translated.then_some(Repair::Translated));
     let mut moves = Vec::new();

@@ -38,11 +38,17 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn input(input: impl ToString, problem: impl ToString) -> Self {
-        Error::Input { input: input.to_string(), problem: problem.to_string() }
+        Error::Input {
+            input: input.to_string(),
+            problem: problem.to_string(),
+        }
     }
 
     pub(crate) fn damaged(path: &Path, problem: impl ToString) -> Self {
-        Error::Damaged { path: path.to_owned(), problem: problem.to_string() }
+        Error::Damaged {
+            path: path.to_owned(),
+            problem: problem.to_string(),
+        }
     }
 }
 
@@ -53,6 +59,9 @@ pub(crate) trait AtPath<T> {
 
 impl<T, E: Into<io::Error>> AtPath<T> for std::result::Result<T, E> {
     fn at(self, path: &Path) -> Result<T> {
-        self.map_err(|cause| Error::Io { path: path.to_owned(), cause: cause.into() })
+        self.map_err(|cause| Error::Io {
+            path: path.to_owned(),
+            cause: cause.into(),
+        })
     }
 }

@@ -10,7 +10,10 @@ use crate::{FenText, Input, parse_fen, prepare};
 pub fn read(start: &[u8], bytes: &[u8]) {
     let mut options = prepare::Options::default();
     options.selection.min_clock = (bytes.len() % 8 == 1).then_some(5.0);
-    options.selection.speeds.extend((bytes.len() % 8 == 2).then_some(prepare::Speed::Bullet));
+    options
+        .selection
+        .speeds
+        .extend((bytes.len() % 8 == 2).then_some(prepare::Speed::Bullet));
     let Ok((rows, report)) = prepare::read(&[Input::Bytes([start, bytes].concat())], &options) else {
         return;
     };
@@ -18,9 +21,13 @@ pub fn read(start: &[u8], bytes: &[u8]) {
     let batch = Batch::of_rows(&rows).expect("every row is sound");
     for (row, planes) in rows.iter().zip(&batch.planes) {
         let position = parse_fen(row.fen.as_str()).expect("a FEN that we wrote");
-        assert_eq!((FenText::of(&position), Planes::of(&position)), (row.fen, *planes));
+        assert_eq!(
+            (FenText::of(&position), Planes::of(&position)),
+            (row.fen, *planes)
+        );
         assert!(
-            row.policy_target().all(|(uci, share)| uci.to_move(&position).is_ok() && share.is_finite()),
+            row.policy_target()
+                .all(|(uci, share)| uci.to_move(&position).is_ok() && share.is_finite()),
             "{row:?}"
         );
         assert!(row.value.is_none_or(|value| value.abs() <= 1.0), "{row:?}");
@@ -33,11 +40,15 @@ pub fn fields(bytes: &[u8]) {
     let stored = Bitboards::from_stored_fen(bytes).map(|board| board.planes());
     let text = String::from_utf8_lossy(bytes);
     if let Ok(position) = parse_fen(&text) {
-        let legal =
-            shakmaty::Position::legal_moves(&position).into_iter().map(shakmaty::uci::UciMove::from_standard);
+        let legal = shakmaty::Position::legal_moves(&position)
+            .into_iter()
+            .map(shakmaty::uci::UciMove::from_standard);
         let indices: std::collections::BTreeSet<_> =
             legal.filter_map(crate::encoding::policy_index).collect();
-        assert_eq!(Planes::of(&position).legal_indices().collect::<Vec<_>>(), Vec::from_iter(indices));
+        assert_eq!(
+            Planes::of(&position).legal_indices().collect::<Vec<_>>(),
+            Vec::from_iter(indices)
+        );
         assert!(FenText::of(&position).as_bytes() != bytes || stored == Some(Planes::of(&position)));
     }
     let lines: Vec<_> = text.lines().map(str::to_owned).collect();
@@ -65,7 +76,8 @@ mod tests {
             for _ in 0..500 {
                 let mut bytes = seed.clone();
                 for _ in 0..rng.random_range(0..4) {
-                    let (at, from) = (rng.random_range(0..bytes.len()), rng.random_range(0..seed.len()));
+                    let at = rng.random_range(0..bytes.len());
+                    let from = rng.random_range(0..seed.len());
                     bytes.splice(at..=at, seed[from..].iter().copied().take(rng.random_range(0..4)));
                 }
                 super::read(b"", &bytes);

@@ -32,7 +32,10 @@ pub(crate) fn parse_result(text: &str) -> Option<i8> {
 /// Reads a rating. `?`, `-` and 0 are all ways to say that there is none.
 pub(crate) fn parse_rating(text: &str) -> Option<u16> {
     let whole = text.trim().trim_end_matches('?');
-    let whole = whole.strip_suffix(".0").or(whole.strip_suffix(",0")).unwrap_or(whole);
+    let whole = whole
+        .strip_suffix(".0")
+        .or(whole.strip_suffix(",0"))
+        .unwrap_or(whole);
     // No rating has decimals in threes, so `1,500` and `1.500` are both 1500.
     match whole.as_bytes() {
         [_, b',' | b'.' | b' ' | b'\'', _, _, _] => format!("{}{}", &whole[..1], &whole[2..]).parse().ok(),
@@ -52,8 +55,17 @@ pub(crate) fn lost_rating(text: &str) -> Option<Repair> {
 }
 
 pub(crate) fn check_variant(variant: &str) -> Result<(), Fault> {
-    const STANDARD: [&str; 9] =
-        ["", "?", "-", "standard", "chess", "normal", "classical", "from position", "fromposition"];
+    const STANDARD: [&str; 9] = [
+        "",
+        "?",
+        "-",
+        "standard",
+        "chess",
+        "normal",
+        "classical",
+        "from position",
+        "fromposition",
+    ];
     if STANDARD.iter().any(|name| name.eq_ignore_ascii_case(variant)) {
         return Ok(());
     }
@@ -77,7 +89,12 @@ pub(crate) struct Game<'a> {
 
 impl<'a> Game<'a> {
     pub fn of(text: &'a str, raw: &'a RawGame, plies: &'a [Ply]) -> Self {
-        Game { text, raw, plies: &plies[raw.plies.clone()], tags: raw.tags.map(|span| span.of(text).trim()) }
+        Game {
+            text,
+            raw,
+            plies: &plies[raw.plies.clone()],
+            tags: raw.tags.map(|span| span.of(text).trim()),
+        }
     }
 
     pub fn tag(&self, tag: Tag) -> &'a str {
@@ -112,7 +129,9 @@ impl<'a> Game<'a> {
         let (moves, last, translated) = self
             .read_moves(&start, letters, &mut harvest.rows)
             .inspect_err(|_| harvest.rows.truncate(first_row))?;
-        let result = self.result(&last).inspect_err(|_| harvest.rows.truncate(first_row))?;
+        let result = self
+            .result(&last)
+            .inspect_err(|_| harvest.rows.truncate(first_row))?;
         let identity = identity(&start, &moves);
         if let Err(filter) = options.selection.keeps_game(result, &identity) {
             harvest.rows.truncate(first_row);
@@ -120,25 +139,40 @@ impl<'a> Game<'a> {
             return Ok(());
         }
 
-        let (fold, number, mated) = (fold_of(&identity), harvest.next_game(), last.is_checkmate());
+        let fold = fold_of(&identity);
+        let number = harvest.next_game();
+        let mated = last.is_checkmate();
         let ratings = ByColor::new_with(|side| self.rating(side));
         let comment = |back: usize, ply: usize| {
-            ply.checked_sub(back).map_or("", |ply| self.plies[ply].comment.of(self.text))
+            ply.checked_sub(back)
+                .map_or("", |ply| self.plies[ply].comment.of(self.text))
         };
-        let real_plies = moves.iter().enumerate().filter(|(_, played)| played.is_some()).map(|(ply, _)| ply);
-        let (selection, mut has_clock, mut kept) = (&options.selection, false, first_row);
+        let real_plies = moves
+            .iter()
+            .enumerate()
+            .filter(|(_, played)| played.is_some())
+            .map(|(ply, _)| ply);
+        let selection = &options.selection;
+        let mut has_clock = false;
+        let mut kept = first_row;
         for (index, ply) in (first_row..).zip(real_plies) {
-            let (row, mover) = (&mut harvest.rows[index], start.turn() ^ (ply % 2 == 1));
+            let row = &mut harvest.rows[index];
+            let mover = start.turn() ^ (ply % 2 == 1);
             let after_last_move =
                 comments::white_score_after(comment(1, ply)).map(|score| mover.fold_wb(score, -score));
-            row.value =
-                after_last_move.or_else(|| comments::mover_score_before(comment(0, ply))).map(Score::value);
+            row.value = after_last_move
+                .or_else(|| comments::mover_score_before(comment(0, ply)))
+                .map(Score::value);
             if let Some(result) = result {
                 row.set_result(result, mover);
             }
-            (row.fold, row.game, row.rating) = (fold, Some(number), *ratings.get(mover));
+            row.fold = fold;
+            row.game = Some(number);
+            row.rating = *ratings.get(mover);
             row.plies_to_mate = mated.then_some((moves.len() - ply) as u16);
-            let clock = selection.min_clock.and_then(|_| comments::clock_after(comment(2, ply)));
+            let clock = selection
+                .min_clock
+                .and_then(|_| comments::clock_after(comment(2, ply)));
             has_clock |= clock.is_some();
             match selection.keeps_move(row, *sides.get(mover), clock) {
                 Ok(()) => {
@@ -151,11 +185,19 @@ impl<'a> Game<'a> {
             }
         }
         harvest.rows.truncate(kept);
-        repairs
-            .extend([Tag::WhiteElo, Tag::BlackElo].into_iter().filter_map(|tag| lost_rating(self.tag(tag))));
+        repairs.extend(
+            [Tag::WhiteElo, Tag::BlackElo]
+                .into_iter()
+                .filter_map(|tag| lost_rating(self.tag(tag))),
+        );
         repairs.extend(translated.then_some(Repair::Translated));
         repairs.extend((options.selection.min_clock.is_some() && !has_clock).then_some(Repair::NoClock));
-        repairs.extend(moves.iter().filter(|played| played.is_none()).map(|_| Repair::NullMove));
+        repairs.extend(
+            moves
+                .iter()
+                .filter(|played| played.is_none())
+                .map(|_| Repair::NullMove),
+        );
         repairs.into_iter().for_each(|repair| harvest.repair(repair));
         Ok(())
     }
@@ -172,7 +214,13 @@ impl<'a> Game<'a> {
     pub fn comments(&self, plies: usize) -> Vec<String> {
         let comments = self.plies.iter().take(plies).map(|ply| {
             let comment = ply.comment.of(self.text).trim_start_matches(['{', ';']);
-            comment.split('}').next().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ")
+            comment
+                .split('}')
+                .next()
+                .unwrap_or_default()
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
         });
         comments.collect()
     }
@@ -180,13 +228,16 @@ impl<'a> Game<'a> {
     /// The game as far as it can be played.
     fn written(&self, letters: Letters) -> Result<WrittenGame, Located> {
         let start = self.start(&mut Vec::new()).map_err(|fault| (fault, None))?;
-        let (mut sound, mut fault) = (Game { ..*self }, None);
-        let mut outcome =
-            self.check_structure().and_then(|()| self.read_moves(&start, letters, &mut Vec::new()));
+        let mut sound = Game { ..*self };
+        let mut fault = None;
+        let mut outcome = self
+            .check_structure()
+            .and_then(|()| self.read_moves(&start, letters, &mut Vec::new()));
         while let Err((cause, Some(at))) = outcome {
             sound.plies = &sound.plies[..sound.plies.partition_point(|ply| ply.word.start < at)];
             check_length(sound.plies.len()).map_err(|fault| (fault, None))?;
-            (fault, outcome) = (Some(cause), sound.read_moves(&start, letters, &mut Vec::new()));
+            fault = Some(cause);
+            outcome = sound.read_moves(&start, letters, &mut Vec::new());
         }
         let moves: Vec<_> = outcome?.0.into_iter().map_while(|played| played).collect();
         if moves.len() < sound.plies.len() {
@@ -203,7 +254,13 @@ impl<'a> Game<'a> {
                 tags.push((name.to_owned(), known[tag as usize].to_owned()));
             }
         }
-        Ok(WrittenGame { tags, start, comments: self.comments(moves.len()), moves, fault })
+        Ok(WrittenGame {
+            tags,
+            start,
+            comments: self.comments(moves.len()),
+            moves,
+            fault,
+        })
     }
 
     fn start(&self, repairs: &mut Vec<Repair>) -> Result<Chess, Fault> {
@@ -232,7 +289,9 @@ impl<'a> Game<'a> {
         }
         match self.raw.first_number {
             Some(number) if number > 1 && self.tag(Tag::Fen).is_empty() && !self.plies.is_empty() => Err((
-                broken(format!("the moves start at number {number}, with no FEN tag to say from where")),
+                broken(format!(
+                    "the moves start at number {number}, with no FEN tag to say from where"
+                )),
                 None,
             )),
             _ => check_length(self.plies.len()).map_err(|fault| (fault, None)),
@@ -248,10 +307,12 @@ impl<'a> Game<'a> {
         rows: &mut Vec<Row>,
     ) -> Result<(Vec<Option<Move>>, Chess, bool), Located> {
         let first_row = rows.len();
-        let (mut fault_at, mut rows_are_of) = (None, None);
+        let mut fault_at = None;
+        let mut rows_are_of = None;
         let mut replay = |reader: Reader, rows: &mut Vec<Row>| {
             rows.truncate(first_row);
-            let (mut position, mut fen) = (start.clone(), FenWriter::new(start));
+            let mut position = start.clone();
+            let mut fen = FenWriter::new(start);
             let mut moves = Vec::with_capacity(self.plies.len());
             for ply in self.plies {
                 let located = |fault| {
@@ -260,19 +321,21 @@ impl<'a> Game<'a> {
                     }
                     fault
                 };
-                let step = reader.parse(ply.word.of(self.text), &position).and_then(|played| {
-                    match played {
-                        Some(played) => {
-                            let row = rows.push_mut(Row::new(FenText::BLANK, 0));
-                            fen.write(&position, &mut row.fen);
-                            row.played = Some(UciMove::from_standard(played));
-                            position.play_unchecked(played);
-                            fen.follow(played, &position);
+                let step = reader
+                    .parse(ply.word.of(self.text), &position)
+                    .and_then(|played| {
+                        match played {
+                            Some(played) => {
+                                let row = rows.push_mut(Row::new(FenText::BLANK, 0));
+                                fen.write(&position, &mut row.fen);
+                                row.played = Some(UciMove::from_standard(played));
+                                position.play_unchecked(played);
+                                fen.follow(played, &position);
+                            }
+                            None => position = pass(&position)?,
                         }
-                        None => position = pass(&position)?,
-                    }
-                    Ok(played)
-                });
+                        Ok(played)
+                    });
                 moves.push(step.map_err(located)?);
             }
             Ok((moves, position))
@@ -299,9 +362,10 @@ impl<'a> Game<'a> {
             return Ok(Some(last.turn().fold_wb(-1, 1)));
         }
         match (parse_result(self.tag(Tag::Result)), self.raw.result.flatten()) {
-            (Some(tag), Some(mark)) if tag != mark => {
-                Err((Reason::BadValue.because("the Result tag and the result after the moves differ"), None))
-            }
+            (Some(tag), Some(mark)) if tag != mark => Err((
+                Reason::BadValue.because("the Result tag and the result after the moves differ"),
+                None,
+            )),
             (tag, mark) => Ok(tag.or(mark).or_else(|| last.is_stalemate().then_some(0))),
         }
     }
@@ -311,7 +375,9 @@ fn pass(position: &Chess) -> Result<Chess, Fault> {
     let mut setup = position.to_setup(shakmaty::EnPassantMode::Legal);
     setup.swap_turn();
     setup.halfmoves += 1;
-    setup.fullmoves = setup.fullmoves.saturating_add(u32::from(position.turn().is_black()));
+    setup.fullmoves = setup
+        .fullmoves
+        .saturating_add(u32::from(position.turn().is_black()));
     crate::position::legalise(setup, &mut |_| {})
         .map_err(|_| Reason::IllegalMove.because("a null move cannot be played in check"))
 }
@@ -323,7 +389,10 @@ pub(crate) fn identity(start: &Chess, moves: &[Option<Move>]) -> Vec<u8> {
         bytes.extend_from_slice(FenText::of(start).position_key().as_bytes());
     }
     bytes.extend(
-        moves.iter().flatten().flat_map(|played| [played.from().map_or(0, u8::from), u8::from(played.to())]),
+        moves
+            .iter()
+            .flatten()
+            .flat_map(|played| [played.from().map_or(0, u8::from), u8::from(played.to())]),
     );
     bytes
 }

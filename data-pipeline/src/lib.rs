@@ -66,6 +66,10 @@ pub struct Progress {
 impl Progress {
     /// Takes the fields in order.
     pub fn new(positions: u64, done: u64, total: u64) -> Self {
-        Progress { positions, done, total }
+        Progress {
+            positions,
+            done,
+            total,
+        }
     }
 }

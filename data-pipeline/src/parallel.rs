@@ -23,7 +23,8 @@ pub fn use_pool(pool: Arc<ThreadPool>) {
 
 fn threads() -> usize {
     POOL.with_borrow(|pool| {
-        pool.as_ref().map_or_else(rayon::current_num_threads, |pool| pool.current_num_threads())
+        pool.as_ref()
+            .map_or_else(rayon::current_num_threads, |pool| pool.current_num_threads())
     })
 }
 
@@ -48,7 +49,10 @@ impl<T: Send + 'static> Ordered<T> {
     }
 
     pub fn with_capacity(capacity: usize) -> Self {
-        Ordered { running: VecDeque::new(), capacity: capacity.min(MOST_IN_FLIGHT) }
+        Ordered {
+            running: VecDeque::new(),
+            capacity: capacity.min(MOST_IN_FLIGHT),
+        }
     }
 
     /// Starts `job`. When the queue is full, waits for the oldest job and returns its result.
@@ -61,12 +65,18 @@ impl<T: Send + 'static> Ordered<T> {
             None => rayon::spawn(job),
         });
         self.running.push_back(receiver);
-        if self.running.len() > self.capacity { self.pop() } else { None }
+        if self.running.len() > self.capacity {
+            self.pop()
+        } else {
+            None
+        }
     }
 
     /// Waits for the oldest job.
     pub fn pop(&mut self) -> Option<T> {
-        self.running.pop_front().map(|job| job.recv().expect("rayon aborts if a job panics"))
+        self.running
+            .pop_front()
+            .map(|job| job.recv().expect("rayon aborts if a job panics"))
     }
 }
 

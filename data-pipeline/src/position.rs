@@ -27,9 +27,12 @@ pub fn parse_fen(text: &str) -> Result<Chess, Fault> {
 pub(crate) fn parse_fen_noting(text: &str, note: &mut dyn FnMut(Repair)) -> Result<Chess, Fault> {
     let broken = |problem: &str| Reason::BrokenFen.because(format!("{problem} in \"{}\"", excerpt(text)));
     let mut fields = text.split_ascii_whitespace();
-    let placement = fields.next().ok_or_else(|| Reason::BrokenFen.because("the FEN is empty"))?;
-    let mut setup =
-        Fen::from_ascii(placement.as_bytes()).map_err(|error| broken(describe(&error)))?.into_setup();
+    let placement = fields
+        .next()
+        .ok_or_else(|| Reason::BrokenFen.because("the FEN is empty"))?;
+    let mut setup = Fen::from_ascii(placement.as_bytes())
+        .map_err(|error| broken(describe(&error)))?
+        .into_setup();
     if setup.pockets.is_some() || setup.promoted.any() {
         return Err(Reason::Variant.because("the FEN has Crazyhouse pockets or promoted pieces"));
     }
@@ -87,14 +90,17 @@ fn describe(error: &ParseFenError) -> &'static str {
 /// move could have given; play from them is well defined, so they pass.
 #[allow(clippy::result_large_err, reason = "shakmaty's error holds the position")]
 pub(crate) fn legalise(setup: Setup, note: &mut dyn FnMut(Repair)) -> Result<Chess, Fault> {
-    let (board, turn) = (setup.board.clone(), setup.turn);
+    let board = setup.board.clone();
+    let turn = setup.turn;
     let error = match Chess::from_setup(setup, CastlingMode::Standard) {
         Ok(position) => return Ok(position),
         Err(error) => error,
     };
     let kinds = error.kinds();
     let kings = |side| (board.kings() & board.by_color(side)).count();
-    let crowded = Color::ALL.into_iter().find(|&side| board.by_color(side).count() > 16);
+    let crowded = Color::ALL
+        .into_iter()
+        .find(|&side| board.by_color(side).count() > 16);
     let waived = error
         .ignore_invalid_castling_rights()
         .or_else(|error| error.ignore_invalid_ep_square())
@@ -126,7 +132,9 @@ pub(crate) fn legalise(setup: Setup, note: &mut dyn FnMut(Repair)) -> Result<Che
 pub(crate) fn looks_like_fen(text: &str) -> bool {
     let board = text.split_ascii_whitespace().next().unwrap_or_default();
     board.bytes().filter(|&byte| byte == b'/').count() == 7
-        && board.bytes().all(|byte| b"/12345678pnbrqk".contains(&byte.to_ascii_lowercase()))
+        && board
+            .bytes()
+            .all(|byte| b"/12345678pnbrqk".contains(&byte.to_ascii_lowercase()))
 }
 
 /// Cuts a line that begins with a FEN of two to six fields into that and the rest.
@@ -135,7 +143,9 @@ pub(crate) fn split_fen(line: &str) -> Option<(&str, &str)> {
     let is_field = |place: usize, word: &str| match place {
         0 => word.matches('/').count() >= 4 && !word.contains(':'),
         1 => word.eq_ignore_ascii_case("w") || word.eq_ignore_ascii_case("b"),
-        2 => word.bytes().all(|byte| b"-kqabcdefgh".contains(&byte.to_ascii_lowercase())),
+        2 => word
+            .bytes()
+            .all(|byte| b"-kqabcdefgh".contains(&byte.to_ascii_lowercase())),
         3 => word == "-" || matches!(word.as_bytes(), [b'a'..=b'h' | b'A'..=b'H', b'3' | b'6']),
         _ => word.bytes().all(|byte| byte.is_ascii_digit()),
     };

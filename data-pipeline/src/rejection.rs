@@ -26,7 +26,10 @@ pub enum Reason {
 
 impl Reason {
     pub(crate) fn because(self, detail: impl Into<String>) -> Fault {
-        Fault { reason: self, detail: detail.into() }
+        Fault {
+            reason: self,
+            detail: detail.into(),
+        }
     }
 }
 
@@ -78,11 +81,17 @@ pub struct Place {
 
 impl Place {
     pub(crate) fn line(line: u64) -> Self {
-        Place { line: Some(line), ..Place::default() }
+        Place {
+            line: Some(line),
+            ..Place::default()
+        }
     }
 
     pub(crate) fn row(row: u64) -> Self {
-        Place { row: Some(row), ..Place::default() }
+        Place {
+            row: Some(row),
+            ..Place::default()
+        }
     }
 }
 

@@ -31,9 +31,10 @@ impl Score {
     /// For a score of the side to move, the plies until mate is on the board.
     pub fn plies_to_mate(self) -> Option<u16> {
         match self {
-            Score::Mate(moves) => {
-                moves.unsigned_abs().checked_mul(2).map(|plies| plies - u16::from(moves > 0))
-            }
+            Score::Mate(moves) => moves
+                .unsigned_abs()
+                .checked_mul(2)
+                .map(|plies| plies - u16::from(moves > 0)),
             _ => None,
         }
     }
@@ -69,8 +70,10 @@ pub(crate) fn parse_mate(text: &str) -> Option<i16> {
         None => (1, text.strip_prefix('+').unwrap_or(text)),
     };
     let marks = ["#", "mate in", "mate", "m"];
-    let mark =
-        marks.iter().find(|mark| text.get(..mark.len()).is_some_and(|t| t.eq_ignore_ascii_case(mark)))?;
+    let mark = marks.iter().find(|mark| {
+        text.get(..mark.len())
+            .is_some_and(|t| t.eq_ignore_ascii_case(mark))
+    })?;
     text[mark.len()..].trim().parse::<i16>().ok()?.checked_mul(sign)
 }
 
@@ -85,9 +88,15 @@ mod tests {
 
     #[test]
     fn mates_are_read_in_every_spelling() {
-        for (text, moves) in
-            [("#3", 3), ("#+3", 3), ("#-3", -3), ("-#3", -3), ("+M5", 5), ("-m5", -5), ("Mate in 2", 2)]
-        {
+        for (text, moves) in [
+            ("#3", 3),
+            ("#+3", 3),
+            ("#-3", -3),
+            ("-#3", -3),
+            ("+M5", 5),
+            ("-m5", -5),
+            ("Mate in 2", 2),
+        ] {
             assert_eq!(parse_mate(text), Some(moves), "{text}");
         }
         assert_eq!(parse_mate("3"), None);

@@ -24,12 +24,19 @@ use crate::table::right_moves;
 /// When it is no move, an illegal one, or could be several.
 pub fn parse_move(text: &str, position: &Chess, language: Option<Language>) -> Result<UciMove, Fault> {
     let text = clean(text);
-    let (text, language) = (text.trim(), language.unwrap_or(Language::ENGLISH));
+    let text = text.trim();
+    let language = language.unwrap_or(Language::ENGLISH);
     let read = |language| right_moves(text, position, Letters::of_file(language, [text]));
     let has_letter =
         text.starts_with(|letter: char| letter.is_uppercase() && language.role(letter).is_some());
     match read(Some(language))
-        .or_else(|fault| if has_letter { Err(fault) } else { read(None).map_err(|_| fault) })?
+        .or_else(|fault| {
+            if has_letter {
+                Err(fault)
+            } else {
+                read(None).map_err(|_| fault)
+            }
+        })?
         .0[..]
     {
         [only] => Ok(only),
@@ -59,8 +66,9 @@ impl WrittenGame {
 
     /// Reads PGN that is small enough to hold whole.
     pub fn all_in(text: &str) -> Vec<Result<WrittenGame, Fault>> {
-        let (text, mut plies, mut games) =
-            (clean(text).replace("\r\n", "\n").replace('\r', "\n"), Vec::new(), Vec::new());
+        let text = clean(text).replace("\r\n", "\n").replace('\r', "\n");
+        let mut plies = Vec::new();
+        let mut games = Vec::new();
         let mut lexer = Lexer::new(&text);
         games.extend(std::iter::from_fn(|| lexer.next_game(&mut plies)));
         let words = || plies.iter().map(|ply| ply.word.of(&text));
@@ -73,18 +81,33 @@ impl WrittenGame {
         });
         let read = games.iter().map(|raw| {
             let tags = tags_of(raw.span.of(&text));
-            let is_ours = tags.iter().any(|(name, value)| name == "Site" && value == WrittenGame::OUR_SITE);
-            let letters = if is_ours { Letters::of_file(Some(Language::ENGLISH), []) } else { letters };
+            let is_ours = tags
+                .iter()
+                .any(|(name, value)| name == "Site" && value == WrittenGame::OUR_SITE);
+            let letters = if is_ours {
+                Letters::of_file(Some(Language::ENGLISH), [])
+            } else {
+                letters
+            };
             let game = Game::of(&text, raw, &plies);
             let (start, moves) = game.main_line(letters).map_err(|(fault, _)| fault)?;
-            Ok(WrittenGame { tags, start, comments: game.comments(moves.len()), moves, fault: None })
+            Ok(WrittenGame {
+                tags,
+                start,
+                comments: game.comments(moves.len()),
+                moves,
+                fault: None,
+            })
         });
         read.collect()
     }
 
     /// A tag's value; empty if it is missing or unknown.
     pub fn tag(&self, name: &str) -> &str {
-        let found = self.tags.iter().find(|(own, value)| own.eq_ignore_ascii_case(name) && value != "?");
+        let found = self
+            .tags
+            .iter()
+            .find(|(own, value)| own.eq_ignore_ascii_case(name) && value != "?");
         found.map_or("", |(_, value)| value)
     }
 
@@ -101,7 +124,10 @@ impl WrittenGame {
     /// The position after so many plies, or after all there are.
     pub fn after(&self, plies: usize) -> Chess {
         let mut position = self.start.clone();
-        self.moves.iter().take(plies).for_each(|&played| position.play_unchecked(played));
+        self.moves
+            .iter()
+            .take(plies)
+            .for_each(|&played| position.play_unchecked(played));
         position
     }
 }

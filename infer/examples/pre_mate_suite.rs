@@ -20,7 +20,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     });
     let solved: Vec<_> = solved.collect();
     for moves in 1..=3 {
-        let (mut games, mut positions) = (HashSet::new(), HashSet::new());
+        let mut games = HashSet::new();
+        let mut positions = HashSet::new();
         let chosen = solved.iter().filter(|(row, mate, _)| {
             mate.moves == moves && games.insert(row.game) && positions.insert(row.fen.position_key())
         });

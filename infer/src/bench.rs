@@ -42,8 +42,16 @@ impl Yardstick {
     /// Measures the machine for about `duration`.
     pub fn measure(model: &Model, duration: Duration) -> Self {
         let graph = model.folded_graph();
-        let size = |weight| graph.constant(weight).map_or(0, |array| array.values().len() as u64);
-        let learned = graph.ops.iter().zip(graph.readers(graph.inner)).filter(|&(_, readers)| readers > 0);
+        let size = |weight| {
+            graph
+                .constant(weight)
+                .map_or(0, |array| array.values().len() as u64)
+        };
+        let learned = graph
+            .ops
+            .iter()
+            .zip(graph.readers(graph.inner))
+            .filter(|&(_, readers)| readers > 0);
         let multiply_adds = learned.map(|(op, _)| match *op {
             Op::Conv { weight, .. } => 64 * size(weight),
             Op::Linear { weight, .. } => size(weight),
@@ -57,9 +65,11 @@ impl Yardstick {
 
     /// Runs batches of one size for about `duration`, after one to warm up.
     pub fn inference(self, runner: &Runner, batch: usize, duration: Duration) -> Result<Speed> {
-        let (positions, mut out) = (probe::positions(POSITIONS.next_multiple_of(batch)), Vec::new());
+        let positions = probe::positions(POSITIONS.next_multiple_of(batch));
+        let mut out = Vec::new();
         runner.evaluate_into(&positions[..batch], &[], &mut out)?;
-        let (clock, mut batches) = (Instant::now(), 0);
+        let clock = Instant::now();
+        let mut batches = 0;
         for positions in positions.chunks(batch).cycle() {
             runner.evaluate_into(positions, &[], &mut out)?;
             batches += 1;
@@ -71,6 +81,11 @@ impl Yardstick {
         let positions_per_second = batch as f64 / seconds;
         let share = positions_per_second * self.multiply_adds as f64 / self.peak_multiply_adds_per_second;
         let share_of_peak = (runner.setup().device == DeviceChoice::Cpu).then_some(share);
-        Ok(Speed { batch, positions_per_second, latency_ms: 1e3 * seconds, share_of_peak })
+        Ok(Speed {
+            batch,
+            positions_per_second,
+            latency_ms: 1e3 * seconds,
+            share_of_peak,
+        })
     }
 }

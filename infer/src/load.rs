@@ -25,17 +25,31 @@ pub struct Loaded {
 /// may end in `@revision`. `progress` counts the bytes of a download.
 pub fn load(name: &Path, progress: &mut dyn FnMut(Progress) -> ControlFlow<()>) -> Result<Loaded> {
     let text = name.to_string_lossy();
-    if text.get(..3).is_some_and(|scheme| scheme.eq_ignore_ascii_case("hf:")) && !name.exists() {
+    if text
+        .get(..3)
+        .is_some_and(|scheme| scheme.eq_ignore_ascii_case("hf:"))
+        && !name.exists()
+    {
         let fetched = hub::fetch(&text, MODEL_FILE, progress)?;
         let bytes = std::fs::read(&fetched.path).map_err(chessmarro_model::Error::Io);
-        let model = bytes.and_then(|bytes| Model::from_bytes(&bytes)).map_err(|error| error.in_file(name))?;
-        return Ok(Loaded { model, offline: fetched.offline });
+        let model = bytes
+            .and_then(|bytes| Model::from_bytes(&bytes))
+            .map_err(|error| error.in_file(name))?;
+        return Ok(Loaded {
+            model,
+            offline: fetched.offline,
+        });
     }
     let mut start = [0; 3];
-    let is_onnx = name.is_file() && File::open(name).and_then(|mut file| file.read_exact(&mut start)).is_ok();
+    let is_onnx = name.is_file()
+        && File::open(name)
+            .and_then(|mut file| file.read_exact(&mut start))
+            .is_ok();
     let model = if is_onnx && onnx::could_begin(&start) {
         let bytes = std::fs::read(name).map_err(chessmarro_model::Error::Io);
-        bytes.and_then(|bytes| onnx::model_of(&bytes)).map_err(|error| error.in_file(name))?
+        bytes
+            .and_then(|bytes| onnx::model_of(&bytes))
+            .map_err(|error| error.in_file(name))?
     } else {
         Model::load(name)?
     };

@@ -31,9 +31,12 @@ pub struct Mate {
 
 /// The fastest mate that the mover can force within so many moves, at most [`LONGEST`].
 pub fn fastest(position: &Chess, within: u8) -> Option<Mate> {
-    let (mut solver, legal) = (Solver::default(), position.legal_moves());
+    let mut solver = Solver::default();
+    let legal = position.legal_moves();
     (1..=within.min(LONGEST)).find_map(|moves| {
-        let keys = legal.iter().filter(|&&key| solver.is_lost(&after(position, key), moves - 1));
+        let keys = legal
+            .iter()
+            .filter(|&&key| solver.is_lost(&after(position, key), moves - 1));
         let keys: Vec<_> = keys.copied().map(UciMove::from_standard).collect();
         (!keys.is_empty()).then_some(Mate { moves, keys })
     })
@@ -61,19 +64,34 @@ struct Checks {
 
 impl Checks {
     fn of(position: &Chess) -> Self {
-        let (board, defender) = (position.board(), !position.turn());
+        let board = position.board();
+        let defender = !position.turn();
         let king = board.king_of(defender).expect("a legal position has kings");
         let snipers = attacks::rook_attacks(king, Bitboard::EMPTY) & board.rooks_and_queens()
             | attacks::bishop_attacks(king, Bitboard::EMPTY) & board.bishops_and_queens();
         let lines = (snipers & position.us())
             .into_iter()
-            .fold(Bitboard::EMPTY, |lines, sniper| lines | attacks::between(king, sniper));
+            .fold(Bitboard::EMPTY, |lines, sniper| {
+                lines | attacks::between(king, sniper)
+            });
         let direct = ByRole::new_with(|role| attacks::attacks(king, role.of(defender), board.occupied()));
-        Checks { screens: lines & direct.queen, direct }
+        Checks {
+            screens: lines & direct.queen,
+            direct,
+        }
     }
 
     fn could_be(&self, own: Move) -> bool {
-        let Move::Normal { role, from, to, promotion: None, .. } = own else { return true };
+        let Move::Normal {
+            role,
+            from,
+            to,
+            promotion: None,
+            ..
+        } = own
+        else {
+            return true;
+        };
         self.direct.get(role).contains(to) || self.screens.contains(from)
     }
 }
@@ -92,15 +110,22 @@ impl Solver {
         if moves == 0 {
             return position.is_checkmate();
         }
-        let (mut legal, depth) = (position.legal_moves(), usize::from(moves));
+        let mut legal = position.legal_moves();
+        let depth = usize::from(moves);
         if legal.is_empty() {
             return position.is_check();
         }
         let last = self.defences[depth];
         legal.sort_unstable_by_key(|&own| {
-            (Some(own) != last, !own.is_capture(), std::cmp::Reverse(own.role()))
+            (
+                Some(own) != last,
+                !own.is_capture(),
+                std::cmp::Reverse(own.role()),
+            )
         });
-        let defence = legal.into_iter().find(|&defence| !self.can_mate(&after(position, defence), moves));
+        let defence = legal
+            .into_iter()
+            .find(|&defence| !self.can_mate(&after(position, defence), moves));
         self.defences[depth] = defence.or(last);
         defence.is_none()
     }
@@ -110,7 +135,8 @@ impl Solver {
         if let Some(&known) = key.and_then(|key| self.known.get(&key)) {
             return known;
         }
-        let (mut legal, depth) = (position.legal_moves(), usize::from(moves));
+        let mut legal = position.legal_moves();
+        let depth = usize::from(moves);
         if moves == 1 {
             let checks = Checks::of(position);
             legal.retain(|own| checks.could_be(*own));
@@ -118,7 +144,9 @@ impl Solver {
         if let Some(place) = legal.iter().position(|&own| Some(own) == self.attacks[depth]) {
             legal.swap(0, place);
         }
-        let attack = legal.into_iter().find(|&attack| self.is_lost(&after(position, attack), moves - 1));
+        let attack = legal
+            .into_iter()
+            .find(|&attack| self.is_lost(&after(position, attack), moves - 1));
         self.attacks[depth] = attack.or(self.attacks[depth]);
         if let Some(key) = key.filter(|_| self.known.len() < MOST_KNOWN) {
             self.known.insert(key, attack.is_some());
@@ -138,7 +166,10 @@ mod tests {
 
     #[test]
     fn stalemate_is_no_mate_and_underpromotion_is_tried() {
-        assert_eq!(solved("8/k1P5/2K5/8/8/8/8/8 w - -"), Some((2, "c7c8r ".to_owned())));
+        assert_eq!(
+            solved("8/k1P5/2K5/8/8/8/8/8 w - -"),
+            Some((2, "c7c8r ".to_owned()))
+        );
     }
 
     #[test]

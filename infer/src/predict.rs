@@ -51,8 +51,12 @@ impl Prediction {
             .into_iter()
             .enumerate()
             .filter(|&(place, (_, share))| place == 0 || share >= LEAST_SHARE);
-        row.set_policy(kept.map(|(_, (uci, share))| (uci, share.max(f32::MIN_POSITIVE))).collect());
-        (row.value, row.plies_to_mate) = (Some(self.value), None);
+        row.set_policy(
+            kept.map(|(_, (uci, share))| (uci, share.max(f32::MIN_POSITIVE)))
+                .collect(),
+        );
+        row.value = Some(self.value);
+        row.plies_to_mate = None;
         let details = row.details_mut();
         (details.best, details.avoid, details.move_values, details.author) = Default::default();
     }
@@ -60,20 +64,29 @@ impl Prediction {
     /// Names the moves of a position's evaluation.
     pub fn of(position: &Chess, evaluation: &Evaluation) -> Self {
         let legal = position.legal_moves().into_iter().map(UciMove::from_standard);
-        let mut moves: Vec<_> =
-            legal.filter(|uci| uci.promotion().is_none_or(|role| role == Role::Queen)).collect();
+        let mut moves: Vec<_> = legal
+            .filter(|uci| uci.promotion().is_none_or(|role| role == Role::Queen))
+            .collect();
         moves.sort_by_cached_key(|&uci| policy_index(uci));
         let mut policy: Vec<_> = moves.into_iter().zip(evaluation.probabilities()).collect();
         policy.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let result = policy.is_empty().then_some(if position.is_check() { -1.0 } else { 0.0 });
-        Prediction { policy, value: result.unwrap_or(evaluation.value) }
+        let result = policy
+            .is_empty()
+            .then_some(if position.is_check() { -1.0 } else { 0.0 });
+        Prediction {
+            policy,
+            value: result.unwrap_or(evaluation.value),
+        }
     }
 }
 
 impl Runner {
     /// Asks the network about a position.
     pub fn predict(&self, position: &Chess) -> Result<Prediction> {
-        Ok(Prediction::of(position, &self.evaluate(&[Planes::of(position)])?[0]))
+        Ok(Prediction::of(
+            position,
+            &self.evaluate(&[Planes::of(position)])?[0],
+        ))
     }
 
     /// A dataset's positions in order, a batch at a time, each with the network's move and value and
@@ -85,15 +98,21 @@ impl Runner {
     ) -> impl Iterator<Item = Result<Vec<Row>>> {
         Prediction::batches(dataset).map(move |batch| {
             let (mut rows, positions) = batch?;
-            let ratings: Vec<_> =
-                rows.iter().map(|row| row.player_rating().filter(|_| tells_ratings)).collect();
-            let evaluations =
-                self.evaluate_rated(&positions.par_iter().map(Planes::of).collect::<Vec<_>>(), &ratings)?;
+            let ratings: Vec<_> = rows
+                .iter()
+                .map(|row| row.player_rating().filter(|_| tells_ratings))
+                .collect();
+            let evaluations = self.evaluate_rated(
+                &positions.par_iter().map(Planes::of).collect::<Vec<_>>(),
+                &ratings,
+            )?;
             let answers = positions
                 .par_iter()
                 .zip(&evaluations)
                 .map(|(position, evaluation)| Prediction::of(position, evaluation));
-            answers.zip(&mut rows).for_each(|(prediction, row)| prediction.write_to(row));
+            answers
+                .zip(&mut rows)
+                .for_each(|(prediction, row)| prediction.write_to(row));
             Ok(rows)
         })
     }

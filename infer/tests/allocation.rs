@@ -12,15 +12,27 @@ static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
 #[test]
 fn a_forward_pass_allocates_nothing() {
-    rayon::ThreadPoolBuilder::new().num_threads(1).build_global().unwrap();
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(1)
+        .build_global()
+        .unwrap();
     for (precision, size) in [(Precision::Fp32, 1), (Precision::Fp32, 50), (Precision::Int8, 50)] {
-        let (mut options, positions, mut out) = (Options::default(), probe::positions(size), Vec::new());
-        (options.device, options.precision) = (DeviceChoice::Cpu, Some(precision));
+        let mut options = Options::default();
+        let positions = probe::positions(size);
+        let mut out = Vec::new();
+        options.device = DeviceChoice::Cpu;
+        options.precision = Some(precision);
         let runner = Runner::with(&Model::starter(), &options).unwrap();
         let mut region = Region::new(ALLOCATOR);
         runner.evaluate_into(&positions, &[], &mut out).unwrap();
-        assert!(region.change_and_reset().allocations > 0, "the evaluations themselves grow once");
+        assert!(
+            region.change_and_reset().allocations > 0,
+            "the evaluations themselves grow once"
+        );
         runner.evaluate_into(&positions, &[], &mut out).unwrap();
-        assert_eq!((region.change().allocations, region.change().reallocations), (0, 0));
+        assert_eq!(
+            (region.change().allocations, region.change().reallocations),
+            (0, 0)
+        );
     }
 }

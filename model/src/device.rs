@@ -29,7 +29,9 @@ impl FromStr for DeviceChoice {
             "mps" => Ok(DeviceChoice::Mps),
             other => {
                 let number = other.strip_prefix("cuda:").and_then(|number| number.parse().ok());
-                number.map(DeviceChoice::Cuda).ok_or("use auto, cpu, cuda, cuda:N or mps")
+                number
+                    .map(DeviceChoice::Cuda)
+                    .ok_or("use auto, cpu, cuda, cuda:N or mps")
             }
         }
     }

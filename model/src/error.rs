@@ -22,7 +22,12 @@ pub enum Error {
     #[error("the file has format {0}, from a newer Chessmarro; upgrade to read it")]
     NewerVersion(u64),
     #[error("model.{key} is {value}, but must be from {least} to {most}")]
-    OutOfRange { key: &'static str, value: usize, least: usize, most: usize },
+    OutOfRange {
+        key: &'static str,
+        value: usize,
+        least: usize,
+        most: usize,
+    },
     #[error("{0}")]
     Setting(&'static str),
     #[error("this network takes no rating; train one with --set model.rating=1500")]
@@ -32,7 +37,10 @@ pub enum Error {
     #[error("the weights do not fit the architecture: {0}")]
     Weights(String),
     #[error("cannot use {device}: {cause}")]
-    Device { device: crate::DeviceChoice, cause: String },
+    Device {
+        device: crate::DeviceChoice,
+        cause: String,
+    },
     #[error("libtorch: {0}")]
     Torch(String),
 }
@@ -40,13 +48,21 @@ pub enum Error {
 impl Error {
     /// Whether libtorch could not get the memory that it asked for, on any device.
     pub fn is_out_of_memory(&self) -> bool {
-        const SIGNS: [&str; 4] = ["out of memory", "can't allocate memory", "ALLOC_FAILED", "bad_alloc"];
+        const SIGNS: [&str; 4] = [
+            "out of memory",
+            "can't allocate memory",
+            "ALLOC_FAILED",
+            "bad_alloc",
+        ];
         matches!(self, Error::Torch(message) if SIGNS.iter().any(|sign| message.contains(sign)))
     }
 
     /// Names the file that the error is about.
     pub fn in_file(self, path: impl Into<PathBuf>) -> Self {
-        Error::InFile { path: path.into(), cause: Box::new(self) }
+        Error::InFile {
+            path: path.into(),
+            cause: Box::new(self),
+        }
     }
 }
 
@@ -58,6 +74,13 @@ impl From<tch::TchError> for Error {
             other => other.to_string(),
         };
         // The rest is a C++ stack trace.
-        Error::Torch(message.split("Exception raised from").next().unwrap_or_default().trim().to_owned())
+        Error::Torch(
+            message
+                .split("Exception raised from")
+                .next()
+                .unwrap_or_default()
+                .trim()
+                .to_owned(),
+        )
     }
 }

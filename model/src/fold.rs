@@ -37,14 +37,23 @@ impl Model {
     /// When the constants are not that architecture's.
     pub fn from_folded(mut architecture: Architecture, mut folded: Arrays) -> Result<Self> {
         if let Architecture::Tower(tower) = &mut architecture {
-            (tower.soft_policy, tower.move_values) = (false, false);
+            tower.soft_policy = false;
+            tower.move_values = false;
         }
         let graph = architecture.graph()?;
         let mut neutral = vec![None; graph.ops.len()];
         for op in &graph.ops {
-            if let Op::BatchNorm { input, scale, mean, variance, .. } = *op {
-                (neutral[scale], neutral[mean], neutral[variance]) =
-                    (Some(1.0), Some(0.0), Some(1.0 - NORM_EPSILON));
+            if let Op::BatchNorm {
+                input,
+                scale,
+                mean,
+                variance,
+                ..
+            } = *op
+            {
+                neutral[scale] = Some(1.0);
+                neutral[mean] = Some(0.0);
+                neutral[variance] = Some(1.0 - NORM_EPSILON);
                 if let Op::Conv { bias: Some(bias), .. } = graph.ops[input] {
                     neutral[bias] = Some(0.0);
                 }
@@ -55,7 +64,9 @@ impl Model {
             let Op::Weight(weight) = op else { continue };
             let size = weight.shape.iter().product();
             let values = folded.remove(&weight.name).map(|array| array.values().to_vec());
-            let values = values.or_else(|| Some(vec![neutral?; size])).filter(|values| values.len() == size);
+            let values = values
+                .or_else(|| Some(vec![neutral?; size]))
+                .filter(|values| values.len() == size);
             let values =
                 values.ok_or_else(|| Error::Weights(format!("{} is missing or misshapen", weight.name)))?;
             weights.insert(weight.name.clone(), Array::new(weight.shape.clone(), values));
@@ -81,25 +92,59 @@ fn constant(shape: &[usize], values: Vec<f32>) -> Op {
 
 /// The new operations take the places of the norm's four weights, which follow its input.
 fn fold(ops: &mut [Op], norm: Node, readers: &[usize]) -> Option<()> {
-    let Op::BatchNorm { input: before, scale, shift, mean, variance } = ops[norm] else { return None };
-    let array = |node: Node| if let Op::Constant(array) = &ops[node] { Some(array.clone()) } else { None };
-    let (scales, shifts, means, variances) = (array(scale)?, array(shift)?, array(mean)?, array(variance)?);
+    let Op::BatchNorm {
+        input: before,
+        scale,
+        shift,
+        mean,
+        variance,
+    } = ops[norm]
+    else {
+        return None;
+    };
+    let array = |node: Node| {
+        if let Op::Constant(array) = &ops[node] {
+            Some(array.clone())
+        } else {
+            None
+        }
+    };
+    let scales = array(scale)?;
+    let shifts = array(shift)?;
+    let means = array(mean)?;
+    let variances = array(variance)?;
     let channels = scales.values().len();
-    let gains: Vec<_> =
-        (0..channels).map(|i| scales.values()[i] / (variances.values()[i] + NORM_EPSILON).sqrt()).collect();
-    let mut offsets: Vec<_> =
-        (0..channels).map(|i| shifts.values()[i] - gains[i] * means.values()[i]).collect();
+    let gains: Vec<_> = (0..channels)
+        .map(|i| scales.values()[i] / (variances.values()[i] + NORM_EPSILON).sqrt())
+        .collect();
+    let mut offsets: Vec<_> = (0..channels)
+        .map(|i| shifts.values()[i] - gains[i] * means.values()[i])
+        .collect();
     match ops[before] {
-        Op::Conv { input, weight, bias, groups } if readers[before] == 1 && readers[weight] == 1 => {
+        Op::Conv {
+            input,
+            weight,
+            bias,
+            groups,
+        } if readers[before] == 1 && readers[weight] == 1 => {
             let kernels = array(weight)?;
             if let Some(biases) = bias.and_then(array) {
                 (0..channels).for_each(|i| offsets[i] += gains[i] * biases.values()[i]);
             }
             let per_channel = kernels.values().len() / channels;
-            let scaled = kernels.values().iter().enumerate().map(|(i, value)| value * gains[i / per_channel]);
+            let scaled = kernels
+                .values()
+                .iter()
+                .enumerate()
+                .map(|(i, value)| value * gains[i / per_channel]);
             ops[weight] = constant(kernels.shape(), scaled.collect());
             ops[shift] = constant(&[channels], offsets);
-            ops[norm] = Op::Conv { input, weight, bias: Some(shift), groups };
+            ops[norm] = Op::Conv {
+                input,
+                weight,
+                bias: Some(shift),
+                groups,
+            };
         }
         _ => {
             ops[scale] = constant(&[1, channels, 1, 1], gains);
@@ -113,11 +158,14 @@ fn fold(ops: &mut [Op], norm: Node, readers: &[usize]) -> Option<()> {
 
 fn without_unread(graph: Graph) -> Graph {
     let readers = graph.readers(graph.outer);
-    let (mut ops, mut moved) = (Vec::new(), Vec::new());
+    let mut ops = Vec::new();
+    let mut moved = Vec::new();
     for (mut op, &readers) in graph.ops.into_iter().zip(&readers) {
         moved.push(ops.len());
         if readers > 0 {
-            op.inputs_mut().into_iter().for_each(|input| *input = moved[*input]);
+            op.inputs_mut()
+                .into_iter()
+                .for_each(|input| *input = moved[*input]);
             ops.push(op);
         }
     }
@@ -126,9 +174,22 @@ fn without_unread(graph: Graph) -> Graph {
         policy: moved[ports.policy],
         value: moved[ports.value],
     };
-    let (outer, inner) = (renumbered(graph.outer), renumbered(graph.inner));
+    let outer = renumbered(graph.outer);
+    let inner = renumbered(graph.inner);
     let is_kept =
         |&(node, _): &(Node, String)| readers[node] > 0 && matches!(ops[moved[node]], Op::Constant(_));
-    let learned = graph.learned.into_iter().filter(is_kept).map(|(node, name)| (moved[node], name)).collect();
-    Graph { ops, outer, inner, sight: graph.sight, helpers: Vec::new(), learned }
+    let learned = graph
+        .learned
+        .into_iter()
+        .filter(is_kept)
+        .map(|(node, name)| (moved[node], name))
+        .collect();
+    Graph {
+        ops,
+        outer,
+        inner,
+        sight: graph.sight,
+        helpers: Vec::new(),
+        learned,
+    }
 }

@@ -138,10 +138,17 @@ impl Op {
     pub(crate) fn inputs_mut(&mut self) -> Vec<&mut Node> {
         match self {
             Op::Planes | Op::Rating(_) | Op::Weight(_) | Op::Constant(_) => vec![],
-            Op::Conv { input, weight, bias, .. } | Op::Linear { input, weight, bias } => {
-                [input, weight].into_iter().chain(bias).collect()
+            Op::Conv {
+                input, weight, bias, ..
             }
-            Op::BatchNorm { input, scale, shift, mean, variance } => {
+            | Op::Linear { input, weight, bias } => [input, weight].into_iter().chain(bias).collect(),
+            Op::BatchNorm {
+                input,
+                scale,
+                shift,
+                mean,
+                variance,
+            } => {
                 vec![input, scale, shift, mean, variance]
             }
             Op::Unary(_, input)
@@ -212,17 +219,33 @@ impl Graph {
 
     /// The rating that it assumes, if it takes one.
     pub fn rating(&self) -> Option<u16> {
-        self.ops.iter().find_map(|op| if let Op::Rating(rating) = *op { Some(rating) } else { None })
+        self.ops.iter().find_map(|op| {
+            if let Op::Rating(rating) = *op {
+                Some(rating)
+            } else {
+                None
+            }
+        })
     }
 
     /// The tensors that a model's file must hold.
     pub fn weights(&self) -> impl Iterator<Item = &Weight> {
-        self.ops.iter().filter_map(|op| if let Op::Weight(weight) = op { Some(weight) } else { None })
+        self.ops.iter().filter_map(|op| {
+            if let Op::Weight(weight) = op {
+                Some(weight)
+            } else {
+                None
+            }
+        })
     }
 
     /// A constant's values.
     pub fn constant(&self, node: Node) -> Option<&Array> {
-        if let Op::Constant(array) = &self.ops[node] { Some(array) } else { None }
+        if let Op::Constant(array) = &self.ops[node] {
+            Some(array)
+        } else {
+            None
+        }
     }
 
     /// The side of the kernel that a convolution's `weight` node holds.
@@ -243,7 +266,11 @@ impl Graph {
 
     pub(crate) fn readers_with(&self, ports: Ports, helpers: &[(Head, Node)]) -> Vec<usize> {
         let mut readers = vec![0; self.ops.len()];
-        for output in helpers.iter().map(|&(_, node)| node).chain([ports.policy, ports.value]) {
+        for output in helpers
+            .iter()
+            .map(|&(_, node)| node)
+            .chain([ports.policy, ports.value])
+        {
             readers[output] += 1;
         }
         for (node, op) in self.ops.iter().enumerate().rev() {

@@ -20,7 +20,10 @@ pub const MODEL_FILE: &str = "model.safetensors";
 /// The name of the network that ships with the toolkit.
 pub const STARTER: &str = "starter";
 
-const FILE: Kind = Kind { key: "chessmarro.model", version: FORMAT_VERSION };
+const FILE: Kind = Kind {
+    key: "chessmarro.model",
+    version: FORMAT_VERSION,
+};
 
 /// Where a model came from.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -60,14 +63,24 @@ impl Model {
     /// When a weight is missing, left over, of the wrong shape or not finite.
     pub fn new(architecture: Architecture, weights: Arrays, provenance: Provenance) -> Result<Self> {
         let graph = architecture.graph()?;
-        check_shapes(&graph, weights.iter().map(|(name, array)| (name.as_str(), array.shape())))?;
-        if let Some((name, _)) = weights
-            .iter()
-            .find(|(_, array)| array.values().iter().fold(false, |found, x| found | !x.is_finite()))
-        {
+        check_shapes(
+            &graph,
+            weights.iter().map(|(name, array)| (name.as_str(), array.shape())),
+        )?;
+        if let Some((name, _)) = weights.iter().find(|(_, array)| {
+            array
+                .values()
+                .iter()
+                .fold(false, |found, x| found | !x.is_finite())
+        }) {
             return Err(Error::Weights(format!("{name} is not finite")));
         }
-        Ok(Model { architecture, graph, weights, provenance })
+        Ok(Model {
+            architecture,
+            graph,
+            weights,
+            provenance,
+        })
     }
 
     /// An untrained network. A seed gives the same weights on every machine and device.
@@ -75,12 +88,17 @@ impl Model {
         let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(seed);
         let mut weights = Arrays::new();
         for weight in architecture.graph()?.weights() {
-            let bound = (weight.shape[1..].iter().product::<usize>() as f32).sqrt().recip();
+            let bound = (weight.shape[1..].iter().product::<usize>() as f32)
+                .sqrt()
+                .recip();
             let values = (0..weight.shape.iter().product()).map(|_| match weight.init {
                 Init::Fill(value) => value,
                 Init::FanIn => rng.random_range(-bound..bound),
             });
-            weights.insert(weight.name.clone(), Array::new(weight.shape.clone(), values.collect()));
+            weights.insert(
+                weight.name.clone(),
+                Array::new(weight.shape.clone(), values.collect()),
+            );
         }
         Model::new(architecture, weights, Provenance::default())
     }
@@ -88,7 +106,11 @@ impl Model {
     /// Reads a model file, a run folder's model or a PyTorch state dict. [`STARTER`] names the network
     /// that ships with the toolkit, unless there is a file of that name.
     pub fn load(path: &Path) -> Result<Self> {
-        let file = if path.is_dir() { path.join(MODEL_FILE) } else { path.to_owned() };
+        let file = if path.is_dir() {
+            path.join(MODEL_FILE)
+        } else {
+            path.to_owned()
+        };
         if path == Path::new(STARTER) && !file.exists() {
             return Ok(Model::starter());
         }
@@ -102,8 +124,12 @@ impl Model {
 
     fn read(path: &Path) -> Result<Self> {
         // Look at the start first, in case this is a dataset of many gigabytes.
-        let (mut file, mut bytes) = (File::open(path).map_err(Error::Io)?, Vec::new());
-        file.by_ref().take(16).read_to_end(&mut bytes).map_err(Error::Io)?;
+        let mut file = File::open(path).map_err(Error::Io)?;
+        let mut bytes = Vec::new();
+        file.by_ref()
+            .take(16)
+            .read_to_end(&mut bytes)
+            .map_err(Error::Io)?;
         if could_begin(&bytes) {
             file.read_to_end(&mut bytes).map_err(Error::Io)?;
         } else if pth::could_begin(&bytes) {
@@ -118,7 +144,9 @@ impl Model {
     /// Unless it is one of the original project's networks.
     pub fn with_mirror(self, mirror: bool) -> Result<Self> {
         let Architecture::Original(mut original) = self.architecture else {
-            return Err(Error::Setting("--mirror and --no-mirror are for the original project's networks"));
+            return Err(Error::Setting(
+                "--mirror and --no-mirror are for the original project's networks",
+            ));
         };
         original.mirror = mirror;
         Model::new(Architecture::Original(original), self.weights, self.provenance)
@@ -140,7 +168,13 @@ impl Model {
 
     /// Reads a model file's content.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (Header { architecture, provenance }, weights) = FILE.read(bytes)?;
+        let (
+            Header {
+                architecture,
+                provenance,
+            },
+            weights,
+        ) = FILE.read(bytes)?;
         Model::new(architecture, weights, provenance)
     }
 
@@ -152,7 +186,10 @@ impl Model {
     /// Likewise, with the weights held in so many bits.
     pub fn to_bytes_as(&self, storage: Storage) -> Vec<u8> {
         FILE.write(
-            &Header { architecture: self.architecture.clone(), provenance: self.provenance.clone() },
+            &Header {
+                architecture: self.architecture.clone(),
+                provenance: self.provenance.clone(),
+            },
             &self.weights,
             storage,
         )
@@ -180,8 +217,13 @@ impl Model {
 
     /// The number of trainable values.
     pub fn parameters(&self) -> usize {
-        let trainable = self.graph.weights().filter(|weight| weight.role != Role::Statistic);
-        trainable.map(|weight| weight.shape.iter().product::<usize>()).sum()
+        let trainable = self
+            .graph
+            .weights()
+            .filter(|weight| weight.role != Role::Statistic);
+        trainable
+            .map(|weight| weight.shape.iter().product::<usize>())
+            .sum()
     }
 }
 
@@ -191,7 +233,10 @@ pub(crate) fn check_shapes<'a>(
     found: impl Iterator<Item = (&'a str, &'a [usize])>,
 ) -> Result<()> {
     let mut found: BTreeMap<_, _> = found.collect();
-    for Weight { name, shape: wanted, .. } in graph.weights() {
+    for Weight {
+        name, shape: wanted, ..
+    } in graph.weights()
+    {
         match found.remove(name.as_str()) {
             None => return Err(Error::Weights(format!("{name} is missing"))),
             Some(shape) if shape != wanted => {
@@ -200,8 +245,10 @@ pub(crate) fn check_shapes<'a>(
             Some(_) => {}
         }
     }
-    found
-        .keys()
-        .next()
-        .map_or(Ok(()), |extra| Err(Error::Weights(format!("{} has no place in it", extra.escape_debug()))))
+    found.keys().next().map_or(Ok(()), |extra| {
+        Err(Error::Weights(format!(
+            "{} has no place in it",
+            extra.escape_debug()
+        )))
+    })
 }

@@ -17,7 +17,12 @@ pub struct Answer {
 impl Answer {
     /// `right` moves count as hits, and `shares` is the distribution that log-loss is taken against.
     pub fn new(right: Vec<usize>, shares: Vec<(usize, f32)>, value: Option<f32>, ply: u32) -> Self {
-        Answer { right, shares, value, ply }
+        Answer {
+            right,
+            shares,
+            value,
+            ply,
+        }
     }
 }
 
@@ -58,8 +63,16 @@ pub fn best_rank(logits: &[f32], right: &[usize]) -> Option<usize> {
 /// The cross-entropy from some moves' `shares` to the softmax of the logits.
 pub fn log_loss(logits: &[f32], shares: &[(usize, f32)]) -> f32 {
     let highest = logits.iter().copied().fold(f32::MIN, f32::max);
-    let log_total = highest + logits.iter().map(|logit| (logit - highest).exp()).sum::<f32>().ln();
-    shares.iter().filter_map(|&(slot, share)| Some(share * (log_total - logits.get(slot)?))).sum()
+    let log_total = highest
+        + logits
+            .iter()
+            .map(|logit| (logit - highest).exp())
+            .sum::<f32>()
+            .ln();
+    shares
+        .iter()
+        .filter_map(|&(slot, share)| Some(share * (log_total - logits.get(slot)?)))
+        .sum()
 }
 
 /// A mean being added up.
@@ -72,7 +85,8 @@ pub struct Mean {
 impl Mean {
     /// Adds a value.
     pub fn add(&mut self, value: impl Into<f64>) {
-        (self.sum, self.count) = (self.sum + value.into(), self.count + 1);
+        self.sum = self.sum + value.into();
+        self.count = self.count + 1;
     }
 
     /// The number of values.

@@ -12,10 +12,19 @@ pub fn path(run: &Path, step: u64) -> PathBuf {
 
 /// A run's snapshots with their steps, the earliest first.
 pub fn of(run: &Path) -> Vec<(u64, PathBuf)> {
-    let files = std::fs::read_dir(run.join(FOLDER)).into_iter().flatten().flatten().map(|entry| entry.path());
+    let files = std::fs::read_dir(run.join(FOLDER))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
     let numbered = files.filter_map(|file| {
-        let step =
-            file.file_name()?.to_str()?.strip_prefix("step-")?.strip_suffix(".safetensors")?.parse().ok()?;
+        let step = file
+            .file_name()?
+            .to_str()?
+            .strip_prefix("step-")?
+            .strip_suffix(".safetensors")?
+            .parse()
+            .ok()?;
         Some((step, file))
     });
     let mut snapshots: Vec<_> = numbered.collect();

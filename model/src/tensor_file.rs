@@ -29,12 +29,22 @@ impl Kind {
         let mut header = serde_json::to_value(header).expect("headers are plain data");
         header["version"] = self.version.into();
         let bytes: Vec<_> = arrays.values().map(|array| array.to_le_bytes(storage)).collect();
-        let dtype = if storage == Storage::F16 { Dtype::F16 } else { Dtype::F32 };
+        let dtype = if storage == Storage::F16 {
+            Dtype::F16
+        } else {
+            Dtype::F32
+        };
         let views = arrays.iter().zip(&bytes).map(|((name, array), bytes)| {
-            (name, TensorView::new(dtype, array.shape().to_vec(), bytes).expect("an array fits its shape"))
+            (
+                name,
+                TensorView::new(dtype, array.shape().to_vec(), bytes).expect("an array fits its shape"),
+            )
         });
-        safetensors::serialize(views, Some(HashMap::from([(self.key.to_owned(), header.to_string())])))
-            .expect("writing to memory")
+        safetensors::serialize(
+            views,
+            Some(HashMap::from([(self.key.to_owned(), header.to_string())])),
+        )
+        .expect("writing to memory")
     }
 
     /// The header and the arrays.
@@ -49,7 +59,10 @@ impl Kind {
             return Err(Error::Foreign("it is not safetensors, ONNX or a PyTorch file"));
         }
         let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
-        let header = metadata.metadata().as_ref().and_then(|entries| entries.get(self.key));
+        let header = metadata
+            .metadata()
+            .as_ref()
+            .and_then(|entries| entries.get(self.key));
         let header: Value = serde_json::from_str(header.ok_or(Error::Foreign("its metadata is not ours"))?)
             .map_err(damaged)?;
         match header["version"].as_u64() {

@@ -10,7 +10,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let line = line?;
         let (fen, moves) = line.split_once(';').ok_or("a line has no semicolon")?;
         let whole = Game::new(chessmarro_data::parse_fen(fen)?).with_moves(moves.split(' '))?;
-        let (game, given) = (whole.until(1), &whole.moves()[1..]);
+        let game = whole.until(1);
+        let given = &whole.moves()[1..];
         let facts = match nodes {
             Some(nodes) => Judge::brain("", Brain::Classic)
                 .with_nodes(nodes)
@@ -18,7 +19,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 .facts(&game),
             None => coach::facts(game.position(), Some(whole.moves()[0]), given, Score::Value(0.0)),
         };
-        println!("{}", serde_json::to_string(&facts.iter().map(|fact| fact.motif).collect::<Vec<_>>())?);
+        println!(
+            "{}",
+            serde_json::to_string(&facts.iter().map(|fact| fact.motif).collect::<Vec<_>>())?
+        );
     }
     Ok(())
 }

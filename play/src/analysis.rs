@@ -55,7 +55,11 @@ impl Score {
 
     /// The moves to mate, if it is one.
     pub fn mate(self) -> Option<i16> {
-        if let Score::Mate(moves) = self { Some(moves) } else { None }
+        if let Score::Mate(moves) = self {
+            Some(moves)
+        } else {
+            None
+        }
     }
 
     /// Whether the mover has a proved mate.
@@ -130,7 +134,9 @@ impl Analysis {
 
 /// Scales shares to add up to 1. A proved mate gets all, and a proved loss none while there is a choice.
 pub(crate) fn settle_shares(lines: &mut [Line]) {
-    let Some(best) = lines.first().map(|line| line.score) else { return };
+    let Some(best) = lines.first().map(|line| line.score) else {
+        return;
+    };
     for line in lines.iter_mut() {
         line.share = match (best, line.score) {
             (Score::Mate(_), own) => f32::from(own == best),

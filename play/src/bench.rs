@@ -24,9 +24,12 @@ pub struct Speed {
 
 /// Searches the positions of a game for about `duration`, each with nothing remembered of the last.
 pub fn search(brain: &Brain, nodes: Option<u64>, duration: Duration) -> Result<Speed> {
-    let (mut player, openings) = (Player::new(brain, Style::default()), Openings::built_in());
+    let mut player = Player::new(brain, Style::default());
+    let openings = Openings::built_in();
     let evaluated = || brain.evaluator().map(|evaluator| evaluator.evaluated());
-    let (nodes, before, clock) = (nodes.unwrap_or(player.usual_nodes()), evaluated(), Instant::now());
+    let nodes = nodes.unwrap_or(player.usual_nodes());
+    let before = evaluated();
+    let clock = Instant::now();
     let (mut game, mut searched): (Game, _) = (openings.game(0, 0), 0);
     while searched == 0 || clock.elapsed() < duration {
         player.new_game();
@@ -39,7 +42,12 @@ pub fn search(brain: &Brain, nodes: Option<u64>, duration: Duration) -> Result<S
         }
     }
     let seconds = clock.elapsed().as_secs_f64();
-    let evaluations_per_second =
-        evaluated().zip(before).map(|(after, before)| (after - before) as f64 / seconds);
-    Ok(Speed { nodes, nodes_per_second: searched as f64 / seconds, evaluations_per_second })
+    let evaluations_per_second = evaluated()
+        .zip(before)
+        .map(|(after, before)| (after - before) as f64 / seconds);
+    Ok(Speed {
+        nodes,
+        nodes_per_second: searched as f64 / seconds,
+        evaluations_per_second,
+    })
 }

@@ -24,7 +24,11 @@ pub struct Clock {
 impl Clock {
     /// The longest that this move may take. Most take less, since a search hurries when its move is clear.
     pub fn allowance(self, overhead: Duration) -> Duration {
-        let moves = self.moves_to_go.filter(|&moves| moves > 0).unwrap_or(HORIZON).min(HORIZON);
+        let moves = self
+            .moves_to_go
+            .filter(|&moves| moves > 0)
+            .unwrap_or(HORIZON)
+            .min(HORIZON);
         // Later moves have their overhead too, as far as the increment does not cover it.
         let reserve = overhead * 2 + overhead.saturating_sub(self.increment) * moves / 2;
         let usable = self.left.saturating_sub(reserve);
@@ -42,7 +46,11 @@ pub struct TimeControl {
 impl TimeControl {
     /// A clock before the first move.
     pub fn clock(self) -> Clock {
-        Clock { left: self.base, increment: self.increment, moves_to_go: None }
+        Clock {
+            left: self.base,
+            increment: self.increment,
+            moves_to_go: None,
+        }
     }
 }
 
@@ -57,7 +65,9 @@ impl FromStr for TimeControl {
                 .then(|| Duration::from_millis((1e3 * number).round() as u64))
         };
         let (base, increment) = text.split_once('+').unwrap_or((text, "0"));
-        let control = seconds(base).zip(seconds(increment)).filter(|(base, _)| !base.is_zero());
+        let control = seconds(base)
+            .zip(seconds(increment))
+            .filter(|(base, _)| !base.is_zero());
         let (base, increment) =
             control.ok_or("give seconds for the game and for each move, such as 60+0.6")?;
         Ok(TimeControl { base, increment })
@@ -90,7 +100,9 @@ mod tests {
     fn a_time_control_reads_as_it_is_written() {
         assert_eq!("10 + 0,1".parse::<TimeControl>().unwrap().to_string(), "10+0.1");
         assert!(
-            ["", "0+1", "-1", "nan", "1e99", "5m"].iter().all(|text| text.parse::<TimeControl>().is_err())
+            ["", "0+1", "-1", "nan", "1e99", "5m"]
+                .iter()
+                .all(|text| text.parse::<TimeControl>().is_err())
         );
     }
 }

@@ -16,7 +16,11 @@ pub(crate) const LARGEST: usize = 1_024;
 
 /// How many searches keep a network's batches full.
 pub(crate) fn size_for(evaluator: &Evaluator) -> usize {
-    if evaluator.setup().device == DeviceChoice::Cpu { evaluator.search_batch() / 2 } else { 128 }
+    if evaluator.setup().device == DeviceChoice::Cpu {
+        evaluator.search_batch() / 2
+    } else {
+        128
+    }
 }
 
 /// Each of `workers` threads runs `work`, which takes jobs as it needs them and sends messages. `hear`
@@ -29,8 +33,11 @@ pub(crate) fn run<Job, Message: Send>(
     work: impl Fn(&mut dyn Iterator<Item = Job>, &dyn Fn(Message)) + Sync,
     mut hear: impl FnMut(Option<Message>) -> Result<()>,
 ) -> Result<()> {
-    let workers = workers.min(jobs.size_hint().1.unwrap_or(LARGEST)).clamp(1, LARGEST);
-    let (jobs, (sender, messages)) = (Mutex::new(jobs), mpsc::channel());
+    let workers = workers
+        .min(jobs.size_hint().1.unwrap_or(LARGEST))
+        .clamp(1, LARGEST);
+    let jobs = Mutex::new(jobs);
+    let (sender, messages) = mpsc::channel();
     std::thread::scope(|scope| {
         for sender in vec![sender; workers] {
             let mut own = std::iter::from_fn(|| lock(&jobs).next().filter(|_| !signals.is_stopped()));

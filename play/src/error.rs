@@ -24,7 +24,11 @@ pub enum Error {
     #[error("{} holds games with other settings ({difference}); choose another name, or add --force to start again", path.display())]
     OtherSettings { path: PathBuf, difference: String },
     #[error("{} is damaged at line {line} ({problem}); delete that line, or add --force to start again", path.display())]
-    Damaged { path: PathBuf, line: usize, problem: String },
+    Damaged {
+        path: PathBuf,
+        line: usize,
+        problem: String,
+    },
     #[error("{} has format {version}, from a newer Chessmarro; upgrade to read it", path.display())]
     NewerVersion { path: PathBuf, version: u64 },
     #[error("stopped early and saved; run the same command to go on")]
@@ -34,6 +38,12 @@ pub enum Error {
 impl Error {
     /// Names the file in an I/O error.
     pub(crate) fn at(path: &Path) -> impl Fn(std::io::Error) -> Error {
-        move |cause| chessmarro_data::Error::Io { path: path.to_owned(), cause }.into()
+        move |cause| {
+            chessmarro_data::Error::Io {
+                path: path.to_owned(),
+                cause,
+            }
+            .into()
+        }
     }
 }

@@ -42,7 +42,12 @@ impl Default for Game {
 impl Game {
     /// A game with no moves yet.
     pub fn new(start: Chess) -> Self {
-        Game { keys: vec![key_of(&start)], position: start.clone(), start, moves: Vec::new() }
+        Game {
+            keys: vec![key_of(&start)],
+            position: start.clone(),
+            start,
+            moves: Vec::new(),
+        }
     }
 
     /// A game of these moves, which must be legal.
@@ -59,7 +64,9 @@ impl Game {
 
     /// Plays moves that are known to be legal.
     pub(crate) fn with_uci(mut self, moves: &[UciMove]) -> Self {
-        moves.iter().for_each(|uci| self.play(uci.to_move(&self.position).expect("it is legal")));
+        moves
+            .iter()
+            .for_each(|uci| self.play(uci.to_move(&self.position).expect("it is legal")));
         self
     }
 
@@ -83,10 +90,12 @@ impl Game {
         let uci = text.to_ascii_lowercase().parse::<UciMove>().ok();
         // A pawn that reaches the last rank must say what it becomes.
         let legal = uci.and_then(|uci| uci.to_move(&self.position).ok());
-        legal.filter(|legal| self.position.legal_moves().contains(legal)).ok_or_else(|| Error::IllegalMove {
-            played: text.chars().take(12).collect(),
-            fen: FenText::of(&self.position).to_string(),
-        })
+        legal
+            .filter(|legal| self.position.legal_moves().contains(legal))
+            .ok_or_else(|| Error::IllegalMove {
+                played: text.chars().take(12).collect(),
+                fen: FenText::of(&self.position).to_string(),
+            })
     }
 
     /// Plays a move, which must be legal.
@@ -135,20 +144,34 @@ impl Game {
     pub fn ending(&self) -> Option<Ending> {
         let position = &self.position;
         if position.legal_moves().is_empty() {
-            return Some(if position.is_check() { Ending::Checkmate } else { Ending::Stalemate });
+            return Some(if position.is_check() {
+                Ending::Checkmate
+            } else {
+                Ending::Stalemate
+            });
         }
         let draws = [
             (position.is_insufficient_material(), Ending::InsufficientMaterial),
             (position.halfmoves() >= FIFTY_MOVES, Ending::FiftyMoves),
-            (repeats(&self.keys, position.halfmoves(), usize::MAX), Ending::Repetition),
+            (
+                repeats(&self.keys, position.halfmoves(), usize::MAX),
+                Ending::Repetition,
+            ),
         ];
-        draws.into_iter().find_map(|(holds, ending)| holds.then_some(ending))
+        draws
+            .into_iter()
+            .find_map(|(holds, ending)| holds.then_some(ending))
     }
 
     /// White's result, if the rules end it here: 1, 0 or −1.
     pub fn result(&self) -> Option<i8> {
-        self.ending()
-            .map(|ending| if ending == Ending::Checkmate { self.position.turn().fold_wb(-1, 1) } else { 0 })
+        self.ending().map(|ending| {
+            if ending == Ending::Checkmate {
+                self.position.turn().fold_wb(-1, 1)
+            } else {
+                0
+            }
+        })
     }
 
     pub(crate) fn keys(&self) -> &[u64] {
@@ -158,12 +181,18 @@ impl Game {
     /// The moves that were played since `earlier`, if this game goes on from that one.
     pub(crate) fn moves_since(&self, earlier: &Game) -> Option<&[Move]> {
         let is_same = self.start == earlier.start && self.start.halfmoves() == earlier.start.halfmoves();
-        self.moves.strip_prefix(earlier.moves.as_slice()).filter(|_| is_same)
+        self.moves
+            .strip_prefix(earlier.moves.as_slice())
+            .filter(|_| is_same)
     }
 }
 
 pub(crate) fn uci_line(moves: &[Move]) -> String {
-    moves.iter().map(|&played| UciMove::from_standard(played).to_string()).collect::<Vec<_>>().join(" ")
+    moves
+        .iter()
+        .map(|&played| UciMove::from_standard(played).to_string())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 pub(crate) fn uci_moves(moves: &[Move]) -> Vec<UciMove> {
@@ -189,14 +218,27 @@ pub(crate) fn key_of(position: &Chess) -> u64 {
 /// lost castling rights, which are too common for that.
 #[inline]
 pub(crate) fn key_after(before: &Chess, key: u64, played: Move, after: &Chess) -> u64 {
-    let Move::Normal { role, from, capture, to, promotion } = played else { return key_of(after) };
+    let Move::Normal {
+        role,
+        from,
+        capture,
+        to,
+        promotion,
+    } = played
+    else {
+        return key_of(after);
+    };
     if before.castles().castling_rights() != after.castles().castling_rights() {
         return key_of(after);
     }
     let man = |square, role: Role, side| Zobrist64::zobrist_for_piece(square, role.of(side)).0;
     let en_passant = |position: &Chess| {
-        let square = position.maybe_ep_square().and_then(|_| position.legal_ep_square());
-        square.map_or(0, |square| Zobrist64::zobrist_for_en_passant_file(square.file()).0)
+        let square = position
+            .maybe_ep_square()
+            .and_then(|_| position.legal_ep_square());
+        square.map_or(0, |square| {
+            Zobrist64::zobrist_for_en_passant_file(square.file()).0
+        })
     };
     let moved = man(from, role, before.turn()) ^ man(to, promotion.unwrap_or(role), before.turn());
     let taken = capture.map_or(0, |victim| man(to, victim, after.turn()));
@@ -208,8 +250,12 @@ pub(crate) fn key_after(before: &Chess, key: u64, played: Move, after: &Chess) -
 pub(crate) fn repeats(keys: &[u64], halfmoves: u32, root: usize) -> bool {
     let last = keys.len() - 1;
     let distances = (4..=last.min(halfmoves.min(FIFTY_MOVES) as usize)).step_by(2);
-    let mut earlier = distances.map(|back| last - back).filter(|&ply| keys[ply] == keys[last]);
-    earlier.next().is_some_and(|ply| ply > root || earlier.next().is_some())
+    let mut earlier = distances
+        .map(|back| last - back)
+        .filter(|&ply| keys[ply] == keys[last]);
+    earlier
+        .next()
+        .is_some_and(|ply| ply > root || earlier.next().is_some())
 }
 
 /// The moves that mate at once.
@@ -229,7 +275,11 @@ pub(crate) mod tests {
     use super::*;
 
     pub fn game(fen: &str, moves: &str) -> Game {
-        let start = if fen.is_empty() { Chess::new() } else { chessmarro_data::parse_fen(fen).unwrap() };
+        let start = if fen.is_empty() {
+            Chess::new()
+        } else {
+            chessmarro_data::parse_fen(fen).unwrap()
+        };
         Game::new(start).with_moves(moves.split_whitespace()).unwrap()
     }
 
@@ -239,12 +289,16 @@ pub(crate) mod tests {
         let next = move || {
             let mut game = Game::default();
             for _ in 0..rng.random_range(4..120) {
-                let Some(&played) = game.position().legal_moves().choose(&mut rng) else { break };
+                let Some(&played) = game.position().legal_moves().choose(&mut rng) else {
+                    break;
+                };
                 game.play(played);
             }
             game
         };
-        std::iter::repeat_with(next).filter(|game| game.ending().is_none()).take(count)
+        std::iter::repeat_with(next)
+            .filter(|game| game.ending().is_none())
+            .take(count)
     }
 
     #[test]
@@ -253,13 +307,19 @@ pub(crate) mod tests {
         assert_eq!(game("", dance).ending(), None);
         assert_eq!(game("", &dance.repeat(2)).ending(), Some(Ending::Repetition));
         let rooks = "h1h2 e8e7 h2h1 e7e8 ";
-        assert_eq!(game("4k3/8/8/8/8/8/8/4K2R w K -", &rooks.repeat(2)).ending(), None);
+        assert_eq!(
+            game("4k3/8/8/8/8/8/8/4K2R w K -", &rooks.repeat(2)).ending(),
+            None
+        );
     }
 
     #[test]
     fn mate_comes_before_the_fiftieth_move() {
         assert_eq!(game("k7/8/1K6/8/8/8/8/7R w - - 99 80", "h1h8").result(), Some(1));
-        assert_eq!(game("k7/8/1K6/8/8/8/8/7R w - - 99 80", "h1h7").ending(), Some(Ending::FiftyMoves));
+        assert_eq!(
+            game("k7/8/1K6/8/8/8/8/7R w - - 99 80", "h1h7").ending(),
+            Some(Ending::FiftyMoves)
+        );
     }
 
     #[test]

@@ -22,7 +22,10 @@ pub(crate) struct Journal {
 impl Journal {
     /// Opens or begins one, and locks it. `Replace` begins again. Errors name `output`, which the user knows.
     pub fn open(path: &Path, output: &Path, settings: &Value, if_exists: IfExists) -> Result<Self> {
-        let mut journal = Journal { file: open_locked(path, output)?, path: path.to_owned() };
+        let mut journal = Journal {
+            file: open_locked(path, output)?,
+            path: path.to_owned(),
+        };
         if if_exists == IfExists::Replace || journal.file.metadata().map_err(Error::at(path))?.len() == 0 {
             journal.cut(0)?;
             journal.add(&json!({ "version": FORMAT_VERSION, "settings": settings }))?;
@@ -30,12 +33,21 @@ impl Journal {
         }
         let (_, header) = journal.lines()?.next().transpose()?.unwrap_or_default();
         let header: Value = serde_json::from_slice(&header).map_err(|error| journal.damaged(1, error))?;
-        if let Some(version) = header["version"].as_u64().filter(|&version| version > FORMAT_VERSION) {
-            return Err(Error::NewerVersion { path: path.to_owned(), version });
+        if let Some(version) = header["version"]
+            .as_u64()
+            .filter(|&version| version > FORMAT_VERSION)
+        {
+            return Err(Error::NewerVersion {
+                path: path.to_owned(),
+                version,
+            });
         }
         let mut keys = settings.as_object().into_iter().flatten();
         match keys.find(|&(key, value)| header["settings"][key] != *value) {
-            Some((key, _)) => Err(Error::OtherSettings { path: output.to_owned(), difference: key.clone() }),
+            Some((key, _)) => Err(Error::OtherSettings {
+                path: output.to_owned(),
+                difference: key.clone(),
+            }),
             None => Ok(journal),
         }
     }
@@ -89,6 +101,10 @@ impl Journal {
     }
 
     fn damaged(&self, line: usize, problem: impl ToString) -> Error {
-        Error::Damaged { path: self.path.clone(), line, problem: problem.to_string() }
+        Error::Damaged {
+            path: self.path.clone(),
+            line,
+            problem: problem.to_string(),
+        }
     }
 }

@@ -59,7 +59,10 @@ impl Level {
 
     /// The level whose rating is nearest.
     pub fn nearest(rating: u16) -> Level {
-        Level::ALL.into_iter().min_by_key(|level| level.rating().abs_diff(rating)).expect("there are levels")
+        Level::ALL
+            .into_iter()
+            .min_by_key(|level| level.rating().abs_diff(rating))
+            .expect("there are levels")
     }
 
     fn handicap(self) -> &'static Handicap {
@@ -72,7 +75,11 @@ impl Level {
 
     /// How many moves it chooses from.
     pub(crate) fn lines(self) -> usize {
-        if self == Level::FULL { 1 } else { self.handicap().best_few + PLAUSIBLE_MISTAKES }
+        if self == Level::FULL {
+            1
+        } else {
+            self.handicap().best_few + PLAUSIBLE_MISTAKES
+        }
     }
 
     /// The line to play. `guard` rules out what loses too much at once, and sees every mate in one.
@@ -84,13 +91,22 @@ impl Level {
         guard: &mut Classic,
         rng: &mut impl Rng,
     ) -> Line {
-        let (handicap, best) = (self.handicap(), &analysis.lines[0]);
-        let moves =
-            if allowed.is_empty() { game.position().legal_moves().to_vec() } else { allowed.to_vec() };
+        let handicap = self.handicap();
+        let best = &analysis.lines[0];
+        let moves = if allowed.is_empty() {
+            game.position().legal_moves().to_vec()
+        } else {
+            allowed.to_vec()
+        };
         let mut scored: Vec<_> = guard.after_replies(game, &moves).into_iter().zip(moves).collect();
         scored.sort_by_key(|&(score, _)| -score);
         let (highest, safest) = scored[0];
-        let fallback = Line { moves: vec![safest], score: score_of(highest), visits: 0, share: 0.0 };
+        let fallback = Line {
+            moves: vec![safest],
+            score: score_of(highest),
+            visits: 0,
+            share: 0.0,
+        };
         if fallback.score.mate() == Some(1) && best.score.mate() != Some(1) {
             return fallback;
         }
@@ -114,7 +130,10 @@ impl TryFrom<u8> for Level {
     type Error = &'static str;
 
     fn try_from(number: u8) -> Result<Self, Self::Error> {
-        Level::ALL.into_iter().find(|level| level.0 == number).ok_or("the level must be from 1 to 6")
+        Level::ALL
+            .into_iter()
+            .find(|level| level.0 == number)
+            .ok_or("the level must be from 1 to 6")
     }
 }
 

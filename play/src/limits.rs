@@ -59,7 +59,10 @@ pub struct Limits {
 impl Limits {
     /// So many nodes, and no other limit.
     pub fn nodes(nodes: u64) -> Self {
-        Limits { nodes: Some(nodes), ..Limits::default() }
+        Limits {
+            nodes: Some(nodes),
+            ..Limits::default()
+        }
     }
 
     pub(crate) fn allows(&self, played: Move) -> bool {
@@ -77,7 +80,11 @@ pub(crate) struct Stopwatch<'a> {
 impl<'a> Stopwatch<'a> {
     pub fn start(limits: &'a Limits) -> Self {
         let began = Instant::now();
-        Stopwatch { limits, began, counted_from: Cell::new(began) }
+        Stopwatch {
+            limits,
+            began,
+            counted_from: Cell::new(began),
+        }
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -93,7 +100,9 @@ impl<'a> Stopwatch<'a> {
             self.counted_from.set(Instant::now());
             return None;
         }
-        self.limits.time.map(|time| time.saturating_sub(self.counted_from.get().elapsed()))
+        self.limits
+            .time
+            .map(|time| time.saturating_sub(self.counted_from.get().elapsed()))
     }
 
     pub fn is_up(&self) -> bool {

@@ -22,29 +22,49 @@ pub(crate) struct Annotation {
 impl Annotation {
     fn text(&self, before: &Chess) -> String {
         let mut text = self.glyph.map(|glyph| format!("${glyph} ")).unwrap_or_default();
-        let evaluation = self.evaluation.iter().map(|score| format!("[%eval{GLUE}{score}]"));
-        let words: Vec<_> =
-            evaluation.chain(Some(plain(&self.comment)).filter(|own| !own.is_empty())).collect();
+        let evaluation = self
+            .evaluation
+            .iter()
+            .map(|score| format!("[%eval{GLUE}{score}]"));
+        let words: Vec<_> = evaluation
+            .chain(Some(plain(&self.comment)).filter(|own| !own.is_empty()))
+            .collect();
         text.extend((!words.is_empty()).then(|| format!("{{{}}} ", words.join(" ").replace(" %", "%"))));
-        text.extend(self.variations.iter().map(|line| format!("({}) ", numbered(before, line).join(" "))));
+        text.extend(
+            self.variations
+                .iter()
+                .map(|line| format!("({}) ", numbered(before, line).join(" "))),
+        );
         text
     }
 }
 
 /// Readers take % and [ at the start of a line for an escape and a tag, even in a comment.
 fn plain(comment: &str) -> String {
-    let text = comment.replace(char::is_control, " ").replace(['{', '['], "(").replace(['}', ']'], ")");
-    text.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").replace(" %", "%")
+    let text = comment
+        .replace(char::is_control, " ")
+        .replace(['{', '['], "(")
+        .replace(['}', ']'], ")");
+    text.split(' ')
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
+        .replace(" %", "%")
 }
 
 /// Moves in SAN, with a number before the first and before each of White's.
 pub(crate) fn numbered(position: &Chess, moves: &[Move]) -> Vec<String> {
     let mut position = position.clone();
-    moves.iter().enumerate().map(|(ply, &played)| play_named(&mut position, played, ply == 0)).collect()
+    moves
+        .iter()
+        .enumerate()
+        .map(|(ply, &played)| play_named(&mut position, played, ply == 0))
+        .collect()
 }
 
 fn play_named(position: &mut Chess, played: Move, needs_number: bool) -> String {
-    let (number, is_white) = (position.fullmoves(), position.turn().is_white());
+    let number = position.fullmoves();
+    let is_white = position.turn().is_white();
     let san = SanPlus::from_move_and_play_unchecked(position, played);
     match (is_white, needs_number) {
         (true, _) => format!("{number}. {san}"),
@@ -55,7 +75,9 @@ fn play_named(position: &mut Chess, played: Move, needs_number: bool) -> String 
 
 /// White's result as PGN writes it.
 pub(crate) fn result_text(result: Option<i8>) -> &'static str {
-    result.map_or("*", |result| ["0-1", "1/2-1/2", "1-0"][(result.signum() + 1) as usize])
+    result.map_or("*", |result| {
+        ["0-1", "1/2-1/2", "1-0"][(result.signum() + 1) as usize]
+    })
 }
 
 impl Game {
@@ -81,18 +103,29 @@ impl Game {
             ("White", "?"),
             ("Black", "?"),
         ];
-        let mut all =
-            roster.map(|usual| *tags.iter().find(|tag| tag.0 == usual.0).unwrap_or(&usual)).to_vec();
+        let mut all = roster
+            .map(|usual| *tags.iter().find(|tag| tag.0 == usual.0).unwrap_or(&usual))
+            .to_vec();
         all.push(("Result", result_text(result)));
         let fen = self.unusual_start();
         all.extend(fen.iter().flat_map(|fen| [("SetUp", "1"), ("FEN", fen.as_str())]));
-        all.extend(tags.iter().filter(|tag| roster.iter().all(|usual| usual.0 != tag.0)));
-        let header: String =
-            all.iter().map(|(name, value)| format!("[{name} \"{}\"]\n", quoted(value))).collect();
+        all.extend(
+            tags.iter()
+                .filter(|tag| roster.iter().all(|usual| usual.0 != tag.0)),
+        );
+        let header: String = all
+            .iter()
+            .map(|(name, value)| format!("[{name} \"{}\"]\n", quoted(value)))
+            .collect();
 
-        let (mut text, mut position, mut needs_number) = (String::new(), self.start().clone(), true);
+        let mut text = String::new();
+        let mut position = self.start().clone();
+        let mut needs_number = true;
         for (ply, &played) in self.moves().iter().enumerate() {
-            let after_move = annotations.get(ply).map(|own| own.text(&position)).unwrap_or_default();
+            let after_move = annotations
+                .get(ply)
+                .map(|own| own.text(&position))
+                .unwrap_or_default();
             text += &format!("{} {after_move}", play_named(&mut position, played, needs_number));
             needs_number = !after_move.is_empty();
         }
@@ -104,12 +137,18 @@ impl Game {
             .break_words(false)
             .word_separator(textwrap::WordSeparator::AsciiSpace)
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
-        format!("{header}\n{}\n\n", textwrap::fill(&text, lines).replace(GLUE, " "))
+        format!(
+            "{header}\n{}\n\n",
+            textwrap::fill(&text, lines).replace(GLUE, " ")
+        )
     }
 }
 
 fn quoted(value: &str) -> String {
-    value.replace(char::is_control, " ").replace('\\', "\\\\").replace('"', "\\\"")
+    value
+        .replace(char::is_control, " ")
+        .replace('\\', "\\\\")
+        .replace('"', "\\\"")
 }
 
 #[cfg(test)]

@@ -76,16 +76,27 @@ impl Player {
             Brain::Classic => Thinker::Classic(Box::new(Classic::new(style.megabytes.unwrap_or(16)))),
             Brain::Network(evaluator) => {
                 let search = Search::new(evaluator, style.megabytes.unwrap_or(256)).with_rating(style.rating);
-                Thinker::Tree(Box::new(if style.is_among_many { search.among_many() } else { search }))
+                Thinker::Tree(Box::new(if style.is_among_many {
+                    search.among_many()
+                } else {
+                    search
+                }))
             }
         };
-        Player { thinker, style, rng: Pcg64Mcg::seed_from_u64(style.seed), guard: None }
+        Player {
+            thinker,
+            style,
+            rng: Pcg64Mcg::seed_from_u64(style.seed),
+            guard: None,
+        }
     }
 
     /// The nodes to give it where nobody says: its level's, or some tenths of a second's worth.
     pub fn usual_nodes(&self) -> u64 {
         let usual = if self.is_classic() { 500_000 } else { 800 };
-        self.style.level.map_or(usual, |level| level.nodes(self.is_classic()))
+        self.style
+            .level
+            .map_or(usual, |level| level.nodes(self.is_classic()))
     }
 
     fn is_classic(&self) -> bool {
@@ -102,7 +113,11 @@ impl Player {
 
     /// A network's last tree, so many plies deep.
     pub fn branches(&self, plies: usize) -> Option<Branch> {
-        if let Thinker::Tree(search) = &self.thinker { Some(search.branches(plies)) } else { None }
+        if let Thinker::Tree(search) = &self.thinker {
+            Some(search.branches(plies))
+        } else {
+            None
+        }
     }
 
     /// Searches, and puts the line that it plays first. `report` hears how the search stands.
@@ -145,11 +160,16 @@ impl Player {
                 self.guard.get_or_insert_with(|| Classic::new(0)),
                 &mut self.rng,
             ),
-            None => analysis.lines
-                [self.style.sampling.pick(analysis.lines.iter().map(|line| line.share), &mut self.rng)]
+            None => analysis.lines[self
+                .style
+                .sampling
+                .pick(analysis.lines.iter().map(|line| line.share), &mut self.rng)]
             .clone(),
         };
-        let known = analysis.lines.iter().position(|line| line.moves[0] == chosen.moves[0]);
+        let known = analysis
+            .lines
+            .iter()
+            .position(|line| line.moves[0] == chosen.moves[0]);
         let share = known.map_or(0.0, |place| analysis.lines.remove(place).share);
         analysis.lines.insert(0, crate::Line { share, ..chosen });
         Ok(analysis)

@@ -37,19 +37,40 @@ impl Searcher {
         positions: &[(Chess, Option<u16>)],
         progress: &mut dyn FnMut(usize) -> ControlFlow<()>,
     ) -> Result<Vec<Analysis>> {
-        let (limits, mut analyses, mut done) =
-            (Limits::default(), vec![Analysis::default(); positions.len()], 0);
-        let workers = self.brain.evaluator().map_or(rayon::current_num_threads(), crowd::size_for);
+        let limits = Limits::default();
+        let mut analyses = vec![Analysis::default(); positions.len()];
+        let mut done = 0;
+        let workers = self
+            .brain
+            .evaluator()
+            .map_or(rayon::current_num_threads(), crowd::size_for);
         let search = |(position, rating): &(Chess, Option<u16>)| {
             let game = Game::new(position.clone());
-            let (seed, rating) = (self.style.seed ^ game.keys()[0], self.style.rating.or(*rating));
-            let megabytes = self.style.megabytes.or(self.brain.evaluator().is_none().then_some(1));
+            let seed = self.style.seed ^ game.keys()[0];
+            let rating = self.style.rating.or(*rating);
+            let megabytes = self
+                .style
+                .megabytes
+                .or(self.brain.evaluator().is_none().then_some(1));
             let mut player = Player::new(
                 &self.brain,
-                Style { seed, rating, megabytes, is_among_many: true, ..self.style },
+                Style {
+                    seed,
+                    rating,
+                    megabytes,
+                    is_among_many: true,
+                    ..self.style
+                },
             );
             let nodes = Some(self.nodes.unwrap_or(player.usual_nodes()));
-            player.choose(&game, &Limits { nodes, ..limits.clone() }, &mut |_| {})
+            player.choose(
+                &game,
+                &Limits {
+                    nodes,
+                    ..limits.clone()
+                },
+                &mut |_| {},
+            )
         };
         crowd::run(
             positions.iter().enumerate(),
@@ -58,9 +79,12 @@ impl Searcher {
             |jobs, send| jobs.for_each(|(number, job)| send((number, search(job)))),
             |message| {
                 if let Some((number, analysis)) = message {
-                    (analyses[number], done) = (analysis?, done + 1);
+                    analyses[number] = analysis?;
+                    done = done + 1;
                 }
-                progress(done).continue_value().ok_or(chessmarro_data::Error::Cancelled.into())
+                progress(done)
+                    .continue_value()
+                    .ok_or(chessmarro_data::Error::Cancelled.into())
             },
         )?;
         Ok(analyses)
@@ -76,10 +100,14 @@ impl Searcher {
     ) -> impl Iterator<Item = Result<Vec<Row>>> {
         Prediction::batches(dataset).map(move |batch| {
             let (mut rows, positions) = batch?;
-            let ratings = rows.iter().map(|row| row.player_rating().filter(|_| tells_ratings));
+            let ratings = rows
+                .iter()
+                .map(|row| row.player_rating().filter(|_| tells_ratings));
             let positions: Vec<_> = positions.into_iter().zip(ratings).collect();
-            for ((row, (position, _)), analysis) in
-                rows.iter_mut().zip(&positions).zip(self.analyse(&positions, &mut progress)?)
+            for ((row, (position, _)), analysis) in rows
+                .iter_mut()
+                .zip(&positions)
+                .zip(self.analyse(&positions, &mut progress)?)
             {
                 analysis.prediction(position).write_to(row);
             }
@@ -108,7 +136,11 @@ impl Searcher {
 impl Brain {
     /// The network, if it is one.
     pub fn evaluator(&self) -> Option<&Evaluator> {
-        if let Brain::Network(evaluator) = self { Some(evaluator) } else { None }
+        if let Brain::Network(evaluator) = self {
+            Some(evaluator)
+        } else {
+            None
+        }
     }
 }
 

@@ -13,7 +13,10 @@ pub struct Sampling {
 
 impl Default for Sampling {
     fn default() -> Self {
-        Sampling { temperature: 0.0, top_p: 1.0 }
+        Sampling {
+            temperature: 0.0,
+            top_p: 1.0,
+        }
     }
 }
 
@@ -24,7 +27,9 @@ impl Sampling {
     /// Unless it is from 0 to 100.
     pub fn with_temperature(self, temperature: f32) -> Result<Self, &'static str> {
         let is_valid = (0.0..=100.0).contains(&temperature);
-        is_valid.then_some(Sampling { temperature, ..self }).ok_or("the temperature must be from 0 to 100")
+        is_valid
+            .then_some(Sampling { temperature, ..self })
+            .ok_or("the temperature must be from 0 to 100")
     }
 
     /// Only the fewest best moves whose chances add up to this are played.
@@ -48,7 +53,10 @@ impl Sampling {
     }
 
     pub(crate) fn at(temperature: f32) -> Self {
-        Sampling { temperature, top_p: 1.0 }
+        Sampling {
+            temperature,
+            top_p: 1.0,
+        }
     }
 
     pub(crate) fn is_random(self) -> bool {
@@ -61,7 +69,9 @@ impl Sampling {
             return 0;
         }
         let highest = shares.clone().fold(f32::MIN_POSITIVE, f32::max);
-        let odds: Vec<_> = shares.map(|share| (share / highest).powf(self.temperature.recip())).collect();
+        let odds: Vec<_> = shares
+            .map(|share| (share / highest).powf(self.temperature.recip()))
+            .collect();
         let mut wanted = self.top_p * odds.iter().sum::<f32>();
         let kept = odds.into_iter().take_while(|odds| {
             wanted -= odds;
@@ -88,10 +98,13 @@ mod tests {
             (1.0, 0.8, [2.0 / 3.0, 1.0 / 3.0, 0.0]),
             (1.0, 1e-9, [1.0, 0.0, 0.0]),
         ] {
-            let (sampling, mut seen) = (Sampling { temperature, top_p }, [0.0f64; 3]);
+            let sampling = Sampling { temperature, top_p };
+            let mut seen = [0.0f64; 3];
             (0..10_000).for_each(|_| seen[sampling.pick([0.6, 0.3, 0.1].into_iter(), &mut rng)] += 1e-4);
             assert!(
-                seen.iter().zip(expected).all(|(seen, expected)| (seen - expected).abs() < 0.015),
+                seen.iter()
+                    .zip(expected)
+                    .all(|(seen, expected)| (seen - expected).abs() < 0.015),
                 "{sampling:?}"
             );
         }

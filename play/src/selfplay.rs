@@ -125,8 +125,10 @@ pub fn play(
         Ok(())
     })?;
 
-    let (limits, resumed, mut positions, mut done) =
-        (Limits::nodes(options.nodes), earlier.len() as u64, 0, 0);
+    let limits = Limits::nodes(options.nodes);
+    let resumed = earlier.len() as u64;
+    let mut positions = 0;
+    let mut done = 0;
     crowd::run(
         (0..options.games).filter(|number| !earlier.contains(number)),
         options.concurrency.unwrap_or(crowd::size_for(evaluator)),
@@ -135,7 +137,8 @@ pub fn play(
         |record| {
             if let Some(record) = record.transpose()? {
                 journal.add(&record)?;
-                (positions, done) = (positions + record.visits.len() as u64, done + 1);
+                positions = positions + record.visits.len() as u64;
+                done = done + 1;
             }
             progress(Progress::new(positions, done, options.games - resumed))
                 .continue_value()
@@ -147,26 +150,44 @@ pub fn play(
 }
 
 fn play_game(evaluator: &Evaluator, number: u64, limits: &Limits, options: &Options) -> Result<Record> {
-    let mut rng =
-        Pcg64Mcg::seed_from_u64(xxhash_rust::xxh3::xxh3_64_with_seed(&number.to_le_bytes(), options.seed));
-    let mut search = Search::new(evaluator, 256).among_many().with_noise(options.noise, rng.random());
-    let (mut game, mut visits) = (Game::default(), Vec::new());
+    let mut rng = Pcg64Mcg::seed_from_u64(xxhash_rust::xxh3::xxh3_64_with_seed(
+        &number.to_le_bytes(),
+        options.seed,
+    ));
+    let mut search = Search::new(evaluator, 256)
+        .among_many()
+        .with_noise(options.noise, rng.random());
+    let mut game = Game::default();
+    let mut visits = Vec::new();
     while game.ending().is_none() && visits.len() < options.most_plies && !limits.signals.is_stopped() {
         let mut lines = search.think(&game, limits, &mut |_| {})?.lines;
         // A proved mate outweighs the visits that were spent before it was found.
         let best = lines[0].moves[0];
         lines.retain(|line| line.moves[0] == best || line.visits > 0 && line.share > 0.0);
-        let sampling =
-            if visits.len() < options.sampled_plies { options.sampling } else { Sampling::default() };
+        let sampling = if visits.len() < options.sampled_plies {
+            options.sampling
+        } else {
+            Sampling::default()
+        };
         game.play(lines[sampling.pick(lines.iter().map(|line| line.share), &mut rng)].moves[0]);
-        visits.push(lines.iter().map(|line| (line.uci().to_string(), line.visits.max(1))).collect());
+        visits.push(
+            lines
+                .iter()
+                .map(|line| (line.uci().to_string(), line.visits.max(1)))
+                .collect(),
+        );
     }
-    Ok(Record { number, moves: game.uci(), visits })
+    Ok(Record {
+        number,
+        moves: game.uci(),
+        visits,
+    })
 }
 
 /// Writes the games in the order of their numbers, whatever order they ended in.
 fn write(journal: &mut Journal, mut writer: Writer, games: u64) -> Result<Report> {
-    let (mut report, mut waiting) = (Report::default(), std::collections::HashMap::new());
+    let mut report = Report::default();
+    let mut waiting = std::collections::HashMap::new();
     journal.replay(|record: Record| {
         waiting.extend((record.number < games).then_some((record.number, record)));
         while let Some(record) = waiting.remove(&report.games) {
@@ -179,7 +200,8 @@ fn write(journal: &mut Journal, mut writer: Writer, games: u64) -> Result<Report
                     .filter_map(|(uci, visits)| Some((uci.parse::<UciMove>().ok()?, *visits as f32)));
                 row.set_policy(shares.collect());
             }
-            (report.games, report.positions) = (report.games + 1, report.positions + rows.len() as u64);
+            report.games = report.games + 1;
+            report.positions = report.positions + rows.len() as u64;
             *[&mut report.black_wins, &mut report.draws, &mut report.white_wins][(result + 1) as usize] += 1;
             writer.write(rows)?;
         }

@@ -25,20 +25,29 @@ fn brains() -> &'static [Brain; 3] {
 }
 
 fn game(fen: &str, moves: &str) -> Game {
-    Game::new(chessmarro_data::parse_fen(fen).unwrap()).with_moves(moves.split_whitespace()).unwrap()
+    Game::new(chessmarro_data::parse_fen(fen).unwrap())
+        .with_moves(moves.split_whitespace())
+        .unwrap()
 }
 
 fn limits(brain: &Brain, nodes: u64) -> Limits {
-    Limits::nodes(if brain.evaluator().is_some() { nodes } else { 100 * nodes })
+    Limits::nodes(if brain.evaluator().is_some() {
+        nodes
+    } else {
+        100 * nodes
+    })
 }
 
 fn think(brain: &Brain, game: &Game, nodes: u64) -> Analysis {
-    Player::new(brain, Style::default()).choose(game, &limits(brain, nodes), &mut |_| {}).unwrap()
+    Player::new(brain, Style::default())
+        .choose(game, &limits(brain, nodes), &mut |_| {})
+        .unwrap()
 }
 
 /// Every unfinished position of some random games.
 fn positions(games: usize) -> Vec<Game> {
-    let (mut rng, mut all) = (rand_pcg::Pcg64Mcg::seed_from_u64(0), Vec::new());
+    let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(0);
+    let mut all = Vec::new();
     for _ in 0..games {
         let mut game = Game::default();
         while game.ending().is_none() && game.moves().len() < 120 {
@@ -51,33 +60,54 @@ fn positions(games: usize) -> Vec<Game> {
 
 #[test]
 fn underpromotions_are_found() {
-    for (fen, key) in [("8/k1P5/2K5/8/8/8/8/8 w - -", "c7c8r"), ("6br/5Ppk/7p/8/8/8/8/K5R1 w - -", "f7f8n")] {
+    for (fen, key) in [
+        ("8/k1P5/2K5/8/8/8/8/8 w - -", "c7c8r"),
+        ("6br/5Ppk/7p/8/8/8/8/K5R1 w - -", "f7f8n"),
+    ] {
         for brain in brains() {
             let analysis = think(brain, &game(fen, ""), 3_000);
             let best = &analysis.lines[0];
-            assert!(best.score.is_win() && best.uci().to_string() == key, "{fen}: {best:?}");
+            assert!(
+                best.score.is_win() && best.uci().to_string() == key,
+                "{fen}: {best:?}"
+            );
         }
     }
 }
 
 #[test]
 fn a_found_mate_is_real_and_is_never_let_go() {
-    let (mut rng, mut found) = (rand_pcg::Pcg64Mcg::seed_from_u64(1), 0);
+    let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(1);
+    let mut found = 0;
     let mating = positions(30)
         .into_iter()
         .filter(|game| mate::fastest(game.position(), 2).is_some_and(|mate| mate.moves == 2));
     for start in mating.step_by(3).take(12) {
         for brain in brains() {
-            let (mut player, mut game) =
-                (Player::new(brain, Style::default()), Game::new(start.position().clone()));
+            let mut player = Player::new(brain, Style::default());
+            let mut game = Game::new(start.position().clone());
             let first = player.choose(&game, &limits(brain, 150), &mut |_| {}).unwrap();
-            let Some(Score::Mate(moves @ 1..=4)) = first.score() else { continue };
-            assert!(mate::is_forced_by(game.position(), first.lines[0].uci(), moves as u8));
+            let Some(Score::Mate(moves @ 1..=4)) = first.score() else {
+                continue;
+            };
+            assert!(mate::is_forced_by(
+                game.position(),
+                first.lines[0].uci(),
+                moves as u8
+            ));
             game.play(first.best().unwrap());
             for _ in 1..moves {
-                let Some(&defence) = game.position().legal_moves().choose(&mut rng) else { break };
+                let Some(&defence) = game.position().legal_moves().choose(&mut rng) else {
+                    break;
+                };
                 game.play(defence);
-                game.play(player.choose(&game, &limits(brain, 20), &mut |_| {}).unwrap().best().unwrap());
+                game.play(
+                    player
+                        .choose(&game, &limits(brain, 20), &mut |_| {})
+                        .unwrap()
+                        .best()
+                        .unwrap(),
+                );
             }
             assert!(game.position().is_checkmate());
             found += 1;
@@ -91,16 +121,25 @@ fn draws_come_from_the_games_history() {
     let best = |brain, game: &Game| think(brain, game, 200).lines.swap_remove(0);
     for brain in brains() {
         // Black is a queen down, and going back to g8 repeats the first position for the third time.
-        let losing = game("6k1/5pp1/7p/8/8/8/5PPP/NQ4K1 w - -", "a1b3 g8h8 b3a1 h8g8 a1b3 g8h8 b3a1");
+        let losing = game(
+            "6k1/5pp1/7p/8/8/8/5PPP/NQ4K1 w - -",
+            "a1b3 g8h8 b3a1 h8g8 a1b3 g8h8 b3a1",
+        );
         let line = best(brain, &losing);
-        assert_eq!((line.uci().to_string().as_str(), line.score.value()), ("h8g8", 0.0));
+        assert_eq!(
+            (line.uci().to_string().as_str(), line.score.value()),
+            ("h8g8", 0.0)
+        );
         assert!(best(brain, &Game::new(losing.position().clone())).score.value() < -0.3);
         // Only a pawn's move keeps the fifty-move rule off.
         let line = best(brain, &game("6k1/8/8/8/8/8/7P/1Q4K1 w - - 99 90", ""));
         assert_eq!(line.moves[0].role(), Role::Pawn);
         // Taking the last pawn leaves too little to mate with.
         let line = best(brain, &game("8/8/8/3k4/3P4/8/8/KN6 b - -", ""));
-        assert_eq!((line.uci().to_string().as_str(), line.score.value()), ("d5d4", 0.0));
+        assert_eq!(
+            (line.uci().to_string().as_str(), line.score.value()),
+            ("d5d4", 0.0)
+        );
     }
 }
 
@@ -109,15 +148,18 @@ fn a_network_with_no_value_is_searched_on_material() {
     let [_, starter, untrained] = brains();
     assert!(starter.evaluator().unwrap().has_value() && !untrained.evaluator().unwrap().has_value());
     let hanging = game("rnb1kbnr/pppp1ppp/8/4p3/4P2q/5N2/PPPP1PPP/RNBQKB1R w KQkq -", "");
-    assert_eq!(think(untrained, &hanging, 1_500).lines[0].uci().to_string(), "f3h4");
+    assert_eq!(
+        think(untrained, &hanging, 1_500).lines[0].uci().to_string(),
+        "f3h4"
+    );
 }
 
 #[test]
 fn one_node_is_the_bare_policy() {
     let runner = Runner::open(&Model::starter(), chessmarro_model::DeviceChoice::Cpu).unwrap();
     for game in positions(1) {
-        let (policy, analysis) =
-            (runner.predict(game.position()).unwrap().policy, think(&brains()[1], &game, 1));
+        let policy = runner.predict(game.position()).unwrap().policy;
+        let analysis = think(&brains()[1], &game, 1);
         assert!(policy[0].0 == analysis.lines[0].uci() || policy[0].1 - policy[1].1 < 1e-2);
     }
 }
@@ -126,14 +168,20 @@ fn one_node_is_the_bare_policy() {
 fn the_tree_is_reused_and_stays_within_its_memory() {
     let mut style = Style::default();
     style.megabytes = Some(1);
-    let (mut player, mut game) = (Player::new(&brains()[2], style), Game::default());
+    let mut player = Player::new(&brains()[2], style);
+    let mut game = Game::default();
     let first = player.choose(&game, &Limits::default(), &mut |_| {}).unwrap();
     assert!((1_000..4_000).contains(&first.nodes), "{}", first.nodes);
     game.play(first.best().unwrap());
     let kept = first.lines[0].visits;
-    let second = player.choose(&game, &Limits::nodes(u64::from(kept) + 50), &mut |_| {}).unwrap();
+    let second = player
+        .choose(&game, &Limits::nodes(u64::from(kept) + 50), &mut |_| {})
+        .unwrap();
     assert!(kept > 50 && second.new_nodes == 50);
-    assert_eq!(second.lines.iter().map(|line| line.visits).sum::<u32>(), kept + 49);
+    assert_eq!(
+        second.lines.iter().map(|line| line.visits).sum::<u32>(),
+        kept + 49
+    );
 }
 
 #[test]
@@ -154,8 +202,11 @@ fn no_level_hangs_its_queen_or_misses_a_mate_in_one() {
         !after(game, played).is_check() && after(game, played).capture_moves().is_empty()
     };
     let all = positions(25);
-    let mates: Vec<_> =
-        all.iter().filter(|game| mate::fastest(game.position(), 1).is_some()).take(20).collect();
+    let mates: Vec<_> = all
+        .iter()
+        .filter(|game| mate::fastest(game.position(), 1).is_some())
+        .take(20)
+        .collect();
     let is_risky = |game: &&Game| {
         let legal = game.position().legal_moves();
         legal.iter().any(|&played| hangs_queen(game, played))
@@ -163,12 +214,24 @@ fn no_level_hangs_its_queen_or_misses_a_mate_in_one() {
     };
     let risky: Vec<_> = all.iter().filter(is_risky).take(25).collect();
     assert_eq!((mates.len(), risky.len()), (20, 25));
-    for (brain, level) in brains().iter().flat_map(|brain| Level::ALL.map(|level| (brain, level))) {
+    for (brain, level) in brains()
+        .iter()
+        .flat_map(|brain| Level::ALL.map(|level| (brain, level)))
+    {
         let mut style = Style::default();
         style.level = Some(level);
         let mut player = Player::new(brain, style);
-        let mut choose = |game| player.choose(game, &Limits::nodes(6), &mut |_| {}).unwrap().best().unwrap();
-        assert!(mates.iter().all(|game| after(game, choose(game)).is_checkmate()), "level {level}");
+        let mut choose = |game| {
+            player
+                .choose(game, &Limits::nodes(6), &mut |_| {})
+                .unwrap()
+                .best()
+                .unwrap()
+        };
+        assert!(
+            mates.iter().all(|game| after(game, choose(game)).is_checkmate()),
+            "level {level}"
+        );
         for &game in &risky {
             let played = choose(game);
             assert!(
@@ -194,22 +257,31 @@ fn classic_ends_its_search_among_many_queens() {
 #[test]
 fn each_caller_gets_its_own_answers_to_the_last_digit() {
     let mut options = EvaluatorOptions::default();
-    (options.running.is_repeatable, options.running.device, options.cache_megabytes) =
-        (true, chessmarro_model::DeviceChoice::Cpu, 0);
-    let (evaluator, runner) = (
-        Evaluator::start(untrained(), &options).unwrap(),
-        Runner::with(&untrained(), &options.running).unwrap(),
-    );
-    let planes: Vec<_> = positions(8).iter().map(|game| Planes::of(game.position())).collect();
+    options.running.is_repeatable = true;
+    options.running.device = chessmarro_model::DeviceChoice::Cpu;
+    options.cache_megabytes = 0;
+    let evaluator = Evaluator::start(untrained(), &options).unwrap();
+    let runner = Runner::with(&untrained(), &options.running).unwrap();
+    let planes: Vec<_> = positions(8)
+        .iter()
+        .map(|game| Planes::of(game.position()))
+        .collect();
     let expected = runner.evaluate(&planes).unwrap();
     // A seat that never asks must hold nobody up for good.
     let _idle = evaluator.seat();
     std::thread::scope(|scope| {
         for size in 1..12 {
-            let (mut seat, batches) = (evaluator.seat(), planes.chunks(size).zip(expected.chunks(size)));
+            let mut seat = evaluator.seat();
+            let batches = planes.chunks(size).zip(expected.chunks(size));
             scope.spawn(move || {
                 for (planes, expected) in batches.step_by(3) {
-                    assert!(seat.evaluate(planes, None).unwrap().iter().map(|answer| &**answer).eq(expected));
+                    assert!(
+                        seat.evaluate(planes, None)
+                            .unwrap()
+                            .iter()
+                            .map(|answer| &**answer)
+                            .eq(expected)
+                    );
                 }
             });
         }
@@ -220,14 +292,18 @@ fn each_caller_gets_its_own_answers_to_the_last_digit() {
 fn shutdown_answers_everyone() {
     let mut options = EvaluatorOptions::default();
     options.patience = Duration::from_secs(3_600);
-    let (evaluator, start) =
-        (Evaluator::start(untrained(), &options).unwrap(), [Planes::of(Game::default().position())]);
+    let evaluator = Evaluator::start(untrained(), &options).unwrap();
+    let start = [Planes::of(Game::default().position())];
     let mut idle = evaluator.seat();
     std::thread::scope(|scope| {
         let waiting = [(); 5].map(|()| scope.spawn(|| evaluator.seat().evaluate(&start, None)));
         std::thread::sleep(Duration::from_millis(50));
         evaluator.shut_down();
-        assert!(waiting.into_iter().all(|caller| matches!(caller.join().unwrap(), Err(Error::ShutDown))));
+        assert!(
+            waiting
+                .into_iter()
+                .all(|caller| matches!(caller.join().unwrap(), Err(Error::ShutDown)))
+        );
     });
     assert!(matches!(idle.evaluate(&start, None), Err(Error::ShutDown)));
 }

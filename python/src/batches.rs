@@ -17,7 +17,11 @@ use crate::positions::array_of;
 /// What PyTorch's cross-entropy passes over.
 const NO_MOVE: i64 = -100;
 
-type Arrays<'py> = (Bound<'py, PyArray4<u8>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<f32>>);
+type Arrays<'py> = (
+    Bound<'py, PyArray4<u8>>,
+    Bound<'py, PyArray1<i64>>,
+    Bound<'py, PyArray1<f32>>,
+);
 /// Each batch, and how many of its positions are still of this pass.
 type Batches = Box<dyn Iterator<Item = chessmarro_data::Result<(Batch, usize)>> + Send>;
 
@@ -34,15 +38,27 @@ impl Data {
     #[new]
     fn new(py: Python<'_>, path: PathBuf, side: &str) -> PyResult<Self> {
         use_own_pool(py)?;
-        let split = py.detach(|| Split::of(&Dataset::open(&path)?)?.checked()).map_err(failed)?;
+        let split = py
+            .detach(|| Split::of(&Dataset::open(&path)?)?.checked())
+            .map_err(failed)?;
         let (split, is_held_out) = match side {
             "train" => (split, false),
             "validation" => (split, true),
             "all" => (split.holding_nothing_out(), false),
-            _ => return Err(failed(format!("split is train, validation or all, not {side:?}"))),
+            _ => {
+                return Err(failed(format!("split is train, validation or all, not {side:?}")));
+            }
         };
-        let positions = if is_held_out { split.validation_positions() } else { split.training_positions() };
-        Ok(Data { split, is_held_out, positions })
+        let positions = if is_held_out {
+            split.validation_positions()
+        } else {
+            split.training_positions()
+        };
+        Ok(Data {
+            split,
+            is_held_out,
+            positions,
+        })
     }
 
     /// Worker `number` of `of` gets its own part of the pass.
@@ -58,23 +74,28 @@ impl Data {
         let (number, of) = worker;
         let part = Part::new(number, of).ok_or_else(|| failed("there is no such worker"))?;
         let batches: Batches = if self.is_held_out {
-            let rows =
-                py.detach(|| self.split.validation_rows(self.positions.max(1) as usize)).map_err(failed)?;
+            let rows = py
+                .detach(|| self.split.validation_rows(self.positions.max(1) as usize))
+                .map_err(failed)?;
             let starts = (0..rows.len()).step_by(size.get()).skip(number).step_by(of);
             Box::new(starts.map(move |start| {
                 let own = &rows[start..rows.len().min(start + size.get())];
                 Ok((Batch::of_rows(own)?, own.len()))
             }))
         } else {
-            let (mut mix, positions) = (Mix::from(&self.split), self.positions as usize);
+            let mut mix = Mix::from(&self.split);
+            let positions = self.positions as usize;
             let whole = size.get().saturating_mul(of).min(positions);
             mix.part = part;
-            let (joint, skip) =
-                (NonZeroUsize::new(whole).expect("it was checked"), u64::from(epoch) * self.positions);
+            let joint = NonZeroUsize::new(whole).expect("it was checked");
+            let skip = u64::from(epoch) * self.positions;
             let loader = Loader::start(mix, joint, seed, skip, |batch| batch).map_err(failed)?;
-            let left = (0..positions).step_by(whole).map(move |start| whole.min(positions - start));
-            let counts =
-                left.map(move |left| left.saturating_sub(number).div_ceil(of)).filter(|&count| count > 0);
+            let left = (0..positions)
+                .step_by(whole)
+                .map(move |start| whole.min(positions - start));
+            let counts = left
+                .map(move |left| left.saturating_sub(number).div_ceil(of))
+                .filter(|&count| count > 0);
             Box::new(counts.zip(loader).map(|(count, batch)| Ok((batch?, count))))
         };
         Ok(Pass(Mutex::new(batches)))
@@ -93,17 +114,36 @@ impl Pass {
     fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Arrays<'py>>> {
         // Unpacked last of all, so that its five kilobytes a position are still in the cache when they are used.
         let unpack = |(batch, count): (Batch, usize)| {
-            let likeliest = |i| batch.policy_target(i).iter().rev().max_by(|a, b| a.1.total_cmp(&b.1));
-            let moves: Vec<_> =
-                (0..count).map(|i| likeliest(i).map_or(NO_MOVE, |best| best.0.into())).collect();
-            let values: Vec<_> =
-                batch.values[..count].iter().map(|value| value.unwrap_or(f32::NAN)).collect();
+            let likeliest = |i| {
+                batch
+                    .policy_target(i)
+                    .iter()
+                    .rev()
+                    .max_by(|a, b| a.1.total_cmp(&b.1))
+            };
+            let moves: Vec<_> = (0..count)
+                .map(|i| likeliest(i).map_or(NO_MOVE, |best| best.0.into()))
+                .collect();
+            let values: Vec<_> = batch.values[..count]
+                .iter()
+                .map(|value| value.unwrap_or(f32::NAN))
+                .collect();
             (cells_of(&batch.planes[..count]), moves, values)
         };
         let next = py.detach(|| {
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).next().map(|own| own.map(unpack))
+            self.0
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .next()
+                .map(|own| own.map(unpack))
         });
-        let Some((cells, moves, values)) = next.transpose().map_err(failed)? else { return Ok(None) };
-        Ok(Some((array_of(py, cells)?, moves.into_pyarray(py), values.into_pyarray(py))))
+        let Some((cells, moves, values)) = next.transpose().map_err(failed)? else {
+            return Ok(None);
+        };
+        Ok(Some((
+            array_of(py, cells)?,
+            moves.into_pyarray(py),
+            values.into_pyarray(py),
+        )))
     }
 }

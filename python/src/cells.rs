@@ -14,7 +14,12 @@ pub fn cells_of(positions: &[Planes]) -> Vec<u8> {
         return cells.into_flattened();
     }
     for planes in positions {
-        cells.extend(planes.0.iter().map(|&plane| std::array::from_fn(|bit| (plane >> bit) as u8 & 1)));
+        cells.extend(
+            planes
+                .0
+                .iter()
+                .map(|&plane| std::array::from_fn(|bit| (plane >> bit) as u8 & 1)),
+        );
     }
     cells.into_flattened()
 }
@@ -29,8 +34,10 @@ fn unpack_with_avx2(positions: &[Planes], cells: &mut Vec<Plane>) {
         let [a, b, c, d] = [0, 1, 2, 3].map(|row| (first + row) * 0x0101_0101_0101_0101);
         _mm256_set_epi64x(d, c, b, a)
     };
-    let (upper, lower) = (rows(0), rows(4));
-    let (bits, one) = (_mm256_set1_epi64x(0x8040_2010_0804_0201_u64 as i64), _mm256_set1_epi8(1));
+    let upper = rows(0);
+    let lower = rows(4);
+    let bits = _mm256_set1_epi64x(0x8040_2010_0804_0201_u64 as i64);
+    let one = _mm256_set1_epi8(1);
     for planes in positions {
         let room = &mut cells.spare_capacity_mut()[..PLANES];
         for (cell, &plane) in room.iter_mut().zip(&planes.0) {

@@ -22,7 +22,12 @@ impl Host for InPython {
             let place =
                 place.and_then(|place| place.extract::<Option<(String, usize, usize, Option<u8>)>>(py));
             let place = place.map_err(|error| anyhow::anyhow!("{}", error.value(py)))?;
-            Ok(place.map(|(group, rank, ranks, gpu)| Joined { group, rank, ranks, gpu }))
+            Ok(place.map(|(group, rank, ranks, gpu)| Joined {
+                group,
+                rank,
+                ranks,
+                gpu,
+            }))
         })
     }
 }

@@ -9,7 +9,12 @@ mod positions;
 
 use pyo3::prelude::*;
 
-pyo3::create_exception!(chessmarro, Error, pyo3::exceptions::PyException, "Bad input, or a job that failed.");
+pyo3::create_exception!(
+    chessmarro,
+    Error,
+    pyo3::exceptions::PyException,
+    "Bad input, or a job that failed."
+);
 
 fn failed(cause: impl std::fmt::Display) -> PyErr {
     Error::new_err(cause.to_string())

@@ -38,7 +38,11 @@ impl Network {
         let mut interruption = Ok(());
         let loaded = chessmarro_infer::load(&name, &mut |_| {
             interruption = py.check_signals();
-            if interruption.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            if interruption.is_ok() {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
         });
         let chessmarro_infer::Loaded { model, offline, .. } = interruption.and(loaded.map_err(failed))?;
         Ok(Network {
@@ -54,17 +58,27 @@ impl Network {
     fn predict(&self, py: Python<'_>, fens: Vec<String>, elo: Option<u16>) -> PyResult<Vec<Opinion>> {
         let evaluator = self.evaluator.get(py, || {
             let mut options = EvaluatorOptions::default();
-            (options.running.device, options.cache_megabytes) = (DeviceChoice::Cpu, 1);
+            options.running.device = DeviceChoice::Cpu;
+            options.cache_megabytes = 1;
             options.threads = Some(std::thread::available_parallelism().map_or(1, usize::from));
             Evaluator::start(self.model.clone(), &options).map_err(failed)
         })?;
         let positions = positions_of(&fens)?;
         let planes: Vec<_> = positions.iter().map(Planes::of).collect();
         let evaluations = py.detach(|| evaluator.seat().evaluate(&planes, elo));
-        let opinions = positions.iter().zip(evaluations.map_err(failed)?).map(|(position, evaluation)| {
-            let Prediction { policy, value, .. } = Prediction::of(position, &evaluation);
-            (policy.into_iter().map(|(uci, share)| (uci.to_string(), share)).collect(), value)
-        });
+        let opinions = positions
+            .iter()
+            .zip(evaluations.map_err(failed)?)
+            .map(|(position, evaluation)| {
+                let Prediction { policy, value, .. } = Prediction::of(position, &evaluation);
+                (
+                    policy
+                        .into_iter()
+                        .map(|(uci, share)| (uci.to_string(), share))
+                        .collect(),
+                    value,
+                )
+            });
         Ok(opinions.collect())
     }
 }

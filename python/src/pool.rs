@@ -41,6 +41,8 @@ fn forget_if_inherited<T>(kept: &mut Option<(u32, T)>) {
 
 /// Makes the calling thread's loaders use this process's own pool.
 pub fn use_own_pool(py: Python<'_>) -> PyResult<()> {
-    POOL.get(py, || ThreadPoolBuilder::new().build().map(Arc::new).map_err(failed))
-        .map(chessmarro_data::use_pool)
+    POOL.get(py, || {
+        ThreadPoolBuilder::new().build().map(Arc::new).map_err(failed)
+    })
+    .map(chessmarro_data::use_pool)
 }

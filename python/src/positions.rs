@@ -35,7 +35,10 @@ pub fn array_of(py: Python<'_>, cells: Vec<u8>) -> PyResult<Bound<'_, PyArray4<u
 
 #[pyfunction]
 pub fn encode(py: Python<'_>, fens: Vec<String>) -> PyResult<Bound<'_, PyArray4<u8>>> {
-    array_of(py, cells_of(&positions_of(&fens)?.iter().map(Planes::of).collect::<Vec<_>>()))
+    array_of(
+        py,
+        cells_of(&positions_of(&fens)?.iter().map(Planes::of).collect::<Vec<_>>()),
+    )
 }
 
 fn move_of(text: &str, position: &Chess) -> PyResult<UciMove> {
@@ -50,7 +53,10 @@ pub fn move_index(fen: &str, played: &str) -> PyResult<Option<u16>> {
 #[pyfunction]
 pub fn move_at(fen: &str, index: i64) -> PyResult<String> {
     let position = position_of(fen)?;
-    let played = index.try_into().ok().and_then(|index| encoding::move_at(&position, index));
+    let played = index
+        .try_into()
+        .ok()
+        .and_then(|index| encoding::move_at(&position, index));
     played
         .map(|uci| uci.to_string())
         .ok_or_else(|| failed(format!("{index} is the index of no legal move in {fen}")))
@@ -59,6 +65,11 @@ pub fn move_at(fen: &str, index: i64) -> PyResult<String> {
 #[pyfunction]
 pub fn board_svg(fen: &str, arrows: Vec<(String, f32)>) -> PyResult<String> {
     let position = position_of(fen)?;
-    let arrows = arrows.iter().map(|(played, share)| Ok((move_of(played, &position)?, *share)));
-    Ok(chessmarro_data::page::board_svg(&position, &arrows.collect::<PyResult<Vec<_>>>()?))
+    let arrows = arrows
+        .iter()
+        .map(|(played, share)| Ok((move_of(played, &position)?, *share)));
+    Ok(chessmarro_data::page::board_svg(
+        &position,
+        &arrows.collect::<PyResult<Vec<_>>>()?,
+    ))
 }

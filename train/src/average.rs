@@ -18,9 +18,18 @@ impl Average {
     /// Averages over about so many steps.
     pub fn new(model: &Model, live: &Network, steps: u64) -> Result<Self> {
         let network = Network::trainable(model, 0, live.device())?;
-        let tensors =
-            |network: &Network| network.weights().map(|(_, tensor)| tensor.shallow_clone()).collect();
-        Ok(Average { own: tensors(&network), live: tensors(live), network, steps })
+        let tensors = |network: &Network| {
+            network
+                .weights()
+                .map(|(_, tensor)| tensor.shallow_clone())
+                .collect()
+        };
+        Ok(Average {
+            own: tensors(&network),
+            live: tensors(live),
+            network,
+            steps,
+        })
     }
 
     pub fn network(&self) -> &Network {

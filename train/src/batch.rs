@@ -24,7 +24,11 @@ pub(crate) struct Needs {
 impl Needs {
     pub fn of(graph: &Graph) -> Self {
         let helpers = graph.helpers.iter().map(|&(head, _)| head).collect();
-        Needs { sight: graph.sight, rating: graph.rating(), helpers }
+        Needs {
+            sight: graph.sight,
+            rating: graph.rating(),
+            helpers,
+        }
     }
 }
 
@@ -47,10 +51,16 @@ impl Positions {
         let width = most_moves.unwrap_or(0).max(1).next_multiple_of(WIDTH_STEP);
         let mut legal = vec![-1i16; inputs.len() * width];
         for (i, slots) in legal.chunks_mut(width).enumerate() {
-            slots.iter_mut().zip(inputs.legal_logits(i)).for_each(|(slot, &logit)| *slot = logit as i16);
+            slots
+                .iter_mut()
+                .zip(inputs.legal_logits(i))
+                .for_each(|(slot, &logit)| *slot = logit as i16);
         }
         let ratings = |assumed| {
-            let ratings = batch.ratings.iter().map(|rating| f32::from(rating.unwrap_or(assumed)));
+            let ratings = batch
+                .ratings
+                .iter()
+                .map(|rating| f32::from(rating.unwrap_or(assumed)));
             rows(&ratings.collect::<Vec<_>>(), inputs.len())
         };
         Ok(Positions {
@@ -62,7 +72,11 @@ impl Positions {
 
     fn map(&self, change: Change) -> Result<Self> {
         let ratings = self.ratings.as_ref().map(change).transpose()?;
-        Ok(Positions { bytes: change(&self.bytes)?, legal: change(&self.legal)?, ratings })
+        Ok(Positions {
+            bytes: change(&self.bytes)?,
+            legal: change(&self.legal)?,
+            ratings,
+        })
     }
 
     pub fn forward(&self, network: &Network, mode: Mode) -> chessmarro_model::Result<Outputs> {
@@ -79,7 +93,10 @@ impl Positions {
     pub fn log_policy(&self, logits: &Tensor) -> Result<Tensor> {
         /// Finite, so that a padded slot's share of 0 times it is 0.
         const NEVER: f64 = -1e9;
-        Ok(self.pick(logits)?.f_masked_fill(&self.legal.f_lt(0)?, NEVER)?.f_log_softmax(1, Kind::Float)?)
+        Ok(self
+            .pick(logits)?
+            .f_masked_fill(&self.legal.f_lt(0)?, NEVER)?
+            .f_log_softmax(1, Kind::Float)?)
     }
 }
 
@@ -105,8 +122,11 @@ impl Tensors {
     /// Packs a batch in memory from which `device` can copy without waiting.
     pub fn pack(batch: &Batch, needs: &Needs, teacher: Option<&Needs>, device: Device) -> Result<Self> {
         let positions = Positions::pack(batch, needs)?;
-        let (count, width) = (batch.planes.len(), positions.legal.size()[1] as usize);
-        let (mut policy, mut value, mut weights) = (vec![0f32; count * width], Vec::new(), [0.0; 2]);
+        let count = batch.planes.len();
+        let width = positions.legal.size()[1] as usize;
+        let mut policy = vec![0f32; count * width];
+        let mut value = Vec::new();
+        let mut weights = [0.0; 2];
         for (i, (planes, &weight)) in batch.planes.iter().zip(&batch.weights).enumerate() {
             for &(index, share) in batch.policy_target(i) {
                 // Promotions share an index, so their shares add up.
@@ -118,7 +138,11 @@ impl Tensors {
             weights[1] += f64::from(value_weight);
         }
         let for_head = |head, target: &dyn Fn() -> Vec<f32>| {
-            needs.helpers.contains(&head).then(|| rows(&target(), count)).transpose()
+            needs
+                .helpers
+                .contains(&head)
+                .then(|| rows(&target(), count))
+                .transpose()
         };
         let tensors = Tensors {
             positions,
@@ -129,7 +153,11 @@ impl Tensors {
             outcomes: for_head(Head::Outcomes, &|| outcomes(batch))?,
             weights: batch.whole_weights().unwrap_or(weights),
         };
-        if device.is_cuda() { tensors.map(&|tensor| Ok(bridge::pinned(tensor)?)) } else { Ok(tensors) }
+        if device.is_cuda() {
+            tensors.map(&|tensor| Ok(bridge::pinned(tensor)?))
+        } else {
+            Ok(tensors)
+        }
     }
 
     /// Starts the copy to the device and returns at once.
@@ -139,7 +167,8 @@ impl Tensors {
 
     /// The batch in parts of at most `size` positions, with nothing copied.
     pub fn parts(&self, size: usize) -> impl Iterator<Item = Result<Self>> {
-        let (count, length) = (self.policy.size()[0], size as i64);
+        let count = self.policy.size()[0];
+        let length = size as i64;
         (0..count)
             .step_by(size)
             .map(move |start| self.map(&|tensor| Ok(tensor.f_slice(0, start, start + length, 1)?)))
@@ -148,7 +177,11 @@ impl Tensors {
     fn map(&self, change: Change) -> Result<Self> {
         Ok(Tensors {
             positions: self.positions.map(change)?,
-            for_teacher: self.for_teacher.as_ref().map(|positions| positions.map(change)).transpose()?,
+            for_teacher: self
+                .for_teacher
+                .as_ref()
+                .map(|positions| positions.map(change))
+                .transpose()?,
             policy: change(&self.policy)?,
             value: change(&self.value)?,
             move_values: self.move_values.as_ref().map(change).transpose()?,
@@ -168,7 +201,8 @@ fn move_values(batch: &Batch, width: usize) -> Vec<f32> {
         // Backwards, so that the best of a pawn's promotions has the last word.
         for &(index, value) in batch.move_values(i).iter().rev() {
             let slot = batch.planes[i].legal_moves_before(index);
-            (row[slot], row[width + slot]) = (value, batch.weights[i]);
+            row[slot] = value;
+            row[width + slot] = batch.weights[i];
         }
     }
     cells
@@ -179,5 +213,10 @@ fn outcomes(batch: &Batch) -> Vec<f32> {
     let shares = |(result, &weight): (&Option<i8>, &f32)| {
         [1, 0, -1].map(|outcome| if *result == Some(outcome) { weight } else { 0.0 })
     };
-    batch.results.iter().zip(&batch.weights).flat_map(shares).collect()
+    batch
+        .results
+        .iter()
+        .zip(&batch.weights)
+        .flat_map(shares)
+        .collect()
 }

@@ -40,10 +40,16 @@ pub fn step_speed(
 ) -> Result<StepSpeed> {
     let model = Model::random(config.architecture()?, config.train.seed)?;
     let mut learner = Learner::new(&model, None, config, device)?;
-    let (needs, handle) = (Needs::of(model.graph()), device.handle);
+    let needs = Needs::of(model.graph());
+    let handle = device.handle;
     let pack = move |batch: Batch| Tensors::pack(&batch, &needs, None, handle);
-    let mut loader =
-        Loader::start(&Split::of(dataset)?, config.train.batch_size, config.train.seed, 0, pack)?;
+    let mut loader = Loader::start(
+        &Split::of(dataset)?,
+        config.train.batch_size,
+        config.train.seed,
+        0,
+        pack,
+    )?;
     let mut take_steps = |steps| -> Result<Duration> {
         let mut waited = Duration::ZERO;
         for _ in 0..steps {
@@ -60,7 +66,9 @@ pub fn step_speed(
     while started.elapsed() < WARM_UP.min(duration) {
         take_steps(STEPS_PER_READING)?;
     }
-    let (clock, mut steps, mut waited) = (Instant::now(), 0, Duration::ZERO);
+    let clock = Instant::now();
+    let mut steps = 0;
+    let mut waited = Duration::ZERO;
     while steps == 0 || clock.elapsed() < duration {
         waited += take_steps(STEPS_PER_READING)?;
         steps += STEPS_PER_READING;

@@ -41,6 +41,12 @@ impl From<tch::TchError> for Error {
 
 impl Error {
     pub(crate) fn io(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Error {
-        |cause| chessmarro_data::Error::Io { path: path.into(), cause }.into()
+        |cause| {
+            chessmarro_data::Error::Io {
+                path: path.into(),
+                cause,
+            }
+            .into()
+        }
     }
 }

@@ -19,7 +19,10 @@ const REPORT_FILE: &str = "report.html";
 const EVENTS_FILE: &str = "events.out.tfevents.0.chessmarro";
 const CHECKPOINT_FILE: &str = "checkpoints/last.safetensors";
 const LOCK_FILE: &str = ".lock";
-const CHECKPOINT: Kind = Kind { key: "chessmarro.checkpoint", version: 1 };
+const CHECKPOINT: Kind = Kind {
+    key: "chessmarro.checkpoint",
+    version: 1,
+};
 
 /// What to do about a run that is already in the folder.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,7 +41,9 @@ impl Start {
     /// Fails if a new run would write into a folder that holds anything.
     pub fn check(self, folder: &Path) -> Result<()> {
         if folder.is_file() {
-            return Err(Error::io(folder)(std::io::Error::other("is a file; a run needs a folder")));
+            return Err(Error::io(folder)(std::io::Error::other(
+                "is a file; a run needs a folder",
+            )));
         }
         let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
         let is_visible = |entry: fs::DirEntry| !entry.file_name().to_string_lossy().starts_with('.');
@@ -69,18 +74,32 @@ impl Folder {
         let lock = open_locked(&path.join(LOCK_FILE), path)?;
         if start == Start::Replace {
             // The checkpoint goes first, so that a kill here cannot leave it with no best model.
-            for name in [CHECKPOINT_FILE, METRICS_FILE, REPORT_FILE, EVENTS_FILE, MODEL_FILE] {
+            for name in [
+                CHECKPOINT_FILE,
+                METRICS_FILE,
+                REPORT_FILE,
+                EVENTS_FILE,
+                MODEL_FILE,
+            ] {
                 let file = path.join(name);
                 if file.exists() {
                     fs::remove_file(&file).map_err(Error::io(&file))?;
                 }
             }
         }
-        Ok(Folder { path: path.to_owned(), events_len: 0, _lock: lock })
+        Ok(Folder {
+            path: path.to_owned(),
+            events_len: 0,
+            _lock: lock,
+        })
     }
 
     fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
-        Ok(AtomicFile::write(&self.path.join(name), content.as_ref(), IfExists::Replace)?)
+        Ok(AtomicFile::write(
+            &self.path.join(name),
+            content.as_ref(),
+            IfExists::Replace,
+        )?)
     }
 
     pub fn write_config(&self, config: &Config) -> Result<()> {
@@ -101,13 +120,17 @@ impl Folder {
 
     /// Those of a run that was replaced, or of steps that a kill undid.
     pub fn remove_snapshots_after(&self, step: u64) -> Result<()> {
-        let mut later = snapshots::of(&self.path).into_iter().filter(|&(own, _)| own > step);
+        let mut later = snapshots::of(&self.path)
+            .into_iter()
+            .filter(|&(own, _)| own > step);
         later.try_for_each(|(_, file)| fs::remove_file(&file).map_err(Error::io(&file)))
     }
 
     pub fn write_history(&mut self, state: &State, is_running: bool) -> Result<()> {
-        let lines =
-            state.history.iter().map(|record| serde_json::to_string(record).expect("plain data") + "\n");
+        let lines = state
+            .history
+            .iter()
+            .map(|record| serde_json::to_string(record).expect("plain data") + "\n");
         self.write(METRICS_FILE, lines.collect::<String>())?;
         self.write(REPORT_FILE, crate::report::page(state, is_running))?;
         self.write_events(&crate::tensorboard::events(state))
@@ -116,8 +139,8 @@ impl Folder {
     /// TensorBoard keeps the file open, so after the first time it grows in place. A record that a
     /// kill tears is passed over by TensorBoard, and is gone once the run resumes.
     fn write_events(&mut self, events: &[u8]) -> Result<()> {
-        let (path, written) =
-            (self.path.join(EVENTS_FILE), std::mem::replace(&mut self.events_len, events.len()));
+        let path = self.path.join(EVENTS_FILE);
+        let written = std::mem::replace(&mut self.events_len, events.len());
         match File::options().append(true).open(&path) {
             Ok(mut file) if written > 0 => file.write_all(&events[written..]).map_err(Error::io(path)),
             _ => self.write(EVENTS_FILE, events),
@@ -134,6 +157,8 @@ impl Folder {
             return Ok(None);
         }
         let bytes = fs::read(&path).map_err(Error::io(&path))?;
-        Ok(Some(CHECKPOINT.read(&bytes).map_err(|error| error.in_file(path))?))
+        Ok(Some(
+            CHECKPOINT.read(&bytes).map_err(|error| error.in_file(path))?,
+        ))
     }
 }

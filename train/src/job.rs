@@ -41,7 +41,9 @@ pub struct Job {
 impl Job {
     /// A new run.
     pub fn new(dataset: Dataset, config: Config, device: Device, folder: PathBuf) -> Self {
-        let (mixed_in, data_names, data_paths) = (Vec::new(), Vec::new(), Vec::new());
+        let mixed_in = Vec::new();
+        let data_names = Vec::new();
+        let data_paths = Vec::new();
         Job {
             dataset,
             mixed_in,
@@ -78,7 +80,13 @@ pub enum Event<'a> {
     NoOpenings,
     /// Sent a few times a second; `spent` runs from 0 to 1.
     #[non_exhaustive]
-    Progress { step: u64, spent: f64, loss: f64, positions_per_second: f64, time_left: Duration },
+    Progress {
+        step: u64,
+        spent: f64,
+        loss: f64,
+        positions_per_second: f64,
+        time_left: Duration,
+    },
     /// The device ran out of memory, so each batch now goes through in parts of this size.
     MicroBatch(usize),
     /// The held-out positions were scored.

@@ -78,7 +78,11 @@ impl<'a> Ledger<'a> {
     ) -> Result<Self> {
         let mut folder = Folder::open(&job.folder, job.start)?;
         let origin = Origin {
-            data: mix.sources.iter().map(|(split, weight)| (split.training_positions(), *weight)).collect(),
+            data: mix
+                .sources
+                .iter()
+                .map(|(split, weight)| (split.training_positions(), *weight))
+                .collect(),
             parent: first.provenance.parent.clone(),
             has_teacher: job.teacher.is_some(),
         };
@@ -92,7 +96,10 @@ impl<'a> Ledger<'a> {
             None => State {
                 config,
                 origin,
-                began: SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64(),
+                began: SystemTime::now()
+                    .duration_since(UNIX_EPOCH)
+                    .unwrap_or_default()
+                    .as_secs_f64(),
                 steps: 0,
                 seconds: 0.0,
                 step_seconds: 0.0,
@@ -106,7 +113,14 @@ impl<'a> Ledger<'a> {
         folder.remove_snapshots_after(state.steps)?;
         Sources::write(&job.folder, &job.data_paths, mix.sources[0].0.held_out_fold())?;
         folder.write_history(&state, true)?;
-        Ok(Ledger { job, first, folder, budget, state, validation })
+        Ok(Ledger {
+            job,
+            first,
+            folder,
+            budget,
+            state,
+            validation,
+        })
     }
 
     pub fn positions_per_second(&self) -> f64 {
@@ -118,9 +132,13 @@ impl<'a> Ledger<'a> {
     }
 
     fn has_stopped_improving(&self) -> bool {
-        let (patience, best) = (self.job.config.train.patience, self.state.best.as_ref());
-        let since_best =
-            self.state.history.iter().filter(|record| best.is_some_and(|best| record.step > best.step));
+        let patience = self.job.config.train.patience;
+        let best = self.state.best.as_ref();
+        let since_best = self
+            .state
+            .history
+            .iter()
+            .filter(|record| best.is_some_and(|best| record.step > best.step));
         patience > 0 && since_best.count() >= patience
     }
 
@@ -128,8 +146,9 @@ impl<'a> Ledger<'a> {
     /// often it is stopped.
     pub fn is_validation_due(&self, spent: f64) -> bool {
         let last = self.state.history.last();
-        let (positions, then) =
-            last.map_or((0, 0.0), |last| (last.positions, self.budget.spent(last.step as f64, last.seconds)));
+        let (positions, then) = last.map_or((0, 0.0), |last| {
+            (last.positions, self.budget.spent(last.step as f64, last.seconds))
+        });
         // Scoring a position costs about a third of training on one, and the other ranks wait meanwhile.
         let affordable = (self.state.positions() - positions) as f64 * VALIDATION_SHARE * 3.0
             >= (self.validation.positions() * self.job.ranks()) as f64;
@@ -140,10 +159,20 @@ impl<'a> Ledger<'a> {
         // On a slow machine this outlasts the time after which the other ranks give a silent one up.
         let scores = self
             .validation
-            .score(learner.product(), learner.micro_batch, || learner.lead(Order::Wait))?
+            .score(learner.product(), learner.micro_batch, || {
+                learner.lead(Order::Wait)
+            })?
             .into();
-        let (step, positions, seconds) = (self.state.steps, self.state.positions(), self.state.seconds);
-        let record = Record { step, positions, seconds, loss, scores };
+        let step = self.state.steps;
+        let positions = self.state.positions();
+        let seconds = self.state.seconds;
+        let record = Record {
+            step,
+            positions,
+            seconds,
+            loss,
+            scores,
+        };
         if record.scores.loss().is_some_and(|loss| !loss.is_finite()) {
             return Err(Error::Diverged(step));
         }
@@ -155,7 +184,11 @@ impl<'a> Ledger<'a> {
             .is_none_or(|best| !can_choose || record.scores.loss() <= best.scores.loss())
         {
             let mut model = self.model(learner)?;
-            let scores = record.scores.named().into_iter().map(|(name, score)| (name.to_owned(), score));
+            let scores = record
+                .scores
+                .named()
+                .into_iter()
+                .map(|(name, score)| (name.to_owned(), score));
             model.provenance.scores = scores.collect();
             self.folder.write_model(&model)?;
             self.state.best = Some(record.clone());
@@ -169,10 +202,15 @@ impl<'a> Ledger<'a> {
     /// The network as it is now, if it is still sound.
     fn model(&self, learner: &Learner) -> Result<Model> {
         let mut provenance = self.first.provenance.clone();
-        (provenance.steps, provenance.positions) = (self.state.steps, self.state.positions());
+        provenance.steps = self.state.steps;
+        provenance.positions = self.state.positions();
         provenance.data.clone_from(&self.job.data_names);
-        Model::new(self.first.architecture().clone(), learner.product().arrays()?, provenance)
-            .map_err(|_| Error::Diverged(self.state.steps))
+        Model::new(
+            self.first.architecture().clone(),
+            learner.product().arrays()?,
+            provenance,
+        )
+        .map_err(|_| Error::Diverged(self.state.steps))
     }
 
     /// Keeps the network if one of the run's even marks lies between these two shares of its budget.
@@ -186,10 +224,16 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn checkpoint(&self, learner: &Learner) -> Result<()> {
-        self.folder
-            .write_checkpoint(&self.state, &learner.save()?.ok_or(Error::Diverged(self.state.steps))?)?;
+        self.folder.write_checkpoint(
+            &self.state,
+            &learner.save()?.ok_or(Error::Diverged(self.state.steps))?,
+        )?;
         // Until one has been scored, the latest model stands as the best.
-        if self.state.best.is_none() { self.folder.write_model(&self.model(learner)?) } else { Ok(()) }
+        if self.state.best.is_none() {
+            self.folder.write_model(&self.model(learner)?)
+        } else {
+            Ok(())
+        }
     }
 
     pub fn close(mut self, learner: &Learner, spent: f64) -> Result<Summary> {
@@ -200,7 +244,12 @@ impl<'a> Ledger<'a> {
             seconds: self.state.seconds,
             positions_per_second: self.positions_per_second(),
             loader_wait: self.state.wait_seconds / self.state.step_seconds.max(1e-9),
-            scores: self.state.best.as_ref().map(|best| best.scores.clone()).unwrap_or_default(),
+            scores: self
+                .state
+                .best
+                .as_ref()
+                .map(|best| best.scores.clone())
+                .unwrap_or_default(),
             val_positions: self.validation.positions(),
             device: self.job.device.choice.to_string(),
             precision: learner.precision,
@@ -215,7 +264,8 @@ impl<'a> Ledger<'a> {
 
 /// A resumed run may change its length, its rates or its device, but not what its checkpoint means.
 fn check_same_run(job: &Job, origin: &Origin, saved: &State) -> Result<()> {
-    let (new, old) = (&job.config, &saved.config);
+    let new = &job.config;
+    let old = &saved.config;
     let changes = [
         (origin.data != saved.origin.data, "the data, or its mix,"),
         (origin.parent != saved.origin.parent, "the model to start from"),
@@ -225,9 +275,18 @@ fn check_same_run(job: &Job, origin: &Origin, saved: &State) -> Result<()> {
         (new.train.batch_size != old.train.batch_size, "train.batch_size"),
         (new.train.seed != old.train.seed, "the seed"),
         (new.train.averaging != old.train.averaging, "train.averaging"),
-        (new.train.frozen_stages != old.train.frozen_stages, "train.frozen_stages"),
-        (new.train.tuned_stages != old.train.tuned_stages, "train.tuned_stages"),
-        (new.train.validation_positions != old.train.validation_positions, "train.validation_positions"),
+        (
+            new.train.frozen_stages != old.train.frozen_stages,
+            "train.frozen_stages",
+        ),
+        (
+            new.train.tuned_stages != old.train.tuned_stages,
+            "train.tuned_stages",
+        ),
+        (
+            new.train.validation_positions != old.train.validation_positions,
+            "train.validation_positions",
+        ),
     ];
     match changes.into_iter().find(|&(changed, _)| changed) {
         Some((_, what)) => Err(Error::Resume {

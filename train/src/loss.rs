@@ -12,7 +12,8 @@ const SOFTENING: f64 = 0.25;
 
 /// The loss of part of a batch. The parts' losses add up to the whole batch's mean.
 pub(crate) fn loss(batch: &Tensors, outputs: &Outputs, value_weight: f64) -> Result<Tensor> {
-    let (positions, target) = (&batch.positions, &batch.policy);
+    let positions = &batch.positions;
+    let target = &batch.policy;
     let mut policy = log_loss(&positions.log_policy(&outputs.policy)?, target)?;
     let mut value = squared_error(&outputs.value.f_to_kind(Kind::Float)?, &batch.value)?;
     for (head, output) in &outputs.helpers {
@@ -33,14 +34,20 @@ pub(crate) fn loss(batch: &Tensors, outputs: &Outputs, value_weight: f64) -> Res
     }
     // A batch may have no moves, or no values; that head's sum is then 0.
     let [per_policy, per_value] = batch.weights.map(|weight| weight.max(1e-6).recip());
-    Ok(policy.f_mul_scalar(per_policy)?.f_add(&value.f_mul_scalar(per_value * value_weight)?)?)
+    Ok(policy
+        .f_mul_scalar(per_policy)?
+        .f_add(&value.f_mul_scalar(per_value * value_weight)?)?)
 }
 
 /// Moves the batch's targets towards what a teacher answers, by `share`.
 pub(crate) fn blend_in(batch: &mut Tensors, log_policy: &Tensor, value: &Tensor, share: f64) -> Result<()> {
     let policy = log_policy.f_exp()?.f_mul(&row_sums(&batch.policy)?)?;
-    let value = Tensor::f_cat(&[value.f_to_kind(Kind::Float)?, batch.value.f_narrow(1, 1, 1)?], 1)?;
-    (batch.policy, batch.value) = (batch.policy.f_lerp(&policy, share)?, batch.value.f_lerp(&value, share)?);
+    let value = Tensor::f_cat(
+        &[value.f_to_kind(Kind::Float)?, batch.value.f_narrow(1, 1, 1)?],
+        1,
+    )?;
+    batch.policy = batch.policy.f_lerp(&policy, share)?;
+    batch.value = batch.value.f_lerp(&value, share)?;
     Ok(())
 }
 
@@ -55,5 +62,9 @@ fn log_loss(log_shares: &Tensor, target: &Tensor) -> Result<Tensor> {
 /// Each row of `known` holds the targets, then their weights.
 fn squared_error(found: &Tensor, known: &Tensor) -> Result<Tensor> {
     let halves = known.f_chunk(2, 1)?;
-    Ok(found.f_sub(&halves[0])?.f_square()?.f_mul(&halves[1])?.f_sum(Kind::Float)?)
+    Ok(found
+        .f_sub(&halves[0])?
+        .f_square()?
+        .f_mul(&halves[1])?
+        .f_sum(Kind::Float)?)
 }

@@ -41,7 +41,9 @@ impl Scores {
             ("val_log_loss", self.val_log_loss),
             ("val_value_mse", self.val_value_mse),
         ];
-        all.into_iter().filter_map(|(name, score)| Some((name, score?))).collect()
+        all.into_iter()
+            .filter_map(|(name, score)| Some((name, score?)))
+            .collect()
     }
 }
 
@@ -89,9 +91,15 @@ impl Validation {
                 let (right, shares) = batch.answers(i, row);
                 Answer::new(right, shares, row.value, row.fen.ply())
             });
-            Ok((Tensors::pack(&batch, needs, None, device)?.send(device)?, answers.collect()))
+            Ok((
+                Tensors::pack(&batch, needs, None, device)?.send(device)?,
+                answers.collect(),
+            ))
         };
-        Ok(Validation { batches: rows.chunks(BATCH_SIZE).map(pack).collect::<Result<_>>()?, rows })
+        Ok(Validation {
+            batches: rows.chunks(BATCH_SIZE).map(pack).collect::<Result<_>>()?,
+            rows,
+        })
     }
 
     pub fn rows(&self) -> &[Row] {

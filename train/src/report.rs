@@ -12,16 +12,25 @@ type Series = (&'static str, fn(&Record) -> Option<f64>);
 
 const RELOAD_SECONDS: u32 = 30;
 const CURVES: [Series; 5] = [
-    ("Held-out top-1 (%)", |record| record.scores.val_top1.map(|share| 100.0 * share)),
-    ("Held-out top-3 (%)", |record| record.scores.val_top3.map(|share| 100.0 * share)),
+    ("Held-out top-1 (%)", |record| {
+        record.scores.val_top1.map(|share| 100.0 * share)
+    }),
+    ("Held-out top-3 (%)", |record| {
+        record.scores.val_top3.map(|share| 100.0 * share)
+    }),
     ("Held-out log-loss", |record| record.scores.val_log_loss),
-    ("Held-out value error (mean square)", |record| record.scores.val_value_mse),
+    ("Held-out value error (mean square)", |record| {
+        record.scores.val_value_mse
+    }),
     ("Training loss", |record| Some(record.loss)),
 ];
 
 pub(crate) fn page(state: &State, is_running: bool) -> String {
-    let mut page =
-        if is_running { Page::reloading("Training run", RELOAD_SECONDS) } else { Page::new("Training run") };
+    let mut page = if is_running {
+        Page::reloading("Training run", RELOAD_SECONDS)
+    } else {
+        Page::new("Training run")
+    };
 
     page.paragraph(&format!(
         "{} steps over {} positions in {:.0} seconds{}.",
@@ -31,7 +40,10 @@ pub(crate) fn page(state: &State, is_running: bool) -> String {
         if is_running { " so far" } else { "" }
     ));
     if let Some(best) = &state.best {
-        let top1 = best.scores.val_top1.map(|share| format!(", with {:.1}% top-1", 100.0 * share));
+        let top1 = best
+            .scores
+            .val_top1
+            .map(|share| format!(", with {:.1}% top-1", 100.0 * share));
         page.paragraph(&format!(
             "The saved model is from step {}{}.",
             page::count(best.step),
@@ -39,12 +51,19 @@ pub(crate) fn page(state: &State, is_running: bool) -> String {
         ));
     }
     for (title, read) in CURVES {
-        let points: Vec<_> =
-            state.history.iter().filter_map(|record| Some((record.step as f64, read(record)?))).collect();
+        let points: Vec<_> = state
+            .history
+            .iter()
+            .filter_map(|record| Some((record.step as f64, read(record)?)))
+            .collect();
         page.curve(title, "step", &points);
     }
     if !state.history.is_empty() {
-        let steps: Vec<_> = state.history.iter().map(|record| page::count(record.step)).collect();
+        let steps: Vec<_> = state
+            .history
+            .iter()
+            .map(|record| page::count(record.step))
+            .collect();
         page.frames("What it would play, by step", &steps);
         state.watched.iter().for_each(|watched| draw(&mut page, watched));
     }
@@ -53,9 +72,14 @@ pub(crate) fn page(state: &State, is_running: bool) -> String {
 }
 
 fn draw(page: &mut Page, watched: &Watched) {
-    let Ok(position) = parse_fen(&watched.fen) else { return };
+    let Ok(position) = parse_fen(&watched.fen) else {
+        return;
+    };
     let moves = |shares: &Vec<(String, f32)>| {
-        shares.iter().filter_map(|(uci, share)| Some((uci.parse().ok()?, *share))).collect()
+        shares
+            .iter()
+            .filter_map(|(uci, share)| Some((uci.parse().ok()?, *share)))
+            .collect()
     };
     let played = watched.played.as_ref().and_then(|uci| uci.parse().ok());
     let side = position.turn().fold_wb("White", "Black");
@@ -64,6 +88,9 @@ fn draw(page: &mut Page, watched: &Watched) {
     });
     page.diagram(
         &title,
-        &Diagram::new(&position, &watched.predictions.iter().map(moves).collect::<Vec<_>>()),
+        &Diagram::new(
+            &position,
+            &watched.predictions.iter().map(moves).collect::<Vec<_>>(),
+        ),
     );
 }

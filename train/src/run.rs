@@ -28,8 +28,15 @@ pub fn train(job: &Job, on_event: &mut dyn FnMut(Event) -> ControlFlow<()>) -> R
     let job = &job.agreed()?;
     let model = Model::random(job.config.architecture()?, job.config.train.seed)?;
     let split = Split::of(&job.dataset)?.checked()?;
-    let datasets = [&job.dataset].into_iter().chain(job.mixed_in.iter().map(|(dataset, _)| dataset));
-    if datasets.map(Dataset::has_openings).find(|found| !matches!(found, Ok(false))).transpose()?.is_none() {
+    let datasets = [&job.dataset]
+        .into_iter()
+        .chain(job.mixed_in.iter().map(|(dataset, _)| dataset));
+    if datasets
+        .map(Dataset::has_openings)
+        .find(|found| !matches!(found, Ok(false)))
+        .transpose()?
+        .is_none()
+    {
         let _ = on_event(Event::NoOpenings);
     }
     run(job, &model, split, on_event)
@@ -42,18 +49,25 @@ pub(crate) fn run(
     split: Split,
     on_event: &mut dyn FnMut(Event) -> ControlFlow<()>,
 ) -> Result<Summary> {
-    let (config, device) = (&job.config.train, job.device.handle);
+    let config = &job.config.train;
+    let device = job.device.handle;
     let mix = mix_of(job, split)?;
     let mut learner = Learner::new(model, job.teacher.as_ref(), &job.config, &job.device)?;
     if let Some(team) = job.team.as_ref().filter(|team| !team.leads()) {
         return follow(job, team, model, mix, learner);
     }
-    let (split, needs) = (&mix.sources[0].0, Needs::of(model.graph()));
-    let validation =
-        Validation::new(split.validation_rows(config.validation_positions.get())?, &needs, device)?;
+    let split = &mix.sources[0].0;
+    let needs = Needs::of(model.graph());
+    let validation = Validation::new(
+        split.validation_rows(config.validation_positions.get())?,
+        &needs,
+        device,
+    )?;
     let budget = Budget::of(config, job.epoch_positions(split));
     let mut ledger = Ledger::open(job, model, &mix, budget, validation, &mut learner)?;
-    job.team.iter().try_for_each(|team| learner.join(team, ledger.state.steps).map(drop))?;
+    job.team
+        .iter()
+        .try_for_each(|team| learner.join(team, ledger.state.steps).map(drop))?;
     let mut loader = batches(job, model, mix.clone(), ledger.state.steps)?.peekable();
     let mut flow = on_event(Event::Started {
         architecture: model.architecture(),
@@ -65,12 +79,15 @@ pub(crate) fn run(
     });
 
     loader.peek();
-    let (clock, earlier_seconds) = (Instant::now(), ledger.state.seconds);
+    let clock = Instant::now();
+    let earlier_seconds = ledger.state.seconds;
     let now = || earlier_seconds + clock.elapsed().as_secs_f64();
     let first_spent = budget.spent(ledger.state.steps as f64, earlier_seconds);
-    let (mut spent, mut last_saved) = (first_spent, now());
+    let mut spent = first_spent;
+    let mut last_saved = now();
     while !ledger.is_over(spent) && flow.is_continue() {
-        let (stretch, micro_batch) = (Instant::now(), learner.micro_batch);
+        let stretch = Instant::now();
+        let micro_batch = learner.micro_batch;
         loop {
             let asked = Instant::now();
             let batch = loader.next().expect("the loader ends only after an error")??;
@@ -125,7 +142,11 @@ fn follow(job: &Job, team: &Team, model: &Model, mix: Mix, mut learner: Learner)
     loop {
         match team.order(Order::Stop)? {
             Order::Step(rate) => {
-                learner.step(&loader.next().expect("the loader ends only after an error")??, rate, steps)?;
+                learner.step(
+                    &loader.next().expect("the loader ends only after an error")??,
+                    rate,
+                    steps,
+                )?;
                 steps += 1;
             }
             Order::Align => learner.align()?,
@@ -152,10 +173,18 @@ fn follow(job: &Job, team: &Team, model: &Model, mix: Mix, mut learner: Learner)
 }
 
 fn batches(job: &Job, model: &Model, mix: Mix, steps_done: u64) -> Result<Loader<Result<Tensors>>> {
-    let (config, device, needs) = (&job.config.train, job.device.handle, Needs::of(model.graph()));
+    let config = &job.config.train;
+    let device = job.device.handle;
+    let needs = Needs::of(model.graph());
     let for_teacher = job.teacher.as_ref().map(|teacher| Needs::of(teacher.graph()));
     let pack = move |batch| Tensors::pack(&batch, &needs, for_teacher.as_ref(), device);
-    Ok(Loader::start(mix, config.batch_size, config.seed, steps_done * config.batch_size.get() as u64, pack)?)
+    Ok(Loader::start(
+        mix,
+        config.batch_size,
+        config.seed,
+        steps_done * config.batch_size.get() as u64,
+        pack,
+    )?)
 }
 
 fn mix_of(job: &Job, split: Split) -> Result<Mix> {

@@ -43,8 +43,13 @@ impl Learner {
         bridge::allow_tf32(true)?;
         // The shapes never change, so timing cuDNN's kernels once pays for the whole run.
         tch::Cuda::cudnn_set_benchmark(true);
-        let (train, handle) = (config.train.clone(), device.handle);
-        let precision = if train.precision == Precision::Auto { device.precision } else { train.precision };
+        let train = config.train.clone();
+        let handle = device.handle;
+        let precision = if train.precision == Precision::Auto {
+            device.precision
+        } else {
+            train.precision
+        };
         let reduced = match precision {
             Precision::Bf16 => Some(Kind::BFloat16),
             Precision::Fp16 => Some(Kind::Half),
@@ -57,11 +62,19 @@ impl Learner {
             average: (train.averaging > 0)
                 .then(|| Average::new(model, &network, train.averaging))
                 .transpose()?,
-            teacher: teacher.map(|model| Network::frozen(model.folded_graph(), handle)).transpose()?,
+            teacher: teacher
+                .map(|model| Network::frozen(model.folded_graph(), handle))
+                .transpose()?,
             network,
             precision,
-            micro_batch: if train.micro_batch == 0 { whole } else { train.micro_batch.min(whole) },
-            reduced: reduced.map(|kind| Tensor::f_zeros([0], (kind, handle))).transpose()?,
+            micro_batch: if train.micro_batch == 0 {
+                whole
+            } else {
+                train.micro_batch.min(whole)
+            },
+            reduced: reduced
+                .map(|kind| Tensor::f_zeros([0], (kind, handle)))
+                .transpose()?,
             config: train,
             loss_sum: Tensor::f_zeros([0i64; 0], (Kind::Float, handle))?,
             losses_summed: 0,
@@ -76,7 +89,9 @@ impl Learner {
         self.team = Some(team.clone());
         self.align()?;
         self.drift = 0.0;
-        self.micro_batch = self.micro_batch.min(self.config.batch_size.get().div_ceil(team.ranks()));
+        self.micro_batch = self
+            .micro_batch
+            .min(self.config.batch_size.get().div_ceil(team.ranks()));
         team.leaders(&steps_done)
     }
 
@@ -87,18 +102,28 @@ impl Learner {
 
     /// Gives every rank the leader's state. Unequal machines round differently, and would drift apart.
     pub fn align(&mut self) -> Result<()> {
-        let Some(team) = &self.team else { return Ok(()) };
+        let Some(team) = &self.team else {
+            return Ok(());
+        };
         let _no_gradients = tch::no_grad_guard();
         let learned = || {
-            let weights = self.network.weights().filter(|(_, tensor)| tensor.requires_grad());
+            let weights = self
+                .network
+                .weights()
+                .filter(|(_, tensor)| tensor.requires_grad());
             Tensor::f_cat(
-                &weights.map(|(_, tensor)| tensor.f_flatten(0, -1)).collect::<Result<Vec<_>, _>>()?,
+                &weights
+                    .map(|(_, tensor)| tensor.f_flatten(0, -1))
+                    .collect::<Result<Vec<_>, _>>()?,
                 0,
             )
         };
         let before = learned()?;
         team.share(
-            &self.state().map(|(_, tensor)| tensor.shallow_clone()).collect::<Vec<_>>(),
+            &self
+                .state()
+                .map(|(_, tensor)| tensor.shallow_clone())
+                .collect::<Vec<_>>(),
             Sharing::First,
         )?;
         let drift = [before.f_sub(&learned()?)?.f_abs()?.f_max()?];
@@ -121,11 +146,17 @@ impl Learner {
         };
         if let Some(team) = &self.team {
             // Each rank's are already divided by the whole batch's weight, so their sum is the mean.
-            let all: Vec<_> = gradients.iter().chain([&loss]).map(Tensor::shallow_clone).collect();
+            let all: Vec<_> = gradients
+                .iter()
+                .chain([&loss])
+                .map(Tensor::shallow_clone)
+                .collect();
             team.share(&all, Sharing::Sum)?;
         }
         self.optimizer.update(&gradients, learning_rate)?;
-        self.average.iter().try_for_each(|average| average.follow(steps_done))?;
+        self.average
+            .iter()
+            .try_for_each(|average| average.follow(steps_done))?;
         self.loss_sum = self.loss_sum.f_add(&loss)?;
         self.losses_summed += 1;
         Ok(())
@@ -133,7 +164,9 @@ impl Learner {
 
     /// The batch's loss and gradients, added up over its parts.
     fn accumulate(&self, batch: &Tensors) -> Result<(Tensor, Vec<Tensor>)> {
-        let mut parts = batch.parts(self.micro_batch).map(|part| self.backpropagate(part?));
+        let mut parts = batch
+            .parts(self.micro_batch)
+            .map(|part| self.backpropagate(part?));
         let first = parts.next().expect("a batch is never empty")?;
         parts.try_fold(first, |(sum, gradients), part| {
             let (loss, more) = part?;
@@ -152,15 +185,25 @@ impl Learner {
                 self.config.teacher_weight,
             )?;
         }
-        let mode = if self.config.frozen_norms { Mode::Tune } else { Mode::Train };
-        let loss =
-            loss(&part, &self.forward(&self.network, &part.positions, mode)?, self.config.value_weight)?;
+        let mode = if self.config.frozen_norms {
+            Mode::Tune
+        } else {
+            Mode::Train
+        };
+        let loss = loss(
+            &part,
+            &self.forward(&self.network, &part.positions, mode)?,
+            self.config.value_weight,
+        )?;
         Ok((loss.f_detach()?, self.optimizer.gradients(&loss)?))
     }
 
     fn forward(&self, network: &Network, positions: &Positions, mode: Mode) -> Result<Outputs> {
         let forward = || positions.forward(network, mode);
-        Ok(self.reduced.as_ref().map_or_else(forward, |like| bridge::autocast(like, forward))?)
+        Ok(self
+            .reduced
+            .as_ref()
+            .map_or_else(forward, |like| bridge::autocast(like, forward))?)
     }
 
     /// The mean loss since the last call. This waits for the device.
@@ -181,8 +224,13 @@ impl Learner {
             Network::weights(network)
                 .map(move |(weight, tensor)| (format!("{prefix}{}", weight.name), tensor))
         };
-        let average = self.average.iter().flat_map(move |average| named("average.", average.network()));
-        named("", &self.network).chain(average).chain(self.optimizer.state())
+        let average = self
+            .average
+            .iter()
+            .flat_map(move |average| named("average.", average.network()));
+        named("", &self.network)
+            .chain(average)
+            .chain(self.optimizer.state())
     }
 
     /// `None` if a number in it is not finite.
@@ -198,8 +246,9 @@ impl Learner {
     pub fn restore(&mut self, arrays: &Arrays) -> Result<()> {
         let _no_gradients = tch::no_grad_guard();
         for (name, tensor) in self.state() {
-            let saved =
-                arrays.get(&name).ok_or(chessmarro_model::Error::Damaged(format!("{name} is missing")))?;
+            let saved = arrays
+                .get(&name)
+                .ok_or(chessmarro_model::Error::Damaged(format!("{name} is missing")))?;
             tensor.shallow_clone().f_copy_(&tensor_of(saved)?)?;
         }
         self.optimizer.settle()
@@ -208,9 +257,15 @@ impl Learner {
 
 /// The first stage that learns. The backward pass stops there.
 fn first_stage(model: &Model, config: &TrainConfig) -> usize {
-    let last = model.graph().weights().map(|weight| weight.stage).filter(|&stage| stage != HEADS).max();
-    let by_tuned =
-        last.filter(|_| config.tuned_stages > 0).map(|last| (last + 1).saturating_sub(config.tuned_stages));
+    let last = model
+        .graph()
+        .weights()
+        .map(|weight| weight.stage)
+        .filter(|&stage| stage != HEADS)
+        .max();
+    let by_tuned = last
+        .filter(|_| config.tuned_stages > 0)
+        .map(|last| (last + 1).saturating_sub(config.tuned_stages));
     config.frozen_stages.max(by_tuned.unwrap_or(0))
 }
 
@@ -226,8 +281,13 @@ mod tests {
     fn parts_of_a_batch_add_up_to_its_gradient() {
         let game = Input::Bytes(b"1. e4 e5 2. Qh5 Nc6 3. Bc4 Nf6 4. Qxf7# 1-0".to_vec());
         let batch = Batch::of_rows(&prepare::read(&[game], &Default::default()).unwrap().0).unwrap();
-        let settings =
-            ["frozen_norms=true", "precision=fp32", "outcomes=true", "soft_policy=true", "rating=900"];
+        let settings = [
+            "frozen_norms=true",
+            "precision=fp32",
+            "outcomes=true",
+            "soft_policy=true",
+            "rating=900",
+        ];
         let config = Config::resolve("tiny".as_ref(), &settings.map(str::to_owned)).unwrap();
         let model = Model::random(config.architecture().unwrap(), 0).unwrap();
         let batch = Tensors::pack(&batch, &Needs::of(model.graph()), None, tch::Device::Cpu).unwrap();
@@ -236,6 +296,11 @@ mod tests {
         learner.micro_batch = 3;
         let (summed_loss, summed) = learner.accumulate(&batch).unwrap();
         assert!(loss.allclose(&summed_loss, 1e-5, 0.0, false));
-        assert!(whole.iter().zip(&summed).all(|(whole, summed)| whole.allclose(summed, 1e-3, 1e-5, false)));
+        assert!(
+            whole
+                .iter()
+                .zip(&summed)
+                .all(|(whole, summed)| whole.allclose(summed, 1e-3, 1e-5, false))
+        );
     }
 }

@@ -55,7 +55,12 @@ impl Team {
     /// `group` names a process group that is registered in this process. It must take tensors on the
     /// CPU as well as on the job's device. `None` unless `rank` is below `ranks`.
     pub fn new(group: &str, rank: usize, ranks: usize) -> Option<Self> {
-        Some(Team { group: CString::new(group).ok()?, rank, ranks }).filter(|_| rank < ranks)
+        Some(Team {
+            group: CString::new(group).ok()?,
+            rank,
+            ranks,
+        })
+        .filter(|_| rank < ranks)
     }
 
     /// Whether this is rank 0.
@@ -77,8 +82,12 @@ impl Team {
     }
 
     fn share_within(&self, tensors: &[Tensor], sharing: Sharing, patience: Option<Duration>) -> Result<()> {
-        bridge::share(&self.group, tensors, sharing, BUCKET_BYTES, patience)
-            .map_err(|cause| Error::LostRank { rank: self.rank, cause: gist(&cause.to_string()) })
+        bridge::share(&self.group, tensors, sharing, BUCKET_BYTES, patience).map_err(|cause| {
+            Error::LostRank {
+                rank: self.rank,
+                cause: gist(&cause.to_string()),
+            }
+        })
     }
 
     /// The leader's value, however long it takes to have one.
@@ -115,28 +124,43 @@ impl Team {
     }
 
     fn differs(&self, what: &str) -> Error {
-        Error::Team(format!("rank {}'s {what} is not rank 0's; give every machine the same", self.rank))
+        Error::Team(format!(
+            "rank {}'s {what} is not rank 0's; give every machine the same",
+            self.rank
+        ))
     }
 }
 
 /// Gloo's messages begin with a place in its source, and end with a page of advice.
 fn gist(message: &str) -> String {
     let own = message.split_once("] ").map_or(message, |(_, own)| own);
-    own.lines().next().and_then(|line| line.split(". ").next()).unwrap_or_default().to_owned()
+    own.lines()
+        .next()
+        .and_then(|line| line.split(". ").next())
+        .unwrap_or_default()
+        .to_owned()
 }
 
 impl Job {
     /// The job with the leader's settings, which only its machine may have the run folder for.
     pub(crate) fn agreed(&self) -> Result<Job> {
-        let Some(team) = &self.team else { return Ok(self.clone()) };
+        let Some(team) = &self.team else {
+            return Ok(self.clone());
+        };
         let mark = |dataset: &Dataset, weight| -> Result<_> {
             let some = dataset.sample(4)?.into_iter().map(|row| row.fen.to_string());
             Ok((dataset.positions(), some.collect(), weight))
         };
-        let others = self.mixed_in.iter().map(|(dataset, weight)| mark(dataset, *weight));
+        let others = self
+            .mixed_in
+            .iter()
+            .map(|(dataset, weight)| mark(dataset, *weight));
         let own = Terms {
             config: self.config.clone(),
-            data: [mark(&self.dataset, 1.0)].into_iter().chain(others).collect::<Result<_>>()?,
+            data: [mark(&self.dataset, 1.0)]
+                .into_iter()
+                .chain(others)
+                .collect::<Result<_>>()?,
             uses_gpu: self.device.handle.is_cuda(),
             has_teacher: self.teacher.is_some(),
         };
@@ -153,9 +177,14 @@ impl Job {
         }
         if leaders.config.train.batch_size.get() < 2 * team.ranks {
             let least = 2 * team.ranks;
-            return Err(Error::Team(format!("the ranks share each batch; --set batch_size={least} or more")));
+            return Err(Error::Team(format!(
+                "the ranks share each batch; --set batch_size={least} or more"
+            )));
         }
-        let mut job = Job { config: leaders.config, ..self.clone() };
+        let mut job = Job {
+            config: leaders.config,
+            ..self.clone()
+        };
         job.device.precision = precision;
         Ok(job)
     }

@@ -33,19 +33,39 @@ struct Scalar {
 /// The whole event file. With a record more, it begins with the same bytes.
 pub(crate) fn events(state: &State) -> Vec<u8> {
     let version = Some("brain.Event:2".to_owned());
-    let opening = Event { wall_time: state.began, step: 0, file_version: version, summary: None };
+    let opening = Event {
+        wall_time: state.began,
+        step: 0,
+        file_version: version,
+        summary: None,
+    };
     let records = state.history.iter().map(|record| {
         let scalars = record.scores.named().into_iter().chain([("loss", record.loss)]);
-        let values = scalars.map(|(tag, value)| Scalar { tag: tag.to_owned(), value: Some(value as f32) });
-        let summary = Some(Summary { values: values.collect() });
-        Event { wall_time: state.began + record.seconds, step: record.step, file_version: None, summary }
+        let values = scalars.map(|(tag, value)| Scalar {
+            tag: tag.to_owned(),
+            value: Some(value as f32),
+        });
+        let summary = Some(Summary {
+            values: values.collect(),
+        });
+        Event {
+            wall_time: state.began + record.seconds,
+            step: record.step,
+            file_version: None,
+            summary,
+        }
     });
     let mut file = Vec::new();
     for event in std::iter::once(opening).chain(records) {
         let event = event.encode_to_vec();
         for part in [&(event.len() as u64).to_le_bytes()[..], &event] {
             file.extend(part);
-            file.extend(crc32c::crc32c(part).rotate_right(15).wrapping_add(0xa282_ead8).to_le_bytes());
+            file.extend(
+                crc32c::crc32c(part)
+                    .rotate_right(15)
+                    .wrapping_add(0xa282_ead8)
+                    .to_le_bytes(),
+            );
         }
     }
     file

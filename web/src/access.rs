@@ -28,8 +28,13 @@ use crate::{Error, limits};
 /// Without the letters and digits that look alike on a blackboard. Each of the 32 is five bits.
 const ALPHABET: &[u8; 32] = b"23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
 /// What other sites may call.
-const OPEN_PATHS: [&str; 5] =
-    ["/predict", "/api/v1/move", "/api/v1/evaluate", "/api/v1/health", "/api/v1/openapi.json"];
+const OPEN_PATHS: [&str; 5] = [
+    "/predict",
+    "/api/v1/move",
+    "/api/v1/evaluate",
+    "/api/v1/health",
+    "/api/v1/openapi.json",
+];
 const PAGE_POLICY: &str =
     "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
@@ -44,13 +49,19 @@ impl Keys {
         let mut bytes = [0u8; 34];
         getrandom::fill(&mut bytes).map_err(|error| Error::Start(error.to_string()))?;
         let text = String::from_iter(bytes.map(|byte| char::from(ALPHABET[usize::from(byte % 32)])));
-        Ok(Keys { class_code: text[..8].to_owned(), teacher_token: text[8..].to_owned() })
+        Ok(Keys {
+            class_code: text[..8].to_owned(),
+            teacher_token: text[8..].to_owned(),
+        })
     }
 
     /// They last, so that a restart throws nobody out. Deleting the file makes new ones.
     pub fn kept_in(path: &Path) -> Result<Self, Error> {
         let broken = |problem: &dyn std::fmt::Display| {
-            Error::Start(format!("{}: {problem}; delete it to get new keys", path.display()))
+            Error::Start(format!(
+                "{}: {problem}; delete it to get new keys",
+                path.display()
+            ))
         };
         if path.exists() {
             let text = chessmarro_data::read_text(path, 1 << 12).map_err(|error| broken(&error))?;
@@ -60,7 +71,8 @@ impl Keys {
                 .then_some(keys)
                 .ok_or_else(|| broken(&"the code needs 4 characters, and the token 12"));
         }
-        let (keys, file) = (Keys::random()?, AtomicFile::create(path, IfExists::Refuse)?);
+        let keys = Keys::random()?;
+        let file = AtomicFile::create(path, IfExists::Refuse)?;
         let mut handle = file.handle()?;
         #[cfg(unix)]
         let _ = handle.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600));
@@ -95,14 +107,21 @@ impl Visitor {
                 "join",
                 "join with the class code, from this server's own pages",
             )),
-            _ => Err(Problem::new(StatusCode::FORBIDDEN, "teacher_only", "this needs the teacher's token")),
+            _ => Err(Problem::new(
+                StatusCode::FORBIDDEN,
+                "teacher_only",
+                "this needs the teacher's token",
+            )),
         }
     }
 
     pub fn name(&self) -> Result<&str> {
         Some(self.nickname.as_str())
             .filter(|name| !name.is_empty())
-            .ok_or(Problem::invalid("nickname", "give a nickname, in the X-Nickname header"))
+            .ok_or(Problem::invalid(
+                "nickname",
+                "give a nickname, in the X-Nickname header",
+            ))
     }
 }
 
@@ -124,10 +143,15 @@ fn is_local(headers: &HeaderMap) -> bool {
     let authority = text(headers, "host").and_then(|host| host.parse::<Authority>().ok());
     let is_loopback = |host: &str| {
         host.eq_ignore_ascii_case("localhost")
-            || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+            || host
+                .trim_matches(['[', ']'])
+                .parse()
+                .is_ok_and(|ip: IpAddr| ip.is_loopback())
     };
     authority.is_some_and(|authority| is_loopback(authority.host()))
-        && !["forwarded", "x-forwarded-for"].iter().any(|name| headers.contains_key(*name))
+        && !["forwarded", "x-forwarded-for"]
+            .iter()
+            .any(|name| headers.contains_key(*name))
 }
 
 impl FromRequestParts<Arc<App>> for Visitor {
@@ -136,7 +160,9 @@ impl FromRequestParts<Arc<App>> for Visitor {
     async fn from_request_parts(Parts { headers, .. }: &mut Parts, app: &Arc<App>) -> Result<Self> {
         let plain = |key: &str| key.to_ascii_uppercase().replace([' ', '-'], "");
         let given = plain(
-            text(headers, "authorization").and_then(|value| value.split_once(' ')).map_or("", |(_, key)| key),
+            text(headers, "authorization")
+                .and_then(|value| value.split_once(' '))
+                .map_or("", |(_, key)| key),
         );
         let is = |key: &str| bool::from(given.as_bytes().ct_eq(plain(key).as_bytes()));
         let role = match () {
@@ -164,7 +190,10 @@ impl FromRequestParts<Arc<App>> for Member {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self> {
-        Visitor::from_request_parts(parts, app).await?.needs(Role::Student).map(Member)
+        Visitor::from_request_parts(parts, app)
+            .await?
+            .needs(Role::Student)
+            .map(Member)
     }
 }
 
@@ -174,7 +203,10 @@ impl FromRequestParts<Arc<App>> for Teacher {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self> {
-        Visitor::from_request_parts(parts, app).await?.needs(Role::Teacher).map(Teacher)
+        Visitor::from_request_parts(parts, app)
+            .await?
+            .needs(Role::Teacher)
+            .map(Teacher)
     }
 }
 
@@ -200,7 +232,9 @@ pub async fn guard_headers(request: Request, next: Next) -> Response {
         ("access-control-max-age", "7200"),
     ];
     for (name, value) in always.into_iter().chain(shared.into_iter().filter(|_| is_open)) {
-        response.headers_mut().insert(HeaderName::from_static(name), HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .insert(HeaderName::from_static(name), HeaderValue::from_static(value));
     }
     response
 }

@@ -52,9 +52,14 @@ impl App {
         let keys = class.as_ref().map_or_else(Keys::random, |class| {
             Keys::kept_in(&class.folder.join(PRIVATE).join("keys.json"))
         })?;
-        let models =
-            Models::new(options.models, class.as_ref().map(|class| class.folder.clone()), options.running);
-        let usual = models.evaluator(models.usual()).map_err(|problem| Error::Start(problem.error))?;
+        let models = Models::new(
+            options.models,
+            class.as_ref().map(|class| class.folder.clone()),
+            options.running,
+        );
+        let usual = models
+            .evaluator(models.usual())
+            .map_err(|problem| Error::Start(problem.error))?;
         Ok(App {
             keys,
             is_on_loopback: options.address.ip().is_loopback(),
@@ -87,9 +92,12 @@ impl App {
 
 impl Class {
     fn open(folder: &Path) -> Result<Self, Error> {
-        let folder = std::path::absolute(folder)
-            .map_err(|cause| chessmarro_data::Error::Io { path: folder.to_owned(), cause })?;
-        let (classroom, private) = (Classroom::create(&folder)?, folder.join(PRIVATE));
+        let folder = std::path::absolute(folder).map_err(|cause| chessmarro_data::Error::Io {
+            path: folder.to_owned(),
+            cause,
+        })?;
+        let classroom = Classroom::create(&folder)?;
+        let private = folder.join(PRIVATE);
         AtomicFile::write(&private.join(".gitignore"), b"*\n", IfExists::Replace)?;
         Ok(Class {
             _lock: open_locked(&private.join("lock"), &folder)?,

@@ -4,22 +4,38 @@ use axum::Router;
 use axum::routing::get;
 
 /// Each language's code and texts. To add one, copy `es.json`, translate it and name it here.
-pub const LANGUAGES: [(&str, &str); 2] =
-    [("en", include_str!("../assets/locales/en.json")), ("es", include_str!("../assets/locales/es.json"))];
+pub const LANGUAGES: [(&str, &str); 2] = [
+    ("en", include_str!("../assets/locales/en.json")),
+    ("es", include_str!("../assets/locales/es.json")),
+];
 
 pub const STYLE: &str = include_str!("../assets/app.css");
 
 const FILES: [(&str, &str, &str); 4] = [
-    ("/", "text/html; charset=utf-8", include_str!("../assets/index.html")),
-    ("/app.js", "text/javascript; charset=utf-8", include_str!("../assets/app.js")),
+    (
+        "/",
+        "text/html; charset=utf-8",
+        include_str!("../assets/index.html"),
+    ),
+    (
+        "/app.js",
+        "text/javascript; charset=utf-8",
+        include_str!("../assets/app.js"),
+    ),
     ("/app.css", "text/css; charset=utf-8", STYLE),
-    ("/openings.tsv", "text/plain; charset=utf-8", chessmarro_play::OPENING_NAMES),
+    (
+        "/openings.tsv",
+        "text/plain; charset=utf-8",
+        chessmarro_play::OPENING_NAMES,
+    ),
 ];
 
 pub fn router() -> Router {
     let locales = LANGUAGES.map(|(code, texts)| (format!("/locales/{code}.json"), "application/json", texts));
-    let files =
-        FILES.map(|(path, kind, content)| (path.to_owned(), kind, content)).into_iter().chain(locales);
+    let files = FILES
+        .map(|(path, kind, content)| (path.to_owned(), kind, content))
+        .into_iter()
+        .chain(locales);
     files.fold(Router::new(), |router, (path, kind, content)| {
         router.route(&path, get(([("content-type", kind)], content)))
     })

@@ -69,13 +69,22 @@ fn numbers(pairing: Pairing) -> [usize; 3] {
 fn places(standings: Vec<Standing>) -> Vec<Place> {
     standings
         .into_iter()
-        .map(|Standing { name, points, games, elo, elo_error, .. }| Place {
-            name,
-            points,
-            games,
-            elo,
-            elo_error,
-        })
+        .map(
+            |Standing {
+                 name,
+                 points,
+                 games,
+                 elo,
+                 elo_error,
+                 ..
+             }| Place {
+                name,
+                points,
+                games,
+                elo,
+                elo_error,
+            },
+        )
         .collect()
 }
 
@@ -94,16 +103,29 @@ impl Competition {
     fn follow(&mut self, event: Event) {
         match event {
             Event::Moved(pairing, game) => {
-                let last = game.moves().last().map(|&played| UciMove::from_standard(played).to_string());
-                let board =
-                    Board { pairing: numbers(pairing), fen: FenText::of(game.position()).to_string(), last };
+                let last = game
+                    .moves()
+                    .last()
+                    .map(|&played| UciMove::from_standard(played).to_string());
+                let board = Board {
+                    pairing: numbers(pairing),
+                    fen: FenText::of(game.position()).to_string(),
+                    last,
+                };
                 match self.live.iter_mut().find(|own| own.pairing == board.pairing) {
                     Some(own) => *own = board,
                     None => self.live.push(board),
                 }
             }
             Event::Began(records) | Event::Finished(records) => {
-                for Record { pairing, result, reason, moves, .. } in &records[self.games.len()..] {
+                for Record {
+                    pairing,
+                    result,
+                    reason,
+                    moves,
+                    ..
+                } in &records[self.games.len()..]
+                {
                     self.live.retain(|board| board.pairing != numbers(*pairing));
                     let moves = moves.split_whitespace().map(str::to_owned).collect();
                     self.games.push(Finished {
@@ -121,7 +143,8 @@ impl Competition {
 
 /// It goes on in the first numbered folder that holds this very tournament, or else in a new one.
 pub fn run(tournament: &Tournament, folders: &Path, reporter: &Reporter<Competition>) -> Result<(), String> {
-    let (mut records, mut fitted) = (Vec::new(), None::<Instant>);
+    let mut records = Vec::new();
+    let mut fitted = None::<Instant>;
     let mut watch = |event: Event| {
         reporter.update(|competition| competition.follow(event));
         if let Event::Began(all) | Event::Finished(all) = event {
@@ -132,7 +155,11 @@ pub fn run(tournament: &Tournament, folders: &Path, reporter: &Reporter<Competit
             reporter.update(|competition| competition.standings = standings);
             fitted = Some(Instant::now());
         }
-        if reporter.signals.is_stopped() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if reporter.signals.is_stopped() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     };
     let mut attempts = (1u32..)
         .map(|number| tournament.play(&folders.join(number.to_string()), IfExists::Refuse, &mut watch));
@@ -141,5 +168,9 @@ pub fn run(tournament: &Tournament, folders: &Path, reporter: &Reporter<Competit
         .expect("there are numbers enough");
     let standings = places(tournament.standings(&records).standings);
     reporter.update(|competition| (competition.standings, competition.live) = (standings, Vec::new()));
-    played.map(drop).map_err(|error| error.to_string().replace(&*folders.to_string_lossy(), "competitions"))
+    played.map(drop).map_err(|error| {
+        error
+            .to_string()
+            .replace(&*folders.to_string_lossy(), "competitions")
+    })
 }

@@ -43,20 +43,28 @@ pub async fn bytes_of(request: Request, most: usize) -> Result<Bytes> {
     let bytes = tokio::time::timeout(time, axum::body::to_bytes(request.into_body(), most)).await;
     bytes
         .map_err(|_| {
-            Problem::new(StatusCode::REQUEST_TIMEOUT, "too_slow", "the body took too long to arrive")
+            Problem::new(
+                StatusCode::REQUEST_TIMEOUT,
+                "too_slow",
+                "the body took too long to arrive",
+            )
         })?
         .map_err(|_| too_long())
 }
 
 /// Text as it is stored: on one line, and as a file of it would be read back.
 pub fn line_of(what: &str, text: &str, most: usize) -> Result<String> {
-    let plain = chessmarro_data::clean_text(text)
-        .replace(|c: char| c.is_control() || ('\u{202a}'..='\u{202e}').contains(&c), " ");
+    let plain = chessmarro_data::clean_text(text).replace(
+        |c: char| c.is_control() || ('\u{202a}'..='\u{202e}').contains(&c),
+        " ",
+    );
     let line = plain.split_whitespace().collect::<Vec<_>>().join(" ");
     at_most(&format!("characters in the {what}"), line.chars().count(), most).map(|_| line)
 }
 
 /// Work that may wait for the disk or a network, off the threads that answer requests.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(Problem::internal)?
+    tokio::task::spawn_blocking(work)
+        .await
+        .map_err(Problem::internal)?
 }

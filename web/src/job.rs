@@ -56,8 +56,14 @@ impl<T> Reporter<T> {
 impl<T: Clone + Serialize + DeserializeOwned + Send + 'static> Job<T> {
     /// The file is only a copy of what the job left in its folder, so one that cannot be read is no loss.
     pub fn kept_in(file: PathBuf) -> Self {
-        let status = std::fs::read(&file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        Job { status: Arc::new(Mutex::new(status)), running: Mutex::new(None), file }
+        let status = std::fs::read(&file)
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        Job {
+            status: Arc::new(Mutex::new(status)),
+            running: Mutex::new(None),
+            file,
+        }
     }
 
     pub fn view<V>(&self, view: impl FnOnce(&Status<T>) -> V) -> Option<V> {
@@ -71,10 +77,16 @@ impl<T: Clone + Serialize + DeserializeOwned + Send + 'static> Job<T> {
     ) -> Result<()> {
         let mut running = lock(&self.running);
         if self.view(|status| status.stage == Stage::Running) == Some(true) {
-            return Err(Problem::conflict("running", "another is still running; wait for it, or stop it"));
+            return Err(Problem::conflict(
+                "running",
+                "another is still running; wait for it, or stop it",
+            ));
         }
-        let (reporter, file) =
-            (Reporter { status: self.status.clone(), signals: Arc::default() }, self.file.clone());
+        let reporter = Reporter {
+            status: self.status.clone(),
+            signals: Arc::default(),
+        };
+        let file = self.file.clone();
         let save = move |status: &Status<T>| {
             drop(AtomicFile::write(
                 &file,
@@ -83,8 +95,14 @@ impl<T: Clone + Serialize + DeserializeOwned + Send + 'static> Job<T> {
             ))
         };
         // What a restart finds, if the server is killed meanwhile.
-        save(&Status { stage: Stage::Stopped, progress: progress.clone() });
-        *lock(&self.status) = Some(Status { stage: Stage::Running, progress });
+        save(&Status {
+            stage: Stage::Stopped,
+            progress: progress.clone(),
+        });
+        *lock(&self.status) = Some(Status {
+            stage: Stage::Running,
+            progress,
+        });
         let signals = reporter.signals.clone();
         let thread = std::thread::spawn(move || {
             let stage = match work(&reporter) {

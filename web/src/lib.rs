@@ -32,7 +32,10 @@ pub enum Error {
     #[error(transparent)]
     Data(#[from] chessmarro_data::Error),
     #[error("cannot listen on {address}: {cause}; choose another with --port or --host")]
-    Listen { address: SocketAddr, cause: std::io::Error },
+    Listen {
+        address: SocketAddr,
+        cause: std::io::Error,
+    },
     #[error("{0}")]
     Start(String),
 }
@@ -85,12 +88,19 @@ impl Server {
     /// # Errors
     /// When any of those fails, or another server has the classroom.
     pub fn bind(options: Options) -> Result<Self, Error> {
-        let refused = |cause| Error::Listen { address: options.address, cause };
+        let refused = |cause| Error::Listen {
+            address: options.address,
+            cause,
+        };
         let listener = TcpListener::bind(options.address)
             .and_then(|listener| listener.set_nonblocking(true).map(|()| listener))
             .map_err(refused)?;
         let address = listener.local_addr().map_err(refused)?;
-        Ok(Server { listener, address, app: Arc::new(App::open(options)?) })
+        Ok(Server {
+            listener,
+            address,
+            app: Arc::new(App::open(options)?),
+        })
     }
 
     /// Where it listens.
@@ -118,14 +128,18 @@ impl Server {
     /// # Errors
     /// When the system refuses it threads or the socket.
     pub fn run(self, flow: &dyn Fn() -> ControlFlow<()>) -> Result<(), Error> {
-        let failed = |cause| Error::Listen { address: self.address, cause };
+        let failed = |cause| Error::Listen {
+            address: self.address,
+            cause,
+        };
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(2)
             .enable_all()
             .build()
             .map_err(failed)?;
-        let listener =
-            runtime.block_on(async { tokio::net::TcpListener::from_std(self.listener) }).map_err(failed)?;
+        let listener = runtime
+            .block_on(async { tokio::net::TcpListener::from_std(self.listener) })
+            .map_err(failed)?;
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         runtime.spawn(axum::serve(listener, api::router(self.app.clone())).into_future());
         while flow().is_continue() {

@@ -70,8 +70,9 @@ impl Models {
     ) -> Self {
         let mut served: Vec<(String, PathBuf, Model)> = Vec::new();
         let has_starter = given.iter().any(|(path, _)| name_of(path) == STARTER);
-        for (path, model) in
-            given.into_iter().chain((!has_starter).then(|| (STARTER.into(), Model::starter())))
+        for (path, model) in given
+            .into_iter()
+            .chain((!has_starter).then(|| (STARTER.into(), Model::starter())))
         {
             let mut names = [name_of(&path)]
                 .into_iter()
@@ -108,12 +109,19 @@ impl Models {
         };
         let mut files: Vec<(String, Kind, PathBuf)> = Vec::new();
         for path in within(UPLOADS) {
-            let (name, whole) =
-                (name_of(&path), path.file_name().unwrap_or_default().to_string_lossy().into_owned());
+            let name = name_of(&path);
+            let whole = path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned();
             let is_taken = self.is_public(&name) || files.iter().any(|(taken, ..)| *taken == name);
             files.push((if is_taken { whole } else { name }, Kind::Class, path));
         }
-        let runs = self.served.iter().map(|(name, path, _)| (name.clone(), path.clone()));
+        let runs = self
+            .served
+            .iter()
+            .map(|(name, path, _)| (name.clone(), path.clone()));
         for (name, run) in runs.chain(within(RUNS).into_iter().map(|run| (name_of(&run), run))) {
             files.extend(
                 snapshots::of(&run)
@@ -126,7 +134,9 @@ impl Models {
 
     fn file(&self, name: &str) -> Result<(Kind, PathBuf)> {
         let found = self.files().into_iter().find(|(own, ..)| own == name);
-        found.map(|(_, kind, path)| (kind, path)).ok_or_else(|| unknown(name))
+        found
+            .map(|(_, kind, path)| (kind, path))
+            .ok_or_else(|| unknown(name))
     }
 
     pub fn list(&self) -> Vec<Listed> {
@@ -152,15 +162,27 @@ impl Models {
         let files = self.files().into_iter().map(|(name, kind, path)| match kind {
             Kind::Checkpoint => blank(&name, kind),
             _ => {
-                let failed = |problem: Problem| Listed { error: Some(problem.error), ..blank(&name, kind) };
+                let failed = |problem: Problem| Listed {
+                    error: Some(problem.error),
+                    ..blank(&name, kind)
+                };
                 let listed = known.entry(version(&path)).or_insert_with(|| {
                     read(&name, &path).map_or_else(failed, |model| of(&name, kind, &model))
                 });
-                Listed { name: name.clone(), ..listed.clone() }
+                Listed {
+                    name: name.clone(),
+                    ..listed.clone()
+                }
             }
         });
-        let served = self.served.iter().map(|(name, _, model)| of(name, Kind::Served, model));
-        served.chain([blank(CLASSIC, Kind::Classic)]).chain(files).collect()
+        let served = self
+            .served
+            .iter()
+            .map(|(name, _, model)| of(name, Kind::Served, model));
+        served
+            .chain([blank(CLASSIC, Kind::Classic)])
+            .chain(files)
+            .collect()
     }
 
     pub fn model(&self, name: &str) -> Result<Model> {
@@ -172,20 +194,38 @@ impl Models {
     }
 
     pub fn brain(&self, name: &str) -> Result<Brain> {
-        if name == CLASSIC { Ok(Brain::Classic) } else { self.evaluator(name).map(Brain::Network) }
+        if name == CLASSIC {
+            Ok(Brain::Classic)
+        } else {
+            self.evaluator(name).map(Brain::Network)
+        }
     }
 
     /// Those who ask while it loads wait for it, and nobody else does.
     pub fn evaluator(&self, name: &str) -> Result<Evaluator> {
-        let wanted = if self.is_public(name) { (name.into(), None) } else { version(&self.file(name)?.1) };
+        let wanted = if self.is_public(name) {
+            (name.into(), None)
+        } else {
+            version(&self.file(name)?.1)
+        };
         let (loading, unloaded) = {
             let mut loaded = lock(&self.loaded);
-            let known = loaded.iter().position(|(own, _)| *own == wanted).map(|place| loaded.remove(place));
-            let loading = loaded.push_mut(known.unwrap_or((wanted, Loading::default()))).1.clone();
-            let oldest = loaded.iter().position(|((path, _), _)| path != Path::new(self.usual()));
+            let known = loaded
+                .iter()
+                .position(|(own, _)| *own == wanted)
+                .map(|place| loaded.remove(place));
+            let loading = loaded
+                .push_mut(known.unwrap_or((wanted, Loading::default())))
+                .1
+                .clone();
+            let oldest = loaded
+                .iter()
+                .position(|((path, _), _)| path != Path::new(self.usual()));
             (
                 loading,
-                oldest.filter(|_| loaded.len() > limits::LOADED_MODELS).map(|place| loaded.remove(place)),
+                oldest
+                    .filter(|_| loaded.len() > limits::LOADED_MODELS)
+                    .map(|place| loaded.remove(place)),
             )
         };
         drop(unloaded);
@@ -205,7 +245,10 @@ impl Models {
         {
             return Err(Problem::invalid(
                 "bad_name",
-                format!("a model's name is up to {} letters, digits, - and _", limits::NAME),
+                format!(
+                    "a model's name is up to {} letters, digits, - and _",
+                    limits::NAME
+                ),
             ));
         }
         let files = self.files();
@@ -216,7 +259,10 @@ impl Models {
             .chain(self.served.iter().map(|(own, ..)| own.as_str()))
             .chain([CLASSIC]);
         if taken.any(|own| own.to_lowercase() == name.to_lowercase()) {
-            return Err(Problem::conflict("name_taken", format!("there is already a model called {name}")));
+            return Err(Problem::conflict(
+                "name_taken",
+                format!("there is already a model called {name}"),
+            ));
         }
         at_most(
             "models",
@@ -230,7 +276,9 @@ impl Models {
     pub fn add(&self, name: &str, model: Model) -> Result<()> {
         let runner =
             chessmarro_infer::Runner::with(&model, &self.running).map_err(|error| broken(name, error))?;
-        runner.predict(&shakmaty::Chess::new()).map_err(|error| broken(name, error))?;
+        runner
+            .predict(&shakmaty::Chess::new())
+            .map_err(|error| broken(name, error))?;
         let _alone = lock(&self.adding);
         self.check_new(name)?;
         let path = self
@@ -249,16 +297,24 @@ impl Models {
                 std::fs::remove_file(path).map_err(Problem::internal)
             }
             Err(unknown) if !self.is_public(name) => Err(unknown),
-            _ => {
-                Err(Problem::conflict("not_removable", "only an uploaded or fine-tuned model can be deleted"))
-            }
+            _ => Err(Problem::conflict(
+                "not_removable",
+                "only an uploaded or fine-tuned model can be deleted",
+            )),
         }
     }
 }
 
 fn version(path: &Path) -> Version {
-    let file = if path.is_dir() { path.join(chessmarro_model::MODEL_FILE) } else { path.to_owned() };
-    (path.to_owned(), file.metadata().and_then(|metadata| metadata.modified()).ok())
+    let file = if path.is_dir() {
+        path.join(chessmarro_model::MODEL_FILE)
+    } else {
+        path.to_owned()
+    };
+    (
+        path.to_owned(),
+        file.metadata().and_then(|metadata| metadata.modified()).ok(),
+    )
 }
 
 pub fn unknown(name: &str) -> Problem {
@@ -272,7 +328,10 @@ fn broken(name: &str, error: impl std::fmt::Display) -> Problem {
 /// The message does not say where the file is.
 pub fn read(name: &str, path: &Path) -> Result<Model> {
     let loaded = chessmarro_infer::load(path, &mut |_| ControlFlow::Continue(()));
-    loaded
-        .map(|loaded| loaded.model)
-        .map_err(|error| broken(name, error.to_string().replace(&*path.to_string_lossy(), "the file")))
+    loaded.map(|loaded| loaded.model).map_err(|error| {
+        broken(
+            name,
+            error.to_string().replace(&*path.to_string_lossy(), "the file"),
+        )
+    })
 }

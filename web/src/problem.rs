@@ -23,7 +23,11 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(status: StatusCode, code: &'static str, error: impl Display) -> Self {
-        Problem { status, code, error: error.to_string() }
+        Problem {
+            status,
+            code,
+            error: error.to_string(),
+        }
     }
 
     pub fn invalid(code: &'static str, error: impl Display) -> Self {
@@ -39,7 +43,11 @@ impl Problem {
     }
 
     pub fn busy() -> Self {
-        Problem::new(StatusCode::SERVICE_UNAVAILABLE, "busy", "the server is busy; try again in a moment")
+        Problem::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "busy",
+            "the server is busy; try again in a moment",
+        )
     }
 
     /// The server's own fault, such as a full disk.
@@ -53,7 +61,10 @@ pub fn at_most<T: PartialOrd + Display>(what: &str, number: T, most: T) -> Resul
     if number <= most {
         Ok(number)
     } else {
-        Err(Problem::invalid("over_limit", format!("{what}: the most is {most}")))
+        Err(Problem::invalid(
+            "over_limit",
+            format!("{what}: the most is {most}"),
+        ))
     }
 }
 

@@ -26,9 +26,15 @@ pub struct Scenarios {
 /// A scenario, once its position and its texts are checked.
 pub fn checked(position: Chess, about: &About) -> Result<Scenario> {
     if position.legal_moves().is_empty() {
-        return Err(Problem::invalid("game_over", "there is no move to make in this position"));
+        return Err(Problem::invalid(
+            "game_over",
+            "there is no move to make in this position",
+        ));
     }
-    let words = about.themes.iter().flat_map(|themes| themes.split([' ', ',', ';']));
+    let words = about
+        .themes
+        .iter()
+        .flat_map(|themes| themes.split([' ', ',', ';']));
     let mut themes = words
         .map(|theme| line_of("theme", theme, limits::NAME).map(|theme| theme.replace(' ', "-")))
         .collect::<Result<Vec<_>>>()?;
@@ -36,26 +42,39 @@ pub fn checked(position: Chess, about: &About) -> Result<Scenario> {
     themes.sort();
     themes.dedup();
     at_most("themes", themes.len(), limits::THEMES)?;
-    let (title, author) =
-        (line_of("title", &about.title, limits::TITLE)?, line_of("nickname", &about.author, limits::NAME)?);
+    let title = line_of("title", &about.title, limits::TITLE)?;
+    let author = line_of("nickname", &about.author, limits::NAME)?;
     Ok(Scenario::new(
         position,
-        About { title, themes, author, comment: line_of("comment", &about.comment, limits::COMMENT)? },
+        About {
+            title,
+            themes,
+            author,
+            comment: line_of("comment", &about.comment, limits::COMMENT)?,
+        },
     ))
 }
 
 pub fn add_answer(scenario: &mut Scenario, author: &str, played: UciMove, comment: &str) -> Result<()> {
     let others = scenario.answers.len() - usize::from(scenario.answers.contains_key(author));
     at_most("answers to a scenario", others + 1, limits::ANSWERS)?;
-    scenario
-        .answers
-        .insert(author.to_owned(), Answer { played, comment: line_of("comment", comment, limits::COMMENT)? });
+    scenario.answers.insert(
+        author.to_owned(),
+        Answer {
+            played,
+            comment: line_of("comment", comment, limits::COMMENT)?,
+        },
+    );
     Ok(())
 }
 
 impl Scenarios {
     pub fn open(classroom: Classroom) -> chessmarro_data::Result<Self> {
-        Ok(Scenarios { all: Mutex::new(classroom.read_all()?), classroom, writing: Mutex::default() })
+        Ok(Scenarios {
+            all: Mutex::new(classroom.read_all()?),
+            classroom,
+            writing: Mutex::default(),
+        })
     }
 
     pub fn view<V>(&self, view: impl FnOnce(&BTreeMap<String, Scenario>) -> V) -> V {
@@ -63,25 +82,36 @@ impl Scenarios {
     }
 
     pub fn get(&self, id: &str) -> Result<Scenario> {
-        self.view(|all| all.get(id).cloned()).ok_or(Problem::missing("there is no such scenario"))
+        self.view(|all| all.get(id).cloned())
+            .ok_or(Problem::missing("there is no such scenario"))
     }
 
     /// Its id, and whether it is new. A position that is there already only gains the answers.
     pub fn add(&self, new: Scenario) -> Result<(String, bool)> {
         let _writing = lock(&self.writing);
-        let known = self
-            .view(|all| all.iter().find(|(_, own)| own.position == new.position).map(|(id, _)| id.clone()));
+        let known = self.view(|all| {
+            all.iter()
+                .find(|(_, own)| own.position == new.position)
+                .map(|(id, _)| id.clone())
+        });
         let id = known.unwrap_or_else(|| new.usual_id());
         let is_new = !self.classroom.has(&id);
-        let mut scenario =
-            if is_new { new.clone() } else { self.classroom.read(&id).map_err(Problem::internal)? };
+        let mut scenario = if is_new {
+            new.clone()
+        } else {
+            self.classroom.read(&id).map_err(Problem::internal)?
+        };
         if scenario.position != new.position {
             return Err(Problem::conflict(
                 "name_taken",
                 format!("scenario {id} was edited into another position; rename its file"),
             ));
         }
-        at_most("scenarios", self.view(BTreeMap::len) + usize::from(is_new), limits::SCENARIOS)?;
+        at_most(
+            "scenarios",
+            self.view(BTreeMap::len) + usize::from(is_new),
+            limits::SCENARIOS,
+        )?;
         new.answers.iter().try_for_each(|(author, answer)| {
             add_answer(&mut scenario, author, answer.played, &answer.comment)
         })?;
@@ -121,10 +151,17 @@ impl Scenarios {
     /// with no author is `importer`'s.
     pub fn import(&self, entries: Vec<Entry>, importer: &str, faults: &mut Vec<String>) -> (usize, usize) {
         let mut gathered = BTreeMap::new();
-        for Entry { position, about, played, .. } in entries {
+        for Entry {
+            position,
+            about,
+            played,
+            ..
+        } in entries
+        {
             let fen = FenText::of(&position);
             let added = checked(position, &about).and_then(|mut scenario| {
-                let (id, About { author, comment, .. }) = (scenario.usual_id(), scenario.about.clone());
+                let id = scenario.usual_id();
+                let About { author, comment, .. } = scenario.about.clone();
                 let Some(played) = played else {
                     gathered.entry(id).or_insert(scenario);
                     return Ok(());
@@ -139,9 +176,11 @@ impl Scenarios {
             });
             faults.extend(added.err().map(|problem| format!("{fen}: {}", problem.error)));
         }
-        let (mut scenarios, mut answers) = (0, 0);
+        let mut scenarios = 0;
+        let mut answers = 0;
         for scenario in gathered.into_values() {
-            let (fen, count) = (FenText::of(&scenario.position), scenario.answers.len());
+            let fen = FenText::of(&scenario.position);
+            let count = scenario.answers.len();
             match self.add(scenario) {
                 Ok((_, is_new)) => (scenarios, answers) = (scenarios + usize::from(is_new), answers + count),
                 Err(problem) => faults.push(format!("{fen}: {}", problem.error)),
@@ -154,7 +193,12 @@ impl Scenarios {
     fn each_entry<T>(&self, write: impl Fn(&Scenario, Option<UciMove>, &str, &str) -> T) -> Vec<T> {
         let mut written = Vec::new();
         for scenario in self.view(Clone::clone).values() {
-            written.push(write(scenario, None, &scenario.about.author, &scenario.about.comment));
+            written.push(write(
+                scenario,
+                None,
+                &scenario.about.author,
+                &scenario.about.comment,
+            ));
             written.extend(
                 scenario
                     .answers
@@ -167,22 +211,39 @@ impl Scenarios {
 
     pub fn to_csv(&self) -> Vec<u8> {
         let rows = self.each_entry(|Scenario { position, about, .. }, played, author, comment| {
-            let (fen, played) = (
-                FenText::of(position).to_string(),
-                played.map(|played| played.to_string()).unwrap_or_default(),
-            );
-            [&fen, &played, author, &about.themes.join(" "), &about.title, comment].map(Value::from).to_vec()
+            let fen = FenText::of(position).to_string();
+            let played = played.map(|played| played.to_string()).unwrap_or_default();
+            [
+                &fen,
+                &played,
+                author,
+                &about.themes.join(" "),
+                &about.title,
+                comment,
+            ]
+            .map(Value::from)
+            .to_vec()
         });
-        let header = ["fen", "move", "author", "themes", "title", "comment"].map(Value::from).to_vec();
+        let header = ["fen", "move", "author", "themes", "title", "comment"]
+            .map(Value::from)
+            .to_vec();
         // Without the mark, Excel reads accents wrongly.
-        ["\u{feff}".as_bytes(), &spreadsheet([header].into_iter().chain(rows))].concat()
+        [
+            "\u{feff}".as_bytes(),
+            &spreadsheet([header].into_iter().chain(rows)),
+        ]
+        .concat()
     }
 
     pub fn to_pgn(&self) -> String {
         let games = self.each_entry(|Scenario { position, about, .. }, played, author, comment| {
-            let (mut game, themes) = (Game::new(position.clone()), about.themes.join(" "));
-            let mut tags =
-                vec![("Event", about.title.as_str()), ("Site", WrittenGame::OUR_SITE), ("Themes", &themes)];
+            let mut game = Game::new(position.clone());
+            let themes = about.themes.join(" ");
+            let mut tags = vec![
+                ("Event", about.title.as_str()),
+                ("Site", WrittenGame::OUR_SITE),
+                ("Themes", &themes),
+            ];
             match played.and_then(|played| played.to_move(position).ok()) {
                 Some(played) => {
                     tags.push((position.turn().fold_wb("White", "Black"), author));

@@ -68,12 +68,18 @@ pub fn run(
     reporter: &Reporter<Training>,
 ) -> Result<(), String> {
     let class = app.class().map_err(|problem| problem.error)?;
-    let (run, scenarios) = (class.folder.join(RUNS).join(&training.name), class.scenarios.view(Clone::clone));
+    let run = class.folder.join(RUNS).join(&training.name);
+    let scenarios = class.scenarios.view(Clone::clone);
     finetune(app, training, &parent, &class.folder, &run, reporter)
         .map_err(|error| error.to_string().replace(&*class.folder.to_string_lossy(), "."))?;
     let tuned = read(&training.name, &run).map_err(|problem| problem.error)?;
-    app.models.add(&training.name, tuned.clone()).map_err(|problem| problem.error)?;
-    let answered: Vec<_> = scenarios.iter().filter(|(_, scenario)| !scenario.answers.is_empty()).collect();
+    app.models
+        .add(&training.name, tuned.clone())
+        .map_err(|problem| problem.error)?;
+    let answered: Vec<_> = scenarios
+        .iter()
+        .filter(|(_, scenario)| !scenario.answers.is_empty())
+        .collect();
     let comparison =
         compare(app, [&parent, &tuned], &answered, reporter).map_err(|error| error.to_string())?;
     reporter.update(|training| training.comparison = Some(comparison));
@@ -89,12 +95,12 @@ fn finetune(
     reporter: &Reporter<Training>,
 ) -> std::io::Result<()> {
     let scratch = tempfile::tempdir()?;
-    let stem = training.parent.replace(|c: char| !c.is_alphanumeric() && !"-_@".contains(c), "-");
-    let (parent_file, log, metrics) = (
-        scratch.path().join(format!("{stem}.safetensors")),
-        scratch.path().join("log"),
-        run.join("metrics.jsonl"),
-    );
+    let stem = training
+        .parent
+        .replace(|c: char| !c.is_alphanumeric() && !"-_@".contains(c), "-");
+    let parent_file = scratch.path().join(format!("{stem}.safetensors"));
+    let log = scratch.path().join("log");
+    let metrics = run.join("metrics.jsonl");
     std::fs::write(&parent_file, parent.to_bytes())?;
     // Of an earlier run of this name, whose model was deleted or never made.
     let _ = std::fs::remove_file(&metrics);
@@ -113,16 +119,28 @@ fn finetune(
         "--device",
         &app.models.running.device.to_string(),
     ]);
-    command.args(app.threads.into_iter().flat_map(|threads| ["--threads".to_owned(), threads.to_string()]));
-    let mut child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&log)?).spawn()?;
+    command.args(
+        app.threads
+            .into_iter()
+            .flat_map(|threads| ["--threads".to_owned(), threads.to_string()]),
+    );
+    let mut child = command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(File::create(&log)?)
+        .spawn()?;
     let status = loop {
         std::thread::sleep(Duration::from_millis(200));
         if reporter.signals.is_stopped() {
             child.kill()?;
         }
-        let (status, lines) = (child.try_wait()?, std::fs::read_to_string(&metrics).unwrap_or_default());
+        let status = child.try_wait()?;
+        let lines = std::fs::read_to_string(&metrics).unwrap_or_default();
         reporter.update(|training| {
-            training.curve = lines.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+            training.curve = lines
+                .lines()
+                .filter_map(|line| serde_json::from_str(line).ok())
+                .collect()
         });
         if let Some(status) = status {
             break status;
@@ -134,7 +152,11 @@ fn finetune(
         .rev()
         .find_map(|line| line.strip_prefix("error: "))
         .map_or(format!("fine-tuning ended with {status}"), str::to_owned);
-    if status.success() { Ok(()) } else { Err(std::io::Error::other(cause)) }
+    if status.success() {
+        Ok(())
+    } else {
+        Err(std::io::Error::other(cause))
+    }
 }
 
 fn compare(
@@ -144,7 +166,8 @@ fn compare(
     reporter: &Reporter<Training>,
 ) -> chessmarro_infer::Result<Comparison> {
     let [before, after] = models.map(|model| Runner::with(model, &app.models.running));
-    let (runners, mut changes) = ([before?, after?], Vec::new());
+    let runners = [before?, after?];
+    let mut changes = Vec::new();
     for &(id, scenario) in scenarios {
         let proposals = scenario.proposals();
         let favourites = proposals
@@ -153,16 +176,34 @@ fn compare(
             .map(|(played, _)| played.to_string())
             .collect();
         let [before, after] = runners.each_ref().map(|runner| {
-            runner.predict(&scenario.position).map(|prediction| prediction.policy[0].0.to_string())
+            runner
+                .predict(&scenario.position)
+                .map(|prediction| prediction.policy[0].0.to_string())
         });
-        let (title, fen) = (scenario.about.title.clone(), FenText::of(&scenario.position).to_string());
-        changes.push(Change { id: id.clone(), title, fen, favourites, moves: [before?, after?] });
+        let title = scenario.about.title.clone();
+        let fen = FenText::of(&scenario.position).to_string();
+        changes.push(Change {
+            id: id.clone(),
+            title,
+            fen,
+            favourites,
+            moves: [before?, after?],
+        });
     }
-    let agreeing =
-        |side: usize| changes.iter().filter(|change| change.favourites.contains(&change.moves[side])).count();
+    let agreeing = |side: usize| {
+        changes
+            .iter()
+            .filter(|change| change.favourites.contains(&change.moves[side]))
+            .count()
+    };
     let agreement = [0, 1].map(|side| agreeing(side) as f64 / changes.len().max(1) as f64);
-    let mut flow =
-        |_| if reporter.signals.is_stopped() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+    let mut flow = |_| {
+        if reporter.signals.is_stopped() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    };
     let suite = Suite::new().with_built_in(BuiltIn::PreMate, &Default::default())?;
     let report = suite.score(&runners.map(|runner| Contestant::network("", runner)), &mut flow)?;
     Ok(Comparison {

@@ -67,26 +67,31 @@ impl Bench {
             self.settings.config.is_none() && self.settings.set.is_empty(),
             "--config and --set go with --train DATA"
         );
-        let (model, loader) = (self.loading.load(&self.model, console)?, self.running.loader(console)?);
-        let (first, yardstick) = (loader.load(&model, console)?, Yardstick::measure(&model, self.time / 4));
+        let model = self.loading.load(&self.model, console)?;
+        let loader = self.running.loader(console)?;
+        let first = loader.load(&model, console)?;
+        let yardstick = Yardstick::measure(&model, self.time / 4);
         if self.search {
             let raw = yardstick.inference(&first, 256, self.time)?.positions_per_second;
             return self.time_searches(loader.share(model, &self.model, console)?, raw, console);
         }
-        let (setup, others) = (first.setup().clone(), others(&loader.options, first.setup()));
+        let setup = first.setup().clone();
+        let others = others(&loader.options, first.setup());
         let others = others.iter().map(|options| {
             Runner::with(&model, options).inspect(|runner| tell_rounding(runner.setup(), console))
         });
 
         let header = ["back end", "batch", "latency", "positions/s", "of the peak"].map(str::to_owned);
-        let (mut backends, mut table) = (Vec::new(), Table(vec![header.into()]));
+        let mut backends = Vec::new();
+        let mut table = Table(vec![header.into()]);
         for runner in [Ok(first)].into_iter().chain(others) {
-            let (runner, mut speeds) = (runner?, Vec::new());
+            let runner = runner?;
+            let mut speeds = Vec::new();
             for batch in &self.batch {
                 anyhow::ensure!(console.flow().is_continue(), chessmarro_data::Error::Cancelled);
                 let speed = speeds.push_mut(yardstick.inference(&runner, batch.get().into(), self.time)?);
-                let (latency, rate) =
-                    (format!("{:.3} ms", speed.latency_ms), count(speed.positions_per_second as u64));
+                let latency = format!("{:.3} ms", speed.latency_ms);
+                let rate = count(speed.positions_per_second as u64);
                 table.0.push(vec![
                     runner.setup().to_string(),
                     batch.to_string(),
@@ -110,8 +115,8 @@ impl Bench {
     /// `raw` is the back end's own positions a second.
     fn time_searches(&self, evaluator: Evaluator, raw: f64, console: &Console) -> anyhow::Result<()> {
         let tree = search(&Brain::Network(evaluator.clone()), Some(self.nodes), self.time)?;
-        let (classic, evaluations) =
-            (search(&Brain::Classic, None, self.time)?, tree.evaluations_per_second.unwrap_or(0.0));
+        let classic = search(&Brain::Classic, None, self.time)?;
+        let evaluations = tree.evaluations_per_second.unwrap_or(0.0);
         let text = format!(
             "tree search: {} nodes/s, with {} evaluations/s, {} of the back end's {} at batch 256\nclassic: {} nodes/s on one thread",
             count(tree.nodes_per_second as u64),
@@ -127,7 +132,10 @@ impl Bench {
 
 /// The other back ends for the same device, unless the user chose one.
 fn others(chosen: &Options, first: &Setup) -> Vec<Options> {
-    let on_cpu = [(BackendChoice::Native, Precision::Int8), (BackendChoice::Libtorch, Precision::Fp32)];
+    let on_cpu = [
+        (BackendChoice::Native, Precision::Int8),
+        (BackendChoice::Libtorch, Precision::Fp32),
+    ];
     let kinds = match first.device {
         _ if chosen.backend.is_some() || chosen.precision.is_some() || chosen.kernel.is_some() => &[][..],
         DeviceChoice::Cpu => &on_cpu[..1 + usize::from(cfg!(feature = "torch"))],
@@ -136,7 +144,9 @@ fn others(chosen: &Options, first: &Setup) -> Vec<Options> {
     };
     let options = kinds.iter().map(|&(backend, precision)| {
         let mut options = Options::default();
-        (options.device, options.backend, options.precision) = (first.device, Some(backend), Some(precision));
+        options.device = first.device;
+        options.backend = Some(backend);
+        options.precision = Some(precision);
         options
     });
     options.collect()

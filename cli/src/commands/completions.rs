@@ -15,7 +15,12 @@ pub struct Completions {
 impl Completions {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut crate::Arguments::command(), "chessmarro", &mut script);
+        clap_complete::generate(
+            self.shell,
+            &mut crate::Arguments::command(),
+            "chessmarro",
+            &mut script,
+        );
         let script = String::from_utf8(script)?;
         console.result(&json!({ "script": script }), &script)
     }

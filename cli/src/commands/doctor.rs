@@ -23,10 +23,16 @@ pub struct Doctor {
 impl Doctor {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
         let (mut json, mut text) = training::survey()?;
-        let (threads, features) = (rayon::current_num_threads(), cpu_features());
-        text += &format!("CPU: {} with {threads} threads; {}\n", std::env::consts::ARCH, features.join(" "));
-        (json["version"], json["threads"], json["cpu_features"]) =
-            (env!("CARGO_PKG_VERSION").into(), threads.into(), features.into());
+        let threads = rayon::current_num_threads();
+        let features = cpu_features();
+        text += &format!(
+            "CPU: {} with {threads} threads; {}\n",
+            std::env::consts::ARCH,
+            features.join(" ")
+        );
+        json["version"] = env!("CARGO_PKG_VERSION").into();
+        json["threads"] = threads.into();
+        json["cpu_features"] = features.into();
         let kernels: Vec<_> = Kernel::available().iter().map(Kernel::to_string).collect();
         text += &format!("native kernels: {}\n", kernels.join(", "));
         json["kernels"] = kernels.into();
@@ -35,8 +41,12 @@ impl Doctor {
             let mut loader = self.running.loader(console)?;
             loader.options.precision.get_or_insert(Precision::Fp32);
             let runner = loader.load(&model, console)?;
-            let (device, error) = (runner.setup(), probe::max_error(&model, &runner)?);
-            text += &format!("{} on {device}: within {error:.1e} of the plain computation\n", path.display());
+            let device = runner.setup();
+            let error = probe::max_error(&model, &runner)?;
+            text += &format!(
+                "{} on {device}: within {error:.1e} of the plain computation\n",
+                path.display()
+            );
             json["max_error"] = error.into();
             json = with_setup(json, runner.setup());
         }
@@ -55,5 +65,8 @@ fn cpu_features() -> Vec<&'static str> {
     ];
     #[cfg(not(target_arch = "x86_64"))]
     let features = [("neon", cfg!(target_feature = "neon"))];
-    features.into_iter().filter_map(|(name, present)| present.then_some(name)).collect()
+    features
+        .into_iter()
+        .filter_map(|(name, present)| present.then_some(name))
+        .collect()
 }

@@ -22,13 +22,20 @@ pub struct Encode {
 impl Encode {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
         let position = parse_position(&self.fields.join(" "))?;
-        let planes: Vec<String> =
-            Planes::of(&position).0.iter().map(|plane| format!("{:064b}", plane.reverse_bits())).collect();
+        let planes: Vec<String> = Planes::of(&position)
+            .0
+            .iter()
+            .map(|plane| format!("{:064b}", plane.reverse_bits()))
+            .collect();
         let legal = position.legal_moves().into_iter().map(UciMove::from_standard);
-        let moves: Map<_, _> = legal.map(|uci| (uci.to_string(), policy_index(uci).into())).collect();
+        let moves: Map<_, _> = legal
+            .map(|uci| (uci.to_string(), policy_index(uci).into()))
+            .collect();
 
-        let (filled, empty): (Vec<_>, Vec<_>) =
-            planes.iter().enumerate().partition(|(_, cells)| cells.contains('1'));
+        let (filled, empty): (Vec<_>, Vec<_>) = planes
+            .iter()
+            .enumerate()
+            .partition(|(_, cells)| cells.contains('1'));
         let mut text = String::new();
         for across in filled.chunks(PLANES_ACROSS) {
             let line = |cell: &dyn Fn(usize, &str) -> String| {
@@ -46,7 +53,10 @@ impl Encode {
             }
             text += "\n";
         }
-        let indices: Vec<_> = moves.iter().map(|(uci, index)| format!("{uci}={index}")).collect();
+        let indices: Vec<_> = moves
+            .iter()
+            .map(|(uci, index)| format!("{uci}={index}"))
+            .collect();
         text += &format!(
             "The other {} planes are all zeros.\nPolicy indices: {}",
             empty.len(),
@@ -72,6 +82,9 @@ fn title(plane: usize) -> String {
             (plane - 13) / 8 + 1,
             ["N", "NE", "E", "SE", "S", "SW", "W", "NW"][(plane - 13) % 8]
         ),
-        _ => format!("knight {}", ["NNE", "ENE", "ESE", "SSE", "SSW", "WSW", "WNW", "NNW"][plane - 69]),
+        _ => format!(
+            "knight {}",
+            ["NNE", "ENE", "ESE", "SSE", "SSW", "WSW", "WNW", "NNW"][plane - 69]
+        ),
     }
 }

@@ -31,7 +31,9 @@ completions bash > ~/.local/share/bash-completion/completions/chessmarro";
 
 pub fn with_examples(program: clap::Command) -> clap::Command {
     program.mut_subcommands(|command| {
-        let own = EXAMPLES.lines().filter(|line| line.split(' ').next() == Some(command.get_name()));
+        let own = EXAMPLES
+            .lines()
+            .filter(|line| line.split(' ').next() == Some(command.get_name()));
         let lines: String = own.map(|line| format!("\n  chessmarro {line}")).collect();
         command.after_help(format!("Examples:{lines}"))
     })

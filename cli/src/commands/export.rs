@@ -41,11 +41,19 @@ impl Export {
             self.calibrate.is_none() || precision != Precision::Fp32,
             "--calibrate goes with --precision int8 or fp16"
         );
-        let (model, mut options) = (self.loading.load(&self.model, console)?, Options::default());
-        let data = self.calibrate.map(|data| Reading::default().open(&[data], console)).transpose()?;
-        options.rating = if self.elo_input { Rating::Input } else { Rating::Fixed };
-        (options.precision, options.calibration) =
-            (precision, data.as_ref().map(|data| data.dataset.clone()));
+        let model = self.loading.load(&self.model, console)?;
+        let mut options = Options::default();
+        let data = self
+            .calibrate
+            .map(|data| Reading::default().open(&[data], console))
+            .transpose()?;
+        options.rating = if self.elo_input {
+            Rating::Input
+        } else {
+            Rating::Fixed
+        };
+        options.precision = precision;
+        options.calibration = data.as_ref().map(|data| data.dataset.clone());
         if precision == Precision::Int8 && data.is_none() {
             console.say("calibrating on some engine games; --calibrate DATA takes your own positions");
         }

@@ -28,17 +28,30 @@ pub struct Inspect {
 
 impl Inspect {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
-        self.html.iter().try_for_each(|path| IfExists::from(self.force).check(path))?;
-        let (data, bar) = (self.reading.open(&self.data, console)?, console.bar("inspecting"));
+        self.html
+            .iter()
+            .try_for_each(|path| IfExists::from(self.force).check(path))?;
+        let data = self.reading.open(&self.data, console)?;
+        let bar = console.bar("inspecting");
         let report = inspect(&data.dataset, &mut |progress| bar.follow(progress))?;
         drop(bar);
         if let Some(path) = &self.html {
-            let names: Vec<_> = self.data.iter().map(|argument| Input::public_name(argument)).collect();
-            AtomicFile::write(path, report.to_html(&names.join(", ")).as_bytes(), self.force.into())?;
+            let names: Vec<_> = self
+                .data
+                .iter()
+                .map(|argument| Input::public_name(argument))
+                .collect();
+            AtomicFile::write(
+                path,
+                report.to_html(&names.join(", ")).as_bytes(),
+                self.force.into(),
+            )?;
         }
         let mut text = report.summary().join("\n") + "\n";
-        for (title, histogram) in
-            report.histograms().into_iter().filter(|(_, histogram)| !histogram.0.is_empty())
+        for (title, histogram) in report
+            .histograms()
+            .into_iter()
+            .filter(|(_, histogram)| !histogram.0.is_empty())
         {
             text += &format!("\n{title}\n");
             for (label, rows) in &histogram.0 {
@@ -51,7 +64,12 @@ impl Inspect {
                 );
             }
         }
-        text.extend(report.warnings.iter().map(|warning| format!("\nwarning: {warning}")));
+        text.extend(
+            report
+                .warnings
+                .iter()
+                .map(|warning| format!("\nwarning: {warning}")),
+        );
         console.result(&report, text)
     }
 }

@@ -60,23 +60,37 @@ struct Limit {
 }
 
 pub(super) fn parse_setting(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE, such as Hash=64")?;
+    let (name, value) = text
+        .split_once('=')
+        .ok_or("write it as NAME=VALUE, such as Hash=64")?;
     Ok((name.trim().to_owned(), value.trim().to_owned()))
 }
 
 impl Label {
     pub fn run(self, console: &Console, host: &dyn crate::Host) -> anyhow::Result<()> {
         let Limit { nodes, depth, time } = self.budget;
-        let budget = nodes.map(Budget::Nodes).or(depth.map(Budget::Depth)).or(time.map(Budget::Time));
+        let budget = nodes
+            .map(Budget::Nodes)
+            .or(depth.map(Budget::Depth))
+            .or(time.map(Budget::Time));
         let mut options = super::engine_options(&self.engine, budget.expect("clap requires one"), host)?;
-        (options.multipv, options.settings, options.shard, options.timeout) =
-            (self.multipv, self.settings, self.shard, self.timeout);
+        options.multipv = self.multipv;
+        options.settings = self.settings;
+        options.shard = self.shard;
+        options.timeout = self.timeout;
         IfExists::from(self.force).check(&self.output)?;
-        let (data, bar) = (self.reading.open(&self.data, console)?, console.bar("labelling"));
-        let report = match label(&data.dataset, &self.output, self.force.into(), &options, &mut |progress| {
-            bar.follow(progress)
-        }) {
-            Err(Error::Cancelled) => anyhow::bail!("stopped early and saved; run the same command to go on"),
+        let data = self.reading.open(&self.data, console)?;
+        let bar = console.bar("labelling");
+        let report = match label(
+            &data.dataset,
+            &self.output,
+            self.force.into(),
+            &options,
+            &mut |progress| bar.follow(progress),
+        ) {
+            Err(Error::Cancelled) => {
+                anyhow::bail!("stopped early and saved; run the same command to go on")
+            }
             report => report?,
         };
         drop(bar);
@@ -91,7 +105,10 @@ impl Label {
                 "warning: {} rows were left as they were, because the engine failed on them",
                 count(report.failed)
             ));
-            report.failures.iter().for_each(|failure| console.say(format_args!("  {failure}")));
+            report
+                .failures
+                .iter()
+                .for_each(|failure| console.say(format_args!("  {failure}")));
         }
         let resumed = if report.resumed > 0 {
             format!(", {} from an earlier run", count(report.resumed))
@@ -106,7 +123,11 @@ impl Label {
         );
         console.result(
             &report,
-            format_args!("{}: {} positions, {searches}", self.output.display(), count(report.positions)),
+            format_args!(
+                "{}: {} positions, {searches}",
+                self.output.display(),
+                count(report.positions)
+            ),
         )
     }
 }

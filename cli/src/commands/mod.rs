@@ -74,7 +74,10 @@ pub enum Command {
 impl Command {
     pub fn run(self, console: &Console, host: &dyn Host) -> anyhow::Result<()> {
         #[cfg(feature = "torch")]
-        if matches!(self, Command::Prepare(_) | Command::Inspect(_) | Command::Label(_)) {
+        if matches!(
+            self,
+            Command::Prepare(_) | Command::Inspect(_) | Command::Label(_)
+        ) {
             chessmarro_model::torch::bridge::release_code();
         }
         match self {
@@ -112,5 +115,9 @@ fn engine_options(engine: &Path, budget: Budget, host: &dyn Host) -> anyhow::Res
 }
 
 fn parse_position(text: &str) -> anyhow::Result<shakmaty::Chess> {
-    Ok(if text == "startpos" { shakmaty::Chess::new() } else { chessmarro_data::parse_fen(text)? })
+    Ok(if text == "startpos" {
+        shakmaty::Chess::new()
+    } else {
+        chessmarro_data::parse_fen(text)?
+    })
 }

@@ -33,24 +33,38 @@ pub struct Prepare {
 
 impl Prepare {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
-        let inputs = self.inputs.iter().map(|input| Input::parse(input)).collect::<Result<Vec<_>, _>>()?;
+        let inputs = self
+            .inputs
+            .iter()
+            .map(|input| Input::parse(input))
+            .collect::<Result<Vec<_>, _>>()?;
         let format = match Format::of(&self.output)? {
             Format::Dataset if self.planes => Format::Planes,
-            _ if self.planes => anyhow::bail!("--planes writes Parquet; end the output's name in .parquet"),
+            _ if self.planes => {
+                anyhow::bail!("--planes writes Parquet; end the output's name in .parquet")
+            }
             format => format,
         };
-        let (options, bar) = (self.reading.options(self.seed), console.bar("preparing"));
-        let report =
-            prepare::prepare(&inputs, &self.output, format, self.force.into(), &options, &mut |progress| {
-                bar.follow(progress)
-            })?;
+        let options = self.reading.options(self.seed);
+        let bar = console.bar("preparing");
+        let report = prepare::prepare(
+            &inputs,
+            &self.output,
+            format,
+            self.force.into(),
+            &options,
+            &mut |progress| bar.follow(progress),
+        )?;
         drop(bar);
         tell_findings(&report, console);
         if let Some(list) = &report.rejected_file {
             console.say(format_args!("every rejection is listed in {}", list.display()));
         }
-        let games =
-            if report.games > 0 { format!(" from {} games", count(report.games)) } else { String::new() };
+        let games = if report.games > 0 {
+            format!(" from {} games", count(report.games))
+        } else {
+            String::new()
+        };
         let merged = if report.merged > 0 {
             format!(", after merging {} repeats", count(report.merged))
         } else {
@@ -58,7 +72,11 @@ impl Prepare {
         };
         console.result(
             &report,
-            format_args!("{}: {} positions{games}{merged}", self.output.display(), count(report.positions)),
+            format_args!(
+                "{}: {} positions{games}{merged}",
+                self.output.display(),
+                count(report.positions)
+            ),
         )
     }
 }

@@ -56,11 +56,20 @@ impl Publish {
         if !self.dry_run {
             repository.iter().try_for_each(Repository::check_token)?;
         }
-        let (bundle, folder) = (self.bundle(console)?, self.place());
-        bundle.warnings.iter().for_each(|warning| console.say(format_args!("warning: {warning}")));
+        let bundle = self.bundle(console)?;
+        let folder = self.place();
+        bundle
+            .warnings
+            .iter()
+            .for_each(|warning| console.say(format_args!("warning: {warning}")));
 
-        let mut visibility = if self.public { Visibility::Public } else { Visibility::Private };
-        let (mut url, mut text) = (None, String::new());
+        let mut visibility = if self.public {
+            Visibility::Public
+        } else {
+            Visibility::Private
+        };
+        let mut url = None;
+        let mut text = String::new();
         match &repository {
             None if self.dry_run => bundle.check_folder(folder, self.force.into())?,
             None => bundle.save(folder, self.force.into())?,
@@ -74,12 +83,15 @@ impl Publish {
                 if uploaded.visibility != visibility {
                     console.say("warning: the repository was already there, and stays private; its page's settings change that");
                 }
-                (url, visibility) = (Some(uploaded.url), uploaded.visibility);
+                url = Some(uploaded.url);
+                visibility = uploaded.visibility;
             }
         }
 
-        let card =
-            bundle.files.iter().find(|file| self.dry_run && self.site.is_none() && file.name == "README.md");
+        let card = bundle
+            .files
+            .iter()
+            .find(|file| self.dry_run && self.site.is_none() && file.name == "README.md");
         let card = card.map(|file| String::from_utf8_lossy(&file.content));
         text.extend(card.iter().map(|card| format!("{card}\n")));
         text.extend(
@@ -98,7 +110,11 @@ impl Publish {
         });
         text += &format!(
             "{} {place}",
-            if self.dry_run { "nothing was done; these would go to" } else { "these are now in" }
+            if self.dry_run {
+                "nothing was done; these would go to"
+            } else {
+                "these are now in"
+            }
         );
         let json = json!({
             "files": bundle.files.iter().map(|file| &file.name).collect::<Vec<_>>(),
@@ -113,20 +129,26 @@ impl Publish {
     }
 
     fn place(&self) -> &Path {
-        self.to.as_deref().or(self.site.as_deref()).expect("clap requires one")
+        self.to
+            .as_deref()
+            .or(self.site.as_deref())
+            .expect("clap requires one")
     }
 
     fn bundle(&self, console: &Console) -> anyhow::Result<Bundle> {
-        let (model, bar) = (self.loading.load(&self.model, console)?, console.bar("exporting"));
+        let model = self.loading.load(&self.model, console)?;
+        let bar = console.bar("exporting");
         let mut follow = |progress| bar.follow_share(progress);
         if self.site.is_some() {
             let mut options = SiteOptions::default();
-            (options.title, options.runtime) = (self.title.clone(), self.runtime.clone());
+            options.title = self.title.clone();
+            options.runtime = self.runtime.clone();
             return Ok(chessmarro_web::site(&model, &options, &mut follow)?);
         }
         let mut options = Options::default();
-        (options.license, options.data, options.data_license) =
-            (self.license.clone(), self.data.clone(), self.data_license.clone());
+        options.license = self.license.clone();
+        options.data = self.data.clone();
+        options.data_license = self.data_license.clone();
         Ok(Bundle::of(&model, &self.model, &options, &mut follow)?)
     }
 

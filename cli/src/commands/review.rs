@@ -107,18 +107,33 @@ enum Who {
 }
 
 fn writer_of(path: &Path) -> Result<fn(&Report) -> String> {
-    Ok(match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
-        "html" | "htm" => Report::to_html,
-        "pgn" => Report::to_pgn,
-        "json" => |report| serde_json::to_string(report).expect("plain data") + "\n",
-        _ => bail!("{}: a report's name must end in .html, .pgn or .json", path.display()),
-    })
+    Ok(
+        match path
+            .extension()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase()
+            .as_str()
+        {
+            "html" | "htm" => Report::to_html,
+            "pgn" => Report::to_pgn,
+            "json" => |report| serde_json::to_string(report).expect("plain data") + "\n",
+            _ => bail!(
+                "{}: a report's name must end in .html, .pgn or .json",
+                path.display()
+            ),
+        },
+    )
 }
 
 impl Review {
     pub fn run(self, console: &Console) -> Result<()> {
         let if_exists = IfExists::from(self.force);
-        let writers = self.output.iter().map(|path| writer_of(path)).collect::<Result<Vec<_>>>()?;
+        let writers = self
+            .output
+            .iter()
+            .map(|path| writer_of(path))
+            .collect::<Result<Vec<_>>>()?;
         self.output.iter().try_for_each(|path| if_exists.check(path))?;
         let (games, rejected) = self.read(console)?;
         let loader = self.running.loader(console)?;
@@ -135,28 +150,40 @@ impl Review {
             shown.1.follow(progress)
         })?;
         drop(shown);
-        for (stop, number) in
-            report.games.iter().zip(1..).filter_map(|(game, number)| Some((game.stopped.as_ref()?, number)))
+        for (stop, number) in report
+            .games
+            .iter()
+            .zip(1..)
+            .filter_map(|(game, number)| Some((game.stopped.as_ref()?, number)))
         {
             console.say(format_args!("warning: game {number}: {}", stop.text));
         }
         for (path, write) in self.output.iter().zip(writers) {
             AtomicFile::write(path, write(&report).as_bytes(), if_exists)?;
         }
-        let added = classroom.map(|classroom| report.add_scenarios(&classroom)).transpose()?;
+        let added = classroom
+            .map(|classroom| report.add_scenarios(&classroom))
+            .transpose()?;
         options.tidy()?;
-        let (mut json, mut text) = (serde_json::to_value(&report)?, report.to_text());
-        (json["rejected"], json["scenarios"]) = (rejected.into(), added.into());
+        let mut json = serde_json::to_value(&report)?;
+        let mut text = report.to_text();
+        json["rejected"] = rejected.into();
+        json["scenarios"] = added.into();
         text.extend(added.map(|added| format!("\nnew scenarios: {added}")));
         console.result(&loader.setup().into_iter().fold(json, with_setup), text)
     }
 
     /// The games, and how many records could not be read at all.
     fn read(&self, console: &Console) -> Result<(Vec<WrittenGame>, u64)> {
-        let inputs =
-            self.games.iter().map(|argument| Input::parse(argument)).collect::<Result<Vec<_>, _>>()?;
-        let (mut options, bar) = (prepare::Options::default(), console.bar("reading"));
-        (options.language, options.selection.players) = (self.language, self.player.clone());
+        let inputs = self
+            .games
+            .iter()
+            .map(|argument| Input::parse(argument))
+            .collect::<Result<Vec<_>, _>>()?;
+        let mut options = prepare::Options::default();
+        let bar = console.bar("reading");
+        options.language = self.language;
+        options.selection.players = self.player.clone();
         let most = self.first.map_or(MOST_GAMES + 1, usize::from);
         let (mut games, report) =
             prepare::read_games(&inputs, &options, most, &mut |done| bar.follow_share(done))?;
@@ -168,17 +195,27 @@ impl Review {
             "there are more than {} games; choose some with --player or --games",
             count(MOST_GAMES as u64)
         );
-        if let empty @ 1.. =
-            games.extract_if(.., |game| game.moves.is_empty() && game.fault.is_none()).count()
+        if let empty @ 1.. = games
+            .extract_if(.., |game| game.moves.is_empty() && game.fault.is_none())
+            .count()
         {
             console.say(format_args!("{empty} × game with no moves passed over"));
         }
-        ensure!(!games.is_empty(), "there is no game to review; give PGN, or a table with each game's moves");
+        ensure!(
+            !games.is_empty(),
+            "there is no game to review; give PGN, or a table with each game's moves"
+        );
         Ok((games, report.rejected))
     }
 
     fn judge(&self, loader: &Loader, console: &Console) -> Result<Judge> {
-        let Judging { model, engine, settings, nodes, depth } = &self.judging;
+        let Judging {
+            model,
+            engine,
+            settings,
+            nodes,
+            depth,
+        } = &self.judging;
         let judge = match engine {
             Some(engine) if names_classic(engine) => {
                 ensure!(settings.is_empty(), "classic takes no --option here");
@@ -205,23 +242,42 @@ impl Review {
             self.loading.elo.is_none() || is_human || judge.evaluator().is_some(),
             "--elo is for rating-aware networks"
         );
-        let Some(count) = own.rollouts else { return Ok(None) };
+        let Some(count) = own.rollouts else {
+            return Ok(None);
+        };
         let policy = if is_human {
-            ensure!(own.rollout_nodes.is_none(), "--rollout-nodes is for --rollout-policy judge");
+            ensure!(
+                own.rollout_nodes.is_none(),
+                "--rollout-nodes is for --rollout-policy judge"
+            );
             Policy::Human(match (&own.rollout_model, judge.evaluator()) {
                 (None, Some(evaluator)) => evaluator.clone(),
-                (model, _) => {
-                    loader.evaluator(model.as_deref().unwrap_or(STARTER.as_ref()), self.loading, console)?
-                }
+                (model, _) => loader.evaluator(
+                    model.as_deref().unwrap_or(STARTER.as_ref()),
+                    self.loading,
+                    console,
+                )?,
             })
         } else {
-            ensure!(own.rollout_model.is_none(), "--rollout-model is for --rollout-policy human");
-            let usual = if judge.evaluator().is_some() { ROLLOUT_NODES.0 } else { ROLLOUT_NODES.1 };
-            Policy::Judge(judge.clone().with_nodes(own.rollout_nodes.map_or(usual, NonZeroU64::get)))
+            ensure!(
+                own.rollout_model.is_none(),
+                "--rollout-model is for --rollout-policy human"
+            );
+            let usual = if judge.evaluator().is_some() {
+                ROLLOUT_NODES.0
+            } else {
+                ROLLOUT_NODES.1
+            };
+            Policy::Judge(
+                judge
+                    .clone()
+                    .with_nodes(own.rollout_nodes.map_or(usual, NonZeroU64::get)),
+            )
         };
         let mut rollouts = Rollouts::new(count, policy);
         rollouts.plies = own.rollout_plies.map_or(rollouts.plies, usize::from);
-        (rollouts.seed, rollouts.uses_ratings) = (own.seed, self.loading.elo.is_none());
+        rollouts.seed = own.seed;
+        rollouts.uses_ratings = self.loading.elo.is_none();
         Ok(Some(rollouts))
     }
 }

@@ -52,20 +52,24 @@ pub struct Selfplay {
 impl Selfplay {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
         let mut options = Options::new(self.games.get(), self.nodes);
-        (options.sampling, options.seed) =
-            (self.chance.sampling(options.sampling), self.chance.seed.unwrap_or(0));
-        (options.sampled_plies, options.noise, options.most_plies) =
-            (self.sampled_plies, self.noise, self.max_plies.get().into());
+        options.sampling = self.chance.sampling(options.sampling);
+        options.seed = self.chance.seed.unwrap_or(0);
+        options.sampled_plies = self.sampled_plies;
+        options.noise = self.noise;
+        options.most_plies = self.max_plies.get().into();
         options.concurrency = self.concurrency.map(|games| games.get().into());
         IfExists::from(self.force).check(&self.output)?;
         let mut loader = self.running.loader(console)?;
         loader.options.is_repeatable = true;
-        let (evaluator, bar) =
-            (loader.evaluator(&self.model, self.loading, console)?, console.bar("playing"));
-        let report =
-            selfplay::play(&evaluator, &self.output, self.force.into(), &options, &mut |progress| {
-                bar.follow_games(progress)
-            })?;
+        let evaluator = loader.evaluator(&self.model, self.loading, console)?;
+        let bar = console.bar("playing");
+        let report = selfplay::play(
+            &evaluator,
+            &self.output,
+            self.force.into(),
+            &options,
+            &mut |progress| bar.follow_games(progress),
+        )?;
         drop(bar);
         let text = format!(
             "{}: {} positions from {} games; White won {}, Black {}, and {} were drawn",
@@ -76,6 +80,9 @@ impl Selfplay {
             count(report.black_wins),
             count(report.draws)
         );
-        console.result(&with_setup(serde_json::to_value(&report)?, evaluator.setup()), text)
+        console.result(
+            &with_setup(serde_json::to_value(&report)?, evaluator.setup()),
+            text,
+        )
     }
 }

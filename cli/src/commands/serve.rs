@@ -42,20 +42,35 @@ fn parse_host(text: &str) -> Result<IpAddr, &'static str> {
 impl Serve {
     pub fn run(self, console: &Console, host: &dyn crate::Host) -> anyhow::Result<()> {
         let (program, arguments) = host.program()?;
-        let (mut options, loader) =
-            (Options::new(SocketAddr::new(self.host, self.port), program), self.running.loader(console)?);
+        let mut options = Options::new(SocketAddr::new(self.host, self.port), program);
+        let loader = self.running.loader(console)?;
         options.arguments = arguments;
-        let paths = if self.models.is_empty() { vec![chessmarro_model::STARTER.into()] } else { self.models };
+        let paths = if self.models.is_empty() {
+            vec![chessmarro_model::STARTER.into()]
+        } else {
+            self.models
+        };
         for path in paths {
-            options.models.push((path.clone(), self.loading.load(&path, console)?));
+            options
+                .models
+                .push((path.clone(), self.loading.load(&path, console)?));
         }
-        (options.folder, options.running, options.threads) =
-            (self.folder, loader.options.clone(), Some(rayon::current_num_threads()));
+        (options.folder, options.running, options.threads) = (
+            self.folder,
+            loader.options.clone(),
+            Some(rayon::current_num_threads()),
+        );
         let server = Server::bind(options)?;
         loader.tell(server.setup(), console);
 
-        let (port, token, code) = (server.address().port(), server.teacher_token(), server.class_code());
-        let host = if self.host.is_unspecified() { Ipv4Addr::LOCALHOST.into() } else { self.host };
+        let port = server.address().port();
+        let token = server.teacher_token();
+        let code = server.class_code();
+        let host = if self.host.is_unspecified() {
+            Ipv4Addr::LOCALHOST.into()
+        } else {
+            self.host
+        };
         let url = format!("http://{}", SocketAddr::new(host, port));
         let students = match self.host.is_loopback() {
             true => "Only this machine can reach it; --host 0.0.0.0 lets in the network.".to_owned(),

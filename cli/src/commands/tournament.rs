@@ -86,29 +86,45 @@ pub struct Match {
 
 impl Match {
     pub fn run(self, console: &Console) -> Result<()> {
-        let (rules, mut loader, mut style) =
-            (self.rules(console)?, self.running.loader(console)?, Style::default());
-        (style.sampling, loader.options.is_repeatable) =
-            (self.chance.sampling(Sampling::default()), self.clock.is_none());
-        let entries =
-            self.players.iter().map(|player| Entry::parse(player, style)).collect::<Result<Vec<_>, _>>()?;
-        let entrants =
-            Entrant::open_all(entries.concat(), |path| loader.evaluator(path, self.loading, console))?;
+        let rules = self.rules(console)?;
+        let mut loader = self.running.loader(console)?;
+        let mut style = Style::default();
+        style.sampling = self.chance.sampling(Sampling::default());
+        loader.options.is_repeatable = self.clock.is_none();
+        let entries = self
+            .players
+            .iter()
+            .map(|player| Entry::parse(player, style))
+            .collect::<Result<Vec<_>, _>>()?;
+        let entrants = Entrant::open_all(entries.concat(), |path| {
+            loader.evaluator(path, self.loading, console)
+        })?;
         let tournament = Tournament::new(entrants, rules)?;
-        let (names, total) = (tournament.names(), tournament.games());
-        console.say(format_args!("{} players, {total} games; {}", names.len(), tournament.terms()));
+        let names = tournament.names();
+        let total = tournament.games();
+        console.say(format_args!(
+            "{} players, {total} games; {}",
+            names.len(),
+            tournament.terms()
+        ));
 
-        let (bar, mut resumed, mut played) = (console.bar("playing"), 0, 0);
+        let bar = console.bar("playing");
+        let mut resumed = 0;
+        let mut played = 0;
         let standings = tournament.play(&self.output, self.force.into(), &mut |event| {
             match event {
                 Event::Began(records) if !records.is_empty() => {
                     resumed = records.len();
-                    bar.say(format_args!("going on from {resumed} games in {}", self.output.display()));
+                    bar.say(format_args!(
+                        "going on from {resumed} games in {}",
+                        self.output.display()
+                    ));
                 }
                 Event::Finished([.., last]) => {
                     played += 1;
                     if last.reason.is_forfeit() {
-                        let (white, black) = (&names[last.pairing.white], &names[last.pairing.black]);
+                        let white = &names[last.pairing.white];
+                        let black = &names[last.pairing.black];
                         bar.say(format_args!("warning: {white} - {black}: {}", last.verdict()));
                     }
                 }
@@ -136,12 +152,15 @@ impl Match {
 
     fn rules(&self, console: &Console) -> Result<Rules> {
         let mut rules = Rules::new(self.games.get());
-        (rules.is_gauntlet, rules.nodes, rules.clock, rules.sprt) =
-            (self.gauntlet, self.nodes, self.clock, self.sprt);
-        (rules.adjudicates, rules.most_plies, rules.patience) =
-            (!self.no_adjudication, self.max_plies.get().into(), self.timeout);
-        (rules.seed, rules.concurrency) =
-            (self.chance.seed.unwrap_or(0), self.concurrency.map(|games| games.get().into()));
+        rules.is_gauntlet = self.gauntlet;
+        rules.nodes = self.nodes;
+        rules.clock = self.clock;
+        rules.sprt = self.sprt;
+        rules.adjudicates = !self.no_adjudication;
+        rules.most_plies = self.max_plies.get().into();
+        rules.patience = self.timeout;
+        rules.seed = self.chance.seed.unwrap_or(0);
+        rules.concurrency = self.concurrency.map(|games| games.get().into());
         match &self.openings {
             None => {}
             Some(none) if none == "none" => rules.openings = Openings::none(),

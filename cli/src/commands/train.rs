@@ -71,7 +71,11 @@ pub struct Train {
 }
 
 fn parse_weight(text: &str) -> Result<f64, &'static str> {
-    let weight = text.trim().parse().ok().filter(|weight| (1e-6..=1e6).contains(weight));
+    let weight = text
+        .trim()
+        .parse()
+        .ok()
+        .filter(|weight| (1e-6..=1e6).contains(weight));
     weight.ok_or("give numbers above 0, such as 9,1")
 }
 

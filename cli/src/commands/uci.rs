@@ -35,8 +35,11 @@ pub struct Uci {
 
 impl Uci {
     pub fn run(self, console: &Console) -> Result<()> {
-        let (mut options, loader) = (Options::default(), self.running.loader(console)?);
-        (options.model, options.nodes, options.style) = (self.model, self.nodes, self.playing.style());
+        let mut options = Options::default();
+        let loader = self.running.loader(console)?;
+        options.model = self.model;
+        options.nodes = self.nodes;
+        options.style = self.playing.style();
         options.evaluator.running = loader.options.clone();
         options.style.seed = self.playing.chance.seed.unwrap_or_else(fresh_seed);
         serve(None, &listen(), options, self.loading, console)
@@ -46,14 +49,17 @@ impl Uci {
 /// For a GUI that cannot pass arguments. `None` if there is none on standard input.
 pub fn answer_a_gui(console: &Console) -> Option<Result<()>> {
     let lines = (!io::stdin().is_terminal()).then(listen)?;
-    let (first, mut options) = (lines.recv_timeout(GREETING_WAIT).ok()?, Options::default());
+    let first = lines.recv_timeout(GREETING_WAIT).ok()?;
+    let mut options = Options::default();
     options.style.seed = fresh_seed();
     Some(serve(Some(first), &lines, options, Loading::default(), console))
 }
 
 /// Or a level would play the same game every time that it is started.
 fn fresh_seed() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.subsec_nanos().into())
+    SystemTime::UNIX_EPOCH
+        .elapsed()
+        .map_or(0, |time| time.subsec_nanos().into())
 }
 
 fn listen() -> Receiver<String> {
@@ -75,7 +81,10 @@ fn serve(
         line => Some(line.unwrap_or_default()),
     });
     let load = |path: &Path| loading.load(path, console).map_err(|error| format!("{error:#}"));
-    Ok(uci::serve(first.into_iter().chain(later), options, &load, &|text| {
-        drop(console.stream(&format!("{text}\n")))
-    })?)
+    Ok(uci::serve(
+        first.into_iter().chain(later),
+        options,
+        &load,
+        &|text| drop(console.stream(&format!("{text}\n"))),
+    )?)
 }

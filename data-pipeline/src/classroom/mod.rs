@@ -74,12 +74,19 @@ struct AnswerLine {
 impl Scenario {
     /// One with no answers yet.
     pub fn new(position: Chess, about: About) -> Self {
-        Scenario { position, about, answers: BTreeMap::new() }
+        Scenario {
+            position,
+            about,
+            answers: BTreeMap::new(),
+        }
     }
 
     /// The name to store it under. It is the position's, so two classrooms that merge agree on it.
     pub fn usual_id(&self) -> String {
-        format!("{:012x}", xxh3_64(FenText::of(&self.position).position_key().as_bytes()) >> 16)
+        format!(
+            "{:012x}",
+            xxh3_64(FenText::of(&self.position).position_key().as_bytes()) >> 16
+        )
     }
 
     /// The moves proposed and by how many, the most popular first.
@@ -100,7 +107,10 @@ impl Scenario {
         let mut row = Row::of(&self.position);
         if !self.answers.is_empty() {
             row.set_policy(
-                self.proposals().into_iter().map(|(played, votes)| (played, votes as f32)).collect(),
+                self.proposals()
+                    .into_iter()
+                    .map(|(played, votes)| (played, votes as f32))
+                    .collect(),
             );
         }
         if !self.about.themes.is_empty() {
@@ -110,7 +120,12 @@ impl Scenario {
     }
 
     fn to_text(&self) -> String {
-        let About { title, themes, author, comment } = &self.about;
+        let About {
+            title,
+            themes,
+            author,
+            comment,
+        } = &self.about;
         let fen = FenText::of(&self.position).to_string();
         let first =
             json!({ "fen": fen, "title": title, "themes": themes, "author": author, "comment": comment });
@@ -121,7 +136,11 @@ impl Scenario {
                 comment: answer.comment.clone()
             })
         });
-        [first].into_iter().chain(answers).map(|line| format!("{line}\n")).collect()
+        [first]
+            .into_iter()
+            .chain(answers)
+            .map(|line| format!("{line}\n"))
+            .collect()
     }
 
     /// A merge may leave a line twice, or in another order. The first description and the last answer count.
@@ -129,22 +148,38 @@ impl Scenario {
         let at = |number: usize, problem: &dyn std::fmt::Display| {
             format!("line {number}: {problem}; correct or delete that line")
         };
-        let (mut scenario, mut answers) = (None::<Scenario>, Vec::new());
+        let mut scenario = None::<Scenario>;
+        let mut answers = Vec::new();
         for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
             let mut fields: serde_json::Map<_, _> =
                 serde_json::from_str(line).map_err(|error| at(number, &error))?;
             let Some(fen) = fields.remove("fen") else {
-                answers.push((number, AnswerLine::deserialize(fields).map_err(|error| at(number, &error))?));
+                answers.push((
+                    number,
+                    AnswerLine::deserialize(fields).map_err(|error| at(number, &error))?,
+                ));
                 continue;
             };
             let position = parse_fen(fen.as_str().unwrap_or_default()).map_err(|fault| at(number, &fault))?;
             let about = About::deserialize(fields).map_err(|error| at(number, &error))?;
-            if scenario.get_or_insert(Scenario::new(position.clone(), about)).position != position {
+            if scenario
+                .get_or_insert(Scenario::new(position.clone(), about))
+                .position
+                != position
+            {
                 return Err(at(number, &"a file holds one position"));
             }
         }
         let mut scenario = scenario.ok_or("no line has a \"fen\"")?;
-        for (number, AnswerLine { author, played, comment }) in answers {
+        for (
+            number,
+            AnswerLine {
+                author,
+                played,
+                comment,
+            },
+        ) in answers
+        {
             let played = parse_move(&played, &scenario.position, None).map_err(|fault| at(number, &fault))?;
             scenario.answers.insert(author, Answer { played, comment });
         }
@@ -175,9 +210,10 @@ impl Classroom {
                 folder.display(),
                 format!("it has classroom format {version}, from a newer Chessmarro; upgrade to read it"),
             )),
-            None => {
-                Err(Error::input(mark.display(), format!("it should hold {{\"version\":{FORMAT_VERSION}}}")))
-            }
+            None => Err(Error::input(
+                mark.display(),
+                format!("it should hold {{\"version\":{FORMAT_VERSION}}}"),
+            )),
         }
     }
 
@@ -210,14 +246,22 @@ impl Classroom {
         let folder = self.0.join(SCENARIOS);
         let files = folder
             .is_dir()
-            .then(|| folder.read_dir().and_then(Iterator::collect::<std::io::Result<Vec<_>>>))
+            .then(|| {
+                folder
+                    .read_dir()
+                    .and_then(Iterator::collect::<std::io::Result<Vec<_>>>)
+            })
             .transpose()
             .at(&folder)?;
-        let names = files.into_iter().flatten().map(|file| file.file_name().to_string_lossy().into_owned());
+        let names = files
+            .into_iter()
+            .flatten()
+            .map(|file| file.file_name().to_string_lossy().into_owned());
         let ids = names
             .filter(|name| !is_clutter(name))
             .filter_map(|name| name.strip_suffix(".jsonl").map(str::to_owned));
-        ids.map(|id| self.read(&id).map(|scenario| (id, scenario))).collect()
+        ids.map(|id| self.read(&id).map(|scenario| (id, scenario)))
+            .collect()
     }
 
     /// One scenario. `id` becomes a file's name, so it must come from [`Self::read_all`] or [`Scenario::usual_id`].
@@ -234,7 +278,11 @@ impl Classroom {
 
     /// When it returns, the scenario is on the disk.
     pub fn write(&self, id: &str, scenario: &Scenario) -> Result<()> {
-        AtomicFile::write(&self.path_of(id), scenario.to_text().as_bytes(), IfExists::Replace)
+        AtomicFile::write(
+            &self.path_of(id),
+            scenario.to_text().as_bytes(),
+            IfExists::Replace,
+        )
     }
 
     /// Deletes a scenario with its answers.

@@ -52,7 +52,11 @@ pub(crate) fn to_arrays(rows: &[Row]) -> Vec<ArrayRef> {
         numbers::<Int32Type>(rows, |row| row.plies_to_mate.map(i32::from)),
     ];
     if !rows.iter().any(Row::has_details) {
-        arrays.extend(COLUMNS[1 + arrays.len()..].iter().map(|(_, kind)| new_null_array(kind, rows.len())));
+        arrays.extend(
+            COLUMNS[1 + arrays.len()..]
+                .iter()
+                .map(|(_, kind)| new_null_array(kind, rows.len())),
+        );
         return arrays;
     }
     let texts = |cell: fn(&Row) -> Option<String>| -> ArrayRef {
@@ -73,7 +77,10 @@ pub(crate) fn to_arrays(rows: &[Row]) -> Vec<ArrayRef> {
 
 fn numbers<T: ArrowPrimitiveType>(rows: &[Row], cell: impl Fn(&Row) -> Option<T::Native>) -> ArrayRef {
     let values = rows.iter().map(|row| cell(row).unwrap_or_default()).collect();
-    Arc::new(PrimitiveArray::<T>::new(values, nulls(rows.len(), |i| cell(&rows[i]).is_some())))
+    Arc::new(PrimitiveArray::<T>::new(
+        values,
+        nulls(rows.len(), |i| cell(&rows[i]).is_some()),
+    ))
 }
 
 fn moves(rows: &[Row]) -> ArrayRef {
@@ -115,25 +122,39 @@ pub(crate) struct Columns {
 }
 
 pub(crate) fn text_at(column: &Option<StringArray>, i: usize) -> Option<&str> {
-    column.as_ref().filter(|column| column.is_valid(i)).map(|column| column.value(i))
+    column
+        .as_ref()
+        .filter(|column| column.is_valid(i))
+        .map(|column| column.value(i))
 }
 
 pub(crate) fn number_at<T: ArrowPrimitiveType>(
     column: &Option<PrimitiveArray<T>>,
     i: usize,
 ) -> Option<T::Native> {
-    column.as_ref().filter(|column| column.is_valid(i)).map(|column| column.value(i))
+    column
+        .as_ref()
+        .filter(|column| column.is_valid(i))
+        .map(|column| column.value(i))
 }
 
 impl Columns {
     pub fn of(batch: &RecordBatch) -> Result<Self, String> {
         // A dataset that another program saved again may have wider types.
-        let strict = arrow_cast::CastOptions { safe: false, ..Default::default() };
+        let strict = arrow_cast::CastOptions {
+            safe: false,
+            ..Default::default()
+        };
         let mut arrays = Vec::new();
         for (name, kind) in COLUMNS {
-            let stored = batch.column_by_name(name).filter(|array| array.logical_null_count() < array.len());
+            let stored = batch
+                .column_by_name(name)
+                .filter(|array| array.logical_null_count() < array.len());
             let cast = stored.map(|array| arrow_cast::cast_with_options(array, &kind, &strict));
-            arrays.push(cast.transpose().map_err(|error| format!("column {name}: {error}"))?);
+            arrays.push(
+                cast.transpose()
+                    .map_err(|error| format!("column {name}: {error}"))?,
+            );
         }
         let text = |i: usize| arrays[i].as_ref().map(|array| array.as_string().clone());
         fn number<T: ArrowPrimitiveType>(array: &Option<ArrayRef>) -> Option<PrimitiveArray<T>> {
@@ -161,7 +182,8 @@ impl Columns {
 
     pub fn fold(&self, i: usize) -> Result<u8, String> {
         let fold = number_at(&self.fold, i).and_then(|fold| u8::try_from(fold).ok());
-        fold.filter(|&fold| fold < super::FOLDS).ok_or_else(|| "a row has no fold".to_owned())
+        fold.filter(|&fold| fold < super::FOLDS)
+            .ok_or_else(|| "a row has no fold".to_owned())
     }
 
     pub fn rating(&self, i: usize) -> Option<u16> {
@@ -169,14 +191,17 @@ impl Columns {
     }
 
     pub fn played(&self, i: usize) -> Result<Option<UciMove>, String> {
-        let parse =
-            |text: &str| text.parse().map_err(|_| format!("\"{}\" is not a move", text.escape_debug()));
+        let parse = |text: &str| {
+            text.parse()
+                .map_err(|_| format!("\"{}\" is not a move", text.escape_debug()))
+        };
         text_at(&self.played, i).map(parse).transpose()
     }
 
     /// The value and the weight. Either being out of range would ruin a training run.
     pub fn value_and_weight(&self, i: usize) -> Result<(Option<f32>, Option<f32>), String> {
-        let (value, weight) = (number_at(&self.value, i), number_at(&self.weight, i));
+        let value = number_at(&self.value, i);
+        let weight = number_at(&self.weight, i);
         if value.is_none_or(|value| value.abs() <= 1.0)
             && weight.is_none_or(|weight| weight.is_finite() && weight >= 0.0)
         {
@@ -186,7 +211,9 @@ impl Columns {
     }
 
     pub fn row(&self, i: usize) -> Result<Row, String> {
-        let fen = text_at(&self.fen, i).and_then(FenText::from_stored).ok_or("a row has no FEN")?;
+        let fen = text_at(&self.fen, i)
+            .and_then(FenText::from_stored)
+            .ok_or("a row has no FEN")?;
         let mut row = Row::new(fen, self.fold(i)?);
         let (value, weight) = self.value_and_weight(i)?;
         row.played = self.played(i)?;
@@ -201,7 +228,8 @@ impl Columns {
                 self.details.each_ref().map(|column| text_at(column, i));
             let unreadable = "a list of moves is unreadable";
             let details = row.details_mut();
-            (details.weight, details.count) = (weight, count);
+            details.weight = weight;
+            details.count = count;
             details.policy = parse_numbered_moves(policy.unwrap_or_default()).ok_or(unreadable)?;
             details.move_values = parse_numbered_moves(move_values.unwrap_or_default()).ok_or(unreadable)?;
             details.best = parse_moves(best.unwrap_or_default()).ok_or(unreadable)?;

@@ -59,13 +59,20 @@ impl Dataset {
                 return Err(Error::NotADataset(path.to_owned()));
             }
         }
-        let groups = files.iter().map(|file| groups_of(file)).collect::<Result<Vec<_>>>()?;
-        Ok(Dataset { groups: groups.concat().into() })
+        let groups = files
+            .iter()
+            .map(|file| groups_of(file))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(Dataset {
+            groups: groups.concat().into(),
+        })
     }
 
     /// Several datasets as one.
     pub fn join(parts: impl IntoIterator<Item = Dataset>) -> Self {
-        Dataset { groups: parts.into_iter().flat_map(|part| part.groups.to_vec()).collect() }
+        Dataset {
+            groups: parts.into_iter().flat_map(|part| part.groups.to_vec()).collect(),
+        }
     }
 
     /// The number of rows.
@@ -81,8 +88,12 @@ impl Dataset {
     /// At most `most` rows from all over the dataset, the same on every call.
     pub fn sample(&self, most: usize) -> Result<Vec<Row>> {
         const MOST_GROUPS: usize = 8;
-        let chosen: Vec<_> =
-            self.groups.iter().step_by(self.groups.len().div_ceil(MOST_GROUPS).max(1)).cloned().collect();
+        let chosen: Vec<_> = self
+            .groups
+            .iter()
+            .step_by(self.groups.len().div_ceil(MOST_GROUPS).max(1))
+            .cloned()
+            .collect();
         let available = chosen.iter().map(|group| group.rows.len()).sum();
         let rows = map_ordered(chosen, |group| group.rows(|_| true));
         spread(rows, |_| true, most, available)
@@ -112,7 +123,8 @@ pub(crate) fn spread(
     most: usize,
     available: usize,
 ) -> Result<Vec<Row>> {
-    let (mut rows, mut seen) = (Vec::new(), 0);
+    let mut rows = Vec::new();
+    let mut seen = 0;
     for group in groups {
         for row in group?.into_iter().filter(counts) {
             seen += 1;
@@ -143,7 +155,12 @@ fn groups_of(path: &Path) -> Result<Vec<Group>> {
         let len = usize::try_from(group.num_rows()).unwrap_or(0);
         for start in (0..len).step_by(2 * GROUP_ROWS) {
             let rows = start..len.min(start + 2 * GROUP_ROWS);
-            groups.push(Group { path: path.clone(), metadata: metadata.clone(), index, rows });
+            groups.push(Group {
+                path: path.clone(),
+                metadata: metadata.clone(),
+                index,
+                rows,
+            });
         }
     }
     Ok(groups)
@@ -151,14 +168,21 @@ fn groups_of(path: &Path) -> Result<Vec<Group>> {
 
 /// Fails unless the file is a dataset that this build can read.
 pub(crate) fn check_version(path: &Path, metadata: &ArrowReaderMetadata) -> Result<()> {
-    let entries = metadata.metadata().file_metadata().key_value_metadata().into_iter().flatten();
-    let version =
-        entries.filter(|entry| entry.key == VERSION_KEY).find_map(|entry| entry.value.as_ref()?.parse().ok());
+    let entries = metadata
+        .metadata()
+        .file_metadata()
+        .key_value_metadata()
+        .into_iter()
+        .flatten();
+    let version = entries
+        .filter(|entry| entry.key == VERSION_KEY)
+        .find_map(|entry| entry.value.as_ref()?.parse().ok());
     let has = |name| metadata.schema().index_of(name).is_ok();
     match version {
-        Some(version) if version > FORMAT_VERSION => {
-            Err(Error::NewerVersion { path: path.to_owned(), version })
-        }
+        Some(version) if version > FORMAT_VERSION => Err(Error::NewerVersion {
+            path: path.to_owned(),
+            version,
+        }),
         Some(_) if has("fen") && has("fold") => Ok(()),
         _ => Err(Error::NotADataset(path.to_owned())),
     }
@@ -171,8 +195,10 @@ impl Group {
         let file = File::open(&self.path).at(&self.path)?;
         let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, self.metadata.clone());
         let projection = ProjectionMask::columns(builder.parquet_schema(), names.iter().copied());
-        let mut builder =
-            builder.with_projection(projection).with_row_groups(vec![self.index]).with_batch_size(BATCH_ROWS);
+        let mut builder = builder
+            .with_projection(projection)
+            .with_row_groups(vec![self.index])
+            .with_batch_size(BATCH_ROWS);
         if self.rows.len() as i64 != self.metadata.metadata().row_group(self.index).num_rows() {
             builder = builder.with_offset(self.rows.start).with_limit(self.rows.len());
         }

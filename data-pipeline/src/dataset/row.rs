@@ -80,17 +80,24 @@ impl Row {
 
     /// A row for each of a game's legal moves, as `prepare` would make from its PGN. `result` is White's.
     pub fn of_game(start: &Chess, moves: &[Move], number: i64, result: i8) -> Vec<Row> {
-        let fold =
-            fold_of(&crate::game::identity(start, &moves.iter().copied().map(Some).collect::<Vec<_>>()));
-        let (mut position, mut rows) = (start.clone(), Vec::with_capacity(moves.len()));
+        let fold = fold_of(&crate::game::identity(
+            start,
+            &moves.iter().copied().map(Some).collect::<Vec<_>>(),
+        ));
+        let mut position = start.clone();
+        let mut rows = Vec::with_capacity(moves.len());
         for &played in moves {
             let row = rows.push_mut(Row::new(FenText::of(&position), fold));
-            (row.played, row.game) = (Some(UciMove::from_standard(played)), Some(number));
+            row.played = Some(UciMove::from_standard(played));
+            row.game = Some(number);
             row.set_result(result, position.turn());
             position.play_unchecked(played);
         }
         if position.is_checkmate() {
-            rows.iter_mut().rev().zip(1..).for_each(|(row, plies)| row.plies_to_mate = Some(plies));
+            rows.iter_mut()
+                .rev()
+                .zip(1..)
+                .for_each(|(row, plies)| row.plies_to_mate = Some(plies));
         }
         rows
     }
@@ -150,9 +157,11 @@ impl Row {
     pub fn policy_target(&self) -> impl Iterator<Item = (UciMove, f32)> + '_ {
         let soft = &self.details().policy;
         let right = if soft.is_empty() { self.right_moves() } else { &[] };
-        soft.iter()
-            .copied()
-            .chain(right.iter().map(move |&right_move| (right_move, 1.0 / right.len() as f32)))
+        soft.iter().copied().chain(
+            right
+                .iter()
+                .map(move |&right_move| (right_move, 1.0 / right.len() as f32)),
+        )
     }
 
     /// Makes these moves the soft target, in proportion to their weights, and the first the move to learn.
@@ -198,7 +207,9 @@ fn joined(words: impl Iterator<Item = String>) -> Option<String> {
 }
 
 pub(crate) fn parse_moves(text: &str) -> Option<Vec<UciMove>> {
-    text.split_ascii_whitespace().map(|word| word.parse().ok()).collect()
+    text.split_ascii_whitespace()
+        .map(|word| word.parse().ok())
+        .collect()
 }
 
 pub(crate) fn parse_numbered_moves(text: &str) -> Option<Vec<(UciMove, f32)>> {

@@ -24,9 +24,13 @@ impl Sources {
     /// no home folder's name and survives a move of both.
     pub fn write(run: &Path, paths: &[PathBuf], held_out_fold: Option<u8>) -> Result<()> {
         let base = run.canonicalize().at(run)?;
-        let relative = paths.iter().filter_map(|path| pathdiff::diff_paths(path.canonicalize().ok()?, &base));
-        let sources =
-            Sources { paths: relative.filter(|path| path.to_str().is_some()).collect(), held_out_fold };
+        let relative = paths
+            .iter()
+            .filter_map(|path| pathdiff::diff_paths(path.canonicalize().ok()?, &base));
+        let sources = Sources {
+            paths: relative.filter(|path| path.to_str().is_some()).collect(),
+            held_out_fold,
+        };
         AtomicFile::write(
             &run.join(FILE),
             &serde_json::to_vec(&sources).expect("plain data"),
@@ -42,7 +46,13 @@ impl Sources {
         }
         let sources: Sources = serde_json::from_str(&crate::read_text(&file, 1 << 20).at(&file)?)
             .map_err(|error| Error::input(file.display(), format!("{error}; it can be deleted")))?;
-        let paths = sources.paths.iter().filter_map(|path| run.join(path).canonicalize().ok());
-        Ok(Some(Sources { paths: paths.filter(|path| path.is_file() || path.is_dir()).collect(), ..sources }))
+        let paths = sources
+            .paths
+            .iter()
+            .filter_map(|path| run.join(path).canonicalize().ok());
+        Ok(Some(Sources {
+            paths: paths.filter(|path| path.is_file() || path.is_dir()).collect(),
+            ..sources
+        }))
     }
 }

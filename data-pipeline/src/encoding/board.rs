@@ -42,7 +42,11 @@ impl Bitboards {
             roles: Role::ALL.map(|role| position.board().by_role(role).0),
             white: position.board().white().0,
             turn: position.turn(),
-            castling: rooks.iter().zip(0..).map(|(&rook, bit)| u8::from(rights.contains(rook)) << bit).sum(),
+            castling: rooks
+                .iter()
+                .zip(0..)
+                .map(|(&rook, bit)| u8::from(rights.contains(rook)) << bit)
+                .sum(),
             en_passant: position.maybe_ep_square(),
         }
     }
@@ -76,18 +80,28 @@ impl Bitboards {
         {
             return None;
         }
-        let [b' ', turn @ (b'w' | b'b'), b' ', rest @ ..] = rest else { return None };
+        let [b' ', turn @ (b'w' | b'b'), b' ', rest @ ..] = rest else {
+            return None;
+        };
         let mut rest = rest.iter();
         let mut castling = 0;
         for right in rest.by_ref().take_while(|&&byte| byte != b' ') {
-            castling |= b"KQkq".iter().position(|letter| letter == right).map_or(0, |bit| 1 << bit);
+            castling |= b"KQkq"
+                .iter()
+                .position(|letter| letter == right)
+                .map_or(0, |bit| 1 << bit);
         }
         Some(Bitboards {
             roles: std::array::from_fn(|role| (planes[2 * role] | planes[2 * role + 1]).swap_bytes()),
-            white: (0..6).fold(0, |white, role| white | planes[2 * role]).swap_bytes(),
+            white: (0..6)
+                .fold(0, |white, role| white | planes[2 * role])
+                .swap_bytes(),
             turn: Color::from_white(*turn == b'w'),
             castling,
-            en_passant: rest.as_slice().get(..2).and_then(|square| Square::from_ascii(square).ok()),
+            en_passant: rest
+                .as_slice()
+                .get(..2)
+                .and_then(|square| Square::from_ascii(square).ok()),
         })
     }
 }

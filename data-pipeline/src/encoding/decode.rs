@@ -14,7 +14,9 @@ impl Planes {
     /// When no position has these planes.
     pub fn decode(&self) -> Result<Chess, Fault> {
         let mut setup = Setup::empty();
-        let pieces = Role::ALL.into_iter().flat_map(|role| [role.of(Color::White), role.of(Color::Black)]);
+        let pieces = Role::ALL
+            .into_iter()
+            .flat_map(|role| [role.of(Color::White), role.of(Color::Black)]);
         for (piece, plane) in pieces.zip(self.0) {
             for square in Bitboard(plane.swap_bytes()) {
                 setup.board.set_piece_at(square, piece);
@@ -33,7 +35,9 @@ impl Planes {
         let capturers = setup.board.by_piece(turn.pawn()) & turn.relative_rank(Rank::Fifth);
         let empty = !setup.board.occupied();
         setup.ep_square = capturers.into_iter().find_map(|from| {
-            (attacks::pawn_attacks(turn, from) & empty).into_iter().find(|&to| can_move(from, to))
+            (attacks::pawn_attacks(turn, from) & empty)
+                .into_iter()
+                .find(|&to| can_move(from, to))
         });
         let position = legalise(setup, &mut |_| {})?;
         if Planes::of(&position) != *self {

@@ -18,10 +18,18 @@ const WEST: usize = 6;
 /// Moves every square by a (file, rank) step; those that leave the board are dropped.
 #[inline(always)]
 fn shift(squares: u64, (file, rank): (i8, i8)) -> u64 {
-    let files_kept = if file >= 0 { 0xff >> file } else { 0xff << -file & 0xff };
+    let files_kept = if file >= 0 {
+        0xff >> file
+    } else {
+        0xff << -file & 0xff
+    };
     let kept = squares & (FILE_A * files_kept);
     let offset = file + 8 * rank;
-    if offset >= 0 { kept << offset } else { kept >> -offset }
+    if offset >= 0 {
+        kept << offset
+    } else {
+        kept >> -offset
+    }
 }
 
 #[inline(always)]
@@ -105,7 +113,9 @@ impl<'a> Sides<'a> {
 
     #[inline(always)]
     fn legal_moves(&self, moves: &mut [u64; 64]) {
-        let Some(king) = Bitboard(self.board.roles[5] & self.ours).first() else { return };
+        let Some(king) = Bitboard(self.board.roles[5] & self.ours).first() else {
+            return;
+        };
         let checkers = self.attackers(king, self.occupied);
         let limits = self.constraints(king, checkers);
         self.slide::<0>(&limits, moves);
@@ -145,7 +155,11 @@ impl<'a> Sides<'a> {
             None if checkers == 0 => !self.ours,
             None => 0,
         };
-        let mut limits = Constraints { targets, pinned_on: [0; 4], pinned: 0 };
+        let mut limits = Constraints {
+            targets,
+            pinned_on: [0; 4],
+            pinned: 0,
+        };
         let theirs = Bitboard(self.theirs);
         let snipers = attacks::rook_attacks(king, theirs).0 & self.straight
             | attacks::bishop_attacks(king, theirs).0 & self.diagonal;
@@ -169,7 +183,11 @@ impl<'a> Sides<'a> {
     #[inline(always)]
     fn slide<const DIRECTION: usize>(&self, limits: &Constraints, moves: &mut [u64; 64]) {
         let (file, rank) = LINE_STEPS[DIRECTION];
-        let sliders = if DIRECTION.is_multiple_of(2) { self.straight } else { self.diagonal };
+        let sliders = if DIRECTION.is_multiple_of(2) {
+            self.straight
+        } else {
+            self.diagonal
+        };
         let mut unblocked = sliders & self.ours & limits.free_along(DIRECTION);
         for distance in 1..8 {
             let step = (file * distance, rank * distance);
@@ -181,7 +199,8 @@ impl<'a> Sides<'a> {
     #[inline(always)]
     fn pawn_moves<const FORWARD: usize>(&self, king: Square, limits: &Constraints, moves: &mut [u64; 64]) {
         let pawns = self.board.roles[0] & self.ours;
-        let (ahead, empty) = (LINE_STEPS[FORWARD], !self.occupied);
+        let ahead = LINE_STEPS[FORWARD];
+        let empty = !self.occupied;
         let home_rank = if FORWARD == NORTH { 0xff << 8 } else { 0xff << 48 };
         let unblocked = pawns & limits.free_along(FORWARD) & shift_back(empty, ahead);
         moves[FORWARD] |= unblocked & shift_back(limits.targets, ahead);
@@ -208,8 +227,10 @@ impl<'a> Sides<'a> {
         for (plane, step) in moves.iter_mut().zip(LINE_STEPS) {
             *plane |= from & shift_back(safe, step);
         }
-        let (rights, back_rank) =
-            self.board.turn.fold_wb((self.board.castling, 0), (self.board.castling >> 2, 56));
+        let (rights, back_rank) = self
+            .board
+            .turn
+            .fold_wb((self.board.castling, 0), (self.board.castling >> 2, 56));
         for (right, direction, between, crossed) in [(1, EAST, 0x60, 0x60), (2, WEST, 0x0e, 0x0c)] {
             let blocked = self.occupied & between << back_rank | !safe & crossed << back_rank;
             if rights & right != 0 && blocked | checkers == 0 {

@@ -27,8 +27,26 @@ const FIRST_MOVE_PLANE: usize = 13;
 const FIRST_KNIGHT_CODE: usize = 56;
 
 /// (file, rank) steps in the order of the move codes.
-const LINE_STEPS: [(i8, i8); 8] = [(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)];
-const KNIGHT_STEPS: [(i8, i8); 8] = [(1, 2), (2, 1), (2, -1), (1, -2), (-1, -2), (-2, -1), (-2, 1), (-1, 2)];
+const LINE_STEPS: [(i8, i8); 8] = [
+    (0, 1),
+    (1, 1),
+    (1, 0),
+    (1, -1),
+    (0, -1),
+    (-1, -1),
+    (-1, 0),
+    (-1, 1),
+];
+const KNIGHT_STEPS: [(i8, i8); 8] = [
+    (1, 2),
+    (2, 1),
+    (2, -1),
+    (1, -2),
+    (-1, -2),
+    (-2, -1),
+    (-2, 1),
+    (-1, 2),
+];
 
 /// A position's planes, packed: bit `row × 8 + column` of each, with row 0 being rank 8.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,16 +60,25 @@ impl Planes {
 
     /// The policy indices of the legal moves, in rising order.
     pub fn legal_indices(&self) -> impl Iterator<Item = u16> + '_ {
-        self.0[FIRST_MOVE_PLANE..].iter().zip(0..).flat_map(|(&plane, code)| {
-            shakmaty::Bitboard(plane).into_iter().map(move |bit| code * 64 + u16::from(bit))
-        })
+        self.0[FIRST_MOVE_PLANE..]
+            .iter()
+            .zip(0..)
+            .flat_map(|(&plane, code)| {
+                shakmaty::Bitboard(plane)
+                    .into_iter()
+                    .map(move |bit| code * 64 + u16::from(bit))
+            })
     }
 
     /// How many legal moves have a lower index: a legal move's place in [`Self::legal_indices`].
     pub fn legal_moves_before(&self, index: u16) -> usize {
         let (earlier, rest) = self.0[FIRST_MOVE_PLANE..].split_at(usize::from(index / 64).min(63));
         let in_plane = rest[0] & ((1 << (index % 64)) - 1);
-        earlier.iter().chain([&in_plane]).map(|plane| plane.count_ones() as usize).sum()
+        earlier
+            .iter()
+            .chain([&in_plane])
+            .map(|plane| plane.count_ones() as usize)
+            .sum()
     }
 
     /// Whether a policy index is a legal move.
@@ -62,7 +89,9 @@ impl Planes {
 
     /// The 77 × 8 × 8 cells, plane by plane and row by row.
     pub fn cells(&self) -> impl Iterator<Item = bool> + '_ {
-        self.0.iter().flat_map(|plane| (0..64).map(move |bit| plane >> bit & 1 == 1))
+        self.0
+            .iter()
+            .flat_map(|plane| (0..64).map(move |bit| plane >> bit & 1 == 1))
     }
 }
 
@@ -71,7 +100,8 @@ const fn step_of(code: usize) -> (i8, i8) {
     if code >= FIRST_KNIGHT_CODE {
         return KNIGHT_STEPS[code - FIRST_KNIGHT_CODE];
     }
-    let ((file, rank), distance) = (LINE_STEPS[code % 8], code as i8 / 8 + 1);
+    let (file, rank) = LINE_STEPS[code % 8];
+    let distance = code as i8 / 8 + 1;
     (file * distance, rank * distance)
 }
 
@@ -90,7 +120,8 @@ static CODES: [[Option<u8>; 15]; 15] = {
 /// A move's place among the logits; `None` for a step that no piece makes. The four promotions
 /// share one index.
 pub fn policy_index(played: UciMove) -> Option<u16> {
-    let (from, to) = (played.from()?, played.to()?);
+    let from = played.from()?;
+    let to = played.to()?;
     let file = 7 + to.file().to_usize() - from.file().to_usize();
     let rank = 7 + to.rank().to_usize() - from.rank().to_usize();
     Some(u16::from(CODES[file][rank]?) * 64 + u16::from(from.flip_vertical()))
@@ -99,7 +130,11 @@ pub fn policy_index(played: UciMove) -> Option<u16> {
 /// The index of the same move with left and right swapped.
 pub(crate) fn flipped_index(index: u16) -> u16 {
     let code = index / 64;
-    let direction = if usize::from(code) < FIRST_KNIGHT_CODE { 8 - code % 8 } else { 7 - code % 8 };
+    let direction = if usize::from(code) < FIRST_KNIGHT_CODE {
+        8 - code % 8
+    } else {
+        7 - code % 8
+    };
     (code / 8 * 8 + direction % 8) * 64 + ((index % 64) ^ 7)
 }
 
@@ -108,9 +143,17 @@ pub fn move_at(position: &Chess, index: u16) -> Option<UciMove> {
     let is_it = |uci: &UciMove| {
         policy_index(*uci) == Some(index) && uci.promotion().is_none_or(|role| role == Role::Queen)
     };
-    position.legal_moves().into_iter().map(UciMove::from_standard).find(is_it)
+    position
+        .legal_moves()
+        .into_iter()
+        .map(UciMove::from_standard)
+        .find(is_it)
 }
 
 fn index_of(from: Square, to: Square) -> Option<u16> {
-    policy_index(UciMove::Normal { from, to, promotion: None })
+    policy_index(UciMove::Normal {
+        from,
+        to,
+        promotion: None,
+    })
 }

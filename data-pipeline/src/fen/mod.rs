@@ -31,7 +31,10 @@ pub enum Phase {
 
 impl FenText {
     /// A place for a [`FenWriter`] to write in.
-    pub(crate) const BLANK: FenText = FenText { bytes: [0; CAPACITY], len: 0 };
+    pub(crate) const BLANK: FenText = FenText {
+        bytes: [0; CAPACITY],
+        len: 0,
+    };
 
     /// The FEN of a position.
     pub fn of(position: &Chess) -> Self {
@@ -44,7 +47,10 @@ impl FenText {
     pub(crate) fn from_stored(text: &str) -> Option<Self> {
         let mut bytes = [0; CAPACITY];
         bytes.get_mut(..text.len())?.copy_from_slice(text.as_bytes());
-        Some(FenText { bytes, len: text.len() as u8 })
+        Some(FenText {
+            bytes,
+            len: text.len() as u8,
+        })
     }
 
     /// The text.
@@ -74,15 +80,27 @@ impl FenText {
 
     /// Plies played before this position, by its move number.
     pub fn ply(&self) -> u32 {
-        let number: u16 = self.as_str().rsplit(' ').next().and_then(|n| n.parse().ok()).unwrap_or(1);
+        let number: u16 = self
+            .as_str()
+            .rsplit(' ')
+            .next()
+            .and_then(|n| n.parse().ok())
+            .unwrap_or(1);
         2 * u32::from(number.saturating_sub(1)) + u32::from(self.turn().is_black())
     }
 
     /// The phase of the game, by the pieces on the board: a FEN's move number is often missing.
     pub fn phase(&self) -> Phase {
-        let board = self.as_bytes().split(|&byte| byte == b' ').next().unwrap_or_default();
+        let board = self
+            .as_bytes()
+            .split(|&byte| byte == b' ')
+            .next()
+            .unwrap_or_default();
         let pieces = |squares: &[u8]| {
-            squares.iter().filter(|&&byte| matches!(byte | 0x20, b'n' | b'b' | b'r' | b'q')).count()
+            squares
+                .iter()
+                .filter(|&&byte| matches!(byte | 0x20, b'n' | b'b' | b'r' | b'q'))
+                .count()
         };
         let mut ranks = board.split(|&byte| byte == b'/');
         let at_home = [ranks.next(), ranks.next_back()].map(|rank| pieces(rank.unwrap_or_default()));

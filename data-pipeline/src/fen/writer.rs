@@ -16,12 +16,19 @@ impl Word {
     const EMPTY: Word = Word { bytes: 0, len: 0 };
 
     const fn and(self, byte: u8) -> Word {
-        Word { bytes: self.bytes | (byte as u64) << (8 * self.len), len: self.len + 1 }
+        Word {
+            bytes: self.bytes | (byte as u64) << (8 * self.len),
+            len: self.len + 1,
+        }
     }
 
     /// A space and the number.
     const fn counter(number: u32) -> Word {
-        let leading = if number < 10 { Word::EMPTY.and(b' ') } else { Word::counter(number / 10) };
+        let leading = if number < 10 {
+            Word::EMPTY.and(b' ')
+        } else {
+            Word::counter(number / 10)
+        };
         leading.and(b'0' + (number % 10) as u8)
     }
 }
@@ -35,16 +42,26 @@ pub(crate) struct FenWriter {
 
 impl FenWriter {
     pub fn new(position: &Chess) -> Self {
-        let mut writer = FenWriter { letters: [0; 8], ranks: [Word::EMPTY; 8] };
-        position.board().iter().for_each(|(square, piece)| writer.put(square, piece.role, piece.color));
-        Rank::ALL.into_iter().for_each(|rank| writer.render(rank, position));
+        let mut writer = FenWriter {
+            letters: [0; 8],
+            ranks: [Word::EMPTY; 8],
+        };
+        position
+            .board()
+            .iter()
+            .for_each(|(square, piece)| writer.put(square, piece.role, piece.color));
+        Rank::ALL
+            .into_iter()
+            .for_each(|rank| writer.render(rank, position));
         writer
     }
 
     /// Follows a move; `after` is the position that it led to.
     #[inline]
     pub fn follow(&mut self, played: Move, after: &Chess) {
-        let (from, to, mover) = (played.from().unwrap_or(played.to()), played.to(), !after.turn());
+        let from = played.from().unwrap_or(played.to());
+        let to = played.to();
+        let mover = !after.turn();
         match played.castling_side() {
             Some(side) => self.castle(side, mover),
             None => self.put(to, played.promotion().unwrap_or(played.role()), mover),
@@ -61,23 +78,28 @@ impl FenWriter {
     #[inline]
     fn put(&mut self, square: Square, role: Role, side: Color) {
         let letter = b" PNBRQK"[role as usize] | u8::from(side.is_black()) << 5;
-        let (letters, shift) = (&mut self.letters[square.rank().to_usize()], 8 * square.file().to_u32());
+        let letters = &mut self.letters[square.rank().to_usize()];
+        let shift = 8 * square.file().to_u32();
         *letters = *letters & !(0xff << shift) | u64::from(letter) << shift;
     }
 
     #[inline]
     fn render(&mut self, rank: Rank, position: &Chess) {
         let occupied = (position.board().occupied().0 >> (8 * rank.to_u32())) as u8;
-        let (layout, letters) = (&LAYOUTS[usize::from(occupied)], self.letters[rank.to_usize()]);
+        let layout = &LAYOUTS[usize::from(occupied)];
+        let letters = self.letters[rank.to_usize()];
         let placed = (0..RUNS).map(|run| (letters & layout.masks[run]) >> layout.shifts[run]);
-        self.ranks[rank.to_usize()] =
-            Word { bytes: placed.fold(layout.digits.bytes, |text, run| text | run), ..layout.digits };
+        self.ranks[rank.to_usize()] = Word {
+            bytes: placed.fold(layout.digits.bytes, |text, run| text | run),
+            ..layout.digits
+        };
     }
 
     /// Writes in place: a FEN made elsewhere and copied would stall on its own small stores.
     #[inline]
     pub fn write(&self, position: &Chess, fen: &mut FenText) {
-        let (bytes, mut len) = (&mut fen.bytes, 0);
+        let bytes = &mut fen.bytes;
+        let mut len = 0;
         for rank in self.ranks.iter().rev() {
             bytes[len..][..8].copy_from_slice(&rank.bytes.to_le_bytes());
             len += usize::from(rank.len) + 1;
@@ -88,11 +110,16 @@ impl FenWriter {
         let held = |rook, bit| usize::from(rights.contains(rook)) << bit;
         let rights = held(Square::H1, 0) | held(Square::A1, 1) | held(Square::H8, 2) | held(Square::A8, 3);
         let en_passant = match position.legal_ep_square() {
-            Some(square) => Word::EMPTY.and(square.file().char() as u8).and(square.rank().char() as u8),
+            Some(square) => Word::EMPTY
+                .and(square.file().char() as u8)
+                .and(square.rank().char() as u8),
             None => Word::EMPTY.and(b'-'),
         };
         let counter = |number: u32| {
-            COUNTERS.get(number as usize).copied().unwrap_or_else(|| Word::counter(number.min(99_999)))
+            COUNTERS
+                .get(number as usize)
+                .copied()
+                .unwrap_or_else(|| Word::counter(number.min(99_999)))
         };
         for word in [
             TURN_AND_RIGHTS[rights | usize::from(position.turn().is_black()) << 4],
@@ -125,11 +152,16 @@ struct Layout {
 }
 
 static LAYOUTS: [Layout; 256] = {
-    let mut layouts = [Layout { digits: Word::EMPTY, masks: [0; RUNS], shifts: [0; RUNS] }; 256];
+    let mut layouts = [Layout {
+        digits: Word::EMPTY,
+        masks: [0; RUNS],
+        shifts: [0; RUNS],
+    }; 256];
     let mut occupied = 0;
     while occupied < 256 {
         let layout = &mut layouts[occupied];
-        let (mut file, mut run) = (0, 0);
+        let mut file = 0;
+        let mut run = 0;
         while file < 8 {
             let gap = ((occupied | 1 << 8) >> file).trailing_zeros() as u8;
             if gap == 0 {
@@ -156,7 +188,11 @@ static TURN_AND_RIGHTS: [Word; 32] = {
         let mut word = Word::EMPTY.and(b' ').and(b"wb"[state / 16]).and(b' ');
         let mut right = 0;
         while right < 4 {
-            word = if state >> right & 1 == 1 { word.and(b"KQkq"[right]) } else { word };
+            word = if state >> right & 1 == 1 {
+                word.and(b"KQkq"[right])
+            } else {
+                word
+            };
             right += 1;
         }
         words[state] = if state % 16 == 0 { word.and(b'-') } else { word }.and(b' ');

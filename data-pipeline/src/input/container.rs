@@ -27,7 +27,9 @@ pub(crate) fn read(input: &Input, intake: &mut Intake) -> Reading {
                 }
             })
         }),
-        Input::Stdin => intake.file(input.to_string(), |intake| read_counted(io::stdin().lock(), intake)),
+        Input::Stdin => intake.file(input.to_string(), |intake| {
+            read_counted(io::stdin().lock(), intake)
+        }),
         Input::Bytes(bytes) => {
             intake.file(input.to_string(), |intake| read_counted(bytes.as_slice(), intake))
         }
@@ -82,7 +84,11 @@ pub(crate) fn read_file(path: &Path, intake: &mut Intake) -> Reading {
     let metadata = file.metadata().at(path)?;
     if metadata.is_file() {
         let mut head = Vec::new();
-        (&file).take(HEAD_BYTES).read_to_end(&mut head).and_then(|_| file.rewind()).at(path)?;
+        (&file)
+            .take(HEAD_BYTES)
+            .read_to_end(&mut head)
+            .and_then(|_| file.rewind())
+            .at(path)?;
         let kind = Kind::of(&head);
         if matches!(kind, Kind::Zip | Kind::Parquet) {
             // Parquet reports its own progress, row by row.
@@ -100,24 +106,36 @@ pub(crate) fn read_counted(source: impl Read, intake: &mut Intake) -> Reading {
 
 fn read_stream(source: &mut dyn Read, depth: usize, intake: &mut Intake) -> Reading {
     if depth > ARCHIVE_DEPTH {
-        return Err(Stop::unreadable(format!("has archives nested more than {ARCHIVE_DEPTH} deep")));
+        return Err(Stop::unreadable(format!(
+            "has archives nested more than {ARCHIVE_DEPTH} deep"
+        )));
     }
     let mut head = Vec::new();
     let started = source.take(HEAD_BYTES).read_to_end(&mut head);
     // A failure this early is met again, by the reader that can still use what came before it.
-    let failure = started.err().map(|error| Box::new(Failed(Some(error))) as Box<dyn Read>);
+    let failure = started
+        .err()
+        .map(|error| Box::new(Failed(Some(error))) as Box<dyn Read>);
     let mut whole = head.as_slice().chain(failure.unwrap_or(Box::new(source)));
     fn buffered<R: Read>(source: R) -> BufReader<R> {
         BufReader::with_capacity(128 << 10, source)
     }
     match Kind::of(&head) {
-        Kind::Zstd => read_stream(&mut zstd::Decoder::with_buffer(buffered(whole))?, depth + 1, intake),
-        Kind::Gzip => {
-            read_stream(&mut flate2::bufread::MultiGzDecoder::new(buffered(whole)), depth + 1, intake)
-        }
-        Kind::Bzip2 => {
-            read_stream(&mut bzip2::bufread::MultiBzDecoder::new(buffered(whole)), depth + 1, intake)
-        }
+        Kind::Zstd => read_stream(
+            &mut zstd::Decoder::with_buffer(buffered(whole))?,
+            depth + 1,
+            intake,
+        ),
+        Kind::Gzip => read_stream(
+            &mut flate2::bufread::MultiGzDecoder::new(buffered(whole)),
+            depth + 1,
+            intake,
+        ),
+        Kind::Bzip2 => read_stream(
+            &mut bzip2::bufread::MultiBzDecoder::new(buffered(whole)),
+            depth + 1,
+            intake,
+        ),
         // These keep their index at the end, so a stream has to land on disk first.
         kind @ (Kind::Zip | Kind::Parquet) => {
             let mut spool = tempfile::tempfile().at(&std::env::temp_dir())?;
@@ -151,12 +169,22 @@ fn read_seekable(file: File, kind: Kind, depth: usize, intake: &mut Intake) -> R
     if archive.index_for_name("content.xml").is_some()
         || archive.index_for_name("word/document.xml").is_some()
     {
-        return Err(Stop::unreadable("is an office document; save it as .xlsx, CSV or plain text"));
+        return Err(Stop::unreadable(
+            "is an office document; save it as .xlsx, CSV or plain text",
+        ));
     }
     for index in 0..archive.len() {
-        let name = archive.name_for_index(index).and_then(Result::ok).unwrap_or_default().into_owned();
+        let name = archive
+            .name_for_index(index)
+            .and_then(Result::ok)
+            .unwrap_or_default()
+            .into_owned();
         read_member(&name, intake, |intake| {
-            read_stream(&mut archive.by_index(index).map_err(Stop::unreadable)?, depth + 1, intake)
+            read_stream(
+                &mut archive.by_index(index).map_err(Stop::unreadable)?,
+                depth + 1,
+                intake,
+            )
         })?;
     }
     Ok(())
@@ -168,14 +196,21 @@ fn read_cut_zip(mut file: &File, depth: usize, intake: &mut Intake) -> Reading {
     let mut source = BufReader::new(file);
     while let Ok(Some(mut member)) = zip::read::read_zipfile_from_stream(&mut source) {
         let name = String::from_utf8_lossy(member.name_raw()).into_owned();
-        read_member(&name, intake, |intake| read_stream(&mut member, depth + 1, intake))?;
+        read_member(&name, intake, |intake| {
+            read_stream(&mut member, depth + 1, intake)
+        })?;
     }
-    Err(Stop::CutShort(io::Error::other("the zip archive has no index at its end")))
+    Err(Stop::CutShort(io::Error::other(
+        "the zip archive has no index at its end",
+    )))
 }
 
 fn read_member(name: &str, intake: &mut Intake, read: impl FnOnce(&mut Intake) -> Reading) -> Reading {
     if name.ends_with('/') || name.split('/').any(|part| part != "." && is_clutter(part)) {
         return Ok(());
     }
-    intake.member(format!("{}/{}", intake.file_name(), crate::rejection::excerpt(name)), read)
+    intake.member(
+        format!("{}/{}", intake.file_name(), crate::rejection::excerpt(name)),
+        read,
+    )
 }

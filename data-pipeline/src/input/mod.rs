@@ -38,7 +38,8 @@ impl Input {
     /// # Errors
     /// When it names nothing.
     pub fn parse(argument: &OsStr) -> Result<Self> {
-        let (path, text) = (Path::new(argument), argument.to_string_lossy());
+        let path = Path::new(argument);
+        let text = argument.to_string_lossy();
         let files = if text == "-" {
             return Ok(Input::Stdin);
         } else if crate::classroom::Classroom::is_at(path) {
@@ -57,7 +58,11 @@ impl Input {
             let mut files = Vec::new();
             for found in matches {
                 let found = found.at(path)?;
-                files.extend(if found.is_dir() { files_in(&found)? } else { vec![found] });
+                files.extend(if found.is_dir() {
+                    files_in(&found)?
+                } else {
+                    vec![found]
+                });
             }
             // `**/*` finds a file both by itself and through its folder.
             files.sort();
@@ -76,14 +81,21 @@ impl Input {
     pub fn public_name(argument: &OsStr) -> String {
         match Input::parse(argument) {
             Ok(input @ (Input::Remote(_) | Input::Stdin)) => input.to_string(),
-            _ => Path::new(argument).file_name().unwrap_or(".".as_ref()).to_string_lossy().into_owned(),
+            _ => Path::new(argument)
+                .file_name()
+                .unwrap_or(".".as_ref())
+                .to_string_lossy()
+                .into_owned(),
         }
     }
 
     /// The size in bytes, where it is known beforehand.
     pub(crate) fn size(&self) -> Option<u64> {
         let size = |path: &PathBuf| {
-            path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len())
+            path.metadata()
+                .ok()
+                .filter(|metadata| metadata.is_file())
+                .map(|metadata| metadata.len())
         };
         match self {
             Input::File(path) => size(path),
@@ -125,14 +137,20 @@ pub(crate) fn is_clutter(name: &str) -> bool {
 
 /// The files under a folder, in an order that is the same on every machine.
 pub(crate) fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let walk = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    let walk = walkdir::WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter();
     let mut files = Vec::new();
     for entry in
         walk.filter_entry(|entry| entry.depth() == 0 || !is_clutter(&entry.file_name().to_string_lossy()))
     {
         let entry = entry.at(folder)?;
         if entry.file_type().is_file()
-            && !entry.file_name().to_string_lossy().ends_with(crate::prepare::REJECTED_SUFFIX)
+            && !entry
+                .file_name()
+                .to_string_lossy()
+                .ends_with(crate::prepare::REJECTED_SUFFIX)
         {
             files.push(entry.into_path());
         }

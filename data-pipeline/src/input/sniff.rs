@@ -12,8 +12,13 @@ pub(super) fn read_text(mut text: Text, intake: &mut Intake) -> Reading {
     let reading = if head.is_empty() {
         Err(Stop::unreadable("is empty"))
     } else if head.bytes().take(1_024).any(|byte| byte == 0) {
-        Err(Stop::unreadable("is not text, Parquet, .xlsx or an archive of them"))
-    } else if head.get(..15).is_some_and(|start| start.eq_ignore_ascii_case("<!doctype html>")) {
+        Err(Stop::unreadable(
+            "is not text, Parquet, .xlsx or an archive of them",
+        ))
+    } else if head
+        .get(..15)
+        .is_some_and(|start| start.eq_ignore_ascii_case("<!doctype html>"))
+    {
         Err(Stop::unreadable("is a web page; download the file that it shows"))
     } else if table::looks_like_json(head) {
         table::read_json(&mut text, intake)
@@ -37,7 +42,12 @@ enum Line {
 }
 
 fn first_telling_line(head: &str) -> Option<Line> {
-    let lines = || head.lines().map(str::trim).filter(|line| !line.is_empty()).take(LINES_LOOKED_AT);
+    let lines = || {
+        head.lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty())
+            .take(LINES_LOOKED_AT)
+    };
     // A table's cells may hold PGN, so a header above it comes first; but a lone word such as
     // "Moves" above a game is a title.
     let mut found = lines().find_map(|line| match () {

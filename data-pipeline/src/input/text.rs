@@ -20,16 +20,24 @@ pub fn clean(text: &str) -> Cow<'_, str> {
         '\u{2010}'..='\u{2013}' | '\u{2212}' => Some('-'),
         other => Some(other),
     };
-    let (mut cleaned, mut rest) = (String::with_capacity(text.len()), text);
+    let mut cleaned = String::with_capacity(text.len());
+    let mut rest = text;
     // One accent in a block of games should not cost a look at every character.
     while !rest.is_empty() {
         let (ascii, after) = rest.split_at(Encoding::ascii_valid_up_to(rest.as_bytes()));
         let mut chars = after.chars();
         cleaned += ascii;
         // Inside an emoji or a Persian word, a joiner is part of the text.
-        let is_in_word = cleaned.chars().next_back().is_some_and(|before| !before.is_ascii());
+        let is_in_word = cleaned
+            .chars()
+            .next_back()
+            .is_some_and(|before| !before.is_ascii());
         cleaned.extend(chars.next().and_then(|c| {
-            if is_in_word && matches!(c, '\u{200c}' | '\u{200d}') { Some(c) } else { plain(c) }
+            if is_in_word && matches!(c, '\u{200c}' | '\u{200d}') {
+                Some(c)
+            } else {
+                plain(c)
+            }
         }));
         rest = chars.as_str();
     }
@@ -38,7 +46,13 @@ pub fn clean(text: &str) -> Cow<'_, str> {
 
 /// UTF-16 shows by its mark or, without one, by the zero half of each ASCII character.
 fn utf16_of(head: &[u8]) -> Option<&'static Encoding> {
-    let zeros = |half: usize| head.iter().skip(half).step_by(2).filter(|&&byte| byte == 0).count();
+    let zeros = |half: usize| {
+        head.iter()
+            .skip(half)
+            .step_by(2)
+            .filter(|&&byte| byte == 0)
+            .count()
+    };
     match head {
         [0xff, 0xfe, ..] => Some(UTF_16LE),
         [0xfe, 0xff, ..] => Some(UTF_16BE),
@@ -66,9 +80,11 @@ impl<'a> Text<'a> {
     /// `head` is how `source` begins.
     pub fn new(source: impl Read + 'a, head: &[u8]) -> Self {
         let source: Box<dyn Read> = match utf16_of(head) {
-            Some(encoding) => {
-                Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(source))
-            }
+            Some(encoding) => Box::new(
+                DecodeReaderBytesBuilder::new()
+                    .encoding(Some(encoding))
+                    .build(source),
+            ),
             None => Box::new(source),
         };
         Text {
@@ -120,7 +136,12 @@ impl<'a> Text<'a> {
         let mut bytes = std::mem::take(&mut self.carried);
         bytes.reserve(BLOCK_BYTES);
         // What was read before a failure is kept: a cut archive still gives its complete games.
-        match self.source.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut bytes) {
+        match self
+            .source
+            .by_ref()
+            .take(BLOCK_BYTES as u64)
+            .read_to_end(&mut bytes)
+        {
             Ok(read) => self.ended = read < BLOCK_BYTES,
             Err(error) => (self.ended, self.failure) = (true, Some(error)),
         }
@@ -133,7 +154,10 @@ impl<'a> Text<'a> {
             let pieces = error.as_bytes().utf8_chunks();
             pieces
                 .flat_map(|piece| {
-                    [piece.valid().into(), WINDOWS_1252.decode_without_bom_handling(piece.invalid()).0]
+                    [
+                        piece.valid().into(),
+                        WINDOWS_1252.decode_without_bom_handling(piece.invalid()).0,
+                    ]
                 })
                 .collect()
         });
@@ -162,7 +186,8 @@ impl<'a> Text<'a> {
 impl Read for Text<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         while self.taken == self.ready.len() && !self.ended {
-            (self.ready, self.taken) = (self.decode_block(), 0);
+            self.ready = self.decode_block();
+            self.taken = 0;
         }
         let read = (&self.ready.as_bytes()[self.taken..]).read(out)?;
         self.taken += read;
@@ -179,7 +204,11 @@ impl Read for Text<'_> {
 /// When it cannot be read, or is longer than `most_bytes`.
 pub fn read_text(path: &std::path::Path, most_bytes: u64) -> io::Result<String> {
     let mut bytes = Vec::new();
-    if std::fs::File::open(path)?.take(most_bytes + 1).read_to_end(&mut bytes)? as u64 > most_bytes {
+    if std::fs::File::open(path)?
+        .take(most_bytes + 1)
+        .read_to_end(&mut bytes)? as u64
+        > most_bytes
+    {
         return Err(io::Error::other(format!("it is longer than {most_bytes} bytes")));
     }
     decode(&bytes)
@@ -193,8 +222,10 @@ pub(crate) fn decode(bytes: &[u8]) -> io::Result<String> {
 
 /// Why a line that is over the limit is rejected.
 pub(crate) fn long_line() -> crate::Fault {
-    crate::Reason::OverLimit
-        .because(format!("a line is longer than {} MB", crate::limits::RECORD_BYTES >> 20))
+    crate::Reason::OverLimit.because(format!(
+        "a line is longer than {} MB",
+        crate::limits::RECORD_BYTES >> 20
+    ))
 }
 
 /// The lines of a text, with their numbers. A line over the limit is `Err`, with its start.

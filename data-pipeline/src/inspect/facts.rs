@@ -23,8 +23,15 @@ pub(super) enum Topic {
 }
 
 impl Topic {
-    pub const ALL: [Topic; 7] =
-        [Topic::Label, Topic::Side, Topic::Phase, Topic::Rating, Topic::Value, Topic::Result, Topic::Mate];
+    pub const ALL: [Topic; 7] = [
+        Topic::Label,
+        Topic::Side,
+        Topic::Phase,
+        Topic::Rating,
+        Topic::Value,
+        Topic::Result,
+        Topic::Mate,
+    ];
 
     fn bin(self, row: &Row) -> Option<i32> {
         match self {
@@ -32,9 +39,9 @@ impl Topic {
             Topic::Side => Some(row.fen.turn().is_black().into()),
             Topic::Phase => Some(row.fen.phase() as i32),
             Topic::Rating => row.rating.map(|rating| i32::from(rating) / RATING_STEP),
-            Topic::Value => {
-                row.value.map(|value| (((value + 1.0) / 2.0 * VALUE_BINS as f32) as i32).min(VALUE_BINS - 1))
-            }
+            Topic::Value => row
+                .value
+                .map(|value| (((value + 1.0) / 2.0 * VALUE_BINS as f32) as i32).min(VALUE_BINS - 1)),
             Topic::Result => row.result.map(|result| 1 - i32::from(result)),
             Topic::Mate => row
                 .plies_to_mate
@@ -86,8 +93,14 @@ pub(super) struct Facts {
 impl Facts {
     pub fn of(rows: &[Row], held_out: Option<u8>) -> Result<Self> {
         let is_held_out = |row: &Row| Some(row.fold) == held_out;
-        let bins = Topic::ALL.into_iter().map(|topic| topic.count(rows)).collect::<PolarsResult<Vec<_>>>();
-        let mut games: Vec<_> = rows.iter().filter_map(|row| Some((row.game?, is_held_out(row)))).collect();
+        let bins = Topic::ALL
+            .into_iter()
+            .map(|topic| topic.count(rows))
+            .collect::<PolarsResult<Vec<_>>>();
+        let mut games: Vec<_> = rows
+            .iter()
+            .filter_map(|row| Some((row.game?, is_held_out(row))))
+            .collect();
         games.dedup();
         Ok(Facts {
             bins: bins.map_err(|error| Error::input("the dataset", error))?.concat(),

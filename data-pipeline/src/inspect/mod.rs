@@ -23,7 +23,10 @@ pub struct Histogram(pub Vec<(String, u64)>);
 
 impl Histogram {
     fn count_of(&self, label: &str) -> u64 {
-        self.0.iter().find(|(own, _)| own == label).map_or(0, |&(_, count)| count)
+        self.0
+            .iter()
+            .find(|(own, _)| own == label)
+            .map_or(0, |&(_, count)| count)
     }
 }
 
@@ -77,21 +80,29 @@ pub struct Report {
 /// When it is damaged, or when `progress` breaks.
 pub fn inspect(dataset: &Dataset, progress: &mut dyn FnMut(Progress) -> ControlFlow<()>) -> Result<Report> {
     let split = Split::of(dataset)?;
-    let (held_out, total) = (split.held_out_fold(), dataset.positions());
+    let held_out = split.held_out_fold();
+    let total = dataset.positions();
     let mut report = Report {
         training_positions: split.training_positions(),
         validation_positions: split.validation_positions(),
         ..Report::default()
     };
-    let (mut bins, mut repeats, mut last_game) =
-        (BTreeMap::new(), Repeats::default(), None::<(i64, bool, bool)>);
-    for facts in
-        map_ordered(dataset.groups().to_vec(), move |group| Facts::of(&group.rows(|_| true)?, held_out))
-    {
+    let mut bins = BTreeMap::new();
+    let mut repeats = Repeats::default();
+    let mut last_game = None::<(i64, bool, bool)>;
+    for facts in map_ordered(dataset.groups().to_vec(), move |group| {
+        Facts::of(&group.rows(|_| true)?, held_out)
+    }) {
         let facts = facts?;
-        facts.bins.into_iter().for_each(|(bin, count)| *bins.entry(bin).or_insert(0) += count);
+        facts
+            .bins
+            .into_iter()
+            .for_each(|(bin, count)| *bins.entry(bin).or_insert(0) += count);
         report.positions += facts.keys.len() as u64;
-        facts.keys.into_iter().for_each(|(key, is_held_out)| repeats.add(key, is_held_out));
+        facts
+            .keys
+            .into_iter()
+            .for_each(|(key, is_held_out)| repeats.add(key, is_held_out));
         // Joined files number their games anew, so a game is a run of rows, not a number.
         for (game, is_held_out) in facts.games {
             match last_game {
@@ -133,7 +144,11 @@ impl Report {
     pub fn summary(&self) -> [String; 3] {
         let about = if self.estimated { "about " } else { "" };
         [
-            format!("{} positions from {} games", count(self.positions), count(self.games)),
+            format!(
+                "{} positions from {} games",
+                count(self.positions),
+                count(self.games)
+            ),
             format!(
                 "{} to train on, {} held out",
                 count(self.training_positions),
@@ -164,8 +179,12 @@ impl Report {
     pub fn to_html(&self, title: &str) -> String {
         let mut page = Page::new(title);
         self.summary().iter().for_each(|line| page.paragraph(line));
-        self.warnings.iter().for_each(|warning| page.paragraph(&format!("Warning: {warning}")));
-        self.histograms().into_iter().for_each(|(title, histogram)| page.bars(title, &histogram.0));
+        self.warnings
+            .iter()
+            .for_each(|warning| page.paragraph(&format!("Warning: {warning}")));
+        self.histograms()
+            .into_iter()
+            .for_each(|(title, histogram)| page.bars(title, &histogram.0));
         page.finish()
     }
 
@@ -174,8 +193,12 @@ impl Report {
         let [unlabelled, value_only, move_only] =
             [0, 1, 2].map(|bin| self.labels.count_of(&Topic::Label.label(bin)));
         let valued: u64 = self.values.0.iter().map(|(_, count)| count).sum();
-        let is_one_value =
-            valued >= 100 && self.values.0.iter().any(|&(_, count)| share(count, valued) > 0.95);
+        let is_one_value = valued >= 100
+            && self
+                .values
+                .0
+                .iter()
+                .any(|&(_, count)| share(count, valued) > 0.95);
         let checks = [
             (unlabelled > 0, format!("{} rows have no move and no value; `chessmarro label` adds them", count(unlabelled))),
             (value_only > 0 && value_only + unlabelled == self.positions, "no row has a move, so only the value head can learn".to_owned()),
@@ -187,6 +210,9 @@ impl Report {
             (share(self.leaked_positions, self.validation_positions) > 0.3, "many held-out positions are also trained on, so scores will flatter; `prepare --dedupe` removes them".to_owned()),
             (self.leaked_games > 0, format!("{} games are on both sides of the split; drop the fold column and run `prepare` again", count(self.leaked_games))),
         ];
-        checks.into_iter().filter_map(|(holds, warning)| holds.then_some(warning)).collect()
+        checks
+            .into_iter()
+            .filter_map(|(holds, warning)| holds.then_some(warning))
+            .collect()
     }
 }

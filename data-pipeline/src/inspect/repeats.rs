@@ -32,13 +32,21 @@ impl Repeats {
         // A few openings hold most of the repeats, and a sample may miss them. So both figures are
         // scaled up from what is spread evenly: distinct positions, and held-out rows that are new.
         let sum = |trained_on: bool| {
-            self.seen.values().filter(|seen| seen.0 == trained_on).map(|seen| u64::from(seen.1)).sum::<u64>()
+            self.seen
+                .values()
+                .filter(|seen| seen.0 == trained_on)
+                .map(|seen| u64::from(seen.1))
+                .sum::<u64>()
         };
         let leaked = if self.halvings == 0 {
             sum(true)
         } else {
             held_out_rows.saturating_sub(sum(false) << self.halvings)
         };
-        (rows.saturating_sub((self.seen.len() as u64) << self.halvings), leaked, self.halvings > 0)
+        (
+            rows.saturating_sub((self.seen.len() as u64) << self.halvings),
+            leaked,
+            self.halvings > 0,
+        )
     }
 }

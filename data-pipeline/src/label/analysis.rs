@@ -25,14 +25,26 @@ fn merit(score: Score) -> f32 {
 impl Analysis {
     /// Replaces whatever the row said of its moves.
     pub fn apply(&self, row: &mut Row) {
-        let Some(&(best, score)) = self.0.first() else { return };
+        let Some(&(best, score)) = self.0.first() else {
+            return;
+        };
         row.played = (best != UciMove::Null).then_some(best);
         score.into_iter().for_each(|score| row.set_score(score));
-        let scored: Vec<_> = self.0.iter().filter_map(|&(uci, score)| Some((uci, score?))).collect();
+        let scored: Vec<_> = self
+            .0
+            .iter()
+            .filter_map(|&(uci, score)| Some((uci, score?)))
+            .collect();
         if scored.len() < 2 && !row.has_details() {
             return;
         }
-        let Details { policy, move_values, best, avoid, .. } = row.details_mut();
+        let Details {
+            policy,
+            move_values,
+            best,
+            avoid,
+            ..
+        } = row.details_mut();
         (*policy, *move_values, *best, *avoid) = Default::default();
         if scored.len() > 1 {
             let odds = |score| (merit(score) / TEMPERATURE).exp();
@@ -64,6 +76,9 @@ impl Analysis {
             };
             Some((uci.parse().ok()?, score))
         };
-        text.split_whitespace().map(entry).collect::<Option<_>>().map(Analysis)
+        text.split_whitespace()
+            .map(entry)
+            .collect::<Option<_>>()
+            .map(Analysis)
     }
 }

@@ -36,8 +36,14 @@ impl Verdict {
 impl Analyst {
     /// Starts the engines. One with no MultiPV option gives a single move, whatever is asked.
     pub fn start(options: &Options) -> Result<Self> {
-        let options = Options { needs_multipv: false, ..options.clone() };
-        Ok(Analyst { pool: Pool::start(&options)?, options })
+        let options = Options {
+            needs_multipv: false,
+            ..options.clone()
+        };
+        Ok(Analyst {
+            pool: Pool::start(&options)?,
+            options,
+        })
     }
 
     /// The name that the engine gives.
@@ -55,19 +61,33 @@ impl Analyst {
         positions: &[FenText],
         progress: &mut dyn FnMut(usize) -> ControlFlow<()>,
     ) -> Result<Vec<Option<Verdict>>> {
-        (0..).zip(positions).for_each(|(number, &fen)| self.pool.submit(number, fen));
-        let (mut verdicts, mut answered, mut failures_running) = (vec![None; positions.len()], 0, 0);
+        (0..)
+            .zip(positions)
+            .for_each(|(number, &fen)| self.pool.submit(number, fen));
+        let mut verdicts = vec![None; positions.len()];
+        let mut answered = 0;
+        let mut failures_running = 0;
         while answered < positions.len() {
             std::thread::sleep(POLL_EVERY);
             while let Some(answer) = self.pool.answer() {
                 answered += 1;
-                failures_running = if answer.analysis.is_ok() { 0 } else { failures_running + 1 };
+                failures_running = if answer.analysis.is_ok() {
+                    0
+                } else {
+                    failures_running + 1
+                };
                 match answer.analysis {
                     Ok(analysis) => {
-                        let moves =
-                            analysis.0.iter().map(|&(uci, _)| uci).filter(|&uci| uci != UciMove::Null);
+                        let moves = analysis
+                            .0
+                            .iter()
+                            .map(|&(uci, _)| uci)
+                            .filter(|&uci| uci != UciMove::Null);
                         let value = analysis.0.first().and_then(|&(_, score)| score).map(Score::value);
-                        verdicts[answer.key as usize] = Some(Verdict { moves: moves.collect(), value });
+                        verdicts[answer.key as usize] = Some(Verdict {
+                            moves: moves.collect(),
+                            value,
+                        });
                     }
                     Err(problem) if failures_running >= MOST_FAILURES_RUNNING => {
                         return Err(self.options.keeps_failing(&problem));

@@ -45,10 +45,16 @@ impl Engine {
                 "it cannot be started ({cause}); give the path of a UCI engine, such as /usr/games/stockfish"
             )
         })?;
-        let (input, output) = (process.stdin.take().expect("piped"), process.stdout.take().expect("piped"));
+        let input = process.stdin.take().expect("piped");
+        let output = process.stdout.take().expect("piped");
         let (sender, answers) = crossbeam_channel::bounded(16);
         std::thread::spawn(move || gather(output).try_for_each(|answer| sender.send(answer)));
-        let mut engine = Engine { process, input, answers, name: String::new() };
+        let mut engine = Engine {
+            process,
+            input,
+            answers,
+            name: String::new(),
+        };
 
         let greeting = engine
             .ask("uci\n", "uciok", GREETING_TIMEOUT, None, stop)
@@ -58,8 +64,9 @@ impl Engine {
             .find_map(|line| line.strip_prefix("id name "))
             .map_or("unnamed".to_owned(), excerpt);
         let offered = |name: &str| {
-            let mut names =
-                greeting.iter().filter_map(|line| line.strip_prefix("option name ")?.split(" type").next());
+            let mut names = greeting
+                .iter()
+                .filter_map(|line| line.strip_prefix("option name ")?.split(" type").next());
             names.find(|offered| offered.eq_ignore_ascii_case(name))
         };
         // The pool is the parallelism. Lc0 is left its own threads, which feed its GPU.
@@ -84,9 +91,17 @@ impl Engine {
                 value.clone(),
             ));
         }
-        let commands: String =
-            settings.iter().map(|(name, value)| format!("setoption name {name} value {value}\n")).collect();
-        engine.ask(&(commands + "ucinewgame\nisready\n"), "readyok", READY_TIMEOUT, None, stop)?;
+        let commands: String = settings
+            .iter()
+            .map(|(name, value)| format!("setoption name {name} value {value}\n"))
+            .collect();
+        engine.ask(
+            &(commands + "ucinewgame\nisready\n"),
+            "readyok",
+            READY_TIMEOUT,
+            None,
+            stop,
+        )?;
         Ok(engine)
     }
 
@@ -102,7 +117,10 @@ impl Engine {
         let (limit, generous_seconds) = match options.budget {
             Budget::Nodes(nodes) => (format!("nodes {nodes}"), nodes.get() as f64 / 100.0),
             Budget::Depth(depth) => (format!("depth {depth}"), 1.5f64.powi(depth.get().into()) / 10.0),
-            Budget::Time(time) => (format!("movetime {}", time.as_millis().max(1)), 2.0 * time.as_secs_f64()),
+            Budget::Time(time) => (
+                format!("movetime {}", time.as_millis().max(1)),
+                2.0 * time.as_secs_f64(),
+            ),
         };
         let timeout = options
             .timeout
@@ -119,7 +137,9 @@ impl Engine {
     }
 
     fn send(&mut self, commands: &str) -> Result<(), String> {
-        self.input.write_all(commands.as_bytes()).map_err(|_| "it has ended".to_owned())
+        self.input
+            .write_all(commands.as_bytes())
+            .map_err(|_| "it has ended".to_owned())
     }
 
     /// The lines up to the one that starts with `ending`.
@@ -132,12 +152,15 @@ impl Engine {
         stop: &AtomicBool,
     ) -> Result<Vec<String>, String> {
         self.send(commands)?;
-        let (asked, mut lines) = (Instant::now(), Vec::new());
-        let (mut heard, mut pinged) = (asked, false);
+        let asked = Instant::now();
+        let mut lines = Vec::new();
+        let mut heard = asked;
+        let mut pinged = false;
         while !stop.load(Ordering::Relaxed) {
             match self.answers.recv_timeout(Duration::from_millis(100)) {
                 Ok(answer) => {
-                    (heard, pinged) = (Instant::now(), false);
+                    heard = Instant::now();
+                    pinged = false;
                     lines.extend(answer);
                     if lines.last().is_some_and(|line| line.starts_with(ending)) {
                         return Ok(lines);
@@ -150,7 +173,10 @@ impl Engine {
                 Err(RecvTimeoutError::Timeout) => {}
             }
             if asked.elapsed() > timeout || patience.is_some_and(|patience| heard.elapsed() > 2 * patience) {
-                return Err(format!("it did not say {ending} in {} seconds", asked.elapsed().as_secs()));
+                return Err(format!(
+                    "it did not say {ending} in {} seconds",
+                    asked.elapsed().as_secs()
+                ));
             }
             if patience.is_some_and(|patience| heard.elapsed() > patience)
                 && !std::mem::replace(&mut pinged, true)
@@ -173,12 +199,20 @@ impl Drop for Engine {
 fn gather(output: impl Read) -> impl Iterator<Item = Vec<String>> {
     let mut output = BufReader::new(output);
     std::iter::from_fn(move || {
-        let (mut lines, mut bytes) = (Vec::new(), Vec::new());
+        let mut lines = Vec::new();
+        let mut bytes = Vec::new();
         while lines.len() < LINES_KEPT {
             bytes.clear();
-            output.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut bytes).ok().filter(|&read| read > 0)?;
+            output
+                .by_ref()
+                .take(LONGEST_LINE)
+                .read_until(b'\n', &mut bytes)
+                .ok()
+                .filter(|&read| read > 0)?;
             let line = String::from_utf8_lossy(bytes.trim_ascii());
-            let is_last = ["uciok", "readyok", "bestmove"].iter().any(|ending| line.starts_with(ending));
+            let is_last = ["uciok", "readyok", "bestmove"]
+                .iter()
+                .any(|ending| line.starts_with(ending));
             if !line.contains(" currmove ") {
                 lines.push(line.into_owned());
             }

@@ -18,7 +18,10 @@ struct Info<'a> {
 fn parse(line: &str) -> Option<Info<'_>> {
     let mut words = line.split_ascii_whitespace();
     words.next().filter(|&word| word == "info")?;
-    let (mut rank, mut score, mut expectation, mut first_move) = (1, None, None, None);
+    let mut rank = 1;
+    let mut score = None;
+    let mut expectation = None;
+    let mut first_move = None;
     while let Some(word) = words.next() {
         match word {
             "string" => break,
@@ -26,8 +29,12 @@ fn parse(line: &str) -> Option<Info<'_>> {
             "cp" => score = Some(Score::Centipawns(parse_finite(words.next()?)?)),
             "mate" => score = Some(Score::Mate(words.next()?.parse().ok()?)),
             "wdl" => {
-                let [win, draw, loss] =
-                    [(); 3].map(|()| words.next().and_then(|count| count.parse::<u16>().ok()).map(f32::from));
+                let [win, draw, loss] = [(); 3].map(|()| {
+                    words
+                        .next()
+                        .and_then(|count| count.parse::<u16>().ok())
+                        .map(f32::from)
+                });
                 expectation = Some((win? - loss?) / (win? + draw? + loss?).max(1.0));
             }
             "pv" => first_move = words.next(),
@@ -39,8 +46,15 @@ fn parse(line: &str) -> Option<Info<'_>> {
         Some(mate @ Score::Mate(_)) => mate,
         _ => expectation.map(Score::Value).or(score)?,
     };
-    let onward = line.split_once(" pv ").and_then(|(_, moves)| moves.trim_start().split_once(' '));
-    Some(Info { rank, score, first_move, onward: onward.map_or("", |(_, onward)| onward) })
+    let onward = line
+        .split_once(" pv ")
+        .and_then(|(_, moves)| moves.trim_start().split_once(' '));
+    Some(Info {
+        rank,
+        score,
+        first_move,
+        onward: onward.map_or("", |(_, onward)| onward),
+    })
 }
 
 /// A line that an engine expects, with its score for the side to move.
@@ -69,10 +83,13 @@ pub(crate) fn variations_of(
         let first = uci.to_move(position).expect("it was checked");
         let mut infos = lines.iter().rev().filter_map(|line| parse(line));
         let own = infos.find(|info| info.first_move.and_then(|text| legal(text, position)) == Some(first));
-        let (mut later, mut moves) = (position.clone(), vec![first]);
+        let mut later = position.clone();
+        let mut moves = vec![first];
         for text in own.map_or("", |info| info.onward).split_ascii_whitespace() {
             later.play_unchecked(moves[moves.len() - 1]);
-            let Some(next) = legal(text, &later) else { break };
+            let Some(next) = legal(text, &later) else {
+                break;
+            };
             moves.push(next);
         }
         let (centipawns, mate) = match score {
@@ -80,21 +97,42 @@ pub(crate) fn variations_of(
             Score::Mate(moves) => (None, Some(moves)),
             Score::Value(_) => (None, None),
         };
-        Ok(Variation { moves, value: score.value(), centipawns, mate })
+        Ok(Variation {
+            moves,
+            value: score.value(),
+            centipawns,
+            mate,
+        })
     };
-    analysis_of(lines, position, multipv)?.0.into_iter().map(variation).collect()
+    analysis_of(lines, position, multipv)?
+        .0
+        .into_iter()
+        .map(variation)
+        .collect()
 }
 
 /// `lines` end with the `bestmove`.
 pub(crate) fn analysis_of(lines: &[String], position: &Chess, multipv: usize) -> Result<Analysis, String> {
     // Some engines castle onto the rook; this gives the one form that datasets use.
-    let legal = |text: &str| text.parse::<UciMove>().ok()?.to_move(position).ok().map(UciMove::from_standard);
-    let chosen = lines.last().and_then(|line| line.split_ascii_whitespace().nth(1)).unwrap_or_default();
+    let legal = |text: &str| {
+        text.parse::<UciMove>()
+            .ok()?
+            .to_move(position)
+            .ok()
+            .map(UciMove::from_standard)
+    };
+    let chosen = lines
+        .last()
+        .and_then(|line| line.split_ascii_whitespace().nth(1))
+        .unwrap_or_default();
     let best = legal(chosen).ok_or_else(|| format!("its move \"{}\" is not legal", excerpt(chosen)))?;
     let latest_first = || lines.iter().rev().filter_map(|line| parse(line));
     let own = latest_first().find(|info| info.first_move.and_then(legal) == Some(best));
-    let mut moves =
-        vec![(best, own.or_else(|| latest_first().find(|info| info.rank == 1)).map(|info| info.score))];
+    let mut moves = vec![(
+        best,
+        own.or_else(|| latest_first().find(|info| info.rank == 1))
+            .map(|info| info.score),
+    )];
     for rank in 1..=multipv {
         let line = latest_first()
             .find(|info| info.rank == rank)
@@ -130,8 +168,15 @@ mod tests {
     fn a_line_ends_before_its_first_illegal_move() {
         let lines = ["info score cp 31 pv e2e4 e7e5 e4e5 g1f3", "bestmove e2e4"].map(str::to_owned);
         let variations = variations_of(&lines, &Chess::new(), 1).unwrap();
-        assert_eq!((variations[0].moves.len(), variations[0].centipawns), (2, Some(31)));
-        assert!(variations_of(&lines[1..], &Chess::new(), 1).unwrap_err().contains("no score"));
+        assert_eq!(
+            (variations[0].moves.len(), variations[0].centipawns),
+            (2, Some(31))
+        );
+        assert!(
+            variations_of(&lines[1..], &Chess::new(), 1)
+                .unwrap_err()
+                .contains("no score")
+        );
     }
 
     #[test]

@@ -27,7 +27,11 @@ impl Journal {
         let path = hidden_beside(output, ".journal");
         let open = || -> Result<Journal, redb::Error> {
             let database = Database::builder().set_cache_size(CACHE_BYTES).create(&path)?;
-            Ok(Journal { path: path.clone(), unsaved: Some(database.begin_write()?), database })
+            Ok(Journal {
+                path: path.clone(),
+                unsaved: Some(database.begin_write()?),
+                database,
+            })
         };
         let journal = open().map_err(|cause| {
             Error::input(
@@ -36,7 +40,10 @@ impl Journal {
             )
         })?;
         let earlier = journal.with(|changes| {
-            Ok(changes.open_table(TASK)?.insert((), task)?.map(|earlier| earlier.value().to_owned()))
+            Ok(changes
+                .open_table(TASK)?
+                .insert((), task)?
+                .map(|earlier| earlier.value().to_owned()))
         })?;
         match earlier.filter(|earlier| earlier != task) {
             Some(earlier) if if_exists == IfExists::Refuse && journal.len()? > 0 => {
@@ -52,8 +59,11 @@ impl Journal {
     }
 
     fn with<T>(&self, work: impl FnOnce(&WriteTransaction) -> Result<T, redb::Error>) -> Result<T> {
-        let changes =
-            self.unsaved.as_ref().ok_or_else(|| io::Error::other("it could not be saved")).at(&self.path)?;
+        let changes = self
+            .unsaved
+            .as_ref()
+            .ok_or_else(|| io::Error::other("it could not be saved"))
+            .at(&self.path)?;
         work(changes).map_err(io::Error::other).at(&self.path)
     }
 
@@ -63,13 +73,19 @@ impl Journal {
 
     pub fn get(&self, key: u128) -> Result<Option<Analysis>> {
         self.with(|changes| {
-            Ok(changes.open_table(SEARCHES)?.get(key)?.and_then(|text| Analysis::from_text(text.value())))
+            Ok(changes
+                .open_table(SEARCHES)?
+                .get(key)?
+                .and_then(|text| Analysis::from_text(text.value())))
         })
     }
 
     pub fn put(&mut self, key: u128, analysis: &Analysis) -> Result<()> {
         self.with(|changes| {
-            Ok(changes.open_table(SEARCHES)?.insert(key, analysis.to_text().as_str()).map(drop)?)
+            Ok(changes
+                .open_table(SEARCHES)?
+                .insert(key, analysis.to_text().as_str())
+                .map(drop)?)
         })
     }
 

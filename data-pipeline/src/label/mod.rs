@@ -60,7 +60,10 @@ pub struct Shard {
 
 impl Shard {
     /// The whole job.
-    pub const WHOLE: Shard = Shard { number: 1, of: NonZeroU32::MIN };
+    pub const WHOLE: Shard = Shard {
+        number: 1,
+        of: NonZeroU32::MIN,
+    };
 
     fn has(self, key: u128) -> bool {
         (key >> 64) as u32 % self.of == self.number - 1
@@ -72,7 +75,10 @@ impl FromStr for Shard {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let parsed = text.split_once('/').and_then(|(number, of)| {
-            Some(Shard { number: number.trim().parse().ok()?, of: of.trim().parse().ok()? })
+            Some(Shard {
+                number: number.trim().parse().ok()?,
+                of: of.trim().parse().ok()?,
+            })
         });
         parsed
             .filter(|shard| (1..=shard.of.get()).contains(&shard.number))
@@ -182,8 +188,11 @@ pub fn label(
         options.settings
     );
     let journal = Journal::open(output, &task, if_exists)?;
-    let report =
-        Report { engine: pool.engine_name().to_owned(), resumed: journal.len()?, ..Report::default() };
+    let report = Report {
+        engine: pool.engine_name().to_owned(),
+        resumed: journal.len()?,
+        ..Report::default()
+    };
     let mut job = Job {
         options,
         pool,
@@ -198,7 +207,14 @@ pub fn label(
         progress,
     };
     let searching = job.search(dataset);
-    let Job { pool, mut journal, mut report, progress, total, .. } = job;
+    let Job {
+        pool,
+        mut journal,
+        mut report,
+        progress,
+        total,
+        ..
+    } = job;
     drop(pool);
     journal.save()?;
     if searching.is_err() && journal.len()? == 0 {
@@ -224,7 +240,10 @@ pub fn label(
     if report.positions == report.failed {
         journal.remove()?;
         return Err(match report.failures.pop() {
-            Some(problem) => Error::Engine { engine: options.engine.clone(), problem },
+            Some(problem) => Error::Engine {
+                engine: options.engine.clone(),
+                problem,
+            },
             None => Error::NoPositions(format!("shard {} of this dataset is empty", options.shard)),
         });
     }
@@ -302,7 +321,9 @@ impl Job<'_> {
                 Err(problem) => {
                     self.failed.insert(answer.key);
                     self.failures_running += 1;
-                    self.report.failures.extend((self.report.failures.len() < EXAMPLES).then_some(problem));
+                    self.report
+                        .failures
+                        .extend((self.report.failures.len() < EXAMPLES).then_some(problem));
                 }
             }
         }
@@ -310,8 +331,15 @@ impl Job<'_> {
             self.journal.save()?;
             self.saved = Instant::now();
         }
-        let progress =
-            Progress::new(self.report.searched, self.seen - self.in_flight.len() as u64, self.total);
-        if (self.progress)(progress).is_break() { Err(Error::Cancelled) } else { Ok(()) }
+        let progress = Progress::new(
+            self.report.searched,
+            self.seen - self.in_flight.len() as u64,
+            self.total,
+        );
+        if (self.progress)(progress).is_break() {
+            Err(Error::Cancelled)
+        } else {
+            Ok(())
+        }
     }
 }

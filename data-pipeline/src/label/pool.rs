@@ -38,15 +38,20 @@ impl Pool {
     pub fn start(options: &Options) -> Result<Self> {
         let stop = Arc::new(AtomicBool::new(false));
         let started = thread::scope(|scope| {
-            let starting: Vec<_> =
-                (0..options.engines.max(1)).map(|_| scope.spawn(|| Engine::start(options, &stop))).collect();
+            let starting: Vec<_> = (0..options.engines.max(1))
+                .map(|_| scope.spawn(|| Engine::start(options, &stop)))
+                .collect();
             starting
                 .into_iter()
                 .map(|engine| engine.join().expect("starting does not panic"))
                 .collect::<Result<Vec<_>, _>>()
         });
-        let engines = started.map_err(|problem| Error::Engine { engine: options.engine.clone(), problem })?;
-        let ((questions, queue), (results, answers)) = (unbounded::<(u128, FenText)>(), unbounded());
+        let engines = started.map_err(|problem| Error::Engine {
+            engine: options.engine.clone(),
+            problem,
+        })?;
+        let (questions, queue) = unbounded::<(u128, FenText)>();
+        let (results, answers) = unbounded();
         let engine_name = engines[0].name.clone();
         let workers = engines.into_iter().map(|engine| {
             let mut worker = Worker {
@@ -56,17 +61,31 @@ impl Pool {
                 restarts: 0,
                 searching: Duration::ZERO,
             };
-            let (queue, results) = (queue.clone(), results.clone());
+            let queue = queue.clone();
+            let results = results.clone();
             thread::spawn(move || {
                 while let (Ok((key, fen)), false) = (queue.recv(), worker.stop.load(Ordering::Relaxed)) {
-                    let analysis = worker.analyse(&fen).map_err(|problem| format!("{problem}, on {fen}"));
-                    let (restarts, searching) =
-                        (std::mem::take(&mut worker.restarts), std::mem::take(&mut worker.searching));
-                    let _ = results.send(Answer { key, analysis, restarts, searching });
+                    let analysis = worker
+                        .analyse(&fen)
+                        .map_err(|problem| format!("{problem}, on {fen}"));
+                    let restarts = std::mem::take(&mut worker.restarts);
+                    let searching = std::mem::take(&mut worker.searching);
+                    let _ = results.send(Answer {
+                        key,
+                        analysis,
+                        restarts,
+                        searching,
+                    });
                 }
             })
         });
-        Ok(Pool { workers: workers.collect(), questions: Some(questions), answers, stop, engine_name })
+        Ok(Pool {
+            workers: workers.collect(),
+            questions: Some(questions),
+            answers,
+            stop,
+            engine_name,
+        })
     }
 
     pub fn engine_name(&self) -> &str {
@@ -74,9 +93,11 @@ impl Pool {
     }
 
     pub fn submit(&self, key: u128, fen: FenText) {
-        self.questions
-            .iter()
-            .for_each(|questions| questions.send((key, fen)).expect("workers last as long as the pool"));
+        self.questions.iter().for_each(|questions| {
+            questions
+                .send((key, fen))
+                .expect("workers last as long as the pool")
+        });
     }
 
     /// An answer, if one is ready.
@@ -108,7 +129,11 @@ impl Worker {
         if position.legal_moves().is_empty() {
             return Ok(Analysis(vec![(
                 UciMove::Null,
-                Some(if position.is_check() { Score::Mate(0) } else { Score::Value(0.0) }),
+                Some(if position.is_check() {
+                    Score::Mate(0)
+                } else {
+                    Score::Value(0.0)
+                }),
             )]));
         }
         let mut attempt = 0;
@@ -135,6 +160,8 @@ impl Worker {
             }
         };
         let clock = Instant::now();
-        engine.search(fen, &self.options, attempt, &self.stop).inspect(|_| self.searching += clock.elapsed())
+        engine
+            .search(fen, &self.options, attempt, &self.stop)
+            .inspect(|_| self.searching += clock.elapsed())
     }
 }

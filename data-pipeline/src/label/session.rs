@@ -31,7 +31,14 @@ impl Session {
     /// When it is no UCI engine, or lacks one of the options.
     pub fn start(program: &Path, settings: &[(String, String)], stop: &AtomicBool) -> Result<Self, String> {
         let options = Options::new(program.to_owned(), Budget::Nodes(NonZeroU64::MIN));
-        Engine::start(&Options { settings: settings.to_vec(), ..options }, stop).map(Session)
+        Engine::start(
+            &Options {
+                settings: settings.to_vec(),
+                ..options
+            },
+            stop,
+        )
+        .map(Session)
     }
 
     /// Starts it as `label` would. One with no MultiPV option gives a single line, whatever is asked.
@@ -39,7 +46,14 @@ impl Session {
     /// # Errors
     /// As [`Self::start`].
     pub fn with(options: &Options, stop: &AtomicBool) -> Result<Self, String> {
-        Engine::start(&Options { needs_multipv: false, ..options.clone() }, stop).map(Session)
+        Engine::start(
+            &Options {
+                needs_multipv: false,
+                ..options.clone()
+            },
+            stop,
+        )
+        .map(Session)
     }
 
     /// Its best lines in `position`, which `moves`, in UCI, reach from `start`. Nothing is remembered of
@@ -54,8 +68,14 @@ impl Session {
         options: &Options,
         stop: &AtomicBool,
     ) -> Result<Vec<Variation>, String> {
-        let since = if moves.is_empty() { String::new() } else { format!(" moves {moves}") };
-        let lines = self.0.search(&format!("{}{since}", crate::FenText::of(start)), options, 1, stop)?;
+        let since = if moves.is_empty() {
+            String::new()
+        } else {
+            format!(" moves {moves}")
+        };
+        let lines = self
+            .0
+            .search(&format!("{}{since}", crate::FenText::of(start)), options, 1, stop)?;
         variations_of(&lines, position, options.multipv.get().into())
     }
 
@@ -66,7 +86,9 @@ impl Session {
 
     /// Makes it forget the last game.
     pub fn new_game(&mut self, stop: &AtomicBool) -> Result<(), String> {
-        self.0.ask("ucinewgame\nisready\n", "readyok", GREETING_TIMEOUT, None, stop).map(drop)
+        self.0
+            .ask("ucinewgame\nisready\n", "readyok", GREETING_TIMEOUT, None, stop)
+            .map(drop)
     }
 
     /// Sends a `position` line and a `go` line, and returns the move as the engine wrote it.
@@ -77,11 +99,20 @@ impl Session {
         stop: &AtomicBool,
     ) -> Result<String, Failure> {
         let asked = Instant::now();
-        let lines = self.0.ask(&format!("{commands}\n"), "bestmove", timeout, None, stop);
-        let lines =
-            lines.map_err(
-                |problem| if asked.elapsed() > timeout { Failure::Late } else { Failure::Gone(problem) },
-            )?;
-        Ok(lines.last().and_then(|line| line.split_ascii_whitespace().nth(1)).unwrap_or_default().to_owned())
+        let lines = self
+            .0
+            .ask(&format!("{commands}\n"), "bestmove", timeout, None, stop);
+        let lines = lines.map_err(|problem| {
+            if asked.elapsed() > timeout {
+                Failure::Late
+            } else {
+                Failure::Gone(problem)
+            }
+        })?;
+        Ok(lines
+            .last()
+            .and_then(|line| line.split_ascii_whitespace().nth(1))
+            .unwrap_or_default()
+            .to_owned())
     }
 }

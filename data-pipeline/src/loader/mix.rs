@@ -34,7 +34,11 @@ impl Part {
 impl Mix {
     /// These datasets, as they are.
     pub fn new(sources: Vec<(Split, f64)>) -> Self {
-        Mix { sources, mirror: false, part: Part::WHOLE }
+        Mix {
+            sources,
+            mirror: false,
+            part: Part::WHOLE,
+        }
     }
 
     pub(super) fn weights(&self) -> Vec<f64> {
@@ -68,7 +72,8 @@ mod tests {
     fn each_position_adds_one_to_one_source() {
         let weights = [0.3, 7.0, 1.0, 0.001];
         for positions in (0..3_000).chain(1 << 40..(1 << 40) + 3_000) {
-            let (before, after) = (drawn(&weights, positions), drawn(&weights, positions + 1));
+            let before = drawn(&weights, positions);
+            let after = drawn(&weights, positions + 1);
             assert!(before.iter().zip(&after).all(|(before, after)| before <= after));
             assert_eq!(after.iter().sum::<u64>(), positions + 1);
         }

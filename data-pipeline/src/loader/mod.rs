@@ -45,16 +45,26 @@ impl<T: Send + 'static> Loader<T> {
         finish: impl Fn(Batch) -> T + Send + Sync + 'static,
     ) -> Result<Self> {
         let mix = mix.into();
-        let (weights, mut streams) = (mix.weights(), Vec::new());
+        let weights = mix.weights();
+        let mut streams = Vec::new();
         for ((split, _), skip) in mix.sources.into_iter().zip(mix::drawn(&weights, skip)) {
             streams.push(Stream::start(split.checked()?, seed, skip));
         }
         let flip_seed = mix.mirror.then_some(seed);
-        let dealer =
-            Dealer { streams, weights, batch_size: batch_size.get(), dealt: skip, flip_seed, part: mix.part };
+        let dealer = Dealer {
+            streams,
+            weights,
+            batch_size: batch_size.get(),
+            dealt: skip,
+            flip_seed,
+            part: mix.part,
+        };
         let (job_sender, jobs) = bounded(2);
         spawn_feeder(move || dealer.deal(Arc::new(finish), &job_sender));
-        Ok(Loader { jobs, ready: Vec::new().into_iter() })
+        Ok(Loader {
+            jobs,
+            ready: Vec::new().into_iter(),
+        })
     }
 }
 
@@ -129,25 +139,31 @@ impl Dealer {
         finish: Arc<impl Fn(Batch) -> T + Send + Sync + 'static>,
         done: &Sender<Result<Vec<T>>>,
     ) -> Option<()> {
-        let (batch_size, flip_seed, mut jobs) = (self.batch_size, self.flip_seed, Ordered::new());
+        let batch_size = self.batch_size;
+        let flip_seed = self.flip_seed;
+        let mut jobs = Ordered::new();
         loop {
-            let (first, finish, part) = (self.dealt, finish.clone(), self.part);
+            let first = self.dealt;
+            let finish = finish.clone();
+            let part = self.part;
             let stretches = match self.next_stretches() {
                 Ok(stretches) => stretches,
                 Err(error) => return done.send(Err(error)).ok(),
             };
-            let job = move || {
-                let samples = gather(stretches);
-                let batches =
-                    samples.chunks(batch_size).zip((first..).step_by(batch_size)).map(|(samples, first)| {
-                        let coin = |i: usize, seed| {
-                            xxh3_64_with_seed(&(first + i as u64).to_le_bytes(), seed) & 1 == 1
-                        };
-                        Batch::part_of(samples, part, |i| flip_seed.is_some_and(|seed| coin(i, seed)))
-                            .map(&*finish)
-                    });
-                batches.collect()
-            };
+            let job =
+                move || {
+                    let samples = gather(stretches);
+                    let batches = samples.chunks(batch_size).zip((first..).step_by(batch_size)).map(
+                        |(samples, first)| {
+                            let coin = |i: usize, seed| {
+                                xxh3_64_with_seed(&(first + i as u64).to_le_bytes(), seed) & 1 == 1
+                            };
+                            Batch::part_of(samples, part, |i| flip_seed.is_some_and(|seed| coin(i, seed)))
+                                .map(&*finish)
+                        },
+                    );
+                    batches.collect()
+                };
             if let Some(batches) = jobs.push(job) {
                 done.send(batches).ok()?;
             }

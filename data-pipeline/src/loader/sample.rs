@@ -43,7 +43,8 @@ struct Ragged {
 impl Ragged {
     fn push(&mut self, list: &[(u16, f32)], flip: bool) {
         self.entries.extend(
-            list.iter().map(|&(index, number)| (if flip { flipped_index(index) } else { index }, number)),
+            list.iter()
+                .map(|&(index, number)| (if flip { flipped_index(index) } else { index }, number)),
         );
         self.ends.push(self.entries.len());
     }
@@ -84,7 +85,11 @@ impl Sample {
         let (value, weight) = columns.value_and_weight(i)?;
         Ok(Sample {
             board: board_of(text_at(&columns.fen, i).unwrap_or_default())?,
-            target: columns.played(i)?.map(index_of).transpose()?.map_or(Target::None, Target::One),
+            target: columns
+                .played(i)?
+                .map(index_of)
+                .transpose()?
+                .map_or(Target::None, Target::One),
             value,
             weight: weight.unwrap_or(1.0),
             rating: columns.rating(i),
@@ -94,9 +99,17 @@ impl Sample {
 
     fn of(row: &Row) -> Result<Self, String> {
         let indexed = |(uci, number)| Ok((index_of(uci)?, number));
-        let shares = row.policy_target().map(indexed).collect::<Result<Vec<_>, String>>()?;
-        let values =
-            row.details().move_values.iter().copied().map(indexed).collect::<Result<Vec<_>, String>>()?;
+        let shares = row
+            .policy_target()
+            .map(indexed)
+            .collect::<Result<Vec<_>, String>>()?;
+        let values = row
+            .details()
+            .move_values
+            .iter()
+            .copied()
+            .map(indexed)
+            .collect::<Result<Vec<_>, String>>()?;
         Ok(Sample {
             board: board_of(row.fen.as_str())?,
             target: match shares[..] {
@@ -149,7 +162,12 @@ impl Batch {
         if part == Part::WHOLE {
             return Batch::of(samples, flips);
         }
-        let own: Vec<_> = samples.iter().skip(part.number).step_by(part.of).cloned().collect();
+        let own: Vec<_> = samples
+            .iter()
+            .skip(part.number)
+            .step_by(part.of)
+            .cloned()
+            .collect();
         let weights = samples.iter().fold([0.0; 2], |[policy, value], sample| {
             let shares = match &sample.target {
                 Target::None => 0.0,
@@ -161,7 +179,10 @@ impl Batch {
                 value + sample.value.map_or(0.0, |_| sample.weight.into()),
             ]
         });
-        Ok(Batch { whole_weights: Some(weights), ..Batch::of(&own, |i| flips(part.number + i * part.of))? })
+        Ok(Batch {
+            whole_weights: Some(weights),
+            ..Batch::of(&own, |i| flips(part.number + i * part.of))?
+        })
     }
 
     /// If this is a [`Part`]: the sums of the policy targets' and of the values' weights in the whole batch.
@@ -217,8 +238,18 @@ impl Batch {
     /// move as its place among the legal ones.
     pub fn answers(&self, i: usize, row: &Row) -> (Vec<usize>, Vec<(usize, f32)>) {
         let slot = |index| self.planes[i].legal_moves_before(index);
-        let right = row.right_moves().iter().filter_map(|&uci| policy_index(uci)).map(slot);
-        (right.collect(), self.policy_target(i).iter().map(|&(index, share)| (slot(index), share)).collect())
+        let right = row
+            .right_moves()
+            .iter()
+            .filter_map(|&uci| policy_index(uci))
+            .map(slot);
+        (
+            right.collect(),
+            self.policy_target(i)
+                .iter()
+                .map(|&(index, share)| (slot(index), share))
+                .collect(),
+        )
     }
 }
 

@@ -34,26 +34,37 @@ pub(super) fn windows(split: Split, seed: u64, mut skip: u64) -> impl Iterator<I
     skip %= per_epoch;
     let held_out = split.held_out;
     // A dataset that fits one window is decoded once, however many epochs it has.
-    let (fits, mut kept) = (per_epoch <= WINDOW_ROWS as u64, None);
+    let fits = per_epoch <= WINDOW_ROWS as u64;
+    let mut kept = None;
     let plans = (first_epoch..).flat_map(move |epoch| plan_epoch(&split, seed, epoch));
-    plans.filter_map(move |Plan { groups, rows, mut rng }| {
-        if skip >= rows {
-            skip -= rows;
-            return None;
-        }
-        let skipped = std::mem::take(&mut skip) as usize;
-        let decoded = map_ordered(groups, move |(group, rows)| decode(&group, rows, held_out));
-        Some(kept.clone().map_or_else(|| decoded.collect(), Ok).map(|groups: Arc<[_]>| {
-            kept = fits.then(|| groups.clone());
-            let mut order = Vec::with_capacity(rows as usize);
-            for (group, samples) in (0..).zip(groups.iter()) {
-                order.extend((0..samples.len() as u32).map(|row| (group, row)));
+    plans.filter_map(
+        move |Plan {
+                  groups,
+                  rows,
+                  mut rng,
+              }| {
+            if skip >= rows {
+                skip -= rows;
+                return None;
             }
-            order.shuffle(&mut rng);
-            order.drain(..skipped.min(order.len()));
-            Window { groups, order }
-        }))
-    })
+            let skipped = std::mem::take(&mut skip) as usize;
+            let decoded = map_ordered(groups, move |(group, rows)| decode(&group, rows, held_out));
+            Some(
+                kept.clone()
+                    .map_or_else(|| decoded.collect(), Ok)
+                    .map(|groups: Arc<[_]>| {
+                        kept = fits.then(|| groups.clone());
+                        let mut order = Vec::with_capacity(rows as usize);
+                        for (group, samples) in (0..).zip(groups.iter()) {
+                            order.extend((0..samples.len() as u32).map(|row| (group, row)));
+                        }
+                        order.shuffle(&mut rng);
+                        order.drain(..skipped.min(order.len()));
+                        Window { groups, order }
+                    }),
+            )
+        },
+    )
 }
 
 struct Plan {
@@ -65,8 +76,13 @@ struct Plan {
 fn plan_epoch(split: &Split, seed: u64, epoch: u64) -> Vec<Plan> {
     let mut rng = Pcg64Mcg::seed_from_u64(xxhash_rust::xxh3::xxh3_64_with_seed(&epoch.to_le_bytes(), seed));
     let count = (split.training_positions() as usize).div_ceil(WINDOW_ROWS);
-    let mut plans: Vec<_> =
-        (0..count).map(|_| Plan { groups: Vec::new(), rows: 0, rng: Pcg64Mcg::from_rng(&mut rng) }).collect();
+    let mut plans: Vec<_> = (0..count)
+        .map(|_| Plan {
+            groups: Vec::new(),
+            rows: 0,
+            rng: Pcg64Mcg::from_rng(&mut rng),
+        })
+        .collect();
     for neighbours in split.groups.chunks(count) {
         plans.shuffle(&mut rng);
         for (plan, (group, rows, _)) in plans.iter_mut().zip(neighbours) {

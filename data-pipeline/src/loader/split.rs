@@ -40,7 +40,10 @@ impl Split {
             let validation = held_out.map_or(0, |fold| by_fold[usize::from(fold)]);
             (group, by_fold.iter().sum::<usize>() - validation, validation)
         };
-        Ok(Split { groups: counts.into_iter().map(sides).collect(), held_out })
+        Ok(Split {
+            groups: counts.into_iter().map(sides).collect(),
+            held_out,
+        })
     }
 
     /// Fails if there is nothing to train on.
@@ -54,9 +57,14 @@ impl Split {
 
     /// The same data with every row on the training side.
     pub fn holding_nothing_out(self) -> Self {
-        let groups =
-            self.groups.into_iter().map(|(group, training, validation)| (group, training + validation, 0));
-        Split { groups: groups.collect(), held_out: None }
+        let groups = self
+            .groups
+            .into_iter()
+            .map(|(group, training, validation)| (group, training + validation, 0));
+        Split {
+            groups: groups.collect(),
+            held_out: None,
+        }
     }
 
     /// The fold that is kept for validation.
@@ -71,15 +79,25 @@ impl Split {
 
     /// Labelled rows that are held out.
     pub fn validation_positions(&self) -> u64 {
-        self.groups.iter().map(|&(_, _, validation)| validation as u64).sum()
+        self.groups
+            .iter()
+            .map(|&(_, _, validation)| validation as u64)
+            .sum()
     }
 
     /// At most `most` held-out rows, spread evenly over the dataset and the same on every call.
     pub fn validation_rows(&self, most: usize) -> Result<Vec<Row>> {
         /// Enough groups to be a fair sample; reading more would only delay the first step.
         const MOST_GROUPS: usize = 256;
-        let holding: Vec<_> = self.groups.iter().filter(|(_, _, validation)| *validation > 0).collect();
-        let chosen: Vec<_> = holding.iter().step_by(holding.len().div_ceil(MOST_GROUPS).max(1)).collect();
+        let holding: Vec<_> = self
+            .groups
+            .iter()
+            .filter(|(_, _, validation)| *validation > 0)
+            .collect();
+        let chosen: Vec<_> = holding
+            .iter()
+            .step_by(holding.len().div_ceil(MOST_GROUPS).max(1))
+            .collect();
         let available: usize = chosen.iter().map(|(_, _, validation)| validation).sum();
         let held_out = self.held_out;
         let groups = chosen.into_iter().map(|(group, _, _)| group.clone());

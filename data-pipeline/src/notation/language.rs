@@ -17,19 +17,55 @@ struct Alphabet {
 }
 
 const ALPHABETS: [Alphabet; 12] = [
-    Alphabet { names: "en english", letters: ['K', 'Q', 'R', 'B', 'N'] },
-    Alphabet { names: "es spanish it italian ca catalan", letters: ['R', 'D', 'T', 'A', 'C'] },
-    Alphabet { names: "fr french", letters: ['R', 'D', 'T', 'F', 'C'] },
-    Alphabet { names: "pt portuguese", letters: ['R', 'D', 'T', 'B', 'C'] },
-    Alphabet { names: "de german sv swedish da danish no norwegian", letters: ['K', 'D', 'T', 'L', 'S'] },
-    Alphabet { names: "nl dutch", letters: ['K', 'D', 'T', 'L', 'P'] },
-    Alphabet { names: "pl polish", letters: ['K', 'H', 'W', 'G', 'S'] },
-    Alphabet { names: "cs czech sk slovak", letters: ['K', 'D', 'V', 'S', 'J'] },
+    Alphabet {
+        names: "en english",
+        letters: ['K', 'Q', 'R', 'B', 'N'],
+    },
+    Alphabet {
+        names: "es spanish it italian ca catalan",
+        letters: ['R', 'D', 'T', 'A', 'C'],
+    },
+    Alphabet {
+        names: "fr french",
+        letters: ['R', 'D', 'T', 'F', 'C'],
+    },
+    Alphabet {
+        names: "pt portuguese",
+        letters: ['R', 'D', 'T', 'B', 'C'],
+    },
+    Alphabet {
+        names: "de german sv swedish da danish no norwegian",
+        letters: ['K', 'D', 'T', 'L', 'S'],
+    },
+    Alphabet {
+        names: "nl dutch",
+        letters: ['K', 'D', 'T', 'L', 'P'],
+    },
+    Alphabet {
+        names: "pl polish",
+        letters: ['K', 'H', 'W', 'G', 'S'],
+    },
+    Alphabet {
+        names: "cs czech sk slovak",
+        letters: ['K', 'D', 'V', 'S', 'J'],
+    },
     // The king is two letters, Кр, which the move reader turns into a figurine.
-    Alphabet { names: "ru russian", letters: ['♔', 'Ф', 'Л', 'С', 'К'] },
-    Alphabet { names: "hu hungarian", letters: ['K', 'V', 'B', 'F', 'H'] },
-    Alphabet { names: "ro romanian", letters: ['R', 'D', 'T', 'N', 'C'] },
-    Alphabet { names: "fi finnish", letters: ['K', 'D', 'T', 'L', 'R'] },
+    Alphabet {
+        names: "ru russian",
+        letters: ['♔', 'Ф', 'Л', 'С', 'К'],
+    },
+    Alphabet {
+        names: "hu hungarian",
+        letters: ['K', 'V', 'B', 'F', 'H'],
+    },
+    Alphabet {
+        names: "ro romanian",
+        letters: ['R', 'D', 'T', 'N', 'C'],
+    },
+    Alphabet {
+        names: "fi finnish",
+        letters: ['K', 'D', 'T', 'L', 'R'],
+    },
 ];
 
 /// The rest give English letters other meanings, which would make a slip in an English game look
@@ -43,8 +79,11 @@ impl Language {
     pub const ENGLISH: Language = Language(0);
 
     pub(crate) fn role(self, letter: char) -> Option<Role> {
-        let listed =
-            ALPHABETS[self.0].letters.iter().position(|&own| own == letter).map(|place| ROLES[place]);
+        let listed = ALPHABETS[self.0]
+            .letters
+            .iter()
+            .position(|&own| own == letter)
+            .map(|place| ROLES[place]);
         listed.or((letter == 'P').then_some(Role::Pawn))
     }
 }
@@ -53,10 +92,17 @@ impl FromStr for Language {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        let known = |alphabet: &Alphabet| alphabet.names.split(' ').any(|own| own.eq_ignore_ascii_case(name));
+        let known = |alphabet: &Alphabet| {
+            alphabet
+                .names
+                .split(' ')
+                .any(|own| own.eq_ignore_ascii_case(name))
+        };
         ALPHABETS.iter().position(known).map(Language).ok_or_else(|| {
-            let codes: Vec<_> =
-                ALPHABETS.iter().flat_map(|alphabet| alphabet.names.split(' ').step_by(2)).collect();
+            let codes: Vec<_> = ALPHABETS
+                .iter()
+                .flat_map(|alphabet| alphabet.names.split(' ').step_by(2))
+                .collect();
             format!("known languages: {}", codes.join(", "))
         })
     }
@@ -90,7 +136,11 @@ impl Languages {
             possible = possible.having(letter);
             telling |= !matches!(letter, 'R' | 'P');
         }
-        if telling && possible.contains(Language::ENGLISH) { Languages::ENGLISH } else { possible }
+        if telling && possible.contains(Language::ENGLISH) {
+            Languages::ENGLISH
+        } else {
+            possible
+        }
     }
 
     /// The languages of a whole file, judged by the piece letters in a sample of its moves.
@@ -122,6 +172,8 @@ impl Languages {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Language> {
-        (0..ALPHABETS.len()).map(Language).filter(move |&language| self.contains(language))
+        (0..ALPHABETS.len())
+            .map(Language)
+            .filter(move |&language| self.contains(language))
     }
 }

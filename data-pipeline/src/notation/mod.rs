@@ -29,7 +29,11 @@ pub(crate) struct Letters {
 impl Letters {
     pub fn of_file<'a>(stated: Option<Language>, sample: impl IntoIterator<Item = &'a str>) -> Self {
         const SAMPLE_MOVES: usize = 5_000;
-        let written: Vec<_> = sample.into_iter().take(SAMPLE_MOVES).filter_map(Written::parse).collect();
+        let written: Vec<_> = sample
+            .into_iter()
+            .take(SAMPLE_MOVES)
+            .filter_map(Written::parse)
+            .collect();
         let detected = || Languages::of_sample(written.iter().flat_map(Written::piece_letters));
         Letters {
             languages: stated.map_or_else(detected, Languages::only),
@@ -40,7 +44,11 @@ impl Letters {
 
     /// What to tell the user about a file that was found not to be in English.
     pub fn finding(self) -> Option<String> {
-        let codes: Vec<_> = self.languages.iter().map(|language| language.to_string()).collect();
+        let codes: Vec<_> = self
+            .languages
+            .iter()
+            .map(|language| language.to_string())
+            .collect();
         let foreign = !self.stated && !self.languages.contains(Language::ENGLISH);
         foreign.then(|| format!("piece letters read as {}", codes.join(" or ")))
     }
@@ -52,7 +60,11 @@ impl Letters {
         texts: impl Iterator<Item = &'a str> + Clone,
         mut read: impl FnMut(Reader) -> Result<T, Fault>,
     ) -> Result<(T, bool), Fault> {
-        let letterless = || !texts.clone().any(|text| text.bytes().any(|byte| byte.is_ascii_uppercase()));
+        let letterless = || {
+            !texts
+                .clone()
+                .any(|text| text.bytes().any(|byte| byte.is_ascii_uppercase()))
+        };
         if !self.caseless
             && (self.languages == Languages::ENGLISH || letterless())
             && let Ok(done) = read(Reader::Standard)
@@ -65,8 +77,12 @@ impl Letters {
         let candidates = if self.stated {
             self.languages
         } else {
-            let likely = letters.iter().fold(self.languages, |likely, &letter| likely.having(letter));
-            likely.or(Languages::spelling(letters.iter().copied())).or(self.languages)
+            let likely = letters
+                .iter()
+                .fold(self.languages, |likely, &letter| likely.having(letter));
+            likely
+                .or(Languages::spelling(letters.iter().copied()))
+                .or(self.languages)
         };
         // Case-blind text may hide piece letters among the files; otherwise only these matter.
         let same_meaning =
@@ -123,7 +139,9 @@ impl Reader {
     fn parse_any(self, text: &str, position: &Chess) -> Result<Option<Move>, Fault> {
         let Reader::Lenient { language, caseless } = self else {
             // The lenient reader explains the failure, so this one does not spend time on it.
-            return standard(text, position).map(Some).ok_or_else(|| Reason::UnreadableMove.because(""));
+            return standard(text, position)
+                .map(Some)
+                .ok_or_else(|| Reason::UnreadableMove.because(""));
         };
         let readings = match Written::parse(text) {
             None => {
@@ -133,13 +151,16 @@ impl Reader {
             Some(Written::Castle(side)) => position.castling_moves(side).to_vec(),
             Some(Written::Step(step)) => step.readings(position, language, caseless),
         };
-        let (text, fen) = (|| excerpt(text), || FenText::of(position));
+        let text = || excerpt(text);
+        let fen = || FenText::of(position);
         match readings[..] {
             [only] => Ok(Some(only)),
             [] => Err(Reason::IllegalMove.because(format!("{} cannot be played in {}", text(), fen()))),
             _ => {
-                let choices: Vec<_> =
-                    readings.iter().map(|&m| UciMove::from_standard(m).to_string()).collect();
+                let choices: Vec<_> = readings
+                    .iter()
+                    .map(|&m| UciMove::from_standard(m).to_string())
+                    .collect();
                 Err(Reason::AmbiguousMove.because(format!(
                     "{} could be {} in {}",
                     text(),

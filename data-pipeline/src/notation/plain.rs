@@ -6,12 +6,28 @@ use shakmaty::{Bitboard, Chess, Color, File, Move, Position, Rank, Role, Square,
 /// `None` says nothing: a slower reader has the last word.
 #[inline]
 pub(super) fn plain_move(text: &[u8], position: &Chess) -> Option<Move> {
-    let text = if let [rest @ .., b'+' | b'#'] = text { rest } else { text };
-    let [origin @ .., file, rank] = text else { return None };
-    let to = Square::from_coords(File::from_char(char::from(*file))?, Rank::from_char(char::from(*rank))?);
-    let (origin, captures) = if let [rest @ .., b'x'] = origin { (rest, true) } else { (origin, false) };
-    let (board, us) = (position.board(), position.turn());
-    let (ours, theirs, occupied) = (position.us(), position.them(), board.occupied());
+    let text = if let [rest @ .., b'+' | b'#'] = text {
+        rest
+    } else {
+        text
+    };
+    let [origin @ .., file, rank] = text else {
+        return None;
+    };
+    let to = Square::from_coords(
+        File::from_char(char::from(*file))?,
+        Rank::from_char(char::from(*rank))?,
+    );
+    let (origin, captures) = if let [rest @ .., b'x'] = origin {
+        (rest, true)
+    } else {
+        (origin, false)
+    };
+    let board = position.board();
+    let us = position.turn();
+    let ours = position.us();
+    let theirs = position.them();
+    let occupied = board.occupied();
     if ours.contains(to) || theirs.contains(to) != captures {
         return None;
     }
@@ -20,25 +36,37 @@ pub(super) fn plain_move(text: &[u8], position: &Chess) -> Option<Move> {
             let behind = |square: Square| square.offset(us.fold_wb(-8, 8));
             let from = behind(to)?;
             let is_double = to.rank() == us.relative_rank(Rank::Fourth) && !occupied.contains(from);
-            (Role::Pawn, Bitboard::from(if is_double { behind(from)? } else { from }))
+            (
+                Role::Pawn,
+                Bitboard::from(if is_double { behind(from)? } else { from }),
+            )
         }
         [file @ b'a'..=b'h'] if captures => (Role::Pawn, attacks::pawn_attacks(!us, to) & line(file)?),
         [piece] => reaching(piece, to)?,
-        [piece, hint] => reaching(piece, to).zip(line(hint)).map(|((role, all), line)| (role, all & line))?,
+        [piece, hint] => reaching(piece, to)
+            .zip(line(hint))
+            .map(|((role, all), line)| (role, all & line))?,
         _ => return None,
     };
     let sees = |a: Square, b: Square, occupied: Bitboard| (attacks::between(a, b) & occupied).is_empty();
-    let mut sources =
-        (sources & ours & board.by_role(role)).into_iter().filter(|&from| sees(from, to, occupied));
+    let mut sources = (sources & ours & board.by_role(role))
+        .into_iter()
+        .filter(|&from| sees(from, to, occupied));
     let from = sources.next().filter(|_| sources.next().is_none())?;
-    let king = if role == Role::King { to } else { board.king_of(us)? };
+    let king = if role == Role::King {
+        to
+    } else {
+        board.king_of(us)?
+    };
     let aimed = attacks::pawn_attacks(us, king) & board.pawns()
         | reach(Role::Knight, king) & board.knights()
         | reach(Role::Bishop, king) & board.bishops_and_queens()
         | reach(Role::Rook, king) & board.rooks_and_queens()
         | reach(Role::King, king) & board.kings();
     let after = occupied.without(from).with(to);
-    let is_check = (aimed & theirs.without(to)).into_iter().any(|checker| sees(checker, king, after));
+    let is_check = (aimed & theirs.without(to))
+        .into_iter()
+        .any(|checker| sees(checker, king, after));
     let promotes = role == Role::Pawn && Bitboard::BACKRANKS.contains(to);
     (!is_check && !promotes).then(|| Move::Normal {
         role,
@@ -57,7 +85,8 @@ fn reaching(letter: u8, to: Square) -> Option<(Role, Bitboard)> {
 }
 
 static PIECES: [Option<Role>; 256] = {
-    let (mut pieces, mut role) = ([None; 256], 1);
+    let mut pieces = [None; 256];
+    let mut role = 1;
     while role < 6 {
         pieces[Role::ALL[role].upper_char() as usize] = Some(Role::ALL[role]);
         role += 1;
@@ -70,7 +99,8 @@ static PIECES: [Option<Role>; 256] = {
 #[inline]
 fn reach(role: Role, square: Square) -> Bitboard {
     static REACH: [[Bitboard; 64]; 6] = {
-        let (mut reach, mut i) = ([[Bitboard::EMPTY; 64]; 6], 0);
+        let mut reach = [[Bitboard::EMPTY; 64]; 6];
+        let mut i = 0;
         while i < 6 * 64 {
             let piece = Role::ALL[i / 64].of(Color::White);
             reach[i / 64][i % 64] = attacks::attacks(Square::ALL[i % 64], piece, Bitboard::EMPTY);
@@ -84,7 +114,9 @@ fn reach(role: Role, square: Square) -> Bitboard {
 #[inline]
 fn line(name: u8) -> Option<Bitboard> {
     let name = char::from(name);
-    File::from_char(name).map(Bitboard::from_file).or_else(|| Rank::from_char(name).map(Bitboard::from_rank))
+    File::from_char(name)
+        .map(Bitboard::from_file)
+        .or_else(|| Rank::from_char(name).map(Bitboard::from_rank))
 }
 
 #[cfg(test)]
@@ -97,13 +129,23 @@ mod tests {
 
     #[test]
     fn whatever_it_accepts_shakmaty_reads_alike() {
-        let origins = ["", "a", "e", "h", "N", "Nb", "N1", "B", "R", "Ra", "R8", "Q", "Qd", "K"];
-        let starts = origins.into_iter().flat_map(|origin| [origin.to_owned(), format!("{origin}x")]);
-        let texts: Vec<_> = starts.flat_map(|start| Square::ALL.map(|to| format!("{start}{to}"))).collect();
-        let (mut rng, mut position, mut accepted) = (rand_pcg::Pcg64Mcg::seed_from_u64(0), Chess::new(), 0);
+        let origins = [
+            "", "a", "e", "h", "N", "Nb", "N1", "B", "R", "Ra", "R8", "Q", "Qd", "K",
+        ];
+        let starts = origins
+            .into_iter()
+            .flat_map(|origin| [origin.to_owned(), format!("{origin}x")]);
+        let texts: Vec<_> = starts
+            .flat_map(|start| Square::ALL.map(|to| format!("{start}{to}")))
+            .collect();
+        let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(0);
+        let mut position = Chess::new();
+        let mut accepted = 0;
         for _ in 0..10_000 {
             for text in &texts {
-                let Some(found) = plain_move(text.as_bytes(), &position) else { continue };
+                let Some(found) = plain_move(text.as_bytes(), &position) else {
+                    continue;
+                };
                 assert_eq!(
                     text.parse::<San>().unwrap().to_move(&position),
                     Ok(found),

@@ -38,8 +38,13 @@ impl Written {
             return Some(Written::Null);
         }
         let text = text.trim_end_matches(is_mark);
-        let text = ["e.p.", "e.p", "ep"].iter().find_map(|mark| text.strip_suffix(mark)).unwrap_or(text);
-        let (king, text) = text.strip_prefix("Кр").map_or((None, text), |rest| (Some('♔'), rest));
+        let text = ["e.p.", "e.p", "ep"]
+            .iter()
+            .find_map(|mark| text.strip_suffix(mark))
+            .unwrap_or(text);
+        let (king, text) = text
+            .strip_prefix("Кр")
+            .map_or((None, text), |rest| (Some('♔'), rest));
         let mut symbols = Symbols::from_iter(king);
         let mut captures = false;
         for c in text.chars() {
@@ -56,8 +61,13 @@ impl Written {
                 _ => None,
             };
         }
-        let promotion = if symbols.last()?.is_ascii_digit() { None } else { symbols.pop() };
-        let (rank, file) = (symbols.pop()?, symbols.pop()?);
+        let promotion = if symbols.last()?.is_ascii_digit() {
+            None
+        } else {
+            symbols.pop()
+        };
+        let rank = symbols.pop()?;
+        let file = symbols.pop()?;
         let to = Square::from_coords(file_of(file)?, Rank::from_char(rank)?);
         Some(Written::Step(Step {
             origin: symbols,
@@ -70,9 +80,15 @@ impl Written {
 
     /// The letters that can only be pieces, as capitals.
     pub fn piece_letters(&self) -> ArrayVec<char, 2> {
-        let Written::Step(step) = self else { return ArrayVec::new() };
+        let Written::Step(step) = self else {
+            return ArrayVec::new();
+        };
         let could_be_file = |c: char| file_of(c).is_some() && (c.is_lowercase() || step.shouted);
-        let piece = step.origin.first().copied().filter(|&c| c.is_alphabetic() && !could_be_file(c));
+        let piece = step
+            .origin
+            .first()
+            .copied()
+            .filter(|&c| c.is_alphabetic() && !could_be_file(c));
         // A small promotion letter may be UCI's, which is English in every language.
         let promotion = step.promotion.filter(|c| c.is_uppercase() && !step.shouted);
         piece.into_iter().chain(promotion).map(capital).collect()
@@ -80,8 +96,14 @@ impl Written {
 
     /// Whether the writer did not keep capitals for pieces and small letters for files.
     pub fn ignores_case(&self) -> bool {
-        let Written::Step(step) = self else { return false };
-        step.shouted || step.origin.first().is_some_and(|&c| c.is_lowercase() && file_of(c).is_none())
+        let Written::Step(step) = self else {
+            return false;
+        };
+        step.shouted
+            || step
+                .origin
+                .first()
+                .is_some_and(|&c| c.is_lowercase() && file_of(c).is_none())
     }
 }
 

@@ -32,14 +32,26 @@ pub(super) struct FenPages {
 impl FenPages {
     pub fn new(column: ColumnDescPtr) -> Result<Self> {
         let mut compressor = zstd::bulk::Compressor::new(1)?;
-        SETTINGS.into_iter().try_for_each(|setting| compressor.set_parameter(setting))?;
-        let (page, chunk) = (Vec::with_capacity(1 << 18), TrackedWrite::new(Vec::with_capacity(1 << 20)));
-        Ok(FenPages { column, compressor, page, page_rows: 0, chunk, rows: 0, plain_bytes: 0 })
+        SETTINGS
+            .into_iter()
+            .try_for_each(|setting| compressor.set_parameter(setting))?;
+        let page = Vec::with_capacity(1 << 18);
+        let chunk = TrackedWrite::new(Vec::with_capacity(1 << 20));
+        Ok(FenPages {
+            column,
+            compressor,
+            page,
+            page_rows: 0,
+            chunk,
+            rows: 0,
+            plain_bytes: 0,
+        })
     }
 
     pub fn write(&mut self, rows: &[Row]) -> Result<()> {
         for row in rows {
-            self.page.extend_from_slice(&(row.fen.as_bytes().len() as u32).to_le_bytes());
+            self.page
+                .extend_from_slice(&(row.fen.as_bytes().len() as u32).to_le_bytes());
             row.fen.append_to(&mut self.page);
             self.page_rows += 1;
             if self.page_rows == PAGE_ROWS {
@@ -79,8 +91,11 @@ impl FenPages {
             .set_total_uncompressed_size(self.plain_bytes)
             .set_data_page_offset(0)
             .build()?;
-        let (bytes_written, rows_written) = (chunk.len() as u64, self.rows as u64);
-        let (bloom_filter, column_index, offset_index) = (None, None, None);
+        let bytes_written = chunk.len() as u64;
+        let rows_written = self.rows as u64;
+        let bloom_filter = None;
+        let column_index = None;
+        let offset_index = None;
         Ok((
             chunk,
             ColumnCloseResult {

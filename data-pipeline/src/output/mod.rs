@@ -36,7 +36,11 @@ impl Format {
     /// # Errors
     /// For the ending of a format that can be read but not written.
     pub fn of(path: &Path) -> Result<Self> {
-        let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let ending = path
+            .extension()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
         match ending.as_str() {
             "csv" => Ok(Format::Csv),
             "jsonl" | "ndjson" => Ok(Format::JsonLines),
@@ -71,7 +75,11 @@ impl Writer {
         let file = AtomicFile::create(path, if_exists)?;
         let handle = file.handle()?;
         let sink: Box<dyn Sink> = match format {
-            Format::Dataset => Box::new(parquet::ParquetSink::new(handle, path, parquet::dataset_layout())?),
+            Format::Dataset => Box::new(parquet::ParquetSink::new(
+                handle,
+                path,
+                parquet::dataset_layout(),
+            )?),
             Format::Planes => Box::new(parquet::ParquetSink::new(handle, path, planes::layout())?),
             Format::Csv => Box::new(text::TextSink::csv(handle, path)?),
             Format::JsonLines => Box::new(text::TextSink::new(handle, path, text::json_lines)),

@@ -107,10 +107,17 @@ impl ParquetSink {
 
     fn start_group(&mut self) -> Result<(), ParquetError> {
         let own_columns = usize::from(self.layout.starts_with_fen);
-        let mut writers = self.factory.create_column_writers(self.groups_started)?.split_off(own_columns);
-        let first_column = self.layout.starts_with_fen.then(|| self.file.schema_descr().column(0));
-        let (pieces, schema, to_arrays) =
-            (std::mem::take(&mut self.pending), self.layout.schema.clone(), self.layout.to_arrays);
+        let mut writers = self
+            .factory
+            .create_column_writers(self.groups_started)?
+            .split_off(own_columns);
+        let first_column = self
+            .layout
+            .starts_with_fen
+            .then(|| self.file.schema_descr().column(0));
+        let pieces = std::mem::take(&mut self.pending);
+        let schema = self.layout.schema.clone();
+        let to_arrays = self.layout.to_arrays;
         let piece_rows = self.layout.piece_rows;
         self.groups_started += 1;
         self.pending_rows = 0;
@@ -119,25 +126,41 @@ impl ParquetSink {
             for piece in pieces {
                 for rows in piece.chunks(piece_rows) {
                     fens.iter_mut().try_for_each(|fens| fens.write(rows))?;
-                    for ((writer, field), array) in
-                        writers.iter_mut().zip(&schema.fields()[own_columns..]).zip(to_arrays(rows)?)
+                    for ((writer, field), array) in writers
+                        .iter_mut()
+                        .zip(&schema.fields()[own_columns..])
+                        .zip(to_arrays(rows)?)
                     {
-                        compute_leaves(field, &array)?.iter().try_for_each(|leaf| writer.write(leaf))?;
+                        compute_leaves(field, &array)?
+                            .iter()
+                            .try_for_each(|leaf| writer.write(leaf))?;
                     }
                 }
             }
-            let others = writers.into_iter().map(|writer| writer.close()).collect::<Result<_, _>>()?;
+            let others = writers
+                .into_iter()
+                .map(|writer| writer.close())
+                .collect::<Result<_, _>>()?;
             Ok((fens.map(FenPages::close).transpose()?, others))
         });
         oldest.map_or(Ok(()), |encoded| self.append(encoded))
     }
 
     fn append(&mut self, encoded: Encoded) -> Result<(), ParquetError> {
-        let ((fens, others), mut group) = (encoded?, self.file.next_row_group()?);
-        fens.into_iter().try_for_each(|(pages, closed)| group.append_column(&pages, closed))?;
-        others.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
+        let (fens, others) = encoded?;
+        let mut group = self.file.next_row_group()?;
+        fens.into_iter()
+            .try_for_each(|(pages, closed)| group.append_column(&pages, closed))?;
+        others
+            .into_iter()
+            .try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
         group.close()?;
-        if self.file.flushed_row_groups().len().is_multiple_of(GROUPS_PER_SYNC) {
+        if self
+            .file
+            .flushed_row_groups()
+            .len()
+            .is_multiple_of(GROUPS_PER_SYNC)
+        {
             self.wait_for_disk()?;
             let file = self.file.inner().try_clone()?;
             self.syncing = Some(std::thread::spawn(move || file.sync_data()));
@@ -147,7 +170,9 @@ impl ParquetSink {
 
     /// The system reports a failed write to one sync only, so none may go unchecked.
     fn wait_for_disk(&mut self) -> std::io::Result<()> {
-        self.syncing.take().map_or(Ok(()), |thread| thread.join().expect("a sync does not panic"))
+        self.syncing
+            .take()
+            .map_or(Ok(()), |thread| thread.join().expect("a sync does not panic"))
     }
 }
 

@@ -47,17 +47,32 @@ fn to_arrays(rows: &[Row]) -> Result<Vec<ArrayRef>, ParquetError> {
         let board = board.ok_or_else(|| ParquetError::General(format!("broken FEN {:?}", row.fen)))?;
         words.extend(board.planes().0.map(u64::to_le));
     }
-    let cells = BooleanArray::new(BooleanBuffer::new(Buffer::from_vec(words), 0, rows.len() * CELLS), None);
+    let cells = BooleanArray::new(
+        BooleanBuffer::new(Buffer::from_vec(words), 0, rows.len() * CELLS),
+        None,
+    );
     let offsets = OffsetBuffer::from_lengths(rows.iter().map(|_| CELLS));
     let original_value =
         |value| f64::from((centipawns_of(value) / 100.0 / ORIGINAL_PAWN_SCALE).clamp(-1.0, 1.0));
     Ok(vec![
         Arc::new(ListArray::new(cell_field(), offsets, Arc::new(cells), None)),
         Arc::new(
-            rows.iter().map(|row| row.played.and_then(policy_index).map(i64::from)).collect::<Int64Array>(),
+            rows.iter()
+                .map(|row| row.played.and_then(policy_index).map(i64::from))
+                .collect::<Int64Array>(),
         ),
-        Arc::new(StringArray::from_iter_values(rows.iter().map(|row| row.fen.as_str()))),
-        Arc::new(rows.iter().map(|row| row.played.map(|uci| uci.to_string())).collect::<StringArray>()),
-        Arc::new(rows.iter().map(|row| row.value.map(original_value)).collect::<Float64Array>()),
+        Arc::new(StringArray::from_iter_values(
+            rows.iter().map(|row| row.fen.as_str()),
+        )),
+        Arc::new(
+            rows.iter()
+                .map(|row| row.played.map(|uci| uci.to_string()))
+                .collect::<StringArray>(),
+        ),
+        Arc::new(
+            rows.iter()
+                .map(|row| row.value.map(original_value))
+                .collect::<Float64Array>(),
+        ),
     ])
 }

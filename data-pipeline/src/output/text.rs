@@ -28,7 +28,12 @@ pub(super) struct TextSink {
 
 impl TextSink {
     pub fn new(file: File, path: &Path, render: Render) -> Self {
-        TextSink { file, path: path.to_owned(), render, rendering: Ordered::with_capacity(4) }
+        TextSink {
+            file,
+            path: path.to_owned(),
+            render,
+            rendering: Ordered::with_capacity(4),
+        }
     }
 
     pub fn csv(mut file: File, path: &Path) -> Result<Self> {
@@ -37,7 +42,9 @@ impl TextSink {
     }
 
     fn append(&mut self, rendered: io::Result<Vec<u8>>) -> Result<()> {
-        rendered.and_then(|text| self.file.write_all(&text)).at(&self.path)
+        rendered
+            .and_then(|text| self.file.write_all(&text))
+            .at(&self.path)
     }
 }
 
@@ -62,8 +69,11 @@ impl Sink for TextSink {
 /// A row's cells, in the order of [`COLUMNS`].
 fn cells(row: &Row) -> [Value; COLUMNS.len()] {
     // By way of its shortest text, so that 0.1 is not written as 0.10000000149.
-    let decimal =
-        |number: Option<f32>| number.and_then(|number| number.to_string().parse::<f64>().ok()).into();
+    let decimal = |number: Option<f32>| {
+        number
+            .and_then(|number| number.to_string().parse::<f64>().ok())
+            .into()
+    };
     let details = row.details();
     [
         row.fen.as_str().into(),
@@ -119,7 +129,10 @@ fn write_cells(
 
 pub(super) fn json_lines(rows: &[Row], out: &mut Vec<u8>) -> io::Result<()> {
     for row in rows {
-        let named = COLUMNS.iter().zip(cells(row)).map(|((name, _), cell)| ((*name).to_owned(), cell));
+        let named = COLUMNS
+            .iter()
+            .zip(cells(row))
+            .map(|((name, _), cell)| ((*name).to_owned(), cell));
         serde_json::to_writer(&mut *out, &named.collect::<serde_json::Map<_, _>>())?;
         out.push(b'\n');
     }
@@ -132,12 +145,17 @@ pub(super) fn epd(rows: &[Row], out: &mut Vec<u8>) -> io::Result<()> {
     for row in rows {
         let position = parse_fen(row.fen.as_str()).map_err(io::Error::other)?;
         let san = |uci: &UciMove| {
-            uci.to_move(&position).map(|legal| SanPlus::from_move(position.clone(), legal).to_string())
+            uci.to_move(&position)
+                .map(|legal| SanPlus::from_move(position.clone(), legal).to_string())
         };
         write!(out, "{}", row.fen.position_key())?;
         for (opcode, moves) in [("bm", row.right_moves()), ("am", &row.details().avoid)] {
             if !moves.is_empty() {
-                let moves = moves.iter().map(san).collect::<Result<Vec<_>, _>>().map_err(io::Error::other)?;
+                let moves = moves
+                    .iter()
+                    .map(san)
+                    .collect::<Result<Vec<_>, _>>()
+                    .map_err(io::Error::other)?;
                 write!(out, " {opcode} {};", moves.join(" "))?;
             }
         }
@@ -145,12 +163,18 @@ pub(super) fn epd(rows: &[Row], out: &mut Vec<u8>) -> io::Result<()> {
             write!(
                 out,
                 " ce {};",
-                centipawns_of(value).clamp(-CERTAIN_CENTIPAWNS, CERTAIN_CENTIPAWNS).round() as i32
+                centipawns_of(value)
+                    .clamp(-CERTAIN_CENTIPAWNS, CERTAIN_CENTIPAWNS)
+                    .round() as i32
             )?;
         }
         if let Some(themes) = &row.details().themes {
             // EPD strings have no escapes that all readers share.
-            write!(out, " id \"{}\";", themes.replace(|c: char| c.is_control() || "\";\\".contains(c), " "))?;
+            write!(
+                out,
+                " id \"{}\";",
+                themes.replace(|c: char| c.is_control() || "\";\\".contains(c), " ")
+            )?;
         }
         writeln!(
             out,

@@ -6,12 +6,17 @@ use shakmaty::{Chess, Position, Square};
 /// The centre of a square, on a board 8 units wide that is drawn from the mover's side.
 fn centre(square: Square, position: &Chess) -> (f32, f32) {
     let square = position.turn().fold_wb(square, square.rotate_180());
-    (square.file().to_u32() as f32 + 0.5, 7.5 - square.rank().to_u32() as f32)
+    (
+        square.file().to_u32() as f32 + 0.5,
+        7.5 - square.rank().to_u32() as f32,
+    )
 }
 
 /// The empty board, as the inside of an `<svg viewBox="0 0 8 8">`.
 pub(super) fn squares() -> String {
-    let dark: String = (0..8).map(|row| format!("M{} {row}.5H8", (row + 1) % 2)).collect();
+    let dark: String = (0..8)
+        .map(|row| format!("M{} {row}.5H8", (row + 1) % 2))
+        .collect();
     format!(
         "<path d=\"M0 0H8V8H0z\" fill=\"#f0d9b5\"/><path d=\"{dark}\" stroke=\"#b58863\" stroke-dasharray=\"1\"/>"
     )
@@ -19,10 +24,15 @@ pub(super) fn squares() -> String {
 
 pub(super) fn men(position: &Chess) -> String {
     let men = position.board().iter().map(|(square, piece)| {
-        let ((x, y), side) = (centre(square, position), piece.color.char());
+        let (x, y) = centre(square, position);
+        let side = piece.color.char();
         // The variation selector keeps the pawn from becoming an emoji.
         let glyph = ['♟', '♞', '♝', '♜', '♛', '♚'][piece.role as usize - 1];
-        format!("<text class=\"{side}\" x=\"{}\" y=\"{}\">{glyph}\u{fe0e}</text>", 10.0 * x, 10.0 * y + 3.2)
+        format!(
+            "<text class=\"{side}\" x=\"{}\" y=\"{}\">{glyph}\u{fe0e}</text>",
+            10.0 * x,
+            10.0 * y + 3.2
+        )
     });
     format!("<g transform=\"scale(.1)\">{}</g>", men.collect::<String>())
 }
@@ -31,11 +41,16 @@ pub(super) fn men(position: &Chess) -> String {
 pub fn board_svg(position: &Chess, moves: &[(UciMove, f32)]) -> String {
     const FAINTEST: f32 = 0.04;
     let shown = moves.iter().filter(|(_, share)| *share >= FAINTEST);
-    let arrows: String = shown.map(|&(uci, share)| arrow(position, uci, share.min(1.0))).collect();
+    let arrows: String = shown
+        .map(|&(uci, share)| arrow(position, uci, share.min(1.0)))
+        .collect();
     let names = (0..8).map(|step| {
         let square = Square::new(9 * step);
         let (x, y) = centre(square, position);
-        let (x, y, file, rank) = (10.0 * x, 10.0 * y + 1.0, square.file(), square.rank());
+        let x = 10.0 * x;
+        let y = 10.0 * y + 1.0;
+        let file = square.file();
+        let rank = square.rank();
         format!("<text x=\"{x}\" y=\"83.3\">{file}</text><text x=\"-2\" y=\"{y}\">{rank}</text>")
     });
     format!(
@@ -52,11 +67,19 @@ pub fn board_svg(position: &Chess, moves: &[(UciMove, f32)]) -> String {
 pub(super) fn heat(position: &Chess, moves: &[(UciMove, f32)]) -> String {
     const FAINTEST: f32 = 0.005;
     let cells = Square::ALL.into_iter().filter_map(|square| {
-        let share: f32 =
-            moves.iter().filter(|(uci, _)| uci.to() == Some(square)).map(|(_, share)| share).sum();
+        let share: f32 = moves
+            .iter()
+            .filter(|(uci, _)| uci.to() == Some(square))
+            .map(|(_, share)| share)
+            .sum();
         let (x, y) = centre(square, position);
         (share >= FAINTEST).then(|| {
-            format!("<path d=\"M{} {}h1v1h-1z\" opacity=\"{:.2}\"/>", x - 0.5, y - 0.5, 0.85 * share.sqrt())
+            format!(
+                "<path d=\"M{} {}h1v1h-1z\" opacity=\"{:.2}\"/>",
+                x - 0.5,
+                y - 0.5,
+                0.85 * share.sqrt()
+            )
         })
     });
     cells.collect()
@@ -64,10 +87,15 @@ pub(super) fn heat(position: &Chess, moves: &[(UciMove, f32)]) -> String {
 
 /// An arrow that is bolder for a larger share.
 pub(super) fn arrow(position: &Chess, uci: UciMove, share: f32) -> String {
-    let Some((from, to)) = uci.from().zip(uci.to()) else { return String::new() };
-    let ((x, y), (to_x, to_y)) = (centre(from, position), centre(to, position));
-    let (length, degrees) = ((to_x - x).hypot(to_y - y), (to_y - y).atan2(to_x - x).to_degrees());
-    let (half, neck) = (0.04 + 0.12 * share, length - 0.4);
+    let Some((from, to)) = uci.from().zip(uci.to()) else {
+        return String::new();
+    };
+    let (x, y) = centre(from, position);
+    let (to_x, to_y) = centre(to, position);
+    let length = (to_x - x).hypot(to_y - y);
+    let degrees = (to_y - y).atan2(to_x - x).to_degrees();
+    let half = 0.04 + 0.12 * share;
+    let neck = length - 0.4;
     format!(
         "<path transform=\"translate({x} {y})rotate({degrees:.1})\" opacity=\"{:.2}\" \
          d=\"M.2 {half:.2}H{neck:.2}v.13L{length:.2} 0 {neck:.2} -{:.2}v.13H.2z\"/>",

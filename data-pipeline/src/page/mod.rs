@@ -67,12 +67,20 @@ impl Page {
 
     /// Starts a page that a browser reads again every so many seconds.
     pub fn reloading(title: &str, seconds: u32) -> Self {
-        Page::begin(title, &format!("<meta http-equiv=\"refresh\" content=\"{seconds}\">"), "")
+        Page::begin(
+            title,
+            &format!("<meta http-equiv=\"refresh\" content=\"{seconds}\">"),
+            "",
+        )
     }
 
     /// Starts a page that [`games`](Self::games) can be added to.
     pub fn with_replay(title: &str) -> Self {
-        Page::begin(title, &format!("<style>{REPLAY_STYLE}</style>"), "; script-src 'unsafe-inline'")
+        Page::begin(
+            title,
+            &format!("<style>{REPLAY_STYLE}</style>"),
+            "; script-src 'unsafe-inline'",
+        )
     }
 
     fn begin(title: &str, head: &str, allowed: &str) -> Self {
@@ -99,7 +107,9 @@ impl Page {
     pub fn table(&mut self, rows: &[Vec<String>]) {
         let rows = rows.iter().enumerate().map(|(number, cells)| {
             let tag = if number == 0 { "<th>" } else { "<td>" };
-            cells.iter().fold("<tr>".to_owned(), |row, cell| row + tag + &escape(cell))
+            cells
+                .iter()
+                .fold("<tr>".to_owned(), |row, cell| row + tag + &escape(cell))
         });
         self.0 += &format!(
             "<div class=\"wide\"><table class=\"grid\">{}</table></div>\n",
@@ -114,7 +124,9 @@ impl Page {
 
     /// Adds a bar for each labelled count, if there are any.
     pub fn bars(&mut self, title: &str, counts: &[(String, u64)]) {
-        let Some(most) = counts.iter().map(|(_, number)| *number).max() else { return };
+        let Some(most) = counts.iter().map(|(_, number)| *number).max() else {
+            return;
+        };
         let rows = counts.iter().map(|(label, number)| {
             let width = 100.0 * *number as f64 / most.max(1) as f64;
             format!(
@@ -128,12 +140,23 @@ impl Page {
 
     /// Adds a line through the points, if there are any. The x axis starts at 0.
     pub fn curve(&mut self, title: &str, x_name: &str, points: &[(f64, f64)]) {
-        let Some(&(last_x, _)) = points.last() else { return };
-        let (low, high) =
-            points.iter().fold((f64::MAX, f64::MIN), |(low, high), &(_, y)| (low.min(y), high.max(y)));
-        let height_of = |y: f64| if high > low { 150.0 - 140.0 * (y - low) / (high - low) } else { 80.0 };
-        let places: Vec<_> =
-            points.iter().map(|&(x, y)| (48.0 + 262.0 * x / last_x.max(1.0), height_of(y))).collect();
+        let Some(&(last_x, _)) = points.last() else {
+            return;
+        };
+        let (low, high) = points.iter().fold((f64::MAX, f64::MIN), |(low, high), &(_, y)| {
+            (low.min(y), high.max(y))
+        });
+        let height_of = |y: f64| {
+            if high > low {
+                150.0 - 140.0 * (y - low) / (high - low)
+            } else {
+                80.0
+            }
+        };
+        let places: Vec<_> = points
+            .iter()
+            .map(|&(x, y)| (48.0 + 262.0 * x / last_x.max(1.0), height_of(y)))
+            .collect();
         let mut drawing = String::new();
         for level in [low, f64::midpoint(low, high), high] {
             let y = height_of(level);
@@ -141,8 +164,11 @@ impl Page {
                 "<line x1=\"48\" x2=\"310\" y1=\"{y:.1}\" y2=\"{y:.1}\"/><text x=\"44\" y=\"{y:.1}\" dy=\"4\" text-anchor=\"end\">{level:.3}</text>"
             );
         }
-        drawing
-            .extend(places.iter().map(|(x, y)| format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"2.5\"/>")));
+        drawing.extend(
+            places
+                .iter()
+                .map(|(x, y)| format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"2.5\"/>")),
+        );
         let line: String = places.iter().map(|(x, y)| format!("{x:.1},{y:.1} ")).collect();
         let axis = format!(
             "<text x=\"48\" y=\"170\">0</text><text x=\"310\" y=\"170\" text-anchor=\"end\">{} {}</text>",

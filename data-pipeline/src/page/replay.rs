@@ -53,14 +53,24 @@ pub struct Aside {
 impl Aside {
     /// `moves` start at `position`, which is `from` plies into the game.
     pub fn new(title: String, from: usize, position: &Chess, moves: &[UciMove]) -> Self {
-        Aside { title, from, plies: plies(position, moves).join(" ") }
+        Aside {
+            title,
+            from,
+            plies: plies(position, moves).join(" "),
+        }
     }
 }
 
 impl Replay {
     /// `title` names it in the list of games, and `note` goes under its moves.
     pub fn new(title: String, note: String, start: Chess, moves: Vec<UciMove>) -> Self {
-        Replay { title, note, start, moves, steps: Vec::new() }
+        Replay {
+            title,
+            note,
+            start,
+            moves,
+            steps: Vec::new(),
+        }
     }
 
     /// Adds a step for the first position, and one for each move.
@@ -74,9 +84,13 @@ impl Replay {
 fn plies(start: &Chess, moves: &[UciMove]) -> Vec<String> {
     let mut position = start.clone();
     let ply = |uci: &UciMove| {
-        let (played, before) = (uci.to_move(&position).ok()?, position.clone());
-        let number =
-            if before.turn().is_white() { format!("{}.", before.fullmoves()) } else { String::new() };
+        let played = uci.to_move(&position).ok()?;
+        let before = position.clone();
+        let number = if before.turn().is_white() {
+            format!("{}.", before.fullmoves())
+        } else {
+            String::new()
+        };
         let san = SanPlus::from_move_and_play_unchecked(&mut position, played);
         Some(format!("{number}{san},{}", changes(Some(&before), &position)))
     };
@@ -85,8 +99,8 @@ fn plies(start: &Chess, moves: &[UciMove]) -> Vec<String> {
 
 fn changes(before: Option<&Chess>, after: &Chess) -> String {
     let changed = Square::ALL.into_iter().filter_map(|square| {
-        let (old, new) =
-            (before.and_then(|before| before.board().piece_at(square)), after.board().piece_at(square));
+        let old = before.and_then(|before| before.board().piece_at(square));
+        let new = after.board().piece_at(square);
         (old != new).then(|| format!("{}{}", u8::from(square), new.map_or('-', |piece| piece.char())))
     });
     changed.collect()
@@ -112,7 +126,11 @@ impl Page {
             ("End", "»", "last"),
         ]
         .map(|(key, sign, name)| format!("<button data-key=\"{key}\" aria-label=\"{name}\">{sign}</button>"));
-        let rows = if games.iter().all(|game| game.steps.is_empty()) { 16 } else { games.len().min(4) };
+        let rows = if games.iter().all(|game| game.steps.is_empty()) {
+            16
+        } else {
+            games.len().min(4)
+        };
         self.0 += &format!(
             "<section><select id=\"games\" size=\"{rows}\" aria-label=\"Games\">{}</select><div id=\"graphs\"></div></section>\
              <section><svg viewBox=\"0 0 8 8\" role=\"img\">{}<g id=\"men\" transform=\"scale(.1)\"></g></svg><nav>{}</nav></section>\

@@ -5,18 +5,25 @@ use crate::score::{Score, parse_finite, parse_mate};
 /// What follows a command such as `[%eval`, up to its bracket.
 fn command<'a>(comment: &'a str, name: &str) -> Option<&'a str> {
     let mut commands = memchr::memchr_iter(b'%', comment.as_bytes()).map(|at| &comment[at + 1..]);
-    let named =
-        commands.find(|rest| rest.get(..name.len()).is_some_and(|own| own.eq_ignore_ascii_case(name)))?;
+    let named = commands.find(|rest| {
+        rest.get(..name.len())
+            .is_some_and(|own| own.eq_ignore_ascii_case(name))
+    })?;
     Some(named[name.len()..].split(']').next()?.trim())
 }
 
 /// An `[%eval]`: White's score in the position after the move.
 pub(crate) fn white_score_after(comment: &str) -> Option<Score> {
     let argument = command(comment, "eval ")?;
-    let (score, depth) =
-        argument.split_once([',', ' ']).map_or((argument, None), |(score, depth)| (score, Some(depth)));
+    let (score, depth) = argument
+        .split_once([',', ' '])
+        .map_or((argument, None), |(score, depth)| (score, Some(depth)));
     // ChessBase writes whole centipawns and a depth. Everyone else writes pawns.
-    let scale = if depth.is_some() && !score.contains('.') { 1.0 } else { 100.0 };
+    let scale = if depth.is_some() && !score.contains('.') {
+        1.0
+    } else {
+        100.0
+    };
     parse_finite(score)
         .map(|number| Score::Centipawns(number * scale))
         .or_else(|| parse_mate(score).map(Score::Mate))
@@ -31,7 +38,9 @@ pub(crate) fn mover_score_before(comment: &str) -> Option<Score> {
     let (score, depth) = first.split([' ', '\n', '}', ',']).next()?.split_once('/')?;
     depth.parse::<u16>().ok()?;
     let pawns = || parse_finite(score).filter(|_| score.contains('.'));
-    parse_mate(score).map(Score::Mate).or_else(|| pawns().map(|pawns| Score::Centipawns(100.0 * pawns)))
+    parse_mate(score)
+        .map(Score::Mate)
+        .or_else(|| pawns().map(|pawns| Score::Centipawns(100.0 * pawns)))
 }
 
 /// A `[%clk]`: the seconds that the mover has left after the move.

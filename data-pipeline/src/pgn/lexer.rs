@@ -19,7 +19,10 @@ pub(crate) struct Span {
 
 impl Span {
     pub fn new(range: Range<usize>) -> Self {
-        Span { start: range.start as u32, end: range.end as u32 }
+        Span {
+            start: range.start as u32,
+            end: range.end as u32,
+        }
     }
 
     pub fn of(self, text: &str) -> &str {
@@ -91,8 +94,12 @@ impl<'a> Lexer<'a> {
         if self.is_at_end() {
             return None;
         }
-        let (start, first_ply) = (self.at, plies.len());
-        let mut game = RawGame { plies: first_ply..first_ply, ..RawGame::default() };
+        let start = self.at;
+        let first_ply = plies.len();
+        let mut game = RawGame {
+            plies: first_ply..first_ply,
+            ..RawGame::default()
+        };
         if self.read_tags(&mut game) {
             self.read_moves(&mut game, plies);
         }
@@ -147,7 +154,8 @@ impl<'a> Lexer<'a> {
     }
 
     fn read_moves(&mut self, game: &mut RawGame, plies: &mut Vec<Ply>) {
-        let (mut depth, mut opened_at) = (0, 0);
+        let mut depth = 0;
+        let mut opened_at = 0;
         let mut line_start = true;
         // Comments straight after a move are its own; one after a variation may not be.
         let mut takes_comments = false;
@@ -170,7 +178,11 @@ impl<'a> Lexer<'a> {
                     }
                     if let (true, Some(Ply { comment, .. })) = (takes_comments, plies.last_mut()) {
                         *comment = Span {
-                            start: if comment.end == 0 { start as u32 } else { comment.start },
+                            start: if comment.end == 0 {
+                                start as u32
+                            } else {
+                                comment.start
+                            },
                             end: self.at as u32,
                         };
                     }
@@ -195,13 +207,19 @@ impl<'a> Lexer<'a> {
                 }
                 b'[' if starts_with_tag(&self.text[start..]) => break,
                 b'$' if self.rest().get(1).is_some_and(u8::is_ascii_digit) => {
-                    self.at += 1 + self.rest()[1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+                    self.at += 1 + self.rest()[1..]
+                        .iter()
+                        .take_while(|byte| byte.is_ascii_digit())
+                        .count();
                 }
                 _ => {
                     let has_moves = plies.len() > game.plies.start;
                     match self.read_word(depth == 0) {
                         _ if depth > 0 => {}
-                        Word::Number { number: 1, for_black: false } if line_start && has_moves => {
+                        Word::Number {
+                            number: 1,
+                            for_black: false,
+                        } if line_start && has_moves => {
                             self.at = start;
                             break;
                         }
@@ -214,7 +232,10 @@ impl<'a> Lexer<'a> {
                             break;
                         }
                         Word::Move => {
-                            plies.push(Ply { word: Span::new(start..self.at), comment: Span::default() });
+                            plies.push(Ply {
+                                word: Span::new(start..self.at),
+                                comment: Span::default(),
+                            });
                             takes_comments = true;
                         }
                     }
@@ -223,7 +244,8 @@ impl<'a> Lexer<'a> {
             line_start = false;
         }
         if depth > 0 {
-            game.broken.get_or_insert((Break::OpenVariation, opened_at as u32));
+            game.broken
+                .get_or_insert((Break::OpenVariation, opened_at as u32));
         }
     }
 
@@ -240,7 +262,9 @@ impl<'a> Lexer<'a> {
             }
             let line_starts = memchr::memchr_iter(b'\n', &self.text.as_bytes()[self.at..end])
                 .map(|offset| self.at + offset + 1);
-            let next_game = line_starts.into_iter().find(|&start| starts_with_tag(&self.text[start..]));
+            let next_game = line_starts
+                .into_iter()
+                .find(|&start| starts_with_tag(&self.text[start..]));
             self.at = next_game.unwrap_or(end);
             if next_game.is_some() || brace.is_none() {
                 return false;
@@ -253,9 +277,9 @@ impl<'a> Lexer<'a> {
         let rest = self.rest();
         let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
         let number = || {
-            rest[..digits]
-                .iter()
-                .fold(0u32, |number, digit| number.saturating_mul(10).saturating_add(u32::from(digit - b'0')))
+            rest[..digits].iter().fold(0u32, |number, digit| {
+                number.saturating_mul(10).saturating_add(u32::from(digit - b'0'))
+            })
         };
         // `12.`, `12...`, `12.-` and `12)` may run straight into the move; `0.5-0.5` is a result.
         if digits > 0
@@ -264,12 +288,21 @@ impl<'a> Lexer<'a> {
         {
             let mut len = digits + 1;
             len += usize::from(rest.get(len) == Some(&b'-') && rest.get(len + 1) != Some(&b'-'));
-            let dots = rest[len..].iter().take_while(|&&byte| matches!(byte, b'.' | b' ')).count();
+            let dots = rest[len..]
+                .iter()
+                .take_while(|&&byte| matches!(byte, b'.' | b' '))
+                .count();
             self.at += len + dots;
             let for_black = rest[len..len + dots].contains(&b'.') || self.text[self.at..].starts_with('…');
-            return Word::Number { number: number(), for_black };
+            return Word::Number {
+                number: number(),
+                for_black,
+            };
         }
-        let len = 1 + rest[1..].iter().take_while(|&&byte| !ENDS_WORD[usize::from(byte)]).count();
+        let len = 1 + rest[1..]
+            .iter()
+            .take_while(|&&byte| !ENDS_WORD[usize::from(byte)])
+            .count();
         let word = &self.text[self.at..self.at + if rest[0] == b'*' { 1 } else { len }];
         if matches!(rest[0], b'a'..=b'h' | b'A'..=b'Z') && len > 1 && !word.ends_with('.') && word != "ep" {
             self.at += len;
@@ -282,9 +315,10 @@ impl<'a> Lexer<'a> {
             "*" => Word::Result(None),
             "--" | "0000" => Word::Move,
             "N" | "e.p." | "ep" => Word::Decoration,
-            _ if digits == word.len() && rest[0] != b'0' => {
-                Word::Number { number: number(), for_black: true }
-            }
+            _ if digits == word.len() && rest[0] != b'0' => Word::Number {
+                number: number(),
+                for_black: true,
+            },
             _ if word.chars().all(is_mark) => Word::Decoration,
             _ => parse_result(word.trim_end_matches('.'))
                 .map_or(Word::Move, |result| Word::Result(Some(result))),

@@ -19,17 +19,25 @@ pub(crate) fn starts_with_moves(line: &str) -> bool {
     let mut plies = Vec::new();
     let game = Lexer::new(line).next_game(&mut plies);
     game.is_some_and(|game| game.first_number.is_some())
-        && plies.first().is_some_and(|ply| looks_like_move(ply.word.of(line)))
+        && plies
+            .first()
+            .is_some_and(|ply| looks_like_move(ply.word.of(line)))
 }
 
 /// Whether a line has a numbered first move anywhere in it.
 pub(crate) fn holds_moves(line: &str) -> bool {
-    line.match_indices("1.").take(4).any(|(at, _)| starts_with_moves(&line[at..]))
+    line.match_indices("1.")
+        .take(4)
+        .any(|(at, _)| starts_with_moves(&line[at..]))
 }
 
 pub(crate) fn read(text: &mut Text, intake: &mut Intake) -> Reading {
     let mut pending = String::new();
-    let mut place = Place { line: Some(1), game: Some(1), row: None };
+    let mut place = Place {
+        line: Some(1),
+        game: Some(1),
+        row: None,
+    };
     let mut file_letters = None;
     // Inside a game that is over the limit, whose remainder is passed over.
     let mut skipping = false;
@@ -44,7 +52,11 @@ pub(crate) fn read(text: &mut Text, intake: &mut Intake) -> Reading {
         }
         if !skipping {
             let chunk = Chunk::cut(&mut pending, is_last && !text.failed(), place);
-            advance(&mut place, &chunk.text, chunk.games.iter().filter(|game| game.1).count());
+            advance(
+                &mut place,
+                &chunk.text,
+                chunk.games.iter().filter(|game| game.1).count(),
+            );
             if !chunk.games.is_empty() {
                 let words = chunk.plies.iter().map(|ply| ply.word.of(&chunk.text));
                 let letters = *file_letters.get_or_insert_with(|| intake.letters(words));
@@ -64,11 +76,15 @@ pub(crate) fn read(text: &mut Text, intake: &mut Intake) -> Reading {
 }
 
 fn next_game_start(text: &str) -> Option<usize> {
-    text.match_indices("\n[").map(|(at, _)| at + 1).find(|&at| starts_with_tag(&text[at..]))
+    text.match_indices("\n[")
+        .map(|(at, _)| at + 1)
+        .find(|&at| starts_with_tag(&text[at..]))
 }
 
 fn advance(place: &mut Place, past: &str, games: usize) {
-    place.line = place.line.map(|line| line + memchr::memchr_iter(b'\n', past.as_bytes()).count() as u64);
+    place.line = place
+        .line
+        .map(|line| line + memchr::memchr_iter(b'\n', past.as_bytes()).count() as u64);
     place.game = place.game.map(|game| game + games as u64);
 }
 
@@ -84,31 +100,45 @@ struct Chunk {
 impl Chunk {
     /// Takes the complete games from the front of `pending`.
     fn cut(pending: &mut String, is_whole: bool, start: Place) -> Chunk {
-        let (mut games, mut plies) = (Vec::new(), Vec::with_capacity(pending.len() / 8));
+        let mut games = Vec::new();
+        let mut plies = Vec::with_capacity(pending.len() / 8);
         // Whole lines only, where there are any: half a tag would read as a move.
-        let line_end = pending.rfind('\n').filter(|&end| !is_whole && pending.len() - end < 4_096);
+        let line_end = pending
+            .rfind('\n')
+            .filter(|&end| !is_whole && pending.len() - end < 4_096);
         let mut lexer = Lexer::new(&pending[..line_end.map_or(pending.len(), |end| end + 1)]);
         let mut end = 0;
-        while let Some(game) = lexer.next_game(&mut plies).filter(|_| is_whole || !lexer.is_at_end()) {
+        while let Some(game) = lexer
+            .next_game(&mut plies)
+            .filter(|_| is_whole || !lexer.is_at_end())
+        {
             end = game.span.end as usize;
             let words = &plies[game.plies.clone()];
             let is_game = game.has_tags || words.iter().any(|ply| looks_like_move(ply.word.of(pending)));
             // A comment after the result is no text worth a mention.
             if is_game || !words.is_empty() || game.broken.is_some() {
-                let is_game =
-                    is_game || game.broken.is_some_and(|(kind, _)| kind == lexer::Break::OpenComment);
+                let is_game = is_game
+                    || game
+                        .broken
+                        .is_some_and(|(kind, _)| kind == lexer::Break::OpenComment);
                 games.push((game, is_game));
             }
         }
         // The game that is not complete yet has left its moves.
         plies.truncate(games.last().map_or(0, |(game, _): &(RawGame, _)| game.plies.end));
         let rest = pending.split_off(end);
-        Chunk { text: std::mem::replace(pending, rest), games, plies, start }
+        Chunk {
+            text: std::mem::replace(pending, rest),
+            games,
+            plies,
+            start,
+        }
     }
 
     fn play(self, letters: Letters, harvest: &mut Harvest, options: &Options) {
         harvest.rows.reserve(self.plies.len());
-        let (mut place, mut counted) = (self.start, 0);
+        let mut place = self.start;
+        let mut counted = 0;
         for (raw, is_game) in &self.games {
             if !is_game {
                 harvest.repair(Repair::TextBetweenGames);

@@ -33,7 +33,10 @@ impl Tag {
     ];
 
     pub fn named(name: &str) -> Option<Tag> {
-        Tag::NAMES.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|&(_, tag)| tag)
+        Tag::NAMES
+            .iter()
+            .find(|(own, _)| own.eq_ignore_ascii_case(name))
+            .map(|&(_, tag)| tag)
     }
 }
 
@@ -55,7 +58,8 @@ fn split_name(text: &str) -> Option<(&str, &str)> {
         .take_while(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
         .count();
     let (name, rest) = inside.split_at(len);
-    name.starts_with(|c: char| c.is_ascii_alphabetic()).then(|| (name, rest.trim_start_matches([' ', '\t'])))
+    name.starts_with(|c: char| c.is_ascii_alphabetic())
+        .then(|| (name, rest.trim_start_matches([' ', '\t'])))
 }
 
 /// Whether the text starts with what can only be a tag, as opposed to a remark in brackets.
@@ -69,7 +73,10 @@ pub(crate) fn tags_of(mut text: &str) -> Vec<(String, String)> {
     let next = || {
         text = text.trim_start();
         let TagLine { name, value, len } = TagLine::parse(text)?;
-        let parts: Vec<_> = text[value].split("\\\\").map(|part| part.replace("\\\"", "\"")).collect();
+        let parts: Vec<_> = text[value]
+            .split("\\\\")
+            .map(|part| part.replace("\\\"", "\""))
+            .collect();
         text = &text[len..];
         Some((name.to_owned(), parts.join("\\")))
     };
@@ -88,11 +95,15 @@ impl<'a> TagLine<'a> {
         let closes = |at: usize| {
             body.as_bytes()[at] == b'\n' || after_quote.is_none() || body[..at].trim_end().ends_with(QUOTES)
         };
-        let mut end =
-            memchr::memchr2_iter(b']', b'\n', body.as_bytes()).find(|&at| closes(at)).unwrap_or(body.len());
+        let mut end = memchr::memchr2_iter(b']', b'\n', body.as_bytes())
+            .find(|&at| closes(at))
+            .unwrap_or(body.len());
         if body[..end].ends_with("\\\"") && !body[end..].starts_with("]\n") {
             let line = &body[..memchr::memchr(b'\n', body.as_bytes()).unwrap_or(body.len())];
-            end = line.trim_end().strip_suffix("\"]").map_or(end, |before| before.len() + 1);
+            end = line
+                .trim_end()
+                .strip_suffix("\"]")
+                .map_or(end, |before| before.len() + 1);
         }
         let value = body[..end].trim_end().trim_end_matches(']');
         let value = value.strip_suffix(QUOTES).unwrap_or(value);

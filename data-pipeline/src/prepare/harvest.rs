@@ -34,7 +34,12 @@ impl Harvest {
     }
 
     pub fn reject(&mut self, place: Place, fault: Fault, text: &str) {
-        self.rejections.push(Rejection { file: self.file.to_string(), place, fault, text: excerpt(text) });
+        self.rejections.push(Rejection {
+            file: self.file.to_string(),
+            place,
+            fault,
+            text: excerpt(text),
+        });
     }
 
     pub fn repair(&mut self, repair: Repair) {
@@ -64,12 +69,15 @@ impl Harvest {
 
     /// Likewise for a puzzle's rows, which then get the next game number.
     pub fn keep_as_game(&mut self, rows: impl Iterator<Item = Row>, selection: &Selection) {
-        let (first, numbered_games) = (self.rows.len(), self.numbered_games);
+        let first = self.rows.len();
+        let numbered_games = self.numbered_games;
         rows.for_each(|row| self.keep(row, selection));
         self.numbered_games = numbered_games;
         if self.rows.len() > first {
             let number = self.next_game();
-            self.rows[first..].iter_mut().for_each(|row| row.game = Some(number));
+            self.rows[first..]
+                .iter_mut()
+                .for_each(|row| row.game = Some(number));
         }
     }
 }

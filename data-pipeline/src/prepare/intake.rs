@@ -97,7 +97,9 @@ impl<'a> Intake<'a> {
         outlet: &'a mut dyn Outlet,
         progress: &'a mut dyn FnMut(Progress) -> ControlFlow<()>,
     ) -> Self {
-        let (jobs, meter, report) = (Ordered::new(), Meter::default(), Report::default());
+        let jobs = Ordered::new();
+        let meter = Meter::default();
+        let report = Report::default();
         Intake {
             options: Arc::new(options.clone()),
             outlet,
@@ -159,14 +161,21 @@ impl<'a> Intake<'a> {
     /// Works out the current file's piece letters from a sample of its moves.
     pub fn letters<'t>(&mut self, sample: impl IntoIterator<Item = &'t str>) -> Letters {
         let letters = Letters::of_file(self.options.language, sample);
-        letters.finding().into_iter().for_each(|finding| self.note(finding));
+        letters
+            .finding()
+            .into_iter()
+            .for_each(|finding| self.note(finding));
         letters
     }
 
     pub fn submit(&mut self, job: impl FnOnce(&mut Harvest, &Options) + Send + 'static) -> Reading {
-        let (options, file) = (self.options.clone(), self.file.clone());
+        let options = self.options.clone();
+        let file = self.file.clone();
         let oldest = self.jobs.push(move || {
-            let mut harvest = Harvest { file, ..Harvest::default() };
+            let mut harvest = Harvest {
+                file,
+                ..Harvest::default()
+            };
             job(&mut harvest, &options);
             harvest
         });
@@ -186,7 +195,10 @@ impl<'a> Intake<'a> {
     pub fn copy(&mut self, source: &mut dyn Read, spool: &mut dyn Write) -> Reading {
         let mut block = Vec::new();
         while source.take(1 << 20).read_to_end(&mut block)? > 0 {
-            spool.write_all(&block).map_err(|cause| Error::Io { path: std::env::temp_dir(), cause })?;
+            spool.write_all(&block).map_err(|cause| Error::Io {
+                path: std::env::temp_dir(),
+                cause,
+            })?;
             block.clear();
             self.show_progress()?;
         }
@@ -195,19 +207,33 @@ impl<'a> Intake<'a> {
 
     pub fn show_progress(&mut self) -> Result<()> {
         let (read, total) = &*self.meter.0;
-        let progress = Progress { positions: self.taken, done: read.get(), total: total.get() };
-        if (self.progress)(progress).is_break() { Err(Error::Cancelled) } else { Ok(()) }
+        let progress = Progress {
+            positions: self.taken,
+            done: read.get(),
+            total: total.get(),
+        };
+        if (self.progress)(progress).is_break() {
+            Err(Error::Cancelled)
+        } else {
+            Ok(())
+        }
     }
 
     fn take(&mut self, mut harvest: Harvest) -> Reading {
-        let room = self.options.selection.limit.map_or(u64::MAX, |limit| limit - self.taken);
+        let room = self
+            .options
+            .selection
+            .limit
+            .map_or(u64::MAX, |limit| limit - self.taken);
         let is_last = harvest.rows.len() as u64 >= room;
         if is_last {
             harvest.rows.truncate(room as usize);
-            harvest.games =
-                harvest.games.min(harvest.rows.last().and_then(|row| row.game).unwrap_or(0).max(0));
-            harvest.numbered_games =
-                harvest.numbered_games.min(harvest.rows.chunk_by(|a, b| a.game == b.game).count() as u64);
+            harvest.games = harvest
+                .games
+                .min(harvest.rows.last().and_then(|row| row.game).unwrap_or(0).max(0));
+            harvest.numbered_games = harvest
+                .numbered_games
+                .min(harvest.rows.chunk_by(|a, b| a.game == b.game).count() as u64);
         }
         for rejection in harvest.rejections {
             // A variant is a sound record of another game, so even a strict run goes on.
@@ -219,7 +245,11 @@ impl<'a> Intake<'a> {
         }
         if harvest.games > 0 {
             let earlier = self.report.games as i64;
-            harvest.rows.iter_mut().filter_map(|row| row.game.as_mut()).for_each(|game| *game += earlier);
+            harvest
+                .rows
+                .iter_mut()
+                .filter_map(|row| row.game.as_mut())
+                .for_each(|game| *game += earlier);
         }
         self.taken += harvest.rows.len() as u64;
         self.report.games += harvest.games as u64 + harvest.numbered_games;
@@ -231,14 +261,22 @@ impl<'a> Intake<'a> {
         let held = self.outlet.games(harvest.whole_games);
         self.show_progress()?;
         let is_full = self.options.whole_games.is_some_and(|most| held >= most);
-        if is_last || is_full { Err(Stop::Enough) } else { Ok(()) }
+        if is_last || is_full {
+            Err(Stop::Enough)
+        } else {
+            Ok(())
+        }
     }
 
     /// Reads every input to its end, or to the limit.
     pub(super) fn run(mut self, inputs: &[crate::Input]) -> Result<Report> {
-        inputs.iter().for_each(|input| self.meter.expect(input.size().unwrap_or(0)));
+        inputs
+            .iter()
+            .for_each(|input| self.meter.expect(input.size().unwrap_or(0)));
         let mut read_all = || {
-            inputs.iter().try_for_each(|input| crate::input::read(input, &mut self))?;
+            inputs
+                .iter()
+                .try_for_each(|input| crate::input::read(input, &mut self))?;
             while let Some(harvest) = self.jobs.pop() {
                 self.take(harvest)?;
             }

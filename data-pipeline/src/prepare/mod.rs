@@ -80,13 +80,18 @@ pub fn prepare(
     let mut outlet = Files {
         writer,
         format,
-        dedupe: options.dedupe.then(|| Dedupe::new(folder_of(output))).transpose()?,
+        dedupe: options
+            .dedupe
+            .then(|| Dedupe::new(folder_of(output)))
+            .transpose()?,
         rejected: None,
         rejected_path: rejected_path.clone(),
     };
     let mut report = Intake::new(options, &mut outlet, progress).run(inputs)?;
     if let Some(dedupe) = outlet.dedupe.take() {
-        dedupe.finish(&mut report, progress, &mut |rows, report| outlet.rows(rows, report))?;
+        dedupe.finish(&mut report, progress, &mut |rows, report| {
+            outlet.rows(rows, report)
+        })?;
     }
     if report.positions == 0 {
         return Err(Error::NoPositions(report.explain_nothing()));
@@ -125,7 +130,11 @@ pub fn read_games(
     most: usize,
     progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,
 ) -> Result<(Vec<WrittenGame>, Report)> {
-    let (options, mut games) = (Options { whole_games: Some(most), ..options.clone() }, Vec::new());
+    let options = Options {
+        whole_games: Some(most),
+        ..options.clone()
+    };
+    let mut games = Vec::new();
     let report = Intake::new(&options, &mut games, progress).run(inputs)?;
     games.truncate(most);
     Ok((games, report))

@@ -62,9 +62,14 @@ impl Report {
 
     /// Why nothing was kept.
     pub(super) fn explain_nothing(&self) -> String {
-        let mut causes = vec![format!("{} records read, {} rejected", self.records, self.rejected)];
+        let mut causes = vec![format!(
+            "{} records read, {} rejected",
+            self.records, self.rejected
+        )];
         causes.extend(
-            self.games_left_out.iter().map(|(filter, count)| format!("{count} games left out by {filter}")),
+            self.games_left_out
+                .iter()
+                .map(|(filter, count)| format!("{count} games left out by {filter}")),
         );
         causes.extend(
             self.positions_left_out

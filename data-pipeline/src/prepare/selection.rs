@@ -161,14 +161,21 @@ impl Selection {
             Filter::TimeControl,
         )?;
         let is_bot = |title| game.tag(title).eq_ignore_ascii_case("BOT");
-        require(!self.no_bots || !(is_bot(Tag::WhiteTitle) || is_bot(Tag::BlackTitle)), Filter::Bots)?;
+        require(
+            !self.no_bots || !(is_bot(Tag::WhiteTitle) || is_bot(Tag::BlackTitle)),
+            Filter::Bots,
+        )?;
         Ok(sides)
     }
 
     fn wants_player(&self, name: &str) -> bool {
         let is_named = |wanted: &String| {
-            let (wanted, name) = (wanted.trim().to_lowercase(), name.to_lowercase());
-            name == wanted || name.split_once(',').is_some_and(|(surname, _)| surname.trim() == wanted)
+            let wanted = wanted.trim().to_lowercase();
+            let name = name.to_lowercase();
+            name == wanted
+                || name
+                    .split_once(',')
+                    .is_some_and(|(surname, _)| surname.trim() == wanted)
         };
         self.players.is_empty() || self.players.iter().any(is_named)
     }
@@ -196,22 +203,38 @@ impl Selection {
     }
 
     fn keeps_position(&self, row: &Row) -> Result<(), Filter> {
-        require(within(self.min_ply, self.max_ply, || Some(row.fen.ply())), Filter::Ply)?;
-        let is_near_mate =
-            |moves: u16| row.plies_to_mate.is_some_and(|plies| plies % 2 == 1 && plies / 2 < moves);
+        require(
+            within(self.min_ply, self.max_ply, || Some(row.fen.ply())),
+            Filter::Ply,
+        )?;
+        let is_near_mate = |moves: u16| {
+            row.plies_to_mate
+                .is_some_and(|plies| plies % 2 == 1 && plies / 2 < moves)
+        };
         require(self.pre_mate.is_none_or(is_near_mate), Filter::PreMate)
     }
 
     /// Every condition, on a row that comes without its game's tags.
     pub(crate) fn keeps_lone_row(&self, row: &Row) -> Result<(), Filter> {
-        require(self.wants_player(row.details().author.as_deref().unwrap_or_default()), Filter::Player)?;
-        require(within(self.min_rating, self.max_rating, || row.rating), Filter::Rating)?;
+        require(
+            self.wants_player(row.details().author.as_deref().unwrap_or_default()),
+            Filter::Player,
+        )?;
+        require(
+            within(self.min_rating, self.max_rating, || row.rating),
+            Filter::Rating,
+        )?;
         require(self.speeds.is_empty(), Filter::TimeControl)?;
         require(self.min_clock.is_none(), Filter::Clock)?;
         if !self.results.is_empty() || self.sample.is_some() {
             let game = row.game.map(i64::to_le_bytes);
-            let identity = game.as_ref().map_or(row.fen.position_key().as_bytes(), |game| game);
-            self.keeps_game(row.result.map(|result| row.fen.turn().fold_wb(result, -result)), identity)?;
+            let identity = game
+                .as_ref()
+                .map_or(row.fen.position_key().as_bytes(), |game| game);
+            self.keeps_game(
+                row.result.map(|result| row.fen.turn().fold_wb(result, -result)),
+                identity,
+            )?;
         }
         self.keeps_position(row)
     }

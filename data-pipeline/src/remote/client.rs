@@ -17,8 +17,11 @@ use crate::rejection::excerpt;
 const TIMEOUT: Duration = Duration::from_secs(30);
 const MOST_REDIRECTS: usize = 10;
 /// The pause before each further try.
-pub(super) const PAUSES: [Duration; 3] =
-    [Duration::from_millis(200), Duration::from_secs(1), Duration::from_secs(3)];
+pub(super) const PAUSES: [Duration; 3] = [
+    Duration::from_millis(200),
+    Duration::from_secs(1),
+    Duration::from_secs(3),
+];
 /// If a server asks for a longer pause, the user is told instead.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const LONGEST_ANSWER: u64 = 16 << 20;
@@ -44,7 +47,11 @@ impl Failure {
 
 impl From<String> for Failure {
     fn from(problem: String) -> Self {
-        Failure { problem, status: None, wait: None }
+        Failure {
+            problem,
+            status: None,
+            wait: None,
+        }
     }
 }
 
@@ -53,7 +60,12 @@ pub(super) fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a
 }
 
 pub(super) fn text_of(response: &mut Response<Body>) -> Result<String, Failure> {
-    let text = response.body_mut().with_config().limit(LONGEST_ANSWER).lossy_utf8(true).read_to_string();
+    let text = response
+        .body_mut()
+        .with_config()
+        .limit(LONGEST_ANSWER)
+        .lossy_utf8(true)
+        .read_to_string();
     Ok(text.map_err(|error| format!("the server's answer broke off ({error}); run the command again"))?)
 }
 
@@ -123,13 +135,17 @@ impl Client {
     ) -> Result<Response<Body>, Failure> {
         let mut url = source.url.clone();
         for _ in 0..MOST_REDIRECTS {
-            let authorization = source.authorization.iter().filter(|_| url.origin() == source.url.origin());
+            let authorization = source
+                .authorization
+                .iter()
+                .filter(|_| url.origin() == source.url.origin());
             let headers = headers.iter().map(|(name, value)| (*name, value));
             let request = headers
                 .chain(authorization.map(|value| ("authorization", value)))
-                .fold(Request::builder().method(method).uri(url.as_str()), |request, (name, value)| {
-                    request.header(name, value)
-                });
+                .fold(
+                    Request::builder().method(method).uri(url.as_str()),
+                    |request, (name, value)| request.header(name, value),
+                );
             let response = match *method {
                 Method::GET => request.body(()).map(|request| self.0.run(request)),
                 _ => request.body(body).map(|request| self.0.run(request)),
@@ -154,19 +170,29 @@ impl Client {
 
 fn unreachable_at(url: &Url, error: &ureq::Error) -> Failure {
     if matches!(error, ureq::Error::Http(_) | ureq::Error::BadUri(_)) {
-        return "the address or the token has characters that cannot be sent".to_owned().into();
+        return "the address or the token has characters that cannot be sent"
+            .to_owned()
+            .into();
     }
     let host = url.host_str().unwrap_or_default();
     let problem =
         format!("{host} cannot be reached ({error}); check the connection, and run the command again");
-    Failure { problem, status: None, wait: Some(Duration::ZERO) }
+    Failure {
+        problem,
+        status: None,
+        wait: Some(Duration::ZERO),
+    }
 }
 
 fn refusal(mut response: Response<Body>, source: &Source) -> Failure {
-    let (status, asked) = (response.status(), asked_wait(&response));
+    let status = response.status();
+    let asked = asked_wait(&response);
     let answer: Value = json_of(&mut response).unwrap_or_default();
     let said = [&answer["error"], &answer["message"], &answer["error"]["message"]];
-    let said = said.into_iter().find_map(Value::as_str).map(|said| format!(" ({})", source.quote(said)));
+    let said = said
+        .into_iter()
+        .find_map(Value::as_str)
+        .map(|said| format!(" ({})", source.quote(said)));
     let is_passing = matches!(status.as_u16(), 408 | 429 | 500..);
     let advice = match asked {
         _ if !is_passing => source.advice.to_owned(),
@@ -174,7 +200,10 @@ fn refusal(mut response: Response<Body>, source: &Source) -> Failure {
         None => "try again later".to_owned(),
     };
     Failure {
-        problem: format!("the server answers {status}{}; {advice}", said.unwrap_or_default()),
+        problem: format!(
+            "the server answers {status}{}; {advice}",
+            said.unwrap_or_default()
+        ),
         status: Some(status.as_u16()),
         wait: is_passing.then(|| Duration::from_secs(asked.unwrap_or(0))),
     }
@@ -186,13 +215,20 @@ fn asked_wait(response: &Response<Body>) -> Option<u64> {
         let limit = header(response, "ratelimit").filter(|_| response.status() == 429)?;
         limit.split(';').find_map(|part| part.trim().strip_prefix("t="))
     };
-    header(response, "retry-after").or_else(until_reset)?.trim().parse().ok()
+    header(response, "retry-after")
+        .or_else(until_reset)?
+        .trim()
+        .parse()
+        .ok()
 }
 
 impl Source {
     /// A server's words, fit to print: it may repeat the token that it refuses.
     pub fn quote(&self, said: &str) -> String {
-        let token = self.authorization.as_deref().and_then(|value| value.rsplit(' ').next());
+        let token = self
+            .authorization
+            .as_deref()
+            .and_then(|value| value.rsplit(' ').next());
         excerpt(&token.map_or(said.to_owned(), |token| said.replace(token, "…")))
     }
 }

@@ -42,16 +42,23 @@ pub(super) fn open<'a>(
     name: &str,
 ) -> Result<Cached<'a>> {
     let last = source.url.path().rsplit('/').next().unwrap_or_default();
-    let readable: String =
-        last.chars().filter(|c| c.is_ascii_alphanumeric() || "._-".contains(*c)).take(80).collect();
-    let path = folder.join(format!("{:016x}-{readable}", xxh3_64(source.url.as_str().as_bytes())));
+    let readable: String = last
+        .chars()
+        .filter(|c| c.is_ascii_alphanumeric() || "._-".contains(*c))
+        .take(80)
+        .collect();
+    let path = folder.join(format!(
+        "{:016x}-{readable}",
+        xxh3_64(source.url.as_str().as_bytes())
+    ));
     if path.is_file() {
         return Ok(Cached::Whole(path));
     }
     fs::create_dir_all(folder).at(folder)?;
     let part = open_locked(&with_suffix(&path, ".part"), &path)?;
-    let version =
-        fs::read_to_string(with_suffix(&path, ".version")).ok().filter(|version| !version.is_empty());
+    let version = fs::read_to_string(with_suffix(&path, ".version"))
+        .ok()
+        .filter(|version| !version.is_empty());
     let saved = part.metadata().at(&path)?.len();
     let mut download = Download {
         client,
@@ -133,7 +140,8 @@ impl Download<'_> {
         let mut body = response.into_body().into_reader();
         // If this fails, so does the next read, which then connects again.
         let _ = io::copy(&mut body.by_ref().take(already_have), &mut io::sink());
-        (self.size, self.body) = (size, Some(body));
+        self.size = size;
+        self.body = Some(body);
         Ok(())
     }
 
@@ -143,15 +151,25 @@ impl Download<'_> {
         size: Option<u64>,
         body: BodyReader<'static>,
     ) -> Result<()> {
-        self.part.set_len(0).and_then(|()| self.part.rewind()).at(&self.path)?;
-        fs::write(with_suffix(&self.path, ".version"), version.as_deref().unwrap_or_default())
+        self.part
+            .set_len(0)
+            .and_then(|()| self.part.rewind())
             .at(&self.path)?;
-        (self.saved, self.version, self.size, self.body) = (0, version, size, Some(body));
+        fs::write(
+            with_suffix(&self.path, ".version"),
+            version.as_deref().unwrap_or_default(),
+        )
+        .at(&self.path)?;
+        self.saved = 0;
+        self.version = version;
+        self.size = size;
+        self.body = Some(body);
         Ok(())
     }
 
     fn complete(&mut self) -> Result<()> {
-        (self.body, self.size) = (None, Some(self.saved));
+        self.body = None;
+        self.size = Some(self.saved);
         self.part
             .sync_all()
             .and_then(|()| fs::rename(with_suffix(&self.path, ".part"), &self.path))
@@ -198,6 +216,7 @@ impl Read for Download<'_> {
             () if self.given < self.saved => self.part.read(out).at(&self.path),
             () => self.receive(out),
         };
-        read.inspect(|&read| self.given += read as u64).map_err(io::Error::other)
+        read.inspect(|&read| self.given += read as u64)
+            .map_err(io::Error::other)
     }
 }

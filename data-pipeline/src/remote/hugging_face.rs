@@ -10,8 +10,9 @@ use super::client::{Client, header, json_of};
 use super::{Source, address, repository, setting, token_in, user_cache};
 
 const ADVICE: &str = "check the name; a private or gated dataset needs HF_TOKEN, or `hf auth login`";
-const DATA_ENDINGS: [&str; 13] =
-    ["parquet", "csv", "tsv", "json", "jsonl", "ndjson", "pgn", "epd", "xlsx", "zst", "gz", "bz2", "zip"];
+const DATA_ENDINGS: [&str; 13] = [
+    "parquet", "csv", "tsv", "json", "jsonl", "ndjson", "pgn", "epd", "xlsx", "zst", "gz", "bz2", "zip",
+];
 const MOST_PAGES: usize = 1_000;
 
 #[derive(Deserialize)]
@@ -35,7 +36,8 @@ pub(super) fn sources(which: &str, client: &Client) -> Result<Vec<(String, Sourc
         })
     };
 
-    let (mut page, mut files) = (source(vec!["api", "datasets", owner, name, "tree", revision])?, Vec::new());
+    let mut page = source(vec!["api", "datasets", owner, name, "tree", revision])?;
+    let mut files = Vec::new();
     page.url.set_query(Some("recursive=true"));
     for _ in 0..MOST_PAGES {
         let mut response = client.get(&page, &[]).map_err(|failure| failure.problem)?;
@@ -59,20 +61,30 @@ pub(super) fn sources(which: &str, client: &Client) -> Result<Vec<(String, Sourc
     }
     files.sort();
     let named = |file: &String| {
-        let path =
-            ["datasets", owner, name, "resolve", revision].into_iter().chain(file.split('/')).collect();
-        Ok((format!("{owner}/{name}/{}", crate::rejection::excerpt(file)), source(path)?))
+        let path = ["datasets", owner, name, "resolve", revision]
+            .into_iter()
+            .chain(file.split('/'))
+            .collect();
+        Ok((
+            format!("{owner}/{name}/{}", crate::rejection::excerpt(file)),
+            source(path)?,
+        ))
     };
     files.iter().map(named).collect()
 }
 
 fn is_wanted(path: &str, within: Option<&str>) -> bool {
-    let is_inside =
-        within.is_none_or(|folder| path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/')));
-    let is_data =
-        path.rsplit('.').next().is_some_and(|ending| DATA_ENDINGS.contains(&ending.to_lowercase().as_str()));
-    let is_description =
-        ["dataset_info.json", "dataset_infos.json", "state.json"].iter().any(|name| path.ends_with(name));
+    let is_inside = within.is_none_or(|folder| {
+        path.strip_prefix(folder)
+            .is_some_and(|rest| rest.starts_with('/'))
+    });
+    let is_data = path
+        .rsplit('.')
+        .next()
+        .is_some_and(|ending| DATA_ENDINGS.contains(&ending.to_lowercase().as_str()));
+    let is_description = ["dataset_info.json", "dataset_infos.json", "state.json"]
+        .iter()
+        .any(|name| path.ends_with(name));
     within == Some(path)
         || is_inside && is_data && !is_description && !path.split('/').any(crate::input::is_clutter)
 }
@@ -84,6 +96,8 @@ pub(super) fn hub_address<'a>(path: impl IntoIterator<Item = &'a str>) -> Result
 pub(super) fn authorization() -> Option<String> {
     let home = setting("HF_HOME").map_or_else(|| user_cache().join("huggingface"), PathBuf::from);
     let saved = || token_in(&setting("HF_TOKEN_PATH").map_or_else(|| home.join("token"), PathBuf::from));
-    let token = setting("HF_TOKEN").or_else(|| setting("HUGGING_FACE_HUB_TOKEN")).or_else(saved)?;
+    let token = setting("HF_TOKEN")
+        .or_else(|| setting("HUGGING_FACE_HUB_TOKEN"))
+        .or_else(saved)?;
     Some(format!("Bearer {token}"))
 }

@@ -15,8 +15,14 @@ const ADVICE: &str = "check the name; a private dataset needs KAGGLE_API_TOKEN, 
 pub(super) fn source(which: &str) -> Result<Source, String> {
     let (owner, name, file) =
         repository(which).ok_or("write it as kaggle:owner/name or kaggle:owner/name/file")?;
-    let path = ["api", "v1", "datasets", "download", owner, name].into_iter().chain(file);
-    Ok(Source { url: address(ENDPOINT, SITE, path)?, authorization: authorization()?, advice: ADVICE })
+    let path = ["api", "v1", "datasets", "download", owner, name]
+        .into_iter()
+        .chain(file);
+    Ok(Source {
+        url: address(ENDPOINT, SITE, path)?,
+        authorization: authorization()?,
+        advice: ADVICE,
+    })
 }
 
 pub(super) fn authorization() -> Result<Option<String>, String> {
@@ -26,7 +32,10 @@ pub(super) fn authorization() -> Result<Option<String>, String> {
         key: String,
     }
     let basic = |Login { username, key }| {
-        Some(format!("Basic {}", BASE64_STANDARD.encode(format!("{username}:{key}"))))
+        Some(format!(
+            "Basic {}",
+            BASE64_STANDARD.encode(format!("{username}:{key}"))
+        ))
     };
     let bearer = |token| Ok(Some(format!("Bearer {token}")));
     // The variable holds the token, or the path of a file that does.
@@ -38,11 +47,18 @@ pub(super) fn authorization() -> Result<Option<String>, String> {
     }
     let usual = [
         home().join(".kaggle"),
-        setting("XDG_CONFIG_HOME").map_or_else(|| home().join(".config"), PathBuf::from).join("kaggle"),
+        setting("XDG_CONFIG_HOME")
+            .map_or_else(|| home().join(".config"), PathBuf::from)
+            .join("kaggle"),
     ];
-    for folder in setting("KAGGLE_CONFIG_DIR").map(PathBuf::from).into_iter().chain(usual) {
-        if let Some(token) =
-            ["access_token", "access_token.txt"].iter().find_map(|name| token_in(&folder.join(name)))
+    for folder in setting("KAGGLE_CONFIG_DIR")
+        .map(PathBuf::from)
+        .into_iter()
+        .chain(usual)
+    {
+        if let Some(token) = ["access_token", "access_token.txt"]
+            .iter()
+            .find_map(|name| token_in(&folder.join(name)))
         {
             return bearer(token);
         }

@@ -30,10 +30,15 @@ struct Source {
 impl Source {
     /// An address that this server gave for sending a file to. It is signed, and gets no token.
     fn storage(&self, href: &str) -> Result<Source, String> {
-        let url =
-            Url::parse(href).ok().filter(|url| url.scheme() == "https" || url.scheme() == self.url.scheme());
+        let url = Url::parse(href)
+            .ok()
+            .filter(|url| url.scheme() == "https" || url.scheme() == self.url.scheme());
         let url = url.ok_or("the server gave an address that is broken or not secure")?;
-        Ok(Source { url, authorization: None, advice: "run the command again" })
+        Ok(Source {
+            url,
+            authorization: None,
+            advice: "run the command again",
+        })
     }
 }
 
@@ -49,7 +54,11 @@ pub(crate) fn read(name: &str, intake: &mut Intake) -> Reading {
             return Ok(());
         }
         _ => Url::parse(name)
-            .map(|url| Source { url, authorization: None, advice: "check the address" })
+            .map(|url| Source {
+                url,
+                authorization: None,
+                advice: "check the address",
+            })
             .map_err(|error| format!("is not an address: {error}")),
     };
     fetch(&client, &source.map_err(Stop::Unreadable)?, intake)
@@ -58,8 +67,13 @@ pub(crate) fn read(name: &str, intake: &mut Intake) -> Reading {
 fn fetch(client: &Client, source: &Source, intake: &mut Intake) -> Reading {
     match download::open(client, source, &cache_folder(), intake.file_name())? {
         Cached::Whole(path) => {
-            intake.note(format_args!("read from {}; delete that to download it again", path.display()));
-            intake.meter().expect(path.metadata().map_or(0, |metadata| metadata.len()));
+            intake.note(format_args!(
+                "read from {}; delete that to download it again",
+                path.display()
+            ));
+            intake
+                .meter()
+                .expect(path.metadata().map_or(0, |metadata| metadata.len()));
             read_file(&path, intake)
         }
         Cached::Arriving(mut download) => {
@@ -84,12 +98,25 @@ fn lichess(which: &str) -> Result<Source, String> {
         "puzzles" => vec!["lichess_db_puzzle.csv.zst".to_owned()],
         "evals" => vec!["lichess_db_eval.jsonl.zst".to_owned()],
         month if month.split_once('-').is_some_and(is_month) => {
-            vec!["standard".to_owned(), format!("lichess_db_standard_rated_{month}.pgn.zst")]
+            vec![
+                "standard".to_owned(),
+                format!("lichess_db_standard_rated_{month}.pgn.zst"),
+            ]
         }
-        _ => return Err("write a month from lichess:2013-01 on, lichess:puzzles or lichess:evals".to_owned()),
+        _ => {
+            return Err("write a month from lichess:2013-01 on, lichess:puzzles or lichess:evals".to_owned());
+        }
     };
-    let url = address("CHESSMARRO_LICHESS_ENDPOINT", LICHESS, file.iter().map(String::as_str))?;
-    Ok(Source { url, authorization: None, advice: "a month appears some days after it ends" })
+    let url = address(
+        "CHESSMARRO_LICHESS_ENDPOINT",
+        LICHESS,
+        file.iter().map(String::as_str),
+    )?;
+    Ok(Source {
+        url,
+        authorization: None,
+        advice: "a month appears some days after it ends",
+    })
 }
 
 /// A service's address, or the one in its variable, with each of `path` added as one segment.
@@ -97,19 +124,28 @@ fn address<'a>(variable: &str, usual: &str, path: impl IntoIterator<Item = &'a s
     let not_an_address = || format!("{variable} is not an http or https address");
     let mut url =
         Url::parse(&setting(variable).unwrap_or_else(|| usual.to_owned())).map_err(|_| not_an_address())?;
-    url.path_segments_mut().map_err(|()| not_an_address())?.pop_if_empty().extend(path);
+    url.path_segments_mut()
+        .map_err(|()| not_an_address())?
+        .pop_if_empty()
+        .extend(path);
     Ok(url)
 }
 
 /// Splits `owner/name/more/of/a/path`.
 fn repository(which: &str) -> Option<(&str, &str, Option<&str>)> {
     let mut parts = which.trim_end_matches('/').splitn(3, '/');
-    let is_sound = which.trim_end_matches('/').split('/').all(|part| !matches!(part, "" | "." | ".."));
+    let is_sound = which
+        .trim_end_matches('/')
+        .split('/')
+        .all(|part| !matches!(part, "" | "." | ".."));
     Some((parts.next()?, parts.next()?, parts.next())).filter(|_| is_sound)
 }
 
 fn setting(variable: &str) -> Option<String> {
-    std::env::var(variable).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    std::env::var(variable)
+        .ok()
+        .map(|value| value.trim().to_owned())
+        .filter(|value| !value.is_empty())
 }
 
 /// A token that a service's own tool saved.

@@ -28,8 +28,11 @@ pub(super) fn read(cell: &str, position: &Chess) -> Result<Analysis, Fault> {
     let broken = |problem: &str| Reason::BrokenRow.because(format!("the evals {problem}"));
     let searches: Vec<Search> =
         serde_json::from_str(cell).map_err(|error| broken(&format!("are unreadable ({error})")))?;
-    let deepest =
-        searches.iter().rev().filter(|search| !search.pvs.is_empty()).max_by_key(|search| search.depth);
+    let deepest = searches
+        .iter()
+        .rev()
+        .filter(|search| !search.pvs.is_empty())
+        .max_by_key(|search| search.depth);
     let scored = |variation: &Variation| {
         let first = variation.line.split(' ').next().unwrap_or_default();
         let illegal = |_| Reason::IllegalMove.because(format!("{} cannot be played", excerpt(first)));
@@ -39,7 +42,10 @@ pub(super) fn read(cell: &str, position: &Chess) -> Result<Analysis, Fault> {
             .map(Score::Mate)
             .or(variation.cp.map(Score::Centipawns))
             .ok_or_else(|| broken("have a line with no score"))?;
-        Ok((shakmaty::uci::UciMove::from_standard(played), Some(position.turn().fold_wb(score, -score))))
+        Ok((
+            shakmaty::uci::UciMove::from_standard(played),
+            Some(position.turn().fold_wb(score, -score)),
+        ))
     };
     Ok(Analysis(
         deepest

@@ -9,16 +9,26 @@ use crate::score::parse_finite;
 pub(super) fn content(cell: &str) -> &str {
     const NOTHING: [&str; 9] = ["null", "nan", "none", "na", "n/a", "#n/a", "<na>", "-", "?"];
     let cell = cell.trim();
-    if cell.len() <= 4 && NOTHING.iter().any(|word| word.eq_ignore_ascii_case(cell)) { "" } else { cell }
+    if cell.len() <= 4 && NOTHING.iter().any(|word| word.eq_ignore_ascii_case(cell)) {
+        ""
+    } else {
+        cell
+    }
 }
 
 /// The words of a list of moves, however it is bracketed or numbered.
 pub(super) fn move_words(cell: &str) -> impl Iterator<Item = &str> + Clone {
     fn unnumbered(word: &str) -> &str {
         let rest = word.trim_start_matches(|c: char| c.is_ascii_digit());
-        if rest.starts_with(['.', '…']) { rest.trim_start_matches(['.', '…']) } else { word }
+        if rest.starts_with(['.', '…']) {
+            rest.trim_start_matches(['.', '…'])
+        } else {
+            word
+        }
     }
-    let words = cell.split(|c: char| c.is_whitespace() || ",;|[]()'\"".contains(c)).map(unnumbered);
+    let words = cell
+        .split(|c: char| c.is_whitespace() || ",;|[]()'\"".contains(c))
+        .map(unnumbered);
     words.filter(|word| !matches!(*word, "" | "*" | "/" | "e.p." | "or") && parse_result(word).is_none())
 }
 
@@ -33,7 +43,12 @@ pub(super) fn holds_move(cell: &str) -> bool {
 pub(super) fn holds_game(cell: &str) -> bool {
     pgn::starts_with_tag(cell)
         || pgn::starts_with_moves(cell)
-        || holds_move(cell) && move_words(cell).take(3).filter(|word| looks_like_move(word)).count() == 3
+        || holds_move(cell)
+            && move_words(cell)
+                .take(3)
+                .filter(|word| looks_like_move(word))
+                .count()
+                == 3
 }
 
 /// Whether the cell was meant as a FEN, however broken.
@@ -44,7 +59,11 @@ pub(super) fn resembles_fen(cell: &str) -> bool {
 
 /// A whole number, also as pandas and spreadsheets write one.
 pub(super) fn whole(cell: &str) -> Option<i64> {
-    cell.strip_suffix(".0").or(cell.strip_suffix(",0")).unwrap_or(cell).parse().ok()
+    cell.strip_suffix(".0")
+        .or(cell.strip_suffix(",0"))
+        .unwrap_or(cell)
+        .parse()
+        .ok()
 }
 
 /// A number whose decimal mark, if it has one, is a point or a comma.

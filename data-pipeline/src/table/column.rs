@@ -91,7 +91,11 @@ const ROLES: [(Column, &str, &str); 34] = [
         "move",
         "move bestuci bestmove moveuci uci ucimove movesan san nextmove played playedmove bm best bestmoves solution answer nextfen fenafter resultingfen sfbest jugada movimiento solucion respuesta moviment coup zug",
     ),
-    (Column::Index, "index", "best move bestmove moveindex policyindex y"),
+    (
+        Column::Index,
+        "index",
+        "best move bestmove moveindex policyindex y",
+    ),
     (Column::Puzzle, "puzzle", ""),
     (
         Column::Moves,
@@ -100,7 +104,11 @@ const ROLES: [(Column, &str, &str); 34] = [
     ),
     (Column::Line, "line", "line pv"),
     (Column::Analysis, "analysis", "evals"),
-    (Column::Result, "result", "result winner outcome gameresult resultado resultat ergebnis"),
+    (
+        Column::Result,
+        "result",
+        "result winner outcome gameresult resultado resultat ergebnis",
+    ),
     (Column::WhiteResult, "white-result", "whiteresult wresult"),
     (Column::BlackResult, "black-result", "blackresult bresult"),
     (
@@ -109,19 +117,51 @@ const ROLES: [(Column, &str, &str); 34] = [
         "value evaluation eval cp centipawns centipawn evalcp scorecp cpscore whiteeval evalwhite score stockfisheval sfeval engineeval pawns winprob winprobability evaluacion valoracion valor bewertung result outcome",
     ),
     (Column::Mate, "mate", "mate matein"),
-    (Column::Rating, "rating", "rating elo puzzlerating playerrating playerelo"),
-    (Column::White, "white", "white whiteid whiteusername whiteplayer whitename wuser blancas"),
-    (Column::Black, "black", "black blackid blackusername blackplayer blackname buser negras"),
-    (Column::WhiteRating, "white-rating", "whiteelo whiterating wrating welo"),
-    (Column::BlackRating, "black-rating", "blackelo blackrating brating belo"),
+    (
+        Column::Rating,
+        "rating",
+        "rating elo puzzlerating playerrating playerelo",
+    ),
+    (
+        Column::White,
+        "white",
+        "white whiteid whiteusername whiteplayer whitename wuser blancas",
+    ),
+    (
+        Column::Black,
+        "black",
+        "black blackid blackusername blackplayer blackname buser negras",
+    ),
+    (
+        Column::WhiteRating,
+        "white-rating",
+        "whiteelo whiterating wrating welo",
+    ),
+    (
+        Column::BlackRating,
+        "black-rating",
+        "blackelo blackrating brating belo",
+    ),
     (Column::WhiteTitle, "white-title", "whitetitle"),
     (Column::BlackTitle, "black-title", "blacktitle"),
-    (Column::TimeControl, "time-control", "timecontrol tc timeclass speed"),
+    (
+        Column::TimeControl,
+        "time-control",
+        "timecontrol tc timeclass speed",
+    ),
     (Column::Minutes, "minutes", "incrementcode timeincrement"),
     (Column::Variant, "variant", "variant rules"),
-    (Column::Game, "game", "game gameid gameurl gamenumber gameno gameindex partida"),
+    (
+        Column::Game,
+        "game",
+        "game gameid gameurl gamenumber gameno gameindex partida",
+    ),
     (Column::Themes, "themes", "themes theme tema temas"),
-    (Column::Author, "author", "author student player autor alumno alumne"),
+    (
+        Column::Author,
+        "author",
+        "author student player autor alumno alumne",
+    ),
     (Column::Weight, "weight", "weight"),
     (Column::Fold, "fold", "fold"),
     (Column::Count, "count", "count"),
@@ -145,15 +185,27 @@ impl Column {
 
     /// Whether only a file that we wrote has it.
     pub(super) fn is_ours_alone(self) -> bool {
-        matches!(self, Column::Best | Column::Fold | Column::Count | Column::Policy | Column::MoveValues)
+        matches!(
+            self,
+            Column::Best | Column::Fold | Column::Count | Column::Policy | Column::MoveValues
+        )
     }
 }
 
 /// A header without its case, accents, spaces and punctuation.
 pub(super) fn plain(header: &str) -> String {
-    let unaccented =
-        |c| "áéíóúàèò".chars().position(|accented| accented == c).map_or(c, |at| char::from(b"aeiouaeo"[at]));
-    header.chars().flat_map(char::to_lowercase).map(unaccented).filter(|c| c.is_alphanumeric()).collect()
+    let unaccented = |c| {
+        "áéíóúàèò"
+            .chars()
+            .position(|accented| accented == c)
+            .map_or(c, |at| char::from(b"aeiouaeo"[at]))
+    };
+    header
+        .chars()
+        .flat_map(char::to_lowercase)
+        .map(unaccented)
+        .filter(|c| c.is_alphanumeric())
+        .collect()
 }
 
 /// Whether a header is a usual one for any of the roles.
@@ -161,7 +213,10 @@ pub(super) fn is_header_of(header: &str, roles: impl IntoIterator<Item = Column>
     const LONGEST: usize = 64;
     header.len() <= LONGEST && {
         let header = plain(header);
-        roles.into_iter().flat_map(Column::headers).any(|usual| usual == header)
+        roles
+            .into_iter()
+            .flat_map(Column::headers)
+            .any(|usual| usual == header)
     }
 }
 
@@ -175,13 +230,18 @@ impl FromStr for Column {
     fn from_str(name: &str) -> Result<Self, String> {
         let name = plain(name);
         let by_header = || Column::all().find(|role| role.headers().any(|usual| usual == name));
-        ROLES.iter().find(|role| plain(role.1) == name).map(|role| role.0).or_else(by_header).ok_or_else(
-            || {
-                let roles: Vec<_> =
-                    Column::all().filter(|role| !role.is_ours_alone()).map(|role| role.to_string()).collect();
+        ROLES
+            .iter()
+            .find(|role| plain(role.1) == name)
+            .map(|role| role.0)
+            .or_else(by_header)
+            .ok_or_else(|| {
+                let roles: Vec<_> = Column::all()
+                    .filter(|role| !role.is_ours_alone())
+                    .map(|role| role.to_string())
+                    .collect();
                 format!("the roles are {}", roles.join(", "))
-            },
-        )
+            })
     }
 }
 

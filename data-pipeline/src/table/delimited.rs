@@ -18,7 +18,9 @@ const SEPARATORS: [char; 4] = [',', '|', ';', '\t'];
 /// Whether a line names a column of chess among others, or opens a quoted cell of PGN.
 pub(crate) fn looks_like_header(line: &str) -> bool {
     let names_chess = |cell| column::is_header_of(cell, [Column::Fen, Column::Moves, Column::Planes]);
-    let quotes_pgn = line.match_indices("\"[").any(|(at, _)| crate::pgn::starts_with_tag(&line[at + 1..]))
+    let quotes_pgn = line
+        .match_indices("\"[")
+        .any(|(at, _)| crate::pgn::starts_with_tag(&line[at + 1..]))
         || line.strip_prefix('"').is_some_and(crate::pgn::starts_with_moves);
     !line.starts_with(['[', '{'])
         && (quotes_pgn || line.contains(SEPARATORS) && line.split(SEPARATORS).any(names_chess))
@@ -26,8 +28,13 @@ pub(crate) fn looks_like_header(line: &str) -> bool {
 
 /// Whether a line has a cell that is not movetext beside the others, as no line of PGN has.
 pub(crate) fn has_several_cells(line: &str) -> bool {
-    let uncommented =
-        line.split(['{', '(']).next().unwrap_or_default().split(" ;").next().unwrap_or_default();
+    let uncommented = line
+        .split(['{', '('])
+        .next()
+        .unwrap_or_default()
+        .split(" ;")
+        .next()
+        .unwrap_or_default();
     let is_other = |cell: &str| {
         cells::move_words(cell).next().is_some()
             && !cells::holds_move(cell)
@@ -59,7 +66,12 @@ fn separator_of(head: &str) -> Option<char> {
             .max()?;
         let alike = records
             .iter()
-            .map(|record| records.iter().filter(|other| other.cells.len() == record.cells.len()).count())
+            .map(|record| {
+                records
+                    .iter()
+                    .filter(|other| other.cells.len() == record.cells.len())
+                    .count()
+            })
             .max()?;
         Some((known, alike))
     };
@@ -81,7 +93,11 @@ struct Records<L> {
 
 impl<L: Iterator<Item = Line>> Records<L> {
     fn new(lines: L, separator: Option<char>) -> Self {
-        Records { lines, returned: VecDeque::new(), separator }
+        Records {
+            lines,
+            returned: VecDeque::new(),
+            separator,
+        }
     }
 
     fn next_line(&mut self) -> Option<Line> {
@@ -93,18 +109,23 @@ impl<L: Iterator<Item = Line>> Records<L> {
     fn cut(&mut self, first: &str, taken: &mut Vec<Line>) -> Option<StringRecord> {
         let separator = self.separator.unwrap_or('\n');
         let unpadded = |text: &str| text.len() - text.trim_start_matches(' ').len();
-        let (mut line, mut at, mut bytes) = (std::borrow::Cow::Borrowed(first), 0, first.len());
+        let mut line = std::borrow::Cow::Borrowed(first);
+        let mut at = 0;
+        let mut bytes = first.len();
         let mut record = StringRecord::with_capacity(first.len(), 8);
         while record.len() <= COLUMNS {
             let start = at + unpadded(&line[at..]);
             let mut quoted = None;
             if line[start..].starts_with('"') {
-                let (mut cell, mut from, lines_before) = (String::new(), start + 1, taken.len());
+                let mut cell = String::new();
+                let mut from = start + 1;
+                let lines_before = taken.len();
                 loop {
                     let Some(quote) = line[from..].find('"').map(|offset| from + offset) else {
                         cell.extend([&line[from..], "\n"]);
                         taken.push(self.next_line()?);
-                        (line, from) = (taken.last()?.1.clone().ok()?.into(), 0);
+                        line = taken.last()?.1.clone().ok()?.into();
+                        from = 0;
                         bytes = Some(bytes + line.len() + 32).filter(|&bytes| bytes <= RECORD_BYTES)?;
                         continue;
                     };
@@ -123,10 +144,16 @@ impl<L: Iterator<Item = Line>> Records<L> {
                 }
             }
             let end = quoted.as_ref().map_or_else(
-                || line[at..].find(separator).map_or(line.len(), |offset| at + offset),
+                || {
+                    line[at..]
+                        .find(separator)
+                        .map_or(line.len(), |offset| at + offset)
+                },
                 |(_, end)| *end,
             );
-            record.push_field(unguarded(quoted.as_ref().map_or_else(|| &line[at..end], |(cell, _)| cell)));
+            record.push_field(unguarded(
+                quoted.as_ref().map_or_else(|| &line[at..end], |(cell, _)| cell),
+            ));
             if end == line.len() {
                 break;
             }
@@ -138,8 +165,10 @@ impl<L: Iterator<Item = Line>> Records<L> {
 
 /// A cell without the `'` that keeps a spreadsheet from running it.
 fn unguarded(cell: &str) -> &str {
-    let is_formula =
-        |rest: &&str| rest.trim_start_matches(['\'', ' ']).starts_with(crate::output::FORMULA_STARTS);
+    let is_formula = |rest: &&str| {
+        rest.trim_start_matches(['\'', ' '])
+            .starts_with(crate::output::FORMULA_STARTS)
+    };
     cell.strip_prefix('\'').filter(is_formula).unwrap_or(cell)
 }
 
@@ -160,16 +189,26 @@ impl<L: Iterator<Item = Line>> Iterator for Records<L> {
         if self.separator.is_none()
             && let Some((fen, rest)) = split_fen(&line)
         {
-            return Some(Record::new(place, [fen].into_iter().chain(rest.split_whitespace()).collect()));
+            return Some(Record::new(
+                place,
+                [fen].into_iter().chain(rest.split_whitespace()).collect(),
+            ));
         }
         let mut taken = Vec::new();
-        Some(self.cut(&line, &mut taken).map(|cells| Record::new(place, cells)).unwrap_or_else(|| {
-            taken.into_iter().rev().for_each(|line| self.returned.push_front(line));
-            Record::broken(
-                place,
-                Reason::BrokenRow.because("a cell opens with a quote that is never closed"),
-                &line,
-            )
-        }))
+        Some(
+            self.cut(&line, &mut taken)
+                .map(|cells| Record::new(place, cells))
+                .unwrap_or_else(|| {
+                    taken
+                        .into_iter()
+                        .rev()
+                        .for_each(|line| self.returned.push_front(line));
+                    Record::broken(
+                        place,
+                        Reason::BrokenRow.because("a cell opens with a quote that is never closed"),
+                        &line,
+                    )
+                }),
+        )
     }
 }

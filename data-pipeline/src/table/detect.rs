@@ -20,11 +20,20 @@ impl Layout {
         sample: &[Record],
         options: &Options,
     ) -> Result<Self, String> {
-        let layout =
-            Layout { names: names.to_vec(), has_header_row, by_role: [None; Column::COUNT], zero_result: -1 };
-        let sample: Vec<_> =
-            sample.iter().filter(|record| record.broken.is_none() && !layout.is_header(record)).collect();
-        let width = sample.iter().map(|record| record.cells.len()).fold(names.len(), usize::max);
+        let layout = Layout {
+            names: names.to_vec(),
+            has_header_row,
+            by_role: [None; Column::COUNT],
+            zero_result: -1,
+        };
+        let sample: Vec<_> = sample
+            .iter()
+            .filter(|record| record.broken.is_none() && !layout.is_header(record))
+            .collect();
+        let width = sample
+            .iter()
+            .map(|record| record.cells.len())
+            .fold(names.len(), usize::max);
         let mut search = Search {
             layout,
             headers: names.iter().map(|name| plain(name)).collect(),
@@ -66,7 +75,11 @@ impl Search<'_> {
     }
 
     fn filled(&self, index: usize) -> impl Iterator<Item = &Record> + Clone {
-        self.sample.iter().copied().filter(move |record| !record.cell(index).is_empty()).take(CELLS_JUDGED)
+        self.sample
+            .iter()
+            .copied()
+            .filter(move |record| !record.cell(index).is_empty())
+            .take(CELLS_JUDGED)
     }
 
     /// The share of a column's filled cells that pass; `None` if it has none.
@@ -81,12 +94,25 @@ impl Search<'_> {
     }
 
     fn by_choice(&mut self) -> Result<(), String> {
-        for (role, wanted) in self.options.columns.iter().filter(|(_, wanted)| !wanted.is_empty()) {
+        for (role, wanted) in self
+            .options
+            .columns
+            .iter()
+            .filter(|(_, wanted)| !wanted.is_empty())
+        {
             let exact = self.layout.names.iter().position(|name| name == wanted);
-            let loose =
-                || self.headers.iter().position(|header| !header.is_empty() && *header == plain(wanted));
-            let numbered =
-                || wanted.parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < self.width);
+            let loose = || {
+                self.headers
+                    .iter()
+                    .position(|header| !header.is_empty() && *header == plain(wanted))
+            };
+            let numbered = || {
+                wanted
+                    .parse::<usize>()
+                    .ok()?
+                    .checked_sub(1)
+                    .filter(|&index| index < self.width)
+            };
             let missing = || {
                 format!(
                     "has no column \"{}\" for --column {role}; it has {}",
@@ -153,10 +179,14 @@ impl Search<'_> {
     }
 
     fn set_only(&mut self, role: Column, found: &[usize]) -> Result<(), String> {
-        let differ =
-            |other: &usize| self.sample.iter().any(|record| record.cell(*other) != record.cell(found[0]));
+        let differ = |other: &usize| {
+            self.sample
+                .iter()
+                .any(|record| record.cell(*other) != record.cell(found[0]))
+        };
         if let Some(other) = found.iter().skip(1).find(|other| differ(other)) {
-            let (first, other) = (found[0] + 1, other + 1);
+            let first = found[0] + 1;
+            let other = other + 1;
             return Err(format!(
                 "columns {first} and {other} could both be the {role}; choose with --column {role}={first} or --column {role}={other}"
             ));
@@ -177,7 +207,8 @@ impl Search<'_> {
     fn follows(&self, fen: usize, index: usize) -> bool {
         let letters = Letters::of_file(
             self.options.language,
-            self.filled(index).flat_map(|record| cells::move_words(record.cell(index))),
+            self.filled(index)
+                .flat_map(|record| cells::move_words(record.cell(index))),
         );
         let is_legal = |record: &&Record| {
             parse_fen(record.cell(fen))
@@ -190,14 +221,19 @@ impl Search<'_> {
     fn by_content(&mut self) -> Result<(), String> {
         if !self.has_any(&[Column::Fen, Column::Planes]) {
             // Of a position and the one after its move, the second is the move.
-            let fens: Vec<_> =
-                self.free().filter(|&index| self.mostly(index, cells::resembles_fen)).take(4).collect();
+            let fens: Vec<_> = self
+                .free()
+                .filter(|&index| self.mostly(index, cells::resembles_fen))
+                .take(4)
+                .collect();
             self.look_for(Column::Fen, |search, index| {
                 fens.contains(&index) && !fens.iter().any(|&before| search.follows(before, index))
             })?;
         }
         if !self.layout.has(Column::Fen) {
-            self.look_for(Column::Planes, |search, index| search.mostly(index, planes::resemble))?;
+            self.look_for(Column::Planes, |search, index| {
+                search.mostly(index, planes::resemble)
+            })?;
         }
         let has_moves = self.has_any(&[
             Column::Move,
@@ -219,7 +255,9 @@ impl Search<'_> {
             None if self.layout.has(Column::Planes) => self.look_for(Column::Index, |search, index| {
                 is_headless && search.mostly(index, |cell| cell.parse::<u16>().is_ok())
             })?,
-            None => self.look_for(Column::Moves, |search, index| search.mostly(index, cells::holds_game))?,
+            None => self.look_for(Column::Moves, |search, index| {
+                search.mostly(index, cells::holds_game)
+            })?,
         }
         self.look_for(Column::Result, |search, index| {
             search.mostly(index, |cell| crate::game::parse_result(cell).is_some())
@@ -243,7 +281,10 @@ impl Search<'_> {
     /// Decides whether a row is a position, a game or a puzzle, and drops the roles that it has no use for.
     fn settle(&mut self) -> Result<(), String> {
         let has_position = self.has_any(&[Column::Fen, Column::Planes]);
-        let moves = self.layout.index(Column::Moves).filter(|_| !self.was_chosen(Column::Moves));
+        let moves = self
+            .layout
+            .index(Column::Moves)
+            .filter(|_| !self.was_chosen(Column::Moves));
         if let (Some(moves), true) = (moves, has_position) {
             let is_single = |cell: &str| cells::move_words(cell).count() == 1;
             let role = match () {
@@ -256,7 +297,10 @@ impl Search<'_> {
             role.into_iter().for_each(|role| self.set(role, Some(moves)));
         }
         if !has_position && !self.layout.has(Column::Moves) {
-            let lone = self.layout.index(Column::Move).filter(|&index| self.mostly(index, cells::holds_game));
+            let lone = self
+                .layout
+                .index(Column::Move)
+                .filter(|&index| self.mostly(index, cells::holds_game));
             let missing = || {
                 format!(
                     "has no positions and no games in its columns ({}); if one holds them, name it with --column fen=HEADER or --column moves=HEADER",
@@ -282,7 +326,9 @@ impl Search<'_> {
             }
         }
         let signed = self.layout.index(Column::Result).is_some_and(|index| {
-            self.sample.iter().any(|record| cells::whole(record.cell(index)) == Some(-1))
+            self.sample
+                .iter()
+                .any(|record| cells::whole(record.cell(index)) == Some(-1))
         });
         self.layout.zero_result = if signed || self.layout.is_ours() { 0 } else { -1 };
         Ok(())
@@ -290,7 +336,10 @@ impl Search<'_> {
 
     fn has_use_for(&self, role: Column) -> bool {
         use Column::*;
-        let of_games = matches!(role, White | Black | WhiteTitle | BlackTitle | TimeControl | Minutes);
+        let of_games = matches!(
+            role,
+            White | Black | WhiteTitle | BlackTitle | TimeControl | Minutes
+        );
         match () {
             () if self.layout.has(Puzzle) => matches!(role, Fen | Puzzle | Rating | Themes),
             () if self.layout.has(Moves) => {

@@ -69,7 +69,11 @@ impl FromStr for EvalUnit {
 
 impl fmt::Display for EvalSide {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == EvalSide::White { "from White's side" } else { "for the side to move" })
+        f.write_str(if *self == EvalSide::White {
+            "from White's side"
+        } else {
+            "for the side to move"
+        })
     }
 }
 
@@ -120,7 +124,11 @@ impl Scale {
             .collect();
         if rows.is_empty() {
             let finding = "evaluations read as centipawns from White's side, as Lichess documents".to_owned();
-            let scale = Scale { mark: Mark::Point, unit: EvalUnit::Centipawns, side: EvalSide::White };
+            let scale = Scale {
+                mark: Mark::Point,
+                unit: EvalUnit::Centipawns,
+                side: EvalSide::White,
+            };
             return Ok(layout.has(Column::Analysis).then_some((scale, Some(finding))));
         }
         let texts = rows.iter().map(|row| row.get(Column::Eval));
@@ -137,12 +145,26 @@ impl Scale {
             },
         };
         if layout.is_ours() && options.eval_unit.is_none() && options.eval_side.is_none() {
-            return Ok(Some((Scale { mark, unit: EvalUnit::Value, side: EvalSide::Mover }, None)));
+            return Ok(Some((
+                Scale {
+                    mark,
+                    unit: EvalUnit::Value,
+                    side: EvalSide::Mover,
+                },
+                None,
+            )));
         }
-        let unit = options.eval_unit.map_or_else(|| unit_of(layout, mark, texts), Ok)?;
-        let as_written = Scale { mark, unit, side: EvalSide::Mover };
-        let (side, how) =
-            options.eval_side.map_or_else(|| side_of(layout, &rows, as_written), |side| (side, "as stated"));
+        let unit = options
+            .eval_unit
+            .map_or_else(|| unit_of(layout, mark, texts), Ok)?;
+        let as_written = Scale {
+            mark,
+            unit,
+            side: EvalSide::Mover,
+        };
+        let (side, how) = options
+            .eval_side
+            .map_or_else(|| side_of(layout, &rows, as_written), |side| (side, "as stated"));
         let finding =
             format!("evaluations read as {unit} {side}, {how}; --eval-unit and --eval-side say otherwise");
         Ok(Some((Scale { side, ..as_written }, Some(finding))))
@@ -150,10 +172,14 @@ impl Scale {
 
     /// The row's score for the side to move.
     pub fn score(self, row: Cells, turn: Color) -> Result<Option<Score>, Fault> {
-        let mate =
-            row.parse(Column::Mate, |cell| cells::whole(cell)?.try_into().ok().or_else(|| parse_mate(cell)))?;
+        let mate = row.parse(Column::Mate, |cell| {
+            cells::whole(cell)?.try_into().ok().or_else(|| parse_mate(cell))
+        })?;
         let written = row.parse(Column::Eval, |cell| {
-            self.mark.read(cell).map(Ok).or_else(|| self_described(cell).map(Err))
+            self.mark
+                .read(cell)
+                .map(Ok)
+                .or_else(|| self_described(cell).map(Err))
         })?;
         let score = match (mate.filter(|&moves| moves != 0), written) {
             (Some(moves), _) => Score::Mate(moves),
@@ -168,7 +194,11 @@ impl Scale {
                 unit => return Err(Reason::BadValue.because(format!("the evaluation {number} does not fit {unit}; if the column is in another unit, give --eval-unit"))),
             },
         };
-        Ok(Some(if self.side == EvalSide::White && turn.is_black() { -score } else { score }))
+        Ok(Some(if self.side == EvalSide::White && turn.is_black() {
+            -score
+        } else {
+            score
+        }))
     }
 }
 
@@ -185,10 +215,14 @@ fn unit_of<'a>(
     let numbers: Vec<_> = texts.clone().filter_map(|text| mark.read(text)).collect();
     let mut sizes: Vec<_> = numbers.iter().map(|number| number.abs()).collect();
     sizes.sort_by(f32::total_cmp);
-    let Some(&largest) = sizes.last() else { return Ok(EvalUnit::Pawns) };
+    let Some(&largest) = sizes.last() else {
+        return Ok(EvalUnit::Pawns);
+    };
     let are_whole = numbers.iter().all(|number| number.fract() == 0.0);
     let never_negative = numbers.iter().all(|&number| number >= 0.0);
-    let as_engines_write = texts.clone().any(|text| text.starts_with('+') || self_described(text).is_some());
+    let as_engines_write = texts
+        .clone()
+        .any(|text| text.starts_with('+') || self_described(text).is_some());
     let is_result = matches!(header.as_str(), "value" | "valor" | "result" | "outcome");
     let is_original = layout.has(Column::Planes) || layout.header(Column::Fen) == "fenoriginal";
     Ok(match () {
@@ -223,7 +257,13 @@ fn unit_of<'a>(
 }
 
 fn material_for_white(position: &Chess) -> i32 {
-    let worths = [(Role::Pawn, 1), (Role::Knight, 3), (Role::Bishop, 3), (Role::Rook, 5), (Role::Queen, 9)];
+    let worths = [
+        (Role::Pawn, 1),
+        (Role::Knight, 3),
+        (Role::Bishop, 3),
+        (Role::Rook, 5),
+        (Role::Queen, 9),
+    ];
     let count = |role: Role, side| position.board().by_piece(role.of(side)).count() as i32;
     worths
         .into_iter()
@@ -240,42 +280,72 @@ fn side_of(layout: &Layout, rows: &[Cells], as_written: Scale) -> (EvalSide, &'s
         return (EvalSide::White, "as [%eval] always is");
     }
     let scored = rows.iter().filter_map(|&row| {
-        Some((positions::position(row, &mut |_| {}).ok()?, as_written.score(row, Color::White).ok()??))
+        Some((
+            positions::position(row, &mut |_| {}).ok()?,
+            as_written.score(row, Color::White).ok()??,
+        ))
     });
-    let clear: Vec<_> = scored.filter(|(_, score)| score.value().abs() > CLEAR_VALUE).collect();
+    let clear: Vec<_> = scored
+        .filter(|(_, score)| score.value().abs() > CLEAR_VALUE)
+        .collect();
     let of_white = || clear.iter().filter(|(position, _)| position.turn().is_white());
     let mover_wins = of_white().count() >= 10
         && of_white().filter(|(_, score)| score.value() < 0.0).count() * 20 < of_white().count();
-    let (mut for_white, mut for_mover) = (0f32, 0f32);
-    for (i, (position, score)) in
-        clear.iter().enumerate().filter(|(_, (position, _))| position.turn().is_black())
+    let mut for_white = 0f32;
+    let mut for_mover = 0f32;
+    for (i, (position, score)) in clear
+        .iter()
+        .enumerate()
+        .filter(|(_, (position, _))| position.turn().is_black())
     {
-        let (material, is_positive) = (material_for_white(position), score.value() > 0.0);
-        let before = i.checked_sub(1).map(|before| &clear[before]).filter(|(before, _)| {
-            FenText::of(before).ply() + 1 == FenText::of(position).ply()
-                && (before.board().occupied() ^ position.board().occupied()).count() <= 2
-        });
+        let material = material_for_white(position);
+        let is_positive = score.value() > 0.0;
+        let before = i
+            .checked_sub(1)
+            .map(|before| &clear[before])
+            .filter(|(before, _)| {
+                FenText::of(before).ply() + 1 == FenText::of(position).ply()
+                    && (before.board().occupied() ^ position.board().occupied()).count() <= 2
+            });
         let white_is_better = match before {
             Some((_, earlier)) => earlier.value() > 0.0,
             None if mover_wins => false,
             None if material.abs() >= 2 && !matches!(score, Score::Mate(_)) => material > 0,
             None => continue,
         };
-        *if white_is_better == is_positive { &mut for_white } else { &mut for_mover } += 1.0;
+        *if white_is_better == is_positive {
+            &mut for_white
+        } else {
+            &mut for_mover
+        } += 1.0;
     }
-    let (most, fewest) = (for_white.max(for_mover), for_white.min(for_mover));
+    let most = for_white.max(for_mover);
+    let fewest = for_white.min(for_mover);
     let header = layout.header(Column::Eval);
-    let is_movers =
-        header == "value" || ["stm", "mover", "relative"].iter().any(|word| header.contains(word));
+    let is_movers = header == "value"
+        || ["stm", "mover", "relative"]
+            .iter()
+            .any(|word| header.contains(word));
     match () {
         () if header.contains("white") => (EvalSide::White, "as the header says"),
         () if most >= 2.0 && fewest == 0.0
             || most >= 2.0 * fewest && most - fewest >= 2.5 * (most + fewest).sqrt().max(1.0) =>
         {
-            (if for_white > for_mover { EvalSide::White } else { EvalSide::Mover }, "as the positions show")
+            (
+                if for_white > for_mover {
+                    EvalSide::White
+                } else {
+                    EvalSide::Mover
+                },
+                "as the positions show",
+            )
         }
         () => (
-            if is_movers { EvalSide::Mover } else { EvalSide::White },
+            if is_movers {
+                EvalSide::Mover
+            } else {
+                EvalSide::White
+            },
             "which is usual for this header, but ASSUMED: the positions do not show it",
         ),
     }

@@ -38,8 +38,13 @@ pub(super) fn read_game(
 ) -> Result<(), Fault> {
     let cell = cells.get(Column::Moves);
     let is_list = cell.starts_with('[') && !starts_with_tag(cell);
-    let text: Cow<str> = if is_list { cell.replace(['[', ']', '\'', '"'], " ").into() } else { cell.into() };
-    let (mut lexer, mut plies) = (Lexer::new(&text), Vec::new());
+    let text: Cow<str> = if is_list {
+        cell.replace(['[', ']', '\'', '"'], " ").into()
+    } else {
+        cell.into()
+    };
+    let mut lexer = Lexer::new(&text);
+    let mut plies = Vec::new();
     let raw = lexer.next_game(&mut plies).unwrap_or_default();
     while let Some(more) = lexer.next_game(&mut plies) {
         if !more.plies.is_empty() {
@@ -52,25 +57,34 @@ pub(super) fn read_game(
         Some(format!("{}+{increment}", 60.0 * cells::decimal(minutes)?))
     };
     let control = in_seconds(cells.get(Column::Minutes)).unwrap_or_default();
-    let result = cells.result()?.map_or("", |result| ["0-1", "1/2-1/2", "1-0"][(result + 1) as usize]);
+    let result = cells
+        .result()?
+        .map_or("", |result| ["0-1", "1/2-1/2", "1-0"][(result + 1) as usize]);
     let mut game = Game::of(&text, &raw, &plies);
     let from_columns = TAG_COLUMNS.map(|(tag, role)| (tag, cells.get(role)));
-    for (tag, value) in
-        from_columns.into_iter().chain([(Tag::TimeControl, control.as_str()), (Tag::Result, result)])
+    for (tag, value) in from_columns
+        .into_iter()
+        .chain([(Tag::TimeControl, control.as_str()), (Tag::Result, result)])
     {
         if game.tag(tag).is_empty() {
             game.tags[tag as usize] = value;
         }
     }
-    game.harvest(letters, options, harvest).map_err(|(fault, _)| fault)
+    game.harvest(letters, options, harvest)
+        .map_err(|(fault, _)| fault)
 }
 
 /// How many of the first rows are sound games under a layout.
 pub(super) fn readable(layout: &Layout, sample: &[&Record], options: &Options) -> usize {
     const TRIED: usize = 16;
-    let (letters, everything) = (Letters::of_file(options.language, []), Options::default());
-    let rows = sample.iter().take(TRIED).filter_map(|record| layout.cells_of(record).ok());
-    rows.filter(|&cells| read_game(cells, letters, &everything, &mut Harvest::default()).is_ok()).count()
+    let letters = Letters::of_file(options.language, []);
+    let everything = Options::default();
+    let rows = sample
+        .iter()
+        .take(TRIED)
+        .filter_map(|record| layout.cells_of(record).ok());
+    rows.filter(|&cells| read_game(cells, letters, &everything, &mut Harvest::default()).is_ok())
+        .count()
 }
 
 /// A puzzle gives a row for each of the solver's moves. The opponent moves first.
@@ -83,19 +97,29 @@ pub(super) fn read_puzzle(
     let mut repairs = Vec::new();
     let mut position = positions::position(cells, &mut |repair| repairs.push(repair))?;
     let words = cells::move_words(cells.get(Column::Puzzle));
-    let (line, translated) =
-        letters.read(words.clone(), |reader| positions::play_line(words.clone(), &position, reader))?;
+    let (line, translated) = letters.read(words.clone(), |reader| {
+        positions::play_line(words.clone(), &position, reader)
+    })?;
     if line.len() < 2 {
         return Err(Reason::BrokenRow.because("a puzzle needs the opponent's move and then the solution"));
     }
-    let (start, mut rows) = (Row::of(&position), Vec::new());
+    let start = Row::of(&position);
+    let mut rows = Vec::new();
     for (ply, &played) in line.iter().enumerate() {
         if ply % 2 == 1 {
-            let mates = |&legal: &Move| position.clone().play(legal).is_ok_and(|after| after.is_checkmate());
+            let mates = |&legal: &Move| {
+                position
+                    .clone()
+                    .play(legal)
+                    .is_ok_and(|after| after.is_checkmate())
+            };
             let mut right = vec![played];
             if mates(&played) {
                 right.extend(
-                    position.legal_moves().into_iter().filter(|other| *other != played && mates(other)),
+                    position
+                        .legal_moves()
+                        .into_iter()
+                        .filter(|other| *other != played && mates(other)),
                 );
             }
             let mut row = Row::of(&position);
@@ -107,13 +131,20 @@ pub(super) fn read_puzzle(
     let ends_in_mate = position.is_checkmate() && line.len().is_multiple_of(2);
     let identity = (xxh3_64(start.fen.as_bytes()) >> 1) as i64;
     let rows = rows.into_iter().map(|(plies_left, mut row)| {
-        (row.fold, row.game, row.rating) =
-            (start.fold, Some(identity), parse_rating(cells.get(Column::Rating)));
-        (row.value, row.plies_to_mate) =
-            (ends_in_mate.then_some(1.0), ends_in_mate.then_some(plies_left as u16));
+        row.fold = start.fold;
+        row.game = Some(identity);
+        row.rating = parse_rating(cells.get(Column::Rating));
+        row.value = ends_in_mate.then_some(1.0);
+        row.plies_to_mate = ends_in_mate.then_some(plies_left as u16);
         // Themes are also what tells a puzzle's rows from a game's.
-        let themes = cells::move_words(cells.get(Column::Themes)).collect::<Vec<_>>().join(" ");
-        row.details_mut().themes = Some(if themes.is_empty() { "puzzle".to_owned() } else { themes });
+        let themes = cells::move_words(cells.get(Column::Themes))
+            .collect::<Vec<_>>()
+            .join(" ");
+        row.details_mut().themes = Some(if themes.is_empty() {
+            "puzzle".to_owned()
+        } else {
+            themes
+        });
         row
     });
     harvest.keep_as_game(rows, &options.selection);

@@ -26,7 +26,9 @@ pub(super) struct Cells<'a> {
 impl<'a> Cells<'a> {
     /// Empty where the table has no such column.
     pub fn get(self, role: Column) -> &'a str {
-        self.layout.index(role).map_or("", |index| self.record.cell(index))
+        self.layout
+            .index(role)
+            .map_or("", |index| self.record.cell(index))
     }
 
     /// A cell as `parse` reads it; `None` if it is empty.
@@ -37,10 +39,14 @@ impl<'a> Cells<'a> {
     ) -> Result<Option<T>, Fault> {
         let cell = self.get(role);
         let unreadable = || {
-            Reason::BadValue
-                .because(format!("\"{}\" cannot be the {role}; correct it or leave it empty", excerpt(cell)))
+            Reason::BadValue.because(format!(
+                "\"{}\" cannot be the {role}; correct it or leave it empty",
+                excerpt(cell)
+            ))
         };
-        (!cell.is_empty()).then(|| parse(cell).ok_or_else(unreadable)).transpose()
+        (!cell.is_empty())
+            .then(|| parse(cell).ok_or_else(unreadable))
+            .transpose()
     }
 
     /// The result for White.
@@ -58,9 +64,12 @@ impl<'a> Cells<'a> {
             -1.0 => Some(Some(-1)),
             _ => None,
         };
-        let result =
-            self.parse(Column::Result, |cell| cells::worded_result(cell).or_else(|| numbered(cell)))?;
-        Ok(result.flatten().or(self.parse(Column::WhiteResult, cells::white_fate)?.flatten()))
+        let result = self.parse(Column::Result, |cell| {
+            cells::worded_result(cell).or_else(|| numbered(cell))
+        })?;
+        Ok(result
+            .flatten()
+            .or(self.parse(Column::WhiteResult, cells::white_fate)?.flatten()))
     }
 }
 
@@ -80,19 +89,31 @@ impl Layout {
 
     /// A column's header as [`plain`] writes it; empty if it has none.
     pub fn header(&self, role: Column) -> String {
-        self.index(role).and_then(|index| self.names.get(index)).map(|name| plain(name)).unwrap_or_default()
+        self.index(role)
+            .and_then(|index| self.names.get(index))
+            .map(|name| plain(name))
+            .unwrap_or_default()
     }
 
     fn label(&self, index: usize) -> String {
         let name = self.names.get(index).filter(|name| !name.is_empty());
-        name.map_or_else(|| (index + 1).to_string(), |name| format!("\"{}\"", excerpt(name)))
+        name.map_or_else(
+            || (index + 1).to_string(),
+            |name| format!("\"{}\"", excerpt(name)),
+        )
     }
 
     pub fn labels(&self, indices: impl IntoIterator<Item = usize>) -> String {
         const SHOWN: usize = 12;
         let labels = indices.into_iter().take(SHOWN + 1).enumerate();
         labels
-            .map(|(i, index)| if i < SHOWN { self.label(index) } else { "…".to_owned() })
+            .map(|(i, index)| {
+                if i < SHOWN {
+                    self.label(index)
+                } else {
+                    "…".to_owned()
+                }
+            })
             .collect::<Vec<_>>()
             .join(", ")
     }
@@ -118,7 +139,11 @@ impl Layout {
             Some(fault) => Err(fault.clone()),
             None if self.has_header_row
                 && width > 0
-                && record.cells.iter().skip(width).any(|cell| !cell.trim().is_empty()) =>
+                && record
+                    .cells
+                    .iter()
+                    .skip(width)
+                    .any(|cell| !cell.trim().is_empty()) =>
             {
                 let problem = format!(
                     "the row has {} cells and the header {width}; put quotes round a cell that holds the separator",

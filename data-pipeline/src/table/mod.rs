@@ -53,11 +53,19 @@ impl Record {
             let fault = Reason::OverLimit.because(format!("the row has more than {COLUMNS} cells"));
             return Record::broken(place, fault, &cells[0]);
         }
-        Record { place, cells, broken: None }
+        Record {
+            place,
+            cells,
+            broken: None,
+        }
     }
 
     fn broken(place: Place, fault: Fault, text: &str) -> Self {
-        Record { place, cells: [crate::rejection::excerpt(text)].into_iter().collect(), broken: Some(fault) }
+        Record {
+            place,
+            cells: [crate::rejection::excerpt(text)].into_iter().collect(),
+            broken: Some(fault),
+        }
     }
 
     /// A cell's text; empty if it is missing or says that it has no value.
@@ -87,7 +95,13 @@ struct Plan {
 
 impl<'i, 'a> Table<'i, 'a> {
     fn new(intake: &'i mut Intake<'a>, names: Option<Vec<String>>) -> Self {
-        Table { intake, names, pending: Vec::new(), pending_bytes: 0, plan: None }
+        Table {
+            intake,
+            names,
+            pending: Vec::new(),
+            pending_bytes: 0,
+            plan: None,
+        }
     }
 
     /// The number of the column with this name, which is added if it is new.
@@ -126,8 +140,13 @@ impl<'i, 'a> Table<'i, 'a> {
     }
 
     fn continues_game(&self, record: &Record) -> bool {
-        let column = self.plan.as_ref().and_then(|plan| plan.layout.index(Column::Game));
-        column.zip(self.pending.last()).is_some_and(|(game, last)| last.cell(game) == record.cell(game))
+        let column = self
+            .plan
+            .as_ref()
+            .and_then(|plan| plan.layout.index(Column::Game));
+        column
+            .zip(self.pending.last())
+            .is_some_and(|(game, last)| last.cell(game) == record.cell(game))
     }
 
     fn finish(mut self) -> Reading {
@@ -142,7 +161,8 @@ impl<'i, 'a> Table<'i, 'a> {
         if has_header_row {
             let (names, titles) = header::take(&mut self.pending);
             if titles > 0 {
-                self.intake.note(format_args!("{titles} rows above the table passed over"));
+                self.intake
+                    .note(format_args!("{titles} rows above the table passed over"));
             }
             self.names = Some(names);
         }
@@ -153,7 +173,11 @@ impl<'i, 'a> Table<'i, 'a> {
             self.intake.note(&layout);
         }
         let letters = self.intake.letters(layout.move_words(&self.pending));
-        Ok(Plan { layout: Arc::new(layout), letters, scale: None })
+        Ok(Plan {
+            layout: Arc::new(layout),
+            letters,
+            scale: None,
+        })
     }
 
     fn flush(&mut self) -> Reading {
@@ -171,13 +195,17 @@ impl<'i, 'a> Table<'i, 'a> {
         self.plan = Some(plan.clone());
         self.pending_bytes = 0;
         let records = std::mem::take(&mut self.pending);
-        self.intake.submit(move |harvest, options| plan.read(&records, harvest, options))
+        self.intake
+            .submit(move |harvest, options| plan.read(&records, harvest, options))
     }
 }
 
 impl Plan {
     fn read(&self, records: &[Record], harvest: &mut Harvest, options: &Options) {
-        for record in records.iter().filter(|record| !self.layout.has_nothing_in(record)) {
+        for record in records
+            .iter()
+            .filter(|record| !self.layout.has_nothing_in(record))
+        {
             harvest.count_record();
             let read = self.layout.cells_of(record).and_then(|cells| match () {
                 () if self.layout.has(Column::Puzzle) => {
@@ -189,7 +217,11 @@ impl Plan {
                 () => positions::read(cells, self, options, harvest),
             });
             if let Err(fault) = read {
-                harvest.reject(record.place, fault, &record.cells.iter().collect::<Vec<_>>().join(", "));
+                harvest.reject(
+                    record.place,
+                    fault,
+                    &record.cells.iter().collect::<Vec<_>>().join(", "),
+                );
             }
         }
     }

@@ -20,11 +20,23 @@ fn doubtful_mark(text: &str) -> Option<Mark> {
         && rest.len() == 3
         && is_digits(whole)
         && is_digits(rest);
-    is_doubtful.then(|| if text.contains('.') { Mark::Point } else { Mark::Comma })
+    is_doubtful.then(|| {
+        if text.contains('.') {
+            Mark::Point
+        } else {
+            Mark::Comma
+        }
+    })
 }
 
 fn last_mark(text: &str) -> Option<Mark> {
-    text.rfind(['.', ',']).map(|at| if text.as_bytes()[at] == b'.' { Mark::Point } else { Mark::Comma })
+    text.rfind(['.', ',']).map(|at| {
+        if text.as_bytes()[at] == b'.' {
+            Mark::Point
+        } else {
+            Mark::Comma
+        }
+    })
 }
 
 impl Mark {
@@ -32,12 +44,16 @@ impl Mark {
     pub fn of_column<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> Result<Mark, &'a str> {
         /// Pawns are seldom whole and this large; centipawns nearly always are.
         const LARGE: f32 = 20.0;
-        let mut plain =
-            cells.clone().filter(|cell| doubtful_mark(cell).is_none() && Mark::Neither.read(cell).is_some());
+        let mut plain = cells
+            .clone()
+            .filter(|cell| doubtful_mark(cell).is_none() && Mark::Neither.read(cell).is_some());
         if let Some(mark) = plain.clone().find_map(last_mark) {
             return Ok(mark);
         }
-        match cells.clone().find(|cell| doubtful_mark(cell) == Some(Mark::Comma)) {
+        match cells
+            .clone()
+            .find(|cell| doubtful_mark(cell) == Some(Mark::Comma))
+        {
             _ if plain.any(|cell| parse_finite(cell).is_some_and(|number| number.abs() > LARGE)) => {
                 Ok(Mark::Neither)
             }
@@ -51,7 +67,10 @@ impl Mark {
             return parse_finite(text);
         }
         let is_decimal = doubtful_mark(text).is_none_or(|mark| mark == self);
-        let at = text.rfind(['.', ',']).filter(|_| is_decimal).unwrap_or(text.len());
+        let at = text
+            .rfind(['.', ','])
+            .filter(|_| is_decimal)
+            .unwrap_or(text.len());
         let mut groups = text[..at].split(['.', ',', ' ', '\'']);
         let mut digits = groups.next()?.to_owned();
         for group in groups {

@@ -41,7 +41,9 @@ pub(crate) fn read(file: File, intake: &mut Intake) -> Reading {
     let is_needless = |field: &arrow_schema::Field| {
         has_fen && field.data_type().is_nested() && column::is_header_of(field.name(), [Column::Planes])
     };
-    let wanted: Vec<_> = (0..fields.len()).filter(|&index| !is_needless(&fields[index])).collect();
+    let wanted: Vec<_> = (0..fields.len())
+        .filter(|&index| !is_needless(&fields[index]))
+        .collect();
     let names = wanted.iter().map(|&index| fields[index].name().clone()).collect();
     let all_rows = metadata.metadata().file_metadata().num_rows().max(1) as u64;
     let projection = ProjectionMask::roots(metadata.parquet_schema(), wanted);
@@ -53,14 +55,22 @@ pub(crate) fn read(file: File, intake: &mut Intake) -> Reading {
     let batches = std::iter::from_fn(|| {
         without_panic(|| reader.next().transpose().map_err(|error| error.to_string())).transpose()
     });
-    let (mut table, mut rows) = (Table::new(intake, Some(names)), 0);
+    let mut table = Table::new(intake, Some(names));
+    let mut rows = 0;
     for texts in map_ordered(batches, |batch| without_panic(|| texts_of(&batch?))) {
         let texts = match texts {
             Ok(texts) => texts,
             Err(problem) if rows == 0 => return Err(damaged(problem)),
-            Err(problem) => return table.finish().and(Err(Stop::CutShort(std::io::Error::other(problem)))),
+            Err(problem) => {
+                return table
+                    .finish()
+                    .and(Err(Stop::CutShort(std::io::Error::other(problem))));
+            }
         };
-        table.intake.meter().advance(bytes.saturating_mul(texts.len() as u64) / all_rows);
+        table
+            .intake
+            .meter()
+            .advance(bytes.saturating_mul(texts.len() as u64) / all_rows);
         for cells in texts {
             rows += 1;
             table.push(Record::new(Place::row(rows), cells))?;
@@ -79,15 +89,21 @@ fn texts_of(batch: &RecordBatch) -> Result<Vec<StringRecord>, String> {
     };
     let arrays: Vec<_> = batch.columns().iter().map(as_text).collect();
     // A type that cannot be shown, such as a time in a named zone, holds no chess.
-    let formatters: Vec<_> =
-        arrays.iter().map(|array| ArrayFormatter::try_new(array, &options).ok()).collect();
-    let (mut records, mut cell, mut usual_bytes) = (Vec::with_capacity(batch.num_rows()), String::new(), 0);
+    let formatters: Vec<_> = arrays
+        .iter()
+        .map(|array| ArrayFormatter::try_new(array, &options).ok())
+        .collect();
+    let mut records = Vec::with_capacity(batch.num_rows());
+    let mut cell = String::new();
+    let mut usual_bytes = 0;
     for row in 0..batch.num_rows() {
         let mut record = StringRecord::with_capacity(usual_bytes + 16, arrays.len());
         for (array, formatter) in arrays.iter().zip(&formatters) {
             cell.clear();
-            let list =
-                array.as_list_opt::<i32>().filter(|_| array.is_valid(row)).map(|lists| lists.value(row));
+            let list = array
+                .as_list_opt::<i32>()
+                .filter(|_| array.is_valid(row))
+                .map(|lists| lists.value(row));
             match (list.as_ref().and_then(|list| list.as_boolean_opt()), formatter) {
                 (Some(bits), _) => cell.extend(bits.values().iter().map(|bit| if bit { '1' } else { '0' })),
                 (None, Some(formatter)) if array.is_valid(row) => {

@@ -8,8 +8,12 @@ use crate::rejection::{Fault, Reason};
 const CELLS: usize = PLANES * 64;
 
 /// Ways to turn a stored integer into one of our planes: rank 8 or rank 1 first, from either end.
-const BIT_ORDERS: [fn(u64) -> u64; 4] =
-    [|plane| plane, u64::reverse_bits, u64::swap_bytes, |plane| plane.reverse_bits().swap_bytes()];
+const BIT_ORDERS: [fn(u64) -> u64; 4] = [
+    |plane| plane,
+    u64::reverse_bits,
+    u64::swap_bytes,
+    |plane| plane.reverse_bits().swap_bytes(),
+];
 
 enum Stored {
     Cells(Planes),
@@ -37,12 +41,16 @@ fn parse(cell: &str) -> Option<Stored> {
         [digits] if digits.len() == CELLS => {
             (0..CELLS).try_for_each(|place| set(place, digits.get(place..=place)?))?
         }
-        _ if words.len() == CELLS => {
-            words.iter().enumerate().try_for_each(|(place, word)| set(place, word))?
-        }
+        _ if words.len() == CELLS => words
+            .iter()
+            .enumerate()
+            .try_for_each(|(place, word)| set(place, word))?,
         _ if words.len() == PLANES => {
             for (plane, word) in planes.iter_mut().zip(words) {
-                *plane = word.parse().or_else(|_| word.parse().map(i64::cast_unsigned)).ok()?;
+                *plane = word
+                    .parse()
+                    .or_else(|_| word.parse().map(i64::cast_unsigned))
+                    .ok()?;
             }
             return Some(Stored::Packed(planes));
         }
@@ -57,12 +65,15 @@ pub(super) fn resemble(cell: &str) -> bool {
 
 pub(super) fn position(cell: &str) -> Result<Chess, Fault> {
     match parse(cell) {
-        None => Err(Reason::BrokenRow
-            .because(format!("the planes must be {CELLS} zeros and ones, or {PLANES} integers"))),
+        None => Err(Reason::BrokenRow.because(format!(
+            "the planes must be {CELLS} zeros and ones, or {PLANES} integers"
+        ))),
         Some(Stored::Cells(planes)) => planes.decode(),
         Some(Stored::Packed(packed)) => {
-            let mut readings: Vec<_> =
-                BIT_ORDERS.iter().filter_map(|order| Planes(packed.map(order)).decode().ok()).collect();
+            let mut readings: Vec<_> = BIT_ORDERS
+                .iter()
+                .filter_map(|order| Planes(packed.map(order)).decode().ok())
+                .collect();
             readings.dedup();
             match readings.len() {
                 1 => Ok(readings.remove(0)),

@@ -27,12 +27,18 @@ pub(super) fn position(cells: Cells, note: &mut dyn FnMut(Repair)) -> Result<Che
 pub(super) fn read(cells: Cells, plan: &Plan, options: &Options, harvest: &mut Harvest) -> Result<(), Fault> {
     let mut repairs = Vec::new();
     let position = position(cells, &mut |repair| repairs.push(repair))?;
-    let (mut row, turn) = (Row::of(&position), position.turn());
+    let mut row = Row::of(&position);
+    let turn = position.turn();
     if let Some(scale) = plan.scale {
-        scale.score(cells, turn)?.into_iter().for_each(|score| row.set_score(score));
+        scale
+            .score(cells, turn)?
+            .into_iter()
+            .for_each(|score| row.set_score(score));
     }
-    if let Some(text) =
-        [Column::Move, Column::Line].into_iter().map(|role| cells.get(role)).find(|text| !text.is_empty())
+    if let Some(text) = [Column::Move, Column::Line]
+        .into_iter()
+        .map(|role| cells.get(role))
+        .find(|text| !text.is_empty())
     {
         let text = if cells.layout.has(Column::Line) {
             cells::move_words(text).next().unwrap_or(text)
@@ -60,17 +66,28 @@ pub(super) fn read(cells: Cells, plan: &Plan, options: &Options, harvest: &mut H
     }
     row.rating = parse_rating(cells.get(Column::Rating))
         .or_else(|| parse_rating(cells.get(turn.fold_wb(Column::WhiteRating, Column::BlackRating))));
-    let ratings = [Column::Rating, turn.fold_wb(Column::WhiteRating, Column::BlackRating)];
-    repairs.extend(ratings.into_iter().find_map(|column| crate::game::lost_rating(cells.get(column))));
-    row.plies_to_mate =
-        cells.parse(Column::PliesToMate, |cell| cells::whole(cell)?.try_into().ok())?.or(row.plies_to_mate);
+    let ratings = [
+        Column::Rating,
+        turn.fold_wb(Column::WhiteRating, Column::BlackRating),
+    ];
+    repairs.extend(
+        ratings
+            .into_iter()
+            .find_map(|column| crate::game::lost_rating(cells.get(column))),
+    );
+    row.plies_to_mate = cells
+        .parse(Column::PliesToMate, |cell| cells::whole(cell)?.try_into().ok())?
+        .or(row.plies_to_mate);
     if let Some(game) = cells.parse(Column::Game, |id| {
         Some(cells::whole(id).unwrap_or_else(|| (xxh3_64(id.as_bytes()) >> 11) as i64))
     })? {
-        (row.game, row.fold) = (Some(game), fold_of(&game.to_le_bytes()));
+        row.game = Some(game);
+        row.fold = fold_of(&game.to_le_bytes());
     }
     row.fold = cells
-        .parse(Column::Fold, |cell| cells::whole(cell)?.try_into().ok().filter(|&fold| fold < FOLDS))?
+        .parse(Column::Fold, |cell| {
+            cells::whole(cell)?.try_into().ok().filter(|&fold| fold < FOLDS)
+        })?
         .unwrap_or(row.fold);
     let details = details(cells, &position, row.details().clone())?;
     if details != Details::default() {
@@ -82,21 +99,37 @@ pub(super) fn read(cells: Cells, plan: &Plan, options: &Options, harvest: &mut H
 }
 
 fn details(cells: Cells, position: &Chess, mut details: Details) -> Result<Details, Fault> {
-    let is_legal =
-        |uci: &UciMove| uci.to_move(position).is_ok_and(|legal| UciMove::from_standard(legal) == *uci);
+    let is_legal = |uci: &UciMove| {
+        uci.to_move(position)
+            .is_ok_and(|legal| UciMove::from_standard(legal) == *uci)
+    };
     let moves = |cell| parse_moves(cell).filter(|moves| moves.iter().all(is_legal));
     let numbered = |cell, least: f32| {
-        parse_numbered_moves(cell)
-            .filter(|moves| moves.iter().all(|(uci, number)| is_legal(uci) && (least..=1.0).contains(number)))
+        parse_numbered_moves(cell).filter(|moves| {
+            moves
+                .iter()
+                .all(|(uci, number)| is_legal(uci) && (least..=1.0).contains(number))
+        })
     };
-    details.best.extend(cells.parse(Column::Best, moves)?.unwrap_or_default());
-    details.avoid.extend(cells.parse(Column::Avoid, moves)?.unwrap_or_default());
-    details.policy.extend(cells.parse(Column::Policy, |cell| numbered(cell, 0.0))?.unwrap_or_default());
     details
-        .move_values
-        .extend(cells.parse(Column::MoveValues, |cell| numbered(cell, -1.0))?.unwrap_or_default());
-    details.weight =
-        cells.parse(Column::Weight, |cell| cells::decimal(cell).filter(|&weight| weight >= 0.0))?;
+        .best
+        .extend(cells.parse(Column::Best, moves)?.unwrap_or_default());
+    details
+        .avoid
+        .extend(cells.parse(Column::Avoid, moves)?.unwrap_or_default());
+    details.policy.extend(
+        cells
+            .parse(Column::Policy, |cell| numbered(cell, 0.0))?
+            .unwrap_or_default(),
+    );
+    details.move_values.extend(
+        cells
+            .parse(Column::MoveValues, |cell| numbered(cell, -1.0))?
+            .unwrap_or_default(),
+    );
+    details.weight = cells.parse(Column::Weight, |cell| {
+        cells::decimal(cell).filter(|&weight| weight >= 0.0)
+    })?;
     details.count = cells.parse(Column::Count, |cell| cells::whole(cell)?.try_into().ok())?;
     details.themes = cells.parse(Column::Themes, |cell| Some(cell.to_owned()))?;
     details.author = cells.parse(Column::Author, |cell| Some(cell.to_owned()))?;
@@ -136,7 +169,10 @@ pub(crate) fn right_moves(
         }
     };
     let (moves, translated) = letters.read(words.clone(), read)?;
-    Ok((moves.into_iter().map(UciMove::from_standard).collect(), translated))
+    Ok((
+        moves.into_iter().map(UciMove::from_standard).collect(),
+        translated,
+    ))
 }
 
 /// The moves of a line, each played after the one before.
@@ -145,7 +181,8 @@ pub(super) fn play_line<'a>(
     start: &Chess,
     reader: Reader,
 ) -> Result<Vec<Move>, Fault> {
-    let (mut position, mut line) = (start.clone(), Vec::new());
+    let mut position = start.clone();
+    let mut line = Vec::new();
     for word in words {
         crate::game::check_length(line.len() + 1)?;
         line.push(reader.parse_real(word, &position)?);
@@ -158,9 +195,16 @@ fn move_between(position: &Chess, after: &str) -> Result<Move, Fault> {
     // The board alone decides: editors often leave the turn and the rights as they were.
     let board = after.split_ascii_whitespace().next().unwrap_or_default();
     let Ok(wanted) = board.parse::<shakmaty::Board>() else {
-        return Err(parse_fen(after).err().unwrap_or(Reason::BrokenFen.because(excerpt(after))));
+        return Err(parse_fen(after)
+            .err()
+            .unwrap_or(Reason::BrokenFen.because(excerpt(after))));
     };
-    let arrives = |&legal: &Move| position.clone().play(legal).is_ok_and(|played| *played.board() == wanted);
+    let arrives = |&legal: &Move| {
+        position
+            .clone()
+            .play(legal)
+            .is_ok_and(|played| *played.board() == wanted)
+    };
     position
         .legal_moves()
         .into_iter()

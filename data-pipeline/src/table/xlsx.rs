@@ -15,7 +15,9 @@ use crate::rejection::{Place, excerpt};
 type Workbook<'f> = Xlsx<BufReader<&'f File>>;
 
 fn damaged(problem: impl std::fmt::Display) -> Stop {
-    Stop::unreadable(format!("is a damaged workbook ({problem}); save it again, or as CSV"))
+    Stop::unreadable(format!(
+        "is a damaged workbook ({problem}); save it again, or as CSV"
+    ))
 }
 
 pub(crate) fn read(mut archive: ZipArchive<BufReader<&File>>, intake: &mut Intake) -> Reading {
@@ -31,7 +33,9 @@ pub(crate) fn read(mut archive: ZipArchive<BufReader<&File>>, intake: &mut Intak
     let mut source = archive.into_inner();
     source.rewind()?;
     let mut workbook = Xlsx::new(source).map_err(damaged)?;
-    let (sheets, mut any_read, mut problems) = (workbook.sheet_names(), false, Vec::new());
+    let sheets = workbook.sheet_names();
+    let mut any_read = false;
+    let mut problems = Vec::new();
     for sheet in &sheets {
         let name = if sheets.len() > 1 {
             format!("{}/{}", intake.file_name(), excerpt(sheet))
@@ -54,23 +58,34 @@ pub(crate) fn read(mut archive: ZipArchive<BufReader<&File>>, intake: &mut Intak
     if any_read {
         Ok(())
     } else {
-        Err(Stop::Unreadable(problems.into_iter().next().unwrap_or_else(|| "has no sheets".to_owned())))
+        Err(Stop::Unreadable(
+            problems
+                .into_iter()
+                .next()
+                .unwrap_or_else(|| "has no sheets".to_owned()),
+        ))
     }
 }
 
 fn read_sheet(workbook: &mut Workbook, sheet: &str, intake: &mut Intake) -> Reading {
     let mut reader = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
     let mut table = Table::new(intake, None);
-    let (mut row, mut cells) = (0, Vec::new());
+    let mut row = 0;
+    let mut cells = Vec::new();
     // Rows are padded to one width, as they are when the sheet is saved as CSV.
     let width = (reader.dimensions().end.1 as usize + 1).min(COLUMNS);
     loop {
         let cell = reader.next_cell().map_err(damaged)?;
         if cell.as_ref().is_none_or(|cell| cell.get_position().0 != row) {
             cells.resize(cells.len().max(width), String::new());
-            table.push(Record::new(Place::row(u64::from(row) + 1), cells.drain(..).collect()))?;
+            table.push(Record::new(
+                Place::row(u64::from(row) + 1),
+                cells.drain(..).collect(),
+            ))?;
         }
-        let Some(cell) = cell else { return table.finish() };
+        let Some(cell) = cell else {
+            return table.finish();
+        };
         let text = match cell.get_value() {
             DataRef::Empty => String::new(),
             DataRef::SharedString(text) => (*text).to_owned(),

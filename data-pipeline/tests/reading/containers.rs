@@ -17,13 +17,19 @@ fn bzip(bytes: &[u8]) -> Vec<u8> {
 /// With a short window, so that repeated games take room and a cut falls among them.
 fn zst(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
-    encoder.window_log(14).and_then(|()| encoder.write_all(bytes)).and_then(|()| encoder.finish()).unwrap()
+    encoder
+        .window_log(14)
+        .and_then(|()| encoder.write_all(bytes))
+        .and_then(|()| encoder.finish())
+        .unwrap()
 }
 
 fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in members {
-        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive
+            .start_file(*name, zip::write::SimpleFileOptions::default())
+            .unwrap();
         archive.write_all(bytes).unwrap();
     }
     archive.finish().unwrap().into_inner()
@@ -92,5 +98,8 @@ fn what_cannot_be_read_is_named() {
     assert_refused(b"\x89PNG\r\n\x1a\n\0\0\0\r", "is not text");
     assert_refused("<!DOCTYPE html><html>", "web page");
     assert_refused(b"PAR1 and no more", "damaged or cut short");
-    assert_refused((0..6).fold(b"1. e4 *".to_vec(), |bytes, _| gzip(&bytes)), "nested");
+    assert_refused(
+        (0..6).fold(b"1. e4 *".to_vec(), |bytes, _| gzip(&bytes)),
+        "nested",
+    );
 }

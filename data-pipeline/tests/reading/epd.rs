@@ -6,19 +6,32 @@ const BOARD: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq -";
 
 #[test]
 fn operations_become_columns() {
-    let got =
-        read(format!("My suite\n# a comment\n{BOARD} bm e4 Nf3!; am f3; id \"a; b\"; ce -35; fmvn 7;\n"));
-    let (row, details) = (&got.rows[0], got.rows[0].details());
-    assert_eq!((got.moves().as_str(), row.right_moves().len(), got.centipawns()), ("e2e4", 2, vec![-35]));
-    assert_eq!((&details.avoid, details.themes.as_deref()), (&vec!["f2f3".parse().unwrap()], Some("a; b")));
+    let got = read(format!(
+        "My suite\n# a comment\n{BOARD} bm e4 Nf3!; am f3; id \"a; b\"; ce -35; fmvn 7;\n"
+    ));
+    let row = &got.rows[0];
+    let details = got.rows[0].details();
+    assert_eq!(
+        (got.moves().as_str(), row.right_moves().len(), got.centipawns()),
+        ("e2e4", 2, vec![-35])
+    );
+    assert_eq!(
+        (&details.avoid, details.themes.as_deref()),
+        (&vec!["f2f3".parse().unwrap()], Some("a; b"))
+    );
     assert!(row.fen.as_str().ends_with(" 0 7"));
 }
 
 #[test]
 fn mates_are_read_in_both_spellings() {
-    let got = read(format!("{BOARD} dm 2;\n{BOARD} 0 1 BM #-3; ep; 00:00;\n{BOARD} bm #1; PV: e2e4 e7e5;"));
+    let got = read(format!(
+        "{BOARD} dm 2;\n{BOARD} 0 1 BM #-3; ep; 00:00;\n{BOARD} bm #1; PV: e2e4 e7e5;"
+    ));
     assert_eq!(got.moves(), "- - e2e4");
-    assert_eq!(Vec::from_iter(got.rows.iter().map(|row| row.plies_to_mate.unwrap())), [3, 6, 1]);
+    assert_eq!(
+        Vec::from_iter(got.rows.iter().map(|row| row.plies_to_mate.unwrap())),
+        [3, 6, 1]
+    );
     assert_eq!(got.centipawns(), [9_999, -9_999, 9_999]);
 }
 

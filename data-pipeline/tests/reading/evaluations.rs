@@ -7,7 +7,9 @@ use super::{AFTER_E4, START, assert_refused, read, read_with};
 const WHITE_AHEAD: &str = "4k3/8/8/8/8/8/8/Q3K3 b - - 0 1";
 
 fn column(header: &str, fen: &str, cells: &[&str]) -> String {
-    cells.iter().fold(format!("fen;{header}\n"), |table, cell| format!("{table}{fen};{cell}\n"))
+    cells.iter().fold(format!("fen;{header}\n"), |table, cell| {
+        format!("{table}{fen};{cell}\n")
+    })
 }
 
 #[test]
@@ -21,9 +23,17 @@ fn units_are_detected() {
         ("value", ["0.23", "152.65", "-9998"], [23, 9_999, -9_999]),
         ("value", ["0.18205", "1", "-1"], [100, 9_999, -9_999]),
         ("win_prob", ["0.5", "1", "0"], [0, 9_999, -9_999]),
-        ("EVAL", ["[%eval 0.23]", "[%eval #-1]", "[%eval 2.0]"], [23, -9_999, 200]),
+        (
+            "EVAL",
+            ["[%eval 0.23]", "[%eval #-1]", "[%eval 2.0]"],
+            [23, -9_999, 200],
+        ),
     ] {
-        assert_eq!(read(column(header, START, &cells)).centipawns(), centipawns, "{cells:?}");
+        assert_eq!(
+            read(column(header, START, &cells)).centipawns(),
+            centipawns,
+            "{cells:?}"
+        );
     }
 }
 
@@ -32,8 +42,9 @@ fn a_unit_that_cannot_be_told_is_asked_for() {
     for cells in [["3", "-1"], ["1,234", "2,500"]] {
         assert_refused(column("eval", START, &cells), "--eval-unit");
     }
-    let stated =
-        read_with(column("eval", START, &["3", "-1"]), |options| options.eval_unit = Some(EvalUnit::Pawns));
+    let stated = read_with(column("eval", START, &["3", "-1"]), |options| {
+        options.eval_unit = Some(EvalUnit::Pawns)
+    });
     assert_eq!(stated.centipawns(), [300, -100]);
 }
 
@@ -43,7 +54,11 @@ fn the_positions_show_whose_side_it_is() {
         for (cell, finding) in [("+900", "from White's side"), ("-900", "for the side to move")] {
             let got = read(column(header, WHITE_AHEAD, &[cell; 3]));
             assert_eq!(got.centipawns(), [-900; 3]);
-            assert!(got.notes().contains(&format!("{finding}, as the positions show")), "{}", got.notes());
+            assert!(
+                got.notes().contains(&format!("{finding}, as the positions show")),
+                "{}",
+                got.notes()
+            );
         }
     }
 }
@@ -53,7 +68,10 @@ fn a_side_that_is_assumed_is_said_and_can_be_stated() {
     let table = column("eval", AFTER_E4, &["+30"]);
     let assumed = read(&table);
     assert!(assumed.centipawns() == [-30] && assumed.notes().contains("ASSUMED"));
-    assert_eq!(read_with(&table, |options| options.eval_side = Some(EvalSide::Mover)).centipawns(), [30]);
+    assert_eq!(
+        read_with(&table, |options| options.eval_side = Some(EvalSide::Mover)).centipawns(),
+        [30]
+    );
 }
 
 #[test]
@@ -74,7 +92,12 @@ fn evaluations_may_start_late_in_the_file() {
 
 #[test]
 fn mates_may_have_a_column_of_their_own() {
-    let got = read(format!("fen,line,cp,mate\n{AFTER_E4},e7e5 g1f3,30,\n{AFTER_E4},f7f6 d2d4,,4.0\n"));
-    assert_eq!((got.moves().as_str(), got.centipawns()), ("e7e5 f7f6", vec![-30, -9_999]));
+    let got = read(format!(
+        "fen,line,cp,mate\n{AFTER_E4},e7e5 g1f3,30,\n{AFTER_E4},f7f6 d2d4,,4.0\n"
+    ));
+    assert_eq!(
+        (got.moves().as_str(), got.centipawns()),
+        ("e7e5 f7f6", vec![-30, -9_999])
+    );
     assert_eq!(got.rows[1].plies_to_mate, Some(8));
 }

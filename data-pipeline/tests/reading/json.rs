@@ -4,7 +4,10 @@ use chessmarro_data::{Reason, limits, parse_fen};
 use super::{AFTER_E4, START, assert_refused, read};
 
 fn filled(template: &str) -> String {
-    template.replace('\'', "\"").replace('@', START).replace('&', AFTER_E4)
+    template
+        .replace('\'', "\"")
+        .replace('@', START)
+        .replace('&', AFTER_E4)
 }
 
 #[test]
@@ -42,9 +45,15 @@ fn damage_is_reported_and_what_came_before_is_kept() {
     let cut = read(filled("[{'fen':'@','move':'e4'},{'fen':'&','mo"));
     assert!(cut.rejection(Reason::CutShort).contains("line 1") && cut.kept_moves() == "e2e4");
     assert_refused(filled("{'fen':['@','&'],'move':['e4']}"), "do not line up");
-    assert_refused(filled("{'fen':{'0':'@','1':'&'},'move':{'1':'e5','0':'e4'}}"), "do not line up");
+    assert_refused(
+        filled("{'fen':{'0':'@','1':'&'},'move':{'1':'e5','0':'e4'}}"),
+        "do not line up",
+    );
     assert_refused("[".repeat(100_000), "recursion limit");
-    assert_refused(format!("[\"{}\"]", "x".repeat(2 * limits::RECORD_BYTES)), "longer than 4 MB");
+    assert_refused(
+        format!("[\"{}\"]", "x".repeat(2 * limits::RECORD_BYTES)),
+        "longer than 4 MB",
+    );
 }
 
 #[test]
@@ -55,22 +64,31 @@ fn lichess_evaluations_are_whites_and_castle_onto_the_rook() {
     ));
     assert_eq!((got.moves().as_str(), got.centipawns()), ("e8c8", vec![9_999]));
     let details = got.rows[0].details();
-    assert!(details.policy[0].1 > 0.9 && details.move_values[1].1 > 0.7, "{details:?}");
+    assert!(
+        details.policy[0].1 > 0.9 && details.move_values[1].1 > 0.7,
+        "{details:?}"
+    );
 }
 
 #[test]
 fn planes_alone_give_the_position_in_any_bit_order() {
     let fen = "r3k3/8/8/3pP3/8/8/8/4K2R w K d6 0 1";
     let planes = Planes::of(&parse_fen(fen).unwrap());
-    let orders: [fn(u64) -> u64; 4] =
-        [|x| x, u64::reverse_bits, u64::swap_bytes, |x| x.swap_bytes().reverse_bits()];
+    let orders: [fn(u64) -> u64; 4] = [
+        |x| x,
+        u64::reverse_bits,
+        u64::swap_bytes,
+        |x| x.swap_bytes().reverse_bits(),
+    ];
     let mut boards = Vec::from(orders.map(|order| format!("{:?}", planes.0.map(order))));
     boards.push(format!("{:?}", planes.0.map(u64::cast_signed)));
     boards.push(format!("{:?}", Vec::from_iter(planes.cells())));
     for board in boards {
-        for template in
-            ["[{'board':B,'best':476}]", "{'board':{'0':B},'best':{'0':476}}", "{'board':[B],'best':[476]}"]
-        {
+        for template in [
+            "[{'board':B,'best':476}]",
+            "{'board':{'0':B},'best':{'0':476}}",
+            "{'board':[B],'best':[476]}",
+        ] {
             let got = read(filled(template).replace('B', &board));
             assert_eq!(got.moves(), "e5d6");
             assert_eq!(Planes::of(&parse_fen(got.rows[0].fen.as_str()).unwrap()), planes);

@@ -10,25 +10,41 @@ use chessmarro_data::{Dataset, Input, parse_fen, prepare};
 use super::{SAMPLE, read};
 
 fn prepared(folder: &tempfile::TempDir, games: Vec<u8>, dedupe: bool) -> Split {
-    let (path, mut options) = (folder.path().join("games.parquet"), prepare::Options::default());
+    let path = folder.path().join("games.parquet");
+    let mut options = prepare::Options::default();
     options.dedupe = dedupe;
     let go_on = &mut |_| ControlFlow::Continue(());
-    prepare::prepare(&[Input::Bytes(games)], &path, Format::Dataset, IfExists::Refuse, &options, go_on)
-        .unwrap();
+    prepare::prepare(
+        &[Input::Bytes(games)],
+        &path,
+        Format::Dataset,
+        IfExists::Refuse,
+        &options,
+        go_on,
+    )
+    .unwrap();
     Split::of(&Dataset::open(&path).unwrap()).unwrap()
 }
 
 fn batches(split: impl Into<Mix>, size: usize, seed: u64, skip: u64) -> impl Iterator<Item = Batch> {
-    Loader::start(split, size.try_into().unwrap(), seed, skip, |batch| batch).unwrap().map(Result::unwrap)
+    Loader::start(split, size.try_into().unwrap(), seed, skip, |batch| batch)
+        .unwrap()
+        .map(Result::unwrap)
 }
 
 #[test]
 fn an_epoch_has_each_training_row_once_in_a_new_order() {
     let folder = tempfile::tempdir().unwrap();
     let split = prepared(&folder, SAMPLE.repeat(5), false);
-    let rows = read(SAMPLE.repeat(5)).rows.into_iter().filter(|row| Some(row.fold) != split.held_out_fold());
+    let rows = read(SAMPLE.repeat(5))
+        .rows
+        .into_iter()
+        .filter(|row| Some(row.fold) != split.held_out_fold());
     let encoded = rows.map(|row| {
-        (Planes::of(&parse_fen(row.fen.as_str()).unwrap()).0, policy_index(row.played.unwrap()).unwrap())
+        (
+            Planes::of(&parse_fen(row.fen.as_str()).unwrap()).0,
+            policy_index(row.played.unwrap()).unwrap(),
+        )
     });
     let mut expected: Vec<_> = encoded.collect();
     let loaded = batches(&split, 100, 1, 0)
@@ -36,7 +52,9 @@ fn an_epoch_has_each_training_row_once_in_a_new_order() {
     let mut epochs: Vec<_> = loaded.take(2 * expected.len()).collect();
     let (first, second) = epochs.split_at_mut(expected.len());
     assert!(first != second && *first != expected);
-    [&mut *first, second, &mut expected].into_iter().for_each(|rows| rows.sort_unstable());
+    [&mut *first, second, &mut expected]
+        .into_iter()
+        .for_each(|rows| rows.sort_unstable());
     assert!(first == second && *first == expected);
 }
 
@@ -57,40 +75,61 @@ fn loading_goes_on_from_any_position() {
 fn a_mix_keeps_its_proportions_in_every_batch_and_resumes() {
     let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
     let lone = format!("fen,move,weight\n{},a3,7\n", super::START).into_bytes();
-    let sources =
-        vec![(prepared(&folders[0], SAMPLE.to_vec(), false), 3.0), (prepared(&folders[1], lone, false), 1.0)];
+    let sources = vec![
+        (prepared(&folders[0], SAMPLE.to_vec(), false), 3.0),
+        (prepared(&folders[1], lone, false), 1.0),
+    ];
     let mut mix = Mix::new(sources);
     mix.mirror = true;
     let series: Vec<_> = batches(mix.clone(), 64, 1, 0).take(200).collect();
-    assert!(series.iter().all(|batch| batch.weights.iter().filter(|&&weight| weight == 7.0).count() == 16));
-    assert!(batches(mix, 64, 1, 64 * 99).take(101).eq(series.into_iter().skip(99)));
+    assert!(
+        series
+            .iter()
+            .all(|batch| { batch.weights.iter().filter(|&&weight| weight == 7.0).count() == 16 })
+    );
+    assert!(
+        batches(mix, 64, 1, 64 * 99)
+            .take(101)
+            .eq(series.into_iter().skip(99))
+    );
 }
 
 #[test]
 fn mirroring_swaps_left_and_right_only_without_castling() {
     let encoded = |(fen, played): &(&str, &str)| {
-        (Planes::of(&parse_fen(fen).unwrap()).0, policy_index(played.parse().unwrap()).unwrap())
+        (
+            Planes::of(&parse_fen(fen).unwrap()).0,
+            policy_index(played.parse().unwrap()).unwrap(),
+        )
     };
     let rows = [
         ("4k3/8/8/1pP5/8/8/6N1/K7 w - b6 0 1", "c5b6"),
         ("4k3/8/8/8/8/8/6n1/K7 b - - 0 1", "g2e3"),
         ("4k3/8/8/8/8/8/8/4K2R w K - 0 1", "h1f1"),
     ];
-    let flipped =
-        [("3k4/8/8/5Pp1/8/8/1N6/7K w - g6 0 1", "f5g6"), ("3k4/8/8/8/8/8/1n6/7K b - - 0 1", "b2d3")];
-    let (folder, table) =
-        (tempfile::tempdir().unwrap(), rows.map(|(fen, played)| format!("{fen},{played}\n")));
+    let flipped = [
+        ("3k4/8/8/5Pp1/8/8/1N6/7K w - g6 0 1", "f5g6"),
+        ("3k4/8/8/8/8/8/1n6/7K b - - 0 1", "b2d3"),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    let table = rows.map(|(fen, played)| format!("{fen},{played}\n"));
     let mut mix = Mix::from(&prepared(&folder, table.concat().into_bytes(), false).holding_nothing_out());
     mix.mirror = true;
     let batch = batches(mix, 100, 0, 0).next().unwrap();
-    let seen: BTreeSet<_> = (0..100).map(|i| (batch.planes[i].0, batch.policy_target(i)[0].0)).collect();
+    let seen: BTreeSet<_> = (0..100)
+        .map(|i| (batch.planes[i].0, batch.policy_target(i)[0].0))
+        .collect();
     assert_eq!(seen, rows.iter().chain(&flipped).map(encoded).collect());
 }
 
 #[test]
 fn merged_positions_train_on_a_soft_target() {
     let folder = tempfile::tempdir().unwrap();
-    let table = ["e4", "d4", "e4", "e4"].map(|played| format!("{},{played}\n", super::START)).concat();
-    let batch = batches(&prepared(&folder, table.into_bytes(), true), 1, 0, 0).next().unwrap();
+    let table = ["e4", "d4", "e4", "e4"]
+        .map(|played| format!("{},{played}\n", super::START))
+        .concat();
+    let batch = batches(&prepared(&folder, table.into_bytes(), true), 1, 0, 0)
+        .next()
+        .unwrap();
     assert_eq!(batch.policy_target(0), [(564, 0.75), (563, 0.25)]);
 }

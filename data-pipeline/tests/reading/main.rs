@@ -26,7 +26,8 @@ fn try_read(file: impl AsRef<[u8]>, set: impl FnOnce(&mut Options)) -> Result<Re
     let mut options = Options::default();
     set(&mut options);
     let read = prepare::read(&[Input::Bytes(file.as_ref().to_vec())], &options);
-    read.map(|(rows, report)| Read { rows, report }).map_err(|error| error.to_string())
+    read.map(|(rows, report)| Read { rows, report })
+        .map_err(|error| error.to_string())
 }
 
 #[track_caller]
@@ -54,20 +55,32 @@ impl Read {
     }
 
     fn kept_moves(&self) -> String {
-        let moves = self.rows.iter().map(|row| row.played.map_or("-".to_owned(), |uci| uci.to_string()));
+        let moves = self
+            .rows
+            .iter()
+            .map(|row| row.played.map_or("-".to_owned(), |uci| uci.to_string()));
         moves.collect::<Vec<_>>().join(" ")
     }
 
     /// Each row's value, in centipawns by Lichess's curve; a certain result is ±9999.
     fn centipawns(&self) -> Vec<i32> {
-        let of = |value: f32| (2.0 * value.atanh() / 0.003_682_08).clamp(-9_999.0, 9_999.0).round() as i32;
+        let of = |value: f32| {
+            (2.0 * value.atanh() / 0.003_682_08)
+                .clamp(-9_999.0, 9_999.0)
+                .round() as i32
+        };
         self.rows.iter().filter_map(|row| row.value).map(of).collect()
     }
 
     /// The one rejection's message.
     #[track_caller]
     fn rejection(&self, reason: Reason) -> String {
-        assert_eq!(Vec::from_iter(&self.report.reasons), [(&reason, &1)], "{:?}", self.report.examples);
+        assert_eq!(
+            Vec::from_iter(&self.report.reasons),
+            [(&reason, &1)],
+            "{:?}",
+            self.report.examples
+        );
         self.report.examples[0].to_string()
     }
 

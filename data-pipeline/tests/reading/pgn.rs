@@ -5,8 +5,14 @@ use super::{read, read_with, try_read};
 #[test]
 fn blank_lines_neither_end_nor_join_games() {
     let got = read("[White \"A\"]\n\n[Result \"1-0\"]\n\n\n1. e4 e5\n\n2. Nf3 1-0\n[White \"B\"]\n1. d4 *");
-    assert_eq!((got.report.games, got.moves().as_str()), (2, "e2e4 e7e5 g1f3 d2d4"));
-    assert_eq!(Vec::from_iter(got.rows.iter().map(|row| row.result)), [Some(1), Some(-1), Some(1), None]);
+    assert_eq!(
+        (got.report.games, got.moves().as_str()),
+        (2, "e2e4 e7e5 g1f3 d2d4")
+    );
+    assert_eq!(
+        Vec::from_iter(got.rows.iter().map(|row| row.result)),
+        [Some(1), Some(-1), Some(1), None]
+    );
     assert_eq!(read("1. e4 e5\n\n1. d4 d5\n1. c4").report.games, 3);
 }
 
@@ -31,16 +37,30 @@ fn every_way_to_write_a_game_gives_its_moves() {
         "1. E4 E5 2. NF3 NC6 3. BB5 A6 4. BXC6 DXC6 5. O-O QD6",
         "My game\n\n1) e4, e5 2) Nf3! Nc6?! $14 3) Bb5 a6 ; why?\n4) Bxc6 +/- dxc6 5) O-O Qd6",
     ] {
-        assert_eq!(read(text).moves(), "e2e4 e7e5 g1f3 b8c6 f1b5 a7a6 b5c6 d7c6 e1g1 d8d6", "{text}");
+        assert_eq!(
+            read(text).moves(),
+            "e2e4 e7e5 g1f3 b8c6 f1b5 a7a6 b5c6 d7c6 e1g1 d8d6",
+            "{text}"
+        );
     }
-    assert_eq!(read("1. e4 e5 2. Cf3 Cc6 3. d4 d6 *").moves(), "e2e4 e7e5 g1f3 b8c6 d2d4 d7d6");
+    assert_eq!(
+        read("1. e4 e5 2. Cf3 Cc6 3. d4 d6 *").moves(),
+        "e2e4 e7e5 g1f3 b8c6 d2d4 d7d6"
+    );
 }
 
 #[test]
 fn the_file_or_the_user_says_whether_r_is_king_or_rook() {
     let ambiguous = "[FEN \"4k3/8/8/8/8/8/8/R3K3 w - - 0 1\"]\n1. Rd1 *\n";
-    assert!(read(ambiguous).rejection(Reason::AmbiguousLanguage).contains("--language"));
-    assert_eq!(read_with(ambiguous, |options| options.language = "es".parse().ok()).moves(), "e1d1");
+    assert!(
+        read(ambiguous)
+            .rejection(Reason::AmbiguousLanguage)
+            .contains("--language")
+    );
+    assert_eq!(
+        read_with(ambiguous, |options| options.language = "es".parse().ok()).moves(),
+        "e1d1"
+    );
     assert_eq!(read(format!("{ambiguous}1. Cf3 *")).moves(), "e1d1 g1f3");
     assert_eq!(read(format!("{ambiguous}1. Nf3 *")).moves(), "a1d1 g1f3");
 }
@@ -57,8 +77,14 @@ fn promotions_are_read_in_every_spelling() {
 
 #[test]
 fn comments_and_variations_are_passed_over() {
-    assert_eq!(read("1. e4 {fine :) [sic]} (1. d4 d5 (1... f5)) 1... e5 *").moves(), "e2e4 e7e5");
-    assert_eq!(read("{intro} 1. e4 {a\n\n1. d4 1-0} (1. d4 {)} 1-0) e5 *").moves(), "e2e4 e7e5");
+    assert_eq!(
+        read("1. e4 {fine :) [sic]} (1. d4 d5 (1... f5)) 1... e5 *").moves(),
+        "e2e4 e7e5"
+    );
+    assert_eq!(
+        read("{intro} 1. e4 {a\n\n1. d4 1-0} (1. d4 {)} 1-0) e5 *").moves(),
+        "e2e4 e7e5"
+    );
 }
 
 #[test]
@@ -74,7 +100,11 @@ fn no_token_vanishes() {
         let got = read(format!(
             "[White \"A\"]\n1. c4 *\n[White \"B\"]\n\n1. e4 e5\n2. {slip} Nc6 *\n[White \"C\"]\n1. d4 *"
         ));
-        assert!(got.rejection(reason).contains("game 2, line 6"), "{slip}: {}", got.report.examples[0]);
+        assert!(
+            got.rejection(reason).contains("game 2, line 6"),
+            "{slip}: {}",
+            got.report.examples[0]
+        );
         assert_eq!(got.kept_moves(), "c2c4 d2d4");
     }
 }
@@ -116,7 +146,10 @@ fn variants_are_never_read_as_chess() {
 #[test]
 fn a_null_move_gives_no_row() {
     let got = read("1. e4 -- 2. d4 Z0 3. c4 *");
-    assert_eq!((got.moves().as_str(), got.report.repairs[&Repair::NullMove]), ("e2e4 d2d4 c2c4", 2));
+    assert_eq!(
+        (got.moves().as_str(), got.report.repairs[&Repair::NullMove]),
+        ("e2e4 d2d4 c2c4", 2)
+    );
 }
 
 #[test]

@@ -23,33 +23,52 @@ fn each_condition_keeps_what_it_says() {
         (|keep| keep.players = vec!["b".into()], "e7e5 d8h4 d2d4"),
         (|keep| keep.players = vec!["Doe".into()], "f2f3 g2g4"),
         (|keep| keep.results = vec![0], "d2d4 d7d5"),
-        (|keep| (keep.min_ply, keep.max_ply) = (Some(1), Some(2)), "e7e5 g2g4 d7d5"),
+        (
+            |keep| (keep.min_ply, keep.max_ply) = (Some(1), Some(2)),
+            "e7e5 g2g4 d7d5",
+        ),
         (|keep| keep.pre_mate = Some(1), "d8h4"),
         (|keep| keep.pre_mate = Some(5), "e7e5 d8h4"),
         (|keep| keep.limit = Some(3), "f2f3 e7e5 g2g4"),
     ];
     for (condition, moves) in cases {
-        assert_eq!(read_with(GAMES, |options| condition(&mut options.selection)).moves(), moves);
+        assert_eq!(
+            read_with(GAMES, |options| condition(&mut options.selection)).moves(),
+            moves
+        );
     }
 }
 
 #[test]
 fn a_sample_is_of_whole_games_and_follows_its_seed() {
     let sample = |seed| {
-        read_with(SAMPLE, |options| (options.selection.sample, options.selection.seed) = (Some(0.3), seed))
+        read_with(SAMPLE, |options| {
+            (options.selection.sample, options.selection.seed) = (Some(0.3), seed)
+        })
     };
     let first = sample(1);
     assert!((35..85).contains(&first.report.games));
-    assert_eq!(first.rows.iter().filter(|row| row.fen.ply() == 0).count() as u64, first.report.games);
+    assert_eq!(
+        first.rows.iter().filter(|row| row.fen.ply() == 0).count() as u64,
+        first.report.games
+    );
     assert!(first.rows == sample(1).rows && first.rows != sample(2).rows);
 }
 
 #[test]
 fn a_game_has_one_fold_whatever_file_it_comes_in() {
     let mut folds = HashMap::new();
-    assert!(read(SAMPLE).rows.iter().all(|row| *folds.entry(row.game).or_insert(row.fold) == row.fold));
+    assert!(
+        read(SAMPLE)
+            .rows
+            .iter()
+            .all(|row| *folds.entry(row.game).or_insert(row.fold) == row.fold)
+    );
     for moves in ["e4 e5 Nf3", "d4 d5 c4", "c4 c5 g3"] {
         let in_pgn = read(format!("1. a3 *\n[Site \"x\"]\n1. {moves} *"));
-        assert_eq!(in_pgn.rows[1].fold, read(format!("id,moves\n7,{moves}")).rows[0].fold);
+        assert_eq!(
+            in_pgn.rows[1].fold,
+            read(format!("id,moves\n7,{moves}")).rows[0].fold
+        );
     }
 }

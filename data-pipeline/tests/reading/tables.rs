@@ -30,14 +30,21 @@ fn sheets_as_people_save_them_give_the_same_rows() {
         "after,before\n&,@\nrnbqkb1r/pppppppp/5n2/8/4P3/8/PPPP1PPP/RNBQKBNR w KQkq - 1 2,&\n",
     ] {
         let got = read(filled(template));
-        assert_eq!((&got.rows, &got.report.examples), (&clean.rows, &vec![]), "{template}");
+        assert_eq!(
+            (&got.rows, &got.report.examples),
+            (&clean.rows, &vec![]),
+            "{template}"
+        );
     }
 }
 
 #[test]
 fn several_moves_in_a_cell_are_all_right() {
     let got = read(filled("fen,move\n@,\"e4, d4\"\n"));
-    assert_eq!(got.rows[0].right_moves(), ["e2e4".parse().unwrap(), "d2d4".parse().unwrap()]);
+    assert_eq!(
+        got.rows[0].right_moves(),
+        ["e2e4".parse().unwrap(), "d2d4".parse().unwrap()]
+    );
 }
 
 #[test]
@@ -51,16 +58,26 @@ fn a_king_onto_its_rook_is_castling_and_a_rook_move_stays_one() {
 fn fens_are_repaired_and_the_repairs_counted() {
     let got =
         read("4k3/8/8/8/8/8/8/4K2R w KQkq - 0 1\n4k3/8/8/8/8/8/8/4K2R b - e3 0 0\n4k3/8/8/8/8/8/8/4K2R w");
-    let ends = got.rows.iter().map(|row| row.fen.as_str().split_once(' ').unwrap().1);
+    let ends = got
+        .rows
+        .iter()
+        .map(|row| row.fen.as_str().split_once(' ').unwrap().1);
     assert_eq!(Vec::from_iter(ends), ["w K - 0 1", "b - - 0 1", "w - - 0 1"]);
-    assert_eq!(got.report.repairs, [(Repair::CastlingRights, 1), (Repair::EnPassant, 1)].into());
+    assert_eq!(
+        got.report.repairs,
+        [(Repair::CastlingRights, 1), (Repair::EnPassant, 1)].into()
+    );
     assert_eq!(got.report.unlabelled, 3);
 }
 
 #[test]
 fn a_bad_row_is_named_and_the_rest_kept() {
     for (row, reason, detail) in [
-        ("4k3/8/8/8/8/8/8/K3K3 w - - 0 1,a1a2", Reason::ImpossiblePosition, "two white kings"),
+        (
+            "4k3/8/8/8/8/8/8/K3K3 w - - 0 1,a1a2",
+            Reason::ImpossiblePosition,
+            "two white kings",
+        ),
         (
             "4k3/8/8/8/8/8/8/K3R3 w - - 0 1,a1a2",
             Reason::ImpossiblePosition,
@@ -76,7 +93,10 @@ fn a_bad_row_is_named_and_the_rest_kept() {
     ] {
         let got = read(filled(&format!("fen,move\n@,c4\n{row}\n@,d4\n@,\"f4\"\n")));
         let message = got.rejection(reason);
-        assert!(message.contains("line 3") && message.contains(detail), "{message}");
+        assert!(
+            message.contains("line 3") && message.contains(detail),
+            "{message}"
+        );
         assert_eq!(got.kept_moves(), "c2c4 d2d4 f2f4");
     }
 }
@@ -84,7 +104,11 @@ fn a_bad_row_is_named_and_the_rest_kept() {
 #[test]
 fn a_broken_first_row_is_not_taken_for_a_header() {
     for row in ["nonsense,e2e4", "8/8/8/8/8/8/8 w - - 0 1,e2e4"] {
-        assert!(read(filled(&format!("{row}\n@,d2d4\n"))).rejection(Reason::BrokenFen).contains("line 1"));
+        assert!(
+            read(filled(&format!("{row}\n@,d2d4\n")))
+                .rejection(Reason::BrokenFen)
+                .contains("line 1")
+        );
     }
 }
 
@@ -94,12 +118,17 @@ fn where_two_columns_fit_the_user_chooses() {
     assert_refused(&table, "--column move=2 or --column move=3");
     for choice in ["Second", "3"] {
         assert_eq!(
-            read_with(&table, |options| options.columns.push((Column::Move, choice.into()))).moves(),
+            read_with(&table, |options| options
+                .columns
+                .push((Column::Move, choice.into())))
+            .moves(),
             "d2d4"
         );
     }
-    let missing =
-        try_read(&table, |options| options.columns.push((Column::Fen, "board".into()))).unwrap_err();
+    let missing = try_read(&table, |options| {
+        options.columns.push((Column::Fen, "board".into()))
+    })
+    .unwrap_err();
     assert!(missing.contains("\"where\""), "{missing}");
     assert_refused("name,age\nA,3\n", "--column fen=");
 }
@@ -115,8 +144,14 @@ fn a_row_may_be_a_game() {
         "pgn\n\"[WhiteElo \"\"1500\"\"]\n[BlackElo \"\"1600\"\"]\n\n1. e4 e5 2. Nf3 0-1\"\n",
     ] {
         let got = read(filled(template));
-        assert_eq!((got.report.games, got.moves().as_str()), (1, "e2e4 e7e5 g1f3"), "{template}");
-        let facts = got.rows[..2].iter().map(|row| (row.result.unwrap(), row.rating.unwrap()));
+        assert_eq!(
+            (got.report.games, got.moves().as_str()),
+            (1, "e2e4 e7e5 g1f3"),
+            "{template}"
+        );
+        let facts = got.rows[..2]
+            .iter()
+            .map(|row| (row.result.unwrap(), row.rating.unwrap()));
         assert_eq!(Vec::from_iter(facts), [(-1, 1500), (1, 1600)], "{template}");
     }
 }
@@ -125,21 +160,35 @@ fn a_row_may_be_a_game() {
 fn a_puzzle_starts_with_the_opponents_move() {
     let puzzle =
         "abc,6k1/p4ppp/8/8/8/8/8/1RR3K1 b - - 0 1,a7a6 c1c8,900,80,90,10,mateIn1 short,https://lichess.org/x";
-    for header in ["PuzzleId,FEN,Moves,Rating,RatingDeviation,Popularity,NbPlays,Themes,GameUrl\n", ""] {
+    for header in [
+        "PuzzleId,FEN,Moves,Rating,RatingDeviation,Popularity,NbPlays,Themes,GameUrl\n",
+        "",
+    ] {
         let got = read(format!("{header}{puzzle}"));
         let row = &got.rows[0];
-        assert_eq!((got.moves().as_str(), row.rating, row.plies_to_mate), ("c1c8", Some(900), Some(1)));
-        assert_eq!((row.right_moves().len(), row.details().themes.as_deref()), (2, Some("mateIn1 short")));
+        assert_eq!(
+            (got.moves().as_str(), row.rating, row.plies_to_mate),
+            ("c1c8", Some(900), Some(1))
+        );
+        assert_eq!(
+            (row.right_moves().len(), row.details().themes.as_deref()),
+            (2, Some("mateIn1 short"))
+        );
     }
 }
 
 #[test]
 fn positions_of_one_game_share_a_fold() {
-    let rows: String =
-        (0..3_000).map(|game| filled(&format!("g{game},@,e4\ng{game},&,e5\ng{game},&,c5\n"))).collect();
+    let rows: String = (0..3_000)
+        .map(|game| filled(&format!("g{game},@,e4\ng{game},&,e5\ng{game},&,c5\n")))
+        .collect();
     let got = read(format!("game_id,fen,move\n{rows}"));
     assert_eq!(got.report.games, 3_000);
-    assert!(got.rows.chunks(3).all(|game| game.iter().all(|row| row.fold == game[0].fold)));
+    assert!(
+        got.rows
+            .chunks(3)
+            .all(|game| game.iter().all(|row| row.fold == game[0].fold))
+    );
     assert!((30..100).contains(&got.rows.chunks(3).filter(|game| game[0].fold == 0).count()));
 }
 
@@ -152,7 +201,10 @@ fn a_rating_is_read_in_any_spelling_or_its_loss_is_counted() {
         [Some(1500), Some(1500), Some(1500), None, None]
     );
     assert_eq!(got.report.repairs[&Repair::Rating], 1);
-    assert_eq!(read("[WhiteElo \"15OO\"]\n1. e4 *").report.repairs[&Repair::Rating], 1);
+    assert_eq!(
+        read("[WhiteElo \"15OO\"]\n1. e4 *").report.repairs[&Repair::Rating],
+        1
+    );
 }
 
 #[test]

@@ -31,27 +31,39 @@ pub(super) fn open(model: &Model, device: &Device, precision: Precision) -> Resu
         Precision::Bf16 => Kind::BFloat16,
         _ => Kind::Float,
     };
-    Ok(Box::new(Network::frozen(model.folded_graph(), device.handle)?.in_kind(kind)?))
+    Ok(Box::new(
+        Network::frozen(model.folded_graph(), device.handle)?.in_kind(kind)?,
+    ))
 }
 
 impl Backend for Network {
     /// Only the legal moves' logits come back from the device, with the values, in one copy.
     fn evaluate(&self, positions: &[Planes], ratings: Ratings, out: &mut [Evaluation]) -> Result<()> {
-        let (graph, device) = (self.graph(), self.device());
+        let graph = self.graph();
+        let device = self.device();
         let inputs = Inputs::of(graph.sight, positions.iter().map(|planes| &planes.0));
         let places = (0..inputs.len()).flat_map(|i| {
-            inputs.legal_logits(i).iter().map(move |&place| (i * POLICY_SIZE + usize::from(place)) as i64)
+            inputs
+                .legal_logits(i)
+                .iter()
+                .map(move |&place| (i * POLICY_SIZE + usize::from(place)) as i64)
         });
         let places = Tensor::f_from_slice(&places.collect::<Vec<_>>())?.f_to(device)?;
-        let ratings = ratings.array(positions.len(), graph.rating()).as_ref().map(tensor_of).transpose()?;
+        let ratings = ratings
+            .array(positions.len(), graph.rating())
+            .as_ref()
+            .map(tensor_of)
+            .transpose()?;
         let ratings = ratings.map(|ratings| ratings.f_to(device)).transpose()?;
         let outputs = self.forward_packed(
             &Tensor::f_from_slice(inputs.bytes())?.f_to(device)?,
             ratings.as_ref(),
             Mode::Infer,
         )?;
-        let numbers =
-            array_of(&Tensor::f_cat(&[outputs.value.f_reshape([-1])?, outputs.policy.f_take(&places)?], 0)?)?;
+        let numbers = array_of(&Tensor::f_cat(
+            &[outputs.value.f_reshape([-1])?, outputs.policy.f_take(&places)?],
+            0,
+        )?)?;
         let (values, logits) = numbers.values().split_at(positions.len());
         let mut logits = logits.iter().copied();
         for (i, (evaluation, &value)) in out.iter_mut().zip(values).enumerate() {

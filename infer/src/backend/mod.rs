@@ -41,8 +41,12 @@ impl Ratings<'_> {
 
     /// `[positions, 1]`, for a network that takes them.
     fn array(self, positions: usize, assumed: Option<u16>) -> Option<Array> {
-        assumed
-            .map(|assumed| Array::new([positions, 1], (0..positions).map(|i| self.of(i, assumed)).collect()))
+        assumed.map(|assumed| {
+            Array::new(
+                [positions, 1],
+                (0..positions).map(|i| self.of(i, assumed)).collect(),
+            )
+        })
     }
 }
 

@@ -13,7 +13,10 @@ pub(super) struct Device {
 
 pub(super) fn device(choice: DeviceChoice) -> Result<Device> {
     match choice {
-        DeviceChoice::Auto | DeviceChoice::Cpu => Ok(Device { choice: DeviceChoice::Cpu, passed_over: None }),
+        DeviceChoice::Auto | DeviceChoice::Cpu => Ok(Device {
+            choice: DeviceChoice::Cpu,
+            passed_over: None,
+        }),
         gpu => Err(Error::NoTorch(format!("--device {gpu}"))),
     }
 }

@@ -19,16 +19,24 @@ pub(crate) struct Reference(pub Graph);
 
 impl Backend for Reference {
     fn evaluate(&self, positions: &[Planes], ratings: Ratings, out: &mut [Evaluation]) -> Result<()> {
-        let (sight, ratings) = (self.0.sight, ratings.array(positions.len(), self.0.rating()));
+        let sight = self.0.sight;
+        let ratings = ratings.array(positions.len(), self.0.rating());
         let inputs = Inputs::of(sight, positions.iter().map(|planes| &planes.0));
         let features = ArrayD::from_shape_fn(IxDyn(&[inputs.len(), sight.planes(), 8, 8]), |at| {
             let bit = (64 * at[0] + 8 * at[2] + at[3]) * 8 * sight.bytes_per_square() + at[1];
             f32::from(inputs.bytes()[bit / 8] >> (bit % 8) & 1)
         });
         let [logits, values] = self.run(self.0.inner, features.view(), ratings.as_ref())?;
-        for (i, (evaluation, logits)) in out.iter_mut().zip(logits.values().chunks(POLICY_SIZE)).enumerate() {
+        for (i, (evaluation, logits)) in out
+            .iter_mut()
+            .zip(logits.values().chunks(POLICY_SIZE))
+            .enumerate()
+        {
             evaluation.set(
-                inputs.legal_logits(i).iter().map(|&place| logits[usize::from(place)]),
+                inputs
+                    .legal_logits(i)
+                    .iter()
+                    .map(|&place| logits[usize::from(place)]),
                 values.values()[i],
             );
         }
@@ -54,16 +62,33 @@ impl Reference {
     pub fn observe(&self, positions: &[Planes], nodes: &[Node], most: usize) -> Result<Vec<Vec<f32>>> {
         let thinned = |number: usize, value: &Value| {
             let apart = value.len().div_ceil(most) | 1;
-            value.iter().copied().skip(number % apart).step_by(apart).collect()
+            value
+                .iter()
+                .copied()
+                .skip(number % apart)
+                .step_by(apart)
+                .collect()
         };
-        self.gather(self.0.outer, view_of(&probe::cells(positions)), None, nodes, thinned)
+        self.gather(
+            self.0.outer,
+            view_of(&probe::cells(positions)),
+            None,
+            nodes,
+            thinned,
+        )
     }
 
     fn run(&self, ports: Ports, input: ArrayViewD<f32>, ratings: Option<&Array>) -> Result<Outputs> {
-        let (count, whole) = (input.shape()[0], |_, value: &Value| value.iter().copied().collect());
+        let (count, whole) = (input.shape()[0], |_, value: &Value| {
+            value.iter().copied().collect()
+        });
         let mut heads = self.gather(ports, input, ratings, &[ports.policy, ports.value], whole)?;
-        Ok([0, 1]
-            .map(|head| Array::new([count, heads[head].len() / count], std::mem::take(&mut heads[head]))))
+        Ok([0, 1].map(|head| {
+            Array::new(
+                [count, heads[head].len() / count],
+                std::mem::take(&mut heads[head]),
+            )
+        }))
     }
 
     /// Runs each position as a batch of one, on rayon's pool, and joins what `pick` takes of each node.
@@ -87,35 +112,70 @@ impl Reference {
                         ArrayD::from_elem(IxDyn(&[1, 1]), rating).into()
                     }
                     Op::Constant(array) => view_of(array).into(),
-                    _ => apply(op, &|input| values[input].view())?.as_standard_layout().into_owned().into(),
+                    _ => apply(op, &|input| values[input].view())?
+                        .as_standard_layout()
+                        .into_owned()
+                        .into(),
                 });
             }
-            Ok(nodes.iter().map(|&node| pick(number, &values[node])).collect::<Vec<_>>())
+            Ok(nodes
+                .iter()
+                .map(|&node| pick(number, &values[node]))
+                .collect::<Vec<_>>())
         };
         let positions: Vec<_> = input.axis_chunks_iter(Axis(0), 1).collect();
-        let picked = positions.into_par_iter().enumerate().map(run_one).collect::<Result<Vec<_>>>()?;
-        Ok((0..nodes.len()).map(|node| picked.iter().flat_map(|own| &own[node]).copied().collect()).collect())
+        let picked = positions
+            .into_par_iter()
+            .enumerate()
+            .map(run_one)
+            .collect::<Result<Vec<_>>>()?;
+        Ok((0..nodes.len())
+            .map(|node| picked.iter().flat_map(|own| &own[node]).copied().collect())
+            .collect())
     }
 }
 
 /// What ONNX's `QuantizeLinear` and `DequantizeLinear` make of a value.
 pub(crate) fn quantized(value: f32, step: f32, zero: u8) -> f32 {
-    (value / step).round_ties_even().clamp(-f32::from(zero), f32::from(255 - zero)) * step
+    (value / step)
+        .round_ties_even()
+        .clamp(-f32::from(zero), f32::from(255 - zero))
+        * step
 }
 
 fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<ArrayD<f32>> {
     let per_channel = |node| read(node).insert_axis(Axis(1)).insert_axis(Axis(2));
     Ok(match *op {
-        Op::Conv { input, weight, bias, groups } => {
+        Op::Conv {
+            input,
+            weight,
+            bias,
+            groups,
+        } => {
             let output = convolve(&read(input), &read(weight), groups);
-            if let Some(bias) = bias { output + per_channel(bias) } else { output }
+            if let Some(bias) = bias {
+                output + per_channel(bias)
+            } else {
+                output
+            }
         }
         Op::Linear { input, weight, bias } => {
-            let output =
-                matrix(&read(input), 1).dot(&matrix(&read(weight), read(weight).shape()[0]).t()).into_dyn();
-            if let Some(bias) = bias { output + read(bias) } else { output }
+            let output = matrix(&read(input), 1)
+                .dot(&matrix(&read(weight), read(weight).shape()[0]).t())
+                .into_dyn();
+            if let Some(bias) = bias {
+                output + read(bias)
+            } else {
+                output
+            }
         }
-        Op::BatchNorm { input, scale, shift, mean, variance } => {
+        Op::BatchNorm {
+            input,
+            scale,
+            shift,
+            mean,
+            variance,
+        } => {
             let deviation = per_channel(variance).mapv(|variance| (variance + NORM_EPSILON).sqrt());
             (&read(input) - &per_channel(mean)) / deviation * per_channel(scale) + per_channel(shift)
         }
@@ -140,7 +200,8 @@ fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<Arra
         Op::Binary(Binary::Sub, left, right) => &read(left) - &read(right),
         Op::Binary(Binary::Mul, left, right) => &read(left) * &read(right),
         Op::Binary(Binary::MatMul, left, right) => {
-            let (left, right) = (read(left), read(right));
+            let left = read(left);
+            let right = read(right);
             let pairs = left.outer_iter().zip(right.outer_iter());
             let products = pairs.map(|(a, b)| matrix(&a, a.shape()[0]).dot(&matrix(&b, b.shape()[0])));
             let shape = [left.shape()[0], left.shape()[1], right.shape()[2]];
@@ -148,22 +209,27 @@ fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<Arra
         }
         Op::Reshape(input, ref shape) => {
             let batch = read(input).len() / shape.iter().product::<usize>();
-            read(input).to_shape([&[batch], shape.as_slice()].concat()).expect("sizes fit").into_owned()
+            read(input)
+                .to_shape([&[batch], shape.as_slice()].concat())
+                .expect("sizes fit")
+                .into_owned()
         }
         Op::Transpose(input) => read(input).permuted_axes(IxDyn(&[0, 2, 1])).to_owned(),
         Op::Gather(input, ref indices) => {
             let input = read(input);
-            let (rows, mut shape) = (matrix(&input, input.shape()[1]), input.shape().to_vec());
+            let rows = matrix(&input, input.shape()[1]);
+            let mut shape = input.shape().to_vec();
             let picked = Array2::from_shape_fn((indices.len(), rows.ncols()), |(i, cell)| {
                 rows[(indices[i] as usize, cell)]
             });
             shape[1] = indices.len();
             picked.into_shape_with_order(shape).expect("sizes fit")
         }
-        Op::Concat(ref inputs) => {
-            ndarray::concatenate(Axis(1), &inputs.iter().map(|&input| read(input)).collect::<Vec<_>>())
-                .expect("sizes fit")
-        }
+        Op::Concat(ref inputs) => ndarray::concatenate(
+            Axis(1),
+            &inputs.iter().map(|&input| read(input)).collect::<Vec<_>>(),
+        )
+        .expect("sizes fit"),
         Op::BoardMean(input) => read(input).sum_axis(Axis(3)).sum_axis(Axis(2)) / 64.0,
         ref other => return Err(Error::Unsupported(format!("{other:?}"))),
     })
@@ -182,7 +248,9 @@ fn matrix<'a>(array: &ArrayViewD<'a, f32>, rows: usize) -> ArrayView2<'a, f32> {
 
 /// One matrix product for each group, over the board shifted once for each cell of the kernel.
 fn convolve(input: &ArrayViewD<f32>, weight: &ArrayViewD<f32>, groups: usize) -> ArrayD<f32> {
-    let (outputs, size, boards) = (weight.shape()[0], weight.shape()[2], matrix(input, input.shape()[1]));
+    let outputs = weight.shape()[0];
+    let size = weight.shape()[2];
+    let boards = matrix(input, input.shape()[1]);
     let mut shifted = Vec::with_capacity(boards.len() * size * size);
     for board in boards.rows() {
         let mut padded = Array2::zeros((7 + size, 7 + size));
@@ -196,8 +264,9 @@ fn convolve(input: &ArrayViewD<f32>, weight: &ArrayViewD<f32>, groups: usize) ->
     }
     let kernels = matrix(weight, outputs);
     let mut output = Vec::with_capacity(outputs * 64);
-    for (kernels, shifted) in
-        kernels.axis_chunks_iter(Axis(0), outputs / groups).zip(shifted.chunks(shifted.len() / groups))
+    for (kernels, shifted) in kernels
+        .axis_chunks_iter(Axis(0), outputs / groups)
+        .zip(shifted.chunks(shifted.len() / groups))
     {
         output.extend(
             &kernels.dot(&ArrayView2::from_shape((kernels.ncols(), 64), shifted).expect("sizes fit")),

@@ -97,7 +97,13 @@ impl Runner {
     /// # Errors
     /// When a GPU is asked for and cannot be used.
     pub fn open(model: &Model, device: DeviceChoice) -> Result<Self> {
-        Runner::with(model, &Options { device, ..Options::default() })
+        Runner::with(
+            model,
+            &Options {
+                device,
+                ..Options::default()
+            },
+        )
     }
 
     /// # Errors
@@ -131,9 +137,16 @@ impl Runner {
         if let Some((_, conflict)) = conflicts.into_iter().find(|&(holds, _)| holds) {
             return Err(Error::Conflict(conflict));
         }
-        let device = libtorch::device(if needs_cpu { DeviceChoice::Cpu } else { options.device })?;
-        let usual =
-            if device.choice == DeviceChoice::Cpu { BackendChoice::Native } else { BackendChoice::Libtorch };
+        let device = libtorch::device(if needs_cpu {
+            DeviceChoice::Cpu
+        } else {
+            options.device
+        })?;
+        let usual = if device.choice == DeviceChoice::Cpu {
+            BackendChoice::Native
+        } else {
+            BackendChoice::Libtorch
+        };
         let mut setup = Setup {
             device: device.choice,
             backend: asked.unwrap_or(usual),
@@ -163,7 +176,8 @@ impl Runner {
     /// Likewise, telling a rating-aware network each mover's rating, as far as they are given.
     pub fn evaluate_rated(&self, positions: &[Planes], ratings: &[Option<u16>]) -> Result<Vec<Evaluation>> {
         let mut evaluations = Vec::new();
-        self.evaluate_into(positions, ratings, &mut evaluations).map(|()| evaluations)
+        self.evaluate_into(positions, ratings, &mut evaluations)
+            .map(|()| evaluations)
     }
 
     /// Likewise, into evaluations that are used again. Once they have grown to size, the native back
@@ -183,27 +197,38 @@ impl Runner {
         }
         let is_finite =
             |evaluation: &Evaluation| (evaluation.value + evaluation.logits.iter().sum::<f32>()).is_finite();
-        if out.iter().all(is_finite) { Ok(()) } else { Err(Error::Overflow(self.setup.precision)) }
+        if out.iter().all(is_finite) {
+            Ok(())
+        } else {
+            Err(Error::Overflow(self.setup.precision))
+        }
     }
 }
 
 fn native(model: &Model, options: &Options, setup: &mut Setup) -> Result<Native> {
-    let (graph, batches) = (model.folded_graph(), Batches::new(options.largest_batch, options.is_repeatable));
+    let graph = model.folded_graph();
+    let batches = Batches::new(options.largest_batch, options.is_repeatable);
     let kernel = *setup.kernel.insert(options.kernel.unwrap_or_else(Kernel::best));
     if setup.precision != Precision::Int8 {
         return Native::new(&graph, kernel, batches);
     }
-    let (exact, samples) = (
-        Native::new(&graph, kernel, Batches::new(None, false))?,
-        Samples::of(options.calibration.as_ref(), model)?,
-    );
+    let exact = Native::new(&graph, kernel, Batches::new(None, false))?;
+    let samples = Samples::of(options.calibration.as_ref(), model)?;
     let rounded = exact.in_bytes(&graph, &samples.calibration, batches)?;
     let mut answers = [(); 2].map(|()| vec![Evaluation::default(); samples.check.len()]);
     for (backend, out) in [&exact, &rounded].into_iter().zip(&mut answers) {
         backend.evaluate(&samples.check, Ratings(&[]), out)?;
     }
-    let Difference { largest, same_best_move, .. } = Difference::between(&answers[0], &answers[1]);
-    setup.rounding = Some(Rounding { positions: samples.check.len(), same_best_move, max_error: largest });
+    let Difference {
+        largest,
+        same_best_move,
+        ..
+    } = Difference::between(&answers[0], &answers[1]);
+    setup.rounding = Some(Rounding {
+        positions: samples.check.len(),
+        same_best_move,
+        max_error: largest,
+    });
     Ok(rounded)
 }
 
@@ -223,8 +248,14 @@ impl FromStr for BackendChoice {
 /// As `cpu, native (avx2), fp32`.
 impl fmt::Display for Setup {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (backend, kernel) =
-            (format!("{:?}", self.backend).to_lowercase(), self.kernel.map(|kernel| format!(" ({kernel})")));
-        write!(f, "{}, {backend}{}, {}", self.device, kernel.unwrap_or_default(), self.precision)
+        let backend = format!("{:?}", self.backend).to_lowercase();
+        let kernel = self.kernel.map(|kernel| format!(" ({kernel})"));
+        write!(
+            f,
+            "{}, {backend}{}, {}",
+            self.device,
+            kernel.unwrap_or_default(),
+            self.precision
+        )
     }
 }

@@ -41,7 +41,11 @@ pub(super) enum Reply {
 impl Contestant {
     /// A network, which answers with no search.
     pub fn network(name: &str, runner: Runner) -> Self {
-        Contestant { name: name.to_owned(), player: Player::Network(runner), snapshot: None }
+        Contestant {
+            name: name.to_owned(),
+            player: Player::Network(runner),
+            snapshot: None,
+        }
     }
 
     /// Starts an engine, under the name that it gives. It is asked for its best three moves.
@@ -49,7 +53,11 @@ impl Contestant {
         let mut options = options.clone();
         options.multipv = NonZeroU8::new(3).expect("not zero");
         let analyst = Analyst::start(&options)?;
-        Ok(Contestant { name: analyst.name().to_owned(), player: Player::Engine(analyst), snapshot: None })
+        Ok(Contestant {
+            name: analyst.name().to_owned(),
+            player: Player::Engine(analyst),
+            snapshot: None,
+        })
     }
 
     /// Whatever else ranks moves, such as a search. It gets positions with their movers' ratings, and a
@@ -59,12 +67,19 @@ impl Contestant {
         rank: impl Fn(&[(Chess, Option<u16>)], &mut dyn FnMut(usize) -> ControlFlow<()>) -> Result<Vec<Verdict>>
         + 'static,
     ) -> Self {
-        Contestant { name: name.to_owned(), player: Player::Ranker(Box::new(rank)), snapshot: None }
+        Contestant {
+            name: name.to_owned(),
+            player: Player::Ranker(Box::new(rank)),
+            snapshot: None,
+        }
     }
 
     /// Marks it as a run's model at one step, so that reports draw the run's trend.
     pub fn at_step(self, run: &str, step: u64) -> Self {
-        Contestant { snapshot: Some((run.to_owned(), step)), ..self }
+        Contestant {
+            snapshot: Some((run.to_owned(), step)),
+            ..self
+        }
     }
 
     /// `progress` gets the number answered so far.
@@ -78,11 +93,18 @@ impl Contestant {
         match &self.player {
             Player::Engine(analyst) => {
                 let fens: Vec<_> = questions.iter().map(|question| question.fen).collect();
-                Ok(analyst.analyse(&fens, progress)?.into_iter().map(Reply::Ranking).collect())
+                Ok(analyst
+                    .analyse(&fens, progress)?
+                    .into_iter()
+                    .map(Reply::Ranking)
+                    .collect())
             }
             Player::Ranker(rank) => {
                 let rated = |question: &Question| {
-                    (question.position.clone(), question.player_rating.filter(|_| tells_ratings))
+                    (
+                        question.position.clone(),
+                        question.player_rating.filter(|_| tells_ratings),
+                    )
                 };
                 let verdicts = rank(&questions.iter().map(rated).collect::<Vec<_>>(), progress)?;
                 Ok(verdicts.into_iter().map(Some).map(Reply::Ranking).collect())
@@ -94,7 +116,12 @@ impl Contestant {
                         .iter()
                         .map(|question| (question.planes, question.player_rating.filter(|_| tells_ratings)));
                     let (planes, ratings): (Vec<_>, Vec<_>) = rated.unzip();
-                    replies.extend(runner.evaluate_rated(&planes, &ratings)?.into_iter().map(Reply::Policy));
+                    replies.extend(
+                        runner
+                            .evaluate_rated(&planes, &ratings)?
+                            .into_iter()
+                            .map(Reply::Policy),
+                    );
                     if progress(replies.len()).is_break() {
                         return Err(chessmarro_data::Error::Cancelled.into());
                     }
@@ -110,10 +137,13 @@ impl Reply {
         let line = question.puzzle.as_ref().map(|puzzle| &puzzle.line);
         match self {
             Reply::Policy(evaluation) => {
-                let (logits, shares) = (&evaluation.logits, evaluation.probabilities());
+                let logits = &evaluation.logits;
+                let shares = evaluation.probabilities();
                 let rank = |moves: &Moves| best_rank(logits, &moves.slots);
                 Mark {
-                    choice: evaluation.best().and_then(|slot| question.planes.legal_indices().nth(slot)),
+                    choice: evaluation
+                        .best()
+                        .and_then(|slot| question.planes.legal_indices().nth(slot)),
                     rank: rank(&question.right),
                     keeps_line: line.and_then(rank) == Some(0),
                     right_share: Some(question.right.slots.iter().map(|&slot| shares[slot]).sum()),
@@ -142,9 +172,10 @@ impl Reply {
     pub fn policy(&self, question: &Question) -> Vec<(UciMove, f32)> {
         match self {
             Reply::Policy(evaluation) => Prediction::of(&question.position, evaluation).policy,
-            Reply::Ranking(verdict) => {
-                verdict.iter().filter_map(|verdict| Some((*verdict.moves.first()?, 1.0))).collect()
-            }
+            Reply::Ranking(verdict) => verdict
+                .iter()
+                .filter_map(|verdict| Some((*verdict.moves.first()?, 1.0)))
+                .collect(),
         }
     }
 }

@@ -29,7 +29,10 @@ pub(super) struct Examples {
 
 impl Examples {
     pub fn new(contestants: usize) -> Self {
-        Examples { misses: vec![Vec::new(); contestants], disagreements: Vec::new() }
+        Examples {
+            misses: vec![Vec::new(); contestants],
+            disagreements: Vec::new(),
+        }
     }
 
     pub fn offer(&mut self, question: &Question, marks: &[Mark], policy_of: &dyn Fn(usize) -> Policy) {
@@ -41,12 +44,21 @@ impl Examples {
             let is_same = |example: &Example| example.question.planes == question.planes;
             if place < most && !kept.iter().any(is_same) {
                 let wanted = |number| {
-                    if only.is_none_or(|only| only == number) { policy_of(number) } else { Vec::new() }
+                    if only.is_none_or(|only| only == number) {
+                        policy_of(number)
+                    } else {
+                        Vec::new()
+                    }
                 };
                 let policies = (0..marks.len()).map(wanted).collect();
                 kept.insert(
                     place,
-                    Example { question: question.clone(), marks: marks.to_vec(), policies, interest },
+                    Example {
+                        question: question.clone(),
+                        marks: marks.to_vec(),
+                        policies,
+                        interest,
+                    },
                 );
                 kept.truncate(most);
             }
@@ -54,7 +66,12 @@ impl Examples {
         for (number, mark) in marks.iter().enumerate().filter(|(_, mark)| !mark.is_hit()) {
             // An underpromotion is beyond any policy, so missing one tells nothing of this network.
             let is_fair = mark.right_share.is_none() || !question.right.slots.is_empty();
-            keep(&mut self.misses[number], MISSES, if is_fair { -mark.belief() } else { -1.0 }, Some(number));
+            keep(
+                &mut self.misses[number],
+                MISSES,
+                if is_fair { -mark.belief() } else { -1.0 },
+                Some(number),
+            );
         }
         if marks.iter().any(|mark| mark.choice != marks[0].choice) {
             let beliefs = marks.iter().map(Mark::belief);

@@ -12,7 +12,9 @@ type Series = (&'static str, fn(&Scores) -> Option<f64>);
 const MOST_THEMES: usize = 100;
 const TRENDS: [Series; 3] = [
     ("top-1 (%)", |scores| scores.top1.map(|share| 100.0 * share)),
-    ("probability on the right moves (%)", |scores| scores.right_probability.map(|share| 100.0 * share)),
+    ("probability on the right moves (%)", |scores| {
+        scores.right_probability.map(|share| 100.0 * share)
+    }),
     ("value error", |scores| scores.value_mse),
 ];
 
@@ -20,13 +22,17 @@ impl Report {
     /// The page. It needs no other file and no script.
     pub fn to_html(&self) -> String {
         let mut page = Page::new(&format!("Scores on {}", self.suites.join(", ")));
-        self.warnings().iter().for_each(|warning| page.paragraph(&format!("Warning: {warning}.")));
+        self.warnings()
+            .iter()
+            .for_each(|warning| page.paragraph(&format!("Warning: {warning}.")));
         page.heading("Leaderboard");
         page.table(&self.leaderboard().0);
         page.paragraph(
             "Brackets hold 95% intervals. For log-loss, value error and calibration, lower is better.",
         );
-        self.verdicts().iter().for_each(|verdict| page.paragraph(&format!("{verdict}.")));
+        self.verdicts()
+            .iter()
+            .for_each(|verdict| page.paragraph(&format!("{verdict}.")));
         self.draw_trends(&mut page);
         self.draw_examples(&mut page);
         let splits = self.splits(MOST_THEMES, usize::MAX);
@@ -44,11 +50,17 @@ impl Report {
 
     fn draw_trends(&self, page: &mut Page) {
         for snapshots in self.results.chunk_by(|a, b| a.run == b.run) {
-            let Some(run) = &snapshots[0].run else { continue };
+            let Some(run) = &snapshots[0].run else {
+                continue;
+            };
             page.heading(&format!("{run}, checkpoint by checkpoint"));
             for (title, read) in TRENDS {
                 let point = |snapshot: &Standing| Some((snapshot.step? as f64, read(&snapshot.scores)?));
-                page.curve(title, "step", &snapshots.iter().filter_map(point).collect::<Vec<_>>());
+                page.curve(
+                    title,
+                    "step",
+                    &snapshots.iter().filter_map(point).collect::<Vec<_>>(),
+                );
             }
         }
     }
@@ -71,46 +83,78 @@ impl Report {
         }
         for example in &self.examples.disagreements {
             let choices =
-                names.iter().zip(&example.policies).zip(&example.marks).map(|((name, policy), mark)| {
-                    let choice = policy.first().map(|&(uci, _)| move_name(&example.question.position, uci));
-                    format!(
-                        "{} {name}: {}",
-                        if mark.is_hit() { '✓' } else { '✗' },
-                        choice.as_deref().unwrap_or("no move")
-                    )
-                });
+                names
+                    .iter()
+                    .zip(&example.policies)
+                    .zip(&example.marks)
+                    .map(|((name, policy), mark)| {
+                        let choice = policy
+                            .first()
+                            .map(|&(uci, _)| move_name(&example.question.position, uci));
+                        format!(
+                            "{} {name}: {}",
+                            if mark.is_hit() { '✓' } else { '✗' },
+                            choice.as_deref().unwrap_or("no move")
+                        )
+                    });
             draw(page, example, None, choices.collect());
         }
     }
 
     fn draw_calibration(&self, page: &mut Page) {
-        let Some(best) = self.ranking().first().map(|&number| &self.results[number]) else { return };
+        let Some(best) = self.ranking().first().map(|&number| &self.results[number]) else {
+            return;
+        };
         let mut table = |header: [&str; 3], bins: &[Bin], show: fn(Option<f64>) -> String| {
-            let rows = bins
-                .iter()
-                .map(|bin| vec![show(Some(bin.predicted)), show(Some(bin.observed)), count(bin.positions)]);
+            let rows = bins.iter().map(|bin| {
+                vec![
+                    show(Some(bin.predicted)),
+                    show(Some(bin.observed)),
+                    count(bin.positions),
+                ]
+            });
             if !bins.is_empty() {
                 page.heading(&format!("Calibration of {}: {}", best.model, header[0]));
-                page.table(&[header.map(str::to_owned).to_vec()].into_iter().chain(rows).collect::<Vec<_>>());
+                page.table(
+                    &[header.map(str::to_owned).to_vec()]
+                        .into_iter()
+                        .chain(rows)
+                        .collect::<Vec<_>>(),
+                );
             }
         };
-        table(["its move's probability", "right", "positions"], &best.policy_calibration, percent);
-        table(["its value", "true value", "positions"], &best.value_calibration, decimal);
+        table(
+            ["its move's probability", "right", "positions"],
+            &best.policy_calibration,
+            percent,
+        );
+        table(
+            ["its value", "true value", "positions"],
+            &best.value_calibration,
+            decimal,
+        );
     }
 }
 
 fn draw(page: &mut Page, example: &Example, only_in: Option<usize>, mut notes: Vec<String>) {
     /// A position with only moves to avoid has dozens of right ones.
     const MOST_RIGHT: usize = 4;
-    let (position, right) = (&example.question.position, &example.question.right.named);
+    let position = &example.question.position;
+    let right = &example.question.right.named;
     let shown = &right[..right.len().min(MOST_RIGHT)];
     let mut names: Vec<_> = shown.iter().map(|&uci| move_name(position, uci)).collect();
     names.extend((right.len() > shown.len()).then(|| "others".to_owned()));
     notes.push(example.question.fen.to_string());
     let mut diagram = Diagram::new(position, &example.policies);
-    (diagram.right, diagram.notes, diagram.only_in) = (shown, notes, only_in);
+    diagram.right = shown;
+    diagram.notes = notes;
+    diagram.only_in = only_in;
     page.diagram(
-        &format!("{} should play {}", position.turn().fold_wb("White", "Black"), names.join(" or ")),
+        &format!(
+            "{} should play {}",
+            position.turn().fold_wb("White", "Black"),
+            names.join(" or ")
+        ),
         &diagram,
     );
 }

@@ -105,15 +105,21 @@ impl Calibration {
 
     pub fn bins(&self) -> Vec<Bin> {
         let bin = |[said, was]: &[Mean; 2]| {
-            Some(Bin { positions: said.count(), predicted: said.get()?, observed: was.get()? })
+            Some(Bin {
+                positions: said.count(),
+                predicted: said.get()?,
+                observed: was.get()?,
+            })
         };
         self.0.iter().filter_map(bin).collect()
     }
 
     fn error(&self) -> Option<f64> {
         let bins = self.bins();
-        let gaps: f64 =
-            bins.iter().map(|bin| bin.positions as f64 * (bin.predicted - bin.observed).abs()).sum();
+        let gaps: f64 = bins
+            .iter()
+            .map(|bin| bin.positions as f64 * (bin.predicted - bin.observed).abs())
+            .sum();
         (!bins.is_empty()).then(|| gaps / bins.iter().map(|bin| bin.positions as f64).sum::<f64>())
     }
 }
@@ -146,15 +152,19 @@ impl Marks {
             if question.ply >= FIRST_PLY_AFTER_OPENING {
                 self.later_top1.add(mark.is_hit());
             }
-            mark.right_share.into_iter().for_each(|share| self.right_share.add(share));
+            mark.right_share
+                .into_iter()
+                .for_each(|share| self.right_share.add(share));
             mark.log_loss.into_iter().for_each(|loss| self.log_loss.add(loss));
             if let Some(confidence) = mark.confidence {
-                self.policy_calibration.add(confidence, confidence, mark.is_hit().into());
+                self.policy_calibration
+                    .add(confidence, confidence, mark.is_hit().into());
             }
         }
         if let Some((value, target)) = mark.value.zip(question.value) {
             self.value_error.add((value - target).powi(2));
-            self.value_calibration.add(f32::midpoint(value, 1.0), value, target);
+            self.value_calibration
+                .add(f32::midpoint(value, 1.0), value, target);
         }
     }
 

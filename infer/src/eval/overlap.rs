@@ -38,13 +38,20 @@ impl Suite {
     ) -> Result<Overlap> {
         let mut unseen: HashMap<u64, u64> = HashMap::new();
         self.scan(|rows, _, _| {
-            rows.iter().for_each(|row| *unseen.entry(key_of(row)).or_default() += 1);
+            rows.iter()
+                .for_each(|row| *unseen.entry(key_of(row)).or_default() += 1);
             Ok(())
         })?;
-        let (mut overlap, mut passed) = (Overlap { seen: 0, positions: unseen.values().sum() }, 0);
+        let mut overlap = Overlap {
+            seen: 0,
+            positions: unseen.values().sum(),
+        };
+        let mut passed = 0;
         for rows in training.rows() {
             let rows = rows?;
-            let trained = rows.iter().filter(|row| row.is_labelled() && Some(row.fold) != held_out_fold);
+            let trained = rows
+                .iter()
+                .filter(|row| row.is_labelled() && Some(row.fold) != held_out_fold);
             overlap.seen += trained.filter_map(|row| unseen.remove(&key_of(row))).sum::<u64>();
             passed += rows.len() as u64;
             if progress(Progress::new(passed, passed, training.positions())).is_break() {

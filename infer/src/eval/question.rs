@@ -52,10 +52,14 @@ impl Key {
             Key::MateIn(moves) => (Split::MateDistance, format!("mate in {moves}")),
             Key::Unforced => (Split::MateDistance, "no mate proved".to_owned()),
             Key::Mated => (Split::MateDistance, "being mated".to_owned()),
-            &Key::Phase(phase) => (Split::Phase, ["opening", "middlegame", "endgame"][phase].to_owned()),
-            Key::Rating(lowest) => {
-                (Split::Rating, format!("{lowest}-{}", lowest.saturating_add(RATING_BAND - 1)))
-            }
+            &Key::Phase(phase) => (
+                Split::Phase,
+                ["opening", "middlegame", "endgame"][phase].to_owned(),
+            ),
+            Key::Rating(lowest) => (
+                Split::Rating,
+                format!("{lowest}-{}", lowest.saturating_add(RATING_BAND - 1)),
+            ),
             Key::Theme(theme) => (Split::Theme, theme.clone()),
         }
     }
@@ -110,10 +114,13 @@ impl Question {
         }
         let edited = || Error::EditedRow(row.fen.to_string());
         let position = parse_fen(row.fen.as_str()).map_err(|_| edited())?;
-        let (planes, is_game) = (Planes::of(&position), row.game.is_some() && !row.is_of_puzzle());
+        let planes = Planes::of(&position);
+        let is_game = row.game.is_some() && !row.is_of_puzzle();
         let slot = |uci| {
             let index = policy_index(uci).filter(|&index| planes.is_legal(index));
-            index.map(|index| planes.legal_moves_before(index)).ok_or_else(edited)
+            index
+                .map(|index| planes.legal_moves_before(index))
+                .ok_or_else(edited)
         };
         let mate = proved_mate(row, &position, rules, is_game);
         // The policy's promotion is to a queen. Only guessing a game's move asks for no more than its index.
@@ -121,9 +128,15 @@ impl Question {
             is_game && mate.is_none() || uci.promotion().is_none_or(|role| role == Role::Queen)
         };
         let moves = |named: Vec<UciMove>| {
-            let slots =
-                named.iter().filter(is_in_policy).map(|&uci| slot(uci)).collect::<Result<Vec<_>>>()?;
-            Ok::<_, Error>(Moves { slots: without_repeats(slots), named })
+            let slots = named
+                .iter()
+                .filter(is_in_policy)
+                .map(|&uci| slot(uci))
+                .collect::<Result<Vec<_>>>()?;
+            Ok::<_, Error>(Moves {
+                slots: without_repeats(slots),
+                named,
+            })
         };
 
         let mut right = row.right_moves().to_vec();
@@ -140,20 +153,32 @@ impl Question {
         let shares: Vec<_> = if right == row.right_moves() {
             row.policy_target().collect()
         } else {
-            right.iter().map(|&uci| (uci, (right.len() as f32).recip())).collect()
+            right
+                .iter()
+                .map(|&uci| (uci, (right.len() as f32).recip()))
+                .collect()
         };
-        let line = row.is_of_puzzle().then(|| moves(row.right_moves().to_vec())).transpose()?;
+        let line = row
+            .is_of_puzzle()
+            .then(|| moves(row.right_moves().to_vec()))
+            .transpose()?;
         Ok(Some(Question {
             fen: row.fen,
             ply: row.fen.ply(),
-            shares: shares.into_iter().map(|(uci, share)| Ok((slot(uci)?, share))).collect::<Result<_>>()?,
+            shares: shares
+                .into_iter()
+                .map(|(uci, share)| Ok((slot(uci)?, share)))
+                .collect::<Result<_>>()?,
             is_too_deep: right.is_empty()
                 && stated_mate(row).is_some_and(|moves| moves > rules.mate_depth.into()),
             right: moves(right)?,
             value: row.value,
             player_rating: row.player_rating(),
             game: row.game.map(|game| (rules.part, game)),
-            puzzle: line.map(|line| Puzzle { rating: row.rating, line }),
+            puzzle: line.map(|line| Puzzle {
+                rating: row.rating,
+                line,
+            }),
             groups: groups(row, mate.as_ref(), rules, is_game),
             position,
             planes,
@@ -172,7 +197,9 @@ fn without_repeats<T: PartialEq>(items: Vec<T>) -> Vec<T> {
 
 /// The moves in which the data says that the mover mates.
 fn stated_mate(row: &Row) -> Option<u16> {
-    row.plies_to_mate.filter(|plies| plies % 2 == 1).map(|plies| plies.div_ceil(2))
+    row.plies_to_mate
+        .filter(|plies| plies % 2 == 1)
+        .map(|plies| plies.div_ceil(2))
 }
 
 /// Whole games are scored on the move played, as training scores them. Elsewhere the solver looks
@@ -182,7 +209,10 @@ fn proved_mate(row: &Row, position: &Chess, rules: Rules, is_game: bool) -> Opti
     let is_likely = match stated_mate(row) {
         _ if is_game => rules.is_pre_mate,
         Some(moves) => moves <= depth.into(),
-        None => row.right_moves().iter().any(|&answer| mate::is_forced_by(position, answer, depth)),
+        None => row
+            .right_moves()
+            .iter()
+            .any(|&answer| mate::is_forced_by(position, answer, depth)),
     };
     is_likely.then(|| mate::fastest(position, depth)).flatten()
 }
@@ -200,9 +230,20 @@ fn groups(row: &Row, mate: Option<&Mate>, rules: Rules, is_game: bool) -> Vec<Ke
         Phase::Middlegame => 1,
         Phase::Endgame => 2,
     };
-    let themes = row.details().themes.iter().flat_map(|themes| themes.split_whitespace());
-    let themes = without_repeats(themes.map(|theme| Key::Theme(theme.to_owned())).take(32).collect());
-    let rating = row.rating.map(|rating| Key::Rating(rating / RATING_BAND * RATING_BAND));
+    let themes = row
+        .details()
+        .themes
+        .iter()
+        .flat_map(|themes| themes.split_whitespace());
+    let themes = without_repeats(
+        themes
+            .map(|theme| Key::Theme(theme.to_owned()))
+            .take(32)
+            .collect(),
+    );
+    let rating = row
+        .rating
+        .map(|rating| Key::Rating(rating / RATING_BAND * RATING_BAND));
     [Key::Suite(rules.part), Key::Phase(phase)]
         .into_iter()
         .chain(distance)

@@ -101,7 +101,8 @@ impl Report {
                 .comparisons
                 .iter()
                 .find(|test| test.contestants == [ahead.min(behind), ahead.max(behind)])?;
-            let (ahead, behind) = (&self.results[ahead].model, &self.results[behind].model);
+            let ahead = &self.results[ahead].model;
+            let behind = &self.results[behind].model;
             let p = if test.p_value < 0.001 {
                 "p < 0.001".to_owned()
             } else {
@@ -113,7 +114,12 @@ impl Report {
                 false => format!("{ahead} and {behind} cannot be told apart: the gap may be noise ({gap})"),
             })
         };
-        ranking.array_windows().copied().chain(ends).filter_map(sentence).collect()
+        ranking
+            .array_windows()
+            .copied()
+            .chain(ends)
+            .filter_map(sentence)
+            .collect()
     }
 
     /// What a reader must know before trusting the scores.
@@ -128,7 +134,11 @@ impl Report {
         }
         for result in &self.results {
             let name = result.run.as_ref().unwrap_or(&result.model);
-            if let Some(Overlap { seen: seen @ 1.., positions }) = result.overlap {
+            if let Some(Overlap {
+                seen: seen @ 1..,
+                positions,
+            }) = result.overlap
+            {
                 let share = percent(Some(seen as f64 / positions as f64));
                 let warning = format!(
                     "{} of the {} positions ({share}) are in the training data of {name}, which flatters its scores",
@@ -150,18 +160,31 @@ impl Report {
     /// A row for each contestant on the whole suite, and on each group.
     pub fn to_csv(&self) -> Vec<u8> {
         let header = cells(&Scores::default()).into_iter().map(|(name, _)| name.into());
-        let header = ["model", "split", "group"].map(Value::from).into_iter().chain(header).collect();
+        let header = ["model", "split", "group"]
+            .map(Value::from)
+            .into_iter()
+            .chain(header)
+            .collect();
         let row = |model: &str, split: Value, group: &str, scores: &Scores| {
             let scores = cells(scores).into_iter().map(|(_, cell)| cell);
-            [model.into(), split, group.into()].into_iter().chain(scores).collect()
+            [model.into(), split, group.into()]
+                .into_iter()
+                .chain(scores)
+                .collect()
         };
-        let wholes =
-            self.results.iter().map(|result| row(&result.model, "all".into(), "all", &result.scores));
+        let wholes = self
+            .results
+            .iter()
+            .map(|result| row(&result.model, "all".into(), "all", &result.scores));
         let groups = self.results.iter().flat_map(|result| {
-            result
-                .groups
-                .iter()
-                .map(|group| row(&result.model, serde_json::json!(group.split), &group.name, &group.scores))
+            result.groups.iter().map(|group| {
+                row(
+                    &result.model,
+                    serde_json::json!(group.split),
+                    &group.name,
+                    &group.scores,
+                )
+            })
         });
         chessmarro_data::output::spreadsheet([header].into_iter().chain(wholes).chain(groups))
     }
@@ -169,12 +192,19 @@ impl Report {
 
 /// The scores by name, with each interval as two cells.
 fn cells(scores: &Scores) -> Vec<(String, Value)> {
-    let Ok(Value::Object(named)) = serde_json::to_value(scores) else { unreachable!("scores are a struct") };
-    let split = named.into_iter().flat_map(|(name, cell)| match name.strip_suffix("_interval") {
-        Some(rate) => {
-            vec![(format!("{rate}_low"), cell[0].clone()), (format!("{rate}_high"), cell[1].clone())]
-        }
-        None => vec![(name, cell)],
-    });
+    let Ok(Value::Object(named)) = serde_json::to_value(scores) else {
+        unreachable!("scores are a struct")
+    };
+    let split = named
+        .into_iter()
+        .flat_map(|(name, cell)| match name.strip_suffix("_interval") {
+            Some(rate) => {
+                vec![
+                    (format!("{rate}_low"), cell[0].clone()),
+                    (format!("{rate}_high"), cell[1].clone()),
+                ]
+            }
+            None => vec![(name, cell)],
+        });
     split.collect()
 }

@@ -44,7 +44,12 @@ impl Scoreboard {
         Scoreboard {
             all: vec![Marks::default(); contestants],
             groups: BTreeMap::new(),
-            pairs: pairs.map(|contestants| Pair { contestants, ..Pair::default() }).collect(),
+            pairs: pairs
+                .map(|contestants| Pair {
+                    contestants,
+                    ..Pair::default()
+                })
+                .collect(),
             game: None,
             examples: Examples::new(contestants),
             too_deep: 0,
@@ -56,7 +61,9 @@ impl Scoreboard {
         for (number, question) in questions.iter().enumerate() {
             let marks: Vec<_> = replies.iter().map(|own| own[number].mark(question)).collect();
             self.add_one(question, &marks);
-            self.examples.offer(question, &marks, &|contestant| replies[contestant][number].policy(question));
+            self.examples.offer(question, &marks, &|contestant| {
+                replies[contestant][number].policy(question)
+            });
         }
         if self.groups.len() > MOST_GROUPS {
             self.drop_names();
@@ -65,18 +72,29 @@ impl Scoreboard {
 
     fn add_one(&mut self, question: &Question, marks: &[Mark]) {
         let add_to = |totals: &mut Vec<Marks>| {
-            totals.iter_mut().zip(marks).for_each(|(total, mark)| total.add(question, mark))
+            totals
+                .iter_mut()
+                .zip(marks)
+                .for_each(|(total, mark)| total.add(question, mark))
         };
         add_to(&mut self.all);
         for key in &question.groups {
-            add_to(self.groups.entry(key.clone()).or_insert_with(|| vec![Marks::default(); marks.len()]));
+            add_to(
+                self.groups
+                    .entry(key.clone())
+                    .or_insert_with(|| vec![Marks::default(); marks.len()]),
+            );
         }
         self.too_deep += u64::from(question.is_too_deep);
         for pair in &mut self.pairs {
             let hits = pair.contestants.map(|contestant| marks[contestant].is_hit());
             (0..2).for_each(|side| pair.only[side] += u64::from(hits[side] && !hits[1 - side]));
         }
-        if question.game.is_none() || self.game.as_ref().is_some_and(|game| game.first.game != question.game)
+        if question.game.is_none()
+            || self
+                .game
+                .as_ref()
+                .is_some_and(|game| game.first.game != question.game)
         {
             self.close_game();
         }
@@ -94,9 +112,18 @@ impl Scoreboard {
 
     /// A puzzle counts in the groups of its first position.
     fn close_game(&mut self) {
-        let Some(Game { first, hits, keeps_line }) = self.game.take() else { return };
+        let Some(Game {
+            first,
+            hits,
+            keeps_line,
+        }) = self.game.take()
+        else {
+            return;
+        };
         for pair in &mut self.pairs {
-            pair.game_squares += hits[pair.contestants[0]].abs_diff(hits[pair.contestants[1]]).pow(2);
+            pair.game_squares += hits[pair.contestants[0]]
+                .abs_diff(hits[pair.contestants[1]])
+                .pow(2);
         }
         let Some(puzzle) = first.puzzle else { return };
         let add_to = |totals: &mut Vec<Marks>| {
@@ -106,24 +133,33 @@ impl Scoreboard {
                 .for_each(|(total, &is_solved)| total.add_puzzle(puzzle.rating, is_solved))
         };
         add_to(&mut self.all);
-        first.groups.iter().for_each(|key| self.groups.get_mut(key).into_iter().for_each(add_to));
+        first
+            .groups
+            .iter()
+            .for_each(|key| self.groups.get_mut(key).into_iter().for_each(add_to));
     }
 
     fn drop_names(&mut self) {
         let is_name = |key: &Key, marks: &Marks| {
             matches!(key, Key::Theme(_)) && marks.positions < 2 && marks.scores().puzzles == 0
         };
-        self.groups.retain(|key, marks| !marks.first().is_some_and(|marks| is_name(key, marks)));
+        self.groups
+            .retain(|key, marks| !marks.first().is_some_and(|marks| is_name(key, marks)));
     }
 
     pub fn finish(mut self, contestants: &[Contestant], suites: Vec<String>, mate_depth: u8) -> Report {
         self.close_game();
         self.drop_names();
-        self.groups.retain(|key, _| suites.len() > 1 || !matches!(key, Key::Suite(_)));
+        self.groups
+            .retain(|key, _| suites.len() > 1 || !matches!(key, Key::Suite(_)));
         let standing = |(number, (contestant, marks)): (usize, (&Contestant, &Marks))| {
             let groups = self.groups.iter().map(|(key, marks)| {
                 let (split, name) = key.describe(&suites);
-                Group { split, name, scores: marks[number].scores() }
+                Group {
+                    split,
+                    name,
+                    scores: marks[number].scores(),
+                }
             });
             let (run, step) = contestant.snapshot.clone().unzip();
             Standing {
@@ -138,9 +174,17 @@ impl Scoreboard {
                 groups: groups.collect(),
             }
         };
-        let results: Vec<_> = contestants.iter().zip(&self.all).enumerate().map(standing).collect();
-        let p_values: Vec<_> =
-            self.pairs.iter().map(|pair| paired(pair.only[0], pair.only[1], pair.game_squares)).collect();
+        let results: Vec<_> = contestants
+            .iter()
+            .zip(&self.all)
+            .enumerate()
+            .map(standing)
+            .collect();
+        let p_values: Vec<_> = self
+            .pairs
+            .iter()
+            .map(|pair| paired(pair.only[0], pair.only[1], pair.game_squares))
+            .collect();
         let comparison = |((pair, &p_value), significant): ((&Pair, &f64), bool)| {
             let [first, second] = pair.contestants.map(|number| &results[number]);
             Some(Comparison {
@@ -152,8 +196,20 @@ impl Scoreboard {
                 significant,
             })
         };
-        let comparisons =
-            self.pairs.iter().zip(&p_values).zip(significant(&p_values)).filter_map(comparison).collect();
-        Report { results, comparisons, suites, mate_depth, too_deep: self.too_deep, examples: self.examples }
+        let comparisons = self
+            .pairs
+            .iter()
+            .zip(&p_values)
+            .zip(significant(&p_values))
+            .filter_map(comparison)
+            .collect();
+        Report {
+            results,
+            comparisons,
+            suites,
+            mate_depth,
+            too_deep: self.too_deep,
+            examples: self.examples,
+        }
     }
 }

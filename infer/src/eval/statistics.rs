@@ -30,7 +30,8 @@ pub fn wilson(rate: f64, trials: u64) -> [f64; 2] {
 /// below what the games alone show: `game_squares` is the sum, over games, of the squared
 /// difference in hits.
 pub fn paired(only_first: u64, only_second: u64, game_squares: u64) -> f64 {
-    let (fewer, more) = (only_first.min(only_second) as f64, only_first.max(only_second) as f64);
+    let fewer = only_first.min(only_second) as f64;
+    let more = only_first.max(only_second) as f64;
     if fewer == more {
         return 1.0;
     }
@@ -50,7 +51,11 @@ pub fn significant(p_values: &[f64]) -> Vec<bool> {
     let mut verdicts = vec![false; p_values.len()];
     let passes =
         |&(place, test): &(usize, usize)| p_values[test] * (p_values.len() - place) as f64 <= SIGNIFICANCE;
-    order.into_iter().enumerate().take_while(passes).for_each(|(_, test)| verdicts[test] = true);
+    order
+        .into_iter()
+        .enumerate()
+        .take_while(passes)
+        .for_each(|(_, test)| verdicts[test] = true);
     verdicts
 }
 
@@ -62,12 +67,20 @@ pub fn puzzle_rating(tried: &BTreeMap<u16, u64>, solved: u64) -> Option<(f64, [f
     }
     let total = |own: f64, of_chance: fn(f64) -> f64| -> f64 {
         let chance = |rating: u16| (1.0 + (LOGIT_PER_ELO * (f64::from(rating) - own)).exp()).recip();
-        tried.iter().map(|(&rating, &count)| count as f64 * of_chance(chance(rating))).sum()
+        tried
+            .iter()
+            .map(|(&rating, &count)| count as f64 * of_chance(chance(rating)))
+            .sum()
     };
-    let (mut low, mut high) = (-10_000.0, 20_000.0);
+    let mut low = -10_000.0;
+    let mut high = 20_000.0;
     while high - low > 0.01 {
         let middle = f64::midpoint(low, high);
-        *if total(middle, |chance| chance) < solved as f64 { &mut low } else { &mut high } = middle;
+        *if total(middle, |chance| chance) < solved as f64 {
+            &mut low
+        } else {
+            &mut high
+        } = middle;
     }
     let reach = Z / LOGIT_PER_ELO / total(low, |chance| chance * (1.0 - chance)).sqrt();
     Some((low, [low - reach, low + reach]))

@@ -42,12 +42,15 @@ impl BuiltIn {
     /// The suite of this name, in any case and with or without its hyphen.
     pub fn named(name: &str) -> Option<Self> {
         let bare = |name: &str| name.replace(['-', '_'], "").to_lowercase();
-        BuiltIn::ALL.into_iter().find(|suite| bare(suite.name()) == bare(name))
+        BuiltIn::ALL
+            .into_iter()
+            .find(|suite| bare(suite.name()) == bare(name))
     }
 
     fn rows(self, options: &prepare::Options) -> Result<Vec<Row>> {
         let mut own = prepare::Options::default();
-        (own.selection, own.strict) = (options.selection.clone(), true);
+        own.selection = options.selection.clone();
+        own.strict = true;
         let text: &[u8] = match self {
             BuiltIn::PreMate => include_bytes!("../../suites/pre-mate.epd"),
             BuiltIn::Classics => {
@@ -84,7 +87,12 @@ pub struct Suite {
 
 impl Default for Suite {
     fn default() -> Self {
-        Suite { parts: Vec::new(), only_fold: None, tells_ratings: true, mate_depth: USUAL_MATE_DEPTH }
+        Suite {
+            parts: Vec::new(),
+            only_fold: None,
+            tells_ratings: true,
+            mate_depth: USUAL_MATE_DEPTH,
+        }
     }
 }
 
@@ -105,7 +113,11 @@ impl Suite {
             first = dataset.sample(2_000)?;
         }
         let is_pre_mate = first.iter().all(is_before_mate);
-        self.parts.push(Part { name: name.to_owned(), rows: Rows::Stored(dataset), is_pre_mate });
+        self.parts.push(Part {
+            name: name.to_owned(),
+            rows: Rows::Stored(dataset),
+            is_pre_mate,
+        });
         Ok(self)
     }
 
@@ -126,23 +138,34 @@ impl Suite {
     pub fn held_out(self) -> Result<Self> {
         let datasets = self.parts.iter().map(|part| match &part.rows {
             Rows::Stored(dataset) => Ok(dataset.clone()),
-            Rows::Held(_) => {
-                Err(Error::NothingToScore("nothing is held out of a built-in suite; leave out --held-out"))
-            }
+            Rows::Held(_) => Err(Error::NothingToScore(
+                "nothing is held out of a built-in suite; leave out --held-out",
+            )),
         });
         let fold = Split::of(&Dataset::join(datasets.collect::<Result<Vec<_>>>()?))?.held_out_fold();
-        let fold = fold.ok_or(Error::NothingToScore("the data is too small to hold any of it out"))?;
-        Ok(Suite { only_fold: Some(fold), ..self })
+        let fold = fold.ok_or(Error::NothingToScore(
+            "the data is too small to hold any of it out",
+        ))?;
+        Ok(Suite {
+            only_fold: Some(fold),
+            ..self
+        })
     }
 
     /// The same rows, with the players' ratings kept from a rating-aware network.
     pub fn without_ratings(self) -> Self {
-        Suite { tells_ratings: false, ..self }
+        Suite {
+            tells_ratings: false,
+            ..self
+        }
     }
 
     /// Proves mates of up to so many moves, instead of three. At 0 only the data's own answers count.
     pub fn with_mate_depth(self, mate_depth: u8) -> Self {
-        Suite { mate_depth: mate_depth.min(crate::mate::LONGEST), ..self }
+        Suite {
+            mate_depth: mate_depth.min(crate::mate::LONGEST),
+            ..self
+        }
     }
 
     fn positions(&self) -> u64 {
@@ -184,18 +207,27 @@ impl Suite {
         contestants: &[Contestant],
         progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Report> {
-        let (mut scoreboard, total, mut scored) = (Scoreboard::new(contestants.len()), self.positions(), 0);
+        let mut scoreboard = Scoreboard::new(contestants.len());
+        let total = self.positions();
+        let mut scored = 0;
         self.scan(|rows, part, passed| {
-            let rules =
-                Rules { is_pre_mate: self.parts[part].is_pre_mate, mate_depth: self.mate_depth, part };
-            let questions = rows.par_iter().filter_map(|row| Question::of(row, rules).transpose());
+            let rules = Rules {
+                is_pre_mate: self.parts[part].is_pre_mate,
+                mate_depth: self.mate_depth,
+                part,
+            };
+            let questions = rows
+                .par_iter()
+                .filter_map(|row| Question::of(row, rules).transpose());
             let questions = questions.collect::<Result<Vec<_>>>()?;
             let mut replies = Vec::new();
             for (number, contestant) in contestants.iter().enumerate() {
-                replies.push(contestant.answer(&questions, self.tells_ratings, &mut |answered| {
-                    let share = ((number * questions.len() + answered) / contestants.len()) as u64;
-                    progress(Progress::new(scored + share, passed + share, total))
-                })?);
+                replies.push(
+                    contestant.answer(&questions, self.tells_ratings, &mut |answered| {
+                        let share = ((number * questions.len() + answered) / contestants.len()) as u64;
+                        progress(Progress::new(scored + share, passed + share, total))
+                    })?,
+                );
             }
             scoreboard.add(&questions, &replies);
             scored += questions.len() as u64;

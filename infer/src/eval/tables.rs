@@ -27,10 +27,14 @@ const COLUMNS: [Column; 10] = [
     ("log-loss", |scores| decimal(scores.log_loss)),
     ("value error", |scores| decimal(scores.value_mse)),
     ("calibration", |scores| decimal(scores.value_calibration_error)),
-    ("puzzles solved", |scores| rate(scores.puzzles_solved, scores.puzzles_solved_interval)),
-    ("puzzle rating", |scores| match scores.puzzle_rating.zip(scores.puzzle_rating_interval) {
-        Some((rating, [_, high])) => format!("{rating:.0} ± {:.0}", high - rating),
-        None => NOTHING.to_owned(),
+    ("puzzles solved", |scores| {
+        rate(scores.puzzles_solved, scores.puzzles_solved_interval)
+    }),
+    ("puzzle rating", |scores| {
+        match scores.puzzle_rating.zip(scores.puzzle_rating_interval) {
+            Some((rating, [_, high])) => format!("{rating:.0} ± {:.0}", high - rating),
+            None => NOTHING.to_owned(),
+        }
     }),
 ];
 
@@ -46,10 +50,16 @@ impl Table {
             .iter()
             .filter(|(_, cell)| rows.clone().any(|(_, scores)| cell(scores) != NOTHING))
             .collect();
-        let header =
-            [title].into_iter().chain(columns.iter().map(|(name, _)| *name)).map(str::to_owned).collect();
+        let header = [title]
+            .into_iter()
+            .chain(columns.iter().map(|(name, _)| *name))
+            .map(str::to_owned)
+            .collect();
         let rows = rows.map(|(name, scores)| {
-            [name.to_owned()].into_iter().chain(columns.iter().map(|(_, cell)| cell(scores))).collect()
+            [name.to_owned()]
+                .into_iter()
+                .chain(columns.iter().map(|(_, cell)| cell(scores)))
+                .collect()
         });
         Table([header].into_iter().chain(rows).collect())
     }
@@ -61,19 +71,28 @@ impl Report {
         let ranking = self.ranking();
         Table::of_scores(
             "model",
-            ranking.iter().map(|&number| (self.results[number].model.as_str(), &self.results[number].scores)),
+            ranking
+                .iter()
+                .map(|&number| (self.results[number].model.as_str(), &self.results[number].scores)),
         )
     }
 
     /// A table for each split that divides the positions, with at most its so many largest groups.
     /// One contestant gets all its scores; several get a column of top-1 each.
     pub fn splits(&self, most_groups: usize, most_contestants: usize) -> Vec<Table> {
-        let ranking: Vec<_> =
-            self.ranking().into_iter().take(most_contestants).map(|number| &self.results[number]).collect();
-        let Some(groups) = ranking.first().map(|best| &best.groups) else { return Vec::new() };
+        let ranking: Vec<_> = self
+            .ranking()
+            .into_iter()
+            .take(most_contestants)
+            .map(|number| &self.results[number])
+            .collect();
+        let Some(groups) = ranking.first().map(|best| &best.groups) else {
+            return Vec::new();
+        };
         let numbers: Vec<_> = (0..groups.len()).collect();
         let table = |numbers: &[usize]| {
-            let (split, mut numbers) = (groups[numbers[0]].split, numbers.to_vec());
+            let split = groups[numbers[0]].split;
+            let mut numbers = numbers.to_vec();
             if split == Split::Theme {
                 numbers.sort_by_key(|&number| std::cmp::Reverse(groups[number].scores.positions));
                 numbers.truncate(most_groups);
@@ -81,7 +100,9 @@ impl Report {
             if self.results.len() == 1 {
                 return Table::of_scores(
                     split.title(),
-                    numbers.iter().map(|&number| (groups[number].name.as_str(), &groups[number].scores)),
+                    numbers
+                        .iter()
+                        .map(|&number| (groups[number].name.as_str(), &groups[number].scores)),
                 );
             }
             let header = [split.title(), "with a move"]
@@ -92,12 +113,20 @@ impl Report {
                     .iter()
                     .map(|result| &result.groups[number].scores)
                     .map(|scores| rate(scores.top1, scores.top1_interval));
-                [groups[number].name.clone(), count(groups[number].scores.move_positions)]
-                    .into_iter()
-                    .chain(cells)
-                    .collect()
+                [
+                    groups[number].name.clone(),
+                    count(groups[number].scores.move_positions),
+                ]
+                .into_iter()
+                .chain(cells)
+                .collect()
             });
-            Table([header.map(str::to_owned).collect()].into_iter().chain(rows).collect())
+            Table(
+                [header.map(str::to_owned).collect()]
+                    .into_iter()
+                    .chain(rows)
+                    .collect(),
+            )
         };
         numbers
             .chunk_by(|&a, &b| groups[a].split == groups[b].split)
@@ -111,12 +140,21 @@ impl Report {
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let width = |column: usize| {
-            self.0.iter().filter_map(|row| Some(row.get(column)?.chars().count())).max().unwrap_or(0)
+            self.0
+                .iter()
+                .filter_map(|row| Some(row.get(column)?.chars().count()))
+                .max()
+                .unwrap_or(0)
         };
         for row in &self.0 {
             for (column, cell) in row.iter().enumerate() {
-                let (cell, width) = (cell.replace(char::is_control, " "), width(column).min(u16::MAX.into()));
-                if column == 0 { write!(f, "{cell:width$}") } else { write!(f, "  {cell:>width$}") }?;
+                let cell = cell.replace(char::is_control, " ");
+                let width = width(column).min(u16::MAX.into());
+                if column == 0 {
+                    write!(f, "{cell:width$}")
+                } else {
+                    write!(f, "  {cell:>width$}")
+                }?;
             }
             writeln!(f)?;
         }

@@ -42,7 +42,13 @@ pub enum Format {
 impl Format {
     /// The format that a file's name ends in.
     pub fn of(path: &Path) -> Result<Self> {
-        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        match path
+            .extension()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase()
+            .as_str()
+        {
             "onnx" => Ok(Format::Onnx),
             "pt" => Ok(Format::TorchScript),
             "pth" => Ok(Format::StateDict),
@@ -108,24 +114,36 @@ pub fn export(model: &Model, path: &Path, options: &Options, if_exists: IfExists
 
 /// An export's bytes, once they have passed their check.
 pub fn encode(model: &Model, format: Format, options: &Options) -> Result<(Vec<u8>, Exported)> {
-    let (precision, mut graph) = (options.precision, model.folded_graph());
+    let precision = options.precision;
+    let mut graph = model.folded_graph();
     match options.rating {
         Rating::Fixed => graph.fix_rating(),
         Rating::Input if graph.rating().is_none() => {
             return Err(chessmarro_model::Error::NotRatingAware.into());
         }
         Rating::Input if !matches!(format, Format::Onnx | Format::TorchScript) => {
-            return Err(Error::Conflict("only .onnx and .pt take the rating as a second input"));
+            return Err(Error::Conflict(
+                "only .onnx and .pt take the rating as a second input",
+            ));
         }
         Rating::Input => {}
     }
     let samples = match precision {
-        Precision::Int8 if format != Format::Onnx => return Err(Error::Conflict("only .onnx can be int8")),
+        Precision::Int8 if format != Format::Onnx => {
+            return Err(Error::Conflict("only .onnx can be int8"));
+        }
         Precision::Bf16 => return Err(Error::Conflict("an export is fp32, fp16 or int8")),
-        Precision::Fp32 => Samples { calibration: Vec::new(), check: probe::positions(probe::PROBES) },
+        Precision::Fp32 => Samples {
+            calibration: Vec::new(),
+            check: probe::positions(probe::PROBES),
+        },
         _ => Samples::of(options.calibration.as_ref(), model)?,
     };
-    let storage = if precision == Precision::Fp16 { Storage::F16 } else { Storage::F32 };
+    let storage = if precision == Precision::Fp16 {
+        Storage::F16
+    } else {
+        Storage::F32
+    };
     let bytes = match format {
         Format::Onnx => onnx::write(model.architecture(), &graph, precision, &samples.calibration)?,
         #[cfg(feature = "torch")]
@@ -136,20 +154,24 @@ pub fn encode(model: &Model, format: Format, options: &Options) -> Result<(Vec<u
         Format::Safetensors => model.to_bytes_as(storage),
     };
 
-    let difference =
-        probe::compare(model, &samples.check, |planes| run(&bytes, format, model, &graph, planes))?;
+    let difference = probe::compare(model, &samples.check, |planes| {
+        run(&bytes, format, model, &graph, planes)
+    })?;
     let (max_error, tolerance) = match precision {
         Precision::Fp32 => (difference.largest, TOLERANCE),
         _ => (difference.largest_legal, ROUNDED_TOLERANCE),
     };
     if max_error > tolerance * difference.scale {
-        return Err(Error::BadExport(format!("in {precision}, an output is off by {max_error}")));
+        return Err(Error::BadExport(format!(
+            "in {precision}, an output is off by {max_error}"
+        )));
     }
     let convention = match model.architecture() {
         Architecture::Original(original) if format == Format::StateDict => Some(original.convention()),
         _ => None,
     };
-    let (same_best_move, checked_positions) = (difference.same_best_move, samples.check.len());
+    let same_best_move = difference.same_best_move;
+    let checked_positions = samples.check.len();
     let exported = Exported {
         format,
         precision,
@@ -182,11 +204,16 @@ fn run(bytes: &[u8], format: Format, model: &Model, graph: &Graph, planes: &Arra
 fn reopened(bytes: &[u8]) -> Result<Model> {
     let write = |file: tempfile::NamedTempFile| std::fs::write(&file, bytes).map(|()| file);
     let file = tempfile::NamedTempFile::new().and_then(write);
-    let file = file.map_err(|cause| chessmarro_data::Error::Io { path: std::env::temp_dir(), cause })?;
+    let file = file.map_err(|cause| chessmarro_data::Error::Io {
+        path: std::env::temp_dir(),
+        cause,
+    })?;
     Ok(Model::load(file.path())?)
 }
 
 /// A reshape's target, with the batch left free.
 fn with_batch(shape: &[usize]) -> Vec<i64> {
-    std::iter::once(-1).chain(shape.iter().map(|&length| length as i64)).collect()
+    std::iter::once(-1)
+        .chain(shape.iter().map(|&length| length as i64))
+        .collect()
 }

@@ -27,7 +27,12 @@ pub(super) fn write(graph: &Graph, storage: Storage) -> Result<Vec<u8>> {
             Op::Planes => format!("planes{cast}"),
             Op::Rating(_) => format!("elo.reshape([-1, 1]).to(planes.dtype){cast}"),
             Op::Constant(array) => buffer(tensor_of(array)?.f_to_kind(kind)?),
-            &Op::Conv { input, weight, bias, groups } => {
+            &Op::Conv {
+                input,
+                weight,
+                bias,
+                groups,
+            } => {
                 format!(
                     "torch.conv2d(x{input}, x{weight}, {}, [1, 1], {:?}, [1, 1], {groups})",
                     optional(bias),
@@ -47,28 +52,42 @@ pub(super) fn write(graph: &Graph, storage: Storage) -> Result<Vec<u8>> {
             Op::Binary(Binary::Sub, left, right) => format!("x{left} - x{right}"),
             Op::Binary(Binary::Mul, left, right) => format!("x{left} * x{right}"),
             Op::Binary(Binary::MatMul, left, right) => format!("torch.bmm(x{left}, x{right})"),
-            Op::Reshape(input, shape) => format!("x{input}.reshape({:?})", super::with_batch(shape)),
+            Op::Reshape(input, shape) => {
+                format!("x{input}.reshape({:?})", super::with_batch(shape))
+            }
             Op::Transpose(input) => format!("x{input}.transpose(1, 2)"),
             Op::Gather(input, indices) => {
-                format!("x{input}.index_select(1, {})", buffer(Tensor::f_from_slice(indices)?))
+                format!(
+                    "x{input}.index_select(1, {})",
+                    buffer(Tensor::f_from_slice(indices)?)
+                )
             }
             Op::Concat(inputs) => format!(
                 "torch.cat([{}], 1)",
-                inputs.iter().map(|input| format!("x{input}, ")).collect::<String>()
+                inputs
+                    .iter()
+                    .map(|input| format!("x{input}, "))
+                    .collect::<String>()
             ),
             Op::BoardMean(input) => format!("x{input}.mean([2, 3])"),
             other => return Err(Error::Unsupported(format!("{other:?}"))),
         };
         source += &format!("    x{node} = {expression}\n");
     }
-    source += &format!("    return x{}{back}, x{}{back}\n", graph.outer.policy, graph.outer.value);
+    source += &format!(
+        "    return x{}{back}, x{}{back}\n",
+        graph.outer.policy, graph.outer.value
+    );
     Ok(bridge::script_module(&source, &buffers)?)
 }
 
 pub(super) fn run(mut file: &[u8], planes: &Array, rating: Option<u16>) -> Result<Outputs> {
     let count = planes.shape()[0];
     let ratings = rating.map(|rating| Array::new([count, 1], vec![rating.into(); count]));
-    let inputs = [planes].into_iter().chain(&ratings).map(|input| tensor_of(input).map(IValue::Tensor));
+    let inputs = [planes]
+        .into_iter()
+        .chain(&ratings)
+        .map(|input| tensor_of(input).map(IValue::Tensor));
     let outputs = CModule::load_data(&mut file)?.forward_is(&inputs.collect::<Result<Vec<_>, _>>()?)?;
     let (policy, value): (Tensor, Tensor) = outputs.try_into()?;
     Ok([array_of(&policy)?, array_of(&value)?])

@@ -10,8 +10,10 @@ use super::origin::{Origin, PRIVATE_DATA, PRIVATE_MODEL};
 use crate::eval::{Report, Split, Table};
 
 pub(super) fn write(model: &Model, origin: &Origin, reports: &[Report], files: &[File]) -> String {
-    let files: Vec<_> =
-        files.iter().map(|file| format!("- `{}`: {}", file.name, purpose(&file.name, model))).collect();
+    let files: Vec<_> = files
+        .iter()
+        .map(|file| format!("- `{}`: {}", file.name, purpose(&file.name, model)))
+        .collect();
     let parts = [
         ("{front_matter}", front_matter(origin, reports)),
         ("{architecture}", architecture(model)),
@@ -24,29 +26,50 @@ pub(super) fn write(model: &Model, origin: &Origin, reports: &[Report], files: &
     ];
     parts
         .into_iter()
-        .fold(include_str!("card.md").to_owned(), |card, (mark, part)| card.replacen(mark, &part, 1))
+        .fold(include_str!("card.md").to_owned(), |card, (mark, part)| {
+            card.replacen(mark, &part, 1)
+        })
 }
 
 /// Each value is written as JSON, which is YAML too.
 fn front_matter(origin: &Origin, reports: &[Report]) -> String {
     let results = reports.iter().map(|report| {
-        let (suite, top1) =
-            (&report.suites[0], report.results[0].scores.top1.map(|share| (1e4 * share).round() / 1e4));
+        let suite = &report.suites[0];
+        let top1 = report.results[0]
+            .scores
+            .top1
+            .map(|share| (1e4 * share).round() / 1e4);
         json!({
             "task": { "type": "other", "name": "Chess move prediction" },
             "dataset": { "type": format!("chessmarro-{suite}"), "name": format!("Chessmarro {suite}") },
             "metrics": [{ "type": "accuracy", "name": "Top-1", "value": top1 }],
         })
     });
-    let datasets: Vec<_> =
-        origin.provenance.data.iter().filter_map(|name| name.strip_prefix("hf:")).collect();
+    let datasets: Vec<_> = origin
+        .provenance
+        .data
+        .iter()
+        .filter_map(|name| name.strip_prefix("hf:"))
+        .collect();
     let entries = [
         ("license", json!(origin.license)),
         ("library_name", json!("chessmarro")),
         ("tags", json!(["chess", "onnx", "safetensors"])),
         ("datasets", json!((!datasets.is_empty()).then_some(datasets))),
-        ("base_model", json!(origin.provenance.parent.as_ref().and_then(|name| name.strip_prefix("hf:")))),
-        ("model-index", json!([{ "name": "Chessmarro network", "results": results.collect::<Vec<_>>() }])),
+        (
+            "base_model",
+            json!(
+                origin
+                    .provenance
+                    .parent
+                    .as_ref()
+                    .and_then(|name| name.strip_prefix("hf:"))
+            ),
+        ),
+        (
+            "model-index",
+            json!([{ "name": "Chessmarro network", "results": results.collect::<Vec<_>>() }]),
+        ),
     ];
     let lines = entries
         .into_iter()
@@ -56,34 +79,51 @@ fn front_matter(origin: &Origin, reports: &[Report]) -> String {
 }
 
 fn architecture(model: &Model) -> String {
-    let (architecture, parameters) = (model.architecture(), count(model.parameters() as u64));
+    let architecture = model.architecture();
+    let parameters = count(model.parameters() as u64);
     let kind = match architecture {
-        Architecture::Tower(_) => format!("A residual tower of {architecture}, with a from-to policy head"),
+        Architecture::Tower(_) => {
+            format!("A residual tower of {architecture}, with a from-to policy head")
+        }
         _ => format!("From the ChessAIThon project, {architecture}"),
     };
-    let rating =
-        model.graph().rating().map(|rating| format!(" The exports play like a player rated {rating}."));
-    format!("{kind}: {parameters} parameters. `config.json` has every size.{}", rating.unwrap_or_default())
+    let rating = model
+        .graph()
+        .rating()
+        .map(|rating| format!(" The exports play like a player rated {rating}."));
+    format!(
+        "{kind}: {parameters} parameters. `config.json` has every size.{}",
+        rating.unwrap_or_default()
+    )
 }
 
 fn training(origin: &Origin) -> String {
-    let Origin { provenance, options, license } = origin;
+    let Origin {
+        provenance,
+        options,
+        license,
+    } = origin;
     let stated = options.data_license.as_deref().map(plain);
     let source = |name: &str| match name.split_once(':') {
         Some(("lichess", which)) => {
             format!("the [Lichess database](https://database.lichess.org), {which} (licence: CC0)")
         }
-        Some(_) => format!("`{name}` (licence: {})", stated.as_deref().unwrap_or("see its page")),
+        Some(_) => format!(
+            "`{name}` (licence: {})",
+            stated.as_deref().unwrap_or("see its page")
+        ),
         None => format!(
             "{PRIVATE_DATA}, which is not published (licence: {})",
             stated.as_deref().unwrap_or("not stated")
         ),
     };
     let mut data: Vec<_> = provenance.data.iter().map(|name| source(name)).collect();
-    data.extend(
-        data.is_empty()
-            .then(|| format!("not recorded (licence: {})", stated.as_deref().unwrap_or("not stated"))),
-    );
+    data.extend(data.is_empty().then(|| {
+        format!(
+            "not recorded (licence: {})",
+            stated.as_deref().unwrap_or("not stated")
+        )
+    }));
     let parent = match provenance.parent.as_deref() {
         None if provenance.steps == 0 => "not recorded".to_owned(),
         None => "none; it was trained from scratch".to_owned(),
@@ -96,7 +136,10 @@ fn training(origin: &Origin) -> String {
     };
     let lines = [
         Some(format!("- Data: {}.", data.join("; "))),
-        options.data.as_ref().map(|words| format!("- In its publisher's words: {}", plain(words))),
+        options
+            .data
+            .as_ref()
+            .map(|words| format!("- In its publisher's words: {}", plain(words))),
         Some(format!("- Parent model: {parent}.")),
         (provenance.steps > 0).then(|| {
             format!(
@@ -113,7 +156,8 @@ fn training(origin: &Origin) -> String {
 fn scores(model: &Model, reports: &[Report]) -> String {
     let mut rows = Vec::new();
     for report in reports {
-        let (suite, result) = (&report.suites[0], &report.results[0]);
+        let suite = &report.suites[0];
+        let result = &report.results[0];
         rows.push((suite.clone(), &result.scores));
         let by_distance = result
             .groups
@@ -121,14 +165,20 @@ fn scores(model: &Model, reports: &[Report]) -> String {
             .filter(|group| group.split == Split::MateDistance && group.scores.positions >= 100);
         rows.extend(by_distance.map(|group| (format!("{suite}, {}", group.name), &group.scores)));
     }
-    let Table(mut cells) =
-        Table::of_scores("suite", rows.iter().map(|(name, scores)| (name.as_str(), *scores)));
+    let Table(mut cells) = Table::of_scores(
+        "suite",
+        rows.iter().map(|(name, scores)| (name.as_str(), *scores)),
+    );
     cells.insert(1, vec!["---".to_owned(); cells[0].len()]);
-    let table: Vec<_> = cells.iter().map(|row| format!("| {} |", row.join(" | "))).collect();
+    let table: Vec<_> = cells
+        .iter()
+        .map(|row| format!("| {} |", row.join(" | ")))
+        .collect();
     let own = |name: &str| model.provenance.scores.get(name).copied();
     let held_out = own("val_top1").map(|top1| {
-        let (top1, top3, loss) =
-            (percent(Some(top1)), percent(own("val_top3")), decimal(own("val_log_loss")));
+        let top1 = percent(Some(top1));
+        let top3 = percent(own("val_top3"));
+        let loss = decimal(own("val_log_loss"));
         format!("\n\nOn what its training held out, top-1 was {top1}, top-3 {top3} and log-loss {loss}.")
     });
     table.join("\n") + &held_out.unwrap_or_default()
@@ -140,7 +190,10 @@ fn purpose(file: &str, model: &Model) -> String {
         (Some("onnx"), _) => "ONNX, for any batch size".to_owned(),
         (Some("pt"), _) => "TorchScript, for `torch.jit.load`".to_owned(),
         (Some("pth"), Architecture::Original(original)) => {
-            format!("a state dict for the original class, which must be shown {}", original.convention())
+            format!(
+                "a state dict for the original class, which must be shown {}",
+                original.convention()
+            )
         }
         (Some("pth"), _) => "a PyTorch state dict".to_owned(),
         (Some("toml"), _) => "the training settings".to_owned(),
@@ -151,5 +204,13 @@ fn purpose(file: &str, model: &Model) -> String {
 /// The user's words on one line, with nothing in them that Markdown or HTML would act on.
 fn plain(words: &str) -> String {
     let line = words.split_whitespace().collect::<Vec<_>>().join(" ");
-    line.chars().flat_map(|c| "\\`*_[]<>&|~$!#".contains(c).then_some('\\').into_iter().chain([c])).collect()
+    line.chars()
+        .flat_map(|c| {
+            "\\`*_[]<>&|~$!#"
+                .contains(c)
+                .then_some('\\')
+                .into_iter()
+                .chain([c])
+        })
+        .collect()
 }

@@ -67,7 +67,8 @@ impl Bundle {
         let origin = Origin::of(model, options)?;
         let mut model = model.clone();
         model.provenance = origin.provenance.clone();
-        let (mut files, mut warnings) = (Vec::new(), origin.warnings());
+        let mut files = Vec::new();
+        let mut warnings = origin.warnings();
         let mut report = |done: usize| progress(Progress::new(0, done as u64, EXPORTS.len() as u64 + 1));
         for (done, (name, format)) in EXPORTS.into_iter().enumerate() {
             if report(done).is_break() {
@@ -88,8 +89,14 @@ impl Bundle {
                 .with_built_in(suite, &Default::default())?
                 .score(&contestant, &mut |_| report(EXPORTS.len()))
         };
-        let reports = BuiltIn::ALL.into_iter().map(&mut score).collect::<Result<Vec<_>>>()?;
-        files.push(File::new("README.md", card::write(&model, &origin, &reports, &files)));
+        let reports = BuiltIn::ALL
+            .into_iter()
+            .map(&mut score)
+            .collect::<Result<Vec<_>>>()?;
+        files.push(File::new(
+            "README.md",
+            card::write(&model, &origin, &reports, &files),
+        ));
         files.push(File::sums(&files));
         Ok(Bundle { files, warnings })
     }
@@ -125,10 +132,8 @@ impl Bundle {
 /// A run's settings, without the comments or other keys that someone may have added.
 fn settings(run: &Path) -> Option<String> {
     let parse = |text: &str| text.parse::<toml::Table>().ok();
-    let (mut own, known) = (
-        parse(&chessmarro_data::read_text(&run.join(SETTINGS_FILE), 64 << 10).ok()?)?,
-        parse(chessmarro_configs::DEFAULTS)?,
-    );
+    let mut own = parse(&chessmarro_data::read_text(&run.join(SETTINGS_FILE), 64 << 10).ok()?)?;
+    let known = parse(chessmarro_configs::DEFAULTS)?;
     own.retain(|section, keys| {
         let known = known.get(section).and_then(toml::Value::as_table);
         known

@@ -41,10 +41,17 @@ pub(super) struct Origin<'a> {
 
 impl<'a> Origin<'a> {
     pub fn of(model: &Model, options: &'a Options) -> Result<Self> {
-        let (mut provenance, is_starter) =
-            (model.provenance.clone(), model.weights() == Model::starter().weights());
-        let names = provenance.data.iter().map(|name| public_name(name).unwrap_or(PRIVATE_DATA.to_owned()));
-        provenance.data = if is_starter { vec![STARTER_DATA.to_owned()] } else { names.collect() };
+        let mut provenance = model.provenance.clone();
+        let is_starter = model.weights() == Model::starter().weights();
+        let names = provenance
+            .data
+            .iter()
+            .map(|name| public_name(name).unwrap_or(PRIVATE_DATA.to_owned()));
+        provenance.data = if is_starter {
+            vec![STARTER_DATA.to_owned()]
+        } else {
+            names.collect()
+        };
         provenance.data.sort();
         provenance.data.dedup();
         provenance.parent = provenance.parent.map(|name| match name.as_str() {
@@ -52,7 +59,9 @@ impl<'a> Origin<'a> {
             _ => public_name(&name).unwrap_or(PRIVATE_MODEL.to_owned()),
         });
         let license = match &options.license {
-            Some(name) => LICENSES.into_iter().find(|known| known.eq_ignore_ascii_case(name.trim())),
+            Some(name) => LICENSES
+                .into_iter()
+                .find(|known| known.eq_ignore_ascii_case(name.trim())),
             None if is_starter || provenance.parent.as_deref() == Some(STARTER) => Some(STARTER_LICENSE),
             None => Some(NO_LICENSE),
         };
@@ -80,7 +89,10 @@ impl<'a> Origin<'a> {
                 "The weights have no licence, so others may not reuse them; --license gives one.",
             ),
         ];
-        all.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.to_owned()).collect()
+        all.into_iter()
+            .filter(|(applies, _)| *applies)
+            .map(|(_, warning)| warning.to_owned())
+            .collect()
     }
 }
 
@@ -102,7 +114,13 @@ mod tests {
 
     #[test]
     fn only_public_sources_keep_a_name() {
-        for name in ["ana.pgn", "lichess:ana", "https://school.example/ana.pgn", "hf:ana", "standard input"] {
+        for name in [
+            "ana.pgn",
+            "lichess:ana",
+            "https://school.example/ana.pgn",
+            "hf:ana",
+            "standard input",
+        ] {
             assert_eq!(public_name(name), None, "{name}");
         }
         for (name, kept) in [

@@ -17,7 +17,13 @@ impl Builder {
     }
 
     pub fn weight(&mut self, name: String, shape: &[usize], role: Role, init: Init) -> Node {
-        self.push(Op::Weight(Weight { name, shape: shape.to_vec(), role, stage: self.stage, init }))
+        self.push(Op::Weight(Weight {
+            name,
+            shape: shape.to_vec(),
+            role,
+            stage: self.stage,
+            init,
+        }))
     }
 
     pub fn constant(&mut self, shape: &[usize], values: Vec<f32>) -> Node {
@@ -39,7 +45,12 @@ impl Builder {
         let weight = self.weight(format!("{name}.weight"), shape, role, Init::FanIn);
         self.push(match shape.len() {
             2 => Op::Linear { input, weight, bias },
-            _ => Op::Conv { input, weight, bias, groups: 1 },
+            _ => Op::Conv {
+                input,
+                weight,
+                bias,
+                groups: 1,
+            },
         })
     }
 
@@ -56,15 +67,27 @@ impl Builder {
     pub fn norm(&mut self, name: &str, input: Node, channels: usize, scale: f32) -> Node {
         let mut part =
             |key, role, start| self.weight(format!("{name}.{key}"), &[channels], role, Init::Fill(start));
-        let (scale, shift) = (part("weight", Role::Offset, scale), part("bias", Role::Offset, 0.0));
-        let (mean, variance) =
-            (part("running_mean", Role::Statistic, 0.0), part("running_var", Role::Statistic, 1.0));
-        self.push(Op::BatchNorm { input, scale, shift, mean, variance })
+        let scale = part("weight", Role::Offset, scale);
+        let shift = part("bias", Role::Offset, 0.0);
+        let mean = part("running_mean", Role::Statistic, 0.0);
+        let variance = part("running_var", Role::Statistic, 1.0);
+        self.push(Op::BatchNorm {
+            input,
+            scale,
+            shift,
+            mean,
+            variance,
+        })
     }
 
     /// Adds a learned offset to each cell of a `[batch, ..shape]` value.
     pub fn offset(&mut self, name: &str, input: Node, shape: &[usize]) -> Node {
-        let offsets = self.weight(name.to_owned(), &[&[1], shape].concat(), Role::Offset, Init::Fill(0.0));
+        let offsets = self.weight(
+            name.to_owned(),
+            &[&[1], shape].concat(),
+            Role::Offset,
+            Init::Fill(0.0),
+        );
         self.add(input, offsets)
     }
 
@@ -109,6 +132,9 @@ impl Builder {
     }
 
     pub fn gather(&mut self, input: Node, indices: impl IntoIterator<Item = usize>) -> Node {
-        self.push(Op::Gather(input, indices.into_iter().map(|index| index as i64).collect()))
+        self.push(Op::Gather(
+            input,
+            indices.into_iter().map(|index| index as i64).collect(),
+        ))
     }
 }

@@ -48,5 +48,14 @@ impl fmt::Display for Architecture {
 }
 
 fn check_range(key: &'static str, value: usize, least: usize, most: usize) -> Result<()> {
-    if (least..=most).contains(&value) { Ok(()) } else { Err(Error::OutOfRange { key, value, least, most }) }
+    if (least..=most).contains(&value) {
+        Ok(())
+    } else {
+        Err(Error::OutOfRange {
+            key,
+            value,
+            least,
+            most,
+        })
+    }
 }

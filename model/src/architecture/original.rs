@@ -40,28 +40,48 @@ pub enum Design {
 impl Original {
     /// A design as it was used: only the final one mirrored.
     pub fn new(design: Design) -> Self {
-        Original { design, mirror: matches!(design, Design::Final { .. }) }
+        Original {
+            design,
+            mirror: matches!(design, Design::Final { .. }),
+        }
     }
 
     /// What its bare weights need from the program that runs them.
     pub fn convention(&self) -> &'static str {
-        if self.mirror { "Black's positions mirrored as White's" } else { "both colours as they are" }
+        if self.mirror {
+            "Black's positions mirrored as White's"
+        } else {
+            "both colours as they are"
+        }
     }
 
     pub(super) fn graph(&self) -> Result<Graph> {
         let mut net = Builder::default();
         let planes = net.push(Op::Planes);
         let mover = self.mirror.then(|| Mover::of(&mut net, planes));
-        let input = mover.as_ref().map_or(planes, |mover| mover.mirrored_planes(&mut net));
+        let input = mover
+            .as_ref()
+            .map_or(planes, |mover| mover.mirrored_planes(&mut net));
         let (logits, value) = match self.design {
             Design::Final { blocks } => final_network(&mut net, input, blocks)?,
             Design::Plain { blocks } => plain_network(&mut net, input, blocks)?,
             Design::Widening { value_head } => widening_network(&mut net, input, value_head),
         };
         let policy = mover.map_or(logits, |mover| mover.unmirrored_policy(&mut net, logits));
-        let mut graph = Graph::from_ops(net.ops, Ports { input: planes, policy, value });
-        (graph.inner, graph.sight) =
-            (Ports { input, policy: logits, value }, Sight::Planes { mirror: self.mirror });
+        let mut graph = Graph::from_ops(
+            net.ops,
+            Ports {
+                input: planes,
+                policy,
+                value,
+            },
+        );
+        graph.inner = Ports {
+            input,
+            policy: logits,
+            value,
+        };
+        graph.sight = Sight::Planes { mirror: self.mirror };
         Ok(graph)
     }
 }
@@ -69,11 +89,16 @@ impl Original {
 impl fmt::Display for Original {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.design {
-            Design::Final { blocks } => write!(f, "the original final network with {blocks} blocks"),
+            Design::Final { blocks } => {
+                write!(f, "the original final network with {blocks} blocks")
+            }
             Design::Plain { blocks } => write!(f, "the original plain tower with {blocks} blocks"),
             Design::Widening { value_head: true } => write!(f, "the original widening network"),
             Design::Widening { value_head: false } => {
-                write!(f, "the original widening network with no value head (every value is 0)")
+                write!(
+                    f,
+                    "the original widening network with no value head (every value is 0)"
+                )
             }
         }
     }
@@ -96,16 +121,27 @@ fn activated(net: &mut Builder, name: &str, input: Node, channels: usize, functi
 fn final_network(net: &mut Builder, planes: Node, blocks: usize) -> Result<(Node, Node)> {
     let mut x = stem(net, planes, blocks)?;
     for block in 0..blocks {
-        let (name, mut y) = (format!("res_tower.{block}"), x);
+        let name = format!("res_tower.{block}");
+        let mut y = x;
         net.stage += 1;
         for layer in [1, 2] {
             y = activated(net, &format!("{name}.bn{layer}"), y, WIDTH, Unary::Mish);
             y = block_conv(net, &format!("{name}.conv{layer}"), y);
         }
         y = net.gate(y, WIDTH, |net, means| {
-            let squeezed = net.unbiased(&format!("{name}.se.fc.0"), means, &[GATE_WIDTH, WIDTH], Role::Outer);
+            let squeezed = net.unbiased(
+                &format!("{name}.se.fc.0"),
+                means,
+                &[GATE_WIDTH, WIDTH],
+                Role::Outer,
+            );
             let squeezed = net.relu(squeezed);
-            net.unbiased(&format!("{name}.se.fc.2"), squeezed, &[WIDTH, GATE_WIDTH], Role::Outer)
+            net.unbiased(
+                &format!("{name}.se.fc.2"),
+                squeezed,
+                &[WIDTH, GATE_WIDTH],
+                Role::Outer,
+            )
         });
         x = net.add(y, x);
     }
@@ -138,7 +174,10 @@ fn heads(net: &mut Builder, x: Node, value_channels: usize) -> (Node, Node) {
         net.reshape(y, &[channels * 64])
     });
     let policy = net.linear("policy_fc", policy, 32 * 64, 4096);
-    (policy, value_layers(net, ["value_fc1", "value_fc2"], value, value_channels * 64))
+    (
+        policy,
+        value_layers(net, ["value_fc1", "value_fc2"], value, value_channels * 64),
+    )
 }
 
 fn value_layers(net: &mut Builder, names: [&str; 2], input: Node, inputs: usize) -> Node {

@@ -89,7 +89,9 @@ impl Tower {
             ("policy_channels", self.policy_channels, 1, 512),
             ("rating", self.rating.into(), 0, 4_000),
         ];
-        sizes.into_iter().try_for_each(|(key, value, least, most)| check_range(key, value, least, most))?;
+        sizes
+            .into_iter()
+            .try_for_each(|(key, value, least, most)| check_range(key, value, least, most))?;
         if !self.channels.is_multiple_of(self.attention_heads.max(1)) {
             return Err(Error::Setting("model.attention_heads must divide model.channels"));
         }
@@ -122,17 +124,36 @@ impl Tower {
         let (x, width) = hidden_layer(&mut net, "head", x, self.channels, self.head_channels);
         let pairs = self.pair_head(&mut net, "policy", x, width);
         let helpers = [
-            (Head::SoftPolicy, self.soft_policy.then(|| self.pair_head(&mut net, "soft_policy", x, width))),
-            (Head::MoveValues, self.move_values.then(|| self.pair_head(&mut net, "move_values", x, width))),
+            (
+                Head::SoftPolicy,
+                self.soft_policy
+                    .then(|| self.pair_head(&mut net, "soft_policy", x, width)),
+            ),
+            (
+                Head::MoveValues,
+                self.move_values
+                    .then(|| self.pair_head(&mut net, "move_values", x, width)),
+            ),
             (Head::Outcomes, outcomes),
         ];
         let policy = mover.policy_of_pairs(&mut net, pairs);
         Ok(Graph {
             ops: net.ops,
-            outer: Ports { input: planes, policy, value },
-            inner: Ports { input, policy: pairs, value },
+            outer: Ports {
+                input: planes,
+                policy,
+                value,
+            },
+            inner: Ports {
+                input,
+                policy: pairs,
+                value,
+            },
             sight: Sight::Features(self.features),
-            helpers: helpers.into_iter().filter_map(|(head, node)| Some((head, node?))).collect(),
+            helpers: helpers
+                .into_iter()
+                .filter_map(|(head, node)| Some((head, node?)))
+                .collect(),
             learned: Default::default(),
         })
     }
@@ -150,7 +171,8 @@ impl Tower {
     }
 
     fn rating_shift(&self, net: &mut Builder) -> Node {
-        let (rating, middle) = (net.push(Op::Rating(self.rating)), net.constant(&[1], vec![1_600.0]));
+        let rating = net.push(Op::Rating(self.rating));
+        let middle = net.constant(&[1], vec![1_600.0]);
         let x = net.binary(Binary::Sub, rating, middle);
         let x = net.scale(x, 1.0 / 800.0);
         let x = net.linear("rating.hidden", x, 1, RATING_WIDTH);
@@ -160,7 +182,8 @@ impl Tower {
     }
 
     fn block(&self, net: &mut Builder, name: &str, input: Node) -> Node {
-        let (wide, narrow) = (self.channels, self.bottleneck_channels);
+        let wide = self.channels;
+        let narrow = self.bottleneck_channels;
         let mut x;
         if narrow == 0 {
             x = two_convs(net, name, input, wide);
@@ -184,7 +207,8 @@ impl Tower {
 
     /// Each head is a batch of its own while the squares attend to one another.
     fn attention(&self, net: &mut Builder, name: &str, input: Node) -> Node {
-        let (width, heads) = (self.channels, self.attention_heads);
+        let width = self.channels;
+        let heads = self.attention_heads;
         let [queries, keys, values] = ["query", "key", "value"].map(|part| {
             let projected = net.project(&format!("{name}.{part}"), input, width, width);
             net.reshape(projected, &[width / heads, 64])
@@ -205,7 +229,12 @@ impl Tower {
 
     fn whole_board(&self, net: &mut Builder, name: &str, input: Node) -> Node {
         let x = self.dense(net, name, input, self.board_channels);
-        let x = net.linear(&format!("{name}.spread"), x, self.board_channels, FLAT_PLANES * 64);
+        let x = net.linear(
+            &format!("{name}.spread"),
+            x,
+            self.board_channels,
+            FLAT_PLANES * 64,
+        );
         let x = net.reshape(x, &[FLAT_PLANES, 8, 8]);
         let x = net.project(&format!("{name}.out"), x, FLAT_PLANES, self.channels);
         rejoin(net, x, input)
@@ -238,9 +267,16 @@ impl Tower {
         if !self.outcomes {
             return (net.unary(Unary::Tanh, logits), None);
         }
-        let (input, weight) =
-            (net.unary(Unary::Softmax, logits), net.constant(&[1, 3], vec![1.0, 0.0, -1.0]));
-        (net.push(Op::Linear { input, weight, bias: None }), Some(logits))
+        let input = net.unary(Unary::Softmax, logits);
+        let weight = net.constant(&[1, 3], vec![1.0, 0.0, -1.0]);
+        (
+            net.push(Op::Linear {
+                input,
+                weight,
+                bias: None,
+            }),
+            Some(logits),
+        )
     }
 }
 
@@ -269,7 +305,13 @@ fn hidden_layer(net: &mut Builder, name: &str, input: Node, from: usize, to: usi
 fn two_convs(net: &mut Builder, name: &str, input: Node, width: usize) -> Node {
     let x = normed_conv(net, &format!("{name}.first"), input, [width, width, 3, 3], 1.0);
     let x = net.relu(x);
-    normed_conv(net, &format!("{name}.second"), x, [width, width, 3, 3], BRANCH_SCALE)
+    normed_conv(
+        net,
+        &format!("{name}.second"),
+        x,
+        [width, width, 3, 3],
+        BRANCH_SCALE,
+    )
 }
 
 fn rejoin(net: &mut Builder, branch: Node, trunk: Node) -> Node {

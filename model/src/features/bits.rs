@@ -6,9 +6,18 @@ use super::{FEATURES, FIRST_THREAT};
 
 #[inline(always)]
 fn shift(squares: u64, (right, up): Step) -> u64 {
-    let columns_kept: u64 = if right >= 0 { 0xff >> right } else { 0xff << -right & 0xff };
-    let (kept, offset) = (squares & (0x0101_0101_0101_0101 * columns_kept), right - 8 * up);
-    if offset >= 0 { kept << offset } else { kept >> -offset }
+    let columns_kept: u64 = if right >= 0 {
+        0xff >> right
+    } else {
+        0xff << -right & 0xff
+    };
+    let kept = squares & (0x0101_0101_0101_0101 * columns_kept);
+    let offset = right - 8 * up;
+    if offset >= 0 {
+        kept << offset
+    } else {
+        kept >> -offset
+    }
 }
 
 /// The squares along one line up to and with the first piece, doubling the reach at each step.
@@ -31,7 +40,8 @@ impl Attacked {
     fn by<const N: usize>(&mut self, steps: [Step; N], attack: impl Fn(Step) -> u64) -> u64 {
         let mut any = 0;
         for step in steps {
-            let (squares, [once, twice, thrice]) = (attack(step), self.0);
+            let squares = attack(step);
+            let [once, twice, thrice] = self.0;
             self.0 = [once | squares, twice | once & squares, thrice | twice & squares];
             any |= squares;
         }
@@ -57,7 +67,8 @@ fn attack_maps<const SIDE: usize>(features: &mut [u64; FEATURES], empty: u64) ->
         features[12 + 2 * role + SIDE] = squares;
     }
     let [once, twice, thrice] = attacked.0;
-    (features[24 + SIDE], features[26 + SIDE]) = (twice, thrice);
+    features[24 + SIDE] = twice;
+    features[26 + SIDE] = thrice;
     features[28 + 4 * SIDE..][..4].copy_from_slice(&[
         attacked.by(PAWN[SIDE], |step| shift(king, step)),
         attacked.by(KNIGHT, |step| shift(king, step)),
@@ -87,19 +98,29 @@ pub(super) fn features(planes: &[u64; 77], pairs: &mut Vec<u16>) -> [u64; FEATUR
     let white_moves = planes[TURN_PLANE] != 0;
     let mut features = [0; FEATURES];
     for piece in 0..12 {
-        features[piece] = if white_moves { planes[piece] } else { planes[piece ^ 1].swap_bytes() };
+        features[piece] = if white_moves {
+            planes[piece]
+        } else {
+            planes[piece ^ 1].swap_bytes()
+        };
     }
     let side = |side: usize| (0..6).fold(0, |squares, role| squares | features[2 * role + side]);
-    let (ours, theirs) = (side(0), side(1));
+    let ours = side(0);
+    let theirs = side(1);
     let empty = !(ours | theirs);
-    let attacked = [attack_maps::<0>(&mut features, empty), attack_maps::<1>(&mut features, empty)];
+    let attacked = [
+        attack_maps::<0>(&mut features, empty),
+        attack_maps::<1>(&mut features, empty),
+    ];
     (0..2).for_each(|side| threat_maps(&mut features, side, empty, attacked[side]));
     let safe = !attacked[1];
 
     let mut destinations = [0u64; 64];
     let move_planes = &planes[FIRST_MOVE_PLANE..];
-    let codes =
-        move_planes.iter().enumerate().fold(0, |codes, (code, &plane)| codes | u64::from(plane != 0) << code);
+    let codes = move_planes
+        .iter()
+        .enumerate()
+        .fold(0, |codes, (code, &plane)| codes | u64::from(plane != 0) << code);
     for code in bits(codes) {
         for pair in bits(move_planes[code]).filter_map(|from| pair_of(64 * code + from, white_moves)) {
             destinations[pair / 64] |= 1 << (pair % 64);

@@ -3,10 +3,28 @@
 /// (columns to the right, rows towards the far side).
 pub(super) type Step = (i8, i8);
 
-pub(super) const LINES: [Step; 8] = [(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)];
+pub(super) const LINES: [Step; 8] = [
+    (0, 1),
+    (1, 1),
+    (1, 0),
+    (1, -1),
+    (0, -1),
+    (-1, -1),
+    (-1, 0),
+    (-1, 1),
+];
 pub(super) const STRAIGHT: [Step; 4] = [LINES[0], LINES[2], LINES[4], LINES[6]];
 pub(super) const DIAGONAL: [Step; 4] = [LINES[1], LINES[3], LINES[5], LINES[7]];
-pub(super) const KNIGHT: [Step; 8] = [(1, 2), (2, 1), (2, -1), (1, -2), (-1, -2), (-2, -1), (-2, 1), (-1, 2)];
+pub(super) const KNIGHT: [Step; 8] = [
+    (1, 2),
+    (2, 1),
+    (2, -1),
+    (1, -2),
+    (-1, -2),
+    (-2, -1),
+    (-2, 1),
+    (-1, 2),
+];
 /// Our pawns' captures, then theirs.
 pub(super) const PAWN: [[Step; 2]; 2] = [[(-1, 1), (1, 1)], [(-1, -1), (1, -1)]];
 
@@ -20,10 +38,15 @@ static DESTINATIONS: [u8; 4096] = {
     let mut destinations = [64; 4096];
     let mut index = 0;
     while index < 4096 {
-        let (code, from) = (index / 64, (index % 64) as i8);
-        let ((right, up), times) =
-            if code < 56 { (LINES[code % 8], code as i8 / 8 + 1) } else { (KNIGHT[code - 56], 1) };
-        let (row, column) = (from / 8 - up * times, from % 8 + right * times);
+        let code = index / 64;
+        let from = (index % 64) as i8;
+        let ((right, up), times) = if code < 56 {
+            (LINES[code % 8], code as i8 / 8 + 1)
+        } else {
+            (KNIGHT[code - 56], 1)
+        };
+        let row = from / 8 - up * times;
+        let column = from % 8 + right * times;
         if 0 <= row && row < 8 && 0 <= column && column < 8 {
             destinations[index] = (8 * row + column) as u8;
         }

@@ -36,7 +36,12 @@ impl Inputs {
 
     /// Replaces the positions, in the same memory.
     pub fn refill<'a>(&mut self, sight: Sight, positions: impl ExactSizeIterator<Item = &'a [u64; 77]>) {
-        let (Inputs { bytes, logits, logit_ends }, width) = (self, sight.bytes_per_square());
+        let Inputs {
+            bytes,
+            logits,
+            logit_ends,
+        } = self;
+        let width = sight.bytes_per_square();
         bytes.resize(positions.len() * 64 * width, 0);
         logits.clear();
         logit_ends.clear();
@@ -68,7 +73,9 @@ impl Inputs {
 
     /// Where the logits of a position's legal moves are, in the order of their policy indices.
     pub fn legal_logits(&self, position: usize) -> &[u16] {
-        let start = position.checked_sub(1).map_or(0, |before| self.logit_ends[before]);
+        let start = position
+            .checked_sub(1)
+            .map_or(0, |before| self.logit_ends[before]);
         &self.logits[start..self.logit_ends[position]]
     }
 }
@@ -93,9 +100,11 @@ fn write_by_square(features: &[u64], squares: &mut [u8]) {
     for (byte, eight) in features.as_chunks::<8>().0.iter().enumerate() {
         // Swapping bit b of word w with bit w of word b, in every row's byte at once.
         let mut columns = *eight;
-        for (distance, low) in
-            [(1, 0x5555_5555_5555_5555), (2, 0x3333_3333_3333_3333), (4, 0x0f0f_0f0f_0f0f_0f0f)]
-        {
+        for (distance, low) in [
+            (1, 0x5555_5555_5555_5555),
+            (2, 0x3333_3333_3333_3333),
+            (4, 0x0f0f_0f0f_0f0f_0f0f),
+        ] {
             for word in (0..8).filter(|word| word & distance == 0) {
                 let differing = (columns[word] >> distance ^ columns[word + distance]) & low;
                 columns[word] ^= differing << distance;

@@ -17,21 +17,32 @@ pub(crate) struct Mover {
 impl Mover {
     pub fn of(net: &mut Builder, planes: Node) -> Self {
         let cells = net.reshape(planes, &[77 * 64]);
-        let (white, one) = (net.gather(cells, [TURN_PLANE * 64]), net.constant(&[1], vec![1.0]));
-        Mover { planes, cells, white, black: net.binary(Binary::Sub, one, white) }
+        let white = net.gather(cells, [TURN_PLANE * 64]);
+        let one = net.constant(&[1], vec![1.0]);
+        Mover {
+            planes,
+            cells,
+            white,
+            black: net.binary(Binary::Sub, one, white),
+        }
     }
 
     /// The first `count` planes, with ranks reversed and colours swapped where Black moves.
     pub(super) fn turned(&self, net: &mut Builder, count: usize) -> Node {
         self.pick(net, self.cells, |white| {
-            (0..count * 64).map(|cell| if white { cell } else { mirrored_cell(cell) }).collect()
+            (0..count * 64)
+                .map(|cell| if white { cell } else { mirrored_cell(cell) })
+                .collect()
         })
     }
 
     /// The 77 planes of a position in which White always moves.
     pub fn mirrored_planes(&self, net: &mut Builder) -> Node {
-        let turn = (0..77 * 64).map(|cell| f32::from(cell / 64 == TURN_PLANE)).collect();
-        let (cells, turn) = (self.turned(net, 77), net.constant(&[77 * 64], turn));
+        let turn = (0..77 * 64)
+            .map(|cell| f32::from(cell / 64 == TURN_PLANE))
+            .collect();
+        let cells = self.turned(net, 77);
+        let turn = net.constant(&[77 * 64], turn);
         let turn = net.binary(Binary::Mul, self.black, turn);
         let cells = net.add(cells, turn);
         net.reshape(cells, &[77, 8, 8])
@@ -40,7 +51,9 @@ impl Mover {
     /// From the logits of [`mirrored_planes`](Self::mirrored_planes) to the standard indices.
     pub fn unmirrored_policy(&self, net: &mut Builder, logits: Node) -> Node {
         self.pick(net, logits, |white| {
-            (0..4096).map(|index| if white { index } else { mirrored_index(index) }).collect()
+            (0..4096)
+                .map(|index| if white { index } else { mirrored_index(index) })
+                .collect()
         })
     }
 
@@ -59,7 +72,11 @@ impl Mover {
 
     /// From logits by pair of squares on the mover's board to the standard indices.
     pub fn policy_of_pairs(&self, net: &mut Builder, pairs: Node) -> Node {
-        self.pick(net, pairs, |white| (0..4096).map(|index| pair_of(index, white).unwrap_or(0)).collect())
+        self.pick(net, pairs, |white| {
+            (0..4096)
+                .map(|index| pair_of(index, white).unwrap_or(0))
+                .collect()
+        })
     }
 
     /// Picks cells with one list of indices for White and another for Black.

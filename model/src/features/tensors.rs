@@ -28,7 +28,12 @@ fn attacks(side: usize, factor: f32) -> Terms {
 pub(crate) fn derive(net: &mut Builder, mover: &Mover, count: usize) -> Node {
     let pieces = mover.turned(net, 12);
     let pieces = net.reshape(pieces, &[12, 8, 8]);
-    let empty = mix(net, pieces, 12, [((0..12).map(|piece| (piece, -1.0)).collect(), 1.0)]);
+    let empty = mix(
+        net,
+        pieces,
+        12,
+        [((0..12).map(|piece| (piece, -1.0)).collect(), 1.0)],
+    );
     let maps = attack_maps(net, pieces, empty);
     let known = net.push(Op::Concat(vec![pieces, maps]));
 
@@ -39,17 +44,26 @@ pub(crate) fn derive(net: &mut Builder, mover: &Mover, count: usize) -> Node {
         ([attacks(1, -1.0), men(1, 0..6)].concat(), 0.0),
     ];
     let wanted = mix(net, known, KNOWN, wanted);
-    let (wanted, legal) = (net.unary(Unary::Saturate, wanted), mover.legal_pairs(net));
-    let (ours, backwards) = (net.gather(pieces, (0..12).step_by(2)), net.push(Op::Transpose(legal)));
-    let (arrivals, departures) = (along(net, ours, 6, legal), along(net, wanted, 4, backwards));
+    let wanted = net.unary(Unary::Saturate, wanted);
+    let legal = mover.legal_pairs(net);
+    let ours = net.gather(pieces, (0..12).step_by(2));
+    let backwards = net.push(Op::Transpose(legal));
+    let arrivals = along(net, ours, 6, legal);
+    let departures = along(net, wanted, 4, backwards);
 
-    let (attacked, king) = (mix(net, known, KNOWN, [(attacks(1, 1.0), 0.0)]), net.gather(pieces, [OUR_KING]));
+    let attacked = mix(net, known, KNOWN, [(attacks(1, 1.0), 0.0)]);
+    let king = net.gather(pieces, [OUR_KING]);
     let check = net.binary(Binary::Mul, attacked, king);
-    let (check, turn) = (net.unary(Unary::Saturate, check), net.gather(mover.planes, [TURN_PLANE]));
+    let check = net.unary(Unary::Saturate, check);
+    let turn = net.gather(mover.planes, [TURN_PLANE]);
     let mut parts = vec![known, arrivals, departures, check, turn];
     parts.extend((count > FIRST_THREAT).then(|| threat_maps(net, known, empty)));
     let all = net.push(Op::Concat(parts));
-    if count == FEATURES { all } else { net.gather(all, 0..count) }
+    if count == FEATURES {
+        all
+    } else {
+        net.gather(all, 0..count)
+    }
 }
 
 fn attack_maps(net: &mut Builder, pieces: Node, empty: Node) -> Node {
@@ -61,14 +75,25 @@ fn attack_maps(net: &mut Builder, pieces: Node, empty: Node) -> Node {
         Reach::Slide(&LINES),
         Reach::Leap(&LINES),
     ];
-    let own = (0..12).map(|plane| Look { plane, side: plane % 2, reach: by_role[plane / 2] });
-    let checks = (0..8).map(|i| Look { plane: OUR_KING + i / 4, side: i / 4, reach: by_role[i % 4] });
+    let own = (0..12).map(|plane| Look {
+        plane,
+        side: plane % 2,
+        reach: by_role[plane / 2],
+    });
+    let checks = (0..8).map(|i| Look {
+        plane: OUR_KING + i / 4,
+        side: i / 4,
+        reach: by_role[i % 4],
+    });
     let looks: Vec<_> = own.chain(checks).collect();
     let counts = count_looks(net, pieces, empty, &looks);
     let alone = |count| (vec![(count, 1.0)], 0.0);
     let several =
         [(0, -1.0), (1, -1.0), (0, -2.0), (1, -2.0)].map(|(side, offset)| (men(side, 0..6), offset));
-    let sums = (0..12).map(alone).chain(several).chain((12..looks.len()).map(alone));
+    let sums = (0..12)
+        .map(alone)
+        .chain(several)
+        .chain((12..looks.len()).map(alone));
     let maps = mix(net, counts, looks.len(), sums);
     net.unary(Unary::Saturate, maps)
 }
@@ -83,7 +108,11 @@ fn threat_maps(net: &mut Builder, known: Node, empty: Node) -> Node {
     let targets = mix(net, known, KNOWN, targets);
     let targets = net.unary(Unary::Saturate, targets);
     let looks = (0..2).flat_map(|side| {
-        THREATS.map(|(target, reach)| Look { plane: Target::ALL.len() * side + target as usize, side, reach })
+        THREATS.map(|(target, reach)| Look {
+            plane: Target::ALL.len() * side + target as usize,
+            side,
+            reach,
+        })
     });
     let counts = count_looks(net, targets, empty, &looks.collect::<Vec<_>>());
     net.unary(Unary::Saturate, counts)
@@ -91,16 +120,24 @@ fn threat_maps(net: &mut Builder, known: Node, empty: Node) -> Node {
 
 /// A plane for each sum, given as its (plane, factor) terms and a number to add.
 fn mix(net: &mut Builder, input: Node, planes: usize, sums: impl IntoIterator<Item = (Terms, f32)>) -> Node {
-    let (mut factors, mut offsets) = (Vec::new(), Vec::new());
+    let mut factors = Vec::new();
+    let mut offsets = Vec::new();
     for (terms, offset) in sums {
         let start = factors.len();
         factors.resize(start + planes, 0.0);
-        terms.into_iter().for_each(|(plane, factor)| factors[start + plane] = factor);
+        terms
+            .into_iter()
+            .for_each(|(plane, factor)| factors[start + plane] = factor);
         offsets.push(offset);
     }
     let weight = net.constant(&[offsets.len(), planes, 1, 1], factors);
     let bias = Some(net.constant(&[offsets.len()], offsets));
-    net.push(Op::Conv { input, weight, bias, groups: 1 })
+    net.push(Op::Conv {
+        input,
+        weight,
+        bias,
+        groups: 1,
+    })
 }
 
 /// The squares that a 64 × 64 matrix of moves leads to from each plane's squares.
@@ -117,7 +154,8 @@ fn stepping_kernels<'a>(
     size: usize,
     planes: impl ExactSizeIterator<Item = &'a [Step]>,
 ) -> Node {
-    let (count, centre) = (planes.len(), size as i8 / 2);
+    let count = planes.len();
+    let centre = size as i8 / 2;
     let mut kernels = vec![0.0; count * size * size];
     for (kernel, steps) in kernels.chunks_mut(size * size).zip(planes) {
         steps
@@ -137,7 +175,8 @@ struct Look {
 /// A plane for each look, which counts the ways that it reaches each square.
 fn count_looks(net: &mut Builder, planes: Node, empty: Node, looks: &[Look]) -> Node {
     // Leapers take all their steps on one plane; a slider has a plane for each direction.
-    let (mut leapers, mut sliders) = (Vec::new(), Vec::new());
+    let mut leapers = Vec::new();
+    let mut sliders = Vec::new();
     for (number, look) in looks.iter().enumerate() {
         match look.reach {
             Reach::Leap(_) | Reach::Pawn => leapers.push((number, look.reach.steps(look.side))),
@@ -148,22 +187,36 @@ fn count_looks(net: &mut Builder, planes: Node, empty: Node, looks: &[Look]) -> 
     }
     let input = net.gather(planes, leapers.iter().map(|&(number, _)| looks[number].plane));
     let weight = stepping_kernels(net, 5, leapers.iter().map(|&(_, steps)| steps));
-    let leaps = net.push(Op::Conv { input, weight, bias: None, groups: leapers.len() });
+    let leaps = net.push(Op::Conv {
+        input,
+        weight,
+        bias: None,
+        groups: leapers.len(),
+    });
     let starts = net.gather(planes, sliders.iter().map(|&(number, _)| looks[number].plane));
     let rays = slide(net, starts, empty, &sliders);
     let mut parts = vec![leaps, rays];
 
     let goes_on = |number: usize| matches!(looks[number].reach, Reach::Through(_));
-    let (places, piercers): (Vec<_>, Vec<_>) =
-        sliders.iter().copied().enumerate().filter(|&(_, (number, _))| goes_on(number)).unzip();
+    let (places, piercers): (Vec<_>, Vec<_>) = sliders
+        .iter()
+        .copied()
+        .enumerate()
+        .filter(|&(_, (number, _))| goes_on(number))
+        .unzip();
     if !piercers.is_empty() {
         let rays = net.gather(rays, places);
         let open = net.binary(Binary::Mul, rays, empty);
         let blockers = net.binary(Binary::Sub, rays, open);
         parts.push(slide(net, blockers, empty, &piercers));
     }
-    let first_pass = leapers.iter().chain(&sliders).map(|&(number, _)| (!goes_on(number)).then_some(number));
-    let feeds: Vec<_> = first_pass.chain(piercers.iter().map(|&(number, _)| Some(number))).collect();
+    let first_pass = leapers
+        .iter()
+        .chain(&sliders)
+        .map(|&(number, _)| (!goes_on(number)).then_some(number));
+    let feeds: Vec<_> = first_pass
+        .chain(piercers.iter().map(|&(number, _)| Some(number)))
+        .collect();
     let sums = (0..looks.len()).map(|number| {
         (
             (0..feeds.len())
@@ -180,8 +233,14 @@ fn count_looks(net: &mut Builder, planes: Node, empty: Node, looks: &[Look]) -> 
 /// Each plane's squares, slid by its step up to and with the first man.
 fn slide(net: &mut Builder, starts: Node, empty: Node, steps: &[(usize, &[Step])]) -> Node {
     let weight = stepping_kernels(net, 3, steps.iter().map(|&(_, step)| step));
-    let step =
-        |net: &mut Builder, input| net.push(Op::Conv { input, weight, bias: None, groups: steps.len() });
+    let step = |net: &mut Builder, input| {
+        net.push(Op::Conv {
+            input,
+            weight,
+            bias: None,
+            groups: steps.len(),
+        })
+    };
     let mut front = step(net, starts);
     let mut rays = front;
     for _ in 1..7 {

@@ -34,48 +34,84 @@ pub(crate) fn read(path: &Path) -> Result<Model> {
     // Before any tensor is read, since a small file can claim a huge one.
     check_shapes(
         &architecture.graph()?,
-        tensors.iter().map(|(name, tensor)| (name.as_str(), tensor.shape())),
+        tensors
+            .iter()
+            .map(|(name, tensor)| (name.as_str(), tensor.shape())),
     )?;
-    let weights = tensors.iter().map(|(name, tensor)| Ok((name.clone(), array_of(tensor)?)));
-    Model::new(architecture, weights.collect::<Result<_>>()?, Provenance::default())
+    let weights = tensors
+        .iter()
+        .map(|(name, tensor)| Ok((name.clone(), array_of(tensor)?)));
+    Model::new(
+        architecture,
+        weights.collect::<Result<_>>()?,
+        Provenance::default(),
+    )
 }
 
 fn own_architecture(path: &Path) -> Result<Option<Architecture>> {
-    let Ok(mut archive) = zip::ZipArchive::new(File::open(path).map_err(Error::Io)?) else { return Ok(None) };
+    let Ok(mut archive) = zip::ZipArchive::new(File::open(path).map_err(Error::Io)?) else {
+        return Ok(None);
+    };
     let has = |ending| archive.file_names().flatten().any(|name| name.ends_with(ending));
     if has("/constants.pkl") {
         return Err(Error::Foreign("it is TorchScript, which is only exported"));
     } else if !has("data.pkl") {
         return Err(Error::Foreign("it is a zip archive; unpack it"));
     }
-    let Ok(record) = archive.by_name(ARCHITECTURE_RECORD) else { return Ok(None) };
+    let Ok(record) = archive.by_name(ARCHITECTURE_RECORD) else {
+        return Ok(None);
+    };
     serde_json::from_reader(record.take(1 << 16)).map_err(|error| Error::Damaged(error.to_string()))
 }
 
 fn network_in(all: impl IntoIterator<Item = (String, Tensor)>) -> Result<Tensors> {
-    let unwrapped =
-        |name: &str| name.split('.').filter(|part| !WRAPPERS.contains(part)).collect::<Vec<_>>().join(".");
-    let all: Tensors = all.into_iter().map(|(name, tensor)| (unwrapped(&name), tensor)).collect();
-    let keys = all.keys().filter_map(|name| FIRST_LAYERS.iter().find_map(|layer| name.strip_suffix(layer)));
+    let unwrapped = |name: &str| {
+        name.split('.')
+            .filter(|part| !WRAPPERS.contains(part))
+            .collect::<Vec<_>>()
+            .join(".")
+    };
+    let all: Tensors = all
+        .into_iter()
+        .map(|(name, tensor)| (unwrapped(&name), tensor))
+        .collect();
+    let keys = all
+        .keys()
+        .filter_map(|name| FIRST_LAYERS.iter().find_map(|layer| name.strip_suffix(layer)));
     let keys: Vec<_> = keys.filter(|key| key.is_empty() || key.ends_with('.')).collect();
     let key = match (&keys[..], USUAL_KEYS.iter().find(|usual| keys.contains(usual))) {
-        ([], _) => return Err(Error::Foreign("its tensors are not named as in any Chessmarro network")),
+        ([], _) => {
+            return Err(Error::Foreign(
+                "its tensors are not named as in any Chessmarro network",
+            ));
+        }
         ([key], _) | (_, Some(key)) => key.to_string(),
-        (several, None) => return Err(Error::SeveralNetworks(several.join(" ").escape_debug().to_string())),
+        (several, None) => {
+            return Err(Error::SeveralNetworks(
+                several.join(" ").escape_debug().to_string(),
+            ));
+        }
     };
-    let within =
-        all.into_iter().filter_map(|(name, tensor)| Some((name.strip_prefix(&key)?.to_owned(), tensor)));
+    let within = all
+        .into_iter()
+        .filter_map(|(name, tensor)| Some((name.strip_prefix(&key)?.to_owned(), tensor)));
     Ok(within.filter(|(name, _)| !name.ends_with(STEP_COUNT)).collect())
 }
 
 fn architecture_of(tensors: &Tensors) -> Result<Architecture> {
     let has = |name: &str| tensors.contains_key(name);
-    let blocks = (0..).take_while(|block| has(&format!("res_tower.{block}.conv1.weight"))).count();
+    let blocks = (0..)
+        .take_while(|block| has(&format!("res_tower.{block}.conv1.weight")))
+        .count();
     let design = match () {
-        () if has("fcf.weight") => Design::Widening { value_head: has("fc_value_1.weight") },
+        () if has("fcf.weight") => Design::Widening {
+            value_head: has("fc_value_1.weight"),
+        },
         () if has("bn_input.weight") => Design::Plain { blocks },
         () if has("conv_input.weight") => Design::Final { blocks },
-        () => return Err(Error::Foreign("it was saved again without its architecture")),
+        () => {
+            return Err(Error::Foreign("it was saved again without its architecture"));
+        }
     };
     Ok(Architecture::Original(Original::new(design)))
 }
@@ -90,7 +126,12 @@ fn array_of(tensor: &Tensor) -> Result<Array> {
         DType::F64 => floats(&bytes, |bytes| f64::from_le_bytes(bytes) as f32),
         DType::F16 => floats(&bytes, |bytes| f16::from_le_bytes(bytes).into()),
         DType::BF16 => floats(&bytes, |bytes| bf16::from_le_bytes(bytes).into()),
-        other => return Err(Error::Weights(format!("{} holds {other:?}, not floats", tensor.name))),
+        other => {
+            return Err(Error::Weights(format!(
+                "{} holds {other:?}, not floats",
+                tensor.name
+            )));
+        }
     };
     Ok(Array::new(tensor.shape(), values))
 }

@@ -12,26 +12,38 @@ use crate::{Architecture, Model, Storage};
 
 pub(crate) fn write(model: &Model, storage: Storage) -> ZipResult<Vec<u8>> {
     // Aligned, so that `torch.load(mmap=True)` works.
-    let options = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Stored).with_alignment(64);
+    let options = SimpleFileOptions::DEFAULT
+        .compression_method(CompressionMethod::Stored)
+        .with_alignment(64);
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     let mut record = |name: &str, bytes: &[u8]| -> ZipResult<()> {
         archive.start_file(name, options)?;
         Ok(archive.write_all(bytes)?)
     };
-    let (mut pickle, kind) = (Pickle::begin(), if storage == Storage::F16 { "Half" } else { "Float" });
+    let mut pickle = Pickle::begin();
+    let kind = if storage == Storage::F16 { "Half" } else { "Float" };
     for weight in model.graph().weights() {
         let array = &model.weights()[&weight.name];
-        record(&pickle.tensor(&weight.name, kind, array.shape()), &array.to_le_bytes(storage))?;
+        record(
+            &pickle.tensor(&weight.name, kind, array.shape()),
+            &array.to_le_bytes(storage),
+        )?;
         if let Some(norm) = weight.name.strip_suffix("running_var") {
             let steps = model.provenance.steps.to_le_bytes();
-            record(&pickle.tensor(&format!("{norm}{STEP_COUNT}"), "Long", &[]), &steps)?;
+            record(
+                &pickle.tensor(&format!("{norm}{STEP_COUNT}"), "Long", &[]),
+                &steps,
+            )?;
         }
     }
     record("archive/data.pkl", &pickle.end())?;
     record("archive/byteorder", b"little")?;
     record("archive/version", b"3\n")?;
     if matches!(model.architecture(), Architecture::Tower(_)) {
-        record(ARCHITECTURE_RECORD, &serde_json::to_vec(model.architecture()).expect("plain data"))?;
+        record(
+            ARCHITECTURE_RECORD,
+            &serde_json::to_vec(model.architecture()).expect("plain data"),
+        )?;
     }
     Ok(archive.finish()?.into_inner())
 }
@@ -57,18 +69,32 @@ const STOP: u8 = b'.';
 
 impl Pickle {
     fn begin() -> Self {
-        Pickle { bytes: [PROTOCOL_2, EMPTY_ORDERED_DICT].concat(), tensors: 0 }
+        Pickle {
+            bytes: [PROTOCOL_2, EMPTY_ORDERED_DICT].concat(),
+            tensors: 0,
+        }
     }
 
     /// Adds an entry, and returns the name of the record that must hold its bytes.
     fn tensor(&mut self, name: &str, kind: &str, shape: &[usize]) -> String {
         let key = self.tensors.to_string();
         self.tensors += 1;
-        self.text(name).global("torch._utils", "_rebuild_tensor_v2").code(MARK);
-        self.code(MARK).text("storage").global("torch", &format!("{kind}Storage")).text(&key).text("cpu");
-        self.integer(shape.iter().product()).code(TUPLE).code(PERSISTENT_ID);
+        self.text(name)
+            .global("torch._utils", "_rebuild_tensor_v2")
+            .code(MARK);
+        self.code(MARK)
+            .text("storage")
+            .global("torch", &format!("{kind}Storage"))
+            .text(&key)
+            .text("cpu");
+        self.integer(shape.iter().product())
+            .code(TUPLE)
+            .code(PERSISTENT_ID);
         let strides = (1..=shape.len()).map(|axis| shape[axis..].iter().product());
-        self.integer(0).integers(shape.iter().copied()).integers(strides).code(FALSE);
+        self.integer(0)
+            .integers(shape.iter().copied())
+            .integers(strides)
+            .code(FALSE);
         self.bytes.extend(EMPTY_ORDERED_DICT);
         self.code(TUPLE).code(CALL).code(SET_ITEM);
         format!("archive/data/{key}")
@@ -85,12 +111,16 @@ impl Pickle {
     }
 
     fn global(&mut self, module: &str, name: &str) -> &mut Self {
-        self.code(GLOBAL).bytes.extend(format!("{module}\n{name}\n").bytes());
+        self.code(GLOBAL)
+            .bytes
+            .extend(format!("{module}\n{name}\n").bytes());
         self
     }
 
     fn text(&mut self, text: &str) -> &mut Self {
-        self.code(TEXT).bytes.extend((text.len() as u32).to_le_bytes().into_iter().chain(text.bytes()));
+        self.code(TEXT)
+            .bytes
+            .extend((text.len() as u32).to_le_bytes().into_iter().chain(text.bytes()));
         self
     }
 

@@ -58,19 +58,32 @@ fn check(failure: Failure) -> Result<()> {
         return Ok(());
     }
     // SAFETY: the bridge returns a C string that lives until this thread's next failure.
-    Err(Error::Torch(unsafe { CStr::from_ptr(failure) }.to_string_lossy().into_owned()))
+    Err(Error::Torch(
+        unsafe { CStr::from_ptr(failure) }.to_string_lossy().into_owned(),
+    ))
 }
 
 /// The handles of several lists of one length, end to end, and that length.
 fn handles(lists: &[&[Tensor]]) -> (Vec<Handle>, usize) {
     let count = lists[0].len();
-    assert!(lists.iter().all(|list| list.len() == count), "the lists run in step");
-    (lists.iter().flat_map(|list| list.iter().map(Tensor::as_ptr)).collect(), count)
+    assert!(
+        lists.iter().all(|list| list.len() == count),
+        "the lists run in step"
+    );
+    (
+        lists
+            .iter()
+            .flat_map(|list| list.iter().map(Tensor::as_ptr))
+            .collect(),
+        count,
+    )
 }
 
 /// The CUDA runtime in the linked libtorch, such as 13000 for 13.0; `None` in a CPU build.
 pub(super) fn cuda_runtime() -> Option<i32> {
-    i32::try_from(chessmarro_cuda_runtime()).ok().filter(|&version| version > 0)
+    i32::try_from(chessmarro_cuda_runtime())
+        .ok()
+        .filter(|&version| version > 0)
 }
 
 /// Sets up the allocator and the floating-point unit for a long run of equal steps. Call it before
@@ -100,7 +113,10 @@ pub fn gradients(loss: &Tensor, weights: &[Tensor]) -> Result<Vec<Tensor>> {
     // SAFETY: both lists have `count` entries, and the tensors are borrowed for the call.
     check(unsafe { chessmarro_gradients(loss.as_ptr(), weights.as_ptr(), count, gradients.as_mut_ptr()) })?;
     // SAFETY: on success each entry is a new handle that nothing else owns.
-    Ok(gradients.into_iter().map(|handle| unsafe { Tensor::from_ptr(handle) }).collect())
+    Ok(gradients
+        .into_iter()
+        .map(|handle| unsafe { Tensor::from_ptr(handle) })
+        .collect())
 }
 
 /// A copy in memory from which a GPU can read without the host waiting.
@@ -170,10 +186,21 @@ pub fn share(
     bucket_bytes: usize,
     patience: Option<std::time::Duration>,
 ) -> Result<()> {
-    let ((tensors, count), seconds) = (handles(&[tensors]), patience.unwrap_or_default().as_secs_f64());
-    let (sums, bucket_bytes) = (sharing == Sharing::Sum, bucket_bytes.max(1));
+    let (tensors, count) = handles(&[tensors]);
+    let seconds = patience.unwrap_or_default().as_secs_f64();
+    let sums = sharing == Sharing::Sum;
+    let bucket_bytes = bucket_bytes.max(1);
     // SAFETY: there are `count` handles, and they and the name are borrowed for the call.
-    check(unsafe { chessmarro_share(group.as_ptr(), tensors.as_ptr(), count, sums, bucket_bytes, seconds) })
+    check(unsafe {
+        chessmarro_share(
+            group.as_ptr(),
+            tensors.as_ptr(),
+            count,
+            sums,
+            bucket_bytes,
+            seconds,
+        )
+    })
 }
 
 /// Compiles TorchScript methods that see `buffers` as `self.c0`, `self.c1`, … into a module's file.
@@ -187,7 +214,13 @@ pub fn script_module(source: &str, buffers: &[Tensor]) -> Result<Vec<u8>> {
     let mut file = Vec::new();
     // SAFETY: there are `count` handles, and everything pointed to outlives the call.
     check(unsafe {
-        chessmarro_script(source.as_ptr(), buffers.as_ptr(), count, (&raw mut file).cast(), receive)
+        chessmarro_script(
+            source.as_ptr(),
+            buffers.as_ptr(),
+            count,
+            (&raw mut file).cast(),
+            receive,
+        )
     })?;
     Ok(file)
 }

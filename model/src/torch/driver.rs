@@ -27,7 +27,11 @@ impl Driver {
     /// # Errors
     /// With the cause, when there is no driver or it does not start.
     pub fn query() -> Result<Driver, String> {
-        let name = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+        let name = if cfg!(windows) {
+            "nvcuda.dll"
+        } else {
+            "libcuda.so.1"
+        };
         let missing = |_| {
             format!(
                 "no NVIDIA driver is installed ({name} was not found); on Kaggle or Colab, turn the GPU on in the notebook's settings"
@@ -53,7 +57,11 @@ impl Driver {
             let attribute = library
                 .get::<unsafe extern "C" fn(*mut c_int, c_int, c_int) -> c_int>(b"cuDeviceGetAttribute")?;
 
-            let (mut driver, mut cards) = (Driver { cuda_version: 0, cards: Vec::new() }, 0);
+            let mut driver = Driver {
+                cuda_version: 0,
+                cards: Vec::new(),
+            };
+            let mut cards = 0;
             version(&raw mut driver.cuda_version);
             match init(0) {
                 0 => _ = count(&raw mut cards),
@@ -65,13 +73,17 @@ impl Driver {
                 }
             }
             for number in 0..cards {
-                let (mut device, mut text, mut capability) = (0, [0u8; 256], (0, 0));
+                let mut device = 0;
+                let mut text = [0u8; 256];
+                let mut capability = (0, 0);
                 device_at(&raw mut device, number);
                 name(text.as_mut_ptr().cast(), 255, device);
                 attribute(&raw mut capability.0, COMPUTE_CAPABILITY_MAJOR, device);
                 attribute(&raw mut capability.1, COMPUTE_CAPABILITY_MINOR, device);
-                let name =
-                    CStr::from_bytes_until_nul(&text).unwrap_or_default().to_string_lossy().into_owned();
+                let name = CStr::from_bytes_until_nul(&text)
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into_owned();
                 driver.cards.push(Card { name, capability });
             }
             Ok(Ok(driver))

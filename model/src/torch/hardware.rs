@@ -49,8 +49,17 @@ impl Device {
         let has_bf16 = is_x86_feature_detected!("avx512bf16");
         #[cfg(not(target_arch = "x86_64"))]
         let has_bf16 = false;
-        let precision = if has_bf16 { Precision::Bf16 } else { Precision::Fp32 };
-        Device { choice: DeviceChoice::Cpu, handle: tch::Device::Cpu, precision, passed_over: None }
+        let precision = if has_bf16 {
+            Precision::Bf16
+        } else {
+            Precision::Fp32
+        };
+        Device {
+            choice: DeviceChoice::Cpu,
+            handle: tch::Device::Cpu,
+            precision,
+            passed_over: None,
+        }
     }
 
     /// # Errors
@@ -65,7 +74,10 @@ impl Device {
             DeviceChoice::Mps => Err("it needs a Mac with Apple silicon".to_owned()),
             DeviceChoice::Auto => Ok(Device::best()),
         };
-        opened.map_err(|cause| Error::Device { device: choice, cause })
+        opened.map_err(|cause| Error::Device {
+            device: choice,
+            cause,
+        })
     }
 
     fn best() -> Self {
@@ -78,14 +90,20 @@ impl Device {
                 }
             }
         }
-        Device::open(DeviceChoice::Mps).unwrap_or_else(|_| Device { passed_over, ..Device::cpu() })
+        Device::open(DeviceChoice::Mps).unwrap_or_else(|_| Device {
+            passed_over,
+            ..Device::cpu()
+        })
     }
 
     fn cuda(number: u8, driver: &Driver) -> Result<Self, String> {
         let card = usable_card(number, driver, bridge::cuda_runtime())?;
         // A GPU that the build has no kernels for looks available until the first one runs.
-        let tried =
-            Device::tried(DeviceChoice::Cuda(number), tch::Device::Cuda(number.into()), precision_of(card));
+        let tried = Device::tried(
+            DeviceChoice::Cuda(number),
+            tch::Device::Cuda(number.into()),
+            precision_of(card),
+        );
         tried.map_err(|cause| {
             let (major, minor) = card.capability;
             format!("{} (compute capability {major}.{minor}) failed a test kernel: {cause}. A GPU older than the T4 needs PyTorch's CUDA 12.6 build", card.name)
@@ -95,10 +113,18 @@ impl Device {
     fn tried(choice: DeviceChoice, handle: tch::Device, precision: Precision) -> Result<Self, String> {
         let kernel = || -> Result<f64> {
             let ones = Tensor::f_ones([1, 8, 8, 8], (Kind::Float, handle))?;
-            Ok(ones.f_conv2d(&ones, None::<Tensor>, 1, 0, 1, 1)?.f_sum(Kind::Float)?.f_double_value(&[])?)
+            Ok(ones
+                .f_conv2d(&ones, None::<Tensor>, 1, 0, 1, 1)?
+                .f_sum(Kind::Float)?
+                .f_double_value(&[])?)
         };
         match kernel() {
-            Ok(512.0) => Ok(Device { choice, handle, precision, passed_over: None }),
+            Ok(512.0) => Ok(Device {
+                choice,
+                handle,
+                precision,
+                passed_over: None,
+            }),
             Ok(sum) => Err(format!("it added 512 ones to {sum}")),
             Err(error) => Err(error.to_string().lines().next().unwrap_or_default().to_owned()),
         }
@@ -112,7 +138,8 @@ fn version_text(version: i32) -> String {
 fn usable_card(number: u8, driver: &Driver, runtime: Option<i32>) -> Result<&Card, String> {
     let runtime = runtime.ok_or("this libtorch was built without CUDA; install a CUDA build of PyTorch 2.11 or, in a checkout, unset LIBTORCH and run `make build`")?;
     if driver.cuda_version / 1000 < runtime / 1000 {
-        let (has, needs) = (version_text(driver.cuda_version), version_text(runtime));
+        let has = version_text(driver.cuda_version);
+        let needs = version_text(runtime);
         return Err(format!(
             "the driver runs CUDA {has}, but this libtorch needs {needs}; update the driver, or use PyTorch 2.11's build for CUDA {has}"
         ));
@@ -154,8 +181,10 @@ pub struct Survey {
 impl Survey {
     /// Tries every GPU.
     pub fn take() -> Self {
-        let (runtime, driver) = (bridge::cuda_runtime(), Driver::query());
-        let (mut gpus, mut problems) = (Vec::new(), Vec::from_iter(driver.as_ref().err().cloned()));
+        let runtime = bridge::cuda_runtime();
+        let driver = Driver::query();
+        let mut gpus = Vec::new();
+        let mut problems = Vec::from_iter(driver.as_ref().err().cloned());
         for driver in driver.iter() {
             for number in 0..driver.cards.len().max(1) {
                 match Device::cuda(number as u8, driver) {
@@ -183,18 +212,27 @@ mod tests {
     use super::*;
 
     fn card(capability: (i32, i32)) -> Card {
-        Card { name: "card".into(), capability }
+        Card {
+            name: "card".into(),
+            capability,
+        }
     }
 
     #[test]
     fn each_generation_gets_its_precision() {
         let chosen = [(6, 0), (7, 5), (8, 0), (9, 0)].map(|capability| precision_of(&card(capability)));
-        assert_eq!(chosen, [Precision::Fp32, Precision::Fp16, Precision::Bf16, Precision::Bf16]);
+        assert_eq!(
+            chosen,
+            [Precision::Fp32, Precision::Fp16, Precision::Bf16, Precision::Bf16]
+        );
     }
 
     #[test]
     fn an_unusable_gpu_is_explained() {
-        let driver = Driver { cuda_version: 12_040, cards: vec![card((7, 5))] };
+        let driver = Driver {
+            cuda_version: 12_040,
+            cards: vec![card((7, 5))],
+        };
         let cause = |number, runtime| usable_card(number, &driver, runtime).unwrap_err();
         assert!(cause(0, None).contains("built without CUDA"));
         assert!(cause(0, Some(13_000)).contains("runs CUDA 12.4, but this libtorch needs 13.0"));

@@ -28,6 +28,10 @@ pub fn tensor_of(array: &Array) -> Result<Tensor> {
 /// A tensor's values. This waits for the device.
 pub fn array_of(tensor: &Tensor) -> Result<Array> {
     let shape: Vec<_> = tensor.size().into_iter().map(|length| length as usize).collect();
-    let flat = tensor.f_detach()?.f_to(tch::Device::Cpu)?.f_to_kind(Kind::Float)?.f_reshape([-1])?;
+    let flat = tensor
+        .f_detach()?
+        .f_to(tch::Device::Cpu)?
+        .f_to_kind(Kind::Float)?
+        .f_reshape([-1])?;
     Ok(Array::new(shape, Vec::try_from(&flat)?))
 }

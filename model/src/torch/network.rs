@@ -65,7 +65,9 @@ impl Network {
             if tensor.dim() < 4 {
                 return Ok(tensor);
             }
-            let [_, channels, rows, columns] = tensor.size()[..] else { unreachable!("four axes") };
+            let [_, channels, rows, columns] = tensor.size()[..] else {
+                unreachable!("four axes")
+            };
             let strides = [channels * rows * columns, 1, channels * columns, channels];
             let mut channels_last = Tensor::f_empty_strided(tensor.size(), strides, (Kind::Float, device))?;
             channels_last.f_copy_(&tensor)?;
@@ -121,36 +123,59 @@ impl Network {
 
     /// Each weight with its live tensor.
     pub fn weights(&self) -> impl Iterator<Item = (&Weight, &Tensor)> {
-        self.graph.ops.iter().zip(&self.stored).filter_map(|pair| match pair {
-            (Op::Weight(weight), Some(tensor)) => Some((weight, tensor)),
-            _ => None,
-        })
+        self.graph
+            .ops
+            .iter()
+            .zip(&self.stored)
+            .filter_map(|pair| match pair {
+                (Op::Weight(weight), Some(tensor)) => Some((weight, tensor)),
+                _ => None,
+            })
     }
 
     /// A copy of the weights as they are now. This waits for the device.
     pub fn arrays(&self) -> Result<Arrays> {
-        self.weights().map(|(weight, tensor)| Ok((weight.name.clone(), array_of(tensor)?))).collect()
+        self.weights()
+            .map(|(weight, tensor)| Ok((weight.name.clone(), array_of(tensor)?)))
+            .collect()
     }
 
     /// From float planes to the standard policy, as an export does it.
     pub fn forward_planes(&self, planes: &Tensor) -> Result<Outputs> {
-        self.run(self.graph.outer, planes.f_to_kind(self.bits.kind())?, None, Mode::Infer)
+        self.run(
+            self.graph.outer,
+            planes.f_to_kind(self.bits.kind())?,
+            None,
+            Mode::Infer,
+        )
     }
 
     /// From [`Inputs::bytes`](crate::features::Inputs::bytes), already on the device, to the inner
     /// logits. The bits are expanded here. `ratings` is `[batch, 1]`.
     pub fn forward_packed(&self, bytes: &Tensor, ratings: Option<&Tensor>, mode: Mode) -> Result<Outputs> {
-        let (planes, bits) =
-            (self.graph.sight.planes() as i64, 8 * self.graph.sight.bytes_per_square() as i64);
-        let expanded = self.bits.f_index_select(0, &bytes.f_view([-1])?.f_to_kind(Kind::Int)?)?;
-        let squares = expanded.f_view([-1, 8, 8, bits])?.f_narrow(3, 0, planes)?.f_contiguous()?;
+        let planes = self.graph.sight.planes() as i64;
+        let bits = 8 * self.graph.sight.bytes_per_square() as i64;
+        let expanded = self
+            .bits
+            .f_index_select(0, &bytes.f_view([-1])?.f_to_kind(Kind::Int)?)?;
+        let squares = expanded
+            .f_view([-1, 8, 8, bits])?
+            .f_narrow(3, 0, planes)?
+            .f_contiguous()?;
         self.run(self.graph.inner, squares.f_permute([0, 3, 1, 2])?, ratings, mode)
     }
 
     fn run(&self, ports: Ports, input: Tensor, ratings: Option<&Tensor>, mode: Mode) -> Result<Outputs> {
-        let helpers = if mode == Mode::Infer { &[] } else { self.graph.helpers.as_slice() };
+        let helpers = if mode == Mode::Infer {
+            &[]
+        } else {
+            self.graph.helpers.as_slice()
+        };
         let readers = self.graph.readers_with(ports, helpers);
-        let mut values = Values { tensors: readers.iter().map(|_| None).collect(), readers };
+        let mut values = Values {
+            tensors: readers.iter().map(|_| None).collect(),
+            readers,
+        };
         values.tensors[ports.input] = Some(input);
         for node in 0..self.graph.ops.len() {
             if values.readers[node] > 0 && node != ports.input {
@@ -160,29 +185,59 @@ impl Network {
                 });
             }
         }
-        let helpers = helpers.iter().map(|&(head, node)| (head, values.read(node))).collect();
-        Ok(Outputs { policy: values.read(ports.policy), value: values.read(ports.value), helpers })
+        let helpers = helpers
+            .iter()
+            .map(|&(head, node)| (head, values.read(node)))
+            .collect();
+        Ok(Outputs {
+            policy: values.read(ports.policy),
+            value: values.read(ports.value),
+            helpers,
+        })
     }
 
     fn apply(&self, node: Node, values: &mut Values, mode: Mode) -> Result<Tensor> {
-        let stored = || self.stored[node].as_ref().expect("stored when the network was made");
+        let stored = || {
+            self.stored[node]
+                .as_ref()
+                .expect("stored when the network was made")
+        };
         // No backward pass needs the output of these, so their last reader may write over it.
         let spare = |input: Node| {
             values.readers[input] == 1
-                && matches!(self.graph.ops[input], Op::BatchNorm { .. } | Op::Conv { .. } | Op::Binary(..))
+                && matches!(
+                    self.graph.ops[input],
+                    Op::BatchNorm { .. } | Op::Conv { .. } | Op::Binary(..)
+                )
         };
         Ok(match self.graph.ops[node] {
             Op::Planes => unreachable!("the planes are only ever an input"),
-            Op::Quantize { .. } | Op::Unary(Unary::Half, _) => unreachable!("no architecture rounds"),
+            Op::Quantize { .. } | Op::Unary(Unary::Half, _) => {
+                unreachable!("no architecture rounds")
+            }
             Op::Weight(_) | Op::Constant(_) | Op::Rating(_) => stored().shallow_clone(),
-            Op::Conv { input, weight, bias, groups } => {
-                let (weight, bias) = (values.read(weight), bias.map(|bias| values.read(bias)));
-                values.read(input).f_conv2d(&weight, bias, 1, weight.size()[2] / 2, 1, groups as i64)?
+            Op::Conv {
+                input,
+                weight,
+                bias,
+                groups,
+            } => {
+                let weight = values.read(weight);
+                let bias = bias.map(|bias| values.read(bias));
+                values
+                    .read(input)
+                    .f_conv2d(&weight, bias, 1, weight.size()[2] / 2, 1, groups as i64)?
             }
-            Op::Linear { input, weight, bias } => {
-                values.read(input).f_linear(&values.read(weight), bias.map(|bias| values.read(bias)))?
-            }
-            Op::BatchNorm { input, scale, shift, mean, variance } => {
+            Op::Linear { input, weight, bias } => values
+                .read(input)
+                .f_linear(&values.read(weight), bias.map(|bias| values.read(bias)))?,
+            Op::BatchNorm {
+                input,
+                scale,
+                shift,
+                mean,
+                variance,
+            } => {
                 let [scale, shift, mean, variance] =
                     [scale, shift, mean, variance].map(|node| Some(values.read(node)));
                 values.read(input).f_batch_norm(
@@ -213,16 +268,21 @@ impl Network {
             Op::Binary(Binary::Mul, left, right) => values.read(left).f_mul(&values.read(right))?,
             Op::Binary(Binary::MatMul, left, right) => values.read(left).f_bmm(&values.read(right))?,
             Op::Reshape(input, ref shape) => {
-                let shape: Vec<_> =
-                    std::iter::once(-1).chain(shape.iter().map(|&length| length as i64)).collect();
+                let shape: Vec<_> = std::iter::once(-1)
+                    .chain(shape.iter().map(|&length| length as i64))
+                    .collect();
                 values.read(input).f_reshape(shape)?
             }
             Op::Transpose(input) => values.read(input).f_transpose(1, 2)?,
             Op::Gather(input, _) => values.read(input).f_index_select(1, stored())?,
-            Op::Concat(ref inputs) => {
-                Tensor::f_cat(&inputs.iter().map(|&input| values.read(input)).collect::<Vec<_>>(), 1)?
-            }
-            Op::BoardMean(input) => values.read(input).f_adaptive_avg_pool2d([1, 1])?.f_flatten(1, -1)?,
+            Op::Concat(ref inputs) => Tensor::f_cat(
+                &inputs.iter().map(|&input| values.read(input)).collect::<Vec<_>>(),
+                1,
+            )?,
+            Op::BoardMean(input) => values
+                .read(input)
+                .f_adaptive_avg_pool2d([1, 1])?
+                .f_flatten(1, -1)?,
         })
     }
 }
@@ -237,7 +297,11 @@ impl Values {
     fn read(&mut self, node: Node) -> Tensor {
         self.readers[node] -= 1;
         let slot = &mut self.tensors[node];
-        if self.readers[node] == 0 { slot.take() } else { slot.as_ref().map(Tensor::shallow_clone) }
-            .expect("inputs run first")
+        if self.readers[node] == 0 {
+            slot.take()
+        } else {
+            slot.as_ref().map(Tensor::shallow_clone)
+        }
+        .expect("inputs run first")
     }
 }

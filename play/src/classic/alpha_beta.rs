@@ -39,11 +39,14 @@ impl Node {
     #[inline(always)]
     fn play(&mut self, played: Move) -> bool {
         let mover = self.position.turn();
-        (self.tally, self.ply) = (self.tally.after(played, mover), self.ply + 1);
+        self.tally = self.tally.after(played, mover);
+        self.ply = self.ply + 1;
         self.position.play_unchecked(played);
         let board = self.position.board();
         let is_attacked = |side| {
-            board.king_of(side).is_some_and(|king| board.attacks_to(king, !side, board.occupied()).any())
+            board
+                .king_of(side)
+                .is_some_and(|king| board.attacks_to(king, !side, board.occupied()).any())
         };
         self.is_check = is_attacked(!mover);
         !is_attacked(mover)
@@ -85,11 +88,15 @@ impl<'a> AlphaBeta<'a> {
 
     /// The score of one of the root's moves. If it beats `alpha` it is exact, and comes with its line.
     pub fn try_move(&mut self, game: &Game, played: Move, depth: i32, alpha: i32) -> (i32, Vec<Move>) {
-        let (mut child, is_first) = (Node::root(game.position()), alpha <= -MATE);
+        let mut child = Node::root(game.position());
+        let is_first = alpha <= -MATE;
         child.play(played);
         self.keys.push(key_of(&child.position));
-        let mut score =
-            if is_first { MATE } else { -self.search(&child, depth - 1, -alpha - 1, -alpha, true) };
+        let mut score = if is_first {
+            MATE
+        } else {
+            -self.search(&child, depth - 1, -alpha - 1, -alpha, true)
+        };
         let mut line = Vec::new();
         if score > alpha {
             score = -self.search(&child, depth - 1, -MATE, -alpha, true);
@@ -115,7 +122,9 @@ impl<'a> AlphaBeta<'a> {
     }
 
     fn search(&mut self, node: &Node, depth: i32, mut alpha: i32, beta: i32, may_pass: bool) -> i32 {
-        let (position, ply, is_principal) = (&node.position, node.ply, beta - alpha > 1);
+        let position = &node.position;
+        let ply = node.ply;
+        let is_principal = beta - alpha > 1;
         self.engine.lines[ply].clear();
         if self.is_drawn(node) {
             self.count(node);
@@ -133,7 +142,11 @@ impl<'a> AlphaBeta<'a> {
         }
 
         let may_prune = !is_principal && !is_check && beta.abs() < LEAST_MATE;
-        let standing = if may_prune { self.engine.judge.evaluate(position, node.tally) } else { 0 };
+        let standing = if may_prune {
+            self.engine.judge.evaluate(position, node.tally)
+        } else {
+            0
+        };
         // With pawns alone, having to move is too often what loses.
         let is_ahead =
             may_prune && standing >= beta && (position.us() & !position.board().pawns()).more_than_one();
@@ -145,7 +158,12 @@ impl<'a> AlphaBeta<'a> {
         let known = self.engine.table.get(key, ply);
         if let Some(entry) = known
             .filter(|entry| i32::from(entry.depth) >= depth && !is_principal && position.halfmoves() < 90)
-            && entry.bound != if entry.score >= beta { Bound::AtMost } else { Bound::AtLeast }
+            && entry.bound
+                != if entry.score >= beta {
+                    Bound::AtMost
+                } else {
+                    Bound::AtLeast
+                }
         {
             return entry.score;
         }
@@ -156,10 +174,18 @@ impl<'a> AlphaBeta<'a> {
 
         let known = known.map_or(0, |entry| entry.best);
         let mut moves = Ordered::new();
-        let (mut picker, mut number) =
-            (Picker::new(known, self.engine.killers[ply], is_futile, &mut moves), 0usize);
-        let (mut best, mut entry) =
-            (-MATE, Entry { key, best: known, depth: depth as u8, bound: Bound::AtMost, score: 0 });
+        let mut picker = Picker::new(known, self.engine.killers[ply], is_futile, &mut moves);
+        let mut number = 0usize;
+        let (mut best, mut entry) = (
+            -MATE,
+            Entry {
+                key,
+                best: known,
+                depth: depth as u8,
+                bound: Bound::AtMost,
+                score: 0,
+            },
+        );
         while let Some(played) = picker.next(position, &self.engine.history[position.turn() as usize]) {
             let mut child = node.clone();
             if !child.play(played) {
@@ -180,10 +206,13 @@ impl<'a> AlphaBeta<'a> {
             }
             best = best.max(score);
             if score > alpha {
-                (alpha, entry.best, entry.bound) = (score, packed(played), Bound::Exact);
+                alpha = score;
+                entry.best = packed(played);
+                entry.bound = Bound::Exact;
                 if is_principal {
-                    let (own, below) =
-                        self.engine.lines[ply..].split_first_mut().expect("there is a line for each ply");
+                    let (own, below) = self.engine.lines[ply..]
+                        .split_first_mut()
+                        .expect("there is a line for each ply");
                     own.clear();
                     own.extend([played].iter().chain(&below[0]));
                 }
@@ -232,14 +261,20 @@ impl<'a> AlphaBeta<'a> {
             return false;
         };
         self.keys.push(key_of(&position));
-        let passed = Node { position, tally: node.tally, ply: node.ply + 1, is_check: false };
+        let passed = Node {
+            position,
+            tally: node.tally,
+            ply: node.ply + 1,
+            is_check: false,
+        };
         let score = -self.search(&passed, depth - 3 - depth / 5, -beta, 1 - beta, false);
         self.keys.pop();
         score >= beta
     }
 
     fn remember_refutation(&mut self, node: &Node, played: Move, depth: i32) {
-        let (code, killers) = (packed(played), &mut self.engine.killers[node.ply]);
+        let code = packed(played);
+        let killers = &mut self.engine.killers[node.ply];
         if gain(played) == 0 {
             if killers[0] != code {
                 *killers = [code, killers[0]];
@@ -253,7 +288,8 @@ impl<'a> AlphaBeta<'a> {
     /// Plays out the captures. `last` is where the last one was, and their number so far.
     pub fn quiesce(&mut self, node: &Node, mut alpha: i32, beta: i32, last: Option<(Square, u8)>) -> i32 {
         self.count(node);
-        let (position, is_check) = (&node.position, node.is_check);
+        let position = &node.position;
+        let is_check = node.is_check;
         if node.tally.is_sparse() && position.is_insufficient_material() {
             return 0;
         }

@@ -64,25 +64,29 @@ const fn inwards(line: usize) -> usize {
 
 /// A white man's worth on a square.
 const fn worth(role: Role, file: usize, rank: usize) -> Tapered {
-    let (across, centre) = (inwards(file), (inwards(file) + inwards(rank)) as i32);
+    let across = inwards(file);
+    let centre = (inwards(file) + inwards(rank)) as i32;
     match role {
         Role::Pawn => Tapered(
             85 + [0, 0, 2, 5, 12, 28, 50, 0][rank] + [0, 0, 1, 3][across] * [0, -3, 1, 6, 6, 4, 0, 0][rank],
             105 + [0, 0, 0, 4, 12, 26, 45, 0][rank],
         ),
-        Role::Knight => {
-            Tapered(320 + [-28, -6, 6, 12][across] + [-18, -4, 6, 14, 22, 22, 4, -30][rank], 275 + 9 * centre)
-        }
-        Role::Bishop => {
-            Tapered(335 + [-8, 4, 4, 6][across] + [-14, 4, 8, 8, 8, 6, -2, -12][rank], 308 + 4 * centre)
-        }
+        Role::Knight => Tapered(
+            320 + [-28, -6, 6, 12][across] + [-18, -4, 6, 14, 22, 22, 4, -30][rank],
+            275 + 9 * centre,
+        ),
+        Role::Bishop => Tapered(
+            335 + [-8, 4, 4, 6][across] + [-14, 4, 8, 8, 8, 6, -2, -12][rank],
+            308 + 4 * centre,
+        ),
         Role::Rook => Tapered(
             470 + [-5, -2, 3, 7][across] + [0, -8, -8, -6, 0, 6, 20, 10][rank],
             540 + [0, 0, 0, 2, 4, 6, 12, 6][rank],
         ),
-        Role::Queen => {
-            Tapered(960 + [-6, 0, 2, 3][across] + [0, 2, 0, -2, -2, 0, 0, 0][rank], 965 + 6 * centre)
-        }
+        Role::Queen => Tapered(
+            960 + [-6, 0, 2, 3][across] + [0, 2, 0, -2, -2, 0, 0, 0][rank],
+            965 + 6 * centre,
+        ),
         Role::King => Tapered(
             [16, 30, 14, -14, -4, -12, 32, 16][file] + [0, -20, -45, -65, -75, -80, -80, -80][rank],
             13 * centre - 40,
@@ -91,7 +95,8 @@ const fn worth(role: Role, file: usize, rank: usize) -> Tapered {
 }
 
 static WORTHS: [[Tapered; 64]; 6] = {
-    let (mut table, mut cell) = ([[Tapered(0, 0); 64]; 6], 0);
+    let mut table = [[Tapered(0, 0); 64]; 6];
+    let mut cell = 0;
     while cell < 6 * 64 {
         table[cell / 64][cell % 64] = worth(Role::ALL[cell / 64], cell % 8, cell % 64 / 8);
         cell += 1;
@@ -108,12 +113,15 @@ pub(super) struct Tally {
 
 impl Tally {
     pub fn of(board: &Board) -> Self {
-        board.iter().fold(Tally::default(), |tally, (square, piece)| tally.with(piece, square, 1))
+        board.iter().fold(Tally::default(), |tally, (square, piece)| {
+            tally.with(piece, square, 1)
+        })
     }
 
     #[inline(always)]
     fn with(self, Piece { color, role }: Piece, square: Square, count: i32) -> Self {
-        let (role, square) = (role as usize - 1, color.fold_wb(square, square.flip_vertical()));
+        let role = role as usize - 1;
+        let square = color.fold_wb(square, square.flip_vertical());
         Tally {
             worth: self.worth + WORTHS[role][square as usize] * color.fold_wb(count, -count),
             phase: self.phase + count * PHASE[role],
@@ -126,9 +134,16 @@ impl Tally {
             tally.with(role.of(mover), from, -1).with(role.of(mover), to, 1)
         };
         match played {
-            Move::Normal { role, from, capture, to, promotion } => {
+            Move::Normal {
+                role,
+                from,
+                capture,
+                to,
+                promotion,
+            } => {
                 let moved =
-                    self.with(role.of(mover), from, -1).with(promotion.unwrap_or(role).of(mover), to, 1);
+                    self.with(role.of(mover), from, -1)
+                        .with(promotion.unwrap_or(role).of(mover), to, 1);
                 capture.map_or(moved, |victim| moved.with(victim.of(!mover), to, -1))
             }
             Move::EnPassant { from, to } => shift(self, Role::Pawn, from, to).with(
@@ -176,7 +191,10 @@ impl Judge {
         }
         let total = tally.worth + slot.1 + pieces(board, Color::White) - pieces(board, Color::Black);
         let phase = tally.phase.min(FULL_PHASE);
-        let for_white = with_few_men(board, (total.0 * phase + total.1 * (FULL_PHASE - phase)) / FULL_PHASE);
+        let for_white = with_few_men(
+            board,
+            (total.0 * phase + total.1 * (FULL_PHASE - phase)) / FULL_PHASE,
+        );
         // A lead that is getting nowhere fades towards the fifty-move draw.
         position.turn().fold_wb(for_white, -for_white) * (200 - position.halfmoves().min(100) as i32) / 200
             + TEMPO
@@ -198,16 +216,22 @@ fn structure(own: Bitboard, theirs: Bitboard) -> Tapered {
             (is_doubled, DOUBLED),
             ((own & beside).is_empty(), ISOLATED),
             ((own & attacks::pawn_attacks(Color::Black, pawn)).any(), DEFENDED),
-            (!is_doubled && (theirs & (file | beside) & ahead).is_empty(), PASSED[pawn.rank() as usize]),
+            (
+                !is_doubled && (theirs & (file | beside) & ahead).is_empty(),
+                PASSED[pawn.rank() as usize],
+            ),
         ];
-        terms.into_iter().fold(sum, |sum, (holds, term)| sum + term * i32::from(holds))
+        terms
+            .into_iter()
+            .fold(sum, |sum, (holds, term)| sum + term * i32::from(holds))
     })
 }
 
 #[inline(always)]
 fn pieces(board: &Board, side: Color) -> Tapered {
     let own = board.by_color(side);
-    let (pawns, king) = (board.pawns() & own, board.king_of(side).expect("a legal position has kings"));
+    let pawns = board.pawns() & own;
+    let king = board.king_of(side).expect("a legal position has kings");
     let open = (board.rooks() & own)
         .into_iter()
         .filter(|rook| (pawns & Bitboard::from_file(rook.file())).is_empty());
@@ -258,7 +282,9 @@ mod tests {
                 .moves()
                 .iter()
                 .zip(movers)
-                .fold(Tally::of(game.start().board()), |tally, (&played, mover)| tally.after(played, mover));
+                .fold(Tally::of(game.start().board()), |tally, (&played, mover)| {
+                    tally.after(played, mover)
+                });
             assert_eq!(updated, Tally::of(game.position().board()));
             let mirrored = game.position().to_setup(EnPassantMode::Legal).into_mirrored();
             assert_eq!(

@@ -10,7 +10,10 @@ pub(crate) fn price(role: Role) -> i32 {
 /// What a move takes or promotes to.
 #[inline]
 pub(crate) fn gain(played: Move) -> i32 {
-    played.capture().map_or(0, price) + played.promotion().map_or(0, |role| price(role) - price(Role::Pawn))
+    played.capture().map_or(0, price)
+        + played
+            .promotion()
+            .map_or(0, |role| price(role) - price(Role::Pawn))
 }
 
 /// What a move wins once both sides have taken on its square for as long as that pays. Unlike
@@ -18,7 +21,10 @@ pub(crate) fn gain(played: Move) -> i32 {
 pub(crate) fn net_gain(position: &Chess, played: Move) -> i32 {
     let mut after = position.clone();
     after.play_unchecked(played);
-    let replies = after.capture_moves().into_iter().filter(|reply| reply.to() == played.to());
+    let replies = after
+        .capture_moves()
+        .into_iter()
+        .filter(|reply| reply.to() == played.to());
     let cheapest = replies.min_by_key(|&reply| (price(reply.role()), -gain(reply)));
     gain(played) - cheapest.map_or(0, |reply| net_gain(&after, reply).max(0))
 }
@@ -26,22 +32,43 @@ pub(crate) fn net_gain(position: &Chess, played: Move) -> i32 {
 /// Whether a move loses material when both sides take on its square for as long as that pays.
 #[inline]
 pub(super) fn loses_exchange(position: &Chess, played: Move) -> bool {
-    let Move::Normal { role, from, to, promotion, .. } = played else { return false };
-    let (board, mut at_stake) = (position.board(), price(promotion.unwrap_or(role)));
-    let (mut occupied, mut side, mut balance) =
-        (board.occupied().without(from), !position.turn(), gain(played));
+    let Move::Normal {
+        role,
+        from,
+        to,
+        promotion,
+        ..
+    } = played
+    else {
+        return false;
+    };
+    let board = position.board();
+    let mut at_stake = price(promotion.unwrap_or(role));
+    let mut occupied = board.occupied().without(from);
+    let mut side = !position.turn();
+    let mut balance = gain(played);
     loop {
         // Whoever is to take stops if the balance is already theirs, or gives up if taking cannot make it so.
         let is_theirs = side != position.turn();
-        let after = if is_theirs { balance - at_stake } else { balance + at_stake };
+        let after = if is_theirs {
+            balance - at_stake
+        } else {
+            balance + at_stake
+        };
         if (balance < 0) == is_theirs || (after < 0) != is_theirs {
             return balance < 0;
         }
         let attackers = board.attacks_to(to, side, occupied) & occupied;
-        let cheapest =
-            Role::ALL.into_iter().find_map(|role| Some((role, (attackers & board.by_role(role)).first()?)));
-        let Some((role, square)) = cheapest else { return balance < 0 };
-        (balance, at_stake, occupied, side) = (after, price(role), occupied.without(square), !side);
+        let cheapest = Role::ALL
+            .into_iter()
+            .find_map(|role| Some((role, (attackers & board.by_role(role)).first()?)));
+        let Some((role, square)) = cheapest else {
+            return balance < 0;
+        };
+        balance = after;
+        at_stake = price(role);
+        occupied = occupied.without(square);
+        side = !side;
     }
 }
 
@@ -61,7 +88,11 @@ mod tests {
             ("8/8/3k4/4p3/8/8/8/K3R3", "e1e5", true),
         ] {
             let game = game(&format!("{board} w - -"), "");
-            assert_eq!(loses_exchange(game.position(), game.legal(played).unwrap()), loses, "{board}");
+            assert_eq!(
+                loses_exchange(game.position(), game.legal(played).unwrap()),
+                loses,
+                "{board}"
+            );
         }
     }
 }

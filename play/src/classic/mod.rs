@@ -64,25 +64,42 @@ impl Classic {
     /// Searches one ply deeper at a time, and tells `report` of each. A limit of nodes does not cut the first.
     pub fn think(&mut self, game: &Game, limits: &Limits, report: &mut dyn FnMut(&Analysis)) -> Analysis {
         let stopwatch = Stopwatch::start(limits);
-        let legal = game.position().legal_moves().into_iter().filter(|&played| limits.allows(played));
-        let mut candidates: Vec<_> =
-            legal.map(|played| Candidate { played, score: 0, line: Vec::new() }).collect();
+        let legal = game
+            .position()
+            .legal_moves()
+            .into_iter()
+            .filter(|&played| limits.allows(played));
+        let mut candidates: Vec<_> = legal
+            .map(|played| Candidate {
+                played,
+                score: 0,
+                line: Vec::new(),
+            })
+            .collect();
         candidates.sort_by_key(|candidate| -exchange::gain(candidate.played));
         let wanted = limits.lines.max(1).min(candidates.len());
         if wanted == 0 {
             return Analysis::default();
         }
-        self.history.as_flattened_mut().iter_mut().for_each(|count| *count /= 2);
-        let (mut search, mut reached) = (AlphaBeta::new(self, game.keys(), &stopwatch), 1);
+        self.history
+            .as_flattened_mut()
+            .iter_mut()
+            .for_each(|count| *count /= 2);
+        let mut search = AlphaBeta::new(self, game.keys(), &stopwatch);
+        let mut reached = 1;
         for depth in 1..=limits.depth.unwrap_or(MOST_DEPTH).clamp(1, MOST_DEPTH) {
             rank(&mut search, game, &mut candidates, wanted, depth.into());
             if search.is_aborted {
                 break;
             }
-            (reached, search.most_nodes) = (depth, limits.nodes.unwrap_or(u64::MAX));
+            reached = depth;
+            search.most_nodes = limits.nodes.unwrap_or(u64::MAX);
             report(&analysis(&search, &candidates[..wanted], reached, &stopwatch));
             // The next iteration would take longer than all before it.
-            let is_late = stopwatch.left().zip(limits.time).is_some_and(|(left, time)| left < time / 2);
+            let is_late = stopwatch
+                .left()
+                .zip(limits.time)
+                .is_some_and(|(left, time)| left < time / 2);
             let is_proved = |candidate: &Candidate| 2 * (MATE - candidate.score.abs()) + 2 <= depth.into();
             if candidates[..wanted].iter().all(is_proved)
                 || limits.may_hurry && (is_late || candidates.len() == 1)
@@ -98,7 +115,10 @@ impl Classic {
         let limits = Limits::default();
         let stopwatch = Stopwatch::start(&limits);
         let mut search = AlphaBeta::new(self, game.keys(), &stopwatch);
-        moves.iter().map(|&played| search.try_move(game, played, 2, -MATE).0).collect()
+        moves
+            .iter()
+            .map(|&played| search.try_move(game, played, 2, -MATE).0)
+            .collect()
     }
 
     /// A position's worth once the captures are played out.
@@ -112,13 +132,18 @@ impl Classic {
 /// Brings the `wanted` best to the front, in order. A move need only be shown to be no better than the last of them.
 fn rank(search: &mut AlphaBeta, game: &Game, candidates: &mut [Candidate], wanted: usize, depth: i32) {
     for number in 0..candidates.len() {
-        let alpha = if number < wanted { -MATE } else { candidates[wanted - 1].score };
+        let alpha = if number < wanted {
+            -MATE
+        } else {
+            candidates[wanted - 1].score
+        };
         let (score, line) = search.try_move(game, candidates[number].played, depth, alpha);
         if search.is_aborted {
             return;
         }
         if score > alpha {
-            (candidates[number].score, candidates[number].line) = (score, line);
+            candidates[number].score = score;
+            candidates[number].line = line;
             let place = candidates[..number.min(wanted)].partition_point(|better| better.score >= score);
             candidates[place..=number].rotate_right(1);
         }
@@ -135,13 +160,25 @@ pub(crate) fn score_of(score: i32) -> Score {
 
 fn analysis(search: &AlphaBeta, best: &[Candidate], depth: u8, stopwatch: &Stopwatch) -> Analysis {
     let line = |candidate: &Candidate| Line {
-        moves: if candidate.line.is_empty() { vec![candidate.played] } else { candidate.line.clone() },
+        moves: if candidate.line.is_empty() {
+            vec![candidate.played]
+        } else {
+            candidate.line.clone()
+        },
         score: score_of(candidate.score),
         visits: 0,
         share: ((candidate.score - best[0].score).min(0) as f32 / CENTIPAWNS_PER_LOGIT).exp(),
     };
     let mut lines: Vec<_> = best.iter().map(line).collect();
     settle_shares(&mut lines);
-    let (nodes, deepest) = (search.nodes, search.deepest as u32);
-    Analysis { lines, nodes, new_nodes: nodes, depth: depth.into(), deepest, elapsed: stopwatch.elapsed() }
+    let nodes = search.nodes;
+    let deepest = search.deepest as u32;
+    Analysis {
+        lines,
+        nodes,
+        new_nodes: nodes,
+        depth: depth.into(),
+        deepest,
+        elapsed: stopwatch.elapsed(),
+    }
 }

@@ -32,15 +32,18 @@ impl Ordered {
     /// Captures but en passant, and promotions to a queen: the most valuable victim first, by the least
     /// valuable attacker.
     pub fn push_forcing(&mut self, position: &Chess) {
-        let (board, mover, them) = (position.board(), position.turn(), position.them());
-        let (occupied, last_rank) =
-            (board.occupied(), Bitboard::from_rank(mover.relative_rank(Rank::Eighth)));
+        let board = position.board();
+        let mover = position.turn();
+        let them = position.them();
+        let occupied = board.occupied();
+        let last_rank = Bitboard::from_rank(mover.relative_rank(Rank::Eighth));
         let mut add = |role, from, targets: Bitboard| {
             if targets.any() {
                 self.push_each(position, role, from, targets);
             }
         };
-        let (pawns, forward) = (position.our(Role::Pawn), mover.fold_wb(8, -8));
+        let pawns = position.our(Role::Pawn);
+        let forward = mover.fold_wb(8, -8);
         let promotions = last_rank & !occupied;
         // Pawns with nothing on the rank ahead, beside them or before them, need no look.
         let behind = (them | promotions).shift(-forward);
@@ -63,7 +66,9 @@ impl Ordered {
         position
             .our(Role::Queen)
             .for_each(|from| add(Role::Queen, from, attacks::queen_attacks(from, occupied) & them));
-        position.our(Role::King).for_each(|from| add(Role::King, from, attacks::king_attacks(from) & them));
+        position
+            .our(Role::King)
+            .for_each(|from| add(Role::King, from, attacks::king_attacks(from) & them));
     }
 
     /// Out of line, so that the many men with nothing to take cost no call.
@@ -71,20 +76,34 @@ impl Ordered {
     fn push_each(&mut self, position: &Chess, role: Role, from: Square, targets: Bitboard) {
         for to in targets {
             let promotion = (role == Role::Pawn && Bitboard::BACKRANKS.contains(to)).then_some(Role::Queen);
-            let played = Move::Normal { role, from, capture: position.board().role_at(to), to, promotion };
+            let played = Move::Normal {
+                role,
+                from,
+                capture: position.board().role_at(to),
+                to,
+                promotion,
+            };
             self.push(urgency(played), packed(played));
         }
     }
 
     pub fn push_evasions(&mut self, position: &Chess) {
-        position.legal_moves().iter().for_each(|&played| self.push(urgency(played), packed(played)));
+        position
+            .legal_moves()
+            .iter()
+            .for_each(|&played| self.push(urgency(played), packed(played)));
     }
 
     #[inline(always)]
     pub fn take(&mut self, position: &Chess) -> Option<Move> {
-        let (mut place, mut highest) = (0, *self.0.first()?);
+        let mut place = 0;
+        let mut highest = *self.0.first()?;
         for (own, &entry) in self.0.iter().enumerate().skip(1) {
-            (place, highest) = if entry > highest { (own, entry) } else { (place, highest) };
+            (place, highest) = if entry > highest {
+                (own, entry)
+            } else {
+                (place, highest)
+            };
         }
         unpacked(position, self.0.swap_remove(place) as u16 & 0x7fff)
     }
@@ -99,20 +118,39 @@ fn urgency(played: Move) -> i32 {
 #[inline(always)]
 fn unpacked(position: &Chess, code: u16) -> Option<Move> {
     let [from, to] = [code, code >> 6].map(|bits| Square::new(u32::from(bits & 63)));
-    let role = position.board().role_at(from).filter(|_| position.us().contains(from))?;
+    let role = position
+        .board()
+        .role_at(from)
+        .filter(|_| position.us().contains(from))?;
     let capture = position.board().role_at(to);
     Some(match role {
         Role::King if position.us().contains(to) => Move::Castle { king: from, rook: to },
         Role::Pawn if capture.is_none() && from.file() != to.file() => Move::EnPassant { from, to },
-        _ => Move::Normal { role, from, capture, to, promotion: Role::try_from(code >> 12).ok() },
+        _ => Move::Normal {
+            role,
+            from,
+            capture,
+            to,
+            promotion: Role::try_from(code >> 12).ok(),
+        },
     })
 }
 
 /// A move that was good elsewhere, if it is a plain one that can be made here.
 fn remembered(position: &Chess, code: u16) -> Option<Move> {
     let played = unpacked(position, code).filter(|_| code != 0)?;
-    let Move::Normal { role, from, capture, to, promotion: None } = played else { return None };
-    let (mover, occupied) = (position.turn(), position.board().occupied());
+    let Move::Normal {
+        role,
+        from,
+        capture,
+        to,
+        promotion: None,
+    } = played
+    else {
+        return None;
+    };
+    let mover = position.turn();
+    let occupied = position.board().occupied();
     let reaches = match (role, capture) {
         (Role::Pawn, _) if Bitboard::BACKRANKS.contains(to) => false,
         (Role::Pawn, None) => {
@@ -153,7 +191,13 @@ pub(super) struct Picker<'a> {
 impl<'a> Picker<'a> {
     #[inline]
     pub fn new(known: u16, [first, second]: [u16; 2], is_futile: bool, moves: &'a mut Ordered) -> Self {
-        Picker { stage: Stage::Known, early: [known, first, second], is_futile, moves, has_skipped: false }
+        Picker {
+            stage: Stage::Known,
+            early: [known, first, second],
+            is_futile,
+            moves,
+            has_skipped: false,
+        }
     }
 
     pub fn next(&mut self, position: &Chess, history: &History) -> Option<Move> {
@@ -170,13 +214,21 @@ impl<'a> Picker<'a> {
                 }
                 Stage::Captures => {
                     let played = self.moves.take(position);
-                    self.stage = if played.is_some() { Stage::Captures } else { Stage::Killer(1) };
+                    self.stage = if played.is_some() {
+                        Stage::Captures
+                    } else {
+                        Stage::Killer(1)
+                    };
                     played.filter(|&played| {
                         packed(played) != self.early[0] && !loses_exchange(position, played)
                     })
                 }
                 Stage::Killer(slot) => {
-                    self.stage = if slot == 1 { Stage::Killer(2) } else { Stage::FindRest };
+                    self.stage = if slot == 1 {
+                        Stage::Killer(2)
+                    } else {
+                        Stage::FindRest
+                    };
                     let code =
                         Some(self.early[slot]).filter(|&code| !self.is_futile && code != self.early[0]);
                     self.early_move(
@@ -204,7 +256,8 @@ impl<'a> Picker<'a> {
     }
 
     fn push_rest(&mut self, position: &Chess, history: &History) {
-        let (board, defender) = (position.board(), !position.turn());
+        let board = position.board();
+        let defender = !position.turn();
         let king = board.king_of(defender).expect("a legal position has kings");
         let targets = Role::ALL.map(|role| {
             if self.is_futile {
@@ -226,7 +279,9 @@ impl<'a> Picker<'a> {
                 _ if self.early.contains(&code) => {}
                 true => self.moves.push(history[usize::from(code) % history.len()], code),
                 false if is_forcing && !loses_exchange(position, played) => {}
-                false => self.moves.push(if played.is_en_passant() { HISTORY_LIMIT } else { -1 }, code),
+                false => self
+                    .moves
+                    .push(if played.is_en_passant() { HISTORY_LIMIT } else { -1 }, code),
             }
         }
     }
@@ -244,10 +299,12 @@ mod tests {
     fn every_legal_move_comes_once_whatever_is_remembered() {
         let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(0);
         let special = game("r3k2r/8/8/8/1p6/8/P5p1/R3K2R w KQkq -", "a2a4");
-        let games: Vec<_> =
-            random_games(2_000).chain([special, game("r3k2r/1P4P1/8/8/8/8/8/R3K2R w KQkq -", "")]).collect();
+        let games: Vec<_> = random_games(2_000)
+            .chain([special, game("r3k2r/1P4P1/8/8/8/8/8/R3K2R w KQkq -", "")])
+            .collect();
         for game in &games {
-            let (position, mover) = (game.position(), game.position().turn());
+            let position = game.position();
+            let mover = game.position().turn();
             let mut code = || {
                 packed(
                     *[game, games.choose(&mut rng).unwrap()]
@@ -259,18 +316,30 @@ mod tests {
                         .unwrap(),
                 )
             };
-            let (known, first, second, mut moves) = (code(), code(), code(), Ordered::new());
-            let mut picker =
-                Picker::new(known, [first, if second == first { 0 } else { second }], false, &mut moves);
+            let known = code();
+            let first = code();
+            let second = code();
+            let mut moves = Ordered::new();
+            let mut picker = Picker::new(
+                known,
+                [first, if second == first { 0 } else { second }],
+                false,
+                &mut moves,
+            );
             let is_safe = |&played: &Move| {
                 let mut after = position.clone();
                 after.play_unchecked(played);
                 after
-                    .king_attackers(after.board().king_of(mover).unwrap(), !mover, after.board().occupied())
+                    .king_attackers(
+                        after.board().king_of(mover).unwrap(),
+                        !mover,
+                        after.board().occupied(),
+                    )
                     .is_empty()
             };
-            let mut picked: Vec<_> =
-                std::iter::from_fn(|| picker.next(position, &[0; 4096])).filter(is_safe).collect();
+            let mut picked: Vec<_> = std::iter::from_fn(|| picker.next(position, &[0; 4096]))
+                .filter(is_safe)
+                .collect();
             let mut legal = position.legal_moves().to_vec();
             [&mut picked, &mut legal]
                 .into_iter()

@@ -36,7 +36,11 @@ pub(super) struct Table {
 
 /// Mates are stored as plies from their own position, and searched as plies from the root.
 fn shifted(score: i32, plies: i32) -> i32 {
-    if score.abs() >= LEAST_MATE { score + score.signum() * plies } else { score }
+    if score.abs() >= LEAST_MATE {
+        score + score.signum() * plies
+    } else {
+        score
+    }
 }
 
 impl Table {
@@ -58,12 +62,17 @@ impl Table {
     #[inline]
     pub fn get(&self, key: u64, ply: usize) -> Option<Entry> {
         let entry = self.entries[self.place(key)];
-        (entry.key == key ^ self.salt)
-            .then_some(Entry { score: shifted(entry.score, -(ply as i32)), ..entry })
+        (entry.key == key ^ self.salt).then_some(Entry {
+            score: shifted(entry.score, -(ply as i32)),
+            ..entry
+        })
     }
 
     pub fn put(&mut self, entry: Entry, ply: usize) {
-        self.entries[self.place(entry.key)] =
-            Entry { key: entry.key ^ self.salt, score: shifted(entry.score, ply as i32), ..entry };
+        self.entries[self.place(entry.key)] = Entry {
+            key: entry.key ^ self.salt,
+            score: shifted(entry.score, ply as i32),
+            ..entry
+        };
     }
 }

@@ -66,7 +66,9 @@ impl Fact {
             Motif::Material if self.targets.is_empty() => "material",
             Motif::Material => "exchange",
         };
-        let men = ["first", "second"].into_iter().zip(self.targets.iter().copied().map(Sentence::man));
+        let men = ["first", "second"]
+            .into_iter()
+            .zip(self.targets.iter().copied().map(Sentence::man));
         Sentence::new(
             &format!("{prefix}{name}"),
             men.chain([("count", Sentence::plain(self.line.len().div_ceil(2)))]),
@@ -80,8 +82,10 @@ impl Fact {
             Bearing::Missed => "missed",
             Bearing::Found => "found",
         };
-        let blanks =
-            [("line", Sentence::moves(position, &self.line[..=self.key])), ("clause", self.said(""))];
+        let blanks = [
+            ("line", Sentence::moves(position, &self.line[..=self.key])),
+            ("clause", self.said("")),
+        ];
         Remark {
             bearing,
             motif: self.motif,
@@ -96,16 +100,28 @@ impl Hint {
     pub fn new(position: &Chess, best: Move, fact: Option<&Fact>) -> Self {
         let mut after = position.clone();
         after.play_unchecked(best);
-        let kinds =
-            [(after.is_check(), "check"), (best.is_capture(), "capture"), (position.is_check(), "escape")];
-        let kind = kinds.into_iter().find_map(|(holds, kind)| holds.then_some(kind)).unwrap_or("quiet");
+        let kinds = [
+            (after.is_check(), "check"),
+            (best.is_capture(), "capture"),
+            (position.is_check(), "escape"),
+        ];
+        let kind = kinds
+            .into_iter()
+            .find_map(|(holds, kind)| holds.then_some(kind))
+            .unwrap_or("quiet");
         let mover = Sentence::man((best.role(), best.from().expect("no move is a drop")));
         let steps = [
-            fact.map_or_else(|| Sentence::new(&format!("idea.{kind}"), []), |fact| fact.said("idea.")),
+            fact.map_or_else(
+                || Sentence::new(&format!("idea.{kind}"), []),
+                |fact| fact.said("idea."),
+            ),
             Sentence::new("piece", [("first", mover)]),
             Sentence::new("move", [("line", Sentence::moves(position, &[best]))]),
         ];
-        Hint { steps, line: uci_moves(fact.map_or(&[best], |fact| &fact.line)) }
+        Hint {
+            steps,
+            line: uci_moves(fact.map_or(&[best], |fact| &fact.line)),
+        }
     }
 }
 
@@ -118,9 +134,12 @@ mod tests {
     fn said(board: &str, line: &str) -> Option<String> {
         let game = game(&format!("{board} w - -"), line);
         let facts = facts(game.start(), None, game.moves(), Score::Value(0.5));
-        facts
-            .first()
-            .map(|fact| fact.remark(Bearing::Missed, game.start()).sentence.text.replace("This misses ", ""))
+        facts.first().map(|fact| {
+            fact.remark(Bearing::Missed, game.start())
+                .sentence
+                .text
+                .replace("This misses ", "")
+        })
     }
 
     #[test]
@@ -136,15 +155,31 @@ mod tests {
                 "e2f3 d5d4 f3b7",
                 "1. Bf3+, which skewers the king on d5 and wins the queen on b7.",
             ),
-            ("4k3/8/2q5/8/8/8/P7/1R2KB2", "f1b5 c6b5 b1b5", "1. Bb5, which uses the pin on the queen on c6."),
+            (
+                "4k3/8/2q5/8/8/8/P7/1R2KB2",
+                "f1b5 c6b5 b1b5",
+                "1. Bb5, which uses the pin on the queen on c6.",
+            ),
             (
                 "3q2k1/7p/8/8/8/3B4/8/3RK3",
                 "d3h7 g8h7 d1d8",
                 "1. Bxh7+, which uncovers an attack on the queen on d8.",
             ),
-            ("4k3/8/8/n7/8/8/8/R3K3", "a1a5", "1. Rxa5, which takes the knight on a5, left hanging."),
-            ("4k3/8/1p6/q7/8/8/8/R5K1", "a1a5 b6a5", "1. Rxa5, which takes the queen on a5 at a profit."),
-            ("k7/8/2K5/8/8/8/8/7R", "c6b6 a8b8 h1h8", "1. Kb6, which mates in 2."),
+            (
+                "4k3/8/8/n7/8/8/8/R3K3",
+                "a1a5",
+                "1. Rxa5, which takes the knight on a5, left hanging.",
+            ),
+            (
+                "4k3/8/1p6/q7/8/8/8/R5K1",
+                "a1a5 b6a5",
+                "1. Rxa5, which takes the queen on a5 at a profit.",
+            ),
+            (
+                "k7/8/2K5/8/8/8/8/7R",
+                "c6b6 a8b8 h1h8",
+                "1. Kb6, which mates in 2.",
+            ),
             (
                 "6k1/5ppp/8/8/8/8/8/R3K3",
                 "a1a8",
@@ -157,10 +192,19 @@ mod tests {
 
     #[test]
     fn what_the_line_does_not_show_is_not_said() {
-        assert_eq!(said("r3k3/8/8/3N4/8/8/8/4K3", "d5c7 e8d7"), None, "the fork is not cashed in");
-        assert_eq!(said("6k1/5ppp/8/8/8/8/8/R3K3", "a1a7 g8h8 a7a8"), None, "the mate is not forced");
+        assert_eq!(
+            said("r3k3/8/8/3N4/8/8/8/4K3", "d5c7 e8d7"),
+            None,
+            "the fork is not cashed in"
+        );
+        assert_eq!(
+            said("6k1/5ppp/8/8/8/8/8/R3K3", "a1a7 g8h8 a7a8"),
+            None,
+            "the mate is not forced"
+        );
         let trade = game("4k3/8/2n5/4N3/8/8/8/4R1K1 b - -", "c6e5 e1e5");
-        let (between, moves) = (trade.until(1), trade.moves());
+        let between = trade.until(1);
+        let moves = trade.moves();
         assert!(facts(between.position(), Some(moves[0]), &moves[1..], Score::Value(0.0)).is_empty());
     }
 
@@ -168,7 +212,8 @@ mod tests {
     fn any_line_gives_whole_sentences() {
         for game in random_games(300) {
             for ply in 0..game.moves().len() {
-                let (position, line) = (game.until(ply).position().clone(), &game.moves()[ply..]);
+                let position = game.until(ply).position().clone();
+                let line = &game.moves()[ply..];
                 for fact in facts(&position, None, line, Score::Value(0.0)) {
                     let hint = Hint::new(&position, line[0], Some(&fact));
                     let text = fact.remark(Bearing::Allowed, &position).sentence.text + &hint.steps[0].text;

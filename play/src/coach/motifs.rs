@@ -73,7 +73,11 @@ pub fn facts(position: &Chess, last: Option<Move>, moves: &[Move], score: Score)
         next.play_unchecked(played);
         positions.push(next);
     }
-    let line = Played { moves, positions, side: position.turn() };
+    let line = Played {
+        moves,
+        positions,
+        side: position.turn(),
+    };
     let mut facts = line.mates(score);
     if !facts.is_empty() {
         return facts;
@@ -98,7 +102,10 @@ pub fn facts(position: &Chess, last: Option<Move>, moves: &[Move], score: Score)
         (Motif::DiscoveredAttack, Played::discovered_attack),
         (Motif::Pin, Played::pin),
     ];
-    for key in KEY_PLIES.into_iter().filter(|&key| key < moves.len() && line.is_forcing(key)) {
+    for key in KEY_PLIES
+        .into_iter()
+        .filter(|&key| key < moves.len() && line.is_forcing(key))
+    {
         for (motif, detect) in detectors {
             if let Some((squares, struck)) = detect(&line, key)
                 && let Some(end) = line.paid(struck, 0)
@@ -127,52 +134,82 @@ impl Played<'_> {
 
     /// Whether the mover's earlier moves were checks or captures, so that the line was not merely likely.
     fn is_forcing(&self, key: usize) -> bool {
-        (0..key).step_by(2).all(|ply| self.moves[ply].is_capture() || self.positions[ply + 1].is_check())
+        (0..key)
+            .step_by(2)
+            .all(|ply| self.moves[ply].is_capture() || self.positions[ply + 1].is_check())
     }
 
     /// The first length from `from` on at which the mover is well over `owed` up, whatever is taken next.
     fn paid(&self, from: usize, owed: i32) -> Option<usize> {
-        (from..=self.moves.len().min(from + PAYS_WITHIN)).filter(|end| end % 2 == 1).find(|&end| {
-            let signs = [1, -1].into_iter().cycle();
-            let won: i32 =
-                self.moves[..end].iter().zip(signs).map(|(&played, sign)| sign * gain(played)).sum();
-            let position = &self.positions[end];
-            let captures = position.legal_moves().into_iter().filter(|&reply| gain(reply) > 0);
-            let lost = captures.map(|reply| net_gain(position, reply)).fold(0, i32::max);
-            won - lost - owed >= WORTH_TELLING
-        })
+        (from..=self.moves.len().min(from + PAYS_WITHIN))
+            .filter(|end| end % 2 == 1)
+            .find(|&end| {
+                let signs = [1, -1].into_iter().cycle();
+                let won: i32 = self.moves[..end]
+                    .iter()
+                    .zip(signs)
+                    .map(|(&played, sign)| sign * gain(played))
+                    .sum();
+                let position = &self.positions[end];
+                let captures = position
+                    .legal_moves()
+                    .into_iter()
+                    .filter(|&reply| gain(reply) > 0);
+                let lost = captures.map(|reply| net_gain(position, reply)).fold(0, i32::max);
+                won - lost - owed >= WORTH_TELLING
+            })
     }
 
     fn mates(&self, score: Score) -> Vec<Fact> {
-        let (plies, end) = (self.moves.len(), &self.positions[self.moves.len()]);
+        let plies = self.moves.len();
+        let end = &self.positions[self.moves.len()];
         let is_forced = || match u8::try_from(plies.div_ceil(2)) {
             Ok(moves @ ..=PROVED_MATE) => {
                 mate::is_forced_by(&self.positions[0], UciMove::from_standard(self.moves[0]), moves)
             }
             _ => score.is_win(),
         };
-        let Some(king) =
-            end.board().king_of(!self.side).filter(|_| plies % 2 == 1 && end.is_checkmate() && is_forced())
+        let Some(king) = end
+            .board()
+            .king_of(!self.side)
+            .filter(|_| plies % 2 == 1 && end.is_checkmate() && is_forced())
         else {
             return Vec::new();
         };
         let rank = Bitboard::from_rank((!self.side).backrank());
         let ahead = attacks::king_attacks(king) & !rank;
-        let is_free = |square| end.board().attacks_to(square, self.side, end.board().occupied()).is_empty();
+        let is_free = |square| {
+            end.board()
+                .attacks_to(square, self.side, end.board().occupied())
+                .is_empty()
+        };
         let is_shut_in = rank.contains(king)
             && end.checkers().intersects(rank)
-            && ahead.into_iter().all(|square| end.us().contains(square) && is_free(square));
-        let motifs = is_shut_in.then_some(Motif::BackRankMate).into_iter().chain([Motif::Mate]);
+            && ahead
+                .into_iter()
+                .all(|square| end.us().contains(square) && is_free(square));
+        let motifs = is_shut_in
+            .then_some(Motif::BackRankMate)
+            .into_iter()
+            .chain([Motif::Mate]);
         motifs
-            .map(|motif| Fact { motif, line: self.moves.to_vec(), key: 0, targets: vec![(Role::King, king)] })
+            .map(|motif| Fact {
+                motif,
+                line: self.moves.to_vec(),
+                key: 0,
+                targets: vec![(Role::King, king)],
+            })
             .collect()
     }
 
     /// With a capture in reply it is one step of a trade, whoever ends up ahead.
     fn hanging(&self, owed: i32) -> Option<Square> {
-        let played =
-            *self.moves.first().filter(|played| played.capture().is_some_and(|role| role != Role::Pawn))?;
-        let (board, square) = (self.board(1), played.to());
+        let played = *self
+            .moves
+            .first()
+            .filter(|played| played.capture().is_some_and(|role| role != Role::Pawn))?;
+        let board = self.board(1);
+        let square = played.to();
         let is_undefended = board.attacks_to(square, !self.side, board.occupied()).is_empty();
         let is_answered = self.moves.get(1).is_some_and(|reply| reply.is_capture());
         let is_free = is_undefended && !is_answered && net_gain(&self.positions[0], played) == gain(played);
@@ -188,17 +225,25 @@ impl Played<'_> {
     }
 
     fn is_defended(&self, ply: usize, square: Square) -> bool {
-        self.board(ply).attacks_to(square, !self.side, self.board(ply).occupied()).any()
+        self.board(ply)
+            .attacks_to(square, !self.side, self.board(ply).occupied())
+            .any()
     }
 
     fn fork(&self, key: usize) -> Found {
-        let (from, after) = (self.moves[key].to(), key + 1);
-        let (board, own) = (self.board(after), self.worth(after, from));
-        let taken = self.follow_up(key, from).filter(|_| !board.kings().contains(from))?;
+        let from = self.moves[key].to();
+        let after = key + 1;
+        let board = self.board(after);
+        let own = self.worth(after, from);
+        let taken = self
+            .follow_up(key, from)
+            .filter(|_| !board.kings().contains(from))?;
         let attackers = board.attacks_to(from, !self.side, board.occupied());
         let is_safe = attackers.is_empty()
             || board.attacks_to(from, self.side, board.occupied()).any()
-                && attackers.into_iter().all(|square| self.worth(after, square) >= own);
+                && attackers
+                    .into_iter()
+                    .all(|square| self.worth(after, square) >= own);
         let attacked = board.attacks_from(from) & board.by_color(!self.side) & !board.pawns();
         let is_target = |&square: &Square| {
             self.worth(after, square) > own || !self.is_defended(after, square) && !attackers.contains(square)
@@ -212,9 +257,13 @@ impl Played<'_> {
     }
 
     fn skewer(&self, key: usize) -> Found {
-        let (from, after) = (self.moves[key].to(), key + 1);
-        let (behind, reply) = (self.follow_up(key, from)?, self.moves[after]);
-        let front = reply.from().filter(|&front| attacks::between(from, behind).contains(front))?;
+        let from = self.moves[key].to();
+        let after = key + 1;
+        let behind = self.follow_up(key, from)?;
+        let reply = self.moves[after];
+        let front = reply
+            .from()
+            .filter(|&front| attacks::between(from, behind).contains(front))?;
         let is_won =
             self.worth(after, behind) > self.worth(after, from) || !self.is_defended(key + 3, behind);
         let is_lesser_piece =
@@ -223,12 +272,17 @@ impl Played<'_> {
     }
 
     fn discovered_attack(&self, key: usize) -> Found {
-        let (played, after) = (self.moves[key], &self.positions[key + 1]);
+        let played = self.moves[key];
+        let after = &self.positions[key + 1];
         let left = played.from().filter(|_| !played.is_castle())?;
         if after.checkers().without(played.to()).any() {
             return Some((vec![after.board().king_of(!self.side)?], key + 1));
         }
-        let from = self.moves.get(key + 2)?.from().filter(|&from| from != played.to())?;
+        let from = self
+            .moves
+            .get(key + 2)?
+            .from()
+            .filter(|&from| from != played.to())?;
         let target = self.follow_up(key, from)?;
         let is_opened = attacks::between(from, target).contains(left)
             && after.board().attacks_from(from).contains(target);
@@ -237,28 +291,36 @@ impl Played<'_> {
     }
 
     fn pin(&self, key: usize) -> Found {
-        let (played, after) = (self.moves[key], key + 1);
+        let played = self.moves[key];
+        let after = key + 1;
         let board = self.board(after);
         let king = board.king_of(!self.side)?;
         let snipers = attacks::rook_attacks(king, Bitboard::EMPTY) & board.rooks_and_queens()
             | attacks::bishop_attacks(king, Bitboard::EMPTY) & (board.bishops() | board.queens());
-        (snipers & board.by_color(self.side)).into_iter().find_map(|pinner| {
-            let screen = (attacks::between(king, pinner) & board.occupied()).single_square();
-            let pinned = screen.filter(|&square| board.by_color(!self.side).contains(square))?;
-            let is_dearer = |than| self.worth(after, than) > self.worth(after, pinned);
-            let is_alone =
-                board.attacks_to(played.to(), !self.side, board.occupied()) == Bitboard::from(pinned);
-            let is_unguarded = board.attacks_to(played.to(), self.side, board.occupied()).is_empty();
-            let cannot_take = is_alone
-                && !attacks::aligned(king, pinner, played.to())
-                && (is_dearer(played.to()) || is_unguarded);
-            let is_won = self.worth(after, pinned) > self.worth(after, pinner)
-                && (self
-                    .moves
-                    .get(after)
-                    .is_some_and(|reply| reply.from() == Some(pinned) && reply.to() == pinner)
-                    || self.moves.get(key + 2).is_some_and(|next| next.to() == pinned && next.is_capture()));
-            (cannot_take || is_won).then(|| (vec![pinned], if cannot_take { after } else { key + 3 }))
-        })
+        (snipers & board.by_color(self.side))
+            .into_iter()
+            .find_map(|pinner| {
+                let screen = (attacks::between(king, pinner) & board.occupied()).single_square();
+                let pinned = screen.filter(|&square| board.by_color(!self.side).contains(square))?;
+                let is_dearer = |than| self.worth(after, than) > self.worth(after, pinned);
+                let is_alone =
+                    board.attacks_to(played.to(), !self.side, board.occupied()) == Bitboard::from(pinned);
+                let is_unguarded = board
+                    .attacks_to(played.to(), self.side, board.occupied())
+                    .is_empty();
+                let cannot_take = is_alone
+                    && !attacks::aligned(king, pinner, played.to())
+                    && (is_dearer(played.to()) || is_unguarded);
+                let is_won = self.worth(after, pinned) > self.worth(after, pinner)
+                    && (self
+                        .moves
+                        .get(after)
+                        .is_some_and(|reply| reply.from() == Some(pinned) && reply.to() == pinner)
+                        || self
+                            .moves
+                            .get(key + 2)
+                            .is_some_and(|next| next.to() == pinned && next.is_capture()));
+                (cannot_take || is_won).then(|| (vec![pinned], if cannot_take { after } else { key + 3 }))
+            })
     }
 }

@@ -30,7 +30,8 @@ impl Sentence {
     /// Blanks that the template does not have are dropped.
     pub(super) fn new(name: &str, blanks: impl IntoIterator<Item = (&'static str, Sentence)>) -> Self {
         let key = format!("coach.{name}");
-        let (mut text, mut blanks) = (TEMPLATES[&key].clone(), BTreeMap::from_iter(blanks));
+        let mut text = TEMPLATES[&key].clone();
+        let mut blanks = BTreeMap::from_iter(blanks);
         blanks.retain(|blank, value| {
             let blank = format!("{{{blank}}}");
             let is_used = text.contains(&blank);
@@ -41,11 +42,18 @@ impl Sentence {
     }
 
     pub(super) fn plain(text: impl ToString) -> Self {
-        Sentence { text: text.to_string(), key: String::new(), blanks: BTreeMap::new() }
+        Sentence {
+            text: text.to_string(),
+            key: String::new(),
+            blanks: BTreeMap::new(),
+        }
     }
 
     pub(super) fn moves(position: &Chess, moves: &[Move]) -> Self {
-        Sentence { key: "moves".to_owned(), ..Sentence::plain(numbered(position, moves).join(" ")) }
+        Sentence {
+            key: "moves".to_owned(),
+            ..Sentence::plain(numbered(position, moves).join(" "))
+        }
     }
 
     pub(super) fn man((role, square): (Role, Square)) -> Self {

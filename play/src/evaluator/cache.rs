@@ -11,7 +11,10 @@ use xxhash_rust::xxh3::xxh3_128_with_seed;
 const ENTRY_BYTES: usize = 256;
 
 pub(super) fn key_of(planes: &Planes, rating: Option<u16>) -> u128 {
-    xxh3_128_with_seed(planes.0.map(u64::to_le_bytes).as_flattened(), rating.unwrap_or(0).into())
+    xxh3_128_with_seed(
+        planes.0.map(u64::to_le_bytes).as_flattened(),
+        rating.unwrap_or(0).into(),
+    )
 }
 
 /// When the young half is full, the old half is dropped: what was used since then has moved up.
@@ -23,12 +26,20 @@ pub(super) struct Cache {
 
 impl Cache {
     pub fn new(megabytes: usize) -> Self {
-        Cache { young: HashMap::new(), old: HashMap::new(), half: (megabytes << 20) / ENTRY_BYTES / 2 }
+        Cache {
+            young: HashMap::new(),
+            old: HashMap::new(),
+            half: (megabytes << 20) / ENTRY_BYTES / 2,
+        }
     }
 
     pub fn get(&mut self, key: u128) -> Option<Arc<Evaluation>> {
         let young = self.young.get(&key).cloned();
-        young.or_else(|| self.old.remove(&key).inspect(|found| self.put(key, found.clone())))
+        young.or_else(|| {
+            self.old
+                .remove(&key)
+                .inspect(|found| self.put(key, found.clone()))
+        })
     }
 
     pub fn put(&mut self, key: u128, evaluation: Arc<Evaluation>) {

@@ -44,7 +44,10 @@ impl Default for EvaluatorOptions {
 
 impl From<chessmarro_infer::Options> for EvaluatorOptions {
     fn from(running: chessmarro_infer::Options) -> Self {
-        EvaluatorOptions { running, ..Default::default() }
+        EvaluatorOptions {
+            running,
+            ..Default::default()
+        }
     }
 }
 
@@ -76,11 +79,16 @@ impl Evaluator {
     /// # Errors
     /// As [`Runner::with`].
     pub fn start(model: Model, options: &EvaluatorOptions) -> Result<Self> {
-        let (queue, (tell, told)) = (Arc::new(Queue::new(options.patience)), mpsc::channel());
-        let pool =
-            options.threads.map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build());
-        let pool = pool.transpose().map_err(|error| Error::Setting(error.to_string()))?;
-        let (served, running) = (queue.clone(), options.running.clone());
+        let queue = Arc::new(Queue::new(options.patience));
+        let (tell, told) = mpsc::channel();
+        let pool = options
+            .threads
+            .map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build());
+        let pool = pool
+            .transpose()
+            .map_err(|error| Error::Setting(error.to_string()))?;
+        let served = queue.clone();
+        let running = options.running.clone();
         // libtorch keeps memory and settings for each thread, so the runner stays on the one that made it.
         let work = move || match open(model, &running) {
             Ok((runner, facts)) => {
@@ -169,7 +177,11 @@ impl Facts {
     }
 
     fn search_batch(&self) -> usize {
-        if self.setup.device == DeviceChoice::Cpu { (16 * self.threads).min(256) } else { 256 }
+        if self.setup.device == DeviceChoice::Cpu {
+            (16 * self.threads).min(256)
+        } else {
+            256
+        }
     }
 }
 
@@ -188,7 +200,10 @@ fn open(model: Model, options: &chessmarro_infer::Options) -> Result<(Runner, Fa
 /// No file says whether a value head was trained: one that only ever saw moves is noise.
 fn knows_a_queens_worth(runner: &Runner) -> Result<bool> {
     const LEAST_GAP: f32 = 0.1;
-    let boards = ["rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR", "3q1rk1/pp3ppp/2n5/8/8/2N5/PP3PPP/3Q1RK1"];
+    let boards = [
+        "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR",
+        "3q1rk1/pp3ppp/2n5/8/8/2N5/PP3PPP/3Q1RK1",
+    ];
     let without = |board: &str, queen| {
         let mut board: shakmaty::Board = board.parse().expect("a board");
         (board.queens() & board.by_color(queen)).for_each(|square| board.discard_piece_at(square));
@@ -198,7 +213,10 @@ fn knows_a_queens_worth(runner: &Runner) -> Result<bool> {
     let planes = boards
         .map(|board| [shakmaty::Color::Black, shakmaty::Color::White].map(|queen| without(board, queen)));
     let answers = runner.evaluate(planes.as_flattened())?;
-    Ok(answers.chunks(2).map(|pair| pair[0].value - pair[1].value).sum::<f32>()
+    Ok(answers
+        .chunks(2)
+        .map(|pair| pair[0].value - pair[1].value)
+        .sum::<f32>()
         > LEAST_GAP * boards.len() as f32)
 }
 
@@ -219,12 +237,17 @@ impl Seat<'_> {
     /// When the network fails on these positions, or is shut down.
     pub fn evaluate(&mut self, positions: &[Planes], rating: Option<u16>) -> Result<Vec<Arc<Evaluation>>> {
         let rating = rating.filter(|_| self.0.facts.is_rating_aware);
-        let keys: Vec<_> = positions.iter().map(|planes| cache::key_of(planes, rating)).collect();
+        let keys: Vec<_> = positions
+            .iter()
+            .map(|planes| cache::key_of(planes, rating))
+            .collect();
         let mut answers: Vec<_> = {
             let mut cache = lock(&self.0.cache);
             keys.iter().map(|&key| cache.get(key)).collect()
         };
-        let missing: Vec<_> = (0..positions.len()).filter(|&place| answers[place].is_none()).collect();
+        let missing: Vec<_> = (0..positions.len())
+            .filter(|&place| answers[place].is_none())
+            .collect();
         if !missing.is_empty() {
             let (reply, replied) = mpsc::channel();
             self.0.queue.push(Request {

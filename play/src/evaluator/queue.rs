@@ -41,7 +41,11 @@ impl Drop for Closing<'_> {
 
 impl Queue {
     pub fn new(patience: Duration) -> Self {
-        Queue { state: Mutex::default(), changed: Condvar::new(), patience }
+        Queue {
+            state: Mutex::default(),
+            changed: Condvar::new(),
+            patience,
+        }
     }
 
     fn change(&self, change: impl FnOnce(&mut State)) {
@@ -63,7 +67,12 @@ impl Queue {
     }
 
     pub fn close(&self) {
-        self.change(|state| *state = State { is_closed: true, ..State::default() });
+        self.change(|state| {
+            *state = State {
+                is_closed: true,
+                ..State::default()
+            }
+        });
     }
 
     /// Answers requests until the queue is closed.
@@ -76,15 +85,17 @@ impl Queue {
 
     /// A batch goes when it is full, when every search is in it, or when its patience ends.
     fn next_batch(&self, largest: usize) -> Option<Vec<Request>> {
-        let state =
-            self.changed.wait_while(lock(&self.state), |state| state.requests.is_empty() && !state.is_closed);
+        let state = self.changed.wait_while(lock(&self.state), |state| {
+            state.requests.is_empty() && !state.is_closed
+        });
         let could_grow = |state: &mut State| state.positions < largest && state.requests.len() < state.seats;
         let state = state.unwrap_or_else(PoisonError::into_inner);
         let (mut state, _) = self
             .changed
             .wait_timeout_while(state, self.patience, could_grow)
             .unwrap_or_else(PoisonError::into_inner);
-        let (mut batch, mut size) = (Vec::new(), 0);
+        let mut batch = Vec::new();
+        let mut size = 0;
         while let Some(request) = state.requests.pop_front_if(|_| size < largest) {
             size += request.positions.len();
             batch.push(request);
@@ -95,14 +106,17 @@ impl Queue {
 }
 
 fn answer(runner: &Runner, requests: &[Request]) {
-    let rated =
-        requests.iter().flat_map(|request| request.positions.iter().map(|&planes| (planes, request.rating)));
+    let rated = requests
+        .iter()
+        .flat_map(|request| request.positions.iter().map(|&planes| (planes, request.rating)));
     let (positions, ratings): (Vec<_>, Vec<_>) = rated.unzip();
     match (runner.evaluate_rated(&positions, &ratings), requests) {
         (Ok(evaluations), _) => {
             let mut evaluations = evaluations.into_iter();
             for request in requests {
-                let _ = request.reply.send(Ok(evaluations.by_ref().take(request.positions.len()).collect()));
+                let _ = request
+                    .reply
+                    .send(Ok(evaluations.by_ref().take(request.positions.len()).collect()));
             }
         }
         (Err(error), [request]) => drop(request.reply.send(Err(error))),

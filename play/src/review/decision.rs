@@ -34,8 +34,15 @@ pub enum Label {
 impl Label {
     /// The bounds are those of Lichess's game reports.
     fn of(lost: f32) -> Self {
-        let bounds = [(0.15, Label::Blunder), (0.10, Label::Mistake), (0.05, Label::Inaccuracy)];
-        bounds.into_iter().find_map(|(least, label)| (lost >= least).then_some(label)).unwrap_or(Label::Good)
+        let bounds = [
+            (0.15, Label::Blunder),
+            (0.10, Label::Mistake),
+            (0.05, Label::Inaccuracy),
+        ];
+        bounds
+            .into_iter()
+            .find_map(|(least, label)| (lost >= least).then_some(label))
+            .unwrap_or(Label::Good)
     }
 
     /// As in JSON.
@@ -71,7 +78,8 @@ pub struct Standing {
 
 impl Standing {
     pub(super) fn of(assessment: &Assessment, turn: Color) -> Self {
-        let (chance, mate) = (assessment.chance(), assessment.score.mate());
+        let chance = assessment.chance();
+        let mate = assessment.score.mate();
         Standing {
             chance: turn.fold_wb(chance, 1.0 - chance),
             centipawns: mate
@@ -120,19 +128,28 @@ pub struct Decision {
 impl Decision {
     /// Grades a game's last move. `None` if it has no move.
     pub fn of(game: &Game, before: &Assessment, after: &Assessment) -> Option<Self> {
-        let (&played, ply) = (game.moves().last()?, game.moves().len());
+        let &played = game.moves().last()?;
+        let ply = game.moves().len();
         let earlier = game.until(ply - 1);
         let position = earlier.position();
         let is_best = before.line.first() == Some(&played) || after.score == Score::Mate(0);
-        let lost = if is_best { 0.0 } else { (before.chance() - (1.0 - after.chance())).max(0.0) };
+        let lost = if is_best {
+            0.0
+        } else {
+            (before.chance() - (1.0 - after.chance())).max(0.0)
+        };
         let label = if is_best { Label::Best } else { Label::of(lost) };
-        let shown =
-            if before.score.is_win() { before.line.len() } else { SHOWN_PLIES.min(before.line.len()) };
+        let shown = if before.score.is_win() {
+            before.line.len()
+        } else {
+            SHOWN_PLIES.min(before.line.len())
+        };
         let better = &before.line[..if is_best { 0 } else { shown }];
 
         let is_mate = |fact: &Fact| fact.motif <= Motif::Mate;
         let is_lost = |assessment: &Assessment| assessment.score.mate().is_some_and(|moves| moves <= 0);
-        let (own, theirs) = (before.facts(&earlier).into_iter().next(), after.facts(game).into_iter().next());
+        let own = before.facts(&earlier).into_iter().next();
+        let theirs = after.facts(game).into_iter().next();
         let is_bad = label >= Label::Inaccuracy;
         // A mate is worth a word even where the game was as good as decided.
         let allowed = theirs.filter(|fact| is_bad || !is_best && is_mate(fact) && !is_lost(before));
@@ -167,8 +184,8 @@ impl Decision {
 
 /// Whether the game's last move mates as soon as the fact's line does.
 fn is_mating(game: &Game, mate: &Fact) -> bool {
-    let (plies, moves) =
-        (game.moves().len(), mate.line.len().div_ceil(2).min(crate::coach::PROVED_MATE.into()));
+    let plies = game.moves().len();
+    let moves = mate.line.len().div_ceil(2).min(crate::coach::PROVED_MATE.into());
     let played = UciMove::from_standard(game.moves()[plies - 1]);
     chessmarro_infer::mate::is_forced_by(game.until(plies - 1).position(), played, moves as u8)
 }

@@ -53,7 +53,11 @@ impl Judge {
     /// A network or `classic`, which takes a few seconds for a game.
     pub fn brain(name: &str, brain: Brain) -> Self {
         let budget = nodes(if brain.evaluator().is_some() { 150 } else { 150_000 });
-        Judge { name: name.to_owned(), mind: Mind::Brain(brain), budget }
+        Judge {
+            name: name.to_owned(),
+            mind: Mind::Brain(brain),
+            budget,
+        }
     }
 
     /// A UCI engine with these options.
@@ -64,23 +68,40 @@ impl Judge {
         let mut options = label::Options::new(program.to_owned(), nodes(100_000));
         options.settings = settings;
         let failed = |problem| Error::Setting(format!("the engine {}: {problem}", program.display()));
-        let name = Session::with(&options, &false.into()).map_err(failed)?.name().to_owned();
-        Ok(Judge { name, budget: options.budget, mind: Mind::Engine(Box::new(options)) })
+        let name = Session::with(&options, &false.into())
+            .map_err(failed)?
+            .name()
+            .to_owned();
+        Ok(Judge {
+            name,
+            budget: options.budget,
+            mind: Mind::Engine(Box::new(options)),
+        })
     }
 
     /// So many nodes for each position.
     pub fn with_nodes(self, count: u64) -> Self {
-        Judge { budget: nodes(count), ..self }
+        Judge {
+            budget: nodes(count),
+            ..self
+        }
     }
 
     /// So many plies for each position.
     pub fn with_depth(self, depth: NonZeroU8) -> Self {
-        Judge { budget: Budget::Depth(depth), ..self }
+        Judge {
+            budget: Budget::Depth(depth),
+            ..self
+        }
     }
 
     /// Its network, if it is one.
     pub fn evaluator(&self) -> Option<&Evaluator> {
-        if let Mind::Brain(brain) = &self.mind { brain.evaluator() } else { None }
+        if let Mind::Brain(brain) = &self.mind {
+            brain.evaluator()
+        } else {
+            None
+        }
     }
 
     /// Its name and its limit.
@@ -88,7 +109,11 @@ impl Judge {
         match self.budget {
             Budget::Depth(depth) => format!("{} at depth {depth}", self.name),
             Budget::Nodes(nodes) => {
-                format!("{} at {} nodes", self.name, chessmarro_data::page::count(nodes.get()))
+                format!(
+                    "{} at {} nodes",
+                    self.name,
+                    chessmarro_data::page::count(nodes.get())
+                )
             }
             _ => self.name.clone(),
         }
@@ -104,17 +129,30 @@ impl Judge {
 
     /// What tells it from any other judge.
     pub(super) fn identity(&self) -> Value {
-        let settings = if let Mind::Engine(options) = &self.mind { &options.settings[..] } else { &[] };
-        json!([self.describe(), self.evaluator().map(Evaluator::fingerprint), settings])
+        let settings = if let Mind::Engine(options) = &self.mind {
+            &options.settings[..]
+        } else {
+            &[]
+        };
+        json!([
+            self.describe(),
+            self.evaluator().map(Evaluator::fingerprint),
+            settings
+        ])
     }
 
     pub(super) fn workers(&self) -> usize {
-        self.evaluator().map_or(rayon::current_num_threads(), crowd::size_for)
+        self.evaluator()
+            .map_or(rayon::current_num_threads(), crowd::size_for)
     }
 
     /// One thread's share of its work, with so many lines for each position.
     pub(super) fn sit(&self, lines: u8, signals: &Arc<Signals>) -> Sitting {
-        let mut limits = Limits { lines: lines.into(), signals: signals.clone(), ..Limits::default() };
+        let mut limits = Limits {
+            lines: lines.into(),
+            signals: signals.clone(),
+            ..Limits::default()
+        };
         match self.budget {
             Budget::Nodes(nodes) => limits.nodes = Some(nodes.get()),
             Budget::Depth(depth) => limits.depth = Some(depth.get()),
@@ -125,13 +163,17 @@ impl Judge {
                 let megabytes = brain.evaluator().is_none().then_some(1);
                 Thinker::Player(Box::new(Player::new(
                     brain,
-                    Style { megabytes, is_among_many: true, ..Style::default() },
+                    Style {
+                        megabytes,
+                        is_among_many: true,
+                        ..Style::default()
+                    },
                 )))
             }
             Mind::Engine(options) => {
                 let mut options = options.clone();
-                (options.budget, options.multipv) =
-                    (self.budget, NonZeroU8::new(lines).unwrap_or(NonZeroU8::MIN));
+                options.budget = self.budget;
+                options.multipv = NonZeroU8::new(lines).unwrap_or(NonZeroU8::MIN);
                 Thinker::Engine(options, None)
             }
         };
@@ -158,7 +200,12 @@ impl Sitting {
                 player.new_game();
                 let lines = player.choose(game, &self.limits, &mut |_| {})?.lines.into_iter();
                 let wanted = lines.take(self.limits.lines);
-                return Ok(wanted.map(|line| Assessment { score: line.score, line: line.moves }).collect());
+                return Ok(wanted
+                    .map(|line| Assessment {
+                        score: line.score,
+                        line: line.moves,
+                    })
+                    .collect());
             }
         };
         let stop = &self.limits.signals.stopped;
@@ -181,8 +228,15 @@ impl Sitting {
     /// A draw that could be claimed counts only where the game `ends`.
     pub fn assess(&mut self, game: &Game, ends: bool) -> Result<Assessment> {
         if let Some(result) = game.result().filter(|_| ends) {
-            let score = if result == 0 { Score::Centipawns(0) } else { Score::Mate(0) };
-            return Ok(Assessment { score, line: Vec::new() });
+            let score = if result == 0 {
+                Score::Centipawns(0)
+            } else {
+                Score::Mate(0)
+            };
+            return Ok(Assessment {
+                score,
+                line: Vec::new(),
+            });
         }
         let own = self.lines(game)?.swap_remove(0);
         Ok(match (own.with_mate_proved(game.position()), &self.thinker) {
@@ -195,9 +249,19 @@ impl Sitting {
 }
 
 impl From<Variation> for Assessment {
-    fn from(Variation { moves, value, centipawns, mate, .. }: Variation) -> Self {
-        let score =
-            mate.map(Score::Mate).or(centipawns.map(Score::Centipawns)).unwrap_or(Score::Value(value));
+    fn from(
+        Variation {
+            moves,
+            value,
+            centipawns,
+            mate,
+            ..
+        }: Variation,
+    ) -> Self {
+        let score = mate
+            .map(Score::Mate)
+            .or(centipawns.map(Score::Centipawns))
+            .unwrap_or(Score::Value(value));
         Assessment { score, line: moves }
     }
 }
@@ -210,29 +274,56 @@ impl Assessment {
 
     /// The tactics in its line, the most telling first.
     pub fn facts(&self, game: &Game) -> Vec<Fact> {
-        coach::facts(game.position(), game.moves().last().copied(), &self.line, self.score)
+        coach::facts(
+            game.position(),
+            game.moves().last().copied(),
+            &self.line,
+            self.score,
+        )
     }
 
     /// Leads up to its move, if it has one.
     pub fn hint(&self, game: &Game) -> Option<Hint> {
-        Some(Hint::new(game.position(), *self.line.first()?, self.facts(game).first()))
+        Some(Hint::new(
+            game.position(),
+            *self.line.first()?,
+            self.facts(game).first(),
+        ))
     }
 
     /// A short search can miss a short mate, and an engine's line may stop before the end of one.
     fn with_mate_proved(&self, position: &Chess) -> Option<Self> {
-        let within = if self.score.is_win() { PROVED_MATE } else { ALWAYS_PROVED };
+        let within = if self.score.is_win() {
+            PROVED_MATE
+        } else {
+            ALWAYS_PROVED
+        };
         let mate = mate::fastest(position, within)?;
-        let (mut line, mut position) = (Vec::new(), position.clone());
+        let mut line = Vec::new();
+        let mut position = position.clone();
         let after = |position: &Chess, played| position.clone().play(played).expect("it is legal");
         while let Some(rest) = mate::fastest(&position, mate.moves) {
-            let keys: Vec<_> = rest.keys.iter().filter_map(|key| key.to_move(&position).ok()).collect();
-            let key = self.line.get(line.len()).filter(|own| keys.contains(own)).map_or(keys[0], |&own| own);
+            let keys: Vec<_> = rest
+                .keys
+                .iter()
+                .filter_map(|key| key.to_move(&position).ok())
+                .collect();
+            let key = self
+                .line
+                .get(line.len())
+                .filter(|own| keys.contains(own))
+                .map_or(keys[0], |&own| own);
             position = after(&position, *line.push_mut(key));
             let lasts =
                 |&reply: &Move| mate::fastest(&after(&position, reply), rest.moves).map(|mate| mate.moves);
-            let Some(defence) = position.legal_moves().into_iter().max_by_key(lasts) else { break };
+            let Some(defence) = position.legal_moves().into_iter().max_by_key(lasts) else {
+                break;
+            };
             position = after(&position, *line.push_mut(defence));
         }
-        Some(Assessment { score: Score::Mate(mate.moves.into()), line })
+        Some(Assessment {
+            score: Score::Mate(mate.moves.into()),
+            line,
+        })
     }
 }

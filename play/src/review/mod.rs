@@ -91,16 +91,24 @@ struct Findings<'a> {
 impl Options {
     /// With no rollouts, and nothing saved.
     pub fn new(judge: Judge) -> Self {
-        Options { judge, rollouts: None, saved_beside: None }
+        Options {
+            judge,
+            rollouts: None,
+            saved_beside: None,
+        }
     }
 
     fn journal_path(&self) -> Option<PathBuf> {
-        self.saved_beside.as_ref().map(|report| hidden_beside(report, ".review"))
+        self.saved_beside
+            .as_ref()
+            .map(|report| hidden_beside(report, ".review"))
     }
 
     /// Removes what was saved along the way, once the report is written.
     pub fn tidy(&self) -> Result<()> {
-        self.journal_path().iter().try_for_each(|path| std::fs::remove_file(path).map_err(Error::at(path)))
+        self.journal_path()
+            .iter()
+            .try_for_each(|path| std::fs::remove_file(path).map_err(Error::at(path)))
     }
 }
 
@@ -113,13 +121,19 @@ pub fn review(
     options: &Options,
     progress: &mut dyn FnMut(Stage, Progress) -> ControlFlow<()>,
 ) -> Result<Report> {
-    let games: Vec<_> = written.iter().map(|game| Game::of(game.start.clone(), &game.moves)).collect();
-    let (mut findings, signals) = (Findings::open(&games, &written, options)?, Arc::new(Signals::default()));
+    let games: Vec<_> = written
+        .iter()
+        .map(|game| Game::of(game.start.clone(), &game.moves))
+        .collect();
+    let mut findings = Findings::open(&games, &written, options)?;
+    let signals = Arc::new(Signals::default());
     let mut tell = |stage, done| {
-        progress(stage, done).continue_value().ok_or_else(|| match options.saved_beside {
-            Some(_) => Error::Interrupted,
-            None => chessmarro_data::Error::Cancelled.into(),
-        })
+        progress(stage, done)
+            .continue_value()
+            .ok_or_else(|| match options.saved_beside {
+                Some(_) => Error::Interrupted,
+                None => chessmarro_data::Error::Cancelled.into(),
+            })
     };
     findings.judge(&options.judge, &signals, |done| tell(Stage::Judging, done))?;
 
@@ -127,20 +141,32 @@ pub fn review(
     if let Some(rollouts) = &options.rollouts {
         let source = |number: usize| {
             let ratings = ByColor::new_with(|side| written[number].rating(side));
-            Source { number, game: &games[number], ratings }
+            Source {
+                number,
+                game: &games[number],
+                ratings,
+            }
         };
-        let sources: Vec<_> =
-            (0..games.len()).filter(|&number| findings.tallies[number].is_empty()).map(source).collect();
+        let sources: Vec<_> = (0..games.len())
+            .filter(|&number| findings.tallies[number].is_empty())
+            .map(source)
+            .collect();
         let evaluated = || rollouts.evaluator().map(|evaluator| evaluator.evaluated());
-        let (clock, before) = (Instant::now(), evaluated());
+        let clock = Instant::now();
+        let before = evaluated();
         let finish = |number, tallies| findings.add(Record::PlayedOut(number, tallies));
         rollouts.play(&sources, &signals, finish, |done| tell(Stage::Rollouts, done))?;
         speed = evaluated()
             .zip(before)
             .map(|(after, before)| (after - before) as f64 / clock.elapsed().as_secs_f64());
     }
-    let Findings { assessments, tallies, .. } = findings;
-    let found = written.into_iter().zip(games.iter().cloned()).zip(assessments.iter().zip(&tallies));
+    let Findings {
+        assessments, tallies, ..
+    } = findings;
+    let found = written
+        .into_iter()
+        .zip(games.iter().cloned())
+        .zip(assessments.iter().zip(&tallies));
     let reviewed = found
         .map(|((written, game), (assessments, tallies))| Reviewed::of(written, game, assessments, tallies));
     Ok(Report::of(options, reviewed.collect(), speed))
@@ -148,8 +174,14 @@ pub fn review(
 
 impl<'a> Findings<'a> {
     fn open(games: &'a [Game], written: &[WrittenGame], options: &Options) -> Result<Self> {
-        let (assessments, tallies) = (vec![Vec::new(); games.len()], vec![Vec::new(); games.len()]);
-        let mut findings = Findings { games, assessments, tallies, journal: None };
+        let assessments = vec![Vec::new(); games.len()];
+        let tallies = vec![Vec::new(); games.len()];
+        let mut findings = Findings {
+            games,
+            assessments,
+            tallies,
+            journal: None,
+        };
         let Some((path, report)) = options.journal_path().zip(options.saved_beside.as_ref()) else {
             return Ok(findings);
         };
@@ -184,15 +216,23 @@ impl<'a> Findings<'a> {
             Record::Judged(number, scores) => (*number, scores.len()),
             Record::PlayedOut(number, tallies) => (*number, tallies.len()),
         };
-        let game = self.games.get(number).filter(|game| game.moves().len() + 1 == positions);
+        let game = self
+            .games
+            .get(number)
+            .filter(|game| game.moves().len() + 1 == positions);
         let game = game.ok_or(Error::Setting("it is of another game".to_owned()))?;
-        self.journal.iter_mut().try_for_each(|journal| journal.add(&record))?;
+        self.journal
+            .iter_mut()
+            .try_for_each(|journal| journal.add(&record))?;
         match record {
             Record::PlayedOut(_, tallies) => self.tallies[number] = tallies,
             Record::Judged(_, scores) => {
                 let read = |(ply, (score, line)): (usize, (Score, String))| {
                     let onward = game.until(ply).with_moves(line.split_whitespace())?;
-                    Ok(Assessment { score, line: onward.moves()[ply..].to_vec() })
+                    Ok(Assessment {
+                        score,
+                        line: onward.moves()[ply..].to_vec(),
+                    })
                 };
                 self.assessments[number] = scores.into_iter().enumerate().map(read).collect::<Result<_>>()?;
             }
@@ -209,8 +249,9 @@ impl<'a> Findings<'a> {
     ) -> Result<()> {
         let games = self.games;
         let open = (0..games.len()).filter(|&number| self.assessments[number].is_empty());
-        let places: Vec<_> =
-            open.flat_map(|number| (0..=games[number].moves().len()).map(move |ply| (number, ply))).collect();
+        let places: Vec<_> = open
+            .flat_map(|number| (0..=games[number].moves().len()).map(move |ply| (number, ply)))
+            .collect();
         let mut found: Vec<Vec<_>> = games.iter().map(|_| Vec::new()).collect();
         let mut done = 0;
         crowd::run(

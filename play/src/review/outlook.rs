@@ -58,17 +58,28 @@ impl From<Tally> for Outlook {
         let rates = (games > 0).then(|| [tally.wins, tally.losses].map(|count| count as f64 / games as f64));
         let band = rates.map(|rates| rates.map(|rate| wilson(rate, games))).map(
             |[[win_low, win_high], [loss_low, loss_high]]| {
-                [(1.0 + win_low - loss_high) / 2.0, (1.0 + win_high - loss_low) / 2.0]
+                [
+                    (1.0 + win_low - loss_high) / 2.0,
+                    (1.0 + win_high - loss_low) / 2.0,
+                ]
             },
         );
-        Outlook { tally, score: rates.map(|[wins, losses]| (1.0 + wins - losses) / 2.0), band }
+        Outlook {
+            tally,
+            score: rates.map(|[wins, losses]| (1.0 + wins - losses) / 2.0),
+            band,
+        }
     }
 }
 
 impl Impact {
     pub(super) fn between(before: Outlook, after: Outlook, mover: Color) -> Option<Self> {
-        let ([low, high], [later_low, later_high]) = (before.band?, after.band?);
+        let [low, high] = before.band?;
+        let [later_low, later_high] = after.band?;
         let change = mover.fold_wb(after.score? - before.score?, before.score? - after.score?);
-        Some(Impact { change, within_noise: later_low <= high && low <= later_high })
+        Some(Impact {
+            change,
+            within_noise: later_low <= high && low <= later_high,
+        })
     }
 }

@@ -101,11 +101,19 @@ pub struct Marks {
 
 impl Marks {
     fn of(written: &WrittenGame, side: Color, result: Option<i8>, decisions: &[Decision]) -> Self {
-        let own: Vec<_> = decisions.iter().filter(|decision| decision.side == side).collect();
-        let (name, moves) = (side.fold_wb("White", "Black"), own.len() as f32);
+        let own: Vec<_> = decisions
+            .iter()
+            .filter(|decision| decision.side == side)
+            .collect();
+        let name = side.fold_wb("White", "Black");
+        let moves = own.len() as f32;
         let count = |label| own.iter().filter(|decision| decision.label == label).count();
         let mean = own.iter().map(|decision| decision.accuracy).sum::<f32>() / moves;
-        let harmonic = moves / own.iter().map(|decision| decision.accuracy.max(1.0).recip()).sum::<f32>();
+        let harmonic = moves
+            / own
+                .iter()
+                .map(|decision| decision.accuracy.max(1.0).recip())
+                .sum::<f32>();
         let named = written.tag(name).replace(char::is_control, " ").trim().to_owned();
         Marks {
             name: if named.is_empty() { name.to_owned() } else { named },
@@ -156,8 +164,10 @@ impl Reviewed {
             Some(decision)
         };
         let moves: Vec<_> = (1..assessments.len()).filter_map(decide).collect();
-        let mut impacts: Vec<_> =
-            moves.iter().filter_map(|own| Some((own.impact?.change.abs(), own.ply))).collect();
+        let mut impacts: Vec<_> = moves
+            .iter()
+            .filter_map(|own| Some((own.impact?.change.abs(), own.ply)))
+            .collect();
         impacts.retain(|&(size, _)| size > 0.0);
         impacts.sort_by(|first, second| second.0.total_cmp(&first.0));
         let end = game.position();
@@ -176,7 +186,10 @@ impl Reviewed {
             result: result_text(result),
             opening: game.opening(),
             fen: FenText::of(game.start()).to_string(),
-            start: Standing { rollouts: outlook(0), ..Standing::of(&assessments[0], game.start().turn()) },
+            start: Standing {
+                rollouts: outlook(0),
+                ..Standing::of(&assessments[0], game.start().turn())
+            },
             decisive: impacts.into_iter().take(DECISIVE).map(|(_, ply)| ply).collect(),
             moves,
             stopped,
@@ -187,12 +200,17 @@ impl Reviewed {
 
     /// Of the first position, and then of the one after each move.
     pub fn standings(&self) -> impl Iterator<Item = &Standing> {
-        [&self.start].into_iter().chain(self.moves.iter().map(|decision| &decision.after))
+        [&self.start]
+            .into_iter()
+            .chain(self.moves.iter().map(|decision| &decision.after))
     }
 
     /// How many of its rollouts were played, and how many of those did not finish.
     pub fn rollouts(&self) -> (u64, u64) {
-        let tallies = self.standings().filter_map(|standing| standing.rollouts).map(|outlook| outlook.tally);
+        let tallies = self
+            .standings()
+            .filter_map(|standing| standing.rollouts)
+            .map(|outlook| outlook.tally);
         tallies.fold((0, 0), |(all, open), tally| {
             (all + tally.finished() + tally.unfinished, open + tally.unfinished)
         })
@@ -213,6 +231,11 @@ impl Report {
             unfinished: games.iter().map(|game| game.rollouts().1).sum(),
             positions_per_second,
         });
-        Report { judge: options.judge.describe(), games, players, rollouts }
+        Report {
+            judge: options.judge.describe(),
+            games,
+            players,
+            rollouts,
+        }
     }
 }

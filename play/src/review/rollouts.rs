@@ -77,7 +77,13 @@ type Ended = Result<((usize, usize), Option<i8>, usize)>;
 impl Rollouts {
     /// So many of each position, of up to 400 plies.
     pub fn new(count: u32, policy: Policy) -> Self {
-        Rollouts { count: count.max(1), policy, plies: 400, seed: 0, uses_ratings: true }
+        Rollouts {
+            count: count.max(1),
+            policy,
+            plies: 400,
+            seed: 0,
+            uses_ratings: true,
+        }
     }
 
     pub(super) fn evaluator(&self) -> Option<&Evaluator> {
@@ -109,12 +115,18 @@ impl Rollouts {
                 (0..self.count).flat_map(move |round| (0..positions(source)).map(move |ply| (round, ply)));
             rounds.map(move |(round, ply)| self.begin(source, (place, ply), round))
         });
-        let mut tallies: Vec<_> =
-            sources.iter().map(|source| vec![Tally::default(); positions(source)]).collect();
-        let mut left: Vec<_> =
-            sources.iter().map(|source| positions(source) as u64 * u64::from(self.count)).collect();
-        let (all, plies_played) = (left.iter().sum::<u64>(), AtomicU64::new(0));
-        let (mut ended, mut their_plies) = (USUAL_LENGTH.0, USUAL_LENGTH.0 * USUAL_LENGTH.1);
+        let mut tallies: Vec<_> = sources
+            .iter()
+            .map(|source| vec![Tally::default(); positions(source)])
+            .collect();
+        let mut left: Vec<_> = sources
+            .iter()
+            .map(|source| positions(source) as u64 * u64::from(self.count))
+            .collect();
+        let all = left.iter().sum::<u64>();
+        let plies_played = AtomicU64::new(0);
+        let mut ended = USUAL_LENGTH.0;
+        let mut their_plies = USUAL_LENGTH.0 * USUAL_LENGTH.1;
         let workers = match &self.policy {
             // While the network has one's batch, another makes the next.
             Policy::Human(_) => rayon::current_num_threads().clamp(2, 8),
@@ -123,24 +135,34 @@ impl Rollouts {
         let work = |jobs: &mut dyn Iterator<Item = Rollout>, send: &dyn Fn(Ended)| {
             let played = match &self.policy {
                 Policy::Human(evaluator) => self.sample(evaluator, jobs, send, &plies_played, signals),
-                Policy::Judge(judge) => {
-                    self.follow(judge.sit(1 + OTHER_MOVES, signals), jobs, send, &plies_played, signals)
-                }
+                Policy::Judge(judge) => self.follow(
+                    judge.sit(1 + OTHER_MOVES, signals),
+                    jobs,
+                    send,
+                    &plies_played,
+                    signals,
+                ),
             };
             played.unwrap_or_else(|error| send(Err(error)));
         };
         crowd::run(rollouts, workers, signals, work, |message| {
             if let Some(((place, ply), result, plies)) = message.transpose()? {
                 tallies[place][ply].add(result);
-                (left[place], ended, their_plies) = (left[place] - 1, ended + 1, their_plies + plies as u64);
+                left[place] = left[place] - 1;
+                ended = ended + 1;
+                their_plies = their_plies + plies as u64;
                 if left[place] == 0 {
                     finish(sources[place].number, std::mem::take(&mut tallies[place]))?;
                 }
             }
-            let (done, expected) =
-                (plies_played.load(Ordering::Relaxed), all as f64 * their_plies as f64 / ended as f64);
+            let done = plies_played.load(Ordering::Relaxed);
+            let expected = all as f64 * their_plies as f64 / ended as f64;
             let to_come = all + USUAL_LENGTH.0 - ended;
-            progress(Progress::new(done, done, (expected as u64).max(done + 10 * to_come)))
+            progress(Progress::new(
+                done,
+                done,
+                (expected as u64).max(done + 10 * to_come),
+            ))
         })
     }
 
@@ -159,7 +181,10 @@ impl Rollouts {
     /// Whether it has to be played on. If not, its end is sent.
     fn goes_on(&self, rollout: &Rollout, send: &dyn Fn(Ended)) -> bool {
         let plies = rollout.game.moves().len() - rollout.place.1;
-        let result = rollout.game.result().filter(|_| plies > 0 || rollout.begins_at_end);
+        let result = rollout
+            .game
+            .result()
+            .filter(|_| plies > 0 || rollout.begins_at_end);
         let is_over = result.is_some() || plies >= self.plies;
         if is_over {
             send(Ok((rollout.place, result, plies)));
@@ -176,21 +201,31 @@ impl Rollouts {
         plies_played: &AtomicU64,
         signals: &Signals,
     ) -> Result<()> {
-        let (mut seat, mut going) = (evaluator.seat(), Vec::new());
+        let mut seat = evaluator.seat();
+        let mut going = Vec::new();
         let rating = |rollout: &Rollout| {
-            rollout.ratings.get(rollout.game.position().turn()).filter(|_| evaluator.is_rating_aware())
+            rollout
+                .ratings
+                .get(rollout.game.position().turn())
+                .filter(|_| evaluator.is_rating_aware())
         };
         while !signals.is_stopped() {
             going.retain(|rollout| self.goes_on(rollout, send));
             let room = evaluator.largest_batch() - going.len();
-            going.extend((&mut *jobs).filter(|rollout| self.goes_on(rollout, send)).take(room));
+            going.extend(
+                (&mut *jobs)
+                    .filter(|rollout| self.goes_on(rollout, send))
+                    .take(room),
+            );
             if going.is_empty() {
                 break;
             }
             going.sort_by_key(rating);
             for alike in going.chunk_by_mut(|first, second| rating(first) == rating(second)) {
-                let planes: Vec<_> =
-                    alike.iter().map(|rollout| Planes::of(rollout.game.position())).collect();
+                let planes: Vec<_> = alike
+                    .iter()
+                    .map(|rollout| Planes::of(rollout.game.position()))
+                    .collect();
                 let evaluations = seat.evaluate(&planes, rating(&alike[0]))?;
                 for (Rollout { game, rng, .. }, evaluation) in alike.iter_mut().zip(evaluations) {
                     let policy = Prediction::of(game.position(), &evaluation).policy;
@@ -216,7 +251,9 @@ impl Rollouts {
             while !signals.is_stopped() && self.goes_on(&rollout, send) {
                 let lines = sitting.lines(&rollout.game)?;
                 let chances: Vec<_> = lines.iter().map(|line| line.chance()).collect();
-                rollout.game.play(lines[stray(&chances, &mut rollout.rng)].line[0]);
+                rollout
+                    .game
+                    .play(lines[stray(&chances, &mut rollout.rng)].line[0]);
                 plies_played.fetch_add(1, Ordering::Relaxed);
             }
         }
@@ -227,7 +264,10 @@ impl Rollouts {
 /// The place of the line to play, among win probabilities that come best first.
 fn stray(chances: &[f32], rng: &mut impl Rng) -> usize {
     let others = WeightedIndex::new(chances[1..].iter().map(|chance| chance.max(1e-6)));
-    others.ok().filter(|_| !rng.random_bool(BEST_SHARE)).map_or(0, |others| 1 + rng.sample(others))
+    others
+        .ok()
+        .filter(|_| !rng.random_bool(BEST_SHARE))
+        .map_or(0, |others| 1 + rng.sample(others))
 }
 
 #[cfg(test)]
@@ -236,10 +276,13 @@ mod tests {
 
     #[test]
     fn the_judge_strays_one_time_in_ten_and_by_the_evaluations() {
-        let (mut rng, mut seen) = (Pcg64Mcg::seed_from_u64(0), [0.0f64; 4]);
+        let mut rng = Pcg64Mcg::seed_from_u64(0);
+        let mut seen = [0.0f64; 4];
         (0..50_000).for_each(|_| seen[stray(&[0.9, 0.6, 0.3, 0.1], &mut rng)] += 2e-5);
         assert!(
-            seen.iter().zip([0.9, 0.06, 0.03, 0.01]).all(|(seen, share)| (seen - share).abs() < 0.004),
+            seen.iter()
+                .zip([0.9, 0.06, 0.03, 0.01])
+                .all(|(seen, share)| (seen - share).abs() < 0.004),
             "{seen:?}"
         );
         assert_eq!(stray(&[0.5], &mut rng), 0);

@@ -10,7 +10,10 @@ use crate::error::Result;
 impl Report {
     /// The position before each mistake and blunder. None names a player or gives the answer away.
     pub fn scenarios(&self) -> Vec<Scenario> {
-        let bad = self.games.iter().flat_map(|game| game.moves.iter().map(move |decision| (game, decision)));
+        let bad = self
+            .games
+            .iter()
+            .flat_map(|game| game.moves.iter().map(move |decision| (game, decision)));
         let bad = bad.filter(|(_, decision)| decision.label >= Label::Mistake);
         bad.map(|(game, own)| Scenario::new(game.game.until(own.ply - 1).position().clone(), about(own)))
             .collect()
@@ -30,8 +33,10 @@ impl Report {
 }
 
 fn about(decision: &Decision) -> About {
-    let missed =
-        decision.remarks.iter().filter(|own| own.bearing == Bearing::Missed && own.motif != Motif::Material);
+    let missed = decision
+        .remarks
+        .iter()
+        .filter(|own| own.bearing == Bearing::Missed && own.motif != Motif::Material);
     let motifs = missed.filter_map(|own| serde_json::json!(own.motif).as_str().map(str::to_owned));
     let mut themes: Vec<_> = motifs.chain([decision.label.name().to_owned()]).collect();
     themes.sort();

@@ -38,7 +38,11 @@ impl Grower<'_> {
     /// Asks the network about the root, whose edges are these moves.
     pub fn open_root(&mut self, moves: Vec<Move>, temperature: f32) -> Result<()> {
         self.evaluate(
-            &[Leaf { path: vec![ROOT], position: self.game.position().clone(), moves }],
+            &[Leaf {
+                path: vec![ROOT],
+                position: self.game.position().clone(),
+                moves,
+            }],
             temperature,
         )
     }
@@ -47,8 +51,13 @@ impl Grower<'_> {
     pub fn find_mates(&mut self) {
         let moves: Vec<_> = self.tree.root().edges.iter().map(|edge| edge.played).collect();
         for mate in mates_in_one(self.game.position(), &moves) {
-            let child =
-                self.tree.enter(ROOT, moves.iter().position(|&own| own == mate).expect("it is one of them"));
+            let child = self.tree.enter(
+                ROOT,
+                moves
+                    .iter()
+                    .position(|&own| own == mate)
+                    .expect("it is one of them"),
+            );
             if self.tree.nodes[child].visits == 0 {
                 self.tree.back_up_mate(&[ROOT, child]);
             }
@@ -58,14 +67,18 @@ impl Grower<'_> {
     /// Sends the network up to `size` leaves. Visits that need no network come on top, up to `most_visits`
     /// in all. Returns whether anything was left to search.
     pub fn grow(&mut self, size: usize, most_visits: u64) -> Result<bool> {
-        let (mut leaves, mut collisions, mut visits) = (Vec::new(), Vec::new(), 0);
+        let mut leaves = Vec::new();
+        let mut collisions = Vec::new();
+        let mut visits = 0;
         let mut keys =
             self.game.keys()[self.game.keys().len().saturating_sub(FIFTY_MOVES as usize + 1)..].to_vec();
         let root = keys.len() - 1;
         while leaves.len() < size && collisions.len() < 2 * size && visits < most_visits.min(16 * size as u64)
         {
             keys.truncate(root + 1);
-            let Some((path, position)) = self.descend(&mut keys) else { break };
+            let Some((path, position)) = self.descend(&mut keys) else {
+                break;
+            };
             if self.tree.nodes[path[path.len() - 1]].pending > 0 {
                 // It counts as waiting too, or the next descent would come the same way.
                 self.tree.change_pending(&path, 1);
@@ -88,10 +101,13 @@ impl Grower<'_> {
     }
 
     fn descend(&mut self, keys: &mut Vec<u64>) -> Option<(Vec<usize>, Chess)> {
-        let (mut path, mut position, mut node) = (vec![ROOT], self.game.position().clone(), ROOT);
+        let mut path = vec![ROOT];
+        let mut position = self.game.position().clone();
+        let mut node = ROOT;
         while !self.tree.nodes[node].edges.is_empty() {
             let edge = self.tree.select(node)?;
-            let (before, played) = (position.clone(), self.tree.nodes[node].edges[edge].played);
+            let before = position.clone();
+            let played = self.tree.nodes[node].edges[edge].played;
             position.play_unchecked(played);
             keys.push(key_after(&before, keys[keys.len() - 1], played, &position));
             node = self.tree.enter(node, edge);
@@ -117,20 +133,30 @@ impl Grower<'_> {
             path.push(self.tree.enter(leaf, 0));
             self.tree.back_up_mate(&path);
         } else {
-            return Some(Leaf { path, position, moves });
+            return Some(Leaf {
+                path,
+                position,
+                moves,
+            });
         }
         None
     }
 
     fn evaluate(&mut self, leaves: &[Leaf], temperature: f32) -> Result<()> {
         let planes: Vec<_> = leaves.iter().map(|leaf| Planes::of(&leaf.position)).collect();
-        for ((leaf, planes), evaluation) in
-            leaves.iter().zip(&planes).zip(self.seat.evaluate(&planes, self.rating)?)
+        for ((leaf, planes), evaluation) in leaves
+            .iter()
+            .zip(&planes)
+            .zip(self.seat.evaluate(&planes, self.rating)?)
         {
             let node = leaf.path[leaf.path.len() - 1];
-            self.tree.set_edges(node, priors::edges(&leaf.moves, planes, &evaluation, temperature));
+            self.tree
+                .set_edges(node, priors::edges(&leaf.moves, planes, &evaluation, temperature));
             self.tree.nodes[node].is_whole = true;
-            let counted = self.counter.as_mut().map(|classic| classic.glance(&leaf.position).value());
+            let counted = self
+                .counter
+                .as_mut()
+                .map(|classic| classic.glance(&leaf.position).value());
             self.tree.back_up(&leaf.path, counted.unwrap_or(evaluation.value));
         }
         Ok(())
@@ -139,7 +165,8 @@ impl Grower<'_> {
 
 impl Depths {
     fn add(&mut self, plies: usize) {
-        (self.visits, self.total) = (self.visits + 1, self.total + plies as u64);
+        self.visits = self.visits + 1;
+        self.total = self.total + plies as u64;
         self.deepest = self.deepest.max(plies as u32);
     }
 }

@@ -41,7 +41,9 @@ impl Tree {
                 edge.prior,
             )
         };
-        merit(second).partial_cmp(&merit(first)).unwrap_or(Ordering::Equal)
+        merit(second)
+            .partial_cmp(&merit(first))
+            .unwrap_or(Ordering::Equal)
     }
 
     fn ranked<'a>(&self, node: &'a Node) -> Vec<&'a Edge> {
@@ -58,11 +60,15 @@ impl Tree {
     pub fn lines(&self) -> Vec<Line> {
         let line = |edge: &Edge| {
             let onward = std::iter::successors(Some(*edge), |edge| {
-                let best =
-                    self.tried(edge)?.edges.iter().min_by(|first, second| self.order(first, second))?;
+                let best = self
+                    .tried(edge)?
+                    .edges
+                    .iter()
+                    .min_by(|first, second| self.order(first, second))?;
                 self.tried(best).map(|_| *best)
             });
-            let (child, unknown) = (self.tried(edge), Score::Value(self.root().value()));
+            let child = self.tried(edge);
+            let unknown = Score::Value(self.root().value());
             let visits = child.map_or(0, |child| child.visits);
             let moves = onward.map(|edge| edge.played).collect();
             Line {
@@ -79,26 +85,38 @@ impl Tree {
 
     /// By how many visits the most tried move leads, of those with no proved end.
     pub fn lead(&self) -> u32 {
-        let (mut most, mut next, mut open) = (0, 0, 0);
+        let mut most = 0;
+        let mut next = 0;
+        let mut open = 0;
         for child in self.root().edges.iter().map(|edge| self.child_of(edge)) {
             if child.is_none_or(|child| child.plies_to_mate.is_none()) {
                 let visits = child.map_or(0, |child| child.visits);
                 (most, next, open) = (most.max(visits), next.max(most.min(visits)), open + 1);
             }
         }
-        if open == 1 && most > 0 { u32::MAX } else { most - next }
+        if open == 1 && most > 0 {
+            u32::MAX
+        } else {
+            most - next
+        }
     }
 
     pub fn branches(&self, plies: usize) -> Branch {
         let root = self.root();
-        let score = root.plies_to_mate.map_or(Score::Value(root.value()), Score::of_plies);
-        Branch { score, ..self.branch(None, root, plies) }
+        let score = root
+            .plies_to_mate
+            .map_or(Score::Value(root.value()), Score::of_plies);
+        Branch {
+            score,
+            ..self.branch(None, root, plies)
+        }
     }
 
     fn branch(&self, edge: Option<&Edge>, node: &Node, plies: usize) -> Branch {
         let edges = if plies > 0 { self.ranked(node) } else { Vec::new() };
-        let children =
-            edges.into_iter().filter_map(|edge| Some(self.branch(Some(edge), self.tried(edge)?, plies - 1)));
+        let children = edges
+            .into_iter()
+            .filter_map(|edge| Some(self.branch(Some(edge), self.tried(edge)?, plies - 1)));
         Branch {
             played: edge.map(|edge| UciMove::from_standard(edge.played)),
             prior: edge.map_or(1.0, |edge| edge.prior),

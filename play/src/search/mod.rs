@@ -58,7 +58,10 @@ impl Search {
 
     /// For one of many searches, which together fill the batches.
     pub fn among_many(self) -> Self {
-        Search { largest_batch: SHARED_BATCH, ..self }
+        Search {
+            largest_batch: SHARED_BATCH,
+            ..self
+        }
     }
 
     /// Tells a rating-aware network whom to play like.
@@ -68,7 +71,10 @@ impl Search {
 
     /// Makes this share of the root's priors noise.
     pub(crate) fn with_noise(self, share: f32, seed: u64) -> Self {
-        Search { noise: (share > 0.0).then(|| (share, Pcg64Mcg::seed_from_u64(seed))), ..self }
+        Search {
+            noise: (share > 0.0).then(|| (share, Pcg64Mcg::seed_from_u64(seed))),
+            ..self
+        }
     }
 
     /// Drops the tree.
@@ -93,19 +99,37 @@ impl Search {
     ) -> Result<Analysis> {
         let stopwatch = Stopwatch::start(limits);
         let by_depth = limits.depth.map(|depth| 16 * u64::from(depth).pow(2));
-        let most_nodes = limits.nodes.into_iter().chain(by_depth).fold(MOST_VISITS, u64::min);
-        let (is_bare, mut moves) = (most_nodes <= 1, game.position().legal_moves().to_vec());
+        let most_nodes = limits
+            .nodes
+            .into_iter()
+            .chain(by_depth)
+            .fold(MOST_VISITS, u64::min);
+        let is_bare = most_nodes <= 1;
+        let mut moves = game.position().legal_moves().to_vec();
         moves.retain(|&played| limits.allows(played));
-        let onward = game.moves_since(&self.game).filter(|_| limits.moves.is_empty() && !is_bare);
-        self.tree = onward.and_then(|moves| std::mem::take(&mut self.tree).after(moves)).unwrap_or_default();
+        let onward = game
+            .moves_since(&self.game)
+            .filter(|_| limits.moves.is_empty() && !is_bare);
+        self.tree = onward
+            .and_then(|moves| std::mem::take(&mut self.tree).after(moves))
+            .unwrap_or_default();
         self.game = game.clone();
         if moves.is_empty() {
             return Ok(Analysis::default());
         }
 
         let kept = u64::from(self.tree.root().visits);
-        let (tree, seat, counter) = (&mut self.tree, self.evaluator.seat(), self.counter.as_mut());
-        let mut grower = Grower { tree, game, seat, rating: self.rating, counter, depths: Depths::default() };
+        let tree = &mut self.tree;
+        let seat = self.evaluator.seat();
+        let counter = self.counter.as_mut();
+        let mut grower = Grower {
+            tree,
+            game,
+            seat,
+            rating: self.rating,
+            counter,
+            depths: Depths::default(),
+        };
         if kept == 0 {
             grower.open_root(moves, if is_bare { 1.0 } else { SEARCH_TEMPERATURE })?;
         }
@@ -127,7 +151,9 @@ impl Search {
             let to_come = most_nodes.saturating_sub(visits).min(in_time.max(1));
             // A small tree has few leaves worth looking at, so its batches are small too.
             let size = (visits.min(3 * (visits - kept) + 12) / 3).max(2) as usize;
-            let size = (1 << size.ilog2()).min(self.largest_batch).min(in_time.div_ceil(2).max(1) as usize);
+            let size = (1 << size.ilog2())
+                .min(self.largest_batch)
+                .min(in_time.div_ceil(2).max(1) as usize);
             if to_come == 0
                 || is_decided(grower.tree, limits, to_come, visits > kept)
                 || !grower.grow(size, to_come)?
@@ -152,8 +178,17 @@ fn is_decided(tree: &Tree, limits: &Limits, to_come: u64, knows_its_speed: bool)
 }
 
 fn analysis(grower: &Grower, kept: u64, stopwatch: &Stopwatch) -> Analysis {
-    let (nodes, depths, lines) = (u64::from(grower.tree.root().visits), &grower.depths, grower.tree.lines());
+    let nodes = u64::from(grower.tree.root().visits);
+    let depths = &grower.depths;
+    let lines = grower.tree.lines();
     let depth = (depths.total.div_ceil(depths.visits.max(1)) as u32).max(1);
     let deepest = depths.deepest.max(lines[0].moves.len() as u32);
-    Analysis { lines, nodes, new_nodes: nodes - kept, depth, deepest, elapsed: stopwatch.elapsed() }
+    Analysis {
+        lines,
+        nodes,
+        new_nodes: nodes - kept,
+        depth,
+        deepest,
+        elapsed: stopwatch.elapsed(),
+    }
 }

@@ -35,7 +35,10 @@ pub(super) fn edges(
         let index = policy_index(UciMove::from_standard(played)).expect("a legal move has an index");
         evaluation.logits[planes.legal_moves_before(index)]
     };
-    let mut edges: Box<[_]> = moves.iter().map(|&played| Edge::new(played, logit(played))).collect();
+    let mut edges: Box<[_]> = moves
+        .iter()
+        .map(|&played| Edge::new(played, logit(played)))
+        .collect();
     let highest = edges.iter().map(|edge| edge.prior).fold(f32::MIN, f32::max);
     for edge in &mut edges {
         edge.prior = ((edge.prior - highest) / temperature).exp() * odds_of_promotion(edge.played);
@@ -48,7 +51,13 @@ pub(super) fn edges(
 /// Makes `share` of the priors Dirichlet noise, so that self-play tries moves that the network would not.
 pub(super) fn add_noise(edges: &mut [Edge], share: f32, rng: &mut impl Rng) {
     let gamma = Gamma::new(NOISE_CONCENTRATION, 1.0).expect("both are positive");
-    let noise: Vec<f32> = edges.iter().map(|_| rng.sample(gamma) + f32::MIN_POSITIVE).collect();
+    let noise: Vec<f32> = edges
+        .iter()
+        .map(|_| rng.sample(gamma) + f32::MIN_POSITIVE)
+        .collect();
     let total: f32 = noise.iter().sum();
-    edges.iter_mut().zip(noise).for_each(|(edge, noise)| edge.prior += share * (noise / total - edge.prior));
+    edges
+        .iter_mut()
+        .zip(noise)
+        .for_each(|(edge, noise)| edge.prior += share * (noise / total - edge.prior));
 }

@@ -27,7 +27,11 @@ pub(super) struct Edge {
 
 impl Edge {
     pub fn new(played: Move, prior: f32) -> Self {
-        Edge { played, prior, child: None }
+        Edge {
+            played,
+            prior,
+            child: None,
+        }
     }
 
     pub fn child(&self) -> Option<usize> {
@@ -61,7 +65,10 @@ impl Node {
 
     /// For the side that moved here.
     pub fn score(&self) -> Score {
-        self.plies_to_mate.map_or(Score::Value(0.0 - self.value()), |plies| Score::of_plies(plies + 1))
+        self.plies_to_mate
+            .map_or(Score::Value(0.0 - self.value()), |plies| {
+                Score::of_plies(plies + 1)
+            })
     }
 }
 
@@ -72,7 +79,10 @@ pub(super) struct Tree {
 
 impl Default for Tree {
     fn default() -> Self {
-        Tree { nodes: vec![Node::default()], edges: 0 }
+        Tree {
+            nodes: vec![Node::default()],
+            edges: 0,
+        }
     }
 }
 
@@ -108,7 +118,12 @@ impl Tree {
         let node = &self.nodes[node];
         let visits = (node.visits + node.pending) as f32;
         let reach = (EXPLORATION + (visits / EXPLORATION_GROWS_AFTER).ln_1p()) * visits.sqrt();
-        let tried: f32 = node.edges.iter().filter(|edge| edge.child.is_some()).map(|edge| edge.prior).sum();
+        let tried: f32 = node
+            .edges
+            .iter()
+            .filter(|edge| edge.child.is_some())
+            .map(|edge| edge.prior)
+            .sum();
         let untried = node.value() - UNTRIED_PENALTY * tried.sqrt();
         let mut best = (f32::MIN, None);
         for (place, edge) in node.edges.iter().enumerate() {
@@ -116,10 +131,8 @@ impl Tree {
                 None => untried + reach * edge.prior,
                 Some(child) if child.plies_to_mate.is_some() => continue,
                 Some(child) => {
-                    let (value, all) = (
-                        if child.visits > 0 { -child.value() } else { untried },
-                        child.visits + child.pending,
-                    );
+                    let value = if child.visits > 0 { -child.value() } else { untried };
+                    let all = child.visits + child.pending;
                     value - VIRTUAL_LOSS * child.pending as f32 / all.max(1) as f32
                         + reach * edge.prior / (1 + all) as f32
                 }
@@ -150,10 +163,16 @@ impl Tree {
         let (&mated, above) = path.split_last().expect("a path has the root");
         self.nodes[mated].plies_to_mate = Some(0);
         for &node in above.iter().rev() {
-            let mates = self.nodes[node].edges.iter().map(|edge| self.child_of(edge)?.plies_to_mate);
+            let mates = self.nodes[node]
+                .edges
+                .iter()
+                .map(|edge| self.child_of(edge)?.plies_to_mate);
             let fastest_win = mates.clone().flatten().filter(|plies| plies % 2 == 0).min();
-            let proved =
-                fastest_win.or_else(|| mates.clone().try_fold(0, |slowest, plies| Some(plies?.max(slowest))));
+            let proved = fastest_win.or_else(|| {
+                mates
+                    .clone()
+                    .try_fold(0, |slowest, plies| Some(plies?.max(slowest)))
+            });
             let Some(plies) = proved else { break };
             self.nodes[node].plies_to_mate = Some(plies + 1);
         }
@@ -163,13 +182,24 @@ impl Tree {
     /// The part of the tree that these moves lead to, if the network has seen that position.
     pub fn after(mut self, moves: &[Move]) -> Option<Tree> {
         let follow = |node: usize, played: &Move| {
-            self.nodes[node].edges.iter().find(|edge| edge.played == *played)?.child()
+            self.nodes[node]
+                .edges
+                .iter()
+                .find(|edge| edge.played == *played)?
+                .child()
         };
-        let root = moves.iter().try_fold(ROOT, follow).filter(|&root| self.nodes[root].is_whole)?;
+        let root = moves
+            .iter()
+            .try_fold(ROOT, follow)
+            .filter(|&root| self.nodes[root].is_whole)?;
         if root == ROOT {
             return Some(self);
         }
-        let (mut kept, mut next) = (Tree { nodes: vec![std::mem::take(&mut self.nodes[root])], edges: 0 }, 0);
+        let mut kept = Tree {
+            nodes: vec![std::mem::take(&mut self.nodes[root])],
+            edges: 0,
+        };
+        let mut next = 0;
         while next < kept.nodes.len() {
             let mut edges = std::mem::take(&mut kept.nodes[next].edges);
             for edge in &mut edges {

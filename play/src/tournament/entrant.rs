@@ -37,13 +37,21 @@ pub struct Entrant {
 #[derive(Clone)]
 enum Contender {
     Own(Brain, Style),
-    Outside { program: PathBuf, options: Vec<(String, String)>, identity: String },
+    Outside {
+        program: PathBuf,
+        options: Vec<(String, String)>,
+        identity: String,
+    },
 }
 
 impl Entrant {
     /// A network or `classic`.
     pub fn new(name: &str, brain: Brain, style: Style) -> Self {
-        Entrant { name: name.to_owned(), nodes: None, contender: Contender::Own(brain, style) }
+        Entrant {
+            name: name.to_owned(),
+            nodes: None,
+            contender: Contender::Own(brain, style),
+        }
     }
 
     /// Loads each model once, however many entries it has, and checks that each outside engine starts.
@@ -55,8 +63,16 @@ impl Entrant {
         mut load: impl FnMut(&Path) -> Result<Evaluator, E>,
     ) -> Result<Vec<Entrant>, E> {
         let mut loaded = HashMap::new();
-        let open = |Entry { name, source, style, nodes }| {
-            let refuse = |problem: String| Error::Player { player: name.clone(), problem };
+        let open = |Entry {
+                        name,
+                        source,
+                        style,
+                        nodes,
+                    }| {
+            let refuse = |problem: String| Error::Player {
+                player: name.clone(),
+                problem,
+            };
             let contender = match source {
                 Source::Classic => Contender::Own(Brain::Classic, style),
                 Source::Model(path) => {
@@ -68,22 +84,34 @@ impl Entrant {
                 Source::Engine(program, options) => {
                     let session =
                         Session::start(&program, &options, &AtomicBool::new(false)).map_err(refuse)?;
-                    Contender::Outside { identity: session.name().to_owned(), program, options }
+                    Contender::Outside {
+                        identity: session.name().to_owned(),
+                        program,
+                        options,
+                    }
                 }
             };
             if matches!(&contender, Contender::Own(brain, style) if style.rating.is_some() && !brain.evaluator().is_some_and(Evaluator::is_rating_aware))
             {
                 return Err(
-                    refuse("elo is for rating-aware networks; use level=1 to level=6".to_owned()).into()
+                    refuse("elo is for rating-aware networks; use level=1 to level=6".to_owned()).into(),
                 );
             }
-            Ok(Entrant { name, nodes, contender })
+            Ok(Entrant {
+                name,
+                nodes,
+                contender,
+            })
         };
         entries.into_iter().map(open).collect()
     }
 
     pub(super) fn evaluator(&self) -> Option<&Evaluator> {
-        if let Contender::Own(brain, _) = &self.contender { brain.evaluator() } else { None }
+        if let Contender::Own(brain, _) = &self.contender {
+            brain.evaluator()
+        } else {
+            None
+        }
     }
 
     pub(super) fn is_outside(&self) -> bool {
@@ -93,10 +121,15 @@ impl Entrant {
     /// What must be the same for a tournament to go on.
     pub(super) fn identity(&self) -> Value {
         let (engine, settings) = match &self.contender {
-            Contender::Own(brain, style) => {
-                (brain.evaluator().map_or(crate::CLASSIC.to_owned(), Evaluator::fingerprint), json!(style))
-            }
-            Contender::Outside { options, identity, .. } => (identity.clone(), json!(options)),
+            Contender::Own(brain, style) => (
+                brain
+                    .evaluator()
+                    .map_or(crate::CLASSIC.to_owned(), Evaluator::fingerprint),
+                json!(style),
+            ),
+            Contender::Outside {
+                options, identity, ..
+            } => (identity.clone(), json!(options)),
         };
         json!({ "name": self.name, "engine": engine, "settings": settings, "nodes": self.nodes })
     }
@@ -104,9 +137,12 @@ impl Entrant {
     /// Its nodes for a move, given the tournament's. On a clock it needs none.
     pub(super) fn nodes_given(&self, nodes: Option<u64>, has_clock: bool) -> Option<u64> {
         let usual = match &self.contender {
-            Contender::Own(brain, Style { level: Some(level), .. }) => {
-                Level::nodes(*level, brain.evaluator().is_none())
-            }
+            Contender::Own(
+                brain,
+                Style {
+                    level: Some(level), ..
+                },
+            ) => Level::nodes(*level, brain.evaluator().is_none()),
             Contender::Own(Brain::Network(_), _) => NETWORK_NODES,
             _ => ENGINE_NODES,
         };
@@ -126,13 +162,20 @@ impl Entrant {
                 let megabytes = style.megabytes.or(brain.evaluator().is_none().then_some(8));
                 Ok(Seated::Own(Box::new(Player::new(
                     brain,
-                    Style { seed, megabytes, is_among_many, ..*style },
+                    Style {
+                        seed,
+                        megabytes,
+                        is_among_many,
+                        ..*style
+                    },
                 ))))
             }
             Contender::Outside { program, options, .. } => {
                 let kept = session.and_then(|mut session| session.new_game(stop).ok().map(|()| session));
                 let session = kept.map_or_else(|| Session::start(program, options, stop), Ok);
-                session.map(Seated::Outside).map_err(|problem| Forfeit(Reason::Crash, problem))
+                session
+                    .map(Seated::Outside)
+                    .map_err(|problem| Forfeit(Reason::Crash, problem))
             }
         }
     }
@@ -169,9 +212,14 @@ impl Seated {
                 Ok(analysis.best().expect("the game is not over"))
             }
             Seated::Outside(session) => {
-                let start = game.unusual_start().map_or("startpos".to_owned(), |fen| format!("fen {fen}"));
-                let moves =
-                    if game.moves().is_empty() { String::new() } else { format!(" moves {}", game.uci()) };
+                let start = game
+                    .unusual_start()
+                    .map_or("startpos".to_owned(), |fen| format!("fen {fen}"));
+                let moves = if game.moves().is_empty() {
+                    String::new()
+                } else {
+                    format!(" moves {}", game.uci())
+                };
                 let mut commands = format!("position {start}{moves}\ngo");
                 for (side, clock) in clocks.into_iter().flat_map(ByColor::zip_color) {
                     let _ = write!(
@@ -184,12 +232,11 @@ impl Seated {
                 }
                 commands.extend(limits.nodes.map(|nodes| format!(" nodes {}", nodes.max(1))));
                 let timeout = own.map_or(patience, |clock| clock.left + super::referee::GRACE);
-                let answer =
-                    session.best_move(&commands, timeout, &limits.signals.stopped).map_err(|failure| {
-                        match failure {
-                            Failure::Late if own.is_some() => Forfeit(Reason::Time, String::new()),
-                            failure => Forfeit(Reason::Crash, failure.to_string()),
-                        }
+                let answer = session
+                    .best_move(&commands, timeout, &limits.signals.stopped)
+                    .map_err(|failure| match failure {
+                        Failure::Late if own.is_some() => Forfeit(Reason::Time, String::new()),
+                        failure => Forfeit(Reason::Crash, failure.to_string()),
                     })?;
                 game.legal(&answer)
                     .map_err(|_| Forfeit(Reason::IllegalMove, format!("it played {answer:.12}")))

@@ -62,7 +62,10 @@ impl Entry {
                 shown.push((key.trim(), value.trim()));
             }
             if !shown.is_empty() && !shown.iter().any(|(key, _)| key.eq_ignore_ascii_case("name")) {
-                let shown: Vec<_> = shown.iter().map(|(key, value)| format!("{key}={value}")).collect();
+                let shown: Vec<_> = shown
+                    .iter()
+                    .map(|(key, value)| format!("{key}={value}"))
+                    .collect();
                 entry.name += &format!(" ({})", shown.join(", "));
             }
         }
@@ -72,8 +75,9 @@ impl Entry {
     fn named(path: &Path, mut style: Style) -> Result<Vec<Entry>, String> {
         let text = path.to_string_lossy();
         let scheme = |scheme: &str| {
-            let rest =
-                text.get(..scheme.len()).filter(|start| start.eq_ignore_ascii_case(scheme) && !path.exists());
+            let rest = text
+                .get(..scheme.len())
+                .filter(|start| start.eq_ignore_ascii_case(scheme) && !path.exists());
             rest.map(|_| &text[scheme.len()..])
         };
         let level = scheme("level").map(|rest| rest.trim_start_matches([':', '=', '-', '_', ' ']));
@@ -111,14 +115,26 @@ impl Entry {
             {
                 (name_of(path), Source::Model(path.to_owned()))
             } else {
-                engine(&if path.is_file() { Path::new(".").join(path) } else { path.to_owned() })?
+                engine(&if path.is_file() {
+                    Path::new(".").join(path)
+                } else {
+                    path.to_owned()
+                })?
             };
-        Ok(vec![Entry { name, source, style, nodes: None }])
+        Ok(vec![Entry {
+            name,
+            source,
+            style,
+            nodes: None,
+        }])
     }
 
     fn set(&mut self, key: &str, value: &str) -> Result<(), &'static str> {
         let fraction = || value.parse::<f32>().map_err(|_| "give a number");
-        match (key.to_ascii_lowercase().replace('_', "-").as_str(), &mut self.source) {
+        match (
+            key.to_ascii_lowercase().replace('_', "-").as_str(),
+            &mut self.source,
+        ) {
             ("name", _) if value.is_empty() => return Err("give a name"),
             ("name", _) => self.name = value.to_owned(),
             ("nodes", _) => self.nodes = Some(value.parse().map_err(|_| "give a whole number")?),
@@ -143,25 +159,42 @@ impl Entry {
 
 /// A path may have commas of its own, so the longest start that exists is taken.
 fn split_settings<'a>(argument: &'a OsStr, text: &'a str) -> (&'a Path, Option<&'a str>) {
-    let commas = || text.match_indices(',').map(|(at, _)| at).filter(|_| !Path::new(argument).exists());
-    match commas().rfind(|&at| Path::new(&text[..at]).exists()).or(commas().next()) {
+    let commas = || {
+        text.match_indices(',')
+            .map(|(at, _)| at)
+            .filter(|_| !Path::new(argument).exists())
+    };
+    match commas()
+        .rfind(|&at| Path::new(&text[..at]).exists())
+        .or(commas().next())
+    {
         Some(at) => (Path::new(&text[..at]), Some(&text[at + 1..])),
         None => (Path::new(argument), None),
     }
 }
 
 fn is_model(path: &Path) -> bool {
-    let has_ending = path
-        .extension()
-        .is_some_and(|own| MODEL_ENDINGS.iter().any(|ending| own.eq_ignore_ascii_case(ending)));
+    let has_ending = path.extension().is_some_and(|own| {
+        MODEL_ENDINGS
+            .iter()
+            .any(|ending| own.eq_ignore_ascii_case(ending))
+    });
     path.join(MODEL_FILE).is_file() || has_ending && !path.is_dir()
 }
 
 /// A folder's model files and run folders. A program that a student hands in is never among them.
 pub fn models_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
-    let mut paths = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    let mut paths = folder
+        .read_dir()?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<std::io::Result<Vec<_>>>()?;
     paths.retain(|path| {
-        is_model(path) && !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b".")
+        is_model(path)
+            && !path
+                .file_name()
+                .unwrap_or_default()
+                .as_encoded_bytes()
+                .starts_with(b".")
     });
     paths.sort();
     Ok(paths)
@@ -170,7 +203,15 @@ pub fn models_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
 /// What to call a model or a program. It leaves out the folders, which may hold a person's name.
 pub fn name_of(path: &Path) -> String {
     let whole = std::path::absolute(path).unwrap_or(path.to_owned());
-    let own = if whole.ends_with(MODEL_FILE) { whole.parent().unwrap_or(&whole) } else { &whole };
-    let name = if own.is_file() && is_model(own) { own.file_stem() } else { own.file_name() };
+    let own = if whole.ends_with(MODEL_FILE) {
+        whole.parent().unwrap_or(&whole)
+    } else {
+        &whole
+    };
+    let name = if own.is_file() && is_model(own) {
+        own.file_stem()
+    } else {
+        own.file_name()
+    };
     name.map_or("model".into(), OsStr::to_string_lossy).into_owned()
 }

@@ -26,18 +26,32 @@ pub(super) fn write(
     records: &[Record],
     standings: &Standings,
 ) -> Result<()> {
-    let (names, mut pgn, mut page) = (tournament.names(), String::new(), Page::with_replay("Tournament"));
+    let names = tournament.names();
+    let mut pgn = String::new();
+    let mut page = Page::with_replay("Tournament");
     page.paragraph(&format!("{} games; {}.", records.len(), tournament.terms()));
     page.table(&standings.table().0);
-    standings.remarks(&names).iter().for_each(|remark| page.paragraph(remark));
+    standings
+        .remarks(&names)
+        .iter()
+        .for_each(|remark| page.paragraph(remark));
     page.heading("Crosstable");
     page.table(&standings.crosstable().0);
-    page.heading(if records.len() > MOST_GAMES_SHOWN { "The first games" } else { "Games" });
-    let (clock, mut shown) =
-        (tournament.rules.clock.map_or("-".to_owned(), |clock| clock.to_string()), Vec::new());
+    page.heading(if records.len() > MOST_GAMES_SHOWN {
+        "The first games"
+    } else {
+        "Games"
+    });
+    let clock = tournament
+        .rules
+        .clock
+        .map_or("-".to_owned(), |clock| clock.to_string());
+    let mut shown = Vec::new();
     for record in records {
-        let (game, round) = (record.game()?, (record.pairing.round + 1).to_string());
-        let (white, black) = (names[record.pairing.white].as_str(), names[record.pairing.black].as_str());
+        let game = record.game()?;
+        let round = (record.pairing.round + 1).to_string();
+        let white = names[record.pairing.white].as_str();
+        let black = names[record.pairing.black].as_str();
         let tags = [
             ("Event", "Chessmarro tournament"),
             ("Date", &record.date),
@@ -61,7 +75,12 @@ pub(super) fn write(
     }
     page.games(&shown);
     let json = serde_json::to_vec_pretty(standings).expect("plain data");
-    let contents = [pgn.into_bytes(), crosstable(standings), json, page.finish().into_bytes()];
+    let contents = [
+        pgn.into_bytes(),
+        crosstable(standings),
+        json,
+        page.finish().into_bytes(),
+    ];
     for (name, content) in RESULTS.into_iter().zip(contents) {
         AtomicFile::write(&folder.join(name), &content, IfExists::Replace)?;
     }
@@ -71,7 +90,10 @@ pub(super) fn write(
 /// Points alone, since a spreadsheet would take `3/4` for a date.
 fn crosstable(standings: &Standings) -> Vec<u8> {
     let names = standings.standings.iter().map(|own| own.name.as_str());
-    let header = ["player", "points", "games", "elo", "elo_error"].into_iter().chain(names).map(Value::from);
+    let header = ["player", "points", "games", "elo", "elo_error"]
+        .into_iter()
+        .chain(names)
+        .map(Value::from);
     let rows = standings.standings.iter().map(|own| {
         let totals = [
             own.name.as_str().into(),
@@ -82,7 +104,11 @@ fn crosstable(standings: &Standings) -> Vec<u8> {
         ];
         totals
             .into_iter()
-            .chain(own.against.iter().map(|&(points, games)| Value::from((games > 0).then_some(points))))
+            .chain(
+                own.against
+                    .iter()
+                    .map(|&(points, games)| Value::from((games > 0).then_some(points))),
+            )
             .collect()
     });
     spreadsheet([header.collect()].into_iter().chain(rows))

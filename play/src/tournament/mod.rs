@@ -115,9 +115,12 @@ impl Tournament {
         let mut taken = HashSet::new();
         for entrant in &mut entrants {
             let name = entrant.name.replace(char::is_control, " ");
-            let mut names =
-                [name.clone()].into_iter().chain((2..).map(|number| format!("{name} ({number})")));
-            entrant.name = names.find(|name| taken.insert(name.clone())).expect("there are numbers enough");
+            let mut names = [name.clone()]
+                .into_iter()
+                .chain((2..).map(|number| format!("{name} ({number})")));
+            entrant.name = names
+                .find(|name| taken.insert(name.clone()))
+                .expect("there are numbers enough");
         }
         let tournament = Tournament { entrants, rules };
         let players = tournament.entrants.len();
@@ -146,8 +149,11 @@ impl Tournament {
     /// What the players may spend, in words.
     pub fn terms(&self) -> String {
         let Rules { nodes, clock, .. } = self.rules;
-        let budgets: Vec<_> =
-            self.entrants.iter().map(|entrant| entrant.nodes_given(nodes, clock.is_some())).collect();
+        let budgets: Vec<_> = self
+            .entrants
+            .iter()
+            .map(|entrant| entrant.nodes_given(nodes, clock.is_some()))
+            .collect();
         let named = self
             .entrants
             .iter()
@@ -155,7 +161,10 @@ impl Tournament {
             .filter_map(|(entrant, nodes)| Some(format!("{} {}", entrant.name, (*nodes)?)));
         let nodes = match budgets.iter().all(|&own| own == budgets[0]) {
             true => budgets[0].map(|nodes| format!("{nodes} nodes a move")),
-            false => Some(format!("the most nodes for a move: {}", named.collect::<Vec<_>>().join(", "))),
+            false => Some(format!(
+                "the most nodes for a move: {}",
+                named.collect::<Vec<_>>().join(", ")
+            )),
         };
         clock
             .map(|clock| format!("{clock} seconds a game"))
@@ -171,7 +180,8 @@ impl Tournament {
     }
 
     fn meetings(&self) -> impl Iterator<Item = [usize; 2]> + Clone + use<> {
-        let (players, is_gauntlet) = (self.entrants.len(), self.rules.is_gauntlet);
+        let players = self.entrants.len();
+        let is_gauntlet = self.rules.is_gauntlet;
         (0..if is_gauntlet { 1 } else { players })
             .flat_map(move |first| (first + 1..players).map(move |second| [first, second]))
     }
@@ -185,7 +195,10 @@ impl Tournament {
         };
         let rounds: Vec<_> = (0..self.rules.games).collect();
         let pair = |rounds: &[usize], players| {
-            rounds.iter().map(|&round| pairing(round, players)).collect::<Vec<_>>()
+            rounds
+                .iter()
+                .map(|&round| pairing(round, players))
+                .collect::<Vec<_>>()
         };
         rounds
             .chunks(2)
@@ -195,10 +208,13 @@ impl Tournament {
 
     /// On a clock each game needs cores of its own. Otherwise many games fill the networks' batches.
     fn concurrency(&self) -> usize {
-        let (threads, crowd) = (
-            rayon::current_num_threads(),
-            self.entrants.iter().filter_map(Entrant::evaluator).map(crowd::size_for).max(),
-        );
+        let threads = rayon::current_num_threads();
+        let crowd = self
+            .entrants
+            .iter()
+            .filter_map(Entrant::evaluator)
+            .map(crowd::size_for)
+            .max();
         self.rules.concurrency.unwrap_or(match crowd {
             Some(_) if self.rules.clock.is_some() => threads.div_ceil(4),
             Some(crowd) if self.entrants.iter().any(Entrant::is_outside) => crowd.min(2 * threads),
@@ -234,11 +250,14 @@ impl Tournament {
         let (mut journal, mut records) = self.open(folder, if_exists)?;
         let played: HashSet<_> = records.iter().map(|record| record.pairing).collect();
         let is_decided = |records: &[Record]| {
-            self.rules.sprt.is_some_and(|test| standings::sprt_of(records, test).accepted.is_some())
+            self.rules
+                .sprt
+                .is_some_and(|test| standings::sprt_of(records, test).accepted.is_some())
         };
         let mut schedule = self.schedule();
         schedule.retain(|pairing| !played.contains(pairing));
-        let (limits, concurrency) = (Limits::default(), self.concurrency());
+        let limits = Limits::default();
+        let concurrency = self.concurrency();
         if watch(Event::Began(&records)).is_continue() && is_decided(&records) {
             schedule.clear();
         }
@@ -249,8 +268,9 @@ impl Tournament {
             |pairings, send| {
                 let mut referee = Referee::new(self, &limits, concurrency > 1);
                 for pairing in pairings {
-                    let record =
-                        referee.play(pairing, &|game| send(News::Moved(pairing, Box::new(game.clone()))));
+                    let record = referee.play(pairing, &|game| {
+                        send(News::Moved(pairing, Box::new(game.clone())))
+                    });
                     record.into_iter().for_each(|record| send(News::Finished(record)));
                 }
             },
@@ -269,21 +289,29 @@ impl Tournament {
                 flow.continue_value().ok_or(Error::Interrupted)
             },
         );
-        records.sort_by_key(|Record { pairing: Pairing { round, white, black }, .. }| {
-            (round / 2, *white.min(black), *white.max(black), *round)
-        });
+        records.sort_by_key(
+            |Record {
+                 pairing: Pairing { round, white, black },
+                 ..
+             }| { (round / 2, *white.min(black), *white.max(black), *round) },
+        );
         let standings = self.standings(&records);
-        playing.and(files::write(self, folder, &records, &standings)).map(|()| standings)
+        playing
+            .and(files::write(self, folder, &records, &standings))
+            .map(|()| standings)
     }
 
     fn open(&self, folder: &Path, if_exists: IfExists) -> Result<(Journal, Vec<Record>)> {
         let path = folder.join(files::JOURNAL);
         if !path.exists() {
-            files::RESULTS.iter().try_for_each(|name| if_exists.check(&folder.join(name)))?;
+            files::RESULTS
+                .iter()
+                .try_for_each(|name| if_exists.check(&folder.join(name)))?;
         }
         std::fs::create_dir_all(folder).map_err(Error::at(folder))?;
-        let (mut journal, mut records, mut seen) =
-            (Journal::open(&path, folder, &self.settings(), if_exists)?, Vec::new(), HashSet::new());
+        let mut journal = Journal::open(&path, folder, &self.settings(), if_exists)?;
+        let mut records = Vec::new();
+        let mut seen = HashSet::new();
         journal.replay(|record: Record| {
             let Pairing { white, black, .. } = record.pairing;
             if white.max(black) >= self.entrants.len()
@@ -291,7 +319,9 @@ impl Tournament {
                 || !(-1..=1).contains(&record.result)
                 || !seen.insert(record.pairing)
             {
-                return Err(Error::Setting("it is no game of this tournament, or is there twice".to_owned()));
+                return Err(Error::Setting(
+                    "it is no game of this tournament, or is there twice".to_owned(),
+                ));
             }
             record.game().map(|_| records.push(record))
         })?;

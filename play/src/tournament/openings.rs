@@ -20,7 +20,11 @@ impl Openings {
         Openings(
             BUILT_IN
                 .lines()
-                .map(|line| Game::default().with_moves(line.split(' ')).expect("they are tested"))
+                .map(|line| {
+                    Game::default()
+                        .with_moves(line.split(' '))
+                        .expect("they are tested")
+                })
                 .collect(),
         )
     }
@@ -40,8 +44,10 @@ impl Openings {
             let is_game = rows[0].game.is_some() && !rows[0].is_of_puzzle();
             for row in rows.iter().take(if is_game { plies } else { 0 }) {
                 let follows = chessmarro_data::FenText::of(game.position()) == row.fen;
-                let Some(played) =
-                    row.played.filter(|_| follows).and_then(|uci| uci.to_move(game.position()).ok())
+                let Some(played) = row
+                    .played
+                    .filter(|_| follows)
+                    .and_then(|uci| uci.to_move(game.position()).ok())
                 else {
                     break;
                 };
@@ -50,13 +56,16 @@ impl Openings {
             Some(game).filter(|game| game.ending().is_none() && !game.position().is_game_over())
         };
         let mut seen = HashSet::new();
-        let games =
-            rows.chunk_by(|first, next| first.game.is_some() && first.game == next.game).filter_map(opening);
-        let games: Vec<_> = games.filter(|game| seen.insert(game.keys()[game.moves().len()])).collect();
+        let games = rows
+            .chunk_by(|first, next| first.game.is_some() && first.game == next.game)
+            .filter_map(opening);
+        let games: Vec<_> = games
+            .filter(|game| seen.insert(game.keys()[game.moves().len()]))
+            .collect();
         let games = Some(games).filter(|games| !games.is_empty());
-        games
-            .map(Openings)
-            .ok_or(Error::Setting("the openings have no position left to play from".to_owned()))
+        games.map(Openings).ok_or(Error::Setting(
+            "the openings have no position left to play from".to_owned(),
+        ))
     }
 
     /// How many there are.
@@ -71,7 +80,12 @@ impl Openings {
     }
 
     pub(super) fn fingerprint(&self) -> String {
-        let keys: Vec<_> = self.0.iter().flat_map(Game::keys).flat_map(|key| key.to_le_bytes()).collect();
+        let keys: Vec<_> = self
+            .0
+            .iter()
+            .flat_map(Game::keys)
+            .flat_map(|key| key.to_le_bytes())
+            .collect();
         format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&keys))
     }
 }

@@ -32,23 +32,33 @@ impl Ratings {
     pub fn fit(players: usize, bouts: &[Bout]) -> Self {
         let (mut bouts, is_padded) = (bouts.to_vec(), !has_finite_ratings(players, bouts));
         if is_padded {
-            let met: std::collections::BTreeSet<_> =
-                bouts.iter().map(|Bout { players: [a, b], .. }| [*a.min(b), *a.max(b)]).collect();
-            bouts.extend(met.into_iter().map(|players| Bout { players, games: 1.0, points: 0.5 }));
+            let met: std::collections::BTreeSet<_> = bouts
+                .iter()
+                .map(|Bout { players: [a, b], .. }| [*a.min(b), *a.max(b)])
+                .collect();
+            bouts.extend(met.into_iter().map(|players| Bout {
+                players,
+                games: 1.0,
+                points: 0.5,
+            }));
         }
         let expected = |logits: &DVector<f64>, bout: &Bout| {
             (1.0 + (logits[bout.players[1]] - logits[bout.players[0]]).exp()).recip()
         };
         let spread = |weight: &dyn Fn(&Bout) -> f64| {
-            bouts.iter().fold(DMatrix::zeros(players, players), |mut sum, bout| {
-                let ([a, b], weight) = (bout.players, weight(bout));
-                [(a, a, weight), (b, b, weight), (a, b, -weight), (b, a, -weight)]
-                    .into_iter()
-                    .for_each(|(row, column, term)| sum[(row, column)] += term);
-                sum
-            })
+            bouts
+                .iter()
+                .fold(DMatrix::zeros(players, players), |mut sum, bout| {
+                    let [a, b] = bout.players;
+                    let weight = weight(bout);
+                    [(a, a, weight), (b, b, weight), (a, b, -weight), (b, a, -weight)]
+                        .into_iter()
+                        .for_each(|(row, column, term)| sum[(row, column)] += term);
+                    sum
+                })
         };
-        let (mut logits, mut inverse) = (DVector::zeros(players), DMatrix::zeros(players, players));
+        let mut logits = DVector::zeros(players);
+        let mut inverse = DMatrix::zeros(players, players);
         for _ in 0..200 {
             let mut surplus = DVector::zeros(players);
             for bout in &bouts {
@@ -68,9 +78,16 @@ impl Ratings {
         }
         // The scatter that was seen, which draws and paired openings narrow. With none, that of games with no draws.
         let scatter = spread(&|bout| (bout.points - bout.games * expected(&logits, bout)).powi(2));
-        let covariance =
-            if is_padded || scatter.amax() < 1e-9 { inverse } else { &inverse * scatter * &inverse };
-        Ratings { logits, covariance, is_padded }
+        let covariance = if is_padded || scatter.amax() < 1e-9 {
+            inverse
+        } else {
+            &inverse * scatter * &inverse
+        };
+        Ratings {
+            logits,
+            covariance,
+            is_padded,
+        }
     }
 
     /// A player's rating, and half its 95% interval.
@@ -87,13 +104,17 @@ impl Ratings {
 }
 
 fn in_elo(logit: f64, variance: f64) -> (f64, f64) {
-    (ELO_PER_LOGIT * logit, Z * ELO_PER_LOGIT * variance.max(0.0).sqrt())
+    (
+        ELO_PER_LOGIT * logit,
+        Z * ELO_PER_LOGIT * variance.max(0.0).sqrt(),
+    )
 }
 
 /// Only differences of ratings are known, so the matrix has an inverse only among ratings with a mean of 0.
 /// The small ridge is for players who have not met the rest yet.
 fn centred_inverse(matrix: DMatrix<f64>) -> DMatrix<f64> {
-    let (size, mean) = (matrix.nrows(), (matrix.nrows() as f64).recip());
+    let size = matrix.nrows();
+    let mean = (matrix.nrows() as f64).recip();
     let inverse = (matrix.add_scalar(mean) + DMatrix::identity(size, size) * 1e-9).try_inverse();
     inverse.map_or(DMatrix::zeros(size, size), |inverse| inverse.add_scalar(-mean))
 }
@@ -101,14 +122,21 @@ fn centred_inverse(matrix: DMatrix<f64>) -> DMatrix<f64> {
 /// Whether from everyone there is a chain of points scored to everyone else.
 fn has_finite_ratings(players: usize, bouts: &[Bout]) -> bool {
     let mut reaches = vec![vec![false; players]; players];
-    for &Bout { players: [a, b], games, points } in bouts {
+    for &Bout {
+        players: [a, b],
+        games,
+        points,
+    } in bouts
+    {
         reaches[a][b] |= points > 0.0;
         reaches[b][a] |= points < games;
     }
     for between in 0..players {
         let onward = reaches[between].clone();
         for row in reaches.iter_mut().filter(|row| row[between]) {
-            row.iter_mut().zip(&onward).for_each(|(reaches, onward)| *reaches |= onward);
+            row.iter_mut()
+                .zip(&onward)
+                .for_each(|(reaches, onward)| *reaches |= onward);
         }
     }
     reaches.concat().into_iter().all(|reaches| reaches)
@@ -122,7 +150,13 @@ mod tests {
         let points = [(1.0, wins), (0.5, draws), (0.0, losses)]
             .into_iter()
             .flat_map(|(points, times)| vec![points; times]);
-        points.map(|points| Bout { players, games: 1.0, points }).collect()
+        points
+            .map(|points| Bout {
+                players,
+                games: 1.0,
+                points,
+            })
+            .collect()
     }
 
     #[test]
@@ -130,14 +164,21 @@ mod tests {
         // The score is 0.65 with a variance of 0.1525, so the error is 1.96 × √(0.1525 / 100) × 173.72 / (0.65 × 0.35).
         let ratings = Ratings::fit(2, &games([0, 1], [50, 30, 20]));
         let (gap, error) = ratings.gap(0, 1);
-        assert!((gap - 107.538).abs() < 1e-2 && (error - 58.445).abs() < 1e-2, "{gap} {error}");
+        assert!(
+            (gap - 107.538).abs() < 1e-2 && (error - 58.445).abs() < 1e-2,
+            "{gap} {error}"
+        );
         assert!((ratings.of(0).0 + ratings.of(1).0).abs() < 1e-6 && !ratings.is_padded);
     }
 
     #[test]
     fn gaps_add_up_along_a_chain() {
-        let ratings = Ratings::fit(3, &[games([0, 1], [30, 0, 10]), games([1, 2], [30, 0, 10])].concat());
-        let ((near, near_error), (far, far_error)) = (ratings.gap(0, 1), ratings.gap(0, 2));
+        let ratings = Ratings::fit(
+            3,
+            &[games([0, 1], [30, 0, 10]), games([1, 2], [30, 0, 10])].concat(),
+        );
+        let (near, near_error) = ratings.gap(0, 1);
+        let (far, far_error) = ratings.gap(0, 2);
         assert!((near - 190.849).abs() < 1e-2 && (far - 2.0 * near).abs() < 1e-3);
         assert!((far_error / near_error - 2f64.sqrt()).abs() < 1e-4);
     }

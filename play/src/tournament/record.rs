@@ -20,7 +20,10 @@ pub struct Pairing {
 
 impl Pairing {
     pub(super) fn players(self) -> ByColor<usize> {
-        ByColor { white: self.white, black: self.black }
+        ByColor {
+            white: self.white,
+            black: self.black,
+        }
     }
 }
 
@@ -106,7 +109,10 @@ impl Record {
     /// # Errors
     /// When it was edited into something illegal.
     pub fn game(&self) -> Result<Game> {
-        let start = self.fen.as_deref().map_or(Ok(Chess::new()), chessmarro_data::parse_fen);
+        let start = self
+            .fen
+            .as_deref()
+            .map_or(Ok(Chess::new()), chessmarro_data::parse_fen);
         Game::new(start.map_err(|fault| Error::Setting(fault.to_string()))?)
             .with_moves(self.moves.split_whitespace())
     }
@@ -114,12 +120,21 @@ impl Record {
     /// As "White wins by checkmate".
     pub fn verdict(&self) -> String {
         let result = ["Black wins", "Draw", "White wins"][(self.result.signum() + 1) as usize];
-        let detail = if self.detail.is_empty() { String::new() } else { format!(": {}", self.detail) };
+        let detail = if self.detail.is_empty() {
+            String::new()
+        } else {
+            format!(": {}", self.detail)
+        };
         format!("{result} by {}{detail}", self.reason.words())
     }
 
     /// One of its players' points.
     pub(super) fn points_of(&self, player: usize) -> f64 {
-        0.5 + 0.5 * f64::from(if player == self.pairing.white { self.result } else { -self.result })
+        0.5 + 0.5
+            * f64::from(if player == self.pairing.white {
+                self.result
+            } else {
+                -self.result
+            })
     }
 }

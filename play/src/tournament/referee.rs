@@ -36,7 +36,13 @@ type Outcome = (i8, Reason, String);
 
 impl<'a> Referee<'a> {
     pub fn new(tournament: &'a Tournament, limits: &'a Limits, is_among_many: bool) -> Self {
-        Referee { tournament, limits, is_among_many, sessions: HashMap::new(), judge: Classic::new(1) }
+        Referee {
+            tournament,
+            limits,
+            is_among_many,
+            sessions: HashMap::new(),
+            judge: Classic::new(1),
+        }
     }
 
     /// `None` if the tournament was stopped. `watch` sees the game after each move.
@@ -67,8 +73,11 @@ impl<'a> Referee<'a> {
                     pairing.players().map(|player| &self.tournament.entrants[player]),
                     watch,
                 )?;
-                for (player, seat) in
-                    pairing.players().zip(seats).into_iter().filter(|_| !outcome.1.is_forfeit())
+                for (player, seat) in pairing
+                    .players()
+                    .zip(seats)
+                    .into_iter()
+                    .filter(|_| !outcome.1.is_forfeit())
                 {
                     if let Seated::Outside(session) = seat {
                         self.sessions.insert(player, session);
@@ -78,8 +87,15 @@ impl<'a> Referee<'a> {
             }
         };
         let date = humantime::format_rfc3339(SystemTime::now()).to_string()[..10].replace('-', ".");
-        let record =
-            Record { pairing, result, reason, detail, date, fen: game.unusual_start(), moves: game.uci() };
+        let record = Record {
+            pairing,
+            result,
+            reason,
+            detail,
+            date,
+            fen: game.unusual_start(),
+            moves: game.uci(),
+        };
         (!self.limits.signals.is_stopped()).then_some(record)
     }
 
@@ -91,28 +107,33 @@ impl<'a> Referee<'a> {
         watch: &dyn Fn(&Game),
     ) -> Option<Outcome> {
         let rules = &self.tournament.rules;
-        let (mut clocks, mut leads) =
-            (rules.clock.map(|control| ByColor::new_with(|_| control.clock())), Vec::new());
+        let mut clocks = rules.clock.map(|control| ByColor::new_with(|_| control.clock()));
+        let mut leads = Vec::new();
         self.judge.forget();
         while !self.limits.signals.is_stopped() {
             watch(game);
             if let Some(outcome) = self.decide(game, rules, &mut leads) {
                 return Some(outcome);
             }
-            let (mover, began) = (game.position().turn(), Instant::now());
+            let mover = game.position().turn();
+            let began = Instant::now();
             let limits = Limits {
                 nodes: entrants.get(mover).nodes_given(rules.nodes, clocks.is_some()),
                 ..self.limits.clone()
             };
-            let played =
-                seats.get_mut(mover).play(game, &limits, clocks, rules.patience).and_then(|played| {
+            let played = seats
+                .get_mut(mover)
+                .play(game, &limits, clocks, rules.patience)
+                .and_then(|played| {
                     let Some(clock) = clocks.as_mut().map(|clocks| clocks.get_mut(mover)) else {
                         return Ok(played);
                     };
                     let spent = began.elapsed();
                     let is_in_time = spent <= clock.left + GRACE;
                     clock.left = clock.left.saturating_sub(spent) + clock.increment;
-                    is_in_time.then_some(played).ok_or(Forfeit(Reason::Time, String::new()))
+                    is_in_time
+                        .then_some(played)
+                        .ok_or(Forfeit(Reason::Time, String::new()))
                 });
             match played {
                 Ok(played) => game.play(played),
@@ -131,19 +152,27 @@ impl<'a> Referee<'a> {
         if game.moves().len() >= rules.most_plies {
             return by(0, Reason::Length);
         }
-        let score = rules
-            .adjudicates
-            .then(|| self.judge.think(game, &Limits::nodes(JUDGE_NODES), &mut |_| {}).score())??;
+        let score = rules.adjudicates.then(|| {
+            self.judge
+                .think(game, &Limits::nodes(JUDGE_NODES), &mut |_| {})
+                .score()
+        })??;
         leads.push(score.centipawns() * game.position().turn().fold_wb(1, -1));
         let held = |plies: usize, holds: &dyn Fn(i32) -> bool| {
             leads.iter().rev().take_while(|&&lead| holds(lead)).count() >= plies
         };
         // A mate that is near is played out: those are the moves that a class wants to see.
-        let winner =
-            [1, -1].into_iter().find(|&side| held(WINNING.1, &|lead| i32::from(side) * lead >= WINNING.0));
+        let winner = [1, -1]
+            .into_iter()
+            .find(|&side| held(WINNING.1, &|lead| i32::from(side) * lead >= WINNING.0));
         let is_level =
             game.position().halfmoves() as usize >= LEVEL.1 && held(LEVEL.1, &|lead| lead.abs() < LEVEL.0);
-        by(winner.filter(|_| score.mate().is_none()).or(is_level.then_some(0))?, Reason::Adjudication)
+        by(
+            winner
+                .filter(|_| score.mate().is_none())
+                .or(is_level.then_some(0))?,
+            Reason::Adjudication,
+        )
     }
 }
 

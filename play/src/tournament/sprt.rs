@@ -44,7 +44,10 @@ pub struct SprtResult {
 
 impl Default for Sprt {
     fn default() -> Self {
-        Sprt { elo0: 0.0, elo1: 50.0 }
+        Sprt {
+            elo0: 0.0,
+            elo1: 50.0,
+        }
     }
 }
 
@@ -56,7 +59,13 @@ impl Sprt {
         let bound = ((1.0 - ERROR_RATE) / ERROR_RATE).ln();
         let accepted =
             (llr.abs() >= bound).then_some(if llr > 0.0 { Hypothesis::H1 } else { Hypothesis::H0 });
-        SprtResult { test: self, pairs, llr, bounds: [-bound, bound], accepted }
+        SprtResult {
+            test: self,
+            pairs,
+            llr,
+            bounds: [-bound, bound],
+            accepted,
+        }
     }
 }
 
@@ -65,13 +74,18 @@ impl Sprt {
 fn log_likelihood(counts: [f64; 5], elo: f64) -> f64 {
     let mean = (1.0 + 10f64.powf(-elo / 400.0)).recip();
     let terms = || (0..5).map(|outcome| (counts[outcome], outcome as f64 / 4.0 - mean));
-    let (mut low, mut high) = (-1.0 / (1.0 - mean), 1.0 / mean);
+    let mut low = -1.0 / (1.0 - mean);
+    let mut high = 1.0 / mean;
     for _ in 0..60 {
         let pull = f64::midpoint(low, high);
-        let excess: f64 = terms().map(|(count, apart)| count * apart / (1.0 + pull * apart)).sum();
+        let excess: f64 = terms()
+            .map(|(count, apart)| count * apart / (1.0 + pull * apart))
+            .sum();
         *if excess > 0.0 { &mut low } else { &mut high } = pull;
     }
-    terms().map(|(count, apart)| -count * (f64::midpoint(low, high) * apart).ln_1p()).sum()
+    terms()
+        .map(|(count, apart)| -count * (f64::midpoint(low, high) * apart).ln_1p())
+        .sum()
 }
 
 impl FromStr for Sprt {
@@ -79,8 +93,12 @@ impl FromStr for Sprt {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let elo = |text: &str| text.trim().parse().ok().filter(|elo: &f64| elo.abs() <= 1_000.0);
-        let test =
-            text.split_once(',').and_then(|(elo0, elo1)| Some(Sprt { elo0: elo(elo0)?, elo1: elo(elo1)? }));
+        let test = text.split_once(',').and_then(|(elo0, elo1)| {
+            Some(Sprt {
+                elo0: elo(elo0)?,
+                elo1: elo(elo1)?,
+            })
+        });
         test.filter(|test| test.elo0 < test.elo1)
             .ok_or("give two Elo gaps of up to 1000, the lower first, such as 0,20")
     }
@@ -88,13 +106,18 @@ impl FromStr for Sprt {
 
 impl std::fmt::Display for SprtResult {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (Sprt { elo0, elo1 }, [low, high]) = (self.test, self.bounds);
+        let Sprt { elo0, elo1 } = self.test;
+        let [low, high] = self.bounds;
         let verdict = match self.accepted {
             Some(Hypothesis::H0) => format!("{elo0} is accepted"),
             Some(Hypothesis::H1) => format!("{elo1} is accepted"),
             None => "more games are needed".to_owned(),
         };
-        write!(f, "SPRT of {elo0} against {elo1} Elo: LLR {:.2} ({low:.2}, {high:.2}); {verdict}", self.llr)
+        write!(
+            f,
+            "SPRT of {elo0} against {elo1} Elo: LLR {:.2} ({low:.2}, {high:.2}); {verdict}",
+            self.llr
+        )
     }
 }
 
@@ -105,7 +128,11 @@ mod tests {
     #[test]
     fn with_two_outcomes_it_is_walds_test() {
         // Means of 1/2 and 3/4 over 30 double wins and 10 double losses: 30 ln 1.5 + 10 ln 0.5.
-        let result = Sprt { elo0: 0.0, elo1: 400.0 * 3f64.log10() }.on([10, 0, 0, 0, 30]);
+        let result = Sprt {
+            elo0: 0.0,
+            elo1: 400.0 * 3f64.log10(),
+        }
+        .on([10, 0, 0, 0, 30]);
         assert!((result.llr - 5.2325).abs() < 5e-3 && (result.bounds[1] - 2.9444).abs() < 1e-4);
         assert_eq!(result.accepted, Some(Hypothesis::H1));
     }
@@ -114,6 +141,9 @@ mod tests {
     fn a_few_wins_prove_nothing_and_many_level_pairs_do() {
         assert_eq!(Sprt::default().on([0, 0, 0, 0, 3]).accepted, None);
         assert_eq!(Sprt::default().on([0; 5]).accepted, None);
-        assert_eq!(Sprt::default().on([20, 60, 100, 60, 20]).accepted, Some(Hypothesis::H0));
+        assert_eq!(
+            Sprt::default().on([20, 60, 100, 60, 20]).accepted,
+            Some(Hypothesis::H0)
+        );
     }
 }

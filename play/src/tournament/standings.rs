@@ -66,14 +66,16 @@ pub struct Standings {
 fn bouts(records: &[Record]) -> Vec<Bout> {
     let mut bouts = BTreeMap::new();
     for record in records {
-        let (white, black) = (record.pairing.white, record.pairing.black);
+        let white = record.pairing.white;
+        let black = record.pairing.black;
         let players = [white.min(black), white.max(black)];
         let bout = bouts.entry((players, record.pairing.round / 2)).or_insert(Bout {
             players,
             games: 0.0,
             points: 0.0,
         });
-        (bout.games, bout.points) = (bout.games + 1.0, bout.points + record.points_of(players[0]));
+        bout.games = bout.games + 1.0;
+        bout.points = bout.points + record.points_of(players[0]);
     }
     bouts.into_values().collect()
 }
@@ -103,11 +105,14 @@ impl Standings {
         };
         let mut all: Vec<_> = names.iter().enumerate().map(blank).collect();
         for record in records {
-            for (player, other) in
-                [(record.pairing.white, record.pairing.black), (record.pairing.black, record.pairing.white)]
-            {
-                let (own, points) = (&mut all[player], record.points_of(player));
-                (own.points, own.games) = (own.points + points, own.games + 1);
+            for (player, other) in [
+                (record.pairing.white, record.pairing.black),
+                (record.pairing.black, record.pairing.white),
+            ] {
+                let own = &mut all[player];
+                let points = record.points_of(player);
+                own.points = own.points + points;
+                own.games = own.games + 1;
                 own.against[other] = (own.against[other].0 + points, own.against[other].1 + 1);
                 *[&mut own.losses, &mut own.draws, &mut own.wins][(2.0 * points) as usize] += 1;
                 own.forfeits += u64::from(points == 0.0 && record.reason.is_forfeit());
@@ -115,8 +120,12 @@ impl Standings {
         }
         // In a gauntlet the players meet different fields, and only ratings compare.
         let is_even = all.iter().all(|own| own.games == all[0].games);
-        let merit =
-            |player: usize| (if is_even { all[player].points } else { 0.0 }, (1e3 * all[player].elo).round());
+        let merit = |player: usize| {
+            (
+                if is_even { all[player].points } else { 0.0 },
+                (1e3 * all[player].elo).round(),
+            )
+        };
         let mut order: Vec<_> = (0..names.len()).collect();
         order.sort_by(|&a, &b| merit(b).partial_cmp(&merit(a)).expect("ratings are finite"));
         let ranked = |&player: &usize| Standing {
@@ -125,7 +134,11 @@ impl Standings {
         };
         let duel = (names.len() == 2).then(|| {
             let (elo_difference, elo_difference_error) = ratings.gap(0, 1);
-            Duel { elo_difference, elo_difference_error, sprt: sprt_of(records, test) }
+            Duel {
+                elo_difference,
+                elo_difference_error,
+                sprt: sprt_of(records, test),
+            }
         });
         Standings {
             standings: order.iter().map(ranked).collect(),
@@ -137,19 +150,29 @@ impl Standings {
 
     /// Points, results and ratings.
     pub fn table(&self) -> Table {
-        let header =
-            ["player", "points", "games", "won", "drawn", "lost", "forfeits", "Elo", "±"].map(str::to_owned);
+        let header = [
+            "player", "points", "games", "won", "drawn", "lost", "forfeits", "Elo", "±",
+        ]
+        .map(str::to_owned);
         let row = |(own, place): (&Standing, usize)| {
             let counts =
                 [own.games, own.wins, own.draws, own.losses, own.forfeits].map(|count| count.to_string());
-            let rating = [format!("{:+}", own.elo.round() as i64), format!("{:.0}", own.elo_error)];
+            let rating = [
+                format!("{:+}", own.elo.round() as i64),
+                format!("{:.0}", own.elo_error),
+            ];
             [format!("{place}. {}", own.name), own.points.to_string()]
                 .into_iter()
                 .chain(counts)
                 .chain(rating)
                 .collect()
         };
-        Table([header.into()].into_iter().chain(self.standings.iter().zip(1..).map(row)).collect())
+        Table(
+            [header.into()]
+                .into_iter()
+                .chain(self.standings.iter().zip(1..).map(row))
+                .collect(),
+        )
     }
 
     /// Each row's points against each column.
@@ -158,12 +181,24 @@ impl Standings {
             .into_iter()
             .chain((1..=self.standings.len()).map(|place| place.to_string()));
         let cell = |&(points, games): &(f64, u64)| {
-            if games == 0 { "-".to_owned() } else { format!("{points} of {games}") }
+            if games == 0 {
+                "-".to_owned()
+            } else {
+                format!("{points} of {games}")
+            }
         };
         let row = |(own, place): (&Standing, usize)| {
-            [format!("{place}. {}", own.name)].into_iter().chain(own.against.iter().map(cell)).collect()
+            [format!("{place}. {}", own.name)]
+                .into_iter()
+                .chain(own.against.iter().map(cell))
+                .collect()
         };
-        Table([header.collect()].into_iter().chain(self.standings.iter().zip(1..).map(row)).collect())
+        Table(
+            [header.collect()]
+                .into_iter()
+                .chain(self.standings.iter().zip(1..).map(row))
+                .collect(),
+        )
     }
 
     /// Sentences on what the numbers mean. `names` are in the order of entry.
@@ -175,7 +210,12 @@ impl Standings {
                     .to_owned(),
             );
         }
-        if let Some(Duel { elo_difference, elo_difference_error, sprt }) = self.duel {
+        if let Some(Duel {
+            elo_difference,
+            elo_difference_error,
+            sprt,
+        }) = self.duel
+        {
             remarks.push(format!(
                 "{} against {}: {:+} ± {elo_difference_error:.0} Elo.",
                 names[0],

@@ -61,7 +61,10 @@ impl Command {
         let mut rest = line.trim_start_matches('\u{feff}');
         loop {
             let word;
-            (word, rest) = rest.trim_start().split_once(char::is_whitespace).unwrap_or((rest.trim(), ""));
+            (word, rest) = rest
+                .trim_start()
+                .split_once(char::is_whitespace)
+                .unwrap_or((rest.trim(), ""));
             return Some(match word.to_ascii_lowercase().as_str() {
                 "" => return None,
                 "uci" => Command::Uci,
@@ -84,8 +87,15 @@ impl Command {
 fn set_option(text: &str) -> Command {
     let padded = format!("{} ", text.replace('\t', " "));
     let (name, value) = padded.split_once(" value ").unwrap_or((&padded, ""));
-    let name = name.split_whitespace().skip_while(|&word| word == "name").collect::<Vec<_>>().join(" ");
-    Command::SetOption { name, value: value.trim().to_owned() }
+    let name = name
+        .split_whitespace()
+        .skip_while(|&word| word == "name")
+        .collect::<Vec<_>>()
+        .join(" ");
+    Command::SetOption {
+        name,
+        value: value.trim().to_owned(),
+    }
 }
 
 fn position(text: &str) -> Result<Game, String> {
@@ -98,13 +108,17 @@ fn position(text: &str) -> Result<Game, String> {
         }
         _ => return Err("write position startpos or position fen FEN, and then moves".to_owned()),
     };
-    Game::new(start).with_moves(words).map_err(|error| error.to_string())
+    Game::new(start)
+        .with_moves(words)
+        .map_err(|error| error.to_string())
 }
 
 fn go(text: &str) -> Go {
-    let (mut go, mut words) = (Go::default(), text.split_whitespace().peekable());
-    let (mut left, mut increments, mut moves_to_go) =
-        (ByColor::<Option<_>>::default(), ByColor::<Duration>::default(), None);
+    let mut go = Go::default();
+    let mut words = text.split_whitespace().peekable();
+    let mut left = ByColor::<Option<_>>::default();
+    let mut increments = ByColor::<Duration>::default();
+    let mut moves_to_go = None;
     while let Some(word) = words.next() {
         // A GUI may send a fraction, or a clock that has already run out.
         let number = words
@@ -132,7 +146,11 @@ fn go(text: &str) -> Go {
         }
     }
     go.clocks = ByColor::new_with(|side| {
-        Some(Clock { left: (*left.get(side))?, increment: *increments.get(side), moves_to_go })
+        Some(Clock {
+            left: (*left.get(side))?,
+            increment: *increments.get(side),
+            moves_to_go,
+        })
     });
     go
 }

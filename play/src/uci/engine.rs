@@ -40,13 +40,20 @@ impl<'a> Engine<'a> {
     }
 
     fn note(&self, text: impl std::fmt::Display) {
-        (self.say)(&format!("info string {}", text.to_string().replace(char::is_control, " ")));
+        (self.say)(&format!(
+            "info string {}",
+            text.to_string().replace(char::is_control, " ")
+        ));
     }
 
     pub fn obey(&mut self, command: Command) {
         match command {
             Command::Uci => {
-                let name = if self.options.is_classic() { "Chessmarro classic" } else { "Chessmarro" };
+                let name = if self.options.is_classic() {
+                    "Chessmarro classic"
+                } else {
+                    "Chessmarro"
+                };
                 (self.say)(&format!(
                     "id name {name} {}\nid author the Chessmarro project",
                     env!("CARGO_PKG_VERSION")
@@ -69,7 +76,10 @@ impl<'a> Engine<'a> {
             },
             Command::Position(game) => {
                 self.game = *game;
-                let _ = self.game.as_ref().inspect_err(|problem| self.note(format_args!("error: {problem}")));
+                let _ = self
+                    .game
+                    .as_ref()
+                    .inspect_err(|problem| self.note(format_args!("error: {problem}")));
             }
             Command::Go(_) | Command::Stop | Command::PonderHit | Command::Quit | Command::Ignored => {}
         }
@@ -86,7 +96,10 @@ impl<'a> Engine<'a> {
     }
 
     pub fn with_brain(self, brain: Brain) -> Self {
-        Engine { brain: Some(Ok(brain)), ..self }
+        Engine {
+            brain: Some(Ok(brain)),
+            ..self
+        }
     }
 
     fn player(&mut self) -> Result<&mut Player, String> {
@@ -94,7 +107,8 @@ impl<'a> Engine<'a> {
             self.brain = Some(self.open_brain());
         }
         if self.player.is_none() {
-            let (brain, mut style) = (self.brain.clone().expect("just set")?, self.options.style);
+            let brain = self.brain.clone().expect("just set")?;
+            let mut style = self.options.style;
 
             match brain.evaluator().is_some_and(Evaluator::is_rating_aware) {
                 _ if !self.options.limits_strength => {}
@@ -111,25 +125,41 @@ impl<'a> Engine<'a> {
         if !std::mem::replace(&mut self.is_announced, true)
             && let Some(Ok(Brain::Network(evaluator))) = &self.brain
         {
-            self.note(format_args!("{} on {}", self.options.model.display(), evaluator.setup()));
-            evaluator.warning().into_iter().for_each(|warning| self.note(warning));
+            self.note(format_args!(
+                "{} on {}",
+                self.options.model.display(),
+                evaluator.setup()
+            ));
+            evaluator
+                .warning()
+                .into_iter()
+                .for_each(|warning| self.note(warning));
         }
     }
 
     /// The `bestmove` line. `limits` have only the signals so far, and the clock has run since `asked`.
     pub fn go(&mut self, go: &Go, limits: Limits, asked: Instant) -> String {
         if !go.unread.is_empty() {
-            self.note(format_args!("error: go has no use for {:.60}", go.unread.join(" ")));
+            self.note(format_args!(
+                "error: go has no use for {:.60}",
+                go.unread.join(" ")
+            ));
         }
         let signals = limits.signals.clone();
-        let analysis =
-            self.think(go, limits, asked).inspect_err(|problem| self.note(format_args!("error: {problem}")));
+        let analysis = self
+            .think(go, limits, asked)
+            .inspect_err(|problem| self.note(format_args!("error: {problem}")));
         while (go.is_infinite || signals.is_pondering()) && !signals.is_stopped() {
             std::thread::sleep(Duration::from_millis(1));
         }
-        let line = analysis.ok().and_then(|analysis| analysis.lines.into_iter().next());
-        let moves: Vec<_> =
-            line.into_iter().flat_map(|line| line.moves).map(UciMove::from_standard).collect();
+        let line = analysis
+            .ok()
+            .and_then(|analysis| analysis.lines.into_iter().next());
+        let moves: Vec<_> = line
+            .into_iter()
+            .flat_map(|line| line.moves)
+            .map(UciMove::from_standard)
+            .collect();
         match moves.as_slice() {
             [] => "bestmove 0000".to_owned(),
             [best] => format!("bestmove {best}"),
@@ -138,30 +168,46 @@ impl<'a> Engine<'a> {
     }
 
     fn think(&mut self, go: &Go, mut limits: Limits, asked: Instant) -> Result<Analysis, String> {
-        let (game, usual_nodes) = (self.game.clone()?, self.player()?.usual_nodes());
+        let game = self.game.clone()?;
+        let usual_nodes = self.player()?.usual_nodes();
         self.announce();
         for text in &go.moves {
-            limits
-                .moves
-                .extend(game.legal(text).inspect_err(|error| self.note(format_args!("error: {error}"))));
+            limits.moves.extend(
+                game.legal(text)
+                    .inspect_err(|error| self.note(format_args!("error: {error}"))),
+            );
         }
         if limits.moves.is_empty() && !go.moves.is_empty() {
             return Err("none of the searchmoves is legal".to_owned());
         }
-        let (Options { lines, shows_wdl, overhead, nodes, .. }, say) = (self.options.clone(), self.say);
+        let Options {
+            lines,
+            shows_wdl,
+            overhead,
+            nodes,
+            ..
+        } = self.options.clone();
+        let say = self.say;
         let clock = *go.clocks.get(game.position().turn());
         if !go.is_infinite {
-            let time = clock.map(|clock| clock.allowance(overhead)).into_iter().chain(go.move_time).min();
-            (limits.time, limits.may_hurry) =
-                (time.map(|time| time.saturating_sub(asked.elapsed())), clock.is_some());
-            (limits.nodes, limits.depth) = (go.nodes.into_iter().chain(nodes).min(), go.depth);
+            let time = clock
+                .map(|clock| clock.allowance(overhead))
+                .into_iter()
+                .chain(go.move_time)
+                .min();
+            limits.time = time.map(|time| time.saturating_sub(asked.elapsed()));
+            limits.may_hurry = clock.is_some();
+            limits.nodes = go.nodes.into_iter().chain(nodes).min();
+            limits.depth = go.depth;
             let is_unlimited = time.is_none() && go.depth.is_none();
             limits.nodes = limits.nodes.or(is_unlimited.then_some(usual_nodes));
         }
         limits.lines = lines;
         let mut report = |analysis: &Analysis| say(&info(analysis, lines, shows_wdl));
-        let analysis =
-            self.player()?.choose(&game, &limits, &mut report).map_err(|error| error.to_string())?;
+        let analysis = self
+            .player()?
+            .choose(&game, &limits, &mut report)
+            .map_err(|error| error.to_string())?;
         match analysis.lines.is_empty() {
             true => say(if game.position().is_check() {
                 "info depth 0 score mate 0"
@@ -175,7 +221,13 @@ impl<'a> Engine<'a> {
 }
 
 fn info(analysis: &Analysis, lines: usize, shows_wdl: bool) -> String {
-    let Analysis { depth, deepest, nodes, elapsed, .. } = analysis;
+    let Analysis {
+        depth,
+        deepest,
+        nodes,
+        elapsed,
+        ..
+    } = analysis;
     let lines = analysis.lines.iter().take(lines).zip(1..).map(|(line, number)| {
         let score = line.score.mate().map_or_else(|| format!("cp {}", line.score.centipawns()), |moves| format!("mate {moves}"));
         let [wins, draws, losses] = line.score.wdl();

@@ -40,11 +40,22 @@ struct Open {
 pub fn lines(mut input: impl BufRead) -> impl Iterator<Item = String> {
     std::iter::from_fn(move || {
         let mut bytes = Vec::new();
-        let read =
-            input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut bytes).ok().filter(|&read| read > 0)?;
+        let read = input
+            .by_ref()
+            .take(LONGEST_LINE)
+            .read_until(b'\n', &mut bytes)
+            .ok()
+            .filter(|&read| read > 0)?;
         if read as u64 == LONGEST_LINE && !bytes.ends_with(b"\n") {
             input.skip_until(b'\n').ok()?;
-            return Some(if bytes.starts_with(b"position") { "position" } else { "(too long)" }.to_owned());
+            return Some(
+                if bytes.starts_with(b"position") {
+                    "position"
+                } else {
+                    "(too long)"
+                }
+                .to_owned(),
+            );
         }
         Some(String::from_utf8_lossy(&bytes).into_owned())
     })
@@ -57,7 +68,8 @@ pub fn lines(mut input: impl BufRead) -> impl Iterator<Item = String> {
 pub fn serve(lines: impl Iterator<Item = String>, options: Options, load: &Load, say: &Say) -> Result<()> {
     let engine = Engine::new(options, load, say);
     let brain = engine.open_brain().map_err(Error::Setting)?;
-    let (mut engine, open) = (engine.with_brain(brain), &Mutex::new(VecDeque::<Open>::new()));
+    let mut engine = engine.with_brain(brain);
+    let open = &Mutex::new(VecDeque::<Open>::new());
     let (tasks, queue) = mpsc::channel::<(Command, Limits, Instant)>();
     std::thread::scope(|scope| {
         scope.spawn(move || {
@@ -80,7 +92,9 @@ pub fn serve(lines: impl Iterator<Item = String>, options: Options, load: &Load,
                 .for_each(|go| go.signals.stop())
         };
         for line in lines.filter(|line| !line.trim().is_empty()) {
-            let (command, limits, mut open) = (Command::parse(&line), Limits::default(), lock(open));
+            let command = Command::parse(&line);
+            let limits = Limits::default();
+            let mut open = lock(open);
             match command {
                 None => say(&format!(
                     "info string error: no command in {:.60}",
@@ -98,7 +112,10 @@ pub fn serve(lines: impl Iterator<Item = String>, options: Options, load: &Load,
                     if let Command::Go(go) = &command {
                         stop_waiting(&open);
                         limits.signals.set_pondering(go.ponders);
-                        open.push_back(Open { signals: limits.signals.clone(), is_infinite: go.is_infinite });
+                        open.push_back(Open {
+                            signals: limits.signals.clone(),
+                            is_infinite: go.is_infinite,
+                        });
                     }
                     let _ = tasks.send((command, limits, Instant::now()));
                 }

@@ -67,14 +67,24 @@ const SPINS: [Spin; 8] = [
         name: "Threads",
         range: 1..=1_024,
         stale: Stale::Brain,
-        get: |options| options.evaluator.threads.unwrap_or_else(rayon::current_num_threads) as u64,
+        get: |options| {
+            options
+                .evaluator
+                .threads
+                .unwrap_or_else(rayon::current_num_threads) as u64
+        },
         set: |options, threads| options.evaluator.threads = Some(threads as usize),
     },
     Spin {
         name: "Hash",
         range: 1..=16_384,
         stale: Stale::Player,
-        get: |options| options.style.megabytes.unwrap_or(if options.is_classic() { 16 } else { 256 }) as u64,
+        get: |options| {
+            options
+                .style
+                .megabytes
+                .unwrap_or(if options.is_classic() { 16 } else { 256 }) as u64
+        },
         set: |options, megabytes| options.style.megabytes = Some(megabytes as usize),
     },
     Spin {
@@ -130,29 +140,50 @@ impl Options {
     pub(super) fn declarations(&self) -> Vec<String> {
         let sampling = self.style.sampling;
         let texts = [
-            ("Model", self.model.display().to_string().replace(char::is_control, " ")),
+            (
+                "Model",
+                self.model.display().to_string().replace(char::is_control, " "),
+            ),
             ("Device", self.evaluator.running.device.to_string()),
             ("Temperature", sampling.temperature().to_string()),
             ("TopP", sampling.top_p().to_string()),
         ];
-        let checks =
-            [("Ponder", false), ("UCI_ShowWDL", self.shows_wdl), ("UCI_LimitStrength", self.limits_strength)];
+        let checks = [
+            ("Ponder", false),
+            ("UCI_ShowWDL", self.shows_wdl),
+            ("UCI_LimitStrength", self.limits_strength),
+        ];
         let spin = |Spin { name, range, get, .. }: &Spin| {
-            let (least, most) = (*range.start(), *range.end());
-            format!("{name} type spin default {} min {least} max {most}", get(self).clamp(least, most))
+            let least = *range.start();
+            let most = *range.end();
+            format!(
+                "{name} type spin default {} min {least} max {most}",
+                get(self).clamp(least, most)
+            )
         };
-        (texts.iter().map(|(name, value)| format!("{name} type string default {value}")))
-            .chain(SPINS.iter().map(spin))
-            .chain(checks.iter().map(|(name, value)| format!("{name} type check default {value}")))
-            .chain(["Clear Hash type button".to_owned()])
-            .map(|declaration| format!("option name {declaration}"))
-            .collect()
+        (texts
+            .iter()
+            .map(|(name, value)| format!("{name} type string default {value}")))
+        .chain(SPINS.iter().map(spin))
+        .chain(
+            checks
+                .iter()
+                .map(|(name, value)| format!("{name} type check default {value}")),
+        )
+        .chain(["Clear Hash type button".to_owned()])
+        .map(|declaration| format!("option name {declaration}"))
+        .collect()
     }
 
     /// A value that is refused leaves the option as it was.
     pub(super) fn set(&mut self, name: &str, value: &str) -> Result<Stale, String> {
-        if let Some(Spin { range, stale, get, set, .. }) =
-            SPINS.iter().find(|spin| spin.name.eq_ignore_ascii_case(name))
+        if let Some(Spin {
+            range,
+            stale,
+            get,
+            set,
+            ..
+        }) = SPINS.iter().find(|spin| spin.name.eq_ignore_ascii_case(name))
         {
             let number = value.parse().ok().filter(|number| range.contains(number));
             let number = number
@@ -161,12 +192,27 @@ impl Options {
             set(self, number);
             return Ok(if is_new { *stale } else { Stale::Nothing });
         }
-        let check = || value.to_ascii_lowercase().parse::<bool>().map_err(|_| "give true or false");
-        let fraction = || value.replace(',', ".").parse::<f32>().map_err(|_| "give a number");
+        let check = || {
+            value
+                .to_ascii_lowercase()
+                .parse::<bool>()
+                .map_err(|_| "give true or false")
+        };
+        let fraction = || {
+            value
+                .replace(',', ".")
+                .parse::<f32>()
+                .map_err(|_| "give a number")
+        };
         match name.to_ascii_lowercase().as_str() {
             "model" => {
                 let path = value.trim_matches('"');
-                self.model = if matches!(path, "" | "<empty>") { STARTER } else { path }.into();
+                self.model = if matches!(path, "" | "<empty>") {
+                    STARTER
+                } else {
+                    path
+                }
+                .into();
                 return Ok(Stale::Brain);
             }
             "device" => {

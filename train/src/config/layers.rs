@@ -18,25 +18,36 @@ pub(super) fn read_layer(source: &Path) -> Result<Layer, String> {
         }
         None => {
             let names: Vec<_> = chessmarro_configs::names().collect();
-            return Err(format!("there is no such file, and the presets are {}", names.join(", ")));
+            return Err(format!(
+                "there is no such file, and the presets are {}",
+                names.join(", ")
+            ));
         }
     };
-    Ok(flatten(text.parse().map_err(|error: toml::de::Error| error.to_string())?))
+    Ok(flatten(
+        text.parse().map_err(|error: toml::de::Error| error.to_string())?,
+    ))
 }
 
 pub(super) fn flatten(table: Table) -> Layer {
     let entries = table.into_iter().flat_map(|(section, value)| match value {
-        Value::Table(keys) => {
-            keys.into_iter().map(|(key, value)| (format!("{section}.{key}"), value)).collect()
-        }
+        Value::Table(keys) => keys
+            .into_iter()
+            .map(|(key, value)| (format!("{section}.{key}"), value))
+            .collect(),
         bare => vec![(section, bare)],
     });
     entries.collect()
 }
 
 pub(super) fn parse_setting(setting: &str) -> Result<(String, Value), String> {
-    let (key, text) = setting.split_once('=').ok_or_else(|| format!("\"{setting}\" should be key=value"))?;
-    Ok((key.trim().to_owned(), text.trim().parse().unwrap_or_else(|_| text.trim().into())))
+    let (key, text) = setting
+        .split_once('=')
+        .ok_or_else(|| format!("\"{setting}\" should be key=value"))?;
+    Ok((
+        key.trim().to_owned(),
+        text.trim().parse().unwrap_or_else(|_| text.trim().into()),
+    ))
 }
 
 pub(super) fn lay(table: &mut Table, layer: Layer) -> Result<(), String> {
@@ -45,7 +56,11 @@ pub(super) fn lay(table: &mut Table, layer: Layer) -> Result<(), String> {
         |(key, _): &(String, _)| find_key(&known, key).is_ok_and(|(_, name)| BUDGET_KEYS.contains(&name));
     if layer.iter().any(is_budget) {
         for key in BUDGET_KEYS.into_iter().chain(["least_steps"]) {
-            table["train"][key] = if table["train"][key].is_float() { 0.0.into() } else { 0.into() };
+            table["train"][key] = if table["train"][key].is_float() {
+                0.0.into()
+            } else {
+                0.into()
+            };
         }
     }
     for (key, value) in layer {
@@ -81,7 +96,10 @@ fn fitted(value: Value, default: &Value) -> Result<Value, (&'static str, Value)>
 fn find_key<'a>(known: &'a [String], key: &str) -> Result<(&'a str, &'a str), String> {
     let typed = key.to_lowercase().replace('-', "_");
     let split = |known: &'a String| known.split_once('.').expect("every default is in a section");
-    if let Some(found) = known.iter().find(|&known| *known == typed || split(known).1 == typed) {
+    if let Some(found) = known
+        .iter()
+        .find(|&known| *known == typed || split(known).1 == typed)
+    {
         return Ok(split(found));
     }
     let name = match typed.rsplit('.').next().unwrap_or_default() {

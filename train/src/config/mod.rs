@@ -133,7 +133,11 @@ impl Config {
     /// As [`resolve`](Self::resolve), and when one of `settings` would change the network.
     pub fn for_finetuning(preset_or_file: Option<&Path>, settings: &[String]) -> Result<Config> {
         let mut table = defaults();
-        let own = flatten(chessmarro_configs::FINETUNE.parse().expect("the defaults are TOML"));
+        let own = flatten(
+            chessmarro_configs::FINETUNE
+                .parse()
+                .expect("the defaults are TOML"),
+        );
         lay(&mut table, own).expect("its keys are among the defaults");
         let config = Config::laid_over(table.clone(), preset_or_file, settings)?;
         if config.model != Config::laid_over(table, preset_or_file, &[])?.model {
@@ -141,15 +145,25 @@ impl Config {
                 "the network is the parent's; leave the [model] keys out".to_owned(),
             ));
         }
-        Ok(Config { model: None, ..config })
+        Ok(Config {
+            model: None,
+            ..config
+        })
     }
 
     fn laid_over(mut table: Table, preset_or_file: Option<&Path>, settings: &[String]) -> Result<Config> {
         if let Some(source) = preset_or_file {
-            read_layer(source).and_then(|layer| lay(&mut table, layer)).map_err(invalid(source.display()))?;
+            read_layer(source)
+                .and_then(|layer| lay(&mut table, layer))
+                .map_err(invalid(source.display()))?;
         }
-        let layer = settings.iter().map(|setting| parse_setting(setting)).collect::<Result<_, _>>();
-        layer.and_then(|layer| lay(&mut table, layer)).map_err(invalid("--set"))?;
+        let layer = settings
+            .iter()
+            .map(|setting| parse_setting(setting))
+            .collect::<Result<_, _>>();
+        layer
+            .and_then(|layer| lay(&mut table, layer))
+            .map_err(invalid("--set"))?;
         let config: Config = table
             .try_into()
             .map_err(|error| invalid("the config")(error.to_string().trim().replace('\n', " ")))?;
@@ -162,13 +176,22 @@ impl Config {
     /// # Errors
     /// When there is no `[model]` section, or it sets what its family does not have.
     pub fn architecture(&self) -> Result<Architecture> {
-        let usual: ModelConfig = defaults()["model"].clone().try_into().expect("the defaults are complete");
+        let usual: ModelConfig = defaults()["model"]
+            .clone()
+            .try_into()
+            .expect("the defaults are complete");
         let problem = match &self.model {
             None => "it has no [model] section",
-            Some(ModelConfig { family: Family::Tower, tower }) => {
+            Some(ModelConfig {
+                family: Family::Tower,
+                tower,
+            }) => {
                 return Ok(Architecture::Tower(tower.clone()));
             }
-            Some(ModelConfig { family: Family::Chessmarro, tower }) => {
+            Some(ModelConfig {
+                family: Family::Chessmarro,
+                tower,
+            }) => {
                 let mut others = tower.clone();
                 let blocks = std::mem::replace(&mut others.blocks, usual.tower.blocks);
                 if others == usual.tower {
@@ -186,7 +209,8 @@ impl Config {
     }
 
     fn check(&self) -> Result<(), String> {
-        let (train, optimizer) = (&self.train, &self.optimizer);
+        let train = &self.train;
+        let optimizer = &self.optimizer;
         let ranges = [
             ("train.batch_size", train.batch_size.get() as f64, 1.0, 65_536.0),
             ("train.epochs", train.epochs, 0.0, 1e9),
@@ -194,7 +218,12 @@ impl Config {
             ("train.value_weight", train.value_weight, 0.0, 1e3),
             ("train.teacher_weight", train.teacher_weight, 0.0, 1.0),
             ("train.replay", train.replay, 0.0, 1e3),
-            ("train.validation_positions", train.validation_positions.get() as f64, 1.0, 1e6),
+            (
+                "train.validation_positions",
+                train.validation_positions.get() as f64,
+                1.0,
+                1e6,
+            ),
             ("train.checkpoint_seconds", train.checkpoint_seconds, 0.0, 1e9),
             ("optimizer.learning_rate", optimizer.learning_rate, 0.0, 1e9),
             ("optimizer.weight_decay", optimizer.weight_decay, 0.0, 10.0),
@@ -202,8 +231,9 @@ impl Config {
             ("optimizer.decay", optimizer.decay, 0.0, 1.0),
             ("optimizer.clip_norm", optimizer.clip_norm, 1e-6, 1e9),
         ];
-        if let Some((key, value, least, most)) =
-            ranges.into_iter().find(|&(_, value, least, most)| !(least..=most).contains(&value))
+        if let Some((key, value, least, most)) = ranges
+            .into_iter()
+            .find(|&(_, value, least, most)| !(least..=most).contains(&value))
         {
             return Err(format!("{key} is {value}, but must be from {least} to {most}"));
         }
@@ -215,11 +245,16 @@ impl Config {
 }
 
 fn defaults() -> Table {
-    chessmarro_configs::DEFAULTS.parse().expect("the defaults are TOML")
+    chessmarro_configs::DEFAULTS
+        .parse()
+        .expect("the defaults are TOML")
 }
 
 fn invalid(source: impl ToString) -> impl FnOnce(String) -> Error {
-    move |problem| Error::Config { source_name: source.to_string(), problem }
+    move |problem| Error::Config {
+        source_name: source.to_string(),
+        problem,
+    }
 }
 
 #[cfg(test)]
@@ -229,7 +264,10 @@ mod tests {
     fn resolve(settings: &[&str]) -> Result<Config> {
         Config::resolve(
             "tiny".as_ref(),
-            &settings.iter().map(|&setting| setting.to_owned()).collect::<Vec<_>>(),
+            &settings
+                .iter()
+                .map(|&setting| setting.to_owned())
+                .collect::<Vec<_>>(),
         )
     }
 
@@ -237,7 +275,8 @@ mod tests {
     fn every_preset_survives_being_written_out() {
         let folder = tempfile::tempdir().unwrap();
         for name in chessmarro_configs::names() {
-            let (config, file) = (Config::resolve(name.as_ref(), &[]).unwrap(), folder.path().join(name));
+            let config = Config::resolve(name.as_ref(), &[]).unwrap();
+            let file = folder.path().join(name);
             std::fs::write(&file, config.to_toml()).unwrap();
             assert_eq!(Config::resolve(&file, &[]).unwrap(), config);
         }

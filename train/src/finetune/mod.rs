@@ -45,7 +45,12 @@ pub struct Parent {
 impl Parent {
     /// A parent with the default guards.
     pub fn new(model: Model, name: String) -> Self {
-        Parent { model, name, replay: None, general: None }
+        Parent {
+            model,
+            name,
+            replay: None,
+            general: None,
+        }
     }
 }
 
@@ -84,31 +89,49 @@ pub fn finetune(
     on_event: &mut dyn FnMut(Event) -> ControlFlow<()>,
 ) -> Result<Tuned> {
     let job = &job.agreed()?;
-    let (config, device) = (&job.config.train, job.device.handle);
+    let config = &job.config.train;
+    let device = job.device.handle;
     let split = Split::of(&job.dataset)?.checked()?;
-    let split = if job.dataset.positions() < FEWEST_TO_SPLIT { split.holding_nothing_out() } else { split };
+    let split = if job.dataset.positions() < FEWEST_TO_SPLIT {
+        split.holding_nothing_out()
+    } else {
+        split
+    };
     let most = config.validation_positions.get();
     let mut trained = job.dataset.sample(most)?;
     trained.retain(|row| row.is_labelled() && Some(row.fold) != split.held_out_fold());
     let [held_out, trained, general] = [split.validation_rows(most)?, trained, general_rows(parent, most)?]
         .map(|rows| Validation::new(rows, &Needs::of(parent.model.graph()), device));
-    let (held_out, trained, general) = (held_out?, trained?, general?);
+    let held_out = held_out?;
+    let trained = trained?;
+    let general = general?;
     let standing = |model: &Model| -> Result<Standing> {
         let network = Network::frozen(model.folded_graph(), device)?;
         let score = |set: &Validation| set.score(&network, config.batch_size.get(), || Ok(()));
         let held_out = (held_out.positions() > 0).then(|| score(&held_out)).transpose()?;
-        Ok(Standing { held_out, trained: score(&trained)?, general: score(&general)? })
+        Ok(Standing {
+            held_out,
+            trained: score(&trained)?,
+            general: score(&general)?,
+        })
     };
     let mut announce = |task, done| on_event(Event::Preparing { task, done });
     let _ = announce("scoring the parent", 0.0);
     let before = standing(&parent.model)?;
 
-    let (mut job, scratch) = (job.clone(), tempfile::tempdir().map_err(Error::io(std::env::temp_dir()))?);
+    let mut job = job.clone();
+    let scratch = tempfile::tempdir().map_err(Error::io(std::env::temp_dir()))?;
     if config.replay > 0.0 {
         // A few positions come round so often that they need more of the parent beside them.
         let own = split.training_positions() as f64;
         let replay = config.replay * (FEWEST_FOR_USUAL_REPLAY / own).clamp(1.0, MOST_EXTRA_REPLAY);
-        let wanted = own * replay * if config.epochs > 0.0 { config.epochs.min(1.0) } else { 1.0 };
+        let wanted = own
+            * replay
+            * if config.epochs > 0.0 {
+                config.epochs.min(1.0)
+            } else {
+                1.0
+            };
         let self_play = || {
             let network = Network::frozen(parent.model.folded_graph(), device)?;
             let path = scratch.path().join("replay.parquet");
@@ -116,7 +139,8 @@ pub fn finetune(
                 announce("the parent plays itself", done)
             })
         };
-        job.mixed_in.push((parent.replay.clone().map_or_else(self_play, Ok)?, replay));
+        job.mixed_in
+            .push((parent.replay.clone().map_or_else(self_play, Ok)?, replay));
     }
     let mut first = parent.model.clone();
     first.provenance = Provenance::default();
@@ -125,7 +149,11 @@ pub fn finetune(
     let after = (summary.finished && job.leads())
         .then(|| standing(&Model::load(&job.folder.join(MODEL_FILE))?))
         .transpose()?;
-    Ok(Tuned { summary, before, after })
+    Ok(Tuned {
+        summary,
+        before,
+        after,
+    })
 }
 
 fn general_rows(parent: &Parent, most: usize) -> Result<Vec<Row>> {

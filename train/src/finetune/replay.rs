@@ -32,21 +32,24 @@ pub(super) fn self_play(
     path: &Path,
     progress: &mut dyn FnMut(f64) -> ControlFlow<()>,
 ) -> Result<Dataset> {
-    let (mut rng, mut games) = (rand_pcg::Pcg64Mcg::seed_from_u64(seed), vec![Chess::new(); GAMES_AT_ONCE]);
+    let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(seed);
+    let mut games = vec![Chess::new(); GAMES_AT_ONCE];
     let mut writer = Writer::create(path, Format::Dataset, IfExists::Refuse)?;
     let rounds = wanted.clamp(FEWEST_POSITIONS, MOST_POSITIONS) as usize / GAMES_AT_ONCE;
     for round in 0..rounds {
         let mut rows: Vec<_> = games.iter().map(Row::of).collect();
         let opinions = opinions(network, &rows, LEAST_SHARE)?;
         for ((row, game), Opinion { policy, value }) in rows.iter_mut().zip(&mut games).zip(opinions) {
-            let &(chosen, _) =
-                policy.choose_weighted(&mut rng, |&(_, share)| share).map_err(|_| Error::Diverged(0))?;
+            let &(chosen, _) = policy
+                .choose_weighted(&mut rng, |&(_, share)| share)
+                .map_err(|_| Error::Diverged(0))?;
             game.play_unchecked(chosen.to_move(game).expect("the policy holds legal moves"));
             if game.is_game_over() || game.fullmoves().get() > MOST_MOVES {
                 *game = Chess::new();
             }
             // One fold, so that nothing is held out.
-            (row.value, row.fold) = (Some(value.clamp(-1.0, 1.0)), 0);
+            row.value = Some(value.clamp(-1.0, 1.0));
+            row.fold = 0;
             row.set_policy(policy);
         }
         writer.write(rows)?;

@@ -18,7 +18,12 @@ pub(super) struct AdamW {
 
 impl AdamW {
     pub fn new(weights: Vec<Tensor>, decay: f64) -> Result<Self> {
-        let zeros = || weights.iter().map(Tensor::f_zeros_like).collect::<Result<Vec<_>, _>>();
+        let zeros = || {
+            weights
+                .iter()
+                .map(Tensor::f_zeros_like)
+                .collect::<Result<Vec<_>, _>>()
+        };
         let count = Tensor::f_zeros([0i64; 0], (Kind::Float, weights[0].device()))?;
         Ok(AdamW {
             moments: [zeros()?, zeros()?],
@@ -32,8 +37,21 @@ impl AdamW {
 impl Rule for AdamW {
     fn update(&mut self, gradients: &[Tensor], rate: f64, verdict: &Verdict) -> Result<()> {
         let _ = self.counts[0].f_add_scalar_(1.0)?.f_sub_(&verdict.skip)?;
-        let lists = [&self.weights, gradients, &self.moments[0], &self.moments[1], &self.counts];
-        Ok(bridge::fused_adamw(lists, rate, BETAS, self.decay, &verdict.divisor, &verdict.skip)?)
+        let lists = [
+            &self.weights,
+            gradients,
+            &self.moments[0],
+            &self.moments[1],
+            &self.counts,
+        ];
+        Ok(bridge::fused_adamw(
+            lists,
+            rate,
+            BETAS,
+            self.decay,
+            &verdict.divisor,
+            &verdict.skip,
+        )?)
     }
 
     fn weights(&self) -> &[Tensor] {

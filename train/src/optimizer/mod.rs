@@ -61,7 +61,11 @@ impl Optimizer {
         if !by_muon.is_empty() {
             rules.push(Box::new(Muon::new(by_muon, config.weight_decay)?));
         }
-        let weights = rules.iter().flat_map(|rule| rule.weights()).map(Tensor::shallow_clone).collect();
+        let weights = rules
+            .iter()
+            .flat_map(|rule| rule.weights())
+            .map(Tensor::shallow_clone)
+            .collect();
         Ok(Optimizer {
             rules,
             weights,
@@ -72,7 +76,10 @@ impl Optimizer {
 
     /// The gradients, scaled as [`update`](Self::update) expects them.
     pub fn gradients(&self, loss: &Tensor) -> Result<Vec<Tensor>> {
-        Ok(bridge::gradients(&loss.f_mul(self.scaler.scale())?, &self.weights)?)
+        Ok(bridge::gradients(
+            &loss.f_mul(self.scaler.scale())?,
+            &self.weights,
+        )?)
     }
 
     pub fn update(&mut self, gradients: &[Tensor], rate: f64) -> Result<()> {
@@ -80,12 +87,16 @@ impl Optimizer {
         let mut norm = self.scaler.scale().f_empty_like()?;
         bridge::joint_norm(gradients, &mut norm)?;
         let verdict = Verdict {
-            divisor: norm.f_div_scalar(self.clip_norm)?.f_maximum(self.scaler.scale())?,
+            divisor: norm
+                .f_div_scalar(self.clip_norm)?
+                .f_maximum(self.scaler.scale())?,
             skip: norm.f_isfinite()?.f_logical_not()?.f_to_kind(Kind::Float)?,
         };
         let mut rest = gradients;
         for rule in &mut self.rules {
-            let own = rest.split_off(..rule.weights().len()).expect("a gradient for each weight");
+            let own = rest
+                .split_off(..rule.weights().len())
+                .expect("a gradient for each weight");
             rule.update(own, rate, &verdict)?;
         }
         self.scaler.update(&verdict.skip)
@@ -93,8 +104,14 @@ impl Optimizer {
 
     /// The tensors that a checkpoint must keep, by name.
     pub fn state(&self) -> impl Iterator<Item = (String, &Tensor)> {
-        let tensors = self.scaler.state().into_iter().chain(self.rules.iter().flat_map(|rule| rule.state()));
-        tensors.enumerate().map(|(i, tensor)| (format!("optimizer.{i}"), tensor))
+        let tensors = self
+            .scaler
+            .state()
+            .into_iter()
+            .chain(self.rules.iter().flat_map(|rule| rule.state()));
+        tensors
+            .enumerate()
+            .map(|(i, tensor)| (format!("optimizer.{i}"), tensor))
     }
 
     /// To be called after the state has been restored.

@@ -25,7 +25,11 @@ impl Muon {
     pub fn new(weights: Vec<Tensor>, decay: f64) -> Result<Self> {
         let outputs = weights[0].size()[0];
         let shape = [weights.len() as i64, outputs, weights[0].numel() as i64 / outputs];
-        Ok(Muon { momentum: Tensor::f_zeros(shape, (Kind::Float, weights[0].device()))?, weights, decay })
+        Ok(Muon {
+            momentum: Tensor::f_zeros(shape, (Kind::Float, weights[0].device()))?,
+            weights,
+            decay,
+        })
     }
 }
 
@@ -38,14 +42,22 @@ impl Rule for Muon {
         let mut stacked = Tensor::f_stack(&as_stored, 0)?;
         let shape = stacked.size();
         // After an overflow the gradient counts as zero, and the weights coast on the momentum.
-        let gradient =
-            stacked.f_div_(&verdict.divisor)?.f_masked_fill_(&verdict.skip.f_to_kind(Kind::Bool)?, 0.0)?;
+        let gradient = stacked
+            .f_div_(&verdict.divisor)?
+            .f_masked_fill_(&verdict.skip.f_to_kind(Kind::Bool)?, 0.0)?;
         let gradient = gradient.f_reshape_as(&self.momentum)?;
         let ahead = gradient.f_lerp(&self.momentum.f_lerp_(&gradient, 1.0 - MOMENTUM)?, MOMENTUM)?;
-        let updates =
-            orthogonalise(&ahead)?.f_view(shape.as_slice())?.f_permute([0, 1, 4, 2, 3])?.f_unbind(0)?;
+        let updates = orthogonalise(&ahead)?
+            .f_view(shape.as_slice())?
+            .f_permute([0, 1, 4, 2, 3])?
+            .f_unbind(0)?;
         let size = UPDATE_SIZE * (self.momentum.size()[2] as f64).sqrt();
-        Ok(bridge::decay_and_add(&self.weights, 1.0 - rate * self.decay, &updates, -rate * size)?)
+        Ok(bridge::decay_and_add(
+            &self.weights,
+            1.0 - rate * self.decay,
+            &updates,
+            -rate * size,
+        )?)
     }
 
     fn weights(&self) -> &[Tensor] {
@@ -60,7 +72,11 @@ impl Rule for Muon {
 /// Takes a batch of matrices that are wider than tall.
 fn orthogonalise(matrices: &Tensor) -> Result<Tensor> {
     let (a, b, c) = COEFFICIENTS;
-    let mut x = matrices.f_div(&matrices.f_norm_scalaropt_dim(2, [1, 2], true)?.f_clamp_min(1e-12)?)?;
+    let mut x = matrices.f_div(
+        &matrices
+            .f_norm_scalaropt_dim(2, [1, 2], true)?
+            .f_clamp_min(1e-12)?,
+    )?;
     for _ in 0..ITERATIONS {
         let gram = x.f_bmm(&x.f_transpose(1, 2)?)?;
         x = x.f_baddbmm(&gram.f_baddbmm(&gram, &gram, b, c)?, &x, a, 1.0)?;
@@ -79,6 +95,9 @@ mod tests {
         let uneven =
             Tensor::randn([3, 8, 72], options) * Tensor::logspace(-1.0, 0.5, 8, 10.0, options).view([8, 1]);
         let (_, values, _) = orthogonalise(&uneven).unwrap().svd(true, false);
-        assert!(values.min().double_value(&[]) > 0.6 && values.max().double_value(&[]) < 1.25, "{values}");
+        assert!(
+            values.min().double_value(&[]) > 0.6 && values.max().double_value(&[]) < 1.25,
+            "{values}"
+        );
     }
 }

@@ -31,10 +31,18 @@ impl Scaler {
     /// `overflowed` is 1 or 0, on the device.
     pub fn update(&mut self, overflowed: &Tensor) -> Result<()> {
         if self.enabled {
-            let clean_steps =
-                self.clean_steps.f_add_scalar(1.0)?.f_masked_fill(&overflowed.f_to_kind(Kind::Bool)?, 0.0)?;
-            let doublings = clean_steps.f_ge(PATIENCE)?.f_to_kind(Kind::Float)?.f_sub(overflowed)?;
-            self.scale = self.scale.f_mul(&doublings.f_exp2()?)?.f_clamp(1.0, 2f64.powi(24))?;
+            let clean_steps = self
+                .clean_steps
+                .f_add_scalar(1.0)?
+                .f_masked_fill(&overflowed.f_to_kind(Kind::Bool)?, 0.0)?;
+            let doublings = clean_steps
+                .f_ge(PATIENCE)?
+                .f_to_kind(Kind::Float)?
+                .f_sub(overflowed)?;
+            self.scale = self
+                .scale
+                .f_mul(&doublings.f_exp2()?)?
+                .f_clamp(1.0, 2f64.powi(24))?;
             self.clean_steps = clean_steps.f_remainder(PATIENCE)?;
         }
         Ok(())

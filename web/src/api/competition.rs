@@ -25,15 +25,28 @@ pub struct LatestCompetition(Option<Status<Competition>>);
 #[utoipa::path(get, path = "/competition", operation_id = "show_competition", responses((status = 200, body = LatestCompetition)))]
 pub async fn status(State(app): Shared, _: Member) -> Result<Json<LatestCompetition>> {
     let latest = app.class()?.competition.view(|Status { stage, progress }| {
-        let Competition { players, total, standings, live, games } = progress;
+        let Competition {
+            players,
+            total,
+            standings,
+            live,
+            games,
+        } = progress;
         let games = games
             .iter()
-            .map(|&Finished { pairing, result, reason, .. }| Finished {
-                pairing,
-                result,
-                reason,
-                moves: Vec::new(),
-            })
+            .map(
+                |&Finished {
+                     pairing,
+                     result,
+                     reason,
+                     ..
+                 }| Finished {
+                    pairing,
+                    result,
+                    reason,
+                    moves: Vec::new(),
+                },
+            )
             .collect();
         let progress = Competition {
             players: players.clone(),
@@ -42,7 +55,10 @@ pub async fn status(State(app): Shared, _: Member) -> Result<Json<LatestCompetit
             live: live.clone(),
             games,
         };
-        Status { stage: stage.clone(), progress }
+        Status {
+            stage: stage.clone(),
+            progress,
+        }
     });
     Ok(Json(LatestCompetition(latest)))
 }
@@ -54,7 +70,10 @@ pub async fn game(State(app): Shared, _: Member, Path(number): Path<String>) -> 
         .class()?
         .competition
         .view(|status| status.progress.games.get(number.parse::<usize>().ok()?).cloned());
-    found.flatten().map(Json).ok_or(Problem::missing("there is no such game"))
+    found
+        .flatten()
+        .map(Json)
+        .ok_or(Problem::missing("there is no such game"))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -74,14 +93,17 @@ pub struct NewCompetition {
 /// Hold a round robin (teacher). The same one again goes on from its games so far
 #[utoipa::path(post, path = "/competition", operation_id = "start_competition", request_body = NewCompetition, responses((status = 202, description = "It has begun")))]
 pub async fn start(State(app): Shared, _: Teacher, Body(new): Body<NewCompetition>) -> Result<StatusCode> {
-    let (players, mut rules) =
-        (at_most("players", new.players.len(), limits::PLAYERS)?, Rules::new(new.games));
+    let players = at_most("players", new.players.len(), limits::PLAYERS)?;
+    let mut rules = Rules::new(new.games);
     at_most(
         "games in all",
         (players * players.saturating_sub(1) / 2).saturating_mul(new.games),
         limits::GAMES,
     )?;
-    rules.nodes = new.nodes.map(|nodes| at_most("nodes", nodes, limits::NODES)).transpose()?;
+    rules.nodes = new
+        .nodes
+        .map(|nodes| at_most("nodes", nodes, limits::NODES))
+        .transpose()?;
     blocking(move || {
         let entrant = |name: &String| {
             let mut style = Style::default();
@@ -92,18 +114,24 @@ pub async fn start(State(app): Shared, _: Teacher, Body(new): Body<NewCompetitio
                 .map_err(|error| Problem::invalid("bad_request", error))?;
             Ok(Entrant::new(
                 name,
-                app.models.brain(if style.level.is_some() { app.models.usual() } else { name })?,
+                app.models.brain(if style.level.is_some() {
+                    app.models.usual()
+                } else {
+                    name
+                })?,
                 style,
             ))
         };
-        let (class, entrants) = (app.class()?, new.players.iter().map(entrant).collect::<Result<_>>()?);
-        let (tournament, folders) = (
-            Tournament::new(entrants, rules).map_err(|error| Problem::invalid("bad_request", error))?,
-            class.folder.join(FOLDER),
-        );
+        let class = app.class()?;
+        let entrants = new.players.iter().map(entrant).collect::<Result<_>>()?;
+        let tournament =
+            Tournament::new(entrants, rules).map_err(|error| Problem::invalid("bad_request", error))?;
+        let folders = class.folder.join(FOLDER);
         class
             .competition
-            .start(Competition::of(&tournament), move |reporter| run(&tournament, &folders, reporter))
+            .start(Competition::of(&tournament), move |reporter| {
+                run(&tournament, &folders, reporter)
+            })
             .map(|()| StatusCode::ACCEPTED)
     })
     .await
@@ -112,5 +140,7 @@ pub async fn start(State(app): Shared, _: Teacher, Body(new): Body<NewCompetitio
 /// Stop the competition (teacher)
 #[utoipa::path(delete, path = "/competition", operation_id = "stop_competition", responses((status = 204, description = "None is running")))]
 pub async fn stop(State(app): Shared, _: Teacher) -> Result<StatusCode> {
-    blocking(move || app.class().map(|class| class.competition.stop())).await.map(|()| StatusCode::NO_CONTENT)
+    blocking(move || app.class().map(|class| class.competition.stop()))
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }

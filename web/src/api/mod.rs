@@ -53,7 +53,11 @@ pub fn router(app: Arc<App>) -> Router {
         .routes(routes!(scenarios::import))
         .routes(routes!(scenarios::export))
         .routes(routes!(training::status, training::start, training::stop))
-        .routes(routes!(competition::status, competition::start, competition::stop))
+        .routes(routes!(
+            competition::status,
+            competition::start,
+            competition::stop
+        ))
         .routes(routes!(competition::game));
     let all = OpenApiRouter::with_openapi(<Base as utoipa::OpenApi>::openapi())
         .routes(routes!(original::predict))
@@ -66,7 +70,9 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/api/v1/openapi.json", description.clone())
         .route("/openapi.json", description)
         .merge(assets::router())
-        .fallback(Problem::missing("there is no such route; /api/v1/openapi.json lists them"))
+        .fallback(Problem::missing(
+            "there is no such route; /api/v1/openapi.json lists them",
+        ))
         .layer(middleware::from_fn(access::guard_headers))
 }
 
@@ -75,19 +81,28 @@ fn completed(mut description: OpenApi) -> OpenApi {
     description.info = Info::new("Chessmarro", env!("CARGO_PKG_VERSION"));
     description.info.description = Some(ABOUT.to_owned());
     let key = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
-    description.components.get_or_insert_default().add_security_scheme("key", key);
-    description.security =
-        Some(vec![SecurityRequirement::default(), SecurityRequirement::new("key", [""; 0])]);
+    description
+        .components
+        .get_or_insert_default()
+        .add_security_scheme("key", key);
+    description.security = Some(vec![
+        SecurityRequirement::default(),
+        SecurityRequirement::new("key", [""; 0]),
+    ]);
     let content = Content::new(Some(Ref::from_schema_name("Problem")));
     let refusal = ResponseBuilder::new()
         .description("Refused; 503 means try again")
         .content("application/json", content)
         .build();
     for item in description.paths.paths.values_mut() {
-        for operation in
-            [&mut item.get, &mut item.put, &mut item.post, &mut item.delete].into_iter().flatten()
+        for operation in [&mut item.get, &mut item.put, &mut item.post, &mut item.delete]
+            .into_iter()
+            .flatten()
         {
-            operation.responses.responses.insert("default".to_owned(), refusal.clone().into());
+            operation
+                .responses
+                .responses
+                .insert("default".to_owned(), refusal.clone().into());
         }
     }
     description

@@ -34,13 +34,20 @@ pub async fn upload(
     request: Request,
 ) -> Result<StatusCode> {
     app.class()?;
-    let permit = app.uploads.clone().try_acquire_owned().map_err(|_| Problem::busy())?;
+    let permit = app
+        .uploads
+        .clone()
+        .try_acquire_owned()
+        .map_err(|_| Problem::busy())?;
     let bytes = bytes_of(request, limits::UPLOAD_BYTES).await?;
     blocking(move || {
         app.models.check_new(&name)?;
-        let (mut file, _permit) = (tempfile::NamedTempFile::new().map_err(Problem::internal)?, permit);
+        let mut file = tempfile::NamedTempFile::new().map_err(Problem::internal)?;
+        let _permit = permit;
         file.write_all(&bytes).map_err(Problem::internal)?;
-        app.models.add(&name, read(&name, file.path())?).map(|()| StatusCode::CREATED)
+        app.models
+            .add(&name, read(&name, file.path())?)
+            .map(|()| StatusCode::CREATED)
     })
     .await
 }

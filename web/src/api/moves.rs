@@ -96,7 +96,16 @@ pub struct Tree {
 }
 
 impl From<Branch> for Tree {
-    fn from(Branch { played, prior, visits, score, children, .. }: Branch) -> Self {
+    fn from(
+        Branch {
+            played,
+            prior,
+            visits,
+            score,
+            children,
+            ..
+        }: Branch,
+    ) -> Self {
         let children = children.into_iter().map(Tree::from).collect();
         Tree {
             played: played.map(|uci| uci.to_string()),
@@ -127,14 +136,19 @@ pub(super) fn game_after(fen: Option<&str>, moves: &[String]) -> Result<Game> {
 
 pub(super) fn model_for(app: &App, role: Role, asked: Option<&str>) -> Result<String> {
     let name = asked.unwrap_or(app.models.usual());
-    if role > Role::Stranger || app.models.is_public(name) { Ok(name.to_owned()) } else { Err(unknown(name)) }
+    if role > Role::Stranger || app.models.is_public(name) {
+        Ok(name.to_owned())
+    } else {
+        Err(unknown(name))
+    }
 }
 
 fn rating_for(elo: Option<u16>, is_rating_aware: bool) -> Result<Option<u16>> {
     match elo {
-        Some(_) if !is_rating_aware => {
-            Err(Problem::invalid("bad_request", "elo is for rating-aware networks; use level"))
-        }
+        Some(_) if !is_rating_aware => Err(Problem::invalid(
+            "bad_request",
+            "elo is for rating-aware networks; use level",
+        )),
         Some(0 | 4_001..) => Err(Problem::invalid("bad_request", "elo must be from 1 to 4000")),
         elo => Ok(elo),
     }
@@ -151,40 +165,66 @@ impl MoveRequest {
             .sampling
             .with_temperature(self.temperature.unwrap_or(0.0))?
             .with_top_p(self.top_p.unwrap_or(1.0))?;
-        (style.seed, style.megabytes) = (self.seed.or(getrandom::u64().ok()).unwrap_or(0), Some(32));
+        style.seed = self.seed.or(getrandom::u64().ok()).unwrap_or(0);
+        style.megabytes = Some(32);
         Ok(style)
     }
 
     /// Searches until it is done or this future is dropped.
     pub(super) async fn search(self, app: Arc<App>, role: Role) -> Result<(Game, Analysis, Option<Branch>)> {
-        let (name, mut style) = (
-            model_for(&app, role, self.model.as_deref())?,
-            self.style().map_err(|error| Problem::invalid("bad_request", error))?,
-        );
+        let name = model_for(&app, role, self.model.as_deref())?;
+        let mut style = self
+            .style()
+            .map_err(|error| Problem::invalid("bad_request", error))?;
         let is_classic = name == chessmarro_play::CLASSIC;
         at_most(
             "nodes",
             self.nodes.unwrap_or(0),
-            if is_classic { limits::CLASSIC_NODES } else { limits::NODES },
+            if is_classic {
+                limits::CLASSIC_NODES
+            } else {
+                limits::NODES
+            },
         )?;
         at_most("tree_plies", self.tree_plies, limits::TREE_PLIES)?;
         let game = game_after(self.fen.as_deref(), &self.moves)?;
-        let (permit, mut limits) =
-            (app.searches.clone().try_acquire_owned().map_err(|_| Problem::busy())?, Limits::default());
+        let permit = app
+            .searches
+            .clone()
+            .try_acquire_owned()
+            .map_err(|_| Problem::busy())?;
+        let mut limits = Limits::default();
         let _stop = StopOnDrop(limits.signals.clone());
         blocking(move || {
-            let (brain, _permit) = (app.models.brain(&name)?, permit);
-            style.rating =
-                rating_for(self.elo, brain.evaluator().is_some_and(|evaluator| evaluator.is_rating_aware()))?;
+            let brain = app.models.brain(&name)?;
+            let _permit = permit;
+            style.rating = rating_for(
+                self.elo,
+                brain
+                    .evaluator()
+                    .is_some_and(|evaluator| evaluator.is_rating_aware()),
+            )?;
             style.megabytes = style.megabytes.filter(|_| !is_classic).or(Some(2));
             let mut player = Player::new(&brain, style);
-            let usual = if is_classic || style.level.is_some() { player.usual_nodes() } else { USUAL_NODES };
+            let usual = if is_classic || style.level.is_some() {
+                player.usual_nodes()
+            } else {
+                USUAL_NODES
+            };
             (limits.nodes, limits.time) = (Some(self.nodes.unwrap_or(usual)), Some(limits::SEARCH_TIME));
-            limits.lines = if is_classic { self.lines.unwrap_or(1).into() } else { 1 };
+            limits.lines = if is_classic {
+                self.lines.unwrap_or(1).into()
+            } else {
+                1
+            };
             let analysis = player
                 .choose(&game, &limits, &mut |_| {})
                 .map_err(|error| Problem::invalid("bad_model", format!("{name}: {error}")))?;
-            Ok((game, analysis, player.branches(self.tree_plies).filter(|_| self.tree_plies > 0)))
+            Ok((
+                game,
+                analysis,
+                player.branches(self.tree_plies).filter(|_| self.tree_plies > 0),
+            ))
         })
         .await
     }
@@ -200,7 +240,11 @@ pub async fn choose(
     let shown = request.lines.unwrap_or(3).into();
     let (game, analysis, tree) = request.search(app, visitor.role).await?;
     let lines = analysis.lines.iter().take(shown).map(|line| Line {
-        moves: line.moves.iter().map(|&played| UciMove::from_standard(played).to_string()).collect(),
+        moves: line
+            .moves
+            .iter()
+            .map(|&played| UciMove::from_standard(played).to_string())
+            .collect(),
         value: line.score.value(),
         mate: line.score.mate(),
         visits: line.visits,
@@ -251,12 +295,23 @@ pub async fn evaluate(
 ) -> Result<Json<Vec<Evaluation>>> {
     at_most("fens", batch.fens.len(), limits::BATCH)?;
     let name = model_for(&app, visitor.role, batch.model.as_deref())?;
-    let permit = app.searches.clone().try_acquire_owned().map_err(|_| Problem::busy())?;
+    let permit = app
+        .searches
+        .clone()
+        .try_acquire_owned()
+        .map_err(|_| Problem::busy())?;
     blocking(move || {
-        let positions = batch.fens.iter().map(|fen| position_of(fen)).collect::<Result<Vec<_>>>()?;
-        let (evaluator, planes, _permit) =
-            (app.models.evaluator(&name)?, positions.iter().map(Planes::of).collect::<Vec<_>>(), permit);
-        let answers = evaluator.seat().evaluate(&planes, rating_for(batch.elo, evaluator.is_rating_aware())?);
+        let positions = batch
+            .fens
+            .iter()
+            .map(|fen| position_of(fen))
+            .collect::<Result<Vec<_>>>()?;
+        let evaluator = app.models.evaluator(&name)?;
+        let planes = positions.iter().map(Planes::of).collect::<Vec<_>>();
+        let _permit = permit;
+        let answers = evaluator
+            .seat()
+            .evaluate(&planes, rating_for(batch.elo, evaluator.is_rating_aware())?);
         let answers = answers.map_err(|error| Problem::invalid("bad_model", format!("{name}: {error}")))?;
         let evaluations = positions.iter().zip(answers).map(|(position, answer)| {
             let Prediction { policy, value, .. } = Prediction::of(position, &answer);
@@ -265,7 +320,10 @@ pub async fn evaluate(
                 san: move_name(position, uci),
                 share,
             });
-            Evaluation { value, policy: shares.collect() }
+            Evaluation {
+                value,
+                policy: shares.collect(),
+            }
         });
         Ok(Json(evaluations.collect()))
     })

@@ -17,14 +17,20 @@ pub(super) fn position_of(fen: &str) -> Result<Chess> {
 }
 
 pub(super) fn move_of(text: &str, position: &Chess, language: Option<&str>) -> Result<UciMove> {
-    let language =
-        language.map(str::parse).transpose().map_err(|error| Problem::invalid("bad_request", error))?;
+    let language = language
+        .map(str::parse)
+        .transpose()
+        .map_err(|error| Problem::invalid("bad_request", error))?;
     parse_move(text, position, language).map_err(|fault| Problem::invalid("illegal_move", fault))
 }
 
 /// A FEN is a game with no moves.
 pub(super) fn game_of(text: &str) -> Result<Game> {
-    if text.split_whitespace().next().is_none_or(|first| first.matches('/').count() > 2) {
+    if text
+        .split_whitespace()
+        .next()
+        .is_none_or(|first| first.matches('/').count() > 2)
+    {
         return position_of(text).map(Game::new);
     }
     match <[_; 1]>::try_from(WrittenGame::all_in(text)) {
@@ -34,7 +40,10 @@ pub(super) fn game_of(text: &str) -> Result<Game> {
         }
         Err(games) => Err(Problem::invalid(
             "bad_position",
-            format!("give a FEN, or the PGN of one game; this has {} games", games.len()),
+            format!(
+                "give a FEN, or the PGN of one game; this has {} games",
+                games.len()
+            ),
         )),
     }
 }
@@ -80,7 +89,9 @@ pub struct TypedMove {
 /// Read a move, and give it in UCI
 #[utoipa::path(post, path = "/read-move", request_body = TypedMove, responses((status = 200, body = String, content_type = "application/json")))]
 pub async fn read_move(Body(typed): Body<TypedMove>) -> Result<Json<String>> {
-    Ok(Json(move_of(&typed.text, &position_of(&typed.fen)?, typed.language.as_deref())?.to_string()))
+    Ok(Json(
+        move_of(&typed.text, &position_of(&typed.fen)?, typed.language.as_deref())?.to_string(),
+    ))
 }
 
 /// The 77 planes of a game's last position, each as 64 digits, row by row from rank 8

@@ -53,7 +53,16 @@ pub struct Node {
 }
 
 impl From<Branch> for Node {
-    fn from(Branch { played, visits, score, moves, children, .. }: Branch) -> Self {
+    fn from(
+        Branch {
+            played,
+            visits,
+            score,
+            moves,
+            children,
+            ..
+        }: Branch,
+    ) -> Self {
         let children = children.into_iter().map(Node::from).collect();
         Node {
             played: played.map(|uci| uci.to_string()),
@@ -73,7 +82,10 @@ fn simulations_of(value: &Value) -> Result<u64> {
         .filter(|number| *number >= 0.0 && number.fract() == 0.0);
     at_most(
         "simulations",
-        number.ok_or(Problem::invalid("bad_request", "simulations must be a whole number"))? as u64,
+        number.ok_or(Problem::invalid(
+            "bad_request",
+            "simulations must be a whole number",
+        ))? as u64,
         limits::NODES,
     )
 }
@@ -81,11 +93,23 @@ fn simulations_of(value: &Value) -> Result<u64> {
 /// Choose a move with the usual model, in the original project's form
 #[utoipa::path(post, path = "/predict", request_body = Question, responses((status = 200, body = Answer)))]
 pub async fn predict(State(app): Shared, Body(question): Body<Question>) -> Result<Json<Answer>> {
-    let simulations = question.simulations.as_ref().map_or(Ok(USUAL_NODES), simulations_of)?;
+    let simulations = question
+        .simulations
+        .as_ref()
+        .map_or(Ok(USUAL_NODES), simulations_of)?;
     // Its simulations begin after the root is evaluated.
     let nodes = Some((simulations + 1).min(limits::NODES));
-    let tree_plies = if question.mcts_tree == Some(true) { TREE_PLIES } else { 0 };
-    let request = MoveRequest { fen: Some(question.fen), nodes, tree_plies, ..MoveRequest::default() };
+    let tree_plies = if question.mcts_tree == Some(true) {
+        TREE_PLIES
+    } else {
+        0
+    };
+    let request = MoveRequest {
+        fen: Some(question.fen),
+        nodes,
+        tree_plies,
+        ..MoveRequest::default()
+    };
     let (game, analysis, tree) = request.search(app, Role::Stranger).await?;
     let is_over = shakmaty::Position::is_game_over(game.position());
     let mut alternatives: Vec<_> = analysis
@@ -97,5 +121,10 @@ pub async fn predict(State(app): Shared, Body(question): Body<Question>) -> Resu
     let (played, visits) = alternatives.first().cloned().unzip();
     alternatives.sort_by_key(|&(_, visits)| std::cmp::Reverse(visits));
     alternatives.truncate(ALTERNATIVES);
-    Ok(Json(Answer { played, visits: visits.unwrap_or(0), alternatives, mcts_tree: tree.map(Node::from) }))
+    Ok(Json(Answer {
+        played,
+        visits: visits.unwrap_or(0),
+        alternatives,
+        mcts_tree: tree.map(Node::from),
+    }))
 }

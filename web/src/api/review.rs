@@ -70,7 +70,11 @@ pub struct Review {
 }
 
 fn judge(app: &App, name: &str, nodes: Option<u64>) -> Result<Judge> {
-    let most = if name == CLASSIC { limits::REVIEW_CLASSIC_NODES } else { limits::REVIEW_NODES };
+    let most = if name == CLASSIC {
+        limits::REVIEW_CLASSIC_NODES
+    } else {
+        limits::REVIEW_NODES
+    };
     let judge = Judge::brain(name, app.models.brain(name)?);
     Ok(nodes
         .map(|nodes| at_most("nodes", nodes, most))
@@ -82,15 +86,23 @@ fn judge(app: &App, name: &str, nodes: Option<u64>) -> Result<Judge> {
 fn games_in(pgn: String) -> Result<(Vec<WrittenGame>, Vec<String>)> {
     let unreadable =
         |problem: String| Problem::invalid("bad_file", problem.replace("the given bytes", "the text"));
-    let (input, most) = ([Input::Bytes(pgn.into_bytes())], limits::REVIEW_GAMES + 1);
-    let (games, read) =
-        prepare::read_games(&input, &Default::default(), most, &mut |_| ControlFlow::Continue(()))
-            .map_err(|error| unreadable(error.to_string()))?;
-    let faults: Vec<_> =
-        read.examples.iter().map(|rejection| unreadable(rejection.to_string()).error).collect();
+    let input = [Input::Bytes(pgn.into_bytes())];
+    let most = limits::REVIEW_GAMES + 1;
+    let (games, read) = prepare::read_games(&input, &Default::default(), most, &mut |_| {
+        ControlFlow::Continue(())
+    })
+    .map_err(|error| unreadable(error.to_string()))?;
+    let faults: Vec<_> = read
+        .examples
+        .iter()
+        .map(|rejection| unreadable(rejection.to_string()).error)
+        .collect();
     if games.is_empty() {
         return Err(unreadable(
-            faults.into_iter().next().unwrap_or("there is no game in it; give PGN".to_owned()),
+            faults
+                .into_iter()
+                .next()
+                .unwrap_or("there is no game in it; give PGN".to_owned()),
         ));
     }
     at_most("games", games.len(), limits::REVIEW_GAMES).map(|_| (games, faults))
@@ -104,28 +116,50 @@ pub async fn review(
     Body(asked): Body<ReviewRequest>,
 ) -> Result<Json<Review>> {
     let name = model_for(&app, member.role, asked.model.as_deref())?;
-    let (permit, signals) =
-        (app.reviews.clone().try_acquire_owned().map_err(|_| Problem::busy())?, Arc::new(Signals::default()));
-    let (_stop, underway) = (
-        StopOnDrop(signals.clone()),
-        Arc::new(Mutex::new(Underway { stage: Stage::Judging, done: 0, total: 0 })),
-    );
+    let permit = app
+        .reviews
+        .clone()
+        .try_acquire_owned()
+        .map_err(|_| Problem::busy())?;
+    let signals = Arc::new(Signals::default());
+    let _stop = StopOnDrop(signals.clone());
+    let underway = Arc::new(Mutex::new(Underway {
+        stage: Stage::Judging,
+        done: 0,
+        total: 0,
+    }));
     if let Some(ticket) = asked.ticket {
         let mut tickets = lock(&app.tickets.0);
         tickets.retain(|_, review| review.strong_count() > 0);
         tickets.insert(ticket, Arc::downgrade(&underway));
     }
     blocking(move || {
-        let ((games, faults), _permit) = (games_in(asked.pgn)?, permit);
-        let positions =
-            at_most("positions", games.iter().map(|game| game.moves.len() + 1).sum(), limits::PLIES)?;
-        at_most("rollouts times positions", u64::from(asked.rollouts) * positions as u64, limits::ROLLOUTS)?;
+        let (games, faults) = games_in(asked.pgn)?;
+        let _permit = permit;
+        let positions = at_most(
+            "positions",
+            games.iter().map(|game| game.moves.len() + 1).sum(),
+            limits::PLIES,
+        )?;
+        at_most(
+            "rollouts times positions",
+            u64::from(asked.rollouts) * positions as u64,
+            limits::ROLLOUTS,
+        )?;
         let mut options = Options::new(judge(&app, &name, asked.nodes)?);
         let player = options.judge.evaluator().unwrap_or(&app.usual).clone();
         options.rollouts = (asked.rollouts > 0).then(|| Rollouts::new(asked.rollouts, Policy::Human(player)));
         let report = review::review(games, &options, &mut |stage, progress| {
-            *lock(&underway) = Underway { stage, done: progress.done, total: progress.total };
-            if signals.is_stopped() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            *lock(&underway) = Underway {
+                stage,
+                done: progress.done,
+                total: progress.total,
+            };
+            if signals.is_stopped() {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         });
         let report = report.map_err(|error| Problem::invalid("bad_model", format!("{name}: {error}")))?;
         let scenarios = report.scenarios().into_iter().map(|own| {
@@ -146,7 +180,10 @@ pub async fn review(
 /// How far a running review has come; null if there is none with this ticket
 #[utoipa::path(get, path = "/review/{ticket}", params(("ticket" = String, Path)), responses((status = 200, body = Option<Underway>)))]
 pub async fn underway(State(app): Shared, _: Member, Path(ticket): Path<String>) -> Json<Option<Underway>> {
-    let review = ticket.parse().ok().and_then(|ticket: u32| lock(&app.tickets.0).get(&ticket)?.upgrade());
+    let review = ticket
+        .parse()
+        .ok()
+        .and_then(|ticket: u32| lock(&app.tickets.0).get(&ticket)?.upgrade());
     Json(review.map(|review| *lock(&review)))
 }
 
@@ -180,24 +217,25 @@ pub async fn coach(
     Member(member): Member,
     Body(asked): Body<CoachRequest>,
 ) -> Result<Json<Coaching>> {
-    let (name, game) = (
-        model_for(&app, member.role, asked.model.as_deref())?,
-        game_after(asked.fen.as_deref(), &asked.moves)?,
-    );
-    let (permit, signals) = (
-        app.searches.clone().try_acquire_owned().map_err(|_| Problem::busy())?,
-        Arc::new(Signals::default()),
-    );
+    let name = model_for(&app, member.role, asked.model.as_deref())?;
+    let game = game_after(asked.fen.as_deref(), &asked.moves)?;
+    let permit = app
+        .searches
+        .clone()
+        .try_acquire_owned()
+        .map_err(|_| Problem::busy())?;
+    let signals = Arc::new(Signals::default());
     let _stop = StopOnDrop(signals.clone());
     blocking(move || {
-        let (judge, _permit) = (judge(&app, &name, None)?, permit);
+        let judge = judge(&app, &name, None)?;
+        let _permit = permit;
         let assess = |game| {
             judge
                 .assess(game, &signals)
                 .map_err(|error| Problem::invalid("bad_model", format!("{name}: {error}")))
         };
-        let (now, earlier) =
-            (assess(&game)?, game.moves().len().checked_sub(1).map(|plies| game.until(plies)));
+        let now = assess(&game)?;
+        let earlier = game.moves().len().checked_sub(1).map(|plies| game.until(plies));
         let before = earlier.as_ref().map(assess).transpose()?;
         Ok(Json(Coaching {
             last: before.and_then(|before| Decision::of(&game, &before, &now)),

@@ -56,9 +56,17 @@ pub(super) fn may_see_answers(visitor: &Visitor, scenario: &Scenario) -> bool {
 
 impl Shown {
     fn briefly(id: &str, scenario: &Scenario, visitor: &Visitor) -> Self {
-        let (About { title, themes, author, comment }, fen) =
-            (scenario.about.clone(), FenText::of(&scenario.position).to_string());
-        let own = scenario.answers.get(&visitor.nickname).map(|answer| answer.played.to_string());
+        let About {
+            title,
+            themes,
+            author,
+            comment,
+        } = scenario.about.clone();
+        let fen = FenText::of(&scenario.position).to_string();
+        let own = scenario
+            .answers
+            .get(&visitor.nickname)
+            .map(|answer| answer.played.to_string());
         Shown {
             id: id.to_owned(),
             fen,
@@ -74,10 +82,18 @@ impl Shown {
 
     fn in_full(id: &str, scenario: &Scenario, visitor: &Visitor) -> Json<Self> {
         let proposals = scenario.proposals().into_iter().map(|(played, _)| {
-            let votes = scenario.answers.iter().filter(|(_, answer)| answer.played == played);
-            let votes = votes
-                .map(|(author, answer)| Vote { author: author.clone(), comment: answer.comment.clone() });
-            Proposal { played: played.to_string(), votes: votes.collect() }
+            let votes = scenario
+                .answers
+                .iter()
+                .filter(|(_, answer)| answer.played == played);
+            let votes = votes.map(|(author, answer)| Vote {
+                author: author.clone(),
+                comment: answer.comment.clone(),
+            });
+            Proposal {
+                played: played.to_string(),
+                votes: votes.collect(),
+            }
         });
         Json(Shown {
             proposals: may_see_answers(visitor, scenario).then(|| proposals.collect()),
@@ -110,7 +126,9 @@ pub async fn list(
         let chosen = all.iter().filter(|(_, own)| {
             fits(&theme, &own.about.themes) && fits(&author, std::slice::from_ref(&own.about.author))
         });
-        chosen.map(|(id, scenario)| Shown::briefly(id, scenario, &visitor)).collect()
+        chosen
+            .map(|(id, scenario)| Shown::briefly(id, scenario, &visitor))
+            .collect()
     });
     shown.sort_by_cached_key(|own| (own.title.is_empty(), own.title.to_lowercase()));
     Ok(Json(shown))
@@ -143,11 +161,26 @@ pub async fn add(
     Body(new): Body<NewScenario>,
 ) -> Result<(StatusCode, Json<Shown>)> {
     blocking(move || {
-        let (scenarios, NewScenario { position, title, themes, comment }) = (&app.class()?.scenarios, new);
-        let about = About { title, themes, author: visitor.name()?.to_owned(), comment };
+        let scenarios = &app.class()?.scenarios;
+        let NewScenario {
+            position,
+            title,
+            themes,
+            comment,
+        } = new;
+        let about = About {
+            title,
+            themes,
+            author: visitor.name()?.to_owned(),
+            comment,
+        };
         let (id, is_new) = scenarios.add(checked(game_of(&position)?.position().clone(), &about)?)?;
         Ok((
-            if is_new { StatusCode::CREATED } else { StatusCode::OK },
+            if is_new {
+                StatusCode::CREATED
+            } else {
+                StatusCode::OK
+            },
             Shown::in_full(&id, &scenarios.get(&id)?, &visitor),
         ))
     })
@@ -167,7 +200,13 @@ pub async fn show(
 /// Delete a scenario and its answers (teacher)
 #[utoipa::path(delete, path = "/scenarios/{id}", operation_id = "remove_scenario", params(("id" = String, Path)), responses((status = 204, description = "It is gone")))]
 pub async fn remove(State(app): Shared, _: Teacher, Path(id): Path<String>) -> Result<StatusCode> {
-    blocking(move || app.class()?.scenarios.remove(&id).map(|()| StatusCode::NO_CONTENT)).await
+    blocking(move || {
+        app.class()?
+            .scenarios
+            .remove(&id)
+            .map(|()| StatusCode::NO_CONTENT)
+    })
+    .await
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -222,14 +261,23 @@ pub async fn import(
     let bytes = bytes_of(request, limits::IMPORT_BYTES).await?;
     blocking(move || {
         let unreadable = |error: chessmarro_data::Error| {
-            Problem::invalid("bad_file", error.to_string().replace("the given bytes", "the file"))
+            Problem::invalid(
+                "bad_file",
+                error.to_string().replace("the given bytes", "the file"),
+            )
         };
         let (entries, mut faults) = entries_in(&bytes).map_err(unreadable)?;
         let (scenarios, answers) =
-            app.class()?.scenarios.import(entries, teacher.name().unwrap_or("teacher"), &mut faults);
+            app.class()?
+                .scenarios
+                .import(entries, teacher.name().unwrap_or("teacher"), &mut faults);
         let unlisted = faults.split_off(faults.len().min(FAULTS_SHOWN)).len();
         faults.extend((unlisted > 0).then(|| format!("and {unlisted} more")));
-        Ok(Json(Imported { scenarios, answers, faults }))
+        Ok(Json(Imported {
+            scenarios,
+            answers,
+            faults,
+        }))
     })
     .await
 }

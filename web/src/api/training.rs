@@ -25,11 +25,15 @@ pub struct LatestTraining(Option<Status<Training>>);
 pub async fn status(State(app): Shared, Member(visitor): Member) -> Result<Json<LatestTraining>> {
     let class = app.class()?;
     let mut status = class.training.view(Clone::clone);
-    if let Some(comparison) = status.as_mut().and_then(|status| status.progress.comparison.as_mut()) {
+    if let Some(comparison) = status
+        .as_mut()
+        .and_then(|status| status.progress.comparison.as_mut())
+    {
         class.scenarios.view(|all| {
-            comparison
-                .scenarios
-                .retain(|change| all.get(&change.id).is_some_and(|own| may_see_answers(&visitor, own)))
+            comparison.scenarios.retain(|change| {
+                all.get(&change.id)
+                    .is_some_and(|own| may_see_answers(&visitor, own))
+            })
         });
     }
     Ok(Json(LatestTraining(status)))
@@ -51,24 +55,36 @@ pub struct NewTraining {
 #[utoipa::path(post, path = "/training", operation_id = "start_training", request_body = NewTraining, responses((status = 202, description = "It has begun")))]
 pub async fn start(State(app): Shared, _: Teacher, Body(new): Body<NewTraining>) -> Result<StatusCode> {
     blocking(move || {
-        let (class, steps) =
-            (app.class()?, at_most("steps", new.steps.unwrap_or(USUAL_STEPS), limits::TRAINING_STEPS)?);
+        let class = app.class()?;
+        let steps = at_most("steps", new.steps.unwrap_or(USUAL_STEPS), limits::TRAINING_STEPS)?;
         if steps == 0 {
             return Err(Problem::invalid("bad_request", "steps must be at least 1"));
         }
         app.models.check_new(&new.name)?;
-        if class.scenarios.view(|all| all.values().all(|scenario| scenario.answers.is_empty())) {
+        if class
+            .scenarios
+            .view(|all| all.values().all(|scenario| scenario.answers.is_empty()))
+        {
             return Err(Problem::conflict(
                 "no_answers",
                 "there is nothing to learn from until a scenario is answered",
             ));
         }
         let parent = new.parent.unwrap_or(app.models.usual().to_owned());
-        let (model, app) = (app.models.model(&parent)?, app.clone());
-        let training = Training { name: new.name, parent, steps, curve: Vec::new(), comparison: None };
+        let model = app.models.model(&parent)?;
+        let app = app.clone();
+        let training = Training {
+            name: new.name,
+            parent,
+            steps,
+            curve: Vec::new(),
+            comparison: None,
+        };
         class
             .training
-            .start(training.clone(), move |reporter| run(&app, &training, model, reporter))
+            .start(training.clone(), move |reporter| {
+                run(&app, &training, model, reporter)
+            })
             .map(|()| StatusCode::ACCEPTED)
     })
     .await
@@ -77,5 +93,7 @@ pub async fn start(State(app): Shared, _: Teacher, Body(new): Body<NewTraining>)
 /// Stop the fine-tune (teacher)
 #[utoipa::path(delete, path = "/training", operation_id = "stop_training", responses((status = 204, description = "None is running")))]
 pub async fn stop(State(app): Shared, _: Teacher) -> Result<StatusCode> {
-    blocking(move || app.class().map(|class| class.training.stop())).await.map(|()| StatusCode::NO_CONTENT)
+    blocking(move || app.class().map(|class| class.training.stop()))
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }

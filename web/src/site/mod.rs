@@ -40,29 +40,50 @@ pub fn site(
     progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,
 ) -> Result<Bundle, Error> {
     let failed = |error: chessmarro_infer::Error| Error::Start(error.to_string());
-    let (rating, mut exporting) = (model.graph().rating(), export::Options::default());
-    exporting.rating = if rating.is_some() { Rating::Input } else { Rating::Fixed };
+    let rating = model.graph().rating();
+    let mut exporting = export::Options::default();
+    exporting.rating = if rating.is_some() {
+        Rating::Input
+    } else {
+        Rating::Fixed
+    };
     let mut files = vec![
         runtime::runtime(options.runtime.as_deref(), progress)?,
-        File::new("model.onnx", export::encode(model, Format::Onnx, &exporting).map_err(failed)?.0),
+        File::new(
+            "model.onnx",
+            export::encode(model, Format::Onnx, &exporting).map_err(failed)?.0,
+        ),
         File::new("worker.js", WORKER),
         File::new("openings.tsv", chessmarro_play::OPENING_NAMES),
     ];
     files.extend(LANGUAGES.map(|(code, texts)| File::new(&format!("locales/{code}.json"), texts)));
     let pin = |file: &File| {
-        (file.name.clone(), json!({ "integrity": integrity(file), "bytes": file.content.len() }))
+        (
+            file.name.clone(),
+            json!({ "integrity": integrity(file), "bytes": file.content.len() }),
+        )
     };
-    let title = options.title.as_deref().unwrap_or("Chessmarro").replace(char::is_control, " ");
+    let title = options
+        .title
+        .as_deref()
+        .unwrap_or("Chessmarro")
+        .replace(char::is_control, " ");
     let facts = json!({
         "rating": rating,
         "languages": LANGUAGES.map(|(code, _)| code),
         "files": files.iter().map(pin).collect::<Map<_, _>>(),
     });
 
-    let (script, style) = (File::new("site.js", SCRIPT), File::new("site.css", STYLE));
+    let script = File::new("site.js", SCRIPT);
+    let style = File::new("site.css", STYLE);
     // The sum is in the address too, or a browser would check an old copy against a new sum.
     let link = |attribute, file: &File| {
-        format!("{attribute}=\"{}?{}\" integrity=\"{}\"", file.name, &file.sha256[..12], integrity(file))
+        format!(
+            "{attribute}=\"{}?{}\" integrity=\"{}\"",
+            file.name,
+            &file.sha256[..12],
+            integrity(file)
+        )
     };
     let index = include_str!("index.html")
         .replace("{script}", &link("src", &script))
@@ -72,7 +93,10 @@ pub fn site(
     files.extend([
         script,
         style,
-        File::new("README.md", include_str!("space.md").replace("{title}", &json!(title).to_string())),
+        File::new(
+            "README.md",
+            include_str!("space.md").replace("{title}", &json!(title).to_string()),
+        ),
         File::new(".nojekyll", ""),
         // Last, so that a kill leaves no page that pins files which are not there.
         File::new("index.html", index),
@@ -82,5 +106,8 @@ pub fn site(
 
 fn integrity(file: &File) -> String {
     let byte = |at: usize| u8::from_str_radix(&file.sha256[2 * at..][..2], 16).expect("a sum is hexadecimal");
-    format!("sha256-{}", BASE64_STANDARD.encode(std::array::from_fn::<_, 32, _>(byte)))
+    format!(
+        "sha256-{}",
+        BASE64_STANDARD.encode(std::array::from_fn::<_, 32, _>(byte))
+    )
 }

@@ -22,16 +22,27 @@ pub fn runtime(
 ) -> Result<File, Error> {
     let wanted = format!("{FILE} of the package {PACKAGE}, or the {NAME} of another site");
     let Some(path) = given else {
-        let fetched =
-            fetch_pinned(&format!("https://cdn.jsdelivr.net/npm/{PACKAGE}/{FILE}"), SUM, from_npm, progress);
-        return fetched.map(|bytes| File::new(NAME, bytes)).map_err(|error| match error {
-            chessmarro_data::Error::Cancelled => error.into(),
-            _ => Error::Start(format!("{error}. With no connection, give --runtime a copy of {wanted}")),
-        });
+        let fetched = fetch_pinned(
+            &format!("https://cdn.jsdelivr.net/npm/{PACKAGE}/{FILE}"),
+            SUM,
+            from_npm,
+            progress,
+        );
+        return fetched
+            .map(|bytes| File::new(NAME, bytes))
+            .map_err(|error| match error {
+                chessmarro_data::Error::Cancelled => error.into(),
+                _ => Error::Start(format!(
+                    "{error}. With no connection, give --runtime a copy of {wanted}"
+                )),
+            });
     };
     let refused =
         |problem: String| Error::Start(format!("{}: {problem}; it must be {wanted}", path.display()));
-    let file = File::new(NAME, std::fs::read(path).map_err(|cause| refused(cause.to_string()))?);
+    let file = File::new(
+        NAME,
+        std::fs::read(path).map_err(|cause| refused(cause.to_string()))?,
+    );
     Some(file)
         .filter(|file| file.sha256 == SUM)
         .ok_or_else(|| refused("its SHA-256 sum is another".to_owned()))
@@ -50,6 +61,11 @@ fn from_npm() -> Option<Vec<u8>> {
         "--fetch-retries=0",
         "--prefix",
     ]);
-    npm.arg(folder.path()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status().ok()?;
+    npm.arg(folder.path())
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .status()
+        .ok()?;
     std::fs::read(folder.path().join("node_modules/onnxruntime-web").join(FILE)).ok()
 }

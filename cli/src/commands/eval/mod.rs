@@ -77,15 +77,25 @@ struct Entry {
 impl Eval {
     pub fn run(self, console: &Console, host: &dyn crate::Host) -> Result<()> {
         let if_exists = IfExists::from(self.force);
-        self.csv.iter().chain(&self.html).try_for_each(|path| if_exists.check(path))?;
-        anyhow::ensure!(self.csv.is_none() || self.csv != self.html, "--csv and --html need a file each");
-        let (entries, mut loader) = (self.entries()?, self.running.loader(console)?);
+        self.csv
+            .iter()
+            .chain(&self.html)
+            .try_for_each(|path| if_exists.check(path))?;
+        anyhow::ensure!(
+            self.csv.is_none() || self.csv != self.html,
+            "--csv and --html need a file each"
+        );
+        let entries = self.entries()?;
+        let mut loader = self.running.loader(console)?;
         loader.options.is_repeatable = self.nodes > 1;
-        let (mut contestants, mut origins) = (Vec::new(), Vec::new());
+        let mut contestants = Vec::new();
+        let mut origins = Vec::new();
         for Entry { path, snapshot } in &entries {
             let name = snapshot
                 .as_ref()
-                .map_or(path.display().to_string(), |(run, step)| format!("{run} at step {step}"));
+                .map_or(path.display().to_string(), |(run, step)| {
+                    format!("{run} at step {step}")
+                });
             let (contestant, provenance) = self.contestant(&name, path, &loader, console)?;
             contestants.push(match snapshot {
                 Some((run, step)) => contestant.at_step(run, *step),
@@ -101,18 +111,29 @@ impl Eval {
             )?)?);
         }
 
-        let ((suite, _data), bar) = (self.suite(console)?, console.bar("scoring"));
+        let (suite, _data) = self.suite(console)?;
+        let bar = console.bar("scoring");
         let mut report = suite.score(&contestants, &mut |progress| bar.follow(progress))?;
         drop(bar);
         let overlaps = self.training.overlaps(&suite, &origins, self.held_out, console)?;
-        report.results.iter_mut().zip(overlaps).for_each(|(result, overlap)| result.overlap = overlap);
-        report.warnings().iter().for_each(|warning| console.say(format_args!("warning: {warning}")));
-        self.csv.iter().try_for_each(|path| AtomicFile::write(path, &report.to_csv(), if_exists))?;
+        report
+            .results
+            .iter_mut()
+            .zip(overlaps)
+            .for_each(|(result, overlap)| result.overlap = overlap);
+        report
+            .warnings()
+            .iter()
+            .for_each(|warning| console.say(format_args!("warning: {warning}")));
+        self.csv
+            .iter()
+            .try_for_each(|path| AtomicFile::write(path, &report.to_csv(), if_exists))?;
         self.html
             .iter()
             .try_for_each(|path| AtomicFile::write(path, report.to_html().as_bytes(), if_exists))?;
         let mut json = serde_json::to_value(&report)?;
-        (json["warnings"], json["nodes"]) = (report.warnings().into(), self.nodes.max(1).into());
+        json["warnings"] = report.warnings().into();
+        json["nodes"] = self.nodes.max(1).into();
         console.result(&loader.setup().into_iter().fold(json, with_setup), text(&report))
     }
 
@@ -124,7 +145,14 @@ impl Eval {
         console: &Console,
     ) -> Result<(Contestant, Provenance)> {
         let nodes = Some(self.nodes).filter(|&nodes| nodes > 1);
-        let searching = |brain| Searcher { brain, style: Style::default(), nodes }.into_contestant(name);
+        let searching = |brain| {
+            Searcher {
+                brain,
+                style: Style::default(),
+                nodes,
+            }
+            .into_contestant(name)
+        };
         if names_classic(path) {
             return Ok((searching(Brain::Classic), Provenance::default()));
         }
@@ -145,19 +173,24 @@ impl Eval {
                 Some(run) if path.is_dir() && path.ends_with(snapshots::FOLDER) => run,
                 _ if path.is_dir() && self.checkpoints => path,
                 _ => {
-                    entries.push(Entry { path: path.clone(), snapshot: None });
+                    entries.push(Entry {
+                        path: path.clone(),
+                        snapshot: None,
+                    });
                     continue;
                 }
             };
-            let (name, kept) = (run.display().to_string(), snapshots::of(run));
+            let name = run.display().to_string();
+            let kept = snapshots::of(run);
             anyhow::ensure!(
                 !kept.is_empty(),
                 "{} has no checkpoints to score; train with train.snapshots above 0",
                 path.display()
             );
-            entries.extend(
-                kept.into_iter().map(|(step, path)| Entry { path, snapshot: Some((name.clone(), step)) }),
-            );
+            entries.extend(kept.into_iter().map(|(step, path)| Entry {
+                path,
+                snapshot: Some((name.clone(), step)),
+            }));
         }
         anyhow::ensure!(
             !self.checkpoints || entries.iter().any(|entry| entry.snapshot.is_some()),
@@ -168,7 +201,8 @@ impl Eval {
 
     /// The suite, and the data that must outlive it. A file comes before a built-in suite of its name.
     fn suite(&self, console: &Console) -> Result<(Suite, Vec<Data>)> {
-        let (mut suite, mut opened) = (Suite::new().with_mate_depth(self.mate_depth), Vec::new());
+        let mut suite = Suite::new().with_mate_depth(self.mate_depth);
+        let mut opened = Vec::new();
         for argument in &self.suites {
             suite = match BuiltIn::named(&argument.to_string_lossy())
                 .filter(|_| !Path::new(argument).exists())
@@ -181,13 +215,27 @@ impl Eval {
             };
         }
         let suite = if self.held_out { suite.held_out()? } else { suite };
-        Ok((if self.loading.elo.is_some() { suite.without_ratings() } else { suite }, opened))
+        Ok((
+            if self.loading.elo.is_some() {
+                suite.without_ratings()
+            } else {
+                suite
+            },
+            opened,
+        ))
     }
 }
 
 fn text(report: &Report) -> String {
-    let verdicts: String = report.verdicts().iter().map(|verdict| format!("{verdict}\n")).collect();
-    let splits: String =
-        report.splits(THEMES_SHOWN, COLUMNS_SHOWN).iter().map(|table| format!("\n{table}")).collect();
+    let verdicts: String = report
+        .verdicts()
+        .iter()
+        .map(|verdict| format!("{verdict}\n"))
+        .collect();
+    let splits: String = report
+        .splits(THEMES_SHOWN, COLUMNS_SHOWN)
+        .iter()
+        .map(|table| format!("\n{table}"))
+        .collect();
     format!("{}{verdicts}{splits}", report.leaderboard())
 }

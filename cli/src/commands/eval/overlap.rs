@@ -37,10 +37,16 @@ impl Training {
         console: &Console,
     ) -> Result<Vec<Option<Overlap>>> {
         if !self.data.is_empty() {
-            let overlap = look(suite, &Reading::default().open(&self.data, console)?.dataset, None, console)?;
+            let overlap = look(
+                suite,
+                &Reading::default().open(&self.data, console)?.dataset,
+                None,
+                console,
+            )?;
             return Ok(vec![Some(overlap); models.len()]);
         }
-        let (mut known, mut overlaps) = (BTreeMap::new(), Vec::new());
+        let mut known = BTreeMap::new();
+        let mut overlaps = Vec::new();
         for (path, provenance) in models.iter().filter(|_| !self.no_overlap && !is_held_out) {
             let place = whereabouts(path, provenance)?;
             if !place.0.is_empty() && !known.contains_key(&place) {
@@ -64,17 +70,31 @@ impl Training {
 
 /// What the model's run noted or else, by the names in the model, what lies beside it or in this folder.
 fn whereabouts(model: &Path, provenance: &Provenance) -> Result<Whereabouts> {
-    let is_in_checkpoints =
-        model.parent().is_some_and(|folder| folder.ends_with(chessmarro_model::snapshots::FOLDER));
+    let is_in_checkpoints = model
+        .parent()
+        .is_some_and(|folder| folder.ends_with(chessmarro_model::snapshots::FOLDER));
     let is_of_run = is_in_checkpoints || model.ends_with(chessmarro_model::MODEL_FILE);
-    let run = model.ancestors().nth(usize::from(is_of_run) + usize::from(is_in_checkpoints)).unwrap_or(model);
+    let run = model
+        .ancestors()
+        .nth(usize::from(is_of_run) + usize::from(is_in_checkpoints))
+        .unwrap_or(model);
     if let Some(sources) = Sources::read(run)?.filter(|sources| !sources.paths.is_empty()) {
-        return Ok((sources.paths.into_iter().map(Into::into).collect(), Some(sources.held_out_fold)));
+        return Ok((
+            sources.paths.into_iter().map(Into::into).collect(),
+            Some(sources.held_out_fold),
+        ));
     }
     let folders = [run.parent().unwrap_or(run), Path::new("")];
-    let bare_names = provenance.data.iter().filter(|name| Input::public_name(name.as_ref()) == **name);
-    let found = bare_names
-        .filter_map(|name| folders.iter().map(|folder| folder.join(name)).find(|file| file.is_file()));
+    let bare_names = provenance
+        .data
+        .iter()
+        .filter(|name| Input::public_name(name.as_ref()) == **name);
+    let found = bare_names.filter_map(|name| {
+        folders
+            .iter()
+            .map(|folder| folder.join(name))
+            .find(|file| file.is_file())
+    });
     Ok((found.map(Into::into).collect(), None))
 }
 

@@ -60,20 +60,30 @@ impl Predict {
             "-o is for a file of positions; for one FEN, use --json"
         );
         let create = |path: &PathBuf| Writer::create(path, Format::of(path)?, self.force.into());
-        let (writer, mut loader) =
-            (self.output.as_ref().map(create).transpose()?, self.running.loader(console)?);
-        let (style, tells_ratings) = (self.playing.style(), self.loading.elo.is_none());
+        let writer = self.output.as_ref().map(create).transpose()?;
+        let mut loader = self.running.loader(console)?;
+        let style = self.playing.style();
+        let tells_ratings = self.loading.elo.is_none();
         let needs_search = self.nodes > Some(1) || style.level.is_some() || names_classic(&self.model);
         if needs_search || style.sampling.temperature() > 0.0 {
             loader.options.is_repeatable = position.is_none();
             let nodes = if needs_search { self.nodes } else { Some(1) };
-            let searcher =
-                Searcher { brain: loader.brain(&self.model, self.loading, console)?, style, nodes };
+            let searcher = Searcher {
+                brain: loader.brain(&self.model, self.loading, console)?,
+                style,
+                nodes,
+            };
             let Some(position) = position else {
                 let data = self.reading.open(&self.input, console)?;
                 let job = Job::new(&data.dataset, console);
                 let batches = searcher.predict_rows(&data.dataset, tells_ratings, |more| job.follow(more));
-                return self.many(batches.map(|rows| Ok(rows?)), &job, loader.setup(), writer, console);
+                return self.many(
+                    batches.map(|rows| Ok(rows?)),
+                    &job,
+                    loader.setup(),
+                    writer,
+                    console,
+                );
             };
             return search::one(&searcher, &position, console);
         }
@@ -81,8 +91,16 @@ impl Predict {
         let runner = loader.load(&self.loading.load(&self.model, console)?, console)?;
         let Some(position) = position else {
             let data = self.reading.open(&self.input, console)?;
-            let batches = runner.predict_rows(&data.dataset, tells_ratings).map(|rows| Ok(rows?));
-            return self.many(batches, &Job::new(&data.dataset, console), loader.setup(), writer, console);
+            let batches = runner
+                .predict_rows(&data.dataset, tells_ratings)
+                .map(|rows| Ok(rows?));
+            return self.many(
+                batches,
+                &Job::new(&data.dataset, console),
+                loader.setup(),
+                writer,
+                console,
+            );
         };
         one(&runner, &position, console)
     }
@@ -124,11 +142,14 @@ impl Predict {
         match writer.zip(self.output.as_ref()) {
             Some((writer, path)) => {
                 writer.finish()?;
-                console.result(&summary, format_args!("{}: {} positions", path.display(), count(done)))
+                console.result(
+                    &summary,
+                    format_args!("{}: {} positions", path.display(), count(done)),
+                )
             }
-            None if console.is_json() && done > 0 => {
-                console.stream(&format!("],{}\n", &summary.to_string()[1..])).map(drop)
-            }
+            None if console.is_json() && done > 0 => console
+                .stream(&format!("],{}\n", &summary.to_string()[1..]))
+                .map(drop),
             None if done > 0 => Ok(()),
             None => console.result(&summary, "there are no positions"),
         }
@@ -144,7 +165,11 @@ struct Job<'a> {
 
 impl<'a> Job<'a> {
     fn new(dataset: &Dataset, console: &'a Console) -> Self {
-        Job { bar: console.bar("predicting"), done: Cell::new(0), total: dataset.positions() }
+        Job {
+            bar: console.bar("predicting"),
+            done: Cell::new(0),
+            total: dataset.positions(),
+        }
     }
 
     /// `more` are done of the present batch.
@@ -170,7 +195,8 @@ fn policy_json(policy: &[(UciMove, f32)]) -> Value {
 /// The JSON is one object, printed a piece at a time so that memory does not grow with the file.
 fn lines(rows: &[Row], is_first: bool, is_json: bool) -> String {
     let line = |(number, row): (usize, &Row)| {
-        let (fen, best) = (row.fen.as_str(), row.played.map(|uci| uci.to_string()));
+        let fen = row.fen.as_str();
+        let best = row.played.map(|uci| uci.to_string());
         if !is_json {
             return format!(
                 "{fen}\t{}\t{:+.3}\n",
@@ -179,7 +205,14 @@ fn lines(rows: &[Row], is_first: bool, is_json: bool) -> String {
             );
         }
         let answer = json!({ "fen": fen, "move": best, "value": row.value, "policy": policy_json(&row.details().policy) });
-        format!("{}{answer}", if is_first && number == 0 { "{\"predictions\":[" } else { "," })
+        format!(
+            "{}{answer}",
+            if is_first && number == 0 {
+                "{\"predictions\":["
+            } else {
+                ","
+            }
+        )
     };
     rows.iter().enumerate().map(line).collect()
 }
@@ -193,8 +226,12 @@ fn one(runner: &Runner, position: &Chess, console: &Console) -> Result<()> {
         prediction.value
     );
     for &(uci, probability) in prediction.policy.iter().take(MOVES_SHOWN) {
-        text +=
-            &format!("  {:7} {:5} {:5.1}%\n", move_name(position, uci), uci.to_string(), 100.0 * probability);
+        text += &format!(
+            "  {:7} {:5} {:5.1}%\n",
+            move_name(position, uci),
+            uci.to_string(),
+            100.0 * probability
+        );
     }
     console.result(&with_setup(answer_json(&prediction), runner.setup()), text)
 }

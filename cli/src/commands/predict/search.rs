@@ -12,42 +12,77 @@ use crate::console::Console;
 use crate::running::with_setup;
 
 pub(super) fn one(searcher: &Searcher, position: &Chess, console: &Console) -> Result<()> {
-    let (mut player, bar) = (Player::new(&searcher.brain, searcher.style), console.bar("searching"));
+    let mut player = Player::new(&searcher.brain, searcher.style);
+    let bar = console.bar("searching");
     let nodes = searcher.nodes.unwrap_or(player.usual_nodes());
     let limits = Limits::nodes(nodes);
     let analysis = player.choose(&Game::new(position.clone()), &limits, &mut |analysis| {
-        if bar.follow(chessmarro_data::Progress::new(analysis.nodes, analysis.nodes, nodes)).is_break() {
+        if bar
+            .follow(chessmarro_data::Progress::new(
+                analysis.nodes,
+                analysis.nodes,
+                nodes,
+            ))
+            .is_break()
+        {
             limits.signals.stop();
         }
     })?;
     drop(bar);
-    let (prediction, mate) = (analysis.prediction(position), analysis.score().and_then(|score| score.mate()));
+    let prediction = analysis.prediction(position);
+    let mate = analysis.score().and_then(|score| score.mate());
     let mut text = format!(
         "move {}, value {:+.3} for the side to move, after {} nodes\n",
-        analysis.lines.first().map_or("none (the game is over)".to_owned(), |line| line.uci().to_string()),
+        analysis
+            .lines
+            .first()
+            .map_or("none (the game is over)".to_owned(), |line| line
+                .uci()
+                .to_string()),
         prediction.value,
         count(analysis.nodes)
     );
     for line in analysis.lines.iter().take(MOVES_SHOWN) {
-        let score =
-            line.score.mate().map_or(format!("{:+.3}", line.score.value()), |moves| format!("#{moves}"));
+        let score = line
+            .score
+            .mate()
+            .map_or(format!("{:+.3}", line.score.value()), |moves| format!("#{moves}"));
         let mut game = Game::new(position.clone());
         line.moves.iter().for_each(|&played| game.play(played));
-        let (name, uci, onward) =
-            (move_name(position, line.uci()), line.uci().to_string(), game.san()[1..].join(" "));
-        text += &format!("  {name:7} {uci:5} {:5.1}% {score:>6}  {onward}\n", 100.0 * line.share);
+        let name = move_name(position, line.uci());
+        let uci = line.uci().to_string();
+        let onward = game.san()[1..].join(" ");
+        text += &format!(
+            "  {name:7} {uci:5} {:5.1}% {score:>6}  {onward}\n",
+            100.0 * line.share
+        );
     }
     let ucis = |line: &Line| {
-        line.moves.iter().map(|&played| UciMove::from_standard(played).to_string()).collect::<Vec<_>>()
+        line.moves
+            .iter()
+            .map(|&played| UciMove::from_standard(played).to_string())
+            .collect::<Vec<_>>()
     };
     let mut json = answer_json(&prediction);
-    (json["nodes"], json["mate"], json["line"]) =
-        (analysis.nodes.into(), json!(mate), json!(analysis.lines.first().map(ucis).unwrap_or_default()));
+    (json["nodes"], json["mate"], json["line"]) = (
+        analysis.nodes.into(),
+        json!(mate),
+        json!(analysis.lines.first().map(ucis).unwrap_or_default()),
+    );
     json["visits"] = Value::Object(
-        analysis.lines.iter().map(|line| (line.uci().to_string(), line.visits.into())).collect::<Map<_, _>>(),
+        analysis
+            .lines
+            .iter()
+            .map(|line| (line.uci().to_string(), line.visits.into()))
+            .collect::<Map<_, _>>(),
     );
     console.result(
-        &searcher.brain.evaluator().map(|evaluator| evaluator.setup()).into_iter().fold(json, with_setup),
+        &searcher
+            .brain
+            .evaluator()
+            .map(|evaluator| evaluator.setup())
+            .into_iter()
+            .fold(json, with_setup),
         text,
     )
 }

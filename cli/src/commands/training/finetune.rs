@@ -20,20 +20,39 @@ pub fn finetune(command: &Finetune, console: &Console, host: &dyn crate::Host) -
         Config::for_finetuning(source, settings)
     })?;
     let open = |data: &Option<OsString>| {
-        data.as_ref().map(|data| Reading::default().open(std::slice::from_ref(data), console)).transpose()
+        data.as_ref()
+            .map(|data| Reading::default().open(std::slice::from_ref(data), console))
+            .transpose()
     };
     let others = [open(&command.replay)?, open(&command.general)?];
     [parent.replay, parent.general] = others.each_ref().map(|data| Some(data.as_ref()?.dataset.clone()));
-    let tuned = follow(&job, console, |on_event| chessmarro_train::finetune(&job, &parent, on_event))?;
-    let general =
-        if others.iter().any(Option::is_some) { "general play" } else { "general play (engine games)" };
-    conclude(&job, &tuned.summary, &tuned, &comparison(&tuned, general), console)
+    let tuned = follow(&job, console, |on_event| {
+        chessmarro_train::finetune(&job, &parent, on_event)
+    })?;
+    let general = if others.iter().any(Option::is_some) {
+        "general play"
+    } else {
+        "general play (engine games)"
+    };
+    conclude(
+        &job,
+        &tuned.summary,
+        &tuned,
+        &comparison(&tuned, general),
+        console,
+    )
 }
 
 fn comparison(Tuned { before, after, .. }: &Tuned, general: &str) -> String {
-    let Some(after) = after else { return String::new() };
-    let line =
-        |cells: [&str; 4]| format!("\n{:28}{:>10}{:>18}{:>18}", cells[0], cells[1], cells[2], cells[3]);
+    let Some(after) = after else {
+        return String::new();
+    };
+    let line = |cells: [&str; 4]| {
+        format!(
+            "\n{:28}{:>10}{:>18}{:>18}",
+            cells[0], cells[1], cells[2], cells[3]
+        )
+    };
     let row = |name, before: &Scores, after: &Scores| {
         let top1 = format!("{} → {}", percent(before.top1), percent(after.top1));
         let log_loss = format!("{} → {}", decimal(before.log_loss), decimal(after.log_loss));
@@ -42,6 +61,8 @@ fn comparison(Tuned { before, after, .. }: &Tuned, general: &str) -> String {
     let held_out = before.held_out.as_ref().zip(after.held_out.as_ref());
     line(["", "positions", "top-1", "log-loss"])
         + &row("your data, trained on", &before.trained, &after.trained)
-        + &held_out.map(|(before, after)| row("your data, held out", before, after)).unwrap_or_default()
+        + &held_out
+            .map(|(before, after)| row("your data, held out", before, after))
+            .unwrap_or_default()
         + &row(general, &before.general, &after.general)
 }

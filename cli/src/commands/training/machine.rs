@@ -21,10 +21,16 @@ pub(in crate::commands) fn step_speed(
     time: Duration,
 ) -> Result<(Value, String)> {
     let device = Device::open(on.device)?;
-    let config =
-        Config::resolve(settings.config.as_deref().unwrap_or(default_preset(&device, None)), &settings.set)?;
+    let config = Config::resolve(
+        settings
+            .config
+            .as_deref()
+            .unwrap_or(default_preset(&device, None)),
+        &settings.set,
+    )?;
     let speed = chessmarro_train::bench::step_speed(dataset, &config, &device, time)?;
-    let (rate, wait) = (count(speed.positions_per_second as u64), percent(Some(speed.loader_wait)));
+    let rate = count(speed.positions_per_second as u64);
+    let wait = percent(Some(speed.loader_wait));
     let mut json = serde_json::to_value(&speed)?;
     json["device"] = device.choice.to_string().into();
     Ok((
@@ -41,14 +47,24 @@ pub(in crate::commands) fn survey() -> Result<(Value, String)> {
     let build = survey
         .cuda_runtime
         .as_ref()
-        .map_or("CPU build".to_owned(), |version| format!("CUDA build (CUDA {version})"));
-    let driver =
-        survey.cuda_driver.as_ref().map_or("none".to_owned(), |version| format!("runs CUDA {version}"));
+        .map_or("CPU build".to_owned(), |version| {
+            format!("CUDA build (CUDA {version})")
+        });
+    let driver = survey
+        .cuda_driver
+        .as_ref()
+        .map_or("none".to_owned(), |version| format!("runs CUDA {version}"));
     let mut text = format!(
         "libtorch: {TORCH_VERSION}, {build}\nNVIDIA driver: {driver}\nusable GPUs: {}\n",
         survey.cuda_devices
     );
-    text.extend(survey.gpus.iter().chain(&survey.problems).map(|line| format!("  {line}\n")));
+    text.extend(
+        survey
+            .gpus
+            .iter()
+            .chain(&survey.problems)
+            .map(|line| format!("  {line}\n")),
+    );
     text += &format!("CPU training precision: {}\n", Device::cpu().precision);
     let mut json = serde_json::to_value(&survey)?;
     json["libtorch"] = TORCH_VERSION.into();

@@ -25,7 +25,11 @@ use crate::models::Loading;
 use crate::running::announce;
 
 fn default_preset(device: &Device, time: Option<Duration>) -> &'static Path {
-    Config::preset_for(device.choice != DeviceChoice::Cpu, time.map(|time| time.as_secs_f64())).as_ref()
+    Config::preset_for(
+        device.choice != DeviceChoice::Cpu,
+        time.map(|time| time.as_secs_f64()),
+    )
+    .as_ref()
 }
 
 pub fn train(command: &Train, console: &Console, host: &dyn Host) -> Result<()> {
@@ -48,11 +52,23 @@ fn open_job(
     let flags = [
         command.steps.map(|steps| format!("train.steps={steps}")),
         command.epochs.map(|epochs| format!("train.epochs={epochs:?}")),
-        command.time.map(|time| format!("train.seconds={:?}", time.as_secs_f64())),
+        command
+            .time
+            .map(|time| format!("train.seconds={:?}", time.as_secs_f64())),
         command.seed.map(|seed| format!("train.seed={seed}")),
     ];
-    let settings: Vec<_> = command.settings.set.iter().cloned().chain(flags.into_iter().flatten()).collect();
-    let config = resolve(command.settings.config.as_deref().or(own.as_deref()), &settings, &device)?;
+    let settings: Vec<_> = command
+        .settings
+        .set
+        .iter()
+        .cloned()
+        .chain(flags.into_iter().flatten())
+        .collect();
+    let config = resolve(
+        command.settings.config.as_deref().or(own.as_deref()),
+        &settings,
+        &device,
+    )?;
     let start = match () {
         () if command.resume => Start::Resume,
         () if command.force.force => Start::Replace,
@@ -61,22 +77,37 @@ fn open_job(
     if team.as_ref().is_none_or(Team::leads) {
         start.check(&command.output)?;
     }
-    let (sources, weights) = (command.data.len(), &command.mix);
+    let sources = command.data.len();
+    let weights = &command.mix;
     anyhow::ensure!(
         weights.is_empty() || weights.len() == sources,
         "--mix needs {sources} weights, one for each DATA"
     );
-    let teacher = command.teacher.as_ref().map(|path| Loading::default().load(path, console)).transpose()?;
+    let teacher = command
+        .teacher
+        .as_ref()
+        .map(|path| Loading::default().load(path, console))
+        .transpose()?;
     announce(device.choice, device.passed_over.as_deref(), console);
 
     let parts = command.data.chunks(if weights.is_empty() { sources } else { 1 });
-    let data = parts.map(|part| command.reading.open(part, console)).collect::<Result<Vec<_>>>()?;
+    let data = parts
+        .map(|part| command.reading.open(part, console))
+        .collect::<Result<Vec<_>>>()?;
     let mut job = Job::new(data[0].dataset.clone(), config, device, command.output.clone());
     let others = data.iter().zip(weights).skip(1);
-    job.mixed_in = others.map(|(data, weight)| (data.dataset.clone(), weight / weights[0])).collect();
-    job.data_names = command.data.iter().map(|argument| Input::public_name(argument)).collect();
+    job.mixed_in = others
+        .map(|(data, weight)| (data.dataset.clone(), weight / weights[0]))
+        .collect();
+    job.data_names = command
+        .data
+        .iter()
+        .map(|argument| Input::public_name(argument))
+        .collect();
     job.data_paths = command.data.iter().map(Into::into).collect();
-    (job.start, job.teacher, job.team) = (start, teacher, team);
+    job.start = start;
+    job.teacher = teacher;
+    job.team = team;
     Ok((job, data))
 }
 
@@ -90,11 +121,18 @@ fn take_place(command: &Train, console: &Console, host: &dyn Host) -> Result<(Op
         let is_gpu_asked_for = command.on.device == DeviceChoice::Auto && command.gpus.is_some();
         return Ok((
             None,
-            Device::open(if is_gpu_asked_for { DeviceChoice::Cuda(0) } else { command.on.device })?,
+            Device::open(if is_gpu_asked_for {
+                DeviceChoice::Cuda(0)
+            } else {
+                command.on.device
+            })?,
         ));
     };
     anyhow::ensure!(
-        matches!(command.on.device, DeviceChoice::Auto | DeviceChoice::Cpu | DeviceChoice::Cuda(0)),
+        matches!(
+            command.on.device,
+            DeviceChoice::Auto | DeviceChoice::Cpu | DeviceChoice::Cuda(0)
+        ),
         "each rank takes a GPU of its own; choose which with CUDA_VISIBLE_DEVICES, not --device"
     );
     if joined.rank > 0 {
@@ -128,14 +166,24 @@ fn conclude(
     if summary.stopped_improving {
         console.say("stopped before the end, since the held-out loss no longer fell");
     }
-    let (folder, speed) = (job.folder.display(), count(summary.positions_per_second as u64));
-    let scores =
-        if summary.val_positions > 0 { format!("; {}", scores_text(&summary.scores)) } else { String::new() };
+    let folder = job.folder.display();
+    let speed = count(summary.positions_per_second as u64);
+    let scores = if summary.val_positions > 0 {
+        format!("; {}", scores_text(&summary.scores))
+    } else {
+        String::new()
+    };
     console.result(
         json,
-        format_args!("{folder}: {} steps at {speed} positions/s{scores}{more}", count(summary.steps)),
+        format_args!(
+            "{folder}: {} steps at {speed} positions/s{scores}{more}",
+            count(summary.steps)
+        ),
     )?;
-    anyhow::ensure!(summary.finished, "stopped early and saved; run the same command with --resume to go on");
+    anyhow::ensure!(
+        summary.finished,
+        "stopped early and saved; run the same command with --resume to go on"
+    );
     Ok(())
 }
 
@@ -190,7 +238,8 @@ fn show(event: &Event, job: &Job, bar: &Bar) {
 }
 
 fn scores_text(scores: &Scores) -> String {
-    let (top1, top3) = (percent(scores.val_top1), percent(scores.val_top3));
+    let top1 = percent(scores.val_top1);
+    let top3 = percent(scores.val_top3);
     format!(
         "held-out top-1 {top1}, top-3 {top3}, log-loss {}, value error {}",
         decimal(scores.val_log_loss),

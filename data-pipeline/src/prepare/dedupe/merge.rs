@@ -28,7 +28,8 @@ struct Mean {
 impl Mean {
     fn add(&mut self, value: Option<f32>, weight: f64) {
         if let Some(value) = value {
-            (self.sum, self.weight) = (self.sum + weight * f64::from(value), self.weight + weight);
+            self.sum = self.sum + weight * f64::from(value);
+            self.weight = self.weight + weight;
         }
     }
 
@@ -49,8 +50,8 @@ struct Sums {
 
 impl Sums {
     fn add(&mut self, row: &Row) {
-        let (count, weight) =
-            (f64::from(row.details().count.unwrap_or(1)), row.details().weight.unwrap_or(1.0));
+        let count = f64::from(row.details().count.unwrap_or(1));
+        let weight = row.details().weight.unwrap_or(1.0);
         let mass = count * f64::from(weight);
         self.rows += 1;
         self.value.add(row.value, mass);
@@ -69,12 +70,17 @@ impl Sums {
         self.moves.sort_by(|a, b| b.1.total_cmp(&a.1));
         let total: f64 = self.moves.iter().map(|(_, sum)| sum).sum();
         row.played = self.moves.first().map(|&(uci, _)| uci).or(row.played);
-        (row.value, row.rating) = (self.value.get(), self.rating.get().map(|rating| rating.round() as u16));
+        row.value = self.value.get();
+        row.rating = self.rating.get().map(|rating| rating.round() as u16);
         let details = row.details_mut();
         details.count = Some(self.weight.weight as u32);
         details.weight = self.weight.get().filter(|&weight| weight != 1.0);
         let shares = self.moves.iter().map(|&(uci, sum)| (uci, (sum / total) as f32));
-        details.policy = if self.moves.len() > 1 { shares.collect() } else { Vec::new() };
+        details.policy = if self.moves.len() > 1 {
+            shares.collect()
+        } else {
+            Vec::new()
+        };
     }
 }
 
@@ -91,8 +97,9 @@ fn agree(kept: &mut Row, other: &Row) {
 }
 
 pub(super) fn merge(rows: impl Iterator<Item = io::Result<Row>>) -> io::Result<Merged> {
-    let (mut merged, mut places, mut sums) =
-        (Merged::default(), HashMap::new(), HashMap::<usize, Sums>::new());
+    let mut merged = Merged::default();
+    let mut places = HashMap::new();
+    let mut sums = HashMap::<usize, Sums>::new();
     for row in rows {
         let row = row?;
         let place = match places.entry(xxh3_128(row.fen.position_key().as_bytes())) {

@@ -34,8 +34,15 @@ pub(super) struct Dedupe {
 impl Dedupe {
     /// The piles go in `folder`, with no names, so that even a kill leaves nothing behind.
     pub fn new(folder: &Path) -> Result<Self> {
-        let piles = (0..PILES).map(|_| Pile::new(folder).at(folder)).collect::<Result<_>>()?;
-        Ok(Dedupe { folder: folder.to_owned(), piles, deals: 1, most_rows: MOST_ROWS })
+        let piles = (0..PILES)
+            .map(|_| Pile::new(folder).at(folder))
+            .collect::<Result<_>>()?;
+        Ok(Dedupe {
+            folder: folder.to_owned(),
+            piles,
+            deals: 1,
+            most_rows: MOST_ROWS,
+        })
     }
 
     pub fn add(&mut self, rows: Vec<Row>) -> Result<()> {
@@ -53,10 +60,16 @@ impl Dedupe {
         progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,
         out: &mut dyn FnMut(Vec<Row>, &mut Report) -> Result<()>,
     ) -> Result<()> {
-        let (total, mut done) = (self.piles.iter().map(Pile::rows).sum(), 0);
-        let (folder, mut merging) = (self.folder.clone(), Ordered::with_capacity(2));
+        let total = self.piles.iter().map(Pile::rows).sum();
+        let mut done = 0;
+        let folder = self.folder.clone();
+        let mut merging = Ordered::with_capacity(2);
         let mut take = |merged: std::io::Result<Merged>| {
-            let Merged { rows, repeats, held_out } = merged.at(&folder)?;
+            let Merged {
+                rows,
+                repeats,
+                held_out,
+            } = merged.at(&folder)?;
             done += rows.len() as u64 + repeats + held_out;
             report.merged += repeats;
             add_counts(
@@ -64,10 +77,16 @@ impl Dedupe {
                 (held_out > 0).then_some((Filter::HeldOutRepeat, held_out)),
             );
             out(rows, report)?;
-            if progress(Progress::new(done, done, total)).is_break() { Err(Error::Cancelled) } else { Ok(()) }
+            if progress(Progress::new(done, done, total)).is_break() {
+                Err(Error::Cancelled)
+            } else {
+                Ok(())
+            }
         };
         self.each_small_pile(&mut |pile| {
-            merging.push(move || merge(pile.read()?)).map_or(Ok(()), &mut take)
+            merging
+                .push(move || merge(pile.read()?))
+                .map_or(Ok(()), &mut take)
         })?;
         std::iter::from_fn(|| merging.pop()).try_for_each(take)
     }
@@ -78,9 +97,14 @@ impl Dedupe {
                 visit(pile)?;
                 continue;
             }
-            let mut again =
-                Dedupe { deals: self.deals + 1, most_rows: self.most_rows, ..Dedupe::new(&self.folder)? };
-            pile.read().at(&self.folder)?.try_for_each(|row| again.deal(&row.at(&self.folder)?))?;
+            let mut again = Dedupe {
+                deals: self.deals + 1,
+                most_rows: self.most_rows,
+                ..Dedupe::new(&self.folder)?
+            };
+            pile.read()
+                .at(&self.folder)?
+                .try_for_each(|row| again.deal(&row.at(&self.folder)?))?;
             again.each_small_pile(visit)?;
         }
         Ok(())
@@ -97,9 +121,13 @@ mod tests {
         let sample = Input::File(concat!(env!("CARGO_MANIFEST_DIR"), "/../sample/test-games.pgn.zst").into());
         let (rows, _) = prepare::read(&[sample], &prepare::Options::default()).unwrap();
         let merged = |most_rows| {
-            let mut dedupe = Dedupe { most_rows, ..Dedupe::new(&std::env::temp_dir()).unwrap() };
+            let mut dedupe = Dedupe {
+                most_rows,
+                ..Dedupe::new(&std::env::temp_dir()).unwrap()
+            };
             dedupe.add(rows.clone()).unwrap();
-            let (mut all, mut report) = (Vec::new(), Report::default());
+            let mut all = Vec::new();
+            let mut report = Report::default();
             dedupe
                 .finish(&mut report, &mut |_| ControlFlow::Continue(()), &mut |rows, _| {
                     all.extend(rows);

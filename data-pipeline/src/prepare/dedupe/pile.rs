@@ -37,7 +37,11 @@ impl Pile {
     }
 
     pub fn read(self) -> io::Result<impl Iterator<Item = io::Result<Row>>> {
-        let Pile { file, rows, mut record } = self;
+        let Pile {
+            file,
+            rows,
+            mut record,
+        } = self;
         let mut file = BufReader::with_capacity(128 << 10, file.into_inner()?);
         file.rewind()?;
         Ok((0..rows).map(move |_| {
@@ -78,7 +82,11 @@ impl<T: Parked> Parked for Option<T> {
     }
 
     fn take(bytes: &mut &[u8]) -> Option<Self> {
-        if u8::take(bytes)? == 0 { Some(None) } else { T::take(bytes).map(Some) }
+        if u8::take(bytes)? == 0 {
+            Some(None)
+        } else {
+            T::take(bytes).map(Some)
+        }
     }
 }
 

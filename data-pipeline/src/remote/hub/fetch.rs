@@ -39,23 +39,41 @@ pub fn fetch(
     progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,
 ) -> Result<Fetched> {
     let failed = |problem| Error::input(name, problem);
-    let which = name.split_once(':').map_or(name, |(_, which)| which).trim_start_matches('/');
+    let which = name
+        .split_once(':')
+        .map_or(name, |(_, which)| which)
+        .trim_start_matches('/');
     let (which, revision) = which.split_once('@').unwrap_or((which, "main"));
     let Some((owner, model, None)) = repository(which).filter(|_| !matches!(revision, "" | "." | ".."))
     else {
-        return Err(failed("write it as hf:user/name or hf:user/name@revision".to_owned()));
+        return Err(failed(
+            "write it as hf:user/name or hf:user/name@revision".to_owned(),
+        ));
     };
     let source = |file| {
         let url = hub_address([owner, model, "resolve", revision, file]).map_err(failed)?;
-        Ok::<_, Error>(Source { url, authorization: authorization(), advice: ADVICE })
+        Ok::<_, Error>(Source {
+            url,
+            authorization: authorization(),
+            advice: ADVICE,
+        })
     };
-    let (client, folder, sums_source) = (Client::new(), cache_folder().join("models"), source(SUMS_FILE)?);
-    let saved = folder.join(format!("{:016x}.sums", xxh3_64(sums_source.url.as_str().as_bytes())));
+    let client = Client::new();
+    let folder = cache_folder().join("models");
+    let sums_source = source(SUMS_FILE)?;
+    let saved = folder.join(format!(
+        "{:016x}.sums",
+        xxh3_64(sums_source.url.as_str().as_bytes())
+    ));
     let is_commit = revision.len() == 40 && is_hexadecimal(revision);
     let (sums, offline) = match fs::read_to_string(&saved).ok() {
         Some(known) if is_commit => (known, None),
-        known => match (client.get(&sums_source, &[]).and_then(|mut response| text_of(&mut response)), known)
-        {
+        known => match (
+            client
+                .get(&sums_source, &[])
+                .and_then(|mut response| text_of(&mut response)),
+            known,
+        ) {
             (Ok(sums), _) => (sums, None),
             (Err(failure), Some(known)) if failure.is_passing() => (known, Some(failure.problem)),
             (Err(failure), _) => return Err(failed(failure.problem)),
@@ -87,18 +105,26 @@ pub fn fetch_pinned(
     other_way: impl FnOnce() -> Option<Vec<u8>>,
     progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,
 ) -> Result<Vec<u8>> {
-    let (kept, is_right) = (cache_folder().join(sum), |bytes: &Vec<u8>| sha256(bytes) == sum);
+    let kept = cache_folder().join(sum);
+    let is_right = |bytes: &Vec<u8>| sha256(bytes) == sum;
     if let Some(bytes) = fs::read(&kept).ok().filter(is_right) {
         return Ok(bytes);
     }
     let downloaded = || {
         let address = url.parse().map_err(|error| Error::input(url, error))?;
-        let source = Source { url: address, authorization: None, advice: "try again later" };
+        let source = Source {
+            url: address,
+            authorization: None,
+            advice: "try again later",
+        };
         let path = download(&Client::new(), &source, &cache_folder(), url, progress)?;
-        let bytes = fs::read(&path).and_then(|bytes| fs::remove_file(&path).map(|()| bytes)).at(&path)?;
-        Some(bytes)
-            .filter(is_right)
-            .ok_or(Error::input(url, "it does not match its SHA-256 sum, so it was not used"))
+        let bytes = fs::read(&path)
+            .and_then(|bytes| fs::remove_file(&path).map(|()| bytes))
+            .at(&path)?;
+        Some(bytes).filter(is_right).ok_or(Error::input(
+            url,
+            "it does not match its SHA-256 sum, so it was not used",
+        ))
     };
     let bytes = other_way().filter(is_right).map_or_else(downloaded, Ok)?;
     // A cache that cannot be written only costs another download.
@@ -111,9 +137,13 @@ fn is_hexadecimal(text: &str) -> bool {
 }
 
 fn sum_of(sums: &str, file: &str) -> Option<String> {
-    let entries = sums.trim_start_matches('\u{feff}').lines().filter_map(|line| line.split_once(' '));
+    let entries = sums
+        .trim_start_matches('\u{feff}')
+        .lines()
+        .filter_map(|line| line.split_once(' '));
     let mut own = entries.filter(|(_, name)| name.trim().trim_start_matches('*') == file);
-    own.find(|(sum, _)| sum.len() == 64 && is_hexadecimal(sum)).map(|(sum, _)| sum.to_ascii_lowercase())
+    own.find(|(sum, _)| sum.len() == 64 && is_hexadecimal(sum))
+        .map(|(sum, _)| sum.to_ascii_lowercase())
 }
 
 fn download(
@@ -127,7 +157,9 @@ fn download(
         Cached::Whole(path) => return Ok(path),
         Cached::Arriving(download) => download,
     };
-    let (mut buffer, mut done, total) = (vec![0; 1 << 16], 0, download.size().unwrap_or(0));
+    let mut buffer = vec![0; 1 << 16];
+    let mut done = 0;
+    let total = download.size().unwrap_or(0);
     while done.max(total) <= LARGEST_FILE {
         match download
             .read(&mut buffer)
@@ -141,5 +173,8 @@ fn download(
         }
     }
     download.discard();
-    Err(Error::input(name, format!("a model may have at most {} GB", LARGEST_FILE >> 30)))
+    Err(Error::input(
+        name,
+        format!("a model may have at most {} GB", LARGEST_FILE >> 30),
+    ))
 }

@@ -53,7 +53,13 @@ impl<'a> Upload<'a> {
     }
 
     fn model_api(&self, more: &[&str]) -> Result<Source, Failure> {
-        self.hub([&["api", "models", &self.repository.owner, &self.repository.name], more].concat())
+        self.hub(
+            [
+                &["api", "models", &self.repository.owner, &self.repository.name],
+                more,
+            ]
+            .concat(),
+        )
     }
 
     /// Who may read it, and whether it holds these very files already.
@@ -67,18 +73,31 @@ impl<'a> Upload<'a> {
             "private": is_private,
             "visibility": if is_private { "private" } else { "public" },
         });
-        let refusal = match self.client.call::<Value>(&self.hub(["api", "repos", "create"])?, &request) {
+        let refusal = match self
+            .client
+            .call::<Value>(&self.hub(["api", "repos", "create"])?, &request)
+        {
             Ok(_) => return Ok((self.visibility, false)),
             // A token may be allowed to write to a repository, and not to make one.
-            Err(refusal @ Failure { status: Some(403 | 409), .. }) => refusal,
+            Err(
+                refusal @ Failure {
+                    status: Some(403 | 409),
+                    ..
+                },
+            ) => refusal,
             Err(failure) => return Err(failure),
         };
         let described = self.client.get(&self.model_api(&[])?, &[]);
-        let info: Value =
-            json_of(&mut described.map_err(|failure| if failure.is_passing() { failure } else { refusal })?)?;
+        let info: Value = json_of(
+            &mut described.map_err(|failure| if failure.is_passing() { failure } else { refusal })?,
+        )?;
         let visibility = self.visibility.allows(Visibility::of(info["private"] == true))?;
         let there = |name: &str| {
-            info["siblings"].as_array().into_iter().flatten().any(|file| file["rfilename"] == name)
+            info["siblings"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .any(|file| file["rfilename"] == name)
         };
         match self.files.iter().find(|file| there(&file.name)) {
             Some(file) if self.if_exists == IfExists::Refuse => {
@@ -92,10 +111,18 @@ impl<'a> Upload<'a> {
     }
 
     fn has_same_sums(&self) -> Result<bool, Failure> {
-        let sums =
-            self.hub([self.repository.owner.as_str(), &self.repository.name, "resolve", BRANCH, SUMS_FILE])?;
+        let sums = self.hub([
+            self.repository.owner.as_str(),
+            &self.repository.name,
+            "resolve",
+            BRANCH,
+            SUMS_FILE,
+        ])?;
         let theirs = text_of(&mut self.client.get(&sums, &[])?)?;
-        Ok(self.files.iter().any(|file| file.name == SUMS_FILE && file.content == theirs.as_bytes()))
+        Ok(self
+            .files
+            .iter()
+            .any(|file| file.name == SUMS_FILE && file.content == theirs.as_bytes()))
     }
 
     /// The files that the Hub wants in LFS.
@@ -105,23 +132,37 @@ impl<'a> Upload<'a> {
             json!({ "path": name, "size": content.len(), "sample": sample })
         });
         let request = json!({ "files": described.collect::<Vec<_>>() });
-        let answer: Value = self.client.call(&self.model_api(&["preupload", BRANCH])?, &request)?;
-        let modes =
-            answer["files"].as_array().ok_or("the server did not say how to send the files".to_owned())?;
-        let is_large =
-            |file: &&File| modes.iter().any(|mode| mode["path"] == file.name && mode["uploadMode"] == "lfs");
+        let answer: Value = self
+            .client
+            .call(&self.model_api(&["preupload", BRANCH])?, &request)?;
+        let modes = answer["files"]
+            .as_array()
+            .ok_or("the server did not say how to send the files".to_owned())?;
+        let is_large = |file: &&File| {
+            modes
+                .iter()
+                .any(|mode| mode["path"] == file.name && mode["uploadMode"] == "lfs")
+        };
         Ok(self.files.iter().filter(is_large).collect())
     }
 
     fn post_lfs(&self, source: &Source, request: &Value) -> Result<Response<Body>, Failure> {
         let headers = ["accept", "content-type"].map(|name| (name, LFS_JSON.to_owned()));
-        self.client.send(&Method::POST, source, &headers, request.to_string().as_bytes())
+        self.client
+            .send(&Method::POST, source, &headers, request.to_string().as_bytes())
     }
 
     /// The server names no action for a file that it has, so a second run sends only the rest.
     fn store(&mut self, file: &File) -> Result<(), Failure> {
         let git = format!("{}.git", self.repository.name);
-        let batch = self.hub([self.repository.owner.as_str(), &git, "info", "lfs", "objects", "batch"])?;
+        let batch = self.hub([
+            self.repository.owner.as_str(),
+            &git,
+            "info",
+            "lfs",
+            "objects",
+            "batch",
+        ])?;
         let object = json!({ "oid": file.sha256, "size": file.content.len() });
         let request = json!({
             "operation": "upload",
@@ -150,8 +191,9 @@ impl<'a> Upload<'a> {
         }
         if let Some(verifying) = verifying {
             let mut verifier = batch.storage(&verifying.href)?;
-            verifier.authorization =
-                batch.authorization.filter(|_| verifier.url.origin() == batch.url.origin());
+            verifier.authorization = batch
+                .authorization
+                .filter(|_| verifier.url.origin() == batch.url.origin());
             self.client.send(
                 &Method::POST,
                 &verifier,
@@ -165,9 +207,14 @@ impl<'a> Upload<'a> {
     /// Returns each part's receipt.
     fn send_parts(&mut self, file: &File, sending: &Action, hub: &Source) -> Result<Vec<Value>, Failure> {
         let size = &sending.header["chunk_size"];
-        let size = size.as_u64().or_else(|| size.as_str()?.parse().ok()).filter(|&size| size > 0);
-        let numbered =
-            sending.header.iter().filter_map(|(key, href)| Some((key.parse().ok()?, href.as_str()?)));
+        let size = size
+            .as_u64()
+            .or_else(|| size.as_str()?.parse().ok())
+            .filter(|&size| size > 0);
+        let numbered = sending
+            .header
+            .iter()
+            .filter_map(|(key, href)| Some((key.parse().ok()?, href.as_str()?)));
         let addresses: BTreeMap<u32, &str> = numbered.collect();
         let parts = size
             .map(|size| file.content.chunks(size as usize))
@@ -193,10 +240,19 @@ impl<'a> Upload<'a> {
                 json!({ "key": "file", "value": { "path": name, "encoding": "base64", "content": BASE64_STANDARD.encode(content) } })
             }
         });
-        let lines: String = [header].into_iter().chain(additions).map(|line| format!("{line}\n")).collect();
+        let lines: String = [header]
+            .into_iter()
+            .chain(additions)
+            .map(|line| format!("{line}\n"))
+            .collect();
         let headers = [("content-type", "application/x-ndjson".to_owned())];
         self.client
-            .send(&Method::POST, &self.model_api(&["commit", BRANCH])?, &headers, lines.as_bytes())
+            .send(
+                &Method::POST,
+                &self.model_api(&["commit", BRANCH])?,
+                &headers,
+                lines.as_bytes(),
+            )
             .map(drop)
     }
 }

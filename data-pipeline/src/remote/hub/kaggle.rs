@@ -24,11 +24,17 @@ struct Blob {
 }
 
 pub(super) fn upload(upload: &mut Upload) -> Result<Uploaded, Failure> {
-    let (owner, name) = (upload.repository.owner.as_str(), upload.repository.name.as_str());
+    let owner = upload.repository.owner.as_str();
+    let name = upload.repository.name.as_str();
     let mut request = json!({ "ownerSlug": owner, "modelSlug": name });
     let visibility = match upload.ask(MODELS, "GetModel", &request) {
-        Ok(model) => upload.visibility.allows(Visibility::of(model["isPrivate"] == true))?,
-        Err(Failure { status: Some(403 | 404), .. }) => {
+        Ok(model) => upload
+            .visibility
+            .allows(Visibility::of(model["isPrivate"] == true))?,
+        Err(Failure {
+            status: Some(403 | 404),
+            ..
+        }) => {
             let is_private = upload.visibility == Visibility::Private;
             let model = json!({ "ownerSlug": owner, "slug": name, "title": name, "isPrivate": is_private });
             upload.ask(MODELS, "CreateModel", &model)?;
@@ -36,25 +42,42 @@ pub(super) fn upload(upload: &mut Upload) -> Result<Uploaded, Failure> {
         }
         Err(failure) => return Err(failure),
     };
-    let files = upload.files.iter().map(|file| upload.store_blob(file)).collect::<Result<Vec<_>, _>>()?;
+    let files = upload
+        .files
+        .iter()
+        .map(|file| upload.store_blob(file))
+        .collect::<Result<Vec<_>, _>>()?;
     request["body"] = json!({ "instanceSlug": VARIATION, "framework": FRAMEWORK, "files": files });
     match upload.ask(MODELS, "CreateModelInstance", &request) {
-        Err(Failure { status: Some(409), .. }) => {
-            (request["framework"], request["instanceSlug"]) = (FRAMEWORK.into(), VARIATION.into());
+        Err(Failure {
+            status: Some(409), ..
+        }) => {
+            request["framework"] = FRAMEWORK.into();
+            request["instanceSlug"] = VARIATION.into();
             request["body"] = json!({ "versionNotes": "Published with Chessmarro", "files": files });
             upload.ask(MODELS, "CreateModelInstanceVersion", &request)?
         }
         created => created?,
     };
-    Ok(Uploaded { url: address(ENDPOINT, SITE, ["models", owner, name])?.into(), visibility })
+    Ok(Uploaded {
+        url: address(ENDPOINT, SITE, ["models", owner, name])?.into(),
+        visibility,
+    })
 }
 
 impl Upload<'_> {
     fn kaggle(&self, service: &str, method: &str) -> Result<Source, Failure> {
         // Only the real service has a host for its API alone.
-        let path = setting(ENDPOINT).map(|_| "api").into_iter().chain(["v1", service, method]);
+        let path = setting(ENDPOINT)
+            .map(|_| "api")
+            .into_iter()
+            .chain(["v1", service, method]);
         let url = address(ENDPOINT, "https://api.kaggle.com", path)?;
-        Ok(Source { url, authorization: Some(self.authorization.clone()), advice: ADVICE })
+        Ok(Source {
+            url,
+            authorization: Some(self.authorization.clone()),
+            advice: ADVICE,
+        })
     }
 
     /// Kaggle reports some failures inside an answer that says OK.
@@ -87,7 +110,8 @@ impl Upload<'_> {
             Blob::deserialize(started).map_err(|_| format!("the server gave no place for {}", file.name))?;
         let storage = self.kaggle(BLOBS[0], BLOBS[1])?.storage(&blob.create_url)?;
         let headers = [("content-type", "application/octet-stream".to_owned())];
-        self.client.send(&Method::PUT, &storage, &headers, &file.content)?;
+        self.client
+            .send(&Method::PUT, &storage, &headers, &file.content)?;
         self.count(size)?;
         Ok(json!({ "token": blob.token }))
     }

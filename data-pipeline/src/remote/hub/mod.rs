@@ -33,14 +33,21 @@ impl File {
     /// Computes the sum.
     pub fn new(name: &str, content: impl Into<Vec<u8>>) -> Self {
         let content = content.into();
-        File { name: name.to_owned(), sha256: sha256(&content), content }
+        File {
+            name: name.to_owned(),
+            sha256: sha256(&content),
+            content,
+        }
     }
 
     /// The [`SUMS_FILE`] of some files.
     pub fn sums(files: &[File]) -> Self {
         File::new(
             SUMS_FILE,
-            files.iter().map(|file| format!("{}  {}\n", file.sha256, file.name)).collect::<String>(),
+            files
+                .iter()
+                .map(|file| format!("{}  {}\n", file.sha256, file.name))
+                .collect::<String>(),
         )
     }
 }
@@ -79,7 +86,11 @@ pub enum Visibility {
 
 impl Visibility {
     fn of(is_private: bool) -> Self {
-        if is_private { Visibility::Private } else { Visibility::Public }
+        if is_private {
+            Visibility::Private
+        } else {
+            Visibility::Public
+        }
     }
 
     /// Fails if the repository is more open than was asked for.
@@ -119,7 +130,9 @@ impl Upload<'_> {
         self.sent += bytes as u64;
         let total = self.files.iter().map(|file| file.content.len() as u64).sum();
         if (self.progress)(Progress::new(0, self.sent, total)).is_break() {
-            return Err("stopped before the end; run the command again to finish".to_owned().into());
+            return Err("stopped before the end; run the command again to finish"
+                .to_owned()
+                .into());
         }
         Ok(())
     }
@@ -136,12 +149,19 @@ impl Repository {
         };
         let is_name = |part: &str| {
             part.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
-                && part.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+                && part
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
         };
-        let parts =
-            path.trim_matches('/').split_once('/').filter(|(owner, name)| is_name(owner) && is_name(name));
-        let repository =
-            parts.map(|(owner, name)| Repository { service, owner: owner.into(), name: name.into() });
+        let parts = path
+            .trim_matches('/')
+            .split_once('/')
+            .filter(|(owner, name)| is_name(owner) && is_name(name));
+        let repository = parts.map(|(owner, name)| Repository {
+            service,
+            owner: owner.into(),
+            name: name.into(),
+        });
         let advice = format!("write it as {scheme}:user/name, with only letters, digits, '-', '_' and '.'");
         Some(repository.ok_or_else(|| Error::input(text, advice)))
     }
@@ -156,7 +176,9 @@ impl Repository {
             Service::HuggingFace => (Ok(super::hugging_face::authorization()), hugging_face::NO_TOKEN),
             Service::Kaggle => (super::kaggle::authorization(), kaggle::NO_TOKEN),
         };
-        found.and_then(|found| found.ok_or(advice.to_owned())).map_err(|problem| Error::input(self, problem))
+        found
+            .and_then(|found| found.ok_or(advice.to_owned()))
+            .map_err(|problem| Error::input(self, problem))
     }
 
     /// Makes the repository if need be, and adds the files in one step, so that none appears unless
@@ -172,7 +194,8 @@ impl Repository {
         if_exists: IfExists,
         progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Uploaded> {
-        let (client, authorization) = (Client::new(), self.authorization()?);
+        let client = Client::new();
+        let authorization = self.authorization()?;
         let mut upload = Upload {
             client,
             repository: self,
@@ -193,7 +216,11 @@ impl Repository {
 
 impl fmt::Display for Repository {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let scheme = if self.service == Service::Kaggle { "kaggle" } else { "hf" };
+        let scheme = if self.service == Service::Kaggle {
+            "kaggle"
+        } else {
+            "hf"
+        };
         write!(f, "{scheme}:{}/{}", self.owner, self.name)
     }
 }

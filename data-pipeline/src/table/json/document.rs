@@ -23,9 +23,14 @@ struct Metered<'a, R>(R, &'a Cell<usize>);
 impl<R: Read> Read for Metered<'_, R> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         if self.1.get() > RECORD_BYTES {
-            return Err(io::Error::other(format!("a record is longer than {} MB", RECORD_BYTES >> 20)));
+            return Err(io::Error::other(format!(
+                "a record is longer than {} MB",
+                RECORD_BYTES >> 20
+            )));
         }
-        self.0.read(out).inspect(|read| self.1.update(|bytes| bytes + read))
+        self.0
+            .read(out)
+            .inspect(|read| self.1.update(|bytes| bytes + read))
     }
 }
 
@@ -33,12 +38,19 @@ impl<R: Read> Read for Metered<'_, R> {
 pub(super) fn read(text: &mut Text, is_records: bool, table: &mut Table) -> Reading {
     let record_bytes = Cell::new(0);
     let mut parser = serde_json::Deserializer::from_reader(BufReader::new(Metered(text, &record_bytes)));
-    let mut document =
-        Document { table, record_bytes: &record_bytes, rows: 0, columns: Vec::new(), stop: None };
+    let mut document = Document {
+        table,
+        record_bytes: &record_bytes,
+        rows: 0,
+        columns: Vec::new(),
+        stop: None,
+    };
     let parsed = if is_records {
         parser.into_iter().try_for_each(|value| document.row(value?))
     } else {
-        Part(&mut document, None).deserialize(&mut parser).and_then(|()| parser.end())
+        Part(&mut document, None)
+            .deserialize(&mut parser)
+            .and_then(|()| parser.end())
     };
     match (parsed, document.stop.take()) {
         (_, Some(stop)) => Err(stop),
@@ -84,7 +96,10 @@ impl Document<'_, '_, '_> {
                         COLUMNS / 2
                     )));
                 }
-                self.columns.push((name.to_owned(), BufWriter::new(tempfile::tempfile().at(&scratch())?)));
+                self.columns.push((
+                    name.to_owned(),
+                    BufWriter::new(tempfile::tempfile().at(&scratch())?),
+                ));
             }
             let (_, file) = self.columns.last_mut().expect("added above");
             let written = serde_json::to_writer(&mut *file, &(index, cell_of(value)))
@@ -98,18 +113,21 @@ impl Document<'_, '_, '_> {
     }
 
     fn join_columns(self) -> Reading {
-        let (scratch, mut columns) = (std::env::temp_dir(), Vec::new());
+        let scratch = std::env::temp_dir();
+        let mut columns = Vec::new();
         for (name, file) in self.columns {
             let mut file = file.into_inner().at(&scratch)?;
             file.rewind().at(&scratch)?;
             columns.push((name, BufReader::new(file).lines()));
         }
         for row in 1.. {
-            let (mut fields, mut indices) = (Vec::new(), Vec::new());
+            let mut fields = Vec::new();
+            let mut indices = Vec::new();
             for (name, lines) in &mut columns {
                 let line = lines.next().transpose().at(&scratch)?;
-                let (index, cell): (Option<String>, String) =
-                    line.map_or(Ok(Default::default()), |line| serde_json::from_str(&line)).at(&scratch)?;
+                let (index, cell): (Option<String>, String) = line
+                    .map_or(Ok(Default::default()), |line| serde_json::from_str(&line))
+                    .at(&scratch)?;
                 if indices.first().is_some_and(|first| *first != index) {
                     return Err(Stop::unreadable(format!(
                         "has columns that do not line up: \"{}\" differs from the first at row {row}",
@@ -187,7 +205,8 @@ impl<'de> Visitor<'de> for Part<'_, '_, '_, '_> {
             return Ok(());
         };
         // Either a column with its cells by index, or a row with its cells by name.
-        let (mut is_column, mut fields) = (None, Map::new());
+        let mut is_column = None;
+        let mut fields = Map::new();
         while let Some((index, value)) = members.next_entry::<String, Value>()? {
             if *is_column
                 .get_or_insert_with(|| is_known(name) && !is_known(&index) || index.parse::<u64>().is_ok())

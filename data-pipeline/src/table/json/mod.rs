@@ -28,16 +28,20 @@ pub(crate) fn read(text: &mut Text, intake: &mut Intake) -> Reading {
     // A few lines are tried, in case the first is the broken one. The last of a list's lines is a
     // record by itself too, so lines count only if they start as the text does.
     let first_lines = head.lines().filter(|line| line.get(..1) == head.get(..1)).take(4);
-    let is_lines =
-        first_lines.filter_map(|line| serde_json::from_str(line).ok()).any(|value| is_record(&value))
-            && !head.starts_with("[\n");
+    let is_lines = first_lines
+        .filter_map(|line| serde_json::from_str(line).ok())
+        .any(|value| is_record(&value))
+        && !head.starts_with("[\n");
     let is_records = serde_json::Deserializer::from_str(head)
         .into_iter()
         .next()
         .is_some_and(|first| first.is_ok_and(|value: Value| value.is_object() && is_record(&value)));
     let mut table = Table::new(intake, Some(Vec::new()));
-    let reading =
-        if is_lines { read_lines(text, &mut table) } else { document::read(text, is_records, &mut table) };
+    let reading = if is_lines {
+        read_lines(text, &mut table)
+    } else {
+        document::read(text, is_records, &mut table)
+    };
     match reading {
         Err(cut @ crate::prepare::Stop::CutShort(_)) if !table.pending.is_empty() => {
             table.finish().and(Err(cut))
@@ -65,10 +69,16 @@ fn is_record(value: &Value) -> bool {
     };
     match value {
         Value::Object(fields) => {
-            let has_fen_column = fields
-                .values()
-                .any(|value| value.get(0).and_then(Value::as_str).is_some_and(cells::resembles_fen));
-            !has_fen_column && fields.iter().any(|(name, value)| is_chess(value) || is_named(name, value))
+            let has_fen_column = fields.values().any(|value| {
+                value
+                    .get(0)
+                    .and_then(Value::as_str)
+                    .is_some_and(cells::resembles_fen)
+            });
+            !has_fen_column
+                && fields
+                    .iter()
+                    .any(|(name, value)| is_chess(value) || is_named(name, value))
         }
         Value::Array(items) => {
             is_chess(value) || items.iter().filter(|item| is_chess(item)).count() == 1 && items.len() > 1
@@ -140,7 +150,8 @@ fn read_lines(text: &mut Text, table: &mut Table) -> Reading {
     const PIECE_BYTES: usize = 256 << 10;
     let mut lines = lines(text).filter(|(_, line)| !line.as_ref().is_ok_and(|line| line.trim().is_empty()));
     let pieces = std::iter::from_fn(|| {
-        let (mut piece, mut bytes) = (Vec::new(), 0);
+        let mut piece = Vec::new();
+        let mut bytes = 0;
         while let Some(line) = (bytes < PIECE_BYTES).then(|| lines.next()).flatten() {
             bytes += line.1.as_ref().unwrap_or_else(|start| start).len() + 32;
             piece.push(line);
@@ -151,11 +162,17 @@ fn read_lines(text: &mut Text, table: &mut Table) -> Reading {
         let line = line.map_err(|start| (long_line(), excerpt(&start)))?;
         let value = serde_json::from_str(line.trim().trim_end_matches(','));
         value.map(Fields::of).map_err(|error| {
-            (Reason::BrokenRow.because(format!("the line is not JSON ({error})")), excerpt(&line))
+            (
+                Reason::BrokenRow.because(format!("the line is not JSON ({error})")),
+                excerpt(&line),
+            )
         })
     };
     let parsed = map_ordered(pieces, move |piece| {
-        piece.into_iter().map(|(number, line)| (Place::line(number), parse(line))).collect::<Vec<_>>()
+        piece
+            .into_iter()
+            .map(|(number, line)| (Place::line(number), parse(line)))
+            .collect::<Vec<_>>()
     });
     parsed.flatten().try_for_each(|(place, fields)| match fields {
         Ok(fields) => fields.push_to(table, place),

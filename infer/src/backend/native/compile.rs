@@ -27,10 +27,27 @@ pub(super) fn compile(
     batches: Batches,
     calibration: &Calibration,
 ) -> Result<Program> {
-    let (readers, values) = (graph.readers(graph.inner), vec![None; graph.ops.len()]);
-    let mut compiler = Compiler { graph, readers, kernel, batches, calibration, steps: Vec::new(), values };
-    let (policy, value) = (compiler.policy()?, compiler.value(graph.inner.value)?);
-    Ok(Program::new(compiler.steps, policy, value, graph, kernel, batches.most_positions))
+    let readers = graph.readers(graph.inner);
+    let values = vec![None; graph.ops.len()];
+    let mut compiler = Compiler {
+        graph,
+        readers,
+        kernel,
+        batches,
+        calibration,
+        steps: Vec::new(),
+        values,
+    };
+    let policy = compiler.policy()?;
+    let value = compiler.value(graph.inner.value)?;
+    Ok(Program::new(
+        compiler.steps,
+        policy,
+        value,
+        graph,
+        kernel,
+        batches.most_positions,
+    ))
 }
 
 struct Compiler<'a> {
@@ -54,26 +71,47 @@ impl<'a> Compiler<'a> {
     }
 
     fn push(&mut self, node: Node, work: Work, shape: Shape) -> Value {
-        self.steps.push(Step { node, work, shape, tail: Tail::default() });
+        self.steps.push(Step {
+            node,
+            work,
+            shape,
+            tail: Tail::default(),
+        });
         self.steps.len() - 1
     }
 
     fn policy(&mut self) -> Result<Policy> {
-        let (ops, logits) = (&self.graph.ops, self.graph.inner.policy);
-        if let Op::Linear { input, weight, bias: Some(bias) } = ops[logits] {
-            let (weights, biases) = (self.constant(weight)?, self.constant(bias)?.values().to_vec());
+        let ops = &self.graph.ops;
+        let logits = self.graph.inner.policy;
+        if let Op::Linear {
+            input,
+            weight,
+            bias: Some(bias),
+        } = ops[logits]
+        {
+            let weights = self.constant(weight)?;
+            let biases = self.constant(bias)?.values().to_vec();
             return Ok(Policy::Rows {
                 input: self.value(input)?,
                 weights: padded(weights.values(), weights.shape()[1]),
                 biases,
             });
         }
-        let reshaped = |node: Node| if let Op::Reshape(input, _) = ops[node] { Some(input) } else { None };
+        let reshaped = |node: Node| {
+            if let Op::Reshape(input, _) = ops[node] {
+                Some(input)
+            } else {
+                None
+            }
+        };
         if let Some(&Op::Binary(Binary::MatMul, left, right)) = reshaped(logits).map(|pairs| &ops[pairs])
             && let Op::Transpose(left) = ops[left]
             && let Some((queries, keys)) = reshaped(left).zip(reshaped(right))
         {
-            return Ok(Policy::Pairs { queries: self.value(queries)?, keys: self.value(keys)? });
+            return Ok(Policy::Pairs {
+                queries: self.value(queries)?,
+                keys: self.value(keys)?,
+            });
         }
         Err(self.unsupported(logits))
     }
@@ -92,11 +130,15 @@ impl<'a> Compiler<'a> {
 
     /// Peels an activation, a sum and a product off `top`, and makes them the tail of what is under them.
     fn fused(&mut self, top: Node) -> Result<Value> {
-        let (graph, mut base) = (self.graph, top);
+        let graph = self.graph;
+        let mut base = top;
         let own = |base: Node| (base == top || self.readers[base] == 1).then(|| &graph.ops[base]);
-        let (mut activation, mut addend, mut scale) = (Activation::None, None, None);
+        let mut activation = Activation::None;
+        let mut addend = None;
+        let mut scale = None;
         if let Some(&Op::Unary(function, input)) = own(base) {
-            (base, activation) = (input, activation_of(function).ok_or_else(|| self.unsupported(top))?);
+            base = input;
+            activation = activation_of(function).ok_or_else(|| self.unsupported(top))?;
         }
         match own(base) {
             Some(&Op::Binary(Binary::Add, left, right)) => (base, addend) = (left, Some((right, 1.0))),
@@ -104,10 +146,19 @@ impl<'a> Compiler<'a> {
             _ => {}
         }
         if let Some(&Op::Binary(Binary::Mul, left, right)) = own(base) {
-            (base, scale) = (left, Some((right, 1.0)));
+            base = left;
+            scale = Some((right, 1.0));
         }
         let (work, shape, bias) = match own(base) {
-            Some(&(Op::Conv { input, weight, bias, groups: 1 } | Op::Linear { input, weight, bias })) => {
+            Some(
+                &(Op::Conv {
+                    input,
+                    weight,
+                    bias,
+                    groups: 1,
+                }
+                | Op::Linear { input, weight, bias }),
+            ) => {
                 let (work, shape) = self.layer(base, input, weight)?;
                 (work, shape, bias.map(|bias| self.constant(bias)).transpose()?)
             }
@@ -118,7 +169,9 @@ impl<'a> Compiler<'a> {
             }
         };
         let mut operand = |operand: Option<(Node, f32)>| {
-            operand.map(|(node, sign)| self.operand(node, sign, shape)).transpose()
+            operand
+                .map(|(node, sign)| self.operand(node, sign, shape))
+                .transpose()
         };
         let tail = Tail {
             bias: bias.map(|bias| padded(bias.values(), shape.len())),
@@ -126,27 +179,47 @@ impl<'a> Compiler<'a> {
             addend: operand(addend)?,
             activation,
         };
-        self.steps.push(Step { node: base, work, shape, tail });
+        self.steps.push(Step {
+            node: base,
+            work,
+            shape,
+            tail,
+        });
         Ok(self.steps.len() - 1)
     }
 
     fn layer(&mut self, node: Node, input: Node, weight: Node) -> Result<(Work, Shape)> {
-        let (array, side) = (self.constant(weight)?, self.graph.kernel_size(weight));
-        let (weights, outputs) = (Weights::of(array), array.shape()[0]);
+        let array = self.constant(weight)?;
+        let side = self.graph.kernel_size(weight);
+        let weights = Weights::of(array);
+        let outputs = array.shape()[0];
         let squares = self.calibration.get(&node).map(Vec::as_slice);
         let work = match (array.shape().len(), side) {
-            (4, 1 | 3) if input == self.graph.inner.input => Work::FirstLayer { weights, radius: side / 2 },
+            (4, 1 | 3) if input == self.graph.inner.input => Work::FirstLayer {
+                weights,
+                radius: side / 2,
+            },
             (4, 3) => Work::Convolution(
                 self.value(input)?,
                 Convolution::new(&weights, squares, self.batches, self.kernel),
             ),
             (axes @ 2, _) | (axes @ 4, 1) => {
                 let squares = squares.filter(|_| axes == 2 && array.values().len() >= SMALLEST_IN_BYTES);
-                Work::Dense(self.value(input)?, Matrices::new(&weights, None, squares, self.kernel))
+                Work::Dense(
+                    self.value(input)?,
+                    Matrices::new(&weights, None, squares, self.kernel),
+                )
             }
             _ => return Err(self.unsupported(node)),
         };
-        Ok((work, if array.shape().len() == 4 { Shape::Board(outputs) } else { Shape::Flat(outputs) }))
+        Ok((
+            work,
+            if array.shape().len() == 4 {
+                Shape::Board(outputs)
+            } else {
+                Shape::Flat(outputs)
+            },
+        ))
     }
 
     fn operand(&mut self, node: Node, sign: f32, shape: Shape) -> Result<Operand> {
@@ -157,16 +230,20 @@ impl<'a> Compiler<'a> {
                 Err(self.unsupported(node))
             };
         };
-        let (values, len) = (constant.values(), shape.len());
+        let values = constant.values();
+        let len = shape.len();
         let cells: Vec<_> = match values.len() {
             1 => vec![values[0]; len],
             count if count == len => values.to_vec(),
-            count if count == 64 * len && shape.is_board() => {
-                (0..count).map(|cell| values[cell % len * 64 + cell / len]).collect()
-            }
+            count if count == 64 * len && shape.is_board() => (0..count)
+                .map(|cell| values[cell % len * 64 + cell / len])
+                .collect(),
             _ => return Err(self.unsupported(node)),
         };
-        Ok(Operand::Constant(padded(&cells.iter().map(|cell| sign * cell).collect::<Vec<_>>(), len)))
+        Ok(Operand::Constant(padded(
+            &cells.iter().map(|cell| sign * cell).collect::<Vec<_>>(),
+            len,
+        )))
     }
 
     /// The operations that have no tail.
@@ -177,31 +254,58 @@ impl<'a> Compiler<'a> {
             .into_iter()
             .map(|input| self.value(input))
             .collect::<Result<Vec<_>>>()?;
-        let (input, shape) =
-            inputs.first().map_or((0, Shape::Flat(1)), |&input| (input, self.steps[input].shape));
+        let (input, shape) = inputs
+            .first()
+            .map_or((0, Shape::Flat(1)), |&input| (input, self.steps[input].shape));
         let (work, shape) = match (&graph.ops[node], shape) {
             (Op::Rating(_), _) => (Work::Ratings, shape),
             (Op::BoardMean(_), Shape::Board(channels)) => (Work::BoardMean(input), Shape::Flat(channels)),
             (Op::Reshape(..), Shape::Board(channels)) => (
-                Work::Transpose { input, size: [64, channels], strides: [shape.width() * LANES, 64] },
+                Work::Transpose {
+                    input,
+                    size: [64, channels],
+                    strides: [shape.width() * LANES, 64],
+                },
                 Shape::Flat(64 * channels),
             ),
             (Op::Reshape(_, target), _) => {
-                let [channels, 8, 8] = target[..] else { return Ok(input) };
+                let [channels, 8, 8] = target[..] else {
+                    return Ok(input);
+                };
                 let board = Shape::Board(channels);
-                (Work::Transpose { input, size: [channels, 64], strides: [64, board.width() * LANES] }, board)
+                (
+                    Work::Transpose {
+                        input,
+                        size: [channels, 64],
+                        strides: [64, board.width() * LANES],
+                    },
+                    board,
+                )
             }
-            (&Op::Unary(Unary::Softmax, of), Shape::Flat(len)) => {
-                (Work::Softmax(input, self.matrix_size(of).map_or(len, |size| size[1])), shape)
-            }
+            (&Op::Unary(Unary::Softmax, of), Shape::Flat(len)) => (
+                Work::Softmax(input, self.matrix_size(of).map_or(len, |size| size[1])),
+                shape,
+            ),
             (&Op::Transpose(of), Shape::Flat(_)) => {
                 let size = self.matrix_size(of).ok_or_else(|| self.unsupported(node))?;
-                (Work::Transpose { input, size, strides: [size[1], size[0]] }, shape)
+                (
+                    Work::Transpose {
+                        input,
+                        size,
+                        strides: [size[1], size[0]],
+                    },
+                    shape,
+                )
             }
             (&Op::Binary(Binary::MatMul, left, right), Shape::Flat(len)) => {
                 match [left, right].map(|of| self.matrix_size(of)) {
                     [Some([rows, depth]), Some([_, 64])] => (
-                        Work::Products { left: input, right: inputs[1], rows, depth },
+                        Work::Products {
+                            left: input,
+                            right: inputs[1],
+                            rows,
+                            depth,
+                        },
                         Shape::Flat(len / depth * 64),
                     ),
                     _ => return Err(self.unsupported(node)),

@@ -41,7 +41,16 @@ impl Convolution {
         let large = self.large.as_ref().filter(|_| positions >= self.fewest_for_large);
         let (tile, matrices) = large.map_or((Tile::Two, &self.small), |large| (Tile::Four, large));
         let stride = (positions * tile.per_board() * matrices.width.max(matrices.input_width)) | 1;
-        (tile, matrices, stride, if is_shared && self.is_worth_sharing() { tile.points() } else { 1 })
+        (
+            tile,
+            matrices,
+            stride,
+            if is_shared && self.is_worth_sharing() {
+                tile.points()
+            } else {
+                1
+            },
+        )
     }
 
     pub fn scratch_len(&self, positions: usize, is_shared: bool) -> usize {
@@ -61,7 +70,8 @@ impl Convolution {
     ) {
         let positions = out.len() / (64 * self.small.width);
         let (tile, matrices, stride, lead) = self.layout(positions, is_shared);
-        let (rows, scratch) = (positions * tile.per_board(), &mut scratch[..(lead + tile.points()) * stride]);
+        let rows = positions * tile.per_board();
+        let scratch = &mut scratch[..(lead + tile.points()) * stride];
         kernel.run(Spread {
             tile,
             boards,
@@ -83,11 +93,20 @@ impl Convolution {
         if lead > 1 {
             let (products, inputs) = scratch.split_at_mut(lead * stride);
             let points = products.par_chunks_mut(stride).zip(inputs.par_chunks_mut(stride));
-            points.enumerate().for_each(|(point, matrices)| multiply(point, matrices));
+            points
+                .enumerate()
+                .for_each(|(point, matrices)| multiply(point, matrices));
         } else {
             (0..tile.points())
                 .for_each(|point| multiply(point, scratch[point * stride..].split_at_mut(stride)));
         }
-        kernel.run(Collect { tile, points: scratch, stride, width: matrices.width, finish, boards: out });
+        kernel.run(Collect {
+            tile,
+            points: scratch,
+            stride,
+            width: matrices.width,
+            finish,
+            boards: out,
+        });
     }
 }

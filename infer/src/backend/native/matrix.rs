@@ -30,19 +30,36 @@ pub(super) struct Weights {
 impl Weights {
     /// From `[outputs, inputs]` or `[outputs, inputs, rows, columns]`.
     pub fn of(array: &Array) -> Self {
-        let (outputs, inputs, taps): (_, _, usize) =
-            (array.shape()[0], array.shape()[1], array.shape()[2..].iter().product());
-        let (width, columns) = (blocks_for(outputs), inputs * taps);
+        let (outputs, inputs, taps): (_, _, usize) = (
+            array.shape()[0],
+            array.shape()[1],
+            array.shape()[2..].iter().product(),
+        );
+        let width = blocks_for(outputs);
+        let columns = inputs * taps;
         let mut blocks = vec![Block::default(); columns * width];
-        transpose(array.values(), [outputs, columns], [columns, width * LANES], floats_mut(&mut blocks));
+        transpose(
+            array.values(),
+            [outputs, columns],
+            [columns, width * LANES],
+            floats_mut(&mut blocks),
+        );
         for weight in floats_mut(&mut blocks) {
-            *weight = if weight.abs() < SMALLEST_WEIGHT { 0.0 } else { *weight };
+            *weight = if weight.abs() < SMALLEST_WEIGHT {
+                0.0
+            } else {
+                *weight
+            };
         }
         if taps > 1 {
             let rows = (0..taps).flat_map(|tap| blocks.chunks(width).skip(tap).step_by(taps));
             blocks = rows.collect::<Vec<_>>().concat();
         }
-        Weights { blocks, inputs, width }
+        Weights {
+            blocks,
+            inputs,
+            width,
+        }
     }
 
     /// The matrix of one of a tile's points.
@@ -67,7 +84,8 @@ impl Weights {
         }
         // An input that calibration never saw move may still do so.
         let floor = |squares: &[f32]| 0.01 * squares.iter().sum::<f32>() / squares.len() as f32 + 1e-12;
-        let (own_floor, their_floor) = (floor(&own), floor(squares));
+        let own_floor = floor(&own);
+        let their_floor = floor(squares);
         let factors = own
             .iter()
             .zip(squares)
@@ -94,11 +112,18 @@ struct Bytes {
 impl Matrices {
     /// In bytes if there are `input_squares` to balance them by.
     pub fn new(weights: &Weights, tile: Option<Tile>, input_squares: Option<&[f32]>, kernel: Kernel) -> Self {
-        let (width, input_width, count) =
-            (weights.width, blocks_for(weights.inputs), tile.map_or(1, Tile::points));
-        let mut bytes =
-            input_squares.map(|squares| Bytes { balance: weights.balance(squares), terms: Vec::new() });
-        let depth = if bytes.is_some() { input_width * LANES / 4 } else { weights.inputs };
+        let width = weights.width;
+        let input_width = blocks_for(weights.inputs);
+        let count = tile.map_or(1, Tile::points);
+        let mut bytes = input_squares.map(|squares| Bytes {
+            balance: weights.balance(squares),
+            terms: Vec::new(),
+        });
+        let depth = if bytes.is_some() {
+            input_width * LANES / 4
+        } else {
+            weights.inputs
+        };
         let mut blocks = Vec::with_capacity(count * depth * width);
         for point in 0..count {
             let of_point = tile.map(|tile| weights.at_point(tile, point));
@@ -112,7 +137,13 @@ impl Matrices {
                     .for_each(|row| blocks.extend(&row[first..][..panel]));
             }
         }
-        Matrices { blocks, depth, input_width, width, bytes }
+        Matrices {
+            blocks,
+            depth,
+            input_width,
+            width,
+            bytes,
+        }
     }
 
     pub fn size(&self) -> usize {
@@ -125,12 +156,21 @@ impl Matrices {
 
     /// Makes rows fit to be multiplied, which in bytes spoils them for anything else.
     pub fn prepare(&self, kernel: Kernel, rows: &mut [Block]) {
-        self.bytes.iter().for_each(|bytes| kernel.run(ToBytes { rows, balance: &bytes.balance }));
+        self.bytes.iter().for_each(|bytes| {
+            kernel.run(ToBytes {
+                rows,
+                balance: &bytes.balance,
+            })
+        });
     }
 
     pub fn multiply(&self, kernel: Kernel, matrix: usize, rows: &[Block], finish: Finish, out: &mut [Block]) {
-        let (depth, width) = (self.depth, self.width);
-        let byte_terms = self.bytes.as_ref().map(|bytes| &bytes.terms[2 * matrix * width..][..2 * width]);
+        let depth = self.depth;
+        let width = self.width;
+        let byte_terms = self
+            .bytes
+            .as_ref()
+            .map(|bytes| &bytes.terms[2 * matrix * width..][..2 * width]);
         let right = Right {
             blocks: &self.blocks[matrix * depth * width..],
             depth,
@@ -138,19 +178,30 @@ impl Matrices {
             is_packed: true,
             byte_terms,
         };
-        kernel.run(Product { left: floats(rows), left_stride: self.input_width * LANES, right, finish, out });
+        kernel.run(Product {
+            left: floats(rows),
+            left_stride: self.input_width * LANES,
+            right,
+            finish,
+            out,
+        });
     }
 }
 
 impl Bytes {
     /// A matrix with four inputs' bytes in each lane. Its terms are added to the others.
     fn round(&mut self, matrix: &[Block], width: usize) -> Vec<Block> {
-        let (outputs, balance) = (width * LANES, floats(&self.balance));
+        let outputs = width * LANES;
+        let balance = floats(&self.balance);
         let mut balanced = vec![0.0; balance.len() * outputs];
-        for ((row, weights), factor) in
-            balanced.chunks_mut(outputs).zip(floats(matrix).chunks(outputs)).zip(balance)
+        for ((row, weights), factor) in balanced
+            .chunks_mut(outputs)
+            .zip(floats(matrix).chunks(outputs))
+            .zip(balance)
         {
-            row.iter_mut().zip(weights).for_each(|(balanced, weight)| *balanced = weight / factor);
+            row.iter_mut()
+                .zip(weights)
+                .for_each(|(balanced, weight)| *balanced = weight / factor);
         }
         // Without VNNI two neighbouring products are added in 16 bits, so their weights' sum must
         // fit a byte too. Every kernel then gives the same whole numbers.
@@ -160,7 +211,8 @@ impl Bytes {
                 *step = step.max(a.abs().max(b.abs()).max((a + b).abs()) / 127.0);
             }
         }
-        let (mut words, mut sums) = (vec![0u32; balanced.len() / 4], vec![0i32; outputs]);
+        let mut words = vec![0u32; balanced.len() / 4];
+        let mut sums = vec![0i32; outputs];
         for (input, row) in balanced.chunks(outputs).enumerate() {
             let words = &mut words[input / 4 * outputs..][..outputs];
             for (((word, sum), weight), step) in words.iter_mut().zip(&mut sums).zip(row).zip(&steps) {
@@ -171,6 +223,9 @@ impl Bytes {
         }
         let sums: Vec<_> = sums.into_iter().map(|sum| f32::from_bits(sum as u32)).collect();
         self.terms.extend(padded(&[sums, steps].concat(), outputs));
-        padded(&words.into_iter().map(f32::from_bits).collect::<Vec<_>>(), outputs)
+        padded(
+            &words.into_iter().map(f32::from_bits).collect::<Vec<_>>(),
+            outputs,
+        )
     }
 }

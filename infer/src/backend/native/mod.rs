@@ -67,13 +67,19 @@ impl Native {
         calibration: &Calibration,
     ) -> Result<Self> {
         let program = compile(graph, kernel, batches, calibration)?;
-        Ok(Native { spare: Mutex::new(vec![program.workspace()]), program })
+        Ok(Native {
+            spare: Mutex::new(vec![program.workspace()]),
+            program,
+        })
     }
 
     /// The same network with its large layers in bytes, balanced by what these positions put into them.
     pub fn in_bytes(&self, graph: &Graph, positions: &[Planes], batches: Batches) -> Result<Self> {
         let steps = &self.program.steps;
-        let mut squares: Vec<_> = steps.iter().map(|step| vec![0.0; step.shape.width() * LANES]).collect();
+        let mut squares: Vec<_> = steps
+            .iter()
+            .map(|step| vec![0.0; step.shape.width() * LANES])
+            .collect();
         let mut observe = |value: usize, blocks: &[Block]| {
             for row in floats(blocks).chunks(squares[value].len()) {
                 squares[value]
@@ -84,7 +90,12 @@ impl Native {
         };
         for positions in positions.chunks(self.program.most_positions) {
             self.run(
-                &mut Pass { positions, ratings: Ratings(&[]), is_shared: false, observe: &mut observe },
+                &mut Pass {
+                    positions,
+                    ratings: Ratings(&[]),
+                    is_shared: false,
+                    observe: &mut observe,
+                },
                 &mut [],
             );
         }
@@ -108,20 +119,36 @@ impl Native {
 
 impl Backend for Native {
     fn evaluate(&self, positions: &[Planes], ratings: Ratings, out: &mut [Evaluation]) -> Result<()> {
-        let (count, most) = (positions.len(), self.program.most_positions);
+        let count = positions.len();
+        let most = self.program.most_positions;
         let group = |first: usize, is_shared: bool, out: &mut [Evaluation]| {
-            let (positions, ratings) = (&positions[first..][..out.len()], ratings.from(first));
-            self.run(&mut Pass { positions, ratings, is_shared, observe: &mut |_, _| {} }, out);
+            let positions = &positions[first..][..out.len()];
+            let ratings = ratings.from(first);
+            self.run(
+                &mut Pass {
+                    positions,
+                    ratings,
+                    is_shared,
+                    observe: &mut |_, _| {},
+                },
+                out,
+            );
         };
         let is_few = count < FEWEST_FOR_LARGE_TILES && count <= most;
         if is_few && self.program.is_worth_sharing() && rayon::current_num_threads() > 1 {
             rayon::scope(|_| group(0, true, out));
         } else if count == 1 || rayon::current_num_threads() == 1 {
-            out.chunks_mut(most).enumerate().for_each(|(number, out)| group(number * most, false, out));
+            out.chunks_mut(most)
+                .enumerate()
+                .for_each(|(number, out)| group(number * most, false, out));
         } else {
-            let groups = count.div_ceil(most).next_multiple_of(rayon::current_num_threads());
+            let groups = count
+                .div_ceil(most)
+                .next_multiple_of(rayon::current_num_threads());
             let size = count.div_ceil(groups);
-            out.par_chunks_mut(size).enumerate().for_each(|(number, out)| group(number * size, false, out));
+            out.par_chunks_mut(size)
+                .enumerate()
+                .for_each(|(number, out)| group(number * size, false, out));
         }
         Ok(())
     }
@@ -130,7 +157,8 @@ impl Backend for Native {
 /// The multiply-adds a second that all threads manage in registers alone.
 pub(crate) fn peak_rate(kernel: Kernel, duration: Duration) -> f64 {
     let rates = rayon::broadcast(|_| {
-        let (clock, mut done) = (Instant::now(), 0);
+        let clock = Instant::now();
+        let mut done = 0;
         while done == 0 || clock.elapsed() < duration {
             kernel.run(PeakRate(&mut done));
         }

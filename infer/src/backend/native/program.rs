@@ -52,24 +52,42 @@ impl Program {
     ) -> Self {
         let mut last_read = vec![0; steps.len()];
         for (number, step) in steps.iter().enumerate() {
-            step.inputs().into_iter().for_each(|input| last_read[input] = number);
+            step.inputs()
+                .into_iter()
+                .for_each(|input| last_read[input] = number);
         }
         let outputs = match policy {
             Policy::Pairs { queries, keys } => [queries, keys, value],
             Policy::Rows { input, .. } => [input, input, value],
         };
-        outputs.into_iter().for_each(|output| last_read[output] = steps.len());
+        outputs
+            .into_iter()
+            .for_each(|output| last_read[output] = steps.len());
         // The buffer that was freed last is the likeliest to be in the cache.
-        let (mut homes, mut free, mut count) = (Vec::new(), Vec::new(), 0);
+        let mut homes = Vec::new();
+        let mut free = Vec::new();
+        let mut count = 0;
         for number in 0..steps.len() {
             homes.push(free.pop().unwrap_or(count));
             count = count.max(homes[number] + 1);
             free.extend(
-                (0..number).filter(|&earlier| last_read[earlier] == number).map(|earlier| homes[earlier]),
+                (0..number)
+                    .filter(|&earlier| last_read[earlier] == number)
+                    .map(|earlier| homes[earlier]),
             );
         }
-        let (sight, assumed_rating) = (graph.sight, graph.rating().unwrap_or(0));
-        Program { steps, policy, value, sight, assumed_rating, kernel, most_positions, homes }
+        let sight = graph.sight;
+        let assumed_rating = graph.rating().unwrap_or(0);
+        Program {
+            steps,
+            policy,
+            value,
+            sight,
+            assumed_rating,
+            kernel,
+            most_positions,
+            homes,
+        }
     }
 
     pub fn is_worth_sharing(&self) -> bool {
@@ -79,7 +97,9 @@ impl Program {
     }
 
     pub fn workspace(&self) -> Workspace {
-        let (most, mut sizes, mut scratch) = (self.most_positions, Vec::new(), 0);
+        let most = self.most_positions;
+        let mut sizes = Vec::new();
+        let mut scratch = 0;
         for (step, &home) in self.steps.iter().zip(&self.homes) {
             sizes.resize(sizes.len().max(home + 1), 0);
             sizes[home] = sizes[home].max(most * step.shape.blocks());
@@ -101,7 +121,9 @@ impl Program {
 
     pub fn run(&self, pass: &mut Pass, space: &mut Workspace, out: &mut [Evaluation]) {
         let count = pass.positions.len();
-        space.inputs.refill(self.sight, pass.positions.iter().map(|planes| &planes.0));
+        space
+            .inputs
+            .refill(self.sight, pass.positions.iter().map(|planes| &planes.0));
         for (value, step) in self.steps.iter().enumerate() {
             let mut buffer = std::mem::take(&mut space.buffers[self.homes[value]]);
             let result = &mut buffer[..count * step.shape.blocks()];
@@ -117,7 +139,10 @@ impl Program {
     fn answer(&self, position: usize, space: &Workspace, evaluation: &mut Evaluation) {
         let own = |value: Value| {
             let shape = self.steps[value].shape;
-            (&space.buffers[self.homes[value]][position * shape.blocks()..], shape.width())
+            (
+                &space.buffers[self.homes[value]][position * shape.blocks()..],
+                shape.width(),
+            )
         };
         let places = space.inputs.legal_logits(position);
         evaluation.value = own(self.value).0[0].0[0];
@@ -125,12 +150,33 @@ impl Program {
         let out = evaluation.logits.as_mut_slice();
         match &self.policy {
             &Policy::Pairs { queries, keys } => {
-                let ((left, width), (right, _)) = (own(queries), own(keys));
-                self.kernel.run(Dots { places, left, shift: 6, right, mask: 63, width, out });
+                let (left, width) = own(queries);
+                let (right, _) = own(keys);
+                self.kernel.run(Dots {
+                    places,
+                    left,
+                    shift: 6,
+                    right,
+                    mask: 63,
+                    width,
+                    out,
+                });
             }
-            Policy::Rows { input, weights, biases } => {
+            Policy::Rows {
+                input,
+                weights,
+                biases,
+            } => {
                 let (right, width) = own(*input);
-                self.kernel.run(Dots { places, left: weights, shift: 0, right, mask: 0, width, out });
+                self.kernel.run(Dots {
+                    places,
+                    left: weights,
+                    shift: 0,
+                    right,
+                    mask: 0,
+                    width,
+                    out,
+                });
                 evaluation
                     .logits
                     .iter_mut()
@@ -141,8 +187,16 @@ impl Program {
     }
 
     fn take_step(&self, step: &Step, pass: &Pass, space: &mut Workspace, out: &mut [Block]) {
-        let (Workspace { inputs, buffers, scratch }, kernel, shape) = (space, self.kernel, step.shape);
-        let (count, width, buffers) = (pass.positions.len(), shape.width(), &*buffers);
+        let Workspace {
+            inputs,
+            buffers,
+            scratch,
+        } = space;
+        let kernel = self.kernel;
+        let shape = step.shape;
+        let count = pass.positions.len();
+        let width = shape.width();
+        let buffers = &*buffers;
         let read = |value: Value| &buffers[self.homes[value]][..count * self.steps[value].shape.blocks()];
         let by_position = |value: Value| floats(read(value)).chunks(self.steps[value].shape.blocks() * LANES);
         let finish = self.finish(step, read);
@@ -152,8 +206,17 @@ impl Program {
                 .enumerate()
                 .for_each(|(i, row)| *row = Block([pass.ratings.of(i, self.assumed_rating); LANES])),
             &Work::FirstLayer { ref weights, radius } => {
-                let (bytes, sight) = (inputs.bytes(), self.sight);
-                kernel.run(SetBits { bytes, sight, radius, weights: &weights.blocks, width, finish, out });
+                let bytes = inputs.bytes();
+                let sight = self.sight;
+                kernel.run(SetBits {
+                    bytes,
+                    sight,
+                    radius,
+                    weights: &weights.blocks,
+                    width,
+                    finish,
+                    out,
+                });
             }
             Work::Convolution(input, layer) => {
                 layer.run(kernel, read(*input), finish, out, scratch, pass.is_shared)
@@ -165,8 +228,17 @@ impl Program {
                 matrices.multiply(kernel, 0, rows, finish, out);
             }
             Work::Dense(input, matrices) => matrices.multiply(kernel, 0, read(*input), finish, out),
-            &Work::Copy(input) => kernel.run(Finishing { input: read(input), width, finish, out }),
-            &Work::BoardMean(input) => kernel.run(BoardMean { boards: read(input), width, out }),
+            &Work::Copy(input) => kernel.run(Finishing {
+                input: read(input),
+                width,
+                finish,
+                out,
+            }),
+            &Work::BoardMean(input) => kernel.run(BoardMean {
+                boards: read(input),
+                width,
+                out,
+            }),
             &Work::Softmax(input, len) => {
                 out.copy_from_slice(read(input));
                 kernel.run(Softmax { rows: out, len });
@@ -174,12 +246,31 @@ impl Program {
             &Work::Transpose { input, size, strides } => {
                 transpose(floats(read(input)), size, strides, floats_mut(out))
             }
-            &Work::Products { left, right, rows, depth } => {
+            &Work::Products {
+                left,
+                right,
+                rows,
+                depth,
+            } => {
                 const WIDTH: usize = 64 / LANES;
-                let pairs = floats(read(left)).chunks(rows * depth).zip(read(right).chunks(depth * WIDTH));
+                let pairs = floats(read(left))
+                    .chunks(rows * depth)
+                    .zip(read(right).chunks(depth * WIDTH));
                 for ((left, blocks), out) in pairs.zip(out.chunks_mut(rows * WIDTH)) {
-                    let right = Right { blocks, depth, width: WIDTH, is_packed: false, byte_terms: None };
-                    kernel.run(Product { left, left_stride: depth, right, finish, out });
+                    let right = Right {
+                        blocks,
+                        depth,
+                        width: WIDTH,
+                        is_packed: false,
+                        byte_terms: None,
+                    };
+                    kernel.run(Product {
+                        left,
+                        left_stride: depth,
+                        right,
+                        finish,
+                        out,
+                    });
                 }
             }
             Work::Gather(input, indices) => {
@@ -195,11 +286,14 @@ impl Program {
     }
 
     fn finish<'a>(&self, step: &'a Step, read: impl Fn(Value) -> &'a [Block]) -> Finish<'a> {
-        let (tail, width) = (&step.tail, step.shape.width());
+        let tail = &step.tail;
+        let width = step.shape.width();
         let view = |operand: &'a Operand| match operand {
-            Operand::Constant(blocks) => {
-                View { blocks, per_position: 0, per_square: if blocks.len() > width { width } else { 0 } }
-            }
+            Operand::Constant(blocks) => View {
+                blocks,
+                per_position: 0,
+                per_square: if blocks.len() > width { width } else { 0 },
+            },
             &Operand::Value(value) => {
                 let own = self.steps[value].shape;
                 View {
@@ -209,7 +303,8 @@ impl Program {
                 }
             }
         };
-        let (scale, addend) = (tail.scale.as_ref().map(view), tail.addend.as_ref().map(view));
+        let scale = tail.scale.as_ref().map(view);
+        let addend = tail.addend.as_ref().map(view);
         Finish {
             bias: tail.bias.as_deref(),
             scale,

@@ -99,7 +99,11 @@ pub(super) enum Policy {
     /// Its from-square's query times its to-square's key.
     Pairs { queries: Value, keys: Value },
     /// Its own row of a linear layer.
-    Rows { input: Value, weights: Vec<Block>, biases: Vec<f32> },
+    Rows {
+        input: Value,
+        weights: Vec<Block>,
+        biases: Vec<f32>,
+    },
 }
 
 impl Step {
@@ -116,7 +120,11 @@ impl Step {
             Work::Products { left, right, .. } => vec![left, right],
         };
         for operand in [&self.tail.scale, &self.tail.addend] {
-            inputs.extend(if let &Some(Operand::Value(value)) = operand { Some(value) } else { None });
+            inputs.extend(if let &Some(Operand::Value(value)) = operand {
+                Some(value)
+            } else {
+                None
+            });
         }
         inputs
     }

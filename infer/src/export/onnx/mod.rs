@@ -21,8 +21,12 @@ const UNARY: [(Unary, &str); 6] = [
     (Unary::Tanh, "Tanh"),
     (Unary::Saturate, "Clip"),
 ];
-const BINARY: [(Binary, &str); 4] =
-    [(Binary::Add, "Add"), (Binary::Sub, "Sub"), (Binary::Mul, "Mul"), (Binary::MatMul, "MatMul")];
+const BINARY: [(Binary, &str); 4] = [
+    (Binary::Add, "Add"),
+    (Binary::Sub, "Sub"),
+    (Binary::Mul, "Mul"),
+    (Binary::MatMul, "MatMul"),
+];
 
 const HEADER_KEY: &str = "chessmarro.onnx";
 const HEADER_VERSION: u64 = 1;

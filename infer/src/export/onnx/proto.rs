@@ -143,7 +143,13 @@ impl Graph {
 impl Tensor {
     pub fn raw(name: &str, shape: &[usize], data_type: i32, raw_data: Vec<u8>) -> Self {
         let dims = shape.iter().map(|&length| length as i64).collect();
-        Tensor { name: name.to_owned(), dims, data_type, int64_data: Vec::new(), raw_data }
+        Tensor {
+            name: name.to_owned(),
+            dims,
+            data_type,
+            int64_data: Vec::new(),
+            raw_data,
+        }
     }
 
     pub fn floats(name: &str, array: &Array, storage: Storage) -> Self {
@@ -157,7 +163,10 @@ impl Tensor {
 
     pub fn integers(name: &str, values: Vec<i64>) -> Self {
         let empty = Tensor::raw(name, &[values.len()], INT64, Vec::new());
-        Tensor { int64_data: values, ..empty }
+        Tensor {
+            int64_data: values,
+            ..empty
+        }
     }
 
     pub fn shape(&self) -> Vec<usize> {
@@ -167,20 +176,46 @@ impl Tensor {
 
 impl Attribute {
     pub fn one(name: &str, value: i64) -> Self {
-        Attribute { name: name.to_owned(), kind: ATTRIBUTE_INT, int: Some(value), ints: Vec::new() }
+        Attribute {
+            name: name.to_owned(),
+            kind: ATTRIBUTE_INT,
+            int: Some(value),
+            ints: Vec::new(),
+        }
     }
 
     pub fn list(name: &str, values: &[i64]) -> Self {
-        Attribute { name: name.to_owned(), kind: ATTRIBUTE_INTS, int: None, ints: values.to_vec() }
+        Attribute {
+            name: name.to_owned(),
+            kind: ATTRIBUTE_INTS,
+            int: None,
+            ints: values.to_vec(),
+        }
     }
 }
 
 impl ValueInfo {
     /// An input or an output of 32-bit floats, with any number of positions.
     pub fn batch_of(name: &str, shape: &[usize]) -> Self {
-        let batch = Dimension { value: None, name: Some("batch".to_owned()) };
-        let fixed = shape.iter().map(|&length| Dimension { value: Some(length as i64), name: None });
-        let shape = Shape { dim: std::iter::once(batch).chain(fixed).collect() };
-        ValueInfo { name: name.to_owned(), kind: Type { tensor: TensorType { element: FLOAT, shape } } }
+        let batch = Dimension {
+            value: None,
+            name: Some("batch".to_owned()),
+        };
+        let fixed = shape.iter().map(|&length| Dimension {
+            value: Some(length as i64),
+            name: None,
+        });
+        let shape = Shape {
+            dim: std::iter::once(batch).chain(fixed).collect(),
+        };
+        ValueInfo {
+            name: name.to_owned(),
+            kind: Type {
+                tensor: TensorType {
+                    element: FLOAT,
+                    shape,
+                },
+            },
+        }
     }
 }

@@ -34,14 +34,20 @@ pub(super) struct Plan {
 
 impl Plan {
     pub fn of(graph: &Graph, positions: &[Planes]) -> Result<Self> {
-        let (mut plan, mut rounded, readers) = (Plan::default(), BTreeSet::new(), graph.readers(graph.outer));
+        let mut plan = Plan::default();
+        let mut rounded = BTreeSet::new();
+        let readers = graph.readers(graph.outer);
         for (node, op) in graph.ops.iter().enumerate() {
             match *op {
                 Op::Conv { input, weight, .. }
                     if graph.learned.contains_key(&weight) && graph.kernel_size(weight) > 1 =>
                 {
-                    let relu = graph.ops.iter().position(|op| *op == Op::Unary(Unary::Relu, node));
-                    plan.results.insert(relu.filter(|_| readers[node] == 1).unwrap_or(node));
+                    let relu = graph
+                        .ops
+                        .iter()
+                        .position(|op| *op == Op::Unary(Unary::Relu, node));
+                    plan.results
+                        .insert(relu.filter(|_| readers[node] == 1).unwrap_or(node));
                     rounded.insert(input);
                 }
                 Op::Linear { input, weight, .. }
@@ -57,8 +63,11 @@ impl Plan {
         }
         let nodes: Vec<_> = rounded.union(&plan.results).copied().collect();
         let seen = Reference(graph.clone()).observe(positions, &nodes, VALUES_KEPT)?;
-        plan.ranges =
-            nodes.into_par_iter().zip(seen).map(|(node, values)| (node, Range::fitting(&values))).collect();
+        plan.ranges = nodes
+            .into_par_iter()
+            .zip(seen)
+            .map(|(node, values)| (node, Range::fitting(&values)))
+            .collect();
         Ok(plan)
     }
 }
@@ -70,11 +79,15 @@ impl Range {
         if values.iter().all(|&value| value == 0.0 || value == 1.0) {
             return Range { step: 1.0, zero: 0 };
         }
-        let (low, high) =
-            values.iter().fold((0f32, 0f32), |(low, high), &value| (low.min(value), high.max(value)));
+        let (low, high) = values.iter().fold((0f32, 0f32), |(low, high), &value| {
+            (low.min(value), high.max(value))
+        });
         let candidates = (10..=20).map(|twentieths| {
             let step = (high - low) * twentieths as f32 / 20.0 / 255.0;
-            Range { step, zero: (255.0 * -low / (high - low)).ceil() as u8 }
+            Range {
+                step,
+                zero: (255.0 * -low / (high - low)).ceil() as u8,
+            }
         });
         let error = |Range { step, zero }: Range| -> f64 {
             values
@@ -85,7 +98,10 @@ impl Range {
                 .sum()
         };
         let scored = candidates.map(|range| (error(range), range));
-        scored.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are candidates").1
+        scored
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .expect("there are candidates")
+            .1
     }
 }
 

@@ -12,7 +12,10 @@ use crate::error::{Error, Result};
 
 /// Whether these could be an ONNX file's first bytes: its small version, then another field.
 pub fn could_begin(bytes: &[u8]) -> bool {
-    matches!(bytes, [0x08, 1..=0x1f, 0x12 | 0x1a | 0x22 | 0x28 | 0x32 | 0x3a, ..])
+    matches!(
+        bytes,
+        [0x08, 1..=0x1f, 0x12 | 0x1a | 0x22 | 0x28 | 0x32 | 0x3a, ..]
+    )
 }
 
 /// The model with the file's weights. From an int8 file they are the rounded ones, run in floats.
@@ -22,9 +25,14 @@ pub fn model_of(bytes: &[u8]) -> Result<Model, ModelError> {
     }
     let file = proto::Model::decode(bytes).map_err(damaged)?;
     let header = file.metadata_props.iter().find(|entry| entry.key == HEADER_KEY);
-    let header = header.ok_or(ModelError::Foreign("it is ONNX that `chessmarro export` did not write"))?;
+    let header = header.ok_or(ModelError::Foreign(
+        "it is ONNX that `chessmarro export` did not write",
+    ))?;
     let header: serde_json::Value = serde_json::from_str(&header.value).map_err(damaged)?;
-    if let Some(version) = header["version"].as_u64().filter(|&version| version > HEADER_VERSION) {
+    if let Some(version) = header["version"]
+        .as_u64()
+        .filter(|&version| version > HEADER_VERSION)
+    {
         return Err(ModelError::NewerVersion(version));
     }
     let header: Header = serde_json::from_value(header).map_err(damaged)?;
@@ -46,15 +54,28 @@ fn constants(file: &proto::Graph) -> Option<Arrays> {
             proto::FLOAT16 => Storage::F16,
             _ => continue,
         };
-        arrays.insert(tensor.name.clone(), Array::from_le_bytes(tensor.shape(), &tensor.raw_data, storage)?);
+        arrays.insert(
+            tensor.name.clone(),
+            Array::from_le_bytes(tensor.shape(), &tensor.raw_data, storage)?,
+        );
     }
     for node in file.node.iter().filter(|node| node.op_type == "DequantizeLinear") {
-        let Some(tensor) = file.tensor(node.input.first()?) else { continue };
+        let Some(tensor) = file.tensor(node.input.first()?) else {
+            continue;
+        };
         let whole: Vec<_> = match tensor.data_type {
-            proto::INT8 => tensor.raw_data.iter().map(|&byte| f32::from(byte as i8)).collect(),
-            _ => {
-                tensor.raw_data.as_chunks().0.iter().map(|&bytes| i32::from_le_bytes(bytes) as f32).collect()
-            }
+            proto::INT8 => tensor
+                .raw_data
+                .iter()
+                .map(|&byte| f32::from(byte as i8))
+                .collect(),
+            _ => tensor
+                .raw_data
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&bytes| i32::from_le_bytes(bytes) as f32)
+                .collect(),
         };
         let steps = arrays.get(node.input.get(1)?)?.values();
         let rows = whole.chunks(whole.len().checked_div(steps.len())?.max(1));
@@ -81,7 +102,9 @@ fn operations(file: &proto::Graph, rating: Option<u16>) -> Option<Graph> {
     let inputs = [("planes".to_owned(), Op::Planes)]
         .into_iter()
         .chain(rating.map(|rating| ("elo".to_owned(), Op::Rating(rating))));
-    let constants = constants(file)?.into_iter().map(|(name, array)| (name, Op::Constant(array.into())));
+    let constants = constants(file)?
+        .into_iter()
+        .map(|(name, array)| (name, Op::Constant(array.into())));
     let (names, mut ops): (Vec<_>, Vec<_>) = inputs.chain(constants).unzip();
     let mut nodes: HashMap<_, _> = names.iter().map(String::as_str).zip(0..).collect();
     let is_half = file.node.iter().any(|node| node.op_type == "Cast");
@@ -89,7 +112,11 @@ fn operations(file: &proto::Graph, rating: Option<u16>) -> Option<Graph> {
         let output = node.output.first()?.as_str();
         if node.op_type == "DequantizeLinear" {
             // The rounding was done with its `QuantizeLinear`, or it is among the constants.
-            nodes.extend(nodes.get(node.input.first()?.as_str()).map(|&rounded| (output, rounded)));
+            nodes.extend(
+                nodes
+                    .get(node.input.first()?.as_str())
+                    .map(|&rounded| (output, rounded)),
+            );
             continue;
         }
         ops.push(operation(node, file, &nodes)?);
@@ -98,7 +125,14 @@ fn operations(file: &proto::Graph, rating: Option<u16>) -> Option<Graph> {
         }
         nodes.insert(output, ops.len() - 1);
     }
-    Some(Graph::from_ops(ops, Ports { input: 0, policy: *nodes.get("policy")?, value: *nodes.get("value")? }))
+    Some(Graph::from_ops(
+        ops,
+        Ports {
+            input: 0,
+            policy: *nodes.get("policy")?,
+            value: *nodes.get("value")?,
+        },
+    ))
 }
 
 fn operation(node: &proto::Node, file: &proto::Graph, nodes: &HashMap<&str, Node>) -> Option<Op> {
@@ -106,13 +140,31 @@ fn operation(node: &proto::Node, file: &proto::Graph, nodes: &HashMap<&str, Node
     let stored = |i: usize| file.tensor(node.input.get(i)?);
     Some(match node.op_type.as_str() {
         "Conv" => {
-            let groups = node.attribute.iter().find(|attribute| attribute.name == "group")?.int? as usize;
-            Op::Conv { input: input(0)?, weight: input(1)?, bias: input(2), groups }
+            let groups = node
+                .attribute
+                .iter()
+                .find(|attribute| attribute.name == "group")?
+                .int? as usize;
+            Op::Conv {
+                input: input(0)?,
+                weight: input(1)?,
+                bias: input(2),
+                groups,
+            }
         }
-        "Gemm" => Op::Linear { input: input(0)?, weight: input(1)?, bias: input(2) },
+        "Gemm" => Op::Linear {
+            input: input(0)?,
+            weight: input(1)?,
+            bias: input(2),
+        },
         "Reshape" => Op::Reshape(
             input(0)?,
-            stored(1)?.int64_data.iter().skip(1).map(|&length| length as usize).collect(),
+            stored(1)?
+                .int64_data
+                .iter()
+                .skip(1)
+                .map(|&length| length as usize)
+                .collect(),
         ),
         "Gather" => Op::Gather(input(0)?, stored(1)?.int64_data.as_slice().into()),
         "Transpose" => Op::Transpose(input(0)?),
@@ -121,11 +173,19 @@ fn operation(node: &proto::Node, file: &proto::Graph, nodes: &HashMap<&str, Node
         "Cast" => Op::Unary(Unary::Half, input(0)?),
         "QuantizeLinear" => {
             let step = f32::from_le_bytes(*stored(1)?.raw_data.first_chunk()?);
-            Op::Quantize { input: input(0)?, step, zero: *stored(2)?.raw_data.first()? }
+            Op::Quantize {
+                input: input(0)?,
+                step,
+                zero: *stored(2)?.raw_data.first()?,
+            }
         }
         name => match UNARY.iter().find(|known| known.1 == name) {
             Some(&(function, _)) => Op::Unary(function, input(0)?),
-            None => Op::Binary(BINARY.iter().find(|known| known.1 == name)?.0, input(0)?, input(1)?),
+            None => Op::Binary(
+                BINARY.iter().find(|known| known.1 == name)?.0,
+                input(0)?,
+                input(1)?,
+            ),
         },
     })
 }

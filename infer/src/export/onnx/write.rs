@@ -24,21 +24,39 @@ pub fn write(
 ) -> Result<Vec<u8>> {
     let mut writer = Writer {
         graph,
-        plan: if precision == Precision::Int8 { Plan::of(graph, calibration)? } else { Plan::default() },
-        storage: if precision == Precision::Fp16 { Storage::F16 } else { Storage::F32 },
-        out: proto::Graph { name: "chessmarro".to_owned(), ..Default::default() },
+        plan: if precision == Precision::Int8 {
+            Plan::of(graph, calibration)?
+        } else {
+            Plan::default()
+        },
+        storage: if precision == Precision::Fp16 {
+            Storage::F16
+        } else {
+            Storage::F32
+        },
+        out: proto::Graph {
+            name: "chessmarro".to_owned(),
+            ..Default::default()
+        },
     };
     for (name, value) in [("zero", 0.0), ("one", 1.0)] {
-        writer.out.initializer.push(Tensor::floats(name, &Array::new([], vec![value]), writer.storage));
+        writer
+            .out
+            .initializer
+            .push(Tensor::floats(name, &Array::new([], vec![value]), writer.storage));
     }
     (0..graph.ops.len()).try_for_each(|node| writer.add(node))?;
     writer.output("policy", graph.outer.policy, POLICY_SIZE);
     writer.output("value", graph.outer.value, 1);
     let mut out = writer.out;
-    out.initializer.retain(|tensor| out.node.iter().any(|node| node.input.contains(&tensor.name)));
+    out.initializer
+        .retain(|tensor| out.node.iter().any(|node| node.input.contains(&tensor.name)));
 
-    let header =
-        Header { version: HEADER_VERSION, architecture: architecture.clone(), checksum: checksum(&out) };
+    let header = Header {
+        version: HEADER_VERSION,
+        architecture: architecture.clone(),
+        checksum: checksum(&out),
+    };
     let header = proto::Entry {
         key: HEADER_KEY.to_owned(),
         value: serde_json::to_string(&header).expect("plain data"),
@@ -47,7 +65,10 @@ pub fn write(
         ir_version: IR_VERSION,
         producer_name: "chessmarro".to_owned(),
         producer_version: env!("CARGO_PKG_VERSION").to_owned(),
-        opset_import: vec![proto::OperatorSet { domain: String::new(), version: OPSET }],
+        opset_import: vec![proto::OperatorSet {
+            domain: String::new(),
+            version: OPSET,
+        }],
         graph: out,
         metadata_props: vec![header],
     };
@@ -72,7 +93,8 @@ impl Writer<'_> {
             _ => matches!(self.graph.ops[node], Op::Rating(_)).then_some("elo"),
         };
         let port = port.filter(|_| self.storage == Storage::F32).map(str::to_owned);
-        port.or_else(|| self.graph.learned.get(&node).cloned()).unwrap_or_else(|| format!("x{node}"))
+        port.or_else(|| self.graph.learned.get(&node).cloned())
+            .unwrap_or_else(|| format!("x{node}"))
     }
 
     fn operator(
@@ -82,8 +104,15 @@ impl Writer<'_> {
         output: &str,
         attribute: Vec<Attribute>,
     ) -> String {
-        let (name, op_type) = (format!("{op_type}_{output}"), op_type.to_owned());
-        self.out.node.push(proto::Node { name, op_type, input, output: vec![output.to_owned()], attribute });
+        let name = format!("{op_type}_{output}");
+        let op_type = op_type.to_owned();
+        self.out.node.push(proto::Node {
+            name,
+            op_type,
+            input,
+            output: vec![output.to_owned()],
+            attribute,
+        });
         output.to_owned()
     }
 
@@ -116,11 +145,15 @@ impl Writer<'_> {
     }
 
     fn add(&mut self, node: Node) -> Result<()> {
-        let (graph, name) = (self.graph, self.name(node));
+        let graph = self.graph;
+        let name = self.name(node);
         match &graph.ops[node] {
             Op::Planes => self.input("planes", node, &[PLANES, 8, 8]),
             Op::Rating(_) => self.input("elo", node, &[1]),
-            Op::Constant(array) => self.out.initializer.push(Tensor::floats(&name, array, self.storage)),
+            Op::Constant(array) => self
+                .out
+                .initializer
+                .push(Tensor::floats(&name, array, self.storage)),
             op => {
                 let mut inputs = self.inputs(node);
                 let (op_type, attributes) = self.describe(op, &name, &mut inputs)?;
@@ -133,20 +166,31 @@ impl Writer<'_> {
                 &Array::new([], vec![step]),
                 Storage::F32,
             ));
-            let zero = self.tensor(Tensor::raw(&format!("{name}_zero"), &[], proto::UINT8, vec![zero]));
+            let zero = self.tensor(Tensor::raw(
+                &format!("{name}_zero"),
+                &[],
+                proto::UINT8,
+                vec![zero],
+            ));
             let bytes = self.operator(
                 "QuantizeLinear",
                 vec![name.clone(), step.clone(), zero.clone()],
                 &format!("{name}_bytes"),
                 vec![],
             );
-            self.operator("DequantizeLinear", vec![bytes, step, zero], &format!("{name}_rounded"), vec![]);
+            self.operator(
+                "DequantizeLinear",
+                vec![bytes, step, zero],
+                &format!("{name}_rounded"),
+                vec![],
+            );
         }
         Ok(())
     }
 
     fn inputs(&mut self, node: Node) -> Vec<String> {
-        let (nodes, is_layer) = (self.graph.ops[node].inputs(), self.plan.layers.contains(&node));
+        let nodes = self.graph.ops[node].inputs();
+        let is_layer = self.plan.layers.contains(&node);
         let is_rounded = |input: Node| self.plan.results.contains(&input) || is_layer && input == nodes[0];
         let mut names: Vec<_> = nodes
             .iter()
@@ -161,31 +205,58 @@ impl Writer<'_> {
     /// Replaces a layer's weights and bias with whole numbers, in the form that runtimes fuse.
     fn round_weights(&mut self, inputs: &[Node], names: &mut [String]) {
         let graph = self.graph;
-        let weight = graph.constant(inputs[1]).expect("the plan's layers have constant weights");
+        let weight = graph
+            .constant(inputs[1])
+            .expect("the plan's layers have constant weights");
         let (bytes, steps) = rows_as_bytes(weight.values(), weight.shape()[0]);
-        names[1] =
-            self.whole_numbers(Tensor::raw(&names[1], weight.shape(), proto::INT8, bytes), steps.clone());
+        names[1] = self.whole_numbers(
+            Tensor::raw(&names[1], weight.shape(), proto::INT8, bytes),
+            steps.clone(),
+        );
         if let Some(bias) = inputs.get(2).and_then(|&bias| graph.constant(bias)) {
-            let steps: Vec<_> = steps.iter().map(|step| step * self.plan.ranges[&inputs[0]].step).collect();
+            let steps: Vec<_> = steps
+                .iter()
+                .map(|step| step * self.plan.ranges[&inputs[0]].step)
+                .collect();
             let bytes = bias
                 .values()
                 .iter()
                 .zip(&steps)
                 .flat_map(|(value, step)| ((value / step).round() as i32).to_le_bytes());
-            names[2] = self
-                .whole_numbers(Tensor::raw(&names[2], bias.shape(), proto::INT32, bytes.collect()), steps);
+            names[2] = self.whole_numbers(
+                Tensor::raw(&names[2], bias.shape(), proto::INT32, bytes.collect()),
+                steps,
+            );
         }
     }
 
     fn whole_numbers(&mut self, tensor: Tensor, steps: Vec<f32>) -> String {
-        let (name, rows) = (tensor.name.clone(), [steps.len()]);
+        let name = tensor.name.clone();
+        let rows = [steps.len()];
         self.out.initializer.retain(|floats| floats.name != name);
         let width = if tensor.data_type == proto::INT8 { 1 } else { 4 };
-        let zeros = Tensor::raw(&format!("{name}_zeros"), &rows, tensor.data_type, vec![0; width * rows[0]]);
+        let zeros = Tensor::raw(
+            &format!("{name}_zeros"),
+            &rows,
+            tensor.data_type,
+            vec![0; width * rows[0]],
+        );
         let steps = Tensor::floats(&format!("{name}_steps"), &Array::new(rows, steps), Storage::F32);
-        let inputs =
-            [Tensor { name: format!("{name}_whole"), ..tensor }, steps, zeros].map(|part| self.tensor(part));
-        self.operator("DequantizeLinear", inputs.into(), &name, vec![Attribute::one("axis", 0)])
+        let inputs = [
+            Tensor {
+                name: format!("{name}_whole"),
+                ..tensor
+            },
+            steps,
+            zeros,
+        ]
+        .map(|part| self.tensor(part));
+        self.operator(
+            "DequantizeLinear",
+            inputs.into(),
+            &name,
+            vec![Attribute::one("axis", 0)],
+        )
     }
 
     /// An operation's operator and attributes. What else that reads is added to `inputs`.
@@ -206,20 +277,40 @@ impl Writer<'_> {
             }
             &Op::Conv { weight, groups, .. } => {
                 let size = self.graph.kernel_size(weight) as i64;
-                let shape =
-                    [Attribute::list("kernel_shape", &[size; 2]), Attribute::list("pads", &[size / 2; 4])];
-                ("Conv", [Attribute::one("group", groups as i64)].into_iter().chain(shape).collect())
+                let shape = [
+                    Attribute::list("kernel_shape", &[size; 2]),
+                    Attribute::list("pads", &[size / 2; 4]),
+                ];
+                (
+                    "Conv",
+                    [Attribute::one("group", groups as i64)]
+                        .into_iter()
+                        .chain(shape)
+                        .collect(),
+                )
             }
             Op::Linear { .. } => ("Gemm", vec![Attribute::one("transB", 1)]),
             Op::Unary(function, _) => {
                 if *function == Unary::Saturate {
                     inputs.extend(["zero", "one"].map(str::to_owned));
                 }
-                (UNARY.iter().find(|known| known.0 == *function).ok_or_else(unsupported)?.1, vec![])
+                (
+                    UNARY
+                        .iter()
+                        .find(|known| known.0 == *function)
+                        .ok_or_else(unsupported)?
+                        .1,
+                    vec![],
+                )
             }
-            Op::Binary(function, ..) => {
-                (BINARY.iter().find(|known| known.0 == *function).ok_or_else(unsupported)?.1, vec![])
-            }
+            Op::Binary(function, ..) => (
+                BINARY
+                    .iter()
+                    .find(|known| known.0 == *function)
+                    .ok_or_else(unsupported)?
+                    .1,
+                vec![],
+            ),
             Op::Reshape(_, shape) => {
                 inputs.push(self.tensor(integers(with_batch(shape))));
                 ("Reshape", vec![])
@@ -230,9 +321,10 @@ impl Writer<'_> {
             }
             Op::Transpose(_) => ("Transpose", vec![Attribute::list("perm", &[0, 2, 1])]),
             Op::Concat(_) => ("Concat", vec![Attribute::one("axis", 1)]),
-            Op::BoardMean(_) => {
-                ("ReduceMean", vec![Attribute::list("axes", &[2, 3]), Attribute::one("keepdims", 0)])
-            }
+            Op::BoardMean(_) => (
+                "ReduceMean",
+                vec![Attribute::list("axes", &[2, 3]), Attribute::one("keepdims", 0)],
+            ),
             _ => return Err(unsupported()),
         })
     }

@@ -36,7 +36,12 @@ pub struct Finish<'a> {
 impl<'a> Finish<'a> {
     #[inline(always)]
     fn row_of(&self, view: Option<View<'a>>, row: usize, width: usize) -> Option<&'a [Block]> {
-        let (view, (position, square)) = (view?, if self.is_board { (row / 64, row % 64) } else { (row, 0) });
+        let view = view?;
+        let (position, square) = if self.is_board {
+            (row / 64, row % 64)
+        } else {
+            (row, 0)
+        };
         Some(&view.blocks[position * view.per_position + square * view.per_square..][..width])
     }
 
@@ -72,12 +77,15 @@ impl<'a> Finish<'a> {
         width: usize,
     ) {
         for row in 0..out.len() / width {
-            let (scale, addend) =
-                (self.row_of(self.scale, first + row, width), self.row_of(self.addend, first + row, width));
+            let scale = self.row_of(self.scale, first + row, width);
+            let addend = self.row_of(self.addend, first + row, width);
             let out = &mut out[row * width..][..width];
             for block in 0..width {
-                let mut x =
-                    V::load(if let Some(input) = input { &input[row * width + block] } else { &out[block] });
+                let mut x = V::load(if let Some(input) = input {
+                    &input[row * width + block]
+                } else {
+                    &out[block]
+                });
                 if let Some(bias) = self.bias {
                     x = x.add(V::load(&bias[block]));
                 }

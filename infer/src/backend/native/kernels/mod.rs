@@ -4,7 +4,10 @@
 //! A [`Task`] is inlined whole into a function that has its instruction set turned on. A closure or
 //! an iterator adaptor that is not inlined would lose that set, so tasks use plain loops.
 
-#![allow(clippy::needless_range_loop, reason = "indices that run over several arrays of registers")]
+#![allow(
+    clippy::needless_range_loop,
+    reason = "indices that run over several arrays of registers"
+)]
 
 mod finish;
 mod functions;
@@ -79,7 +82,10 @@ impl Set {
 impl Kernel {
     /// Those that this machine can run, the slowest first.
     pub fn available() -> Vec<Kernel> {
-        SETS.into_iter().filter(|(set, _)| set.is_here()).map(|(set, _)| Kernel(set)).collect()
+        SETS.into_iter()
+            .filter(|(set, _)| set.is_here())
+            .map(|(set, _)| Kernel(set))
+            .collect()
     }
 
     /// The fastest that this machine can run.
@@ -89,7 +95,11 @@ impl Kernel {
 
     /// The most blocks of a matrix's row that a product keeps in registers.
     pub(super) fn panel(self) -> usize {
-        if matches!(self.0, Set::Avx512 | Set::Avx512Vnni) { 3 } else { 1 }
+        if matches!(self.0, Set::Avx512 | Set::Avx512Vnni) {
+            3
+        } else {
+            1
+        }
     }
 
     pub(super) fn run(self, task: impl Task) {
@@ -118,8 +128,9 @@ impl FromStr for Kernel {
 
     fn from_str(name: &str) -> Result<Self, String> {
         let names: Vec<_> = Kernel::available().iter().map(Kernel::to_string).collect();
-        let found =
-            Kernel::available().into_iter().find(|kernel| kernel.to_string().eq_ignore_ascii_case(name));
+        let found = Kernel::available()
+            .into_iter()
+            .find(|kernel| kernel.to_string().eq_ignore_ascii_case(name));
         found.ok_or_else(|| format!("this machine can run {}", names.join(", ")))
     }
 }

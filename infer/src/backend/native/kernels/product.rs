@@ -16,7 +16,11 @@ pub fn panels(width: usize, widest: usize) -> impl Iterator<Item = (usize, usize
     let mut first = 0;
     std::iter::from_fn(move || {
         let left = width - first;
-        let taken = if left == widest + 1 { left.div_ceil(2) } else { left.min(widest) };
+        let taken = if left == widest + 1 {
+            left.div_ceil(2)
+        } else {
+            left.min(widest)
+        };
         first += taken;
         (taken > 0).then_some((first - taken, taken))
     })
@@ -64,27 +68,40 @@ struct Place {
 impl Task for Product<'_> {
     #[inline(always)]
     fn run<V: Lanes>(self) {
-        if self.right.byte_terms.is_some() { self.multiply::<V, true>() } else { self.multiply::<V, false>() }
+        if self.right.byte_terms.is_some() {
+            self.multiply::<V, true>()
+        } else {
+            self.multiply::<V, false>()
+        }
     }
 }
 
 impl Product<'_> {
     #[inline(always)]
     fn multiply<V: Lanes, const BYTES: bool>(self) {
-        let (Right { blocks, depth, width, is_packed, byte_terms }, left_stride) =
-            (self.right, self.left_stride);
-        let (rows, most_rows, byte_terms) =
-            (self.out.len() / width, V::ROWS[usize::from(BYTES)], byte_terms.unwrap_or_default());
+        let Right {
+            blocks,
+            depth,
+            width,
+            is_packed,
+            byte_terms,
+        } = self.right;
+        let left_stride = self.left_stride;
+        let rows = self.out.len() / width;
+        let most_rows = V::ROWS[usize::from(BYTES)];
+        let byte_terms = byte_terms.unwrap_or_default();
         assert!(
             depth <= left_stride && rows * left_stride <= self.left.len() && depth * width <= blocks.len()
         );
         assert!(!BYTES || byte_terms.len() == 2 * width);
         for start in (0..rows).step_by(ROWS_AT_ONCE) {
             let count = ROWS_AT_ONCE.min(rows - start);
-            let (left, out) =
-                (&self.left[start * left_stride..], &mut self.out[start * width..][..count * width]);
+            let left = &self.left[start * left_stride..];
+            let out = &mut self.out[start * width..][..count * width];
             for (first, panel) in panels(width, V::PANEL) {
-                let right = blocks.as_ptr().wrapping_add(if is_packed { first * depth } else { first });
+                let right = blocks
+                    .as_ptr()
+                    .wrapping_add(if is_packed { first * depth } else { first });
                 let mut place = Place {
                     left: left.as_ptr(),
                     left_stride,
@@ -111,8 +128,8 @@ impl Product<'_> {
                         }
                     };
                     rows_left -= done;
-                    (place.left, place.out) =
-                        (place.left.wrapping_add(done * left_stride), place.out.wrapping_add(done * width));
+                    place.left = place.left.wrapping_add(done * left_stride);
+                    place.out = place.out.wrapping_add(done * width);
                     place.ahead = place.ahead.wrapping_add(depth * place.ahead_step);
                 }
             }
@@ -199,10 +216,12 @@ impl Task for ToBytes<'_> {
     fn run<V: Lanes>(self) {
         let width = self.balance.len();
         for row in self.rows.chunks_exact_mut(width) {
-            let (mut high, mut low) = (V::splat(1e-20), V::splat(0.0));
+            let mut high = V::splat(1e-20);
+            let mut low = V::splat(0.0);
             for block in 0..width {
                 let x = V::load(&row[block]).mul(V::load(&self.balance[block]));
-                (high, low) = (high.max(x), low.min(x));
+                high = high.max(x);
+                low = low.min(x);
             }
             let largest = high.max(V::splat(0.0).sub(low)).highest();
             let per_step = V::splat(127.0 / largest);

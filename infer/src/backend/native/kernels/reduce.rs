@@ -16,7 +16,11 @@ impl Task for BoardMean<'_> {
     #[inline(always)]
     fn run<V: Lanes>(self) {
         let width = self.width;
-        for (board, out) in self.boards.chunks_exact(64 * width).zip(self.out.chunks_exact_mut(width)) {
+        for (board, out) in self
+            .boards
+            .chunks_exact(64 * width)
+            .zip(self.out.chunks_exact_mut(width))
+        {
             for block in 0..width {
                 let mut sums = [V::splat(0.0); 4];
                 for square in (0..64).step_by(4) {
@@ -48,7 +52,8 @@ impl Task for Softmax<'_> {
             if !self.len.is_multiple_of(LANES) {
                 row[width - 1].0[self.len % LANES..].fill(f32::MIN);
             }
-            let (mut highest, mut total) = (V::splat(f32::MIN), V::splat(0.0));
+            let mut highest = V::splat(f32::MIN);
+            let mut total = V::splat(0.0);
             for block in &*row {
                 highest = highest.max(V::load(block));
             }
@@ -100,8 +105,9 @@ impl Task for PeakRate<'_> {
     #[inline(always)]
     fn run<V: Lanes>(self) {
         const ROUNDS: usize = 1 << 16;
-        let (chains, factor, term) =
-            (V::ROWS[0] * V::PANEL, V::splat(black_box(0.5)), V::splat(black_box(1.0)));
+        let chains = V::ROWS[0] * V::PANEL;
+        let factor = V::splat(black_box(0.5));
+        let term = V::splat(black_box(1.0));
         let mut sums = [term; 24];
         for chain in 0..chains {
             sums[chain] = V::splat(black_box(chain as f32));

@@ -22,9 +22,12 @@ pub struct SetBits<'a> {
 impl Task for SetBits<'_> {
     #[inline(always)]
     fn run<V: Lanes>(self) {
-        let (planes, each, radius, width) =
-            (self.sight.planes(), self.sight.bytes_per_square(), self.radius, self.width);
-        let (mut squares, mut rows) = ([0u128; 64], [0u32; 9 * FEATURES]);
+        let planes = self.sight.planes();
+        let each = self.sight.bytes_per_square();
+        let radius = self.radius;
+        let width = self.width;
+        let mut squares = [0u128; 64];
+        let mut rows = [0u32; 9 * FEATURES];
         for (position, bytes) in self.bytes.chunks_exact(64 * each).enumerate() {
             for square in 0..64 {
                 // Reading a whole word, with the next squares' bytes in it, beats copying a few.
@@ -36,19 +39,21 @@ impl Task for SetBits<'_> {
             for square in 0..64 {
                 let mut count = 0;
                 for tap in 0..(2 * radius + 1).pow(2) {
-                    let (y, x) = (
-                        (square / 8 + tap / 3).wrapping_sub(radius),
-                        (square % 8 + tap % 3).wrapping_sub(radius),
-                    );
+                    let y = (square / 8 + tap / 3).wrapping_sub(radius);
+                    let x = (square % 8 + tap % 3).wrapping_sub(radius);
                     let mut bits = if y < 8 && x < 8 { squares[8 * y + x] } else { 0 };
                     while bits != 0 {
                         rows[count] = ((tap * planes + bits.trailing_zeros() as usize) * width) as u32;
-                        (count, bits) = (count + 1, bits & (bits - 1));
+                        count = count + 1;
+                        bits = bits & (bits - 1);
                     }
                 }
-                let (rows, out, mut done) = (&rows[..count], &mut out[square * width..][..width], 0);
+                let rows = &rows[..count];
+                let out = &mut out[square * width..][..width];
+                let mut done = 0;
                 while done < width {
-                    let (weights, out) = (&self.weights[done..], &mut out[done..]);
+                    let weights = &self.weights[done..];
+                    let out = &mut out[done..];
                     done += match out.len() {
                         8.. if V::PANEL > 1 => add_rows::<V, 8>(weights, rows, out),
                         4.. => add_rows::<V, 4>(weights, rows, out),

@@ -3,15 +3,18 @@
 /// Turns each matrix of `rows × columns`. `strides` are those of rows, before and after. Padding is
 /// zeroed, since what a shared buffer held before need not even be finite.
 pub fn transpose(input: &[f32], [rows, columns]: [usize; 2], strides: [usize; 2], out: &mut [f32]) {
-    for (input, out) in input.chunks(rows * strides[0]).zip(out.chunks_mut(columns * strides[1])) {
+    for (input, out) in input
+        .chunks(rows * strides[0])
+        .zip(out.chunks_mut(columns * strides[1]))
+    {
         if rows < strides[1] {
             out.fill(0.0);
         }
         let whole = [rows / 4 * 4, columns / 4 * 4];
         for row in (0..whole[0]).step_by(4) {
             for column in (0..whole[1]).step_by(4) {
-                let (input, out) =
-                    (&input[row * strides[0] + column..], &mut out[column * strides[1] + row..]);
+                let input = &input[row * strides[0] + column..];
+                let out = &mut out[column * strides[1] + row..];
                 let square = turned(std::array::from_fn(|i| {
                     *input[i * strides[0]..].first_chunk().expect("a whole square")
                 }));

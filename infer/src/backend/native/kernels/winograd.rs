@@ -32,13 +32,23 @@ impl Tile {
     /// What each of a kernel's nine taps adds to a point.
     pub fn tap_factors(self, point: usize) -> [f32; 9] {
         let along = |point: usize| -> [f64; 3] {
-            let finite: &[f32] = if self == Tile::Two { &[0.0, 1.0, -1.0] } else { &[0.0, A, -A, B, -B] };
-            let Some(&own) = finite.get(point) else { return [0.0, 0.0, 1.0] };
-            let apart: f64 =
-                finite.iter().filter(|&&other| other != own).map(|other| f64::from(own - other)).product();
+            let finite: &[f32] = if self == Tile::Two {
+                &[0.0, 1.0, -1.0]
+            } else {
+                &[0.0, A, -A, B, -B]
+            };
+            let Some(&own) = finite.get(point) else {
+                return [0.0, 0.0, 1.0];
+            };
+            let apart: f64 = finite
+                .iter()
+                .filter(|&&other| other != own)
+                .map(|other| f64::from(own - other))
+                .product();
             [0, 1, 2].map(|power| f64::from(own).powi(power) / apart)
         };
-        let (down, across) = (along(point / (self as usize + 2)), along(point % (self as usize + 2)));
+        let down = along(point / (self as usize + 2));
+        let across = along(point % (self as usize + 2));
         std::array::from_fn(|tap| (down[tap / 3] * across[tap % 3]) as f32)
     }
 }
@@ -52,10 +62,19 @@ fn times_plus<V: Lanes>(factor: f32, x: V, term: V) -> V {
 #[inline(always)]
 fn spread_line<V: Lanes, const SIDE: usize>(d: &[V]) -> [V; MOST] {
     if SIDE == 2 {
-        return [d[2].sub(d[0]), d[2].add(d[1]), d[2].sub(d[1]), d[3].sub(d[1]), d[0], d[0]];
+        return [
+            d[2].sub(d[0]),
+            d[2].add(d[1]),
+            d[2].sub(d[1]),
+            d[3].sub(d[1]),
+            d[0],
+            d[0],
+        ];
     }
-    let (even_a, odd_a) = (times_plus(-B * B, d[2], d[4]), times_plus(-B * B, d[1], d[3]));
-    let (even_b, odd_b) = (times_plus(-A * A, d[2], d[4]), times_plus(-A * A, d[1], d[3]));
+    let even_a = times_plus(-B * B, d[2], d[4]);
+    let odd_a = times_plus(-B * B, d[1], d[3]);
+    let even_b = times_plus(-A * A, d[2], d[4]);
+    let odd_b = times_plus(-A * A, d[1], d[3]);
     [
         times_plus(A * A * B * B, d[0], times_plus(-A * A - B * B, d[2], d[4])),
         times_plus(A, odd_a, even_a),
@@ -69,11 +88,13 @@ fn spread_line<V: Lanes, const SIDE: usize>(d: &[V]) -> [V; MOST] {
 /// From a line of `SIDE + 2` points to `SIDE` squares.
 #[inline(always)]
 fn collect_line<V: Lanes, const SIDE: usize>(m: &[V; MOST]) -> [V; 4] {
-    let (even_a, odd_a) = (m[1].add(m[2]), m[1].sub(m[2]));
+    let even_a = m[1].add(m[2]);
+    let odd_a = m[1].sub(m[2]);
     if SIDE == 2 {
         return [m[0].add(even_a), odd_a.add(m[3]), m[0], m[0]];
     }
-    let (even_b, odd_b) = (m[3].add(m[4]), m[3].sub(m[4]));
+    let even_b = m[3].add(m[4]);
+    let odd_b = m[3].sub(m[4]);
     [
         m[0].add(even_a).add(even_b),
         times_plus(A, odd_a, odd_b.mul(V::splat(B))),
@@ -94,21 +115,29 @@ pub struct Spread<'a> {
 impl Task for Spread<'_> {
     #[inline(always)]
     fn run<V: Lanes>(self) {
-        if self.tile == Tile::Two { self.with::<V, 2>() } else { self.with::<V, 4>() }
+        if self.tile == Tile::Two {
+            self.with::<V, 2>()
+        } else {
+            self.with::<V, 4>()
+        }
     }
 }
 
 impl Spread<'_> {
     #[inline(always)]
     fn with<V: Lanes, const SIDE: usize>(self) {
-        let (width, across, stride, zero) = (self.width, 8 / SIDE, self.stride, V::splat(0.0));
+        let width = self.width;
+        let across = 8 / SIDE;
+        let stride = self.stride;
+        let zero = V::splat(0.0);
         let bands = self.boards.len() / (8 * SIDE * width);
         assert!(self.boards.len().is_multiple_of(64 * width));
         assert!(((SIDE + 2).pow(2) - 1) * stride + bands * across * width <= self.points.len());
         // A column of zeros stays on each side.
         let mut lines = [[zero; 10]; MOST];
         for band in 0..bands {
-            let (is_top, is_bottom) = (band % across == 0, band % across == across - 1);
+            let is_top = band % across == 0;
+            let is_bottom = band % across == across - 1;
             for block in 0..width {
                 for x in 0..8 {
                     let mut column = [zero; MOST];
@@ -152,14 +181,21 @@ pub struct Collect<'a> {
 impl Task for Collect<'_> {
     #[inline(always)]
     fn run<V: Lanes>(self) {
-        if self.tile == Tile::Two { self.with::<V, 2>() } else { self.with::<V, 4>() }
+        if self.tile == Tile::Two {
+            self.with::<V, 2>()
+        } else {
+            self.with::<V, 4>()
+        }
     }
 }
 
 impl Collect<'_> {
     #[inline(always)]
     fn with<V: Lanes, const SIDE: usize>(self) {
-        let (width, across, stride, zero) = (self.width, 8 / SIDE, self.stride, V::splat(0.0));
+        let width = self.width;
+        let across = 8 / SIDE;
+        let stride = self.stride;
+        let zero = V::splat(0.0);
         let bands = self.boards.len() / (8 * SIDE * width);
         assert!(((SIDE + 2).pow(2) - 1) * stride + bands * across * width <= self.points.len());
         for band in 0..bands {

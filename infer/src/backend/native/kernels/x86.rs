@@ -70,7 +70,8 @@ impl<const VNNI: bool> Lanes for Wide<VNNI> {
         whole_to_float(self) -> Self = Wide(_mm512_cvtepi32_ps(_mm512_castps_si512(self.0)));
         add_byte_products(self, unsigned: Self, signed: Self) -> Self = {
             let sum = _mm512_castps_si512(self.0);
-            let (unsigned, signed) = (_mm512_castps_si512(unsigned.0), _mm512_castps_si512(signed.0));
+    let unsigned = _mm512_castps_si512(unsigned.0);
+    let signed = _mm512_castps_si512(signed.0);
             Wide(_mm512_castsi512_ps(if VNNI {
                 _mm512_dpbusd_epi32(sum, unsigned, signed)
             } else {
@@ -149,8 +150,9 @@ unsafe fn add_half_of_byte_products<const VNNI: bool>(
 ) -> __m256 {
     // SAFETY: the caller answers for the instructions, and none of them touches memory.
     unsafe {
-        let (sum, unsigned, signed) =
-            (_mm256_castps_si256(sum), _mm256_castps_si256(unsigned), _mm256_castps_si256(signed));
+        let sum = _mm256_castps_si256(sum);
+        let unsigned = _mm256_castps_si256(unsigned);
+        let signed = _mm256_castps_si256(signed);
         _mm256_castsi256_ps(if VNNI {
             _mm256_dpbusd_avx_epi32(sum, unsigned, signed)
         } else {
