@@ -4,13 +4,13 @@ use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position};
 
 use crate::dataset::Row;
-use crate::game::parse_result;
 use crate::input::text::{Text, lines, long_line};
-use crate::notation::Letters;
-use crate::position::{parse_fen_noting, split_fen};
 use crate::prepare::{Harvest, Intake, Options, Reading};
 use crate::rejection::{Fault, Place, Reason, Repair, excerpt};
-use crate::score::{Score, parse_finite, parse_mate};
+use chessmarro_chess::fen::{parse_fen_noting, split_fen};
+use chessmarro_chess::notation::Letters;
+use chessmarro_chess::notation::parse_result;
+use chessmarro_chess::value::{Eval, parse_finite, parse_mate};
 
 const BATCH_BYTES: usize = 256 << 10;
 const OPCODES: [&str; 15] = [
@@ -158,10 +158,10 @@ fn row_of(line: &str, letters: Letters, repairs: &mut Vec<Repair>) -> Result<Row
             text.parse()
                 .ok()
                 .or_else(|| parse_mate(text))
-                .map(Score::Mate)
+                .map(Eval::Mate)
                 .ok_or(text),
         ),
-        (None, Some(text)) => Some(parse_finite(text).map(Score::Centipawns).ok_or(text)),
+        (None, Some(text)) => Some(parse_finite(text).map(Eval::Centipawns).ok_or(text)),
         (None, None) => None,
     };
     if let Some(score) = score {

@@ -37,7 +37,7 @@ pub fn read(start: &[u8], bytes: &[u8]) {
 /// The readers of stored FENs and of engines' output survive anything, and the fast move
 /// generator agrees with shakmaty's.
 pub fn fields(bytes: &[u8]) {
-    let stored = Bitboards::from_stored_fen(bytes).map(|board| board.planes());
+    let stored = Bitboards::from_stored_fen(bytes).map(|board| Planes::of_board(&board));
     let text = String::from_utf8_lossy(bytes);
     if let Ok(position) = parse_fen(&text) {
         let legal = shakmaty::Position::legal_moves(&position)

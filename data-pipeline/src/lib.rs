@@ -10,10 +10,8 @@
 pub mod atomic;
 pub mod classroom;
 mod dataset;
-pub mod encoding;
 mod epd;
 mod error;
-mod fen;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
 mod game;
@@ -23,33 +21,28 @@ pub mod inspect;
 pub mod label;
 pub mod limits;
 pub mod loader;
-mod notation;
 pub mod output;
 pub mod page;
 mod parallel;
 mod pgn;
-mod position;
 pub mod prepare;
 mod rejection;
 #[cfg(feature = "download")]
 mod remote;
-mod score;
 mod table;
-mod typed;
 
+pub use chessmarro_chess::{
+    FenText, Language, Phase, WrittenGame, centipawns_of, encoding, parse_fen, parse_move,
+    value_of_centipawns,
+};
 pub use dataset::{Dataset, Details, FOLDS, FORMAT_VERSION, Row, Sources};
 pub use error::{Error, Result};
-pub use fen::{FenText, Phase};
 pub use input::Input;
 pub use input::text::{clean as clean_text, read_text};
-pub use notation::Language;
 pub use parallel::use_pool;
-pub use position::parse_fen;
 pub use rejection::{Fault, Place, Reason, Rejection, Repair};
 #[cfg(feature = "download")]
 pub use remote::hub;
-pub use score::{centipawns_of, value_of_centipawns};
-pub use typed::{WrittenGame, parse_move};
 
 /// How far a long job has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,13 +1,11 @@
 //! The largest inputs that are read. Each is far above anything in real files.
 
+pub use chessmarro_chess::limits::{GAME_PLIES, VARIATION_DEPTH};
+
 /// Bytes in one line or one row of a table.
 pub const RECORD_BYTES: usize = 4 << 20;
 /// Bytes of one PGN game, comments and variations included.
 pub const GAME_BYTES: usize = 4 << 20;
-/// Plies in a game's main line.
-pub const GAME_PLIES: usize = 2_000;
-/// Variations inside one another.
-pub const VARIATION_DEPTH: usize = 256;
 /// Archives and compression layers inside one another.
 pub const ARCHIVE_DEPTH: usize = 4;
 /// Columns in a table.

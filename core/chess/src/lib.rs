@@ -1,1 +1,30 @@
 //! Positions, moves, games and their encodings.
+//!
+//! ```
+//! use chessmarro_chess::{Observation, parse_fen, parse_move};
+//!
+//! let position = parse_fen("k7/8/2K5/8/8/8/8/7R w - -")?;
+//! assert_eq!(parse_move("Rh8", &position, None)?.to_string(), "h1h8");
+//! assert_eq!(Observation::of(&position).planes.legal_indices().count(), 21);
+//! # Ok::<(), chessmarro_chess::Fault>(())
+//! ```
+
+pub mod encoding;
+mod fault;
+pub mod fen;
+mod language;
+pub mod limits;
+pub mod notation;
+mod observation;
+pub mod pgn;
+mod text;
+pub mod value;
+
+pub use fault::{Fault, Reason, Repair};
+pub use fen::{FenText, Phase, parse_fen};
+pub use language::Language;
+pub use notation::parse_move;
+pub use observation::{History, Observation};
+pub use pgn::WrittenGame;
+pub use text::{clean_text, excerpt};
+pub use value::{centipawns_of, value_of_centipawns};

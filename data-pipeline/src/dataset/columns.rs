@@ -13,7 +13,7 @@ use shakmaty::Square;
 use shakmaty::uci::UciMove;
 
 use super::row::{Row, moves_text, numbered_moves_text, parse_moves, parse_numbered_moves};
-use crate::fen::FenText;
+use chessmarro_chess::fen::FenText;
 
 /// Every column of format 1, in file order.
 pub(crate) const COLUMNS: [(&str, DataType); 16] = [

@@ -16,9 +16,9 @@ pub use row::{Details, FOLDS, Row};
 pub use sources::Sources;
 
 use crate::error::{AtPath, Error, Result};
-use crate::fen::Phase;
 use crate::input::files_in;
 use crate::parallel::map_ordered;
+use chessmarro_chess::fen::Phase;
 
 /// The newest dataset format that this build reads, and the one it writes.
 pub const FORMAT_VERSION: u32 = 1;

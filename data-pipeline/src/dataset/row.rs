@@ -4,8 +4,8 @@ use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Color, Move, Position};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::fen::FenText;
-use crate::score::Score;
+use chessmarro_chess::fen::FenText;
+use chessmarro_chess::value::Eval;
 
 /// Rows fall into this many folds. The lowest fold of a dataset is its validation set.
 pub const FOLDS: u8 = 50;
@@ -179,7 +179,7 @@ impl Row {
         }
     }
 
-    pub(crate) fn set_score(&mut self, for_mover: Score) {
+    pub(crate) fn set_score(&mut self, for_mover: Eval) {
         self.value = Some(for_mover.value());
         self.plies_to_mate = for_mover.plies_to_mate();
     }
@@ -215,7 +215,7 @@ pub(crate) fn parse_moves(text: &str) -> Option<Vec<UciMove>> {
 pub(crate) fn parse_numbered_moves(text: &str) -> Option<Vec<(UciMove, f32)>> {
     let entry = |word: &str| {
         let (uci, number) = word.split_once(':')?;
-        Some((uci.parse().ok()?, crate::score::parse_finite(number)?))
+        Some((uci.parse().ok()?, chessmarro_chess::value::parse_finite(number)?))
     };
     text.split_ascii_whitespace().map(entry).collect()
 }

@@ -3,46 +3,11 @@
 use std::borrow::Cow;
 use std::io::{self, Read};
 
+pub use chessmarro_chess::clean_text as clean;
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 const BLOCK_BYTES: usize = 128 << 10;
-
-/// Undoes what word processors and spreadsheets slip into text unseen: byte-order marks and other
-/// characters of no width, hard spaces, and typeset minus signs.
-pub fn clean(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() {
-        return text.into();
-    }
-    let plain = |c| match c {
-        '\u{feff}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{ad}' => None,
-        '\u{a0}' | '\u{2009}' | '\u{202f}' => Some(' '),
-        '\u{2010}'..='\u{2013}' | '\u{2212}' => Some('-'),
-        other => Some(other),
-    };
-    let mut cleaned = String::with_capacity(text.len());
-    let mut rest = text;
-    // One accent in a block of games should not cost a look at every character.
-    while !rest.is_empty() {
-        let (ascii, after) = rest.split_at(Encoding::ascii_valid_up_to(rest.as_bytes()));
-        let mut chars = after.chars();
-        cleaned += ascii;
-        // Inside an emoji or a Persian word, a joiner is part of the text.
-        let is_in_word = cleaned
-            .chars()
-            .next_back()
-            .is_some_and(|before| !before.is_ascii());
-        cleaned.extend(chars.next().and_then(|c| {
-            if is_in_word && matches!(c, '\u{200c}' | '\u{200d}') {
-                Some(c)
-            } else {
-                plain(c)
-            }
-        }));
-        rest = chars.as_str();
-    }
-    cleaned.into()
-}
 
 /// UTF-16 shows by its mark or, without one, by the zero half of each ASCII character.
 fn utf16_of(head: &[u8]) -> Option<&'static Encoding> {

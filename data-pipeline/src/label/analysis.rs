@@ -3,7 +3,7 @@
 use shakmaty::uci::UciMove;
 
 use crate::dataset::{Details, Row};
-use crate::score::Score;
+use chessmarro_chess::value::Eval;
 
 /// A move that is worse by this much value, about half a pawn in a level position, gets 1/e of
 /// the better one's share of a soft target.
@@ -12,12 +12,12 @@ const TEMPERATURE: f32 = 0.1;
 /// Moves with their scores for the mover, the engine's choice first. A finished game has the null
 /// move and its result.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Analysis(pub Vec<(UciMove, Option<Score>)>);
+pub(crate) struct Analysis(pub Vec<(UciMove, Option<Eval>)>);
 
 /// The value, but with quicker mates ahead of slower ones and of any mere advantage.
-fn merit(score: Score) -> f32 {
+fn merit(score: Eval) -> f32 {
     match score {
-        Score::Mate(moves) if moves != 0 => score.value() + 0.5 / f32::from(moves),
+        Eval::Mate(moves) if moves != 0 => score.value() + 0.5 / f32::from(moves),
         _ => score.value(),
     }
 }
@@ -56,10 +56,10 @@ impl Analysis {
 
     /// As `e2e4:c35 d2d4:m-3`, for the journal.
     pub(super) fn to_text(&self) -> String {
-        let entry = |(uci, score): &(UciMove, Option<Score>)| match score {
-            Some(Score::Centipawns(centipawns)) => format!("{uci}:c{centipawns} "),
-            Some(Score::Mate(moves)) => format!("{uci}:m{moves} "),
-            Some(Score::Value(value)) => format!("{uci}:v{value} "),
+        let entry = |(uci, score): &(UciMove, Option<Eval>)| match score {
+            Some(Eval::Centipawns(centipawns)) => format!("{uci}:c{centipawns} "),
+            Some(Eval::Mate(moves)) => format!("{uci}:m{moves} "),
+            Some(Eval::Value(value)) => format!("{uci}:v{value} "),
             None => format!("{uci}:- "),
         };
         self.0.iter().map(entry).collect()
@@ -69,9 +69,9 @@ impl Analysis {
         let entry = |word: &str| {
             let (uci, score) = word.split_once(':')?;
             let score = match score.split_at_checked(1)? {
-                ("c", number) => Some(Score::Centipawns(number.parse().ok()?)),
-                ("m", number) => Some(Score::Mate(number.parse().ok()?)),
-                ("v", number) => Some(Score::Value(number.parse().ok()?)),
+                ("c", number) => Some(Eval::Centipawns(number.parse().ok()?)),
+                ("m", number) => Some(Eval::Mate(number.parse().ok()?)),
+                ("v", number) => Some(Eval::Value(number.parse().ok()?)),
                 _ => None,
             };
             Some((uci.parse().ok()?, score))

@@ -8,7 +8,7 @@ use super::pool::Pool;
 use super::{MOST_FAILURES_RUNNING, Options, POLL_EVERY};
 use crate::FenText;
 use crate::error::{Error, Result};
-use crate::score::Score;
+use chessmarro_chess::value::Eval;
 
 /// Running copies of a UCI engine.
 pub struct Analyst {
@@ -83,7 +83,7 @@ impl Analyst {
                             .iter()
                             .map(|&(uci, _)| uci)
                             .filter(|&uci| uci != UciMove::Null);
-                        let value = analysis.0.first().and_then(|&(_, score)| score).map(Score::value);
+                        let value = analysis.0.first().and_then(|&(_, score)| score).map(Eval::value);
                         verdicts[answer.key as usize] = Some(Verdict {
                             moves: moves.collect(),
                             value,

@@ -5,11 +5,11 @@ use shakmaty::{Chess, Move, Position};
 
 use super::Analysis;
 use crate::rejection::excerpt;
-use crate::score::{Score, parse_finite};
+use chessmarro_chess::value::{Eval, parse_finite};
 
 struct Info<'a> {
     rank: usize,
-    score: Score,
+    score: Eval,
     first_move: Option<&'a str>,
     /// The moves after that one, and whatever else ends the line.
     onward: &'a str,
@@ -26,8 +26,8 @@ fn parse(line: &str) -> Option<Info<'_>> {
         match word {
             "string" => break,
             "multipv" => rank = words.next()?.parse().ok()?,
-            "cp" => score = Some(Score::Centipawns(parse_finite(words.next()?)?)),
-            "mate" => score = Some(Score::Mate(words.next()?.parse().ok()?)),
+            "cp" => score = Some(Eval::Centipawns(parse_finite(words.next()?)?)),
+            "mate" => score = Some(Eval::Mate(words.next()?.parse().ok()?)),
             "wdl" => {
                 let [win, draw, loss] = [(); 3].map(|()| {
                     words
@@ -43,8 +43,8 @@ fn parse(line: &str) -> Option<Info<'_>> {
     }
     // Lc0's centipawns are a curve of its own, so its win, draw and loss counts say more.
     let score = match score {
-        Some(mate @ Score::Mate(_)) => mate,
-        _ => expectation.map(Score::Value).or(score)?,
+        Some(mate @ Eval::Mate(_)) => mate,
+        _ => expectation.map(Eval::Value).or(score)?,
     };
     let onward = line
         .split_once(" pv ")
@@ -77,7 +77,7 @@ pub(crate) fn variations_of(
     position: &Chess,
     multipv: usize,
 ) -> Result<Vec<Variation>, String> {
-    let variation = |(uci, score): (UciMove, Option<Score>)| {
+    let variation = |(uci, score): (UciMove, Option<Eval>)| {
         let score = score.ok_or("it gives no score with its move")?;
         let legal = |text: &str, position: &Chess| text.parse::<UciMove>().ok()?.to_move(position).ok();
         let first = uci.to_move(position).expect("it was checked");
@@ -93,9 +93,9 @@ pub(crate) fn variations_of(
             moves.push(next);
         }
         let (centipawns, mate) = match score {
-            Score::Centipawns(centipawns) => (Some(centipawns as i32), None),
-            Score::Mate(moves) => (None, Some(moves)),
-            Score::Value(_) => (None, None),
+            Eval::Centipawns(centipawns) => (Some(centipawns as i32), None),
+            Eval::Mate(moves) => (None, Some(moves)),
+            Eval::Value(_) => (None, None),
         };
         Ok(Variation {
             moves,

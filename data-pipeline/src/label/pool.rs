@@ -12,9 +12,9 @@ use shakmaty::uci::UciMove;
 use super::engine::Engine;
 use super::{Analysis, Options, analysis_of};
 use crate::error::{Error, Result};
-use crate::fen::FenText;
-use crate::position::parse_fen;
-use crate::score::Score;
+use chessmarro_chess::fen::FenText;
+use chessmarro_chess::fen::parse_fen;
+use chessmarro_chess::value::Eval;
 
 const ATTEMPTS: u32 = 3;
 
@@ -130,9 +130,9 @@ impl Worker {
             return Ok(Analysis(vec![(
                 UciMove::Null,
                 Some(if position.is_check() {
-                    Score::Mate(0)
+                    Eval::Mate(0)
                 } else {
-                    Score::Value(0.0)
+                    Eval::Value(0.0)
                 }),
             )]));
         }

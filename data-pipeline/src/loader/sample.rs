@@ -7,7 +7,7 @@ use shakmaty::uci::UciMove;
 use super::Part;
 use crate::dataset::Row;
 use crate::dataset::columns::{Columns, number_at, text_at};
-use crate::encoding::{Bitboards, PLANES, Planes, flipped_index, policy_index};
+use crate::encoding::{Bitboards, Planes, flipped_index, policy_index};
 
 /// A row held small, for the shuffle window. Its planes are made when its batch is.
 #[derive(Clone, Debug)]
@@ -193,7 +193,7 @@ impl Batch {
     /// `flips` says which positions to swap left and right in, if they allow it.
     fn of(samples: &[Sample], flips: impl Fn(usize) -> bool) -> crate::Result<Self> {
         let mut batch = Batch {
-            planes: vec![Planes([0; PLANES]); samples.len()],
+            planes: vec![Planes::EMPTY; samples.len()],
             values: samples.iter().map(|sample| sample.value).collect(),
             weights: samples.iter().map(|sample| sample.weight).collect(),
             ratings: samples.iter().map(|sample| sample.rating).collect(),
@@ -203,7 +203,7 @@ impl Batch {
         for (i, sample) in samples.iter().enumerate() {
             let flipped = flips(i).then(|| sample.board.flipped()).flatten();
             let planes = &mut batch.planes[i];
-            flipped.as_ref().unwrap_or(&sample.board).fill(planes);
+            planes.fill(flipped.as_ref().unwrap_or(&sample.board));
             let (shares, values): (&[_], &[_]) = match &sample.target {
                 Target::None => (&[], &[]),
                 Target::One(index) => (&[(*index, 1.0)], &[]),

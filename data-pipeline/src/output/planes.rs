@@ -11,8 +11,8 @@ use parquet::file::properties::WriterProperties;
 
 use super::parquet::Layout;
 use crate::dataset::Row;
-use crate::encoding::{Bitboards, PLANES, policy_index};
-use crate::score::{ORIGINAL_PAWN_SCALE, centipawns_of};
+use crate::encoding::{Bitboards, PLANES, Planes, policy_index};
+use chessmarro_chess::value::{ORIGINAL_PAWN_SCALE, centipawns_of};
 
 const CELLS: usize = PLANES * 64;
 
@@ -45,7 +45,7 @@ fn to_arrays(rows: &[Row]) -> Result<Vec<ArrayRef>, ParquetError> {
     for row in rows {
         let board = Bitboards::from_stored_fen(row.fen.as_bytes());
         let board = board.ok_or_else(|| ParquetError::General(format!("broken FEN {:?}", row.fen)))?;
-        words.extend(board.planes().0.map(u64::to_le));
+        words.extend(Planes::of_board(&board).0.map(u64::to_le));
     }
     let cells = BooleanArray::new(
         BooleanBuffer::new(Buffer::from_vec(words), 0, rows.len() * CELLS),

@@ -14,8 +14,8 @@ use crate::dataset::columns::COLUMNS;
 use crate::dataset::row::{moves_text, numbered_moves_text};
 use crate::error::{AtPath, Result};
 use crate::parallel::Ordered;
-use crate::position::parse_fen;
-use crate::score::centipawns_of;
+use chessmarro_chess::fen::parse_fen;
+use chessmarro_chess::value::centipawns_of;
 
 type Render = fn(&[Row], &mut Vec<u8>) -> io::Result<()>;
 

@@ -1,35 +1,14 @@
 //! Reads PGN. One thread cuts the text into games, and the pool plays them through.
 
-pub(crate) mod comments;
-pub(crate) mod lexer;
-mod tags;
+use chessmarro_chess::pgn::{Break, Lexer, Ply, RawGame};
+pub(crate) use chessmarro_chess::pgn::{Tag, comments, holds_moves, starts_with_moves, starts_with_tag};
 
-use lexer::{Lexer, Ply, RawGame};
-pub(crate) use tags::{Tag, starts_with_tag, tags_of};
-
-use crate::game::Game;
 use crate::input::text::Text;
 use crate::limits::GAME_BYTES;
-use crate::notation::{Letters, looks_like_move};
 use crate::prepare::{Harvest, Intake, Options, Reading};
 use crate::rejection::{Place, Reason, Repair};
-
-/// Whether a line starts with a numbered move.
-pub(crate) fn starts_with_moves(line: &str) -> bool {
-    let mut plies = Vec::new();
-    let game = Lexer::new(line).next_game(&mut plies);
-    game.is_some_and(|game| game.first_number.is_some())
-        && plies
-            .first()
-            .is_some_and(|ply| looks_like_move(ply.word.of(line)))
-}
-
-/// Whether a line has a numbered first move anywhere in it.
-pub(crate) fn holds_moves(line: &str) -> bool {
-    line.match_indices("1.")
-        .take(4)
-        .any(|(at, _)| starts_with_moves(&line[at..]))
-}
+use chessmarro_chess::notation::Letters;
+use chessmarro_chess::pgn::PgnGame;
 
 pub(crate) fn read(text: &mut Text, intake: &mut Intake) -> Reading {
     let mut pending = String::new();
@@ -114,13 +93,10 @@ impl Chunk {
         {
             end = game.span.end as usize;
             let words = &plies[game.plies.clone()];
-            let is_game = game.has_tags || words.iter().any(|ply| looks_like_move(ply.word.of(pending)));
+            let is_game = game.is_game(pending, &plies);
             // A comment after the result is no text worth a mention.
             if is_game || !words.is_empty() || game.broken.is_some() {
-                let is_game = is_game
-                    || game
-                        .broken
-                        .is_some_and(|(kind, _)| kind == lexer::Break::OpenComment);
+                let is_game = is_game || game.broken.is_some_and(|(kind, _)| kind == Break::OpenComment);
                 games.push((game, is_game));
             }
         }
@@ -145,8 +121,8 @@ impl Chunk {
                 continue;
             }
             harvest.count_record();
-            let game = Game::of(&self.text, raw, &self.plies);
-            if let Err((fault, at)) = game.harvest(letters, options, harvest) {
+            let game = PgnGame::of(&self.text, raw, &self.plies);
+            if let Err((fault, at)) = crate::game::harvest(&game, letters, options, harvest) {
                 let at = at.unwrap_or(raw.span.start) as usize;
                 advance(&mut place, &self.text[counted..at], 0);
                 counted = at;

@@ -10,9 +10,9 @@ use super::report::add_counts;
 use super::{Harvest, Options, Progress, Report};
 use crate::dataset::Row;
 use crate::error::{Error, Result};
-use crate::notation::Letters;
 use crate::parallel::Ordered;
 use crate::rejection::{Fault, Place, Reason, Rejection};
+use chessmarro_chess::notation::Letters;
 
 /// How reading one file ended.
 pub(crate) type Reading = Result<(), Stop>;

@@ -31,11 +31,11 @@ pub use selection::{Filter, Selection, Speed};
 use crate::atomic::{AtomicFile, IfExists, folder_of, with_suffix};
 use crate::dataset::Row;
 use crate::error::{AtPath, Error, Result};
-use crate::notation::Language;
 use crate::output::{Format, Writer};
 use crate::rejection::Rejection;
 pub use crate::table::{Column, EvalSide, EvalUnit};
 use crate::{Input, Progress, WrittenGame};
+use chessmarro_chess::Language;
 
 /// Added to the output's name to name the list of rejected records.
 pub const REJECTED_SUFFIX: &str = ".rejected.jsonl";

@@ -7,8 +7,8 @@ use shakmaty::{ByColor, Color};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::dataset::Row;
-use crate::game::Game;
 use crate::pgn::Tag;
+use chessmarro_chess::pgn::PgnGame;
 
 /// Conditions that must all hold. A record that lacks what a condition asks about is left out.
 #[derive(Clone, Debug, Default)]
@@ -148,7 +148,7 @@ fn within<T: PartialOrd + Copy>(
 
 impl Selection {
     /// The sides whose moves are wanted, judged before the game is played through.
-    pub(crate) fn sides_of(&self, game: &Game) -> Result<ByColor<bool>, Filter> {
+    pub(crate) fn sides_of(&self, game: &PgnGame) -> Result<ByColor<bool>, Filter> {
         let sides =
             ByColor::new_with(|side| self.wants_player(game.tag(side.fold_wb(Tag::White, Tag::Black))));
         require(sides.white || sides.black, Filter::Player)?;

@@ -4,9 +4,9 @@ use serde::Deserialize;
 use shakmaty::{Chess, Position};
 
 use crate::label::Analysis;
-use crate::notation::Reader;
 use crate::rejection::{Fault, Reason, excerpt};
-use crate::score::Score;
+use chessmarro_chess::notation::Reader;
+use chessmarro_chess::value::Eval;
 
 #[derive(Deserialize)]
 struct Search<'a> {
@@ -39,8 +39,8 @@ pub(super) fn read(cell: &str, position: &Chess) -> Result<Analysis, Fault> {
         let played = Reader::Standard.parse_real(first, position).map_err(illegal)?;
         let score = variation
             .mate
-            .map(Score::Mate)
-            .or(variation.cp.map(Score::Centipawns))
+            .map(Eval::Mate)
+            .or(variation.cp.map(Eval::Centipawns))
             .ok_or_else(|| broken("have a line with no score"))?;
         Ok((
             shakmaty::uci::UciMove::from_standard(played),

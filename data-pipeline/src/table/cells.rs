@@ -1,9 +1,10 @@
 //! What the text of a single cell means.
 
-use crate::game::parse_result;
-use crate::notation::looks_like_move;
 use crate::pgn;
-use crate::score::parse_finite;
+use chessmarro_chess::notation::looks_like_move;
+pub(super) use chessmarro_chess::notation::move_words;
+use chessmarro_chess::notation::parse_result;
+use chessmarro_chess::value::parse_finite;
 
 /// A cell without its padding; empty if it stands for no value.
 pub(super) fn content(cell: &str) -> &str {
@@ -14,22 +15,6 @@ pub(super) fn content(cell: &str) -> &str {
     } else {
         cell
     }
-}
-
-/// The words of a list of moves, however it is bracketed or numbered.
-pub(super) fn move_words(cell: &str) -> impl Iterator<Item = &str> + Clone {
-    fn unnumbered(word: &str) -> &str {
-        let rest = word.trim_start_matches(|c: char| c.is_ascii_digit());
-        if rest.starts_with(['.', '…']) {
-            rest.trim_start_matches(['.', '…'])
-        } else {
-            word
-        }
-    }
-    let words = cell
-        .split(|c: char| c.is_whitespace() || ",;|[]()'\"".contains(c))
-        .map(unnumbered);
-    words.filter(|word| !matches!(*word, "" | "*" | "/" | "e.p." | "or") && parse_result(word).is_none())
 }
 
 /// Whether the cell starts with a move. It may go on with others.

@@ -8,9 +8,9 @@ use csv::StringRecord;
 use super::{Column, Record, Table, cells, column};
 use crate::input::text::{Text, lines, long_line};
 use crate::limits::{COLUMNS, RECORD_BYTES};
-use crate::position::split_fen;
 use crate::prepare::{Intake, Reading};
 use crate::rejection::{Place, Reason};
+use chessmarro_chess::fen::split_fen;
 
 /// In rising order of preference, where two fit equally: a decimal comma is likelier than a stray tab.
 const SEPARATORS: [char; 4] = [',', '|', ';', '\t'];

@@ -3,11 +3,11 @@
 use shakmaty::uci::UciMove;
 
 use super::column::plain;
-use super::{Column, Layout, Record, cells, evaluation, games, planes, positions};
-use crate::notation::Letters;
-use crate::position::{looks_like_fen, parse_fen};
+use super::{Column, Layout, Record, cells, evaluation, games, planes};
 use crate::prepare::Options;
 use crate::rejection::excerpt;
+use chessmarro_chess::fen::{looks_like_fen, parse_fen};
+use chessmarro_chess::notation::Letters;
 
 /// The filled cells of a column that its content is judged by.
 const CELLS_JUDGED: usize = 64;
@@ -211,8 +211,9 @@ impl Search<'_> {
                 .flat_map(|record| cells::move_words(record.cell(index))),
         );
         let is_legal = |record: &&Record| {
-            parse_fen(record.cell(fen))
-                .is_ok_and(|position| positions::right_moves(record.cell(index), &position, letters).is_ok())
+            parse_fen(record.cell(fen)).is_ok_and(|position| {
+                chessmarro_chess::notation::right_moves(record.cell(index), &position, letters).is_ok()
+            })
         };
         let legal = self.filled(index).filter(is_legal).count();
         legal > 0 && 2 * legal >= self.filled(index).count()
@@ -260,7 +261,9 @@ impl Search<'_> {
             })?,
         }
         self.look_for(Column::Result, |search, index| {
-            search.mostly(index, |cell| crate::game::parse_result(cell).is_some())
+            search.mostly(index, |cell| {
+                chessmarro_chess::notation::parse_result(cell).is_some()
+            })
         })?;
         if !self.has_any(&[Column::Moves, Column::Puzzle, Column::Analysis]) {
             self.look_for(Column::Eval, |search, index| {

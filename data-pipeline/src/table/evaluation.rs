@@ -8,11 +8,11 @@ use shakmaty::{Chess, Color, Position, Role};
 use super::layout::Cells;
 use super::number::Mark;
 use super::{Column, Layout, Record, cells, positions};
-use crate::fen::FenText;
 use crate::pgn::comments::white_score_after;
 use crate::prepare::Options;
 use crate::rejection::{Fault, Reason, excerpt};
-use crate::score::{ORIGINAL_PAWN_SCALE, Score, parse_mate};
+use chessmarro_chess::fen::FenText;
+use chessmarro_chess::value::{Eval, ORIGINAL_PAWN_SCALE, parse_mate};
 
 /// Whose advantage a positive evaluation is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,8 +95,8 @@ pub(super) fn resembles(cell: &str) -> bool {
 }
 
 /// A mate or an `[%eval]`, which need no unit.
-fn self_described(cell: &str) -> Option<Score> {
-    white_score_after(cell).or_else(|| parse_mate(cell).map(Score::Mate))
+fn self_described(cell: &str) -> Option<Eval> {
+    white_score_after(cell).or_else(|| parse_mate(cell).map(Eval::Mate))
 }
 
 /// How a table's evaluations are read.
@@ -171,7 +171,7 @@ impl Scale {
     }
 
     /// The row's score for the side to move.
-    pub fn score(self, row: Cells, turn: Color) -> Result<Option<Score>, Fault> {
+    pub fn score(self, row: Cells, turn: Color) -> Result<Option<Eval>, Fault> {
         let mate = row.parse(Column::Mate, |cell| {
             cells::whole(cell)?.try_into().ok().or_else(|| parse_mate(cell))
         })?;
@@ -182,15 +182,15 @@ impl Scale {
                 .or_else(|| self_described(cell).map(Err))
         })?;
         let score = match (mate.filter(|&moves| moves != 0), written) {
-            (Some(moves), _) => Score::Mate(moves),
+            (Some(moves), _) => Eval::Mate(moves),
             (None, None) => return Ok(None),
             (None, Some(Err(score))) => score,
             (None, Some(Ok(number))) => match self.unit {
-                EvalUnit::Centipawns => Score::Centipawns(number),
-                EvalUnit::Pawns => Score::Centipawns(100.0 * number),
-                EvalUnit::Value if number.abs() <= 1.0 => Score::Value(number),
-                EvalUnit::Probability if (0.0..=1.0).contains(&number) => Score::Value(2.0 * number - 1.0),
-                EvalUnit::Original if number.abs() <= 1.0 => Score::Centipawns(100.0 * ORIGINAL_PAWN_SCALE * number),
+                EvalUnit::Centipawns => Eval::Centipawns(number),
+                EvalUnit::Pawns => Eval::Centipawns(100.0 * number),
+                EvalUnit::Value if number.abs() <= 1.0 => Eval::Value(number),
+                EvalUnit::Probability if (0.0..=1.0).contains(&number) => Eval::Value(2.0 * number - 1.0),
+                EvalUnit::Original if number.abs() <= 1.0 => Eval::Centipawns(100.0 * ORIGINAL_PAWN_SCALE * number),
                 unit => return Err(Reason::BadValue.because(format!("the evaluation {number} does not fit {unit}; if the column is in another unit, give --eval-unit"))),
             },
         };
@@ -310,7 +310,7 @@ fn side_of(layout: &Layout, rows: &[Cells], as_written: Scale) -> (EvalSide, &'s
         let white_is_better = match before {
             Some((_, earlier)) => earlier.value() > 0.0,
             None if mover_wins => false,
-            None if material.abs() >= 2 && !matches!(score, Score::Mate(_)) => material > 0,
+            None if material.abs() >= 2 && !matches!(score, Eval::Mate(_)) => material > 0,
             None => continue,
         };
         *if white_is_better == is_positive {

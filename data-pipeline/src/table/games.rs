@@ -9,12 +9,12 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::layout::Cells;
 use super::{Column, Layout, Record, cells, positions};
 use crate::dataset::Row;
-use crate::game::{Game, parse_rating};
-use crate::notation::Letters;
-use crate::pgn::lexer::Lexer;
 use crate::pgn::{Tag, starts_with_tag};
 use crate::prepare::{Harvest, Options};
 use crate::rejection::{Fault, Reason, Repair};
+use chessmarro_chess::notation::Letters;
+use chessmarro_chess::pgn::Lexer;
+use chessmarro_chess::pgn::{PgnGame, parse_rating};
 
 const TAG_COLUMNS: [(Tag, Column); 11] = [
     (Tag::White, Column::White),
@@ -59,8 +59,8 @@ pub(super) fn read_game(
     let control = in_seconds(cells.get(Column::Minutes)).unwrap_or_default();
     let result = cells
         .result()?
-        .map_or("", |result| ["0-1", "1/2-1/2", "1-0"][(result + 1) as usize]);
-    let mut game = Game::of(&text, &raw, &plies);
+        .map_or("", chessmarro_chess::notation::result_text);
+    let mut game = PgnGame::of(&text, &raw, &plies);
     let from_columns = TAG_COLUMNS.map(|(tag, role)| (tag, cells.get(role)));
     for (tag, value) in from_columns
         .into_iter()
@@ -70,8 +70,7 @@ pub(super) fn read_game(
             game.tags[tag as usize] = value;
         }
     }
-    game.harvest(letters, options, harvest)
-        .map_err(|(fault, _)| fault)
+    crate::game::harvest(&game, letters, options, harvest).map_err(|(fault, _)| fault)
 }
 
 /// How many of the first rows are sound games under a layout.
@@ -98,7 +97,7 @@ pub(super) fn read_puzzle(
     let mut position = positions::position(cells, &mut |repair| repairs.push(repair))?;
     let words = cells::move_words(cells.get(Column::Puzzle));
     let (line, translated) = letters.read(words.clone(), |reader| {
-        positions::play_line(words.clone(), &position, reader)
+        chessmarro_chess::notation::play_line(words.clone(), &position, reader)
     })?;
     if line.len() < 2 {
         return Err(Reason::BrokenRow.because("a puzzle needs the opponent's move and then the solution"));

@@ -56,7 +56,7 @@ impl<'a> Cells<'a> {
         let variant = fates
             .into_iter()
             .find(|fate| ["kingofthehill", "threecheck", "bughousepartnerlose"].contains(fate));
-        crate::game::check_variant(variant.unwrap_or_default())?;
+        chessmarro_chess::pgn::check_variant(variant.unwrap_or_default())?;
         let numbered = |cell| match cells::decimal(cell)? {
             1.0 => Some(Some(1)),
             0.5 => Some(Some(0)),

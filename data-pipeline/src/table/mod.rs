@@ -27,13 +27,12 @@ pub use evaluation::{EvalSide, EvalUnit};
 pub(crate) use json::{looks_like_json, read as read_json};
 use layout::Layout;
 pub(crate) use parquet::read as read_parquet;
-pub(crate) use positions::right_moves;
 pub(crate) use xlsx::read as read_xlsx;
 
 use crate::limits::COLUMNS;
-use crate::notation::Letters;
 use crate::prepare::{Harvest, Intake, Options, Reading, Stop};
 use crate::rejection::{Fault, Place, Reason};
+use chessmarro_chess::notation::Letters;
 
 /// A batch ends at either of these. The first batch is also the sample that detection sees.
 const BATCH_ROWS: usize = 4_096;

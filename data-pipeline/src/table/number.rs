@@ -1,6 +1,6 @@
 //! Numbers with a point or a comma as their decimal mark, and the other between thousands.
 
-use crate::score::parse_finite;
+use chessmarro_chess::value::parse_finite;
 
 /// The mark that a column uses for decimals. It decides only cells such as `1,234`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

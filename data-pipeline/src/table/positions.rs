@@ -1,7 +1,7 @@
 //! Rows that hold one position.
 
 use shakmaty::uci::UciMove;
-use shakmaty::{Chess, Move, Position};
+use shakmaty::{Chess, Position};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::layout::Cells;
@@ -9,11 +9,11 @@ use super::{Column, Plan, analysis, cells, planes};
 use crate::dataset::row::{fold_of, parse_moves, parse_numbered_moves};
 use crate::dataset::{Details, FOLDS, Row};
 use crate::encoding::move_at;
-use crate::game::{check_variant, parse_rating};
-use crate::notation::{Letters, Reader};
-use crate::position::{looks_like_fen, parse_fen, parse_fen_noting};
 use crate::prepare::{Harvest, Options};
-use crate::rejection::{Fault, Reason, Repair, excerpt};
+use crate::rejection::{Fault, Reason, Repair};
+use chessmarro_chess::fen::parse_fen_noting;
+use chessmarro_chess::notation::right_moves;
+use chessmarro_chess::pgn::{check_variant, parse_rating};
 
 pub(super) fn position(cells: Cells, note: &mut dyn FnMut(Repair)) -> Result<Chess, Fault> {
     check_variant(cells.get(Column::Variant))?;
@@ -73,7 +73,7 @@ pub(super) fn read(cells: Cells, plan: &Plan, options: &Options, harvest: &mut H
     repairs.extend(
         ratings
             .into_iter()
-            .find_map(|column| crate::game::lost_rating(cells.get(column))),
+            .find_map(|column| chessmarro_chess::pgn::lost_rating(cells.get(column))),
     );
     row.plies_to_mate = cells
         .parse(Column::PliesToMate, |cell| cells::whole(cell)?.try_into().ok())?
@@ -134,80 +134,4 @@ fn details(cells: Cells, position: &Chess, mut details: Details) -> Result<Detai
     details.themes = cells.parse(Column::Themes, |cell| Some(cell.to_owned()))?;
     details.author = cells.parse(Column::Author, |cell| Some(cell.to_owned()))?;
     Ok(details)
-}
-
-/// The moves that a cell calls right, and whether its letters were other than English. A cell
-/// holds one move, several that are all right, a line that starts with the right one, or the
-/// position after it.
-pub(crate) fn right_moves(
-    cell: &str,
-    position: &Chess,
-    letters: Letters,
-) -> Result<(Vec<UciMove>, bool), Fault> {
-    if looks_like_fen(cell) {
-        return Ok((vec![UciMove::from_standard(move_between(position, cell)?)], false));
-    }
-    let words = cells::move_words(cell);
-    let read = |reader: Reader| {
-        let whole = reader.parse_real(cell, position);
-        if whole.is_ok() || words.clone().next().is_none_or(|word| word == cell) {
-            return whole.map(|only| vec![only]);
-        }
-        let mut choices = Vec::new();
-        let all_legal = words.clone().try_for_each(|word| {
-            reader
-                .parse_real(word, position)
-                .map(|legal| choices.extend((!choices.contains(&legal)).then_some(legal)))
-        });
-        let is_list =
-            cell.contains([',', ';', '|', '/', '[']) && !cell.starts_with(|c: char| c.is_ascii_digit());
-        match (all_legal, play_line(words.clone(), position, reader)) {
-            (Ok(()), Ok(line)) if !is_list => Ok(line[..1].to_vec()),
-            (Ok(()), _) => Ok(choices),
-            (Err(_), Ok(line)) => Ok(line[..1].to_vec()),
-            (Err(fault), Err(_)) => Err(fault),
-        }
-    };
-    let (moves, translated) = letters.read(words.clone(), read)?;
-    Ok((
-        moves.into_iter().map(UciMove::from_standard).collect(),
-        translated,
-    ))
-}
-
-/// The moves of a line, each played after the one before.
-pub(super) fn play_line<'a>(
-    words: impl Iterator<Item = &'a str>,
-    start: &Chess,
-    reader: Reader,
-) -> Result<Vec<Move>, Fault> {
-    let mut position = start.clone();
-    let mut line = Vec::new();
-    for word in words {
-        crate::game::check_length(line.len() + 1)?;
-        line.push(reader.parse_real(word, &position)?);
-        position.play_unchecked(line[line.len() - 1]);
-    }
-    Ok(line)
-}
-
-fn move_between(position: &Chess, after: &str) -> Result<Move, Fault> {
-    // The board alone decides: editors often leave the turn and the rights as they were.
-    let board = after.split_ascii_whitespace().next().unwrap_or_default();
-    let Ok(wanted) = board.parse::<shakmaty::Board>() else {
-        return Err(parse_fen(after)
-            .err()
-            .unwrap_or(Reason::BrokenFen.because(excerpt(after))));
-    };
-    let arrives = |&legal: &Move| {
-        position
-            .clone()
-            .play(legal)
-            .is_ok_and(|played| *played.board() == wanted)
-    };
-    position
-        .legal_moves()
-        .into_iter()
-        .find(arrives)
-        .ok_or_else(|| Reason::IllegalMove.because(format!("no legal move leads to {board}")))
 }

@@ -55,7 +55,7 @@ fn the_file_or_the_user_says_whether_r_is_king_or_rook() {
     assert!(
         read(ambiguous)
             .rejection(Reason::AmbiguousLanguage)
-            .contains("--language")
+            .contains("say which it is")
     );
     assert_eq!(
         read_with(ambiguous, |options| options.language = "es".parse().ok()).moves(),

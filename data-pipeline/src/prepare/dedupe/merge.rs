@@ -28,8 +28,8 @@ struct Mean {
 impl Mean {
     fn add(&mut self, value: Option<f32>, weight: f64) {
         if let Some(value) = value {
-            self.sum = self.sum + weight * f64::from(value);
-            self.weight = self.weight + weight;
+            self.sum += weight * f64::from(value);
+            self.weight += weight;
         }
     }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use shakmaty::uci::UciMove;
 
 use crate::dataset::Row;
-use crate::fen::FenText;
+use chessmarro_chess::fen::FenText;
 
 pub(super) struct Pile {
     file: BufWriter<File>,

@@ -88,9 +88,8 @@ impl<'a> Upload<'a> {
             Err(failure) => return Err(failure),
         };
         let described = self.client.get(&self.model_api(&[])?, &[]);
-        let info: Value = json_of(
-            &mut described.map_err(|failure| if failure.is_passing() { failure } else { refusal })?,
-        )?;
+        let info: Value =
+            json_of(&mut described.map_err(|failure| if failure.is_passing() { failure } else { refusal })?)?;
         let visibility = self.visibility.allows(Visibility::of(info["private"] == true))?;
         let there = |name: &str| {
             info["siblings"]

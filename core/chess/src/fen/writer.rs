@@ -3,7 +3,8 @@
 
 use shakmaty::{CastlingSide, Chess, Color, Move, Position, Rank, Role, Square};
 
-use super::{CAPACITY, FenText};
+/// The longest FEN has 93 bytes with five-digit counters.
+pub(super) const CAPACITY: usize = 95;
 
 /// Up to eight bytes of text, the first one lowest.
 #[derive(Clone, Copy)]
@@ -15,6 +16,7 @@ struct Word {
 impl Word {
     const EMPTY: Word = Word { bytes: 0, len: 0 };
 
+    #[inline]
     const fn and(self, byte: u8) -> Word {
         Word {
             bytes: self.bytes | (byte as u64) << (8 * self.len),
@@ -34,7 +36,7 @@ impl Word {
 }
 
 /// The board's text, kept in step with a game.
-pub(crate) struct FenWriter {
+pub struct FenWriter {
     /// Each rank's letters, a byte to a file. Those of empty squares are stale and never read.
     letters: [u64; 8],
     ranks: [Word; 8],
@@ -46,13 +48,12 @@ impl FenWriter {
             letters: [0; 8],
             ranks: [Word::EMPTY; 8],
         };
-        position
-            .board()
-            .iter()
-            .for_each(|(square, piece)| writer.put(square, piece.role, piece.color));
-        Rank::ALL
-            .into_iter()
-            .for_each(|rank| writer.render(rank, position));
+        for (square, piece) in position.board().iter() {
+            writer.put(square, piece.role, piece.color);
+        }
+        for rank in Rank::ALL {
+            writer.render(rank, position);
+        }
         writer
     }
 
@@ -95,10 +96,9 @@ impl FenWriter {
         };
     }
 
-    /// Writes in place: a FEN made elsewhere and copied would stall on its own small stores.
+    /// Returns the text's length.
     #[inline]
-    pub fn write(&self, position: &Chess, fen: &mut FenText) {
-        let bytes = &mut fen.bytes;
+    pub(super) fn write(&self, position: &Chess, bytes: &mut [u8; CAPACITY]) -> u8 {
         let mut len = 0;
         for rank in self.ranks.iter().rev() {
             bytes[len..][..8].copy_from_slice(&rank.bytes.to_le_bytes());
@@ -130,7 +130,7 @@ impl FenWriter {
             bytes[len..][..8].copy_from_slice(&word.bytes.to_le_bytes());
             len += usize::from(word.len);
         }
-        fen.len = len as u8;
+        len as u8
     }
 }
 

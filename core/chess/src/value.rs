@@ -5,11 +5,11 @@ use std::ops::Neg;
 /// The slope of Lichess's fit of winning chances to centipawns.
 const LOGIT_PER_CENTIPAWN: f32 = 0.003_682_08;
 /// The original project divides pawns by this, and uses it for a won position.
-pub(crate) const ORIGINAL_PAWN_SCALE: f32 = 152.65;
+pub const ORIGINAL_PAWN_SCALE: f32 = 152.65;
 
-/// How good a position is for one side.
+/// How good a position is for one side, as a file or an engine states it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Score {
+pub enum Eval {
     Centipawns(f32),
     /// Mate in this many moves. Negative, or zero, when that side is the one mated.
     Mate(i16),
@@ -17,21 +17,22 @@ pub(crate) enum Score {
     Value(f32),
 }
 
-impl Score {
+impl Eval {
     /// The expected result, from −1 for a loss to 1 for a win.
+    #[inline]
     pub fn value(self) -> f32 {
         match self {
-            Score::Centipawns(centipawns) => value_of_centipawns(centipawns),
-            Score::Mate(moves) if moves > 0 => 1.0,
-            Score::Mate(_) => -1.0,
-            Score::Value(value) => value,
+            Eval::Centipawns(centipawns) => value_of_centipawns(centipawns),
+            Eval::Mate(moves) if moves > 0 => 1.0,
+            Eval::Mate(_) => -1.0,
+            Eval::Value(value) => value,
         }
     }
 
     /// For a score of the side to move, the plies until mate is on the board.
     pub fn plies_to_mate(self) -> Option<u16> {
         match self {
-            Score::Mate(moves) => moves
+            Eval::Mate(moves) => moves
                 .unsigned_abs()
                 .checked_mul(2)
                 .map(|plies| plies - u16::from(moves > 0)),
@@ -40,20 +41,22 @@ impl Score {
     }
 }
 
-impl Neg for Score {
-    type Output = Score;
+impl Neg for Eval {
+    type Output = Eval;
 
-    fn neg(self) -> Score {
+    #[inline]
+    fn neg(self) -> Eval {
         // Subtracting keeps a level score at 0.0, where negation would write −0.0.
         match self {
-            Score::Centipawns(centipawns) => Score::Centipawns(0.0 - centipawns),
-            Score::Mate(moves) => Score::Mate(moves.saturating_neg()),
-            Score::Value(value) => Score::Value(0.0 - value),
+            Eval::Centipawns(centipawns) => Eval::Centipawns(0.0 - centipawns),
+            Eval::Mate(moves) => Eval::Mate(moves.saturating_neg()),
+            Eval::Value(value) => Eval::Value(0.0 - value),
         }
     }
 }
 
 /// The expected result in −1…1, by Lichess's fit of winning chances to centipawns.
+#[inline]
 pub fn value_of_centipawns(centipawns: f32) -> f32 {
     (0.5 * LOGIT_PER_CENTIPAWN * centipawns).tanh()
 }
@@ -64,7 +67,7 @@ pub fn centipawns_of(value: f32) -> f32 {
 }
 
 /// Reads `#3`, `#-3`, `-#3`, `M3`, `+M3` and `mate -3` as a number of moves.
-pub(crate) fn parse_mate(text: &str) -> Option<i16> {
+pub fn parse_mate(text: &str) -> Option<i16> {
     let (sign, text) = match text.strip_prefix('-') {
         Some(rest) => (-1, rest),
         None => (1, text.strip_prefix('+').unwrap_or(text)),
@@ -78,7 +81,7 @@ pub(crate) fn parse_mate(text: &str) -> Option<i16> {
 }
 
 /// Reads a finite number.
-pub(crate) fn parse_finite(text: &str) -> Option<f32> {
+pub fn parse_finite(text: &str) -> Option<f32> {
     text.parse::<f32>().ok().filter(|number| number.is_finite())
 }
 
@@ -100,13 +103,13 @@ mod tests {
             assert_eq!(parse_mate(text), Some(moves), "{text}");
         }
         assert_eq!(parse_mate("3"), None);
-        assert_eq!(Score::Mate(2).plies_to_mate(), Some(3));
-        assert_eq!(Score::Mate(-2).plies_to_mate(), Some(4));
+        assert_eq!(Eval::Mate(2).plies_to_mate(), Some(3));
+        assert_eq!(Eval::Mate(-2).plies_to_mate(), Some(4));
     }
 
     #[test]
     fn centipawns_survive_the_round_trip() {
-        let value = Score::Centipawns(100.0).value();
+        let value = Eval::Centipawns(100.0).value();
         assert!((value - 0.182_05).abs() < 1e-4);
         assert!((centipawns_of(value) - 100.0).abs() < 0.01);
     }

@@ -1,23 +1,19 @@
 //! Moves as text, turned into legal moves. Text that could mean two moves is refused.
 
-mod language;
-mod plain;
-mod written;
-
-pub use language::Language;
-pub(crate) use language::Languages;
 use shakmaty::san::San;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Move, Position};
-use written::Written;
-pub(crate) use written::is_mark;
 
+use super::plain;
+use super::written::Written;
+use crate::fault::{Fault, Reason};
 use crate::fen::FenText;
-use crate::rejection::{Fault, Reason, excerpt};
+use crate::language::{Language, Languages};
+use crate::text::excerpt;
 
 /// What is known of how a file writes its moves.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Letters {
+pub struct Letters {
     languages: Languages,
     /// The user named the language. Otherwise the file's first records suggested it, and a record
     /// that shows another is read on its own.
@@ -98,9 +94,7 @@ impl Letters {
             match (read(Reader::Lenient { language, caseless }), &found) {
                 (Ok(done), None) => found = Some((done, language)),
                 (Ok(done), Some((first, other))) if done != *first => {
-                    return Err(Reason::AmbiguousLanguage.because(format!(
-                        "the moves are legal, but different, with --language {other} and with --language {language}; say which it is"
-                    )));
+                    return Err(ambiguous_language(*other, language));
                 }
                 (Ok(_), Some(_)) => {}
                 (Err(fault), _) => drop(first_fault.get_or_insert(fault)),
@@ -113,9 +107,18 @@ impl Letters {
     }
 }
 
+fn ambiguous_language(first: Language, second: Language) -> Fault {
+    let detail =
+        format!("the moves are legal, but different, in the languages {first} and {second}; say which it is");
+    Fault {
+        languages: Some([first, second]),
+        ..Reason::AmbiguousLanguage.because(detail)
+    }
+}
+
 /// One way of reading moves.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Reader {
+pub enum Reader {
     /// Exact English SAN or UCI: nearly every move of a large file, and the fast path.
     Standard,
     Lenient {
@@ -188,6 +191,6 @@ fn standard(text: &str, position: &Chess) -> Option<Move> {
 }
 
 /// Whether the text has the shape of a move, legal or not.
-pub(crate) fn looks_like_move(text: &str) -> bool {
+pub fn looks_like_move(text: &str) -> bool {
     Written::parse(text).is_some()
 }

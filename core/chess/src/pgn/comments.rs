@@ -1,6 +1,6 @@
 //! Evaluations and clock times in comments.
 
-use crate::score::{Score, parse_finite, parse_mate};
+use crate::value::{Eval, parse_finite, parse_mate};
 
 /// What follows a command such as `[%eval`, up to its bracket.
 fn command<'a>(comment: &'a str, name: &str) -> Option<&'a str> {
@@ -13,7 +13,8 @@ fn command<'a>(comment: &'a str, name: &str) -> Option<&'a str> {
 }
 
 /// An `[%eval]`: White's score in the position after the move.
-pub(crate) fn white_score_after(comment: &str) -> Option<Score> {
+#[inline]
+pub fn white_score_after(comment: &str) -> Option<Eval> {
     let argument = command(comment, "eval ")?;
     let (score, depth) = argument
         .split_once([',', ' '])
@@ -25,12 +26,13 @@ pub(crate) fn white_score_after(comment: &str) -> Option<Score> {
         100.0
     };
     parse_finite(score)
-        .map(|number| Score::Centipawns(number * scale))
-        .or_else(|| parse_mate(score).map(Score::Mate))
+        .map(|number| Eval::Centipawns(number * scale))
+        .or_else(|| parse_mate(score).map(Eval::Mate))
 }
 
 /// An engine match's `{-0.90/9 0.1s}`: the mover's score as it chose the move.
-pub(crate) fn mover_score_before(comment: &str) -> Option<Score> {
+#[inline]
+pub fn mover_score_before(comment: &str) -> Option<Eval> {
     let first = comment.trim_start_matches(['{', ' ', '\n']);
     if !first.starts_with(['+', '-', '0']) {
         return None;
@@ -39,12 +41,12 @@ pub(crate) fn mover_score_before(comment: &str) -> Option<Score> {
     depth.parse::<u16>().ok()?;
     let pawns = || parse_finite(score).filter(|_| score.contains('.'));
     parse_mate(score)
-        .map(Score::Mate)
-        .or_else(|| pawns().map(|pawns| Score::Centipawns(100.0 * pawns)))
+        .map(Eval::Mate)
+        .or_else(|| pawns().map(|pawns| Eval::Centipawns(100.0 * pawns)))
 }
 
 /// A `[%clk]`: the seconds that the mover has left after the move.
-pub(crate) fn clock_after(comment: &str) -> Option<f32> {
+pub fn clock_after(comment: &str) -> Option<f32> {
     command(comment, "clk ")?
         .split(':')
         .try_fold(0.0, |seconds, part| Some(60.0 * seconds + parse_finite(part)?))

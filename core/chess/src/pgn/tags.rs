@@ -2,9 +2,12 @@
 
 use std::ops::Range;
 
+use crate::fault::{Fault, Reason, Repair};
+use crate::text::excerpt;
+
 /// The facts about a game that are read, whether from PGN tags or from a table's columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Tag {
+pub enum Tag {
     White,
     Black,
     WhiteElo,
@@ -63,13 +66,13 @@ fn split_name(text: &str) -> Option<(&str, &str)> {
 }
 
 /// Whether the text starts with what can only be a tag, as opposed to a remark in brackets.
-pub(crate) fn starts_with_tag(text: &str) -> bool {
+pub fn starts_with_tag(text: &str) -> bool {
     split_name(text)
         .is_some_and(|(name, rest)| rest.starts_with(QUOTES) || name == "Event" || Tag::named(name).is_some())
 }
 
 /// The names and values at the start of a game's text.
-pub(crate) fn tags_of(mut text: &str) -> Vec<(String, String)> {
+pub(super) fn tags_of(mut text: &str) -> Vec<(String, String)> {
     let next = || {
         text = text.trim_start();
         let TagLine { name, value, len } = TagLine::parse(text)?;
@@ -113,4 +116,48 @@ impl<'a> TagLine<'a> {
             len: start + end + usize::from(body[end..].starts_with(']')),
         })
     }
+}
+
+/// Reads a rating. `?`, `-` and 0 are all ways to say that there is none.
+pub fn parse_rating(text: &str) -> Option<u16> {
+    let whole = text.trim().trim_end_matches('?');
+    let whole = whole
+        .strip_suffix(".0")
+        .or(whole.strip_suffix(",0"))
+        .unwrap_or(whole);
+    // No rating has decimals in threes, so `1,500` and `1.500` are both 1500.
+    match whole.as_bytes() {
+        [_, b',' | b'.' | b' ' | b'\'', _, _, _] => format!("{}{}", &whole[..1], &whole[2..]).parse().ok(),
+        _ => whole
+            .replace(',', ".")
+            .parse()
+            .ok()
+            .filter(|rating| (1.0..1e4).contains(rating))
+            .map(|rating: f32| rating.round() as u16),
+    }
+}
+
+/// The repair to count for text that looks meant as a rating and is none.
+pub fn lost_rating(text: &str) -> Option<Repair> {
+    (text.chars().any(|c| c.is_numeric() && c != '0') && parse_rating(text).is_none())
+        .then_some(Repair::Rating)
+}
+
+/// Fails unless the name is one for standard chess.
+pub fn check_variant(variant: &str) -> Result<(), Fault> {
+    const STANDARD: [&str; 9] = [
+        "",
+        "?",
+        "-",
+        "standard",
+        "chess",
+        "normal",
+        "classical",
+        "from position",
+        "fromposition",
+    ];
+    if STANDARD.iter().any(|name| name.eq_ignore_ascii_case(variant)) {
+        return Ok(());
+    }
+    Err(Reason::Variant.because(format!("the variant is {}", excerpt(variant))))
 }

@@ -4,7 +4,7 @@ use shakmaty::{Chess, Color, Position, Role, Square};
 
 /// A position as bitboards, with a1 as bit 0. Nothing about it has been checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Bitboards {
+pub struct Bitboards {
     /// Pawns, knights, bishops, rooks, queens and kings of both sides.
     pub roles: [u64; 6],
     pub white: u64,
@@ -35,6 +35,7 @@ static SYMBOLS: [(u8, u8); 256] = {
 };
 
 impl Bitboards {
+    #[inline]
     pub fn of(position: &Chess) -> Self {
         let rights = position.castles().castling_rights();
         let rooks = [Square::H1, Square::A1, Square::H8, Square::A8];
@@ -52,6 +53,7 @@ impl Bitboards {
     }
 
     /// With left and right swapped, which means the same game only once nobody can castle.
+    #[inline]
     pub fn flipped(&self) -> Option<Self> {
         let flip = |squares: u64| squares.reverse_bits().swap_bytes();
         let en_passant = self.en_passant.map(Square::flip_horizontal);
@@ -64,6 +66,7 @@ impl Bitboards {
     }
 
     /// Reads a FEN that we wrote, by table and with no branch for each square.
+    #[inline]
     pub fn from_stored_fen(fen: &[u8]) -> Option<Self> {
         let (placement, rest) = fen.split_at(memchr::memchr(b' ', fen)?);
         let mut planes = [0u64; 16];

@@ -7,7 +7,7 @@ use shakmaty::Role;
 
 /// A set of piece letters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Language(usize);
+pub struct Language(u8);
 
 struct Alphabet {
     /// Codes and names, separated by spaces. Languages with the same letters share an entry.
@@ -79,7 +79,7 @@ impl Language {
     pub const ENGLISH: Language = Language(0);
 
     pub(crate) fn role(self, letter: char) -> Option<Role> {
-        let listed = ALPHABETS[self.0]
+        let listed = ALPHABETS[usize::from(self.0)]
             .letters
             .iter()
             .position(|&own| own == letter)
@@ -98,19 +98,23 @@ impl FromStr for Language {
                 .split(' ')
                 .any(|own| own.eq_ignore_ascii_case(name))
         };
-        ALPHABETS.iter().position(known).map(Language).ok_or_else(|| {
-            let codes: Vec<_> = ALPHABETS
-                .iter()
-                .flat_map(|alphabet| alphabet.names.split(' ').step_by(2))
-                .collect();
-            format!("known languages: {}", codes.join(", "))
-        })
+        ALPHABETS
+            .iter()
+            .position(known)
+            .map(|index| Language(index as u8))
+            .ok_or_else(|| {
+                let codes: Vec<_> = ALPHABETS
+                    .iter()
+                    .flat_map(|alphabet| alphabet.names.split(' ').step_by(2))
+                    .collect();
+                format!("known languages: {}", codes.join(", "))
+            })
     }
 }
 
 impl fmt::Display for Language {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&ALPHABETS[self.0].names[..2])
+        f.write_str(&ALPHABETS[usize::from(self.0)].names[..2])
     }
 }
 
@@ -172,7 +176,7 @@ impl Languages {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Language> {
-        (0..ALPHABETS.len())
+        (0..ALPHABETS.len() as u8)
             .map(Language)
             .filter(move |&language| self.contains(language))
     }

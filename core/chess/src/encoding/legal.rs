@@ -5,9 +5,8 @@
 
 use shakmaty::{Bitboard, Color, Square, attacks};
 
-use super::{
-    Bitboards, FIRST_KNIGHT_CODE, FIRST_MOVE_PLANE, KNIGHT_STEPS, LINE_STEPS, PLANES, Planes, TURN_PLANE,
-};
+use super::board::Bitboards;
+use super::layout::{FIRST_KNIGHT_CODE, FIRST_MOVE_PLANE, KNIGHT_STEPS, LINE_STEPS, PLANES, TURN_PLANE};
 
 const FILE_A: u64 = 0x0101_0101_0101_0101;
 const NORTH: usize = 0;
@@ -62,37 +61,30 @@ struct Sides<'a> {
     diagonal: u64,
 }
 
-impl Bitboards {
-    pub fn planes(&self) -> Planes {
-        let mut planes = Planes([0; PLANES]);
-        self.fill(&mut planes);
-        planes
-    }
-
-    /// Fills in empty planes. In place, since copying them costs a fifth as much as making them.
-    pub fn fill(&self, planes: &mut Planes) {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") {
-            #[target_feature(enable = "avx2,bmi2")]
-            fn wide(board: &Bitboards, planes: &mut Planes) {
-                board.fill_anywhere(planes);
-            }
-            // SAFETY: the CPU has these instructions.
-            return unsafe { wide(self, planes) };
+pub(super) fn fill_planes(board: &Bitboards, planes: &mut [u64; PLANES]) {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") {
+        #[target_feature(enable = "avx2,bmi2")]
+        fn fill_with_avx2(board: &Bitboards, planes: &mut [u64; PLANES]) {
+            fill_portable(board, planes);
         }
-        self.fill_anywhere(planes);
+        // SAFETY: the CPU has these instructions.
+        return unsafe { fill_with_avx2(board, planes) };
     }
+    fill_portable(board, planes);
+}
 
-    #[inline(always)]
-    fn fill_anywhere(&self, Planes(planes): &mut Planes) {
-        for (role, squares) in self.roles.iter().enumerate() {
-            planes[2 * role] = squares & self.white;
-            planes[2 * role + 1] = squares & !self.white;
-        }
-        planes[TURN_PLANE] = self.turn.fold_wb(u64::MAX, 0);
-        let moves = planes[FIRST_MOVE_PLANE..].as_mut_array().expect("64 move planes");
-        Sides::of(self).legal_moves(moves);
-        planes.iter_mut().for_each(|plane| *plane = plane.swap_bytes());
+#[inline(always)]
+fn fill_portable(board: &Bitboards, planes: &mut [u64; PLANES]) {
+    for (role, squares) in board.roles.iter().enumerate() {
+        planes[2 * role] = squares & board.white;
+        planes[2 * role + 1] = squares & !board.white;
+    }
+    planes[TURN_PLANE] = board.turn.fold_wb(u64::MAX, 0);
+    let moves = planes[FIRST_MOVE_PLANE..].as_mut_array().expect("64 move planes");
+    Sides::of(board).legal_moves(moves);
+    for plane in planes {
+        *plane = plane.swap_bytes();
     }
 }
 

@@ -1,14 +1,10 @@
 //! FENs as text that needs no allocation.
 
-mod writer;
-
 use std::fmt;
 
 use shakmaty::{Chess, Color};
-pub(crate) use writer::FenWriter;
 
-/// The longest FEN has 93 bytes with five-digit counters.
-const CAPACITY: usize = 95;
+use super::writer::{CAPACITY, FenWriter};
 
 /// A FEN in the one form that datasets use: six fields, and an en passant square only where the
 /// capture is legal.
@@ -30,21 +26,28 @@ pub enum Phase {
 }
 
 impl FenText {
-    /// A place for a [`FenWriter`] to write in.
-    pub(crate) const BLANK: FenText = FenText {
+    /// A place to [`write`](Self::write) in.
+    pub const BLANK: FenText = FenText {
         bytes: [0; CAPACITY],
         len: 0,
     };
 
-    /// The FEN of a position.
     pub fn of(position: &Chess) -> Self {
         let mut fen = FenText::BLANK;
-        FenWriter::new(position).write(position, &mut fen);
+        fen.write(&FenWriter::new(position), position);
         fen
     }
 
+    /// Becomes the FEN of the position that `writer` has reached. It writes in place: a FEN made
+    /// elsewhere and copied would stall on its own small stores.
+    #[inline]
+    pub fn write(&mut self, writer: &FenWriter, position: &Chess) {
+        self.len = writer.write(position, &mut self.bytes);
+    }
+
     /// Takes a FEN that a dataset stored.
-    pub(crate) fn from_stored(text: &str) -> Option<Self> {
+    #[inline]
+    pub fn from_stored(text: &str) -> Option<Self> {
         let mut bytes = [0; CAPACITY];
         bytes.get_mut(..text.len())?.copy_from_slice(text.as_bytes());
         Some(FenText {
@@ -53,17 +56,19 @@ impl FenText {
         })
     }
 
-    /// The text.
+    #[inline]
     pub fn as_str(&self) -> &str {
         std::str::from_utf8(self.as_bytes()).expect("made from ASCII or from a str")
     }
 
-    pub(crate) fn as_bytes(&self) -> &[u8] {
+    #[inline]
+    pub fn as_bytes(&self) -> &[u8] {
         &self.bytes[..usize::from(self.len)]
     }
 
     /// Appends the text. Copying all the room and cutting back is faster than a copy of any length.
-    pub(crate) fn append_to(&self, text: &mut Vec<u8>) {
+    #[inline]
+    pub fn append_to(&self, text: &mut Vec<u8>) {
         let end = text.len() + usize::from(self.len);
         text.extend_from_slice(&self.bytes);
         text.truncate(end);
@@ -74,7 +79,7 @@ impl FenText {
         self.as_str().rsplitn(3, ' ').last().unwrap_or_default()
     }
 
-    pub(crate) fn turn(&self) -> Color {
+    pub fn turn(&self) -> Color {
         Color::from_white(!self.as_str().contains(" b "))
     }
 
@@ -113,6 +118,7 @@ impl FenText {
 }
 
 impl PartialEq for FenText {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         self.as_bytes() == other.as_bytes()
     }

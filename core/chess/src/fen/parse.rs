@@ -5,16 +5,17 @@ use std::num::NonZeroU32;
 use shakmaty::fen::{Fen, ParseFenError};
 use shakmaty::{Bitboard, CastlingMode, Chess, Color, FromSetup, PositionErrorKinds as Kinds, Setup, Square};
 
-use crate::rejection::{Fault, Reason, Repair, excerpt};
+use crate::fault::{Fault, Reason, Repair};
+use crate::text::excerpt;
 
 /// The largest move counter. It keeps every FEN within its fixed buffer.
-const MOST_MOVES: u32 = 9_999;
+const MAX_COUNTER: u32 = 9_999;
 
 /// Reads a FEN. Counters may be missing or zero, and castling or en passant rights that the
 /// pieces do not allow are dropped.
 ///
 /// ```
-/// let fault = chessmarro_data::parse_fen("4k3/8/8/8/8/8/8/K3K3 w - -").unwrap_err();
+/// let fault = chessmarro_chess::parse_fen("4k3/8/8/8/8/8/8/K3K3 w - -").unwrap_err();
 /// assert!(fault.detail.contains("two white kings"));
 /// ```
 ///
@@ -24,7 +25,8 @@ pub fn parse_fen(text: &str) -> Result<Chess, Fault> {
     parse_fen_noting(text, &mut |_| {})
 }
 
-pub(crate) fn parse_fen_noting(text: &str, note: &mut dyn FnMut(Repair)) -> Result<Chess, Fault> {
+/// As [`parse_fen`], telling `note` of each right that is dropped.
+pub fn parse_fen_noting(text: &str, note: &mut dyn FnMut(Repair)) -> Result<Chess, Fault> {
     let broken = |problem: &str| Reason::BrokenFen.because(format!("{problem} in \"{}\"", excerpt(text)));
     let mut fields = text.split_ascii_whitespace();
     let placement = fields
@@ -68,7 +70,7 @@ pub(crate) fn parse_fen_noting(text: &str, note: &mut dyn FnMut(Repair)) -> Resu
         Some(number) => number
             .parse()
             .ok()
-            .filter(|&n| n <= MOST_MOVES)
+            .filter(|&n| n <= MAX_COUNTER)
             .ok_or_else(|| broken("the move counters must be numbers up to 9999")),
     };
     setup.halfmoves = counter()?;
@@ -129,7 +131,7 @@ pub(crate) fn legalise(setup: Setup, note: &mut dyn FnMut(Repair)) -> Result<Che
 }
 
 /// Whether the text begins like a FEN, right or wrong.
-pub(crate) fn looks_like_fen(text: &str) -> bool {
+pub fn looks_like_fen(text: &str) -> bool {
     let board = text.split_ascii_whitespace().next().unwrap_or_default();
     board.bytes().filter(|&byte| byte == b'/').count() == 7
         && board
@@ -138,7 +140,7 @@ pub(crate) fn looks_like_fen(text: &str) -> bool {
 }
 
 /// Cuts a line that begins with a FEN of two to six fields into that and the rest.
-pub(crate) fn split_fen(line: &str) -> Option<(&str, &str)> {
+pub fn split_fen(line: &str) -> Option<(&str, &str)> {
     let line = line.trim();
     let is_field = |place: usize, word: &str| match place {
         0 => word.matches('/').count() >= 4 && !word.contains(':'),

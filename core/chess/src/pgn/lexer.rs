@@ -6,13 +6,12 @@ use std::ops::Range;
 use memchr::{memchr, memchr2};
 
 use super::tags::{Tag, TagLine, starts_with_tag};
-use crate::game::parse_result;
 use crate::limits::VARIATION_DEPTH;
-use crate::notation::is_mark;
+use crate::notation::{is_mark, looks_like_move, parse_result};
 
 /// A stretch of the text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Span {
+pub struct Span {
     pub start: u32,
     pub end: u32,
 }
@@ -25,6 +24,7 @@ impl Span {
         }
     }
 
+    #[inline]
     pub fn of(self, text: &str) -> &str {
         &text[self.start as usize..self.end as usize]
     }
@@ -32,14 +32,14 @@ impl Span {
 
 /// A main-line move and the comments after it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Ply {
+pub struct Ply {
     pub word: Span,
     pub comment: Span,
 }
 
 /// A game that has been cut out, but not yet played through.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct RawGame {
+pub struct RawGame {
     pub span: Span,
     pub tags: [Span; Tag::COUNT],
     pub has_tags: bool,
@@ -53,15 +53,23 @@ pub(crate) struct RawGame {
     pub broken: Option<(Break, u32)>,
 }
 
+impl RawGame {
+    /// Whether it is a game at all, rather than a title or a note between games.
+    pub fn is_game(&self, text: &str, plies: &[Ply]) -> bool {
+        let is_move = |ply: &Ply| looks_like_move(ply.word.of(text));
+        self.has_tags || plies[self.plies.clone()].iter().any(is_move)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Break {
+pub enum Break {
     OpenComment,
     OpenVariation,
     StrayParenthesis,
     TooDeep,
 }
 
-pub(crate) struct Lexer<'a> {
+pub struct Lexer<'a> {
     text: &'a str,
     at: usize,
 }
@@ -331,4 +339,21 @@ enum Word {
     Move,
     Result(Option<i8>),
     Decoration,
+}
+
+/// Whether a line starts with a numbered move.
+pub fn starts_with_moves(line: &str) -> bool {
+    let mut plies = Vec::new();
+    let game = Lexer::new(line).next_game(&mut plies);
+    game.is_some_and(|game| game.first_number.is_some())
+        && plies
+            .first()
+            .is_some_and(|ply| looks_like_move(ply.word.of(line)))
+}
+
+/// Whether a line has a numbered first move anywhere in it.
+pub fn holds_moves(line: &str) -> bool {
+    line.match_indices("1.")
+        .take(4)
+        .any(|(at, _)| starts_with_moves(&line[at..]))
 }

@@ -2,9 +2,11 @@
 
 use shakmaty::{Bitboard, Chess, Color, Rank, Role, Setup, Square, attacks};
 
-use super::{Planes, TURN_PLANE, index_of};
-use crate::position::legalise;
-use crate::rejection::{Fault, Reason};
+use super::index::index_of;
+use super::layout::TURN_PLANE;
+use super::planes::Planes;
+use crate::fault::{Fault, Reason};
+use crate::fen::legalise;
 
 impl Planes {
     /// The position that has these planes. Castling and en passant rights come back where the

@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 use shakmaty::{CastlingSide, Chess, File, Move, Position, Rank, Role, Square};
 
-use super::Language;
+use crate::language::Language;
 
 /// The longest move, such as `Pe7xd8=Q`, has five parts once its punctuation is gone.
 type Symbols = ArrayVec<char, 8>;
@@ -24,11 +24,11 @@ pub(super) struct Step {
     to: Square,
     promotion: Option<char>,
     /// The destination's file is a capital, so case says nothing here.
-    shouted: bool,
+    capital_file: bool,
 }
 
 /// Check marks and judgements that may follow a move.
-pub(crate) fn is_mark(c: char) -> bool {
+pub fn is_mark(c: char) -> bool {
     "+#!?=-/~±∓∞⩲⩱□†‡⊙○→↑⇆∆⌓".contains(c)
 }
 
@@ -74,7 +74,7 @@ impl Written {
             captures,
             to,
             promotion,
-            shouted: file.is_ascii_uppercase(),
+            capital_file: file.is_ascii_uppercase(),
         }))
     }
 
@@ -83,14 +83,14 @@ impl Written {
         let Written::Step(step) = self else {
             return ArrayVec::new();
         };
-        let could_be_file = |c: char| file_of(c).is_some() && (c.is_lowercase() || step.shouted);
+        let could_be_file = |c: char| file_of(c).is_some() && (c.is_lowercase() || step.capital_file);
         let piece = step
             .origin
             .first()
             .copied()
             .filter(|&c| c.is_alphabetic() && !could_be_file(c));
         // A small promotion letter may be UCI's, which is English in every language.
-        let promotion = step.promotion.filter(|c| c.is_uppercase() && !step.shouted);
+        let promotion = step.promotion.filter(|c| c.is_uppercase() && !step.capital_file);
         piece.into_iter().chain(promotion).map(capital).collect()
     }
 
@@ -99,7 +99,7 @@ impl Written {
         let Written::Step(step) = self else {
             return false;
         };
-        step.shouted
+        step.capital_file
             || step
                 .origin
                 .first()

@@ -1,0 +1,15 @@
+//! The largest games that are read. Each limit is far above anything in real files.
+
+use crate::fault::{Fault, Reason};
+
+/// Plies in a game's main line.
+pub const GAME_PLIES: usize = 2_000;
+/// Variations inside one another.
+pub const VARIATION_DEPTH: usize = 256;
+
+pub(crate) fn check_length(plies: usize) -> Result<(), Fault> {
+    if plies <= GAME_PLIES {
+        return Ok(());
+    }
+    Err(Reason::OverLimit.because(format!("the game has more than {GAME_PLIES} plies")))
+}

@@ -1,0 +1,12 @@
+//! Moves and results as text.
+
+mod list;
+mod plain;
+mod reader;
+mod result;
+mod written;
+
+pub use list::{move_words, parse_move, play_line, right_moves};
+pub use reader::{Letters, Reader, looks_like_move};
+pub use result::{parse_result, result_text};
+pub(crate) use written::is_mark;

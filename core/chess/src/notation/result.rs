@@ -1,0 +1,20 @@
+//! A game's result as text.
+
+/// Reads a result as White's: 1, 0 or −1.
+pub fn parse_result(text: &str) -> Option<i8> {
+    match text {
+        "1-0" | "1:0" | "1—0" => Some(1),
+        "0-1" | "0:1" | "0—1" => Some(-1),
+        "1/2-1/2" | "½-½" | "1/2" | "½" | "½:½" | "0.5-0.5" | "1/2:1/2" => Some(0),
+        _ => None,
+    }
+}
+
+/// White's result, 1, 0 or −1, as PGN writes it.
+pub fn result_text(for_white: i8) -> &'static str {
+    match for_white {
+        1.. => "1-0",
+        0 => "1/2-1/2",
+        _ => "0-1",
+    }
+}

@@ -1,0 +1,195 @@
+//! Plays through a game that the lexer has cut out.
+
+use shakmaty::{Chess, Color, Move, Position};
+
+use super::lexer::{Break, Ply, RawGame};
+use super::tags::{Tag, check_variant, parse_rating};
+use crate::fault::{Fault, Reason, Repair};
+use crate::fen::{legalise, parse_fen_noting};
+use crate::limits::{VARIATION_DEPTH, check_length};
+use crate::notation::{Letters, Reader, parse_result};
+
+/// A fault, and its offset in the text where it has one.
+pub type LocatedFault = (Fault, Option<u32>);
+
+/// Sees each real move while a game is played through, so that no second pass is needed.
+pub trait MoveVisitor {
+    /// Forgets the moves so far. The game may be played once for each language that it could be in.
+    fn restart(&mut self, _start: &Chess) {}
+    fn before_move(&mut self, _position: &Chess, _played: Move) {}
+    fn after_move(&mut self, _position: &Chess, _played: Move) {}
+}
+
+impl MoveVisitor for () {}
+
+pub struct MainLine {
+    /// `None` is a null move.
+    pub moves: Vec<Option<Move>>,
+    pub last: Chess,
+    /// The piece letters were other than English.
+    pub translated: bool,
+}
+
+/// A game's tags and the words of its main line.
+#[derive(Clone, Copy)]
+pub struct PgnGame<'a> {
+    pub(super) text: &'a str,
+    pub(super) raw: &'a RawGame,
+    pub(super) plies: &'a [Ply],
+    /// By [`Tag`]; empty where not given.
+    pub tags: [&'a str; Tag::COUNT],
+}
+
+impl<'a> PgnGame<'a> {
+    /// `text` and `plies` are those that the lexer was given.
+    pub fn of(text: &'a str, raw: &'a RawGame, plies: &'a [Ply]) -> Self {
+        PgnGame {
+            text,
+            raw,
+            plies: &plies[raw.plies.clone()],
+            tags: raw.tags.map(|span| span.of(text).trim()),
+        }
+    }
+
+    #[inline]
+    pub fn tag(&self, tag: Tag) -> &'a str {
+        self.tags[tag as usize]
+    }
+
+    pub fn rating(&self, side: Color) -> Option<u16> {
+        parse_rating(self.tag(side.fold_wb(Tag::WhiteElo, Tag::BlackElo)))
+    }
+
+    /// The comments after a ply, with their braces.
+    #[inline]
+    pub fn comment(&self, ply: usize) -> &'a str {
+        self.plies[ply].comment.of(self.text)
+    }
+
+    pub fn start(&self, repairs: &mut Vec<Repair>) -> Result<Chess, Fault> {
+        check_variant(self.tag(Tag::Variant))?;
+        if self.tag(Tag::Fen).is_empty() {
+            return Ok(Chess::new());
+        }
+        let start = parse_fen_noting(self.tag(Tag::Fen), &mut |repair| repairs.push(repair))?;
+        if repairs.contains(&Repair::CastlingRights) && is_chess960_start(&start) {
+            return Err(Reason::Variant.because("the game starts from a Chess960 position"));
+        }
+        Ok(start)
+    }
+
+    pub fn check_structure(&self) -> Result<(), LocatedFault> {
+        let broken = |problem: String| Reason::BrokenMovetext.because(problem);
+        if let Some((kind, at)) = self.raw.broken {
+            let fault = match kind {
+                Break::OpenComment => broken("a comment opened with { is never closed".into()),
+                Break::OpenVariation => broken("a variation opened with ( is never closed".into()),
+                Break::StrayParenthesis => broken("a ) closes no variation".into()),
+                Break::TooDeep => Reason::OverLimit
+                    .because(format!("variations are nested more than {VARIATION_DEPTH} deep")),
+            };
+            return Err((fault, Some(at)));
+        }
+        match self.raw.first_number {
+            Some(number) if number > 1 && self.tag(Tag::Fen).is_empty() && !self.plies.is_empty() => Err((
+                broken(format!(
+                    "the moves start at number {number}, with no FEN tag to say from where"
+                )),
+                None,
+            )),
+            _ => check_length(self.plies.len()).map_err(|fault| (fault, None)),
+        }
+    }
+
+    /// Finds the one reading in which every move is legal. `visitor` is left with that reading.
+    pub fn play(
+        &self,
+        start: &Chess,
+        letters: Letters,
+        visitor: &mut impl MoveVisitor,
+    ) -> Result<MainLine, LocatedFault> {
+        let mut fault_at = None;
+        let mut accepted = None;
+        let mut last_try_failed = false;
+        let words = self.plies.iter().map(|ply| ply.word.of(self.text));
+        let read = letters.read(words, |reader| {
+            let played = self.play_with(reader, start, visitor);
+            last_try_failed = played.is_err();
+            match &played {
+                Ok(_) => accepted = accepted.or(Some(reader)),
+                Err((_, at)) if matches!(reader, Reader::Lenient { .. }) => fault_at = fault_at.or(*at),
+                Err(_) => {}
+            }
+            played.map_err(|(fault, _)| fault)
+        });
+        let ((moves, last), translated) = read.map_err(|fault| (fault, fault_at))?;
+        // A language that was tried afterwards, and failed, has left its own moves with the visitor.
+        if let Some(reader) = accepted.filter(|_| last_try_failed) {
+            self.play_with(reader, start, visitor)?;
+        }
+        Ok(MainLine {
+            moves,
+            last,
+            translated,
+        })
+    }
+
+    fn play_with(
+        &self,
+        reader: Reader,
+        start: &Chess,
+        visitor: &mut impl MoveVisitor,
+    ) -> Result<(Vec<Option<Move>>, Chess), LocatedFault> {
+        visitor.restart(start);
+        let mut position = start.clone();
+        let mut moves = Vec::with_capacity(self.plies.len());
+        for ply in self.plies {
+            let located = |fault| (fault, Some(ply.word.start));
+            let parsed = reader.parse(ply.word.of(self.text), &position).map_err(located)?;
+            match parsed {
+                Some(played) => {
+                    visitor.before_move(&position, played);
+                    position.play_unchecked(played);
+                    visitor.after_move(&position, played);
+                }
+                None => position = pass(&position).map_err(located)?,
+            }
+            moves.push(parsed);
+        }
+        Ok((moves, position))
+    }
+
+    /// White's result. The board has the last word, then the tag or the closing mark.
+    pub fn result(&self, last: &Chess) -> Result<Option<i8>, LocatedFault> {
+        if last.is_checkmate() {
+            return Ok(Some(last.turn().fold_wb(-1, 1)));
+        }
+        match (parse_result(self.tag(Tag::Result)), self.raw.result.flatten()) {
+            (Some(tag), Some(mark)) if tag != mark => Err((
+                Reason::BadValue.because("the Result tag and the result after the moves differ"),
+                None,
+            )),
+            (tag, mark) => Ok(tag.or(mark).or_else(|| last.is_stalemate().then_some(0))),
+        }
+    }
+}
+
+fn pass(position: &Chess) -> Result<Chess, Fault> {
+    let mut setup = position.to_setup(shakmaty::EnPassantMode::Legal);
+    setup.swap_turn();
+    setup.halfmoves += 1;
+    setup.fullmoves = setup
+        .fullmoves
+        .saturating_add(u32::from(position.turn().is_black()));
+    legalise(setup, &mut |_| {})
+        .map_err(|_| Reason::IllegalMove.because("a null move cannot be played in check"))
+}
+
+/// Full pawn ranks and mirrored back ranks, as when an exporter leaves out the `Variant` tag.
+fn is_chess960_start(position: &Chess) -> bool {
+    let board = position.board();
+    let standard = shakmaty::Board::new();
+    board.occupied() == standard.occupied()
+        && board.pawns() == standard.pawns()
+        && board.clone().into_mirrored() == *board
+}
