@@ -1,1 +1,3 @@
 //! Choosing and judging moves.
+
+pub mod mate;
