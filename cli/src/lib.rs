@@ -1,8 +1,10 @@
 //! The `chessmarro` program: arguments, progress bars and printing. The libraries do the work.
 
+mod arguments;
 mod commands;
 mod console;
 mod data;
+mod handover;
 mod host;
 mod models;
 mod playing;
@@ -12,36 +14,15 @@ mod wording;
 use std::ffi::OsString;
 use std::num::NonZeroU16;
 
-use clap::{CommandFactory, FromArgMatches, Parser};
-use commands::Command;
+use arguments::Arguments;
+use clap::{CommandFactory, FromArgMatches};
 use console::Console;
+pub use handover::{hand_over, needs_libtorch};
 pub use host::{Host, Joined, Standalone};
 
 /// Threads free each other's blocks all the time in `prepare`, which glibc's allocator is slow at.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-const EXAMPLES: &str = "\
-Examples:
-  chessmarro prepare games.pgn -o games.parquet
-  chessmarro train games.parquet -o run --time 10m
-  chessmarro eval run --on games.parquet --held-out
-  chessmarro tournament run starter classic --games 20 -o cup
-  chessmarro export run -o network.onnx";
-
-/// Train, test, export and play neural chess networks.
-#[derive(Parser)]
-#[command(name = "chessmarro", bin_name = "chessmarro", version, after_help = EXAMPLES)]
-struct Arguments {
-    #[command(subcommand)]
-    command: Command,
-    /// Print the result as one JSON object
-    #[arg(long, global = true, help_heading = "Every command")]
-    json: bool,
-    /// Threads to work on [default: all cores]
-    #[arg(long, global = true, value_name = "N", help_heading = "Every command")]
-    threads: Option<NonZeroU16>,
-}
 
 /// Runs a command line, whose first word is the program's name, and returns the exit status. It takes over
 /// the process's signals and thread pool, so call it once.
@@ -82,11 +63,14 @@ fn exit_code(result: anyhow::Result<()>, console: &Console) -> u8 {
 }
 
 fn set_threads(threads: Option<NonZeroU16>) -> anyhow::Result<()> {
-    const MOST: u16 = 1_024;
+    const MAX_THREADS: u16 = 1_024;
     let Some(threads) = threads else {
         return Ok(());
     };
-    anyhow::ensure!(threads.get() <= MOST, "--threads must be at most {MOST}");
+    anyhow::ensure!(
+        threads.get() <= MAX_THREADS,
+        "--threads must be at most {MAX_THREADS}"
+    );
     rayon::ThreadPoolBuilder::new()
         .num_threads(threads.get().into())
         .build_global()?;

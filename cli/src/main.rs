@@ -3,5 +3,9 @@
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    chessmarro::run(std::env::args_os().collect(), &chessmarro::Standalone).into()
+    let words: Vec<_> = std::env::args_os().collect();
+    if !cfg!(feature = "torch") && chessmarro::needs_libtorch(&words) {
+        chessmarro::hand_over(&words);
+    }
+    chessmarro::run(words, &chessmarro::Standalone).into()
 }

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 use chessmarro_data::page::count;
-use chessmarro_infer::{BackendChoice, Kernel, Options, Precision, Runner, Setup};
+use chessmarro_infer::{BackendChoice, Kernel, Precision, RunOptions, Runner, Setup};
 use chessmarro_model::{DeviceChoice, Model};
 use clap::Args;
 use serde_json::Value;
@@ -42,7 +42,7 @@ pub struct Running {
 
 /// Loads models as the arguments ask.
 pub struct Loader {
-    pub options: Options,
+    pub options: RunOptions,
     /// How the first model is run.
     first: OnceCell<Setup>,
     _calibration: Option<Data>,
@@ -55,7 +55,7 @@ impl Running {
             .clone()
             .map(|data| Reading::default().open(&[data], console))
             .transpose()?;
-        let mut options = Options::default();
+        let mut options = RunOptions::default();
         options.device = self.on.device;
         options.backend = self.backend;
         options.precision = self.precision;

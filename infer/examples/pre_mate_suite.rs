@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use chessmarro_data::page::move_name;
 use chessmarro_data::{Input, parse_fen, prepare};
-use chessmarro_infer::mate;
+use chessmarro_engine::mate;
 use rayon::prelude::*;
 
 const EACH: usize = 300;

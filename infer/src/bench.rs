@@ -2,11 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use chessmarro_model::graph::Op;
+use chessmarro_kernels::Kernel;
 use chessmarro_model::{DeviceChoice, Model};
+use chessmarro_network::graph::Op;
 use serde::Serialize;
 
-use crate::backend::{Kernel, Runner, native};
+use crate::backend::{Runner, native};
+#[doc(hidden)]
+pub use crate::compat::bench::*;
 use crate::error::Result;
 use crate::probe;
 
@@ -19,7 +22,7 @@ const POSITIONS: usize = 256;
 pub struct Speed {
     /// Positions in each batch.
     pub batch: usize,
-    /// The throughput.
+
     pub positions_per_second: f64,
     /// The time that a batch takes.
     pub latency_ms: f64,
@@ -28,17 +31,17 @@ pub struct Speed {
     pub share_of_peak: Option<f64>,
 }
 
-/// What timings are measured against.
+/// A network's arithmetic and the machine's peak, which timings are measured against.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Yardstick {
+pub struct Workload {
     /// In the network's convolutions and linear layers, for one position.
     pub multiply_adds: u64,
     /// In 32-bit floats and in registers alone, on all threads.
     pub peak_multiply_adds_per_second: f64,
 }
 
-impl Yardstick {
+impl Workload {
     /// Measures the machine for about `duration`.
     pub fn measure(model: &Model, duration: Duration) -> Self {
         let graph = model.folded_graph();
@@ -57,7 +60,7 @@ impl Yardstick {
             Op::Linear { weight, .. } => size(weight),
             _ => 0,
         });
-        Yardstick {
+        Workload {
             multiply_adds: multiply_adds.sum(),
             peak_multiply_adds_per_second: native::peak_rate(Kernel::best(), duration),
         }

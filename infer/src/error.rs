@@ -1,6 +1,11 @@
 //! Why a network could not be run or exported.
 
+use std::convert::Infallible;
 use std::path::PathBuf;
+
+use chessmarro_network::native::Unsupported;
+
+use crate::precision::Precision;
 
 const NO_TORCH_BUILT: &str = "this build has none; `make build` makes one that has";
 static WAY_TO_TORCH: std::sync::OnceLock<String> = std::sync::OnceLock::new();
@@ -29,17 +34,15 @@ pub enum Error {
 
     #[error("{0}")]
     Conflict(&'static str),
-    #[error(
-        "the network's outputs overflow in {0}; run it with --precision fp32 or, if this is fp32, train it again"
-    )]
-    Overflow(crate::Precision),
+    #[error("the network's outputs overflow in {0}; run it in fp32 or, if this is fp32, train it again")]
+    Overflow(Precision),
     #[error("the licence must be one of {0}")]
     UnknownLicense(String),
     #[error(
         "the row of {0} is broken or has an illegal move; pass the dataset through `chessmarro prepare` again"
     )]
     EditedRow(String),
-    #[error("calibration needs at least {0} positions; give whole games, or leave --calibrate out")]
+    #[error("calibration needs at least {0} positions; give whole games, or none")]
     FewPositions(usize),
     #[error("this back end cannot run {0}")]
     Unsupported(String),
@@ -47,11 +50,26 @@ pub enum Error {
     BadExport(String),
     #[error("{0}")]
     NothingToScore(&'static str),
+    #[error("nothing is held out of a built-in suite")]
+    HeldOutOfBuiltIn,
 }
 
-#[cfg(feature = "torch")]
-impl From<tch::TchError> for Error {
-    fn from(error: tch::TchError) -> Self {
-        Error::Model(error.into())
+/// What [`Error::Conflict`] holds when the options for running a network do not go together.
+pub mod conflict {
+    pub const NEEDS_NATIVE: &str = "int8 and a choice of kernel are for the native back end";
+    pub const NEEDS_LIBTORCH: &str = "fp16 and bf16 are for the libtorch back end";
+    pub const GPU_NEEDS_LIBTORCH: &str = "a GPU takes the libtorch back end, with no int8";
+    pub const CALIBRATION_NEEDS_INT8: &str = "positions to calibrate on are only for int8";
+}
+
+impl From<Unsupported> for Error {
+    fn from(Unsupported(operation): Unsupported) -> Self {
+        Error::Unsupported(operation)
+    }
+}
+
+impl From<Infallible> for Error {
+    fn from(never: Infallible) -> Self {
+        match never {}
     }
 }

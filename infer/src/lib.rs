@@ -12,18 +12,25 @@
 
 mod backend;
 pub mod bench;
+mod compat;
+mod difference;
 mod error;
 pub mod eval;
 pub mod export;
 mod load;
-pub mod mate;
+
 mod precision;
 mod predict;
 pub mod probe;
 pub mod publish;
+mod samples;
 
-pub use backend::{BackendChoice, Evaluation, Kernel, Options, Rounding, Runner, Setup};
-pub use error::{Error, Result, set_way_to_torch};
+pub use backend::{BackendChoice, Rounding, RunOptions, Runner, Setup};
+pub use chessmarro_kernels::Kernel;
+pub use chessmarro_network::Evaluation;
+#[doc(hidden)]
+pub use compat::{Options, mate};
+pub use error::{Error, Result, conflict, set_way_to_torch};
 pub use load::{Loaded, load};
 pub use precision::Precision;
 pub use predict::Prediction;

@@ -15,7 +15,6 @@ use crate::export::onnx;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Loaded {
-    /// The model.
     pub model: Model,
     /// Why an earlier download was used without asking whether there is a newer one.
     pub offline: Option<String>,

@@ -1,13 +1,14 @@
 //! The numbers that a network is run or exported in.
 
-use std::fmt;
 use std::str::FromStr;
 
 use serde::Serialize;
+use strum::IntoEnumIterator;
 
 /// The type of a network's weights and activations.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, strum::Display, strum::EnumIter)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Precision {
     /// 32-bit floats, as it was saved.
@@ -32,15 +33,8 @@ impl FromStr for Precision {
     type Err = &'static str;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let all = [Precision::Fp32, Precision::Fp16, Precision::Bf16, Precision::Int8];
-        all.into_iter()
+        Precision::iter()
             .find(|own| own.to_string().eq_ignore_ascii_case(name))
             .ok_or("use fp32, fp16, bf16 or int8")
-    }
-}
-
-impl fmt::Display for Precision {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
     }
 }

@@ -1,17 +1,19 @@
 //! A network's opinion of positions, in moves.
 
-use chessmarro_data::encoding::{Planes, policy_index};
-use chessmarro_data::{Dataset, Row, parse_fen};
+use chessmarro_chess::encoding::Planes;
+use chessmarro_chess::parse_fen;
+use chessmarro_data::{Dataset, Row};
+use chessmarro_network::Evaluation;
 use rayon::prelude::*;
 use shakmaty::uci::UciMove;
-use shakmaty::{Chess, Position, Role};
+use shakmaty::{Chess, Position};
 
-use crate::backend::{Evaluation, Runner};
+use crate::backend::Runner;
 use crate::error::{Error, Result};
 
 const BATCH_SIZE: usize = 1_024;
 /// Leaving out less likely moves keeps the rows short.
-const LEAST_SHARE: f32 = 0.001;
+const MIN_SHARE: f32 = 0.001;
 
 /// A network's opinion of a position.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,7 +26,6 @@ pub struct Prediction {
 }
 
 impl Prediction {
-    /// Takes the fields in order.
     pub fn new(policy: Vec<(UciMove, f32)>, value: f32) -> Self {
         Prediction { policy, value }
     }
@@ -50,7 +51,7 @@ impl Prediction {
             .policy
             .into_iter()
             .enumerate()
-            .filter(|&(place, (_, share))| place == 0 || share >= LEAST_SHARE);
+            .filter(|&(place, (_, share))| place == 0 || share >= MIN_SHARE);
         row.set_policy(
             kept.map(|(_, (uci, share))| (uci, share.max(f32::MIN_POSITIVE)))
                 .collect(),
@@ -63,13 +64,7 @@ impl Prediction {
 
     /// Names the moves of a position's evaluation.
     pub fn of(position: &Chess, evaluation: &Evaluation) -> Self {
-        let legal = position.legal_moves().into_iter().map(UciMove::from_standard);
-        let mut moves: Vec<_> = legal
-            .filter(|uci| uci.promotion().is_none_or(|role| role == Role::Queen))
-            .collect();
-        moves.sort_by_cached_key(|&uci| policy_index(uci));
-        let mut policy: Vec<_> = moves.into_iter().zip(evaluation.probabilities()).collect();
-        policy.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let policy = evaluation.policy(position);
         let result = policy
             .is_empty()
             .then_some(if position.is_check() { -1.0 } else { 0.0 });

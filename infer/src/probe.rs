@@ -1,15 +1,15 @@
 //! Compares two ways of running one network.
 
-use chessmarro_data::encoding::{PLANES, POLICY_SIZE, Planes};
-use chessmarro_data::loader::Batch;
-use chessmarro_data::{Dataset, Input, prepare};
-use chessmarro_model::{Array, Model};
+use chessmarro_chess::encoding::{POLICY_SIZE, Planes};
+use chessmarro_model::Model;
+use chessmarro_network::Evaluation;
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use shakmaty::{Chess, Position};
 
-use crate::backend::reference::Reference;
-use crate::backend::{BackendChoice, Evaluation, Options, Outputs, Runner};
+use crate::backend::reference::{Outputs, Reference, cells};
+use crate::backend::{BackendChoice, RunOptions, Runner};
+use crate::difference::{Difference, largest_gap};
 use crate::error::{Error, Result};
 
 pub(crate) const PROBES: usize = 64;
@@ -31,171 +31,78 @@ pub fn positions(count: usize) -> Vec<Planes> {
     games.step_by(PLIES_APART).take(count).collect()
 }
 
-/// Positions from real play: some to fit rounding to, and others to measure it on.
-pub(crate) struct Samples {
-    pub calibration: Vec<Planes>,
-    pub check: Vec<Planes>,
+/// What a model as it was trained makes of some positions, by the reference back end with nothing folded.
+pub(crate) struct Expected {
+    pub positions: Vec<Planes>,
+    outputs: Outputs,
 }
 
-impl Samples {
-    /// From a dataset, or else from engine games. A large network gets fewer, to keep the wait short.
-    pub fn of(dataset: Option<&Dataset>, model: &Model) -> Result<Self> {
-        const FEWEST: usize = 64;
-        let wanted = if model.parameters() > 3_000_000 {
-            384
-        } else {
-            1_536
-        };
-        let rows = match dataset {
-            Some(dataset) => dataset.sample(wanted)?,
-            None => {
-                let games = Input::Bytes(include_bytes!("../../sample/test-games.pgn.zst").to_vec());
-                let (rows, _) = prepare::read(&[games], &Default::default())?;
-                let apart = (rows.len() / wanted).saturating_sub(1) | 1;
-                rows.into_iter().step_by(apart).take(wanted).collect()
-            }
-        };
-        if rows.len() < FEWEST {
-            return Err(Error::FewPositions(FEWEST));
-        }
-        let mut samples = Samples {
-            calibration: Vec::new(),
-            check: Vec::new(),
-        };
-        for (number, planes) in Batch::of_rows(&rows)?.planes.into_iter().enumerate() {
-            if number % 3 == 0 {
-                &mut samples.calibration
-            } else {
-                &mut samples.check
-            }
-            .push(planes);
-        }
-        Ok(samples)
+impl Expected {
+    pub fn of(model: &Model, positions: Vec<Planes>) -> Result<Self> {
+        let outputs = Reference(model.bound_graph()).run_planes(&cells(&positions))?;
+        Ok(Expected { positions, outputs })
     }
-}
 
-/// The positions as an export takes them.
-pub(crate) fn cells(positions: &[Planes]) -> Array {
-    Array::new(
-        [positions.len(), PLANES, 8, 8],
-        positions.iter().flat_map(Planes::cells).map(f32::from).collect(),
-    )
-}
-
-/// How far some outputs are from the model's own. One that is not finite is infinitely far.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Difference {
-    pub largest: f32,
-    /// Among the values and the legal moves' logits.
-    pub largest_legal: f32,
-    /// The size of the model's own outputs.
-    pub scale: f32,
-    pub same_best_move: f64,
-}
-
-fn largest_gap<'a>(
-    expected: impl IntoIterator<Item = &'a f32>,
-    found: impl IntoIterator<Item = &'a f32>,
-) -> f32 {
-    let gaps = expected
-        .into_iter()
-        .zip(found)
-        .map(|(expected, found)| (expected - found).abs());
-    gaps.fold(0.0, |largest, gap| {
-        if gap.is_finite() {
-            gap.max(largest)
-        } else {
-            f32::INFINITY
-        }
-    })
-}
-
-impl Difference {
-    pub fn between(expected: &[Evaluation], found: &[Evaluation]) -> Self {
-        fn numbers(evaluations: &[Evaluation]) -> impl Iterator<Item = &f32> {
-            evaluations
-                .iter()
-                .flat_map(|evaluation| evaluation.logits.iter().chain([&evaluation.value]))
-        }
-        let largest = largest_gap(numbers(expected), numbers(found));
-        let same = expected
+    /// The difference in the values and the legal moves, and the largest in any output at all.
+    pub fn compare(&self, found: &Outputs) -> Result<(Difference, f32)> {
+        if self
+            .outputs
             .iter()
             .zip(found)
-            .filter(|(expected, found)| expected.best() == found.best());
-        Difference {
-            largest,
-            largest_legal: largest,
-            scale: numbers(expected).fold(1.0, |scale, number| number.abs().max(scale)),
-            same_best_move: same.count() as f64 / expected.len() as f64,
+            .any(|(expected, found)| expected.shape() != found.shape())
+        {
+            return Err(Error::BadExport("an output has another shape".to_owned()));
         }
+        let difference = Difference::between(&self.legal(&self.outputs), &self.legal(found));
+        let in_any_logit = largest_gap(self.outputs[0].values(), found[0].values());
+        Ok((difference, difference.largest.max(in_any_logit)))
     }
-}
 
-/// Compares `run` with the model as it was trained, run by the reference back end with nothing folded.
-pub(crate) fn compare(
-    model: &Model,
-    positions: &[Planes],
-    run: impl FnOnce(&Array) -> Result<Outputs>,
-) -> Result<Difference> {
-    let planes = cells(positions);
-    let expected = Reference(model.bound_graph()).run_planes(&planes)?;
-    let found = run(&planes)?;
-    if expected
-        .iter()
-        .zip(&found)
-        .any(|(expected, found)| expected.shape() != found.shape())
-    {
-        return Err(Error::BadExport("an output has another shape".to_owned()));
-    }
-    let legal = |[policy, values]: &Outputs| -> Vec<_> {
-        let rows = positions
+    fn legal(&self, [policy, values]: &Outputs) -> Vec<Evaluation> {
+        let rows = self
+            .positions
             .iter()
             .zip(policy.values().chunks(POLICY_SIZE))
             .zip(values.values());
-        rows.map(|((planes, all), &value)| Evaluation {
-            logits: planes
-                .legal_indices()
-                .map(|index| all[usize::from(index)])
-                .collect(),
-            value,
-        })
-        .collect()
-    };
-    let difference = Difference::between(&legal(&expected), &legal(&found));
-    Ok(Difference {
-        largest: difference
-            .largest
-            .max(largest_gap(expected[0].values(), found[0].values())),
-        ..difference
-    })
+        let evaluations = rows.map(|((planes, all), &value)| {
+            Evaluation::new(
+                planes
+                    .legal_indices()
+                    .map(|index| all[usize::from(index)])
+                    .collect(),
+                value,
+            )
+        });
+        evaluations.collect()
+    }
 }
 
 /// The largest difference between a runner's outputs and the plain CPU computation of them.
 pub fn max_error(model: &Model, runner: &Runner) -> Result<f32> {
     let probes = positions(PROBES);
-    let whole = runner
-        .backend
-        .run_planes(&cells(&probes))
-        .map(|outputs| compare(model, &probes, |_| outputs));
     let legal = Difference::between(&reference(model)?.evaluate(&probes)?, &runner.evaluate(&probes)?);
-    Ok(whole
-        .transpose()?
-        .map_or(legal.largest, |whole| whole.largest.max(legal.largest)))
+    let Some(found) = runner.run_planes(&cells(&probes))? else {
+        return Ok(legal.largest);
+    };
+    let (_, largest) = Expected::of(model, probes)?.compare(&found)?;
+    Ok(largest.max(legal.largest))
 }
 
 fn reference(model: &Model) -> Result<Runner> {
     Runner::with(
         model,
-        &Options {
+        &RunOptions {
             backend: Some(BackendChoice::Reference),
-            ..Options::default()
+            ..RunOptions::default()
         },
     )
 }
 
 #[cfg(test)]
 mod tests {
+    use chessmarro_chess::encoding::PLANES;
     use chessmarro_model::{Architecture, Tower};
+    use chessmarro_network::Array;
 
     use super::*;
 
@@ -222,10 +129,10 @@ mod tests {
         for model in (0..9).map(model) {
             let runner = Runner::with(
                 &model,
-                &Options {
+                &RunOptions {
                     device,
                     backend,
-                    ..Options::default()
+                    ..RunOptions::default()
                 },
             )
             .unwrap();
@@ -248,7 +155,7 @@ mod tests {
             let probes = positions(8);
             for (planes, packed) in probes.iter().zip(runner.evaluate(&probes).unwrap()) {
                 let cells = Array::new([1, PLANES, 8, 8], planes.cells().map(f32::from).collect());
-                let [policy, value] = runner.backend.run_planes(&cells).unwrap().unwrap();
+                let [policy, value] = runner.run_planes(&cells).unwrap().unwrap();
                 let logits: Vec<_> = planes
                     .legal_indices()
                     .map(|index| policy.values()[usize::from(index)])
@@ -265,7 +172,7 @@ mod tests {
 
     #[test]
     fn features_by_bits_equal_features_by_tensors() {
-        use chessmarro_model::features::{FEATURES, Inputs};
+        use chessmarro_network::features::{FEATURES, Inputs};
         let mut graph = model(0).bound_graph();
         graph.outer.policy = graph.inner.input;
         let sight = graph.sight;

@@ -3,7 +3,7 @@
 
 use std::alloc::System;
 
-use chessmarro_infer::{Options, Precision, Runner, probe};
+use chessmarro_infer::{Precision, RunOptions, Runner, probe};
 use chessmarro_model::{DeviceChoice, Model};
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 
@@ -17,7 +17,7 @@ fn a_forward_pass_allocates_nothing() {
         .build_global()
         .unwrap();
     for (precision, size) in [(Precision::Fp32, 1), (Precision::Fp32, 50), (Precision::Int8, 50)] {
-        let mut options = Options::default();
+        let mut options = RunOptions::default();
         let positions = probe::positions(size);
         let mut out = Vec::new();
         options.device = DeviceChoice::Cpu;

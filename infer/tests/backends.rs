@@ -1,9 +1,10 @@
 //! The back ends against one another, on seeded random networks.
 
-use chessmarro_data::encoding::Planes;
-use chessmarro_infer::{BackendChoice, Evaluation, Kernel, Options, Precision, Runner, probe};
-use chessmarro_model::graph::Role;
-use chessmarro_model::{Architecture, Array, Design, DeviceChoice, Model, Original, Tower};
+use chessmarro_chess::encoding::Planes;
+use chessmarro_infer::{BackendChoice, Evaluation, Kernel, Precision, RunOptions, Runner, probe};
+use chessmarro_model::{Architecture, Design, DeviceChoice, Model, Original, Tower};
+use chessmarro_network::Array;
+use chessmarro_network::graph::Role;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
@@ -59,7 +60,7 @@ fn random_tower(seed: u64) -> Model {
 }
 
 fn runner(model: &Model, backend: BackendChoice, precision: Precision, kernel: Option<Kernel>) -> Runner {
-    let mut options = Options::default();
+    let mut options = RunOptions::default();
     options.device = DeviceChoice::Cpu;
     options.backend = Some(backend);
     options.precision = Some(precision);

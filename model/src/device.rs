@@ -18,6 +18,17 @@ pub enum DeviceChoice {
     Mps,
 }
 
+impl DeviceChoice {
+    /// Whether it may turn out to be a GPU. Finding out for sure takes libtorch.
+    pub fn may_be_gpu(self) -> bool {
+        match self {
+            DeviceChoice::Cpu => false,
+            DeviceChoice::Auto => cfg!(target_os = "macos") || crate::driver::load().is_ok(),
+            DeviceChoice::Cuda(_) | DeviceChoice::Mps => true,
+        }
+    }
+}
+
 impl FromStr for DeviceChoice {
     type Err = &'static str;
 

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::device::DeviceChoice;
+
 /// The result of anything in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -28,19 +30,22 @@ pub enum Error {
         least: usize,
         most: usize,
     },
+    #[error("model.attention_heads must divide model.channels, but {heads} does not divide {channels}")]
+    HeadsDoNotDivide { heads: usize, channels: usize },
+    #[error("only the original project's networks can be shown Black's positions mirrored or not")]
+    MirrorNeedsOriginal,
+    /// No longer made; the first release had it.
+    #[doc(hidden)]
     #[error("{0}")]
     Setting(&'static str),
-    #[error("this network takes no rating; train one with --set model.rating=1500")]
+    #[error("this network takes no rating; train one with the setting model.rating=1500")]
     NotRatingAware,
     #[error("it holds several networks ({0}); save the one that you want by itself")]
     SeveralNetworks(String),
     #[error("the weights do not fit the architecture: {0}")]
     Weights(String),
     #[error("cannot use {device}: {cause}")]
-    Device {
-        device: crate::DeviceChoice,
-        cause: String,
-    },
+    Device { device: DeviceChoice, cause: String },
     #[error("libtorch: {0}")]
     Torch(String),
 }
@@ -66,21 +71,15 @@ impl Error {
     }
 }
 
-#[cfg(feature = "torch")]
-impl From<tch::TchError> for Error {
-    fn from(error: tch::TchError) -> Self {
-        let message = match error {
-            tch::TchError::Torch(message) => message,
-            other => other.to_string(),
-        };
-        // The rest is a C++ stack trace.
-        Error::Torch(
-            message
-                .split("Exception raised from")
-                .next()
-                .unwrap_or_default()
-                .trim()
-                .to_owned(),
-        )
+/// Fails unless the size of this name is from `min` to `max`.
+pub(crate) fn check_range(key: &'static str, value: usize, min: usize, max: usize) -> Result<()> {
+    if (min..=max).contains(&value) {
+        return Ok(());
     }
+    Err(Error::OutOfRange {
+        key,
+        value,
+        least: min,
+        most: max,
+    })
 }

@@ -1,7 +1,7 @@
-//! What a Chessmarro network is.
+//! Architectures, model files and `starter`.
 //!
-//! An [`Architecture`] unfolds into a [`graph::Graph`] of plain operations, which libtorch, the
-//! portable back end and the exporters all walk. A [`Model`] is an architecture with its weights.
+//! An [`Architecture`] becomes a graph of plain operations, which every back end and exporter walks. A
+//! [`Model`] is an architecture with its weights.
 //!
 //! ```
 //! use chessmarro_model::{Architecture, Model, Tower};
@@ -12,15 +12,15 @@
 //! # Ok::<(), chessmarro_model::Error>(())
 //! ```
 //!
-//! The `torch` feature adds the [`torch`] module, which runs a graph on libtorch.
+//! The `torch` feature adds the `torch` module, which holds all the code that names tch.
 
 mod architecture;
-mod array;
+mod compat;
 mod device;
+mod driver;
 mod error;
-pub mod features;
+mod files;
 mod fold;
-pub mod graph;
 mod model;
 mod pth;
 pub mod score;
@@ -30,7 +30,8 @@ pub mod tensor_file;
 pub mod torch;
 
 pub use architecture::{Architecture, Design, Original, Tower};
-pub use array::{Array, Storage};
+#[doc(hidden)]
+pub use compat::*;
 pub use device::DeviceChoice;
 pub use error::{Error, Result};
 pub use model::{FORMAT_VERSION, MODEL_FILE, Model, Provenance, STARTER};

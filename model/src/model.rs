@@ -1,17 +1,16 @@
 //! An architecture with its weights and its history, and the file that holds them.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Read;
 use std::num::NonZeroU16;
-use std::path::Path;
 
+use chessmarro_network::graph::{Graph, Init, Role, Weight};
+use chessmarro_network::{Array, Arrays, Storage};
 use rand::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
 
-use crate::graph::{Graph, Init, Role, Weight};
-use crate::tensor_file::{Arrays, Kind, could_begin};
-use crate::{Architecture, Array, Error, Result, Storage, pth};
+use crate::architecture::Architecture;
+use crate::error::{Error, Result};
+use crate::tensor_file::Kind;
 
 /// The newest model format that this build reads, and the one it writes.
 pub const FORMAT_VERSION: u64 = 1;
@@ -54,7 +53,6 @@ pub struct Model {
     architecture: Architecture,
     graph: Graph,
     weights: Arrays,
-    /// Where it came from.
     pub provenance: Provenance,
 }
 
@@ -103,39 +101,9 @@ impl Model {
         Model::new(architecture, weights, Provenance::default())
     }
 
-    /// Reads a model file, a run folder's model or a PyTorch state dict. [`STARTER`] names the network
-    /// that ships with the toolkit, unless there is a file of that name.
-    pub fn load(path: &Path) -> Result<Self> {
-        let file = if path.is_dir() {
-            path.join(MODEL_FILE)
-        } else {
-            path.to_owned()
-        };
-        if path == Path::new(STARTER) && !file.exists() {
-            return Ok(Model::starter());
-        }
-        Model::read(&file).map_err(|error| error.in_file(file))
-    }
-
     /// The network that ships with the toolkit.
     pub fn starter() -> Self {
         Model::from_bytes(include_bytes!("../starter.safetensors")).expect("it is tested")
-    }
-
-    fn read(path: &Path) -> Result<Self> {
-        // Look at the start first, in case this is a dataset of many gigabytes.
-        let mut file = File::open(path).map_err(Error::Io)?;
-        let mut bytes = Vec::new();
-        file.by_ref()
-            .take(16)
-            .read_to_end(&mut bytes)
-            .map_err(Error::Io)?;
-        if could_begin(&bytes) {
-            file.read_to_end(&mut bytes).map_err(Error::Io)?;
-        } else if pth::could_begin(&bytes) {
-            return pth::read(path);
-        }
-        Model::from_bytes(&bytes)
     }
 
     /// The same weights, shown Black's positions mirrored or as they are.
@@ -144,9 +112,7 @@ impl Model {
     /// Unless it is one of the original project's networks.
     pub fn with_mirror(self, mirror: bool) -> Result<Self> {
         let Architecture::Original(mut original) = self.architecture else {
-            return Err(Error::Setting(
-                "--mirror and --no-mirror are for the original project's networks",
-            ));
+            return Err(Error::MirrorNeedsOriginal);
         };
         original.mirror = mirror;
         Model::new(Architecture::Original(original), self.weights, self.provenance)
@@ -195,12 +161,6 @@ impl Model {
         )
     }
 
-    /// The content of a `.pth` file: its bare weights, as PyTorch saves a state dict.
-    pub fn to_state_dict(&self, storage: Storage) -> Vec<u8> {
-        pth::write(self, storage).expect("writing to memory")
-    }
-
-    /// Its shape.
     pub fn architecture(&self) -> &Architecture {
         &self.architecture
     }
@@ -210,7 +170,6 @@ impl Model {
         &self.graph
     }
 
-    /// Its weights.
     pub fn weights(&self) -> &Arrays {
         &self.weights
     }

@@ -30,7 +30,6 @@ impl Answer {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Scores {
-    /// The positions scored.
     pub positions: u64,
     /// The share of positions whose highest legal logit is a right move.
     pub top1: Option<f64>,
@@ -83,13 +82,11 @@ pub struct Mean {
 }
 
 impl Mean {
-    /// Adds a value.
     pub fn add(&mut self, value: impl Into<f64>) {
-        self.sum = self.sum + value.into();
-        self.count = self.count + 1;
+        self.sum += value.into();
+        self.count += 1;
     }
 
-    /// The number of values.
     pub fn count(self) -> u64 {
         self.count
     }
@@ -137,7 +134,6 @@ impl Tally {
         }
     }
 
-    /// The scores so far.
     pub fn scores(&self) -> Scores {
         Scores {
             positions: self.positions,

@@ -1,6 +1,9 @@
 //! Named arrays and a versioned JSON header in one safetensors file. Models and checkpoints use it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
+
+pub use chessmarro_network::Arrays;
+use chessmarro_network::{Array, Storage};
 
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
@@ -8,10 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Array, Error, Result, Storage};
-
-/// Arrays by name.
-pub type Arrays = BTreeMap<String, Array>;
+use crate::error::{Error, Result};
 
 /// What a kind of file is called in the metadata, and its newest version.
 #[derive(Clone, Copy, Debug)]

@@ -17,8 +17,6 @@ from ._ranks import Ranks
 #: libtorch's C++ interface changes with each minor version.
 TORCH = "2.11"
 PROGRAM = sys.executable, ["-m", "chessmarro"]
-#: These never use libtorch, and start sooner without it.
-PLAIN = {"prepare", "inspect", "encode", "label", "completions", "help", "--help", "-h", "--version"}
 SET_PARENT_DEATH_SIGNAL = 1
 
 
@@ -63,7 +61,8 @@ def main() -> None:
         ctypes.CDLL(None).prctl(SET_PARENT_DEATH_SIGNAL, signal.SIGTERM)
     native, way_to_torch = _native, ""
     try:
-        native = native if PLAIN.intersection(sys.argv[1:2]) else _with_torch()
+        if _native.needs_libtorch(sys.argv):
+            native = _with_torch()
     except NoTorch as advice:
         way_to_torch = str(advice)
     ranks = Ranks([PROGRAM[0], *PROGRAM[1], *sys.argv[1:]])

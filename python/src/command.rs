@@ -33,6 +33,11 @@ impl Host for InPython {
 }
 
 #[pyfunction]
+pub fn needs_libtorch(words: Vec<OsString>) -> bool {
+    chessmarro::needs_libtorch(&words)
+}
+
+#[pyfunction]
 pub fn main(
     py: Python<'_>,
     words: Vec<OsString>,

@@ -30,7 +30,7 @@ mod _native {
     #[pymodule_export]
     use super::batches::{Data, Pass};
     #[pymodule_export]
-    use super::command::main;
+    use super::command::{main, needs_libtorch};
     #[pymodule_export]
     use super::network::Network;
     #[pymodule_export]

@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 use chessmarro_data::Dataset;
 use chessmarro_data::loader::{Batch, Loader, Split};
 use chessmarro_model::Model;
-use chessmarro_model::torch::{Device, Precision};
+use chessmarro_model::torch::Device;
+use chessmarro_network::training::{BatchSpec, Precision, Trainer};
 use serde::Serialize;
 
-use crate::batch::{Needs, Tensors};
 use crate::config::Config;
 use crate::error::Result;
-use crate::step::Learner;
+use crate::{backend, batch};
 
 /// Enough for the kernels to be chosen, the allocator to settle and the loader to fill its queues.
 const WARM_UP: Duration = Duration::from_secs(2);
@@ -25,9 +25,9 @@ pub struct StepSpeed {
     pub positions_per_second: f64,
     /// The share of the time spent waiting for the loader.
     pub loader_wait: f64,
-    /// The precision that was used.
+
     pub precision: Precision,
-    /// The settings that were used.
+
     pub config: Config,
 }
 
@@ -39,10 +39,11 @@ pub fn step_speed(
     duration: Duration,
 ) -> Result<StepSpeed> {
     let model = Model::random(config.architecture()?, config.train.seed)?;
-    let mut learner = Learner::new(&model, None, config, device)?;
-    let needs = Needs::of(model.graph());
-    let handle = device.handle;
-    let pack = move |batch: Batch| Tensors::pack(&batch, &needs, None, handle);
+    let settings = backend::settings(&model, config, device, 1);
+    let mut trainer = backend::trainer(&model, None, &settings, device, None)?;
+    let spec = BatchSpec::of(model.graph());
+    let stage = trainer.stager();
+    let pack = move |batch: Batch| stage(batch::pack(&batch, &spec, None));
     let mut loader = Loader::start(
         &Split::of(dataset)?,
         config.train.batch_size,
@@ -56,9 +57,9 @@ pub fn step_speed(
             let asked = Instant::now();
             let batch = loader.next().expect("the loader ends only after an error")??;
             waited += asked.elapsed();
-            learner.step(&batch, config.optimizer.learning_rate / 10.0, 0)?;
+            trainer.step(&batch, config.optimizer.learning_rate / 10.0, 0)?;
         }
-        learner.take_loss()?;
+        trainer.take_loss()?;
         Ok(waited)
     };
     let started = Instant::now();
@@ -77,7 +78,7 @@ pub fn step_speed(
     Ok(StepSpeed {
         positions_per_second: (steps * config.train.batch_size.get()) as f64 / elapsed.as_secs_f64(),
         loader_wait: waited.div_duration_f64(elapsed),
-        precision: learner.precision,
+        precision: settings.precision,
         config: config.clone(),
     })
 }

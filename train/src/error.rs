@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use chessmarro_network::training::{LostRank, TrainerError};
+
 /// The result of anything in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -15,7 +17,11 @@ pub enum Error {
     Model(#[from] chessmarro_model::Error),
     #[error("{source_name}: {problem}")]
     Config { source_name: String, problem: String },
-    #[error("{} is not empty; add --resume to go on with its run, or --force to start again", .0.display())]
+    #[error("the run has no length; set train.steps, train.epochs or train.seconds above 0")]
+    NoLength,
+    #[error("train.replay is for fine-tuning; to train on more data, mix it in")]
+    ReplayWithoutParent,
+    #[error("{} is not empty; resume its run, replace it, or choose another folder", .0.display())]
     FolderInUse(PathBuf),
     #[error("cannot resume {}: {problem}", folder.display())]
     Resume { folder: PathBuf, problem: String },
@@ -23,19 +29,37 @@ pub enum Error {
         "the loss stopped being finite by step {0}; the run folder keeps the last good model. Lower optimizer.learning_rate"
     )]
     Diverged(u64),
-    #[error("not even two positions at a time fit in memory ({0}); choose a smaller --config")]
+    #[error("not even two positions at a time fit in memory ({0}); choose a smaller network")]
     OutOfMemory(chessmarro_model::Error),
     #[error(
-        "rank {rank} lost another rank ({cause}); the run folder keeps its last checkpoint. Start again with --resume, on any number of ranks"
+        "rank {rank} lost another rank ({cause}); the run folder keeps its last checkpoint. Resume it, on any number of ranks"
     )]
     LostRank { rank: usize, cause: String },
+    #[error("rank {rank}'s {what} is not rank 0's; give every machine the same")]
+    RanksDiffer { rank: usize, what: &'static str },
+    #[error("the ranks share each batch, so train.batch_size must be {min} or more")]
+    BatchTooSmallForRanks { min: usize },
+    /// No longer made; the first release had it.
+    #[doc(hidden)]
     #[error("{0}")]
     Team(String),
 }
 
-impl From<tch::TchError> for Error {
-    fn from(error: tch::TchError) -> Self {
-        Error::Model(error.into())
+impl From<LostRank> for Error {
+    fn from(LostRank { rank, cause }: LostRank) -> Self {
+        Error::LostRank { rank, cause }
+    }
+}
+
+impl From<TrainerError> for Error {
+    fn from(error: TrainerError) -> Self {
+        use chessmarro_model::Error::{Damaged, Torch};
+        match error {
+            TrainerError::OutOfMemory(message) => Error::OutOfMemory(Torch(message)),
+            TrainerError::LostRank(lost) => lost.into(),
+            TrainerError::MissingState(_) => Error::Model(Damaged(error.to_string())),
+            _ => Error::Model(Torch(error.to_string())),
+        }
     }
 }
 

@@ -5,12 +5,14 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use chessmarro_data::atomic::{AtomicFile, IfExists, open_locked};
-use chessmarro_model::tensor_file::{Arrays, Kind};
-use chessmarro_model::{MODEL_FILE, Model, Storage, snapshots};
 
+use chessmarro_model::{MODEL_FILE, Model, snapshots};
+use chessmarro_network::Arrays;
+
+use crate::checkpoint::Checkpoint;
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::ledger::State;
+use crate::state::RunState;
 
 /// The fully resolved settings within a run folder.
 pub const CONFIG_FILE: &str = "config.toml";
@@ -19,10 +21,6 @@ const REPORT_FILE: &str = "report.html";
 const EVENTS_FILE: &str = "events.out.tfevents.0.chessmarro";
 const CHECKPOINT_FILE: &str = "checkpoints/last.safetensors";
 const LOCK_FILE: &str = ".lock";
-const CHECKPOINT: Kind = Kind {
-    key: "chessmarro.checkpoint",
-    version: 1,
-};
 
 /// What to do about a run that is already in the folder.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,14 +58,14 @@ impl Start {
 }
 
 /// A run folder that this process alone is writing.
-pub(crate) struct Folder {
+pub(crate) struct RunFolder {
     path: PathBuf,
     /// The bytes of events that this process has written.
     events_len: usize,
     _lock: File,
 }
 
-impl Folder {
+impl RunFolder {
     pub fn open(path: &Path, start: Start) -> Result<Self> {
         start.check(path)?;
         fs::create_dir_all(path).map_err(Error::io(path))?;
@@ -87,7 +85,7 @@ impl Folder {
                 }
             }
         }
-        Ok(Folder {
+        Ok(RunFolder {
             path: path.to_owned(),
             events_len: 0,
             _lock: lock,
@@ -126,7 +124,7 @@ impl Folder {
         later.try_for_each(|(_, file)| fs::remove_file(&file).map_err(Error::io(&file)))
     }
 
-    pub fn write_history(&mut self, state: &State, is_running: bool) -> Result<()> {
+    pub fn write_history(&mut self, state: &RunState, is_running: bool) -> Result<()> {
         let lines = state
             .history
             .iter()
@@ -147,18 +145,18 @@ impl Folder {
         }
     }
 
-    pub fn write_checkpoint(&self, state: &State, arrays: &Arrays) -> Result<()> {
-        self.write(CHECKPOINT_FILE, CHECKPOINT.write(state, arrays, Storage::F32))
+    pub fn write_checkpoint(&self, state: &RunState, arrays: &Arrays) -> Result<()> {
+        self.write(CHECKPOINT_FILE, Checkpoint::encode(state, arrays))
     }
 
-    pub fn read_checkpoint(&self) -> Result<Option<(State, Arrays)>> {
+    pub fn read_checkpoint(&self) -> Result<Option<Checkpoint>> {
         let path = self.path.join(CHECKPOINT_FILE);
         if !path.exists() {
             return Ok(None);
         }
         let bytes = fs::read(&path).map_err(Error::io(&path))?;
         Ok(Some(
-            CHECKPOINT.read(&bytes).map_err(|error| error.in_file(path))?,
+            Checkpoint::decode(&bytes).map_err(|error| error.in_file(path))?,
         ))
     }
 }

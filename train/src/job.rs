@@ -4,10 +4,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use chessmarro_data::Dataset;
-use chessmarro_model::torch::{Device, Precision};
+use chessmarro_model::torch::Device;
 use chessmarro_model::{Architecture, Model};
+use chessmarro_network::training::{Collective, Precision, SingleProcess};
 use serde::Serialize;
 
+use crate::backend::ProcessGroup;
 use crate::config::Config;
 use crate::folder::Start;
 use crate::metrics::{Record, Scores};
@@ -20,7 +22,6 @@ pub struct Job {
     pub dataset: Dataset,
     /// More to learn from, each with its positions in a batch for one of `dataset`'s.
     pub mixed_in: Vec<(Dataset, f64)>,
-    /// The settings.
     pub config: Config,
     /// Where to compute.
     pub device: Device,
@@ -35,27 +36,35 @@ pub struct Job {
     /// A network whose answers are blended into the targets.
     pub teacher: Option<Model>,
     /// The processes that run this job together. Only the leader's folder, settings and callback count.
-    pub team: Option<crate::Team>,
+    pub team: Option<ProcessGroup>,
 }
 
 impl Job {
     /// A new run.
     pub fn new(dataset: Dataset, config: Config, device: Device, folder: PathBuf) -> Self {
-        let mixed_in = Vec::new();
-        let data_names = Vec::new();
-        let data_paths = Vec::new();
         Job {
             dataset,
-            mixed_in,
+            mixed_in: Vec::new(),
             config,
             device,
             folder,
             start: Start::New,
-            data_names,
-            data_paths,
+            data_names: Vec::new(),
+            data_paths: Vec::new(),
             teacher: None,
             team: None,
         }
+    }
+
+    /// Whether this process writes the run folder.
+    pub fn leads(&self) -> bool {
+        self.collective().rank() == 0
+    }
+
+    pub(crate) fn collective(&self) -> &dyn Collective {
+        self.team
+            .as_ref()
+            .map_or(&SingleProcess, ProcessGroup::collective)
     }
 }
 
@@ -93,7 +102,7 @@ pub enum Event<'a> {
     Scored(&'a Record),
 }
 
-/// How a run ended. Only the leader of a team has scores and times.
+/// How a run ended. Only the leader of several ranks has scores and times.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Summary {
@@ -112,9 +121,9 @@ pub struct Summary {
     pub scores: Scores,
     /// How many held-out positions they are from.
     pub val_positions: usize,
-    /// The device that was used.
+
     pub device: String,
-    /// The precision that was used.
+
     pub precision: Precision,
     /// The positions that went through the network at a time.
     pub micro_batch: usize,

@@ -1,35 +1,37 @@
-//! Trains networks with libtorch, by one code path on a CPU or a GPU.
+//! The training loop, its schedule, checkpoints and reports, and fine-tuning.
 //!
-//! [`train`] is the loop. It takes a [`Job`], keeps a run folder up to date, and tells a callback
-//! of each [`Event`]. [`finetune`] runs the same loop from a trained network, and a [`Team`] runs
-//! either in several processes.
+//! [`train`] takes a [`Job`], keeps a run folder up to date, and tells a callback of each [`Event`]. Each
+//! step comes from a [`Trainer`](chessmarro_network::training::Trainer). [`finetune`] runs the same loop
+//! from a trained network, and a [`ProcessGroup`] runs either in several processes.
 
-mod answers;
-mod average;
+mod backend;
 mod batch;
 pub mod bench;
+mod checkpoint;
+mod compat;
 mod config;
 mod error;
 mod finetune;
 mod folder;
 mod job;
-mod ledger;
-mod loss;
 mod metrics;
-mod optimizer;
+mod ranks;
+mod recorder;
 mod report;
 mod run;
+mod sample_positions;
 mod schedule;
-mod step;
-mod team;
+mod state;
 mod tensorboard;
-mod watch;
 
-pub use config::{Config, Family, ModelConfig, OptimizerConfig, OptimizerKind, TrainConfig};
+pub use backend::ProcessGroup;
+pub use chessmarro_network::training::OptimizerKind;
+#[doc(hidden)]
+pub use compat::*;
+pub use config::{Config, Family, ModelConfig, OptimizerConfig, SETTINGS_SOURCE, TrainConfig};
 pub use error::{Error, Result};
-pub use finetune::{Parent, Standing, Tuned, finetune};
+pub use finetune::{FinetuneScores, FinetuneSummary, Parent, finetune};
 pub use folder::{CONFIG_FILE, Start};
 pub use job::{Event, Job, Summary};
 pub use metrics::{Record, Scores};
 pub use run::train;
-pub use team::Team;

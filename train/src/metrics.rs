@@ -1,14 +1,17 @@
 //! Scores on held-out positions.
 
+use chessmarro_chess::Observation;
 use chessmarro_data::Row;
 use chessmarro_data::loader::Batch;
 use chessmarro_model::score::{self, Answer, Tally};
-use chessmarro_model::torch::Network;
+use chessmarro_network::Evaluate;
 use serde::{Deserialize, Serialize};
 
-use crate::answers::outputs;
-use crate::batch::{Needs, Tensors};
-use crate::error::Result;
+use crate::batch::observations;
+use crate::error::{Error, Result};
+
+/// Scoring is in 32 bits, so a batch that fits in memory for a 16-bit step may be too large for it.
+const MAX_AT_ONCE: usize = 1_024;
 
 /// Held-out scores, under the names that run files give them. One is `None` where no
 /// held-out position has what it needs.
@@ -71,33 +74,28 @@ pub struct Record {
     pub seconds: f64,
     /// The training loss of the last few steps.
     pub loss: f64,
-    /// The scores at this step.
+
     #[serde(flatten)]
     pub scores: Scores,
 }
 
-/// Positions to score on, packed once.
+/// Positions to score on, with their right answers.
 pub(crate) struct Validation {
     rows: Vec<Row>,
-    batches: Vec<(Tensors, Vec<Answer>)>,
+    observations: Vec<Observation>,
+    answers: Vec<Answer>,
 }
 
 impl Validation {
-    pub fn new(rows: Vec<Row>, needs: &Needs, device: tch::Device) -> Result<Self> {
-        const BATCH_SIZE: usize = 1_024;
-        let pack = |rows: &[Row]| {
-            let batch = Batch::of_rows(rows)?;
-            let answers = rows.iter().enumerate().map(|(i, row)| {
-                let (right, shares) = batch.answers(i, row);
-                Answer::new(right, shares, row.value, row.fen.ply())
-            });
-            Ok((
-                Tensors::pack(&batch, needs, None, device)?.send(device)?,
-                answers.collect(),
-            ))
-        };
+    pub fn new(rows: Vec<Row>) -> Result<Self> {
+        let batch = Batch::of_rows(&rows)?;
+        let answers = rows.iter().enumerate().map(|(i, row)| {
+            let (right, shares) = batch.answers(i, row);
+            Answer::new(right, shares, row.value, row.fen.ply())
+        });
         Ok(Validation {
-            batches: rows.chunks(BATCH_SIZE).map(pack).collect::<Result<_>>()?,
+            observations: observations(&batch),
+            answers: answers.collect(),
             rows,
         })
     }
@@ -110,21 +108,24 @@ impl Validation {
         self.rows.len()
     }
 
-    /// Scores in 32 bits, as the saved model will be run, and `at_once` positions at a time.
-    /// `between` runs before each of those parts.
+    /// Scores `at_once` positions at a time. `between` runs before each of those parts.
     pub fn score(
         &self,
-        network: &Network,
+        network: &impl Evaluate<Error: Into<Error>>,
         at_once: usize,
         between: impl Fn() -> Result<()>,
     ) -> Result<score::Scores> {
+        let at_once = at_once.min(MAX_AT_ONCE);
         let mut tally = Tally::default();
-        for (batch, answers) in &self.batches {
-            for (part, answers) in batch.parts(at_once).zip(answers.chunks(at_once)) {
-                between()?;
-                for ((logits, value), answer) in outputs(network, &part?)?.into_iter().zip(answers) {
-                    tally.add(&logits, value, answer);
-                }
+        for (observations, answers) in self
+            .observations
+            .chunks(at_once)
+            .zip(self.answers.chunks(at_once))
+        {
+            between()?;
+            let evaluations = network.evaluations(observations).map_err(Into::into)?;
+            for (evaluation, answer) in evaluations.iter().zip(answers) {
+                tally.add(&evaluation.logits, evaluation.value, answer);
             }
         }
         Ok(tally.scores())

@@ -4,9 +4,9 @@ use chessmarro_data::page::{self, Diagram, Page, move_name};
 use chessmarro_data::parse_fen;
 use shakmaty::Position;
 
-use crate::ledger::State;
 use crate::metrics::Record;
-use crate::watch::Watched;
+use crate::sample_positions::SamplePosition;
+use crate::state::RunState;
 
 type Series = (&'static str, fn(&Record) -> Option<f64>);
 
@@ -25,7 +25,7 @@ const CURVES: [Series; 5] = [
     ("Training loss", |record| Some(record.loss)),
 ];
 
-pub(crate) fn page(state: &State, is_running: bool) -> String {
+pub(crate) fn page(state: &RunState, is_running: bool) -> String {
     let mut page = if is_running {
         Page::reloading("Training run", RELOAD_SECONDS)
     } else {
@@ -65,14 +65,16 @@ pub(crate) fn page(state: &State, is_running: bool) -> String {
             .map(|record| page::count(record.step))
             .collect();
         page.frames("What it would play, by step", &steps);
-        state.watched.iter().for_each(|watched| draw(&mut page, watched));
+        for sample in &state.watched {
+            draw(&mut page, sample);
+        }
     }
     page.listing("Settings", &state.config.to_toml());
     page.finish()
 }
 
-fn draw(page: &mut Page, watched: &Watched) {
-    let Ok(position) = parse_fen(&watched.fen) else {
+fn draw(page: &mut Page, sample: &SamplePosition) {
+    let Ok(position) = parse_fen(&sample.fen) else {
         return;
     };
     let moves = |shares: &Vec<(String, f32)>| {
@@ -81,7 +83,7 @@ fn draw(page: &mut Page, watched: &Watched) {
             .filter_map(|(uci, share)| Some((uci.parse().ok()?, *share)))
             .collect()
     };
-    let played = watched.played.as_ref().and_then(|uci| uci.parse().ok());
+    let played = sample.played.as_ref().and_then(|uci| uci.parse().ok());
     let side = position.turn().fold_wb("White", "Black");
     let title = played.map_or(format!("{side} to move"), |played| {
         format!("{side} played {}", move_name(&position, played))
@@ -90,7 +92,7 @@ fn draw(page: &mut Page, watched: &Watched) {
         &title,
         &Diagram::new(
             &position,
-            &watched.predictions.iter().map(moves).collect::<Vec<_>>(),
+            &sample.predictions.iter().map(moves).collect::<Vec<_>>(),
         ),
     );
 }

@@ -3,18 +3,17 @@
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use chessmarro_data::Dataset;
-use chessmarro_data::loader::{Loader, Mix, Split};
+use chessmarro_data::loader::{Loader, Mix, Part, Split};
 use chessmarro_model::Model;
+use chessmarro_network::training::{BatchSpec, Trainer, TrainerError, TrainerSettings};
 
-use crate::batch::{Needs, Tensors};
 use crate::error::{Error, Result};
 use crate::job::{Event, Job, Summary};
-use crate::ledger::Ledger;
 use crate::metrics::Validation;
+use crate::ranks::{self, RankCommand};
+use crate::recorder::RunRecorder;
 use crate::schedule::{Budget, learning_rate};
-use crate::step::Learner;
-use crate::team::{Order, Team};
+use crate::{backend, batch};
 
 /// The device is read this often, between steps, for the progress bar.
 const REPORT_EVERY: Duration = Duration::from_millis(400);
@@ -25,21 +24,25 @@ const REPORT_EVERY: Duration = Duration::from_millis(400);
 /// When the folder is in use, there is nothing to learn from, a file cannot be written, or the
 /// loss stops being finite. The folder keeps its last good files.
 pub fn train(job: &Job, on_event: &mut dyn FnMut(Event) -> ControlFlow<()>) -> Result<Summary> {
-    let job = &job.agreed()?;
+    let job = &ranks::with_leaders_settings(job)?;
     let model = Model::random(job.config.architecture()?, job.config.train.seed)?;
     let split = Split::of(&job.dataset)?.checked()?;
-    let datasets = [&job.dataset]
-        .into_iter()
-        .chain(job.mixed_in.iter().map(|(dataset, _)| dataset));
-    if datasets
-        .map(Dataset::has_openings)
-        .find(|found| !matches!(found, Ok(false)))
-        .transpose()?
-        .is_none()
-    {
+    if !has_openings(job)? {
         let _ = on_event(Event::NoOpenings);
     }
     run(job, &model, split, on_event)
+}
+
+fn has_openings(job: &Job) -> Result<bool> {
+    for dataset in [&job.dataset]
+        .into_iter()
+        .chain(job.mixed_in.iter().map(|(dataset, _)| dataset))
+    {
+        if dataset.has_openings()? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Trains `model` further. `split` is that of the job's own dataset.
@@ -49,109 +52,133 @@ pub(crate) fn run(
     split: Split,
     on_event: &mut dyn FnMut(Event) -> ControlFlow<()>,
 ) -> Result<Summary> {
-    let config = &job.config.train;
-    let device = job.device.handle;
     let mix = mix_of(job, split)?;
-    let mut learner = Learner::new(model, job.teacher.as_ref(), &job.config, &job.device)?;
-    if let Some(team) = job.team.as_ref().filter(|team| !team.leads()) {
-        return follow(job, team, model, mix, learner);
-    }
-    let split = &mix.sources[0].0;
-    let needs = Needs::of(model.graph());
-    let validation = Validation::new(
-        split.validation_rows(config.validation_positions.get())?,
-        &needs,
-        device,
+    let settings = backend::settings(model, &job.config, &job.device, job.collective().ranks());
+    let trainer = backend::trainer(
+        model,
+        job.teacher.as_ref(),
+        &settings,
+        &job.device,
+        job.team.as_ref(),
     )?;
-    let budget = Budget::of(config, job.epoch_positions(split));
-    let mut ledger = Ledger::open(job, model, &mix, budget, validation, &mut learner)?;
-    job.team
-        .iter()
-        .try_for_each(|team| learner.join(team, ledger.state.steps).map(drop))?;
-    let mut loader = batches(job, model, mix.clone(), ledger.state.steps)?.peekable();
+    if job.leads() {
+        lead(job, model, &settings, mix, trainer, on_event)
+    } else {
+        follow(job, model, &settings, mix, trainer)
+    }
+}
+
+/// The loop of a job's only process, or of its rank 0.
+fn lead(
+    job: &Job,
+    model: &Model,
+    settings: &TrainerSettings,
+    mix: Mix,
+    mut trainer: impl Trainer,
+    on_event: &mut dyn FnMut(Event) -> ControlFlow<()>,
+) -> Result<Summary> {
+    let config = &job.config.train;
+    let ranks = job.collective();
+    let split = &mix.sources[0].0;
+    let validation = Validation::new(split.validation_rows(config.validation_positions.get())?)?;
+    // An epoch is one pass over the first dataset, with all that is mixed in meanwhile.
+    let mixed_weight: f64 = job.mixed_in.iter().map(|(_, weight)| weight).sum();
+    let budget = Budget::of(config, split.training_positions() as f64 * (1.0 + mixed_weight));
+    let mut recorder = RunRecorder::open(job, model, settings, &mix, budget, validation, &mut trainer)?;
+    ranks::start_together(ranks, &mut trainer, recorder.state.steps)?;
+    let mut loader = batches(job, model, &trainer, mix.clone(), recorder.state.steps)?.peekable();
     let mut flow = on_event(Event::Started {
         architecture: model.architecture(),
         parameters: model.parameters(),
-        precision: learner.precision,
+        precision: settings.precision,
         training_positions: split.training_positions(),
-        validation_positions: ledger.validation.positions(),
-        first_step: ledger.state.steps,
+        validation_positions: recorder.validation.positions(),
+        first_step: recorder.state.steps,
     });
 
+    // The clock starts once the loader has its first batch.
     loader.peek();
     let clock = Instant::now();
-    let earlier_seconds = ledger.state.seconds;
+    let earlier_seconds = recorder.state.seconds;
     let now = || earlier_seconds + clock.elapsed().as_secs_f64();
-    let first_spent = budget.spent(ledger.state.steps as f64, earlier_seconds);
+    let first_spent = budget.spent(recorder.state.steps as f64, earlier_seconds);
     let mut spent = first_spent;
     let mut last_saved = now();
-    while !ledger.is_over(spent) && flow.is_continue() {
-        let stretch = Instant::now();
-        let micro_batch = learner.micro_batch;
+    let mut rank_drift = 0f64;
+    while !recorder.is_over(spent) && flow.is_continue() {
+        let last_report = Instant::now();
+        let micro_batch = trainer.micro_batch();
         loop {
             let asked = Instant::now();
             let batch = loader.next().expect("the loader ends only after an error")??;
-            ledger.state.wait_seconds += asked.elapsed().as_secs_f64();
-            let steps = ledger.state.steps;
+            recorder.state.wait_seconds += asked.elapsed().as_secs_f64();
+            let steps = recorder.state.steps;
             let rate = learning_rate(&job.config.optimizer, budget.spent(steps as f64 + 0.5, now()));
-            learner.lead(Order::Step(rate))?;
-            learner.step(&batch, rate, steps)?;
-            ledger.state.steps += 1;
-            let spent_before = std::mem::replace(&mut spent, budget.spent(ledger.state.steps as f64, now()));
-            ledger.snapshot(&learner, spent_before, spent)?;
-            if stretch.elapsed() >= REPORT_EVERY || ledger.is_validation_due(spent) {
+            RankCommand::Step(rate).send(ranks)?;
+            trainer.step(&batch, rate, steps)?;
+            recorder.state.steps += 1;
+            let spent_before = spent;
+            spent = budget.spent(recorder.state.steps as f64, now());
+            recorder.snapshot(&trainer, spent_before, spent)?;
+            if last_report.elapsed() >= REPORT_EVERY || recorder.is_validation_due(spent) {
                 break;
             }
         }
-        let loss = learner.take_loss()?;
+        let loss = trainer.take_loss()?;
         if !loss.is_finite() {
-            return Err(Error::Diverged(ledger.state.steps));
+            return Err(Error::Diverged(recorder.state.steps));
         }
-        ledger.state.step_seconds += stretch.elapsed().as_secs_f64();
-        ledger.state.seconds = now();
-        if learner.micro_batch < micro_batch {
-            let _ = on_event(Event::MicroBatch(learner.micro_batch));
+        recorder.state.step_seconds += last_report.elapsed().as_secs_f64();
+        recorder.state.seconds = now();
+        if trainer.micro_batch() < micro_batch {
+            let _ = on_event(Event::MicroBatch(trainer.micro_batch()));
         }
-        if ledger.is_validation_due(spent) {
-            flow = on_event(Event::Scored(&ledger.validate(&learner, loss, spent)?));
+        if recorder.is_validation_due(spent) {
+            flow = on_event(Event::Scored(&recorder.validate(&trainer, loss, spent)?));
         }
-        let time_left = clock.elapsed().as_secs_f64() * (1.0 - spent) / (spent - first_spent);
-        let progress = Event::Progress {
-            step: ledger.state.steps,
-            spent,
-            loss,
-            positions_per_second: ledger.positions_per_second(),
-            time_left: Duration::try_from_secs_f64(time_left).unwrap_or_default(),
-        };
-        flow = if flow.is_break() { flow } else { on_event(progress) };
-        if ledger.is_over(spent) || flow.is_break() || now() - last_saved >= config.checkpoint_seconds {
-            ledger.checkpoint(&learner)?;
-            learner.lead(Order::Align)?;
-            learner.align()?;
+        if flow.is_continue() {
+            let time_left = clock.elapsed().as_secs_f64() * (1.0 - spent) / (spent - first_spent);
+            flow = on_event(Event::Progress {
+                step: recorder.state.steps,
+                spent,
+                loss,
+                positions_per_second: recorder.state.positions_per_second(),
+                time_left: Duration::try_from_secs_f64(time_left).unwrap_or_default(),
+            });
+        }
+        if recorder.is_over(spent) || flow.is_break() || now() - last_saved >= config.checkpoint_seconds {
+            recorder.checkpoint(&trainer)?;
+            RankCommand::Synchronize.send(ranks)?;
+            rank_drift = rank_drift.max(ranks::synchronize(ranks, &mut trainer)?);
             last_saved = now();
         }
     }
-    learner.lead(Order::Stop)?;
-    ledger.close(&learner, spent)
+    RankCommand::Stop.send(ranks)?;
+    recorder.close(&trainer, spent, rank_drift)
 }
 
-/// The loop of a rank that does not lead.
-fn follow(job: &Job, team: &Team, model: &Model, mix: Mix, mut learner: Learner) -> Result<Summary> {
-    let mut steps = learner.join(team, 0)?;
-    let mut loader = batches(job, model, mix, steps)?;
+/// The loop of every other rank.
+fn follow(
+    job: &Job,
+    model: &Model,
+    settings: &TrainerSettings,
+    mix: Mix,
+    mut trainer: impl Trainer,
+) -> Result<Summary> {
+    let ranks = job.collective();
+    let mut steps = ranks::start_together(ranks, &mut trainer, 0)?;
+    let mut loader = batches(job, model, &trainer, mix, steps)?;
+    let mut rank_drift = 0f64;
     loop {
-        match team.order(Order::Stop)? {
-            Order::Step(rate) => {
-                learner.step(
-                    &loader.next().expect("the loader ends only after an error")??,
-                    rate,
-                    steps,
-                )?;
+        match RankCommand::receive(ranks)? {
+            RankCommand::Step(rate) => {
+                let batch = loader.next().expect("the loader ends only after an error")??;
+                trainer.step(&batch, rate, steps)?;
                 steps += 1;
             }
-            Order::Align => learner.align()?,
-            Order::Wait => {}
-            Order::Stop => break,
+            RankCommand::Synchronize => rank_drift = rank_drift.max(ranks::synchronize(ranks, &mut trainer)?),
+            RankCommand::Wait => {}
+            RankCommand::Stop => break,
         }
     }
     Ok(Summary {
@@ -163,26 +190,33 @@ fn follow(job: &Job, team: &Team, model: &Model, mix: Mix, mut learner: Learner)
         scores: Default::default(),
         val_positions: 0,
         device: job.device.choice.to_string(),
-        precision: learner.precision,
-        micro_batch: learner.micro_batch,
+        precision: settings.precision,
+        micro_batch: trainer.micro_batch(),
         stopped_improving: false,
         finished: true,
-        ranks: team.ranks(),
-        rank_drift: learner.drift,
+        ranks: ranks.ranks(),
+        rank_drift,
     })
 }
 
-fn batches(job: &Job, model: &Model, mix: Mix, steps_done: u64) -> Result<Loader<Result<Tensors>>> {
+fn batches<T: Trainer>(
+    job: &Job,
+    model: &Model,
+    trainer: &T,
+    mix: Mix,
+    steps_done: u64,
+) -> Result<Loader<Result<T::Batch, TrainerError>>> {
     let config = &job.config.train;
-    let device = job.device.handle;
-    let needs = Needs::of(model.graph());
-    let for_teacher = job.teacher.as_ref().map(|teacher| Needs::of(teacher.graph()));
-    let pack = move |batch| Tensors::pack(&batch, &needs, for_teacher.as_ref(), device);
+    let spec = BatchSpec::of(model.graph());
+    let teacher_spec = job.teacher.as_ref().map(|teacher| BatchSpec::of(teacher.graph()));
+    let stage = trainer.stager();
+    let pack = move |batch| stage(batch::pack(&batch, &spec, teacher_spec.as_ref()));
+    let positions_done = steps_done * config.batch_size.get() as u64;
     Ok(Loader::start(
         mix,
         config.batch_size,
         config.seed,
-        steps_done * config.batch_size.get() as u64,
+        positions_done,
         pack,
     )?)
 }
@@ -192,15 +226,8 @@ fn mix_of(job: &Job, split: Split) -> Result<Mix> {
     for (dataset, weight) in &job.mixed_in {
         mix.sources.push((Split::of(dataset)?.checked()?, *weight));
     }
+    let ranks = job.collective();
     mix.mirror = job.config.train.mirror;
-    mix.part = job.team.as_ref().map_or(mix.part, Team::part);
+    mix.part = Part::new(ranks.rank(), ranks.ranks()).expect("a rank is below the number of ranks");
     Ok(mix)
-}
-
-impl Job {
-    /// The positions, of all the datasets, that go by during one pass over the first.
-    pub(crate) fn epoch_positions(&self, split: &Split) -> f64 {
-        split.training_positions() as f64
-            * (1.0 + self.mixed_in.iter().map(|(_, weight)| weight).sum::<f64>())
-    }
 }

@@ -2,7 +2,7 @@
 
 use prost::Message;
 
-use crate::ledger::State;
+use crate::state::RunState;
 
 #[derive(Message)]
 struct Event {
@@ -31,7 +31,7 @@ struct Scalar {
 }
 
 /// The whole event file. With a record more, it begins with the same bytes.
-pub(crate) fn events(state: &State) -> Vec<u8> {
+pub(crate) fn events(state: &RunState) -> Vec<u8> {
     let version = Some("brain.Event:2".to_owned());
     let opening = Event {
         wall_time: state.began,

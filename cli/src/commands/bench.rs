@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use chessmarro_data::page::count;
-use chessmarro_infer::bench::Yardstick;
+use chessmarro_infer::bench::Workload;
 use chessmarro_infer::eval::Table;
-use chessmarro_infer::{BackendChoice, Options, Precision, Runner, Setup};
+use chessmarro_infer::{BackendChoice, Precision, RunOptions, Runner, Setup};
 use chessmarro_model::DeviceChoice;
 use chessmarro_play::bench::search;
 use chessmarro_play::{Brain, Evaluator};
@@ -70,9 +70,9 @@ impl Bench {
         let model = self.loading.load(&self.model, console)?;
         let loader = self.running.loader(console)?;
         let first = loader.load(&model, console)?;
-        let yardstick = Yardstick::measure(&model, self.time / 4);
+        let workload = Workload::measure(&model, self.time / 4);
         if self.search {
-            let raw = yardstick.inference(&first, 256, self.time)?.positions_per_second;
+            let raw = workload.inference(&first, 256, self.time)?.positions_per_second;
             return self.time_searches(loader.share(model, &self.model, console)?, raw, console);
         }
         let setup = first.setup().clone();
@@ -89,7 +89,7 @@ impl Bench {
             let mut speeds = Vec::new();
             for batch in &self.batch {
                 anyhow::ensure!(console.flow().is_continue(), chessmarro_data::Error::Cancelled);
-                let speed = speeds.push_mut(yardstick.inference(&runner, batch.get().into(), self.time)?);
+                let speed = speeds.push_mut(workload.inference(&runner, batch.get().into(), self.time)?);
                 let latency = format!("{:.3} ms", speed.latency_ms);
                 let rate = count(speed.positions_per_second as u64);
                 table.0.push(vec![
@@ -104,11 +104,11 @@ impl Bench {
         }
         let text = format!(
             "{table}A position is {:.1} million multiply-adds as written, and this CPU peaks at {:.0} billion a second.",
-            yardstick.multiply_adds as f64 / 1e6,
-            yardstick.peak_multiply_adds_per_second / 1e9
+            workload.multiply_adds as f64 / 1e6,
+            workload.peak_multiply_adds_per_second / 1e9
         );
         let json =
-            json!({ "inference": backends[0]["inference"], "backends": backends, "yardstick": yardstick });
+            json!({ "inference": backends[0]["inference"], "backends": backends, "yardstick": workload });
         console.result(&with_setup(json, &setup), text)
     }
 
@@ -131,7 +131,7 @@ impl Bench {
 }
 
 /// The other back ends for the same device, unless the user chose one.
-fn others(chosen: &Options, first: &Setup) -> Vec<Options> {
+fn others(chosen: &RunOptions, first: &Setup) -> Vec<RunOptions> {
     let on_cpu = [
         (BackendChoice::Native, Precision::Int8),
         (BackendChoice::Libtorch, Precision::Fp32),
@@ -143,7 +143,7 @@ fn others(chosen: &Options, first: &Setup) -> Vec<Options> {
         _ => &on_cpu[1..],
     };
     let options = kinds.iter().map(|&(backend, precision)| {
-        let mut options = Options::default();
+        let mut options = RunOptions::default();
         options.device = first.device;
         options.backend = Some(backend);
         options.precision = Some(precision);

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use chessmarro_infer::Precision;
-use chessmarro_infer::export::{Format, Options, Rating, export};
+use chessmarro_infer::export::{ExportOptions, Format, Rating, export};
 use chessmarro_model::Architecture;
 use clap::Args;
 
@@ -42,7 +42,7 @@ impl Export {
             "--calibrate goes with --precision int8 or fp16"
         );
         let model = self.loading.load(&self.model, console)?;
-        let mut options = Options::default();
+        let mut options = ExportOptions::default();
         let data = self
             .calibrate
             .map(|data| Reading::default().open(&[data], console))

@@ -73,13 +73,6 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, console: &Console, host: &dyn Host) -> anyhow::Result<()> {
-        #[cfg(feature = "torch")]
-        if matches!(
-            self,
-            Command::Prepare(_) | Command::Inspect(_) | Command::Label(_)
-        ) {
-            chessmarro_model::torch::bridge::release_code();
-        }
         match self {
             Command::Prepare(command) => command.run(console),
             Command::Inspect(command) => command.run(console),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use chessmarro_data::hub::{Repository, Visibility};
 use chessmarro_data::page::count;
-use chessmarro_infer::publish::{Bundle, Options};
+use chessmarro_infer::publish::{Bundle, PublishOptions};
 use chessmarro_web::SiteOptions;
 use clap::Args;
 use serde_json::json;
@@ -12,6 +12,7 @@ use serde_json::json;
 use crate::console::Console;
 use crate::data::Force;
 use crate::models::{Loading, MODEL_HELP};
+use crate::wording::infer::publish_warning;
 
 #[derive(Args)]
 pub struct Publish {
@@ -56,12 +57,12 @@ impl Publish {
         if !self.dry_run {
             repository.iter().try_for_each(Repository::check_token)?;
         }
-        let bundle = self.bundle(console)?;
+        let mut bundle = self.bundle(console)?;
+        bundle.warnings = bundle.warnings.into_iter().map(publish_warning).collect();
         let folder = self.place();
-        bundle
-            .warnings
-            .iter()
-            .for_each(|warning| console.say(format_args!("warning: {warning}")));
+        for warning in &bundle.warnings {
+            console.say(format_args!("warning: {warning}"));
+        }
 
         let mut visibility = if self.public {
             Visibility::Public
@@ -145,7 +146,7 @@ impl Publish {
             options.runtime = self.runtime.clone();
             return Ok(chessmarro_web::site(&model, &options, &mut follow)?);
         }
-        let mut options = Options::default();
+        let mut options = PublishOptions::default();
         options.license = self.license.clone();
         options.data = self.data.clone();
         options.data_license = self.data_license.clone();

@@ -1,11 +1,39 @@
-//! The errors of `chessmarro_infer`.
+//! The errors and warnings of `chessmarro_infer`.
 
-use chessmarro_infer::Error;
+use chessmarro_infer::eval::EvalWarning;
+use chessmarro_infer::publish::{NO_LICENSE_WARNING, UNDESCRIBED_DATA_WARNING};
+use chessmarro_infer::{Error, conflict};
 
 pub fn message(error: &Error) -> String {
     match error {
         Error::Data(cause) => super::data::message(cause),
         Error::Model(cause) => super::model::message(cause),
+        Error::Conflict(conflict::NEEDS_NATIVE) => "int8 and --kernel are for the native back end".to_owned(),
+        Error::Conflict(conflict::CALIBRATION_NEEDS_INT8) => {
+            "--calibrate goes with --precision int8".to_owned()
+        }
+        Error::Overflow(precision) => format!(
+            "the network's outputs overflow in {precision}; run it with --precision fp32 or, if this is fp32, train it again"
+        ),
+        Error::FewPositions(min) => {
+            format!("calibration needs at least {min} positions; give whole games, or leave --calibrate out")
+        }
+        Error::HeldOutOfBuiltIn => format!("{error}; leave out --held-out"),
         _ => error.to_string(),
+    }
+}
+
+pub fn eval_warning(warning: &EvalWarning) -> String {
+    match warning {
+        EvalWarning::MatesTooDeep { .. } => format!("{warning}; --mate-depth proves longer ones"),
+        _ => warning.to_string(),
+    }
+}
+
+pub fn publish_warning(warning: String) -> String {
+    match warning.as_str() {
+        UNDESCRIBED_DATA_WARNING => "The card does not name local files. Describe the data with --data and --data-license, with no one's name.".to_owned(),
+        NO_LICENSE_WARNING => "The weights have no licence, so others may not reuse them; --license gives one.".to_owned(),
+        _ => warning,
     }
 }

@@ -3,5 +3,14 @@
 use chessmarro_model::Error;
 
 pub fn message(error: &Error) -> String {
-    error.to_string()
+    match error {
+        Error::InFile { path, cause } => format!("{}: {}", path.display(), message(cause)),
+        Error::MirrorNeedsOriginal => {
+            "--mirror and --no-mirror are for the original project's networks".to_owned()
+        }
+        Error::NotRatingAware => {
+            "this network takes no rating; train one with --set model.rating=1500".to_owned()
+        }
+        _ => error.to_string(),
+    }
 }

@@ -1,32 +1,39 @@
 //! A graph run in plain Rust, written to be obviously right. It checks the exports and the other
 //! back ends.
 
-use chessmarro_data::encoding::{POLICY_SIZE, Planes};
-use chessmarro_model::Array;
-use chessmarro_model::features::Inputs;
-use chessmarro_model::graph::{Binary, Graph, NORM_EPSILON, Node, Op, Ports, Unary};
+use chessmarro_chess::Observation;
+use chessmarro_chess::encoding::{PLANES, POLICY_SIZE, Planes};
+use chessmarro_network::features::{Inputs, rating_input};
+use chessmarro_network::graph::{Binary, Graph, GraphIo, NORM_EPSILON, Node, Op, Unary};
+use chessmarro_network::{Array, Evaluate, Evaluation};
 use ndarray::{Array2, ArrayD, ArrayView2, ArrayViewD, Axis, CowArray, IxDyn, s};
 use rayon::prelude::*;
 
-use super::{Backend, Evaluation, Outputs, Ratings};
 use crate::error::{Error, Result};
-use crate::probe;
+
+/// A batch's `[batch, 4096]` logits and `[batch, 1]` values.
+pub(crate) type Outputs = [Array; 2];
 
 type Value<'a> = CowArray<'a, f32, IxDyn>;
 
 /// A graph whose weights are all constants.
 pub(crate) struct Reference(pub Graph);
 
-impl Backend for Reference {
-    fn evaluate(&self, positions: &[Planes], ratings: Ratings, out: &mut [Evaluation]) -> Result<()> {
-        let sight = self.0.sight;
-        let ratings = ratings.array(positions.len(), self.0.rating());
-        let inputs = Inputs::of(sight, positions.iter().map(|planes| &planes.0));
-        let features = ArrayD::from_shape_fn(IxDyn(&[inputs.len(), sight.planes(), 8, 8]), |at| {
-            let bit = (64 * at[0] + 8 * at[2] + at[3]) * 8 * sight.bytes_per_square() + at[1];
+impl Evaluate for Reference {
+    type Error = Error;
+
+    fn evaluate(&self, observations: &[Observation], out: &mut [Evaluation]) -> Result<()> {
+        if observations.is_empty() {
+            return Ok(());
+        }
+        let spec = self.0.sight;
+        let mut inputs = Inputs::default();
+        inputs.encode(spec, observations);
+        let features = ArrayD::from_shape_fn(IxDyn(&[inputs.len(), spec.planes(), 8, 8]), |at| {
+            let bit = (64 * at[0] + 8 * at[2] + at[3]) * 8 * spec.bytes_per_square() + at[1];
             f32::from(inputs.bytes()[bit / 8] >> (bit % 8) & 1)
         });
-        let [logits, values] = self.run(self.0.inner, features.view(), ratings.as_ref())?;
+        let [logits, values] = self.run(self.0.inner, features.view(), observations)?;
         for (i, (evaluation, logits)) in out
             .iter_mut()
             .zip(logits.values().chunks(POLICY_SIZE))
@@ -42,10 +49,14 @@ impl Backend for Reference {
         }
         Ok(())
     }
+}
 
-    fn run_planes(&self, planes: &Array) -> Option<Result<Outputs>> {
-        Some(Reference::run_planes(self, planes))
-    }
+/// The positions as an export takes them.
+pub(crate) fn cells(positions: &[Planes]) -> Array {
+    Array::new(
+        [positions.len(), PLANES, 8, 8],
+        positions.iter().flat_map(Planes::cells).map(f32::from).collect(),
+    )
 }
 
 fn view_of(array: &Array) -> ArrayViewD<'_, f32> {
@@ -55,7 +66,7 @@ fn view_of(array: &Array) -> ArrayViewD<'_, f32> {
 impl Reference {
     /// Runs the whole network on float planes, as an export does.
     pub fn run_planes(&self, planes: &Array) -> Result<Outputs> {
-        self.run(self.0.outer, view_of(planes), None)
+        self.run(self.0.outer, view_of(planes), &[])
     }
 
     /// For each of these nodes, up to `most` of its values in each position.
@@ -69,20 +80,14 @@ impl Reference {
                 .step_by(apart)
                 .collect()
         };
-        self.gather(
-            self.0.outer,
-            view_of(&probe::cells(positions)),
-            None,
-            nodes,
-            thinned,
-        )
+        self.gather(self.0.outer, view_of(&cells(positions)), &[], nodes, thinned)
     }
 
-    fn run(&self, ports: Ports, input: ArrayViewD<f32>, ratings: Option<&Array>) -> Result<Outputs> {
+    fn run(&self, io: GraphIo, input: ArrayViewD<f32>, observations: &[Observation]) -> Result<Outputs> {
         let (count, whole) = (input.shape()[0], |_, value: &Value| {
             value.iter().copied().collect()
         });
-        let mut heads = self.gather(ports, input, ratings, &[ports.policy, ports.value], whole)?;
+        let mut heads = self.gather(io, input, observations, &[io.policy, io.value], whole)?;
         Ok([0, 1].map(|head| {
             Array::new(
                 [count, heads[head].len() / count],
@@ -94,21 +99,23 @@ impl Reference {
     /// Runs each position as a batch of one, on rayon's pool, and joins what `pick` takes of each node.
     fn gather(
         &self,
-        ports: Ports,
+        io: GraphIo,
         input: ArrayViewD<f32>,
-        ratings: Option<&Array>,
+        observations: &[Observation],
         nodes: &[Node],
         pick: impl Fn(usize, &Value) -> Vec<f32> + Sync,
     ) -> Result<Vec<Vec<f32>>> {
-        let readers = self.0.readers(ports);
+        let readers = self.0.readers(io);
         let run_one = |(number, position): (usize, ArrayViewD<f32>)| {
             let mut values: Vec<Value> = Vec::new();
             for (node, op) in self.0.ops.iter().enumerate() {
                 values.push(match op {
-                    _ if node == ports.input => position.to_owned().into(),
+                    _ if node == io.input => position.to_owned().into(),
                     _ if readers[node] == 0 => ArrayD::zeros(IxDyn(&[0])).into(),
                     &Op::Rating(assumed) => {
-                        let rating = ratings.map_or(assumed.into(), |ratings| ratings.values()[number]);
+                        let rating = observations
+                            .get(number)
+                            .map_or(assumed.into(), |own| rating_input(own, assumed));
                         ArrayD::from_elem(IxDyn(&[1, 1]), rating).into()
                     }
                     Op::Constant(array) => view_of(array).into(),
@@ -143,6 +150,8 @@ pub(crate) fn quantized(value: f32, step: f32, zero: u8) -> f32 {
         * step
 }
 
+// The operations are open to additions, so a wildcard is needed. This lint lists those that reach it.
+#[deny(clippy::wildcard_enum_match_arm)]
 fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<ArrayD<f32>> {
     let per_channel = |node| read(node).insert_axis(Axis(1)).insert_axis(Axis(2));
     Ok(match *op {
@@ -231,7 +240,10 @@ fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<Arra
         )
         .expect("sizes fit"),
         Op::BoardMean(input) => read(input).sum_axis(Axis(3)).sum_axis(Axis(2)) / 64.0,
-        ref other => return Err(Error::Unsupported(format!("{other:?}"))),
+        Op::Planes | Op::Rating(_) | Op::Weight(_) | Op::Constant(_) | Op::Unary(..) | Op::Binary(..) => {
+            return Err(Error::Unsupported(format!("{op:?}")));
+        }
+        _ => unreachable!("clippy lists any operation that has no arm"),
     })
 }
 

@@ -3,17 +3,17 @@
 use std::num::NonZeroU8;
 use std::ops::ControlFlow;
 
-use chessmarro_data::encoding::policy_index;
+use chessmarro_chess::encoding::policy_index;
 use chessmarro_data::label::{Analyst, Options, Verdict};
 use chessmarro_model::score::{best_rank, log_loss};
+use chessmarro_network::Evaluation;
 use shakmaty::Chess;
 use shakmaty::uci::UciMove;
 
 use super::marks::Mark;
 use super::question::{Moves, Question};
-use crate::backend::{Evaluation, Runner};
+use crate::backend::Runner;
 use crate::error::Result;
-use crate::predict::Prediction;
 
 /// A network or a UCI engine, with the name that reports give it.
 pub struct Contestant {
@@ -74,7 +74,7 @@ impl Contestant {
         }
     }
 
-    /// Marks it as a run's model at one step, so that reports draw the run's trend.
+    /// ScoreTotals it as a run's model at one step, so that reports draw the run's trend.
     pub fn at_step(self, run: &str, step: u64) -> Self {
         Contestant {
             snapshot: Some((run.to_owned(), step)),
@@ -171,7 +171,7 @@ impl Reply {
     /// Its moves and their shares, the likeliest first. An engine gives all to its choice.
     pub fn policy(&self, question: &Question) -> Vec<(UciMove, f32)> {
         match self {
-            Reply::Policy(evaluation) => Prediction::of(&question.position, evaluation).policy,
+            Reply::Policy(evaluation) => evaluation.policy(&question.position),
             Reply::Ranking(verdict) => verdict
                 .iter()
                 .filter_map(|verdict| Some((*verdict.moves.first()?, 1.0)))

@@ -5,11 +5,11 @@ use shakmaty::Position;
 
 use super::examples::Example;
 use super::marks::{Bin, Scores};
-use super::report::{Report, Standing};
+use super::report::{EvalReport, ModelScores};
 
 type Series = (&'static str, fn(&Scores) -> Option<f64>);
 
-const MOST_THEMES: usize = 100;
+const MAX_THEMES: usize = 100;
 const TRENDS: [Series; 3] = [
     ("top-1 (%)", |scores| scores.top1.map(|share| 100.0 * share)),
     ("probability on the right moves (%)", |scores| {
@@ -18,7 +18,7 @@ const TRENDS: [Series; 3] = [
     ("value error", |scores| scores.value_mse),
 ];
 
-impl Report {
+impl EvalReport {
     /// The page. It needs no other file and no script.
     pub fn to_html(&self) -> String {
         let mut page = Page::new(&format!("Scores on {}", self.suites.join(", ")));
@@ -35,7 +35,7 @@ impl Report {
             .for_each(|verdict| page.paragraph(&format!("{verdict}.")));
         self.draw_trends(&mut page);
         self.draw_examples(&mut page);
-        let splits = self.splits(MOST_THEMES, usize::MAX);
+        let splits = self.splits(MAX_THEMES, usize::MAX);
         if !splits.is_empty() {
             page.heading(if self.results.len() > 1 {
                 "Top-1 by kind of position"
@@ -55,7 +55,7 @@ impl Report {
             };
             page.heading(&format!("{run}, checkpoint by checkpoint"));
             for (title, read) in TRENDS {
-                let point = |snapshot: &Standing| Some((snapshot.step? as f64, read(&snapshot.scores)?));
+                let point = |snapshot: &ModelScores| Some((snapshot.step? as f64, read(&snapshot.scores)?));
                 page.curve(
                     title,
                     "step",
@@ -138,10 +138,10 @@ impl Report {
 
 fn draw(page: &mut Page, example: &Example, only_in: Option<usize>, mut notes: Vec<String>) {
     /// A position with only moves to avoid has dozens of right ones.
-    const MOST_RIGHT: usize = 4;
+    const MAX_RIGHT: usize = 4;
     let position = &example.question.position;
     let right = &example.question.right.named;
-    let shown = &right[..right.len().min(MOST_RIGHT)];
+    let shown = &right[..right.len().min(MAX_RIGHT)];
     let mut names: Vec<_> = shown.iter().map(|&uci| move_name(position, uci)).collect();
     names.extend((right.len() > shown.len()).then(|| "others".to_owned()));
     notes.push(example.question.fen.to_string());

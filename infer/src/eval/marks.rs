@@ -38,25 +38,24 @@ impl Mark {
 }
 
 /// A score is `None` where no position has what it needs, or where an engine has no such thing.
-/// Every interval is one of 95%.
+/// Every interval is one of 95%, and for a share it is Wilson's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Scores {
-    /// The positions scored.
     pub positions: u64,
     /// Those with a right move, which the scores of moves are over.
     pub move_positions: u64,
     /// The share in which the move chosen is right.
     pub top1: Option<f64>,
-    /// Its Wilson interval.
+
     pub top1_interval: Option<[f64; 2]>,
     /// The share with a right move among the first three.
     pub top3: Option<f64>,
-    /// Its Wilson interval.
+
     pub top3_interval: Option<[f64; 2]>,
     /// Top-1 from ply 10 on.
     pub top1_from_ply_10: Option<f64>,
-    /// Its Wilson interval.
+
     pub top1_from_ply_10_interval: Option<[f64; 2]>,
     /// The mean probability on all the right moves together.
     pub right_probability: Option<f64>,
@@ -72,11 +71,11 @@ pub struct Scores {
     pub puzzles: u64,
     /// The share whose whole line was found.
     pub puzzles_solved: Option<f64>,
-    /// Its Wilson interval.
+
     pub puzzles_solved_interval: Option<[f64; 2]>,
     /// The rating that would be expected to solve as many.
     pub puzzle_rating: Option<f64>,
-    /// Its interval.
+
     pub puzzle_rating_interval: Option<[f64; 2]>,
 }
 
@@ -84,7 +83,6 @@ pub struct Scores {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Bin {
-    /// How many.
     pub positions: u64,
     /// What it said, on average.
     pub predicted: f64,
@@ -125,7 +123,7 @@ impl Calibration {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Marks {
+pub(super) struct ScoreTotals {
     pub positions: u64,
     pub failures: u64,
     top1: Mean,
@@ -136,13 +134,13 @@ pub(super) struct Marks {
     value_error: Mean,
     pub policy_calibration: Calibration,
     pub value_calibration: Calibration,
-    puzzles: Mean,
+    pub puzzles: Mean,
     /// The puzzles that have a rating, by it, and how many of them were solved.
     rated: BTreeMap<u16, u64>,
     rated_solved: u64,
 }
 
-impl Marks {
+impl ScoreTotals {
     pub fn add(&mut self, question: &Question, mark: &Mark) {
         self.positions += 1;
         self.failures += u64::from(mark.failed);
@@ -152,10 +150,12 @@ impl Marks {
             if question.ply >= FIRST_PLY_AFTER_OPENING {
                 self.later_top1.add(mark.is_hit());
             }
-            mark.right_share
-                .into_iter()
-                .for_each(|share| self.right_share.add(share));
-            mark.log_loss.into_iter().for_each(|loss| self.log_loss.add(loss));
+            if let Some(share) = mark.right_share {
+                self.right_share.add(share);
+            }
+            if let Some(loss) = mark.log_loss {
+                self.log_loss.add(loss);
+            }
             if let Some(confidence) = mark.confidence {
                 self.policy_calibration
                     .add(confidence, confidence, mark.is_hit().into());

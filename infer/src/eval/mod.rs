@@ -28,8 +28,11 @@ mod tables;
 
 pub use contestant::Contestant;
 pub use marks::{Bin, Scores};
-pub use overlap::Overlap;
+
 pub use question::Split;
-pub use report::{Comparison, Group, Report, Standing};
-pub use suite::{BuiltIn, Suite};
+pub use report::{Comparison, EvalReport, EvalWarning, Group, ModelScores, Overlap};
+pub use suite::{BuiltIn, Suite, USUAL_MATE_DEPTH};
 pub use tables::Table;
+
+#[doc(hidden)]
+pub use crate::compat::eval::*;

@@ -4,21 +4,12 @@ use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use chessmarro_data::{Dataset, Progress, Row};
-use serde::Serialize;
+
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::report::Overlap;
 use super::suite::Suite;
 use crate::error::Result;
-
-/// How much of a suite is also in some training data.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Overlap {
-    /// The suite's positions that are in it.
-    pub seen: u64,
-    /// All of the suite's positions.
-    pub positions: u64,
-}
 
 fn key_of(row: &Row) -> u64 {
     xxh3_64(row.fen.position_key().as_bytes())
@@ -38,8 +29,9 @@ impl Suite {
     ) -> Result<Overlap> {
         let mut unseen: HashMap<u64, u64> = HashMap::new();
         self.scan(|rows, _, _| {
-            rows.iter()
-                .for_each(|row| *unseen.entry(key_of(row)).or_default() += 1);
+            for row in rows {
+                *unseen.entry(key_of(row)).or_default() += 1;
+            }
             Ok(())
         })?;
         let mut overlap = Overlap {

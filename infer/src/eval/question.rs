@@ -1,13 +1,13 @@
 //! A row made ready to score: which moves are right, and which groups it counts in.
 
-use chessmarro_data::encoding::{Planes, policy_index};
+use chessmarro_chess::encoding::{Planes, policy_index};
 use chessmarro_data::{FenText, Phase, Row, parse_fen};
 use serde::Serialize;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position, Role};
 
 use crate::error::{Error, Result};
-use crate::mate::{self, Mate};
+use chessmarro_engine::mate::{self, Mate};
 
 const RATING_BAND: u16 = 400;
 /// Longer mates are one group.

@@ -1,20 +1,22 @@
 //! What a suite showed.
 
+use std::fmt;
+
 use chessmarro_data::page::{count, percent};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::examples::Examples;
 use super::marks::{Bin, Scores};
-use super::overlap::Overlap;
+
 use super::question::Split;
 
 /// The contestants' scores on one suite.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Report {
+pub struct EvalReport {
     /// For each contestant, in the order given.
-    pub results: Vec<Standing>,
+    pub results: Vec<ModelScores>,
     /// For each pair of them.
     pub comparisons: Vec<Comparison>,
     /// The names of the suite's parts.
@@ -30,8 +32,7 @@ pub struct Report {
 /// One contestant's scores.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Standing {
-    /// Its name.
+pub struct ModelScores {
     pub model: String,
     /// Over the whole suite.
     #[serde(flatten)]
@@ -52,6 +53,16 @@ pub struct Standing {
     pub groups: Vec<Group>,
 }
 
+/// How much of a suite is also in some training data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Overlap {
+    /// The suite's positions that are in it.
+    pub seen: u64,
+    /// All of the suite's positions.
+    pub positions: u64,
+}
+
 /// Scores on a part of the positions.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -60,7 +71,6 @@ pub struct Group {
     pub split: Split,
     /// Which of them these are.
     pub name: String,
-    /// The scores.
     #[serde(flatten)]
     pub scores: Scores,
 }
@@ -83,7 +93,45 @@ pub struct Comparison {
     pub significant: bool,
 }
 
-impl Report {
+/// A reason to trust some scores less.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EvalWarning {
+    MatesTooDeep { positions: u64, mate_depth: u8 },
+    SeenInTraining { name: String, overlap: Overlap },
+    Failures { name: String, positions: u64 },
+}
+
+impl fmt::Display for EvalWarning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            EvalWarning::MatesTooDeep {
+                positions,
+                mate_depth,
+            } => write!(
+                f,
+                "{} positions name no move, and their mates are longer than {mate_depth}, so only their values are scored",
+                count(*positions)
+            ),
+            EvalWarning::SeenInTraining { name, overlap } => write!(
+                f,
+                "{} of the {} positions ({}) are in the training data of {name}, which flatters its scores",
+                count(overlap.seen),
+                count(overlap.positions),
+                percent(Some(overlap.seen as f64 / overlap.positions as f64))
+            ),
+            EvalWarning::Failures { name, positions } => {
+                write!(
+                    f,
+                    "{name} failed on {} positions, which count as misses",
+                    count(*positions)
+                )
+            }
+        }
+    }
+}
+
+impl EvalReport {
     /// The places of the results, the best top-1 first.
     pub fn ranking(&self) -> Vec<usize> {
         let top1 = |number: usize| self.results[number].scores.top1.unwrap_or(0.0);
@@ -122,36 +170,37 @@ impl Report {
             .collect()
     }
 
-    /// What a reader must know before trusting the scores.
+    /// What a reader must know before trusting the scores, in words.
     pub fn warnings(&self) -> Vec<String> {
+        self.typed_warnings().iter().map(EvalWarning::to_string).collect()
+    }
+
+    /// Likewise, for a caller that has words of its own.
+    pub fn typed_warnings(&self) -> Vec<EvalWarning> {
         let mut warnings = Vec::new();
         if self.too_deep > 0 {
-            warnings.push(format!(
-                "{} positions name no move, and their mates are longer than {}, so only their values are scored; --mate-depth proves longer ones",
-                count(self.too_deep),
-                self.mate_depth
-            ));
+            warnings.push(EvalWarning::MatesTooDeep {
+                positions: self.too_deep,
+                mate_depth: self.mate_depth,
+            });
         }
         for result in &self.results {
             let name = result.run.as_ref().unwrap_or(&result.model);
-            if let Some(Overlap {
-                seen: seen @ 1..,
-                positions,
-            }) = result.overlap
-            {
-                let share = percent(Some(seen as f64 / positions as f64));
-                let warning = format!(
-                    "{} of the {} positions ({share}) are in the training data of {name}, which flatters its scores",
-                    count(seen),
-                    count(positions)
-                );
-                warnings.extend((!warnings.contains(&warning)).then_some(warning));
+            if let Some(overlap) = result.overlap.filter(|overlap| overlap.seen > 0) {
+                let warning = EvalWarning::SeenInTraining {
+                    name: name.clone(),
+                    overlap,
+                };
+                // The snapshots of one run share their data.
+                if !warnings.contains(&warning) {
+                    warnings.push(warning);
+                }
             }
             if result.failures > 0 {
-                warnings.push(format!(
-                    "{name} failed on {} positions, which count as misses",
-                    count(result.failures)
-                ));
+                warnings.push(EvalWarning::Failures {
+                    name: name.clone(),
+                    positions: result.failures,
+                });
             }
         }
         warnings

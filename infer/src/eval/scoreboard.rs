@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 
 use super::contestant::{Contestant, Reply};
 use super::examples::Examples;
-use super::marks::{Mark, Marks};
+use super::marks::{Mark, ScoreTotals};
 use super::question::{Key, Question};
-use super::report::{Comparison, Group, Report, Standing};
+use super::report::{Comparison, EvalReport, Group, ModelScores};
 use super::statistics::{paired, significant};
 
 /// An EPD's themes are its positions' names, each a group of one. Past this many, those are dropped.
-const MOST_GROUPS: usize = 4_096;
+const MAX_GROUPS: usize = 4_096;
 
 /// Vectors in here have an entry for each contestant.
 pub(super) struct Scoreboard {
-    all: Vec<Marks>,
-    groups: BTreeMap<Key, Vec<Marks>>,
+    all: Vec<ScoreTotals>,
+    groups: BTreeMap<Key, Vec<ScoreTotals>>,
     pairs: Vec<Pair>,
     game: Option<Game>,
     examples: Examples,
@@ -24,7 +24,9 @@ pub(super) struct Scoreboard {
 
 /// The game or puzzle whose positions are going by. A lone position is a game of its own.
 struct Game {
-    first: Question,
+    id: Option<(usize, i64)>,
+    /// For a puzzle: its rating, and the groups of its first position.
+    puzzle: Option<(Option<u16>, Vec<Key>)>,
     hits: Vec<u64>,
     keeps_line: Vec<bool>,
 }
@@ -42,7 +44,7 @@ impl Scoreboard {
         let pairs =
             (0..contestants).flat_map(|first| (first + 1..contestants).map(move |second| [first, second]));
         Scoreboard {
-            all: vec![Marks::default(); contestants],
+            all: vec![ScoreTotals::default(); contestants],
             groups: BTreeMap::new(),
             pairs: pairs
                 .map(|contestants| Pair {
@@ -65,13 +67,13 @@ impl Scoreboard {
                 replies[contestant][number].policy(question)
             });
         }
-        if self.groups.len() > MOST_GROUPS {
+        if self.groups.len() > MAX_GROUPS {
             self.drop_names();
         }
     }
 
     fn add_one(&mut self, question: &Question, marks: &[Mark]) {
-        let add_to = |totals: &mut Vec<Marks>| {
+        let add_to = |totals: &mut Vec<ScoreTotals>| {
             totals
                 .iter_mut()
                 .zip(marks)
@@ -82,7 +84,7 @@ impl Scoreboard {
             add_to(
                 self.groups
                     .entry(key.clone())
-                    .or_insert_with(|| vec![Marks::default(); marks.len()]),
+                    .or_insert_with(|| vec![ScoreTotals::default(); marks.len()]),
             );
         }
         self.too_deep += u64::from(question.is_too_deep);
@@ -90,16 +92,15 @@ impl Scoreboard {
             let hits = pair.contestants.map(|contestant| marks[contestant].is_hit());
             (0..2).for_each(|side| pair.only[side] += u64::from(hits[side] && !hits[1 - side]));
         }
-        if question.game.is_none()
-            || self
-                .game
-                .as_ref()
-                .is_some_and(|game| game.first.game != question.game)
-        {
+        if question.game.is_none() || self.game.as_ref().is_some_and(|game| game.id != question.game) {
             self.close_game();
         }
         let begin = || Game {
-            first: question.clone(),
+            id: question.game,
+            puzzle: question
+                .puzzle
+                .as_ref()
+                .map(|puzzle| (puzzle.rating, question.groups.clone())),
             hits: vec![0; marks.len()],
             keeps_line: vec![true; marks.len()],
         };
@@ -113,9 +114,10 @@ impl Scoreboard {
     /// A puzzle counts in the groups of its first position.
     fn close_game(&mut self) {
         let Some(Game {
-            first,
+            puzzle,
             hits,
             keeps_line,
+            ..
         }) = self.game.take()
         else {
             return;
@@ -125,34 +127,34 @@ impl Scoreboard {
                 .abs_diff(hits[pair.contestants[1]])
                 .pow(2);
         }
-        let Some(puzzle) = first.puzzle else { return };
-        let add_to = |totals: &mut Vec<Marks>| {
-            totals
-                .iter_mut()
-                .zip(&keeps_line)
-                .for_each(|(total, &is_solved)| total.add_puzzle(puzzle.rating, is_solved))
+        let Some((rating, groups)) = puzzle else { return };
+        let add_to = |totals: &mut Vec<ScoreTotals>| {
+            for (total, &is_solved) in totals.iter_mut().zip(&keeps_line) {
+                total.add_puzzle(rating, is_solved);
+            }
         };
         add_to(&mut self.all);
-        first
-            .groups
-            .iter()
-            .for_each(|key| self.groups.get_mut(key).into_iter().for_each(add_to));
+        for key in &groups {
+            if let Some(totals) = self.groups.get_mut(key) {
+                add_to(totals);
+            }
+        }
     }
 
     fn drop_names(&mut self) {
-        let is_name = |key: &Key, marks: &Marks| {
-            matches!(key, Key::Theme(_)) && marks.positions < 2 && marks.scores().puzzles == 0
+        let is_name = |key: &Key, marks: &ScoreTotals| {
+            matches!(key, Key::Theme(_)) && marks.positions < 2 && marks.puzzles.count() == 0
         };
         self.groups
             .retain(|key, marks| !marks.first().is_some_and(|marks| is_name(key, marks)));
     }
 
-    pub fn finish(mut self, contestants: &[Contestant], suites: Vec<String>, mate_depth: u8) -> Report {
+    pub fn finish(mut self, contestants: &[Contestant], suites: Vec<String>, mate_depth: u8) -> EvalReport {
         self.close_game();
         self.drop_names();
         self.groups
             .retain(|key, _| suites.len() > 1 || !matches!(key, Key::Suite(_)));
-        let standing = |(number, (contestant, marks)): (usize, (&Contestant, &Marks))| {
+        let standing = |(number, (contestant, marks)): (usize, (&Contestant, &ScoreTotals))| {
             let groups = self.groups.iter().map(|(key, marks)| {
                 let (split, name) = key.describe(&suites);
                 Group {
@@ -162,7 +164,7 @@ impl Scoreboard {
                 }
             });
             let (run, step) = contestant.snapshot.clone().unzip();
-            Standing {
+            ModelScores {
                 model: contestant.name.clone(),
                 scores: marks.scores(),
                 run,
@@ -203,7 +205,7 @@ impl Scoreboard {
             .zip(significant(&p_values))
             .filter_map(comparison)
             .collect();
-        Report {
+        EvalReport {
             results,
             comparisons,
             suites,

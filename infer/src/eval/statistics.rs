@@ -76,11 +76,11 @@ pub fn puzzle_rating(tried: &BTreeMap<u16, u64>, solved: u64) -> Option<(f64, [f
     let mut high = 20_000.0;
     while high - low > 0.01 {
         let middle = f64::midpoint(low, high);
-        *if total(middle, |chance| chance) < solved as f64 {
-            &mut low
+        if total(middle, |chance| chance) < solved as f64 {
+            low = middle;
         } else {
-            &mut high
-        } = middle;
+            high = middle;
+        }
     }
     let reach = Z / LOGIT_PER_ELO / total(low, |chance| chance * (1.0 - chance)).sqrt();
     Some((low, [low - reach, low + reach]))

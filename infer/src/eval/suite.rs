@@ -8,12 +8,13 @@ use rayon::prelude::*;
 
 use super::contestant::Contestant;
 use super::question::{Question, Rules};
-use super::report::Report;
+use super::report::EvalReport;
 use super::scoreboard::Scoreboard;
 use crate::error::{Error, Result};
 
 const BATCH_SIZE: usize = 1_024;
-const USUAL_MATE_DEPTH: u8 = 3;
+/// The longest mate that is proved, unless the caller says.
+pub const USUAL_MATE_DEPTH: u8 = 3;
 /// The winner's moves that are taken from each of the classics, unless the user says.
 const LAST_MOVES: u16 = 3;
 
@@ -28,7 +29,6 @@ pub enum BuiltIn {
 }
 
 impl BuiltIn {
-    /// All of them.
     pub const ALL: [BuiltIn; 2] = [BuiltIn::PreMate, BuiltIn::Classics];
 
     /// What users call it.
@@ -72,7 +72,7 @@ enum Rows {
 struct Part {
     name: String,
     rows: Rows,
-    /// Whether every row is a winner's move before a mate, as `--pre-mate` selects them.
+    /// Whether every row is a winner's move before a mate, as `prepare`'s pre-mate selection keeps them.
     is_pre_mate: bool,
 }
 
@@ -138,9 +138,7 @@ impl Suite {
     pub fn held_out(self) -> Result<Self> {
         let datasets = self.parts.iter().map(|part| match &part.rows {
             Rows::Stored(dataset) => Ok(dataset.clone()),
-            Rows::Held(_) => Err(Error::NothingToScore(
-                "nothing is held out of a built-in suite; leave out --held-out",
-            )),
+            Rows::Held(_) => Err(Error::HeldOutOfBuiltIn),
         });
         let fold = Split::of(&Dataset::join(datasets.collect::<Result<Vec<_>>>()?))?.held_out_fold();
         let fold = fold.ok_or(Error::NothingToScore(
@@ -163,7 +161,7 @@ impl Suite {
     /// Proves mates of up to so many moves, instead of three. At 0 only the data's own answers count.
     pub fn with_mate_depth(self, mate_depth: u8) -> Self {
         Suite {
-            mate_depth: mate_depth.min(crate::mate::LONGEST),
+            mate_depth: mate_depth.min(chessmarro_engine::mate::LONGEST),
             ..self
         }
     }
@@ -206,7 +204,7 @@ impl Suite {
         &self,
         contestants: &[Contestant],
         progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,
-    ) -> Result<Report> {
+    ) -> Result<EvalReport> {
         let mut scoreboard = Scoreboard::new(contestants.len());
         let total = self.positions();
         let mut scored = 0;

@@ -6,7 +6,7 @@ use chessmarro_data::page::{count, decimal, percent};
 
 use super::marks::Scores;
 use super::question::Split;
-use super::report::Report;
+use super::report::EvalReport;
 
 /// Rows of cells. The first is the header.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,7 +65,7 @@ impl Table {
     }
 }
 
-impl Report {
+impl EvalReport {
     /// The contestants, the best first.
     pub fn leaderboard(&self) -> Table {
         let ranking = self.ranking();
@@ -79,11 +79,11 @@ impl Report {
 
     /// A table for each split that divides the positions, with at most its so many largest groups.
     /// One contestant gets all its scores; several get a column of top-1 each.
-    pub fn splits(&self, most_groups: usize, most_contestants: usize) -> Vec<Table> {
+    pub fn splits(&self, max_groups: usize, max_contestants: usize) -> Vec<Table> {
         let ranking: Vec<_> = self
             .ranking()
             .into_iter()
-            .take(most_contestants)
+            .take(max_contestants)
             .map(|number| &self.results[number])
             .collect();
         let Some(groups) = ranking.first().map(|best| &best.groups) else {
@@ -95,7 +95,7 @@ impl Report {
             let mut numbers = numbers.to_vec();
             if split == Split::Theme {
                 numbers.sort_by_key(|&number| std::cmp::Reverse(groups[number].scores.positions));
-                numbers.truncate(most_groups);
+                numbers.truncate(max_groups);
             }
             if self.results.len() == 1 {
                 return Table::of_scores(

@@ -6,17 +6,21 @@ mod torchscript;
 
 use std::path::Path;
 
+use chessmarro_chess::encoding::Planes;
 use chessmarro_data::Dataset;
 use chessmarro_data::atomic::{AtomicFile, IfExists};
-use chessmarro_model::graph::Graph;
-use chessmarro_model::{Architecture, Array, Model, Storage};
+use chessmarro_model::{Architecture, Model};
+use chessmarro_network::graph::Graph;
+use chessmarro_network::{Array, Storage};
 use serde::Serialize;
 
-use crate::backend::Outputs;
-use crate::backend::reference::Reference;
+use crate::backend::reference::{Outputs, Reference, cells};
+#[doc(hidden)]
+pub use crate::compat::export::*;
 use crate::error::{Error, Result};
 use crate::precision::Precision;
-use crate::probe::{self, Samples};
+use crate::probe::{self, Expected};
+use crate::samples::Samples;
 
 /// Rounding stays hundreds of times below this share of the largest output; a mistake does not.
 const TOLERANCE: f32 = 1e-3;
@@ -62,9 +66,8 @@ impl Format {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Exported {
-    /// Its kind.
     pub format: Format,
-    /// Its numbers.
+
     pub precision: Precision,
     /// The file's size.
     pub bytes: usize,
@@ -92,8 +95,7 @@ pub enum Rating {
 /// How to export.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct Options {
-    /// Where the rating comes from.
+pub struct ExportOptions {
     pub rating: Rating,
     /// The numbers to use. Inputs and outputs stay 32-bit floats.
     pub precision: Precision,
@@ -105,7 +107,7 @@ pub struct Options {
 ///
 /// # Errors
 /// For another ending, a file that may not be replaced, or an export that fails its check.
-pub fn export(model: &Model, path: &Path, options: &Options, if_exists: IfExists) -> Result<Exported> {
+pub fn export(model: &Model, path: &Path, options: &ExportOptions, if_exists: IfExists) -> Result<Exported> {
     if_exists.check(path)?;
     let (bytes, exported) = encode(model, Format::of(path)?, options)?;
     AtomicFile::write(path, &bytes, if_exists)?;
@@ -113,75 +115,111 @@ pub fn export(model: &Model, path: &Path, options: &Options, if_exists: IfExists
 }
 
 /// An export's bytes, once they have passed their check.
-pub fn encode(model: &Model, format: Format, options: &Options) -> Result<(Vec<u8>, Exported)> {
-    let precision = options.precision;
-    let mut graph = model.folded_graph();
-    match options.rating {
-        Rating::Fixed => graph.fix_rating(),
-        Rating::Input if graph.rating().is_none() => {
+pub fn encode(model: &Model, format: Format, options: &ExportOptions) -> Result<(Vec<u8>, Exported)> {
+    check_options(model, format, options)?;
+    Exporter::new(model, options)?.encode(format)
+}
+
+fn check_options(model: &Model, format: Format, options: &ExportOptions) -> Result<()> {
+    if options.rating == Rating::Input {
+        if model.graph().rating().is_none() {
             return Err(chessmarro_model::Error::NotRatingAware.into());
         }
-        Rating::Input if !matches!(format, Format::Onnx | Format::TorchScript) => {
+        if !matches!(format, Format::Onnx | Format::TorchScript) {
             return Err(Error::Conflict(
                 "only .onnx and .pt take the rating as a second input",
             ));
         }
-        Rating::Input => {}
     }
-    let samples = match precision {
-        Precision::Int8 if format != Format::Onnx => {
-            return Err(Error::Conflict("only .onnx can be int8"));
-        }
-        Precision::Bf16 => return Err(Error::Conflict("an export is fp32, fp16 or int8")),
-        Precision::Fp32 => Samples {
-            calibration: Vec::new(),
-            check: probe::positions(probe::PROBES),
-        },
-        _ => Samples::of(options.calibration.as_ref(), model)?,
-    };
-    let storage = if precision == Precision::Fp16 {
-        Storage::F16
-    } else {
-        Storage::F32
-    };
-    let bytes = match format {
-        Format::Onnx => onnx::write(model.architecture(), &graph, precision, &samples.calibration)?,
-        #[cfg(feature = "torch")]
-        Format::TorchScript => torchscript::write(&graph, storage)?,
-        #[cfg(not(feature = "torch"))]
-        Format::TorchScript => return Err(Error::NoTorch("TorchScript".to_owned())),
-        Format::StateDict => model.to_state_dict(storage),
-        Format::Safetensors => model.to_bytes_as(storage),
-    };
+    match options.precision {
+        Precision::Int8 if format != Format::Onnx => Err(Error::Conflict("only .onnx can be int8")),
+        Precision::Bf16 => Err(Error::Conflict("an export is fp32, fp16 or int8")),
+        _ => Ok(()),
+    }
+}
 
-    let difference = probe::compare(model, &samples.check, |planes| {
-        run(&bytes, format, model, &graph, planes)
-    })?;
-    let (max_error, tolerance) = match precision {
-        Precision::Fp32 => (difference.largest, TOLERANCE),
-        _ => (difference.largest_legal, ROUNDED_TOLERANCE),
-    };
-    if max_error > tolerance * difference.scale {
-        return Err(Error::BadExport(format!(
-            "in {precision}, an output is off by {max_error}"
-        )));
+/// What a model's exports in several formats share.
+pub(crate) struct Exporter<'a> {
+    model: &'a Model,
+    graph: Graph,
+    precision: Precision,
+    calibration: Vec<Planes>,
+    expected: Expected,
+}
+
+impl<'a> Exporter<'a> {
+    pub fn new(model: &'a Model, options: &ExportOptions) -> Result<Self> {
+        let mut graph = model.folded_graph();
+        if options.rating == Rating::Fixed {
+            graph.fix_rating();
+        }
+        let precision = options.precision;
+        let Samples { calibration, check } = match precision {
+            Precision::Fp32 => Samples {
+                calibration: Vec::new(),
+                check: probe::positions(probe::PROBES),
+            },
+            _ => Samples::of(options.calibration.as_ref(), model)?,
+        };
+        Ok(Exporter {
+            model,
+            graph,
+            precision,
+            calibration,
+            expected: Expected::of(model, check)?,
+        })
     }
-    let convention = match model.architecture() {
-        Architecture::Original(original) if format == Format::StateDict => Some(original.convention()),
-        _ => None,
-    };
-    let same_best_move = difference.same_best_move;
-    let checked_positions = samples.check.len();
-    let exported = Exported {
-        format,
-        precision,
-        bytes: bytes.len(),
-        max_error,
-        same_best_move,
-        checked_positions,
-        convention,
-    };
-    Ok((bytes, exported))
+
+    pub fn encode(&self, format: Format) -> Result<(Vec<u8>, Exported)> {
+        let &Exporter {
+            model,
+            ref graph,
+            precision,
+            ..
+        } = self;
+        let storage = if precision == Precision::Fp16 {
+            Storage::F16
+        } else {
+            Storage::F32
+        };
+        let bytes = match format {
+            Format::Onnx => onnx::write(model.architecture(), graph, precision, &self.calibration)?,
+            #[cfg(feature = "torch")]
+            Format::TorchScript => torchscript::write(graph, storage)?,
+            #[cfg(not(feature = "torch"))]
+            Format::TorchScript => return Err(Error::NoTorch("TorchScript".to_owned())),
+            Format::StateDict => model.to_state_dict(storage),
+            Format::Safetensors => model.to_bytes_as(storage),
+        };
+
+        let found = run(&bytes, format, model, graph, &cells(&self.expected.positions))?;
+        let (difference, in_any_output) = self.expected.compare(&found)?;
+        let (max_error, tolerance) = match precision {
+            Precision::Fp32 => (in_any_output, TOLERANCE),
+            _ => (difference.largest, ROUNDED_TOLERANCE),
+        };
+        if max_error > tolerance * difference.scale {
+            return Err(Error::BadExport(format!(
+                "in {precision}, an output is off by {max_error}"
+            )));
+        }
+        let convention = match model.architecture() {
+            Architecture::Original(original) if format == Format::StateDict => Some(original.convention()),
+            _ => None,
+        };
+        let same_best_move = difference.same_best_move;
+        let checked_positions = self.expected.positions.len();
+        let exported = Exported {
+            format,
+            precision,
+            bytes: bytes.len(),
+            max_error,
+            same_best_move,
+            checked_positions,
+            convention,
+        };
+        Ok((bytes, exported))
+    }
 }
 
 /// Reads an export back and runs it.
@@ -209,11 +247,4 @@ fn reopened(bytes: &[u8]) -> Result<Model> {
         cause,
     })?;
     Ok(Model::load(file.path())?)
-}
-
-/// A reshape's target, with the batch left free.
-fn with_batch(shape: &[usize]) -> Vec<i64> {
-    std::iter::once(-1)
-        .chain(shape.iter().map(|&length| length as i64))
-        .collect()
 }

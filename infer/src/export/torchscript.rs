@@ -1,23 +1,25 @@
 //! TorchScript, compiled from source that the graph is written out as. Tracing would fix the device
 //! and cannot save two outputs through tch; here every tensor is a buffer, which `.to()` moves.
 
-use chessmarro_model::graph::{Binary, Graph, Node, Op, Unary};
-use chessmarro_model::torch::{array_of, bridge, tensor_of};
-use chessmarro_model::{Array, Storage};
-use tch::{CModule, IValue, Kind, Tensor};
+use chessmarro_model::torch::script::{self, Buffer};
+use chessmarro_network::graph::{Binary, Graph, Node, Op, Unary, with_batch};
+use chessmarro_network::{Array, Storage};
 
-use crate::backend::Outputs;
+use crate::backend::reference::Outputs;
 use crate::error::{Error, Result};
 
+// The operations are open to additions, so a wildcard is needed. This lint lists those that reach it.
+#[deny(clippy::wildcard_enum_match_arm)]
 pub(super) fn write(graph: &Graph, storage: Storage) -> Result<Vec<u8>> {
-    let (kind, cast, back) = match storage {
-        Storage::F16 => (Kind::Half, ".half()", ".float()"),
-        _ => (Kind::Float, "", ""),
+    let (cast, back) = if storage == Storage::F16 {
+        (".half()", ".float()")
+    } else {
+        ("", "")
     };
     let rating = graph.rating().map_or("", |_| ", elo: Tensor");
     let mut source = format!("def forward(self, planes: Tensor{rating}) -> Tuple[Tensor, Tensor]:\n");
     let mut buffers = Vec::new();
-    let mut buffer = |tensor: Tensor| {
+    let mut buffer = |tensor| {
         buffers.push(tensor);
         format!("self.c{}", buffers.len() - 1)
     };
@@ -26,7 +28,7 @@ pub(super) fn write(graph: &Graph, storage: Storage) -> Result<Vec<u8>> {
         let expression = match op {
             Op::Planes => format!("planes{cast}"),
             Op::Rating(_) => format!("elo.reshape([-1, 1]).to(planes.dtype){cast}"),
-            Op::Constant(array) => buffer(tensor_of(array)?.f_to_kind(kind)?),
+            Op::Constant(array) => buffer(Buffer::Floats(array, storage)),
             &Op::Conv {
                 input,
                 weight,
@@ -53,14 +55,11 @@ pub(super) fn write(graph: &Graph, storage: Storage) -> Result<Vec<u8>> {
             Op::Binary(Binary::Mul, left, right) => format!("x{left} * x{right}"),
             Op::Binary(Binary::MatMul, left, right) => format!("torch.bmm(x{left}, x{right})"),
             Op::Reshape(input, shape) => {
-                format!("x{input}.reshape({:?})", super::with_batch(shape))
+                format!("x{input}.reshape({:?})", with_batch(shape))
             }
             Op::Transpose(input) => format!("x{input}.transpose(1, 2)"),
             Op::Gather(input, indices) => {
-                format!(
-                    "x{input}.index_select(1, {})",
-                    buffer(Tensor::f_from_slice(indices)?)
-                )
+                format!("x{input}.index_select(1, {})", buffer(Buffer::Indices(indices)))
             }
             Op::Concat(inputs) => format!(
                 "torch.cat([{}], 1)",
@@ -70,7 +69,10 @@ pub(super) fn write(graph: &Graph, storage: Storage) -> Result<Vec<u8>> {
                     .collect::<String>()
             ),
             Op::BoardMean(input) => format!("x{input}.mean([2, 3])"),
-            other => return Err(Error::Unsupported(format!("{other:?}"))),
+            Op::Weight(_) | Op::BatchNorm { .. } | Op::Quantize { .. } | Op::Unary(..) | Op::Binary(..) => {
+                return Err(Error::Unsupported(format!("{op:?}")));
+            }
+            _ => unreachable!("clippy lists any operation that has no arm"),
         };
         source += &format!("    x{node} = {expression}\n");
     }
@@ -78,17 +80,12 @@ pub(super) fn write(graph: &Graph, storage: Storage) -> Result<Vec<u8>> {
         "    return x{}{back}, x{}{back}\n",
         graph.outer.policy, graph.outer.value
     );
-    Ok(bridge::script_module(&source, &buffers)?)
+    Ok(script::compile(&source, &buffers)?)
 }
 
-pub(super) fn run(mut file: &[u8], planes: &Array, rating: Option<u16>) -> Result<Outputs> {
+pub(super) fn run(file: &[u8], planes: &Array, rating: Option<u16>) -> Result<Outputs> {
     let count = planes.shape()[0];
-    let ratings = rating.map(|rating| Array::new([count, 1], vec![rating.into(); count]));
-    let inputs = [planes]
-        .into_iter()
-        .chain(&ratings)
-        .map(|input| tensor_of(input).map(IValue::Tensor));
-    let outputs = CModule::load_data(&mut file)?.forward_is(&inputs.collect::<Result<Vec<_>, _>>()?)?;
-    let (policy, value): (Tensor, Tensor) = outputs.try_into()?;
-    Ok([array_of(&policy)?, array_of(&value)?])
+    let mut inputs = vec![planes.clone()];
+    inputs.extend(rating.map(|rating| Array::new([count, 1], vec![rating.into(); count])));
+    Ok(script::run(file, &inputs)?)
 }

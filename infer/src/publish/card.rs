@@ -5,11 +5,11 @@ use chessmarro_data::page::{count, decimal, percent};
 use chessmarro_model::{Architecture, Model, STARTER};
 use serde_json::json;
 
-use super::PRIVACY_WARNING;
+use super::options::PRIVACY_WARNING;
 use super::origin::{Origin, PRIVATE_DATA, PRIVATE_MODEL};
-use crate::eval::{Report, Split, Table};
+use crate::eval::{EvalReport, Split, Table};
 
-pub(super) fn write(model: &Model, origin: &Origin, reports: &[Report], files: &[File]) -> String {
+pub(super) fn write(model: &Model, origin: &Origin, reports: &[EvalReport], files: &[File]) -> String {
     let files: Vec<_> = files
         .iter()
         .map(|file| format!("- `{}`: {}", file.name, purpose(&file.name, model)))
@@ -32,7 +32,7 @@ pub(super) fn write(model: &Model, origin: &Origin, reports: &[Report], files: &
 }
 
 /// Each value is written as JSON, which is YAML too.
-fn front_matter(origin: &Origin, reports: &[Report]) -> String {
+fn front_matter(origin: &Origin, reports: &[EvalReport]) -> String {
     let results = reports.iter().map(|report| {
         let suite = &report.suites[0];
         let top1 = report.results[0]
@@ -153,7 +153,7 @@ fn training(origin: &Origin) -> String {
     lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
 }
 
-fn scores(model: &Model, reports: &[Report]) -> String {
+fn scores(model: &Model, reports: &[EvalReport]) -> String {
     let mut rows = Vec::new();
     for report in reports {
         let suite = &report.suites[0];

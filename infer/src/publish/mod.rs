@@ -1,6 +1,7 @@
 //! Everything that others need to use a network, with nothing that tells whose it is.
 
 mod card;
+mod options;
 mod origin;
 
 use std::ops::ControlFlow;
@@ -10,17 +11,16 @@ use chessmarro_data::Progress;
 use chessmarro_data::atomic::{AtomicFile, IfExists};
 use chessmarro_data::hub::File;
 use chessmarro_model::{DeviceChoice, FORMAT_VERSION, MODEL_FILE, Model};
+pub use options::{NO_LICENSE_WARNING, PRIVACY_WARNING, PublishOptions, UNDESCRIBED_DATA_WARNING};
 use origin::Origin;
 use serde_json::json;
 
 use crate::backend::Runner;
+#[doc(hidden)]
+pub use crate::compat::publish::*;
 use crate::error::{Error, Result};
 use crate::eval::{BuiltIn, Contestant, Suite};
-use crate::export::{Format, encode};
-
-/// What `publish` says of a network that may have learned from one person.
-pub const PRIVACY_WARNING: &str = "A network tuned on one person's games can identify that person by their way of \
-    playing, even with no name on it. Publish such a network only with their consent, and for a minor with a parent's too.";
+use crate::export::{Exporter, Format};
 
 const EXPORTS: [(&str, Format); 4] = [
     (MODEL_FILE, Format::Safetensors),
@@ -29,18 +29,6 @@ const EXPORTS: [(&str, Format); 4] = [
     ("model.pth", Format::StateDict),
 ];
 const SETTINGS_FILE: &str = "config.toml";
-
-/// What only the user can say.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Options {
-    /// The weights' licence, as Hugging Face names it, such as `mit` or `cc-by-4.0`.
-    pub license: Option<String>,
-    /// The training data in the user's words, since local files' names are never published.
-    pub data: Option<String>,
-    /// Its licence.
-    pub data_license: Option<String>,
-}
 
 /// The files to publish.
 #[derive(Clone, Debug)]
@@ -61,7 +49,7 @@ impl Bundle {
     pub fn of(
         model: &Model,
         source: &Path,
-        options: &Options,
+        options: &PublishOptions,
         progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Self> {
         let origin = Origin::of(model, options)?;
@@ -70,11 +58,12 @@ impl Bundle {
         let mut files = Vec::new();
         let mut warnings = origin.warnings();
         let mut report = |done: usize| progress(Progress::new(0, done as u64, EXPORTS.len() as u64 + 1));
+        let exporter = Exporter::new(&model, &Default::default())?;
         for (done, (name, format)) in EXPORTS.into_iter().enumerate() {
             if report(done).is_break() {
                 return Err(chessmarro_data::Error::Cancelled.into());
             }
-            match encode(&model, format, &Default::default()) {
+            match exporter.encode(format) {
                 Err(error @ Error::NoTorch(_)) => warnings.push(format!("{name} is left out: {error}.")),
                 encoded => files.push(File::new(name, encoded?.0)),
             }
@@ -103,7 +92,7 @@ impl Bundle {
 
     /// Other files that hold a model, with their sums added, and with the warning on privacy if it applies.
     pub fn around(model: &Model, mut files: Vec<File>) -> Result<Self> {
-        let mut warnings = Origin::of(model, &Options::default())?.warnings();
+        let mut warnings = Origin::of(model, &PublishOptions::default())?.warnings();
         warnings.retain(|warning| warning == PRIVACY_WARNING);
         files.push(File::sums(&files));
         Ok(Bundle { files, warnings })

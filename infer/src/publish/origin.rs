@@ -4,7 +4,7 @@
 use chessmarro_data::hub::Repository;
 use chessmarro_model::{Model, Provenance, STARTER};
 
-use super::{Options, PRIVACY_WARNING};
+use super::options::{NO_LICENSE_WARNING, PRIVACY_WARNING, PublishOptions, UNDESCRIBED_DATA_WARNING};
 use crate::error::{Error, Result};
 
 pub(super) const PRIVATE_DATA: &str = "private data";
@@ -36,11 +36,11 @@ const LICENSES: [&str; 17] = [
 pub(super) struct Origin<'a> {
     pub provenance: Provenance,
     pub license: &'static str,
-    pub options: &'a Options,
+    pub options: &'a PublishOptions,
 }
 
 impl<'a> Origin<'a> {
-    pub fn of(model: &Model, options: &'a Options) -> Result<Self> {
+    pub fn of(model: &Model, options: &'a PublishOptions) -> Result<Self> {
         let mut provenance = model.provenance.clone();
         let is_starter = model.weights() == Model::starter().weights();
         let names = provenance
@@ -78,16 +78,13 @@ impl<'a> Origin<'a> {
 
     pub fn warnings(&self) -> Vec<String> {
         let all = [
-            // `--player` can take one person out of public games too.
+            // One person's games can be selected out of public games too.
             (self.provenance.data != [STARTER_DATA], PRIVACY_WARNING),
             (
                 self.has_private_data() && self.options.data.is_none(),
-                "The card does not name local files. Describe the data with --data and --data-license, with no one's name.",
+                UNDESCRIBED_DATA_WARNING,
             ),
-            (
-                self.license == NO_LICENSE,
-                "The weights have no licence, so others may not reuse them; --license gives one.",
-            ),
+            (self.license == NO_LICENSE, NO_LICENSE_WARNING),
         ];
         all.into_iter()
             .filter(|(applies, _)| *applies)

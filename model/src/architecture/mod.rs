@@ -1,18 +1,16 @@
 //! The networks that can be built, and how each unfolds into a graph.
 
-mod builder;
 mod original;
 mod tower;
 
 use std::fmt;
 
-pub(crate) use builder::Builder;
 pub use original::{Design, Original};
 use serde::{Deserialize, Serialize};
 pub use tower::Tower;
 
-use crate::error::{Error, Result};
-use crate::graph::Graph;
+use crate::error::Result;
+use chessmarro_network::graph::Graph;
 
 /// A network's shape, without its weights.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,18 +42,5 @@ impl fmt::Display for Architecture {
             Architecture::Tower(tower) => tower.fmt(f),
             Architecture::Original(original) => original.fmt(f),
         }
-    }
-}
-
-fn check_range(key: &'static str, value: usize, least: usize, most: usize) -> Result<()> {
-    if (least..=most).contains(&value) {
-        Ok(())
-    } else {
-        Err(Error::OutOfRange {
-            key,
-            value,
-            least,
-            most,
-        })
     }
 }

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
+use chessmarro_network::InputSpec;
+use chessmarro_network::features::Mover;
+use chessmarro_network::graph::{Builder, Graph, GraphIo, HEADS, Node, Op, Role, Unary};
 use serde::{Deserialize, Serialize};
 
-use super::{Builder, check_range};
-use crate::Result;
-use crate::features::{Mover, Sight};
-use crate::graph::{Graph, HEADS, Node, Op, Ports, Role, Unary};
+use crate::error::{Result, check_range};
 
 const WIDTH: usize = 256;
 const GATE_WIDTH: usize = 16;
@@ -70,18 +70,18 @@ impl Original {
         let policy = mover.map_or(logits, |mover| mover.unmirrored_policy(&mut net, logits));
         let mut graph = Graph::from_ops(
             net.ops,
-            Ports {
+            GraphIo {
                 input: planes,
                 policy,
                 value,
             },
         );
-        graph.inner = Ports {
+        graph.inner = GraphIo {
             input,
             policy: logits,
             value,
         };
-        graph.sight = Sight::Planes { mirror: self.mirror };
+        graph.sight = InputSpec::Planes { mirror: self.mirror };
         Ok(graph)
     }
 }

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
+use chessmarro_network::InputSpec;
+use chessmarro_network::features::{self, FEATURES, Mover};
+use chessmarro_network::graph::{Binary, Builder, Graph, GraphIo, HEADS, Head, Node, Op, Role, Unary};
 use serde::{Deserialize, Serialize};
 
-use super::{Builder, check_range};
-use crate::features::{self, FEATURES, Mover, Sight};
-use crate::graph::{Binary, Graph, HEADS, Head, Node, Op, Ports, Role, Unary};
-use crate::{Error, Result};
+use crate::error::{Error, Result, check_range};
 
 /// A residual tower over the board as the mover sees it, with a from-to policy head. A width of 0
 /// leaves that part out.
@@ -93,7 +93,10 @@ impl Tower {
             .into_iter()
             .try_for_each(|(key, value, least, most)| check_range(key, value, least, most))?;
         if !self.channels.is_multiple_of(self.attention_heads.max(1)) {
-            return Err(Error::Setting("model.attention_heads must divide model.channels"));
+            return Err(Error::HeadsDoNotDivide {
+                heads: self.attention_heads,
+                channels: self.channels,
+            });
         }
         Ok(())
     }
@@ -137,25 +140,25 @@ impl Tower {
             (Head::Outcomes, outcomes),
         ];
         let policy = mover.policy_of_pairs(&mut net, pairs);
-        Ok(Graph {
-            ops: net.ops,
-            outer: Ports {
+        let mut graph = Graph::from_ops(
+            net.ops,
+            GraphIo {
                 input: planes,
                 policy,
                 value,
             },
-            inner: Ports {
-                input,
-                policy: pairs,
-                value,
-            },
-            sight: Sight::Features(self.features),
-            helpers: helpers
-                .into_iter()
-                .filter_map(|(head, node)| Some((head, node?)))
-                .collect(),
-            learned: Default::default(),
-        })
+        );
+        graph.inner = GraphIo {
+            input,
+            policy: pairs,
+            value,
+        };
+        graph.sight = InputSpec::Features(self.features);
+        graph.helpers = helpers
+            .into_iter()
+            .filter_map(|(head, node)| Some((head, node?)))
+            .collect();
+        Ok(graph)
     }
 
     /// The features already look along the lines, so 1×1 is enough; the offset says where each square is.
@@ -191,7 +194,7 @@ impl Tower {
             (x, _) = hidden_layer(net, &format!("{name}.down"), input, wide, narrow);
             for inner in 0..2 {
                 let branch = two_convs(net, &format!("{name}.{inner}"), x, narrow);
-                x = rejoin(net, branch, x);
+                x = residual(net, branch, x);
             }
             x = normed_conv(net, &format!("{name}.up"), x, [wide, narrow, 1, 1], BRANCH_SCALE);
         }
@@ -202,7 +205,7 @@ impl Tower {
                 net.linear(&format!("{name}.excite"), squeezed, self.gate_channels, wide)
             });
         }
-        rejoin(net, x, input)
+        residual(net, x, input)
     }
 
     /// Each head is a batch of its own while the squares attend to one another.
@@ -224,7 +227,7 @@ impl Tower {
         let x = net.binary(Binary::MatMul, values, shares);
         let x = net.reshape(x, &[width, 8, 8]);
         let x = normed_conv(net, &format!("{name}.out"), x, [width, width, 1, 1], BRANCH_SCALE);
-        rejoin(net, x, input)
+        residual(net, x, input)
     }
 
     fn whole_board(&self, net: &mut Builder, name: &str, input: Node) -> Node {
@@ -237,7 +240,7 @@ impl Tower {
         );
         let x = net.reshape(x, &[FLAT_PLANES, 8, 8]);
         let x = net.project(&format!("{name}.out"), x, FLAT_PLANES, self.channels);
-        rejoin(net, x, input)
+        residual(net, x, input)
     }
 
     /// From the board to a vector.
@@ -314,7 +317,7 @@ fn two_convs(net: &mut Builder, name: &str, input: Node, width: usize) -> Node {
     )
 }
 
-fn rejoin(net: &mut Builder, branch: Node, trunk: Node) -> Node {
+fn residual(net: &mut Builder, branch: Node, trunk: Node) -> Node {
     let sum = net.add(branch, trunk);
     net.relu(sum)
 }

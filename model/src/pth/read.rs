@@ -5,12 +5,14 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use chessmarro_network::Array;
 use half::{bf16, f16};
 use pytorch_reader::{DType, PytorchReader, Tensor};
 
-use super::{ARCHITECTURE_RECORD, STEP_COUNT};
-use crate::model::check_shapes;
-use crate::{Architecture, Array, Design, Error, Model, Original, Provenance, Result};
+use super::names::{ARCHITECTURE_RECORD, STEP_COUNT};
+use crate::architecture::{Architecture, Design, Original};
+use crate::error::{Error, Result};
+use crate::model::{Model, Provenance, check_shapes};
 
 /// What `DataParallel` and `torch.compile` put into the names.
 const WRAPPERS: [&str; 2] = ["module", "_orig_mod"];

@@ -3,12 +3,14 @@
 
 use std::io::{Cursor, Write};
 
+use chessmarro_network::Storage;
 use zip::result::ZipResult;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use super::{ARCHITECTURE_RECORD, STEP_COUNT};
-use crate::{Architecture, Model, Storage};
+use super::names::{ARCHITECTURE_RECORD, STEP_COUNT};
+use crate::architecture::Architecture;
+use crate::model::Model;
 
 pub(crate) fn write(model: &Model, storage: Storage) -> ZipResult<Vec<u8>> {
     // Aligned, so that `torch.load(mmap=True)` works.

@@ -11,10 +11,7 @@
 #include <sstream>
 
 #ifdef __GLIBC__
-#include <link.h>
 #include <malloc.h>
-#include <sys/mman.h>
-#include <unistd.h>
 #endif
 
 namespace {
@@ -30,6 +27,8 @@ template <typename Work> const char *guarded(Work work) noexcept {
     message = error.what_without_backtrace();
   } catch (const std::exception &error) {
     message = error.what();
+  } catch (...) {
+    message = "an exception of unknown type";
   }
   return message.c_str();
 }
@@ -60,40 +59,25 @@ at::Tensor flat(const at::Tensor &tensor) { return tensor.as_strided({tensor.num
 extern "C" {
 
 // The CUDA runtime that libtorch was built with, such as 13000; 0 for a CPU build.
-long chessmarro_cuda_runtime() {
-  const auto &hooks = at::detail::getCUDAHooks();
-  return hooks.hasCUDART() ? hooks.versionCUDART() : 0;
+const char *chessmarro_cuda_runtime(long *version) {
+  return guarded([&] {
+    const auto &hooks = at::detail::getCUDAHooks();
+    *version = hooks.hasCUDART() ? hooks.versionCUDART() : 0;
+  });
 }
 
-void chessmarro_tune_process() {
-  // Decaying moments end as denormals, which a CPU multiplies a hundred times slower.
-  at::globalContext().setFlushDenormal(true);
+const char *chessmarro_tune_process() {
+  return guarded([] {
+    // Decaying moments end as denormals, which a CPU multiplies a hundred times slower.
+    at::globalContext().setFlushDenormal(true);
 #ifdef __GLIBC__
-  // By default every step hands its activations back to the kernel and faults them in again.
-  mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, 1 << 30);
-  // With fast bins, each large allocation first sweeps up the small ones.
-  mallopt(M_MXFAST, 0);
+    // By default every step hands its activations back to the kernel and faults them in again.
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, 1 << 30);
+    // With fast bins, each large allocation first sweeps up the small ones.
+    mallopt(M_MXFAST, 0);
 #endif
-}
-
-// Loading libtorch touches some 170 MB of its code and constants. These pages are never written,
-// so the process may let go of them; any that it needs again come back from the page cache.
-void chessmarro_release_code() {
-#ifdef __GLIBC__
-  const auto release = [](dl_phdr_info *library, size_t, void *) {
-    const uintptr_t page = sysconf(_SC_PAGESIZE);
-    for (int i = 0; i < library->dlpi_phnum; ++i) {
-      const auto &segment = library->dlpi_phdr[i];
-      if (segment.p_type != PT_LOAD || segment.p_flags & PF_W || segment.p_memsz < 1 << 20) continue;
-      const uintptr_t start = library->dlpi_addr + segment.p_vaddr;
-      const uintptr_t first = (start + page - 1) / page * page, end = (start + segment.p_memsz) / page * page;
-      madvise(reinterpret_cast<void *>(first), end - first, MADV_DONTNEED);
-    }
-    return 0;
-  };
-  dl_iterate_phdr(release, nullptr);
-#endif
+  });
 }
 
 const char *chessmarro_allow_tf32(bool allow) {

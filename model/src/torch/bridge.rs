@@ -5,16 +5,18 @@ use std::ffi::{CStr, CString, c_char, c_long, c_void};
 use tch::Tensor;
 use torch_sys::C_tensor;
 
-use crate::{Error, Result};
+#[doc(hidden)]
+pub use crate::compat::release_code;
+use crate::error::{Error, Result};
 
 type Handle = *const C_tensor;
 type Failure = *const c_char;
 type Receive = unsafe extern "C" fn(*mut c_void, *const u8, usize);
 
 unsafe extern "C" {
-    safe fn chessmarro_cuda_runtime() -> c_long;
-    safe fn chessmarro_tune_process();
-    safe fn chessmarro_release_code();
+    fn chessmarro_cuda_runtime(version: *mut c_long) -> Failure;
+    safe fn chessmarro_tune_process() -> Failure;
+
     safe fn chessmarro_allow_tf32(allow: bool) -> Failure;
     fn chessmarro_autocast(like: Handle, enabled: bool) -> Failure;
     fn chessmarro_gradients(
@@ -80,16 +82,22 @@ fn handles(lists: &[&[Tensor]]) -> (Vec<Handle>, usize) {
 }
 
 /// The CUDA runtime in the linked libtorch, such as 13000 for 13.0; `None` in a CPU build.
-pub(super) fn cuda_runtime() -> Option<i32> {
-    i32::try_from(chessmarro_cuda_runtime())
-        .ok()
-        .filter(|&version| version > 0)
+pub(super) fn cuda_runtime() -> Result<Option<i32>> {
+    let mut version = 0;
+    // SAFETY: `version` outlives the call.
+    check(unsafe { chessmarro_cuda_runtime(&raw mut version) })?;
+    Ok(i32::try_from(version).ok().filter(|&version| version > 0))
 }
 
 /// Sets up the allocator and the floating-point unit for a long run of equal steps. Call it before
 /// the first operation, so that libtorch's threads inherit the settings.
+pub fn set_up_process() -> Result<()> {
+    check(chessmarro_tune_process())
+}
+
+/// Likewise, for a caller that can do without.
 pub fn tune_process() {
-    chessmarro_tune_process();
+    let _ = set_up_process();
 }
 
 /// Whether a GPU may round 32-bit floats to 10 bits of mantissa, which is fine only for training.
@@ -178,16 +186,16 @@ pub enum Sharing {
 }
 
 /// Shares tensors of one type and device, in place, over the c10d process group of this name. They travel
-/// in buckets of about `bucket_bytes`. `patience` takes the place of the group's own timeout.
+/// in buckets of about `bucket_bytes`. `timeout` takes the place of the group's own timeout.
 pub fn share(
     group: &CStr,
     tensors: &[Tensor],
     sharing: Sharing,
     bucket_bytes: usize,
-    patience: Option<std::time::Duration>,
+    timeout: Option<std::time::Duration>,
 ) -> Result<()> {
     let (tensors, count) = handles(&[tensors]);
-    let seconds = patience.unwrap_or_default().as_secs_f64();
+    let seconds = timeout.unwrap_or_default().as_secs_f64();
     let sums = sharing == Sharing::Sum;
     let bucket_bytes = bucket_bytes.max(1);
     // SAFETY: there are `count` handles, and they and the name are borrowed for the call.
@@ -223,9 +231,4 @@ pub fn script_module(source: &str, buffers: &[Tensor]) -> Result<Vec<u8>> {
         )
     })?;
     Ok(file)
-}
-
-/// Gives back the memory that loading libtorch's code took, for a job that will not run it.
-pub fn release_code() {
-    chessmarro_release_code();
 }

@@ -1,31 +1,37 @@
 //! Which devices work, and at what precision.
 
-use serde::{Deserialize, Serialize};
+use chessmarro_network::training::Precision;
+use serde::Serialize;
 use tch::{Kind, Tensor};
 
 use super::bridge;
-use super::driver::{Card, Driver};
-use crate::{DeviceChoice, Error, Result};
+use super::cuda::{Card, Driver, DriverProblem};
+use crate::device::DeviceChoice;
+use crate::error::{Error, Result};
 
-/// The floating-point type of a training step's activations.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Precision {
-    /// The fastest that the hardware has.
-    Auto,
-    /// 32 bits.
-    Fp32,
-    /// 16 bits with the range of 32.
-    Bf16,
-    /// 16 bits with a small range, which needs the loss scaled.
-    Fp16,
-}
-
-impl std::fmt::Display for Precision {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
-    }
+/// Why a GPU cannot be used.
+#[derive(Debug, thiserror::Error)]
+enum GpuProblem {
+    #[error(transparent)]
+    Driver(#[from] DriverProblem),
+    #[error("it needs a Mac with Apple silicon")]
+    NotAMac,
+    #[error(
+        "this libtorch was built without CUDA; install a CUDA build of PyTorch 2.11 or, in a checkout, unset LIBTORCH and run `make build`"
+    )]
+    CpuBuild,
+    #[error(
+        "the driver runs CUDA {has}, but this libtorch needs {needs}; update the driver, or use PyTorch 2.11's build for CUDA {has}"
+    )]
+    OldDriver { has: String, needs: String },
+    #[error("the driver shows {count} GPUs, numbered from 0; check CUDA_VISIBLE_DEVICES")]
+    NoSuchCard { count: usize },
+    #[error("{} (compute capability {}.{}) failed a test kernel: {cause}. A GPU older than the T4 needs PyTorch's CUDA 12.6 build", card.name, card.capability.0, card.capability.1)]
+    CardFailed { card: Card, cause: Box<GpuProblem> },
+    #[error("it added 512 ones to {0}")]
+    WrongSum(f64),
+    #[error("{}", .0.to_string().lines().next().unwrap_or_default())]
+    Libtorch(#[from] Error),
 }
 
 /// A device that has run a real kernel.
@@ -67,17 +73,23 @@ impl Device {
     pub fn open(choice: DeviceChoice) -> Result<Self> {
         let opened = match choice {
             DeviceChoice::Cpu => Ok(Device::cpu()),
-            DeviceChoice::Cuda(number) => Driver::query().and_then(|driver| Device::cuda(number, &driver)),
+            DeviceChoice::Cuda(number) => Driver::query()
+                .map_err(GpuProblem::from)
+                .and_then(|driver| Device::cuda(number, &driver)),
             DeviceChoice::Mps if tch::utils::has_mps() => {
-                Device::tried(choice, tch::Device::Mps, Precision::Fp32)
+                Device::tested(choice, tch::Device::Mps, Precision::Fp32)
             }
-            DeviceChoice::Mps => Err("it needs a Mac with Apple silicon".to_owned()),
+            DeviceChoice::Mps => Err(GpuProblem::NotAMac),
             DeviceChoice::Auto => Ok(Device::best()),
         };
         opened.map_err(|cause| Error::Device {
             device: choice,
-            cause,
+            cause: cause.to_string(),
         })
+    }
+
+    pub fn is_cuda(&self) -> bool {
+        self.handle.is_cuda()
     }
 
     fn best() -> Self {
@@ -86,7 +98,7 @@ impl Device {
             for number in 0..driver.cards.len() {
                 match Device::cuda(number as u8, driver) {
                     Ok(device) => return device,
-                    Err(cause) => passed_over = Some(cause),
+                    Err(cause) => passed_over = Some(cause.to_string()),
                 }
             }
         }
@@ -96,21 +108,21 @@ impl Device {
         })
     }
 
-    fn cuda(number: u8, driver: &Driver) -> Result<Self, String> {
-        let card = usable_card(number, driver, bridge::cuda_runtime())?;
+    fn cuda(number: u8, driver: &Driver) -> Result<Self, GpuProblem> {
+        let card = usable_card(number, driver, bridge::cuda_runtime()?)?;
         // A GPU that the build has no kernels for looks available until the first one runs.
-        let tried = Device::tried(
+        Device::tested(
             DeviceChoice::Cuda(number),
             tch::Device::Cuda(number.into()),
             precision_of(card),
-        );
-        tried.map_err(|cause| {
-            let (major, minor) = card.capability;
-            format!("{} (compute capability {major}.{minor}) failed a test kernel: {cause}. A GPU older than the T4 needs PyTorch's CUDA 12.6 build", card.name)
+        )
+        .map_err(|cause| GpuProblem::CardFailed {
+            card: card.clone(),
+            cause: Box::new(cause),
         })
     }
 
-    fn tried(choice: DeviceChoice, handle: tch::Device, precision: Precision) -> Result<Self, String> {
+    fn tested(choice: DeviceChoice, handle: tch::Device, precision: Precision) -> Result<Self, GpuProblem> {
         let kernel = || -> Result<f64> {
             let ones = Tensor::f_ones([1, 8, 8, 8], (Kind::Float, handle))?;
             Ok(ones
@@ -118,15 +130,14 @@ impl Device {
                 .f_sum(Kind::Float)?
                 .f_double_value(&[])?)
         };
-        match kernel() {
-            Ok(512.0) => Ok(Device {
+        match kernel()? {
+            512.0 => Ok(Device {
                 choice,
                 handle,
                 precision,
                 passed_over: None,
             }),
-            Ok(sum) => Err(format!("it added 512 ones to {sum}")),
-            Err(error) => Err(error.to_string().lines().next().unwrap_or_default().to_owned()),
+            sum => Err(GpuProblem::WrongSum(sum)),
         }
     }
 }
@@ -135,20 +146,20 @@ fn version_text(version: i32) -> String {
     format!("{}.{}", version / 1000, version % 1000 / 10)
 }
 
-fn usable_card(number: u8, driver: &Driver, runtime: Option<i32>) -> Result<&Card, String> {
-    let runtime = runtime.ok_or("this libtorch was built without CUDA; install a CUDA build of PyTorch 2.11 or, in a checkout, unset LIBTORCH and run `make build`")?;
+fn usable_card(number: u8, driver: &Driver, runtime: Option<i32>) -> Result<&Card, GpuProblem> {
+    let runtime = runtime.ok_or(GpuProblem::CpuBuild)?;
     if driver.cuda_version / 1000 < runtime / 1000 {
-        let has = version_text(driver.cuda_version);
-        let needs = version_text(runtime);
-        return Err(format!(
-            "the driver runs CUDA {has}, but this libtorch needs {needs}; update the driver, or use PyTorch 2.11's build for CUDA {has}"
-        ));
+        return Err(GpuProblem::OldDriver {
+            has: version_text(driver.cuda_version),
+            needs: version_text(runtime),
+        });
     }
-    let count = driver.cards.len();
     driver
         .cards
         .get(usize::from(number))
-        .ok_or_else(|| format!("the driver shows {count} GPUs, numbered from 0; check CUDA_VISIBLE_DEVICES"))
+        .ok_or(GpuProblem::NoSuchCard {
+            count: driver.cards.len(),
+        })
 }
 
 /// Ampere brought bf16, and Volta the tensor cores that make fp16 worth its loss scaling.
@@ -181,10 +192,12 @@ pub struct Survey {
 impl Survey {
     /// Tries every GPU.
     pub fn take() -> Self {
-        let runtime = bridge::cuda_runtime();
-        let driver = Driver::query();
         let mut gpus = Vec::new();
-        let mut problems = Vec::from_iter(driver.as_ref().err().cloned());
+        let mut problems = Vec::new();
+        let runtime = bridge::cuda_runtime()
+            .inspect_err(|cause| problems.push(cause.to_string()))
+            .unwrap_or(None);
+        let driver = Driver::query().inspect_err(|cause| problems.push(cause.to_string()));
         for driver in driver.iter() {
             for number in 0..driver.cards.len().max(1) {
                 match Device::cuda(number as u8, driver) {
@@ -192,7 +205,7 @@ impl Survey {
                         "{} {} ({})",
                         device.choice, driver.cards[number].name, device.precision
                     )),
-                    Err(cause) => problems.push(cause),
+                    Err(cause) => problems.push(cause.to_string()),
                 }
             }
         }
@@ -233,7 +246,7 @@ mod tests {
             cuda_version: 12_040,
             cards: vec![card((7, 5))],
         };
-        let cause = |number, runtime| usable_card(number, &driver, runtime).unwrap_err();
+        let cause = |number, runtime| usable_card(number, &driver, runtime).unwrap_err().to_string();
         assert!(cause(0, None).contains("built without CUDA"));
         assert!(cause(0, Some(13_000)).contains("runs CUDA 12.4, but this libtorch needs 13.0"));
         assert!(cause(1, Some(12_080)).contains("shows 1 GPUs"));

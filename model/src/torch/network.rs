@@ -1,11 +1,12 @@
 //! Runs a graph with libtorch, on any device.
 
+use chessmarro_network::Arrays;
+use chessmarro_network::graph::{Binary, Graph, GraphIo, Head, NORM_EPSILON, Node, Op, Role, Unary, Weight};
 use tch::{Kind, Tensor};
 
-use super::{array_of, tensor_of};
-use crate::graph::{Binary, Graph, Head, NORM_EPSILON, Node, Op, Ports, Role, Unary, Weight};
-use crate::tensor_file::Arrays;
-use crate::{Model, Result};
+use super::convert::{array_of, tensor_of};
+use crate::error::{Error, Result};
+use crate::model::Model;
 
 /// How fast running statistics follow the batches; PyTorch's default.
 const NORM_MOMENTUM: f64 = 0.1;
@@ -78,7 +79,7 @@ impl Network {
                 &Op::Weight(Weight { ref name, .. }) => {
                     let array = weights
                         .get(name)
-                        .ok_or_else(|| crate::Error::Weights(format!("{name} is missing")))?;
+                        .ok_or_else(|| Error::Weights(format!("{name} is missing")))?;
                     Some(place(array)?)
                 }
                 Op::Constant(array) => Some(place(array)?),
@@ -111,12 +112,10 @@ impl Network {
         Ok(self)
     }
 
-    /// The device that it is on.
     pub fn device(&self) -> tch::Device {
         self.bits.device()
     }
 
-    /// Its operations.
     pub fn graph(&self) -> &Graph {
         &self.graph
     }
@@ -150,7 +149,7 @@ impl Network {
         )
     }
 
-    /// From [`Inputs::bytes`](crate::features::Inputs::bytes), already on the device, to the inner
+    /// From [`Inputs::bytes`](chessmarro_network::features::Inputs::bytes), already on the device, to the inner
     /// logits. The bits are expanded here. `ratings` is `[batch, 1]`.
     pub fn forward_packed(&self, bytes: &Tensor, ratings: Option<&Tensor>, mode: Mode) -> Result<Outputs> {
         let planes = self.graph.sight.planes() as i64;
@@ -165,20 +164,20 @@ impl Network {
         self.run(self.graph.inner, squares.f_permute([0, 3, 1, 2])?, ratings, mode)
     }
 
-    fn run(&self, ports: Ports, input: Tensor, ratings: Option<&Tensor>, mode: Mode) -> Result<Outputs> {
+    fn run(&self, io: GraphIo, input: Tensor, ratings: Option<&Tensor>, mode: Mode) -> Result<Outputs> {
         let helpers = if mode == Mode::Infer {
             &[]
         } else {
             self.graph.helpers.as_slice()
         };
-        let readers = self.graph.readers_with(ports, helpers);
+        let readers = self.graph.readers_with(io, helpers);
         let mut values = Values {
             tensors: readers.iter().map(|_| None).collect(),
             readers,
         };
-        values.tensors[ports.input] = Some(input);
+        values.tensors[io.input] = Some(input);
         for node in 0..self.graph.ops.len() {
-            if values.readers[node] > 0 && node != ports.input {
+            if values.readers[node] > 0 && node != io.input {
                 values.tensors[node] = Some(match (&self.graph.ops[node], ratings) {
                     (Op::Rating(_), Some(ratings)) => ratings.f_to_kind(self.bits.kind())?,
                     _ => self.apply(node, &mut values, mode)?,
@@ -190,12 +189,14 @@ impl Network {
             .map(|&(head, node)| (head, values.read(node)))
             .collect();
         Ok(Outputs {
-            policy: values.read(ports.policy),
-            value: values.read(ports.value),
+            policy: values.read(io.policy),
+            value: values.read(io.value),
             helpers,
         })
     }
 
+    // The operations are open to additions, so a wildcard is needed. This lint lists those that reach it.
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn apply(&self, node: Node, values: &mut Values, mode: Mode) -> Result<Tensor> {
         let stored = || {
             self.stored[node]
@@ -283,6 +284,8 @@ impl Network {
                 .read(input)
                 .f_adaptive_avg_pool2d([1, 1])?
                 .f_flatten(1, -1)?,
+            Op::Unary(..) | Op::Binary(..) => unreachable!("no architecture has another function"),
+            _ => unreachable!("clippy lists any operation that has no arm"),
         })
     }
 }

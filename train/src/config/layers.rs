@@ -4,29 +4,21 @@ use std::path::Path;
 
 use toml::{Table, Value};
 
+use super::problem::Problem;
+
 const BUDGET_KEYS: [&str; 3] = ["steps", "epochs", "seconds"];
-const MOST_FILE_BYTES: u64 = 1 << 20;
+const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// Dotted keys and their values.
 pub(super) type Layer = Vec<(String, Value)>;
 
-pub(super) fn read_layer(source: &Path) -> Result<Layer, String> {
+pub(super) fn read_layer(source: &Path) -> Result<Layer, Problem> {
     let text = match source.to_str().and_then(chessmarro_configs::preset) {
         Some(preset) => preset.to_owned(),
-        None if source.is_file() => {
-            chessmarro_data::read_text(source, MOST_FILE_BYTES).map_err(|error| error.to_string())?
-        }
-        None => {
-            let names: Vec<_> = chessmarro_configs::names().collect();
-            return Err(format!(
-                "there is no such file, and the presets are {}",
-                names.join(", ")
-            ));
-        }
+        None if source.is_file() => chessmarro_data::read_text(source, MAX_FILE_BYTES)?,
+        None => return Err(Problem::NoSuchSource),
     };
-    Ok(flatten(
-        text.parse().map_err(|error: toml::de::Error| error.to_string())?,
-    ))
+    Ok(flatten(text.parse()?))
 }
 
 pub(super) fn flatten(table: Table) -> Layer {
@@ -40,17 +32,17 @@ pub(super) fn flatten(table: Table) -> Layer {
     entries.collect()
 }
 
-pub(super) fn parse_setting(setting: &str) -> Result<(String, Value), String> {
+pub(super) fn parse_setting(setting: &str) -> Result<(String, Value), Problem> {
     let (key, text) = setting
         .split_once('=')
-        .ok_or_else(|| format!("\"{setting}\" should be key=value"))?;
+        .ok_or_else(|| Problem::NotKeyAndValue(setting.to_owned()))?;
     Ok((
         key.trim().to_owned(),
         text.trim().parse().unwrap_or_else(|_| text.trim().into()),
     ))
 }
 
-pub(super) fn lay(table: &mut Table, layer: Layer) -> Result<(), String> {
+pub(super) fn lay(table: &mut Table, layer: Layer) -> Result<(), Problem> {
     let known: Vec<_> = flatten(table.clone()).into_iter().map(|(key, _)| key).collect();
     let is_budget =
         |(key, _): &(String, _)| find_key(&known, key).is_ok_and(|(_, name)| BUDGET_KEYS.contains(&name));
@@ -65,8 +57,12 @@ pub(super) fn lay(table: &mut Table, layer: Layer) -> Result<(), String> {
     }
     for (key, value) in layer {
         let (section, name) = find_key(&known, &key)?;
-        table[section][name] = fitted(value, &table[section][name])
-            .map_err(|(wanted, value)| format!("{section}.{name} must be {wanted}, not {value}"))?;
+        table[section][name] =
+            fitted(value, &table[section][name]).map_err(|(wanted, value)| Problem::WrongKind {
+                key: format!("{section}.{name}"),
+                wanted,
+                value,
+            })?;
     }
     Ok(())
 }
@@ -93,7 +89,7 @@ fn fitted(value: Value, default: &Value) -> Result<Value, (&'static str, Value)>
     }
 }
 
-fn find_key<'a>(known: &'a [String], key: &str) -> Result<(&'a str, &'a str), String> {
+fn find_key<'a>(known: &'a [String], key: &str) -> Result<(&'a str, &'a str), Problem> {
     let typed = key.to_lowercase().replace('-', "_");
     let split = |known: &'a String| known.split_once('.').expect("every default is in a section");
     if let Some(found) = known
@@ -108,8 +104,9 @@ fn find_key<'a>(known: &'a [String], key: &str) -> Result<(&'a str, &'a str), St
         name => name,
     };
     let likeness = |known: &&'a String| (1e6 * strsim::jaro_winkler(split(known).1, name)) as u32;
-    Err(format!(
-        "there is no key {key}; did you mean {}?",
-        known.iter().max_by_key(likeness).expect("there are defaults")
-    ))
+    let nearest = known.iter().max_by_key(likeness).expect("there are defaults");
+    Err(Problem::UnknownKey {
+        key: key.to_owned(),
+        nearest: nearest.clone(),
+    })
 }

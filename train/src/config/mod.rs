@@ -1,18 +1,23 @@
 //! Settings, laid over one another: the defaults, a preset or a file, then single keys.
 
 mod layers;
+mod problem;
 
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use chessmarro_model::torch::Precision;
 use chessmarro_model::{Architecture, Design, Original, Tower};
+use chessmarro_network::training::{OptimizerKind, Precision};
 use layers::{flatten, lay, parse_setting, read_layer};
+use problem::Problem;
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
 use crate::error::{Error, Result};
 
+/// What [`Error::Config`] calls the `key=value` settings.
+pub const SETTINGS_SOURCE: &str = "the settings";
+const WHOLE_CONFIG: &str = "the config";
 /// The budgets from which `small` and `medium` are the default on a CPU, and `large` on a GPU.
 const SMALL_SECONDS: f64 = 100.0;
 const MEDIUM_SECONDS: f64 = 3_600.0;
@@ -88,17 +93,6 @@ pub struct OptimizerConfig {
     pub clip_norm: f64,
 }
 
-/// Which rule updates the tower's matrices.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum OptimizerKind {
-    /// AdamW, like every other weight.
-    AdamW,
-    /// Orthogonalised momentum.
-    Muon,
-}
-
 impl Config {
     /// The preset for a device and, where there is one, a time budget.
     pub fn preset_for(is_gpu: bool, seconds: Option<f64>) -> &'static str {
@@ -120,9 +114,7 @@ impl Config {
         let config = Config::laid_over(defaults(), Some(preset_or_file), settings)?;
         config.architecture()?.graph()?;
         if config.train.replay > 0.0 {
-            return Err(invalid("the config")(
-                "train.replay is for `finetune`; `train` has --mix".to_owned(),
-            ));
+            return Err(Error::ReplayWithoutParent);
         }
         Ok(config)
     }
@@ -141,9 +133,7 @@ impl Config {
         lay(&mut table, own).expect("its keys are among the defaults");
         let config = Config::laid_over(table.clone(), preset_or_file, settings)?;
         if config.model != Config::laid_over(table, preset_or_file, &[])?.model {
-            return Err(invalid("--set")(
-                "the network is the parent's; leave the [model] keys out".to_owned(),
-            ));
+            return Err(invalid(SETTINGS_SOURCE)(Problem::ChangesParent));
         }
         Ok(Config {
             model: None,
@@ -163,11 +153,11 @@ impl Config {
             .collect::<Result<_, _>>();
         layer
             .and_then(|layer| lay(&mut table, layer))
-            .map_err(invalid("--set"))?;
+            .map_err(invalid(SETTINGS_SOURCE))?;
         let config: Config = table
             .try_into()
-            .map_err(|error| invalid("the config")(error.to_string().trim().replace('\n', " ")))?;
-        config.check().map_err(invalid("the config"))?;
+            .map_err(|error| invalid(WHOLE_CONFIG)(Problem::BadValue(error)))?;
+        config.check()?;
         Ok(config)
     }
 
@@ -181,7 +171,7 @@ impl Config {
             .try_into()
             .expect("the defaults are complete");
         let problem = match &self.model {
-            None => "it has no [model] section",
+            None => Problem::NoModel,
             Some(ModelConfig {
                 family: Family::Tower,
                 tower,
@@ -197,10 +187,10 @@ impl Config {
                 if others == usual.tower {
                     return Ok(Architecture::Original(Original::new(Design::Final { blocks })));
                 }
-                "of the [model] keys, the chessmarro family has only blocks"
+                Problem::OnlyBlocks
             }
         };
-        Err(invalid("the config")(problem.to_owned()))
+        Err(invalid(WHOLE_CONFIG)(problem))
     }
 
     /// Every setting, as a file that [`resolve`](Self::resolve) reads back.
@@ -208,7 +198,7 @@ impl Config {
         toml::to_string(self).expect("resolved from TOML")
     }
 
-    fn check(&self) -> Result<(), String> {
+    fn check(&self) -> Result<()> {
         let train = &self.train;
         let optimizer = &self.optimizer;
         let ranges = [
@@ -231,14 +221,18 @@ impl Config {
             ("optimizer.decay", optimizer.decay, 0.0, 1.0),
             ("optimizer.clip_norm", optimizer.clip_norm, 1e-6, 1e9),
         ];
-        if let Some((key, value, least, most)) = ranges
-            .into_iter()
-            .find(|&(_, value, least, most)| !(least..=most).contains(&value))
-        {
-            return Err(format!("{key} is {value}, but must be from {least} to {most}"));
+        for (key, value, min, max) in ranges {
+            if !(min..=max).contains(&value) {
+                return Err(invalid(WHOLE_CONFIG)(Problem::OutOfRange {
+                    key,
+                    value,
+                    min,
+                    max,
+                }));
+            }
         }
         if train.steps == 0 && train.epochs == 0.0 && train.seconds == 0.0 {
-            return Err("the run has no length; give --steps, --epochs or --time above 0".to_owned());
+            return Err(Error::NoLength);
         }
         Ok(())
     }
@@ -250,10 +244,10 @@ fn defaults() -> Table {
         .expect("the defaults are TOML")
 }
 
-fn invalid(source: impl ToString) -> impl FnOnce(String) -> Error {
+fn invalid(source: impl ToString) -> impl FnOnce(Problem) -> Error {
     move |problem| Error::Config {
         source_name: source.to_string(),
-        problem,
+        problem: problem.to_string(),
     }
 }
 

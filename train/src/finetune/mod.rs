@@ -7,30 +7,29 @@ use std::ops::ControlFlow;
 use chessmarro_data::loader::Split;
 use chessmarro_data::{Dataset, Input, Row, prepare};
 use chessmarro_model::score::Scores;
-use chessmarro_model::torch::Network;
+
 use chessmarro_model::{MODEL_FILE, Model, Provenance};
 use serde::Serialize;
 
-use crate::batch::Needs;
 use crate::error::{Error, Result};
 use crate::job::{Event, Job, Summary};
 use crate::metrics::Validation;
 use crate::run::run;
+use crate::{backend, ranks};
 
 /// With fewer positions than this, each is one that the teacher wants learned, and a fiftieth of
 /// them would measure nothing. None is held out.
-const FEWEST_TO_SPLIT: u64 = 200;
+const MIN_TO_SPLIT: u64 = 200;
 /// Data of fewer positions gets more replay, in proportion and up to so many times as much.
-const FEWEST_FOR_USUAL_REPLAY: f64 = 300.0;
-const MOST_EXTRA_REPLAY: f64 = 15.0;
+const MIN_FOR_USUAL_REPLAY: f64 = 300.0;
+const MAX_EXTRA_REPLAY: f64 = 15.0;
 /// Engine-played games, for when the user names no others.
 const GENERAL_GAMES: &[u8] = include_bytes!("../../../sample/test-games.pgn.zst");
 
-/// The network to fine-tune, and what keeps it honest.
+/// The network to fine-tune, and the data that keeps it from forgetting.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Parent {
-    /// The network.
     pub model: Model,
     /// Its name, for the new model's provenance.
     pub name: String,
@@ -43,7 +42,7 @@ pub struct Parent {
 }
 
 impl Parent {
-    /// A parent with the default guards.
+    /// With the default replay and general games.
     pub fn new(model: Model, name: String) -> Self {
         Parent {
             model,
@@ -57,7 +56,7 @@ impl Parent {
 /// A network's scores on each kind of position.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Standing {
+pub struct FinetuneScores {
     /// On the new data's held-out games, where it is large enough to have any.
     pub held_out: Option<Scores>,
     /// On the new data that is trained on.
@@ -69,14 +68,13 @@ pub struct Standing {
 /// How a fine-tuning run ended.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Tuned {
-    /// The run.
+pub struct FinetuneSummary {
     #[serde(flatten)]
     pub summary: Summary,
     /// The parent's scores.
-    pub before: Standing,
+    pub before: FinetuneScores,
     /// The new model's; `None` if the run was stopped early, or another rank leads it.
-    pub after: Option<Standing>,
+    pub after: Option<FinetuneScores>,
 }
 
 /// Trains a copy of the parent on the job's data. The job's `[model]` settings are not used.
@@ -87,29 +85,27 @@ pub fn finetune(
     job: &Job,
     parent: &Parent,
     on_event: &mut dyn FnMut(Event) -> ControlFlow<()>,
-) -> Result<Tuned> {
-    let job = &job.agreed()?;
+) -> Result<FinetuneSummary> {
+    let job = &ranks::with_leaders_settings(job)?;
     let config = &job.config.train;
-    let device = job.device.handle;
+
     let split = Split::of(&job.dataset)?.checked()?;
-    let split = if job.dataset.positions() < FEWEST_TO_SPLIT {
+    let split = if job.dataset.positions() < MIN_TO_SPLIT {
         split.holding_nothing_out()
     } else {
         split
     };
-    let most = config.validation_positions.get();
-    let mut trained = job.dataset.sample(most)?;
+    let max_positions = config.validation_positions.get();
+    let mut trained = job.dataset.sample(max_positions)?;
     trained.retain(|row| row.is_labelled() && Some(row.fold) != split.held_out_fold());
-    let [held_out, trained, general] = [split.validation_rows(most)?, trained, general_rows(parent, most)?]
-        .map(|rows| Validation::new(rows, &Needs::of(parent.model.graph()), device));
-    let held_out = held_out?;
-    let trained = trained?;
-    let general = general?;
-    let standing = |model: &Model| -> Result<Standing> {
-        let network = Network::frozen(model.folded_graph(), device)?;
+    let held_out = Validation::new(split.validation_rows(max_positions)?)?;
+    let trained = Validation::new(trained)?;
+    let general = Validation::new(general_rows(parent, max_positions)?)?;
+    let scores_of = |model: &Model| -> Result<FinetuneScores> {
+        let network = backend::frozen(model, &job.device)?;
         let score = |set: &Validation| set.score(&network, config.batch_size.get(), || Ok(()));
         let held_out = (held_out.positions() > 0).then(|| score(&held_out)).transpose()?;
-        Ok(Standing {
+        Ok(FinetuneScores {
             held_out,
             trained: score(&trained)?,
             general: score(&general)?,
@@ -117,14 +113,14 @@ pub fn finetune(
     };
     let mut announce = |task, done| on_event(Event::Preparing { task, done });
     let _ = announce("scoring the parent", 0.0);
-    let before = standing(&parent.model)?;
+    let before = scores_of(&parent.model)?;
 
     let mut job = job.clone();
     let scratch = tempfile::tempdir().map_err(Error::io(std::env::temp_dir()))?;
     if config.replay > 0.0 {
         // A few positions come round so often that they need more of the parent beside them.
         let own = split.training_positions() as f64;
-        let replay = config.replay * (FEWEST_FOR_USUAL_REPLAY / own).clamp(1.0, MOST_EXTRA_REPLAY);
+        let replay = config.replay * (MIN_FOR_USUAL_REPLAY / own).clamp(1.0, MAX_EXTRA_REPLAY);
         let wanted = own
             * replay
             * if config.epochs > 0.0 {
@@ -133,7 +129,7 @@ pub fn finetune(
                 1.0
             };
         let self_play = || {
-            let network = Network::frozen(parent.model.folded_graph(), device)?;
+            let network = backend::frozen(&parent.model, &job.device)?;
             let path = scratch.path().join("replay.parquet");
             replay::self_play(&network, wanted, config.seed, &path, &mut |done| {
                 announce("the parent plays itself", done)
@@ -147,21 +143,21 @@ pub fn finetune(
     first.provenance.parent = Some(parent.name.clone());
     let summary = run(&job, &first, split, on_event)?;
     let after = (summary.finished && job.leads())
-        .then(|| standing(&Model::load(&job.folder.join(MODEL_FILE))?))
+        .then(|| scores_of(&Model::load(&job.folder.join(MODEL_FILE))?))
         .transpose()?;
-    Ok(Tuned {
+    Ok(FinetuneSummary {
         summary,
         before,
         after,
     })
 }
 
-fn general_rows(parent: &Parent, most: usize) -> Result<Vec<Row>> {
+fn general_rows(parent: &Parent, max_positions: usize) -> Result<Vec<Row>> {
     let rows = match (&parent.general, &parent.replay) {
-        (Some(general), _) => general.sample(most)?,
-        (None, Some(replay)) => Split::of(replay)?.validation_rows(most)?,
+        (Some(general), _) => general.sample(max_positions)?,
+        (None, Some(replay)) => Split::of(replay)?.validation_rows(max_positions)?,
         (None, None) => prepare::read(&[Input::Bytes(GENERAL_GAMES.to_vec())], &Default::default())?.0,
     };
-    let apart = rows.len().div_ceil(most).max(1) | 1;
+    let apart = rows.len().div_ceil(max_positions).max(1) | 1;
     Ok(rows.into_iter().step_by(apart).filter(Row::is_labelled).collect())
 }

@@ -4,29 +4,29 @@
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use chessmarro_chess::Observation;
 use chessmarro_data::atomic::IfExists;
 use chessmarro_data::output::{Format, Writer};
 use chessmarro_data::{Dataset, Row};
-use chessmarro_model::torch::Network;
+use chessmarro_network::Evaluate;
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use shakmaty::{Chess, Position};
 
-use crate::answers::{Opinion, opinions};
 use crate::error::{Error, Result};
 
 const GAMES_AT_ONCE: usize = 128;
 /// About as long as most club games get.
-const MOST_MOVES: u32 = 50;
+const MAX_MOVES: u32 = 50;
 /// Enough for whole games; more than the most only delays the first step.
-const FEWEST_POSITIONS: f64 = 2.0 * MOST_MOVES as f64 * GAMES_AT_ONCE as f64;
-const MOST_POSITIONS: f64 = 50_000.0;
+const MIN_POSITIONS: f64 = 2.0 * MAX_MOVES as f64 * GAMES_AT_ONCE as f64;
+const MAX_POSITIONS: f64 = 50_000.0;
 /// Less likely moves are left out of the target, which keeps the rows short.
-const LEAST_SHARE: f32 = 0.001;
+const MIN_SHARE: f32 = 0.001;
 
 /// Writes about `wanted` positions to `path`. `progress` gets the share that is done.
 pub(super) fn self_play(
-    network: &Network,
+    network: &impl Evaluate<Error = chessmarro_model::Error>,
     wanted: f64,
     seed: u64,
     path: &Path,
@@ -35,20 +35,23 @@ pub(super) fn self_play(
     let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(seed);
     let mut games = vec![Chess::new(); GAMES_AT_ONCE];
     let mut writer = Writer::create(path, Format::Dataset, IfExists::Refuse)?;
-    let rounds = wanted.clamp(FEWEST_POSITIONS, MOST_POSITIONS) as usize / GAMES_AT_ONCE;
+    let rounds = wanted.clamp(MIN_POSITIONS, MAX_POSITIONS) as usize / GAMES_AT_ONCE;
     for round in 0..rounds {
         let mut rows: Vec<_> = games.iter().map(Row::of).collect();
-        let opinions = opinions(network, &rows, LEAST_SHARE)?;
-        for ((row, game), Opinion { policy, value }) in rows.iter_mut().zip(&mut games).zip(opinions) {
+        let observations: Vec<_> = games.iter().map(Observation::of).collect();
+        let evaluations = network.evaluations(&observations)?;
+        for ((row, game), evaluation) in rows.iter_mut().zip(&mut games).zip(evaluations) {
+            let mut policy = evaluation.policy(game);
+            policy.truncate(policy.partition_point(|&(_, share)| share >= MIN_SHARE).max(1));
             let &(chosen, _) = policy
                 .choose_weighted(&mut rng, |&(_, share)| share)
                 .map_err(|_| Error::Diverged(0))?;
             game.play_unchecked(chosen.to_move(game).expect("the policy holds legal moves"));
-            if game.is_game_over() || game.fullmoves().get() > MOST_MOVES {
+            if game.is_game_over() || game.fullmoves().get() > MAX_MOVES {
                 *game = Chess::new();
             }
             // One fold, so that nothing is held out.
-            row.value = Some(value.clamp(-1.0, 1.0));
+            row.value = Some(evaluation.value.clamp(-1.0, 1.0));
             row.fold = 0;
             row.set_policy(policy);
         }

@@ -10,7 +10,7 @@ use anyhow::Result;
 use chessmarro_data::Input;
 use chessmarro_data::atomic::{AtomicFile, IfExists};
 use chessmarro_data::label::Budget;
-use chessmarro_infer::eval::{BuiltIn, Contestant, Report, Suite};
+use chessmarro_infer::eval::{BuiltIn, Contestant, EvalReport, Suite, USUAL_MATE_DEPTH};
 use chessmarro_model::{Provenance, snapshots};
 use chessmarro_play::{Brain, Searcher, Style, names_classic};
 use clap::Args;
@@ -19,6 +19,7 @@ use crate::console::Console;
 use crate::data::{Data, Force, Reading};
 use crate::models::Loading;
 use crate::running::{Loader, Running, with_setup};
+use crate::wording::infer::eval_warning;
 
 /// What fits a terminal. The JSON, the CSV and the page have the rest.
 const THEMES_SHOWN: usize = 10;
@@ -48,7 +49,7 @@ pub struct Eval {
     #[arg(long, value_name = "N", default_value = "10000", requires = "engines")]
     engine_nodes: NonZeroU64,
     /// Prove mates of up to this many moves, so that every fastest one counts; each more is far slower
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(..=i64::from(chessmarro_infer::mate::LONGEST)))]
+    #[arg(long, value_name = "N", default_value_t = USUAL_MATE_DEPTH, value_parser = clap::value_parser!(u8).range(..=i64::from(chessmarro_infer::mate::LONGEST)))]
     mate_depth: u8,
     #[command(flatten)]
     training: overlap::Training,
@@ -116,23 +117,21 @@ impl Eval {
         let mut report = suite.score(&contestants, &mut |progress| bar.follow(progress))?;
         drop(bar);
         let overlaps = self.training.overlaps(&suite, &origins, self.held_out, console)?;
-        report
-            .results
-            .iter_mut()
-            .zip(overlaps)
-            .for_each(|(result, overlap)| result.overlap = overlap);
-        report
-            .warnings()
-            .iter()
-            .for_each(|warning| console.say(format_args!("warning: {warning}")));
-        self.csv
-            .iter()
-            .try_for_each(|path| AtomicFile::write(path, &report.to_csv(), if_exists))?;
-        self.html
-            .iter()
-            .try_for_each(|path| AtomicFile::write(path, report.to_html().as_bytes(), if_exists))?;
+        for (result, overlap) in report.results.iter_mut().zip(overlaps) {
+            result.overlap = overlap;
+        }
+        let warnings: Vec<_> = report.typed_warnings().iter().map(eval_warning).collect();
+        for warning in &warnings {
+            console.say(format_args!("warning: {warning}"));
+        }
+        if let Some(path) = &self.csv {
+            AtomicFile::write(path, &report.to_csv(), if_exists)?;
+        }
+        if let Some(path) = &self.html {
+            AtomicFile::write(path, report.to_html().as_bytes(), if_exists)?;
+        }
         let mut json = serde_json::to_value(&report)?;
-        json["warnings"] = report.warnings().into();
+        json["warnings"] = warnings.into();
         json["nodes"] = self.nodes.max(1).into();
         console.result(&loader.setup().into_iter().fold(json, with_setup), text(&report))
     }
@@ -226,7 +225,7 @@ impl Eval {
     }
 }
 
-fn text(report: &Report) -> String {
+fn text(report: &EvalReport) -> String {
     let verdicts: String = report
         .verdicts()
         .iter()

@@ -24,8 +24,20 @@ pub struct Training {
     no_overlap: bool,
 }
 
-/// Files, and the fold held out of them where the run noted it.
-type Whereabouts = (Vec<OsString>, Option<Option<u8>>);
+/// Where a model's training data is.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct TrainingData {
+    files: Vec<OsString>,
+    held_out: HeldOut,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum HeldOut {
+    /// The fold that the run noted, if it held any out.
+    Noted(Option<u8>),
+    /// Whichever training would hold out of this data.
+    Usual,
+}
 
 impl Training {
     /// An entry for each model, which is `None` where its data is not at hand.
@@ -37,10 +49,10 @@ impl Training {
         console: &Console,
     ) -> Result<Vec<Option<Overlap>>> {
         if !self.data.is_empty() {
-            let overlap = look(
+            let overlap = find_overlap(
                 suite,
                 &Reading::default().open(&self.data, console)?.dataset,
-                None,
+                HeldOut::Usual,
                 console,
             )?;
             return Ok(vec![Some(overlap); models.len()]);
@@ -48,28 +60,29 @@ impl Training {
         let mut known = BTreeMap::new();
         let mut overlaps = Vec::new();
         for (path, provenance) in models.iter().filter(|_| !self.no_overlap && !is_held_out) {
-            let place = whereabouts(path, provenance)?;
-            if !place.0.is_empty() && !known.contains_key(&place) {
-                let overlap = match Data::open(&place.0, &prepare::Options::default(), true, console) {
-                    Ok((data, _)) => Some(look(suite, &data.dataset, place.1, console)?),
+            let found_at = find_training_data(path, provenance)?;
+            if !found_at.files.is_empty() && !known.contains_key(&found_at) {
+                let overlap = match Data::open(&found_at.files, &prepare::Options::default(), true, console) {
+                    Ok((data, _)) => Some(find_overlap(suite, &data.dataset, found_at.held_out, console)?),
                     Err(error @ Error::Cancelled) => return Err(error.into()),
                     Err(error) => {
                         console.say(format_args!(
-                            "warning: the training data was not checked for the suite's positions: {error}"
+                            "warning: the training data was not checked for the suite's positions: {}",
+                            crate::wording::data::message(&error)
                         ));
                         None
                     }
                 };
-                known.insert(place.clone(), overlap);
+                known.insert(found_at.clone(), overlap);
             }
-            overlaps.push(known.get(&place).copied().flatten());
+            overlaps.push(known.get(&found_at).copied().flatten());
         }
         Ok(overlaps)
     }
 }
 
 /// What the model's run noted or else, by the names in the model, what lies beside it or in this folder.
-fn whereabouts(model: &Path, provenance: &Provenance) -> Result<Whereabouts> {
+fn find_training_data(model: &Path, provenance: &Provenance) -> Result<TrainingData> {
     let is_in_checkpoints = model
         .parent()
         .is_some_and(|folder| folder.ends_with(chessmarro_model::snapshots::FOLDER));
@@ -79,10 +92,10 @@ fn whereabouts(model: &Path, provenance: &Provenance) -> Result<Whereabouts> {
         .nth(usize::from(is_of_run) + usize::from(is_in_checkpoints))
         .unwrap_or(model);
     if let Some(sources) = Sources::read(run)?.filter(|sources| !sources.paths.is_empty()) {
-        return Ok((
-            sources.paths.into_iter().map(Into::into).collect(),
-            Some(sources.held_out_fold),
-        ));
+        return Ok(TrainingData {
+            files: sources.paths.into_iter().map(Into::into).collect(),
+            held_out: HeldOut::Noted(sources.held_out_fold),
+        });
     }
     let folders = [run.parent().unwrap_or(run), Path::new("")];
     let bare_names = provenance
@@ -95,17 +108,17 @@ fn whereabouts(model: &Path, provenance: &Provenance) -> Result<Whereabouts> {
             .map(|folder| folder.join(name))
             .find(|file| file.is_file())
     });
-    Ok((found.map(Into::into).collect(), None))
+    Ok(TrainingData {
+        files: found.map(Into::into).collect(),
+        held_out: HeldOut::Usual,
+    })
 }
 
-fn look(
-    suite: &Suite,
-    data: &Dataset,
-    held_out_fold: Option<Option<u8>>,
-    console: &Console,
-) -> Result<Overlap> {
-    let held_out_fold =
-        held_out_fold.map_or_else(|| Split::of(data).map(|split| split.held_out_fold()), Ok)?;
+fn find_overlap(suite: &Suite, data: &Dataset, held_out: HeldOut, console: &Console) -> Result<Overlap> {
+    let held_out_fold = match held_out {
+        HeldOut::Noted(fold) => fold,
+        HeldOut::Usual => Split::of(data)?.held_out_fold(),
+    };
     let bar = console.bar("checking the training data");
     Ok(suite.overlap(data, held_out_fold, &mut |progress| bar.follow(progress))?)
 }

@@ -6,9 +6,9 @@ use anyhow::Result;
 use chessmarro_data::Input;
 use chessmarro_data::page::{count, decimal};
 use chessmarro_model::score::Scores;
-use chessmarro_train::{Config, Parent, Tuned};
+use chessmarro_train::{Config, FinetuneSummary, Parent};
 
-use super::{conclude, follow, open_job};
+use super::{follow, open_job, print_result};
 use crate::commands::train::Finetune;
 use crate::console::{Console, percent};
 use crate::data::Reading;
@@ -34,7 +34,7 @@ pub fn finetune(command: &Finetune, console: &Console, host: &dyn crate::Host) -
     } else {
         "general play (engine games)"
     };
-    conclude(
+    print_result(
         &job,
         &tuned.summary,
         &tuned,
@@ -43,7 +43,7 @@ pub fn finetune(command: &Finetune, console: &Console, host: &dyn crate::Host) -
     )
 }
 
-fn comparison(Tuned { before, after, .. }: &Tuned, general: &str) -> String {
+fn comparison(FinetuneSummary { before, after, .. }: &FinetuneSummary, general: &str) -> String {
     let Some(after) = after else {
         return String::new();
     };

@@ -12,7 +12,7 @@ use chessmarro_data::Input;
 use chessmarro_data::page::{count, decimal};
 use chessmarro_model::DeviceChoice;
 use chessmarro_model::torch::Device;
-use chessmarro_train::{CONFIG_FILE, Config, Event, Job, Scores, Start, Summary, Team};
+use chessmarro_train::{CONFIG_FILE, Config, Event, Job, ProcessGroup, Scores, Start, Summary};
 pub use finetune::finetune;
 pub(super) use machine::{step_speed, survey};
 use serde::Serialize;
@@ -37,7 +37,7 @@ pub fn train(command: &Train, console: &Console, host: &dyn Host) -> Result<()> 
         Config::resolve(source.unwrap_or(default_preset(device, command.time)), settings)
     })?;
     let summary = follow(&job, console, |on_event| chessmarro_train::train(&job, on_event))?;
-    conclude(&job, &summary, &summary, "", console)
+    print_result(&job, &summary, &summary, "", console)
 }
 
 /// The job, and the data that must outlive it. `resolve` gets the config's source and the settings.
@@ -47,7 +47,7 @@ fn open_job(
     host: &dyn Host,
     resolve: impl FnOnce(Option<&Path>, &[String], &Device) -> chessmarro_train::Result<Config>,
 ) -> Result<(Job, Vec<Data>)> {
-    let (team, device) = take_place(command, console, host)?;
+    let (group, device) = join_ranks(command, console, host)?;
     let own = Some(command.output.join(CONFIG_FILE)).filter(|own| command.resume && own.exists());
     let flags = [
         command.steps.map(|steps| format!("train.steps={steps}")),
@@ -74,7 +74,7 @@ fn open_job(
         () if command.force.force => Start::Replace,
         () => Start::New,
     };
-    if team.as_ref().is_none_or(Team::leads) {
+    if group.as_ref().is_none_or(ProcessGroup::leads) {
         start.check(&command.output)?;
     }
     let sources = command.data.len();
@@ -107,12 +107,12 @@ fn open_job(
     job.data_paths = command.data.iter().map(Into::into).collect();
     job.start = start;
     job.teacher = teacher;
-    job.team = team;
+    job.team = group;
     Ok((job, data))
 }
 
-/// This process's team, if it has one, and its device. Only a team's leader goes on speaking.
-fn take_place(command: &Train, console: &Console, host: &dyn Host) -> Result<(Option<Team>, Device)> {
+/// This process's group, if it has one, and its device. Only rank 0 goes on printing.
+fn join_ranks(command: &Train, console: &Console, host: &dyn Host) -> Result<(Option<ProcessGroup>, Device)> {
     let wants_gpus = match command.on.device {
         DeviceChoice::Auto => command.gpus.map(|_| true),
         device => Some(device != DeviceChoice::Cpu),
@@ -140,7 +140,10 @@ fn take_place(command: &Train, console: &Console, host: &dyn Host) -> Result<(Op
     }
     console.say(format_args!("ranks: {}", joined.ranks));
     let device = Device::open(joined.gpu.map_or(DeviceChoice::Cpu, DeviceChoice::Cuda))?;
-    Ok((Team::new(&joined.group, joined.rank, joined.ranks), device))
+    Ok((
+        ProcessGroup::new(&joined.group, joined.rank, joined.ranks),
+        device,
+    ))
 }
 
 /// Runs `work` under a progress bar.
@@ -156,7 +159,7 @@ fn follow<T>(
     })
 }
 
-fn conclude(
+fn print_result(
     job: &Job,
     summary: &Summary,
     json: &impl Serialize,

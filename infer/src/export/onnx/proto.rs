@@ -1,6 +1,6 @@
 //! The part of ONNX's protobuf schema that our files use. The tags are those of `onnx.proto`.
 
-use chessmarro_model::{Array, Storage};
+use chessmarro_network::{Array, Storage};
 use prost::Message;
 
 pub const FLOAT: i32 = 1;

@@ -5,14 +5,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use chessmarro_data::encoding::Planes;
-use chessmarro_model::graph::{Graph, Node, Op, Unary};
+use chessmarro_chess::encoding::Planes;
+use chessmarro_network::graph::{Graph, Node, Op, Unary};
 use rayon::prelude::*;
 
 use crate::backend::reference::Reference;
 use crate::error::Result;
 
-const SMALLEST_MATRIX: usize = 1 << 15;
+const MIN_MATRIX: usize = 1 << 15;
 /// The values that each position gives towards each range.
 const VALUES_KEPT: usize = 2_048;
 
@@ -53,7 +53,7 @@ impl Plan {
                 Op::Linear { input, weight, .. }
                     if graph
                         .constant(weight)
-                        .is_some_and(|matrix| matrix.values().len() >= SMALLEST_MATRIX) =>
+                        .is_some_and(|matrix| matrix.values().len() >= MIN_MATRIX) =>
                 {
                     rounded.insert(input);
                 }

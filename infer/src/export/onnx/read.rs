@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
-use chessmarro_model::graph::{Graph, Node, Op, Ports, Unary};
-use chessmarro_model::tensor_file::Arrays;
-use chessmarro_model::{Array, Error as ModelError, Model, Storage};
+use chessmarro_model::{Error as ModelError, Model};
+use chessmarro_network::Arrays;
+use chessmarro_network::graph::{Graph, GraphIo, Node, Op, Unary};
+use chessmarro_network::{Array, Storage};
 use prost::Message;
 
-use super::{BINARY, HEADER_KEY, HEADER_VERSION, Header, UNARY, checksum, proto};
+use super::proto;
+use super::schema::{BINARY, HEADER_KEY, HEADER_VERSION, Header, UNARY, checksum};
 use crate::error::{Error, Result};
 
 /// Whether these could be an ONNX file's first bytes: its small version, then another field.
@@ -127,7 +129,7 @@ fn operations(file: &proto::Graph, rating: Option<u16>) -> Option<Graph> {
     }
     Some(Graph::from_ops(
         ops,
-        Ports {
+        GraphIo {
             input: 0,
             policy: *nodes.get("policy")?,
             value: *nodes.get("value")?,

@@ -1,15 +1,16 @@
 //! A folded graph as ONNX, mostly one operator for each operation.
 
-use chessmarro_data::encoding::{PLANES, POLICY_SIZE, Planes};
-use chessmarro_model::graph::{Graph, Node, Op, Unary};
-use chessmarro_model::{Architecture, Array, Storage};
+use chessmarro_chess::encoding::{PLANES, POLICY_SIZE, Planes};
+use chessmarro_model::Architecture;
+use chessmarro_network::graph::{Graph, Node, Op, Unary, with_batch};
+use chessmarro_network::{Array, Storage};
 use prost::Message;
 
 use super::proto::{self, Attribute, Tensor};
 use super::quantize::{Plan, Range, rows_as_bytes};
-use super::{BINARY, HEADER_KEY, HEADER_VERSION, Header, UNARY, checksum};
+use super::schema::{BINARY, HEADER_KEY, HEADER_VERSION, Header, UNARY, checksum};
 use crate::error::{Error, Result};
-use crate::export::with_batch;
+
 use crate::precision::Precision;
 
 /// Old enough for onnxruntime-web and OpenVINO, and for the runtimes on school machines.
@@ -83,7 +84,7 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    /// In 16 bits the ports are casts, and the values behind them have plain names.
+    /// In 16 bits the inputs and outputs are casts, and the values behind them have plain names.
     fn name(&self, node: Node) -> String {
         let outer = self.graph.outer;
         let port = match node {
@@ -260,6 +261,8 @@ impl Writer<'_> {
     }
 
     /// An operation's operator and attributes. What else that reads is added to `inputs`.
+    // The operations are open to additions, so a wildcard is needed. This lint lists those that reach it.
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn describe(
         &mut self,
         op: &Op,
@@ -325,7 +328,13 @@ impl Writer<'_> {
                 "ReduceMean",
                 vec![Attribute::list("axes", &[2, 3]), Attribute::one("keepdims", 0)],
             ),
-            _ => return Err(unsupported()),
+            Op::Planes
+            | Op::Rating(_)
+            | Op::Weight(_)
+            | Op::Constant(_)
+            | Op::BatchNorm { .. }
+            | Op::Quantize { .. } => return Err(unsupported()),
+            _ => unreachable!("clippy lists any operation that has no arm"),
         })
     }
 }

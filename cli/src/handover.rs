@@ -1,0 +1,115 @@
+//! Which command lines need libtorch, and how they reach it.
+//!
+//! Loading libtorch takes over half a second and some 500 MB. So `chessmarro` is built without it, and
+//! hands those jobs to `chessmarro-libtorch`: the same code, linked to it.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use chessmarro_infer::RunOptions;
+use chessmarro_infer::export::Format;
+use chessmarro_model::DeviceChoice;
+use clap::{ArgMatches, CommandFactory};
+
+use crate::arguments::Arguments;
+
+#[cfg(unix)]
+const LIBTORCH_PROGRAM: &str = "chessmarro-libtorch";
+
+/// Whether a command line, whose first word is the program's name, may use libtorch.
+pub fn needs_libtorch(words: &[OsString]) -> bool {
+    // With no arguments it is a UCI engine.
+    if words.len() == 1 {
+        return DeviceChoice::Auto.may_be_gpu();
+    }
+    let Ok(matches) = Arguments::command().try_get_matches_from(words) else {
+        return false;
+    };
+    let Some((command, flags)) = matches.subcommand() else {
+        return false;
+    };
+    match command {
+        "train" | "finetune" | "doctor" | "bench" => true,
+        "export" => flag::<PathBuf>(flags, "output")
+            .is_some_and(|path| matches!(Format::of(&path), Ok(Format::TorchScript))),
+        "publish" => flag::<PathBuf>(flags, "site").is_none(),
+        // A GUI may choose another device later.
+        "uci" => runs_on_libtorch(flags) || DeviceChoice::Auto.may_be_gpu(),
+        _ => runs_on_libtorch(flags),
+    }
+}
+
+fn runs_on_libtorch(flags: &ArgMatches) -> bool {
+    let Some(device) = flag(flags, "device") else {
+        return false;
+    };
+    let mut options = RunOptions::default();
+    options.device = device;
+    options.backend = flag(flags, "backend");
+    options.precision = flag(flags, "precision");
+    options.kernel = flag(flags, "kernel");
+    options.needs_libtorch()
+}
+
+/// `None` also for a flag that the command does not have.
+fn flag<T: Clone + Send + Sync + 'static>(flags: &ArgMatches, name: &str) -> Option<T> {
+    flags.try_get_one(name).ok().flatten().cloned()
+}
+
+/// Replaces this process by the libtorch program, if that lies beside this one. When it returns, the job
+/// goes on here, and says what it lacks once it comes to need libtorch.
+#[cfg(unix)]
+pub fn hand_over(words: &[OsString]) {
+    use std::os::unix::process::CommandExt;
+
+    let beside = std::env::current_exe().map(|own| own.with_file_name(LIBTORCH_PROGRAM));
+    let advice = match beside {
+        Ok(program) if program.exists() => {
+            let cause = std::process::Command::new(&program).args(&words[1..]).exec();
+            format!(
+                "{} does not start ({cause}); `make build` makes it again",
+                program.display()
+            )
+        }
+        _ => format!("{LIBTORCH_PROGRAM} is not beside this program; `make build` makes both"),
+    };
+    chessmarro_infer::set_way_to_torch(advice);
+}
+
+/// No build for another system has libtorch.
+#[cfg(not(unix))]
+pub fn hand_over(_: &[OsString]) {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn needs(line: &str) -> bool {
+        needs_libtorch(&line.split(' ').map(OsString::from).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn only_jobs_that_use_libtorch_ask_for_it() {
+        for line in [
+            "chessmarro train games.pgn -o run",
+            "chessmarro --json export starter -o network.PT",
+            "chessmarro publish starter --to folder",
+            "chessmarro predict starter startpos --device cuda:1",
+            "chessmarro eval starter --on classics --backend libtorch",
+            "chessmarro selfplay starter -o games.parquet --precision bf16",
+        ] {
+            assert!(needs(line), "{line}");
+        }
+        for line in [
+            "chessmarro --version",
+            "chessmarro train --help",
+            "chessmarro prepare train -o games.parquet",
+            "chessmarro export starter -o network.onnx --precision fp16",
+            "chessmarro publish starter --site folder",
+            "chessmarro predict starter startpos --device cpu",
+            "chessmarro eval starter --on classics --precision int8",
+        ] {
+            assert!(!needs(line), "{line}");
+        }
+    }
+}

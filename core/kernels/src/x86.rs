@@ -1,0 +1,164 @@
+//! AVX2 and AVX-512, each with and without VNNI.
+//!
+//! The vector types are private, and are named only by the functions at the top, which have their
+//! instruction sets on. So wherever one of their methods runs, the machine has those instructions.
+
+use std::arch::x86_64::*;
+use std::mem::transmute;
+
+use crate::lanes::{Block, Lanes, Task};
+
+#[target_feature(enable = "avx2,fma")]
+pub fn avx2(task: impl Task) {
+    task.run::<Avx2<false>>()
+}
+
+#[target_feature(enable = "avx2,fma,avxvnni")]
+pub fn avx_vnni(task: impl Task) {
+    task.run::<Avx2<true>>()
+}
+
+#[target_feature(enable = "avx512f,avx512bw")]
+pub fn avx512(task: impl Task) {
+    task.run::<Avx512<false>>()
+}
+
+#[target_feature(enable = "avx512f,avx512bw,avx512vnni")]
+pub fn avx512_vnni(task: impl Task) {
+    task.run::<Avx512<true>>()
+}
+
+#[derive(Clone, Copy)]
+struct Avx2<const VNNI: bool>(__m256, __m256);
+
+#[derive(Clone, Copy)]
+struct Avx512<const VNNI: bool>(__m512);
+
+macro_rules! methods {
+    ($($name:ident($($argument:tt)*) -> $result:ty = $body:expr;)*) => {$(
+        #[inline(always)]
+        fn $name($($argument)*) -> $result {
+            // SAFETY: the machine has the instructions, as the top of this file says. The only
+            // memory touched is a borrowed block, which is aligned and of a vector's size.
+            unsafe { $body }
+        }
+    )*};
+}
+
+impl<const VNNI: bool> Lanes for Avx512<VNNI> {
+    const ROWS: [usize; 2] = [8, 8];
+    const PANEL: usize = 3;
+
+    methods! {
+        splat(value: f32) -> Self = Avx512(_mm512_set1_ps(value));
+        load(block: &Block) -> Self = Avx512(_mm512_load_ps(block.0.as_ptr()));
+        store(self, block: &mut Block) -> () = _mm512_store_ps(block.0.as_mut_ptr(), self.0);
+        add(self, other: Self) -> Self = Avx512(_mm512_add_ps(self.0, other.0));
+        sub(self, other: Self) -> Self = Avx512(_mm512_sub_ps(self.0, other.0));
+        mul(self, other: Self) -> Self = Avx512(_mm512_mul_ps(self.0, other.0));
+        div(self, other: Self) -> Self = Avx512(_mm512_div_ps(self.0, other.0));
+        max(self, other: Self) -> Self = Avx512(_mm512_max_ps(self.0, other.0));
+        min(self, other: Self) -> Self = Avx512(_mm512_min_ps(self.0, other.0));
+        mul_add(self, factor: Self, term: Self) -> Self = Avx512(_mm512_fmadd_ps(self.0, factor.0, term.0));
+        highest(self) -> f32 = _mm512_reduce_max_ps(self.0);
+        sum(self) -> f32 = _mm512_reduce_add_ps(self.0);
+        low_bits_as_exponent(self) -> Self =
+            Avx512(_mm512_castsi512_ps(_mm512_slli_epi32::<23>(_mm512_castps_si512(self.0))));
+        to_bytes(self) -> [f32; 4] =
+            transmute::<__m128i, [f32; 4]>(_mm512_cvtepi32_epi8(_mm512_cvtps_epi32(self.0)));
+        whole_to_float(self) -> Self = Avx512(_mm512_cvtepi32_ps(_mm512_castps_si512(self.0)));
+        add_byte_products(self, unsigned: Self, signed: Self) -> Self = {
+            let sum = _mm512_castps_si512(self.0);
+    let unsigned = _mm512_castps_si512(unsigned.0);
+    let signed = _mm512_castps_si512(signed.0);
+            Avx512(_mm512_castsi512_ps(if VNNI {
+                _mm512_dpbusd_epi32(sum, unsigned, signed)
+            } else {
+                let pairs = _mm512_maddubs_epi16(unsigned, signed);
+                _mm512_add_epi32(sum, _mm512_madd_epi16(pairs, _mm512_set1_epi16(1)))
+            }))
+        };
+        prefetch(address: *const u8) -> () = _mm_prefetch::<_MM_HINT_T1>(address.cast());
+    }
+}
+
+/// Does the same to both halves of some pairs.
+macro_rules! halves {
+    ($function:path: $($pair:expr),*) => { Avx2($function($($pair.0),*), $function($($pair.1),*)) };
+}
+
+/// Folds a pair's sixteen lanes into one.
+macro_rules! across {
+    ($pair:expr, $of_eight:ident, $of_four:ident) => {{
+        let eight = $of_eight($pair.0, $pair.1);
+        let four = $of_four(_mm256_castps256_ps128(eight), _mm256_extractf128_ps::<1>(eight));
+        let two = $of_four(four, _mm_movehl_ps(four, four));
+        _mm_cvtss_f32($of_four(two, _mm_movehdup_ps(two)))
+    }};
+}
+
+impl<const VNNI: bool> Lanes for Avx2<VNNI> {
+    const ROWS: [usize; 2] = [6, if VNNI { 6 } else { 4 }];
+    const PANEL: usize = 1;
+
+    methods! {
+        splat(value: f32) -> Self = Avx2(_mm256_set1_ps(value), _mm256_set1_ps(value));
+        load(block: &Block) -> Self = Avx2(_mm256_load_ps(block.0.as_ptr()), _mm256_load_ps(block.0[8..].as_ptr()));
+        store(self, block: &mut Block) -> () = {
+            _mm256_store_ps(block.0.as_mut_ptr(), self.0);
+            _mm256_store_ps(block.0[8..].as_mut_ptr(), self.1);
+        };
+        add(self, other: Self) -> Self = halves!(_mm256_add_ps: self, other);
+        sub(self, other: Self) -> Self = halves!(_mm256_sub_ps: self, other);
+        mul(self, other: Self) -> Self = halves!(_mm256_mul_ps: self, other);
+        div(self, other: Self) -> Self = halves!(_mm256_div_ps: self, other);
+        max(self, other: Self) -> Self = halves!(_mm256_max_ps: self, other);
+        min(self, other: Self) -> Self = halves!(_mm256_min_ps: self, other);
+        mul_add(self, factor: Self, term: Self) -> Self = halves!(_mm256_fmadd_ps: self, factor, term);
+        highest(self) -> f32 = across!(self, _mm256_max_ps, _mm_max_ps);
+        sum(self) -> f32 = across!(self, _mm256_add_ps, _mm_add_ps);
+        low_bits_as_exponent(self) -> Self = {
+            let whole = (_mm256_castps_si256(self.0), _mm256_castps_si256(self.1));
+            let shifted = (_mm256_slli_epi32::<23>(whole.0), _mm256_slli_epi32::<23>(whole.1));
+            halves!(_mm256_castsi256_ps: shifted)
+        };
+        to_bytes(self) -> [f32; 4] = {
+            // Packing works within each 128 bits, so the middle quarters change places afterwards.
+            let shorts = _mm256_packs_epi32(_mm256_cvtps_epi32(self.0), _mm256_cvtps_epi32(self.1));
+            let shorts = _mm256_permute4x64_epi64::<0b11_01_10_00>(shorts);
+            let bytes = _mm_packus_epi16(_mm256_castsi256_si128(shorts), _mm256_extracti128_si256::<1>(shorts));
+            transmute::<__m128i, [f32; 4]>(bytes)
+        };
+        whole_to_float(self) -> Self = {
+            let whole = (_mm256_castps_si256(self.0), _mm256_castps_si256(self.1));
+            halves!(_mm256_cvtepi32_ps: whole)
+        };
+        add_byte_products(self, unsigned: Self, signed: Self) -> Self =
+            halves!(add_half_of_byte_products::<VNNI>: self, unsigned, signed);
+        prefetch(address: *const u8) -> () = _mm_prefetch::<_MM_HINT_T1>(address.cast());
+    }
+}
+
+/// # Safety
+/// The machine must have AVX2 and, if it is asked for, AVX-VNNI.
+#[inline(always)]
+unsafe fn add_half_of_byte_products<const VNNI: bool>(
+    sum: __m256,
+    unsigned: __m256,
+    signed: __m256,
+) -> __m256 {
+    // SAFETY: the caller answers for the instructions, and none of them touches memory.
+    unsafe {
+        let sum = _mm256_castps_si256(sum);
+        let unsigned = _mm256_castps_si256(unsigned);
+        let signed = _mm256_castps_si256(signed);
+        _mm256_castsi256_ps(if VNNI {
+            _mm256_dpbusd_avx_epi32(sum, unsigned, signed)
+        } else {
+            _mm256_add_epi32(
+                sum,
+                _mm256_madd_epi16(_mm256_maddubs_epi16(unsigned, signed), _mm256_set1_epi16(1)),
+            )
+        })
+    }
+}

@@ -1,0 +1,134 @@
+//! Batches of positions, packed for the learned part of a network.
+
+use chessmarro_chess::Observation;
+
+use super::bits::{bits, features};
+use super::geometry::{FIRST_MOVE_PLANE, TURN_PLANE, mirrored_cell, mirrored_index};
+use super::layout::FEATURES;
+use crate::input_spec::InputSpec;
+
+const USUAL_MOVES: usize = 40;
+/// No position that a game can reach has more.
+const MAX_MOVES: usize = 218;
+
+/// A batch of positions, ready for the inner part of a network.
+#[derive(Clone, Debug, Default)]
+pub struct Inputs {
+    bytes: Vec<u8>,
+    logits: Vec<u16>,
+    logit_ends: Vec<usize>,
+}
+
+impl Inputs {
+    /// Takes each position as its 77 planes, with bit `row × 8 + column` for a square.
+    pub fn of<'a>(spec: InputSpec, positions: impl ExactSizeIterator<Item = &'a [u64; 77]>) -> Self {
+        let mut inputs = Inputs::default();
+        inputs.logits.reserve(positions.len() * USUAL_MOVES);
+        inputs.refill(spec, positions);
+        inputs
+    }
+
+    /// No positions, and room for so many.
+    pub fn with_capacity(spec: InputSpec, positions: usize) -> Self {
+        Inputs {
+            bytes: Vec::with_capacity(positions * 64 * spec.bytes_per_square()),
+            logits: Vec::with_capacity(positions * MAX_MOVES),
+            logit_ends: Vec::with_capacity(positions),
+        }
+    }
+
+    /// Replaces the positions by those of some observations, in the same memory.
+    pub fn encode(&mut self, spec: InputSpec, observations: &[Observation]) {
+        self.logits
+            .reserve((observations.len() * USUAL_MOVES).saturating_sub(self.logits.len()));
+        self.refill(spec, observations.iter().map(|observation| &observation.planes.0));
+    }
+
+    /// Likewise, from bare planes.
+    pub fn refill<'a>(&mut self, spec: InputSpec, positions: impl ExactSizeIterator<Item = &'a [u64; 77]>) {
+        let Inputs {
+            bytes,
+            logits,
+            logit_ends,
+        } = self;
+        let width = spec.bytes_per_square();
+        bytes.resize(positions.len() * 64 * width, 0);
+        logits.clear();
+        logit_ends.clear();
+        for (planes, squares) in positions.zip(bytes.chunks_mut(64 * width)) {
+            let seen = match spec {
+                InputSpec::Features(_) => features(planes, logits),
+                InputSpec::Planes { mirror } => bare(planes, mirror && planes[TURN_PLANE] == 0, logits),
+            };
+            write_by_square(&seen[..8 * width], squares);
+            logit_ends.push(logits.len());
+        }
+    }
+
+    /// The number of positions.
+    pub fn len(&self) -> usize {
+        self.logit_ends.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.logit_ends.is_empty()
+    }
+
+    /// `[position, square, byte]`, with plane `8 × byte + bit` in each bit. Expanding the bits in
+    /// order gives a channels-last tensor.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// Where the logits of a position's legal moves are, in the order of their policy indices.
+    pub fn legal_logits(&self, position: usize) -> &[u16] {
+        let start = position
+            .checked_sub(1)
+            .map_or(0, |before| self.logit_ends[before]);
+        &self.logits[start..self.logit_ends[position]]
+    }
+}
+
+/// What a rating-aware network is told: the mover's rating, or else the one that it assumes.
+pub fn rating_input(observation: &Observation, assumed: u16) -> f32 {
+    observation.rating.unwrap_or(assumed).into()
+}
+
+/// The planes themselves, padded. Where each legal move's logit is goes into `logits`.
+fn bare(planes: &[u64; 77], mirror: bool, logits: &mut Vec<u16>) -> [u64; FEATURES] {
+    for (code, &plane) in planes[FIRST_MOVE_PLANE..].iter().enumerate() {
+        let indices = bits(plane).map(|from| 64 * code + from);
+        logits.extend(indices.map(|index| if mirror { mirrored_index(index) } else { index } as u16));
+    }
+    std::array::from_fn(|plane| match plane {
+        77.. => 0,
+        _ if !mirror => planes[plane],
+        TURN_PLANE => u64::MAX,
+        _ => planes[mirrored_cell(64 * plane) / 64].swap_bytes(),
+    })
+}
+
+/// From a word for each feature to a bit for each feature, eight features and one row at a time.
+fn write_by_square(features: &[u64], squares: &mut [u8]) {
+    let width = features.len() / 8;
+    for (byte, eight) in features.as_chunks::<8>().0.iter().enumerate() {
+        // Swapping bit b of word w with bit w of word b, in every row's byte at once.
+        let mut columns = *eight;
+        for (distance, low) in [
+            (1, 0x5555_5555_5555_5555),
+            (2, 0x3333_3333_3333_3333),
+            (4, 0x0f0f_0f0f_0f0f_0f0f),
+        ] {
+            for word in (0..8).filter(|word| word & distance == 0) {
+                let differing = (columns[word] >> distance ^ columns[word + distance]) & low;
+                columns[word] ^= differing << distance;
+                columns[word + distance] ^= differing;
+            }
+        }
+        for (column, rows) in columns.into_iter().enumerate() {
+            for (row, bits) in rows.to_le_bytes().into_iter().enumerate() {
+                squares[(8 * row + column) * width + byte] = bits;
+            }
+        }
+    }
+}

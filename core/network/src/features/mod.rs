@@ -1,0 +1,31 @@
+//! What a network's first layer sees. For the tower that is the board as the mover sees it, with
+//! maps of attacks and threats.
+//!
+//! The features are a function of the 77 planes, written twice: with tensors, inside the network,
+//! so that exports take the standard input; and with bit operations, for training and our own
+//! back ends. Tests hold the two equal.
+//!
+//! | features | squares |
+//! |---|---|
+//! | 0–11 | our pawns, their pawns, our knights, and so on to their king |
+//! | 12–23 | attacked by each of those |
+//! | 24–27 | attacked twice by us, twice by them, three times by us, three times by them |
+//! | 28–35 | from which a pawn, knight, bishop or rook checks our king, then their king |
+//! | 36–41 | that each kind of our pieces can legally move to |
+//! | 42–45 | with a legal move: any, a capture, to a safe square, a safe capture |
+//! | 46 | our king, if in check |
+//! | 47 | all, if we are White |
+//! | 48–79 | from which each of 16 threats is made against us, then against them |
+
+mod bits;
+mod geometry;
+mod inputs;
+mod layout;
+mod mover;
+mod tensors;
+mod threats;
+
+pub use inputs::{Inputs, rating_input};
+pub use layout::FEATURES;
+pub use mover::Mover;
+pub use tensors::derive;

@@ -1,0 +1,10 @@
+//! A network as a list of operations.
+
+mod builder;
+mod fold;
+mod network;
+mod op;
+
+pub use builder::Builder;
+pub use network::{Graph, GraphIo, Head};
+pub use op::{Binary, HEADS, Init, NORM_EPSILON, Node, Op, Role, Unary, Weight, with_batch};

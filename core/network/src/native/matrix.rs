@@ -1,0 +1,234 @@
+//! Weights, laid out once in the order that the kernels read them.
+
+use crate::array::Array;
+
+use chessmarro_kernels::{
+    Block, Epilogue, Gemm, Kernel, LANES, Quantize, RightMatrix, Tile, blocks_for, floats, floats_mut,
+    panels, transpose,
+};
+
+/// Weights that decay has left smaller than this would make denormals, which are slow.
+const MIN_WEIGHT: f32 = 1e-20;
+
+/// Values as rows of `len`, each padded to whole blocks.
+pub(super) fn padded(values: &[f32], len: usize) -> Vec<Block> {
+    let width = blocks_for(len);
+    let mut blocks = vec![Block::default(); values.len() / len * width];
+    for (row, values) in blocks.chunks_mut(width).zip(values.chunks(len)) {
+        floats_mut(row)[..len].copy_from_slice(values);
+    }
+    blocks
+}
+
+/// A layer's weights as `[tap, input, block of outputs]`.
+pub(super) struct Weights {
+    pub blocks: Vec<Block>,
+    pub inputs: usize,
+    pub width: usize,
+}
+
+impl Weights {
+    /// From `[outputs, inputs]` or `[outputs, inputs, rows, columns]`.
+    pub fn of(array: &Array) -> Self {
+        let (outputs, inputs, taps): (_, _, usize) = (
+            array.shape()[0],
+            array.shape()[1],
+            array.shape()[2..].iter().product(),
+        );
+        let width = blocks_for(outputs);
+        let columns = inputs * taps;
+        let mut blocks = vec![Block::default(); columns * width];
+        transpose(
+            array.values(),
+            [outputs, columns],
+            [columns, width * LANES],
+            floats_mut(&mut blocks),
+        );
+        for weight in floats_mut(&mut blocks) {
+            *weight = if weight.abs() < MIN_WEIGHT { 0.0 } else { *weight };
+        }
+        if taps > 1 {
+            let rows = (0..taps).flat_map(|tap| blocks.chunks(width).skip(tap).step_by(taps));
+            blocks = rows.collect::<Vec<_>>().concat();
+        }
+        Weights {
+            blocks,
+            inputs,
+            width,
+        }
+    }
+
+    /// The matrix of one of a tile's points.
+    fn at_point(&self, tile: Tile, point: usize) -> Vec<Block> {
+        let mut matrix = vec![Block::default(); self.inputs * self.width];
+        let taps = self.blocks.chunks(matrix.len()).zip(tile.tap_factors(point));
+        for (tap, factor) in taps.filter(|&(_, factor)| factor != 0.0) {
+            floats_mut(&mut matrix)
+                .iter_mut()
+                .zip(floats(tap))
+                .for_each(|(sum, weight)| *sum += factor * weight);
+        }
+        matrix
+    }
+
+    /// A factor for each input that evens out the rounding between it and its weights. `squares`
+    /// has each input's mean square over some positions.
+    fn balance(&self, squares: &[f32]) -> Vec<Block> {
+        let mut own = vec![0.0; self.inputs];
+        for (row, weights) in self.blocks.chunks(self.width).enumerate() {
+            own[row % self.inputs] += floats(weights).iter().map(|weight| weight * weight).sum::<f32>();
+        }
+        // An input that calibration never saw move may still do so.
+        let floor = |squares: &[f32]| 0.01 * squares.iter().sum::<f32>() / squares.len() as f32 + 1e-12;
+        let own_floor = floor(&own);
+        let their_floor = floor(squares);
+        let factors = own
+            .iter()
+            .zip(squares)
+            .map(|(own, theirs)| ((own + own_floor) / (theirs + their_floor)).powf(0.25));
+        padded(&factors.collect::<Vec<_>>(), self.inputs)
+    }
+}
+
+/// One matrix or, for a 3×3 layer, one for each of a tile's points.
+pub(super) struct Matrices {
+    blocks: Vec<Block>,
+    depth: usize,
+    pub input_width: usize,
+    pub width: usize,
+    bytes: Option<Quantization>,
+}
+
+struct Quantization {
+    balance: Vec<Block>,
+    /// [`RightMatrix::byte_terms`], for each matrix.
+    terms: Vec<Block>,
+}
+
+impl Matrices {
+    /// In bytes if there are `input_squares` to balance them by.
+    pub fn new(weights: &Weights, tile: Option<Tile>, input_squares: Option<&[f32]>, kernel: Kernel) -> Self {
+        let width = weights.width;
+        let input_width = blocks_for(weights.inputs);
+        let count = tile.map_or(1, Tile::points);
+        let mut bytes = input_squares.map(|squares| Quantization {
+            balance: weights.balance(squares),
+            terms: Vec::new(),
+        });
+        let depth = if bytes.is_some() {
+            input_width * LANES / 4
+        } else {
+            weights.inputs
+        };
+        let mut blocks = Vec::with_capacity(count * depth * width);
+        for point in 0..count {
+            let of_point = tile.map(|tile| weights.at_point(tile, point));
+            let matrix = of_point.as_ref().unwrap_or(&weights.blocks);
+            let rounded = bytes.as_mut().map(|bytes| bytes.round(matrix, width));
+            for (first, panel) in panels(width, kernel.panel()) {
+                rounded
+                    .as_ref()
+                    .unwrap_or(matrix)
+                    .chunks(width)
+                    .for_each(|row| blocks.extend(&row[first..][..panel]));
+            }
+        }
+        Matrices {
+            blocks,
+            depth,
+            input_width,
+            width,
+            bytes,
+        }
+    }
+
+    pub fn size(&self) -> usize {
+        size_of_val(self.blocks.as_slice())
+    }
+
+    pub fn is_quantized(&self) -> bool {
+        self.bytes.is_some()
+    }
+
+    /// Makes rows fit to be multiplied, which in bytes spoils them for anything else.
+    pub fn prepare(&self, kernel: Kernel, rows: &mut [Block]) {
+        self.bytes.iter().for_each(|bytes| {
+            kernel.run(Quantize {
+                rows,
+                balance: &bytes.balance,
+            })
+        });
+    }
+
+    pub fn multiply(
+        &self,
+        kernel: Kernel,
+        matrix: usize,
+        rows: &[Block],
+        epilogue: Epilogue,
+        out: &mut [Block],
+    ) {
+        let depth = self.depth;
+        let width = self.width;
+        let byte_terms = self
+            .bytes
+            .as_ref()
+            .map(|bytes| &bytes.terms[2 * matrix * width..][..2 * width]);
+        let right = RightMatrix {
+            blocks: &self.blocks[matrix * depth * width..],
+            depth,
+            width,
+            is_packed: true,
+            byte_terms,
+        };
+        kernel.run(Gemm {
+            left: floats(rows),
+            left_stride: self.input_width * LANES,
+            right,
+            epilogue,
+            out,
+        });
+    }
+}
+
+impl Quantization {
+    /// A matrix with four inputs' bytes in each lane. Its terms are added to the others.
+    fn round(&mut self, matrix: &[Block], width: usize) -> Vec<Block> {
+        let outputs = width * LANES;
+        let balance = floats(&self.balance);
+        let mut balanced = vec![0.0; balance.len() * outputs];
+        for ((row, weights), factor) in balanced
+            .chunks_mut(outputs)
+            .zip(floats(matrix).chunks(outputs))
+            .zip(balance)
+        {
+            row.iter_mut()
+                .zip(weights)
+                .for_each(|(balanced, weight)| *balanced = weight / factor);
+        }
+        // Without VNNI two neighbouring products are added in 16 bits, so their weights' sum must
+        // fit a byte too. Every kernel then gives the same whole numbers.
+        let mut steps = vec![MIN_WEIGHT; outputs];
+        for (first, second) in balanced.chunks(2 * outputs).map(|pair| pair.split_at(outputs)) {
+            for ((step, a), b) in steps.iter_mut().zip(first).zip(second) {
+                *step = step.max(a.abs().max(b.abs()).max((a + b).abs()) / 127.0);
+            }
+        }
+        let mut words = vec![0u32; balanced.len() / 4];
+        let mut sums = vec![0i32; outputs];
+        for (input, row) in balanced.chunks(outputs).enumerate() {
+            let words = &mut words[input / 4 * outputs..][..outputs];
+            for (((word, sum), weight), step) in words.iter_mut().zip(&mut sums).zip(row).zip(&steps) {
+                let byte = (weight / step).round() as i8;
+                *word |= u32::from(byte as u8) << (8 * (input % 4));
+                *sum -= 128 * i32::from(byte);
+            }
+        }
+        let sums: Vec<_> = sums.into_iter().map(|sum| f32::from_bits(sum as u32)).collect();
+        self.terms.extend(padded(&[sums, steps].concat(), outputs));
+        padded(
+            &words.into_iter().map(f32::from_bits).collect::<Vec<_>>(),
+            outputs,
+        )
+    }
+}

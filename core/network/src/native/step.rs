@@ -1,0 +1,131 @@
+//! The steps that a network is compiled into.
+
+use std::sync::Arc;
+
+use crate::graph::Node;
+
+use super::convolution::Convolution;
+use super::matrix::{Matrices, Weights};
+use chessmarro_kernels::{Activation, Block, blocks_for};
+
+/// A step's result, named by that step's place in the program.
+pub(super) type Value = usize;
+
+/// How one position's share of a value is laid out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// 64 rows of so many channels.
+    Board(usize),
+    /// One row of so many floats.
+    Flat(usize),
+}
+
+impl Shape {
+    /// The floats in a row.
+    pub fn len(self) -> usize {
+        let (Shape::Board(len) | Shape::Flat(len)) = self;
+        len
+    }
+
+    pub fn width(self) -> usize {
+        blocks_for(self.len())
+    }
+
+    pub fn is_board(self) -> bool {
+        matches!(self, Shape::Board(_))
+    }
+
+    pub fn blocks(self) -> usize {
+        self.width() * if self.is_board() { 64 } else { 1 }
+    }
+}
+
+pub(super) struct Step {
+    /// The graph's node that `operation` does, which calibration goes by.
+    pub node: Node,
+    pub operation: Operation,
+    pub shape: Shape,
+    pub fused: FusedOps,
+}
+
+pub(super) enum Operation {
+    Ratings,
+    FirstLayer {
+        weights: Weights,
+        radius: usize,
+    },
+    Convolution(Value, Convolution),
+    /// A 1×1 convolution or a linear layer.
+    Dense(Value, Matrices),
+    /// Only the fused operations.
+    Copy(Value),
+    BoardMean(Value),
+    /// Over rows of so many floats.
+    Softmax(Value, usize),
+    /// Each matrix of `rows × columns` becomes one of `columns × rows`. Strides are those of rows,
+    /// before and after; a board's are padded.
+    Transpose {
+        input: Value,
+        size: [usize; 2],
+        strides: [usize; 2],
+    },
+    /// Pairs of matrices: `rows × depth` times `depth × 64`.
+    Products {
+        left: Value,
+        right: Value,
+        rows: usize,
+        depth: usize,
+    },
+    Gather(Value, Arc<[i64]>),
+}
+
+/// What is fused to the end of a layer; see [`Epilogue`](chessmarro_kernels::Epilogue).
+#[derive(Default)]
+pub(super) struct FusedOps {
+    pub bias: Option<Vec<Block>>,
+    pub scale: Option<Operand>,
+    pub addend: Option<Operand>,
+    pub activation: Activation,
+}
+
+pub(super) enum Operand {
+    /// One row for all, or one for each square.
+    Constant(Vec<Block>),
+    Value(Value),
+}
+
+/// How a legal move's logit is found.
+pub(super) enum Policy {
+    /// Its from-square's query times its to-square's key.
+    Pairs { queries: Value, keys: Value },
+    /// Its own row of a linear layer.
+    Rows {
+        input: Value,
+        weights: Vec<Block>,
+        biases: Vec<f32>,
+    },
+}
+
+impl Step {
+    pub fn inputs(&self) -> Vec<Value> {
+        let mut inputs = match self.operation {
+            Operation::Ratings | Operation::FirstLayer { .. } => vec![],
+            Operation::Convolution(input, _)
+            | Operation::Dense(input, _)
+            | Operation::Copy(input)
+            | Operation::BoardMean(input)
+            | Operation::Softmax(input, _)
+            | Operation::Transpose { input, .. }
+            | Operation::Gather(input, _) => vec![input],
+            Operation::Products { left, right, .. } => vec![left, right],
+        };
+        for operand in [&self.fused.scale, &self.fused.addend] {
+            inputs.extend(if let &Some(Operand::Value(value)) = operand {
+                Some(value)
+            } else {
+                None
+            });
+        }
+        inputs
+    }
+}

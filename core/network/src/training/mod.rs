@@ -1,0 +1,12 @@
+//! What a training loop asks of a back end. The loop is in `chessmarro-train`.
+
+mod batch;
+mod collective;
+mod settings;
+pub mod state_names;
+mod trainer;
+
+pub use batch::{BatchSpec, PackedPositions, TrainingBatch};
+pub use collective::{Collective, LostRank, SingleProcess};
+pub use settings::{OptimizerKind, Precision, TrainerSettings, UpdateRule};
+pub use trainer::{Stager, Trainer, TrainerError};

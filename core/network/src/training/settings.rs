@@ -1,0 +1,71 @@
+//! The settings that decide what a step does.
+
+use serde::{Deserialize, Serialize};
+
+use crate::graph::{Role, Weight};
+
+/// The floating-point type of a training step's activations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Precision {
+    /// The fastest that the hardware has.
+    Auto,
+    /// 32 bits.
+    Fp32,
+    /// 16 bits with the range of 32.
+    Bf16,
+    /// 16 bits with a small range, which needs the loss scaled.
+    Fp16,
+}
+
+/// Which rule updates the tower's matrices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum OptimizerKind {
+    /// AdamW, like every other weight.
+    AdamW,
+    /// Orthogonalised momentum.
+    Muon,
+}
+
+/// How one weight is updated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UpdateRule {
+    AdamW,
+    AdamWWithoutDecay,
+    Muon,
+}
+
+/// `configs/defaults.toml` describes those that have no comment here.
+#[derive(Clone, Debug)]
+pub struct TrainerSettings {
+    /// Never `Auto`.
+    pub precision: Precision,
+    /// The positions that go through the network at a time, until memory runs out. Above 0.
+    pub micro_batch: usize,
+    /// The first [`Weight::stage`] that learns. The backward pass stops there.
+    pub first_stage: usize,
+    pub frozen_norms: bool,
+    pub value_weight: f64,
+    pub teacher_weight: f64,
+    pub averaging: u64,
+    pub optimizer: OptimizerKind,
+    pub weight_decay: f64,
+    pub clip_norm: f64,
+}
+
+impl TrainerSettings {
+    /// `None` for a weight that does not learn.
+    pub fn update_rule(&self, weight: &Weight) -> Option<UpdateRule> {
+        match weight.role {
+            _ if weight.stage < self.first_stage => None,
+            Role::Statistic => None,
+            Role::Offset => Some(UpdateRule::AdamWWithoutDecay),
+            Role::Hidden if self.optimizer == OptimizerKind::Muon => Some(UpdateRule::Muon),
+            Role::Hidden | Role::Outer => Some(UpdateRule::AdamW),
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! How a network is asked to run, and how it then runs.
+
+use std::fmt;
+use std::str::FromStr;
+
+use chessmarro_data::Dataset;
+use chessmarro_kernels::Kernel;
+use chessmarro_model::DeviceChoice;
+use serde::Serialize;
+
+use crate::error::{Error, Result, conflict};
+use crate::precision::Precision;
+
+/// What runs a network.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum BackendChoice {
+    /// Our own kernels, on a CPU, in fp32 or int8.
+    Native,
+    /// libtorch, on any device, in fp32, fp16 or bf16.
+    Libtorch,
+    /// Slow and plain code, that the others are checked against.
+    Reference,
+}
+
+/// How to run a model. Whatever is not given is the fastest that keeps its moves.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RunOptions {
+    pub device: DeviceChoice,
+    /// By default the native one on a CPU, and libtorch on a GPU.
+    pub backend: Option<BackendChoice>,
+    /// By default fp32, or fp16 on a GPU that has tensor cores.
+    pub precision: Option<Precision>,
+    /// The native back end's instruction set.
+    pub kernel: Option<Kernel>,
+    /// Positions to calibrate int8 on; by default those of some engine games.
+    pub calibration: Option<Dataset>,
+    /// Giving a small one saves time at load. Larger batches still work.
+    pub largest_batch: Option<usize>,
+    /// Makes the native back end's answer the same to the last digit, whatever else is in the batch.
+    /// Batches of under four are then slower.
+    pub is_repeatable: bool,
+}
+
+/// How a model is being run.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Setup {
+    /// Never `Auto`.
+    #[serde(serialize_with = "as_text")]
+    pub device: DeviceChoice,
+
+    pub backend: BackendChoice,
+
+    pub precision: Precision,
+    /// The native back end's instruction set.
+    pub kernel: Option<Kernel>,
+    /// What int8 costs.
+    pub rounding: Option<Rounding>,
+    /// Why `Auto` passed over a GPU that is there.
+    #[serde(skip)]
+    pub passed_over: Option<String>,
+}
+
+/// How far int8 is from fp32, on positions that it was not calibrated on.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Rounding {
+    pub positions: usize,
+    /// The share of them in which the best move is the same.
+    pub same_best_move: f64,
+    /// The largest difference in a legal move's logit or in a value.
+    pub max_error: f32,
+}
+
+fn as_text<S: serde::Serializer>(device: &DeviceChoice, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(device)
+}
+
+impl RunOptions {
+    /// Whether running like this takes libtorch, or may turn out to.
+    pub fn needs_libtorch(&self) -> bool {
+        match self.asked_backend() {
+            Ok(Some(backend)) => backend == BackendChoice::Libtorch,
+            Ok(None) => self.device.may_be_gpu(),
+            Err(_) => false,
+        }
+    }
+
+    /// The back end that is named, or that another option implies. `None` leaves it to the device.
+    pub(super) fn asked_backend(&self) -> Result<Option<BackendChoice>> {
+        let is_int8 = self.precision == Some(Precision::Int8);
+        let needs_native = self.kernel.is_some() || is_int8;
+        let needs_libtorch = matches!(self.precision, Some(Precision::Fp16 | Precision::Bf16));
+        let asked = self
+            .backend
+            .or(needs_native.then_some(BackendChoice::Native))
+            .or(needs_libtorch.then_some(BackendChoice::Libtorch));
+        let needs_cpu = asked.is_some_and(|backend| backend != BackendChoice::Libtorch);
+        let names_gpu = !matches!(self.device, DeviceChoice::Auto | DeviceChoice::Cpu);
+        let conflicts = [
+            (
+                needs_native && asked != Some(BackendChoice::Native),
+                conflict::NEEDS_NATIVE,
+            ),
+            (
+                needs_libtorch && asked != Some(BackendChoice::Libtorch),
+                conflict::NEEDS_LIBTORCH,
+            ),
+            (needs_cpu && names_gpu, conflict::GPU_NEEDS_LIBTORCH),
+            (
+                self.calibration.is_some() && !is_int8,
+                conflict::CALIBRATION_NEEDS_INT8,
+            ),
+        ];
+        match conflicts.into_iter().find(|&(holds, _)| holds) {
+            Some((_, conflict)) => Err(Error::Conflict(conflict)),
+            None => Ok(asked),
+        }
+    }
+}
+
+impl FromStr for BackendChoice {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        match name.to_ascii_lowercase().as_str() {
+            "native" => Ok(BackendChoice::Native),
+            "libtorch" | "torch" => Ok(BackendChoice::Libtorch),
+            "reference" => Ok(BackendChoice::Reference),
+            _ => Err("use native, libtorch or reference"),
+        }
+    }
+}
+
+/// As `cpu, native (avx2), fp32`.
+impl fmt::Display for Setup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let backend = self.backend;
+        let kernel = self.kernel.map(|kernel| format!(" ({kernel})"));
+        write!(
+            f,
+            "{}, {backend}{}, {}",
+            self.device,
+            kernel.unwrap_or_default(),
+            self.precision
+        )
+    }
+}

@@ -1,0 +1,49 @@
+//! Tells the kinds of model file apart.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use chessmarro_network::Storage;
+
+use crate::error::{Error, Result};
+use crate::model::{MODEL_FILE, Model, STARTER};
+use crate::pth;
+use crate::tensor_file::could_begin;
+
+impl Model {
+    /// Reads a model file, a run folder's model or a PyTorch state dict. [`STARTER`] names the network
+    /// that ships with the toolkit, unless there is a file of that name.
+    pub fn load(path: &Path) -> Result<Self> {
+        let file = if path.is_dir() {
+            path.join(MODEL_FILE)
+        } else {
+            path.to_owned()
+        };
+        if path == Path::new(STARTER) && !file.exists() {
+            return Ok(Model::starter());
+        }
+        Model::read(&file).map_err(|error| error.in_file(file))
+    }
+
+    fn read(path: &Path) -> Result<Self> {
+        // Look at the start first, in case this is a dataset of many gigabytes.
+        let mut file = File::open(path).map_err(Error::Io)?;
+        let mut bytes = Vec::new();
+        file.by_ref()
+            .take(16)
+            .read_to_end(&mut bytes)
+            .map_err(Error::Io)?;
+        if could_begin(&bytes) {
+            file.read_to_end(&mut bytes).map_err(Error::Io)?;
+        } else if pth::could_begin(&bytes) {
+            return pth::read(path);
+        }
+        Model::from_bytes(&bytes)
+    }
+
+    /// The content of a `.pth` file: its bare weights, as PyTorch saves a state dict.
+    pub fn to_state_dict(&self, storage: Storage) -> Vec<u8> {
+        pth::write(self, storage).expect("writing to memory")
+    }
+}

@@ -1,0 +1,85 @@
+//! Loss scaling, which keeps fp16 gradients from rounding to zero. When off, the scale stays 1.
+
+use chessmarro_network::training::state_names;
+use tch::{Device, Kind, Tensor};
+
+use crate::error::Result;
+
+const FIRST_SCALE: f64 = 4_096.0;
+/// The scale doubles after this many steps without an overflow, and halves at each overflow.
+const GROWTH_INTERVAL: f64 = 1_000.0;
+
+pub(super) struct Scaler {
+    enabled: bool,
+    scale: Tensor,
+    clean_steps: Tensor,
+}
+
+impl Scaler {
+    pub fn new(enabled: bool, device: Device) -> Result<Self> {
+        let scalar = |value| Tensor::f_full([0i64; 0], value, (Kind::Float, device));
+        Ok(Scaler {
+            enabled,
+            scale: scalar(if enabled { FIRST_SCALE } else { 1.0 })?,
+            clean_steps: scalar(0.0)?,
+        })
+    }
+
+    pub fn scale(&self) -> &Tensor {
+        &self.scale
+    }
+
+    /// `overflowed` is 1 or 0, on the device.
+    pub fn update(&mut self, overflowed: &Tensor) -> Result<()> {
+        if self.enabled {
+            let clean_steps = self
+                .clean_steps
+                .f_add_scalar(1.0)?
+                .f_masked_fill(&overflowed.f_to_kind(Kind::Bool)?, 0.0)?;
+            let doublings = clean_steps
+                .f_ge(GROWTH_INTERVAL)?
+                .f_to_kind(Kind::Float)?
+                .f_sub(overflowed)?;
+            self.scale = self
+                .scale
+                .f_mul(&doublings.f_exp2()?)?
+                .f_clamp(1.0, 2f64.powi(24))?;
+            self.clean_steps = clean_steps.f_remainder(GROWTH_INTERVAL)?;
+        }
+        Ok(())
+    }
+
+    pub fn state(&self) -> [(String, Tensor); 2] {
+        [
+            (state_names::LOSS_SCALE.to_owned(), self.scale.shallow_clone()),
+            (
+                state_names::CLEAN_STEPS.to_owned(),
+                self.clean_steps.shallow_clone(),
+            ),
+        ]
+    }
+
+    /// A run may move from a GPU that needs scaling to one that does not.
+    pub fn after_restore(&mut self) -> Result<()> {
+        if !self.enabled {
+            self.scale = self.scale.f_ones_like()?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_scale_halves_on_overflow_and_doubles_with_patience() {
+        let mut scaler = Scaler::new(true, Device::Cpu).unwrap();
+        scaler.update(&Tensor::from(1f32)).unwrap();
+        for _ in 0..GROWTH_INTERVAL as usize {
+            assert_eq!(scaler.scale().double_value(&[]), FIRST_SCALE / 2.0);
+            scaler.update(&Tensor::from(0f32)).unwrap();
+        }
+        assert_eq!(scaler.scale().double_value(&[]), FIRST_SCALE);
+    }
+}

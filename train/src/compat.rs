@@ -1,0 +1,10 @@
+//! The paths of the first release, for what has since moved or been renamed.
+
+pub use crate::backend::ProcessGroup as Team;
+pub use crate::finetune::{FinetuneScores as Standing, FinetuneSummary as Tuned};
+
+impl From<chessmarro_model::torch::TchError> for crate::Error {
+    fn from(error: chessmarro_model::torch::TchError) -> Self {
+        crate::Error::Model(error.into())
+    }
+}

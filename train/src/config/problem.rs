@@ -1,0 +1,38 @@
+//! What can be wrong with settings.
+
+use toml::Value;
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Problem {
+    #[error(transparent)]
+    Unreadable(#[from] std::io::Error),
+    #[error("there is no such file, and the presets are {}", chessmarro_configs::names().collect::<Vec<_>>().join(", "))]
+    NoSuchSource,
+    #[error(transparent)]
+    Syntax(#[from] toml::de::Error),
+    #[error("\"{0}\" should be key=value")]
+    NotKeyAndValue(String),
+    #[error("there is no key {key}; did you mean {nearest}?")]
+    UnknownKey { key: String, nearest: String },
+    #[error("{key} must be {wanted}, not {value}")]
+    WrongKind {
+        key: String,
+        wanted: &'static str,
+        value: Value,
+    },
+    #[error("{}", .0.to_string().trim().replace('\n', " "))]
+    BadValue(toml::de::Error),
+    #[error("{key} is {value}, but must be from {min} to {max}")]
+    OutOfRange {
+        key: &'static str,
+        value: f64,
+        min: f64,
+        max: f64,
+    },
+    #[error("the network is the parent's; leave the [model] keys out")]
+    ChangesParent,
+    #[error("it has no [model] section")]
+    NoModel,
+    #[error("of the [model] keys, the chessmarro family has only blocks")]
+    OnlyBlocks,
+}

@@ -1,0 +1,144 @@
+//! How the processes of one job stay in step.
+//!
+//! Every rank holds the whole network, and takes its own part of each batch. Rank 0 leads: it alone
+//! reads the clock, scores and writes, and before each step it tells the others what to do.
+
+use std::time::Duration;
+
+use chessmarro_data::Dataset;
+use chessmarro_network::training::{Collective, Precision, Trainer};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::job::Job;
+
+/// Before the first step, a slower machine may still be preparing its data.
+const START_TIMEOUT: Duration = Duration::from_secs(6 * 3_600);
+
+/// What the leader tells the others.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum RankCommand {
+    /// Take a step at this learning rate.
+    Step(f64),
+    /// Take the leader's state.
+    Synchronize,
+    /// The leader is still there, and scoring.
+    Wait,
+    Stop,
+}
+
+impl RankCommand {
+    /// For the leader.
+    pub fn send(self, ranks: &dyn Collective) -> Result<()> {
+        let (code, rate) = match self {
+            RankCommand::Step(rate) => (0, rate),
+            RankCommand::Synchronize => (1, 0.0),
+            RankCommand::Wait => (2, 0.0),
+            RankCommand::Stop => (3, 0.0),
+        };
+        let mut bytes = [code; 9];
+        bytes[1..].copy_from_slice(&rate.to_le_bytes());
+        Ok(ranks.broadcast(&mut bytes)?)
+    }
+
+    /// For the others.
+    pub fn receive(ranks: &dyn Collective) -> Result<Self> {
+        let mut bytes = [0; 9];
+        ranks.broadcast(&mut bytes)?;
+        Ok(match bytes {
+            [0, rate @ ..] => RankCommand::Step(f64::from_le_bytes(rate)),
+            [1, ..] => RankCommand::Synchronize,
+            [2, ..] => RankCommand::Wait,
+            _ => RankCommand::Stop,
+        })
+    }
+}
+
+/// Gives every rank the leader's state, once all are ready. Returns the leader's `steps_done`.
+pub(crate) fn start_together(
+    ranks: &dyn Collective,
+    trainer: &mut impl Trainer,
+    steps_done: u64,
+) -> Result<u64> {
+    let steps_done = leaders_value(ranks, &steps_done)?;
+    trainer.synchronize()?;
+    Ok(steps_done)
+}
+
+/// Gives every rank the leader's state. Returns how far they had drifted from it, in all.
+pub(crate) fn synchronize(ranks: &dyn Collective, trainer: &mut impl Trainer) -> Result<f64> {
+    let mut drift = [trainer.synchronize()?];
+    ranks.sum(&mut drift)?;
+    Ok(drift[0])
+}
+
+/// The leader's value, however long any rank takes to come here.
+fn leaders_value<T: Serialize + DeserializeOwned>(ranks: &dyn Collective, own: &T) -> Result<T> {
+    ranks.barrier(START_TIMEOUT)?;
+    let mut text = serde_json::to_vec(own).expect("plain data");
+    let mut length = (text.len() as u64).to_le_bytes();
+    ranks.broadcast(&mut length)?;
+    text.resize(u64::from_le_bytes(length) as usize, 0);
+    ranks.broadcast(&mut text)?;
+    serde_json::from_slice(&text).map_err(|_| Error::RanksDiffer {
+        rank: ranks.rank(),
+        what: "version of Chessmarro",
+    })
+}
+
+/// What all ranks must have in common.
+#[derive(Serialize, Deserialize)]
+struct SharedSettings {
+    config: Config,
+    /// Gradients in fp16 are scaled, so they could not be added to others.
+    precision: Precision,
+    /// Each dataset's size, a few of its positions, and its weight.
+    data: Vec<(u64, Vec<String>, f64)>,
+    uses_gpu: bool,
+    has_teacher: bool,
+}
+
+/// The job with the leader's settings, which only its machine may have the run folder for.
+pub(crate) fn with_leaders_settings(job: &Job) -> Result<Job> {
+    if job.team.is_none() {
+        return Ok(job.clone());
+    }
+    let ranks = job.collective();
+    let fingerprint = |dataset: &Dataset, weight| -> Result<_> {
+        let some = dataset.sample(4)?.into_iter().map(|row| row.fen.to_string());
+        Ok((dataset.positions(), some.collect(), weight))
+    };
+    let mut data = vec![fingerprint(&job.dataset, 1.0)?];
+    for (dataset, weight) in &job.mixed_in {
+        data.push(fingerprint(dataset, *weight)?);
+    }
+    let own = SharedSettings {
+        config: job.config.clone(),
+        precision: job.device.precision,
+        data,
+        uses_gpu: job.device.is_cuda(),
+        has_teacher: job.teacher.is_some(),
+    };
+    let leaders = leaders_value(ranks, &own)?;
+    let differences = [
+        (leaders.data != own.data, "data"),
+        (leaders.uses_gpu != own.uses_gpu, "kind of device"),
+        (leaders.has_teacher != own.has_teacher, "teacher"),
+    ];
+    if let Some((_, what)) = differences.into_iter().find(|&(differs, _)| differs) {
+        return Err(Error::RanksDiffer {
+            rank: ranks.rank(),
+            what,
+        });
+    }
+    let min = 2 * ranks.ranks();
+    if leaders.config.train.batch_size.get() < min {
+        return Err(Error::BatchTooSmallForRanks { min });
+    }
+    let mut job = job.clone();
+    job.config = leaders.config;
+    job.device.precision = leaders.precision;
+    Ok(job)
+}

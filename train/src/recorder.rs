@@ -1,0 +1,261 @@
+//! Decides for a run when to score it, which model to keep, and what to resume from.
+
+use chessmarro_data::Sources;
+use chessmarro_data::loader::Mix;
+use chessmarro_model::Model;
+use chessmarro_network::training::{Trainer, TrainerSettings};
+
+use crate::error::{Error, Result};
+use crate::folder::RunFolder;
+use crate::job::{Job, Summary};
+use crate::metrics::{Record, Validation};
+use crate::ranks::RankCommand;
+use crate::sample_positions::SamplePosition;
+use crate::schedule::Budget;
+use crate::state::{Origin, RunState};
+
+/// Validation takes at most about this share of a run, and happens at most so many times.
+const VALIDATION_SHARE: f64 = 0.02;
+const MAX_VALIDATIONS: f64 = 50.0;
+/// With fewer held-out positions their loss is mostly noise, so the latest model is kept.
+const MIN_TO_CHOOSE_BY: usize = 500;
+
+pub(crate) struct RunRecorder<'a> {
+    job: &'a Job,
+    first_model: &'a Model,
+    settings: &'a TrainerSettings,
+    folder: RunFolder,
+    budget: Budget,
+    pub state: RunState,
+    pub validation: Validation,
+}
+
+impl<'a> RunRecorder<'a> {
+    /// Opens the run folder. If it has a checkpoint to resume, the trainer is set to it.
+    pub fn open(
+        job: &'a Job,
+        first_model: &'a Model,
+        settings: &'a TrainerSettings,
+        mix: &Mix,
+        budget: Budget,
+        validation: Validation,
+        trainer: &mut impl Trainer,
+    ) -> Result<Self> {
+        let mut folder = RunFolder::open(&job.folder, job.start)?;
+        let origin = Origin {
+            data: mix
+                .sources
+                .iter()
+                .map(|(split, weight)| (split.training_positions(), *weight))
+                .collect(),
+            parent: first_model.provenance.parent.clone(),
+            has_teacher: job.teacher.is_some(),
+        };
+        let config = job.config.clone();
+        let state = match folder.read_checkpoint()? {
+            Some(checkpoint) => {
+                check_same_run(job, &origin, &checkpoint.state)?;
+                trainer.restore(&checkpoint.trainer_state(first_model.graph(), settings)?)?;
+                RunState {
+                    config,
+                    ..checkpoint.state
+                }
+            }
+            None => RunState::new(
+                config,
+                origin,
+                SamplePosition::choose(validation.rows(), &job.dataset)?,
+            ),
+        };
+        folder.write_config(&job.config)?;
+        folder.remove_snapshots_after(state.steps)?;
+        Sources::write(&job.folder, &job.data_paths, mix.sources[0].0.held_out_fold())?;
+        folder.write_history(&state, true)?;
+        Ok(RunRecorder {
+            job,
+            first_model,
+            settings,
+            folder,
+            budget,
+            state,
+            validation,
+        })
+    }
+
+    pub fn is_over(&self, spent: f64) -> bool {
+        spent >= 1.0 || self.has_stopped_improving()
+    }
+
+    fn has_stopped_improving(&self) -> bool {
+        let patience = self.job.config.train.patience;
+        let best = self.state.best.as_ref();
+        let since_best = self
+            .state
+            .history
+            .iter()
+            .filter(|record| best.is_some_and(|best| record.step > best.step));
+        patience > 0 && since_best.count() >= patience
+    }
+
+    /// Counts work rather than time, so that a run of so many steps scores the same ones however
+    /// often it is stopped.
+    pub fn is_validation_due(&self, spent: f64) -> bool {
+        let last = self.state.history.last();
+        let (positions, then) = last.map_or((0, 0.0), |last| {
+            (last.positions, self.budget.spent(last.step as f64, last.seconds))
+        });
+        // Scoring a position costs about a third of training on one, and the other ranks wait meanwhile.
+        let affordable = (self.state.positions() - positions) as f64 * VALIDATION_SHARE * 3.0
+            >= (self.validation.positions() * self.job.collective().ranks()) as f64;
+        spent >= 1.0 || affordable && spent - then >= MAX_VALIDATIONS.recip()
+    }
+
+    pub fn validate(&mut self, trainer: &impl Trainer, loss: f64, spent: f64) -> Result<Record> {
+        // On a slow machine this outlasts the time after which the other ranks give a silent one up.
+        let scores = self
+            .validation
+            .score(trainer, trainer.micro_batch(), || {
+                RankCommand::Wait.send(self.job.collective())
+            })?
+            .into();
+        let step = self.state.steps;
+        let positions = self.state.positions();
+        let seconds = self.state.seconds;
+        let record = Record {
+            step,
+            positions,
+            seconds,
+            loss,
+            scores,
+        };
+        if record.scores.loss().is_some_and(|loss| !loss.is_finite()) {
+            return Err(Error::Diverged(step));
+        }
+        let can_choose = self.validation.positions() >= MIN_TO_CHOOSE_BY;
+        let is_best = self
+            .state
+            .best
+            .as_ref()
+            .is_none_or(|best| record.scores.loss() <= best.scores.loss());
+        if is_best || !can_choose {
+            let mut model = self.model(trainer)?;
+            let scores = record
+                .scores
+                .named()
+                .into_iter()
+                .map(|(name, score)| (name.to_owned(), score));
+            model.provenance.scores = scores.collect();
+            self.folder.write_model(&model)?;
+            self.state.best = Some(record.clone());
+        }
+        SamplePosition::record_predictions(&mut self.state.watched, trainer)?;
+        self.state.history.push(record.clone());
+        // At the end, `close` writes it.
+        if !self.is_over(spent) {
+            self.folder.write_history(&self.state, true)?;
+        }
+        Ok(record)
+    }
+
+    /// The network as it is now, if it is still sound.
+    fn model(&self, trainer: &impl Trainer) -> Result<Model> {
+        let mut provenance = self.first_model.provenance.clone();
+        provenance.steps = self.state.steps;
+        provenance.positions = self.state.positions();
+        provenance.data.clone_from(&self.job.data_names);
+        Model::new(
+            self.first_model.architecture().clone(),
+            trainer.weights()?,
+            provenance,
+        )
+        .map_err(|_| Error::Diverged(self.state.steps))
+    }
+
+    /// Keeps the network if one of the run's even marks lies between these two shares of its budget.
+    pub fn snapshot(&self, trainer: &impl Trainer, spent_before: f64, spent: f64) -> Result<()> {
+        let mark = |spent: f64| (spent * f64::from(self.job.config.train.snapshots) + 1e-9).floor();
+        if mark(spent) > mark(spent_before) {
+            self.folder.write_snapshot(&self.model(trainer)?)
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn checkpoint(&self, trainer: &impl Trainer) -> Result<()> {
+        let arrays = trainer.state()?;
+        if !arrays
+            .values()
+            .flat_map(|array| array.values())
+            .all(|value| value.is_finite())
+        {
+            return Err(Error::Diverged(self.state.steps));
+        }
+        self.folder.write_checkpoint(&self.state, &arrays)?;
+        // Until one has been scored, the latest model stands as the best.
+        if self.state.best.is_none() {
+            self.folder.write_model(&self.model(trainer)?)
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn close(mut self, trainer: &impl Trainer, spent: f64, rank_drift: f64) -> Result<Summary> {
+        self.folder.write_history(&self.state, false)?;
+        Ok(Summary {
+            steps: self.state.steps,
+            positions: self.state.positions(),
+            seconds: self.state.seconds,
+            positions_per_second: self.state.positions_per_second(),
+            loader_wait: self.state.wait_seconds / self.state.step_seconds.max(1e-9),
+            scores: self
+                .state
+                .best
+                .as_ref()
+                .map(|best| best.scores.clone())
+                .unwrap_or_default(),
+            val_positions: self.validation.positions(),
+            device: self.job.device.choice.to_string(),
+            precision: self.settings.precision,
+            micro_batch: trainer.micro_batch(),
+            stopped_improving: spent < 1.0 && self.has_stopped_improving(),
+            finished: self.is_over(spent),
+            ranks: self.job.collective().ranks(),
+            rank_drift,
+        })
+    }
+}
+
+/// A resumed run may change its length, its rates or its device, but not what its checkpoint means.
+fn check_same_run(job: &Job, origin: &Origin, saved: &RunState) -> Result<()> {
+    let new = &job.config;
+    let old = &saved.config;
+    let changes = [
+        (origin.data != saved.origin.data, "the data, or its mix,"),
+        (origin.parent != saved.origin.parent, "the model to start from"),
+        (origin.has_teacher != saved.origin.has_teacher, "the teacher"),
+        (new.model != old.model, "the [model] section"),
+        (new.optimizer.kind != old.optimizer.kind, "optimizer.kind"),
+        (new.train.batch_size != old.train.batch_size, "train.batch_size"),
+        (new.train.seed != old.train.seed, "the seed"),
+        (new.train.averaging != old.train.averaging, "train.averaging"),
+        (
+            new.train.frozen_stages != old.train.frozen_stages,
+            "train.frozen_stages",
+        ),
+        (
+            new.train.tuned_stages != old.train.tuned_stages,
+            "train.tuned_stages",
+        ),
+        (
+            new.train.validation_positions != old.train.validation_positions,
+            "train.validation_positions",
+        ),
+    ];
+    match changes.into_iter().find(|&(changed, _)| changed) {
+        Some((_, what)) => Err(Error::Resume {
+            folder: job.folder.clone(),
+            problem: format!("{what} is not what the run started with; put it back, or start a new run"),
+        }),
+        None => Ok(()),
+    }
+}

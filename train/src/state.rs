@@ -1,0 +1,63 @@
+//! How far a run has come.
+
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::Config;
+use crate::metrics::Record;
+use crate::sample_positions::SamplePosition;
+
+/// All that a checkpoint keeps besides tensors.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct RunState {
+    pub config: Config,
+    pub origin: Origin,
+    /// When the run began, in seconds since 1970.
+    pub began: f64,
+    pub steps: u64,
+    /// On the clock, validation and saving included.
+    pub seconds: f64,
+    /// In steps alone, and the part of that spent waiting for the loader.
+    pub step_seconds: f64,
+    pub wait_seconds: f64,
+    pub history: Vec<Record>,
+    pub watched: Vec<SamplePosition>,
+    /// The record of the model that is saved as the best.
+    pub best: Option<Record>,
+}
+
+impl RunState {
+    /// Before the first step.
+    pub fn new(config: Config, origin: Origin, watched: Vec<SamplePosition>) -> Self {
+        RunState {
+            config,
+            origin,
+            began: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64(),
+            steps: 0,
+            seconds: 0.0,
+            step_seconds: 0.0,
+            wait_seconds: 0.0,
+            history: Vec::new(),
+            watched,
+            best: None,
+        }
+    }
+
+    pub fn positions_per_second(&self) -> f64 {
+        self.positions() as f64 / self.step_seconds.max(1e-9)
+    }
+
+    pub fn positions(&self) -> u64 {
+        self.steps * self.config.train.batch_size.get() as u64
+    }
+}
+
+/// What a run was made from, besides its settings.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Origin {
+    /// Each dataset's training positions, and its weight.
+    pub data: Vec<(u64, f64)>,
+    pub parent: Option<String>,
+    pub has_teacher: bool,
+}
