@@ -7,17 +7,25 @@ DEVICE ?= auto
 # Real games and tables, for the tests and benchmarks that use them.
 export CHESSMARRO_DATA ?= ../shared/data
 
+# `ci` is `release` with overflow checks and debug assertions.
+PROFILE ?= release
+
 PYTHON := .tools/venv/bin/python
 CARGO = LIBTORCH="$$(cat .tools/libtorch)" cargo
+# The same flags everywhere, so that the programs, the tests and the wheel share one build of each crate.
+WITH_TORCH := --profile $(PROFILE) --locked --workspace
+WITHOUT_TORCH := --profile $(PROFILE) --locked -p chessmarro -p chessmarro-python --no-default-features
+PYTEST = CHESSMARRO_PROGRAM="$$PWD/target/$(PROFILE)/chessmarro" $(PYTHON) -m pytest -n 2
 
-.PHONY: wheel install-wheel build quickstart test lint bench dist dist-lite gpu-check fuzz pages libtorch test-tools page-tools
+.PHONY: build quickstart wheel install-wheel test test-rust test-full lint wasm-check pages bench dist dist-lite
+.PHONY: gpu-check fuzz libtorch test-tools page-tools wasm-tools
 .NOTPARALLEL:
 unexport DATA TIME RUN DEVICE
 
-# With the whole workspace and its examples, Cargo picks the features that tests, benchmarks and the wheel use,
-# and all share one build.
+# `chessmarro` starts without libtorch, and hands the jobs that need it to the program beside it.
 build: libtorch
-	$(CARGO) build --release --locked --workspace --bins --examples
+	$(CARGO) build $(WITH_TORCH) --bin chessmarro-libtorch --examples
+	$(CARGO) build $(WITHOUT_TORCH) --bin chessmarro
 
 # The names travel in the environment, so that the shell never reads them as commands.
 quickstart: export QUICKSTART_DATA = $(value DATA)
@@ -28,26 +36,40 @@ quickstart: build
 wheel: libtorch test-tools
 	rm -f dist/*.whl
 	PATH="$$PWD/.tools/venv/bin:$$PATH" LIBTORCH="$$(cat .tools/libtorch)" $(PYTHON) -m pip wheel --quiet \
-		--no-deps --no-build-isolation --wheel-dir dist --config-settings build-args="--compatibility pypi" .
+		--no-deps --no-build-isolation --wheel-dir dist --config-settings build-args="--compatibility pypi" \
+		--config-settings profile=$(PROFILE) .
 
 install-wheel: wheel
 	$(PYTHON) -m pip install --quiet --no-deps --force-reinstall dist/*.whl
 
-test: build install-wheel page-tools
-	$(CARGO) test --release --locked --workspace
-	$(PYTHON) -m pytest
+test: build install-wheel page-tools test-rust
+	$(PYTEST) -m "not slow"
 
-lint: libtorch test-tools page-tools
+# Also the installs, the large oracles and the fuzzers.
+test-full: build install-wheel page-tools test-rust
+	$(PYTEST)
+	fuzz/run
+
+test-rust: libtorch
+	$(CARGO) test $(WITH_TORCH) --lib --tests
+	$(CARGO) test $(WITH_TORCH) --doc
+
+lint: libtorch test-tools page-tools wasm-check
 	cargo fmt --all --check
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
-	$(CARGO) clippy --release --locked --workspace --all-targets -- -D warnings
-	cargo clippy --release --locked -p chessmarro-python -p chessmarro --no-default-features -- -D warnings
+	$(CARGO) clippy $(WITH_TORCH) --all-targets -- -D warnings
+	$(CARGO) clippy $(WITHOUT_TORCH) -- -D warnings
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
 	npm run --prefix web/ui --silent lint
 	npm run --prefix web/ui --silent build -- node_modules/.built
 	for file in app.js app.css site.js worker.js; do cmp web/ui/node_modules/.built/$$file web/assets/$$file || exit; done
+
+# A browser has no files, threads or clock. core/clippy.toml keeps out the calls that would compile and then fail.
+wasm-check: wasm-tools
+	PATH="$$(cat .tools/wasm-rust):$$PATH" cargo check --locked --target wasm32-unknown-unknown --target-dir target/wasm \
+		-p chessmarro-chess -p chessmarro-kernels -p chessmarro-network -p chessmarro-engine
 
 # The result is committed, so that building the program needs no Node.
 pages: page-tools
@@ -58,7 +80,7 @@ bench: build install-wheel
 
 dist: build
 	mkdir -p dist
-	strip -o dist/chessmarro target/release/chessmarro
+	for program in chessmarro chessmarro-libtorch; do strip -o dist/$$program target/$(PROFILE)/$$program || exit; done
 
 # At a fixed address it has no relocations, which are a megabyte to hold and milliseconds to apply.
 dist-lite:
@@ -66,12 +88,12 @@ dist-lite:
 	mkdir -p dist
 	cp target/lite/chessmarro dist/chessmarro-lite
 
-# Needs no Rust and no network once dist/ has the program and the wheel.
+# Needs no Rust and no network once dist/ has the programs and the wheel.
 gpu-check: $(if $(shell command -v cargo),dist wheel)
 	@"$$(scripts/setup torch-python)" -m bench.gpu_check $(if $(filter-out auto,$(DEVICE)),--device $(DEVICE))
 
 fuzz:
 	fuzz/run $(ONLY)
 
-libtorch test-tools page-tools:
+libtorch test-tools page-tools wasm-tools:
 	@scripts/setup $@

@@ -1,7 +1,7 @@
 """The wheel's build back end: maturin, twice.
 
 The first build is linked to libtorch, and its library goes into the second, which is not. So the package
-works with any PyTorch or none, and trains beside the right one.
+works with any PyTorch or none, and trains beside the right one. The setting `profile` names Cargo's.
 """
 
 import os
@@ -56,14 +56,17 @@ def build_wheel(
     wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
 ) -> str:
     os.environ["MATURIN_NO_MISSING_BUILD_BACKEND_WARNING"] = "1"
+    profile = ["--profile", (config_settings or {}).get("profile", "release")]
     WITH_TORCH.unlink(missing_ok=True)
     try:
         if TRAINS:
             os.environ["LIBTORCH"] = libtorch()
             with tempfile.TemporaryDirectory() as scratch:
-                name = maturin.build_wheel(scratch, {"build-args": "--features torch --auditwheel skip"})
+                arguments = [*profile, "--features", "torch", "--auditwheel", "skip"]
+                name = maturin.build_wheel(scratch, {"build-args": arguments})
                 with zipfile.ZipFile(Path(scratch, name)) as wheel:
                     WITH_TORCH.write_bytes(wheel.read(f"chessmarro/{LIBRARY}"))
-        return str(maturin.build_wheel(wheel_directory, config_settings, metadata_directory))
+        arguments = [*profile, *maturin.get_maturin_pep517_args(config_settings)]
+        return str(maturin.build_wheel(wheel_directory, {"build-args": arguments}, metadata_directory))
     finally:
         WITH_TORCH.unlink(missing_ok=True)
