@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use chessmarro_play::{Brain, Evaluator, Level, Sampling, Style, names_classic};
+use chessmarro_play::{EngineKind, Evaluator, Level, Sampling, Style, names_classic};
 use clap::Args;
 
 use crate::console::Console;
@@ -60,15 +60,15 @@ impl Playing {
 
 impl Loader {
     /// A model to search with, or `classic`.
-    pub fn brain(&self, path: &Path, loading: Loading, console: &Console) -> Result<Brain> {
+    pub fn brain(&self, path: &Path, loading: Loading, console: &Console) -> Result<EngineKind> {
         if names_classic(path) {
             anyhow::ensure!(
                 loading.elo.is_none(),
                 "--elo is for rating-aware networks; classic takes --level"
             );
-            return Ok(Brain::Classic);
+            return Ok(EngineKind::Classic);
         }
-        self.evaluator(path, loading, console).map(Brain::Network)
+        self.evaluator(path, loading, console).map(EngineKind::Network)
     }
 
     /// Says how it will be run.
@@ -81,10 +81,9 @@ impl Loader {
         let evaluator = Evaluator::start(model, &self.options.clone().into())?;
         self.tell(evaluator.setup(), console);
         let name = chessmarro_data::Input::public_name(path.as_os_str());
-        evaluator
-            .warning()
-            .into_iter()
-            .for_each(|warning| console.say(format_args!("warning: {name}: {warning}")));
+        if let Some(warning) = evaluator.warning() {
+            console.say(format_args!("warning: {name}: {warning}"));
+        }
         Ok(evaluator)
     }
 }

@@ -2,12 +2,11 @@
 
 use std::time::{Duration, Instant};
 
+use chessmarro_engine::{Limits, Style};
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::game::Game;
-use crate::limits::Limits;
-use crate::player::{Brain, Player, Style};
+use crate::player::{EngineKind, Player};
 use crate::tournament::Openings;
 
 /// How fast one search at a time runs.
@@ -23,17 +22,20 @@ pub struct Speed {
 }
 
 /// Searches the positions of a game for about `duration`, each with nothing remembered of the last.
-pub fn search(brain: &Brain, nodes: Option<u64>, duration: Duration) -> Result<Speed> {
-    let mut player = Player::new(brain, Style::default());
+pub fn search(kind: &EngineKind, nodes: Option<u64>, duration: Duration) -> Result<Speed> {
+    let mut player = Player::new(kind, Style::default());
     let openings = Openings::built_in();
-    let evaluated = || brain.evaluator().map(|evaluator| evaluator.evaluated());
+    let evaluated = || kind.evaluator().map(|evaluator| evaluator.evaluated());
     let nodes = nodes.unwrap_or(player.usual_nodes());
     let before = evaluated();
     let clock = Instant::now();
-    let (mut game, mut searched): (Game, _) = (openings.game(0, 0), 0);
+    let mut game = openings.game(0, 0);
+    let mut searched = 0;
     while searched == 0 || clock.elapsed() < duration {
         player.new_game();
-        brain.evaluator().inspect(|evaluator| evaluator.forget());
+        if let Some(evaluator) = kind.evaluator() {
+            evaluator.forget();
+        }
         let analysis = player.choose(&game, &Limits::nodes(nodes), &mut |_| {})?;
         searched += analysis.new_nodes;
         game.play(analysis.best().expect("the game is not over"));

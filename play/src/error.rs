@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-/// The result of anything in this crate.
+use chessmarro_chess::Fault;
+use chessmarro_chess::game::IllegalMove;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a move could not be chosen, or games could not be played.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -19,11 +20,47 @@ pub enum Error {
     IllegalMove { played: String, fen: String },
     #[error("player {player}: {problem}")]
     Player { player: String, problem: String },
+    /// No longer made: each case has a variant of its own.
     #[error("{0}")]
     Setting(String),
-    #[error("{} holds games with other settings ({difference}); choose another name, or add --force to start again", path.display())]
+    #[error("cannot start {threads} threads for the network")]
+    Threads {
+        threads: usize,
+        #[source]
+        cause: rayon::ThreadPoolBuildError,
+    },
+    /// In the words of the caller's own loader.
+    #[error("{problem}")]
+    ModelNotLoaded { path: PathBuf, problem: String },
+    #[error("the engine {}: {problem}", program.display())]
+    EngineNotStarted { program: PathBuf, problem: String },
+    #[error("the engine {} failed twice on {fen}: {problem}", program.display())]
+    EngineFailed {
+        program: PathBuf,
+        fen: String,
+        problem: String,
+    },
+    #[error("a tournament takes from 2 to {max} players, and this one has {players}")]
+    PlayerCount { players: usize, max: usize },
+    #[error("a tournament takes from 1 to {max} games in all, and this one has {games}")]
+    GameCount { games: usize, max: usize },
+    #[error("the SPRT is a test for two players, and this tournament has {players}")]
+    SprtPlayers { players: usize },
+    #[error("the openings have no position left to play from")]
+    NoOpenings,
+    #[error("self-play needs at least one game, one ply, and two nodes a move")]
+    SelfplayTooSmall { games: u64, plies: usize, nodes: u64 },
+    #[error("self-play's noise must be from 0 to 1, not {noise}")]
+    Noise { noise: f32 },
+    #[error("{}: a report's name must end in .html, .pgn or .json", path.display())]
+    ReportEnding { path: PathBuf },
+    #[error("{0}")]
+    RecordedFen(Fault),
+    #[error("the game is not one of these, or is there twice")]
+    ForeignRecord,
+    #[error("{} holds games with other settings ({difference}); choose another name, or start again in their place", path.display())]
     OtherSettings { path: PathBuf, difference: String },
-    #[error("{} is damaged at line {line} ({problem}); delete that line, or add --force to start again", path.display())]
+    #[error("{} is damaged at line {line} ({problem}); delete that line, or start again", path.display())]
     Damaged {
         path: PathBuf,
         line: usize,
@@ -33,6 +70,12 @@ pub enum Error {
     NewerVersion { path: PathBuf, version: u64 },
     #[error("stopped early and saved; run the same command to go on")]
     Interrupted,
+}
+
+impl From<IllegalMove> for Error {
+    fn from(IllegalMove { played, fen }: IllegalMove) -> Self {
+        Error::IllegalMove { played, fen }
+    }
 }
 
 impl Error {

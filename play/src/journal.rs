@@ -60,7 +60,9 @@ impl Journal {
             whole += line.len() as u64;
             if number > 1 && !line.trim_ascii().is_empty() {
                 match take(serde_json::from_slice(&line).map_err(|error| self.damaged(number, error))?) {
-                    Err(error @ (Error::IllegalMove { .. } | Error::Setting(_))) => {
+                    Err(
+                        error @ (Error::IllegalMove { .. } | Error::RecordedFen(_) | Error::ForeignRecord),
+                    ) => {
                         return Err(self.damaged(number, error));
                     }
                     taken => taken?,

@@ -1,12 +1,12 @@
-//! Choosing moves and playing games: tree search over a network, the `classic` engine, levels, UCI,
-//! tournaments, self-play, and game reviews with a coach.
+//! Playing with threads, clocks and files: a network that searches share, UCI, tournaments, self-play
+//! and game reviews. How moves are chosen and judged is in `chessmarro_engine`.
 //!
 //! ```
-//! use chessmarro_play::{Brain, Evaluator, Game, Limits, Player, Score, Style};
+//! use chessmarro_play::{EngineKind, Evaluator, Game, Limits, Player, Score, Style};
 //!
 //! let evaluator = Evaluator::start(chessmarro_model::Model::starter(), &Default::default())?;
-//! let mut player = Player::new(&Brain::Network(evaluator), Style::default());
-//! let game = Game::new(chessmarro_data::parse_fen("k7/8/2K5/8/8/8/8/7R w - -").unwrap());
+//! let mut player = Player::new(&EngineKind::Network(evaluator), Style::default());
+//! let game = Game::new(chessmarro_chess::parse_fen("k7/8/2K5/8/8/8/8/7R w - -").unwrap());
 //! let analysis = player.choose(&game, &Limits::nodes(800), &mut |_| {})?;
 //! assert_eq!(analysis.score(), Some(Score::Mate(2)));
 //! # Ok::<(), chessmarro_play::Error>(())
@@ -14,37 +14,29 @@
 
 mod analysis;
 pub mod bench;
-mod classic;
-mod clock;
-pub mod coach;
-mod crowd;
+mod compat;
 mod error;
 mod evaluator;
 mod game;
 mod journal;
-mod level;
-mod limits;
-mod opening_names;
-mod pgn;
 mod player;
 mod positions;
 pub mod review;
-mod sampling;
 mod search;
 pub mod selfplay;
 pub mod tournament;
 pub mod uci;
+mod workers;
 
-pub use analysis::{Analysis, Line, Score};
-pub use classic::Classic;
-pub use clock::{Clock, TimeControl};
+pub use analysis::Analysis;
+pub use chessmarro_chess::game::Ending;
+pub use chessmarro_engine::search::Branch;
+pub use chessmarro_engine::{Clock, Level, Limits, Line, Sampling, Score, Signals, Style, TimeControl};
+#[doc(hidden)]
+pub use compat::root::*;
 pub use error::{Error, Result};
-pub use evaluator::{Evaluator, EvaluatorOptions, Seat};
-pub use game::{Ending, Game};
-pub use level::Level;
-pub use limits::{Limits, Signals};
-pub use opening_names::OPENING_NAMES;
-pub use player::{Brain, CLASSIC, Player, Style, names_classic};
+pub use evaluator::{BatchClient, Evaluator, EvaluatorOptions};
+pub use game::Game;
+pub use player::{CLASSIC, EngineKind, Player, names_classic};
 pub use positions::Searcher;
-pub use sampling::Sampling;
-pub use search::{Branch, Search};
+pub use search::{Classic, Search};

@@ -1,23 +1,18 @@
 //! Whoever chooses a move: a network or `classic`, at some level and temperature.
 
-use rand::SeedableRng;
-use rand_pcg::Pcg64Mcg;
-use serde::Serialize;
+use chessmarro_engine::search::Branch;
+use chessmarro_engine::{Limits, MoveChooser, Style};
 
 use crate::analysis::Analysis;
-use crate::classic::Classic;
 use crate::error::Result;
 use crate::evaluator::Evaluator;
 use crate::game::Game;
-use crate::level::Level;
-use crate::limits::Limits;
-use crate::sampling::Sampling;
-use crate::search::{Branch, Search};
+use crate::search::{Classic, Search};
 
 /// The name that stands for the built-in engine wherever a model could.
 pub const CLASSIC: &str = "classic";
-/// The moves that `classic` scores when one is to be sampled.
-const SAMPLED_LINES: usize = 8;
+/// Unless a [`Style`] says otherwise, the memory that a search tree may take.
+pub(crate) const TREE_MEGABYTES: usize = 256;
 
 /// Whether a MODEL argument means the built-in engine. A file of that name comes first.
 pub fn names_classic(argument: &std::path::Path) -> bool {
@@ -26,97 +21,104 @@ pub fn names_classic(argument: &std::path::Path) -> bool {
         && !argument.join(chessmarro_model::MODEL_FILE).exists()
 }
 
-/// What a player thinks with.
+/// Where a player's lines come from.
 #[derive(Clone)]
-pub enum Brain {
+pub enum EngineKind {
     /// Tree search over a network.
     Network(Evaluator),
     /// The built-in engine.
     Classic,
 }
 
-/// How a player plays. The default is its best.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Style {
-    /// A level takes the place of `sampling`.
-    pub level: Option<Level>,
-    /// How far it strays from its best move.
-    pub sampling: Sampling,
-    /// Whom a rating-aware network plays like.
-    pub rating: Option<u16>,
-    /// Decides its random choices.
-    #[serde(skip)]
-    pub seed: u64,
-    /// The size of its tree or its table; by default 256 or 16.
-    #[serde(skip)]
-    pub megabytes: Option<usize>,
-    /// Whether many others search on the same network at the same time.
-    #[serde(skip)]
-    pub is_among_many: bool,
+impl EngineKind {
+    /// The network, if it is one.
+    pub fn evaluator(&self) -> Option<&Evaluator> {
+        match self {
+            EngineKind::Network(evaluator) => Some(evaluator),
+            EngineKind::Classic => None,
+        }
+    }
+
+    /// How many searches at once keep the machine busy.
+    pub(crate) fn workers(&self) -> usize {
+        self.evaluator()
+            .map_or_else(rayon::current_num_threads, Evaluator::workers)
+    }
+}
+
+/// What a player is made for, which decides the size of `classic`'s table.
+#[derive(Clone, Copy)]
+pub(crate) enum Workload {
+    OneGame,
+    /// Each game has its own table.
+    ManyGames,
+    /// Short searches, each with an empty table.
+    ManyPositions,
+}
+
+impl Workload {
+    pub fn table_megabytes(self) -> usize {
+        match self {
+            Workload::OneGame => 16,
+            Workload::ManyGames => 8,
+            Workload::ManyPositions => 1,
+        }
+    }
 }
 
 /// A player, with what it remembers from move to move.
 pub struct Player {
-    thinker: Thinker,
-    style: Style,
-    rng: Pcg64Mcg,
-    guard: Option<Classic>,
+    search: AnySearch,
+    chooser: MoveChooser,
 }
 
-enum Thinker {
+enum AnySearch {
     Tree(Box<Search>),
     Classic(Box<Classic>),
 }
 
 impl Player {
-    /// A player before its first move.
-    pub fn new(brain: &Brain, style: Style) -> Self {
-        let thinker = match brain {
-            Brain::Classic => Thinker::Classic(Box::new(Classic::new(style.megabytes.unwrap_or(16)))),
-            Brain::Network(evaluator) => {
-                let search = Search::new(evaluator, style.megabytes.unwrap_or(256)).with_rating(style.rating);
-                Thinker::Tree(Box::new(if style.is_among_many {
-                    search.among_many()
-                } else {
-                    search
-                }))
+    pub fn new(kind: &EngineKind, style: Style) -> Self {
+        Player::for_workload(kind, style, Workload::OneGame)
+    }
+
+    pub(crate) fn for_workload(kind: &EngineKind, style: Style, workload: Workload) -> Self {
+        let search = match kind {
+            EngineKind::Classic => {
+                let megabytes = style.megabytes.unwrap_or(workload.table_megabytes());
+                AnySearch::Classic(Box::new(Classic::new(megabytes)))
+            }
+            EngineKind::Network(evaluator) => {
+                let megabytes = style.megabytes.unwrap_or(TREE_MEGABYTES);
+                let mut search = Search::new(evaluator, megabytes).with_rating(style.rating);
+                if style.is_among_many || matches!(workload, Workload::ManyPositions) {
+                    search = search.among_many();
+                }
+                AnySearch::Tree(Box::new(search))
             }
         };
-        Player {
-            thinker,
-            style,
-            rng: Pcg64Mcg::seed_from_u64(style.seed),
-            guard: None,
-        }
+        let chooser = MoveChooser::new(style, matches!(kind, EngineKind::Classic));
+        Player { search, chooser }
     }
 
     /// The nodes to give it where nobody says: its level's, or some tenths of a second's worth.
     pub fn usual_nodes(&self) -> u64 {
-        let usual = if self.is_classic() { 500_000 } else { 800 };
-        self.style
-            .level
-            .map_or(usual, |level| level.nodes(self.is_classic()))
-    }
-
-    fn is_classic(&self) -> bool {
-        matches!(self.thinker, Thinker::Classic(_))
+        self.chooser.usual_nodes()
     }
 
     /// Forgets its earlier searches.
     pub fn new_game(&mut self) {
-        match &mut self.thinker {
-            Thinker::Tree(search) => search.forget(),
-            Thinker::Classic(classic) => classic.forget(),
+        match &mut self.search {
+            AnySearch::Tree(search) => search.forget(),
+            AnySearch::Classic(classic) => classic.forget(),
         }
     }
 
     /// A network's last tree, so many plies deep.
     pub fn branches(&self, plies: usize) -> Option<Branch> {
-        if let Thinker::Tree(search) = &self.thinker {
-            Some(search.branches(plies))
-        } else {
-            None
+        match &self.search {
+            AnySearch::Tree(search) => Some(search.branches(plies)),
+            AnySearch::Classic(_) => None,
         }
     }
 
@@ -130,48 +132,12 @@ impl Player {
         limits: &Limits,
         report: &mut dyn FnMut(&Analysis),
     ) -> Result<Analysis> {
-        let mut limits = limits.clone();
-        let choices = match self.style.level {
-            Some(level) => level.lines(),
-            None if self.style.sampling.is_random() => SAMPLED_LINES,
-            None => 1,
+        let limits = self.chooser.limits(limits);
+        let mut analysis = match &mut self.search {
+            AnySearch::Tree(search) => search.think(game, &limits, report)?,
+            AnySearch::Classic(classic) => classic.think(game, &limits, report),
         };
-        if self.is_classic() {
-            limits.lines = limits.lines.max(choices);
-        } else if choices > 1 && limits.time.is_none() {
-            // Ending early would shift the shares that a move is drawn by.
-            limits.may_hurry = false;
-        }
-        if self.style.level.is_some_and(|level| level != Level::FULL) {
-            limits.nodes = Some(limits.nodes.unwrap_or(u64::MAX).min(self.usual_nodes()));
-        }
-        let mut analysis = match &mut self.thinker {
-            Thinker::Tree(search) => search.think(game, &limits, report)?,
-            Thinker::Classic(classic) => classic.think(game, &limits, report),
-        };
-        if analysis.lines.is_empty() {
-            return Ok(analysis);
-        }
-        let chosen = match self.style.level {
-            Some(level) => level.pick(
-                game,
-                &analysis,
-                &limits.moves,
-                self.guard.get_or_insert_with(|| Classic::new(0)),
-                &mut self.rng,
-            ),
-            None => analysis.lines[self
-                .style
-                .sampling
-                .pick(analysis.lines.iter().map(|line| line.share), &mut self.rng)]
-            .clone(),
-        };
-        let known = analysis
-            .lines
-            .iter()
-            .position(|line| line.moves[0] == chosen.moves[0]);
-        let share = known.map_or(0.0, |place| analysis.lines.remove(place).share);
-        analysis.lines.insert(0, crate::Line { share, ..chosen });
+        self.chooser.choose(game, &limits, &mut analysis.lines);
         Ok(analysis)
     }
 }

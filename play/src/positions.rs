@@ -4,24 +4,21 @@ use std::ops::ControlFlow;
 
 use chessmarro_data::label::Verdict;
 use chessmarro_data::{Dataset, Row};
+use chessmarro_engine::{Limits, Line, Style};
 use chessmarro_infer::Prediction;
 use chessmarro_infer::eval::Contestant;
-use shakmaty::{Chess, Position};
+use shakmaty::Chess;
 
-use crate::analysis::{Analysis, Line};
-use crate::crowd;
+use crate::analysis::Analysis;
 use crate::error::{Error, Result};
-use crate::evaluator::Evaluator;
 use crate::game::Game;
-use crate::limits::Limits;
-use crate::player::{Brain, Player, Style};
+use crate::player::{EngineKind, Player, Workload};
+use crate::workers;
 
 /// A player that takes each position on its own.
 #[derive(Clone)]
 pub struct Searcher {
-    /// What it thinks with.
-    pub brain: Brain,
-    /// How it plays.
+    pub brain: EngineKind,
     pub style: Style,
     /// For each position; by default the player's usual number.
     pub nodes: Option<u64>,
@@ -40,47 +37,29 @@ impl Searcher {
         let limits = Limits::default();
         let mut analyses = vec![Analysis::default(); positions.len()];
         let mut done = 0;
-        let workers = self
-            .brain
-            .evaluator()
-            .map_or(rayon::current_num_threads(), crowd::size_for);
         let search = |(position, rating): &(Chess, Option<u16>)| {
             let game = Game::new(position.clone());
-            let seed = self.style.seed ^ game.keys()[0];
-            let rating = self.style.rating.or(*rating);
-            let megabytes = self
-                .style
-                .megabytes
-                .or(self.brain.evaluator().is_none().then_some(1));
-            let mut player = Player::new(
-                &self.brain,
-                Style {
-                    seed,
-                    rating,
-                    megabytes,
-                    is_among_many: true,
-                    ..self.style
-                },
-            );
-            let nodes = Some(self.nodes.unwrap_or(player.usual_nodes()));
-            player.choose(
-                &game,
-                &Limits {
-                    nodes,
-                    ..limits.clone()
-                },
-                &mut |_| {},
-            )
+            let mut style = self.style;
+            style.seed ^= game.keys()[0];
+            style.rating = style.rating.or(*rating);
+            let mut player = Player::for_workload(&self.brain, style, Workload::ManyPositions);
+            let mut limits = limits.clone();
+            limits.nodes = Some(self.nodes.unwrap_or(player.usual_nodes()));
+            player.choose(&game, &limits, &mut |_| {})
         };
-        crowd::run(
+        workers::run(
             positions.iter().enumerate(),
-            workers,
+            self.brain.workers(),
             &limits.signals,
-            |jobs, send| jobs.for_each(|(number, job)| send((number, search(job)))),
+            |jobs, send| {
+                for (number, job) in jobs {
+                    send((number, search(job)));
+                }
+            },
             |message| {
                 if let Some((number, analysis)) = message {
                     analyses[number] = analysis?;
-                    done = done + 1;
+                    done += 1;
                 }
                 progress(done)
                     .continue_value()
@@ -104,11 +83,8 @@ impl Searcher {
                 .iter()
                 .map(|row| row.player_rating().filter(|_| tells_ratings));
             let positions: Vec<_> = positions.into_iter().zip(ratings).collect();
-            for ((row, (position, _)), analysis) in rows
-                .iter_mut()
-                .zip(&positions)
-                .zip(self.analyse(&positions, &mut progress)?)
-            {
+            let analyses = self.analyse(&positions, &mut progress)?;
+            for ((row, (position, _)), analysis) in rows.iter_mut().zip(&positions).zip(analyses) {
                 analysis.prediction(position).write_to(row);
             }
             Ok(rows)
@@ -130,25 +106,5 @@ impl Searcher {
                 Err(_) => Err(chessmarro_data::Error::Cancelled.into()),
             }
         })
-    }
-}
-
-impl Brain {
-    /// The network, if it is one.
-    pub fn evaluator(&self) -> Option<&Evaluator> {
-        if let Brain::Network(evaluator) = self {
-            Some(evaluator)
-        } else {
-            None
-        }
-    }
-}
-
-impl Analysis {
-    /// The lines' moves with their shares, and the first one's value.
-    pub fn prediction(&self, position: &Chess) -> Prediction {
-        let result = if position.is_check() { -1.0 } else { 0.0 };
-        let policy = self.lines.iter().map(|line| (line.uci(), line.share)).collect();
-        Prediction::new(policy, self.score().map_or(result, |score| score.value()))
     }
 }

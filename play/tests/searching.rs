@@ -3,11 +3,12 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use chessmarro_data::encoding::Planes;
-use chessmarro_infer::{Runner, mate};
+use chessmarro_chess::encoding::Planes;
+use chessmarro_engine::mate;
+use chessmarro_infer::Runner;
 use chessmarro_model::{Architecture, Model, Tower};
 use chessmarro_play::{
-    Analysis, Brain, Error, Evaluator, EvaluatorOptions, Game, Level, Limits, Player, Score, Style,
+    Analysis, EngineKind, Error, Evaluator, EvaluatorOptions, Game, Level, Limits, Player, Score, Style,
 };
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
@@ -18,29 +19,29 @@ fn untrained() -> Model {
 }
 
 /// `classic`, `starter`, and a network that knows nothing.
-fn brains() -> &'static [Brain; 3] {
-    static BRAINS: OnceLock<[Brain; 3]> = OnceLock::new();
-    let start = |model| Brain::Network(Evaluator::start(model, &Default::default()).unwrap());
-    BRAINS.get_or_init(|| [Brain::Classic, start(Model::starter()), start(untrained())])
+fn kinds() -> &'static [EngineKind; 3] {
+    static KINDS: OnceLock<[EngineKind; 3]> = OnceLock::new();
+    let start = |model| EngineKind::Network(Evaluator::start(model, &Default::default()).unwrap());
+    KINDS.get_or_init(|| [EngineKind::Classic, start(Model::starter()), start(untrained())])
 }
 
 fn game(fen: &str, moves: &str) -> Game {
-    Game::new(chessmarro_data::parse_fen(fen).unwrap())
+    Game::new(chessmarro_chess::parse_fen(fen).unwrap())
         .with_moves(moves.split_whitespace())
         .unwrap()
 }
 
-fn limits(brain: &Brain, nodes: u64) -> Limits {
-    Limits::nodes(if brain.evaluator().is_some() {
+fn limits(kind: &EngineKind, nodes: u64) -> Limits {
+    Limits::nodes(if kind.evaluator().is_some() {
         nodes
     } else {
         100 * nodes
     })
 }
 
-fn think(brain: &Brain, game: &Game, nodes: u64) -> Analysis {
-    Player::new(brain, Style::default())
-        .choose(game, &limits(brain, nodes), &mut |_| {})
+fn think(kind: &EngineKind, game: &Game, nodes: u64) -> Analysis {
+    Player::new(kind, Style::default())
+        .choose(game, &limits(kind, nodes), &mut |_| {})
         .unwrap()
 }
 
@@ -64,8 +65,8 @@ fn underpromotions_are_found() {
         ("8/k1P5/2K5/8/8/8/8/8 w - -", "c7c8r"),
         ("6br/5Ppk/7p/8/8/8/8/K5R1 w - -", "f7f8n"),
     ] {
-        for brain in brains() {
-            let analysis = think(brain, &game(fen, ""), 3_000);
+        for kind in kinds() {
+            let analysis = think(kind, &game(fen, ""), 3_000);
             let best = &analysis.lines[0];
             assert!(
                 best.score.is_win() && best.uci().to_string() == key,
@@ -83,10 +84,10 @@ fn a_found_mate_is_real_and_is_never_let_go() {
         .into_iter()
         .filter(|game| mate::fastest(game.position(), 2).is_some_and(|mate| mate.moves == 2));
     for start in mating.step_by(3).take(12) {
-        for brain in brains() {
-            let mut player = Player::new(brain, Style::default());
+        for kind in kinds() {
+            let mut player = Player::new(kind, Style::default());
             let mut game = Game::new(start.position().clone());
-            let first = player.choose(&game, &limits(brain, 150), &mut |_| {}).unwrap();
+            let first = player.choose(&game, &limits(kind, 150), &mut |_| {}).unwrap();
             let Some(Score::Mate(moves @ 1..=4)) = first.score() else {
                 continue;
             };
@@ -103,7 +104,7 @@ fn a_found_mate_is_real_and_is_never_let_go() {
                 game.play(defence);
                 game.play(
                     player
-                        .choose(&game, &limits(brain, 20), &mut |_| {})
+                        .choose(&game, &limits(kind, 20), &mut |_| {})
                         .unwrap()
                         .best()
                         .unwrap(),
@@ -118,24 +119,24 @@ fn a_found_mate_is_real_and_is_never_let_go() {
 
 #[test]
 fn draws_come_from_the_games_history() {
-    let best = |brain, game: &Game| think(brain, game, 200).lines.swap_remove(0);
-    for brain in brains() {
+    let best = |kind, game: &Game| think(kind, game, 200).lines.swap_remove(0);
+    for kind in kinds() {
         // Black is a queen down, and going back to g8 repeats the first position for the third time.
         let losing = game(
             "6k1/5pp1/7p/8/8/8/5PPP/NQ4K1 w - -",
             "a1b3 g8h8 b3a1 h8g8 a1b3 g8h8 b3a1",
         );
-        let line = best(brain, &losing);
+        let line = best(kind, &losing);
         assert_eq!(
             (line.uci().to_string().as_str(), line.score.value()),
             ("h8g8", 0.0)
         );
-        assert!(best(brain, &Game::new(losing.position().clone())).score.value() < -0.3);
+        assert!(best(kind, &Game::new(losing.position().clone())).score.value() < -0.3);
         // Only a pawn's move keeps the fifty-move rule off.
-        let line = best(brain, &game("6k1/8/8/8/8/8/7P/1Q4K1 w - - 99 90", ""));
+        let line = best(kind, &game("6k1/8/8/8/8/8/7P/1Q4K1 w - - 99 90", ""));
         assert_eq!(line.moves[0].role(), Role::Pawn);
         // Taking the last pawn leaves too little to mate with.
-        let line = best(brain, &game("8/8/8/3k4/3P4/8/8/KN6 b - -", ""));
+        let line = best(kind, &game("8/8/8/3k4/3P4/8/8/KN6 b - -", ""));
         assert_eq!(
             (line.uci().to_string().as_str(), line.score.value()),
             ("d5d4", 0.0)
@@ -145,7 +146,7 @@ fn draws_come_from_the_games_history() {
 
 #[test]
 fn a_network_with_no_value_is_searched_on_material() {
-    let [_, starter, untrained] = brains();
+    let [_, starter, untrained] = kinds();
     assert!(starter.evaluator().unwrap().has_value() && !untrained.evaluator().unwrap().has_value());
     let hanging = game("rnb1kbnr/pppp1ppp/8/4p3/4P2q/5N2/PPPP1PPP/RNBQKB1R w KQkq -", "");
     assert_eq!(
@@ -159,7 +160,7 @@ fn one_node_is_the_bare_policy() {
     let runner = Runner::open(&Model::starter(), chessmarro_model::DeviceChoice::Cpu).unwrap();
     for game in positions(1) {
         let policy = runner.predict(game.position()).unwrap().policy;
-        let analysis = think(&brains()[1], &game, 1);
+        let analysis = think(&kinds()[1], &game, 1);
         assert!(policy[0].0 == analysis.lines[0].uci() || policy[0].1 - policy[1].1 < 1e-2);
     }
 }
@@ -168,7 +169,7 @@ fn one_node_is_the_bare_policy() {
 fn the_tree_is_reused_and_stays_within_its_memory() {
     let mut style = Style::default();
     style.megabytes = Some(1);
-    let mut player = Player::new(&brains()[2], style);
+    let mut player = Player::new(&kinds()[2], style);
     let mut game = Game::default();
     let first = player.choose(&game, &Limits::default(), &mut |_| {}).unwrap();
     assert!((1_000..4_000).contains(&first.nodes), "{}", first.nodes);
@@ -214,13 +215,13 @@ fn no_level_hangs_its_queen_or_misses_a_mate_in_one() {
     };
     let risky: Vec<_> = all.iter().filter(is_risky).take(25).collect();
     assert_eq!((mates.len(), risky.len()), (20, 25));
-    for (brain, level) in brains()
+    for (kind, level) in kinds()
         .iter()
-        .flat_map(|brain| Level::ALL.map(|level| (brain, level)))
+        .flat_map(|kind| Level::ALL.map(|level| (kind, level)))
     {
         let mut style = Style::default();
         style.level = Some(level);
-        let mut player = Player::new(brain, style);
+        let mut player = Player::new(kind, style);
         let mut choose = |game| {
             player
                 .choose(game, &Limits::nodes(6), &mut |_| {})
@@ -251,7 +252,7 @@ fn no_level_hangs_its_queen_or_misses_a_mate_in_one() {
 #[test]
 fn classic_ends_its_search_among_many_queens() {
     let crowded = game("k1qqqqqq/qqqqqq2/q1q4q/8/8/Q1Q4Q/1QQQQQQ1/KQQQQQQ1 w - -", "");
-    assert!(think(&Brain::Classic, &crowded, 1).best().is_some());
+    assert!(think(&EngineKind::Classic, &crowded, 1).best().is_some());
 }
 
 #[test]
@@ -267,16 +268,17 @@ fn each_caller_gets_its_own_answers_to_the_last_digit() {
         .map(|game| Planes::of(game.position()))
         .collect();
     let expected = runner.evaluate(&planes).unwrap();
-    // A seat that never asks must hold nobody up for good.
-    let _idle = evaluator.seat();
+    // A client that never asks must hold nobody up for good.
+    let _idle = evaluator.client();
     std::thread::scope(|scope| {
         for size in 1..12 {
-            let mut seat = evaluator.seat();
+            let mut client = evaluator.client();
             let batches = planes.chunks(size).zip(expected.chunks(size));
             scope.spawn(move || {
                 for (planes, expected) in batches.step_by(3) {
                     assert!(
-                        seat.evaluate(planes, None)
+                        client
+                            .evaluate(planes, None)
                             .unwrap()
                             .iter()
                             .map(|answer| &**answer)
@@ -294,9 +296,9 @@ fn shutdown_answers_everyone() {
     options.patience = Duration::from_secs(3_600);
     let evaluator = Evaluator::start(untrained(), &options).unwrap();
     let start = [Planes::of(Game::default().position())];
-    let mut idle = evaluator.seat();
+    let mut idle = evaluator.client();
     std::thread::scope(|scope| {
-        let waiting = [(); 5].map(|()| scope.spawn(|| evaluator.seat().evaluate(&start, None)));
+        let waiting = [(); 5].map(|()| scope.spawn(|| evaluator.client().evaluate(&start, None)));
         std::thread::sleep(Duration::from_millis(50));
         evaluator.shut_down();
         assert!(

@@ -2,16 +2,16 @@
 
 use std::ffi::OsString;
 use std::num::{NonZeroU8, NonZeroU64};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use chessmarro_data::atomic::{AtomicFile, IfExists};
 use chessmarro_data::classroom::Classroom;
 use chessmarro_data::page::count;
 use chessmarro_data::{Input, Language, WrittenGame, prepare};
 use chessmarro_model::STARTER;
-use chessmarro_play::review::{self, Judge, MOST_GAMES, Options, Policy, Report, Rollouts, Stage};
-use chessmarro_play::{CLASSIC, names_classic};
+use chessmarro_play::review::{self, Judge, MAX_GAMES, Policy, ReportFormat, ReviewOptions, Rollouts, Stage};
+use chessmarro_play::{CLASSIC, EngineKind, names_classic};
 use clap::{Args, ValueEnum};
 
 use super::label::parse_setting;
@@ -19,9 +19,6 @@ use crate::console::Console;
 use crate::data::{Force, tell_findings};
 use crate::models::Loading;
 use crate::running::{Loader, Running, with_setup};
-
-/// What a judge gets for each move of a rollout: a network, and any other.
-const ROLLOUT_NODES: (u64, u64) = (16, 2_000);
 
 #[derive(Args)]
 pub struct Review {
@@ -38,7 +35,7 @@ pub struct Review {
     #[arg(long, value_name = "NAME")]
     player: Vec<String>,
     /// Review only the first so many games
-    #[arg(long = "games", value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MOST_GAMES as i64))]
+    #[arg(long = "games", value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_GAMES as i64))]
     first: Option<u16>,
     /// The language of the piece letters, such as es, fr or de [default: detected]
     #[arg(long, value_name = "CODE")]
@@ -106,38 +103,20 @@ enum Who {
     Judge,
 }
 
-fn writer_of(path: &Path) -> Result<fn(&Report) -> String> {
-    Ok(
-        match path
-            .extension()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .to_lowercase()
-            .as_str()
-        {
-            "html" | "htm" => Report::to_html,
-            "pgn" => Report::to_pgn,
-            "json" => |report| serde_json::to_string(report).expect("plain data") + "\n",
-            _ => bail!(
-                "{}: a report's name must end in .html, .pgn or .json",
-                path.display()
-            ),
-        },
-    )
-}
-
 impl Review {
     pub fn run(self, console: &Console) -> Result<()> {
         let if_exists = IfExists::from(self.force);
-        let writers = self
+        let formats = self
             .output
             .iter()
-            .map(|path| writer_of(path))
-            .collect::<Result<Vec<_>>>()?;
-        self.output.iter().try_for_each(|path| if_exists.check(path))?;
+            .map(|path| ReportFormat::of(path))
+            .collect::<Result<Vec<_>, _>>()?;
+        for path in &self.output {
+            if_exists.check(path)?;
+        }
         let (games, rejected) = self.read(console)?;
         let loader = self.running.loader(console)?;
-        let mut options = Options::new(self.judge(&loader, console)?);
+        let mut options = ReviewOptions::new(self.judge(&loader, console)?);
         options.rollouts = self.rollouts(&options.judge, &loader, console)?;
         options.saved_beside = self.output.first().cloned();
         let classroom = self.to_scenarios.as_deref().map(Classroom::create).transpose()?;
@@ -150,16 +129,13 @@ impl Review {
             shown.1.follow(progress)
         })?;
         drop(shown);
-        for (stop, number) in report
-            .games
-            .iter()
-            .zip(1..)
-            .filter_map(|(game, number)| Some((game.stopped.as_ref()?, number)))
-        {
-            console.say(format_args!("warning: game {number}: {}", stop.text));
+        for (game, number) in report.games.iter().zip(1..) {
+            if let Some(stop) = &game.stopped {
+                console.say(format_args!("warning: game {number}: {}", stop.text));
+            }
         }
-        for (path, write) in self.output.iter().zip(writers) {
-            AtomicFile::write(path, write(&report).as_bytes(), if_exists)?;
+        for (path, format) in self.output.iter().zip(formats) {
+            AtomicFile::write(path, format.render(&report).as_bytes(), if_exists)?;
         }
         let added = classroom
             .map(|classroom| report.add_scenarios(&classroom))
@@ -184,16 +160,16 @@ impl Review {
         let bar = console.bar("reading");
         options.language = self.language;
         options.selection.players = self.player.clone();
-        let most = self.first.map_or(MOST_GAMES + 1, usize::from);
+        let most = self.first.map_or(MAX_GAMES + 1, usize::from);
         let (mut games, report) =
             prepare::read_games(&inputs, &options, most, &mut |done| bar.follow_share(done))?;
         drop(bar);
         tell_findings(&report, console);
 
         ensure!(
-            games.len() <= MOST_GAMES,
+            games.len() <= MAX_GAMES,
             "there are more than {} games; choose some with --player or --games",
-            count(MOST_GAMES as u64)
+            count(MAX_GAMES as u64)
         );
         if let empty @ 1.. = games
             .extract_if(.., |game| game.moves.is_empty() && game.fault.is_none())
@@ -216,17 +192,17 @@ impl Review {
             nodes,
             depth,
         } = &self.judging;
-        let judge = match engine {
-            Some(engine) if names_classic(engine) => {
-                ensure!(settings.is_empty(), "classic takes no --option here");
-                Judge::brain(CLASSIC, chessmarro_play::Brain::Classic)
-            }
-            Some(engine) => Judge::engine(engine, settings.clone())?,
-            None if names_classic(model) => Judge::brain(CLASSIC, chessmarro_play::Brain::Classic),
-            None => Judge::brain(
+        let judge = if names_classic(engine.as_ref().unwrap_or(model)) {
+            ensure!(settings.is_empty(), "classic takes no --option here");
+            Judge::built_in(CLASSIC, EngineKind::Classic)
+        } else if let Some(engine) = engine {
+            Judge::engine(engine, settings.clone())?
+        } else {
+            let evaluator = loader.evaluator(model, self.loading, console)?;
+            Judge::built_in(
                 &Input::public_name(model.as_os_str()),
-                loader.brain(model, self.loading, console)?,
-            ),
+                EngineKind::Network(evaluator),
+            )
         };
         Ok(match (nodes, depth) {
             (Some(nodes), _) => judge.with_nodes(nodes.get()),
@@ -263,16 +239,7 @@ impl Review {
                 own.rollout_model.is_none(),
                 "--rollout-model is for --rollout-policy human"
             );
-            let usual = if judge.evaluator().is_some() {
-                ROLLOUT_NODES.0
-            } else {
-                ROLLOUT_NODES.1
-            };
-            Policy::Judge(
-                judge
-                    .clone()
-                    .with_nodes(own.rollout_nodes.map_or(usual, NonZeroU64::get)),
-            )
+            Policy::of_judge(judge, own.rollout_nodes.map(NonZeroU64::get))
         };
         let mut rollouts = Rollouts::new(count, policy);
         rollouts.plies = own.rollout_plies.map_or(rollouts.plies, usize::from);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use chessmarro_data::atomic::IfExists;
 use chessmarro_data::page::count;
-use chessmarro_play::selfplay::{self, Options};
+use chessmarro_play::selfplay::{self, SelfplayOptions};
 use clap::Args;
 
 use crate::console::Console;
@@ -51,7 +51,7 @@ pub struct Selfplay {
 
 impl Selfplay {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
-        let mut options = Options::new(self.games.get(), self.nodes);
+        let mut options = SelfplayOptions::new(self.games.get(), self.nodes);
         options.sampling = self.chance.sampling(options.sampling);
         options.seed = self.chance.seed.unwrap_or(0);
         options.sampled_plies = self.sampled_plies;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use chessmarro_data::{Input, Progress, prepare};
+use chessmarro_data::{Input, Progress};
 use chessmarro_play::tournament::{Entrant, Entry, Event, Openings, Rules, Sprt, Tournament};
 use chessmarro_play::{Sampling, Style, TimeControl};
 use clap::Args;
@@ -17,8 +17,6 @@ use crate::models::Loading;
 use crate::playing::Chance;
 use crate::running::{Running, with_setup};
 
-/// Enough for tens of thousands of openings.
-const MOST_OPENING_ROWS: u64 = 1_000_000;
 const PLAYERS: &str = "\
 Players:
   run, net.pth, starter     a model
@@ -165,11 +163,7 @@ impl Match {
             None => {}
             Some(none) if none == "none" => rules.openings = Openings::none(),
             Some(file) => {
-                let mut options = prepare::Options::default();
-                options.selection.limit = Some(MOST_OPENING_ROWS);
-                let (rows, mut report) = prepare::read(&[Input::parse(file)?], &options)?;
-                // An opening needs no move or value.
-                report.unlabelled = 0;
+                let (rows, report) = Openings::read_rows(Input::parse(file)?)?;
                 tell_findings(&report, console);
                 rules.openings = Openings::of_rows(&rows, self.opening_plies)?;
             }

@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
-use chessmarro_play::uci::{self, Options};
+use chessmarro_play::uci::{self, UciOptions};
 use clap::Args;
 
 use crate::console::Console;
@@ -35,7 +35,7 @@ pub struct Uci {
 
 impl Uci {
     pub fn run(self, console: &Console) -> Result<()> {
-        let mut options = Options::default();
+        let mut options = UciOptions::default();
         let loader = self.running.loader(console)?;
         options.model = self.model;
         options.nodes = self.nodes;
@@ -50,7 +50,7 @@ impl Uci {
 pub fn answer_a_gui(console: &Console) -> Option<Result<()>> {
     let lines = (!io::stdin().is_terminal()).then(listen)?;
     let first = lines.recv_timeout(GREETING_WAIT).ok()?;
-    let mut options = Options::default();
+    let mut options = UciOptions::default();
     options.style.seed = fresh_seed();
     Some(serve(Some(first), &lines, options, Loading::default(), console))
 }
@@ -71,7 +71,7 @@ fn listen() -> Receiver<String> {
 fn serve(
     first: Option<String>,
     lines: &Receiver<String>,
-    options: Options,
+    options: UciOptions,
     loading: Loading,
     console: &Console,
 ) -> Result<()> {
@@ -80,7 +80,11 @@ fn serve(
         Err(RecvTimeoutError::Disconnected) => None,
         line => Some(line.unwrap_or_default()),
     });
-    let load = |path: &Path| loading.load(path, console).map_err(|error| format!("{error:#}"));
+    let load = |path: &Path| {
+        loading
+            .load(path, console)
+            .map_err(|error| crate::wording::message(&error))
+    };
     Ok(uci::serve(
         first.into_iter().chain(later),
         options,

@@ -12,11 +12,14 @@
 pub mod encoding;
 mod fault;
 pub mod fen;
+pub mod game;
 mod language;
 pub mod limits;
 pub mod notation;
 mod observation;
+pub mod opening_names;
 pub mod pgn;
+pub mod pgn_writer;
 mod text;
 pub mod value;
 

@@ -1,66 +1,65 @@
 //! Gathers the searches' requests into batches, and hands each its own answers.
 
 use std::collections::VecDeque;
-use std::sync::{Condvar, Mutex, PoisonError, mpsc};
+use std::sync::mpsc;
 use std::time::Duration;
 
-use chessmarro_data::encoding::Planes;
-use chessmarro_infer::{Evaluation, Runner};
-
-use super::lock;
+use chessmarro_chess::Observation;
+use chessmarro_infer::Runner;
+use chessmarro_network::Evaluation;
+use parking_lot::{Condvar, Mutex};
 
 /// Dropping one unanswered tells its caller that the network is shut down.
 pub(super) struct Request {
-    pub positions: Vec<Planes>,
-    pub rating: Option<u16>,
+    pub observations: Vec<Observation>,
     pub reply: mpsc::Sender<chessmarro_infer::Result<Vec<Evaluation>>>,
 }
 
 pub(super) struct Queue {
     state: Mutex<State>,
     changed: Condvar,
-    patience: Duration,
+    max_wait: Duration,
 }
 
 #[derive(Default)]
 struct State {
     requests: VecDeque<Request>,
     positions: usize,
-    seats: usize,
+    clients: usize,
     is_closed: bool,
 }
 
 /// Closes the queue however its server ends, so that not even a panic leaves anyone waiting.
-struct Closing<'a>(&'a Queue);
+struct CloseOnDrop<'a>(&'a Queue);
 
-impl Drop for Closing<'_> {
+impl Drop for CloseOnDrop<'_> {
     fn drop(&mut self) {
         self.0.close();
     }
 }
 
 impl Queue {
-    pub fn new(patience: Duration) -> Self {
+    pub fn new(max_wait: Duration) -> Self {
         Queue {
             state: Mutex::default(),
             changed: Condvar::new(),
-            patience,
+            max_wait,
         }
     }
 
     fn change(&self, change: impl FnOnce(&mut State)) {
-        change(&mut lock(&self.state));
+        change(&mut self.state.lock());
         self.changed.notify_one();
     }
 
-    pub fn change_seats(&self, by: isize) {
-        self.change(|state| state.seats = state.seats.saturating_add_signed(by));
+    pub fn change_clients(&self, by: isize) {
+        self.change(|state| state.clients = state.clients.saturating_add_signed(by));
     }
 
     pub fn push(&self, request: Request) {
         self.change(|state| {
             if !state.is_closed {
-                state.positions += request.positions.len();
+                state.positions += request.observations.len();
                 state.requests.push_back(request);
             }
         });
@@ -76,28 +75,25 @@ impl Queue {
     }
 
     /// Answers requests until the queue is closed.
-    pub fn serve(&self, runner: &Runner, largest_batch: usize) {
-        let _closing = Closing(self);
-        while let Some(requests) = self.next_batch(largest_batch) {
+    pub fn serve(&self, runner: &Runner, max_batch: usize) {
+        let _closing = CloseOnDrop(self);
+        while let Some(requests) = self.next_batch(max_batch) {
             answer(runner, &requests);
         }
     }
 
-    /// A batch goes when it is full, when every search is in it, or when its patience ends.
-    fn next_batch(&self, largest: usize) -> Option<Vec<Request>> {
-        let state = self.changed.wait_while(lock(&self.state), |state| {
-            state.requests.is_empty() && !state.is_closed
-        });
-        let could_grow = |state: &mut State| state.positions < largest && state.requests.len() < state.seats;
-        let state = state.unwrap_or_else(PoisonError::into_inner);
-        let (mut state, _) = self
-            .changed
-            .wait_timeout_while(state, self.patience, could_grow)
-            .unwrap_or_else(PoisonError::into_inner);
+    /// A batch goes when it is full, when every search is in it, or when it has waited long enough.
+    fn next_batch(&self, max_batch: usize) -> Option<Vec<Request>> {
+        let mut state = self.state.lock();
+        self.changed
+            .wait_while(&mut state, |state| state.requests.is_empty() && !state.is_closed);
+        let could_grow =
+            |state: &mut State| state.positions < max_batch && state.requests.len() < state.clients;
+        self.changed.wait_while_for(&mut state, could_grow, self.max_wait);
         let mut batch = Vec::new();
         let mut size = 0;
-        while let Some(request) = state.requests.pop_front_if(|_| size < largest) {
-            size += request.positions.len();
+        while let Some(request) = state.requests.pop_front_if(|_| size < max_batch) {
+            size += request.observations.len();
             batch.push(request);
         }
         state.positions -= size;
@@ -106,21 +102,28 @@ impl Queue {
 }
 
 fn answer(runner: &Runner, requests: &[Request]) {
-    let rated = requests
+    let observations: Vec<_> = requests
         .iter()
-        .flat_map(|request| request.positions.iter().map(|&planes| (planes, request.rating)));
-    let (positions, ratings): (Vec<_>, Vec<_>) = rated.unzip();
-    match (runner.evaluate_rated(&positions, &ratings), requests) {
-        (Ok(evaluations), _) => {
+        .flat_map(|request| request.observations.iter().cloned())
+        .collect();
+    let mut evaluations = Vec::new();
+    match (
+        runner.evaluate_observed(&observations, &mut evaluations),
+        requests,
+    ) {
+        (Ok(()), _) => {
             let mut evaluations = evaluations.into_iter();
             for request in requests {
-                let _ = request
-                    .reply
-                    .send(Ok(evaluations.by_ref().take(request.positions.len()).collect()));
+                let own = evaluations.by_ref().take(request.observations.len());
+                let _ = request.reply.send(Ok(own.collect()));
             }
         }
         (Err(error), [request]) => drop(request.reply.send(Err(error))),
         // One search's failure is not the others'.
-        (Err(_), _) => requests.chunks(1).for_each(|alone| answer(runner, alone)),
+        (Err(_), _) => {
+            for alone in requests.chunks(1) {
+                answer(runner, alone);
+            }
+        }
     }
 }

@@ -4,45 +4,29 @@ use std::num::{NonZeroU8, NonZeroU64};
 use std::path::Path;
 use std::sync::Arc;
 
-use chessmarro_data::label::{self, Budget, Session, Variation};
-use chessmarro_infer::mate;
+use chessmarro_data::label::{self, Budget, Session};
+use chessmarro_engine::{Limits, Signals, Style};
 use serde_json::{Value, json};
-use shakmaty::{Chess, Move, Position};
 
-use crate::analysis::Score;
-use crate::coach::{self, Fact, Hint, PROVED_MATE};
-use crate::crowd;
+use super::assessment::Assessment;
+use super::judge_worker::JudgeWorker;
 use crate::error::{Error, Result};
 use crate::evaluator::Evaluator;
 use crate::game::Game;
-use crate::limits::{Limits, Signals};
-use crate::player::{Brain, Player, Style};
-
-/// Every position is checked for a mate this long, which takes microseconds.
-const ALWAYS_PROVED: u8 = 2;
+use crate::player::{EngineKind, Player, Workload};
 
 /// A judge, and how hard it thinks about each position.
 #[derive(Clone)]
 pub struct Judge {
     name: String,
-    mind: Mind,
+    backend: JudgeBackend,
     budget: Budget,
 }
 
 #[derive(Clone)]
-enum Mind {
-    Brain(Brain),
+enum JudgeBackend {
+    BuiltIn(EngineKind),
     Engine(Box<label::Options>),
-}
-
-/// What a judge makes of a position.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Assessment {
-    /// For the side to move. Being mated is a mate in 0.
-    pub score: Score,
-    /// The best play; none if the game is over.
-    pub line: Vec<Move>,
 }
 
 fn nodes(nodes: u64) -> Budget {
@@ -51,11 +35,11 @@ fn nodes(nodes: u64) -> Budget {
 
 impl Judge {
     /// A network or `classic`, which takes a few seconds for a game.
-    pub fn brain(name: &str, brain: Brain) -> Self {
-        let budget = nodes(if brain.evaluator().is_some() { 150 } else { 150_000 });
+    pub fn built_in(name: &str, kind: EngineKind) -> Self {
+        let budget = nodes(if kind.evaluator().is_some() { 150 } else { 150_000 });
         Judge {
             name: name.to_owned(),
-            mind: Mind::Brain(brain),
+            backend: JudgeBackend::BuiltIn(kind),
             budget,
         }
     }
@@ -67,7 +51,10 @@ impl Judge {
     pub fn engine(program: &Path, settings: Vec<(String, String)>) -> Result<Self> {
         let mut options = label::Options::new(program.to_owned(), nodes(100_000));
         options.settings = settings;
-        let failed = |problem| Error::Setting(format!("the engine {}: {problem}", program.display()));
+        let failed = |problem| Error::EngineNotStarted {
+            program: program.to_owned(),
+            problem,
+        };
         let name = Session::with(&options, &false.into())
             .map_err(failed)?
             .name()
@@ -75,7 +62,7 @@ impl Judge {
         Ok(Judge {
             name,
             budget: options.budget,
-            mind: Mind::Engine(Box::new(options)),
+            backend: JudgeBackend::Engine(Box::new(options)),
         })
     }
 
@@ -97,8 +84,8 @@ impl Judge {
 
     /// Its network, if it is one.
     pub fn evaluator(&self) -> Option<&Evaluator> {
-        if let Mind::Brain(brain) = &self.mind {
-            brain.evaluator()
+        if let JudgeBackend::BuiltIn(kind) = &self.backend {
+            kind.evaluator()
         } else {
             None
         }
@@ -124,12 +111,12 @@ impl Judge {
     /// # Errors
     /// When the network or the engine fails.
     pub fn assess(&self, game: &Game, signals: &Arc<Signals>) -> Result<Assessment> {
-        self.sit(1, signals).assess(game, true)
+        self.worker(1, signals).assess(game, true)
     }
 
     /// What tells it from any other judge.
     pub(super) fn identity(&self) -> Value {
-        let settings = if let Mind::Engine(options) = &self.mind {
+        let settings = if let JudgeBackend::Engine(options) = &self.backend {
             &options.settings[..]
         } else {
             &[]
@@ -143,187 +130,30 @@ impl Judge {
 
     pub(super) fn workers(&self) -> usize {
         self.evaluator()
-            .map_or(rayon::current_num_threads(), crowd::size_for)
+            .map_or(rayon::current_num_threads(), Evaluator::workers)
     }
 
     /// One thread's share of its work, with so many lines for each position.
-    pub(super) fn sit(&self, lines: u8, signals: &Arc<Signals>) -> Sitting {
-        let mut limits = Limits {
-            lines: lines.into(),
-            signals: signals.clone(),
-            ..Limits::default()
-        };
+    pub(super) fn worker(&self, lines: u8, signals: &Arc<Signals>) -> JudgeWorker {
+        let mut limits = Limits::default();
+        limits.lines = lines.into();
+        limits.signals = signals.clone();
         match self.budget {
             Budget::Nodes(nodes) => limits.nodes = Some(nodes.get()),
             Budget::Depth(depth) => limits.depth = Some(depth.get()),
             _ => unreachable!("a judge has no other limit"),
         }
-        let thinker = match &self.mind {
-            Mind::Brain(brain) => {
-                let megabytes = brain.evaluator().is_none().then_some(1);
-                Thinker::Player(Box::new(Player::new(
-                    brain,
-                    Style {
-                        megabytes,
-                        is_among_many: true,
-                        ..Style::default()
-                    },
-                )))
+        match &self.backend {
+            JudgeBackend::BuiltIn(kind) => {
+                let player = Player::for_workload(kind, Style::default(), Workload::ManyPositions);
+                JudgeWorker::of_player(player, limits)
             }
-            Mind::Engine(options) => {
+            JudgeBackend::Engine(options) => {
                 let mut options = options.clone();
                 options.budget = self.budget;
                 options.multipv = NonZeroU8::new(lines).unwrap_or(NonZeroU8::MIN);
-                Thinker::Engine(options, None)
+                JudgeWorker::of_engine(options, limits)
             }
-        };
-        Sitting { thinker, limits }
-    }
-}
-
-pub(super) struct Sitting {
-    thinker: Thinker,
-    limits: Limits,
-}
-
-enum Thinker {
-    Player(Box<Player>),
-    Engine(Box<label::Options>, Option<Session>),
-}
-
-impl Sitting {
-    /// The best first. They do not depend on what was asked before.
-    pub fn lines(&mut self, game: &Game) -> Result<Vec<Assessment>> {
-        let (options, session) = match &mut self.thinker {
-            Thinker::Engine(options, session) => (&**options, session),
-            Thinker::Player(player) => {
-                player.new_game();
-                let lines = player.choose(game, &self.limits, &mut |_| {})?.lines.into_iter();
-                let wanted = lines.take(self.limits.lines);
-                return Ok(wanted
-                    .map(|line| Assessment {
-                        score: line.score,
-                        line: line.moves,
-                    })
-                    .collect());
-            }
-        };
-        let stop = &self.limits.signals.stopped;
-        let mut ask = || {
-            let mut engine = session.take().map_or_else(|| Session::with(options, stop), Ok)?;
-            let lines = engine.analyse((game.start(), &game.uci()), game.position(), options, stop)?;
-            *session = Some(engine);
-            Ok::<_, String>(lines)
-        };
-        let lines = ask().or_else(|_| ask()).map_err(|problem| {
-            let fen = chessmarro_data::FenText::of(game.position());
-            Error::Setting(format!(
-                "the engine {} failed twice on {fen}: {problem}",
-                options.engine.display()
-            ))
-        })?;
-        Ok(lines.into_iter().map(Assessment::from).collect())
-    }
-
-    /// A draw that could be claimed counts only where the game `ends`.
-    pub fn assess(&mut self, game: &Game, ends: bool) -> Result<Assessment> {
-        if let Some(result) = game.result().filter(|_| ends) {
-            let score = if result == 0 {
-                Score::Centipawns(0)
-            } else {
-                Score::Mate(0)
-            };
-            return Ok(Assessment {
-                score,
-                line: Vec::new(),
-            });
         }
-        let own = self.lines(game)?.swap_remove(0);
-        Ok(match (own.with_mate_proved(game.position()), &self.thinker) {
-            (Some(proved), Thinker::Player(_)) => proved,
-            // An outside engine's verdict is passed on as it was given; only its line is finished.
-            (Some(proved), _) if (proved.score, proved.line[0]) == (own.score, own.line[0]) => proved,
-            _ => own,
-        })
-    }
-}
-
-impl From<Variation> for Assessment {
-    fn from(
-        Variation {
-            moves,
-            value,
-            centipawns,
-            mate,
-            ..
-        }: Variation,
-    ) -> Self {
-        let score = mate
-            .map(Score::Mate)
-            .or(centipawns.map(Score::Centipawns))
-            .unwrap_or(Score::Value(value));
-        Assessment { score, line: moves }
-    }
-}
-
-impl Assessment {
-    /// The side to move's chance, from 0 to 1, with a draw as half a win.
-    pub fn chance(&self) -> f32 {
-        f32::midpoint(1.0, self.score.value())
-    }
-
-    /// The tactics in its line, the most telling first.
-    pub fn facts(&self, game: &Game) -> Vec<Fact> {
-        coach::facts(
-            game.position(),
-            game.moves().last().copied(),
-            &self.line,
-            self.score,
-        )
-    }
-
-    /// Leads up to its move, if it has one.
-    pub fn hint(&self, game: &Game) -> Option<Hint> {
-        Some(Hint::new(
-            game.position(),
-            *self.line.first()?,
-            self.facts(game).first(),
-        ))
-    }
-
-    /// A short search can miss a short mate, and an engine's line may stop before the end of one.
-    fn with_mate_proved(&self, position: &Chess) -> Option<Self> {
-        let within = if self.score.is_win() {
-            PROVED_MATE
-        } else {
-            ALWAYS_PROVED
-        };
-        let mate = mate::fastest(position, within)?;
-        let mut line = Vec::new();
-        let mut position = position.clone();
-        let after = |position: &Chess, played| position.clone().play(played).expect("it is legal");
-        while let Some(rest) = mate::fastest(&position, mate.moves) {
-            let keys: Vec<_> = rest
-                .keys
-                .iter()
-                .filter_map(|key| key.to_move(&position).ok())
-                .collect();
-            let key = self
-                .line
-                .get(line.len())
-                .filter(|own| keys.contains(own))
-                .map_or(keys[0], |&own| own);
-            position = after(&position, *line.push_mut(key));
-            let lasts =
-                |&reply: &Move| mate::fastest(&after(&position, reply), rest.moves).map(|mate| mate.moves);
-            let Some(defence) = position.legal_moves().into_iter().max_by_key(lasts) else {
-                break;
-            };
-            position = after(&position, *line.push_mut(defence));
-        }
-        Some(Assessment {
-            score: Score::Mate(mate.moves.into()),
-            line,
-        })
     }
 }

@@ -2,16 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use chessmarro_data::{FenText, WrittenGame};
+use chessmarro_chess::FenText;
+use chessmarro_chess::pgn_writer::result_text;
+use chessmarro_data::WrittenGame;
+use chessmarro_engine::review::Label;
 use serde::Serialize;
 use shakmaty::{Color, Position};
 
-use super::Options;
-use super::decision::{Decision, Label, Standing};
-use super::judge::Assessment;
-use super::outlook::{Impact, Outlook, Tally};
+use super::assessment::Assessment;
+use super::decision::{Decision, PositionScore};
+use super::options::ReviewOptions;
+use super::rollout_score::{Impact, RolloutCounts, RolloutScore};
 use crate::game::Game;
-use crate::pgn::result_text;
 
 /// How many of a game's decisions are listed as its most decisive.
 const DECISIVE: usize = 5;
@@ -19,21 +21,21 @@ const DECISIVE: usize = 5;
 /// All that a review found.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Report {
+pub struct ReviewReport {
     /// Who judged, and how hard.
     pub judge: String,
     /// In the order given.
-    pub games: Vec<Reviewed>,
+    pub games: Vec<ReviewedGame>,
     /// Those with the most games first.
-    pub players: Vec<Marks>,
+    pub players: Vec<PlayerSummary>,
     /// If there were any.
-    pub rollouts: Option<PlayedOut>,
+    pub rollouts: Option<RolloutSummary>,
 }
 
 /// How a review's rollouts went.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct PlayedOut {
+pub struct RolloutSummary {
     /// For each position.
     pub each: u32,
     /// In all.
@@ -44,14 +46,11 @@ pub struct PlayedOut {
     pub positions_per_second: Option<f64>,
 }
 
-/// One game.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Reviewed {
-    /// How White played.
-    pub white: Marks,
-    /// How Black played.
-    pub black: Marks,
+pub struct ReviewedGame {
+    pub white: PlayerSummary,
+    pub black: PlayerSummary,
     /// As PGN writes it.
     pub result: &'static str,
     /// Its name, if it has one.
@@ -59,7 +58,7 @@ pub struct Reviewed {
     /// The first position.
     pub fen: String,
     /// Its worth.
-    pub start: Standing,
+    pub start: PositionScore,
     /// Every move that could be played.
     pub moves: Vec<Decision>,
     /// The plies with the largest impact in rollouts, the largest first.
@@ -70,6 +69,9 @@ pub struct Reviewed {
     pub(super) written: WrittenGame,
     #[serde(skip)]
     pub(super) game: Game,
+    /// `result` as a number: 1, 0 or −1.
+    #[serde(skip)]
+    pub(super) white_result: Option<i8>,
 }
 
 /// Where a game could not be played on.
@@ -85,7 +87,7 @@ pub struct Stop {
 /// How someone played, in one game or in several.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Marks {
+pub struct PlayerSummary {
     pub name: String,
     pub games: usize,
     pub points: f32,
@@ -99,7 +101,7 @@ pub struct Marks {
     pub blunders: usize,
 }
 
-impl Marks {
+impl PlayerSummary {
     fn of(written: &WrittenGame, side: Color, result: Option<i8>, decisions: &[Decision]) -> Self {
         let own: Vec<_> = decisions
             .iter()
@@ -115,7 +117,7 @@ impl Marks {
                 .map(|decision| decision.accuracy.max(1.0).recip())
                 .sum::<f32>();
         let named = written.tag(name).replace(char::is_control, " ").trim().to_owned();
-        Marks {
+        PlayerSummary {
             name: if named.is_empty() { name.to_owned() } else { named },
             games: 1,
             points: result.map_or(0.0, |result| f32::from(1 + side.fold_wb(result, -result)) / 2.0),
@@ -128,42 +130,47 @@ impl Marks {
         }
     }
 
-    fn together(all: &[&Marks]) -> Self {
-        let sum = |count: fn(&Marks) -> usize| all.iter().copied().map(count).sum();
-        let accuracies: Vec<_> = all.iter().filter_map(|marks| marks.accuracy).collect();
-        Marks {
+    fn together(all: &[&PlayerSummary]) -> Self {
+        let sum = |count: fn(&PlayerSummary) -> usize| all.iter().copied().map(count).sum();
+        let accuracies: Vec<_> = all.iter().filter_map(|player| player.accuracy).collect();
+        PlayerSummary {
             name: all[0].name.clone(),
             games: all.len(),
-            points: all.iter().map(|marks| marks.points).sum(),
-            moves: sum(|marks| marks.moves),
+            points: all.iter().map(|player| player.points).sum(),
+            moves: sum(|player| player.moves),
             accuracy: (!accuracies.is_empty())
                 .then(|| accuracies.iter().sum::<f32>() / accuracies.len() as f32),
-            best: sum(|marks| marks.best),
-            inaccuracies: sum(|marks| marks.inaccuracies),
-            mistakes: sum(|marks| marks.mistakes),
-            blunders: sum(|marks| marks.blunders),
+            best: sum(|player| player.best),
+            inaccuracies: sum(|player| player.inaccuracies),
+            mistakes: sum(|player| player.mistakes),
+            blunders: sum(|player| player.blunders),
         }
     }
 }
 
-impl Reviewed {
+impl ReviewedGame {
     /// There is an assessment for each position, and a tally for each or for none.
     pub(super) fn of(
         written: WrittenGame,
         game: Game,
         assessments: &[Assessment],
-        tallies: &[Tally],
+        tallies: &[RolloutCounts],
     ) -> Self {
-        let outlook = |ply: usize| tallies.get(ply).copied().map(Outlook::from);
-        let decide = |ply: usize| {
-            let mut decision = Decision::of(&game.until(ply), &assessments[ply - 1], &assessments[ply])?;
-            decision.after.rollouts = outlook(ply);
-            decision.impact = outlook(ply - 1)
-                .zip(outlook(ply))
+        let rollouts_at = |ply: usize| tallies.get(ply).copied().map(RolloutScore::from);
+        let mut moves = Vec::new();
+        let mut so_far = game.until(0);
+        let mut before = assessments[0].at(&so_far);
+        for (&played, ply) in game.moves().iter().zip(1usize..) {
+            so_far.play(played);
+            let after = assessments[ply].at(&so_far);
+            let mut decision = Decision::between(ply, played, &before, &after);
+            decision.after.rollouts = rollouts_at(ply);
+            decision.impact = rollouts_at(ply - 1)
+                .zip(rollouts_at(ply))
                 .and_then(|(before, after)| Impact::between(before, after, decision.side));
-            Some(decision)
-        };
-        let moves: Vec<_> = (1..assessments.len()).filter_map(decide).collect();
+            moves.push(decision);
+            before = after;
+        }
         let mut impacts: Vec<_> = moves
             .iter()
             .filter_map(|own| Some((own.impact?.change.abs(), own.ply)))
@@ -180,26 +187,27 @@ impl Reviewed {
             ),
         });
         let result = game.result().filter(|&result| result != 0).or(written.result());
-        Reviewed {
-            white: Marks::of(&written, Color::White, result, &moves),
-            black: Marks::of(&written, Color::Black, result, &moves),
+        ReviewedGame {
+            white: PlayerSummary::of(&written, Color::White, result, &moves),
+            black: PlayerSummary::of(&written, Color::Black, result, &moves),
             result: result_text(result),
             opening: game.opening(),
             fen: FenText::of(game.start()).to_string(),
-            start: Standing {
-                rollouts: outlook(0),
-                ..Standing::of(&assessments[0], game.start().turn())
+            start: PositionScore {
+                rollouts: rollouts_at(0),
+                ..PositionScore::of(assessments[0].score, game.start().turn())
             },
             decisive: impacts.into_iter().take(DECISIVE).map(|(_, ply)| ply).collect(),
             moves,
             stopped,
             written,
             game,
+            white_result: result,
         }
     }
 
     /// Of the first position, and then of the one after each move.
-    pub fn standings(&self) -> impl Iterator<Item = &Standing> {
+    pub fn standings(&self) -> impl Iterator<Item = &PositionScore> {
         [&self.start]
             .into_iter()
             .chain(self.moves.iter().map(|decision| &decision.after))
@@ -210,28 +218,35 @@ impl Reviewed {
         let tallies = self
             .standings()
             .filter_map(|standing| standing.rollouts)
-            .map(|outlook| outlook.tally);
+            .map(|score| score.tally);
         tallies.fold((0, 0), |(all, open), tally| {
             (all + tally.finished() + tally.unfinished, open + tally.unfinished)
         })
     }
 }
 
-impl Report {
-    pub(super) fn of(options: &Options, games: Vec<Reviewed>, positions_per_second: Option<f64>) -> Self {
+impl ReviewReport {
+    pub(super) fn of(
+        options: &ReviewOptions,
+        games: Vec<ReviewedGame>,
+        positions_per_second: Option<f64>,
+    ) -> Self {
         let mut by_name = BTreeMap::<_, Vec<_>>::new();
-        for marks in games.iter().flat_map(|game| [&game.white, &game.black]) {
-            by_name.entry(marks.name.to_lowercase()).or_default().push(marks);
+        for player in games.iter().flat_map(|game| [&game.white, &game.black]) {
+            by_name
+                .entry(player.name.to_lowercase())
+                .or_default()
+                .push(player);
         }
-        let mut players: Vec<_> = by_name.values().map(|own| Marks::together(own)).collect();
+        let mut players: Vec<_> = by_name.values().map(|own| PlayerSummary::together(own)).collect();
         players.sort_by_key(|player| std::cmp::Reverse(player.games));
-        let rollouts = options.rollouts.as_ref().map(|rollouts| PlayedOut {
+        let rollouts = options.rollouts.as_ref().map(|rollouts| RolloutSummary {
             each: rollouts.count,
             played: games.iter().map(|game| game.rollouts().0).sum(),
             unfinished: games.iter().map(|game| game.rollouts().1).sum(),
             positions_per_second,
         });
-        Report {
+        ReviewReport {
             judge: options.judge.describe(),
             games,
             players,

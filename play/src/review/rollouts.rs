@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use chessmarro_chess::encoding::Planes;
 use chessmarro_data::Progress;
-use chessmarro_data::encoding::Planes;
-use chessmarro_infer::Prediction;
+use chessmarro_engine::{Sampling, Signals};
+
 use rand::distr::weighted::WeightedIndex;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
@@ -13,20 +14,23 @@ use serde_json::{Value, json};
 use shakmaty::{ByColor, Position};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::judge::{Judge, Sitting};
-use super::outlook::Tally;
-use crate::crowd;
+use super::judge::Judge;
+use super::judge_worker::JudgeWorker;
+use super::rollout_score::RolloutCounts;
 use crate::error::Result;
 use crate::evaluator::Evaluator;
 use crate::game::Game;
-use crate::limits::Signals;
-use crate::sampling::Sampling;
+use crate::workers;
 
 /// How often the judge's own move is played, and how many others there are to choose from.
 const BEST_SHARE: f64 = 0.9;
 const OTHER_MOVES: u8 = 3;
-/// The time left is reckoned as if so many rollouts of so many plies had ended already.
-const USUAL_LENGTH: (u64, u64) = (300, 65);
+/// The time left is estimated as if so many rollouts of so many plies had ended already.
+const ASSUMED_ROLLOUTS: u64 = 300;
+const ASSUMED_PLIES: u64 = 65;
+/// What a judge usually gets for each move of a rollout.
+const NETWORK_NODES: u64 = 16;
+const ENGINE_NODES: u64 = 2_000;
 
 /// Who plays rollouts.
 #[derive(Clone)]
@@ -38,13 +42,24 @@ pub enum Policy {
     Judge(Judge),
 }
 
+impl Policy {
+    /// [`Policy::Judge`] with so many nodes for a move, by default far fewer than for judging.
+    pub fn of_judge(judge: &Judge, nodes: Option<u64>) -> Self {
+        let usual = if judge.evaluator().is_some() {
+            NETWORK_NODES
+        } else {
+            ENGINE_NODES
+        };
+        Policy::Judge(judge.clone().with_nodes(nodes.unwrap_or(usual)))
+    }
+}
+
 /// How to play positions out.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Rollouts {
     /// For each position.
     pub count: u32,
-    /// Who plays.
     pub policy: Policy,
     /// One that is not over after so many plies is left out.
     pub plies: usize,
@@ -106,7 +121,7 @@ impl Rollouts {
         &self,
         sources: &[Source],
         signals: &Arc<Signals>,
-        mut finish: impl FnMut(usize, Vec<Tally>) -> Result<()>,
+        mut finish: impl FnMut(usize, Vec<RolloutCounts>) -> Result<()>,
         mut progress: impl FnMut(Progress) -> Result<()>,
     ) -> Result<()> {
         let positions = |source: &Source| source.game.moves().len() + 1;
@@ -117,7 +132,7 @@ impl Rollouts {
         });
         let mut tallies: Vec<_> = sources
             .iter()
-            .map(|source| vec![Tally::default(); positions(source)])
+            .map(|source| vec![RolloutCounts::default(); positions(source)])
             .collect();
         let mut left: Vec<_> = sources
             .iter()
@@ -125,8 +140,8 @@ impl Rollouts {
             .collect();
         let all = left.iter().sum::<u64>();
         let plies_played = AtomicU64::new(0);
-        let mut ended = USUAL_LENGTH.0;
-        let mut their_plies = USUAL_LENGTH.0 * USUAL_LENGTH.1;
+        let mut ended = ASSUMED_ROLLOUTS;
+        let mut their_plies = ASSUMED_ROLLOUTS * ASSUMED_PLIES;
         let workers = match &self.policy {
             // While the network has one's batch, another makes the next.
             Policy::Human(_) => rayon::current_num_threads().clamp(2, 8),
@@ -136,7 +151,7 @@ impl Rollouts {
             let played = match &self.policy {
                 Policy::Human(evaluator) => self.sample(evaluator, jobs, send, &plies_played, signals),
                 Policy::Judge(judge) => self.follow(
-                    judge.sit(1 + OTHER_MOVES, signals),
+                    judge.worker(1 + OTHER_MOVES, signals),
                     jobs,
                     send,
                     &plies_played,
@@ -145,19 +160,19 @@ impl Rollouts {
             };
             played.unwrap_or_else(|error| send(Err(error)));
         };
-        crowd::run(rollouts, workers, signals, work, |message| {
+        workers::run(rollouts, workers, signals, work, |message| {
             if let Some(((place, ply), result, plies)) = message.transpose()? {
                 tallies[place][ply].add(result);
-                left[place] = left[place] - 1;
-                ended = ended + 1;
-                their_plies = their_plies + plies as u64;
+                left[place] -= 1;
+                ended += 1;
+                their_plies += plies as u64;
                 if left[place] == 0 {
                     finish(sources[place].number, std::mem::take(&mut tallies[place]))?;
                 }
             }
             let done = plies_played.load(Ordering::Relaxed);
             let expected = all as f64 * their_plies as f64 / ended as f64;
-            let to_come = all + USUAL_LENGTH.0 - ended;
+            let to_come = all + ASSUMED_ROLLOUTS - ended;
             progress(Progress::new(
                 done,
                 done,
@@ -179,7 +194,7 @@ impl Rollouts {
     }
 
     /// Whether it has to be played on. If not, its end is sent.
-    fn goes_on(&self, rollout: &Rollout, send: &dyn Fn(Ended)) -> bool {
+    fn continues(&self, rollout: &Rollout, send: &dyn Fn(Ended)) -> bool {
         let plies = rollout.game.moves().len() - rollout.place.1;
         let result = rollout
             .game
@@ -201,8 +216,8 @@ impl Rollouts {
         plies_played: &AtomicU64,
         signals: &Signals,
     ) -> Result<()> {
-        let mut seat = evaluator.seat();
-        let mut going = Vec::new();
+        let mut client = evaluator.client();
+        let mut active = Vec::new();
         let rating = |rollout: &Rollout| {
             rollout
                 .ratings
@@ -210,50 +225,51 @@ impl Rollouts {
                 .filter(|_| evaluator.is_rating_aware())
         };
         while !signals.is_stopped() {
-            going.retain(|rollout| self.goes_on(rollout, send));
-            let room = evaluator.largest_batch() - going.len();
-            going.extend(
+            active.retain(|rollout| self.continues(rollout, send));
+            let room = evaluator.max_batch() - active.len();
+            active.extend(
                 (&mut *jobs)
-                    .filter(|rollout| self.goes_on(rollout, send))
+                    .filter(|rollout| self.continues(rollout, send))
                     .take(room),
             );
-            if going.is_empty() {
+            if active.is_empty() {
                 break;
             }
-            going.sort_by_key(rating);
-            for alike in going.chunk_by_mut(|first, second| rating(first) == rating(second)) {
+            active.sort_by_key(rating);
+            for alike in active.chunk_by_mut(|first, second| rating(first) == rating(second)) {
                 let planes: Vec<_> = alike
                     .iter()
                     .map(|rollout| Planes::of(rollout.game.position()))
                     .collect();
-                let evaluations = seat.evaluate(&planes, rating(&alike[0]))?;
+                let evaluations = client.evaluate(&planes, rating(&alike[0]))?;
                 for (Rollout { game, rng, .. }, evaluation) in alike.iter_mut().zip(evaluations) {
-                    let policy = Prediction::of(game.position(), &evaluation).policy;
+                    let policy = evaluation.policy(game.position());
                     let (uci, _) =
-                        policy[Sampling::at(1.0).pick(policy.iter().map(|&(_, share)| share), rng)];
-                    game.play(uci.to_move(game.position()).expect("a policy's moves are legal"));
+                        policy[Sampling::BY_SHARE.pick(policy.iter().map(|&(_, share)| share), rng)];
+                    let played = uci.to_move(game.position()).expect("a policy's moves are legal");
+                    game.play(played);
                 }
             }
-            plies_played.fetch_add(going.len() as u64, Ordering::Relaxed);
+            plies_played.fetch_add(active.len() as u64, Ordering::Relaxed);
         }
         Ok(())
     }
 
     fn follow(
         &self,
-        mut sitting: Sitting,
+        mut worker: JudgeWorker,
         jobs: &mut dyn Iterator<Item = Rollout>,
         send: &dyn Fn(Ended),
         plies_played: &AtomicU64,
         signals: &Signals,
     ) -> Result<()> {
         for mut rollout in jobs {
-            while !signals.is_stopped() && self.goes_on(&rollout, send) {
-                let lines = sitting.lines(&rollout.game)?;
+            while !signals.is_stopped() && self.continues(&rollout, send) {
+                let lines = worker.lines(&rollout.game)?;
                 let chances: Vec<_> = lines.iter().map(|line| line.chance()).collect();
                 rollout
                     .game
-                    .play(lines[stray(&chances, &mut rollout.rng)].line[0]);
+                    .play(lines[pick_line(&chances, &mut rollout.rng)].line[0]);
                 plies_played.fetch_add(1, Ordering::Relaxed);
             }
         }
@@ -262,7 +278,7 @@ impl Rollouts {
 }
 
 /// The place of the line to play, among win probabilities that come best first.
-fn stray(chances: &[f32], rng: &mut impl Rng) -> usize {
+fn pick_line(chances: &[f32], rng: &mut impl Rng) -> usize {
     let others = WeightedIndex::new(chances[1..].iter().map(|chance| chance.max(1e-6)));
     others
         .ok()
@@ -278,13 +294,15 @@ mod tests {
     fn the_judge_strays_one_time_in_ten_and_by_the_evaluations() {
         let mut rng = Pcg64Mcg::seed_from_u64(0);
         let mut seen = [0.0f64; 4];
-        (0..50_000).for_each(|_| seen[stray(&[0.9, 0.6, 0.3, 0.1], &mut rng)] += 2e-5);
+        for _ in 0..50_000 {
+            seen[pick_line(&[0.9, 0.6, 0.3, 0.1], &mut rng)] += 2e-5;
+        }
         assert!(
             seen.iter()
                 .zip([0.9, 0.06, 0.03, 0.01])
                 .all(|(seen, share)| (seen - share).abs() < 0.004),
             "{seen:?}"
         );
-        assert_eq!(stray(&[0.5], &mut rng), 0);
+        assert_eq!(pick_line(&[0.5], &mut rng), 0);
     }
 }

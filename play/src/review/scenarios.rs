@@ -1,13 +1,14 @@
 //! Turns a review's mistakes into a classroom's scenarios.
 
 use chessmarro_data::classroom::{About, Classroom, Scenario};
+use chessmarro_engine::coach::{Bearing, Motif};
+use chessmarro_engine::review::Label;
 
-use super::decision::{Decision, Label};
-use super::report::Report;
-use crate::coach::{Bearing, Motif};
+use super::decision::Decision;
+use super::report::ReviewReport;
 use crate::error::Result;
 
-impl Report {
+impl ReviewReport {
     /// The position before each mistake and blunder. None names a player or gives the answer away.
     pub fn scenarios(&self) -> Vec<Scenario> {
         let bad = self

@@ -1,24 +1,19 @@
-//! A player that is ready to play, and its seat at one game.
+//! A player of a tournament, loaded and checked.
 
 use std::collections::HashMap;
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
-use chessmarro_data::label::{Failure, Session};
+use chessmarro_data::label::Session;
+use chessmarro_engine::Style;
 use serde_json::{Value, json};
-use shakmaty::{ByColor, Move, Position};
 
+use super::active_player::{ActivePlayer, Forfeit};
 use super::entry::{Entry, Source};
 use super::record::Reason;
-use crate::clock::{Clock, USUAL_OVERHEAD};
 use crate::error::{Error, Result};
 use crate::evaluator::Evaluator;
-use crate::game::Game;
-use crate::level::Level;
-use crate::limits::Limits;
-use crate::player::{Brain, Player, Style};
+use crate::player::{CLASSIC, EngineKind, Player, Workload};
 
 /// Where no budget is given. An alpha-beta engine's node costs about a thousandth of a network's.
 const NETWORK_NODES: u64 = 100;
@@ -31,12 +26,12 @@ pub struct Entrant {
     pub name: String,
     /// Its own nodes for a move, in place of the tournament's.
     pub nodes: Option<u64>,
-    contender: Contender,
+    backend: Backend,
 }
 
 #[derive(Clone)]
-enum Contender {
-    Own(Brain, Style),
+enum Backend {
+    Own(EngineKind, Style),
     Outside {
         program: PathBuf,
         options: Vec<(String, String)>,
@@ -46,11 +41,11 @@ enum Contender {
 
 impl Entrant {
     /// A network or `classic`.
-    pub fn new(name: &str, brain: Brain, style: Style) -> Self {
+    pub fn new(name: &str, kind: EngineKind, style: Style) -> Self {
         Entrant {
             name: name.to_owned(),
             nodes: None,
-            contender: Contender::Own(brain, style),
+            backend: Backend::Own(kind, style),
         }
     }
 
@@ -73,61 +68,58 @@ impl Entrant {
                 player: name.clone(),
                 problem,
             };
-            let contender = match source {
-                Source::Classic => Contender::Own(Brain::Classic, style),
+            let backend = match source {
+                Source::Classic => Backend::Own(EngineKind::Classic, style),
                 Source::Model(path) => {
                     if !loaded.contains_key(&path) {
                         loaded.insert(path.clone(), load(&path)?);
                     }
-                    Contender::Own(Brain::Network(loaded[&path].clone()), style)
+                    Backend::Own(EngineKind::Network(loaded[&path].clone()), style)
                 }
                 Source::Engine(program, options) => {
                     let session =
                         Session::start(&program, &options, &AtomicBool::new(false)).map_err(refuse)?;
-                    Contender::Outside {
+                    Backend::Outside {
                         identity: session.name().to_owned(),
                         program,
                         options,
                     }
                 }
             };
-            if matches!(&contender, Contender::Own(brain, style) if style.rating.is_some() && !brain.evaluator().is_some_and(Evaluator::is_rating_aware))
+            if let Backend::Own(kind, style) = &backend
+                && style.rating.is_some()
+                && !kind.evaluator().is_some_and(Evaluator::is_rating_aware)
             {
                 return Err(
                     refuse("elo is for rating-aware networks; use level=1 to level=6".to_owned()).into(),
                 );
             }
-            Ok(Entrant {
-                name,
-                nodes,
-                contender,
-            })
+            Ok(Entrant { name, nodes, backend })
         };
         entries.into_iter().map(open).collect()
     }
 
     pub(super) fn evaluator(&self) -> Option<&Evaluator> {
-        if let Contender::Own(brain, _) = &self.contender {
-            brain.evaluator()
+        if let Backend::Own(kind, _) = &self.backend {
+            kind.evaluator()
         } else {
             None
         }
     }
 
     pub(super) fn is_outside(&self) -> bool {
-        matches!(self.contender, Contender::Outside { .. })
+        matches!(self.backend, Backend::Outside { .. })
     }
 
     /// What must be the same for a tournament to go on.
     pub(super) fn identity(&self) -> Value {
-        let (engine, settings) = match &self.contender {
-            Contender::Own(brain, style) => (
-                brain
-                    .evaluator()
-                    .map_or(crate::CLASSIC.to_owned(), Evaluator::fingerprint),
+        let (engine, settings) = match &self.backend {
+            Backend::Own(kind, style) => (
+                kind.evaluator()
+                    .map_or(CLASSIC.to_owned(), Evaluator::fingerprint),
                 json!(style),
             ),
-            Contender::Outside {
+            Backend::Outside {
                 options, identity, ..
             } => (identity.clone(), json!(options)),
         };
@@ -136,110 +128,41 @@ impl Entrant {
 
     /// Its nodes for a move, given the tournament's. On a clock it needs none.
     pub(super) fn nodes_given(&self, nodes: Option<u64>, has_clock: bool) -> Option<u64> {
-        let usual = match &self.contender {
-            Contender::Own(
-                brain,
+        let usual = match &self.backend {
+            Backend::Own(
+                kind,
                 Style {
                     level: Some(level), ..
                 },
-            ) => Level::nodes(*level, brain.evaluator().is_none()),
-            Contender::Own(Brain::Network(_), _) => NETWORK_NODES,
+            ) => level.nodes(kind.evaluator().is_none()),
+            Backend::Own(EngineKind::Network(_), _) => NETWORK_NODES,
             _ => ENGINE_NODES,
         };
         self.nodes.or(nodes).or((!has_clock).then_some(usual))
     }
 
     /// `session` is its engine from the last game, if that still runs.
-    pub(super) fn sit(
+    pub(super) fn start_game(
         &self,
         session: Option<Session>,
         seed: u64,
         is_among_many: bool,
         stop: &AtomicBool,
-    ) -> Result<Seated, Forfeit> {
-        match &self.contender {
-            Contender::Own(brain, style) => {
-                let megabytes = style.megabytes.or(brain.evaluator().is_none().then_some(8));
-                Ok(Seated::Own(Box::new(Player::new(
-                    brain,
-                    Style {
-                        seed,
-                        megabytes,
-                        is_among_many,
-                        ..*style
-                    },
-                ))))
+    ) -> Result<ActivePlayer, Forfeit> {
+        match &self.backend {
+            Backend::Own(kind, style) => {
+                let mut style = *style;
+                style.seed = seed;
+                style.is_among_many = is_among_many;
+                let player = Player::for_workload(kind, style, Workload::ManyGames);
+                Ok(ActivePlayer::Own(Box::new(player)))
             }
-            Contender::Outside { program, options, .. } => {
+            Backend::Outside { program, options, .. } => {
                 let kept = session.and_then(|mut session| session.new_game(stop).ok().map(|()| session));
                 let session = kept.map_or_else(|| Session::start(program, options, stop), Ok);
                 session
-                    .map(Seated::Outside)
+                    .map(ActivePlayer::Outside)
                     .map_err(|problem| Forfeit(Reason::Crash, problem))
-            }
-        }
-    }
-}
-
-/// Why a player loses other than on the board.
-pub(super) struct Forfeit(pub Reason, pub String);
-
-pub(super) enum Seated {
-    Own(Box<Player>),
-    Outside(Session),
-}
-
-impl Seated {
-    /// With no clocks, an outside engine that takes longer than `patience` has hung.
-    pub fn play(
-        &mut self,
-        game: &Game,
-        limits: &Limits,
-        clocks: Option<ByColor<Clock>>,
-        patience: Duration,
-    ) -> Result<Move, Forfeit> {
-        let own = clocks.map(|clocks| *clocks.get(game.position().turn()));
-        match self {
-            Seated::Own(player) => {
-                let limits = Limits {
-                    time: own.map(|clock| clock.allowance(USUAL_OVERHEAD)),
-                    may_hurry: true,
-                    ..limits.clone()
-                };
-                let analysis = player
-                    .choose(game, &limits, &mut |_| {})
-                    .map_err(|error| Forfeit(Reason::Crash, error.to_string()))?;
-                Ok(analysis.best().expect("the game is not over"))
-            }
-            Seated::Outside(session) => {
-                let start = game
-                    .unusual_start()
-                    .map_or("startpos".to_owned(), |fen| format!("fen {fen}"));
-                let moves = if game.moves().is_empty() {
-                    String::new()
-                } else {
-                    format!(" moves {}", game.uci())
-                };
-                let mut commands = format!("position {start}{moves}\ngo");
-                for (side, clock) in clocks.into_iter().flat_map(ByColor::zip_color) {
-                    let _ = write!(
-                        commands,
-                        " {0}time {1} {0}inc {2}",
-                        side.char(),
-                        clock.left.as_millis().max(1),
-                        clock.increment.as_millis()
-                    );
-                }
-                commands.extend(limits.nodes.map(|nodes| format!(" nodes {}", nodes.max(1))));
-                let timeout = own.map_or(patience, |clock| clock.left + super::referee::GRACE);
-                let answer = session
-                    .best_move(&commands, timeout, &limits.signals.stopped)
-                    .map_err(|failure| match failure {
-                        Failure::Late if own.is_some() => Forfeit(Reason::Time, String::new()),
-                        failure => Forfeit(Reason::Crash, failure.to_string()),
-                    })?;
-                game.legal(&answer)
-                    .map_err(|_| Forfeit(Reason::IllegalMove, format!("it played {answer:.12}")))
             }
         }
     }

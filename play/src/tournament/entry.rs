@@ -3,12 +3,28 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use chessmarro_engine::Style;
 use chessmarro_model::{MODEL_FILE, STARTER};
 
 use crate::error::{Error, Result};
-use crate::player::{CLASSIC, Style, names_classic};
+use crate::player::{CLASSIC, names_classic};
 
 const MODEL_ENDINGS: [&str; 4] = ["safetensors", "pth", "onnx", "pt"];
+
+/// Why an argument names no player.
+#[derive(Debug, thiserror::Error)]
+enum NotAPlayer {
+    #[error(
+        "there is no such model, folder or program; a player is one of those, {STARTER}, {CLASSIC} or level:1 to level:6"
+    )]
+    Unknown,
+    #[error("{0}")]
+    Level(&'static str),
+    #[error(transparent)]
+    UnreadableFolder(#[from] std::io::Error),
+    #[error("the folder has no model files or run folders")]
+    EmptyFolder,
+}
 
 /// Where a player's moves come from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,9 +44,7 @@ pub enum Source {
 pub struct Entry {
     /// What the standings call it.
     pub name: String,
-    /// Where its moves come from.
     pub source: Source,
-    /// How it plays.
     pub style: Style,
     /// Its own nodes for a move, in place of the tournament's.
     pub nodes: Option<u64>,
@@ -49,7 +63,7 @@ impl Entry {
             problem,
         };
         let (path, settings) = split_settings(argument, &text);
-        let mut entries = Entry::named(path, style).map_err(refuse)?;
+        let mut entries = Entry::named(path, style).map_err(|problem| refuse(problem.to_string()))?;
         for entry in &mut entries {
             let mut shown = Vec::new();
             for setting in settings.iter().flat_map(|settings| settings.split(',')) {
@@ -72,7 +86,7 @@ impl Entry {
         Ok(entries)
     }
 
-    fn named(path: &Path, mut style: Style) -> Result<Vec<Entry>, String> {
+    fn named(path: &Path, mut style: Style) -> Result<Vec<Entry>, NotAPlayer> {
         let text = path.to_string_lossy();
         let scheme = |scheme: &str| {
             let rest = text
@@ -82,37 +96,33 @@ impl Entry {
         };
         let level = scheme("level").map(|rest| rest.trim_start_matches([':', '=', '-', '_', ' ']));
         let engine = |program: &Path| {
-            let program = which::which(program).map_err(|_| {
-                format!("there is no such model, folder or program; a player is one of those, {STARTER}, {CLASSIC} or level:1 to level:6")
-            })?;
-            Ok::<_, String>((name_of(&program), Source::Engine(program, Vec::new())))
+            let program = which::which(program).map_err(|_| NotAPlayer::Unknown)?;
+            Ok::<_, NotAPlayer>((name_of(&program), Source::Engine(program, Vec::new())))
         };
+        let is_program = || which::which(Path::new(".").join(path)).is_ok();
         let (name, source) =
             if let Some(level) = level.filter(|level| level.bytes().all(|byte| byte.is_ascii_digit())) {
-                style.level = Some(level.parse()?);
+                style.level = Some(level.parse().map_err(NotAPlayer::Level)?);
                 (format!("level {level}"), Source::Model(STARTER.into()))
             } else if names_classic(path) {
                 (CLASSIC.to_owned(), Source::Classic)
             } else if let Some(program) = scheme("uci:") {
                 engine(program.as_ref())?
             } else if path.is_dir() && !is_model(path) {
-                let models = models_in(path).map_err(|cause| cause.to_string())?;
+                let models = models_in(path)?;
+                if models.is_empty() {
+                    return Err(NotAPlayer::EmptyFolder);
+                }
                 let entry = |path: PathBuf| Entry {
                     name: name_of(&path),
                     source: Source::Model(path),
                     style,
                     nodes: None,
                 };
-                let entries: Vec<_> = models.into_iter().map(entry).collect();
-                return Some(entries)
-                    .filter(|entries| !entries.is_empty())
-                    .ok_or("the folder has no model files or run folders".to_owned());
+                return Ok(models.into_iter().map(entry).collect());
             } else if let Some(name) = scheme("hf:") {
                 (name.to_owned(), Source::Model(path.to_owned()))
-            } else if is_model(path)
-                || path == Path::new(STARTER)
-                || path.is_file() && which::which(Path::new(".").join(path)).is_err()
-            {
+            } else if is_model(path) || path == Path::new(STARTER) || path.is_file() && !is_program() {
                 (name_of(path), Source::Model(path.to_owned()))
             } else {
                 engine(&if path.is_file() {

@@ -2,50 +2,48 @@
 
 use std::path::Path;
 
+use chessmarro_chess::game::uci_moves;
+use chessmarro_chess::pgn_writer::result_text;
 use chessmarro_data::atomic::{AtomicFile, IfExists};
 use chessmarro_data::output::spreadsheet;
 use chessmarro_data::page::Page;
+use chessmarro_engine::TimeControl;
 use serde_json::Value;
-use shakmaty::uci::UciMove;
 
-use super::Tournament;
 use super::record::Record;
 use super::standings::Standings;
 use crate::error::Result;
-use crate::pgn::result_text;
 
 pub(super) const JOURNAL: &str = "games.jsonl";
 /// These are made from the journal.
 pub(super) const RESULTS: [&str; 4] = ["games.pgn", "crosstable.csv", "standings.json", "report.html"];
 /// More would make the page slow to open. The PGN has all.
-const MOST_GAMES_SHOWN: usize = 2_000;
+const MAX_GAMES_SHOWN: usize = 2_000;
 
+/// `terms` is what the players could spend, in words.
 pub(super) fn write(
-    tournament: &Tournament,
     folder: &Path,
+    names: &[String],
+    terms: &str,
+    clock: Option<TimeControl>,
     records: &[Record],
     standings: &Standings,
 ) -> Result<()> {
-    let names = tournament.names();
     let mut pgn = String::new();
     let mut page = Page::with_replay("Tournament");
-    page.paragraph(&format!("{} games; {}.", records.len(), tournament.terms()));
+    page.paragraph(&format!("{} games; {terms}.", records.len()));
     page.table(&standings.table().0);
-    standings
-        .remarks(&names)
-        .iter()
-        .for_each(|remark| page.paragraph(remark));
+    for remark in standings.remarks(names) {
+        page.paragraph(&remark);
+    }
     page.heading("Crosstable");
     page.table(&standings.crosstable().0);
-    page.heading(if records.len() > MOST_GAMES_SHOWN {
+    page.heading(if records.len() > MAX_GAMES_SHOWN {
         "The first games"
     } else {
         "Games"
     });
-    let clock = tournament
-        .rules
-        .clock
-        .map_or("-".to_owned(), |clock| clock.to_string());
+    let clock = clock.map_or("-".to_owned(), |clock| clock.to_string());
     let mut shown = Vec::new();
     for record in records {
         let game = record.game()?;
@@ -62,9 +60,9 @@ pub(super) fn write(
             ("TimeControl", &clock),
         ];
         pgn += &game.to_pgn(&tags, &record.verdict(), Some(record.result));
-        if shown.len() < MOST_GAMES_SHOWN {
+        if shown.len() < MAX_GAMES_SHOWN {
             let title = format!("{round}. {white} – {black}, {}", result_text(Some(record.result)));
-            let moves = game.moves().iter().copied().map(UciMove::from_standard).collect();
+            let moves = uci_moves(game.moves());
             shown.push(chessmarro_data::page::Replay::new(
                 title,
                 record.verdict(),

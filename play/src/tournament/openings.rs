@@ -2,13 +2,16 @@
 
 use std::collections::HashSet;
 
-use chessmarro_data::{Row, parse_fen};
+use chessmarro_chess::{FenText, parse_fen};
+use chessmarro_data::{Input, Row, prepare};
 use shakmaty::Position;
 
 use crate::error::{Error, Result};
 use crate::game::Game;
 
 const BUILT_IN: &str = include_str!("../../openings.txt");
+/// Enough for tens of thousands of openings.
+const MAX_ROWS: u64 = 1_000_000;
 
 /// Unfinished games, no two of which end in the same position.
 #[derive(Clone, Debug)]
@@ -34,6 +37,19 @@ impl Openings {
         Openings(vec![Game::default()])
     }
 
+    /// The rows for [`Self::of_rows`], from anything that `prepare` reads, and what reading them found.
+    ///
+    /// # Errors
+    /// When the input cannot be read.
+    pub fn read_rows(input: Input) -> Result<(Vec<Row>, prepare::Report)> {
+        let mut options = prepare::Options::default();
+        options.selection.limit = Some(MAX_ROWS);
+        let (rows, mut report) = prepare::read(&[input], &options)?;
+        // An opening needs no move or value.
+        report.unlabelled = 0;
+        Ok((rows, report))
+    }
+
     /// Each game's first `plies`, and each lone position as it is.
     ///
     /// # Errors
@@ -43,7 +59,7 @@ impl Openings {
             let mut game = Game::new(parse_fen(rows[0].fen.as_str()).ok()?);
             let is_game = rows[0].game.is_some() && !rows[0].is_of_puzzle();
             for row in rows.iter().take(if is_game { plies } else { 0 }) {
-                let follows = chessmarro_data::FenText::of(game.position()) == row.fen;
+                let follows = FenText::of(game.position()) == row.fen;
                 let Some(played) = row
                     .played
                     .filter(|_| follows)
@@ -62,13 +78,12 @@ impl Openings {
         let games: Vec<_> = games
             .filter(|game| seen.insert(game.keys()[game.moves().len()]))
             .collect();
-        let games = Some(games).filter(|games| !games.is_empty());
-        games.map(Openings).ok_or(Error::Setting(
-            "the openings have no position left to play from".to_owned(),
-        ))
+        if games.is_empty() {
+            return Err(Error::NoOpenings);
+        }
+        Ok(Openings(games))
     }
 
-    /// How many there are.
     pub fn count(&self) -> usize {
         self.0.len()
     }
@@ -83,7 +98,7 @@ impl Openings {
         let keys: Vec<_> = self
             .0
             .iter()
-            .flat_map(Game::keys)
+            .flat_map(|game| game.keys())
             .flat_map(|key| key.to_le_bytes())
             .collect();
         format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&keys))

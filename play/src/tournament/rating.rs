@@ -11,7 +11,6 @@ const Z: f64 = 1.959_963_984_540_054;
 pub struct Bout {
     /// The players' numbers.
     pub players: [usize; 2],
-    /// How many games.
     pub games: f64,
     /// The first player's points.
     pub points: f64,
@@ -30,7 +29,8 @@ pub struct Ratings {
 impl Ratings {
     /// For two players it is the usual `400 log10(score / (1 − score))` between them.
     pub fn fit(players: usize, bouts: &[Bout]) -> Self {
-        let (mut bouts, is_padded) = (bouts.to_vec(), !has_finite_ratings(players, bouts));
+        let is_padded = !has_finite_ratings(players, bouts);
+        let mut bouts = bouts.to_vec();
         if is_padded {
             let met: std::collections::BTreeSet<_> = bouts
                 .iter()
@@ -46,16 +46,16 @@ impl Ratings {
             (1.0 + (logits[bout.players[1]] - logits[bout.players[0]]).exp()).recip()
         };
         let spread = |weight: &dyn Fn(&Bout) -> f64| {
-            bouts
-                .iter()
-                .fold(DMatrix::zeros(players, players), |mut sum, bout| {
-                    let [a, b] = bout.players;
-                    let weight = weight(bout);
-                    [(a, a, weight), (b, b, weight), (a, b, -weight), (b, a, -weight)]
-                        .into_iter()
-                        .for_each(|(row, column, term)| sum[(row, column)] += term);
-                    sum
-                })
+            let mut sum = DMatrix::zeros(players, players);
+            for bout in &bouts {
+                let [a, b] = bout.players;
+                let weight = weight(bout);
+                sum[(a, a)] += weight;
+                sum[(b, b)] += weight;
+                sum[(a, b)] -= weight;
+                sum[(b, a)] -= weight;
+            }
+            sum
         };
         let mut logits = DVector::zeros(players);
         let mut inverse = DMatrix::zeros(players, players);
@@ -134,9 +134,9 @@ fn has_finite_ratings(players: usize, bouts: &[Bout]) -> bool {
     for between in 0..players {
         let onward = reaches[between].clone();
         for row in reaches.iter_mut().filter(|row| row[between]) {
-            row.iter_mut()
-                .zip(&onward)
-                .for_each(|(reaches, onward)| *reaches |= onward);
+            for (reaches, onward) in row.iter_mut().zip(&onward) {
+                *reaches |= onward;
+            }
         }
     }
     reaches.concat().into_iter().all(|reaches| reaches)

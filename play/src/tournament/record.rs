@@ -1,10 +1,11 @@
 //! A finished game of a tournament.
 
+use chessmarro_chess::game::Ending;
 use serde::{Deserialize, Serialize};
 use shakmaty::{ByColor, Chess};
 
 use crate::error::{Error, Result};
-use crate::game::{Ending, Game};
+use crate::game::Game;
 
 /// Who plays a game, by their places among the entrants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -12,9 +13,7 @@ use crate::game::{Ending, Game};
 pub struct Pairing {
     /// From 0, counted for these two players. Games `2n` and `2n + 1` are a colour-swapped pair.
     pub round: usize,
-    /// Who has White.
     pub white: usize,
-    /// Who has Black.
     pub black: usize,
 }
 
@@ -80,16 +79,13 @@ impl Reason {
     }
 }
 
-/// A finished game.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Record {
-    /// Who played it.
     #[serde(flatten)]
     pub pairing: Pairing,
     /// White's result: 1, 0 or −1.
     pub result: i8,
-    /// How it ended.
     pub reason: Reason,
     /// More on a forfeit.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -112,9 +108,8 @@ impl Record {
         let start = self
             .fen
             .as_deref()
-            .map_or(Ok(Chess::new()), chessmarro_data::parse_fen);
-        Game::new(start.map_err(|fault| Error::Setting(fault.to_string()))?)
-            .with_moves(self.moves.split_whitespace())
+            .map_or(Ok(Chess::new()), chessmarro_chess::parse_fen);
+        Game::new(start.map_err(Error::RecordedFen)?).with_moves(self.moves.split_whitespace())
     }
 
     /// As "White wins by checkmate".

@@ -1,30 +1,33 @@
 //! Runs one game: the clocks, forfeits and adjudication.
 
 use std::collections::HashMap;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Instant, SystemTime};
 
 use chessmarro_data::label::Session;
+use chessmarro_engine::Limits;
 use shakmaty::{ByColor, Color, Position};
 
-use super::entrant::{Entrant, Forfeit, Seated};
+use super::active_player::{ActivePlayer, Forfeit, GRACE};
+use super::entrant::Entrant;
 use super::record::{Pairing, Reason, Record};
-use super::{Rules, Tournament};
-use crate::classic::Classic;
+use super::rules::Rules;
 use crate::game::Game;
-use crate::limits::Limits;
+use crate::player::Workload;
+use crate::search::Classic;
 
-/// What a clock may run over by, since a busy machine is late through no fault of the player's.
-pub(super) const GRACE: Duration = Duration::from_millis(50);
 /// `classic` judges, since a student's network may be sure of anything.
 const JUDGE_NODES: u64 = 2_000;
 /// A lead of so many centipawns, for so many plies running, wins.
-const WINNING: (i32, usize) = (900, 8);
+const WINNING_LEAD: i32 = 900;
+const WINNING_PLIES: usize = 8;
 /// After so many plies with no capture or pawn move, a lead that stayed under this draws.
-const LEVEL: (i32, usize) = (30, 30);
+const DRAWN_PLIES: usize = 30;
+const DRAWN_LEAD: i32 = 30;
 
 /// One thread's games, and the outside engines that it keeps running between them.
 pub(super) struct Referee<'a> {
-    tournament: &'a Tournament,
+    entrants: &'a [Entrant],
+    rules: &'a Rules,
     limits: &'a Limits,
     is_among_many: bool,
     sessions: HashMap<usize, Session>,
@@ -35,51 +38,52 @@ pub(super) struct Referee<'a> {
 type Outcome = (i8, Reason, String);
 
 impl<'a> Referee<'a> {
-    pub fn new(tournament: &'a Tournament, limits: &'a Limits, is_among_many: bool) -> Self {
+    pub fn new(entrants: &'a [Entrant], rules: &'a Rules, limits: &'a Limits, is_among_many: bool) -> Self {
         Referee {
-            tournament,
+            entrants,
+            rules,
             limits,
             is_among_many,
             sessions: HashMap::new(),
-            judge: Classic::new(1),
+            judge: Classic::new(Workload::ManyPositions.table_megabytes()),
         }
     }
 
     /// `None` if the tournament was stopped. `watch` sees the game after each move.
     pub fn play(&mut self, pairing: Pairing, watch: &dyn Fn(&Game)) -> Option<Record> {
-        let rules = &self.tournament.rules;
+        let rules = self.rules;
         let mut game = rules.openings.game(pairing.round / 2, rules.seed);
         let mut kept = std::mem::take(&mut self.sessions);
-        let seats = pairing.players().map(|player| {
+        let players = pairing.players().map(|player| {
             let identity = [pairing.round, pairing.white, pairing.black, player]
                 .map(|number| (number as u64).to_le_bytes());
             let seed = xxhash_rust::xxh3::xxh3_64_with_seed(identity.as_flattened(), rules.seed);
-            self.tournament.entrants[player].sit(
+            self.entrants[player].start_game(
                 kept.remove(&player),
                 seed,
                 self.is_among_many,
-                &self.limits.signals.stopped,
+                self.limits.signals.stop_flag(),
             )
         });
         drop(kept);
-        let (result, reason, detail) = match (seats.white, seats.black) {
+        let (result, reason, detail) = match (players.white, players.black) {
             (Err(forfeit), _) => lost_by(Color::White, forfeit, &game),
             (_, Err(forfeit)) => lost_by(Color::Black, forfeit, &game),
             (Ok(white), Ok(black)) => {
-                let mut seats = ByColor { white, black };
+                let mut players = ByColor { white, black };
                 let outcome = self.play_out(
                     &mut game,
-                    &mut seats,
-                    pairing.players().map(|player| &self.tournament.entrants[player]),
+                    &mut players,
+                    pairing.players().map(|player| &self.entrants[player]),
                     watch,
                 )?;
-                for (player, seat) in pairing
+                for (player, active) in pairing
                     .players()
-                    .zip(seats)
+                    .zip(players)
                     .into_iter()
                     .filter(|_| !outcome.1.is_forfeit())
                 {
-                    if let Seated::Outside(session) = seat {
+                    if let ActivePlayer::Outside(session) = active {
                         self.sessions.insert(player, session);
                     }
                 }
@@ -102,11 +106,11 @@ impl<'a> Referee<'a> {
     fn play_out(
         &mut self,
         game: &mut Game,
-        seats: &mut ByColor<Seated>,
+        players: &mut ByColor<ActivePlayer>,
         entrants: ByColor<&Entrant>,
         watch: &dyn Fn(&Game),
     ) -> Option<Outcome> {
-        let rules = &self.tournament.rules;
+        let rules = self.rules;
         let mut clocks = rules.clock.map(|control| ByColor::new_with(|_| control.clock()));
         let mut leads = Vec::new();
         self.judge.forget();
@@ -117,11 +121,9 @@ impl<'a> Referee<'a> {
             }
             let mover = game.position().turn();
             let began = Instant::now();
-            let limits = Limits {
-                nodes: entrants.get(mover).nodes_given(rules.nodes, clocks.is_some()),
-                ..self.limits.clone()
-            };
-            let played = seats
+            let mut limits = self.limits.clone();
+            limits.nodes = entrants.get(mover).nodes_given(rules.nodes, clocks.is_some());
+            let played = players
                 .get_mut(mover)
                 .play(game, &limits, clocks, rules.patience)
                 .and_then(|played| {
@@ -152,11 +154,11 @@ impl<'a> Referee<'a> {
         if game.moves().len() >= rules.most_plies {
             return by(0, Reason::Length);
         }
-        let score = rules.adjudicates.then(|| {
-            self.judge
-                .think(game, &Limits::nodes(JUDGE_NODES), &mut |_| {})
-                .score()
-        })??;
+        if !rules.adjudicates {
+            return None;
+        }
+        let analysis = self.judge.think(game, &Limits::nodes(JUDGE_NODES), &mut |_| {});
+        let score = analysis.score()?;
         leads.push(score.centipawns() * game.position().turn().fold_wb(1, -1));
         let held = |plies: usize, holds: &dyn Fn(i32) -> bool| {
             leads.iter().rev().take_while(|&&lead| holds(lead)).count() >= plies
@@ -164,9 +166,9 @@ impl<'a> Referee<'a> {
         // A mate that is near is played out: those are the moves that a class wants to see.
         let winner = [1, -1]
             .into_iter()
-            .find(|&side| held(WINNING.1, &|lead| i32::from(side) * lead >= WINNING.0));
-        let is_level =
-            game.position().halfmoves() as usize >= LEVEL.1 && held(LEVEL.1, &|lead| lead.abs() < LEVEL.0);
+            .find(|&side| held(WINNING_PLIES, &|lead| i32::from(side) * lead >= WINNING_LEAD));
+        let is_level = game.position().halfmoves() as usize >= DRAWN_PLIES
+            && held(DRAWN_PLIES, &|lead| lead.abs() < DRAWN_LEAD);
         by(
             winner
                 .filter(|_| score.mate().is_none())

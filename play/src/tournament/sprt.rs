@@ -70,18 +70,22 @@ impl Sprt {
 }
 
 /// Up to a constant, under the likeliest distribution with this mean. That one divides each seen
-/// share by `1 + pull × (outcome − mean)`, for the one pull that gives the mean.
+/// share by `1 + lambda × (outcome − mean)`, for the one lambda that gives the mean.
 fn log_likelihood(counts: [f64; 5], elo: f64) -> f64 {
     let mean = (1.0 + 10f64.powf(-elo / 400.0)).recip();
     let terms = || (0..5).map(|outcome| (counts[outcome], outcome as f64 / 4.0 - mean));
     let mut low = -1.0 / (1.0 - mean);
     let mut high = 1.0 / mean;
     for _ in 0..60 {
-        let pull = f64::midpoint(low, high);
+        let lambda = f64::midpoint(low, high);
         let excess: f64 = terms()
-            .map(|(count, apart)| count * apart / (1.0 + pull * apart))
+            .map(|(count, apart)| count * apart / (1.0 + lambda * apart))
             .sum();
-        *if excess > 0.0 { &mut low } else { &mut high } = pull;
+        if excess > 0.0 {
+            low = lambda;
+        } else {
+            high = lambda;
+        }
     }
     terms()
         .map(|(count, apart)| -count * (f64::midpoint(low, high) * apart).ln_1p())

@@ -13,17 +13,12 @@ use super::sprt::{Sprt, SprtResult};
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Standing {
-    /// Its name.
     pub name: String,
     /// 1 for a win and ½ for a draw.
     pub points: f64,
-    /// Games played.
     pub games: u64,
-    /// Games won.
     pub wins: u64,
-    /// Games drawn.
     pub draws: u64,
-    /// Games lost.
     pub losses: u64,
     /// Those of the losses that came from a crash, an illegal move or the clock.
     pub forfeits: u64,
@@ -53,7 +48,6 @@ pub struct Duel {
 pub struct Standings {
     /// The best first, by their share of the points.
     pub standings: Vec<Standing>,
-    /// Games played.
     pub games: u64,
     /// Whether the ratings are only a rough bound; see [`Ratings::is_padded`].
     pub is_one_sided: bool,
@@ -74,18 +68,19 @@ fn bouts(records: &[Record]) -> Vec<Bout> {
             games: 0.0,
             points: 0.0,
         });
-        bout.games = bout.games + 1.0;
-        bout.points = bout.points + record.points_of(players[0]);
+        bout.games += 1.0;
+        bout.points += record.points_of(players[0]);
     }
     bouts.into_values().collect()
 }
 
 pub(super) fn sprt_of(records: &[Record], test: Sprt) -> SprtResult {
     let mut pairs = [0; 5];
-    bouts(records)
-        .iter()
-        .filter(|bout| bout.games == 2.0)
-        .for_each(|bout| pairs[(2.0 * bout.points) as usize] += 1);
+    for bout in bouts(records) {
+        if bout.games == 2.0 {
+            pairs[(2.0 * bout.points) as usize] += 1;
+        }
+    }
     test.on(pairs)
 }
 
@@ -111,10 +106,15 @@ impl Standings {
             ] {
                 let own = &mut all[player];
                 let points = record.points_of(player);
-                own.points = own.points + points;
-                own.games = own.games + 1;
-                own.against[other] = (own.against[other].0 + points, own.against[other].1 + 1);
-                *[&mut own.losses, &mut own.draws, &mut own.wins][(2.0 * points) as usize] += 1;
+                own.points += points;
+                own.games += 1;
+                own.against[other].0 += points;
+                own.against[other].1 += 1;
+                match points {
+                    1.0 => own.wins += 1,
+                    0.0 => own.losses += 1,
+                    _ => own.draws += 1,
+                }
                 own.forfeits += u64::from(points == 0.0 && record.reason.is_forfeit());
             }
         }

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use chessmarro_engine::Clock;
 use shakmaty::{ByColor, Chess};
 
-use crate::clock::Clock;
+use super::fault::UciFault;
 use crate::game::Game;
 
 /// Longer than any clock, and short enough to add to.
-const LONGEST_MILLISECONDS: i64 = 1 << 40;
+const MAX_MILLISECONDS: i64 = 1 << 40;
 const GO_WORDS: [&str; 12] = [
     "searchmoves",
     "ponder",
@@ -33,7 +34,7 @@ pub(super) enum Command {
         value: String,
     },
     /// A game, or why there is none.
-    Position(Box<Result<Game, String>>),
+    Position(Box<Result<Game, UciFault>>),
     Go(Go),
     Stop,
     PonderHit,
@@ -98,19 +99,17 @@ fn set_option(text: &str) -> Command {
     }
 }
 
-fn position(text: &str) -> Result<Game, String> {
+fn position(text: &str) -> Result<Game, UciFault> {
     let mut words = text.split_whitespace();
     let setup: Vec<_> = words.by_ref().take_while(|&word| word != "moves").collect();
     let start = match setup.as_slice() {
         ["startpos"] => Chess::new(),
         ["fen", fields @ ..] => {
-            chessmarro_data::parse_fen(&fields.join(" ")).map_err(|fault| fault.to_string())?
+            chessmarro_chess::parse_fen(&fields.join(" ")).map_err(|fault| UciFault::Fen(fault.into()))?
         }
-        _ => return Err("write position startpos or position fen FEN, and then moves".to_owned()),
+        _ => return Err(UciFault::PositionSyntax),
     };
-    Game::new(start)
-        .with_moves(words)
-        .map_err(|error| error.to_string())
+    Ok(Game::new(start).with_moves(words)?)
 }
 
 fn go(text: &str) -> Go {
@@ -125,7 +124,7 @@ fn go(text: &str) -> Go {
             .peek()
             .and_then(|next| next.parse::<f64>().ok())
             .map(|number| (number as i64).max(0) as u64);
-        let time = |number: u64| Duration::from_millis(number.min(LONGEST_MILLISECONDS as u64));
+        let time = |number: u64| Duration::from_millis(number.min(MAX_MILLISECONDS as u64));
         match (word, number) {
             ("infinite", _) => go.is_infinite = true,
             ("ponder", _) => go.ponders = true,

@@ -1,42 +1,51 @@
 //! Carries out commands, one after another.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
+use chessmarro_chess::game::uci_line;
+use chessmarro_engine::{Level, Limits, Line};
+use chessmarro_model::Model;
 use shakmaty::Position;
 use shakmaty::uci::UciMove;
 
 use super::command::{Command, Go};
-use super::options::{Options, Stale};
-use super::{Load, Say};
+use super::fault::UciFault;
+use super::options::{Stale, UciOptions};
 use crate::analysis::Analysis;
+use crate::error::Error;
 use crate::evaluator::Evaluator;
-use crate::game::{Game, uci_line};
-use crate::level::Level;
-use crate::limits::Limits;
-use crate::player::{Brain, Player};
+use crate::game::Game;
+use crate::player::{EngineKind, Player};
+
+/// Reads a model, or says why not.
+pub type Load<'a> = dyn Fn(&Path) -> Result<Model, String> + Sync + 'a;
+/// Sends one or more lines, without the last one's ending.
+pub type Say<'a> = dyn Fn(&str) + Sync + 'a;
 
 pub(super) struct Engine<'a> {
-    options: Options,
+    options: UciOptions,
     load: &'a Load<'a>,
     say: &'a Say<'a>,
     /// A model that failed to load is never swapped for another: each `go` says so again.
-    brain: Option<Result<Brain, String>>,
+    kind: Option<Result<EngineKind, UciFault>>,
     is_announced: bool,
     player: Option<Player>,
-    game: Result<Game, String>,
+    game: Result<Game, UciFault>,
 }
 
 impl<'a> Engine<'a> {
-    pub fn new(options: Options, load: &'a Load<'a>, say: &'a Say<'a>) -> Self {
-        Engine {
+    /// Loads the first model.
+    pub fn start(options: UciOptions, load: &'a Load<'a>, say: &'a Say<'a>) -> Result<Self, Error> {
+        Ok(Engine {
+            kind: Some(Ok(load_model(&options, load)?)),
             options,
             load,
             say,
-            brain: None,
             is_announced: false,
             player: None,
             game: Ok(Game::default()),
-        }
+        })
     }
 
     fn note(&self, text: impl std::fmt::Display) {
@@ -46,7 +55,7 @@ impl<'a> Engine<'a> {
         ));
     }
 
-    pub fn obey(&mut self, command: Command) {
+    pub fn execute(&mut self, command: Command) {
         match command {
             Command::Uci => {
                 let name = if self.options.is_classic() {
@@ -61,61 +70,52 @@ impl<'a> Engine<'a> {
                 (self.say)(&format!("{}\nuciok", self.options.declarations().join("\n")));
             }
             Command::IsReady => {
-                let _ = self
-                    .player()
-                    .map(drop)
-                    .inspect_err(|problem| self.note(format_args!("error: {problem}")));
+                if let Err(problem) = self.player() {
+                    self.note(format_args!("error: {problem}"));
+                }
                 (self.say)("readyok");
             }
-            Command::NewGame => self.player.iter_mut().for_each(Player::new_game),
+            Command::NewGame => {
+                if let Some(player) = &mut self.player {
+                    player.new_game();
+                }
+            }
             Command::SetOption { name, value } => match self.options.set(&name, &value) {
                 Ok(Stale::Nothing) => {}
                 Ok(Stale::Player) => self.player = None,
-                Ok(Stale::Brain) => (self.player, self.brain, self.is_announced) = (None, None, false),
+                Ok(Stale::Model) => {
+                    self.player = None;
+                    self.kind = None;
+                    self.is_announced = false;
+                }
                 Err(problem) => self.note(format_args!("error: option {name:.40}: {problem}")),
             },
             Command::Position(game) => {
                 self.game = *game;
-                let _ = self
-                    .game
-                    .as_ref()
-                    .inspect_err(|problem| self.note(format_args!("error: {problem}")));
+                if let Err(problem) = &self.game {
+                    self.note(format_args!("error: {problem}"));
+                }
             }
             Command::Go(_) | Command::Stop | Command::PonderHit | Command::Quit | Command::Ignored => {}
         }
     }
 
-    pub fn open_brain(&self) -> Result<Brain, String> {
-        if self.options.is_classic() {
-            return Ok(Brain::Classic);
-        }
-        let model = (self.load)(&self.options.model)?;
-        Evaluator::start(model, &self.options.evaluator)
-            .map(Brain::Network)
-            .map_err(|error| error.to_string())
-    }
-
-    pub fn with_brain(self, brain: Brain) -> Self {
-        Engine {
-            brain: Some(Ok(brain)),
-            ..self
-        }
-    }
-
-    fn player(&mut self) -> Result<&mut Player, String> {
-        if self.brain.is_none() {
-            self.brain = Some(self.open_brain());
+    fn player(&mut self) -> Result<&mut Player, UciFault> {
+        if self.kind.is_none() {
+            self.kind = Some(load_model(&self.options, self.load).map_err(UciFault::from));
         }
         if self.player.is_none() {
-            let brain = self.brain.clone().expect("just set")?;
+            let kind = self.kind.clone().expect("just set")?;
             let mut style = self.options.style;
 
-            match brain.evaluator().is_some_and(Evaluator::is_rating_aware) {
-                _ if !self.options.limits_strength => {}
-                true => style.rating = Some(self.options.elo),
-                false => style.level = Some(Level::nearest(self.options.elo)),
+            if self.options.limits_strength {
+                if kind.evaluator().is_some_and(Evaluator::is_rating_aware) {
+                    style.rating = Some(self.options.elo);
+                } else {
+                    style.level = Some(Level::nearest(self.options.elo));
+                }
             }
-            self.player = Some(Player::new(&brain, style));
+            self.player = Some(Player::new(&kind, style));
         }
         Ok(self.player.as_mut().expect("just set"))
     }
@@ -123,17 +123,16 @@ impl<'a> Engine<'a> {
     /// Once for each model, and within a search: python-chess logs a warning for any line outside one.
     fn announce(&mut self) {
         if !std::mem::replace(&mut self.is_announced, true)
-            && let Some(Ok(Brain::Network(evaluator))) = &self.brain
+            && let Some(Ok(EngineKind::Network(evaluator))) = &self.kind
         {
             self.note(format_args!(
                 "{} on {}",
                 self.options.model.display(),
                 evaluator.setup()
             ));
-            evaluator
-                .warning()
-                .into_iter()
-                .for_each(|warning| self.note(warning));
+            if let Some(warning) = evaluator.warning() {
+                self.note(warning);
+            }
         }
     }
 
@@ -167,20 +166,20 @@ impl<'a> Engine<'a> {
         }
     }
 
-    fn think(&mut self, go: &Go, mut limits: Limits, asked: Instant) -> Result<Analysis, String> {
+    fn think(&mut self, go: &Go, mut limits: Limits, asked: Instant) -> Result<Analysis, UciFault> {
         let game = self.game.clone()?;
         let usual_nodes = self.player()?.usual_nodes();
         self.announce();
         for text in &go.moves {
-            limits.moves.extend(
-                game.legal(text)
-                    .inspect_err(|error| self.note(format_args!("error: {error}"))),
-            );
+            match game.legal(text) {
+                Ok(played) => limits.moves.push(played),
+                Err(error) => self.note(format_args!("error: {error}")),
+            }
         }
         if limits.moves.is_empty() && !go.moves.is_empty() {
-            return Err("none of the searchmoves is legal".to_owned());
+            return Err(UciFault::NoSearchMove);
         }
-        let Options {
+        let UciOptions {
             lines,
             shows_wdl,
             overhead,
@@ -204,40 +203,59 @@ impl<'a> Engine<'a> {
         }
         limits.lines = lines;
         let mut report = |analysis: &Analysis| say(&info(analysis, lines, shows_wdl));
-        let analysis = self
-            .player()?
-            .choose(&game, &limits, &mut report)
-            .map_err(|error| error.to_string())?;
-        match analysis.lines.is_empty() {
-            true => say(if game.position().is_check() {
-                "info depth 0 score mate 0"
-            } else {
-                "info depth 0 score cp 0"
-            }),
-            false => report(&analysis),
+        let analysis = self.player()?.choose(&game, &limits, &mut report)?;
+        if !analysis.lines.is_empty() {
+            report(&analysis);
+        } else if game.position().is_check() {
+            say("info depth 0 score mate 0");
+        } else {
+            say("info depth 0 score cp 0");
         }
         Ok(analysis)
     }
 }
 
+fn load_model(options: &UciOptions, load: &Load) -> Result<EngineKind, Error> {
+    if options.is_classic() {
+        return Ok(EngineKind::Classic);
+    }
+    let model = load(&options.model).map_err(|problem| Error::ModelNotLoaded {
+        path: options.model.clone(),
+        problem,
+    })?;
+    Evaluator::start(model, &options.evaluator).map(EngineKind::Network)
+}
+
+/// An `info` line for each of the best `lines`.
 fn info(analysis: &Analysis, lines: usize, shows_wdl: bool) -> String {
     let Analysis {
         depth,
         deepest,
         nodes,
-        elapsed,
         ..
     } = analysis;
-    let lines = analysis.lines.iter().take(lines).zip(1..).map(|(line, number)| {
-        let score = line.score.mate().map_or_else(|| format!("cp {}", line.score.centipawns()), |moves| format!("mate {moves}"));
+    let speed = analysis.nodes_per_second();
+    let time = analysis.elapsed.as_millis();
+    let mut texts = Vec::new();
+    for (line, number) in analysis.lines.iter().take(lines).zip(1..) {
+        let score = score_text(line, shows_wdl);
+        let moves = uci_line(&line.moves);
+        texts.push(format!(
+            "info depth {depth} seldepth {deepest} multipv {number} score {score} \
+     nodes {nodes} nps {speed:.0} time {time} pv {moves}"
+        ));
+    }
+    texts.join("\n")
+}
+
+fn score_text(line: &Line, shows_wdl: bool) -> String {
+    let mut text = match line.score.mate() {
+        Some(moves) => format!("mate {moves}"),
+        None => format!("cp {}", line.score.centipawns()),
+    };
+    if shows_wdl {
         let [wins, draws, losses] = line.score.wdl();
-        let wdl = if shows_wdl { format!(" wdl {wins} {draws} {losses}") } else { String::new() };
-        format!(
-            "info depth {depth} seldepth {deepest} multipv {number} score {score}{wdl} nodes {nodes} nps {:.0} time {} pv {}",
-            analysis.nodes_per_second(),
-            elapsed.as_millis(),
-            uci_line(&line.moves)
-        )
-    });
-    lines.collect::<Vec<_>>().join("\n")
+        text += &format!(" wdl {wins} {draws} {losses}");
+    }
+    text
 }

@@ -4,22 +4,21 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use chessmarro_engine::{Level, Style, USUAL_OVERHEAD};
 use chessmarro_model::STARTER;
 
-use crate::clock::USUAL_OVERHEAD;
+use super::fault::BadOption;
 use crate::evaluator::EvaluatorOptions;
-use crate::level::Level;
-use crate::player::Style;
+use crate::player::{TREE_MEGABYTES, Workload};
 
 /// How the engine begins. A GUI can change all of it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Options {
+pub struct UciOptions {
     /// A model, or `classic`.
     pub model: PathBuf,
     /// How to run it.
     pub evaluator: EvaluatorOptions,
-    /// How to play.
     pub style: Style,
     /// The most nodes for a move, whatever the clock allows.
     pub nodes: Option<u64>,
@@ -30,9 +29,9 @@ pub struct Options {
     pub(super) elo: u16,
 }
 
-impl Default for Options {
+impl Default for UciOptions {
     fn default() -> Self {
-        Options {
+        UciOptions {
             model: STARTER.into(),
             evaluator: EvaluatorOptions::default(),
             style: Style::default(),
@@ -51,22 +50,22 @@ impl Default for Options {
 pub(super) enum Stale {
     Nothing,
     Player,
-    Brain,
+    Model,
 }
 
 struct Spin {
     name: &'static str,
     range: RangeInclusive<u64>,
     stale: Stale,
-    get: fn(&Options) -> u64,
-    set: fn(&mut Options, u64),
+    get: fn(&UciOptions) -> u64,
+    set: fn(&mut UciOptions, u64),
 }
 
 const SPINS: [Spin; 8] = [
     Spin {
         name: "Threads",
         range: 1..=1_024,
-        stale: Stale::Brain,
+        stale: Stale::Model,
         get: |options| {
             options
                 .evaluator
@@ -80,10 +79,12 @@ const SPINS: [Spin; 8] = [
         range: 1..=16_384,
         stale: Stale::Player,
         get: |options| {
-            options
-                .style
-                .megabytes
-                .unwrap_or(if options.is_classic() { 16 } else { 256 }) as u64
+            let usual = if options.is_classic() {
+                Workload::OneGame.table_megabytes()
+            } else {
+                TREE_MEGABYTES
+            };
+            options.style.megabytes.unwrap_or(usual) as u64
         },
         set: |options, megabytes| options.style.megabytes = Some(megabytes as usize),
     },
@@ -131,7 +132,7 @@ const SPINS: [Spin; 8] = [
     },
 ];
 
-impl Options {
+impl UciOptions {
     pub(super) fn is_classic(&self) -> bool {
         crate::player::names_classic(&self.model)
     }
@@ -154,11 +155,11 @@ impl Options {
             ("UCI_LimitStrength", self.limits_strength),
         ];
         let spin = |Spin { name, range, get, .. }: &Spin| {
-            let least = *range.start();
-            let most = *range.end();
+            let min = *range.start();
+            let max = *range.end();
             format!(
-                "{name} type spin default {} min {least} max {most}",
-                get(self).clamp(least, most)
+                "{name} type spin default {} min {min} max {max}",
+                get(self).clamp(min, max)
             )
         };
         (texts
@@ -176,7 +177,7 @@ impl Options {
     }
 
     /// A value that is refused leaves the option as it was.
-    pub(super) fn set(&mut self, name: &str, value: &str) -> Result<Stale, String> {
+    pub(super) fn set(&mut self, name: &str, value: &str) -> Result<Stale, BadOption> {
         if let Some(Spin {
             range,
             stale,
@@ -186,8 +187,10 @@ impl Options {
         }) = SPINS.iter().find(|spin| spin.name.eq_ignore_ascii_case(name))
         {
             let number = value.parse().ok().filter(|number| range.contains(number));
-            let number = number
-                .ok_or_else(|| format!("give a whole number from {} to {}", range.start(), range.end()))?;
+            let number = number.ok_or(BadOption::NotInRange {
+                min: *range.start(),
+                max: *range.end(),
+            })?;
             let is_new = number != get(self);
             set(self, number);
             return Ok(if is_new { *stale } else { Stale::Nothing });
@@ -196,13 +199,13 @@ impl Options {
             value
                 .to_ascii_lowercase()
                 .parse::<bool>()
-                .map_err(|_| "give true or false")
+                .map_err(|_| BadOption::NotABool)
         };
         let fraction = || {
             value
                 .replace(',', ".")
                 .parse::<f32>()
-                .map_err(|_| "give a number")
+                .map_err(|_| BadOption::NotANumber)
         };
         match name.to_ascii_lowercase().as_str() {
             "model" => {
@@ -213,22 +216,34 @@ impl Options {
                     path
                 }
                 .into();
-                return Ok(Stale::Brain);
+                return Ok(Stale::Model);
             }
             "device" => {
-                self.evaluator.running.device = value.parse()?;
-                return Ok(Stale::Brain);
+                self.evaluator.running.device = value.parse().map_err(BadOption::refused)?;
+                return Ok(Stale::Model);
             }
-            "ponder" => return Ok(check().map(|_| Stale::Nothing)?),
+            "ponder" => return check().map(|_| Stale::Nothing),
             "uci_showwdl" => {
                 self.shows_wdl = check()?;
                 return Ok(Stale::Nothing);
             }
-            "temperature" => self.style.sampling = self.style.sampling.with_temperature(fraction()?)?,
-            "topp" => self.style.sampling = self.style.sampling.with_top_p(fraction()?)?,
+            "temperature" => {
+                self.style.sampling = self
+                    .style
+                    .sampling
+                    .with_temperature(fraction()?)
+                    .map_err(BadOption::refused)?
+            }
+            "topp" => {
+                self.style.sampling = self
+                    .style
+                    .sampling
+                    .with_top_p(fraction()?)
+                    .map_err(BadOption::refused)?
+            }
             "uci_limitstrength" => self.limits_strength = check()?,
             "clear hash" => {}
-            _ => return Err("there is no such option".to_owned()),
+            _ => return Err(BadOption::Unknown),
         }
         Ok(Stale::Player)
     }

@@ -5,7 +5,6 @@ use chessmarro_data::page::{count, move_name};
 use chessmarro_play::{Game, Limits, Line, Player, Searcher};
 use serde_json::{Map, Value, json};
 use shakmaty::Chess;
-use shakmaty::uci::UciMove;
 
 use super::{MOVES_SHOWN, answer_json};
 use crate::console::Console;
@@ -17,14 +16,8 @@ pub(super) fn one(searcher: &Searcher, position: &Chess, console: &Console) -> R
     let nodes = searcher.nodes.unwrap_or(player.usual_nodes());
     let limits = Limits::nodes(nodes);
     let analysis = player.choose(&Game::new(position.clone()), &limits, &mut |analysis| {
-        if bar
-            .follow(chessmarro_data::Progress::new(
-                analysis.nodes,
-                analysis.nodes,
-                nodes,
-            ))
-            .is_break()
-        {
+        let progress = chessmarro_data::Progress::new(analysis.nodes, analysis.nodes, nodes);
+        if bar.follow(progress).is_break() {
             limits.signals.stop();
         }
     })?;
@@ -47,8 +40,7 @@ pub(super) fn one(searcher: &Searcher, position: &Chess, console: &Console) -> R
             .score
             .mate()
             .map_or(format!("{:+.3}", line.score.value()), |moves| format!("#{moves}"));
-        let mut game = Game::new(position.clone());
-        line.moves.iter().for_each(|&played| game.play(played));
+        let game = Game::of(position.clone(), &line.moves);
         let name = move_name(position, line.uci());
         let uci = line.uci().to_string();
         let onward = game.san()[1..].join(" ");
@@ -57,18 +49,10 @@ pub(super) fn one(searcher: &Searcher, position: &Chess, console: &Console) -> R
             100.0 * line.share
         );
     }
-    let ucis = |line: &Line| {
-        line.moves
-            .iter()
-            .map(|&played| UciMove::from_standard(played).to_string())
-            .collect::<Vec<_>>()
-    };
     let mut json = answer_json(&prediction);
-    (json["nodes"], json["mate"], json["line"]) = (
-        analysis.nodes.into(),
-        json!(mate),
-        json!(analysis.lines.first().map(ucis).unwrap_or_default()),
-    );
+    json["nodes"] = analysis.nodes.into();
+    json["mate"] = json!(mate);
+    json["line"] = json!(analysis.lines.first().map(Line::uci_texts).unwrap_or_default());
     json["visits"] = Value::Object(
         analysis
             .lines
@@ -76,13 +60,8 @@ pub(super) fn one(searcher: &Searcher, position: &Chess, console: &Console) -> R
             .map(|line| (line.uci().to_string(), line.visits.into()))
             .collect::<Map<_, _>>(),
     );
-    console.result(
-        &searcher
-            .brain
-            .evaluator()
-            .map(|evaluator| evaluator.setup())
-            .into_iter()
-            .fold(json, with_setup),
-        text,
-    )
+    if let Some(evaluator) = searcher.brain.evaluator() {
+        json = with_setup(json, evaluator.setup());
+    }
+    console.result(&json, text)
 }

@@ -1,0 +1,154 @@
+//! The search at the root: iterative deepening, for one line or several.
+
+use std::cell::RefCell;
+use std::time::Duration;
+
+use chessmarro_chess::game::Game;
+use shakmaty::{Chess, Move};
+
+use super::alpha_beta::{AlphaBeta, Tables};
+use super::exchange;
+use super::node::Node;
+use super::scores::{MATE, score_of};
+use crate::analysis::{Line, Score, SearchResult, normalise_shares};
+use crate::limits::{Deadline, Limits};
+
+const MAX_DEPTH: u8 = 100;
+/// A move that is so many centipawns worse gets 1/e of the better one's share.
+const CENTIPAWNS_PER_LOGIT: f32 = 50.0;
+
+/// The engine, with what it remembers from move to move.
+pub struct Classic {
+    tables: Tables,
+}
+
+/// One of the root's moves. It has a line once it has a score.
+struct Candidate {
+    played: Move,
+    score: i32,
+    line: Vec<Move>,
+}
+
+impl Classic {
+    /// An engine with a transposition table of this size.
+    pub fn new(megabytes: usize) -> Self {
+        Classic {
+            tables: Tables::new(megabytes),
+        }
+    }
+
+    /// Makes it play as a new one would.
+    pub fn forget(&mut self) {
+        self.tables.clear();
+    }
+
+    /// Searches one ply deeper at a time, and tells `report` of each. A limit of nodes does not cut the first.
+    /// `elapsed` gives the time since the search began; it is called about twice a millisecond.
+    pub fn think(
+        &mut self,
+        game: &Game,
+        limits: &Limits,
+        elapsed: &dyn Fn() -> Duration,
+        report: &mut dyn FnMut(&SearchResult),
+    ) -> SearchResult {
+        let deadline = RefCell::new(Deadline::default());
+        let time_left = || deadline.borrow_mut().left(limits, elapsed());
+        let must_stop = || time_left() == Some(Duration::ZERO);
+        let mut candidates: Vec<_> = limits
+            .allowed_moves(game.position())
+            .into_iter()
+            .map(|played| Candidate {
+                played,
+                score: 0,
+                line: Vec::new(),
+            })
+            .collect();
+        candidates.sort_by_key(|candidate| -exchange::gain(candidate.played));
+        let wanted = limits.lines.max(1).min(candidates.len());
+        if wanted == 0 {
+            return SearchResult::default();
+        }
+        self.tables.age_history();
+        let mut search = AlphaBeta::new(&mut self.tables, game.keys(), &must_stop);
+        let mut reached = 1;
+        for depth in 1..=limits.depth.unwrap_or(MAX_DEPTH).clamp(1, MAX_DEPTH) {
+            rank(&mut search, game, &mut candidates, wanted, depth.into());
+            if search.is_aborted {
+                break;
+            }
+            reached = depth;
+            search.max_nodes = limits.nodes.unwrap_or(u64::MAX);
+            report(&result_of(&search, &candidates[..wanted], reached));
+            // The next iteration would take longer than all before it.
+            let is_late = time_left()
+                .zip(limits.time)
+                .is_some_and(|(left, time)| left < time / 2);
+            let is_proved = |candidate: &Candidate| 2 * (MATE - candidate.score.abs()) + 2 <= depth.into();
+            let may_end_early = limits.may_hurry && (is_late || candidates.len() == 1);
+            if may_end_early || candidates[..wanted].iter().all(is_proved) {
+                break;
+            }
+        }
+        result_of(&search, &candidates[..wanted], reached)
+    }
+
+    /// Each of these moves' centipawns after the best reply and the captures that follow. Mate counts as some 30,000.
+    pub(crate) fn after_replies(&mut self, game: &Game, moves: &[Move]) -> Vec<i32> {
+        let mut search = AlphaBeta::new(&mut self.tables, game.keys(), &|| false);
+        moves
+            .iter()
+            .map(|&played| search.try_move(game, played, 2, -MATE).0)
+            .collect()
+    }
+
+    /// A position's worth once the captures are played out.
+    pub(crate) fn quiet_score(&mut self, position: &Chess) -> Score {
+        let mut search = AlphaBeta::new(&mut self.tables, &[], &|| false);
+        score_of(search.quiesce(&Node::root(position), -MATE, MATE, None))
+    }
+}
+
+/// Brings the `wanted` best to the front, in order. A move need only be shown to be no better than the last of them.
+fn rank(search: &mut AlphaBeta, game: &Game, candidates: &mut [Candidate], wanted: usize, depth: i32) {
+    for number in 0..candidates.len() {
+        let alpha = if number < wanted {
+            -MATE
+        } else {
+            candidates[wanted - 1].score
+        };
+        let (score, line) = search.try_move(game, candidates[number].played, depth, alpha);
+        if search.is_aborted {
+            return;
+        }
+        if score > alpha {
+            candidates[number].score = score;
+            candidates[number].line = line;
+            let place = candidates[..number.min(wanted)].partition_point(|better| better.score >= score);
+            candidates[place..=number].rotate_right(1);
+        }
+    }
+}
+
+fn result_of(search: &AlphaBeta, best: &[Candidate], depth: u8) -> SearchResult {
+    let line = |candidate: &Candidate| Line {
+        moves: if candidate.line.is_empty() {
+            vec![candidate.played]
+        } else {
+            candidate.line.clone()
+        },
+        score: score_of(candidate.score),
+        visits: 0,
+        share: ((candidate.score - best[0].score).min(0) as f32 / CENTIPAWNS_PER_LOGIT).exp(),
+    };
+    let mut lines: Vec<_> = best.iter().map(line).collect();
+    normalise_shares(&mut lines);
+    let nodes = search.nodes;
+    let deepest = search.deepest as u32;
+    SearchResult {
+        lines,
+        nodes,
+        new_nodes: nodes,
+        depth: depth.into(),
+        deepest,
+    }
+}

@@ -1,0 +1,103 @@
+//! How a player turns a search's lines into its move: the best, by chance, or at a level.
+
+use chessmarro_chess::game::Game;
+use rand::SeedableRng;
+use rand_pcg::Pcg64Mcg;
+use serde::Serialize;
+
+use crate::analysis::Line;
+use crate::classic::Classic;
+use crate::level::Level;
+use crate::limits::Limits;
+use crate::sampling::Sampling;
+
+/// The moves that `classic` scores when one is to be sampled.
+const SAMPLED_LINES: usize = 8;
+
+/// How a player plays. The default is its best.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Style {
+    /// A level takes the place of `sampling`.
+    pub level: Option<Level>,
+    /// How far it strays from its best move.
+    pub sampling: Sampling,
+    /// Whom a rating-aware network plays like.
+    pub rating: Option<u16>,
+    /// Decides its random choices.
+    #[serde(skip)]
+    pub seed: u64,
+    /// The size of its tree or its table; by default 256 or 16.
+    #[serde(skip)]
+    pub megabytes: Option<usize>,
+    /// Whether many others search on the same network at the same time.
+    #[serde(skip)]
+    pub is_among_many: bool,
+}
+
+/// Applies a [`Style`] before and after each search.
+pub struct MoveChooser {
+    style: Style,
+    is_classic: bool,
+    rng: Pcg64Mcg,
+    /// Keeps a level from its worst blunders.
+    blunder_check: Option<Classic>,
+}
+
+impl MoveChooser {
+    /// `is_classic` says whether the lines come from `classic` or from tree search.
+    pub fn new(style: Style, is_classic: bool) -> Self {
+        MoveChooser {
+            style,
+            is_classic,
+            rng: Pcg64Mcg::seed_from_u64(style.seed),
+            blunder_check: None,
+        }
+    }
+
+    /// The nodes to search where nobody says: the level's, or some tenths of a second's worth.
+    pub fn usual_nodes(&self) -> u64 {
+        match self.style.level {
+            Some(level) => level.nodes(self.is_classic),
+            None if self.is_classic => 500_000,
+            None => 800,
+        }
+    }
+
+    /// The limits to search with, so that there are lines to choose from and a level is held to its nodes.
+    pub fn limits(&self, asked: &Limits) -> Limits {
+        let mut limits = asked.clone();
+        let choices = match self.style.level {
+            Some(level) => level.lines(),
+            None if self.style.sampling.is_random() => SAMPLED_LINES,
+            None => 1,
+        };
+        if self.is_classic {
+            limits.lines = limits.lines.max(choices);
+        } else if choices > 1 && limits.time.is_none() {
+            // Ending early would shift the shares that a move is drawn by.
+            limits.may_hurry = false;
+        }
+        if self.style.level.is_some_and(|level| level != Level::FULL) {
+            limits.nodes = Some(limits.nodes.unwrap_or(u64::MAX).min(self.usual_nodes()));
+        }
+        limits
+    }
+
+    /// Puts the line to play first. A level may add one that the search did not give.
+    pub fn choose(&mut self, game: &Game, limits: &Limits, lines: &mut Vec<Line>) {
+        if lines.is_empty() {
+            return;
+        }
+        let chosen = if let Some(level) = self.style.level {
+            let classic = self.blunder_check.get_or_insert_with(|| Classic::new(0));
+            level.pick(game, lines, &limits.moves, classic, &mut self.rng)
+        } else {
+            let shares = lines.iter().map(|line| line.share);
+            lines[self.style.sampling.pick(shares, &mut self.rng)].clone()
+        };
+        let known = lines.iter().position(|line| line.moves[0] == chosen.moves[0]);
+        let share = known.map_or(0.0, |place| lines.remove(place).share);
+        lines.insert(0, Line { share, ..chosen });
+    }
+}

@@ -1,0 +1,268 @@
+//! The network's thread, and the handles by which searches reach it.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock, mpsc};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use chessmarro_chess::Observation;
+use chessmarro_chess::encoding::Planes;
+use chessmarro_engine::search::value_check;
+use chessmarro_infer::{Runner, Setup};
+use chessmarro_model::{DeviceChoice, Model};
+use chessmarro_network::Evaluation;
+use parking_lot::Mutex;
+
+use super::cache::{self, Cache};
+use super::queue::{Queue, Request};
+use crate::error::{Error, Result};
+
+/// How to run a shared network.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct EvaluatorOptions {
+    /// Its device and back end.
+    pub running: chessmarro_infer::Options,
+    /// Threads of its own; by default it uses rayon's global pool.
+    pub threads: Option<usize>,
+    /// The longest that a part-filled batch waits for the other searches.
+    pub patience: Duration,
+    /// The memory for evaluations that may be asked for again.
+    pub cache_megabytes: usize,
+}
+
+impl Default for EvaluatorOptions {
+    fn default() -> Self {
+        EvaluatorOptions {
+            running: Default::default(),
+            threads: None,
+            patience: Duration::from_millis(2),
+            cache_megabytes: 32,
+        }
+    }
+}
+
+impl From<chessmarro_infer::Options> for EvaluatorOptions {
+    fn from(running: chessmarro_infer::Options) -> Self {
+        EvaluatorOptions {
+            running,
+            ..Default::default()
+        }
+    }
+}
+
+/// A network on a thread of its own. Clones share it, and it ends with the last of them.
+///
+/// Never wait for it on a thread of rayon's global pool, which it needs for its own work.
+#[derive(Clone)]
+pub struct Evaluator(Arc<Shared>);
+
+struct Shared {
+    queue: Arc<Queue>,
+    thread: Option<JoinHandle<()>>,
+    cache: Mutex<Cache>,
+    evaluated: AtomicU64,
+    info: NetworkInfo,
+    /// Hashing a model takes time, and only jobs that can be resumed ask for it.
+    fingerprint: LazyLock<u64, Box<dyn FnOnce() -> u64 + Send>>,
+}
+
+struct NetworkInfo {
+    setup: Setup,
+    threads: usize,
+    has_value: bool,
+    is_rating_aware: bool,
+}
+
+impl Evaluator {
+    /// Loads a model.
+    ///
+    /// # Errors
+    /// As [`Runner::with`].
+    pub fn start(model: Model, options: &EvaluatorOptions) -> Result<Self> {
+        let queue = Arc::new(Queue::new(options.patience));
+        let (sender, receiver) = mpsc::channel();
+        let pool_of = |threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+            pool.map_err(|cause| Error::Threads { threads, cause })
+        };
+        let pool = options.threads.map(pool_of).transpose()?;
+        let served = queue.clone();
+        let running = options.running.clone();
+        // libtorch keeps memory and settings for each thread, so the runner stays on the one that made it.
+        let work = move || match open(&model, &running) {
+            Ok((runner, info)) => {
+                let max_batch = info.max_batch();
+                let _ = sender.send(Ok((info, model)));
+                served.serve(&runner, max_batch);
+            }
+            Err(error) => drop(sender.send(Err(error))),
+        };
+        let thread = std::thread::spawn(move || match pool {
+            Some(pool) => pool.install(work),
+            None => work(),
+        });
+        let (info, model) = receiver.recv().map_err(|_| Error::ShutDown)??;
+        let hash_model = move || xxhash_rust::xxh3::xxh3_64(&model.to_bytes());
+        let cache = Mutex::new(Cache::new(options.cache_megabytes));
+        Ok(Evaluator(Arc::new(Shared {
+            queue,
+            thread: Some(thread),
+            cache,
+            evaluated: AtomicU64::new(0),
+            info,
+            fingerprint: LazyLock::new(Box::new(hash_model)),
+        })))
+    }
+
+    /// Joins the searches that a batch waits for, until the client is dropped.
+    pub fn client(&self) -> BatchClient<'_> {
+        self.0.queue.change_clients(1);
+        BatchClient(&self.0)
+    }
+
+    /// Answers everyone who waits, now or later, with [`Error::ShutDown`].
+    pub fn shut_down(&self) {
+        self.0.queue.close();
+    }
+
+    /// How it is being run.
+    pub fn setup(&self) -> &Setup {
+        &self.0.info.setup
+    }
+
+    /// Whether its value knows that a queen is worth having. If not, search counts material instead.
+    pub fn has_value(&self) -> bool {
+        self.0.info.has_value
+    }
+
+    /// What to tell a user who searches with it.
+    pub fn warning(&self) -> Option<&'static str> {
+        (!self.has_value())
+            .then_some("its value head knows nothing of material, so search takes its values from classic")
+    }
+
+    /// Whether it can play like a given rating.
+    pub fn is_rating_aware(&self) -> bool {
+        self.0.info.is_rating_aware
+    }
+
+    /// The positions that have gone through the network, without those that the cache answered.
+    pub fn evaluated(&self) -> u64 {
+        self.0.evaluated.load(Ordering::Relaxed)
+    }
+
+    /// Empties the cache.
+    pub fn forget(&self) {
+        self.0.cache.lock().clear();
+    }
+
+    /// Tells its model from any other.
+    pub(crate) fn fingerprint(&self) -> String {
+        format!("{:016x}", *self.0.fingerprint)
+    }
+
+    /// How many searches keep its batches full.
+    pub(crate) fn workers(&self) -> usize {
+        if self.setup().device == DeviceChoice::Cpu {
+            self.search_batch() / 2
+        } else {
+            128
+        }
+    }
+
+    /// The fewest positions that keep the device busy.
+    pub(crate) fn search_batch(&self) -> usize {
+        self.0.info.search_batch()
+    }
+
+    /// The positions at which a batch waits for no more.
+    pub(crate) fn max_batch(&self) -> usize {
+        self.0.info.max_batch()
+    }
+}
+
+impl NetworkInfo {
+    fn max_batch(&self) -> usize {
+        4 * self.search_batch()
+    }
+
+    fn search_batch(&self) -> usize {
+        if self.setup.device == DeviceChoice::Cpu {
+            (16 * self.threads).min(256)
+        } else {
+            256
+        }
+    }
+}
+
+fn open(model: &Model, options: &chessmarro_infer::Options) -> Result<(Runner, NetworkInfo)> {
+    let runner = Runner::with(model, options)?;
+    let mut evaluations = Vec::new();
+    runner.evaluate_observed(&value_check::observations(), &mut evaluations)?;
+    let info = NetworkInfo {
+        setup: runner.setup().clone(),
+        threads: rayon::current_num_threads(),
+        has_value: value_check::passes(&evaluations),
+        is_rating_aware: model.graph().rating().is_some(),
+    };
+    Ok((runner, info))
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        self.queue.close();
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}
+
+/// A search's connection to an [`Evaluator`].
+pub struct BatchClient<'a>(&'a Shared);
+
+impl BatchClient<'_> {
+    /// As [`Self::evaluate_observed`], for bare positions. `rating` is for a rating-aware network.
+    pub fn evaluate(&mut self, positions: &[Planes], rating: Option<u16>) -> Result<Vec<Arc<Evaluation>>> {
+        let observe = |&planes: &Planes| Observation::from(planes).with_rating(rating);
+        self.evaluate_observed(&positions.iter().map(observe).collect::<Vec<_>>())
+    }
+
+    /// Waits for the network's evaluation of each observation.
+    ///
+    /// # Errors
+    /// When the network fails on these, or is shut down.
+    pub fn evaluate_observed(&mut self, observations: &[Observation]) -> Result<Vec<Arc<Evaluation>>> {
+        let keys: Vec<_> = observations
+            .iter()
+            .map(|observation| cache::key_of(observation, self.0.info.is_rating_aware))
+            .collect();
+        let mut answers: Vec<_> = {
+            let mut cache = self.0.cache.lock();
+            keys.iter().map(|&key| cache.get(key)).collect()
+        };
+        let missing: Vec<_> = (0..observations.len())
+            .filter(|&place| answers[place].is_none())
+            .collect();
+        if !missing.is_empty() {
+            let (reply, replied) = mpsc::channel();
+            self.0.queue.push(Request {
+                observations: missing.iter().map(|&place| observations[place].clone()).collect(),
+                reply,
+            });
+            let fresh = replied.recv().map_err(|_| Error::ShutDown)??;
+            self.0.evaluated.fetch_add(fresh.len() as u64, Ordering::Relaxed);
+            let mut cache = self.0.cache.lock();
+            for (place, evaluation) in missing.into_iter().zip(fresh) {
+                let evaluation = Arc::new(evaluation);
+                cache.put(keys[place], evaluation.clone());
+                answers[place] = Some(evaluation);
+            }
+        }
+        Ok(answers.into_iter().flatten().collect())
+    }
+}
+
+impl Drop for BatchClient<'_> {
+    fn drop(&mut self) {
+        self.0.queue.change_clients(-1);
+    }
+}

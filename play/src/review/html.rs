@@ -1,0 +1,96 @@
+//! A review as a page on which its games can be replayed.
+
+use chessmarro_chess::game::uci_moves;
+use chessmarro_chess::pgn_writer::numbered;
+use chessmarro_data::page::{Aside, Page, Replay, Step};
+use chessmarro_engine::review::Label;
+use shakmaty::{Chess, Move, Position};
+
+use super::decision::{Decision, PositionScore};
+use super::report::{ReviewReport, ReviewedGame};
+
+impl ReviewReport {
+    /// A page that needs no other file, on which the arrow keys, j and k replay the games.
+    pub fn to_html(&self) -> String {
+        let mut page = Page::with_replay("Game review");
+        page.paragraph(&format!(
+            "Judged by {}. Step with the arrow keys, or with j and k.",
+            self.judge
+        ));
+        page.games(
+            &self
+                .games
+                .iter()
+                .zip(1..)
+                .map(|(game, number)| game.replay(number))
+                .collect::<Vec<_>>(),
+        );
+        if self.games.len() > 1 {
+            page.heading("Players");
+            page.table(&self.players_table());
+        }
+        page.finish()
+    }
+}
+
+impl ReviewedGame {
+    fn replay(&self, number: usize) -> Replay {
+        let mut steps = vec![position_step(&self.start)];
+        let mut position = self.game.start().clone();
+        for (decision, &played) in self.moves.iter().zip(self.game.moves()) {
+            let mut step = move_step(decision);
+            if let Some(line) = decision.line_instead() {
+                let heading = if line[0] == played { "Then" } else { "Better" };
+                step.asides
+                    .push(aside(heading, decision.ply - 1, &position, line));
+            }
+            position.play_unchecked(played);
+            if let Some(line) = decision.line_after() {
+                step.asides.push(aside("Then", decision.ply, &position, line));
+            }
+            steps.push(step);
+        }
+        let title = format!("{number}. {}", self.title());
+        let start = self.game.start().clone();
+        Replay::new(
+            title,
+            self.summary().join("\n"),
+            start,
+            uci_moves(self.game.moves()),
+        )
+        .with_steps(steps)
+    }
+}
+
+fn position_step(score: &PositionScore) -> Step {
+    let mut step = Step::default();
+    step.chance = score.chance;
+    step.expected = score.expected();
+    step.text = score.text();
+    step
+}
+
+fn move_step(decision: &Decision) -> Step {
+    let mut step = position_step(&decision.after);
+    step.mark = decision.label.mark();
+    step.label = decision.label.name();
+    let grade = if decision.label < Label::Inaccuracy {
+        format!("({}) ", step.label)
+    } else {
+        String::new()
+    };
+    step.text = format!(
+        "{} {grade}{}\n{}",
+        decision.marked(),
+        decision.comment(),
+        step.text
+    );
+    step.impact = decision.impact.map(|impact| (impact.change, impact.within_noise));
+    step
+}
+
+/// A line from `position`, which the game reaches after `ply` moves.
+fn aside(heading: &str, ply: usize, position: &Chess, line: &[Move]) -> Aside {
+    let text = format!("{heading}: {}", numbered(position, line).join(" "));
+    Aside::new(text, ply, position, &uci_moves(line))
+}

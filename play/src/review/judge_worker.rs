@@ -1,0 +1,95 @@
+//! One thread's share of a judge's work.
+
+use chessmarro_chess::FenText;
+use chessmarro_data::label::{self, Session};
+use chessmarro_engine::review::mating_line;
+use chessmarro_engine::{Limits, Score};
+
+use super::assessment::Assessment;
+use crate::error::{Error, Result};
+use crate::game::Game;
+use crate::player::Player;
+
+pub(super) struct JudgeWorker {
+    source: Source,
+    limits: Limits,
+}
+
+enum Source {
+    Player(Box<Player>),
+    /// The program is started when it is first needed, and again after a failure.
+    Engine(Box<label::Options>, Option<Session>),
+}
+
+impl JudgeWorker {
+    pub fn of_player(player: Player, limits: Limits) -> Self {
+        JudgeWorker {
+            source: Source::Player(Box::new(player)),
+            limits,
+        }
+    }
+
+    pub fn of_engine(options: Box<label::Options>, limits: Limits) -> Self {
+        JudgeWorker {
+            source: Source::Engine(options, None),
+            limits,
+        }
+    }
+
+    /// The best first. They do not depend on what was asked before.
+    pub fn lines(&mut self, game: &Game) -> Result<Vec<Assessment>> {
+        let (options, session) = match &mut self.source {
+            Source::Engine(options, session) => (&**options, session),
+            Source::Player(player) => {
+                player.new_game();
+                let lines = player.choose(game, &self.limits, &mut |_| {})?.lines.into_iter();
+                let wanted = lines.take(self.limits.lines);
+                return Ok(wanted
+                    .map(|line| Assessment {
+                        score: line.score,
+                        line: line.moves,
+                    })
+                    .collect());
+            }
+        };
+        let stop = self.limits.signals.stop_flag();
+        let mut ask = || {
+            let mut engine = session.take().map_or_else(|| Session::with(options, stop), Ok)?;
+            let lines = engine.analyse((game.start(), &game.uci()), game.position(), options, stop)?;
+            *session = Some(engine);
+            Ok::<_, String>(lines)
+        };
+        let lines = ask().or_else(|_| ask()).map_err(|problem| Error::EngineFailed {
+            program: options.engine.clone(),
+            fen: FenText::of(game.position()).to_string(),
+            problem,
+        })?;
+        Ok(lines.into_iter().map(Assessment::from).collect())
+    }
+
+    /// A draw that could be claimed counts only where the game `ends`.
+    pub fn assess(&mut self, game: &Game, ends: bool) -> Result<Assessment> {
+        if let Some(result) = game.result().filter(|_| ends) {
+            let score = if result == 0 {
+                Score::Centipawns(0)
+            } else {
+                Score::Mate(0)
+            };
+            return Ok(Assessment {
+                score,
+                line: Vec::new(),
+            });
+        }
+        let own = self.lines(game)?.swap_remove(0);
+        let Some((score, line)) = mating_line(game.position(), own.score, &own.line) else {
+            return Ok(own);
+        };
+        // An outside engine's verdict is passed on as it was given; only its line is finished.
+        let agrees = score == own.score && line[0] == own.line[0];
+        if agrees || matches!(self.source, Source::Player(_)) {
+            Ok(Assessment { score, line })
+        } else {
+            Ok(own)
+        }
+    }
+}
