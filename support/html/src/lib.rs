@@ -1,1 +1,21 @@
-//! Pages, boards and charts for reports.
+//! Self-contained HTML pages of text, bar charts, curves and boards. All text is escaped, and the page's
+//! own policy forbids requests, and scripts unless it replays games.
+//!
+//! ```
+//! let mut page = chessmarro_html::Page::new("Openings");
+//! page.bars("First moves", &[("e4".to_owned(), 1200), ("d4".to_owned(), 900)]);
+//! assert!(page.finish().contains("1,200"));
+//! ```
+
+mod board;
+mod chart;
+mod diagram;
+mod numbers;
+mod page;
+mod replay;
+
+pub use board::board_svg;
+pub use diagram::{Diagram, move_name};
+pub use numbers::{count, decimal, percent};
+pub use page::Page;
+pub use replay::{Aside, Replay, Step};

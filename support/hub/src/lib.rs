@@ -1,1 +1,28 @@
 //! Clients for Hugging Face, Kaggle and Lichess.
+//!
+//! - [`RemoteFile`] finds the data that a name such as `lichess:2013-01` stands for. A file is read as it
+//!   arrives and kept in a cache, so a job with a limit downloads only what it needs, and the next job goes
+//!   on from there.
+//! - [`Repository`] uploads a model, and [`fetch`] gets one back.
+
+mod checksum;
+mod client;
+mod download;
+mod error;
+mod fetch;
+mod hugging_face;
+mod kaggle;
+mod lichess;
+mod remote_file;
+mod repository;
+mod settings;
+mod source;
+mod upload;
+
+pub use checksum::{File, SUMS_FILE};
+pub use download::{Cached, Download};
+pub use error::{Error, Problem, Result};
+pub use fetch::{Fetched, fetch, fetch_pinned};
+pub use remote_file::RemoteFile;
+pub use repository::Repository;
+pub use upload::{Uploaded, Visibility};

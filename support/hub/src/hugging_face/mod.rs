@@ -1,0 +1,5 @@
+//! The Hugging Face Hub.
+
+pub(crate) mod access;
+pub(crate) mod datasets;
+pub(crate) mod upload;
