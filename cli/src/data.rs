@@ -4,15 +4,16 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::Result;
-use chessmarro_data::atomic::IfExists;
+use chessmarro_chess::Language;
 use chessmarro_data::output::Format;
-use chessmarro_data::page::count;
-use chessmarro_data::prepare::{self, Column, EvalSide, EvalUnit, Options, Report, Speed};
-use chessmarro_data::{Dataset, Error, Input, Language};
+use chessmarro_data::prepare::{self, Column, EvalSide, EvalUnit, PrepareOptions, PrepareReport, Speed};
+use chessmarro_data::{Dataset, Error, IfExists, Input};
+use chessmarro_html::count;
 use clap::{Args, ValueEnum};
 use tempfile::TempDir;
 
 use crate::console::Console;
+use crate::wording;
 
 #[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Reading")]
@@ -108,9 +109,16 @@ fn parse_share(text: &str) -> Result<f64, &'static str> {
         .ok_or("give a share above 0 and up to 1, or a percentage; --limit takes a count")
 }
 
+/// The library's defaults, with messages that name flags.
+pub fn default_options() -> PrepareOptions {
+    let mut options = PrepareOptions::default();
+    options.wording = wording::data::WORDING;
+    options
+}
+
 impl Reading {
-    pub fn options(&self, seed: u64) -> Options {
-        let mut options = Options::default();
+    pub fn options(&self, seed: u64) -> PrepareOptions {
+        let mut options = default_options();
         let from = self.selection.clone();
         options.strict = self.strict;
         options.language = self.language;
@@ -149,7 +157,9 @@ impl Reading {
             self.selection == Selection::default(),
             console,
         )?;
-        report.iter().for_each(|report| tell_findings(report, console));
+        if let Some(report) = &report {
+            tell_findings(report, console);
+        }
         Ok(data)
     }
 }
@@ -164,10 +174,10 @@ impl Data {
     /// The data, and the report on what had to be prepared. Datasets are too, unless `keeps_all`.
     pub fn open(
         arguments: &[OsString],
-        options: &Options,
+        options: &PrepareOptions,
         keeps_all: bool,
         console: &Console,
-    ) -> Result<(Self, Option<Report>), Error> {
+    ) -> Result<(Self, Option<PrepareReport>), Error> {
         let mut datasets = Vec::new();
         let mut others = Vec::new();
         for argument in arguments {
@@ -208,19 +218,25 @@ impl Data {
 }
 
 /// Says what was assumed, repaired, left out and rejected.
-pub fn tell_findings(report: &Report, console: &Console) {
-    report.notes.iter().for_each(|note| console.say(note));
-    report
-        .repairs
-        .iter()
-        .for_each(|(repair, &times)| console.say(format_args!("{} × {repair}", count(times))));
+pub fn tell_findings(report: &PrepareReport, console: &Console) {
+    for note in &report.notes {
+        console.say(note);
+    }
+    for (&repair, &times) in &report.repairs {
+        console.say(format_args!(
+            "{} × {}",
+            count(times),
+            wording::data::repair(repair)
+        ));
+    }
     for (what, left_out) in [
         ("games", &report.games_left_out),
         ("positions", &report.positions_left_out),
     ] {
-        left_out.iter().for_each(|(filter, &number)| {
-            console.say(format_args!("{} {what} left out by {filter}", count(number)))
-        });
+        for (&filter, &number) in left_out {
+            let flags = wording::data::filter(filter);
+            console.say(format_args!("{} {what} left out by {flags}", count(number)));
+        }
     }
     if report.rejected > 0 {
         let reasons: Vec<_> = report
@@ -233,10 +249,9 @@ pub fn tell_findings(report: &Report, console: &Console) {
             count(report.rejected),
             reasons.join(", ")
         ));
-        report
-            .examples
-            .iter()
-            .for_each(|rejection| console.say(format_args!("  {rejection}")));
+        for rejection in &report.examples {
+            console.say(format_args!("  {rejection}"));
+        }
     }
     if report.unlabelled > 0 {
         console.say(format_args!(

@@ -5,8 +5,9 @@ use std::error::Error;
 use std::num::NonZeroUsize;
 use std::time::Instant;
 
+use chessmarro_chess::FenText;
+use chessmarro_data::Dataset;
 use chessmarro_data::loader::{Loader, Split};
-use chessmarro_data::{Dataset, FenText};
 use rayon::prelude::*;
 use shakmaty::fen::Fen;
 use shakmaty::{CastlingMode, Chess, Position};

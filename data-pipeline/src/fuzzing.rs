@@ -1,14 +1,15 @@
 //! The properties that the fuzz targets check, and that tests check on seeded mutations.
 
+use chessmarro_chess::encoding::{Bitboards, Planes, policy_index};
+use chessmarro_chess::{FenText, parse_fen};
 use shakmaty::Chess;
 
-use crate::encoding::{Bitboards, Planes};
 use crate::loader::Batch;
-use crate::{FenText, Input, parse_fen, prepare};
+use crate::{Input, prepare};
 
 /// Whatever a file holds, the rows that come of it are legal and can be trained on.
 pub fn read(start: &[u8], bytes: &[u8]) {
-    let mut options = prepare::Options::default();
+    let mut options = prepare::PrepareOptions::default();
     options.selection.min_clock = (bytes.len() % 8 == 1).then_some(5.0);
     options
         .selection
@@ -43,8 +44,7 @@ pub fn fields(bytes: &[u8]) {
         let legal = shakmaty::Position::legal_moves(&position)
             .into_iter()
             .map(shakmaty::uci::UciMove::from_standard);
-        let indices: std::collections::BTreeSet<_> =
-            legal.filter_map(crate::encoding::policy_index).collect();
+        let indices: std::collections::BTreeSet<_> = legal.filter_map(policy_index).collect();
         assert_eq!(
             Planes::of(&position).legal_indices().collect::<Vec<_>>(),
             Vec::from_iter(indices)
@@ -70,7 +70,7 @@ mod tests {
     fn mutated_seeds_keep_the_properties() {
         let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(1);
         for path in
-            crate::input::files_in(concat!(env!("CARGO_MANIFEST_DIR"), "/../fuzz/seeds").as_ref()).unwrap()
+            crate::files::files_in(concat!(env!("CARGO_MANIFEST_DIR"), "/../fuzz/seeds").as_ref()).unwrap()
         {
             let seed = std::fs::read(path).unwrap();
             for _ in 0..500 {

@@ -8,7 +8,7 @@ use crossbeam_channel::Receiver;
 use rayon::ThreadPool;
 
 /// More jobs in flight than this only cost memory: the thread that feeds them is the limit.
-const MOST_IN_FLIGHT: usize = 24;
+const MAX_IN_FLIGHT: usize = 24;
 
 thread_local! {
     static POOL: RefCell<Option<Arc<ThreadPool>>> = const { RefCell::new(None) };
@@ -29,7 +29,7 @@ fn threads() -> usize {
 }
 
 /// A thread whose jobs go where this one's do.
-pub(crate) fn spawn_feeder<T>(work: impl FnOnce() -> T + Send + 'static) {
+pub(crate) fn spawn_with_pool<T>(work: impl FnOnce() -> T + Send + 'static) {
     let pool = POOL.with_borrow(Clone::clone);
     std::thread::spawn(move || {
         POOL.set(pool);
@@ -38,20 +38,20 @@ pub(crate) fn spawn_feeder<T>(work: impl FnOnce() -> T + Send + 'static) {
 }
 
 /// A bounded queue of running jobs. Order is what makes output independent of the thread count.
-pub(crate) struct Ordered<T> {
+pub(crate) struct OrderedJobs<T> {
     running: VecDeque<Receiver<T>>,
     capacity: usize,
 }
 
-impl<T: Send + 'static> Ordered<T> {
+impl<T: Send + 'static> OrderedJobs<T> {
     pub fn new() -> Self {
         Self::with_capacity(4 * threads())
     }
 
     pub fn with_capacity(capacity: usize) -> Self {
-        Ordered {
+        OrderedJobs {
             running: VecDeque::new(),
-            capacity: capacity.min(MOST_IN_FLIGHT),
+            capacity: capacity.min(MAX_IN_FLIGHT),
         }
     }
 
@@ -86,7 +86,7 @@ pub(crate) fn map_ordered<I: Send + 'static, T: Send + 'static>(
     work: impl Fn(I) -> T + Clone + Send + 'static,
 ) -> impl Iterator<Item = T> {
     let mut items = items.into_iter();
-    let mut jobs = Ordered::with_capacity(threads());
+    let mut jobs = OrderedJobs::with_capacity(threads());
     std::iter::from_fn(move || {
         for item in items.by_ref() {
             let work = work.clone();

@@ -1,7 +1,7 @@
 //! `chessmarro encode`
 
-use chessmarro_data::FenText;
-use chessmarro_data::encoding::{Planes, policy_index};
+use chessmarro_chess::FenText;
+use chessmarro_chess::encoding::{Planes, policy_index};
 use clap::Args;
 use serde_json::{Map, json};
 use shakmaty::Position;

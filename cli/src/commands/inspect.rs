@@ -3,14 +3,15 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use chessmarro_data::Input;
-use chessmarro_data::atomic::{AtomicFile, IfExists};
-use chessmarro_data::inspect::inspect;
-use chessmarro_data::page::count;
+use chessmarro_data::inspect::inspect_with_wording;
+use chessmarro_data::{Error, IfExists, Input};
+use chessmarro_html::count;
+use chessmarro_io::AtomicFile;
 use clap::Args;
 
 use crate::console::Console;
 use crate::data::{Force, Reading};
+use crate::wording::data::WORDING;
 
 #[derive(Args)]
 pub struct Inspect {
@@ -28,12 +29,13 @@ pub struct Inspect {
 
 impl Inspect {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
-        self.html
-            .iter()
-            .try_for_each(|path| IfExists::from(self.force).check(path))?;
+        let if_exists = IfExists::from(self.force);
+        if let Some(path) = &self.html {
+            if_exists.check(path)?;
+        }
         let data = self.reading.open(&self.data, console)?;
         let bar = console.bar("inspecting");
-        let report = inspect(&data.dataset, &mut |progress| bar.follow(progress))?;
+        let report = inspect_with_wording(&data.dataset, WORDING, &mut |progress| bar.follow(progress))?;
         drop(bar);
         if let Some(path) = &self.html {
             let names: Vec<_> = self
@@ -41,11 +43,8 @@ impl Inspect {
                 .iter()
                 .map(|argument| Input::public_name(argument))
                 .collect();
-            AtomicFile::write(
-                path,
-                report.to_html(&names.join(", ")).as_bytes(),
-                self.force.into(),
-            )?;
+            let page = report.to_html(&names.join(", "));
+            AtomicFile::write(path, page.as_bytes(), if_exists.into()).map_err(Error::from)?;
         }
         let mut text = report.summary().join("\n") + "\n";
         for (title, histogram) in report

@@ -5,14 +5,14 @@ use std::num::{NonZeroU8, NonZeroU64};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use chessmarro_data::Error;
-use chessmarro_data::atomic::IfExists;
 use chessmarro_data::label::{Budget, Shard, label};
-use chessmarro_data::page::count;
+use chessmarro_data::{Error, IfExists};
+use chessmarro_html::{count, percent};
 use clap::Args;
 
-use crate::console::{Console, percent};
+use crate::console::Console;
 use crate::data::{Force, Reading};
+use crate::wording::data::WORDING;
 
 #[derive(Args)]
 pub struct Label {
@@ -78,6 +78,7 @@ impl Label {
         options.settings = self.settings;
         options.shard = self.shard;
         options.timeout = self.timeout;
+        options.wording = WORDING;
         IfExists::from(self.force).check(&self.output)?;
         let data = self.reading.open(&self.data, console)?;
         let bar = console.bar("labelling");
@@ -105,10 +106,9 @@ impl Label {
                 "warning: {} rows were left as they were, because the engine failed on them",
                 count(report.failed)
             ));
-            report
-                .failures
-                .iter()
-                .for_each(|failure| console.say(format_args!("  {failure}")));
+            for failure in &report.failures {
+                console.say(format_args!("  {failure}"));
+            }
         }
         let resumed = if report.resumed > 0 {
             format!(", {} from an earlier run", count(report.resumed))

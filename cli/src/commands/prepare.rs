@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use chessmarro_data::output::Format;
-use chessmarro_data::page::count;
 use chessmarro_data::{Input, prepare};
+use chessmarro_html::count;
 use clap::Args;
 
 use crate::console::Console;

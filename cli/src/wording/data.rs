@@ -1,7 +1,122 @@
-//! The errors of `chessmarro_data`.
+//! The errors and hints of `chessmarro_data`, and of the support crates whose errors it passes on.
 
-use chessmarro_data::Error;
+use chessmarro_chess::Repair;
+use chessmarro_data::prepare::Filter;
+use chessmarro_data::{Error, Hint, Wording};
+use chessmarro_hub::Problem;
+
+/// For the options of `prepare`, `label` and `inspect`, so that their messages name flags.
+pub const WORDING: Wording = Wording(hint);
 
 pub fn message(error: &Error) -> String {
-    error.to_string()
+    match error {
+        Error::Exists(path) => format!(
+            "{} already exists; choose another name, or add --force to replace it",
+            path.display()
+        ),
+        Error::BadRecord(rejection) => format!("{rejection} (stopped by --strict)"),
+        Error::Input { input, problem } => format!("{input}: {}", upload_problem(problem)),
+        _ => error.to_string(),
+    }
+}
+
+/// An upload's problem reaches [`Error::Input`] as text, so the two that a flag solves are known by it.
+fn upload_problem(problem: &str) -> String {
+    if problem == Problem::IsPublic.to_string() {
+        return "it exists and is public, so nothing was sent; add --public, or choose another name".into();
+    }
+    match problem.strip_suffix("replace its files, or choose another name") {
+        Some(cause) => format!("{cause}add --force to replace its files"),
+        None => problem.into(),
+    }
+}
+
+fn hint(hint: Hint) -> String {
+    match hint {
+        Hint::ChooseLanguage(first, second) => format!(
+            "the moves are legal, but different, with --language {first} and with --language {second}; say which it is"
+        ),
+        Hint::ChoosePawnsOrCentipawns => "add --eval-unit pawns or --eval-unit centipawns".into(),
+        Hint::StateEvalUnit => "give --eval-unit".into(),
+        Hint::OverrideEvalScale => "--eval-unit and --eval-side say otherwise".into(),
+        Hint::ColumnSetting(role) => format!("--column {role}"),
+        Hint::ChooseColumn { role, first, second } => {
+            format!("choose with --column {role}={first} or --column {role}={second}")
+        }
+        Hint::NameChessColumn => "name it with --column fen=HEADER or --column moves=HEADER".into(),
+        Hint::FilterSetting(which) => filter(which),
+        Hint::Dedupe => "`prepare --dedupe`".into(),
+        Hint::MultiPv => "--multipv".into(),
+        Hint::StartAgain => "add --force to start again".into(),
+        _ => hint.to_string(),
+    }
+}
+
+pub fn filter(filter: Filter) -> String {
+    let flags = match filter {
+        Filter::Rating => "--min-rating or --max-rating",
+        Filter::TimeControl => "--time-control",
+        Filter::Clock => "--min-clock",
+        Filter::Bots => "--no-bots",
+        Filter::Player => "--player",
+        Filter::Result => "--result",
+        Filter::Ply => "--min-ply or --max-ply",
+        Filter::PreMate => "--pre-mate",
+        Filter::Sample => "--sample",
+        Filter::NoMove => "--planes, whose layout needs a move",
+        Filter::HeldOutRepeat => "--dedupe, as held-out repeats of training positions",
+        _ => return filter.to_string(),
+    };
+    flags.into()
+}
+
+pub fn repair(repair: Repair) -> String {
+    match repair {
+        Repair::NoClock => "game with no clock times kept despite --min-clock".into(),
+        _ => repair.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use chessmarro_data::{Input, prepare};
+
+    use super::*;
+
+    const START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
+
+    fn complaint_about(file: &str) -> String {
+        let mut options = crate::data::default_options();
+        options.strict = true;
+        message(&prepare::read(&[Input::Bytes(file.into())], &options).unwrap_err())
+    }
+
+    #[test]
+    fn a_file_that_needs_a_choice_names_the_flag() {
+        for (file, flags) in [
+            ("name,age\nA,3\n", "--column fen="),
+            (
+                &format!("fen,a,b\n{START},e4,d4\n"),
+                "--column move=2 or --column move=3",
+            ),
+            (&format!("fen,eval\n{START},3\n"), "--eval-unit"),
+            (
+                "[FEN \"4k3/8/8/8/8/8/8/R3K3 w - - 0 1\"]\n1. Rd1 *\n",
+                "--language es",
+            ),
+        ] {
+            let complaint = complaint_about(file);
+            assert!(complaint.contains(flags), "{complaint}");
+        }
+    }
+
+    #[test]
+    fn an_upload_that_a_flag_would_allow_names_it() {
+        let holds_file = Problem::HoldsFile { file: "model".into() };
+        for (problem, flag) in [(holds_file, "--force"), (Problem::IsPublic, "--public")] {
+            let name = "hf:me/net".into();
+            let error = chessmarro_hub::Error::Remote { name, problem };
+            assert!(message(&error.into()).contains(flag));
+        }
+    }
 }

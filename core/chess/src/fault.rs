@@ -1,28 +1,39 @@
 //! What can be wrong with a piece of chess text, and the harmless faults that are put right.
 
-use std::fmt;
-
 use serde::Serialize;
 
 use crate::language::Language;
 
 /// The kind of fault, by which summaries group rejections.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Reason {
+    #[strum(to_string = "broken FEN")]
     BrokenFen,
+    #[strum(to_string = "impossible position")]
     ImpossiblePosition,
+    #[strum(to_string = "unreadable move")]
     UnreadableMove,
+    #[strum(to_string = "illegal move")]
     IllegalMove,
+    #[strum(to_string = "ambiguous move")]
     AmbiguousMove,
+    #[strum(to_string = "ambiguous piece letters")]
     AmbiguousLanguage,
+    #[strum(to_string = "broken movetext")]
     BrokenMovetext,
+    #[strum(to_string = "broken row")]
     BrokenRow,
+    #[strum(to_string = "bad value")]
     BadValue,
+    #[strum(to_string = "not standard chess")]
     Variant,
+    #[strum(to_string = "over a limit")]
     OverLimit,
+    #[strum(to_string = "file cut short")]
     CutShort,
+    #[strum(to_string = "unreadable file")]
     UnreadableFile,
 }
 
@@ -33,26 +44,6 @@ impl Reason {
             detail: detail.into(),
             languages: None,
         }
-    }
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Reason::BrokenFen => "broken FEN",
-            Reason::ImpossiblePosition => "impossible position",
-            Reason::UnreadableMove => "unreadable move",
-            Reason::IllegalMove => "illegal move",
-            Reason::AmbiguousMove => "ambiguous move",
-            Reason::AmbiguousLanguage => "ambiguous piece letters",
-            Reason::BrokenMovetext => "broken movetext",
-            Reason::BrokenRow => "broken row",
-            Reason::BadValue => "bad value",
-            Reason::Variant => "not standard chess",
-            Reason::OverLimit => "over a limit",
-            Reason::CutShort => "file cut short",
-            Reason::UnreadableFile => "unreadable file",
-        })
     }
 }
 
@@ -69,30 +60,36 @@ pub struct Fault {
     pub languages: Option<[Language; 2]>,
 }
 
+impl Fault {
+    /// For moves that mean one thing in the first language and another in the second.
+    pub fn ambiguous_language(first: Language, second: Language) -> Fault {
+        let detail = format!(
+            "the moves are legal, but different, in the languages {first} and {second}; say which it is"
+        );
+        Fault {
+            languages: Some([first, second]),
+            ..Reason::AmbiguousLanguage.because(detail)
+        }
+    }
+}
+
 /// Something that was changed or passed over in a record that was kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Repair {
+    #[strum(to_string = "castling rights cut to those the pieces allow")]
     CastlingRights,
+    #[strum(to_string = "impossible en passant square dropped")]
     EnPassant,
+    #[strum(to_string = "null move played, with no row for it")]
     NullMove,
+    #[strum(to_string = "record read with piece letters other than English")]
     Translated,
+    #[strum(to_string = "title or note between records passed over")]
     TextBetweenGames,
+    #[strum(to_string = "game with no clock times kept despite the lowest clock time")]
     NoClock,
+    #[strum(to_string = "unreadable rating left empty")]
     Rating,
-}
-
-impl fmt::Display for Repair {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Repair::CastlingRights => "castling rights cut to those the pieces allow",
-            Repair::EnPassant => "impossible en passant square dropped",
-            Repair::NullMove => "null move played, with no row for it",
-            Repair::Translated => "record read with piece letters other than English",
-            Repair::TextBetweenGames => "title or note between records passed over",
-            Repair::Rating => "unreadable rating left empty",
-            Repair::NoClock => "game with no clock times kept despite the lowest clock time",
-        })
-    }
 }

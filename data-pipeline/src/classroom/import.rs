@@ -1,24 +1,25 @@
 //! Reads scenarios and answers from a table or from PGN.
 
+use chessmarro_chess::{WrittenGame, parse_fen};
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position};
 
-use super::About;
 use crate::error::{Error, Result};
-use crate::input::text::decode;
-use crate::prepare::{self, Column, Options};
-use crate::{Input, Row, WrittenGame, parse_fen};
+use crate::prepare::read_rows;
+use crate::read::{Input, ReadOptions, TextFormat, Yield};
+use crate::record::{About, Row};
+use crate::text::decode;
 
 /// The most rows or games of one file.
-pub const MOST_ENTRIES: usize = 20_000;
+pub const MAX_ENTRIES: usize = 20_000;
+/// What messages call the upload.
+const FILE_NAME: &str = "the file";
 
 /// A row or a game. With a move it is an answer, and the author and comment are the answer's.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Entry {
-    /// The position.
     pub position: Chess,
-    /// What is said of it.
     pub about: About,
     /// The move proposed.
     pub played: Option<UciMove>,
@@ -30,33 +31,21 @@ pub struct Entry {
 /// When it is no chess file at all, or is too long.
 pub fn entries_in(bytes: &[u8]) -> Result<(Vec<Entry>, Vec<String>)> {
     let text = decode(bytes).unwrap_or_default();
-    let mut lines = text
-        .lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty())
-        .take(20);
-    let is_pgn = lines.any(|line| {
-        crate::pgn::starts_with_tag(line) && !line.contains("\",") || crate::pgn::starts_with_moves(line)
-    });
+    let is_pgn = TextFormat::of(&text) == TextFormat::Pgn;
     let (entries, faults) = if is_pgn { of_games(&text) } else { of_table(bytes)? };
-    if entries.len() > MOST_ENTRIES {
+    if entries.len() > MAX_ENTRIES {
         return Err(Error::input(
-            "the file",
-            format!("it has more than {MOST_ENTRIES} rows or games; split it"),
+            FILE_NAME,
+            format!("it has more than {MAX_ENTRIES} rows or games; split it"),
         ));
     }
     Ok((entries, faults))
 }
 
 fn about(title: &str, themes: &str, author: &str, comment: &str) -> About {
-    let themes = themes
-        .split([' ', ',', ';'])
-        .filter(|theme| !theme.is_empty())
-        .map(str::to_owned)
-        .collect();
     About {
         title: title.to_owned(),
-        themes,
+        themes: About::split_themes(themes).map(str::to_owned).collect(),
         author: author.to_owned(),
         comment: comment.to_owned(),
     }
@@ -68,8 +57,12 @@ fn of_games(text: &str) -> (Vec<Entry>, Vec<String>) {
     let mut entries = Vec::new();
     let mut faults = Vec::new();
     for (game, number) in WrittenGame::all_in(text).into_iter().zip(1..) {
-        let Ok(game) = game.inspect_err(|fault| faults.push(format!("game {number}: {fault}"))) else {
-            continue;
+        let game = match game {
+            Ok(game) => game,
+            Err(fault) => {
+                faults.push(format!("game {number}: {fault}"));
+                continue;
+            }
         };
         let plies = game.moves.len();
         let is_set_up = !game.tag("FEN").is_empty();
@@ -97,55 +90,60 @@ fn of_games(text: &str) -> (Vec<Entry>, Vec<String>) {
 }
 
 fn of_table(bytes: &[u8]) -> Result<(Vec<Entry>, Vec<String>)> {
-    let read = |columns| {
-        let mut options = Options {
-            columns,
-            ..Options::default()
-        };
-        options.selection.limit = Some(MOST_ENTRIES as u64 + 1);
-        prepare::read(&[Input::Bytes(bytes.to_vec())], &options)
+    let mut options = ReadOptions {
+        yields: Yield::CaptionedRows,
+        ..ReadOptions::default()
     };
-    let (rows, report) = read(Vec::new())?;
+    options.selection.limit = Some(MAX_ENTRIES as u64 + 1);
+    let input = Input::NamedBytes {
+        name: FILE_NAME.to_owned(),
+        bytes: bytes.to_vec(),
+    };
+    let (rows, report) = read_rows(&[input], options, false)?;
     if report.games > 0 && !rows.iter().any(Row::is_of_puzzle) {
         return Err(Error::input(
-            "the file",
+            FILE_NAME,
             "it holds whole games, which are only read from plain PGN",
         ));
     }
-    // A row has no place for these, so each is read in a pass of its own, in the author's place.
-    let [titles, comments] = [["title", "titulo"], ["comment", "comentario"]].map(|headers| {
-        let column = headers
-            .into_iter()
-            .find_map(|header| read(vec![(Column::Author, header.to_owned())]).ok());
-        column
-            .map(|(own, _)| own)
-            .filter(|own| own.len() == rows.len())
-            .unwrap_or_default()
-    });
-    let author = |row: Option<&Row>| {
-        row.and_then(|row| row.details().author.clone())
-            .unwrap_or_default()
-    };
-    let entries = rows.iter().enumerate().filter_map(|(number, row)| {
-        let themes = row.details().themes.as_deref().unwrap_or_default();
-        let about = about(
-            &author(titles.get(number)),
-            themes,
-            &author(Some(row)),
-            &author(comments.get(number)),
-        );
-        Some(Entry {
-            position: parse_fen(row.fen.as_str()).ok()?,
-            about,
-            played: row.played,
-        })
-    });
-    let mut faults: Vec<_> = report
-        .examples
-        .iter()
-        .map(|rejection| rejection.to_string().replace("the given bytes", "the file"))
-        .collect();
+    let mut faults: Vec<_> = report.examples.iter().map(ToString::to_string).collect();
     let unlisted = report.rejected - faults.len() as u64;
-    faults.extend((unlisted > 0).then(|| format!("and {unlisted} more")));
-    Ok((entries.collect(), faults))
+    if unlisted > 0 {
+        faults.push(format!("and {unlisted} more"));
+    }
+    Ok((rows.iter().filter_map(entry_of).collect(), faults))
+}
+
+fn entry_of(row: &Row) -> Option<Entry> {
+    let details = row.details();
+    let caption = details.caption.clone().unwrap_or_default();
+    let themes = details.themes.as_deref().unwrap_or_default();
+    let author = details.author.as_deref().unwrap_or_default();
+    Some(Entry {
+        position: parse_fen(row.fen.as_str()).ok()?,
+        about: about(&caption.title, themes, author, &caption.comment),
+        played: row.played,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn titles_and_comments_stay_with_their_rows() {
+        let table = "Título;FEN;move;student;comment\n\
+            Broken;k7/8/8/8/8/8/8/K6K w - -;Kb1;Ana;two kings\n\
+            Mate;k7/8/1K6/8/8/8/8/7R w - -;Rh8;Luis;back rank\n";
+        let (entries, faults) = entries_in(table.as_bytes()).unwrap();
+        assert_eq!(entries.len(), 1);
+        assert_eq!(entries[0].about, about("Mate", "", "Luis", "back rank"));
+        assert!(faults[0].starts_with("the file, line 2"), "{faults:?}");
+    }
+
+    #[test]
+    fn a_game_gives_the_position_before_its_mate() {
+        let (entries, _) = entries_in(b"My game\n1. f3 e5 2. g4 Qh4# 0-1").unwrap();
+        assert_eq!(entries[0].played, "d8h4".parse().ok());
+    }
 }

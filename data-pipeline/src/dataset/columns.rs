@@ -9,11 +9,13 @@ use arrow_array::{
 };
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use chessmarro_chess::FenText;
 use shakmaty::Square;
 use shakmaty::uci::UciMove;
 
-use super::row::{Row, moves_text, numbered_moves_text, parse_moves, parse_numbered_moves};
-use chessmarro_chess::fen::FenText;
+use super::damage::Damage;
+use crate::record::move_lists::{moves_text, numbered_moves_text, parse_moves, parse_numbered_moves};
+use crate::record::{FOLDS, Row};
 
 /// Every column of format 1, in file order.
 pub(crate) const COLUMNS: [(&str, DataType); 16] = [
@@ -112,7 +114,7 @@ pub(crate) struct Columns {
     pub value: Option<PrimitiveArray<Float32Type>>,
     pub fold: Option<PrimitiveArray<Int8Type>>,
     game: Option<PrimitiveArray<Int64Type>>,
-    pub result: Option<PrimitiveArray<Int8Type>>,
+    result: Option<PrimitiveArray<Int8Type>>,
     rating: Option<PrimitiveArray<Int32Type>>,
     plies_to_mate: Option<PrimitiveArray<Int32Type>>,
     pub weight: Option<PrimitiveArray<Float32Type>>,
@@ -139,7 +141,7 @@ pub(crate) fn number_at<T: ArrowPrimitiveType>(
 }
 
 impl Columns {
-    pub fn of(batch: &RecordBatch) -> Result<Self, String> {
+    pub fn of(batch: &RecordBatch) -> Result<Self, Damage> {
         // A dataset that another program saved again may have wider types.
         let strict = arrow_cast::CastOptions {
             safe: false,
@@ -153,7 +155,7 @@ impl Columns {
             let cast = stored.map(|array| arrow_cast::cast_with_options(array, &kind, &strict));
             arrays.push(
                 cast.transpose()
-                    .map_err(|error| format!("column {name}: {error}"))?,
+                    .map_err(|cause| Damage::ColumnType { name, cause })?,
             );
         }
         let text = |i: usize| arrays[i].as_ref().map(|array| array.as_string().clone());
@@ -180,26 +182,29 @@ impl Columns {
         self.details.iter().any(|column| text_at(column, i).is_some())
     }
 
-    pub fn fold(&self, i: usize) -> Result<u8, String> {
+    pub fn fold(&self, i: usize) -> Result<u8, Damage> {
         let fold = number_at(&self.fold, i).and_then(|fold| u8::try_from(fold).ok());
-        fold.filter(|&fold| fold < super::FOLDS)
-            .ok_or_else(|| "a row has no fold".to_owned())
+        match fold {
+            Some(fold) if fold < FOLDS => Ok(fold),
+            _ => Err(Damage::NoFold),
+        }
+    }
+
+    pub fn result(&self, i: usize) -> Option<i8> {
+        number_at(&self.result, i).map(i8::signum)
     }
 
     pub fn rating(&self, i: usize) -> Option<u16> {
         number_at(&self.rating, i)?.try_into().ok()
     }
 
-    pub fn played(&self, i: usize) -> Result<Option<UciMove>, String> {
-        let parse = |text: &str| {
-            text.parse()
-                .map_err(|_| format!("\"{}\" is not a move", text.escape_debug()))
-        };
+    pub fn played(&self, i: usize) -> Result<Option<UciMove>, Damage> {
+        let parse = |text: &str| text.parse().map_err(|_| Damage::NotAMove(text.to_owned()));
         text_at(&self.played, i).map(parse).transpose()
     }
 
     /// The value and the weight. Either being out of range would ruin a training run.
-    pub fn value_and_weight(&self, i: usize) -> Result<(Option<f32>, Option<f32>), String> {
+    pub fn value_and_weight(&self, i: usize) -> Result<(Option<f32>, Option<f32>), Damage> {
         let value = number_at(&self.value, i);
         let weight = number_at(&self.weight, i);
         if value.is_none_or(|value| value.abs() <= 1.0)
@@ -207,33 +212,33 @@ impl Columns {
         {
             return Ok((value, weight));
         }
-        Err("a value is outside −1…1, or a weight is negative".to_owned())
+        Err(Damage::OutOfRange)
     }
 
-    pub fn row(&self, i: usize) -> Result<Row, String> {
+    pub fn row(&self, i: usize) -> Result<Row, Damage> {
         let fen = text_at(&self.fen, i)
             .and_then(FenText::from_stored)
-            .ok_or("a row has no FEN")?;
+            .ok_or(Damage::NoFen)?;
         let mut row = Row::new(fen, self.fold(i)?);
         let (value, weight) = self.value_and_weight(i)?;
         row.played = self.played(i)?;
         row.value = value;
         row.game = number_at(&self.game, i);
-        row.result = number_at(&self.result, i).map(i8::signum);
+        row.result = self.result(i);
         row.rating = self.rating(i);
         row.plies_to_mate = number_at(&self.plies_to_mate, i).and_then(|plies| plies.try_into().ok());
         let count = number_at(&self.count, i).and_then(|count| count.try_into().ok());
         if weight.is_some() || count.is_some() || self.has_details(i) {
             let [policy, move_values, best, avoid, themes, author] =
                 self.details.each_ref().map(|column| text_at(column, i));
-            let unreadable = "a list of moves is unreadable";
             let details = row.details_mut();
             details.weight = weight;
             details.count = count;
-            details.policy = parse_numbered_moves(policy.unwrap_or_default()).ok_or(unreadable)?;
-            details.move_values = parse_numbered_moves(move_values.unwrap_or_default()).ok_or(unreadable)?;
-            details.best = parse_moves(best.unwrap_or_default()).ok_or(unreadable)?;
-            details.avoid = parse_moves(avoid.unwrap_or_default()).ok_or(unreadable)?;
+            details.policy = parse_numbered_moves(policy.unwrap_or_default()).ok_or(Damage::MoveList)?;
+            details.move_values =
+                parse_numbered_moves(move_values.unwrap_or_default()).ok_or(Damage::MoveList)?;
+            details.best = parse_moves(best.unwrap_or_default()).ok_or(Damage::MoveList)?;
+            details.avoid = parse_moves(avoid.unwrap_or_default()).ok_or(Damage::MoveList)?;
             details.themes = themes.map(str::to_owned);
             details.author = author.map(str::to_owned);
         }

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use chessmarro_io::{AtomicFile, IfExists};
 use serde::{Deserialize, Serialize};
 
-use crate::atomic::{AtomicFile, IfExists};
 use crate::error::{AtPath, Error, Result};
+use crate::text::read_text;
 
 const FILE: &str = "sources.json";
 
@@ -31,11 +32,8 @@ impl Sources {
             paths: relative.filter(|path| path.to_str().is_some()).collect(),
             held_out_fold,
         };
-        AtomicFile::write(
-            &run.join(FILE),
-            &serde_json::to_vec(&sources).expect("plain data"),
-            IfExists::Replace,
-        )
+        let text = serde_json::to_vec(&sources).expect("plain data");
+        Ok(AtomicFile::write(&run.join(FILE), &text, IfExists::Replace)?)
     }
 
     /// The note in a run folder, if it has one, with only the paths that are still there.
@@ -44,7 +42,7 @@ impl Sources {
         if !file.is_file() {
             return Ok(None);
         }
-        let sources: Sources = serde_json::from_str(&crate::read_text(&file, 1 << 20).at(&file)?)
+        let sources: Sources = serde_json::from_str(&read_text(&file, 1 << 20).at(&file)?)
             .map_err(|error| Error::input(file.display(), format!("{error}; it can be deleted")))?;
         let paths = sources
             .paths

@@ -1,9 +1,9 @@
 //! Counts repeated positions: exactly while they fit, and then from a sample chosen by hash, in
-//! which each position has all of its rows or none.
+//! which each position has all of its rows or none. A group-by would have to hold every position.
 
 use std::collections::HashMap;
 
-const MOST_POSITIONS: usize = 1_500_000;
+const MAX_POSITIONS: usize = 1_500_000;
 
 #[derive(Default)]
 pub(super) struct Repeats {
@@ -21,7 +21,7 @@ impl Repeats {
         let (is_trained_on, held_out) = self.seen.entry(key).or_default();
         *is_trained_on |= !is_held_out;
         *held_out = held_out.saturating_add(is_held_out.into());
-        if self.seen.len() > MOST_POSITIONS {
+        if self.seen.len() > MAX_POSITIONS {
             self.halvings += 1;
             self.seen.retain(|key, _| key.trailing_zeros() >= self.halvings);
         }

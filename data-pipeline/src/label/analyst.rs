@@ -2,18 +2,18 @@
 
 use std::ops::ControlFlow;
 
+use chessmarro_chess::FenText;
+use chessmarro_chess::value::Eval;
 use shakmaty::uci::UciMove;
 
-use super::pool::Pool;
-use super::{MOST_FAILURES_RUNNING, Options, POLL_EVERY};
-use crate::FenText;
+use super::options::LabelOptions;
+use super::pool::{MAX_FAILURES_IN_A_ROW, POLL_EVERY, Pool};
 use crate::error::{Error, Result};
-use chessmarro_chess::value::Eval;
 
 /// Running copies of a UCI engine.
 pub struct Analyst {
     pool: Pool,
-    options: Options,
+    options: LabelOptions,
 }
 
 /// What an engine says of a position.
@@ -27,7 +27,6 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// Takes the fields in order.
     pub fn new(moves: Vec<UciMove>, value: Option<f32>) -> Self {
         Verdict { moves, value }
     }
@@ -35,8 +34,8 @@ impl Verdict {
 
 impl Analyst {
     /// Starts the engines. One with no MultiPV option gives a single move, whatever is asked.
-    pub fn start(options: &Options) -> Result<Self> {
-        let options = Options {
+    pub fn start(options: &LabelOptions) -> Result<Self> {
+        let options = LabelOptions {
             needs_multipv: false,
             ..options.clone()
         };
@@ -61,20 +60,20 @@ impl Analyst {
         positions: &[FenText],
         progress: &mut dyn FnMut(usize) -> ControlFlow<()>,
     ) -> Result<Vec<Option<Verdict>>> {
-        (0..)
-            .zip(positions)
-            .for_each(|(number, &fen)| self.pool.submit(number, fen));
+        for (number, &fen) in (0..).zip(positions) {
+            self.pool.submit(number, fen);
+        }
         let mut verdicts = vec![None; positions.len()];
         let mut answered = 0;
-        let mut failures_running = 0;
+        let mut failures_in_a_row = 0;
         while answered < positions.len() {
             std::thread::sleep(POLL_EVERY);
             while let Some(answer) = self.pool.answer() {
                 answered += 1;
-                failures_running = if answer.analysis.is_ok() {
+                failures_in_a_row = if answer.analysis.is_ok() {
                     0
                 } else {
-                    failures_running + 1
+                    failures_in_a_row + 1
                 };
                 match answer.analysis {
                     Ok(analysis) => {
@@ -89,7 +88,7 @@ impl Analyst {
                             value,
                         });
                     }
-                    Err(problem) if failures_running >= MOST_FAILURES_RUNNING => {
+                    Err(problem) if failures_in_a_row >= MAX_FAILURES_IN_A_ROW => {
                         return Err(self.options.keeps_failing(&problem));
                     }
                     Err(_) => {}

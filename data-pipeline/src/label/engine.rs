@@ -5,17 +5,19 @@ use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use chessmarro_chess::excerpt;
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
-use super::{Budget, Options};
-use crate::rejection::excerpt;
+use super::options::{Budget, LabelOptions};
+use super::problem::EngineProblem;
+use crate::hint::Hint;
 
 pub(super) const GREETING_TIMEOUT: Duration = Duration::from_secs(20);
 /// Lc0 loads its network, and may tune its kernels, before it is ready.
 const READY_TIMEOUT: Duration = Duration::from_secs(300);
 /// After this long a search is asked `isready`, which a live engine answers at once.
-const PATIENCE: Duration = Duration::from_secs(4);
-const LONGEST_LINE: u64 = 64 << 10;
+const PING_AFTER: Duration = Duration::from_secs(4);
+const MAX_LINE_BYTES: u64 = 64 << 10;
 /// The latest lines of an answer that are kept: enough for every move's at one depth.
 const LINES_KEPT: usize = 1_024;
 
@@ -29,7 +31,7 @@ pub(super) struct Engine {
 
 impl Engine {
     /// `stop` makes any wait end early.
-    pub fn start(options: &Options, stop: &AtomicBool) -> Result<Self, String> {
+    pub fn start(options: &LabelOptions, stop: &AtomicBool) -> Result<Self, EngineProblem> {
         let mut command = Command::new(&options.engine);
         // Out of our group, so that Ctrl-C is not taken for a crash. It ends when its input does.
         #[cfg(unix)]
@@ -40,15 +42,11 @@ impl Engine {
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
             .spawn();
-        let mut process = spawned.map_err(|cause| {
-            format!(
-                "it cannot be started ({cause}); give the path of a UCI engine, such as /usr/games/stockfish"
-            )
-        })?;
+        let mut process = spawned.map_err(EngineProblem::CannotStart)?;
         let input = process.stdin.take().expect("piped");
         let output = process.stdout.take().expect("piped");
         let (sender, answers) = crossbeam_channel::bounded(16);
-        std::thread::spawn(move || gather(output).try_for_each(|answer| sender.send(answer)));
+        std::thread::spawn(move || answers_in(output).try_for_each(|answer| sender.send(answer)));
         let mut engine = Engine {
             process,
             input,
@@ -58,43 +56,12 @@ impl Engine {
 
         let greeting = engine
             .ask("uci\n", "uciok", GREETING_TIMEOUT, None, stop)
-            .map_err(|problem| format!("{problem}; is it a UCI engine?"))?;
+            .map_err(|problem| EngineProblem::NoGreeting(Box::new(problem)))?;
         engine.name = greeting
             .iter()
             .find_map(|line| line.strip_prefix("id name "))
             .map_or("unnamed".to_owned(), excerpt);
-        let offered = |name: &str| {
-            let mut names = greeting
-                .iter()
-                .filter_map(|line| line.strip_prefix("option name ")?.split(" type").next());
-            names.find(|offered| offered.eq_ignore_ascii_case(name))
-        };
-        // The pool is the parallelism. Lc0 is left its own threads, which feed its GPU.
-        let own = if engine.name.to_lowercase().contains("lc0") {
-            ("UCI_ShowWDL", "true")
-        } else {
-            ("Threads", "1")
-        };
-        let mut settings = Vec::from_iter(offered(own.0).map(|name| (name, own.1.to_owned())));
-        if options.multipv.get() > 1 && (options.needs_multipv || offered("MultiPV").is_some()) {
-            settings.push((
-                offered("MultiPV").ok_or("it has no MultiPV option, so --multipv cannot be used")?,
-                options.multipv.to_string(),
-            ));
-        }
-        for (name, value) in &options.settings {
-            if value.contains(char::is_control) {
-                return Err(format!("the value of {} must be one line", excerpt(name)));
-            }
-            settings.push((
-                offered(name).ok_or_else(|| format!("it has no option \"{}\"", excerpt(name)))?,
-                value.clone(),
-            ));
-        }
-        let commands: String = settings
-            .iter()
-            .map(|(name, value)| format!("setoption name {name} value {value}\n"))
-            .collect();
+        let commands = option_commands(&engine.name, &greeting, options)?;
         engine.ask(
             &(commands + "ucinewgame\nisready\n"),
             "readyok",
@@ -110,10 +77,10 @@ impl Engine {
     pub fn search(
         &mut self,
         fen: &str,
-        options: &Options,
+        options: &LabelOptions,
         attempt: u32,
         stop: &AtomicBool,
-    ) -> Result<Vec<String>, String> {
+    ) -> Result<Vec<String>, EngineProblem> {
         let (limit, generous_seconds) = match options.budget {
             Budget::Nodes(nodes) => (format!("nodes {nodes}"), nodes.get() as f64 / 100.0),
             Budget::Depth(depth) => (format!("depth {depth}"), 1.5f64.powi(depth.get().into()) / 10.0),
@@ -126,31 +93,31 @@ impl Engine {
             .timeout
             .unwrap_or(Duration::from_secs_f64(15.0 + generous_seconds.min(1e6)))
             .saturating_mul(1 << attempt);
-        let patience = options.timeout.is_none().then_some(PATIENCE * (1 << attempt));
+        let ping_after = options.timeout.is_none().then_some(PING_AFTER * (1 << attempt));
         self.ask(
             &format!("ucinewgame\nposition fen {fen}\ngo {limit}\n"),
             "bestmove",
             timeout,
-            patience,
+            ping_after,
             stop,
         )
     }
 
-    fn send(&mut self, commands: &str) -> Result<(), String> {
+    fn send(&mut self, commands: &str) -> Result<(), EngineProblem> {
         self.input
             .write_all(commands.as_bytes())
-            .map_err(|_| "it has ended".to_owned())
+            .map_err(|_| EngineProblem::Ended)
     }
 
     /// The lines up to the one that starts with `ending`.
     pub fn ask(
         &mut self,
         commands: &str,
-        ending: &str,
+        ending: &'static str,
         timeout: Duration,
-        patience: Option<Duration>,
+        ping_after: Option<Duration>,
         stop: &AtomicBool,
-    ) -> Result<Vec<String>, String> {
+    ) -> Result<Vec<String>, EngineProblem> {
         self.send(commands)?;
         let asked = Instant::now();
         let mut lines = Vec::new();
@@ -168,23 +135,25 @@ impl Engine {
                     lines.drain(..lines.len().saturating_sub(LINES_KEPT));
                 }
                 Err(RecvTimeoutError::Disconnected) => {
-                    return Err(format!("it ended before it said {ending}"));
+                    return Err(EngineProblem::EndedBefore { expected: ending });
                 }
                 Err(RecvTimeoutError::Timeout) => {}
             }
-            if asked.elapsed() > timeout || patience.is_some_and(|patience| heard.elapsed() > 2 * patience) {
-                return Err(format!(
-                    "it did not say {ending} in {} seconds",
-                    asked.elapsed().as_secs()
-                ));
+            if asked.elapsed() > timeout
+                || ping_after.is_some_and(|ping_after| heard.elapsed() > 2 * ping_after)
+            {
+                return Err(EngineProblem::Silent {
+                    expected: ending,
+                    seconds: asked.elapsed().as_secs(),
+                });
             }
-            if patience.is_some_and(|patience| heard.elapsed() > patience)
+            if ping_after.is_some_and(|ping_after| heard.elapsed() > ping_after)
                 && !std::mem::replace(&mut pinged, true)
             {
                 self.send("isready\n")?;
             }
         }
-        Err("it was stopped".to_owned())
+        Err(EngineProblem::Stopped)
     }
 }
 
@@ -195,8 +164,52 @@ impl Drop for Engine {
     }
 }
 
+/// The `setoption` lines for an engine, whose `greeting` lists the options that it offers.
+fn option_commands(
+    engine_name: &str,
+    greeting: &[String],
+    options: &LabelOptions,
+) -> Result<String, EngineProblem> {
+    let offered = |name: &str| {
+        greeting
+            .iter()
+            .filter_map(|line| line.strip_prefix("option name ")?.split(" type").next())
+            .find(|offered| offered.eq_ignore_ascii_case(name))
+    };
+    let mut commands = String::new();
+    let mut set = |name: &str, value: &str| commands += &format!("setoption name {name} value {value}\n");
+    // The pool is the parallelism. Lc0 is left its own threads, which feed its GPU.
+    let is_lc0 = engine_name.to_lowercase().contains("lc0");
+    let (name, value) = if is_lc0 {
+        ("UCI_ShowWDL", "true")
+    } else {
+        ("Threads", "1")
+    };
+    if let Some(name) = offered(name) {
+        set(name, value);
+    }
+    if options.multipv.get() > 1 {
+        if let Some(name) = offered("MultiPV") {
+            set(name, &options.multipv.to_string());
+        } else if options.needs_multipv {
+            let setting = options.wording.of(Hint::MultiPv);
+            return Err(EngineProblem::NoMultiPv { setting });
+        }
+    }
+    for (name, value) in &options.settings {
+        if value.contains(char::is_control) {
+            return Err(EngineProblem::ValueOfSeveralLines(excerpt(name)));
+        }
+        set(
+            offered(name).ok_or_else(|| EngineProblem::NoOption(excerpt(name)))?,
+            value,
+        );
+    }
+    Ok(commands)
+}
+
 /// An engine's output, cut after each line that ends an answer.
-fn gather(output: impl Read) -> impl Iterator<Item = Vec<String>> {
+fn answers_in(output: impl Read) -> impl Iterator<Item = Vec<String>> {
     let mut output = BufReader::new(output);
     std::iter::from_fn(move || {
         let mut lines = Vec::new();
@@ -205,7 +218,7 @@ fn gather(output: impl Read) -> impl Iterator<Item = Vec<String>> {
             bytes.clear();
             output
                 .by_ref()
-                .take(LONGEST_LINE)
+                .take(MAX_LINE_BYTES)
                 .read_until(b'\n', &mut bytes)
                 .ok()
                 .filter(|&read| read > 0)?;

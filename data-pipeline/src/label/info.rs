@@ -1,11 +1,12 @@
 //! Reads the `info` and `bestmove` lines of one search.
 
+use chessmarro_chess::excerpt;
+use chessmarro_chess::value::{Eval, parse_finite};
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Move, Position};
 
-use super::Analysis;
-use crate::rejection::excerpt;
-use chessmarro_chess::value::{Eval, parse_finite};
+use super::problem::EngineProblem;
+use crate::record::Analysis;
 
 struct Info<'a> {
     rank: usize,
@@ -71,23 +72,14 @@ pub struct Variation {
     pub mate: Option<i16>,
 }
 
-/// The engine's choice first. `lines` end with the `bestmove`.
-pub(crate) fn variations_of(
-    lines: &[String],
-    position: &Chess,
-    multipv: usize,
-) -> Result<Vec<Variation>, String> {
-    let variation = |(uci, score): (UciMove, Option<Eval>)| {
-        let score = score.ok_or("it gives no score with its move")?;
-        let legal = |text: &str, position: &Chess| text.parse::<UciMove>().ok()?.to_move(position).ok();
-        let first = uci.to_move(position).expect("it was checked");
-        let mut infos = lines.iter().rev().filter_map(|line| parse(line));
-        let own = infos.find(|info| info.first_move.and_then(|text| legal(text, position)) == Some(first));
+impl Variation {
+    /// `onward` is cut before its first illegal move.
+    fn new(position: &Chess, first: Move, onward: &str, score: Eval) -> Self {
         let mut later = position.clone();
         let mut moves = vec![first];
-        for text in own.map_or("", |info| info.onward).split_ascii_whitespace() {
+        for text in onward.split_ascii_whitespace() {
             later.play_unchecked(moves[moves.len() - 1]);
-            let Some(next) = legal(text, &later) else {
+            let Some(next) = legal_move(text, &later) else {
                 break;
             };
             moves.push(next);
@@ -97,51 +89,88 @@ pub(crate) fn variations_of(
             Eval::Mate(moves) => (None, Some(moves)),
             Eval::Value(_) => (None, None),
         };
-        Ok(Variation {
+        Variation {
             moves,
             value: score.value(),
             centipawns,
             mate,
-        })
+        }
+    }
+}
+
+fn legal_move(text: &str, position: &Chess) -> Option<Move> {
+    text.parse::<UciMove>().ok()?.to_move(position).ok()
+}
+
+/// One of the moves that a search ranks.
+struct RankedMove<'a> {
+    played: Move,
+    score: Option<Eval>,
+    /// The rest of the latest line that starts with it.
+    onward: &'a str,
+}
+
+/// The engine's choice first. `lines` end with the `bestmove`.
+fn ranked_moves<'a>(
+    lines: &'a [String],
+    position: &Chess,
+    multipv: usize,
+) -> Result<Vec<RankedMove<'a>>, EngineProblem> {
+    let chosen = lines
+        .last()
+        .and_then(|line| line.split_ascii_whitespace().nth(1))
+        .unwrap_or_default();
+    let best = legal_move(chosen, position).ok_or_else(|| EngineProblem::IllegalMove(excerpt(chosen)))?;
+    let latest_first: Vec<_> = lines.iter().rev().filter_map(|line| parse(line)).collect();
+    let first_move = |info: &Info| legal_move(info.first_move?, position);
+    let starting_with = |played| latest_first.iter().find(|info| first_move(info) == Some(played));
+    let of_rank = |rank| latest_first.iter().find(|info| info.rank == rank);
+    let ranked = |played, scored_by: Option<&Info>| RankedMove {
+        played,
+        score: scored_by.map(|info| info.score),
+        onward: starting_with(played).map_or("", |info| info.onward),
     };
-    analysis_of(lines, position, multipv)?
-        .0
+    let mut moves = vec![ranked(best, starting_with(best).or_else(|| of_rank(1)))];
+    for info in (1..=multipv).filter_map(of_rank) {
+        if let Some(played) = first_move(info)
+            && moves.len() < multipv
+            && moves.iter().all(|known| known.played != played)
+        {
+            moves.push(ranked(played, Some(info)));
+        }
+    }
+    Ok(moves)
+}
+
+/// The engine's choice first. `lines` end with the `bestmove`.
+pub(super) fn variations_of(
+    lines: &[String],
+    position: &Chess,
+    multipv: usize,
+) -> Result<Vec<Variation>, EngineProblem> {
+    let variation = |ranked: RankedMove| {
+        let score = ranked.score.ok_or(EngineProblem::NoScore)?;
+        Ok(Variation::new(position, ranked.played, ranked.onward, score))
+    };
+    ranked_moves(lines, position, multipv)?
         .into_iter()
         .map(variation)
         .collect()
 }
 
 /// `lines` end with the `bestmove`.
-pub(crate) fn analysis_of(lines: &[String], position: &Chess, multipv: usize) -> Result<Analysis, String> {
+pub(crate) fn analysis_of(
+    lines: &[String],
+    position: &Chess,
+    multipv: usize,
+) -> Result<Analysis, EngineProblem> {
+    let moves = ranked_moves(lines, position, multipv)?.into_iter();
     // Some engines castle onto the rook; this gives the one form that datasets use.
-    let legal = |text: &str| {
-        text.parse::<UciMove>()
-            .ok()?
-            .to_move(position)
-            .ok()
-            .map(UciMove::from_standard)
-    };
-    let chosen = lines
-        .last()
-        .and_then(|line| line.split_ascii_whitespace().nth(1))
-        .unwrap_or_default();
-    let best = legal(chosen).ok_or_else(|| format!("its move \"{}\" is not legal", excerpt(chosen)))?;
-    let latest_first = || lines.iter().rev().filter_map(|line| parse(line));
-    let own = latest_first().find(|info| info.first_move.and_then(legal) == Some(best));
-    let mut moves = vec![(
-        best,
-        own.or_else(|| latest_first().find(|info| info.rank == 1))
-            .map(|info| info.score),
-    )];
-    for rank in 1..=multipv {
-        let line = latest_first()
-            .find(|info| info.rank == rank)
-            .and_then(|info| Some((legal(info.first_move?)?, Some(info.score))));
-        moves.extend(
-            line.filter(|(uci, _)| moves.len() < multipv && moves.iter().all(|(known, _)| known != uci)),
-        );
-    }
-    Ok(Analysis(moves))
+    Ok(Analysis(
+        moves
+            .map(|ranked| (UciMove::from_standard(ranked.played), ranked.score))
+            .collect(),
+    ))
 }
 
 #[cfg(test)]
@@ -150,7 +179,9 @@ mod tests {
 
     fn analysis(output: &str, multipv: usize) -> Result<String, String> {
         let lines: Vec<_> = output.lines().map(str::to_owned).collect();
-        analysis_of(&lines, &Chess::new(), multipv).map(|analysis| analysis.to_text())
+        analysis_of(&lines, &Chess::new(), multipv)
+            .map(|analysis| analysis.to_text())
+            .map_err(|problem| problem.to_string())
     }
 
     #[test]
@@ -175,6 +206,7 @@ mod tests {
         assert!(
             variations_of(&lines[1..], &Chess::new(), 1)
                 .unwrap_err()
+                .to_string()
                 .contains("no score")
         );
     }

@@ -5,21 +5,27 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use chessmarro_chess::value::Eval;
+use chessmarro_chess::{FenText, parse_fen};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use shakmaty::Position;
 use shakmaty::uci::UciMove;
 
 use super::engine::Engine;
-use super::{Analysis, Options, analysis_of};
+use super::info::analysis_of;
+use super::options::LabelOptions;
+use super::problem::EngineProblem;
 use crate::error::{Error, Result};
-use chessmarro_chess::fen::FenText;
-use chessmarro_chess::fen::parse_fen;
-use chessmarro_chess::value::Eval;
+use crate::record::Analysis;
 
+pub(super) const POLL_EVERY: Duration = Duration::from_millis(50);
+/// An engine that fails on this many positions in a row is broken, not unlucky.
+pub(super) const MAX_FAILURES_IN_A_ROW: u32 = 4;
 const ATTEMPTS: u32 = 3;
 
 pub(super) struct Answer {
     pub key: u128,
+    /// A failure is told as the user will see it, with its position.
     pub analysis: Result<Analysis, String>,
     pub restarts: u64,
     pub searching: Duration,
@@ -35,7 +41,7 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    pub fn start(options: &Options) -> Result<Self> {
+    pub fn start(options: &LabelOptions) -> Result<Self> {
         let stop = Arc::new(AtomicBool::new(false));
         let started = thread::scope(|scope| {
             let starting: Vec<_> = (0..options.engines.max(1))
@@ -48,7 +54,7 @@ impl Pool {
         });
         let engines = started.map_err(|problem| Error::Engine {
             engine: options.engine.clone(),
-            problem,
+            problem: problem.to_string(),
         })?;
         let (questions, queue) = unbounded::<(u128, FenText)>();
         let (results, answers) = unbounded();
@@ -93,11 +99,11 @@ impl Pool {
     }
 
     pub fn submit(&self, key: u128, fen: FenText) {
-        self.questions.iter().for_each(|questions| {
+        if let Some(questions) = &self.questions {
             questions
                 .send((key, fen))
-                .expect("workers last as long as the pool")
-        });
+                .expect("workers last as long as the pool");
+        }
     }
 
     /// An answer, if one is ready.
@@ -110,31 +116,31 @@ impl Drop for Pool {
     fn drop(&mut self) {
         self.stop.store(true, Ordering::Relaxed);
         self.questions = None;
-        self.workers.drain(..).for_each(|worker| drop(worker.join()));
+        for worker in self.workers.drain(..) {
+            let _ = worker.join();
+        }
     }
 }
 
 struct Worker {
     engine: Option<Engine>,
-    options: Options,
+    options: LabelOptions,
     stop: Arc<AtomicBool>,
     restarts: u64,
     searching: Duration,
 }
 
 impl Worker {
-    fn analyse(&mut self, stored: &FenText) -> Result<Analysis, String> {
+    fn analyse(&mut self, stored: &FenText) -> Result<Analysis, EngineProblem> {
         // Engines crash on impossible positions, so even a dataset's FEN is checked and written anew.
-        let position = parse_fen(stored.position_key()).map_err(|fault| fault.to_string())?;
+        let position = parse_fen(stored.position_key())?;
         if position.legal_moves().is_empty() {
-            return Ok(Analysis(vec![(
-                UciMove::Null,
-                Some(if position.is_check() {
-                    Eval::Mate(0)
-                } else {
-                    Eval::Value(0.0)
-                }),
-            )]));
+            let result = if position.is_check() {
+                Eval::Mate(0)
+            } else {
+                Eval::Value(0.0)
+            };
+            return Ok(Analysis(vec![(UciMove::Null, Some(result))]));
         }
         let mut attempt = 0;
         loop {
@@ -151,7 +157,7 @@ impl Worker {
         }
     }
 
-    fn search(&mut self, fen: &str, attempt: u32) -> Result<Vec<String>, String> {
+    fn search(&mut self, fen: &str, attempt: u32) -> Result<Vec<String>, EngineProblem> {
         let engine = match &mut self.engine {
             Some(engine) => engine,
             none => {

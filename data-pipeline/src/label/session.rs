@@ -5,9 +5,11 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
+use chessmarro_chess::FenText;
+
 use super::engine::{Engine, GREETING_TIMEOUT};
-use super::info::variations_of;
-use super::{Budget, Options, Variation};
+use super::info::{Variation, variations_of};
+use super::options::{Budget, LabelOptions};
 
 /// A running UCI engine, which is killed when this is dropped. Setting a `stop` ends any wait early.
 pub struct Session(Engine);
@@ -30,30 +32,22 @@ impl Session {
     /// # Errors
     /// When it is no UCI engine, or lacks one of the options.
     pub fn start(program: &Path, settings: &[(String, String)], stop: &AtomicBool) -> Result<Self, String> {
-        let options = Options::new(program.to_owned(), Budget::Nodes(NonZeroU64::MIN));
-        Engine::start(
-            &Options {
-                settings: settings.to_vec(),
-                ..options
-            },
-            stop,
-        )
-        .map(Session)
+        let mut options = LabelOptions::new(program.to_owned(), Budget::Nodes(NonZeroU64::MIN));
+        options.settings = settings.to_vec();
+        Session::with(&options, stop)
     }
 
     /// Starts it as `label` would. One with no MultiPV option gives a single line, whatever is asked.
     ///
     /// # Errors
     /// As [`Self::start`].
-    pub fn with(options: &Options, stop: &AtomicBool) -> Result<Self, String> {
-        Engine::start(
-            &Options {
-                needs_multipv: false,
-                ..options.clone()
-            },
-            stop,
-        )
-        .map(Session)
+    pub fn with(options: &LabelOptions, stop: &AtomicBool) -> Result<Self, String> {
+        let options = LabelOptions {
+            needs_multipv: false,
+            ..options.clone()
+        };
+        let engine = Engine::start(&options, stop).map_err(|problem| problem.to_string())?;
+        Ok(Session(engine))
     }
 
     /// Its best lines in `position`, which `moves`, in UCI, reach from `start`. Nothing is remembered of
@@ -65,7 +59,7 @@ impl Session {
         &mut self,
         (start, moves): (&shakmaty::Chess, &str),
         position: &shakmaty::Chess,
-        options: &Options,
+        options: &LabelOptions,
         stop: &AtomicBool,
     ) -> Result<Vec<Variation>, String> {
         let since = if moves.is_empty() {
@@ -73,10 +67,10 @@ impl Session {
         } else {
             format!(" moves {moves}")
         };
-        let lines = self
-            .0
-            .search(&format!("{}{since}", crate::FenText::of(start)), options, 1, stop)?;
-        variations_of(&lines, position, options.multipv.get().into())
+        self.0
+            .search(&format!("{}{since}", FenText::of(start)), options, 1, stop)
+            .and_then(|lines| variations_of(&lines, position, options.multipv.get().into()))
+            .map_err(|problem| problem.to_string())
     }
 
     /// The name that it gives.
@@ -89,6 +83,7 @@ impl Session {
         self.0
             .ask("ucinewgame\nisready\n", "readyok", GREETING_TIMEOUT, None, stop)
             .map(drop)
+            .map_err(|problem| problem.to_string())
     }
 
     /// Sends a `position` line and a `go` line, and returns the move as the engine wrote it.
@@ -106,7 +101,7 @@ impl Session {
             if asked.elapsed() > timeout {
                 Failure::Late
             } else {
-                Failure::Gone(problem)
+                Failure::Gone(problem.to_string())
             }
         })?;
         Ok(lines

@@ -1,6 +1,6 @@
 //! Several datasets drawn from in fixed proportions.
 
-use super::Split;
+use super::split::Split;
 
 /// What a loader draws from.
 #[derive(Clone, Debug)]

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use chessmarro_chess::encoding::{Bitboards, Planes, flipped_index, policy_index};
 use shakmaty::uci::UciMove;
 
-use super::Part;
-use crate::dataset::Row;
-use crate::dataset::columns::{Columns, number_at, text_at};
-use crate::encoding::{Bitboards, Planes, flipped_index, policy_index};
+use super::mix::Part;
+use crate::dataset::Damage;
+use crate::dataset::columns::{Columns, text_at};
+use crate::error::Error;
+use crate::record::Row;
 
 /// A row held small, for the shuffle window. Its planes are made when its batch is.
 #[derive(Clone, Debug)]
@@ -54,12 +56,12 @@ impl Ragged {
     }
 }
 
-fn index_of(uci: UciMove) -> Result<u16, String> {
-    policy_index(uci).ok_or_else(|| format!("no piece moves {uci}"))
+fn index_of(uci: UciMove) -> Result<u16, Damage> {
+    policy_index(uci).ok_or(Damage::ImpossibleMove(uci))
 }
 
-fn board_of(fen: &str) -> Result<Bitboards, String> {
-    Bitboards::from_stored_fen(fen.as_bytes()).ok_or_else(|| format!("broken FEN {fen:?}"))
+fn board_of(fen: &str) -> Result<Bitboards, Damage> {
+    Bitboards::from_stored_fen(fen.as_bytes()).ok_or_else(|| Damage::BrokenFen(fen.to_owned()))
 }
 
 impl Sample {
@@ -78,7 +80,7 @@ impl Sample {
         "themes",
     ];
 
-    pub fn read(columns: &Columns, i: usize) -> Result<Self, String> {
+    pub fn read(columns: &Columns, i: usize) -> Result<Self, Damage> {
         if columns.has_details(i) {
             return Sample::of(&columns.row(i)?);
         }
@@ -93,23 +95,23 @@ impl Sample {
             value,
             weight: weight.unwrap_or(1.0),
             rating: columns.rating(i),
-            result: number_at(&columns.result, i).map(i8::signum),
+            result: columns.result(i),
         })
     }
 
-    fn of(row: &Row) -> Result<Self, String> {
+    fn of(row: &Row) -> Result<Self, Damage> {
         let indexed = |(uci, number)| Ok((index_of(uci)?, number));
         let shares = row
             .policy_target()
             .map(indexed)
-            .collect::<Result<Vec<_>, String>>()?;
+            .collect::<Result<Vec<_>, Damage>>()?;
         let values = row
             .details()
             .move_values
             .iter()
             .copied()
             .map(indexed)
-            .collect::<Result<Vec<_>, String>>()?;
+            .collect::<Result<Vec<_>, Damage>>()?;
         Ok(Sample {
             board: board_of(row.fen.as_str())?,
             target: match shares[..] {
@@ -149,7 +151,7 @@ impl Batch {
     ///
     /// # Errors
     /// When a row's FEN is broken or its move is illegal, as in a dataset edited by hand.
-    pub fn of_rows(rows: &[Row]) -> crate::Result<Self> {
+    pub fn of_rows(rows: &[Row]) -> Result<Self, Error> {
         let samples = rows.iter().map(Sample::of).collect::<Result<Vec<_>, _>>();
         Batch::of(&samples.map_err(edited)?, |_| false)
     }
@@ -158,7 +160,7 @@ impl Batch {
         samples: &[Sample],
         part: Part,
         flips: impl Fn(usize) -> bool,
-    ) -> crate::Result<Self> {
+    ) -> Result<Self, Error> {
         if part == Part::WHOLE {
             return Batch::of(samples, flips);
         }
@@ -191,7 +193,7 @@ impl Batch {
     }
 
     /// `flips` says which positions to swap left and right in, if they allow it.
-    fn of(samples: &[Sample], flips: impl Fn(usize) -> bool) -> crate::Result<Self> {
+    fn of(samples: &[Sample], flips: impl Fn(usize) -> bool) -> Result<Self, Error> {
         let mut batch = Batch {
             planes: vec![Planes::EMPTY; samples.len()],
             values: samples.iter().map(|sample| sample.value).collect(),
@@ -218,7 +220,7 @@ impl Batch {
                 .chain(batch.move_values.get(i))
                 .all(|&(index, _)| planes.is_legal(index))
             {
-                return Err(edited("a move is illegal in its position".to_owned()));
+                return Err(edited(Damage::IllegalMove));
             }
         }
         Ok(batch)
@@ -253,8 +255,8 @@ impl Batch {
     }
 }
 
-fn edited(problem: String) -> crate::Error {
-    crate::Error::input(
+fn edited(problem: Damage) -> Error {
+    Error::input(
         "the dataset",
         format!("{problem}; if it was edited, pass it through `chessmarro prepare` again"),
     )

@@ -10,9 +10,8 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
 
-use super::Split;
 use super::sample::Sample;
-use super::split::is_labelled;
+use super::split::{Split, is_labelled};
 use crate::dataset::{GROUP_ROWS, Group};
 use crate::error::Result;
 use crate::parallel::map_ordered;
@@ -37,34 +36,26 @@ pub(super) fn windows(split: Split, seed: u64, mut skip: u64) -> impl Iterator<I
     let fits = per_epoch <= WINDOW_ROWS as u64;
     let mut kept = None;
     let plans = (first_epoch..).flat_map(move |epoch| plan_epoch(&split, seed, epoch));
-    plans.filter_map(
-        move |Plan {
-                  groups,
-                  rows,
-                  mut rng,
-              }| {
-            if skip >= rows {
-                skip -= rows;
-                return None;
-            }
-            let skipped = std::mem::take(&mut skip) as usize;
-            let decoded = map_ordered(groups, move |(group, rows)| decode(&group, rows, held_out));
-            Some(
-                kept.clone()
-                    .map_or_else(|| decoded.collect(), Ok)
-                    .map(|groups: Arc<[_]>| {
-                        kept = fits.then(|| groups.clone());
-                        let mut order = Vec::with_capacity(rows as usize);
-                        for (group, samples) in (0..).zip(groups.iter()) {
-                            order.extend((0..samples.len() as u32).map(|row| (group, row)));
-                        }
-                        order.shuffle(&mut rng);
-                        order.drain(..skipped.min(order.len()));
-                        Window { groups, order }
-                    }),
-            )
-        },
-    )
+    plans.filter_map(move |mut plan| {
+        if skip >= plan.rows {
+            skip -= plan.rows;
+            return None;
+        }
+        let skipped = std::mem::take(&mut skip) as usize;
+        let decoded = map_ordered(plan.groups, move |(group, rows)| decode(&group, rows, held_out));
+        let groups: Arc<[_]> = match kept.clone().map_or_else(|| decoded.collect(), Ok) {
+            Ok(groups) => groups,
+            Err(error) => return Some(Err(error)),
+        };
+        kept = fits.then(|| groups.clone());
+        let mut order = Vec::with_capacity(plan.rows as usize);
+        for (group, samples) in (0..).zip(groups.iter()) {
+            order.extend((0..samples.len() as u32).map(|row| (group, row)));
+        }
+        order.shuffle(&mut plan.rng);
+        order.drain(..skipped.min(order.len()));
+        Some(Ok(Window { groups, order }))
+    })
 }
 
 struct Plan {

@@ -1,9 +1,10 @@
 //! A dataset's training and validation sides.
 
 use crate::dataset::columns::{Columns, number_at, text_at};
-use crate::dataset::{Dataset, FOLDS, Group, Row, spread};
+use crate::dataset::{Dataset, Group, every_nth, spread};
 use crate::error::{Error, Result};
 use crate::parallel::map_ordered;
+use crate::record::{FOLDS, Row};
 
 /// [`Row::is_labelled`], without making the row.
 pub(super) fn is_labelled(columns: &Columns, i: usize) -> bool {
@@ -85,23 +86,20 @@ impl Split {
             .sum()
     }
 
-    /// At most `most` held-out rows, spread evenly over the dataset and the same on every call.
-    pub fn validation_rows(&self, most: usize) -> Result<Vec<Row>> {
+    /// At most `max` held-out rows, spread evenly over the dataset and the same on every call.
+    pub fn validation_rows(&self, max: usize) -> Result<Vec<Row>> {
         /// Enough groups to be a fair sample; reading more would only delay the first step.
-        const MOST_GROUPS: usize = 256;
+        const MAX_GROUPS: usize = 256;
         let holding: Vec<_> = self
             .groups
             .iter()
             .filter(|(_, _, validation)| *validation > 0)
             .collect();
-        let chosen: Vec<_> = holding
-            .iter()
-            .step_by(holding.len().div_ceil(MOST_GROUPS).max(1))
-            .collect();
+        let chosen: Vec<_> = every_nth(&holding, MAX_GROUPS).collect();
         let available: usize = chosen.iter().map(|(_, _, validation)| validation).sum();
         let held_out = self.held_out;
         let groups = chosen.into_iter().map(|(group, _, _)| group.clone());
         let rows = map_ordered(groups, move |group| group.rows(|fold| Some(fold) == held_out));
-        spread(rows, Row::is_labelled, most, available)
+        spread(rows, Row::is_labelled, max, available)
     }
 }

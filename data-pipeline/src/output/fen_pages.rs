@@ -11,7 +11,7 @@ use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::ColumnDescPtr;
 use zstd::zstd_safe::CParameter;
 
-use crate::dataset::Row;
+use crate::record::Row;
 
 /// About 120 kB, which stays in a core's cache. Larger pages are no smaller.
 const PAGE_ROWS: u32 = 2_048;

@@ -16,14 +16,15 @@ use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
 use parquet::file::writer::SerializedFileWriter;
 
-use super::Sink;
 use super::fen_pages::FenPages;
-use crate::dataset::{FORMAT_VERSION, GROUP_ROWS, Row, VERSION_KEY, columns};
+use super::sink::Sink;
+use crate::dataset::{FORMAT_VERSION, GROUP_ROWS, VERSION_KEY, columns};
 use crate::error::{AtPath, Result};
-use crate::parallel::Ordered;
+use crate::parallel::OrderedJobs;
+use crate::record::Row;
 
 /// Each group in flight holds about 15 MB. Eight keep up with the one thread that reads the input.
-const MOST_GROUPS_IN_FLIGHT: usize = 8;
+const MAX_GROUPS_IN_FLIGHT: usize = 8;
 
 /// A piece's rows and arrays fit a core's cache together.
 const PIECE_ROWS: usize = 2_048;
@@ -78,7 +79,7 @@ pub(super) struct ParquetSink {
     pending: Vec<Vec<Row>>,
     pending_rows: usize,
     groups_started: usize,
-    encoding: Ordered<Encoded>,
+    encoding: OrderedJobs<Encoded>,
     syncing: Option<JoinHandle<std::io::Result<()>>>,
 }
 
@@ -101,7 +102,9 @@ impl ParquetSink {
             pending_rows: 0,
             groups_started: 0,
             syncing: None,
-            encoding: Ordered::with_capacity((rayon::current_num_threads() + 1).min(MOST_GROUPS_IN_FLIGHT)),
+            encoding: OrderedJobs::with_capacity(
+                (rayon::current_num_threads() + 1).min(MAX_GROUPS_IN_FLIGHT),
+            ),
         })
     }
 
@@ -125,15 +128,17 @@ impl ParquetSink {
             let mut fens = first_column.map(FenPages::new).transpose()?;
             for piece in pieces {
                 for rows in piece.chunks(piece_rows) {
-                    fens.iter_mut().try_for_each(|fens| fens.write(rows))?;
+                    if let Some(fens) = &mut fens {
+                        fens.write(rows)?;
+                    }
                     for ((writer, field), array) in writers
                         .iter_mut()
                         .zip(&schema.fields()[own_columns..])
                         .zip(to_arrays(rows)?)
                     {
-                        compute_leaves(field, &array)?
-                            .iter()
-                            .try_for_each(|leaf| writer.write(leaf))?;
+                        for leaf in compute_leaves(field, &array)? {
+                            writer.write(&leaf)?;
+                        }
                     }
                 }
             }
@@ -149,11 +154,12 @@ impl ParquetSink {
     fn append(&mut self, encoded: Encoded) -> Result<(), ParquetError> {
         let (fens, others) = encoded?;
         let mut group = self.file.next_row_group()?;
-        fens.into_iter()
-            .try_for_each(|(pages, closed)| group.append_column(&pages, closed))?;
-        others
-            .into_iter()
-            .try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
+        if let Some((pages, closed)) = fens {
+            group.append_column(&pages, closed)?;
+        }
+        for chunk in others {
+            chunk.append_to_row_group(&mut group)?;
+        }
         group.close()?;
         if self
             .file

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use arrow_array::{ArrayRef, BooleanArray, Float64Array, Int64Array, ListArray, StringArray};
 use arrow_buffer::{BooleanBuffer, Buffer, OffsetBuffer};
 use arrow_schema::{DataType, Field, Schema};
+use chessmarro_chess::encoding::{Bitboards, PLANES, Planes, policy_index};
+use chessmarro_chess::value::{ORIGINAL_PAWN_SCALE, centipawns_of};
 use parquet::basic::{Compression, GzipLevel};
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 
 use super::parquet::Layout;
-use crate::dataset::Row;
-use crate::encoding::{Bitboards, PLANES, Planes, policy_index};
-use chessmarro_chess::value::{ORIGINAL_PAWN_SCALE, centipawns_of};
+use crate::record::Row;
 
 const CELLS: usize = PLANES * 64;
 

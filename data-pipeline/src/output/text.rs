@@ -4,18 +4,17 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use chessmarro_chess::{centipawns_of, parse_fen};
 use serde_json::Value;
 use shakmaty::san::SanPlus;
 use shakmaty::uci::UciMove;
 
-use super::Sink;
-use crate::dataset::Row;
+use super::sink::Sink;
 use crate::dataset::columns::COLUMNS;
-use crate::dataset::row::{moves_text, numbered_moves_text};
 use crate::error::{AtPath, Result};
-use crate::parallel::Ordered;
-use chessmarro_chess::fen::parse_fen;
-use chessmarro_chess::value::centipawns_of;
+use crate::parallel::OrderedJobs;
+use crate::record::Row;
+use crate::record::move_lists::{moves_text, numbered_moves_text};
 
 type Render = fn(&[Row], &mut Vec<u8>) -> io::Result<()>;
 
@@ -23,7 +22,7 @@ pub(super) struct TextSink {
     file: File,
     path: PathBuf,
     render: Render,
-    rendering: Ordered<io::Result<Vec<u8>>>,
+    rendering: OrderedJobs<io::Result<Vec<u8>>>,
 }
 
 impl TextSink {
@@ -32,7 +31,7 @@ impl TextSink {
             file,
             path: path.to_owned(),
             render,
-            rendering: Ordered::with_capacity(4),
+            rendering: OrderedJobs::with_capacity(4),
         }
     }
 

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use chessmarro_chess::{Reason, Repair};
 use serde::Serialize;
 
-use super::Filter;
-use crate::rejection::{Reason, Rejection, Repair};
+use crate::hint::{Hint, Wording};
+use crate::record::{Filter, Rejection, Row};
 
 /// Rejections kept in the report. The side file has them all.
 const EXAMPLES: usize = 5;
@@ -14,7 +15,7 @@ const EXAMPLES: usize = 5;
 /// The counts of a finished job.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
-pub struct Report {
+pub struct PrepareReport {
     /// Rows written.
     pub positions: u64,
     /// Games and puzzles kept.
@@ -49,7 +50,18 @@ pub(super) fn add_counts<K: Ord>(total: &mut BTreeMap<K, u64>, part: impl IntoIt
     }
 }
 
-impl Report {
+impl PrepareReport {
+    pub(super) fn count_rows(&mut self, written: &[Row]) {
+        self.positions += written.len() as u64;
+        self.unlabelled += written.iter().filter(|row| !row.is_labelled()).count() as u64;
+    }
+
+    pub(super) fn leave_out_positions(&mut self, filter: Filter, count: u64) {
+        if count > 0 {
+            add_counts(&mut self.positions_left_out, [(filter, count)]);
+        }
+    }
+
     pub(super) fn add_rejection(&mut self, rejection: Rejection) {
         self.rejected += 1;
         add_counts(&mut self.reasons, [(rejection.fault.reason, 1)]);
@@ -61,21 +73,20 @@ impl Report {
     }
 
     /// Why nothing was kept.
-    pub(super) fn explain_nothing(&self) -> String {
+    pub(super) fn explain_nothing(&self, wording: Wording) -> String {
         let mut causes = vec![format!(
             "{} records read, {} rejected",
             self.records, self.rejected
         )];
-        causes.extend(
-            self.games_left_out
-                .iter()
-                .map(|(filter, count)| format!("{count} games left out by {filter}")),
-        );
-        causes.extend(
-            self.positions_left_out
-                .iter()
-                .map(|(filter, count)| format!("{count} positions left out by {filter}")),
-        );
+        for (what, left_out) in [
+            ("games", &self.games_left_out),
+            ("positions", &self.positions_left_out),
+        ] {
+            for (&filter, count) in left_out {
+                let setting = wording.of(Hint::FilterSetting(filter));
+                causes.push(format!("{count} {what} left out by {setting}"));
+            }
+        }
         if self.games > 0 && causes.len() == 1 {
             causes.push(format!("{} games have no moves", self.games));
         }

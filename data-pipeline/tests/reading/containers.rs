@@ -1,6 +1,6 @@
 use std::io::{Cursor, Write};
 
-use chessmarro_data::Reason;
+use chessmarro_chess::Reason;
 
 use super::{SAMPLE, assert_refused, read, read_with};
 

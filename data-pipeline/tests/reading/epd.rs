@@ -1,4 +1,4 @@
-use chessmarro_data::Reason;
+use chessmarro_chess::Reason;
 
 use super::read;
 

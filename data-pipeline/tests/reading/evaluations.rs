@@ -1,4 +1,4 @@
-use chessmarro_data::Reason;
+use chessmarro_chess::Reason;
 use chessmarro_data::prepare::{EvalSide, EvalUnit};
 
 use super::{AFTER_E4, START, assert_refused, read, read_with};
@@ -40,7 +40,7 @@ fn units_are_detected() {
 #[test]
 fn a_unit_that_cannot_be_told_is_asked_for() {
     for cells in [["3", "-1"], ["1,234", "2,500"]] {
-        assert_refused(column("eval", START, &cells), "--eval-unit");
+        assert_refused(column("eval", START, &cells), "ChoosePawnsOrCentipawns");
     }
     let stated = read_with(column("eval", START, &["3", "-1"]), |options| {
         options.eval_unit = Some(EvalUnit::Pawns)

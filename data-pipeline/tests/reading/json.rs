@@ -1,5 +1,6 @@
-use chessmarro_data::encoding::Planes;
-use chessmarro_data::{Reason, limits, parse_fen};
+use chessmarro_chess::encoding::Planes;
+use chessmarro_chess::{Reason, parse_fen};
+use chessmarro_data::limits;
 
 use super::{AFTER_E4, START, assert_refused, read};
 

@@ -1,17 +1,18 @@
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
-use chessmarro_data::atomic::IfExists;
-use chessmarro_data::encoding::{Planes, policy_index};
+use chessmarro_chess::encoding::{Planes, policy_index};
+use chessmarro_chess::parse_fen;
+use chessmarro_data::IfExists;
 use chessmarro_data::loader::{Batch, Loader, Mix, Split};
 use chessmarro_data::output::Format;
-use chessmarro_data::{Dataset, Input, parse_fen, prepare};
+use chessmarro_data::{Dataset, Input, prepare};
 
 use super::{SAMPLE, read};
 
 fn prepared(folder: &tempfile::TempDir, games: Vec<u8>, dedupe: bool) -> Split {
     let path = folder.path().join("games.parquet");
-    let mut options = prepare::Options::default();
+    let mut options = prepare::PrepareOptions::default();
     options.dedupe = dedupe;
     let go_on = &mut |_| ControlFlow::Continue(());
     prepare::prepare(

@@ -3,14 +3,16 @@
 mod containers;
 mod epd;
 mod evaluations;
+mod games;
 mod json;
 mod loader;
 mod pgn;
 mod selection;
 mod tables;
 
-use chessmarro_data::prepare::{self, Options, Report};
-use chessmarro_data::{Input, Reason, Row};
+use chessmarro_chess::Reason;
+use chessmarro_data::prepare::{self, PrepareOptions, PrepareReport};
+use chessmarro_data::{Input, Row, Wording};
 
 const START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
 const AFTER_E4: &str = "rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq - 0 1";
@@ -19,11 +21,13 @@ const SAMPLE: &[u8] = include_bytes!("../../../sample/test-games.pgn.zst");
 #[derive(Debug)]
 struct Read {
     rows: Vec<Row>,
-    report: Report,
+    report: PrepareReport,
 }
 
-fn try_read(file: impl AsRef<[u8]>, set: impl FnOnce(&mut Options)) -> Result<Read, String> {
-    let mut options = Options::default();
+fn try_read(file: impl AsRef<[u8]>, set: impl FnOnce(&mut PrepareOptions)) -> Result<Read, String> {
+    let mut options = PrepareOptions::default();
+    // Messages then show which hint they carry.
+    options.wording = Wording(|hint| format!("{hint:?}"));
     set(&mut options);
     let read = prepare::read(&[Input::Bytes(file.as_ref().to_vec())], &options);
     read.map(|(rows, report)| Read { rows, report })
@@ -31,7 +35,7 @@ fn try_read(file: impl AsRef<[u8]>, set: impl FnOnce(&mut Options)) -> Result<Re
 }
 
 #[track_caller]
-fn read_with(file: impl AsRef<[u8]>, set: impl FnOnce(&mut Options)) -> Read {
+fn read_with(file: impl AsRef<[u8]>, set: impl FnOnce(&mut PrepareOptions)) -> Read {
     try_read(file, set).unwrap()
 }
 

@@ -1,4 +1,5 @@
-use chessmarro_data::{Reason, Repair, limits};
+use chessmarro_chess::{Reason, Repair};
+use chessmarro_data::limits;
 
 use super::{read, read_with, try_read};
 
@@ -55,7 +56,7 @@ fn the_file_or_the_user_says_whether_r_is_king_or_rook() {
     assert!(
         read(ambiguous)
             .rejection(Reason::AmbiguousLanguage)
-            .contains("say which it is")
+            .contains("ChooseLanguage")
     );
     assert_eq!(
         read_with(ambiguous, |options| options.language = "es".parse().ok()).moves(),

@@ -1,5 +1,6 @@
+use chessmarro_chess::{Reason, Repair};
+use chessmarro_data::limits;
 use chessmarro_data::prepare::Column;
-use chessmarro_data::{Reason, Repair, limits};
 
 use super::{AFTER_E4, START, assert_refused, read, read_with, try_read};
 
@@ -115,7 +116,7 @@ fn a_broken_first_row_is_not_taken_for_a_header() {
 #[test]
 fn where_two_columns_fit_the_user_chooses() {
     let table = filled("where,first,second\n@,e4,d4\n");
-    assert_refused(&table, "--column move=2 or --column move=3");
+    assert_refused(&table, "ChooseColumn { role: Move, first: 2, second: 3 }");
     for choice in ["Second", "3"] {
         assert_eq!(
             read_with(&table, |options| options
@@ -130,7 +131,7 @@ fn where_two_columns_fit_the_user_chooses() {
     })
     .unwrap_err();
     assert!(missing.contains("\"where\""), "{missing}");
-    assert_refused("name,age\nA,3\n", "--column fen=");
+    assert_refused("name,age\nA,3\n", "NameChessColumn");
 }
 
 #[test]

@@ -94,7 +94,7 @@ impl Letters {
             match (read(Reader::Lenient { language, caseless }), &found) {
                 (Ok(done), None) => found = Some((done, language)),
                 (Ok(done), Some((first, other))) if done != *first => {
-                    return Err(ambiguous_language(*other, language));
+                    return Err(Fault::ambiguous_language(*other, language));
                 }
                 (Ok(_), Some(_)) => {}
                 (Err(fault), _) => drop(first_fault.get_or_insert(fault)),
@@ -104,15 +104,6 @@ impl Letters {
             (Some((done, language)), _) => Ok((done, language != Language::ENGLISH && !letters.is_empty())),
             (None, fault) => Err(fault.expect("there is always a language to try")),
         }
-    }
-}
-
-fn ambiguous_language(first: Language, second: Language) -> Fault {
-    let detail =
-        format!("the moves are legal, but different, in the languages {first} and {second}; say which it is");
-    Fault {
-        languages: Some([first, second]),
-        ..Reason::AmbiguousLanguage.because(detail)
     }
 }
 

@@ -7,7 +7,7 @@ use std::io;
 use shakmaty::uci::UciMove;
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::dataset::Row;
+use crate::record::Row;
 
 #[derive(Default)]
 pub(super) struct Merged {

@@ -1,69 +1,69 @@
-//! Merges rows that have the same position, in fixed memory. Rows are dealt into piles on disk by
-//! their position's hash, so that each pile can be merged alone; a pile too large is dealt again.
+//! Merges rows that have the same position, in fixed memory. Rows are split into partitions on disk by
+//! their position's hash, so that each can be merged alone; one that is too large is split again.
 
 mod merge;
-mod pile;
+mod partition;
 
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use chessmarro_io::{OnProgress, Progress};
 use merge::{Merged, merge};
-use pile::Pile;
+use partition::Partition;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::report::add_counts;
-use super::{Filter, Report};
-use crate::Progress;
-use crate::dataset::Row;
-use crate::error::{AtPath, Error, Result};
-use crate::parallel::Ordered;
+use super::report::PrepareReport;
+use crate::error::{AtPath, Result};
+use crate::parallel::OrderedJobs;
+use crate::record::{Filter, Row};
 
-const PILES: usize = 64;
+const PARTITIONS: usize = 64;
 /// The most rows merged at once; they take about 20 MB.
-const MOST_ROWS: u64 = 100_000;
-/// After this many deals a large pile is one position many times over, which merges into nothing.
-const MOST_DEALS: u64 = 4;
+const MAX_ROWS: u64 = 100_000;
+/// After this many splits a large partition is one position many times over, which merges into nothing.
+const MAX_DEPTH: u64 = 4;
 
 pub(super) struct Dedupe {
     folder: PathBuf,
-    piles: Vec<Pile>,
-    deals: u64,
-    most_rows: u64,
+    partitions: Vec<Partition>,
+    depth: u64,
+    max_rows: u64,
 }
 
 impl Dedupe {
-    /// The piles go in `folder`, with no names, so that even a kill leaves nothing behind.
+    /// The partitions go in `folder`, with no names, so that even a kill leaves nothing behind.
     pub fn new(folder: &Path) -> Result<Self> {
-        let piles = (0..PILES)
-            .map(|_| Pile::new(folder).at(folder))
+        let partitions = (0..PARTITIONS)
+            .map(|_| Partition::new(folder).at(folder))
             .collect::<Result<_>>()?;
         Ok(Dedupe {
             folder: folder.to_owned(),
-            piles,
-            deals: 1,
-            most_rows: MOST_ROWS,
+            partitions,
+            depth: 1,
+            max_rows: MAX_ROWS,
         })
     }
 
     pub fn add(&mut self, rows: Vec<Row>) -> Result<()> {
-        rows.iter().try_for_each(|row| self.deal(row))
+        rows.iter().try_for_each(|row| self.add_row(row))
     }
 
-    fn deal(&mut self, row: &Row) -> Result<()> {
-        let hash = xxh3_64_with_seed(row.fen.position_key().as_bytes(), self.deals);
-        self.piles[hash as usize % PILES].push(row).at(&self.folder)
+    fn add_row(&mut self, row: &Row) -> Result<()> {
+        let hash = xxh3_64_with_seed(row.fen.position_key().as_bytes(), self.depth);
+        self.partitions[hash as usize % PARTITIONS]
+            .push(row)
+            .at(&self.folder)
     }
 
     pub fn finish(
         self,
-        report: &mut Report,
-        progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,
-        out: &mut dyn FnMut(Vec<Row>, &mut Report) -> Result<()>,
+        report: &mut PrepareReport,
+        progress: &mut OnProgress,
+        out: &mut dyn FnMut(Vec<Row>, &mut PrepareReport) -> Result<()>,
     ) -> Result<()> {
-        let total = self.piles.iter().map(Pile::rows).sum();
+        let total = self.partitions.iter().map(Partition::rows).sum();
         let mut done = 0;
         let folder = self.folder.clone();
-        let mut merging = Ordered::with_capacity(2);
+        let mut merging = OrderedJobs::with_capacity(2);
         let mut take = |merged: std::io::Result<Merged>| {
             let Merged {
                 rows,
@@ -72,40 +72,38 @@ impl Dedupe {
             } = merged.at(&folder)?;
             done += rows.len() as u64 + repeats + held_out;
             report.merged += repeats;
-            add_counts(
-                &mut report.positions_left_out,
-                (held_out > 0).then_some((Filter::HeldOutRepeat, held_out)),
-            );
+            report.leave_out_positions(Filter::HeldOutRepeat, held_out);
             out(rows, report)?;
-            if progress(Progress::new(done, done, total)).is_break() {
-                Err(Error::Cancelled)
-            } else {
-                Ok(())
-            }
+            Ok(Progress::new(done, done, total).report(progress)?)
         };
-        self.each_small_pile(&mut |pile| {
+        self.each_small_partition(&mut |partition| {
             merging
-                .push(move || merge(pile.read()?))
+                .push(move || merge(partition.read()?))
                 .map_or(Ok(()), &mut take)
         })?;
         std::iter::from_fn(|| merging.pop()).try_for_each(take)
     }
 
-    fn each_small_pile(self, visit: &mut dyn FnMut(Pile) -> Result<()>) -> Result<()> {
-        for pile in self.piles.into_iter().filter(|pile| pile.rows() > 0) {
-            if pile.rows() <= self.most_rows || self.deals == MOST_DEALS {
-                visit(pile)?;
+    fn each_small_partition(self, visit: &mut dyn FnMut(Partition) -> Result<()>) -> Result<()> {
+        for partition in self
+            .partitions
+            .into_iter()
+            .filter(|partition| partition.rows() > 0)
+        {
+            if partition.rows() <= self.max_rows || self.depth == MAX_DEPTH {
+                visit(partition)?;
                 continue;
             }
             let mut again = Dedupe {
-                deals: self.deals + 1,
-                most_rows: self.most_rows,
+                depth: self.depth + 1,
+                max_rows: self.max_rows,
                 ..Dedupe::new(&self.folder)?
             };
-            pile.read()
+            partition
+                .read()
                 .at(&self.folder)?
-                .try_for_each(|row| again.deal(&row.at(&self.folder)?))?;
-            again.each_small_pile(visit)?;
+                .try_for_each(|row| again.add_row(&row.at(&self.folder)?))?;
+            again.each_small_partition(visit)?;
         }
         Ok(())
     }
@@ -113,21 +111,23 @@ impl Dedupe {
 
 #[cfg(test)]
 mod tests {
+    use std::ops::ControlFlow;
+
     use super::*;
     use crate::{Input, prepare};
 
     #[test]
-    fn dealing_again_changes_nothing_but_the_order() {
+    fn splitting_again_changes_nothing_but_the_order() {
         let sample = Input::File(concat!(env!("CARGO_MANIFEST_DIR"), "/../sample/test-games.pgn.zst").into());
-        let (rows, _) = prepare::read(&[sample], &prepare::Options::default()).unwrap();
-        let merged = |most_rows| {
+        let (rows, _) = prepare::read(&[sample], &prepare::PrepareOptions::default()).unwrap();
+        let merged = |max_rows| {
             let mut dedupe = Dedupe {
-                most_rows,
+                max_rows,
                 ..Dedupe::new(&std::env::temp_dir()).unwrap()
             };
             dedupe.add(rows.clone()).unwrap();
             let mut all = Vec::new();
-            let mut report = Report::default();
+            let mut report = PrepareReport::default();
             dedupe
                 .finish(&mut report, &mut |_| ControlFlow::Continue(()), &mut |rows, _| {
                     all.extend(rows);

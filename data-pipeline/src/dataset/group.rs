@@ -1,0 +1,126 @@
+//! A dataset file's row groups: the pieces that are read on their own.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
+
+use super::columns::{self, Columns};
+use super::damage::{Damage, without_panic};
+use crate::error::{AtPath, Error, Result};
+use crate::record::Row;
+
+/// The newest dataset format that this build reads, and the one it writes.
+pub const FORMAT_VERSION: u32 = 1;
+pub(crate) const VERSION_KEY: &str = "chessmarro.dataset.version";
+/// Rows in a row group: the unit of parallel work and of shuffling.
+pub(crate) const GROUP_ROWS: usize = 65_536;
+/// Rows decoded at a time, few enough to stay in the cache.
+const BATCH_ROWS: usize = 4_096;
+
+/// A stretch of rows that can be read on its own.
+#[derive(Clone, Debug)]
+pub(crate) struct Group {
+    path: Arc<Path>,
+    metadata: ArrowReaderMetadata,
+    index: usize,
+    /// Within the row group. Files saved by other programs have groups too large to take whole.
+    rows: std::ops::Range<usize>,
+}
+
+pub(super) fn groups_of(path: &Path) -> Result<Vec<Group>> {
+    // Looking into a pipe would use up what `prepare` is about to read from it.
+    if !path.metadata().at(path)?.is_file() {
+        return Err(Error::NotADataset(path.to_owned()));
+    }
+    let mut file = File::open(path).at(path)?;
+    let mut magic = [0; 4];
+    if file.read_exact(&mut magic).is_err() || &magic != b"PAR1" {
+        return Err(Error::NotADataset(path.to_owned()));
+    }
+    let metadata =
+        ArrowReaderMetadata::load(&file, Default::default()).map_err(|error| Error::damaged(path, error))?;
+    check_version(path, &metadata)?;
+    let path: Arc<Path> = path.into();
+    let mut groups = Vec::new();
+    for (index, group) in metadata.metadata().row_groups().iter().enumerate() {
+        let len = usize::try_from(group.num_rows()).unwrap_or(0);
+        for start in (0..len).step_by(2 * GROUP_ROWS) {
+            let rows = start..len.min(start + 2 * GROUP_ROWS);
+            groups.push(Group {
+                path: path.clone(),
+                metadata: metadata.clone(),
+                index,
+                rows,
+            });
+        }
+    }
+    Ok(groups)
+}
+
+/// Fails unless the file is a dataset that this build can read.
+pub(crate) fn check_version(path: &Path, metadata: &ArrowReaderMetadata) -> Result<()> {
+    let entries = metadata
+        .metadata()
+        .file_metadata()
+        .key_value_metadata()
+        .into_iter()
+        .flatten();
+    let version = entries
+        .filter(|entry| entry.key == VERSION_KEY)
+        .find_map(|entry| entry.value.as_ref()?.parse().ok());
+    let has = |name| metadata.schema().index_of(name).is_ok();
+    match version {
+        Some(version) if version > FORMAT_VERSION => Err(Error::NewerVersion {
+            path: path.to_owned(),
+            version,
+        }),
+        Some(_) if has("fen") && has("fold") => Ok(()),
+        _ => Err(Error::NotADataset(path.to_owned())),
+    }
+}
+
+impl Group {
+    pub fn row_count(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Hands the named columns to `visit`, batch by batch. A problem that it returns is reported
+    /// as damage to the file.
+    pub fn scan(&self, names: &[&str], mut visit: impl FnMut(&Columns) -> Result<(), Damage>) -> Result<()> {
+        let file = File::open(&self.path).at(&self.path)?;
+        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, self.metadata.clone());
+        let projection = ProjectionMask::columns(builder.parquet_schema(), names.iter().copied());
+        let mut builder = builder
+            .with_projection(projection)
+            .with_row_groups(vec![self.index])
+            .with_batch_size(BATCH_ROWS);
+        if self.rows.len() as i64 != self.metadata.metadata().row_group(self.index).num_rows() {
+            builder = builder.with_offset(self.rows.start).with_limit(self.rows.len());
+        }
+        let scan = || {
+            for batch in builder.build()? {
+                visit(&Columns::of(&batch?)?)?;
+            }
+            Ok(())
+        };
+        without_panic(scan).map_err(|problem| Error::damaged(&self.path, problem))
+    }
+
+    /// The rows in the folds that `wanted` accepts.
+    pub fn rows(&self, wanted: impl Fn(u8) -> bool) -> Result<Vec<Row>> {
+        let mut rows = Vec::new();
+        self.scan(&columns::COLUMNS.map(|(name, _)| name), |columns| {
+            for i in 0..columns.len {
+                if wanted(columns.fold(i)?) {
+                    rows.push(columns.row(i)?);
+                }
+            }
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+}

@@ -1,0 +1,110 @@
+//! An opened dataset, and ways to go through its rows.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use chessmarro_chess::Phase;
+
+use super::group::{Group, groups_of};
+use crate::error::{Error, Result};
+use crate::files::files_in;
+use crate::parallel::map_ordered;
+use crate::record::Row;
+
+/// One or more dataset files, opened but not read. Cloning is cheap.
+#[derive(Clone, Debug)]
+pub struct Dataset {
+    groups: Arc<[Group]>,
+}
+
+impl Dataset {
+    /// Opens a dataset file, or a folder of them.
+    ///
+    /// # Errors
+    /// [`Error::NotADataset`] for anything that `prepare` has to read first, and others for a
+    /// file that is damaged or from a newer version.
+    pub fn open(path: &Path) -> Result<Self> {
+        let is_parquet = |file: &PathBuf| file.extension().is_some_and(|ending| ending == "parquet");
+        let mut files = vec![path.to_owned()];
+        if path.is_dir() {
+            files = files_in(path)?;
+            if files.is_empty() || !files.iter().all(is_parquet) {
+                return Err(Error::NotADataset(path.to_owned()));
+            }
+        }
+        let groups = files
+            .iter()
+            .map(|file| groups_of(file))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(Dataset {
+            groups: groups.concat().into(),
+        })
+    }
+
+    /// Several datasets as one.
+    pub fn join(parts: impl IntoIterator<Item = Dataset>) -> Self {
+        Dataset {
+            groups: parts.into_iter().flat_map(|part| part.groups.to_vec()).collect(),
+        }
+    }
+
+    /// The number of rows.
+    pub fn positions(&self) -> u64 {
+        self.groups.iter().map(|group| group.row_count() as u64).sum()
+    }
+
+    /// All rows in order, some thousands at a time, decoded ahead in parallel.
+    pub fn rows(&self) -> impl Iterator<Item = Result<Vec<Row>>> + use<> {
+        map_ordered(self.groups.to_vec(), |group| group.rows(|_| true))
+    }
+
+    /// At most `max` rows from all over the dataset, the same on every call.
+    pub fn sample(&self, max: usize) -> Result<Vec<Row>> {
+        const MAX_GROUPS: usize = 8;
+        let chosen: Vec<_> = every_nth(&self.groups, MAX_GROUPS).cloned().collect();
+        let available = chosen.iter().map(Group::row_count).sum();
+        let rows = map_ordered(chosen, |group| group.rows(|_| true));
+        spread(rows, |_| true, max, available)
+    }
+
+    /// Whether a network could learn from it how to start a game. Puzzles and the last moves before
+    /// a mate do not teach that, even where they come early.
+    pub fn has_openings(&self) -> Result<bool> {
+        let rows = self.sample(2_000)?;
+        let openings = rows.iter().filter(|row| {
+            row.fen.phase() == Phase::Opening
+                && row.details().themes.is_none()
+                && row.plies_to_mate.is_none_or(|plies| plies > 40)
+        });
+        Ok(100 * openings.count() >= rows.len())
+    }
+
+    pub(crate) fn groups(&self) -> &[Group] {
+        &self.groups
+    }
+}
+
+/// At most `max` of the items, evenly spaced.
+pub(crate) fn every_nth<T>(items: &[T], max: usize) -> impl Iterator<Item = &T> {
+    items.iter().step_by(items.len().div_ceil(max).max(1))
+}
+
+/// Takes `max` of the `available` rows that `counts` accepts, evenly.
+pub(crate) fn spread(
+    groups: impl Iterator<Item = Result<Vec<Row>>>,
+    counts: fn(&Row) -> bool,
+    max: usize,
+    available: usize,
+) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    let mut seen = 0;
+    for group in groups {
+        for row in group?.into_iter().filter(counts) {
+            seen += 1;
+            if rows.len() < seen * max.min(available) / available {
+                rows.push(row);
+            }
+        }
+    }
+    Ok(rows)
+}

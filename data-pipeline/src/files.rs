@@ -1,0 +1,55 @@
+//! Which files of a folder are read, and whether an output may replace a file.
+
+use std::path::{Path, PathBuf};
+
+use chessmarro_io::is_clutter;
+
+use crate::error::{AtPath, Result};
+
+/// Added to the output's name to name the list of rejected records.
+pub const REJECTED_SUFFIX: &str = ".rejected.jsonl";
+
+/// What to do when the destination is already there. It mirrors [`chessmarro_io::IfExists`], but its
+/// [`check`](Self::check) returns this crate's error.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum IfExists {
+    /// Fail with [`Error::Exists`](crate::Error::Exists).
+    #[default]
+    Refuse,
+    /// Replace it, once the new content is complete.
+    Replace,
+}
+
+impl IfExists {
+    /// Fails if `path` is there and may not be replaced.
+    pub fn check(self, path: &Path) -> Result<()> {
+        Ok(chessmarro_io::IfExists::from(self).check(path)?)
+    }
+}
+
+impl From<IfExists> for chessmarro_io::IfExists {
+    fn from(choice: IfExists) -> Self {
+        match choice {
+            IfExists::Refuse => chessmarro_io::IfExists::Refuse,
+            IfExists::Replace => chessmarro_io::IfExists::Replace,
+        }
+    }
+}
+
+/// The files under a folder, in an order that is the same on every machine.
+pub(crate) fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let walk = walkdir::WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| entry.depth() == 0 || !is_clutter(&entry.file_name().to_string_lossy()));
+    let mut files = Vec::new();
+    for entry in walk {
+        let entry = entry.at(folder)?;
+        let lists_rejections = entry.file_name().to_string_lossy().ends_with(REJECTED_SUFFIX);
+        if entry.file_type().is_file() && !lists_rejections {
+            files.push(entry.into_path());
+        }
+    }
+    Ok(files)
+}

@@ -1,0 +1,189 @@
+//! Cuts the datasets' shuffled rows into jobs that make batches.
+
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::mix::{self, Mix, Part};
+use super::sample::{Batch, Sample};
+use super::shuffle::{self, Window};
+use super::split::Split;
+use crate::error::Result;
+use crate::parallel::{OrderedJobs, spawn_with_pool};
+
+/// Small batches are made several to a job: waking a thread costs as much as encoding dozens of
+/// positions, and on a CPU every wake-up also interrupts the training step.
+const POSITIONS_PER_JOB: usize = 4_096;
+
+/// An endless series of full batches, epoch after epoch. The series depends only on the data and
+/// the seed, never on the number of threads.
+pub struct Loader<T> {
+    jobs: Receiver<Result<Vec<T>>>,
+    ready: std::vec::IntoIter<T>,
+}
+
+impl<T: Send + 'static> Loader<T> {
+    /// Starts loading, `skip` positions into the series. `finish` runs on the worker threads, to
+    /// put each batch into the form that its consumer wants.
+    ///
+    /// # Errors
+    /// When there is nothing to train on.
+    pub fn start(
+        mix: impl Into<Mix>,
+        batch_size: NonZeroUsize,
+        seed: u64,
+        skip: u64,
+        finish: impl Fn(Batch) -> T + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let mix = mix.into();
+        let weights = mix.weights();
+        let mut streams = Vec::new();
+        for ((split, _), skip) in mix.sources.into_iter().zip(mix::drawn(&weights, skip)) {
+            streams.push(Stream::start(split.checked()?, seed, skip));
+        }
+        let flip_seed = mix.mirror.then_some(seed);
+        let scheduler = BatchScheduler {
+            streams,
+            weights,
+            batch_size: batch_size.get(),
+            scheduled: skip,
+            flip_seed,
+            part: mix.part,
+        };
+        let (job_sender, jobs) = bounded(2);
+        spawn_with_pool(move || scheduler.run(Arc::new(finish), &job_sender));
+        Ok(Loader {
+            jobs,
+            ready: Vec::new().into_iter(),
+        })
+    }
+}
+
+impl<T> Iterator for Loader<T> {
+    type Item = Result<T>;
+
+    fn next(&mut self) -> Option<Result<T>> {
+        if self.ready.len() == 0 {
+            match self.jobs.recv().ok()? {
+                Ok(batches) => self.ready = batches.into_iter(),
+                Err(error) => return Some(Err(error)),
+            }
+        }
+        self.ready.next().map(Ok)
+    }
+}
+
+/// Some of a window's order.
+type WindowSlice = (Arc<Window>, Range<usize>);
+
+/// One dataset's shuffled rows.
+struct Stream {
+    windows: Receiver<Result<Window>>,
+    /// What is left of the window in use.
+    left: Option<WindowSlice>,
+}
+
+impl Stream {
+    fn start(split: Split, seed: u64, skip: u64) -> Self {
+        // With no slot in the channel, one window is in use while the next is decoded.
+        let (sender, windows) = bounded(0);
+        spawn_with_pool(move || {
+            shuffle::windows(split, seed, skip).try_for_each(|window| sender.send(window).ok())
+        });
+        Stream { windows, left: None }
+    }
+
+    fn take(&mut self, mut count: usize, slices: &mut Vec<WindowSlice>) -> Result<()> {
+        while count > 0 {
+            let (window, rows) = match self.left.take() {
+                Some(left) => left,
+                None => {
+                    let window = self.windows.recv().expect("windows never end")?;
+                    let rows = 0..window.order.len();
+                    (Arc::new(window), rows)
+                }
+            };
+            let end = rows.end.min(rows.start + count);
+            count -= end - rows.start;
+            self.left = (end < rows.end).then(|| (window.clone(), end..rows.end));
+            slices.push((window, rows.start..end));
+        }
+        Ok(())
+    }
+}
+
+/// Cuts the streams into jobs.
+struct BatchScheduler {
+    streams: Vec<Stream>,
+    weights: Vec<f64>,
+    batch_size: usize,
+    /// The place in the series.
+    scheduled: u64,
+    flip_seed: Option<u64>,
+    part: Part,
+}
+
+impl BatchScheduler {
+    /// Goes on until the loader is dropped or a window fails.
+    fn run<T: Send + 'static>(
+        mut self,
+        finish: Arc<impl Fn(Batch) -> T + Send + Sync + 'static>,
+        done: &Sender<Result<Vec<T>>>,
+    ) -> Option<()> {
+        let batch_size = self.batch_size;
+        let flip_seed = self.flip_seed;
+        let mut jobs = OrderedJobs::new();
+        loop {
+            let first = self.scheduled;
+            let finish = finish.clone();
+            let part = self.part;
+            let slices = match self.next_slices() {
+                Ok(slices) => slices,
+                Err(error) => return done.send(Err(error)).ok(),
+            };
+            let job = move || {
+                let samples = gather(slices);
+                let starts = (first..).step_by(batch_size);
+                let make_batch = |(samples, start): (&[Sample], u64)| {
+                    let flips = |i| flip_seed.is_some_and(|seed| is_flipped(start + i as u64, seed));
+                    Batch::part_of(samples, part, flips).map(&*finish)
+                };
+                samples.chunks(batch_size).zip(starts).map(make_batch).collect()
+            };
+            if let Some(batches) = jobs.push(job) {
+                done.send(batches).ok()?;
+            }
+        }
+    }
+
+    fn next_slices(&mut self) -> Result<Vec<WindowSlice>> {
+        let mut slices = Vec::new();
+        for _ in 0..POSITIONS_PER_JOB.div_ceil(self.batch_size) {
+            let before = mix::drawn(&self.weights, self.scheduled);
+            self.scheduled += self.batch_size as u64;
+            let counts = mix::drawn(&self.weights, self.scheduled).into_iter().zip(before);
+            for (stream, (after, before)) in self.streams.iter_mut().zip(counts) {
+                stream.take((after - before) as usize, &mut slices)?;
+            }
+        }
+        Ok(slices)
+    }
+}
+
+/// Whether the position at this place in the series is mirrored, as half of them are.
+fn is_flipped(place: u64, seed: u64) -> bool {
+    xxh3_64_with_seed(&place.to_le_bytes(), seed) & 1 == 1
+}
+
+/// Gathering first lets the cache misses overlap, which encoding would prevent.
+fn gather(slices: Vec<WindowSlice>) -> Vec<Sample> {
+    let mut samples = Vec::with_capacity(slices.iter().map(|(_, rows)| rows.len()).sum());
+    for (window, rows) in slices {
+        let pick = |&(group, row): &(u32, u32)| window.groups[group as usize][row as usize].clone();
+        samples.extend(window.order[rows].iter().map(pick));
+    }
+    samples
+}

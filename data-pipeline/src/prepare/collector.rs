@@ -1,0 +1,101 @@
+//! Takes the readers' chunks in order: applies the limit, numbers the games and keeps the report.
+
+use std::ops::ControlFlow;
+
+use chessmarro_chess::{Reason, WrittenGame};
+use chessmarro_io::{OnProgress, Progress};
+
+use super::report::{PrepareReport, add_counts};
+use crate::error::{Error, Result};
+use crate::read::{ChunkSink, Input, ParsedChunk, ReadOptions, read_inputs};
+use crate::record::{Rejection, Row};
+
+/// Where records go. What a destination has no use for is dropped.
+pub(super) trait Destination {
+    /// It counts in the report the rows that it keeps.
+    fn add_rows(&mut self, _rows: Vec<Row>, _report: &mut PrepareReport) -> Result<()> {
+        Ok(())
+    }
+
+    fn add_rejection(&mut self, _rejection: &Rejection) -> Result<()> {
+        Ok(())
+    }
+
+    fn add_games(&mut self, _games: Vec<WrittenGame>) {}
+
+    fn is_full(&self) -> bool {
+        false
+    }
+}
+
+/// `strict` makes the first bad record an error.
+pub(super) fn collect(
+    inputs: &[Input],
+    options: ReadOptions,
+    strict: bool,
+    destination: &mut dyn Destination,
+    progress: &mut OnProgress,
+) -> Result<PrepareReport> {
+    let mut collector = Collector {
+        destination,
+        progress,
+        strict,
+        max_rows: options.selection.limit.unwrap_or(u64::MAX),
+        rows: 0,
+        report: PrepareReport::default(),
+    };
+    read_inputs(inputs, options, &mut collector)?;
+    Ok(collector.report)
+}
+
+struct Collector<'a> {
+    destination: &'a mut dyn Destination,
+    progress: &'a mut OnProgress<'a>,
+    strict: bool,
+    max_rows: u64,
+    rows: u64,
+    report: PrepareReport,
+}
+
+impl ChunkSink for Collector<'_> {
+    fn chunk(&mut self, mut chunk: ParsedChunk) -> Result<ControlFlow<()>> {
+        let room = self.max_rows - self.rows;
+        let reaches_limit = chunk.rows.len() as u64 >= room;
+        if reaches_limit {
+            chunk.truncate(room as usize);
+        }
+        for rejection in chunk.rejections {
+            // A variant is a sound record of another game, so even a strict run goes on.
+            if self.strict && rejection.fault.reason != Reason::Variant {
+                return Err(Error::BadRecord(Box::new(rejection)));
+            }
+            self.destination.add_rejection(&rejection)?;
+            self.report.add_rejection(rejection);
+        }
+        if chunk.games > 0 {
+            for game in chunk.rows.iter_mut().filter_map(|row| row.game.as_mut()) {
+                *game += self.report.games as i64;
+            }
+        }
+        self.rows += chunk.rows.len() as u64;
+        self.report.games += chunk.games as u64 + chunk.numbered_games;
+        self.report.records += chunk.records;
+        add_counts(&mut self.report.repairs, chunk.repairs);
+        add_counts(&mut self.report.games_left_out, chunk.games_left_out);
+        add_counts(&mut self.report.positions_left_out, chunk.positions_left_out);
+        self.destination.add_rows(chunk.rows, &mut self.report)?;
+        self.destination.add_games(chunk.whole_games);
+        if reaches_limit || self.destination.is_full() {
+            return Ok(ControlFlow::Break(()));
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn note(&mut self, note: String) {
+        self.report.notes.push(note);
+    }
+
+    fn progress(&mut self, read_bytes: u64, expected_bytes: u64) -> Result<()> {
+        Ok(Progress::new(self.rows, read_bytes, expected_bytes).report(self.progress)?)
+    }
+}

@@ -1,0 +1,130 @@
+//! Reads inputs into a file, or into memory.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use chessmarro_chess::WrittenGame;
+use chessmarro_io::OnProgress;
+
+use super::collector::{Destination, collect};
+use super::file_output::FileOutput;
+use super::options::PrepareOptions;
+use super::report::PrepareReport;
+use crate::error::{Error, Result};
+use crate::files::IfExists;
+use crate::output::Format;
+use crate::read::{Input, ReadOptions, Yield};
+use crate::record::Row;
+
+/// Reads the inputs and writes `output`, with the rejected records in a file beside it.
+///
+/// # Errors
+/// When an input cannot be read at all, when no position is usable, or when `progress` breaks.
+/// No output is left behind then.
+pub fn prepare(
+    inputs: &[Input],
+    output: &Path,
+    format: Format,
+    if_exists: IfExists,
+    options: &PrepareOptions,
+    progress: &mut OnProgress,
+) -> Result<PrepareReport> {
+    let mut files = FileOutput::create(output, format, if_exists, options.dedupe)?;
+    let mut report = collect(
+        inputs,
+        options.for_readers(Yield::Rows),
+        options.strict,
+        &mut files,
+        progress,
+    )?;
+    files.write_merged_rows(&mut report, progress)?;
+    if report.positions == 0 {
+        return Err(Error::NoPositions(report.explain_nothing(options.wording)));
+    }
+    report.rejected_file = files.finish()?;
+    Ok(report)
+}
+
+/// Reads the inputs into memory, for small files. [`PrepareOptions::dedupe`] does not apply.
+///
+/// # Errors
+/// When an input cannot be read at all. Having no usable position is not an error here.
+pub fn read(inputs: &[Input], options: &PrepareOptions) -> Result<(Vec<Row>, PrepareReport)> {
+    read_rows(inputs, options.for_readers(Yield::Rows), options.strict)
+}
+
+pub(crate) fn read_rows(
+    inputs: &[Input],
+    options: ReadOptions,
+    strict: bool,
+) -> Result<(Vec<Row>, PrepareReport)> {
+    let mut rows = Vec::new();
+    let report = collect(inputs, options, strict, &mut rows, &mut |_| {
+        ControlFlow::Continue(())
+    })?;
+    Ok((rows, report))
+}
+
+/// Reads the first `max` games of PGN or of a table, whole. One with a bad move is kept up to there, with
+/// its [`fault`](WrittenGame::fault), and one with no moves is passed over. Of the selection, only what
+/// the tags decide applies.
+///
+/// # Errors
+/// When an input cannot be read at all, or when `progress` breaks.
+pub fn read_games(
+    inputs: &[Input],
+    options: &PrepareOptions,
+    max: usize,
+    progress: &mut OnProgress,
+) -> Result<(Vec<WrittenGame>, PrepareReport)> {
+    let mut list = GameList {
+        games: Vec::new(),
+        max,
+        without_moves: 0,
+    };
+    let mut report = collect(
+        inputs,
+        options.for_readers(Yield::WholeGames),
+        options.strict,
+        &mut list,
+        progress,
+    )?;
+    if list.without_moves > 0 {
+        report
+            .notes
+            .push(format!("{} × game with no moves passed over", list.without_moves));
+    }
+    Ok((list.games, report))
+}
+
+impl Destination for Vec<Row> {
+    fn add_rows(&mut self, rows: Vec<Row>, report: &mut PrepareReport) -> Result<()> {
+        report.count_rows(&rows);
+        self.extend(rows);
+        Ok(())
+    }
+}
+
+struct GameList {
+    games: Vec<WrittenGame>,
+    max: usize,
+    without_moves: u64,
+}
+
+impl Destination for GameList {
+    fn add_games(&mut self, games: Vec<WrittenGame>) {
+        for game in games {
+            if self.is_full() {
+                break;
+            } else if game.moves.is_empty() && game.fault.is_none() {
+                self.without_moves += 1;
+            } else {
+                self.games.push(game);
+            }
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        self.games.len() >= self.max
+    }
+}

@@ -1,0 +1,42 @@
+//! The settings of `prepare`.
+
+use chessmarro_chess::Language;
+
+use crate::hint::Wording;
+use crate::read::{EvalSide, EvalUnit, ReadOptions, Selection, Yield};
+use crate::record::Column;
+
+/// How to read the inputs. The default keeps everything and detects the rest.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct PrepareOptions {
+    pub selection: Selection,
+    /// Stop at the first bad record.
+    pub strict: bool,
+    /// The language of the piece letters.
+    pub language: Option<Language>,
+    /// Table columns that the user chose, each by its header or by its number from 1.
+    pub columns: Vec<(Column, String)>,
+    /// Whose side a table's evaluations are from.
+    pub eval_side: Option<EvalSide>,
+    /// What a table's evaluations are measured in.
+    pub eval_unit: Option<EvalUnit>,
+    /// Merge rows that have the same position into one with a soft target.
+    pub dedupe: bool,
+    /// How messages name these settings.
+    pub wording: Wording,
+}
+
+impl PrepareOptions {
+    pub(super) fn for_readers(&self, yields: Yield) -> ReadOptions {
+        ReadOptions {
+            yields,
+            selection: self.selection.clone(),
+            language: self.language,
+            columns: self.columns.clone(),
+            eval_side: self.eval_side,
+            eval_unit: self.eval_unit,
+            wording: self.wording,
+        }
+    }
+}

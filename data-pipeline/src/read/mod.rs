@@ -1,0 +1,33 @@
+//! Turns files into records.
+//!
+//! `container` unpacks an input and `sniff` picks its reader. A reader cuts its file into jobs and
+//! submits them to the `ReadPipeline`. Each job fills a [`ParsedChunk`] on rayon's pool, and the
+//! chunks reach a [`ChunkSink`] in the file's order.
+
+mod chunk;
+mod container;
+mod epd;
+mod eval_format;
+mod game;
+mod input;
+mod lines;
+mod options;
+mod pgn;
+mod pipeline;
+#[cfg(feature = "download")]
+mod remote;
+pub(crate) mod scenarios;
+mod selection;
+mod sniff;
+mod source;
+mod stop;
+mod table;
+
+pub(crate) use chunk::ParsedChunk;
+pub use eval_format::{EvalSide, EvalUnit};
+pub use input::Input;
+pub(crate) use options::{ReadOptions, Yield};
+pub(crate) use pipeline::ChunkSink;
+pub use selection::{Selection, Speed};
+pub(crate) use sniff::TextFormat;
+pub(crate) use source::read_inputs;

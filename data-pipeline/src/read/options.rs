@@ -1,0 +1,31 @@
+//! What the readers are told.
+
+use chessmarro_chess::Language;
+
+use super::eval_format::{EvalSide, EvalUnit};
+use super::selection::Selection;
+use crate::hint::Wording;
+use crate::record::Column;
+
+/// What readers make of a record.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Yield {
+    #[default]
+    Rows,
+    /// Rows that keep the title and comment cells of a table of positions.
+    CaptionedRows,
+    /// Games are kept whole, and make no rows.
+    WholeGames,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ReadOptions {
+    pub yields: Yield,
+    /// Readers apply it themselves, so that an unwanted game is never played through.
+    pub selection: Selection,
+    pub language: Option<Language>,
+    pub columns: Vec<(Column, String)>,
+    pub eval_side: Option<EvalSide>,
+    pub eval_unit: Option<EvalUnit>,
+    pub wording: Wording,
+}

@@ -1,0 +1,196 @@
+//! Which games and positions to keep.
+
+use chessmarro_chess::pgn::{PgnGame, Tag};
+use shakmaty::{ByColor, Color};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::record::{Filter, Row};
+
+/// Conditions that must all hold. A record that lacks what a condition asks about is left out.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Selection {
+    /// The lowest rating, of both players (or of the chosen one) or of a puzzle.
+    pub min_rating: Option<u16>,
+    /// The highest rating, likewise.
+    pub max_rating: Option<u16>,
+    /// The speeds to keep; all when empty.
+    pub speeds: Vec<Speed>,
+    /// The fewest seconds on the mover's clock. Games with no clock times are kept, and counted.
+    pub min_clock: Option<f32>,
+    /// Leave out games in which a player has the title `BOT`.
+    pub no_bots: bool,
+    /// Keep only these players' moves. A name matches whole or by its part before a comma.
+    pub players: Vec<String>,
+    /// White's results to keep, as 1, 0 and −1; all when empty.
+    pub results: Vec<i8>,
+    /// The first ply to keep; White's first move is ply 0.
+    pub min_ply: Option<u32>,
+    /// The last ply to keep.
+    pub max_ply: Option<u32>,
+    /// Keep only the winner's last so many moves of games that end in mate.
+    pub pre_mate: Option<u16>,
+    /// The share of games to keep, or of positions where there are no games.
+    pub sample: Option<f64>,
+    /// Chooses which ones `sample` keeps.
+    pub seed: u64,
+    /// Stop reading after this many positions.
+    pub limit: Option<u64>,
+}
+
+/// A class of time control, as Lichess draws the lines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Speed {
+    Bullet,
+    Blitz,
+    Rapid,
+    Classical,
+    Correspondence,
+}
+
+impl std::str::FromStr for Speed {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        match name.to_ascii_lowercase().as_str() {
+            "bullet" | "ultrabullet" => Ok(Speed::Bullet),
+            "blitz" => Ok(Speed::Blitz),
+            "rapid" => Ok(Speed::Rapid),
+            "classical" => Ok(Speed::Classical),
+            "correspondence" | "daily" => Ok(Speed::Correspondence),
+            _ => Err("use bullet, blitz, rapid, classical or correspondence"),
+        }
+    }
+}
+
+impl Speed {
+    /// Classes a `TimeControl` by the seconds that a player has for 40 moves.
+    fn of(control: &str) -> Option<Speed> {
+        if control == "-" {
+            return Some(Speed::Correspondence);
+        }
+        let seconds = || {
+            let period = control.split(':').next()?;
+            let (base, increment) = period.split_once('+').unwrap_or((period, "0"));
+            let (moves, base) = base.split_once('/').unwrap_or(("40", base));
+            Some(
+                40.0 * (base.parse::<f32>().ok()? / moves.parse::<f32>().ok()?.min(40.0)
+                    + increment.parse::<f32>().ok()?),
+            )
+        };
+        control.parse().ok().or_else(|| {
+            seconds().map(|seconds| match seconds.round() {
+                ..180.0 => Speed::Bullet,
+                ..480.0 => Speed::Blitz,
+                ..1_500.0 => Speed::Rapid,
+                ..86_400.0 => Speed::Classical,
+                _ => Speed::Correspondence,
+            })
+        })
+    }
+}
+
+fn require(holds: bool, filter: Filter) -> Result<(), Filter> {
+    if holds { Ok(()) } else { Err(filter) }
+}
+
+fn within<T: PartialOrd + Copy>(min: Option<T>, max: Option<T>, known: impl FnOnce() -> Option<T>) -> bool {
+    min.is_none() && max.is_none()
+        || known()
+            .is_some_and(|known| min.is_none_or(|min| known >= min) && max.is_none_or(|max| known <= max))
+}
+
+impl Selection {
+    /// The sides whose moves are wanted, judged before the game is played through.
+    pub(crate) fn sides_of(&self, game: &PgnGame) -> Result<ByColor<bool>, Filter> {
+        let sides =
+            ByColor::new_with(|side| self.wants_player(game.tag(side.fold_wb(Tag::White, Tag::Black))));
+        require(sides.white || sides.black, Filter::Player)?;
+        let rated =
+            |side: Color| !sides.get(side) || within(self.min_rating, self.max_rating, || game.rating(side));
+        require(Color::ALL.into_iter().all(rated), Filter::Rating)?;
+        let speed = || Speed::of(game.tag(Tag::TimeControl));
+        require(
+            self.speeds.is_empty() || speed().is_some_and(|speed| self.speeds.contains(&speed)),
+            Filter::TimeControl,
+        )?;
+        let is_bot = |title| game.tag(title).eq_ignore_ascii_case("BOT");
+        require(
+            !self.no_bots || !(is_bot(Tag::WhiteTitle) || is_bot(Tag::BlackTitle)),
+            Filter::Bots,
+        )?;
+        Ok(sides)
+    }
+
+    fn wants_player(&self, name: &str) -> bool {
+        let is_named = |wanted: &String| {
+            let wanted = wanted.trim().to_lowercase();
+            let name = name.to_lowercase();
+            name == wanted
+                || name
+                    .split_once(',')
+                    .is_some_and(|(surname, _)| surname.trim() == wanted)
+        };
+        self.players.is_empty() || self.players.iter().any(is_named)
+    }
+
+    pub(crate) fn keeps_game(&self, result: Option<i8>, identity: &[u8]) -> Result<(), Filter> {
+        require(
+            self.results.is_empty() || result.is_some_and(|result| self.results.contains(&result)),
+            Filter::Result,
+        )?;
+        // The fold is the unseeded hash of the same bytes; the sample must not follow it.
+        let draw = || xxh3_64_with_seed(identity, !self.seed) as f64 / u64::MAX as f64;
+        require(self.sample.is_none_or(|share| draw() < share), Filter::Sample)
+    }
+
+    /// The conditions on a move of a game that is kept, made with `clock` seconds left.
+    pub(crate) fn keeps_move(
+        &self,
+        row: &Row,
+        by_wanted_player: bool,
+        clock: Option<f32>,
+    ) -> Result<(), Filter> {
+        require(by_wanted_player, Filter::Player)?;
+        require(clock.is_none() || clock >= self.min_clock, Filter::Clock)?;
+        self.keeps_position(row)
+    }
+
+    fn keeps_position(&self, row: &Row) -> Result<(), Filter> {
+        require(
+            within(self.min_ply, self.max_ply, || Some(row.fen.ply())),
+            Filter::Ply,
+        )?;
+        let is_near_mate = |moves: u16| {
+            row.plies_to_mate
+                .is_some_and(|plies| plies % 2 == 1 && plies / 2 < moves)
+        };
+        require(self.pre_mate.is_none_or(is_near_mate), Filter::PreMate)
+    }
+
+    /// Every condition, on a row that comes without its game's tags.
+    pub(crate) fn keeps_lone_row(&self, row: &Row) -> Result<(), Filter> {
+        require(
+            self.wants_player(row.details().author.as_deref().unwrap_or_default()),
+            Filter::Player,
+        )?;
+        require(
+            within(self.min_rating, self.max_rating, || row.rating),
+            Filter::Rating,
+        )?;
+        require(self.speeds.is_empty(), Filter::TimeControl)?;
+        require(self.min_clock.is_none(), Filter::Clock)?;
+        if !self.results.is_empty() || self.sample.is_some() {
+            let game = row.game.map(i64::to_le_bytes);
+            let identity = game
+                .as_ref()
+                .map_or(row.fen.position_key().as_bytes(), |game| game);
+            self.keeps_game(
+                row.result.map(|result| row.fen.turn().fold_wb(result, -result)),
+                identity,
+            )?;
+        }
+        self.keeps_position(row)
+    }
+}

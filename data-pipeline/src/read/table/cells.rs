@@ -1,0 +1,79 @@
+//! What the text of a single cell means.
+
+use chessmarro_chess::notation::{looks_like_move, move_words, parse_result};
+use chessmarro_chess::pgn;
+use chessmarro_chess::value::parse_finite;
+
+/// A cell without its padding; empty if it stands for no value.
+pub(super) fn content(cell: &str) -> &str {
+    const NOTHING: [&str; 9] = ["null", "nan", "none", "na", "n/a", "#n/a", "<na>", "-", "?"];
+    let cell = cell.trim();
+    if cell.len() <= 4 && NOTHING.iter().any(|word| word.eq_ignore_ascii_case(cell)) {
+        ""
+    } else {
+        cell
+    }
+}
+
+/// Whether the cell starts with a move. It may go on with others.
+pub(super) fn holds_move(cell: &str) -> bool {
+    move_words(cell).next().is_some_and(|word| {
+        word != "--" && word.contains(char::is_alphabetic) && looks_like_move(word) || word.starts_with("0-0")
+    })
+}
+
+/// Whether the cell can only be a game, or a part of one.
+pub(super) fn holds_game(cell: &str) -> bool {
+    pgn::starts_with_tag(cell)
+        || pgn::starts_with_moves(cell)
+        || holds_move(cell)
+            && move_words(cell)
+                .take(3)
+                .filter(|word| looks_like_move(word))
+                .count()
+                == 3
+}
+
+/// Whether the cell was meant as a FEN, however broken.
+pub(super) fn resembles_fen(cell: &str) -> bool {
+    let board = cell.split_ascii_whitespace().next().unwrap_or_default();
+    board.matches('/').count() >= 4 && board.chars().all(|c| c == '/' || c.is_ascii_alphanumeric())
+}
+
+/// A whole number, also as pandas and spreadsheets write one.
+pub(super) fn whole(cell: &str) -> Option<i64> {
+    cell.strip_suffix(".0")
+        .or(cell.strip_suffix(",0"))
+        .unwrap_or(cell)
+        .parse()
+        .ok()
+}
+
+/// A number whose decimal mark, if it has one, is a point or a comma.
+pub(super) fn decimal(cell: &str) -> Option<f32> {
+    parse_finite(cell).or_else(|| parse_finite(&cell.replacen(',', ".", 1)))
+}
+
+/// White's result from a cell that gives it in words or as a score; `Some(None)` for no result.
+pub(super) fn worded_result(cell: &str) -> Option<Option<i8>> {
+    let cell = cell.to_lowercase().replace(' ', "");
+    match cell.as_str() {
+        "" | "*" | "unknown" | "unfinished" => Some(None),
+        "white" | "w" | "whitewins" | "whitewon" | "blancas" => Some(Some(1)),
+        "black" | "b" | "blackwins" | "blackwon" | "negras" => Some(Some(-1)),
+        "draw" | "d" | "drawn" | "tie" | "tablas" => Some(Some(0)),
+        score => parse_result(score).map(Some),
+    }
+}
+
+/// White's result from what Chess.com says became of White.
+pub(super) fn white_fate(cell: &str) -> Option<Option<i8>> {
+    match cell.to_lowercase().as_str() {
+        "win" => Some(Some(1)),
+        "agreed" | "repetition" | "stalemate" | "insufficient" | "50move" | "timevsinsufficient" => {
+            Some(Some(0))
+        }
+        "checkmated" | "timeout" | "resigned" | "abandoned" | "lose" | "loss" => Some(Some(-1)),
+        other => worded_result(other),
+    }
+}

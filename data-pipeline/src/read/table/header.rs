@@ -1,0 +1,57 @@
+//! Finds the header among a sheet's first rows.
+
+use super::record::Record;
+use super::{cells, planes};
+use crate::record::column;
+
+/// Lichess's puzzle file had no header until 2023.
+const PUZZLE_HEADER: &str = "PuzzleId,FEN,Moves,Rating,RatingDeviation,Popularity,NbPlays,Themes,GameUrl,OpeningTags,OpeningVariation";
+
+fn holds_chess(record: &Record) -> bool {
+    let is_chess = |cell| cells::resembles_fen(cell) || cells::holds_game(cell) || planes::resemble(cell);
+    record.cells.iter().map(str::trim).any(is_chess)
+}
+
+/// Removes the header and whatever stands above it. Returns the columns' names, of which there
+/// are none if the table has no header, and the number of rows above the table.
+pub(super) fn take(records: &mut Vec<Record>) -> (Vec<String>, usize) {
+    let first_data = records.iter().position(holds_chess);
+    let above = &records[..first_data.unwrap_or(records.len())];
+    let filled = |record: &Record| record.cells.iter().filter(|cell| !cell.trim().is_empty()).count();
+    let known = |record: &Record| record.cells.iter().filter(|cell| column::is_known(cell)).count();
+    let by_names = (0..above.len())
+        .rev()
+        .filter(|&row| known(&above[row]) > 0)
+        .max_by_key(|&row| known(&above[row]));
+    // Unknown names still make a header if they span the table. A broken first row does not.
+    let by_shape = || {
+        let (data, row) = first_data.map_or(Some((&records[0], 0)), |first| {
+            Some((&records[first], first.checked_sub(1)?))
+        })?;
+        let is_data = records[row]
+            .cells
+            .iter()
+            .any(|cell| cells::holds_move(cell) && cell.len() > 2);
+        (!is_data && (filled(&records[row]) > 1 || filled(data) == 1)).then_some(row)
+    };
+    if let Some(row) = by_names.or_else(by_shape) {
+        let header = records.drain(..=row).next_back().expect("the range is not empty");
+        return (
+            header.cells.iter().map(|name| name.trim().to_owned()).collect(),
+            row,
+        );
+    }
+    let titles = above
+        .iter()
+        .take_while(|record| record.broken.is_none() && filled(record) == 1)
+        .count();
+    records.drain(..titles);
+    let is_puzzle =
+        |record: &Record| cells::resembles_fen(record.cell(1)) && record.cell(8).contains("lichess.org");
+    let names = if records.first().is_some_and(is_puzzle) {
+        PUZZLE_HEADER.split(',').map(str::to_owned).collect()
+    } else {
+        Vec::new()
+    };
+    (names, titles)
+}

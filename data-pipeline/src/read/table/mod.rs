@@ -1,0 +1,24 @@
+//! Reads tables. Every format becomes rows of text cells; the first rows show what the columns
+//! are, and the pool reads the rest.
+
+mod analysis;
+mod cells;
+mod delimited;
+mod detect;
+mod evaluation;
+mod games;
+mod header;
+mod json;
+mod layout;
+mod number;
+mod parquet;
+mod planes;
+mod positions;
+mod reader;
+mod record;
+mod xlsx;
+
+pub(super) use delimited::{has_several_cells, looks_like_header, read as read_delimited};
+pub(super) use json::{looks_like_json, read as read_json};
+pub(super) use parquet::read as read_parquet;
+pub(super) use xlsx::read as read_xlsx;

@@ -1,0 +1,121 @@
+//! Parquet tables, ours among them.
+
+use std::fmt::Write;
+use std::fs::File;
+use std::path::Path;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, RecordBatch};
+use arrow_cast::display::{ArrayFormatter, FormatOptions};
+use arrow_schema::DataType;
+use chessmarro_chess::clean_text;
+use csv::StringRecord;
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
+
+use super::reader::Table;
+use super::record::Record;
+use crate::dataset::{Damage, check_version, without_panic};
+use crate::error::Error;
+use crate::parallel::map_ordered;
+use crate::read::pipeline::ReadPipeline;
+use crate::read::stop::{FileProblem, ReadResult, Stop};
+use crate::record::{Column, Place, column};
+
+/// Few enough that a batch of 4,928 cells a row stays small.
+const BATCH_ROWS: usize = 512;
+
+pub(in crate::read) fn read(file: File, pipeline: &mut ReadPipeline) -> ReadResult {
+    let bytes = file.metadata()?.len();
+    let metadata =
+        without_panic(|| ArrowReaderMetadata::load(&file, Default::default()).map_err(Damage::from))
+            .map_err(FileProblem::DamagedParquet)?;
+    if let Err(newer @ Error::NewerVersion { .. }) = check_version(Path::new(pipeline.file_name()), &metadata)
+    {
+        return Err(newer.into());
+    }
+    let fields = metadata.schema().fields();
+    // Planes are hundreds of times the work of the FEN that says the same.
+    let has_fen = fields
+        .iter()
+        .any(|field| !field.data_type().is_nested() && column::is_header_of(field.name(), [Column::Fen]));
+    let is_needless = |field: &arrow_schema::Field| {
+        has_fen && field.data_type().is_nested() && column::is_header_of(field.name(), [Column::Planes])
+    };
+    let wanted: Vec<_> = (0..fields.len())
+        .filter(|&index| !is_needless(&fields[index]))
+        .collect();
+    let names = wanted.iter().map(|&index| fields[index].name().clone()).collect();
+    let all_rows = metadata.metadata().file_metadata().num_rows().max(1) as u64;
+    let projection = ProjectionMask::roots(metadata.parquet_schema(), wanted);
+    let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, metadata)
+        .with_projection(projection)
+        .with_batch_size(BATCH_ROWS);
+    let mut reader =
+        without_panic(|| builder.build().map_err(Damage::from)).map_err(FileProblem::DamagedParquet)?;
+
+    let batches =
+        std::iter::from_fn(|| without_panic(|| reader.next().transpose().map_err(Damage::from)).transpose());
+    let mut table = Table::new(pipeline, Some(names));
+    let mut rows = 0;
+    for texts in map_ordered(batches, |batch| without_panic(|| texts_of(&batch?))) {
+        let texts = match texts {
+            Ok(texts) => texts,
+            Err(problem) if rows == 0 => return Err(FileProblem::DamagedParquet(problem).into()),
+            Err(problem) => {
+                return table
+                    .finish()
+                    .and(Err(Stop::CutShort(std::io::Error::other(problem))));
+            }
+        };
+        table
+            .pipeline
+            .meter()
+            .advance(bytes.saturating_mul(texts.len() as u64) / all_rows);
+        for cells in texts {
+            rows += 1;
+            table.push(Record::new(Place::row(rows), cells))?;
+        }
+    }
+    table.finish()
+}
+
+fn texts_of(batch: &RecordBatch) -> Result<Vec<StringRecord>, Damage> {
+    let options = FormatOptions::new();
+    let as_text = |array: &arrow_array::ArrayRef| match array.data_type() {
+        DataType::Binary | DataType::LargeBinary | DataType::BinaryView => {
+            arrow_cast::cast(array, &DataType::Utf8).unwrap_or_else(|_| array.clone())
+        }
+        _ => array.clone(),
+    };
+    let arrays: Vec<_> = batch.columns().iter().map(as_text).collect();
+    // A type that cannot be shown, such as a time in a named zone, holds no chess.
+    let formatters: Vec<_> = arrays
+        .iter()
+        .map(|array| ArrayFormatter::try_new(array, &options).ok())
+        .collect();
+    let mut records = Vec::with_capacity(batch.num_rows());
+    let mut cell = String::new();
+    let mut usual_bytes = 0;
+    for row in 0..batch.num_rows() {
+        let mut record = StringRecord::with_capacity(usual_bytes + 16, arrays.len());
+        for (array, formatter) in arrays.iter().zip(&formatters) {
+            cell.clear();
+            let list = array
+                .as_list_opt::<i32>()
+                .filter(|_| array.is_valid(row))
+                .map(|lists| lists.value(row));
+            match (list.as_ref().and_then(|list| list.as_boolean_opt()), formatter) {
+                (Some(bits), _) => cell.extend(bits.values().iter().map(|bit| if bit { '1' } else { '0' })),
+                (None, Some(formatter)) if array.is_valid(row) => {
+                    write!(cell, "{}", formatter.value(row)).map_err(Damage::from)?
+                }
+                _ => {}
+            }
+            record.push_field(&clean_text(&cell));
+        }
+        usual_bytes = record.as_slice().len();
+        records.push(record);
+    }
+    Ok(records)
+}

@@ -1,0 +1,131 @@
+//! Rows that hold one position.
+
+use chessmarro_chess::encoding::move_at;
+use chessmarro_chess::notation::{Letters, move_words, right_moves};
+use chessmarro_chess::pgn::{lost_rating, parse_rating};
+use chessmarro_chess::{Fault, Reason, Repair};
+use shakmaty::uci::UciMove;
+use shakmaty::{Chess, Position};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::evaluation::Scale;
+use super::layout::Cells;
+use super::{analysis, cells};
+use crate::read::chunk::ParsedChunk;
+use crate::read::options::ReadOptions;
+use crate::record::move_lists::{parse_moves, parse_numbered_moves};
+use crate::record::{Column, Details, FOLDS, Row, fold_of};
+
+pub(super) fn read(
+    cells: Cells,
+    letters: Letters,
+    scale: Option<Scale>,
+    options: &ReadOptions,
+    chunk: &mut ParsedChunk,
+) -> Result<(), Fault> {
+    let mut repairs = Vec::new();
+    let position = cells.position(&mut |repair| repairs.push(repair))?;
+    let mut row = Row::of(&position);
+    let turn = position.turn();
+    if let Some(scale) = scale
+        && let Some(score) = scale.score(cells, turn)?
+    {
+        row.set_score(score);
+    }
+    if let Some(text) = [Column::Move, Column::Line]
+        .into_iter()
+        .map(|role| cells.get(role))
+        .find(|text| !text.is_empty())
+    {
+        let text = if cells.layout.has(Column::Line) {
+            move_words(text).next().unwrap_or(text)
+        } else {
+            text
+        };
+        let (moves, translated) = right_moves(text, &position, letters)?;
+        row.set_right_moves(moves);
+        repairs.extend(translated.then_some(Repair::Translated));
+    } else if let Some(index) = cells.parse(Column::Index, |cell| cells::whole(cell)?.try_into().ok())? {
+        let illegal =
+            || Reason::IllegalMove.because(format!("no legal move has the index {index} in {}", row.fen));
+        row.played = Some(move_at(&position, index).ok_or_else(illegal)?);
+    } else if !cells.get(Column::Analysis).is_empty() {
+        analysis::read(cells.get(Column::Analysis), &position)?.apply(&mut row);
+    }
+    if position.is_checkmate() && row.value.is_some() {
+        // `#0` has no sign to say who was mated.
+        row.value = Some(-1.0);
+    }
+    match cells.result()? {
+        Some(for_mover) if cells.layout.is_ours() => row.result = Some(for_mover),
+        Some(for_white) => row.set_result(for_white, turn),
+        None => {}
+    }
+    let ratings = [
+        Column::Rating,
+        turn.fold_wb(Column::WhiteRating, Column::BlackRating),
+    ]
+    .map(|role| cells.get(role));
+    row.rating = ratings.into_iter().find_map(parse_rating);
+    repairs.extend(ratings.into_iter().find_map(lost_rating));
+    row.plies_to_mate = cells
+        .parse(Column::PliesToMate, |cell| cells::whole(cell)?.try_into().ok())?
+        .or(row.plies_to_mate);
+    if let Some(game) = cells.parse(Column::Game, |id| {
+        Some(cells::whole(id).unwrap_or_else(|| (xxh3_64(id.as_bytes()) >> 11) as i64))
+    })? {
+        row.game = Some(game);
+        row.fold = fold_of(&game.to_le_bytes());
+    }
+    row.fold = cells
+        .parse(Column::Fold, |cell| {
+            cells::whole(cell)?.try_into().ok().filter(|&fold| fold < FOLDS)
+        })?
+        .unwrap_or(row.fold);
+    let details = details(cells, &position, row.details().clone())?;
+    if details != Details::default() {
+        *row.details_mut() = details;
+    }
+    chunk.repair_all(repairs);
+    chunk.keep(row, &options.selection);
+    Ok(())
+}
+
+fn details(cells: Cells, position: &Chess, mut details: Details) -> Result<Details, Fault> {
+    let is_legal = |uci: &UciMove| {
+        uci.to_move(position)
+            .is_ok_and(|legal| UciMove::from_standard(legal) == *uci)
+    };
+    let moves = |cell| parse_moves(cell).filter(|moves| moves.iter().all(is_legal));
+    let numbered = |cell, min: f32| {
+        parse_numbered_moves(cell).filter(|moves| {
+            moves
+                .iter()
+                .all(|(uci, number)| is_legal(uci) && (min..=1.0).contains(number))
+        })
+    };
+    details
+        .best
+        .extend(cells.parse(Column::Best, moves)?.unwrap_or_default());
+    details
+        .avoid
+        .extend(cells.parse(Column::Avoid, moves)?.unwrap_or_default());
+    details.policy.extend(
+        cells
+            .parse(Column::Policy, |cell| numbered(cell, 0.0))?
+            .unwrap_or_default(),
+    );
+    details.move_values.extend(
+        cells
+            .parse(Column::MoveValues, |cell| numbered(cell, -1.0))?
+            .unwrap_or_default(),
+    );
+    details.weight = cells.parse(Column::Weight, |cell| {
+        cells::decimal(cell).filter(|&weight| weight >= 0.0)
+    })?;
+    details.count = cells.parse(Column::Count, |cell| cells::whole(cell)?.try_into().ok())?;
+    details.themes = cells.parse(Column::Themes, |cell| Some(cell.to_owned()))?;
+    details.author = cells.parse(Column::Author, |cell| Some(cell.to_owned()))?;
+    details.caption = cells.caption().map(Box::new);
+    Ok(details)
+}

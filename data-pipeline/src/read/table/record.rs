@@ -1,0 +1,43 @@
+//! One row of text cells, from a table in any format.
+
+use chessmarro_chess::{Fault, Reason, excerpt};
+use csv::StringRecord;
+
+use super::cells;
+use crate::limits::COLUMNS;
+use crate::record::Place;
+
+/// A row as it stands in the file.
+pub(super) struct Record {
+    pub place: Place,
+    pub cells: StringRecord,
+    /// Set if the row could not even be cut into cells.
+    pub broken: Option<Fault>,
+}
+
+impl Record {
+    pub fn new(place: Place, cells: StringRecord) -> Self {
+        if cells.len() > COLUMNS {
+            let fault = Reason::OverLimit.because(format!("the row has more than {COLUMNS} cells"));
+            return Record::broken(place, fault, &cells[0]);
+        }
+        Record {
+            place,
+            cells,
+            broken: None,
+        }
+    }
+
+    pub fn broken(place: Place, fault: Fault, text: &str) -> Self {
+        Record {
+            place,
+            cells: [excerpt(text)].into_iter().collect(),
+            broken: Some(fault),
+        }
+    }
+
+    /// A cell's text; empty if it is missing or says that it has no value.
+    pub fn cell(&self, index: usize) -> &str {
+        cells::content(self.cells.get(index).unwrap_or_default())
+    }
+}

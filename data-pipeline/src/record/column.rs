@@ -1,0 +1,200 @@
+//! What a table's column can be for, and the headers that each usually has.
+
+use std::str::FromStr;
+
+use strum::IntoEnumIterator;
+
+/// What a column holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumCount, strum::EnumIter)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Column {
+    /// The position.
+    Fen,
+    /// The 77 planes, as 4,928 cells or as 77 integers.
+    Planes,
+    /// Every right answer, in our own layout.
+    Best,
+    /// The move to learn, a list of right moves, or the resulting FEN.
+    Move,
+    /// The move as a policy index.
+    Index,
+    /// A puzzle's moves, of which the first is the opponent's.
+    Puzzle,
+    /// A game's moves, or its whole PGN.
+    Moves,
+    /// An engine's line, of which the first move is learned.
+    Line,
+    /// The `evals` of Lichess's evaluation database.
+    Analysis,
+    /// The result of the game, or its winner.
+    Result,
+    /// What became of White, in Chess.com's words.
+    WhiteResult,
+    /// What became of Black, likewise.
+    BlackResult,
+    Eval,
+    /// Moves until mate, signed as the evaluation is.
+    Mate,
+    /// The rating of the player or of the puzzle.
+    Rating,
+    /// White's name.
+    White,
+    /// Black's name.
+    Black,
+    WhiteRating,
+    BlackRating,
+    WhiteTitle,
+    BlackTitle,
+    /// The time control, in seconds or by name.
+    TimeControl,
+    /// The time control, as minutes plus seconds a move.
+    Minutes,
+    /// The variant of chess.
+    Variant,
+    /// What tells the games apart, in a table of positions.
+    Game,
+    Themes,
+    /// Who proposed the move.
+    Author,
+    /// How much the row counts.
+    Weight,
+    // The rest are the dataset columns of these names.
+    Fold,
+    Count,
+    PliesToMate,
+    Policy,
+    MoveValues,
+    Avoid,
+}
+
+impl Column {
+    pub(crate) const COUNT: usize = <Column as strum::EnumCount>::COUNT;
+
+    /// In the order in which the roles choose their columns.
+    pub(crate) fn all() -> impl Iterator<Item = Column> {
+        Column::iter()
+    }
+
+    /// Its usual headers, likeliest first, as [`plain`] writes them.
+    pub(crate) fn headers(self) -> impl Iterator<Item = &'static str> {
+        let headers = match self {
+            Column::Fen => {
+                "fen fenoriginal position boardstate board fenbefore startfen initialfen initialsetup fenstring fens positions epd state posicion posicio tablero stellung"
+            }
+            Column::Planes => "board planes boards matrix x",
+            Column::Best => "best",
+            Column::Move => {
+                "move bestuci bestmove moveuci uci ucimove movesan san nextmove played playedmove bm best bestmoves solution answer nextfen fenafter resultingfen sfbest jugada movimiento solucion respuesta moviment coup zug"
+            }
+            Column::Index => "best move bestmove moveindex policyindex y",
+            Column::Puzzle => "",
+            Column::Moves => {
+                "pgn moves an movetext movessan movesuci ucimoves sanmoves movelist transcript jugadas movimientos partida game"
+            }
+            Column::Line => "line pv",
+            Column::Analysis => "evals",
+            Column::Result => "result winner outcome gameresult resultado resultat ergebnis",
+            Column::WhiteResult => "whiteresult wresult",
+            Column::BlackResult => "blackresult bresult",
+            Column::Eval => {
+                "value evaluation eval cp centipawns centipawn evalcp scorecp cpscore whiteeval evalwhite score stockfisheval sfeval engineeval pawns winprob winprobability evaluacion valoracion valor bewertung result outcome"
+            }
+            Column::Mate => "mate matein",
+            Column::Rating => "rating elo puzzlerating playerrating playerelo",
+            Column::White => "white whiteid whiteusername whiteplayer whitename wuser blancas",
+            Column::Black => "black blackid blackusername blackplayer blackname buser negras",
+            Column::WhiteRating => "whiteelo whiterating wrating welo",
+            Column::BlackRating => "blackelo blackrating brating belo",
+            Column::WhiteTitle => "whitetitle",
+            Column::BlackTitle => "blacktitle",
+            Column::TimeControl => "timecontrol tc timeclass speed",
+            Column::Minutes => "incrementcode timeincrement",
+            Column::Variant => "variant rules",
+            Column::Game => "game gameid gameurl gamenumber gameno gameindex partida",
+            Column::Themes => "themes theme tema temas",
+            Column::Author => "author student player autor alumno alumne",
+            Column::Weight => "weight",
+            Column::Fold => "fold",
+            Column::Count => "count",
+            Column::PliesToMate => "pliestomate",
+            Column::Policy => "policy",
+            Column::MoveValues => "movevalues",
+            Column::Avoid => "avoid",
+        };
+        headers.split_ascii_whitespace()
+    }
+
+    /// Whether only a file that we wrote has it.
+    pub(crate) fn is_ours_alone(self) -> bool {
+        matches!(
+            self,
+            Column::Best | Column::Fold | Column::Count | Column::Policy | Column::MoveValues
+        )
+    }
+}
+
+/// A header without its case, accents, spaces and punctuation.
+pub(crate) fn plain(header: &str) -> String {
+    let unaccented = |c| {
+        "áéíóúàèò"
+            .chars()
+            .position(|accented| accented == c)
+            .map_or(c, |at| char::from(b"aeiouaeo"[at]))
+    };
+    header
+        .chars()
+        .flat_map(char::to_lowercase)
+        .map(unaccented)
+        .filter(|c| c.is_alphanumeric())
+        .collect()
+}
+
+/// Whether a header is a usual one for any of the roles.
+pub(crate) fn is_header_of(header: &str, roles: impl IntoIterator<Item = Column>) -> bool {
+    const MAX_HEADER_BYTES: usize = 64;
+    header.len() <= MAX_HEADER_BYTES && {
+        let header = plain(header);
+        roles
+            .into_iter()
+            .flat_map(Column::headers)
+            .any(|usual| usual == header)
+    }
+}
+
+pub(crate) fn is_known(header: &str) -> bool {
+    is_header_of(header, Column::all())
+}
+
+impl FromStr for Column {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let name = plain(name);
+        let by_header = || Column::all().find(|role| role.headers().any(|usual| usual == name));
+        Column::all()
+            .find(|role| plain(&role.to_string()) == name)
+            .or_else(by_header)
+            .ok_or_else(|| {
+                let roles: Vec<_> = Column::all()
+                    .filter(|role| !role.is_ours_alone())
+                    .map(|role| role.to_string())
+                    .collect();
+                format!("the roles are {}", roles.join(", "))
+            })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_role_is_found_by_its_own_name() {
+        for (place, role) in Column::all().enumerate() {
+            assert_eq!((role as usize, role.to_string().parse()), (place, Ok(role)));
+        }
+        assert_eq!(Column::PliesToMate.to_string(), "plies-to-mate");
+        assert_eq!("Evaluación".parse(), Ok(Column::Eval));
+    }
+}

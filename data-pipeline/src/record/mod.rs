@@ -1,0 +1,17 @@
+//! What readers yield and datasets hold: rows, and the reasons for which a record gave none.
+
+mod analysis;
+pub(crate) mod column;
+mod filter;
+pub(crate) mod move_lists;
+mod rejection;
+mod row;
+mod scenario;
+
+pub(crate) use analysis::Analysis;
+pub use column::Column;
+pub use filter::Filter;
+pub use rejection::{Place, Rejection};
+pub(crate) use row::{Caption, fold_of, game_identity};
+pub use row::{Details, FOLDS, Row};
+pub use scenario::{About, Answer, Scenario};
