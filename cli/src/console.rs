@@ -1,51 +1,50 @@
 //! Everything the user sees: results on standard output, progress and messages on standard error.
+//!
+//! A program that starts this one can ask for [`JobEvent`]s. It then gets progress and messages as events
+//! instead, and shows them in its own way. An error goes to both.
 
 use std::cell::Cell;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use chessmarro_data::Progress;
-use chessmarro_data::page::count;
-pub use chessmarro_data::page::percent;
+use chessmarro_html::count;
+pub use chessmarro_html::percent;
+use chessmarro_io::events::{EventWriter, JobEvent};
+use chessmarro_io::{CancelToken, Progress};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-/// Where there is no terminal to draw a bar on, as in a notebook, a line is printed this often.
-const LINE_EVERY: Duration = Duration::from_secs(5);
-/// Or this often, where the variable says that a program reads the lines and draws a bar of its own.
-const FOLLOWED: (&str, Duration) = ("CHESSMARRO_FOLLOWED", Duration::from_millis(300));
+/// Where there is no terminal to draw a bar on, as in a log file, a line is printed this often.
+const LINE_INTERVAL: Duration = Duration::from_secs(5);
+const EVENT_INTERVAL: Duration = Duration::from_millis(300);
 const BAR_STEPS: f64 = 1_000.0;
 
 pub struct Console {
     json: bool,
-    interrupted: Arc<AtomicBool>,
+    interrupted: CancelToken,
+    events: Option<EventWriter>,
     is_hushed: AtomicBool,
-    line_every: Duration,
+    has_failed: AtomicBool,
 }
 
 impl Console {
     pub fn new(json: bool) -> Self {
-        let interrupted = Arc::new(AtomicBool::new(false));
+        let interrupted = CancelToken::default();
         // The first Ctrl-C asks the job to tidy up; a second ends the program at once.
         for signal in [SIGINT, SIGTERM] {
-            let _ = signal_hook::flag::register_conditional_default(signal, interrupted.clone());
-            let _ = signal_hook::flag::register(signal, interrupted.clone());
+            let _ = signal_hook::flag::register_conditional_default(signal, interrupted.flag());
+            let _ = signal_hook::flag::register(signal, interrupted.flag());
         }
-        let line_every = if std::env::var_os(FOLLOWED.0).is_some() {
-            FOLLOWED.1
-        } else {
-            LINE_EVERY
-        };
         Console {
             json,
             interrupted,
+            events: EventWriter::from_environment(),
             is_hushed: AtomicBool::new(false),
-            line_every,
+            has_failed: AtomicBool::new(false),
         }
     }
 
@@ -61,20 +60,28 @@ impl Console {
 
     /// Tells a job whether to go on.
     pub fn flow(&self) -> ControlFlow<()> {
-        if self.interrupted.load(Ordering::Relaxed) {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        }
+        self.interrupted.flow()
     }
 
     pub fn say(&self, message: impl Display) {
-        if !self.is_hushed() {
-            let _ = writeln!(io::stderr(), "{message}");
+        if self.is_hushed() {
+            return;
+        }
+        match &self.events {
+            Some(events) => events.send(&JobEvent::Message {
+                message: message.to_string(),
+            }),
+            None => drop(writeln!(io::stderr(), "{message}")),
         }
     }
 
     pub fn fail(&self, error: &anyhow::Error) {
+        self.has_failed.store(true, Ordering::Relaxed);
+        if let Some(events) = &self.events {
+            events.send(&JobEvent::Failed {
+                message: message_without_flags(error),
+            });
+        }
         // In one piece, since other ranks may be writing too.
         let _ = io::stderr().write_all(format!("error: {}\n", crate::wording::message(error)).as_bytes());
     }
@@ -111,36 +118,78 @@ impl Console {
         let bar = ProgressBar::new(BAR_STEPS as u64)
             .with_style(style)
             .with_prefix(verb);
-        if self.is_hushed() {
+        if self.is_hushed() || self.events.is_some() {
             bar.set_draw_target(indicatif::ProgressDrawTarget::hidden());
         }
         Bar {
             console: self,
             bar,
-            last_line: Cell::new(Instant::now()),
+            last_report: Cell::new(Instant::now()),
         }
     }
+}
+
+impl Drop for Console {
+    fn drop(&mut self) {
+        let has_succeeded = !self.has_failed.load(Ordering::Relaxed) && !std::thread::panicking();
+        // A hushed rank does not speak for the whole job.
+        if let Some(events) = &self.events
+            && has_succeeded
+            && !self.is_hushed()
+        {
+            events.send(&JobEvent::Finished);
+        }
+    }
+}
+
+/// An error in the libraries' own words, for someone who has no command line. A command's own errors are
+/// written as "what is wrong; how to fix it", and a part of one that names a flag is left out.
+fn message_without_flags(error: &anyhow::Error) -> String {
+    let message = format!("{error:#}");
+    let names_a_flag = |part: &str| part.split([' ', '(', '`']).any(|word| word.starts_with("--"));
+    let parts: Vec<_> = message.split("; ").filter(|part| !names_a_flag(part)).collect();
+    if parts.is_empty() {
+        return "it cannot run with these settings".to_owned();
+    }
+    parts.join("; ")
 }
 
 /// A progress bar, which clears itself when dropped.
 pub struct Bar<'a> {
     console: &'a Console,
     bar: ProgressBar,
-    last_line: Cell<Instant>,
+    last_report: Cell<Instant>,
 }
 
 impl Bar<'_> {
+    /// `share` is from 0 to 1.
     pub fn show(&self, share: f64, message: String) {
         if !self.bar.is_hidden() {
             self.bar.set_position((share * BAR_STEPS) as u64);
             self.bar.set_message(message);
-        } else if self.last_line.get().elapsed() >= self.console.line_every {
-            self.last_line.set(Instant::now());
-            self.console.say(format_args!(
-                "{} {:.0}%: {message}",
-                self.bar.prefix(),
-                100.0 * share
-            ));
+            return;
+        }
+        let events = self.console.events.as_ref();
+        let interval = if events.is_some() {
+            EVENT_INTERVAL
+        } else {
+            LINE_INTERVAL
+        };
+        if self.console.is_hushed() || self.last_report.get().elapsed() < interval {
+            return;
+        }
+        self.last_report.set(Instant::now());
+        let task = self.bar.prefix();
+        match events {
+            Some(events) => events.send(&JobEvent::Progress {
+                task,
+                // JSON cannot hold anything else.
+                share: if share.is_finite() { share } else { 0.0 },
+                message,
+            }),
+            None => self
+                .console
+                .say(format_args!("{task} {:.0}%: {message}", 100.0 * share)),
         }
     }
 
@@ -153,63 +202,37 @@ impl Bar<'_> {
         self.bar.suspend(|| self.console.say(message));
     }
 
-    /// The callback for jobs that count something other than positions.
-    pub fn follow_share(&self, progress: Progress) -> ControlFlow<()> {
-        let share = share_of(progress);
-        self.show(
-            share,
-            format!(
-                "{:.0} s so far{}",
-                self.bar.elapsed().as_secs_f64(),
-                self.left(share)
-            ),
+    /// The callback for jobs that count positions.
+    pub fn follow(&self, progress: Progress) -> ControlFlow<()> {
+        let speed = progress.positions as f64 / self.bar.elapsed().as_secs_f64();
+        let message = format!(
+            "{} positions, {}/s",
+            count(progress.positions),
+            count(speed as u64)
         );
-        self.console.flow()
+        self.show_with_time_left(progress, message)
     }
 
     /// The callback for jobs that count games.
     pub fn follow_games(&self, progress: Progress) -> ControlFlow<()> {
-        let share = share_of(progress);
-        self.show(
-            share,
-            format!(
-                "{} of {} games{}",
-                count(progress.done),
-                count(progress.total),
-                self.left(share)
-            ),
-        );
+        let message = format!("{} of {} games", count(progress.done), count(progress.total));
+        self.show_with_time_left(progress, message)
+    }
+
+    /// The callback for jobs that count anything else.
+    pub fn follow_share(&self, progress: Progress) -> ControlFlow<()> {
+        let message = format!("{:.0} s so far", self.bar.elapsed().as_secs_f64());
+        self.show_with_time_left(progress, message)
+    }
+
+    fn show_with_time_left(&self, progress: Progress, mut message: String) -> ControlFlow<()> {
+        let share = progress.share();
+        let seconds_left = self.bar.elapsed().as_secs_f64() * (1.0 - share) / share;
+        if let Ok(left) = Duration::try_from_secs_f64(seconds_left) {
+            message += &time_left(left);
+        }
+        self.show(share, message);
         self.console.flow()
-    }
-
-    fn left(&self, share: f64) -> String {
-        Duration::try_from_secs_f64(self.bar.elapsed().as_secs_f64() * (1.0 - share) / share)
-            .map(time_left)
-            .unwrap_or_default()
-    }
-
-    /// The callback for the libraries' jobs.
-    pub fn follow(&self, progress: Progress) -> ControlFlow<()> {
-        let share = share_of(progress);
-        let speed = progress.positions as f64 / self.bar.elapsed().as_secs_f64();
-        let left = self.left(share);
-        self.show(
-            share,
-            format!(
-                "{} positions, {}/s{left}",
-                count(progress.positions),
-                count(speed as u64)
-            ),
-        );
-        self.console.flow()
-    }
-}
-
-fn share_of(progress: Progress) -> f64 {
-    if progress.total > 0 {
-        (progress.done as f64 / progress.total as f64).min(1.0)
-    } else {
-        0.0
     }
 }
 
@@ -225,4 +248,20 @@ pub fn time_left(left: Duration) -> String {
         ", {} left",
         humantime::format_duration(Duration::from_secs(left.as_secs()))
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use anyhow::anyhow;
+
+    use super::*;
+
+    #[test]
+    fn an_event_keeps_the_cause_and_loses_the_flag() {
+        let stopped = anyhow!("stopped early and saved; run the same command with --resume to go on");
+        assert_eq!(message_without_flags(&stopped), "stopped early and saved");
+        let full = anyhow!("no room; delete a--b").context("run");
+        assert_eq!(message_without_flags(&full), "run: no room; delete a--b");
+        assert!(!message_without_flags(&anyhow!("--mix needs 2 weights")).contains("--"));
+    }
 }

@@ -7,8 +7,10 @@ the flag, and `set={"blocks": 2}` is `--set blocks=2`.
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -19,10 +21,14 @@ from typing import TypeAlias
 from . import _native
 from ._command import PROGRAM
 from ._pictures import Report, Result
-from ._progress import Progress
+from ._progress import EVENTS_VARIABLE, Progress
 
 Name: TypeAlias = str | os.PathLike[str]
 Flag: TypeAlias = Name | float | Sequence[Name | float] | Mapping[str, Name | float] | None
+
+POLL_SECONDS = 0.1
+#: How a command's error begins on standard error.
+ERROR_PREFIX = re.compile(r"^error: ", re.MULTILINE)
 
 
 def _words(flag: str, value: Flag) -> Iterator[str]:
@@ -31,6 +37,13 @@ def _words(flag: str, value: Flag) -> Iterator[str]:
     for own in value if isinstance(value, Sequence) and not isinstance(value, str) else [value]:
         if own is not None and own is not False:
             yield f"--{flag.replace('_', '-')}" + ("" if own is True else f"={own}")
+
+
+def _follow(process: subprocess.Popen[bytes], progress: Progress) -> None:
+    while process.returncode is None:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(POLL_SECONDS)
+        progress.update()
 
 
 def run(command: str, /, *arguments: Name, **flags: Flag) -> Result:
@@ -45,39 +58,39 @@ def run(command: str, /, *arguments: Name, **flags: Flag) -> Result:
         "--",
         *(os.fspath(own) for own in arguments),
     ]
-    progress, errors = Progress(), list[str]()
     with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+        open(Path(scratch, "events.jsonl"), "w+b") as events,
         tempfile.TemporaryFile() as output,
+        tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr,
         subprocess.Popen(
             words,
             stdin=subprocess.DEVNULL,
             stdout=output,
-            stderr=subprocess.PIPE,
-            encoding="utf-8",
-            errors="replace",
-            env=os.environ | {"CHESSMARRO_FOLLOWED": "1"},
+            stderr=stderr,
+            # The second makes the job end when this process does.
+            env=os.environ | {EVENTS_VARIABLE: events.name, "CHESSMARRO_FOLLOWED": "1"},
             # Or it would get each Ctrl-C twice, and the second ends it unsaved.
             start_new_session=True,
         ) as process,
     ):
-
-        def follow() -> None:
-            for line in process.stderr or []:
-                is_error = errors or line.startswith("error: ")
-                (errors.append if is_error else progress.hear)(line.rstrip())
-
+        progress = Progress(events)
         try:
-            follow()
+            _follow(process, progress)
         except KeyboardInterrupt:
             process.send_signal(signal.SIGTERM)
-            follow()
+            _follow(process, progress)
             raise
         finally:
             progress.close()
-        if process.wait():
-            raise _native.Error(
-                "\n".join(errors).removeprefix("error: ") or f"it ended with status {process.returncode}"
-            )
+        # Keywords are flags, so the error is raised in the command line's words. Before it come only the
+        # warnings of Python and libtorch.
+        stderr.seek(0)
+        warnings, *errors = ERROR_PREFIX.split(stderr.read(), maxsplit=1)
+        if warnings.strip():
+            progress.say(warnings.rstrip())
+        if process.returncode:
+            raise _native.Error("".join(errors).rstrip() or f"it ended with status {process.returncode}")
         output.seek(0)
         return Result(json.load(output))
 

@@ -1,35 +1,47 @@
 """Shows a command's messages and progress, in a notebook or in a terminal."""
 
-import re
+import json
 import sys
 from html import escape
-from typing import Any
+from typing import Any, BinaryIO
 
-PROGRESS = re.compile(r"(\w+) (\d+)%: (.*)")
+#: Names the file to which a command appends its events, one line of JSON each.
+EVENTS_VARIABLE = "CHESSMARRO_EVENTS"
 
 
 class Progress:
-    def __init__(self) -> None:
+    def __init__(self, events: BinaryIO) -> None:
         ipython = sys.modules.get("IPython")
         self._in_notebook = hasattr(ipython and ipython.get_ipython(), "kernel")
         self._bar: Any = None
+        self._events = events
+        self._unfinished_line = b""
 
-    def hear(self, line: str) -> None:
-        found = PROGRESS.fullmatch(line)
-        if not found:
-            # A notebook paints standard error red.
-            self._overwrite("")
-            print(line, file=sys.stdout if self._in_notebook else sys.stderr, flush=True)
-        elif self._in_notebook:
-            task, percent, message = map(escape, found.groups())
-            self._draw(f'{task} <progress value="{percent}" max="100"></progress> {message}')
-        else:
-            self._overwrite(line)
+    def update(self) -> None:
+        """Shows the events that have arrived since the last call."""
+        *lines, self._unfinished_line = (self._unfinished_line + self._events.read()).split(b"\n")
+        for line in lines:
+            event = json.loads(line)
+            if event["event"] == "progress":
+                self._show(event["task"], round(100 * event["share"]), event["message"])
+            elif event["event"] == "message":
+                self.say(event["message"])
+
+    def say(self, message: str) -> None:
+        self._overwrite("")
+        # A notebook paints standard error red.
+        print(message, file=sys.stdout if self._in_notebook else sys.stderr, flush=True)
 
     def close(self) -> None:
         self._overwrite("")
         if self._bar:
             self._draw("")
+
+    def _show(self, task: str, percent: int, message: str) -> None:
+        if self._in_notebook:
+            self._draw(f'{escape(task)} <progress value="{percent}" max="100"></progress> {escape(message)}')
+        else:
+            self._overwrite(f"{task} {percent}%: {message}")
 
     def _draw(self, html: str) -> None:
         if self._bar:

@@ -4,82 +4,20 @@
 //! them. On loopback a student needs none, and there the browser's own word on the request's origin,
 //! and the host that it was sent to, keep other sites out.
 
-use std::io::Write;
 use std::net::IpAddr;
-use std::path::Path;
 use std::sync::Arc;
 
-use axum::extract::{FromRequestParts, Request};
+use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
-use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
-use chessmarro_data::atomic::{AtomicFile, IfExists};
-use serde::{Deserialize, Serialize};
-use subtle::ConstantTimeEq;
+use axum::http::{HeaderMap, HeaderValue};
+use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::app::App;
 use crate::extract::line_of;
-use crate::problem::{Problem, Result};
-use crate::{Error, limits};
-
-/// Without the letters and digits that look alike on a blackboard. Each of the 32 is five bits.
-const ALPHABET: &[u8; 32] = b"23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
-/// What other sites may call.
-const OPEN_PATHS: [&str; 5] = [
-    "/predict",
-    "/api/v1/move",
-    "/api/v1/evaluate",
-    "/api/v1/health",
-    "/api/v1/openapi.json",
-];
-const PAGE_POLICY: &str =
-    "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
-
-#[derive(Serialize, Deserialize)]
-pub struct Keys {
-    pub teacher_token: String,
-    pub class_code: String,
-}
-
-impl Keys {
-    pub fn random() -> Result<Self, Error> {
-        let mut bytes = [0u8; 34];
-        getrandom::fill(&mut bytes).map_err(|error| Error::Start(error.to_string()))?;
-        let text = String::from_iter(bytes.map(|byte| char::from(ALPHABET[usize::from(byte % 32)])));
-        Ok(Keys {
-            class_code: text[..8].to_owned(),
-            teacher_token: text[8..].to_owned(),
-        })
-    }
-
-    /// They last, so that a restart throws nobody out. Deleting the file makes new ones.
-    pub fn kept_in(path: &Path) -> Result<Self, Error> {
-        let broken = |problem: &dyn std::fmt::Display| {
-            Error::Start(format!(
-                "{}: {problem}; delete it to get new keys",
-                path.display()
-            ))
-        };
-        if path.exists() {
-            let text = chessmarro_data::read_text(path, 1 << 12).map_err(|error| broken(&error))?;
-            let keys: Keys = serde_json::from_str(&text).map_err(|error| broken(&error))?;
-            let is_sound = keys.class_code.len() >= 4 && keys.teacher_token.len() >= 12;
-            return is_sound
-                .then_some(keys)
-                .ok_or_else(|| broken(&"the code needs 4 characters, and the token 12"));
-        }
-        let keys = Keys::random()?;
-        let file = AtomicFile::create(path, IfExists::Refuse)?;
-        let mut handle = file.handle()?;
-        #[cfg(unix)]
-        let _ = handle.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600));
-        writeln!(handle, "{}", serde_json::json!(keys)).map_err(|error| broken(&error))?;
-        Ok(file.commit().map(|()| keys)?)
-    }
-}
+use crate::limits;
+use crate::problem::{Code, Problem, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -99,29 +37,25 @@ pub struct Visitor {
 }
 
 impl Visitor {
-    fn needs(self, role: Role) -> Result<Self> {
+    fn require(self, role: Role) -> Result<Self> {
         match self.role {
             own if own >= role => Ok(self),
             Role::Stranger => Err(Problem::new(
-                StatusCode::UNAUTHORIZED,
-                "join",
+                Code::Join,
                 "join with the class code, from this server's own pages",
             )),
-            _ => Err(Problem::new(
-                StatusCode::FORBIDDEN,
-                "teacher_only",
-                "this needs the teacher's token",
-            )),
+            _ => Err(Problem::new(Code::TeacherOnly, "this needs the teacher's token")),
         }
     }
 
     pub fn name(&self) -> Result<&str> {
-        Some(self.nickname.as_str())
-            .filter(|name| !name.is_empty())
-            .ok_or(Problem::invalid(
-                "nickname",
+        if self.nickname.is_empty() {
+            return Err(Problem::new(
+                Code::Nickname,
                 "give a nickname, in the X-Nickname header",
-            ))
+            ));
+        }
+        Ok(&self.nickname)
     }
 }
 
@@ -148,37 +82,36 @@ fn is_local(headers: &HeaderMap) -> bool {
                 .parse()
                 .is_ok_and(|ip: IpAddr| ip.is_loopback())
     };
-    authority.is_some_and(|authority| is_loopback(authority.host()))
-        && !["forwarded", "x-forwarded-for"]
-            .iter()
-            .any(|name| headers.contains_key(*name))
+    let is_proxied = headers.contains_key("forwarded") || headers.contains_key("x-forwarded-for");
+    !is_proxied && authority.is_some_and(|authority| is_loopback(authority.host()))
+}
+
+fn role_of(headers: &HeaderMap, app: &App) -> Role {
+    if is_from_another_site(headers) {
+        return Role::Stranger;
+    }
+    let key = text(headers, "authorization")
+        .and_then(|value| value.split_once(' '))
+        .map_or("", |(_, key)| key);
+    let needs_no_code = app.is_on_loopback && is_local(headers);
+    if app.keys.is_teacher_token(key) {
+        Role::Teacher
+    } else if app.keys.is_class_code(key) || needs_no_code {
+        Role::Student
+    } else {
+        Role::Stranger
+    }
 }
 
 impl FromRequestParts<Arc<App>> for Visitor {
     type Rejection = Problem;
 
     async fn from_request_parts(Parts { headers, .. }: &mut Parts, app: &Arc<App>) -> Result<Self> {
-        let plain = |key: &str| key.to_ascii_uppercase().replace([' ', '-'], "");
-        let given = plain(
-            text(headers, "authorization")
-                .and_then(|value| value.split_once(' '))
-                .map_or("", |(_, key)| key),
-        );
-        let is = |key: &str| bool::from(given.as_bytes().ct_eq(plain(key).as_bytes()));
-        let role = match () {
-            () if is_from_another_site(headers) => Role::Stranger,
-            () if is(&app.keys.teacher_token) => Role::Teacher,
-            () if is(&app.keys.class_code) || app.is_on_loopback && is_local(headers) => Role::Student,
-            () => Role::Stranger,
-        };
-        let nickname = headers.get("x-nickname").map_or(&[][..], HeaderValue::as_bytes);
+        let sent = headers.get("x-nickname").map_or(&[][..], HeaderValue::as_bytes);
+        let nickname = percent_encoding::percent_decode(sent).decode_utf8_lossy();
         Ok(Visitor {
-            role,
-            nickname: line_of(
-                "nickname",
-                &percent_encoding::percent_decode(nickname).decode_utf8_lossy(),
-                limits::NAME,
-            )?,
+            role: role_of(headers, app),
+            nickname: line_of("nickname", &nickname, limits::MAX_NAME_CHARS)?,
         })
     }
 }
@@ -192,7 +125,7 @@ impl FromRequestParts<Arc<App>> for Member {
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self> {
         Visitor::from_request_parts(parts, app)
             .await?
-            .needs(Role::Student)
+            .require(Role::Student)
             .map(Member)
     }
 }
@@ -205,36 +138,7 @@ impl FromRequestParts<Arc<App>> for Teacher {
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self> {
         Visitor::from_request_parts(parts, app)
             .await?
-            .needs(Role::Teacher)
+            .require(Role::Teacher)
             .map(Teacher)
     }
-}
-
-/// Lets other sites ask for moves, and keeps the pages to their own scripts.
-pub async fn guard_headers(request: Request, next: Next) -> Response {
-    let is_open = OPEN_PATHS.contains(&request.uri().path());
-    let mut response = if is_open && request.method() == Method::OPTIONS {
-        StatusCode::NO_CONTENT.into_response()
-    } else {
-        next.run(request).await
-    };
-    let always = [
-        ("content-security-policy", PAGE_POLICY),
-        ("x-content-type-options", "nosniff"),
-        ("referrer-policy", "same-origin"),
-        ("cache-control", "no-store"),
-    ];
-    let shared = [
-        ("access-control-allow-origin", "*"),
-        ("access-control-allow-methods", "GET, POST, OPTIONS"),
-        ("access-control-allow-headers", "content-type, authorization, *"),
-        ("access-control-allow-private-network", "true"),
-        ("access-control-max-age", "7200"),
-    ];
-    for (name, value) in always.into_iter().chain(shared.into_iter().filter(|_| is_open)) {
-        response
-            .headers_mut()
-            .insert(HeaderName::from_static(name), HeaderValue::from_static(value));
-    }
-    response
 }

@@ -2,38 +2,39 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
-use chessmarro_data::atomic::{AtomicFile, IfExists, open_locked};
 use chessmarro_data::classroom::Classroom;
-use chessmarro_play::Evaluator;
-use tokio::sync::Semaphore;
+use chessmarro_io::{AtPath, AtomicFile, IfExists, open_locked};
 
-use crate::access::Keys;
 use crate::competition::Competition;
+use crate::error::Error;
 use crate::job::Job;
+use crate::keys::Keys;
+use crate::limits;
 use crate::models::Models;
+use crate::options::ServerOptions;
 use crate::problem::{Problem, Result};
+use crate::reviews::RunningReviews;
 use crate::scenarios::Scenarios;
-use crate::training::Training;
-use crate::{Error, Options, limits};
+use crate::slots::Slots;
+use crate::training::{Program, Training};
 
 /// Keys and other things that do not belong in git.
-const PRIVATE: &str = ".private";
+const PRIVATE_FOLDER: &str = ".private";
+
+/// How a route gets the app.
+pub type Shared = axum::extract::State<Arc<App>>;
 
 pub struct App {
     pub keys: Keys,
     pub is_on_loopback: bool,
     pub models: Models,
-    /// Held, so that it is never unloaded.
-    pub usual: Evaluator,
-    pub searches: Arc<Semaphore>,
-    pub uploads: Arc<Semaphore>,
-    pub reviews: Arc<Semaphore>,
-    pub tickets: crate::api::Tickets,
-    pub program: PathBuf,
-    pub arguments: Vec<std::ffi::OsString>,
-    pub threads: Option<usize>,
+    pub searches: Slots,
+    pub uploads: Slots,
+    pub reviews: Slots,
+    pub running_reviews: RunningReviews,
+    pub program: Program,
     class: Option<Class>,
 }
 
@@ -47,68 +48,58 @@ pub struct Class {
 }
 
 impl App {
-    pub fn open(options: Options) -> Result<Self, Error> {
+    pub fn open(options: ServerOptions) -> Result<Self, Error> {
         let class = options.folder.as_deref().map(Class::open).transpose()?;
-        let keys = class.as_ref().map_or_else(Keys::random, |class| {
-            Keys::kept_in(&class.folder.join(PRIVATE).join("keys.json"))
-        })?;
-        let models = Models::new(
-            options.models,
-            class.as_ref().map(|class| class.folder.clone()),
-            options.running,
-        );
-        let usual = models
-            .evaluator(models.usual())
-            .map_err(|problem| Error::Start(problem.error))?;
+        let folder = class.as_ref().map(|class| class.folder.clone());
+        let keys = match &folder {
+            Some(folder) => Keys::load_or_create(&folder.join(PRIVATE_FOLDER).join("keys.json"))?,
+            None => Keys::random()?,
+        };
         Ok(App {
             keys,
             is_on_loopback: options.address.ip().is_loopback(),
-            models,
-            usual,
-            searches: Arc::new(Semaphore::new(limits::SEARCHES)),
-            uploads: Arc::new(Semaphore::new(limits::UPLOADS)),
-            reviews: Arc::new(Semaphore::new(limits::REVIEWS)),
-            tickets: Default::default(),
-            program: options.program,
-            arguments: options.arguments,
-            threads: options.threads,
+            models: Models::open(options.models, folder, options.running)?,
+            searches: Slots::new(limits::MAX_SEARCHES),
+            uploads: Slots::new(limits::MAX_UPLOADS),
+            reviews: Slots::new(limits::MAX_REVIEWS),
+            running_reviews: RunningReviews::default(),
+            program: Program {
+                path: options.program,
+                arguments: options.arguments,
+                threads: options.threads,
+            },
             class,
         })
     }
 
     pub fn class(&self) -> Result<&Class> {
-        self.class.as_ref().ok_or(Problem::missing(
-            "this server has no classroom; start it with a folder, as in `chessmarro serve class`",
-        ))
+        self.class.as_ref().ok_or_else(|| {
+            Problem::not_found(
+                "this server has no classroom; start it with a folder, as in `chessmarro serve class`",
+            )
+        })
     }
 
     pub fn stop_jobs(&self) {
-        self.class.iter().for_each(|class| {
+        if let Some(class) = &self.class {
             class.training.stop();
             class.competition.stop();
-        });
+        }
     }
 }
 
 impl Class {
     fn open(folder: &Path) -> Result<Self, Error> {
-        let folder = std::path::absolute(folder).map_err(|cause| chessmarro_data::Error::Io {
-            path: folder.to_owned(),
-            cause,
-        })?;
+        let folder = std::path::absolute(folder).at(folder)?;
         let classroom = Classroom::create(&folder)?;
-        let private = folder.join(PRIVATE);
+        let private = folder.join(PRIVATE_FOLDER);
         AtomicFile::write(&private.join(".gitignore"), b"*\n", IfExists::Replace)?;
         Ok(Class {
             _lock: open_locked(&private.join("lock"), &folder)?,
             scenarios: Scenarios::open(classroom)?,
-            training: Job::kept_in(private.join("training.json")),
-            competition: Job::kept_in(private.join("competition.json")),
+            training: Job::open(private.join("training.json"), &folder),
+            competition: Job::open(private.join("competition.json"), &folder),
             folder,
         })
     }
-}
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -31,12 +31,13 @@ const FILES: [(&str, &str, &str); 4] = [
 ];
 
 pub fn router() -> Router {
-    let locales = LANGUAGES.map(|(code, texts)| (format!("/locales/{code}.json"), "application/json", texts));
-    let files = FILES
-        .map(|(path, kind, content)| (path.to_owned(), kind, content))
-        .into_iter()
-        .chain(locales);
-    files.fold(Router::new(), |router, (path, kind, content)| {
-        router.route(&path, get(([("content-type", kind)], content)))
-    })
+    let mut router = Router::new();
+    for (path, kind, content) in FILES {
+        router = router.route(path, get(([("content-type", kind)], content)));
+    }
+    for (code, texts) in LANGUAGES {
+        let path = format!("/locales/{code}.json");
+        router = router.route(&path, get(([("content-type", "application/json")], texts)));
+    }
+    router
 }

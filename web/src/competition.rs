@@ -1,21 +1,20 @@
 //! Runs a tournament between the class's models, and keeps what the class sees of it.
 
-use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use chessmarro_data::FenText;
 use chessmarro_data::atomic::IfExists;
-use chessmarro_play::Error;
 use chessmarro_play::tournament::{Event, Pairing, Reason, Record, Standing, Tournament};
+use chessmarro_play::{Error, Game};
 use serde::{Deserialize, Serialize};
 use shakmaty::uci::UciMove;
 use utoipa::ToSchema;
 
 use crate::job::Reporter;
 
-/// The ratings are fitted anew no more often than this.
-const STANDINGS_EVERY: Duration = Duration::from_millis(500);
+/// Fitting the ratings of many players takes longer than a fast game.
+const MIN_REFIT_INTERVAL: Duration = Duration::from_millis(500);
 
 /// A competition.
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
@@ -66,111 +65,142 @@ fn numbers(pairing: Pairing) -> [usize; 3] {
     [pairing.round, pairing.white, pairing.black]
 }
 
-fn places(standings: Vec<Standing>) -> Vec<Place> {
-    standings
-        .into_iter()
-        .map(
-            |Standing {
-                 name,
-                 points,
-                 games,
-                 elo,
-                 elo_error,
-                 ..
-             }| Place {
-                name,
-                points,
-                games,
-                elo,
-                elo_error,
-            },
-        )
-        .collect()
+impl From<Standing> for Place {
+    fn from(standing: Standing) -> Self {
+        Place {
+            name: standing.name,
+            points: standing.points,
+            games: standing.games,
+            elo: standing.elo,
+            elo_error: standing.elo_error,
+        }
+    }
+}
+
+fn fit_standings(tournament: &Tournament, records: &[Record]) -> Vec<Place> {
+    let standings = tournament.standings(records).standings;
+    standings.into_iter().map(Place::from).collect()
 }
 
 impl Competition {
     pub fn of(tournament: &Tournament) -> Self {
-        let standings = places(tournament.standings(&[]).standings);
         Competition {
             players: tournament.names(),
             total: tournament.games(),
-            standings,
+            standings: fit_standings(tournament, &[]),
             live: Vec::new(),
             games: Vec::new(),
         }
     }
 
-    fn follow(&mut self, event: Event) {
-        match event {
-            Event::Moved(pairing, game) => {
-                let last = game
-                    .moves()
-                    .last()
-                    .map(|&played| UciMove::from_standard(played).to_string());
-                let board = Board {
-                    pairing: numbers(pairing),
-                    fen: FenText::of(game.position()).to_string(),
-                    last,
-                };
-                match self.live.iter_mut().find(|own| own.pairing == board.pairing) {
-                    Some(own) => *own = board,
-                    None => self.live.push(board),
-                }
-            }
-            Event::Began(records) | Event::Finished(records) => {
-                for Record {
-                    pairing,
-                    result,
-                    reason,
-                    moves,
-                    ..
-                } in &records[self.games.len()..]
-                {
-                    self.live.retain(|board| board.pairing != numbers(*pairing));
-                    let moves = moves.split_whitespace().map(str::to_owned).collect();
-                    self.games.push(Finished {
-                        pairing: numbers(*pairing),
-                        result: *result,
-                        reason: *reason,
-                        moves,
-                    });
-                }
-            }
-            _ => {}
+    /// A copy that is small enough for every page to ask for again and again.
+    pub fn without_moves(&self) -> Self {
+        let games = self.games.iter().map(|game| Finished {
+            moves: Vec::new(),
+            ..*game
+        });
+        Competition {
+            players: self.players.clone(),
+            total: self.total,
+            standings: self.standings.clone(),
+            live: self.live.clone(),
+            games: games.collect(),
+        }
+    }
+
+    fn show_position(&mut self, pairing: Pairing, game: &Game) {
+        let last = game.moves().last();
+        let board = Board {
+            pairing: numbers(pairing),
+            fen: FenText::of(game.position()).to_string(),
+            last: last.map(|&played| UciMove::from_standard(played).to_string()),
+        };
+        match self.live.iter_mut().find(|live| live.pairing == board.pairing) {
+            Some(live) => *live = board,
+            None => self.live.push(board),
+        }
+    }
+
+    fn add_games(&mut self, records: &[Record]) {
+        for record in records {
+            let pairing = numbers(record.pairing);
+            self.live.retain(|board| board.pairing != pairing);
+            self.games.push(Finished {
+                pairing,
+                result: record.result,
+                reason: record.reason,
+                moves: record.moves.split_whitespace().map(str::to_owned).collect(),
+            });
         }
     }
 }
 
+/// Turns a tournament's events into what the class sees.
+struct Watcher<'a> {
+    tournament: &'a Tournament,
+    reporter: &'a Reporter<Competition>,
+    records: Vec<Record>,
+    /// How many of the records the standings are from.
+    fitted_games: usize,
+    fitted_at: Option<Instant>,
+}
+
+impl Watcher<'_> {
+    fn follow(&mut self, event: Event) {
+        match event {
+            Event::Moved(pairing, game) => {
+                self.reporter
+                    .update(|competition| competition.show_position(pairing, game));
+            }
+            Event::Began(all) | Event::Finished(all) => {
+                let new = &all[self.records.len()..];
+                self.reporter.update(|competition| competition.add_games(new));
+                self.records.extend_from_slice(new);
+            }
+            _ => {}
+        }
+        if self
+            .fitted_at
+            .is_none_or(|time| time.elapsed() > MIN_REFIT_INTERVAL)
+        {
+            self.refit();
+        }
+    }
+
+    /// Does nothing unless a game has ended since the last fit.
+    fn refit(&mut self) {
+        if self.fitted_games == self.records.len() {
+            return;
+        }
+        let standings = fit_standings(self.tournament, &self.records);
+        self.reporter
+            .update(|competition| competition.standings = standings);
+        self.fitted_games = self.records.len();
+        self.fitted_at = Some(Instant::now());
+    }
+}
+
 /// It goes on in the first numbered folder that holds this very tournament, or else in a new one.
-pub fn run(tournament: &Tournament, folders: &Path, reporter: &Reporter<Competition>) -> Result<(), String> {
-    let mut records = Vec::new();
-    let mut fitted = None::<Instant>;
-    let mut watch = |event: Event| {
-        reporter.update(|competition| competition.follow(event));
-        if let Event::Began(all) | Event::Finished(all) = event {
-            records.extend_from_slice(&all[records.len()..]);
-        }
-        if fitted.is_none_or(|fitted| fitted.elapsed() > STANDINGS_EVERY) {
-            let standings = places(tournament.standings(&records).standings);
-            reporter.update(|competition| competition.standings = standings);
-            fitted = Some(Instant::now());
-        }
-        if reporter.signals.is_stopped() {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
+pub fn run(tournament: &Tournament, folders: &Path, reporter: &Reporter<Competition>) -> Result<(), Error> {
+    let mut watcher = Watcher {
+        tournament,
+        reporter,
+        records: Vec::new(),
+        fitted_games: 0,
+        fitted_at: None,
+    };
+    let mut on_event = |event: Event| {
+        watcher.follow(event);
+        reporter.cancel.flow()
+    };
+    let mut number = 1;
+    let played = loop {
+        match tournament.play(&folders.join(number.to_string()), IfExists::Refuse, &mut on_event) {
+            Err(Error::OtherSettings { .. }) => number += 1,
+            played => break played,
         }
     };
-    let mut attempts = (1u32..)
-        .map(|number| tournament.play(&folders.join(number.to_string()), IfExists::Refuse, &mut watch));
-    let played = attempts
-        .find(|played| !matches!(played, Err(Error::OtherSettings { .. })))
-        .expect("there are numbers enough");
-    let standings = places(tournament.standings(&records).standings);
-    reporter.update(|competition| (competition.standings, competition.live) = (standings, Vec::new()));
-    played.map(drop).map_err(|error| {
-        error
-            .to_string()
-            .replace(&*folders.to_string_lossy(), "competitions")
-    })
+    watcher.refit();
+    reporter.update(|competition| competition.live.clear());
+    played.map(drop)
 }

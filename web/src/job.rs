@@ -1,17 +1,21 @@
 //! Long work that the teacher starts and the class watches.
 
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::thread::JoinHandle;
 
-use chessmarro_data::atomic::{AtomicFile, IfExists};
-use chessmarro_play::Signals;
+use chessmarro_io::{AtomicFile, CancelToken, IfExists};
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::app::lock;
-use crate::problem::{Problem, Result};
+use crate::problem::{Code, Problem, Result};
+
+const PANIC_MESSAGE: &str =
+    "it ended because of a bug in Chessmarro; the server's own window has the details";
 
 /// How a job stands.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -34,96 +38,183 @@ pub struct Status<T> {
 
 /// Long work of which one runs at a time. The last one's status outlives a restart.
 pub struct Job<T> {
-    status: Arc<Mutex<Option<Status<T>>>>,
-    running: Mutex<Option<(Arc<Signals>, JoinHandle<()>)>>,
+    store: Arc<StatusStore<T>>,
+    running: Mutex<Option<(CancelToken, JoinHandle<()>)>>,
+}
+
+struct StatusStore<T> {
+    status: Mutex<Option<Status<T>>>,
     file: PathBuf,
+    /// Left out of errors, since the whole class sees them and a path may hold a person's name.
+    class_folder: String,
+}
+
+impl<T: Serialize> StatusStore<T> {
+    /// The file is only a copy of what the job leaves in its folder, so a failure here is no loss.
+    fn save(&self, status: &Status<T>) {
+        let json = serde_json::to_vec(status).expect("plain data");
+        let _ = AtomicFile::write(&self.file, &json, IfExists::Replace);
+    }
+
+    fn end(&self, stage: Stage) {
+        if let Some(status) = self.status.lock().as_mut() {
+            status.stage = stage;
+            self.save(status);
+        }
+    }
 }
 
 /// What a job's thread tells its progress through.
 pub struct Reporter<T> {
-    status: Arc<Mutex<Option<Status<T>>>>,
-    pub signals: Arc<Signals>,
+    store: Arc<StatusStore<T>>,
+    pub cancel: CancelToken,
 }
 
 impl<T> Reporter<T> {
     pub fn update(&self, change: impl FnOnce(&mut T)) {
-        if let Some(status) = lock(&self.status).as_mut() {
+        if let Some(status) = self.store.status.lock().as_mut() {
             change(&mut status.progress);
+        }
+    }
+
+    /// Does the work, and says how it ended, even if that was by a panic.
+    fn run<E: Display>(&self, work: impl FnOnce(&Self) -> Result<(), E>) -> Stage {
+        match catch_unwind(AssertUnwindSafe(|| work(self))) {
+            Ok(Ok(())) => Stage::Done,
+            Ok(Err(_)) if self.cancel.is_cancelled() => Stage::Stopped,
+            Ok(Err(error)) => Stage::Failed(error.to_string().replace(&self.store.class_folder, ".")),
+            Err(_) => Stage::Failed(PANIC_MESSAGE.to_owned()),
         }
     }
 }
 
-impl<T: Clone + Serialize + DeserializeOwned + Send + 'static> Job<T> {
-    /// The file is only a copy of what the job left in its folder, so one that cannot be read is no loss.
-    pub fn kept_in(file: PathBuf) -> Self {
+impl<T: Serialize + DeserializeOwned + Send + 'static> Job<T> {
+    /// `file` keeps the last status. If it cannot be read, there has been no job.
+    pub fn open(file: PathBuf, class_folder: &Path) -> Self {
         let status = std::fs::read(&file)
             .ok()
             .and_then(|bytes| serde_json::from_slice(&bytes).ok());
         Job {
-            status: Arc::new(Mutex::new(status)),
+            store: Arc::new(StatusStore {
+                status: Mutex::new(status),
+                file,
+                class_folder: class_folder.to_string_lossy().into_owned(),
+            }),
             running: Mutex::new(None),
-            file,
         }
     }
 
     pub fn view<V>(&self, view: impl FnOnce(&Status<T>) -> V) -> Option<V> {
-        lock(&self.status).as_ref().map(view)
+        self.store.status.lock().as_ref().map(view)
     }
 
-    pub fn start(
+    pub fn start<E: Display>(
         &self,
         progress: T,
-        work: impl FnOnce(&Reporter<T>) -> Result<(), String> + Send + 'static,
+        work: impl FnOnce(&Reporter<T>) -> Result<(), E> + Send + 'static,
     ) -> Result<()> {
-        let mut running = lock(&self.running);
+        let mut running = self.running.lock();
         if self.view(|status| status.stage == Stage::Running) == Some(true) {
-            return Err(Problem::conflict(
-                "running",
+            return Err(Problem::new(
+                Code::Running,
                 "another is still running; wait for it, or stop it",
             ));
         }
-        let reporter = Reporter {
-            status: self.status.clone(),
-            signals: Arc::default(),
-        };
-        let file = self.file.clone();
-        let save = move |status: &Status<T>| {
-            drop(AtomicFile::write(
-                &file,
-                &serde_json::to_vec(status).expect("plain data"),
-                IfExists::Replace,
-            ))
-        };
-        // What a restart finds, if the server is killed meanwhile.
-        save(&Status {
+        // Saved as stopped, which is what a restart should find if the server is killed meanwhile.
+        let mut status = Status {
             stage: Stage::Stopped,
-            progress: progress.clone(),
-        });
-        *lock(&self.status) = Some(Status {
-            stage: Stage::Running,
             progress,
-        });
-        let signals = reporter.signals.clone();
-        let thread = std::thread::spawn(move || {
-            let stage = match work(&reporter) {
-                Ok(()) => Stage::Done,
-                Err(_) if reporter.signals.is_stopped() => Stage::Stopped,
-                Err(error) => Stage::Failed(error),
-            };
-            if let Some(status) = lock(&reporter.status).as_mut() {
-                status.stage = stage;
-                save(status);
-            }
-        });
-        *running = Some((signals, thread));
+        };
+        self.store.save(&status);
+        status.stage = Stage::Running;
+        *self.store.status.lock() = Some(status);
+
+        let cancel = CancelToken::default();
+        let reporter = Reporter {
+            store: self.store.clone(),
+            cancel: cancel.clone(),
+        };
+        let thread = std::thread::Builder::new()
+            .spawn(move || reporter.store.end(reporter.run(work)))
+            .inspect_err(|error| self.store.end(Stage::Failed(error.to_string())))
+            .map_err(Problem::internal)?;
+        *running = Some((cancel, thread));
         Ok(())
     }
 
     /// Returns once it has ended.
     pub fn stop(&self) {
-        if let Some((signals, thread)) = lock(&self.running).take() {
-            signals.stop();
+        if let Some((cancel, thread)) = self.running.lock().take() {
+            cancel.cancel();
             let _ = thread.join();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Default, Serialize, Deserialize)]
+    struct Count {
+        done: u32,
+    }
+
+    fn job_in(folder: &Path) -> Job<Count> {
+        Job::open(folder.join("job.json"), folder)
+    }
+
+    fn stage_of(job: &Job<Count>) -> Stage {
+        job.view(|status| status.stage.clone()).unwrap()
+    }
+
+    fn final_stage(job: &Job<Count>) -> Stage {
+        let (_, thread) = job.running.lock().take().unwrap();
+        thread.join().unwrap();
+        stage_of(job)
+    }
+
+    #[test]
+    fn a_job_that_panics_has_failed_and_another_can_start() {
+        let folder = tempfile::tempdir().unwrap();
+        let job = job_in(folder.path());
+        let panicking = |reporter: &Reporter<Count>| {
+            reporter.update(|_| panic!("on purpose"));
+            Ok::<_, Problem>(())
+        };
+        job.start(Count::default(), panicking).unwrap();
+        assert_eq!(final_stage(&job), Stage::Failed(PANIC_MESSAGE.to_owned()));
+        assert_eq!(stage_of(&job_in(folder.path())), stage_of(&job));
+        job.start(Count::default(), |_| Ok::<_, Problem>(())).unwrap();
+        assert_eq!(final_stage(&job), Stage::Done);
+    }
+
+    #[test]
+    fn an_error_does_not_say_where_the_classroom_is() {
+        let folder = tempfile::tempdir().unwrap();
+        let job = job_in(folder.path());
+        let error = format!("{}/runs: the disk is full", folder.path().display());
+        job.start(Count::default(), move |_| Err(error)).unwrap();
+        assert_eq!(
+            final_stage(&job),
+            Stage::Failed("./runs: the disk is full".to_owned())
+        );
+    }
+
+    #[test]
+    fn a_running_job_keeps_out_another_and_is_stopped_after_a_restart() {
+        let folder = tempfile::tempdir().unwrap();
+        let job = job_in(folder.path());
+        let until_cancelled = |reporter: &Reporter<Count>| {
+            while !reporter.cancel.is_cancelled() {
+                std::thread::yield_now();
+            }
+            Err("cancelled")
+        };
+        job.start(Count::default(), until_cancelled).unwrap();
+        assert!(job.start(Count::default(), until_cancelled).is_err());
+        assert_eq!(stage_of(&job_in(folder.path())), Stage::Stopped);
+        job.stop();
+        assert_eq!(stage_of(&job), Stage::Stopped);
     }
 }

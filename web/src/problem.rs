@@ -10,67 +10,122 @@ use utoipa::ToSchema;
 
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
 
+/// The kinds of refusal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    BadFile,
+    BadModel,
+    BadName,
+    BadPosition,
+    BadRequest,
+    Busy,
+    GameOver,
+    IllegalMove,
+    Internal,
+    /// The visitor has not given the class code.
+    Join,
+    NameTaken,
+    /// The visitor has given none.
+    Nickname,
+    NoAnswers,
+    NoNetwork,
+    NotFound,
+    NotRemovable,
+    OverLimit,
+    /// Another job of the same kind is.
+    Running,
+    TeacherOnly,
+    TooLarge,
+    TooSlow,
+}
+
+impl Code {
+    fn status(self) -> StatusCode {
+        match self {
+            Code::Join => StatusCode::UNAUTHORIZED,
+            Code::TeacherOnly => StatusCode::FORBIDDEN,
+            Code::NotFound => StatusCode::NOT_FOUND,
+            Code::TooSlow => StatusCode::REQUEST_TIMEOUT,
+            Code::NameTaken | Code::NoAnswers | Code::NotRemovable | Code::Running => StatusCode::CONFLICT,
+            Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            Code::BadFile
+            | Code::BadModel
+            | Code::BadName
+            | Code::BadPosition
+            | Code::BadRequest
+            | Code::GameOver
+            | Code::IllegalMove
+            | Code::Nickname
+            | Code::NoNetwork
+            | Code::OverLimit => StatusCode::UNPROCESSABLE_ENTITY,
+            Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+            Code::Busy => StatusCode::SERVICE_UNAVAILABLE,
+        }
+    }
+}
+
 /// Why a request was refused.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, ToSchema, thiserror::Error)]
+#[error("{error}")]
 pub struct Problem {
-    #[serde(skip)]
-    status: StatusCode,
     /// The kind, for programs and for translations.
-    code: &'static str,
+    #[schema(value_type = String)]
+    code: Code,
     /// What is wrong and how to fix it, in English.
-    pub error: String,
+    error: String,
 }
 
 impl Problem {
-    pub fn new(status: StatusCode, code: &'static str, error: impl Display) -> Self {
+    pub fn new(code: Code, error: impl Display) -> Self {
         Problem {
-            status,
             code,
             error: error.to_string(),
         }
     }
 
-    pub fn invalid(code: &'static str, error: impl Display) -> Self {
-        Problem::new(StatusCode::UNPROCESSABLE_ENTITY, code, error)
+    pub fn bad_request(error: impl Display) -> Self {
+        Problem::new(Code::BadRequest, error)
     }
 
-    pub fn missing(error: impl Display) -> Self {
-        Problem::new(StatusCode::NOT_FOUND, "not_found", error)
+    pub fn not_found(error: impl Display) -> Self {
+        Problem::new(Code::NotFound, error)
     }
 
-    pub fn conflict(code: &'static str, error: impl Display) -> Self {
-        Problem::new(StatusCode::CONFLICT, code, error)
+    pub fn unknown_model(name: &str) -> Self {
+        Problem::not_found(format_args!("there is no model called {name:.60}"))
     }
 
-    pub fn busy() -> Self {
-        Problem::new(
-            StatusCode::SERVICE_UNAVAILABLE,
-            "busy",
-            "the server is busy; try again in a moment",
-        )
+    pub fn unloadable_model(name: &str, error: impl Display) -> Self {
+        Problem::new(Code::BadModel, format_args!("{name} cannot be loaded: {error}"))
+    }
+
+    /// A model that was loaded, and then gave no answer.
+    pub fn failing_model(name: &str, error: impl Display) -> Self {
+        Problem::new(Code::BadModel, format_args!("{name}: {error}"))
     }
 
     /// The server's own fault, such as a full disk.
     pub fn internal(error: impl Display) -> Self {
-        Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", error)
+        Problem::new(Code::Internal, error)
     }
 }
 
 /// Refuses a number past its limit.
-pub fn at_most<T: PartialOrd + Display>(what: &str, number: T, most: T) -> Result<T> {
-    if number <= most {
+pub fn at_most<T: PartialOrd + Display>(what: &str, number: T, max: T) -> Result<T> {
+    if number <= max {
         Ok(number)
     } else {
-        Err(Problem::invalid(
-            "over_limit",
-            format!("{what}: the most is {most}"),
+        Err(Problem::new(
+            Code::OverLimit,
+            format_args!("{what}: the most is {max}"),
         ))
     }
 }
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let retry = (self.status == StatusCode::SERVICE_UNAVAILABLE).then_some([("retry-after", "1")]);
-        (self.status, retry, Json(self)).into_response()
+        let retry = (self.code == Code::Busy).then_some([("retry-after", "1")]);
+        (self.code.status(), retry, Json(self)).into_response()
     }
 }

@@ -3,7 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 
-use chessmarro_web::{Options, Server};
+use chessmarro_web::{Server, ServerOptions};
 use clap::Args;
 use serde_json::json;
 
@@ -42,24 +42,22 @@ fn parse_host(text: &str) -> Result<IpAddr, &'static str> {
 impl Serve {
     pub fn run(self, console: &Console, host: &dyn crate::Host) -> anyhow::Result<()> {
         let (program, arguments) = host.program()?;
-        let mut options = Options::new(SocketAddr::new(self.host, self.port), program);
+        let mut options = ServerOptions::new(SocketAddr::new(self.host, self.port), program);
         let loader = self.running.loader(console)?;
         options.arguments = arguments;
+        // The server has the same default, but would not check it against the loading flags.
         let paths = if self.models.is_empty() {
             vec![chessmarro_model::STARTER.into()]
         } else {
             self.models
         };
         for path in paths {
-            options
-                .models
-                .push((path.clone(), self.loading.load(&path, console)?));
+            let model = self.loading.load(&path, console)?;
+            options.models.push((path, model));
         }
-        (options.folder, options.running, options.threads) = (
-            self.folder,
-            loader.options.clone(),
-            Some(rayon::current_num_threads()),
-        );
+        options.folder = self.folder;
+        options.running = loader.options.clone();
+        options.threads = Some(rayon::current_num_threads());
         let server = Server::bind(options)?;
         loader.tell(server.setup(), console);
 
@@ -72,11 +70,10 @@ impl Serve {
             self.host
         };
         let url = format!("http://{}", SocketAddr::new(host, port));
-        let students = match self.host.is_loopback() {
-            true => "Only this machine can reach it; --host 0.0.0.0 lets in the network.".to_owned(),
-            false => {
-                format!("Students open this machine's address, port {port}, and join with the code {code}.")
-            }
+        let students = if self.host.is_loopback() {
+            "Only this machine can reach it; --host 0.0.0.0 lets in the network.".to_owned()
+        } else {
+            format!("Students open this machine's address, port {port}, and join with the code {code}.")
         };
         let json = json!({ "url": url, "port": port, "teacher_token": token, "class_code": code });
         console.result(

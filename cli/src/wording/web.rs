@@ -5,6 +5,14 @@ use chessmarro_web::Error;
 pub fn message(error: &Error) -> String {
     match error {
         Error::Data(cause) => super::data::message(cause),
+        Error::Infer(cause) => super::infer::message(cause),
+        Error::Model { name, cause } => format!("{name} cannot be loaded: {}", super::play::message(cause)),
+        Error::Listen { address, cause } => {
+            format!("cannot listen on {address}: {cause}; choose another with --port or --host")
+        }
+        Error::RuntimeUnavailable { cause, wanted } => {
+            format!("{cause}. With no connection, give --runtime a copy of {wanted}")
+        }
         _ => error.to_string(),
     }
 }

@@ -8,12 +8,13 @@ use chessmarro_play::{Level, Style};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Shared;
 use crate::access::{Member, Teacher};
+use crate::app::Shared;
 use crate::competition::{Competition, Finished, run};
 use crate::extract::{Body, blocking};
 use crate::job::Status;
 use crate::limits;
+use crate::models::Models;
 use crate::problem::{Problem, Result, at_most};
 
 const FOLDER: &str = "competitions";
@@ -24,41 +25,9 @@ pub struct LatestCompetition(Option<Status<Competition>>);
 /// The latest competition, or null
 #[utoipa::path(get, path = "/competition", operation_id = "show_competition", responses((status = 200, body = LatestCompetition)))]
 pub async fn status(State(app): Shared, _: Member) -> Result<Json<LatestCompetition>> {
-    let latest = app.class()?.competition.view(|Status { stage, progress }| {
-        let Competition {
-            players,
-            total,
-            standings,
-            live,
-            games,
-        } = progress;
-        let games = games
-            .iter()
-            .map(
-                |&Finished {
-                     pairing,
-                     result,
-                     reason,
-                     ..
-                 }| Finished {
-                    pairing,
-                    result,
-                    reason,
-                    moves: Vec::new(),
-                },
-            )
-            .collect();
-        let progress = Competition {
-            players: players.clone(),
-            total: *total,
-            standings: standings.clone(),
-            live: live.clone(),
-            games,
-        };
-        Status {
-            stage: stage.clone(),
-            progress,
-        }
+    let latest = app.class()?.competition.view(|status| Status {
+        stage: status.stage.clone(),
+        progress: status.progress.without_moves(),
     });
     Ok(Json(LatestCompetition(latest)))
 }
@@ -73,13 +42,13 @@ pub async fn game(State(app): Shared, _: Member, Path(number): Path<String>) -> 
     found
         .flatten()
         .map(Json)
-        .ok_or(Problem::missing("there is no such game"))
+        .ok_or(Problem::not_found("there is no such game"))
 }
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewCompetition {
-    /// Models' names, or `level:1` to `level:6` for the usual model at a level.
+    /// Models' names, or `level:1` to `level:6` for the default model at a level.
     #[schema(example = json!(["starter", "level:1"]))]
     players: Vec<String>,
     /// Between each two of them.
@@ -90,49 +59,42 @@ pub struct NewCompetition {
     nodes: Option<u64>,
 }
 
+fn entrant(models: &Models, name: &str) -> Result<Entrant> {
+    let mut style = Style::default();
+    let mut model = name;
+    if let Some(level) = name.strip_prefix("level:") {
+        style.level = Some(level.parse::<Level>().map_err(Problem::bad_request)?);
+        model = models.default_name();
+    }
+    Ok(Entrant::new(name, models.brain(model)?, style))
+}
+
 /// Hold a round robin (teacher). The same one again goes on from its games so far
 #[utoipa::path(post, path = "/competition", operation_id = "start_competition", request_body = NewCompetition, responses((status = 202, description = "It has begun")))]
 pub async fn start(State(app): Shared, _: Teacher, Body(new): Body<NewCompetition>) -> Result<StatusCode> {
-    let players = at_most("players", new.players.len(), limits::PLAYERS)?;
+    let players = at_most("players", new.players.len(), limits::MAX_PLAYERS)?;
     let mut rules = Rules::new(new.games);
-    at_most(
-        "games in all",
-        (players * players.saturating_sub(1) / 2).saturating_mul(new.games),
-        limits::GAMES,
-    )?;
+    let pairs = players * players.saturating_sub(1) / 2;
+    at_most("games in all", pairs.saturating_mul(new.games), limits::MAX_GAMES)?;
     rules.nodes = new
         .nodes
-        .map(|nodes| at_most("nodes", nodes, limits::NODES))
+        .map(|nodes| at_most("nodes", nodes, limits::MAX_NODES))
         .transpose()?;
     blocking(move || {
-        let entrant = |name: &String| {
-            let mut style = Style::default();
-            style.level = name
-                .strip_prefix("level:")
-                .map(str::parse::<Level>)
-                .transpose()
-                .map_err(|error| Problem::invalid("bad_request", error))?;
-            Ok(Entrant::new(
-                name,
-                app.models.brain(if style.level.is_some() {
-                    app.models.usual()
-                } else {
-                    name
-                })?,
-                style,
-            ))
-        };
         let class = app.class()?;
-        let entrants = new.players.iter().map(entrant).collect::<Result<_>>()?;
-        let tournament =
-            Tournament::new(entrants, rules).map_err(|error| Problem::invalid("bad_request", error))?;
+        let entrants = new
+            .players
+            .iter()
+            .map(|name| entrant(&app.models, name))
+            .collect::<Result<_>>()?;
+        let tournament = Tournament::new(entrants, rules).map_err(Problem::bad_request)?;
         let folders = class.folder.join(FOLDER);
         class
             .competition
             .start(Competition::of(&tournament), move |reporter| {
                 run(&tournament, &folders, reporter)
-            })
-            .map(|()| StatusCode::ACCEPTED)
+            })?;
+        Ok(StatusCode::ACCEPTED)
     })
     .await
 }

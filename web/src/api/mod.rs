@@ -1,12 +1,16 @@
 //! The routes, and their OpenAPI description.
 
+mod coach;
 mod competition;
+mod evaluate;
+mod files;
 mod models;
 mod moves;
 mod notation;
 mod original;
 mod review;
 mod scenarios;
+mod search;
 mod session;
 mod training;
 
@@ -14,7 +18,6 @@ use std::sync::Arc;
 
 use axum::routing::get;
 use axum::{Json, Router, middleware};
-pub use review::Tickets;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{Content, Info, OpenApi, Ref, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
@@ -22,9 +25,7 @@ use utoipa_axum::routes;
 
 use crate::app::App;
 use crate::problem::Problem;
-use crate::{access, assets};
-
-type Shared = axum::extract::State<Arc<App>>;
+use crate::{assets, headers};
 
 const ABOUT: &str = "Moves and evaluations are open to all. The rest needs the class code or the teacher's token, as \
     `Authorization: Bearer …`, and names its sender in `X-Nickname`, percent-encoded. On loopback a student needs no code.";
@@ -38,10 +39,10 @@ pub fn router(app: Arc<App>) -> Router {
         .routes(routes!(session::health))
         .routes(routes!(session::session))
         .routes(routes!(moves::choose))
-        .routes(routes!(moves::evaluate))
+        .routes(routes!(evaluate::evaluate))
         .routes(routes!(review::review))
         .routes(routes!(review::underway))
-        .routes(routes!(review::coach))
+        .routes(routes!(coach::coach))
         .routes(routes!(notation::planes))
         .routes(routes!(notation::read_move))
         .routes(routes!(notation::read_game))
@@ -50,8 +51,8 @@ pub fn router(app: Arc<App>) -> Router {
         .routes(routes!(scenarios::list, scenarios::add))
         .routes(routes!(scenarios::show, scenarios::remove))
         .routes(routes!(scenarios::answer))
-        .routes(routes!(scenarios::import))
-        .routes(routes!(scenarios::export))
+        .routes(routes!(files::import))
+        .routes(routes!(files::export))
         .routes(routes!(training::status, training::start, training::stop))
         .routes(routes!(
             competition::status,
@@ -70,10 +71,10 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/api/v1/openapi.json", description.clone())
         .route("/openapi.json", description)
         .merge(assets::router())
-        .fallback(Problem::missing(
+        .fallback(Problem::not_found(
             "there is no such route; /api/v1/openapi.json lists them",
         ))
-        .layer(middleware::from_fn(access::guard_headers))
+        .layer(middleware::from_fn(headers::guard_headers))
 }
 
 /// Adds what holds for every route.

@@ -6,11 +6,11 @@ use axum::Json;
 use axum::extract::{Path, Request, State};
 use axum::http::StatusCode;
 
-use super::Shared;
 use crate::access::{Member, Teacher};
+use crate::app::Shared;
 use crate::extract::{blocking, bytes_of};
 use crate::limits;
-use crate::models::{Listed, read};
+use crate::models::{Listed, read_model};
 use crate::problem::{Problem, Result};
 
 /// Every model, with the error of any that cannot be loaded
@@ -34,20 +34,15 @@ pub async fn upload(
     request: Request,
 ) -> Result<StatusCode> {
     app.class()?;
-    let permit = app
-        .uploads
-        .clone()
-        .try_acquire_owned()
-        .map_err(|_| Problem::busy())?;
-    let bytes = bytes_of(request, limits::UPLOAD_BYTES).await?;
+    let permit = app.uploads.acquire()?;
+    let bytes = bytes_of(request, limits::MAX_UPLOAD_BYTES).await?;
     blocking(move || {
-        app.models.check_new(&name)?;
-        let mut file = tempfile::NamedTempFile::new().map_err(Problem::internal)?;
         let _permit = permit;
+        app.models.check_new_name(&name)?;
+        let mut file = tempfile::NamedTempFile::new().map_err(Problem::internal)?;
         file.write_all(&bytes).map_err(Problem::internal)?;
-        app.models
-            .add(&name, read(&name, file.path())?)
-            .map(|()| StatusCode::CREATED)
+        app.models.add(&name, &read_model(&name, file.path())?)?;
+        Ok(StatusCode::CREATED)
     })
     .await
 }

@@ -1,27 +1,26 @@
-//! Moves, with a search, and evaluations, without.
+//! Chooses a move, with a search.
 
 use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
-use chessmarro_data::encoding::Planes;
-use chessmarro_data::page::move_name;
-use chessmarro_infer::Prediction;
-use chessmarro_play::{Analysis, Branch, Ending, Game, Level, Limits, Player, Signals, Style};
+use chessmarro_play::{Analysis, Branch, CLASSIC, Ending, Game, Level, Limits, Player, Style};
 use serde::{Deserialize, Serialize};
 use shakmaty::uci::UciMove;
 use utoipa::ToSchema;
 
-use super::Shared;
-use super::notation::position_of;
+use super::search::{StopOnDrop, game_after, model_for, rating_for};
 use crate::access::{Role, Visitor};
-use crate::app::App;
+use crate::app::{App, Shared};
 use crate::extract::{Body, blocking};
 use crate::limits;
-use crate::models::unknown;
 use crate::problem::{Problem, Result, at_most};
 
-pub(super) const USUAL_NODES: u64 = 200;
+pub(super) const DEFAULT_NODES: u64 = 200;
+const DEFAULT_LINES: u8 = 3;
+// The memory of one search. Many run at a time, so it is less than an engine would take alone.
+const TREE_MEGABYTES: usize = 32;
+const CLASSIC_MEGABYTES: usize = 2;
 
 #[derive(Default, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -31,7 +30,7 @@ pub struct MoveRequest {
     pub fen: Option<String>,
     /// The moves since, in UCI. They count towards repetition.
     pub moves: Vec<String>,
-    /// By default the server's usual one.
+    /// If not given, the server's default one.
     #[schema(example = "starter")]
     pub model: Option<String>,
     /// 1 is the bare policy. By default 200, or what the level or `classic` usually takes.
@@ -96,122 +95,83 @@ pub struct Tree {
 }
 
 impl From<Branch> for Tree {
-    fn from(
-        Branch {
-            played,
-            prior,
-            visits,
-            score,
-            children,
-            ..
-        }: Branch,
-    ) -> Self {
-        let children = children.into_iter().map(Tree::from).collect();
+    fn from(branch: Branch) -> Self {
         Tree {
-            played: played.map(|uci| uci.to_string()),
-            prior,
-            visits,
-            value: score.value(),
-            mate: score.mate(),
-            children,
+            played: branch.played.map(|uci| uci.to_string()),
+            prior: branch.prior,
+            visits: branch.visits,
+            value: branch.score.value(),
+            mate: branch.score.mate(),
+            children: branch.children.into_iter().map(Tree::from).collect(),
         }
     }
 }
 
-/// The server drops a request's future when its client leaves.
-pub(super) struct StopOnDrop(pub Arc<Signals>);
-
-impl Drop for StopOnDrop {
-    fn drop(&mut self) {
-        self.0.stop();
-    }
-}
-
-pub(super) fn game_after(fen: Option<&str>, moves: &[String]) -> Result<Game> {
-    at_most("moves", moves.len(), limits::PLIES)?;
-    Game::new(fen.map(position_of).transpose()?.unwrap_or_default())
-        .with_moves(moves.iter().map(String::as_str))
-        .map_err(|error| Problem::invalid("illegal_move", error))
-}
-
-pub(super) fn model_for(app: &App, role: Role, asked: Option<&str>) -> Result<String> {
-    let name = asked.unwrap_or(app.models.usual());
-    if role > Role::Stranger || app.models.is_public(name) {
-        Ok(name.to_owned())
-    } else {
-        Err(unknown(name))
-    }
-}
-
-fn rating_for(elo: Option<u16>, is_rating_aware: bool) -> Result<Option<u16>> {
-    match elo {
-        Some(_) if !is_rating_aware => Err(Problem::invalid(
-            "bad_request",
-            "elo is for rating-aware networks; use level",
-        )),
-        Some(0 | 4_001..) => Err(Problem::invalid("bad_request", "elo must be from 1 to 4000")),
-        elo => Ok(elo),
-    }
+/// A finished search.
+pub(super) struct Searched {
+    pub game: Game,
+    pub analysis: Analysis,
+    /// If it was asked for, and a network searched.
+    pub tree: Option<Branch>,
 }
 
 impl MoveRequest {
-    fn style(&self) -> Result<Style, &'static str> {
-        let mut style = Style::default();
+    fn style(&self, is_classic: bool) -> Result<Style> {
         if self.level.is_some() && self.temperature.or(self.top_p).is_some() {
-            return Err("give a level or a temperature, not both");
+            return Err(Problem::bad_request("give a level or a temperature, not both"));
         }
-        style.level = self.level.map(Level::try_from).transpose()?;
+        let mut style = Style::default();
+        style.level = self
+            .level
+            .map(Level::try_from)
+            .transpose()
+            .map_err(Problem::bad_request)?;
         style.sampling = style
             .sampling
-            .with_temperature(self.temperature.unwrap_or(0.0))?
-            .with_top_p(self.top_p.unwrap_or(1.0))?;
+            .with_temperature(self.temperature.unwrap_or(0.0))
+            .and_then(|sampling| sampling.with_top_p(self.top_p.unwrap_or(1.0)))
+            .map_err(Problem::bad_request)?;
         style.seed = self.seed.or(getrandom::u64().ok()).unwrap_or(0);
-        style.megabytes = Some(32);
+        style.megabytes = Some(if is_classic {
+            CLASSIC_MEGABYTES
+        } else {
+            TREE_MEGABYTES
+        });
         Ok(style)
     }
 
     /// Searches until it is done or this future is dropped.
-    pub(super) async fn search(self, app: Arc<App>, role: Role) -> Result<(Game, Analysis, Option<Branch>)> {
+    pub(super) async fn search(self, app: Arc<App>, role: Role) -> Result<Searched> {
         let name = model_for(&app, role, self.model.as_deref())?;
-        let mut style = self
-            .style()
-            .map_err(|error| Problem::invalid("bad_request", error))?;
-        let is_classic = name == chessmarro_play::CLASSIC;
-        at_most(
-            "nodes",
-            self.nodes.unwrap_or(0),
-            if is_classic {
-                limits::CLASSIC_NODES
-            } else {
-                limits::NODES
-            },
-        )?;
-        at_most("tree_plies", self.tree_plies, limits::TREE_PLIES)?;
+        let is_classic = name == CLASSIC;
+        let mut style = self.style(is_classic)?;
+        let max_nodes = if is_classic {
+            limits::MAX_CLASSIC_NODES
+        } else {
+            limits::MAX_NODES
+        };
+        at_most("nodes", self.nodes.unwrap_or(0), max_nodes)?;
+        at_most("tree_plies", self.tree_plies, limits::MAX_TREE_PLIES)?;
         let game = game_after(self.fen.as_deref(), &self.moves)?;
-        let permit = app
-            .searches
-            .clone()
-            .try_acquire_owned()
-            .map_err(|_| Problem::busy())?;
+        let permit = app.searches.acquire()?;
         let mut limits = Limits::default();
         let _stop = StopOnDrop(limits.signals.clone());
         blocking(move || {
-            let brain = app.models.brain(&name)?;
             let _permit = permit;
-            style.rating = rating_for(
-                self.elo,
-                brain
-                    .evaluator()
-                    .is_some_and(|evaluator| evaluator.is_rating_aware()),
-            )?;
-            style.megabytes = style.megabytes.filter(|_| !is_classic).or(Some(2));
+            let brain = app.models.brain(&name)?;
+            let is_rating_aware = brain
+                .evaluator()
+                .is_some_and(|evaluator| evaluator.is_rating_aware());
+            style.rating = rating_for(self.elo, is_rating_aware)?;
             let mut player = Player::new(&brain, style);
-            let usual = if is_classic || style.level.is_some() {
+            let default_nodes = if is_classic || style.level.is_some() {
                 player.usual_nodes()
             } else {
-                USUAL_NODES
+                DEFAULT_NODES
             };
-            (limits.nodes, limits.time) = (Some(self.nodes.unwrap_or(usual)), Some(limits::SEARCH_TIME));
+            limits.nodes = Some(self.nodes.unwrap_or(default_nodes));
+            limits.time = Some(limits::MAX_SEARCH_TIME);
+            // A tree scores every move anyway; `classic` searches once more for each line.
             limits.lines = if is_classic {
                 self.lines.unwrap_or(1).into()
             } else {
@@ -219,12 +179,9 @@ impl MoveRequest {
             };
             let analysis = player
                 .choose(&game, &limits, &mut |_| {})
-                .map_err(|error| Problem::invalid("bad_model", format!("{name}: {error}")))?;
-            Ok((
-                game,
-                analysis,
-                player.branches(self.tree_plies).filter(|_| self.tree_plies > 0),
-            ))
+                .map_err(|error| Problem::failing_model(&name, error))?;
+            let tree = player.branches(self.tree_plies).filter(|_| self.tree_plies > 0);
+            Ok(Searched { game, analysis, tree })
         })
         .await
     }
@@ -237,8 +194,8 @@ pub async fn choose(
     visitor: Visitor,
     Body(request): Body<MoveRequest>,
 ) -> Result<Json<Choice>> {
-    let shown = request.lines.unwrap_or(3).into();
-    let (game, analysis, tree) = request.search(app, visitor.role).await?;
+    let shown = request.lines.unwrap_or(DEFAULT_LINES).into();
+    let Searched { game, analysis, tree } = request.search(app, visitor.role).await?;
     let lines = analysis.lines.iter().take(shown).map(|line| Line {
         moves: line
             .moves
@@ -258,74 +215,4 @@ pub async fn choose(
         lines: lines.collect(),
         tree: tree.map(Tree::from),
     }))
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Batch {
-    #[schema(max_items = 256, example = json!(["6k1/5ppp/8/8/8/8/8/R3K3 w Q - 0 1"]))]
-    fens: Vec<String>,
-    #[schema(example = "starter")]
-    model: Option<String>,
-    elo: Option<u16>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Evaluation {
-    /// In -1…1, for the side to move.
-    value: f32,
-    /// Every legal move, the likeliest first.
-    policy: Vec<Share>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Share {
-    #[serde(rename = "move")]
-    played: String,
-    san: String,
-    share: f32,
-}
-
-/// The bare policy and value of each position
-#[utoipa::path(post, path = "/evaluate", request_body = Batch, responses((status = 200, body = Vec<Evaluation>)))]
-pub async fn evaluate(
-    State(app): Shared,
-    visitor: Visitor,
-    Body(batch): Body<Batch>,
-) -> Result<Json<Vec<Evaluation>>> {
-    at_most("fens", batch.fens.len(), limits::BATCH)?;
-    let name = model_for(&app, visitor.role, batch.model.as_deref())?;
-    let permit = app
-        .searches
-        .clone()
-        .try_acquire_owned()
-        .map_err(|_| Problem::busy())?;
-    blocking(move || {
-        let positions = batch
-            .fens
-            .iter()
-            .map(|fen| position_of(fen))
-            .collect::<Result<Vec<_>>>()?;
-        let evaluator = app.models.evaluator(&name)?;
-        let planes = positions.iter().map(Planes::of).collect::<Vec<_>>();
-        let _permit = permit;
-        let answers = evaluator
-            .seat()
-            .evaluate(&planes, rating_for(batch.elo, evaluator.is_rating_aware())?);
-        let answers = answers.map_err(|error| Problem::invalid("bad_model", format!("{name}: {error}")))?;
-        let evaluations = positions.iter().zip(answers).map(|(position, answer)| {
-            let Prediction { policy, value, .. } = Prediction::of(position, &answer);
-            let shares = policy.into_iter().map(|(uci, share)| Share {
-                played: uci.to_string(),
-                san: move_name(position, uci),
-                share,
-            });
-            Evaluation {
-                value,
-                policy: shares.collect(),
-            }
-        });
-        Ok(Json(evaluations.collect()))
-    })
-    .await
 }

@@ -10,36 +10,34 @@ use shakmaty::uci::UciMove;
 use utoipa::ToSchema;
 
 use crate::extract::Body;
-use crate::problem::{Problem, Result};
+use crate::problem::{Code, Problem, Result};
 
 pub(super) fn position_of(fen: &str) -> Result<Chess> {
-    parse_fen(&chessmarro_data::clean_text(fen)).map_err(|fault| Problem::invalid("bad_position", fault))
+    parse_fen(&chessmarro_data::clean_text(fen)).map_err(|fault| Problem::new(Code::BadPosition, fault))
 }
 
 pub(super) fn move_of(text: &str, position: &Chess, language: Option<&str>) -> Result<UciMove> {
     let language = language
         .map(str::parse)
         .transpose()
-        .map_err(|error| Problem::invalid("bad_request", error))?;
-    parse_move(text, position, language).map_err(|fault| Problem::invalid("illegal_move", fault))
+        .map_err(Problem::bad_request)?;
+    parse_move(text, position, language).map_err(|fault| Problem::new(Code::IllegalMove, fault))
 }
 
 /// A FEN is a game with no moves.
 pub(super) fn game_of(text: &str) -> Result<Game> {
-    if text
-        .split_whitespace()
-        .next()
-        .is_none_or(|first| first.matches('/').count() > 2)
-    {
+    let first_word = text.split_whitespace().next();
+    let is_fen = first_word.is_none_or(|word| word.matches('/').count() > 2);
+    if is_fen {
         return position_of(text).map(Game::new);
     }
     match <[_; 1]>::try_from(WrittenGame::all_in(text)) {
         Ok([written]) => {
-            let written = written.map_err(|fault| Problem::invalid("bad_position", fault))?;
+            let written = written.map_err(|fault| Problem::new(Code::BadPosition, fault))?;
             Ok(Game::of(written.start, &written.moves))
         }
-        Err(games) => Err(Problem::invalid(
-            "bad_position",
+        Err(games) => Err(Problem::new(
+            Code::BadPosition,
             format!(
                 "give a FEN, or the PGN of one game; this has {} games",
                 games.len()
@@ -89,19 +87,17 @@ pub struct TypedMove {
 /// Read a move, and give it in UCI
 #[utoipa::path(post, path = "/read-move", request_body = TypedMove, responses((status = 200, body = String, content_type = "application/json")))]
 pub async fn read_move(Body(typed): Body<TypedMove>) -> Result<Json<String>> {
-    Ok(Json(
-        move_of(&typed.text, &position_of(&typed.fen)?, typed.language.as_deref())?.to_string(),
-    ))
+    let played = move_of(&typed.text, &position_of(&typed.fen)?, typed.language.as_deref())?;
+    Ok(Json(played.to_string()))
 }
 
 /// The 77 planes of a game's last position, each as 64 digits, row by row from rank 8
 #[utoipa::path(post, path = "/planes", request_body = Text, responses((status = 200, body = Vec<String>)))]
 pub async fn planes(Body(Text { text }): Body<Text>) -> Result<Json<Vec<String>>> {
-    Ok(Json(
-        Planes::of(game_of(&text)?.position())
-            .0
-            .iter()
-            .map(|plane| format!("{:064b}", plane.reverse_bits()))
-            .collect(),
-    ))
+    let planes = Planes::of(game_of(&text)?.position());
+    let digits = planes
+        .0
+        .iter()
+        .map(|plane| format!("{:064b}", plane.reverse_bits()));
+    Ok(Json(digits.collect()))
 }

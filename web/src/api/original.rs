@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::Shared;
-use super::moves::{MoveRequest, USUAL_NODES};
+use super::moves::{DEFAULT_NODES, MoveRequest, Searched};
 use crate::access::Role;
+use crate::app::Shared;
 use crate::extract::Body;
 use crate::limits;
 use crate::problem::{Problem, Result, at_most};
 
-const ALTERNATIVES: usize = 6;
+const MAX_ALTERNATIVES: usize = 6;
 const TREE_PLIES: usize = 3;
 
 #[derive(Deserialize, ToSchema)]
@@ -53,23 +53,13 @@ pub struct Node {
 }
 
 impl From<Branch> for Node {
-    fn from(
-        Branch {
-            played,
-            visits,
-            score,
-            moves,
-            children,
-            ..
-        }: Branch,
-    ) -> Self {
-        let children = children.into_iter().map(Node::from).collect();
+    fn from(branch: Branch) -> Self {
         Node {
-            played: played.map(|uci| uci.to_string()),
-            value: score.value() * visits as f32,
-            visits,
-            n_children: moves,
-            children,
+            played: branch.played.map(|uci| uci.to_string()),
+            value: branch.score.value() * branch.visits as f32,
+            visits: branch.visits,
+            n_children: branch.moves,
+            children: branch.children.into_iter().map(Node::from).collect(),
         }
     }
 }
@@ -79,26 +69,20 @@ fn simulations_of(value: &Value) -> Result<u64> {
     let number = value
         .as_f64()
         .or_else(|| value.as_str()?.trim().parse().ok())
-        .filter(|number| *number >= 0.0 && number.fract() == 0.0);
-    at_most(
-        "simulations",
-        number.ok_or(Problem::invalid(
-            "bad_request",
-            "simulations must be a whole number",
-        ))? as u64,
-        limits::NODES,
-    )
+        .filter(|number| *number >= 0.0 && number.fract() == 0.0)
+        .ok_or_else(|| Problem::bad_request("simulations must be a whole number"))?;
+    at_most("simulations", number as u64, limits::MAX_NODES)
 }
 
-/// Choose a move with the usual model, in the original project's form
+/// Choose a move with the default model, in the original project's form
 #[utoipa::path(post, path = "/predict", request_body = Question, responses((status = 200, body = Answer)))]
 pub async fn predict(State(app): Shared, Body(question): Body<Question>) -> Result<Json<Answer>> {
     let simulations = question
         .simulations
         .as_ref()
-        .map_or(Ok(USUAL_NODES), simulations_of)?;
+        .map_or(Ok(DEFAULT_NODES), simulations_of)?;
     // Its simulations begin after the root is evaluated.
-    let nodes = Some((simulations + 1).min(limits::NODES));
+    let nodes = Some((simulations + 1).min(limits::MAX_NODES));
     let tree_plies = if question.mcts_tree == Some(true) {
         TREE_PLIES
     } else {
@@ -110,7 +94,7 @@ pub async fn predict(State(app): Shared, Body(question): Body<Question>) -> Resu
         tree_plies,
         ..MoveRequest::default()
     };
-    let (game, analysis, tree) = request.search(app, Role::Stranger).await?;
+    let Searched { game, analysis, tree } = request.search(app, Role::Stranger).await?;
     let is_over = shakmaty::Position::is_game_over(game.position());
     let mut alternatives: Vec<_> = analysis
         .lines
@@ -120,7 +104,7 @@ pub async fn predict(State(app): Shared, Body(question): Body<Question>) -> Resu
         .collect();
     let (played, visits) = alternatives.first().cloned().unzip();
     alternatives.sort_by_key(|&(_, visits)| std::cmp::Reverse(visits));
-    alternatives.truncate(ALTERNATIVES);
+    alternatives.truncate(MAX_ALTERNATIVES);
     Ok(Json(Answer {
         played,
         visits: visits.unwrap_or(0),

@@ -1,38 +1,24 @@
-//! Reviews of whole games, and the coach during one.
+//! Reviews of whole games.
 
-use std::collections::HashMap;
 use std::ops::ControlFlow;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::{Path, State};
 use chessmarro_data::{FenText, Input, WrittenGame, prepare};
-use chessmarro_play::coach::Hint;
-use chessmarro_play::review::{self, Decision, Judge, Options, Policy, Report, Rollouts, Stage};
-use chessmarro_play::{CLASSIC, Signals};
+use chessmarro_play::Signals;
+use chessmarro_play::review::{self, Options, Policy, Report, Rollouts};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use utoipa::ToSchema;
 
-use super::Shared;
-use super::moves::{StopOnDrop, game_after, model_for};
+use super::search::{StopOnDrop, judge_for, model_for};
 use crate::access::Member;
-use crate::app::{App, lock};
+use crate::app::Shared;
 use crate::extract::{Body, blocking};
 use crate::limits;
-use crate::problem::{Problem, Result, at_most};
-
-/// The running reviews that their senders may ask after.
-#[derive(Default)]
-pub struct Tickets(Mutex<HashMap<u32, Weak<Mutex<Underway>>>>);
-
-#[derive(Clone, Copy, Serialize, ToSchema)]
-pub struct Underway {
-    /// `judging` or `rollouts`.
-    #[schema(value_type = String)]
-    stage: Stage,
-    done: u64,
-    total: u64,
-}
+use crate::problem::{Code, Problem, Result, at_most};
+use crate::reviews::ReviewProgress;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -40,7 +26,7 @@ pub struct ReviewRequest {
     /// One game or several.
     #[schema(example = "1. f3 e5 2. g4 Qh4# 0-1")]
     pgn: String,
-    /// The judge; by default the server's usual model.
+    /// The judge; if not given, the server's default model.
     #[schema(example = "starter")]
     model: Option<String>,
     /// For each position; by default 150, or 150,000 for `classic`.
@@ -69,43 +55,55 @@ pub struct Review {
     faults: Vec<String>,
 }
 
-fn judge(app: &App, name: &str, nodes: Option<u64>) -> Result<Judge> {
-    let most = if name == CLASSIC {
-        limits::REVIEW_CLASSIC_NODES
-    } else {
-        limits::REVIEW_NODES
-    };
-    let judge = Judge::brain(name, app.models.brain(name)?);
-    Ok(nodes
-        .map(|nodes| at_most("nodes", nodes, most))
-        .transpose()?
-        .into_iter()
-        .fold(judge, Judge::with_nodes))
+impl Review {
+    fn of(report: Report, faults: Vec<String>) -> Self {
+        let scenarios = report.scenarios().into_iter().map(|scenario| {
+            json!({
+                "position": FenText::of(&scenario.position).to_string(),
+                "title": scenario.about.title,
+                "themes": scenario.about.themes,
+            })
+        });
+        Review {
+            html: report.to_html(),
+            pgn: report.to_pgn(),
+            scenarios: scenarios.collect(),
+            faults,
+            report,
+        }
+    }
 }
 
+/// The games that could be read, and what is wrong with the others.
 fn games_in(pgn: String) -> Result<(Vec<WrittenGame>, Vec<String>)> {
-    let unreadable =
-        |problem: String| Problem::invalid("bad_file", problem.replace("the given bytes", "the text"));
+    let reworded = |message: String| message.replace("the given bytes", "the text");
     let input = [Input::Bytes(pgn.into_bytes())];
-    let most = limits::REVIEW_GAMES + 1;
-    let (games, read) = prepare::read_games(&input, &Default::default(), most, &mut |_| {
+    let one_too_many = limits::MAX_REVIEW_GAMES + 1;
+    let (games, read) = prepare::read_games(&input, &Default::default(), one_too_many, &mut |_| {
         ControlFlow::Continue(())
     })
-    .map_err(|error| unreadable(error.to_string()))?;
+    .map_err(|error| Problem::new(Code::BadFile, reworded(error.to_string())))?;
     let faults: Vec<_> = read
         .examples
         .iter()
-        .map(|rejection| unreadable(rejection.to_string()).error)
+        .map(|rejection| reworded(rejection.to_string()))
         .collect();
     if games.is_empty() {
-        return Err(unreadable(
-            faults
-                .into_iter()
-                .next()
-                .unwrap_or("there is no game in it; give PGN".to_owned()),
-        ));
+        let cause = faults
+            .first()
+            .map_or("there is no game in it; give PGN", String::as_str);
+        return Err(Problem::new(Code::BadFile, cause));
     }
-    at_most("games", games.len(), limits::REVIEW_GAMES).map(|_| (games, faults))
+    at_most("games", games.len(), limits::MAX_REVIEW_GAMES)?;
+    Ok((games, faults))
+}
+
+fn check_size(games: &[WrittenGame], rollouts: u32) -> Result<()> {
+    let positions: usize = games.iter().map(|game| game.moves.len() + 1).sum();
+    at_most("positions", positions, limits::MAX_PLIES)?;
+    let all_rollouts = u64::from(rollouts) * positions as u64;
+    at_most("rollouts times positions", all_rollouts, limits::MAX_ROLLOUTS)?;
+    Ok(())
 }
 
 /// Review games
@@ -116,131 +114,48 @@ pub async fn review(
     Body(asked): Body<ReviewRequest>,
 ) -> Result<Json<Review>> {
     let name = model_for(&app, member.role, asked.model.as_deref())?;
-    let permit = app
-        .reviews
-        .clone()
-        .try_acquire_owned()
-        .map_err(|_| Problem::busy())?;
+    let permit = app.reviews.acquire()?;
     let signals = Arc::new(Signals::default());
     let _stop = StopOnDrop(signals.clone());
-    let underway = Arc::new(Mutex::new(Underway {
-        stage: Stage::Judging,
-        done: 0,
-        total: 0,
-    }));
-    if let Some(ticket) = asked.ticket {
-        let mut tickets = lock(&app.tickets.0);
-        tickets.retain(|_, review| review.strong_count() > 0);
-        tickets.insert(ticket, Arc::downgrade(&underway));
-    }
+    let reporter = app.running_reviews.begin(asked.ticket);
     blocking(move || {
-        let (games, faults) = games_in(asked.pgn)?;
         let _permit = permit;
-        let positions = at_most(
-            "positions",
-            games.iter().map(|game| game.moves.len() + 1).sum(),
-            limits::PLIES,
-        )?;
-        at_most(
-            "rollouts times positions",
-            u64::from(asked.rollouts) * positions as u64,
-            limits::ROLLOUTS,
-        )?;
-        let mut options = Options::new(judge(&app, &name, asked.nodes)?);
-        let player = options.judge.evaluator().unwrap_or(&app.usual).clone();
-        options.rollouts = (asked.rollouts > 0).then(|| Rollouts::new(asked.rollouts, Policy::Human(player)));
+        let (games, faults) = games_in(asked.pgn)?;
+        check_size(&games, asked.rollouts)?;
+        let mut options = Options::new(judge_for(&app, &name, asked.nodes)?);
+        if asked.rollouts > 0 {
+            let player = options
+                .judge
+                .evaluator()
+                .unwrap_or(app.models.default_evaluator())
+                .clone();
+            options.rollouts = Some(Rollouts::new(asked.rollouts, Policy::Human(player)));
+        }
         let report = review::review(games, &options, &mut |stage, progress| {
-            *lock(&underway) = Underway {
-                stage,
-                done: progress.done,
-                total: progress.total,
-            };
+            reporter.update(stage, progress);
             if signals.is_stopped() {
                 ControlFlow::Break(())
             } else {
                 ControlFlow::Continue(())
             }
         });
-        let report = report.map_err(|error| Problem::invalid("bad_model", format!("{name}: {error}")))?;
-        let scenarios = report.scenarios().into_iter().map(|own| {
-            let position = FenText::of(&own.position).to_string();
-            serde_json::json!({ "position": position, "title": own.about.title, "themes": own.about.themes })
-        });
-        Ok(Json(Review {
-            html: report.to_html(),
-            pgn: report.to_pgn(),
-            scenarios: scenarios.collect(),
-            faults,
-            report,
-        }))
+        let report = report.map_err(|error| Problem::failing_model(&name, error))?;
+        Ok(Json(Review::of(report, faults)))
     })
     .await
 }
 
 /// How far a running review has come; null if there is none with this ticket
-#[utoipa::path(get, path = "/review/{ticket}", params(("ticket" = String, Path)), responses((status = 200, body = Option<Underway>)))]
-pub async fn underway(State(app): Shared, _: Member, Path(ticket): Path<String>) -> Json<Option<Underway>> {
-    let review = ticket
-        .parse()
-        .ok()
-        .and_then(|ticket: u32| lock(&app.tickets.0).get(&ticket)?.upgrade());
-    Json(review.map(|review| *lock(&review)))
-}
-
-#[derive(Default, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct CoachRequest {
-    /// Where the game began; by default the usual position.
-    #[schema(example = "6k1/5ppp/8/8/8/8/8/R3K3 w Q - 0 1")]
-    fen: Option<String>,
-    /// The moves since, in UCI.
-    moves: Vec<String>,
-    /// The judge; by default the server's usual model.
-    #[schema(example = "starter")]
-    model: Option<String>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Coaching {
-    /// The last move, as in a review.
-    #[schema(value_type = Option<Object>)]
-    last: Option<Decision>,
-    /// For the side to move: `steps` are the idea, the piece and the move, and `line` shows them.
-    #[schema(value_type = Option<Object>)]
-    hint: Option<Hint>,
-}
-
-/// Grade the last move, and give a hint for the next
-#[utoipa::path(post, path = "/coach", request_body = CoachRequest, responses((status = 200, body = Coaching)))]
-pub async fn coach(
+#[utoipa::path(get, path = "/review/{ticket}", params(("ticket" = String, Path)), responses((status = 200, body = Option<ReviewProgress>)))]
+pub async fn underway(
     State(app): Shared,
-    Member(member): Member,
-    Body(asked): Body<CoachRequest>,
-) -> Result<Json<Coaching>> {
-    let name = model_for(&app, member.role, asked.model.as_deref())?;
-    let game = game_after(asked.fen.as_deref(), &asked.moves)?;
-    let permit = app
-        .searches
-        .clone()
-        .try_acquire_owned()
-        .map_err(|_| Problem::busy())?;
-    let signals = Arc::new(Signals::default());
-    let _stop = StopOnDrop(signals.clone());
-    blocking(move || {
-        let judge = judge(&app, &name, None)?;
-        let _permit = permit;
-        let assess = |game| {
-            judge
-                .assess(game, &signals)
-                .map_err(|error| Problem::invalid("bad_model", format!("{name}: {error}")))
-        };
-        let now = assess(&game)?;
-        let earlier = game.moves().len().checked_sub(1).map(|plies| game.until(plies));
-        let before = earlier.as_ref().map(assess).transpose()?;
-        Ok(Json(Coaching {
-            last: before.and_then(|before| Decision::of(&game, &before, &now)),
-            hint: now.hint(&game),
-        }))
-    })
-    .await
+    _: Member,
+    Path(ticket): Path<String>,
+) -> Json<Option<ReviewProgress>> {
+    Json(
+        ticket
+            .parse()
+            .ok()
+            .and_then(|ticket| app.running_reviews.get(ticket)),
+    )
 }

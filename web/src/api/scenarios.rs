@@ -2,23 +2,19 @@
 
 use axum::Json;
 use axum::extract::rejection::QueryRejection;
-use axum::extract::{Path, Query, Request, State};
+use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
-use axum::response::{IntoResponse, Response};
 use chessmarro_data::FenText;
-use chessmarro_data::classroom::{About, Scenario, entries_in};
+use chessmarro_data::classroom::{About, Scenario};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::Shared;
 use super::notation::{game_of, move_of};
 use crate::access::{Member, Role, Teacher, Visitor};
-use crate::extract::{Body, blocking, bytes_of};
-use crate::limits;
+use crate::app::Shared;
+use crate::extract::{Body, blocking};
 use crate::problem::{Problem, Result};
-use crate::scenarios::{add_answer, checked};
-
-const FAULTS_SHOWN: usize = 20;
+use crate::scenarios::{add_answer, checked_scenario};
 
 /// A scenario, as one visitor may see it.
 #[derive(Serialize, ToSchema)]
@@ -109,6 +105,12 @@ pub struct Filter {
     author: Option<String>,
 }
 
+/// Whether one of `values` is `wanted`, in any case. A blank filter lets everything through.
+fn passes(wanted: Option<&str>, values: &[String]) -> bool {
+    let wanted = wanted.unwrap_or_default().to_lowercase();
+    wanted.is_empty() || values.iter().any(|value| value.to_lowercase() == wanted)
+}
+
 /// The scenarios, by title
 #[utoipa::path(get, path = "/scenarios", operation_id = "list_scenarios", params(Filter), responses((status = 200, body = Vec<Shown>)))]
 pub async fn list(
@@ -116,21 +118,18 @@ pub async fn list(
     Member(visitor): Member,
     filter: Result<Query<Filter>, QueryRejection>,
 ) -> Result<Json<Vec<Shown>>> {
-    let Query(Filter { theme, author }) = filter.map_err(|error| Problem::invalid("bad_request", error))?;
-    let fits = |wanted: &Option<String>, own: &[String]| {
-        wanted.as_ref().is_none_or(|wanted| {
-            wanted.is_empty() || own.iter().any(|own| own.to_lowercase() == wanted.to_lowercase())
-        })
+    let Query(Filter { theme, author }) = filter.map_err(Problem::bad_request)?;
+    let is_wanted = |scenario: &Scenario| {
+        let has_theme = passes(theme.as_deref(), &scenario.about.themes);
+        has_theme && passes(author.as_deref(), std::slice::from_ref(&scenario.about.author))
     };
     let mut shown: Vec<_> = app.class()?.scenarios.view(|all| {
-        let chosen = all.iter().filter(|(_, own)| {
-            fits(&theme, &own.about.themes) && fits(&author, std::slice::from_ref(&own.about.author))
-        });
-        chosen
+        all.iter()
+            .filter(|(_, scenario)| is_wanted(scenario))
             .map(|(id, scenario)| Shown::briefly(id, scenario, &visitor))
             .collect()
     });
-    shown.sort_by_cached_key(|own| (own.title.is_empty(), own.title.to_lowercase()));
+    shown.sort_by_cached_key(|shown| (shown.title.is_empty(), shown.title.to_lowercase()));
     Ok(Json(shown))
 }
 
@@ -162,27 +161,20 @@ pub async fn add(
 ) -> Result<(StatusCode, Json<Shown>)> {
     blocking(move || {
         let scenarios = &app.class()?.scenarios;
-        let NewScenario {
-            position,
-            title,
-            themes,
-            comment,
-        } = new;
         let about = About {
-            title,
-            themes,
+            title: new.title,
+            themes: new.themes,
             author: visitor.name()?.to_owned(),
-            comment,
+            comment: new.comment,
         };
-        let (id, is_new) = scenarios.add(checked(game_of(&position)?.position().clone(), &about)?)?;
-        Ok((
-            if is_new {
-                StatusCode::CREATED
-            } else {
-                StatusCode::OK
-            },
-            Shown::in_full(&id, &scenarios.get(&id)?, &visitor),
-        ))
+        let position = game_of(&new.position)?.position().clone();
+        let (id, is_new) = scenarios.add(checked_scenario(position, &about)?)?;
+        let status = if is_new {
+            StatusCode::CREATED
+        } else {
+            StatusCode::OK
+        };
+        Ok((status, Shown::in_full(&id, &scenarios.get(&id)?, &visitor)))
     })
     .await
 }
@@ -238,66 +230,6 @@ pub async fn answer(
             add_answer(scenario, visitor.name()?, played, &new.comment)
         })?;
         Ok(Shown::in_full(&id, &scenarios.get(&id)?, &visitor))
-    })
-    .await
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Imported {
-    /// Those that are new.
-    scenarios: usize,
-    answers: usize,
-    /// What was left out, and why.
-    faults: Vec<String>,
-}
-
-/// Add the scenarios and answers of a table or PGN file (teacher)
-#[utoipa::path(post, path = "/import", request_body(content = String, content_type = "application/octet-stream"), responses((status = 200, body = Imported)))]
-pub async fn import(
-    State(app): Shared,
-    Teacher(teacher): Teacher,
-    request: Request,
-) -> Result<Json<Imported>> {
-    let bytes = bytes_of(request, limits::IMPORT_BYTES).await?;
-    blocking(move || {
-        let unreadable = |error: chessmarro_data::Error| {
-            Problem::invalid(
-                "bad_file",
-                error.to_string().replace("the given bytes", "the file"),
-            )
-        };
-        let (entries, mut faults) = entries_in(&bytes).map_err(unreadable)?;
-        let (scenarios, answers) =
-            app.class()?
-                .scenarios
-                .import(entries, teacher.name().unwrap_or("teacher"), &mut faults);
-        let unlisted = faults.split_off(faults.len().min(FAULTS_SHOWN)).len();
-        faults.extend((unlisted > 0).then(|| format!("and {unlisted} more")));
-        Ok(Json(Imported {
-            scenarios,
-            answers,
-            faults,
-        }))
-    })
-    .await
-}
-
-/// Every scenario and answer, in a form that `import` reads (teacher)
-#[utoipa::path(
-    get,
-    path = "/export/{format}",
-    params(("format" = String, Path, pattern = "^(csv|pgn)$")),
-    responses((status = 200, content((String = "text/csv"), (String = "application/x-chess-pgn"))))
-)]
-pub async fn export(State(app): Shared, _: Teacher, Path(format): Path<String>) -> Result<Response> {
-    blocking(move || match (format.as_str(), &app.class()?.scenarios) {
-        ("csv", scenarios) => {
-            Ok(([("content-type", "text/csv; charset=utf-8")], scenarios.to_csv()).into_response())
-        }
-        ("pgn", scenarios) => {
-            Ok(([("content-type", "application/x-chess-pgn")], scenarios.to_pgn()).into_response())
-        }
-        _ => Err(Problem::missing("the formats are csv and pgn")),
     })
     .await
 }

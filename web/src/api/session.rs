@@ -5,15 +5,15 @@ use axum::extract::State;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::Shared;
 use crate::access::{Role, Visitor};
-use crate::{assets, limits};
+use crate::app::Shared;
+use crate::assets;
 
 #[derive(Serialize, ToSchema)]
 pub struct Health {
     status: &'static str,
     version: &'static str,
-    /// The usual model.
+    /// The default model.
     model: String,
     /// How it is run.
     device: String,
@@ -29,10 +29,10 @@ pub async fn health(State(app): Shared) -> Json<Health> {
     Json(Health {
         status: "ok",
         version: env!("CARGO_PKG_VERSION"),
-        model: app.models.usual().to_owned(),
-        device: app.usual.setup().to_string(),
-        evaluated: app.usual.evaluated(),
-        searches: limits::SEARCHES - app.searches.available_permits(),
+        model: app.models.default_name().to_owned(),
+        device: app.models.default_evaluator().setup().to_string(),
+        evaluated: app.models.default_evaluator().evaluated(),
+        searches: app.searches.in_use(),
     })
 }
 
@@ -43,7 +43,7 @@ pub struct Session {
     nickname: String,
     /// Whether the server has scenarios, training and competitions.
     classroom: bool,
-    /// The usual model.
+    /// The default model.
     model: String,
     /// For the teacher only.
     class_code: Option<String>,
@@ -58,7 +58,7 @@ pub async fn session(State(app): Shared, Visitor { role, nickname }: Visitor) ->
         role,
         nickname,
         classroom: app.class().is_ok(),
-        model: app.models.usual().to_owned(),
+        model: app.models.default_name().to_owned(),
         class_code: (role == Role::Teacher).then(|| app.keys.class_code.clone()),
         languages: assets::LANGUAGES.map(|(code, _)| code).into(),
     })

@@ -6,16 +6,16 @@ use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Shared;
 use super::scenarios::may_see_answers;
 use crate::access::{Member, Teacher};
+use crate::app::Shared;
 use crate::extract::{Body, blocking};
 use crate::job::Status;
 use crate::limits;
-use crate::problem::{Problem, Result, at_most};
-use crate::training::{Training, run};
+use crate::problem::{Code, Problem, Result, at_most};
+use crate::training::{Finetune, Training};
 
-const USUAL_STEPS: u64 = 300;
+const DEFAULT_STEPS: u64 = 300;
 
 #[derive(Serialize, ToSchema)]
 pub struct LatestTraining(Option<Status<Training>>);
@@ -25,15 +25,15 @@ pub struct LatestTraining(Option<Status<Training>>);
 pub async fn status(State(app): Shared, Member(visitor): Member) -> Result<Json<LatestTraining>> {
     let class = app.class()?;
     let mut status = class.training.view(Clone::clone);
-    if let Some(comparison) = status
-        .as_mut()
-        .and_then(|status| status.progress.comparison.as_mut())
+    if let Some(status) = &mut status
+        && let Some(comparison) = &mut status.progress.comparison
     {
         class.scenarios.view(|all| {
-            comparison.scenarios.retain(|change| {
-                all.get(&change.id)
-                    .is_some_and(|own| may_see_answers(&visitor, own))
-            })
+            let is_visible = |id: &str| {
+                all.get(id)
+                    .is_some_and(|scenario| may_see_answers(&visitor, scenario))
+            };
+            comparison.scenarios.retain(|change| is_visible(&change.id));
         });
     }
     Ok(Json(LatestTraining(status)))
@@ -44,7 +44,7 @@ pub async fn status(State(app): Shared, Member(visitor): Member) -> Result<Json<
 pub struct NewTraining {
     /// For the new model.
     name: String,
-    /// By default the server's usual model.
+    /// If not given, the server's default model.
     parent: Option<String>,
     /// By default 300.
     #[schema(minimum = 1, maximum = 100000)]
@@ -56,23 +56,24 @@ pub struct NewTraining {
 pub async fn start(State(app): Shared, _: Teacher, Body(new): Body<NewTraining>) -> Result<StatusCode> {
     blocking(move || {
         let class = app.class()?;
-        let steps = at_most("steps", new.steps.unwrap_or(USUAL_STEPS), limits::TRAINING_STEPS)?;
+        let steps = at_most(
+            "steps",
+            new.steps.unwrap_or(DEFAULT_STEPS),
+            limits::MAX_TRAINING_STEPS,
+        )?;
         if steps == 0 {
-            return Err(Problem::invalid("bad_request", "steps must be at least 1"));
+            return Err(Problem::bad_request("steps must be at least 1"));
         }
-        app.models.check_new(&new.name)?;
-        if class
-            .scenarios
-            .view(|all| all.values().all(|scenario| scenario.answers.is_empty()))
-        {
-            return Err(Problem::conflict(
-                "no_answers",
+        app.models.check_new_name(&new.name)?;
+        let scenarios = class.scenarios.view(Clone::clone);
+        if scenarios.values().all(|scenario| scenario.answers.is_empty()) {
+            return Err(Problem::new(
+                Code::NoAnswers,
                 "there is nothing to learn from until a scenario is answered",
             ));
         }
-        let parent = new.parent.unwrap_or(app.models.usual().to_owned());
+        let parent = new.parent.unwrap_or(app.models.default_name().to_owned());
         let model = app.models.model(&parent)?;
-        let app = app.clone();
         let training = Training {
             name: new.name,
             parent,
@@ -80,12 +81,20 @@ pub async fn start(State(app): Shared, _: Teacher, Body(new): Body<NewTraining>)
             curve: Vec::new(),
             comparison: None,
         };
-        class
-            .training
-            .start(training.clone(), move |reporter| {
-                run(&app, &training, model, reporter)
-            })
-            .map(|()| StatusCode::ACCEPTED)
+        let class_folder = class.folder.clone();
+        let app = app.clone();
+        class.training.start(training.clone(), move |reporter| {
+            let finetune = Finetune {
+                settings: &training,
+                parent: &model,
+                class_folder: &class_folder,
+                scenarios,
+                models: &app.models,
+                program: &app.program,
+            };
+            finetune.run(reporter)
+        })?;
+        Ok(StatusCode::ACCEPTED)
     })
     .await
 }

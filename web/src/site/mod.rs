@@ -2,19 +2,18 @@
 
 mod runtime;
 
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use chessmarro_data::Progress;
-use chessmarro_data::hub::File;
+use chessmarro_hub::File;
 use chessmarro_infer::export::{self, Format, Rating};
 use chessmarro_infer::publish::Bundle;
+use chessmarro_io::OnProgress;
 use chessmarro_model::Model;
 use serde_json::{Map, json};
 
-use crate::Error;
 use crate::assets::{LANGUAGES, STYLE};
+use crate::error::Error;
 
 const SCRIPT: &str = include_str!("../../assets/site.js");
 const WORKER: &str = include_str!("../../assets/worker.js");
@@ -34,12 +33,7 @@ pub struct SiteOptions {
 ///
 /// # Errors
 /// When the export fails its check, or the runtime cannot be had.
-pub fn site(
-    model: &Model,
-    options: &SiteOptions,
-    progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,
-) -> Result<Bundle, Error> {
-    let failed = |error: chessmarro_infer::Error| Error::Start(error.to_string());
+pub fn site(model: &Model, options: &SiteOptions, progress: &mut OnProgress) -> Result<Bundle, Error> {
     let rating = model.graph().rating();
     let mut exporting = export::Options::default();
     exporting.rating = if rating.is_some() {
@@ -49,10 +43,7 @@ pub fn site(
     };
     let mut files = vec![
         runtime::runtime(options.runtime.as_deref(), progress)?,
-        File::new(
-            "model.onnx",
-            export::encode(model, Format::Onnx, &exporting).map_err(failed)?.0,
-        ),
+        File::new("model.onnx", export::encode(model, Format::Onnx, &exporting)?.0),
         File::new("worker.js", WORKER),
         File::new("openings.tsv", chessmarro_play::OPENING_NAMES),
     ];
@@ -89,7 +80,7 @@ pub fn site(
         .replace("{script}", &link("src", &script))
         .replace("{style}", &link("href", &style))
         .replace("{site}", &facts.to_string())
-        .replace("{title}", &html_escape::encode_text(&title));
+        .replace("{title}", &maud::html! { (title) }.into_string());
     files.extend([
         script,
         style,
@@ -101,7 +92,7 @@ pub fn site(
         // Last, so that a kill leaves no page that pins files which are not there.
         File::new("index.html", index),
     ]);
-    Bundle::around(model, files).map_err(failed)
+    Ok(Bundle::around(model, files)?)
 }
 
 fn integrity(file: &File) -> String {

@@ -37,15 +37,16 @@ interface Coaching {
 /** Shows the position so many plies along a line. */
 type Go = (line: string[], plies?: number) => void;
 
-/** With no `moves` it asks nothing. */
+/** With no `moves` it asks nothing. A hint alone takes the server half as long. */
 export function useCoach(
   fen: string,
   moves: string[] | undefined,
   model: string,
+  isHintOnly = false,
 ): Loaded<Coaching | undefined> {
   const load = async (signal: AbortSignal): Promise<Coaching | undefined> =>
-    moves && ask<Coaching>("POST", "coach", { fen, moves, model }, signal);
-  return useLoad(load, [fen, moves, model]);
+    moves && ask<Coaching>("POST", "coach", { fen, moves, model, hint_only: isHintOnly }, signal);
+  return useLoad(load, [fen, moves, model, isHintOnly]);
 }
 
 export function markedName({ name, label }: Decision): string {
@@ -89,7 +90,7 @@ export function useHint(fen: string, moves: string[], model: string, go: Go): [V
   const place = JSON.stringify([fen, moves]);
   const [asked, setAsked] = useState({ place, steps: 0 });
   const steps = asked.place === place ? asked.steps : 0;
-  const { data, error } = useCoach(fen, steps > 0 ? moves : undefined, model);
+  const { data, error } = useCoach(fen, steps > 0 ? moves : undefined, model, true);
   const line = data?.hint?.line ?? [];
   const [move] = line;
   const circle = [{ orig: move?.slice(0, 2) as Key, brush: "green" }];

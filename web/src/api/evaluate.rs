@@ -1,0 +1,91 @@
+//! A network's opinion of positions, with no search.
+
+use axum::Json;
+use axum::extract::State;
+use chessmarro_data::encoding::Planes;
+use chessmarro_html::move_name;
+use chessmarro_infer::Prediction;
+use serde::{Deserialize, Serialize};
+use shakmaty::Chess;
+use utoipa::ToSchema;
+
+use super::notation::position_of;
+use super::search::{model_for, rating_for};
+use crate::access::Visitor;
+use crate::app::Shared;
+use crate::extract::{Body, blocking};
+use crate::limits;
+use crate::problem::{Problem, Result, at_most};
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Batch {
+    #[schema(max_items = 256, example = json!(["6k1/5ppp/8/8/8/8/8/R3K3 w Q - 0 1"]))]
+    fens: Vec<String>,
+    #[schema(example = "starter")]
+    model: Option<String>,
+    elo: Option<u16>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Evaluation {
+    /// In -1…1, for the side to move.
+    value: f32,
+    /// Every legal move, the likeliest first.
+    policy: Vec<Share>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Share {
+    #[serde(rename = "move")]
+    played: String,
+    san: String,
+    share: f32,
+}
+
+impl Evaluation {
+    fn of(position: &Chess, prediction: Prediction) -> Self {
+        let shares = prediction.policy.into_iter().map(|(uci, share)| Share {
+            played: uci.to_string(),
+            san: move_name(position, uci),
+            share,
+        });
+        Evaluation {
+            value: prediction.value,
+            policy: shares.collect(),
+        }
+    }
+}
+
+/// The bare policy and value of each position
+#[utoipa::path(post, path = "/evaluate", request_body = Batch, responses((status = 200, body = Vec<Evaluation>)))]
+pub async fn evaluate(
+    State(app): Shared,
+    visitor: Visitor,
+    Body(batch): Body<Batch>,
+) -> Result<Json<Vec<Evaluation>>> {
+    at_most("fens", batch.fens.len(), limits::MAX_BATCH)?;
+    let name = model_for(&app, visitor.role, batch.model.as_deref())?;
+    let permit = app.searches.acquire()?;
+    blocking(move || {
+        let _permit = permit;
+        let positions = batch
+            .fens
+            .iter()
+            .map(|fen| position_of(fen))
+            .collect::<Result<Vec<_>>>()?;
+        let evaluator = app.models.evaluator(&name)?;
+        let planes = positions.iter().map(Planes::of).collect::<Vec<_>>();
+        let rating = rating_for(batch.elo, evaluator.is_rating_aware())?;
+        let answers = evaluator
+            .seat()
+            .evaluate(&planes, rating)
+            .map_err(|error| Problem::failing_model(&name, error))?;
+        let evaluations = positions
+            .iter()
+            .zip(answers)
+            .map(|(position, answer)| Evaluation::of(position, Prediction::of(position, &answer)));
+        Ok(Json(evaluations.collect()))
+    })
+    .await
+}

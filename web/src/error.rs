@@ -1,0 +1,60 @@
+//! Why a server could not start, or a site could not be made. A refused request is a `Problem` instead.
+
+use std::io;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error(transparent)]
+    Data(#[from] chessmarro_data::Error),
+    #[error(transparent)]
+    Infer(#[from] chessmarro_infer::Error),
+    #[error("cannot listen on {address}: {cause}; choose another port or address")]
+    Listen { address: SocketAddr, cause: io::Error },
+    #[error("{name} cannot be loaded: {cause}")]
+    Model {
+        name: String,
+        cause: Box<chessmarro_play::Error>,
+    },
+    #[error("{}: {problem}; delete it to get new keys", path.display())]
+    Keys { path: PathBuf, problem: KeysProblem },
+    #[error("the system gives no random numbers to make keys from ({cause})")]
+    NoRandomNumbers { cause: String },
+    /// `wanted` says which file a site needs to run networks, and where to find it.
+    #[error("{cause}. With no connection, give a copy of {wanted}")]
+    RuntimeUnavailable {
+        cause: Box<chessmarro_hub::Error>,
+        wanted: String,
+    },
+    #[error("{}: {cause}; it must be {wanted}", path.display())]
+    RuntimeUnreadable {
+        path: PathBuf,
+        cause: io::Error,
+        wanted: String,
+    },
+    #[error("{}: it has the wrong SHA-256 sum; it must be {wanted}", path.display())]
+    WrongRuntime { path: PathBuf, wanted: String },
+    #[doc(hidden)]
+    #[error("{0}")]
+    Start(String),
+}
+
+/// What is wrong with the file that holds a classroom's keys.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum KeysProblem {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Json(#[from] serde_json::Error),
+    #[error("the code needs {min_code} characters, and the token {min_token}")]
+    TooShort { min_code: usize, min_token: usize },
+}
+
+impl From<chessmarro_io::Error> for Error {
+    fn from(error: chessmarro_io::Error) -> Self {
+        Error::Data(error.into())
+    }
+}

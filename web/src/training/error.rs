@@ -1,0 +1,25 @@
+//! Why a fine-tune failed.
+
+use std::process::ExitStatus;
+
+use crate::problem::Problem;
+
+#[derive(Debug, thiserror::Error)]
+pub enum TrainingError {
+    /// The process could not be started or followed.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    /// The process said why it failed.
+    #[error("{message}")]
+    Failed { message: String },
+    /// It was killed, or crashed.
+    #[error("fine-tuning ended before it was done ({status}); start it again")]
+    Died { status: ExitStatus },
+    #[error("stopped before the end")]
+    Cancelled,
+    /// The new model could not be read or added.
+    #[error(transparent)]
+    Model(#[from] Problem),
+    #[error(transparent)]
+    Comparison(#[from] chessmarro_infer::Error),
+}
