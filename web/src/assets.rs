@@ -26,7 +26,7 @@ const FILES: [(&str, &str, &str); 4] = [
     (
         "/openings.tsv",
         "text/plain; charset=utf-8",
-        chessmarro_play::OPENING_NAMES,
+        chessmarro_chess::opening_names::OPENING_NAMES,
     ),
 ];
 

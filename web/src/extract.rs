@@ -45,7 +45,7 @@ pub async fn bytes_of(request: Request, max: usize) -> Result<Bytes> {
 
 /// Text as it is stored: on one line, and as a file of it would be read back.
 pub fn line_of(what: &str, text: &str, max: usize) -> Result<String> {
-    let plain = chessmarro_data::clean_text(text).replace(
+    let plain = chessmarro_chess::clean_text(text).replace(
         |c: char| c.is_control() || ('\u{202a}'..='\u{202e}').contains(&c),
         " ",
     );

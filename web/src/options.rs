@@ -18,7 +18,7 @@ pub struct ServerOptions {
     /// none, that is `starter`.
     pub models: Vec<(PathBuf, Model)>,
     /// How to run networks.
-    pub running: chessmarro_infer::Options,
+    pub running: chessmarro_infer::RunOptions,
     /// The `chessmarro` program, which fine-tunes in a process of its own.
     pub program: PathBuf,
     /// What goes between that and the command, as in `python -m chessmarro`.

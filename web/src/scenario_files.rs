@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use chessmarro_chess::{FenText, WrittenGame};
 use chessmarro_data::classroom::{About, Entry, Scenario};
 use chessmarro_data::output::spreadsheet;
-use chessmarro_data::{FenText, WrittenGame};
 use chessmarro_play::Game;
 use serde::Serialize;
 use serde_json::Value;

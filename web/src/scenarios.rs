@@ -26,10 +26,7 @@ pub fn checked_scenario(position: Chess, about: &About) -> Result<Scenario> {
             "there is no move to make in this position",
         ));
     }
-    let words = about
-        .themes
-        .iter()
-        .flat_map(|themes| themes.split([' ', ',', ';']));
+    let words = about.themes.iter().flat_map(|themes| About::split_themes(themes));
     let mut themes = words
         .map(|theme| line_of("theme", theme, limits::MAX_NAME_CHARS).map(|theme| theme.replace(' ', "-")))
         .collect::<Result<Vec<_>>>()?;

@@ -2,7 +2,7 @@
 
 use axum::Json;
 use axum::extract::State;
-use chessmarro_data::encoding::Planes;
+use chessmarro_chess::encoding::Planes;
 use chessmarro_html::move_name;
 use chessmarro_infer::Prediction;
 use serde::{Deserialize, Serialize};

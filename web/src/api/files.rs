@@ -23,13 +23,7 @@ pub async fn import(
 ) -> Result<Json<Imported>> {
     let bytes = bytes_of(request, limits::MAX_IMPORT_BYTES).await?;
     blocking(move || {
-        let unreadable = |error: chessmarro_data::Error| {
-            Problem::new(
-                Code::BadFile,
-                error.to_string().replace("the given bytes", "the file"),
-            )
-        };
-        let (entries, mut faults) = entries_in(&bytes).map_err(unreadable)?;
+        let (entries, mut faults) = entries_in(&bytes).map_err(|error| Problem::new(Code::BadFile, error))?;
         let importer = teacher.name().unwrap_or("teacher");
         let mut imported = scenario_files::import(&app.class()?.scenarios, entries, importer);
         faults.append(&mut imported.faults);

@@ -1,8 +1,8 @@
 //! Reads what people type, so that the pages need no parsers of their own.
 
 use axum::Json;
-use chessmarro_data::encoding::Planes;
-use chessmarro_data::{FenText, WrittenGame, parse_fen, parse_move};
+use chessmarro_chess::encoding::Planes;
+use chessmarro_chess::{FenText, WrittenGame, parse_fen, parse_move};
 use chessmarro_play::Game;
 use serde::{Deserialize, Serialize};
 use shakmaty::Chess;
@@ -13,7 +13,7 @@ use crate::extract::Body;
 use crate::problem::{Code, Problem, Result};
 
 pub(super) fn position_of(fen: &str) -> Result<Chess> {
-    parse_fen(&chessmarro_data::clean_text(fen)).map_err(|fault| Problem::new(Code::BadPosition, fault))
+    parse_fen(&chessmarro_chess::clean_text(fen)).map_err(|fault| Problem::new(Code::BadPosition, fault))
 }
 
 pub(super) fn move_of(text: &str, position: &Chess, language: Option<&str>) -> Result<UciMove> {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::{Path, State};
-use chessmarro_data::{FenText, Input, WrittenGame, prepare};
+use chessmarro_chess::{FenText, WrittenGame};
+use chessmarro_data::{Input, prepare};
 use chessmarro_play::Signals;
 use chessmarro_play::review::{self, Options, Policy, Report, Rollouts};
 use serde::{Deserialize, Serialize};
@@ -76,18 +77,16 @@ impl Review {
 
 /// The games that could be read, and what is wrong with the others.
 fn games_in(pgn: String) -> Result<(Vec<WrittenGame>, Vec<String>)> {
-    let reworded = |message: String| message.replace("the given bytes", "the text");
-    let input = [Input::Bytes(pgn.into_bytes())];
+    let input = [Input::NamedBytes {
+        name: "the text".to_owned(),
+        bytes: pgn.into_bytes(),
+    }];
     let one_too_many = limits::MAX_REVIEW_GAMES + 1;
     let (games, read) = prepare::read_games(&input, &Default::default(), one_too_many, &mut |_| {
         ControlFlow::Continue(())
     })
-    .map_err(|error| Problem::new(Code::BadFile, reworded(error.to_string())))?;
-    let faults: Vec<_> = read
-        .examples
-        .iter()
-        .map(|rejection| reworded(rejection.to_string()))
-        .collect();
+    .map_err(|error| Problem::new(Code::BadFile, error))?;
+    let faults: Vec<_> = read.examples.iter().map(ToString::to_string).collect();
     if games.is_empty() {
         let cause = faults
             .first()

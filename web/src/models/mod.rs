@@ -44,7 +44,7 @@ pub struct Models {
     /// The first is the default.
     served: Vec<Served>,
     folder: Option<PathBuf>,
-    pub running: chessmarro_infer::Options,
+    pub running: chessmarro_infer::RunOptions,
     /// Outside the cache, so that it is never unloaded.
     default_evaluator: Evaluator,
     /// A failure is kept too, so that a broken file is read only once.
@@ -59,7 +59,7 @@ impl Models {
     pub fn open(
         mut given: Vec<(PathBuf, Model)>,
         folder: Option<PathBuf>,
-        running: chessmarro_infer::Options,
+        running: chessmarro_infer::RunOptions,
     ) -> Result<Self, Error> {
         if given.iter().all(|(path, _)| name_of(path) != STARTER) {
             given.push((STARTER.into(), Model::starter()));

@@ -35,7 +35,7 @@ pub struct SiteOptions {
 /// When the export fails its check, or the runtime cannot be had.
 pub fn site(model: &Model, options: &SiteOptions, progress: &mut OnProgress) -> Result<Bundle, Error> {
     let rating = model.graph().rating();
-    let mut exporting = export::Options::default();
+    let mut exporting = export::ExportOptions::default();
     exporting.rating = if rating.is_some() {
         Rating::Input
     } else {
@@ -45,7 +45,7 @@ pub fn site(model: &Model, options: &SiteOptions, progress: &mut OnProgress) -> 
         runtime::runtime(options.runtime.as_deref(), progress)?,
         File::new("model.onnx", export::encode(model, Format::Onnx, &exporting)?.0),
         File::new("worker.js", WORKER),
-        File::new("openings.tsv", chessmarro_play::OPENING_NAMES),
+        File::new("openings.tsv", chessmarro_chess::opening_names::OPENING_NAMES),
     ];
     files.extend(LANGUAGES.map(|(code, texts)| File::new(&format!("locales/{code}.json"), texts)));
     let pin = |file: &File| {

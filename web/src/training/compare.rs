@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use chessmarro_data::FenText;
+use chessmarro_chess::FenText;
 use chessmarro_data::classroom::Scenario;
 use chessmarro_infer::eval::{BuiltIn, Contestant, Suite};
 use chessmarro_infer::{Result, Runner};
