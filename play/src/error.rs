@@ -1,9 +1,10 @@
 //! Why a move could not be chosen, or games could not be played.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use chessmarro_chess::Fault;
 use chessmarro_chess::game::IllegalMove;
+use chessmarro_io::journal::JournalError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -78,15 +79,19 @@ impl From<IllegalMove> for Error {
     }
 }
 
-impl Error {
-    /// Names the file in an I/O error.
-    pub(crate) fn at(path: &Path) -> impl Fn(std::io::Error) -> Error {
-        move |cause| {
-            chessmarro_data::Error::Io {
-                path: path.to_owned(),
-                cause,
-            }
-            .into()
+impl From<chessmarro_io::Error> for Error {
+    fn from(error: chessmarro_io::Error) -> Self {
+        Error::Data(error.into())
+    }
+}
+
+impl From<JournalError> for Error {
+    fn from(error: JournalError) -> Self {
+        match error {
+            JournalError::OtherSettings { path, difference } => Error::OtherSettings { path, difference },
+            JournalError::Damaged { path, line, problem } => Error::Damaged { path, line, problem },
+            JournalError::NewerVersion { path, version } => Error::NewerVersion { path, version },
+            other => Error::Data(other.into()),
         }
     }
 }

@@ -5,10 +5,11 @@ use std::num::{NonZeroU8, NonZeroU64};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use chessmarro_data::atomic::{AtomicFile, IfExists};
+use chessmarro_chess::{Language, WrittenGame};
 use chessmarro_data::classroom::Classroom;
-use chessmarro_data::page::count;
-use chessmarro_data::{Input, Language, WrittenGame, prepare};
+use chessmarro_data::{IfExists, Input, prepare};
+use chessmarro_html::count;
+use chessmarro_io::AtomicFile;
 use chessmarro_model::STARTER;
 use chessmarro_play::review::{self, Judge, MAX_GAMES, Policy, ReportFormat, ReviewOptions, Rollouts, Stage};
 use chessmarro_play::{CLASSIC, EngineKind, names_classic};
@@ -135,7 +136,8 @@ impl Review {
             }
         }
         for (path, format) in self.output.iter().zip(formats) {
-            AtomicFile::write(path, format.render(&report).as_bytes(), if_exists)?;
+            AtomicFile::write(path, format.render(&report).as_bytes(), if_exists.into())
+                .map_err(chessmarro_data::Error::from)?;
         }
         let added = classroom
             .map(|classroom| report.add_scenarios(&classroom))
@@ -156,12 +158,12 @@ impl Review {
             .iter()
             .map(|argument| Input::parse(argument))
             .collect::<Result<Vec<_>, _>>()?;
-        let mut options = prepare::Options::default();
+        let mut options = prepare::PrepareOptions::default();
         let bar = console.bar("reading");
         options.language = self.language;
         options.selection.players = self.player.clone();
         let most = self.first.map_or(MAX_GAMES + 1, usize::from);
-        let (mut games, report) =
+        let (games, report) =
             prepare::read_games(&inputs, &options, most, &mut |done| bar.follow_share(done))?;
         drop(bar);
         tell_findings(&report, console);
@@ -171,12 +173,6 @@ impl Review {
             "there are more than {} games; choose some with --player or --games",
             count(MAX_GAMES as u64)
         );
-        if let empty @ 1.. = games
-            .extract_if(.., |game| game.moves.is_empty() && game.fault.is_none())
-            .count()
-        {
-            console.say(format_args!("{empty} × game with no moves passed over"));
-        }
         ensure!(
             !games.is_empty(),
             "there is no game to review; give PGN, or a table with each game's moves"

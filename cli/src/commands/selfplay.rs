@@ -3,8 +3,8 @@
 use std::num::{NonZeroU16, NonZeroU64};
 use std::path::PathBuf;
 
-use chessmarro_data::atomic::IfExists;
-use chessmarro_data::page::count;
+use chessmarro_data::IfExists;
+use chessmarro_html::count;
 use chessmarro_play::selfplay::{self, SelfplayOptions};
 use clap::Args;
 

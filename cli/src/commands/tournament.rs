@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use chessmarro_data::{Input, Progress};
+use chessmarro_data::Input;
+use chessmarro_io::Progress;
 use chessmarro_play::tournament::{Entrant, Entry, Event, Openings, Rules, Sprt, Tournament};
 use chessmarro_play::{Sampling, Style, TimeControl};
 use clap::Args;

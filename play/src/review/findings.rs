@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use chessmarro_chess::WrittenGame;
 use chessmarro_chess::game::uci_line;
-use chessmarro_data::atomic::IfExists;
-use chessmarro_data::{Progress, WrittenGame};
+use chessmarro_data::IfExists;
 use chessmarro_engine::{Score, Signals};
+use chessmarro_io::journal::Journal;
+use chessmarro_io::{AtPath, Progress};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -16,7 +18,7 @@ use super::rollout_score::RolloutCounts;
 use super::rollouts::Rollouts;
 use crate::error::{Error, Result};
 use crate::game::Game;
-use crate::journal::Journal;
+use crate::journal;
 use crate::workers;
 
 /// A line of the journal: a game's number, and something for each of its positions.
@@ -58,16 +60,16 @@ impl<'a> Findings<'a> {
             "rollouts": options.rollouts.as_ref().map(Rollouts::identity),
         });
         if let Some(folder) = path.parent() {
-            std::fs::create_dir_all(folder).map_err(Error::at(folder))?;
+            std::fs::create_dir_all(folder).at(folder)?;
         }
         let mut resume = || {
-            let mut journal = Journal::open(&path, report, &settings, IfExists::Refuse)?;
-            journal.replay(|record| findings.add(record)).map(|()| journal)
+            let journal = journal::open(&path, report, &settings, IfExists::Refuse)?;
+            journal::replay(&journal, |record| findings.add(record)).map(|()| journal)
         };
         // It holds nothing that cannot be worked out again, so that of another review is simply replaced.
         findings.journal = Some(match resume() {
             Err(Error::OtherSettings { .. } | Error::Damaged { .. }) => {
-                Journal::open(&path, report, &settings, IfExists::Replace)?
+                journal::open(&path, report, &settings, IfExists::Replace)?
             }
             resumed => resumed?,
         });

@@ -2,8 +2,8 @@
 
 use chessmarro_chess::game::uci_moves;
 use chessmarro_chess::pgn_writer::numbered;
-use chessmarro_data::page::{Aside, Page, Replay, Step};
 use chessmarro_engine::review::Label;
+use chessmarro_html::{Aside, Page, Replay, Step};
 use shakmaty::{Chess, Move, Position};
 
 use super::decision::{Decision, PositionScore};

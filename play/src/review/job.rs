@@ -4,8 +4,9 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Instant;
 
-use chessmarro_data::{Progress, WrittenGame};
+use chessmarro_chess::WrittenGame;
 use chessmarro_engine::Signals;
+use chessmarro_io::Progress;
 use serde::Serialize;
 use shakmaty::ByColor;
 

@@ -4,7 +4,7 @@ use std::num::{NonZeroU8, NonZeroU64};
 use std::path::Path;
 use std::sync::Arc;
 
-use chessmarro_data::label::{self, Budget, Session};
+use chessmarro_data::label::{Budget, LabelOptions, Session};
 use chessmarro_engine::{Limits, Signals, Style};
 use serde_json::{Value, json};
 
@@ -26,7 +26,7 @@ pub struct Judge {
 #[derive(Clone)]
 enum JudgeBackend {
     BuiltIn(EngineKind),
-    Engine(Box<label::Options>),
+    Engine(Box<LabelOptions>),
 }
 
 fn nodes(nodes: u64) -> Budget {
@@ -49,7 +49,7 @@ impl Judge {
     /// # Errors
     /// When it does not start.
     pub fn engine(program: &Path, settings: Vec<(String, String)>) -> Result<Self> {
-        let mut options = label::Options::new(program.to_owned(), nodes(100_000));
+        let mut options = LabelOptions::new(program.to_owned(), nodes(100_000));
         options.settings = settings;
         let failed = |problem| Error::EngineNotStarted {
             program: program.to_owned(),
@@ -96,11 +96,7 @@ impl Judge {
         match self.budget {
             Budget::Depth(depth) => format!("{} at depth {depth}", self.name),
             Budget::Nodes(nodes) => {
-                format!(
-                    "{} at {} nodes",
-                    self.name,
-                    chessmarro_data::page::count(nodes.get())
-                )
+                format!("{} at {} nodes", self.name, chessmarro_html::count(nodes.get()))
             }
             _ => self.name.clone(),
         }

@@ -1,7 +1,7 @@
 //! One thread's share of a judge's work.
 
 use chessmarro_chess::FenText;
-use chessmarro_data::label::{self, Session};
+use chessmarro_data::label::{LabelOptions, Session};
 use chessmarro_engine::review::mating_line;
 use chessmarro_engine::{Limits, Score};
 
@@ -18,7 +18,7 @@ pub(super) struct JudgeWorker {
 enum Source {
     Player(Box<Player>),
     /// The program is started when it is first needed, and again after a failure.
-    Engine(Box<label::Options>, Option<Session>),
+    Engine(Box<LabelOptions>, Option<Session>),
 }
 
 impl JudgeWorker {
@@ -29,7 +29,7 @@ impl JudgeWorker {
         }
     }
 
-    pub fn of_engine(options: Box<label::Options>, limits: Limits) -> Self {
+    pub fn of_engine(options: Box<LabelOptions>, limits: Limits) -> Self {
         JudgeWorker {
             source: Source::Engine(options, None),
             limits,

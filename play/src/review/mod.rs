@@ -4,7 +4,7 @@
 //! use chessmarro_play::EngineKind;
 //! use chessmarro_play::review::{Judge, Label, ReviewOptions, review};
 //!
-//! let game = chessmarro_data::WrittenGame::all_in("1. f3 e5 2. g4 Qh4# 0-1").remove(0).unwrap();
+//! let game = chessmarro_chess::WrittenGame::all_in("1. f3 e5 2. g4 Qh4# 0-1").remove(0).unwrap();
 //! let options = ReviewOptions::new(Judge::built_in("classic", EngineKind::Classic).with_nodes(2_000));
 //! let report = review(vec![game], &options, &mut |_, _| std::ops::ControlFlow::Continue(()))?;
 //! let blunder = &report.games[0].moves[2];

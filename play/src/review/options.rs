@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use chessmarro_data::atomic::hidden_beside;
+use chessmarro_io::{AtPath, hidden_beside};
 
 use super::judge::Judge;
 use super::rollouts::Rollouts;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// The most games of one review.
 pub const MAX_GAMES: usize = 2_000;
@@ -41,7 +41,7 @@ impl ReviewOptions {
     /// Removes what was saved along the way, once the report is written.
     pub fn tidy(&self) -> Result<()> {
         if let Some(path) = self.journal_path() {
-            std::fs::remove_file(&path).map_err(Error::at(&path))?;
+            std::fs::remove_file(&path).at(&path)?;
         }
         Ok(())
     }

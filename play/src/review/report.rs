@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use chessmarro_chess::FenText;
+use chessmarro_chess::WrittenGame;
 use chessmarro_chess::pgn_writer::result_text;
-use chessmarro_data::WrittenGame;
 use chessmarro_engine::review::Label;
 use serde::Serialize;
 use shakmaty::{Color, Position};

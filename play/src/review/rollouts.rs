@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use chessmarro_chess::encoding::Planes;
-use chessmarro_data::Progress;
 use chessmarro_engine::{Sampling, Signals};
+use chessmarro_io::Progress;
 
 use rand::distr::weighted::WeightedIndex;
 use rand::{Rng, SeedableRng};

@@ -1,7 +1,7 @@
 //! A review in words.
 
-use chessmarro_data::page::count;
 use chessmarro_engine::review::Label;
+use chessmarro_html::count;
 
 use super::decision::{Decision, PositionScore};
 use super::report::{PlayerSummary, ReviewReport, ReviewedGame};

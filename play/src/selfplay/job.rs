@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use chessmarro_data::atomic::{IfExists, hidden_beside};
 use chessmarro_data::output::{Format, Writer};
-use chessmarro_data::{Progress, Row};
+use chessmarro_data::{IfExists, Row};
 use chessmarro_engine::{Limits, Sampling};
+use chessmarro_io::journal::Journal;
+use chessmarro_io::{Progress, hidden_beside};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use serde::{Deserialize, Serialize};
@@ -16,7 +17,7 @@ use shakmaty::uci::UciMove;
 use crate::error::{Error, Result};
 use crate::evaluator::Evaluator;
 use crate::game::Game;
-use crate::journal::Journal;
+use crate::journal;
 use crate::player::TREE_MEGABYTES;
 use crate::search::Search;
 use crate::workers;
@@ -115,14 +116,14 @@ pub fn play(
     settings["model"] = evaluator.fingerprint().into();
     let path = hidden_beside(output, ".games");
     // `Replace` is about the output, so it drops earlier games only if they are of another job.
-    let mut journal = match Journal::open(&path, output, &settings, IfExists::Refuse) {
+    let mut journal = match journal::open(&path, output, &settings, IfExists::Refuse) {
         Err(Error::OtherSettings { .. } | Error::Damaged { .. }) if if_exists == IfExists::Replace => {
-            Journal::open(&path, output, &settings, if_exists)?
+            journal::open(&path, output, &settings, if_exists)?
         }
         opened => opened?,
     };
     let mut earlier = HashSet::new();
-    journal.replay(|record: Record| {
+    journal::replay(&journal, |record: Record| {
         if record.number < options.games {
             earlier.insert(record.number);
         }
@@ -153,8 +154,9 @@ pub fn play(
                 .ok_or(Error::Interrupted)
         },
     )?;
-    let report = write(&mut journal, writer, options.games)?;
-    journal.remove().map(|()| SelfplayReport { resumed, ..report })
+    let report = write(&journal, writer, options.games)?;
+    journal.remove()?;
+    Ok(SelfplayReport { resumed, ..report })
 }
 
 fn play_game(
@@ -199,10 +201,10 @@ fn play_game(
 }
 
 /// Writes the games in the order of their numbers, whatever order they ended in.
-fn write(journal: &mut Journal, mut writer: Writer, games: u64) -> Result<SelfplayReport> {
+fn write(journal: &Journal, mut writer: Writer, games: u64) -> Result<SelfplayReport> {
     let mut report = SelfplayReport::default();
     let mut waiting = std::collections::HashMap::new();
-    journal.replay(|record: Record| {
+    journal::replay(journal, |record: Record| {
         if record.number < games {
             waiting.insert(record.number, record);
         }

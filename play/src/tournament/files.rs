@@ -4,10 +4,11 @@ use std::path::Path;
 
 use chessmarro_chess::game::uci_moves;
 use chessmarro_chess::pgn_writer::result_text;
-use chessmarro_data::atomic::{AtomicFile, IfExists};
+use chessmarro_io::{AtomicFile, IfExists};
+
 use chessmarro_data::output::spreadsheet;
-use chessmarro_data::page::Page;
 use chessmarro_engine::TimeControl;
+use chessmarro_html::Page;
 use serde_json::Value;
 
 use super::record::Record;
@@ -63,7 +64,7 @@ pub(super) fn write(
         if shown.len() < MAX_GAMES_SHOWN {
             let title = format!("{round}. {white} – {black}, {}", result_text(Some(record.result)));
             let moves = uci_moves(game.moves());
-            shown.push(chessmarro_data::page::Replay::new(
+            shown.push(chessmarro_html::Replay::new(
                 title,
                 record.verdict(),
                 game.start().clone(),

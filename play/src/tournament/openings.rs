@@ -41,8 +41,8 @@ impl Openings {
     ///
     /// # Errors
     /// When the input cannot be read.
-    pub fn read_rows(input: Input) -> Result<(Vec<Row>, prepare::Report)> {
-        let mut options = prepare::Options::default();
+    pub fn read_rows(input: Input) -> Result<(Vec<Row>, prepare::PrepareReport)> {
+        let mut options = prepare::PrepareOptions::default();
         options.selection.limit = Some(MAX_ROWS);
         let (rows, mut report) = prepare::read(&[input], &options)?;
         // An opening needs no move or value.

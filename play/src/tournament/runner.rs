@@ -4,8 +4,10 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use chessmarro_data::atomic::IfExists;
+use chessmarro_data::IfExists;
 use chessmarro_engine::Limits;
+use chessmarro_io::AtPath;
+use chessmarro_io::journal::Journal;
 use serde_json::{Value, json};
 
 use super::entrant::Entrant;
@@ -17,7 +19,7 @@ use super::standings::{self, Standings};
 use crate::error::{Error, Result};
 use crate::evaluator::Evaluator;
 use crate::game::Game;
-use crate::journal::Journal;
+use crate::journal;
 use crate::workers;
 
 const MAX_PLAYERS: usize = 128;
@@ -263,11 +265,11 @@ impl Tournament {
                 if_exists.check(&folder.join(name))?;
             }
         }
-        std::fs::create_dir_all(folder).map_err(Error::at(folder))?;
-        let mut journal = Journal::open(&path, folder, &self.settings(), if_exists)?;
+        std::fs::create_dir_all(folder).at(folder)?;
+        let journal = journal::open(&path, folder, &self.settings(), if_exists)?;
         let mut records = Vec::new();
         let mut seen = HashSet::new();
-        journal.replay(|record: Record| {
+        journal::replay(&journal, |record: Record| {
             let Pairing { white, black, .. } = record.pairing;
             let has_our_players = white != black && white.max(black) < self.entrants.len();
             let has_result = (-1..=1).contains(&record.result);

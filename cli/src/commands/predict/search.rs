@@ -1,7 +1,7 @@
 //! `predict` with a search.
 
 use anyhow::Result;
-use chessmarro_data::page::{count, move_name};
+use chessmarro_html::{count, move_name};
 use chessmarro_play::{Game, Limits, Line, Player, Searcher};
 use serde_json::{Map, Value, json};
 use shakmaty::Chess;
@@ -16,7 +16,7 @@ pub(super) fn one(searcher: &Searcher, position: &Chess, console: &Console) -> R
     let nodes = searcher.nodes.unwrap_or(player.usual_nodes());
     let limits = Limits::nodes(nodes);
     let analysis = player.choose(&Game::new(position.clone()), &limits, &mut |analysis| {
-        let progress = chessmarro_data::Progress::new(analysis.nodes, analysis.nodes, nodes);
+        let progress = chessmarro_io::Progress::new(analysis.nodes, analysis.nodes, nodes);
         if bar.follow(progress).is_break() {
             limits.signals.stop();
         }
