@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
-use chessmarro_play::coach::Hint;
+use chessmarro_engine::coach::Hint;
 use chessmarro_play::review::Decision;
 use chessmarro_play::{Game, Signals};
 use serde::{Deserialize, Serialize};

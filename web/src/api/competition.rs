@@ -66,7 +66,7 @@ fn entrant(models: &Models, name: &str) -> Result<Entrant> {
         style.level = Some(level.parse::<Level>().map_err(Problem::bad_request)?);
         model = models.default_name();
     }
-    Ok(Entrant::new(name, models.brain(model)?, style))
+    Ok(Entrant::new(name, models.engine(model)?, style))
 }
 
 /// Hold a round robin (teacher). The same one again goes on from its games so far

@@ -78,7 +78,7 @@ pub async fn evaluate(
         let planes = positions.iter().map(Planes::of).collect::<Vec<_>>();
         let rating = rating_for(batch.elo, evaluator.is_rating_aware())?;
         let answers = evaluator
-            .seat()
+            .client()
             .evaluate(&planes, rating)
             .map_err(|error| Problem::failing_model(&name, error))?;
         let evaluations = positions

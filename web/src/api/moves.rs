@@ -6,7 +6,6 @@ use axum::Json;
 use axum::extract::State;
 use chessmarro_play::{Analysis, Branch, CLASSIC, Ending, Game, Level, Limits, Player, Style};
 use serde::{Deserialize, Serialize};
-use shakmaty::uci::UciMove;
 use utoipa::ToSchema;
 
 use super::search::{StopOnDrop, game_after, model_for, rating_for};
@@ -158,12 +157,12 @@ impl MoveRequest {
         let _stop = StopOnDrop(limits.signals.clone());
         blocking(move || {
             let _permit = permit;
-            let brain = app.models.brain(&name)?;
-            let is_rating_aware = brain
+            let engine = app.models.engine(&name)?;
+            let is_rating_aware = engine
                 .evaluator()
                 .is_some_and(|evaluator| evaluator.is_rating_aware());
             style.rating = rating_for(self.elo, is_rating_aware)?;
-            let mut player = Player::new(&brain, style);
+            let mut player = Player::new(&engine, style);
             let default_nodes = if is_classic || style.level.is_some() {
                 player.usual_nodes()
             } else {
@@ -197,11 +196,7 @@ pub async fn choose(
     let shown = request.lines.unwrap_or(DEFAULT_LINES).into();
     let Searched { game, analysis, tree } = request.search(app, visitor.role).await?;
     let lines = analysis.lines.iter().take(shown).map(|line| Line {
-        moves: line
-            .moves
-            .iter()
-            .map(|&played| UciMove::from_standard(played).to_string())
-            .collect(),
+        moves: line.uci_texts(),
         value: line.score.value(),
         mate: line.score.mate(),
         visits: line.visits,

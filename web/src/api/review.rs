@@ -8,7 +8,7 @@ use axum::extract::{Path, State};
 use chessmarro_chess::{FenText, WrittenGame};
 use chessmarro_data::{Input, prepare};
 use chessmarro_play::Signals;
-use chessmarro_play::review::{self, Options, Policy, Report, Rollouts};
+use chessmarro_play::review::{self, Policy, ReviewOptions, ReviewReport, Rollouts};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::ToSchema;
@@ -44,7 +44,7 @@ pub struct ReviewRequest {
 pub struct Review {
     /// As `chessmarro review --json` gives it.
     #[schema(value_type = Object)]
-    report: Report,
+    report: ReviewReport,
     /// The report as a page of its own.
     html: String,
     /// The games, annotated.
@@ -57,7 +57,7 @@ pub struct Review {
 }
 
 impl Review {
-    fn of(report: Report, faults: Vec<String>) -> Self {
+    fn of(report: ReviewReport, faults: Vec<String>) -> Self {
         let scenarios = report.scenarios().into_iter().map(|scenario| {
             json!({
                 "position": FenText::of(&scenario.position).to_string(),
@@ -121,7 +121,7 @@ pub async fn review(
         let _permit = permit;
         let (games, faults) = games_in(asked.pgn)?;
         check_size(&games, asked.rollouts)?;
-        let mut options = Options::new(judge_for(&app, &name, asked.nodes)?);
+        let mut options = ReviewOptions::new(judge_for(&app, &name, asked.nodes)?);
         if asked.rollouts > 0 {
             let player = options
                 .judge

@@ -53,7 +53,7 @@ pub(super) fn judge_for(app: &App, name: &str, nodes: Option<u64>) -> Result<Jud
     } else {
         limits::MAX_REVIEW_NODES
     };
-    let judge = Judge::brain(name, app.models.brain(name)?);
+    let judge = Judge::built_in(name, app.models.engine(name)?);
     Ok(match nodes {
         Some(nodes) => judge.with_nodes(at_most("nodes", nodes, max_nodes)?),
         None => judge,

@@ -11,7 +11,7 @@ use chessmarro_infer::Runner;
 use chessmarro_io::{AtomicFile, IfExists};
 use chessmarro_model::{Model, STARTER, snapshots};
 use chessmarro_play::tournament::{models_in, name_of};
-use chessmarro_play::{Brain, CLASSIC, Evaluator};
+use chessmarro_play::{CLASSIC, EngineKind, Evaluator};
 pub use file::read_model;
 use file::{FileVersion, ModelFile};
 use listed::Kind;
@@ -124,11 +124,11 @@ impl Models {
         }
     }
 
-    pub fn brain(&self, name: &str) -> Result<Brain> {
+    pub fn engine(&self, name: &str) -> Result<EngineKind> {
         if name == CLASSIC {
-            Ok(Brain::Classic)
+            Ok(EngineKind::Classic)
         } else {
-            self.evaluator(name).map(Brain::Network)
+            self.evaluator(name).map(EngineKind::Network)
         }
     }
 
