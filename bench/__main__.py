@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 
-from . import data, finetuning, ideas, inference, package, playing, reviewing, serving, training, uci
+from . import data, finetuning, ideas, inference, package, playing, release, reviewing, serving, training, uci
 from .program import CHESSMARRO, ROOT, run
 
 USUAL = [
@@ -27,6 +27,7 @@ USUAL = [
 ]
 # These take long, and run only when named.
 LONG = [
+    release.release,
     training.race,
     ideas.ideas,
     finetuning.finetune,

@@ -11,10 +11,10 @@ from pathlib import Path
 import torch
 
 from . import step
-from .program import ROOT, run
+from .program import ROOT, WITH_LIBTORCH, run
 
-LARGEST_BINARY = 60e6
-LONGEST_CHECK = 600
+MAX_PROGRAM_BYTES = 60e6
+MAX_SECONDS = 600
 TOLERANCE = 1e-4
 
 
@@ -117,7 +117,7 @@ def check(program: Path, wheel: Path, device: str, seconds: float, folder: Path)
     for config in ["tiny"] if device == "cpu" else ["medium", "large"]:
         step.measure(program, data, config, device, seconds / 10)
     taken = time.perf_counter() - start
-    require(taken < LONGEST_CHECK, f"all in {taken:.0f} seconds")
+    require(taken < MAX_SECONDS, f"all in {taken:.0f} seconds")
 
 
 def main() -> None:
@@ -127,12 +127,15 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=30, help="of each training run")
     arguments = parser.parse_args()
     wheel = max(ROOT.glob("dist/chessmarro-*.whl"), default=None)
-    if not arguments.program.exists() or not wheel:
+    programs = [arguments.program, arguments.program.with_name(WITH_LIBTORCH)]
+    if not wheel or not all(program.exists() for program in programs):
         raise SystemExit(
-            f"{arguments.program} or the wheel in dist/ is missing; run `make dist wheel` where there is Rust, and copy them"
+            f"this needs {programs[0]}, {programs[1]} and the wheel in dist/;"
+            " run `make dist wheel` where there is Rust, and copy them"
         )
-    size = arguments.program.stat().st_size
-    require(size < LARGEST_BINARY, f"the binary has {size / 1e6:.0f} MB")
+    for program in programs:
+        size = program.stat().st_size
+        require(size < MAX_PROGRAM_BYTES, f"{program.name} has {size / 1e6:.0f} MB")
     # The binary looks for libtorch where it was built; here it is wherever this Python has it.
     libraries = [str(Path(torch.__file__).parent / "lib"), os.environ.get("LD_LIBRARY_PATH")]
     os.environ["LD_LIBRARY_PATH"] = ":".join(filter(None, libraries))

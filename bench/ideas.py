@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .data import Setting, stockfish
+from .program import settings
 
 # The plain network that each idea is added to, or taken from.
 BASE = ["blocks=2", "channels=32", "kind=adamw", "batch_size=128", "validation_positions=30000"]
@@ -38,22 +39,22 @@ LABELLED_POSITIONS = 60_000
 def ideas(setting: Setting) -> None:
     seconds = os.environ.get("SECONDS_EACH", "20")
 
-    def trial(name: str, data: Path, settings: list[str], *flags: object) -> None:
-        options = [word for pair in BASE + settings for word in ["--set", pair]]
+    def trial(name: str, data: Path, changes: list[str], *flags: object) -> None:
+        options = settings(*BASE, *changes)
         run = "-o", setting.folder / "run", "--force", "--config", "tiny", "--time", f"{seconds}s"
         done = setting.chessmarro("train", data, *run, "--device", "cpu", *options, *flags).json
         scores = f"{done['val_top1']:.1%} | {done['val_log_loss']:.3f}"
         print(f"| {name} | {done['positions_per_second']:,.0f} | {scores} |", flush=True)
 
-    for name, settings in ON_GAMES.items():
-        trial(name, setting.dataset, settings)
+    for name, changes in ON_GAMES.items():
+        trial(name, setting.dataset, changes)
     trial("base, another seed", setting.dataset, ["seed=1"])
     trial("distilled from starter", setting.dataset, [], "--teacher", "starter")
 
     soft, hard = labelled(setting)
     trial("engine's best move", hard, [])
-    for name, settings in ON_ENGINE_LABELS.items():
-        trial(name, soft, settings)
+    for name, changes in ON_ENGINE_LABELS.items():
+        trial(name, soft, changes)
 
 
 def labelled(setting: Setting) -> tuple[Path, Path]:

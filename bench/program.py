@@ -3,14 +3,24 @@
 import json
 import os
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).parent.parent
-CHESSMARRO = ROOT / "target/release/chessmarro"
+CHESSMARRO = Path(os.environ.get("CHESSMARRO_PROGRAM") or ROOT / "target/release/chessmarro").absolute()
 EXAMPLES = CHESSMARRO.parent / "examples"
+#: The program beside `chessmarro` that takes over the jobs that need libtorch.
+WITH_LIBTORCH = "chessmarro-libtorch"
+PRINT_PEAK = """
+import os, sys
+silent = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=silent), 0)
+print(usage.ru_maxrss)
+sys.exit(status != 0)
+"""
 
 
 @dataclass
@@ -34,16 +44,13 @@ def run(*command: object, **environment: str) -> Run:
     return Run(done.stdout, time.perf_counter() - start, done.stderr)
 
 
+def settings(*pairs: str) -> list[str]:
+    return [word for pair in pairs for word in ["--set", pair]]
+
+
 def peak_megabytes(*command: object) -> float:
-    """Reads the kernel's high-water mark. `ru_maxrss` would include the Python that forked it."""
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    kilobytes = 0
-    while process.poll() is None:
-        marks = Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1:]
-        kilobytes = int(marks[0].split()[0]) if marks else kilobytes
-        time.sleep(0.01)
-    if process.returncode:
-        raise SystemExit(f"{' '.join(map(str, command))} failed")
+    """The kernel's count is never below the size of the parent, so a bare Python of 10 MB starts it."""
+    kilobytes = int(run(sys.executable, "-I", "-S", "-c", PRINT_PEAK, *command).output)
     return kilobytes * 1024 / 1e6
 
 
