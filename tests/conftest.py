@@ -1,35 +1,53 @@
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
+import generated
 import pandas as pd
 import pytest
+from filelock import FileLock
 
-from bench.program import CHESSMARRO, ROOT
+from bench.program import CHESSMARRO, ROOT, settings
 
 pytest_plugins = ["browser"]
 
 SAMPLE = ROOT / "sample/games.pgn.zst"
 TEST_GAMES = ROOT / "sample/test-games.pgn.zst"
 START = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
+# A long file that started last would leave the other workers idle.
+LONGEST_FIRST = ["train", "pages", "ranks", "original", "publish", "eval", "serve", "export", "review"]
+
+# OpenMP's threads spin while they wait, which takes the cores from the other workers.
+THREADS = {}
+if WORKERS := int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "0")):
+    THREADS = {"OMP_NUM_THREADS": str(max(1, os.cpu_count() // WORKERS)), "OMP_WAIT_POLICY": "PASSIVE"}
+os.environ |= THREADS
 
 
-def settings(*pairs):
-    return [word for pair in pairs for word in ["--set", pair]]
+def pytest_collection_modifyitems(items):
+    places = {f"test_{name}": place for place, name in enumerate(LONGEST_FIRST)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
+
+
+def slow(*values):
+    """A case of a parametrised test that only `make test-full` runs."""
+    return pytest.param(*values, marks=pytest.mark.slow)
 
 
 class Program:
     """The real binary, run in a scratch folder with no environment but what a test gives it."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, path=CHESSMARRO):
         self.folder = folder
-        self.environment = {"HOME": str(folder)}
+        self.path = path
+        self.environment = {"HOME": str(folder)} | THREADS
 
     def start(self, *arguments, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
         return subprocess.Popen(
-            [CHESSMARRO, *map(str, arguments)], cwd=self.folder, env=self.environment, **pipes
+            [self.path, *map(str, arguments)], cwd=self.folder, env=self.environment, **pipes
         )
 
     def run(self, *arguments, status=0, **options):
@@ -67,28 +85,65 @@ def chessmarro(tmp_path):
     return Program(tmp_path)
 
 
-@pytest.fixture(scope="session")
-def data():
-    """Real games and tables, which the repository does not hold."""
-    folder = Path(os.environ.get("CHESSMARRO_DATA", "data")).resolve()
+def outside_folder(variable, default):
+    """A folder that the repository does not hold. The test is skipped where it is missing."""
+    folder = Path(os.environ.get(variable) or ROOT / default).resolve()
     if not folder.is_dir():
         assert not os.environ.get("CHESSMARRO_NEEDS_DATA"), f"{folder} is missing"
-        pytest.skip(f"no real data: {folder} is missing; set CHESSMARRO_DATA")
+        pytest.skip(f"{folder} is missing; set {variable}")
     return folder
 
 
 @pytest.fixture(scope="session")
-def dataset(tmp_path_factory):
-    program = Program(tmp_path_factory.mktemp("dataset"))
-    program.prepare(SAMPLE)
-    return program.folder / "out.parquet"
+def data():
+    """Real games and tables."""
+    return outside_folder("CHESSMARRO_DATA", "../shared/data")
 
 
 @pytest.fixture(scope="session")
-def run(tmp_path_factory, dataset):
+def build_once(tmp_path_factory):
+    """Gives the folder that `build(program)` has filled. All workers share it, so tests only read it."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if WORKERS else root
+
+    def build_once(name, build):
+        folder = root / f"shared-{name}"
+        done = folder.with_suffix(".done")
+        with FileLock(folder.with_suffix(".lock")):
+            if not done.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                build(Program(folder))
+                done.touch()
+        return folder
+
+    return build_once
+
+
+@pytest.fixture
+def find(request, build_once):
+    """Gives the path of a file of real data, or of one that generated.py writes if it is `generated/NAME`."""
+
+    def find(name):
+        if name.startswith("generated/"):
+            folder = build_once("generated", lambda program: generated.write_all(program.folder))
+            return folder / name.removeprefix("generated/")
+        return request.getfixturevalue("data") / name
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def dataset(build_once):
+    return build_once("dataset", lambda program: program.prepare(SAMPLE)) / "out.parquet"
+
+
+@pytest.fixture(scope="session")
+def run(build_once, dataset):
     """A briefly trained run, with the optional parts so that every kind of operation is in it."""
-    program = Program(tmp_path_factory.mktemp("run"))
     parts = "gate_channels=4", "attention_heads=2", "board_channels=16", "outcomes=true", "rating=1500"
-    summary = program("train", dataset, "-o", "run", "--config", "tiny", "--steps", 200, *settings(*parts))
-    program.write("summary.json", json.dumps(summary))
-    return program.folder / "run"
+    command = "train", dataset, "-o", "run", "--config", "tiny", "--steps", 200, *settings(*parts)
+    return (
+        build_once("run", lambda program: program.write("summary.json", json.dumps(program(*command))))
+        / "run"
+    )

@@ -1,0 +1,37 @@
+"""The program starts without libtorch, and reaches it only for a job that needs it."""
+
+import shutil
+import subprocess
+
+import torch
+from conftest import START, TEST_GAMES, Program
+
+from bench.program import CHESSMARRO, WITH_LIBTORCH, peak_megabytes
+
+
+def libraries(program):
+    listing = subprocess.check_output(["ldd", program], text=True)
+    return [line.split()[0] for line in listing.splitlines()]
+
+
+def test_only_the_second_program_links_libtorch():
+    assert not [name for name in libraries(CHESSMARRO) if name.startswith(("libtorch", "libc10"))]
+    assert "libtorch_cpu.so" in libraries(CHESSMARRO.with_name(WITH_LIBTORCH))
+
+
+def test_starting_takes_little_memory():
+    assert peak_megabytes(CHESSMARRO, "--version") < 40
+
+
+def test_doctor_shows_the_build_that_libtorch_is(chessmarro):
+    found = chessmarro("doctor")
+    assert found["libtorch"]
+    assert found["cuda_build"] == (torch.version.cuda is not None)
+    assert found["cuda_devices"] <= torch.cuda.device_count()
+
+
+def test_the_first_program_alone_predicts_and_says_what_training_needs(chessmarro):
+    alone = Program(chessmarro.folder, shutil.copy(CHESSMARRO, chessmarro.folder / "chessmarro"))
+    assert alone("predict", "starter", START) == chessmarro("predict", "starter", START, "--device", "cpu")
+    assert WITH_LIBTORCH in alone.fails("train", TEST_GAMES, "-o", "run", "--steps", 1)
+    assert alone.files() == ["chessmarro"]
