@@ -80,7 +80,10 @@ def puzzles(text, depth):
 
 def answers(file, boards):
     """For each board, the moves with their probabilities, the likeliest first, and the value."""
-    session = onnxruntime.InferenceSession(file)
+    options = onnxruntime.SessionOptions()
+    # Its threads would spin while python-chess makes the next batch.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    session = onnxruntime.InferenceSession(file, options)
     for start in range(0, len(boards), 64):
         batch = boards[start : start + 64]
         policies, values = session.run(

@@ -1,8 +1,16 @@
 """Choosing a back end, `bench`, and `predict` on files. The kernels' own tests are in Rust."""
 
+import math
+import timeit
+
+import onnx
 import pandas as pd
 import pytest
-from conftest import START, TEST_GAMES
+import torch
+from conftest import START, TEST_GAMES, slow
+
+# Two units of 16 lanes at 6.5 GHz: more than any core does.
+MAX_CORE_MULTIPLY_ADDS = 2 * 16 * 6.5e9
 
 
 def test_the_native_back_end_is_the_default_and_others_agree(chessmarro, run):
@@ -25,9 +33,16 @@ def test_options_that_do_not_go_together_are_refused(chessmarro):
     assert "portable" in chessmarro.fails("predict", "starter", START, "--kernel", "sse9", status=2)
 
 
-def test_int8_says_what_it_costs_on_real_positions(chessmarro, data):
-    flags = "--precision", "int8", "--calibrate", data / "games/lichess-clk-eval-sample.pgn.zst"
-    games = data / "games/lichess-rating-bands.pgn.zst", "--sample", 0.02
+@pytest.mark.parametrize(
+    "calibration, source, share",
+    [
+        ("generated/other-games.pgn.zst", "generated/games.pgn.zst", 0.2),
+        slow("games/lichess-clk-eval-sample.pgn.zst", "games/lichess-rating-bands.pgn.zst", 0.02),
+    ],
+)
+def test_int8_says_what_it_costs(chessmarro, find, calibration, source, share):
+    flags = "--precision", "int8", "--calibrate", find(calibration)
+    games = find(source), "--sample", share
     exact = chessmarro("predict", "starter", *games)["predictions"]
     rounded = chessmarro("predict", "starter", *games, *flags)
     same = pd.Series([a["move"] == b["move"] for a, b in zip(exact, rounded["predictions"], strict=True)])
@@ -63,6 +78,42 @@ def test_bench_times_each_back_end(chessmarro, run):
     kinds = [(backend["backend"], backend["precision"]) for backend in report["backends"]]
     assert kinds == [("native", "fp32"), ("native", "int8"), ("libtorch", "fp32")]
     assert [speed["batch"] for speed in report["inference"]] == [1, 16, 256]
-    work = report["yardstick"]["multiply_adds"] / report["yardstick"]["peak_multiply_adds_per_second"]
-    for speed in report["inference"]:
-        assert speed["share_of_peak"] == pytest.approx(speed["batch"] * 1e3 / speed["latency_ms"] * work)
+
+
+def learned_multiply_adds(path):
+    """In an ONNX file, for one position. Only learned weights have names such as `stem.conv.weight`."""
+    graph = onnx.load(path).graph
+    sizes = {weight.name: math.prod(weight.dims) for weight in graph.initializer if "." in weight.name}
+    uses = {"Conv": 64, "Gemm": 1}
+    return sum(
+        uses[node.op_type] * sizes.get(node.input[1], 0) for node in graph.node if node.op_type in uses
+    )
+
+
+def matrix_multiply_adds_per_second():
+    """PyTorch's on one thread, which comes close to a core's peak."""
+    side = 512
+    matrix = torch.rand(side, side)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    seconds = min(timeit.repeat(lambda: matrix @ matrix, number=4, repeat=10)) / 4
+    torch.set_num_threads(threads)
+    return side**3 / seconds
+
+
+def test_the_share_of_the_peak_agrees_with_other_counts_and_clocks(chessmarro):
+    chessmarro("export", "starter", "-o", "starter.onnx")
+    work = learned_multiply_adds(chessmarro.folder / "starter.onnx")
+    report = chessmarro("bench", "--batch", 16, "--time", "600ms", "--threads", 1, "--device", "cpu")
+    assert report["yardstick"]["multiply_adds"] == pytest.approx(work, rel=1e-4)
+
+    # The bounds on speeds leave room for a machine that is busy with other tests.
+    peak = report["yardstick"]["peak_multiply_adds_per_second"]
+    reached = matrix_multiply_adds_per_second()
+    assert reached / 4 < peak < min(8 * reached, MAX_CORE_MULTIPLY_ADDS)
+    native, _, libtorch = (backend["inference"][0] for backend in report["backends"])
+    # Winograd's method needs a quarter of the multiplications at best.
+    assert 0.1 < native["share_of_peak"] < 4 and 0.005 < libtorch["share_of_peak"] < 2
+    for speed in [native, libtorch]:
+        assert speed["share_of_peak"] * peak == pytest.approx(speed["positions_per_second"] * work, rel=1e-3)
+        assert speed["positions_per_second"] * speed["latency_ms"] == pytest.approx(16 * 1e3)

@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-from conftest import SAMPLE, START
+from conftest import START, slow
 
 from bench.peers.encoding import planes, policy_index
 
 
-@pytest.mark.parametrize("games", ["generated", "real"])
-def test_planes_agree_with_python_chess(chessmarro, request, games):
-    source, count = SAMPLE, 10_000
-    if games == "real":
-        source, count = request.getfixturevalue("data") / "games/lichess-2013-01.pgn.zst", 100_000
-    chessmarro("prepare", source, "--limit", count, "--planes", "-o", "planes.parquet")
+@pytest.mark.parametrize(
+    "source, count",
+    [("generated/other-games.pgn.zst", 10_000), slow("games/lichess-2013-01.pgn.zst", 100_000)],
+)
+def test_planes_agree_with_python_chess(chessmarro, find, source, count):
+    chessmarro("prepare", find(source), "--limit", count, "--planes", "-o", "planes.parquet")
     seen = Counter()
     for batch in pq.ParquetFile(chessmarro.folder / "planes.parquet").iter_batches(2_000):
         cells = batch["board"].flatten().to_numpy(zero_copy_only=False).reshape(-1, 77, 8, 8)
@@ -37,8 +37,11 @@ def test_planes_agree_with_python_chess(chessmarro, request, games):
     assert seen["positions"] == count and min(seen.values()) >= 5, seen
 
 
-def test_the_original_file_is_written_again_from_its_planes_alone(chessmarro, data):
-    original = pd.read_parquet(data / "chessmarro/linchess_converted_stockfish99.parquet")
+@pytest.mark.parametrize(
+    "name", ["generated/original.parquet", "chessmarro/linchess_converted_stockfish99.parquet"]
+)
+def test_the_original_file_is_written_again_from_its_planes_alone(chessmarro, find, name):
+    original = pd.read_parquet(find(name))
     for columns in [list(original.columns), ["board", "best"]]:
         original[columns].to_parquet(chessmarro.folder / "in.parquet.gzip", compression="gzip")
         chessmarro("prepare", "in.parquet.gzip", "--planes", "-o", "again.parquet.gz", "--force")

@@ -12,13 +12,14 @@ import numpy as np
 import pytest
 import scorer
 import zstandard
-from conftest import ROOT, START, TEST_GAMES, Program, settings
+from conftest import ROOT, START, TEST_GAMES, Program, settings, slow
 from scipy import optimize, stats
 
 from bench.data import stockfish
 
 # Every so many lines, and mates of up to so many moves: python-chess is too slow for all of them.
 EVERY, DEPTH = (int(word) for word in os.environ.get("CHESSMARRO_ORACLE", "40 2").split())
+EVERY_PUZZLE = 1 if EVERY == 1 else 2 * EVERY
 TWO_MATES = "6k1/5ppp/8/8/8/8/8/RR4K1 w - - 0 1"
 
 
@@ -41,9 +42,13 @@ def assert_close(result, expected):
     )
 
 
-@pytest.mark.parametrize("name", ["matetrack", "matetrackpv", "mates2000", "KRvK1000", "wac", "bratko-kopec"])
-def test_real_epd_suites_score_as_python_chess_does(chessmarro, data, exported, name):
-    lines = (data / f"mates/{name}.epd").read_text().splitlines()
+@pytest.mark.parametrize(
+    "name",
+    ["generated/mates", "generated/best-moves", "mates/KRvK1000", "mates/bratko-kopec"]
+    + [slow(f"mates/{name}") for name in ["matetrack", "matetrackpv", "mates2000", "wac"]],
+)
+def test_epd_suites_score_as_python_chess_does(chessmarro, find, exported, name):
+    lines = find(f"{name}.epd").read_text().splitlines()
     text = "\n".join(line for number, line in enumerate(lines) if number < 100 or number % EVERY == 0)
     boards, rights, targets = zip(*scorer.epd_positions(text, DEPTH), strict=True)
     policies, values = zip(*scorer.answers(exported, boards), strict=True)
@@ -57,10 +62,17 @@ def test_real_epd_suites_score_as_python_chess_does(chessmarro, data, exported, 
         assert result["value_mse"] == pytest.approx(np.mean(np.subtract(values, targets) ** 2), abs=1e-4)
 
 
-@pytest.mark.parametrize("name", ["lichess-puzzles", "lichess-puzzles-mate2-mate3"])
-def test_real_puzzles_score_as_python_chess_does(chessmarro, data, exported, name):
-    header, *lines = zstandard.open(data / f"puzzles/{name}.csv.zst", "rt").read().splitlines()
-    text = "\n".join([header, *lines[:: EVERY if EVERY == 1 else 2 * EVERY]])
+@pytest.mark.parametrize(
+    "name, every",
+    [
+        ("generated/puzzles", 1),
+        slow("puzzles/lichess-puzzles", EVERY_PUZZLE),
+        slow("puzzles/lichess-puzzles-mate2-mate3", EVERY_PUZZLE),
+    ],
+)
+def test_puzzles_score_as_python_chess_does(chessmarro, find, exported, name, every):
+    header, *lines = zstandard.open(find(f"{name}.csv.zst"), "rt").read().splitlines()
+    text = "\n".join([header, *lines[::every]])
     ratings, puzzles = zip(*scorer.puzzles(text, DEPTH), strict=True)
     boards, rights, _ = zip(*(step for puzzle in puzzles for step in puzzle), strict=True)
     policies = [policy for policy, _ in scorer.answers(exported, boards)]
@@ -83,16 +95,23 @@ def test_real_puzzles_score_as_python_chess_does(chessmarro, data, exported, nam
     assert groups["rating", "1200-1599"]["puzzles"] == sum(1200 <= own < 1600 for own in ratings)
 
 
-def test_the_solver_agrees_with_stockfish(chessmarro):
-    """On the built-in suite, solved anew, and on positions further from mate."""
+@pytest.fixture(scope="module")
+def suite():
     lines = (ROOT / "infer/suites/pre-mate.epd").read_text().splitlines()
-    suite = [chess.Board.from_epd(line) for line in lines]
+    return [chess.Board.from_epd(line) for line in lines]
+
+
+def test_the_solver_finds_the_built_in_suites_answers_anew(chessmarro, suite):
     bare = chessmarro.write("bare.epd", "".join(f"{board.epd()} bm #3;\n" for board, _ in suite))
     solved, stored = result_of(chessmarro, bare), result_of(chessmarro, "pre-mate", "--mate-depth", 0)
     assert solved == stored and [group["positions"] for group in solved["groups"][:3]] == [300] * 3
 
+
+@pytest.mark.parametrize("every, positions", [(15, 60), slow(1, 300)])
+def test_the_solver_agrees_with_stockfish(chessmarro, suite, every, positions):
+    """On the built-in suite, and on positions further from mate."""
     with chess.engine.SimpleEngine.popen_uci(stockfish()) as engine:
-        for board, operations in suite:
+        for board, operations in suite[::every]:
             distance, keys = operations["dm"], set(operations["bm"])
             others = [move for move in board.legal_moves if move not in keys]
             for key in keys:
@@ -103,7 +122,7 @@ def test_the_solver_agrees_with_stockfish(chessmarro):
             if others:
                 found = engine.analyse(board, chess.engine.Limit(nodes=10_000), root_moves=others)
                 assert not 0 < (found["score"].relative.mate() or 0) <= distance, board.fen()
-        _, rows = chessmarro.prepare(TEST_GAMES, "--pre-mate", 8, "--limit", 300)
+        _, rows = chessmarro.prepare(TEST_GAMES, "--pre-mate", 8, "--limit", positions)
         found = [
             engine.analyse(chess.Board(fen), chess.engine.Limit(nodes=30_000))["score"].relative.mate()
             for fen in rows.fen
@@ -114,7 +133,7 @@ def test_the_solver_agrees_with_stockfish(chessmarro):
             chessmarro, chessmarro.write(f"{name}.epd", "".join(f"{fen} bm #3;\n" for fen in fens))
         )
         # At this budget Stockfish overlooks a quiet mate now and then, but never invents one.
-        assert len(fens) >= 100 and (
+        assert len(fens) >= positions / 3 and (
             result["move_positions"] == len(fens) if wanted else result["move_positions"] < len(fens) / 10
         )
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import scorer
 import torch
-from conftest import START, Program
+from conftest import START, Program, slow
 
 from bench.peers.encoding import planes, policy_index
 
@@ -105,12 +105,21 @@ def test_export_replaces_nothing(chessmarro, run):
 
 
 @pytest.mark.parametrize("precision, least, largest", [("fp16", 0.995, 0.55), ("int8", 0.97, 0.45)])
-def test_fewer_bits_keep_the_move_under_onnxruntime(chessmarro, data, precision, least, largest):
-    _, rows = chessmarro.prepare(data / "games/lichess-rating-bands.pgn.zst", "--sample", 0.2)
-    boards = [chess.Board(fen) for fen in rows.fen.sample(2_000, random_state=0)]
+@pytest.mark.parametrize(
+    "calibration, source, count",
+    [
+        ("generated/other-games.pgn.zst", "generated/games.pgn.zst", 500),
+        slow("games/lichess-clk-eval-sample.pgn.zst", "games/lichess-rating-bands.pgn.zst", 2_000),
+    ],
+)
+def test_fewer_bits_keep_the_move_under_onnxruntime(
+    chessmarro, find, calibration, source, count, precision, least, largest
+):
+    _, rows = chessmarro.prepare(find(source), "--sample", 0.2)
+    boards = [chess.Board(fen) for fen in rows.fen.sample(count, random_state=0)]
     whole = chessmarro("export", "starter", "-o", "fp32.onnx")
-    calibration = "--calibrate", data / "games/lichess-clk-eval-sample.pgn.zst"
-    fewer = chessmarro("export", "starter", "-o", "fewer.onnx", "--precision", precision, *calibration)
+    flags = "--precision", precision, "--calibrate", find(calibration)
+    fewer = chessmarro("export", "starter", "-o", "fewer.onnx", *flags)
     onnx.checker.check_model(chessmarro.folder / "fewer.onnx", full_check=True)
     moves = [
         [next(iter(policy)) for policy, _ in scorer.answers(chessmarro.folder / name, boards)]

@@ -12,6 +12,14 @@ from bench.peers.original import Final
 from bench.program import ROOT
 
 
+def changed_weights(chessmarro, parent, tuned):
+    chessmarro("export", parent, "-o", "parent.pth")
+    chessmarro("export", tuned, "-o", "tuned.pth")
+    before = torch.load(chessmarro.folder / "parent.pth")
+    after = torch.load(chessmarro.folder / "tuned.pth")
+    return {name for name in before if not before[name].equal(after[name]) and "tracked" not in name}
+
+
 def test_twenty_scenarios_are_learned_and_little_is_forgotten(chessmarro, dataset):
     rows = pd.read_parquet(dataset).iloc[40:8_000:400]
     odd_moves = [min(move.uci() for move in chess.Board(fen).legal_moves) for fen in rows.fen]
@@ -29,10 +37,7 @@ def test_frozen_layers_and_statistics_stay_and_the_parent_is_recorded(chessmarro
     done = chessmarro("finetune", run, TEST_GAMES, "-o", "tuned", *options)
     assert done["before"]["held_out"]["positions"] == done["val_positions"] > 0
     assert done["after"]["held_out"]["log_loss"] == pytest.approx(done["val_log_loss"], abs=1e-4)
-    for model, name in [(run, "parent.pth"), ("tuned", "tuned.pth")]:
-        chessmarro("export", model, "-o", name)
-    parent, tuned = (torch.load(chessmarro.folder / name) for name in ["parent.pth", "tuned.pth"])
-    changed = {name for name in parent if not parent[name].equal(tuned[name]) and "tracked" not in name}
+    changed = changed_weights(chessmarro, run, "tuned")
     assert "policy.query.weight" in changed
     assert not any(
         "running" in name or name.startswith(("stem", "squares", "blocks.0.first", "blocks.0.attention"))
@@ -47,6 +52,17 @@ def test_frozen_layers_and_statistics_stay_and_the_parent_is_recorded(chessmarro
     assert (
         chessmarro("finetune", run, TEST_GAMES, "-o", "tuned", "--replay", dataset, "--resume")["steps"] == 10
     )
+
+
+@pytest.mark.parametrize(
+    "frozen, stays, learns", [(1, "stem.", "blocks.0.first."), (2, "blocks.0.first.", "blocks.0.attention.")]
+)
+def test_frozen_stages_says_where_learning_starts(chessmarro, run, frozen, stays, learns):
+    stages = settings(f"frozen_stages={frozen}", "tuned_stages=0", "replay=0", "validation_positions=50")
+    chessmarro("finetune", run, TEST_GAMES, "-o", "tuned", "--steps", 3, *stages)
+    changed = changed_weights(chessmarro, run, "tuned")
+    assert any(name.startswith(learns) for name in changed)
+    assert not any(name.startswith(("stem.", stays)) for name in changed)
 
 
 def test_an_original_network_stays_one(chessmarro):

@@ -5,6 +5,7 @@ import shutil
 
 import nbformat
 import pytest
+from conftest import slow
 from nbclient import NotebookClient
 from test_site import RUNTIME
 
@@ -12,9 +13,12 @@ from bench.program import ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 assert len(NOTEBOOKS) == 7
+# By their numbers: these train for a set time, or search many positions.
+LONG = "3", "5"
+LESSONS = [slow(path) if path.name.startswith(LONG) else path for path in NOTEBOOKS]
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
 def test_a_lesson_runs_and_draws(path, tmp_path, monkeypatch):
     downloads = tmp_path / "cache/downloads"
     downloads.mkdir(parents=True)

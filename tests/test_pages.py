@@ -242,7 +242,7 @@ def test_translations_have_the_same_keys_and_blanks():
         json.loads(path.read_text())
         for path in sorted((ROOT / "web/assets/locales").iterdir(), key=lambda path: path.stem != "en")
     )
-    english |= json.loads((ROOT / "play/src/coach/sentences.json").read_text())
+    english |= json.loads((ROOT / "core/engine/src/coach/sentences.json").read_text())
     blanks = [
         {key: sorted(re.findall(r"{\w+}", text)) for key, text in texts.items()}
         for texts in [english, *others]

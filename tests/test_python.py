@@ -132,6 +132,7 @@ def test_an_interrupted_call_saves_its_run(small, tmp_path):
     ).read_text()
 
 
+@pytest.mark.slow
 def test_a_fresh_environment_works_without_torch_and_trains_with_it(tmp_path):
     venv.create(tmp_path / "fresh")
     python, (wheel,) = tmp_path / "fresh/bin/python", (ROOT / "dist").glob("*.whl")

@@ -127,6 +127,7 @@ def test_other_data_is_refused(tmp_path, dataset):
     assert "rank 1's data is not rank 0's" in other and "lost another rank" in leader
 
 
+@pytest.mark.slow
 def test_a_silent_rank_is_given_up_on(tmp_path, dataset):
     leader, other = machines(tmp_path, *[("train", dataset, "-o", "run", *QUICK, "--steps", 100_000)] * 2)
     try:
@@ -137,6 +138,7 @@ def test_a_silent_rank_is_given_up_on(tmp_path, dataset):
         other.kill()
 
 
+@pytest.mark.slow
 def test_a_leader_that_scores_for_long_is_not_given_up_on(tmp_path, dataset):
     slow = "--config", "large", "--device", "cpu", *settings("batch_size=32", "validation_positions=1500")
     leader, _ = map(

@@ -1,4 +1,7 @@
-"""Real files give their documented counts, and the moves that python-chess and pandas give."""
+"""Real files give their documented counts, and the moves that python-chess and pandas give.
+
+The cases named `generated/` need no real data.
+"""
 
 import ast
 import io
@@ -7,11 +10,13 @@ import re
 
 import chess
 import chess.pgn
+import generated
 import pandas as pd
 import pytest
 import zstandard
 
 LARGE_PGN = {
+    "generated/games": 200,
     "games/lichess-2013-01": 121_332,
     "games/lichess-2018-2022-club": 36_194,
     "games/lichess-2018-2022-elite": 9_697,
@@ -54,12 +59,13 @@ UNUSABLE_PGN = {
     "utf8-bom": "2 games have no moves",
 }
 GAME_TABLES = {
-    "arevel-chess_games": ("AN", 374),
-    "tidytuesday-chess": ("moves", 8),
-    "datasnaek-six-columns": ("moves", 527),
-    "chesscom-pgn-column": ("pgn", 2),
-    "lichess-tags-uci-moves": ("Moves", 22),
-    "uci-moves-outcome": ("moves", 381),
+    "generated/games": ("moves", generated.GAMES),
+    "kaggle/arevel-chess_games": ("AN", 374),
+    "kaggle/tidytuesday-chess": ("moves", 8),
+    "kaggle/datasnaek-six-columns": ("moves", 527),
+    "kaggle/chesscom-pgn-column": ("pgn", 2),
+    "kaggle/lichess-tags-uci-moves": ("Moves", 22),
+    "kaggle/uci-moves-outcome": ("moves", 381),
 }
 
 
@@ -84,8 +90,8 @@ def normal(fen):
 
 
 @pytest.mark.parametrize("name", LARGE_PGN)
-def test_large_pgn(chessmarro, data, name):
-    path = data / f"{name}.pgn.zst"
+def test_large_pgn(chessmarro, find, name):
+    path = find(f"{name}.pgn.zst")
     report = chessmarro("prepare", path, "-o", "all.parquet")
     assert (report["games"], report["rejected"]) == (LARGE_PGN[name], 0)
     assert (chessmarro.folder / "all.parquet").stat().st_size <= 17.5 * report["positions"] + 10_000
@@ -93,11 +99,17 @@ def test_large_pgn(chessmarro, data, name):
     assert rows_of(chessmarro.prepare(path, "--limit", len(expected))[1]) == expected
 
 
-@pytest.mark.parametrize("name", SMALL_PGN)
-def test_small_pgn(chessmarro, data, name):
-    path = data / f"pgn-formats/{name}.pgn"
+@pytest.mark.parametrize(
+    "name, count",
+    [
+        ("generated/annotated", generated.GAMES),
+        *((f"pgn-formats/{name}", count) for name, count in SMALL_PGN.items()),
+    ],
+)
+def test_small_pgn(chessmarro, find, name, count):
+    path = find(f"{name}.pgn")
     report, frame = chessmarro.prepare(path)
-    assert (report["games"], report["rejected"]) == (SMALL_PGN[name], 0)
+    assert (report["games"], report["rejected"]) == (count, 0)
     # python-chess ends a game at two blank lines, and a tag at no quote that follows a backslash.
     text = re.sub(
         r"\]\n\n+(?=[\[1])", "]\n", path.read_text("latin-1").removeprefix("ï»¿").replace('\\"]', '"]')
@@ -120,8 +132,9 @@ def test_indented_games_that_python_chess_miscounts(chessmarro, data):
 
 
 @pytest.mark.parametrize("name", GAME_TABLES)
-def test_tables_of_games(chessmarro, data, name):
-    (column, count), path = GAME_TABLES[name], data / f"kaggle/{name}.csv"
+def test_tables_of_games(chessmarro, find, name):
+    column, count = GAME_TABLES[name]
+    path = find(f"{name}.csv")
     report, frame = chessmarro.prepare(path)
     assert (report["games"], report["rejected"]) == (count, 0)
     assert rows_of(frame) == [row for game in pd.read_csv(path)[column] for row in replayed(game)]
@@ -150,14 +163,15 @@ def test_openings(chessmarro, data):
 @pytest.mark.parametrize(
     "name, count",
     [
+        ("generated/puzzles.csv.zst", 3 * generated.PUZZLES),
         ("puzzles/lichess-puzzles.csv.zst", 20_001),
         ("puzzles/lichess-puzzles-mate2-mate3.csv.zst", 23_500),
         ("kaggle/puzzles-pandas-index.csv", 170),
     ],
 )
-def test_puzzles(chessmarro, data, name, count):
-    report, frame = chessmarro.prepare(data / name)
-    table, expected = pd.read_csv(data / name), []
+def test_puzzles(chessmarro, find, name, count):
+    report, frame = chessmarro.prepare(find(name))
+    table, expected = pd.read_csv(find(name)), []
     assert (report["games"], report["rejected"]) == (count, 0)
     assert frame.move.tolist() == [move for line in table.Moves for move in line.split()[1::2]]
     for fen, line in zip(table.FEN[:500], table.Moves, strict=False):
@@ -176,13 +190,14 @@ def test_best_moves_in_lists(chessmarro, data):
 @pytest.mark.parametrize(
     "name, count, per_pawn",
     [
-        ("ronakbadhe-tactic_evals", 57, 100),
-        ("ronakbadhe-random_evals", 12, 100),
-        ("fen-eval-comment", 2_002, 1),
+        ("generated/evaluations", generated.POSITIONS, 100),
+        ("kaggle/ronakbadhe-tactic_evals", 57, 100),
+        ("kaggle/ronakbadhe-random_evals", 12, 100),
+        ("kaggle/fen-eval-comment", 2_002, 1),
     ],
 )
-def test_evaluations(chessmarro, data, name, count, per_pawn):
-    path = data / f"kaggle/{name}.csv"
+def test_evaluations(chessmarro, find, name, count, per_pawn):
+    path = find(f"{name}.csv")
     table, (_, frame) = pd.read_csv(path, dtype=str), chessmarro.prepare(path)
     assert len(frame) == count and "White's side" in chessmarro.messages
     for (fen, text, *move), row in zip(table.to_numpy(), frame.itertuples(), strict=True):
@@ -205,9 +220,12 @@ def test_lichess_evaluation(chessmarro, data):
     assert rows_of(chessmarro.prepare(path)[1]) == [(normal(record["fen"]), line.split()[0])]
 
 
-@pytest.mark.parametrize("name, count", [("wac", 300), ("bratko-kopec", 24)])
-def test_standard_epd(chessmarro, data, name, count):
-    path = data / f"mates/{name}.epd"
+@pytest.mark.parametrize(
+    "name, count",
+    [("generated/best-moves", generated.POSITIONS), ("mates/wac", 300), ("mates/bratko-kopec", 24)],
+)
+def test_standard_epd(chessmarro, find, name, count):
+    path = find(f"{name}.epd")
     _, frame = chessmarro.prepare(path)
     expected = [chess.Board.from_epd(line) for line in path.read_text().splitlines() if line]
     assert len(frame) == count and frame.fen.tolist() == [board.fen() for board, _ in expected]
@@ -215,10 +233,17 @@ def test_standard_epd(chessmarro, data, name, count):
 
 
 @pytest.mark.parametrize(
-    "name, count", [("matetrack", 6_554), ("matetrackpv", 6_554), ("mates2000", 2_000), ("KRvK1000", 1_000)]
+    "name, count",
+    [
+        ("generated/mates", 2 * generated.PUZZLES),
+        ("mates/matetrack", 6_554),
+        ("mates/matetrackpv", 6_554),
+        ("mates/mates2000", 2_000),
+        ("mates/KRvK1000", 1_000),
+    ],
 )
-def test_mates_that_python_chess_rejects(chessmarro, data, name, count):
-    path = data / f"mates/{name}.epd"
+def test_mates_that_python_chess_rejects(chessmarro, find, name, count):
+    path = find(f"{name}.epd")
     _, frame = chessmarro.prepare(path)
     assert len(frame) == count
     for line, row in zip(path.read_text("latin-1").splitlines(), frame.itertuples(), strict=True):

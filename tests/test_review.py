@@ -16,7 +16,7 @@ import chess.engine
 import chess.pgn
 import pytest
 from browser import look
-from conftest import TEST_GAMES
+from conftest import TEST_GAMES, slow
 from playwright.sync_api import expect
 from scipy.stats import binomtest
 
@@ -50,13 +50,24 @@ def check_remarks(game, reviewed):
             yield remark["motif"]
 
 
-def test_labels_agree_with_python_chess_on_a_hundred_real_games(chessmarro, data):
-    source = data / "games/lichess-2013-01.pgn.zst"
+@pytest.mark.parametrize(
+    "name, count, motifs",
+    [
+        ("generated/games", 6, {"mate", "hangingPiece"}),
+        slow(
+            "games/lichess-2013-01",
+            100,
+            {"mate", "hangingPiece", "fork", "pin", "discoveredAttack", "material"},
+        ),
+    ],
+)
+def test_labels_agree_with_python_chess(chessmarro, find, name, count, motifs):
+    source = find(f"{name}.pgn.zst")
     reviewed = chessmarro(
         "review",
         source,
         "--games",
-        100,
+        count,
         "--engine",
         stockfish(),
         "--depth",
@@ -66,7 +77,7 @@ def test_labels_agree_with_python_chess_on_a_hundred_real_games(chessmarro, data
         "-o",
         "a.pgn",
     )["games"]
-    games = list(islice(games_in(source), 100))
+    games = list(islice(games_in(source), count))
 
     def grade(part):
         with chess.engine.SimpleEngine.popen_uci(stockfish()) as engine:
@@ -75,14 +86,17 @@ def test_labels_agree_with_python_chess_on_a_hundred_real_games(chessmarro, data
 
     with ThreadPoolExecutor() as pool:
         theirs = [
-            label for part in pool.map(grade, [games[:50], games[50:]]) for own in part for label in own
+            label
+            for part in pool.map(grade, [games[: count // 2], games[count // 2 :]])
+            for own in part
+            for label in own
         ]
     ours = [move["label"] for game in reviewed for move in game["moves"]]
     differences = [pair for pair in zip(ours, theirs, strict=True) if pair[0] != pair[1]]
     print(len(ours), "moves,", ours.count("blunder"), "blunders; differences:", differences)
-    assert ours.count("blunder") > 200 and not differences
-    motifs = {motif for pair in zip(games, reviewed, strict=True) for motif in check_remarks(*pair)}
-    assert motifs >= {"mate", "hangingPiece", "fork", "pin", "discoveredAttack", "material"}
+    assert ours.count("blunder") > 2 * count and not differences
+    found = {motif for pair in zip(games, reviewed, strict=True) for motif in check_remarks(*pair)}
+    assert found >= motifs
 
     with open(chessmarro.folder / "a.pgn") as file:
         for game, own in zip(games, reviewed, strict=True):
@@ -98,9 +112,8 @@ def test_labels_agree_with_python_chess_on_a_hundred_real_games(chessmarro, data
     checked = subprocess.run(
         [extract, "-r", "a.pgn"], cwd=chessmarro.folder, capture_output=True, text=True, check=True
     )
-    assert "Line number" not in checked.stderr and "100 games matched" in checked.stderr, checked.stderr[
-        :2000
-    ]
+    messages = checked.stderr
+    assert "Line number" not in messages and f"{count} games matched" in messages, messages[:2000]
 
 
 def test_each_motif_is_right_nine_times_in_ten(data):

@@ -1,14 +1,12 @@
 """Search in `predict`, `eval`, `label` and `selfplay`."""
 
-import io
 import signal
 import time
 
 import chess
 import pandas as pd
 import pytest
-import zstandard
-from conftest import START, TEST_GAMES, settings
+from conftest import START, TEST_GAMES, settings, slow
 
 SELFPLAY = "--games", 12, "--nodes", 6, "--max-plies", 40, "--concurrency", 3
 
@@ -31,10 +29,10 @@ def test_a_file_is_searched_as_its_positions_are(chessmarro):
     )
 
 
-def test_search_solves_real_mates(chessmarro, data):
-    text = zstandard.open(data / "puzzles/lichess-puzzles.csv.zst").read()
-    table = pd.read_csv(io.BytesIO(text))
-    table[table["Themes"].str.contains(r"\bmateIn[12]\b")].iloc[::40].to_csv(
+@pytest.mark.parametrize("name, every", [("generated/puzzles", 1), slow("puzzles/lichess-puzzles", 40)])
+def test_search_solves_mates(chessmarro, find, name, every):
+    table = pd.read_csv(find(f"{name}.csv.zst"))
+    table[table["Themes"].str.contains(r"\bmateIn[12]\b")].iloc[::every].to_csv(
         chessmarro.folder / "mates.csv", index=False
     )
     bare, searched = (

@@ -11,7 +11,7 @@ import chess
 import chess.pgn
 import pandas as pd
 import pytest
-from conftest import START
+from conftest import START, slow
 from server import BACK_RANK, Server
 
 from bench.program import ROOT
@@ -278,7 +278,8 @@ def test_sixty_clients_lose_no_acknowledged_answer_to_kills(server):
     assert interrupted and len(acknowledged) == 360 and kept == set(acknowledged)
 
 
-def test_schemathesis_finds_no_server_error(server, chessmarro):
+@pytest.mark.parametrize("phases, examples", [("examples,fuzzing", 3), slow("examples,coverage,fuzzing", 15)])
+def test_schemathesis_finds_no_server_error(server, chessmarro, phases, examples):
     add(server)
     headers = "-H", f"Authorization: Bearer {server.token}", "-H", "X-Nickname: tester"
     checks = (
@@ -287,7 +288,7 @@ def test_schemathesis_finds_no_server_error(server, chessmarro):
         "--seed",
         "1",
         "--max-examples",
-        "15",
+        str(examples),
     )
     command = (
         sys.executable,
@@ -299,7 +300,7 @@ def test_schemathesis_finds_no_server_error(server, chessmarro):
         *checks,
     )
     done = subprocess.run(
-        [*command, "--phases", "examples,coverage,fuzzing"],
+        [*command, "--phases", phases],
         cwd=chessmarro.folder,
         capture_output=True,
         text=True,

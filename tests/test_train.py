@@ -14,7 +14,7 @@ import torch
 from conftest import START, TEST_GAMES, settings
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from bench.program import CHESSMARRO, ROOT
+from bench.program import CHESSMARRO, ROOT, WITH_LIBTORCH
 
 QUICK = "--config", "tiny", "--set", "validation_positions=1000"
 
@@ -190,14 +190,10 @@ def test_mistakes_are_named_before_any_work(chessmarro, dataset, run):
     assert chessmarro.files() == ["fens.csv"]
 
 
-def test_doctor_shows_the_build_that_libtorch_is(chessmarro):
-    found = chessmarro("doctor")
-    assert found["cuda_build"] == (torch.version.cuda is not None)
-    assert found["cuda_devices"] <= torch.cuda.device_count()
-
-
+@pytest.mark.slow
 def test_the_gpu_check_passes_on_the_device_at_hand(tmp_path):
-    subprocess.run(["strip", "-o", tmp_path / "chessmarro", CHESSMARRO], check=True)
+    for name in ["chessmarro", WITH_LIBTORCH]:
+        subprocess.run(["strip", "-o", tmp_path / name, CHESSMARRO.with_name(name)], check=True)
     device = "cuda" if torch.cuda.is_available() else "cpu"
     command = [
         sys.executable,
