@@ -24,8 +24,8 @@ fn bridge() {
         // Nothing calls into it by name, so the linker would drop it and CUDA would vanish.
         link_args.push("-Wl,--push-state,--no-as-needed,-ltorch_cuda,--pop-state".to_owned());
     }
-    link_args
-        .iter()
-        .for_each(|arg| println!("cargo:rustc-link-arg={arg}"));
+    for arg in link_args.iter() {
+        println!("cargo:rustc-link-arg={arg}");
+    }
     println!("cargo:link_args={}", link_args.join("\t"));
 }

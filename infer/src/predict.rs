@@ -105,9 +105,9 @@ impl Runner {
                 .par_iter()
                 .zip(&evaluations)
                 .map(|(position, evaluation)| Prediction::of(position, evaluation));
-            answers
-                .zip(&mut rows)
-                .for_each(|(prediction, row)| prediction.write_to(row));
+            for (prediction, row) in answers.zip(&mut rows) {
+                prediction.write_to(row);
+            }
             Ok(rows)
         })
     }

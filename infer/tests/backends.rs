@@ -106,7 +106,9 @@ fn check_every_kernel(model: &Model, batch_sizes: &[usize]) {
 
 #[test]
 fn every_kernel_runs_odd_towers() {
-    (0..40).for_each(|seed| check_every_kernel(&random_tower(seed), &[37, 1, 2, 3, 5 + seed as usize % 14]));
+    for seed in 0..40 {
+        check_every_kernel(&random_tower(seed), &[37, 1, 2, 3, 5 + seed as usize % 14]);
+    }
 }
 
 #[test]

@@ -10,7 +10,6 @@ pub enum DeviceChoice {
     /// The first GPU that works, or else the CPU.
     #[default]
     Auto,
-    /// The processor.
     Cpu,
     /// An NVIDIA GPU, by its number.
     Cuda(u8),

@@ -2,17 +2,16 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
 use chessmarro_data::Dataset;
 use chessmarro_data::loader::{Batch, Loader, Mix, Part, Split};
 use numpy::{IntoPyArray, PyArray1, PyArray4};
+use parking_lot::Mutex;
 use pyo3::prelude::*;
 
-use crate::cells::cells_of;
 use crate::failed;
 use crate::pool::use_own_pool;
-use crate::positions::array_of;
+use crate::positions::{array_of, cells_of};
 
 /// What PyTorch's cross-entropy passes over.
 const NO_MOVE: i64 = -100;
@@ -130,13 +129,7 @@ impl Pass {
                 .collect();
             (cells_of(&batch.planes[..count]), moves, values)
         };
-        let next = py.detach(|| {
-            self.0
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .next()
-                .map(|own| own.map(unpack))
-        });
+        let next = py.detach(|| self.0.lock().next().map(|own| own.map(unpack)));
         let Some((cells, moves, values)) = next.transpose().map_err(failed)? else {
             return Ok(None);
         };

@@ -1,7 +1,7 @@
 //! `chessmarro._native`. The wheel holds it twice: without libtorch, and linked to it.
 
 mod batches;
-mod cells;
+
 mod command;
 mod network;
 mod pool;

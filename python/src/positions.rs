@@ -6,7 +6,6 @@ use pyo3::prelude::*;
 use shakmaty::Chess;
 use shakmaty::uci::UciMove;
 
-use crate::cells::cells_of;
 use crate::failed;
 
 pub fn position_of(fen: &str) -> PyResult<Chess> {
@@ -26,6 +25,11 @@ pub fn positions_of(fens: &[String]) -> PyResult<Vec<Chess>> {
         .enumerate()
         .map(|(number, fen)| position_of(fen).map_err(|error| placed(number, error)))
         .collect()
+}
+
+/// A byte for each square of each plane.
+pub fn cells_of(positions: &[Planes]) -> Vec<u8> {
+    chessmarro_kernels::unpack_planes(positions.iter().map(|planes| &planes.0))
 }
 
 pub fn array_of(py: Python<'_>, cells: Vec<u8>) -> PyResult<Bound<'_, PyArray4<u8>>> {

@@ -23,9 +23,7 @@ pub struct Job {
     /// More to learn from, each with its positions in a batch for one of `dataset`'s.
     pub mixed_in: Vec<(Dataset, f64)>,
     pub config: Config,
-    /// Where to compute.
     pub device: Device,
-    /// The run folder.
     pub folder: PathBuf,
     /// What to do about a run that is already there.
     pub start: Start,
@@ -40,7 +38,6 @@ pub struct Job {
 }
 
 impl Job {
-    /// A new run.
     pub fn new(dataset: Dataset, config: Config, device: Device, folder: PathBuf) -> Self {
         Job {
             dataset,

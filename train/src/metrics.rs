@@ -66,9 +66,7 @@ impl From<score::Scores> for Scores {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Record {
-    /// Steps so far.
     pub step: u64,
-    /// Positions so far.
     pub positions: u64,
     /// Seconds so far, validation included.
     pub seconds: f64,

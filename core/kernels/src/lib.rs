@@ -17,6 +17,7 @@ mod lanes;
 mod reduce;
 mod sparse;
 mod transpose;
+mod unpack;
 mod winograd;
 #[cfg(target_arch = "x86_64")]
 mod x86;
@@ -28,4 +29,5 @@ pub use lanes::{Block, LANES, blocks_for, floats, floats_mut};
 pub use reduce::{BoardMean, DotProducts, PeakRate, Softmax};
 pub use sparse::SparseConvolution;
 pub use transpose::transpose;
+pub use unpack::unpack_planes;
 pub use winograd::{InputTransform, OutputTransform, Tile};

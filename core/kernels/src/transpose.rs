@@ -18,7 +18,9 @@ pub fn transpose(input: &[f32], [rows, columns]: [usize; 2], strides: [usize; 2]
                 let square = transposed(std::array::from_fn(|i| {
                     *input[i * strides[0]..].first_chunk().expect("a whole square")
                 }));
-                (0..4).for_each(|i| out[i * strides[1]..][..4].copy_from_slice(&square[i]));
+                for i in 0..4 {
+                    out[i * strides[1]..][..4].copy_from_slice(&square[i]);
+                }
             }
         }
         for row in 0..rows {

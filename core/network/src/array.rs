@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use half::f16;
 
-/// Arrays by name.
 pub type Arrays = BTreeMap<String, Array>;
 
 /// How a file holds numbers.

@@ -11,7 +11,6 @@ use serde::Serialize;
 use crate::error::{Error, Result, conflict};
 use crate::precision::Precision;
 
-/// What runs a network.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]

@@ -271,7 +271,9 @@ fn convolve(input: &ArrayViewD<f32>, weight: &ArrayViewD<f32>, groups: usize) ->
             .assign(&board.to_shape((8, 8)).expect("64 squares"));
         let padded = padded.as_slice().expect("newly made");
         for corner in (0..size * size).map(|cell| cell / size * (7 + size) + cell % size) {
-            (0..8).for_each(|row| shifted.extend_from_slice(&padded[corner + row * (7 + size)..][..8]));
+            for row in 0..8 {
+                shifted.extend_from_slice(&padded[corner + row * (7 + size)..][..8]);
+            }
         }
     }
     let kernels = matrix(weight, outputs);

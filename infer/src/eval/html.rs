@@ -22,17 +22,17 @@ impl EvalReport {
     /// The page. It needs no other file and no script.
     pub fn to_html(&self) -> String {
         let mut page = Page::new(&format!("Scores on {}", self.suites.join(", ")));
-        self.warnings()
-            .iter()
-            .for_each(|warning| page.paragraph(&format!("Warning: {warning}.")));
+        for warning in self.warnings().iter() {
+            page.paragraph(&format!("Warning: {warning}."));
+        }
         page.heading("Leaderboard");
         page.table(&self.leaderboard().0);
         page.paragraph(
             "Brackets hold 95% intervals. For log-loss, value error and calibration, lower is better.",
         );
-        self.verdicts()
-            .iter()
-            .for_each(|verdict| page.paragraph(&format!("{verdict}.")));
+        for verdict in self.verdicts().iter() {
+            page.paragraph(&format!("{verdict}."));
+        }
         self.draw_trends(&mut page);
         self.draw_examples(&mut page);
         let splits = self.splits(MAX_THEMES, usize::MAX);
@@ -43,7 +43,9 @@ impl EvalReport {
                 "By kind of position"
             });
         }
-        splits.iter().for_each(|table| page.table(&table.0));
+        for table in splits.iter() {
+            page.table(&table.0);
+        }
         self.draw_calibration(&mut page);
         page.finish()
     }

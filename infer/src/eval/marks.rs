@@ -67,7 +67,6 @@ pub struct Scores {
     pub value_mse: Option<f64>,
     /// The mean gap, over ten bins, between the value and its target.
     pub value_calibration_error: Option<f64>,
-    /// The puzzles tried.
     pub puzzles: u64,
     /// The share whose whole line was found.
     pub puzzles_solved: Option<f64>,

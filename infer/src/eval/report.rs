@@ -81,7 +81,6 @@ pub struct Group {
 pub struct Comparison {
     /// Their places in the results.
     pub contestants: [usize; 2],
-    /// Their names.
     pub models: [String; 2],
     /// The first's top-1 less the second's.
     pub difference: f64,

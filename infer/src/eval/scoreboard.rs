@@ -74,10 +74,9 @@ impl Scoreboard {
 
     fn add_one(&mut self, question: &Question, marks: &[Mark]) {
         let add_to = |totals: &mut Vec<ScoreTotals>| {
-            totals
-                .iter_mut()
-                .zip(marks)
-                .for_each(|(total, mark)| total.add(question, mark))
+            for (total, mark) in totals.iter_mut().zip(marks) {
+                total.add(question, mark);
+            }
         };
         add_to(&mut self.all);
         for key in &question.groups {
@@ -90,7 +89,9 @@ impl Scoreboard {
         self.too_deep += u64::from(question.is_too_deep);
         for pair in &mut self.pairs {
             let hits = pair.contestants.map(|contestant| marks[contestant].is_hit());
-            (0..2).for_each(|side| pair.only[side] += u64::from(hits[side] && !hits[1 - side]));
+            for side in 0..2 {
+                pair.only[side] += u64::from(hits[side] && !hits[1 - side]);
+            }
         }
         if question.game.is_none() || self.game.as_ref().is_some_and(|game| game.id != question.game) {
             self.close_game();

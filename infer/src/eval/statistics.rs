@@ -51,11 +51,9 @@ pub fn significant(p_values: &[f64]) -> Vec<bool> {
     let mut verdicts = vec![false; p_values.len()];
     let passes =
         |&(place, test): &(usize, usize)| p_values[test] * (p_values.len() - place) as f64 <= SIGNIFICANCE;
-    order
-        .into_iter()
-        .enumerate()
-        .take_while(passes)
-        .for_each(|(_, test)| verdicts[test] = true);
+    for (_, test) in order.into_iter().enumerate().take_while(passes) {
+        verdicts[test] = true;
+    }
     verdicts
 }
 

@@ -27,7 +27,6 @@ const TOLERANCE: f32 = 1e-3;
 /// In fewer bits, only an error this large shows a mistake or an overflow.
 const ROUNDED_TOLERANCE: f32 = 0.5;
 
-/// A kind of file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -92,7 +91,6 @@ pub enum Rating {
     Input,
 }
 
-/// How to export.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ExportOptions {

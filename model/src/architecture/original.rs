@@ -18,7 +18,6 @@ const WIDEST: usize = 1024;
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Original {
-    /// Which of them.
     pub design: Design,
     /// Whether it is shown Black's positions mirrored, as White's.
     pub mirror: bool,

@@ -49,7 +49,6 @@ pub struct Device {
 }
 
 impl Device {
-    /// The processor.
     pub fn cpu() -> Self {
         #[cfg(target_arch = "x86_64")]
         let has_bf16 = is_x86_feature_detected!("avx512bf16");

@@ -161,8 +161,6 @@ impl Config {
         Ok(config)
     }
 
-    /// The network to train.
-    ///
     /// # Errors
     /// When there is no `[model]` section, or it sets what its family does not have.
     pub fn architecture(&self) -> Result<Architecture> {

@@ -112,7 +112,9 @@ pub(super) fn features(planes: &[u64; 77], pairs: &mut Vec<u16>) -> [u64; FEATUR
         attack_maps::<0>(&mut features, empty),
         attack_maps::<1>(&mut features, empty),
     ];
-    (0..2).for_each(|side| threat_maps(&mut features, side, empty, attacked[side]));
+    for side in 0..2 {
+        threat_maps(&mut features, side, empty, attacked[side]);
+    }
     let safe = !attacked[1];
 
     let mut destinations = [0u64; 64];

@@ -65,7 +65,6 @@ impl Inputs {
         }
     }
 
-    /// The number of positions.
     pub fn len(&self) -> usize {
         self.logit_ends.len()
     }

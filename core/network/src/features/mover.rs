@@ -62,9 +62,9 @@ impl Mover {
         let legal = self.pick(net, self.cells, |white| {
             // No piece moves up from the far row, so that cell is a zero for the pairs with no code.
             let mut sources = vec![FIRST_MOVE_PLANE * 64; 4096];
-            (0..4096)
-                .filter_map(|index| Some((index, pair_of(index, white)?)))
-                .for_each(|(index, pair)| sources[pair] += index);
+            for (index, pair) in (0..4096).filter_map(|index| Some((index, pair_of(index, white)?))) {
+                sources[pair] += index;
+            }
             sources
         });
         net.reshape(legal, &[64, 64])

@@ -126,9 +126,9 @@ fn mix(net: &mut Builder, input: Node, planes: usize, sums: impl IntoIterator<It
     for (terms, offset) in sums {
         let start = factors.len();
         factors.resize(start + planes, 0.0);
-        terms
-            .into_iter()
-            .for_each(|(plane, factor)| factors[start + plane] = factor);
+        for (plane, factor) in terms {
+            factors[start + plane] = factor;
+        }
         offsets.push(offset);
     }
     let weight = net.constant(&[offsets.len(), planes, 1, 1], factors);
@@ -159,9 +159,9 @@ fn stepping_kernels<'a>(
     let centre = size as i8 / 2;
     let mut kernels = vec![0.0; count * size * size];
     for (kernel, steps) in kernels.chunks_mut(size * size).zip(planes) {
-        steps
-            .iter()
-            .for_each(|(right, up)| kernel[(centre + up) as usize * size + (centre - right) as usize] = 1.0);
+        for (right, up) in steps.iter() {
+            kernel[(centre + up) as usize * size + (centre - right) as usize] = 1.0;
+        }
     }
     net.constant(&[count, 1, size, size], kernels)
 }

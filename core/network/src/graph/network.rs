@@ -28,7 +28,6 @@ pub enum Head {
     Outcomes,
 }
 
-/// A whole network.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Graph {

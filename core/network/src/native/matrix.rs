@@ -63,10 +63,9 @@ impl Weights {
         let mut matrix = vec![Block::default(); self.inputs * self.width];
         let taps = self.blocks.chunks(matrix.len()).zip(tile.tap_factors(point));
         for (tap, factor) in taps.filter(|&(_, factor)| factor != 0.0) {
-            floats_mut(&mut matrix)
-                .iter_mut()
-                .zip(floats(tap))
-                .for_each(|(sum, weight)| *sum += factor * weight);
+            for (sum, weight) in floats_mut(&mut matrix).iter_mut().zip(floats(tap)) {
+                *sum += factor * weight;
+            }
         }
         matrix
     }
@@ -126,11 +125,9 @@ impl Matrices {
             let matrix = of_point.as_ref().unwrap_or(&weights.blocks);
             let rounded = bytes.as_mut().map(|bytes| bytes.round(matrix, width));
             for (first, panel) in panels(width, kernel.panel()) {
-                rounded
-                    .as_ref()
-                    .unwrap_or(matrix)
-                    .chunks(width)
-                    .for_each(|row| blocks.extend(&row[first..][..panel]));
+                for row in rounded.as_ref().unwrap_or(matrix).chunks(width) {
+                    blocks.extend(&row[first..][..panel]);
+                }
             }
         }
         Matrices {
@@ -150,14 +147,14 @@ impl Matrices {
         self.bytes.is_some()
     }
 
-    /// Makes rows fit to be multiplied, which in bytes spoils them for anything else.
+    /// Makes rows fit to be multiplied, which for bytes overwrites them.
     pub fn prepare(&self, kernel: Kernel, rows: &mut [Block]) {
-        self.bytes.iter().for_each(|bytes| {
+        if let Some(bytes) = &self.bytes {
             kernel.run(Quantize {
                 rows,
                 balance: &bytes.balance,
-            })
-        });
+            });
+        }
     }
 
     pub fn multiply(
@@ -202,9 +199,9 @@ impl Quantization {
             .zip(floats(matrix).chunks(outputs))
             .zip(balance)
         {
-            row.iter_mut()
-                .zip(weights)
-                .for_each(|(balanced, weight)| *balanced = weight / factor);
+            for (balanced, weight) in row.iter_mut().zip(weights) {
+                *balanced = weight / factor;
+            }
         }
         // Without VNNI two neighbouring products are added in 16 bits, so their weights' sum must
         // fit a byte too. Every kernel then gives the same whole numbers.

@@ -53,17 +53,17 @@ impl Program {
     ) -> Self {
         let mut last_read = vec![0; steps.len()];
         for (number, step) in steps.iter().enumerate() {
-            step.inputs()
-                .into_iter()
-                .for_each(|input| last_read[input] = number);
+            for input in step.inputs() {
+                last_read[input] = number;
+            }
         }
         let outputs = match policy {
             Policy::Pairs { queries, keys } => [queries, keys, value],
             Policy::Rows { input, .. } => [input, input, value],
         };
-        outputs
-            .into_iter()
-            .for_each(|output| last_read[output] = steps.len());
+        for output in outputs {
+            last_read[output] = steps.len();
+        }
         // The buffer that was freed last is the likeliest to be in the cache.
         let mut buffer_of = Vec::new();
         let mut free = Vec::new();
@@ -176,11 +176,9 @@ impl Program {
                     width,
                     out,
                 });
-                evaluation
-                    .logits
-                    .iter_mut()
-                    .zip(places)
-                    .for_each(|(logit, &place)| *logit += biases[usize::from(place)]);
+                for (logit, &place) in evaluation.logits.iter_mut().zip(places) {
+                    *logit += biases[usize::from(place)];
+                }
             }
         }
     }
@@ -276,10 +274,9 @@ impl Program {
             Operation::Gather(input, indices) => {
                 for (row, out) in by_position(*input).zip(out.chunks_mut(width)) {
                     out.fill(Block::default());
-                    floats_mut(out)
-                        .iter_mut()
-                        .zip(indices.iter())
-                        .for_each(|(cell, &index)| *cell = row[index as usize]);
+                    for (cell, &index) in floats_mut(out).iter_mut().zip(indices.iter()) {
+                        *cell = row[index as usize];
+                    }
                 }
             }
         }

@@ -4,7 +4,6 @@ use tch::Tensor;
 
 use crate::error::Result;
 
-/// Weights with their names.
 pub(super) type NamedWeights = (Vec<String>, Vec<Tensor>);
 
 /// The scalars of one step. They stay on the device.

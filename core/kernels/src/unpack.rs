@@ -1,11 +1,11 @@
 //! Unpacks planes into a byte for each square. That is five kilobytes a position, and done a byte at a time it
 //! takes half as long as all the rest of loading.
 
-use chessmarro_data::encoding::{PLANES, Planes};
-
 type Plane = [u8; 64];
 
-pub fn cells_of(positions: &[Planes]) -> Vec<u8> {
+pub fn unpack_planes<'a, const PLANES: usize>(
+    positions: impl ExactSizeIterator<Item = &'a [u64; PLANES]>,
+) -> Vec<u8> {
     let mut cells: Vec<Plane> = Vec::with_capacity(positions.len() * PLANES);
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") {
@@ -16,7 +16,6 @@ pub fn cells_of(positions: &[Planes]) -> Vec<u8> {
     for planes in positions {
         cells.extend(
             planes
-                .0
                 .iter()
                 .map(|&plane| std::array::from_fn(|bit| (plane >> bit) as u8 & 1)),
         );
@@ -26,7 +25,10 @@ pub fn cells_of(positions: &[Planes]) -> Vec<u8> {
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
-fn unpack_with_avx2(positions: &[Planes], cells: &mut Vec<Plane>) {
+fn unpack_with_avx2<'a, const PLANES: usize>(
+    positions: impl Iterator<Item = &'a [u64; PLANES]>,
+    cells: &mut Vec<Plane>,
+) {
     use std::arch::x86_64::*;
 
     // Each row's byte goes to its eight squares, and each of those keeps its own bit.
@@ -40,7 +42,7 @@ fn unpack_with_avx2(positions: &[Planes], cells: &mut Vec<Plane>) {
     let one = _mm256_set1_epi8(1);
     for planes in positions {
         let room = &mut cells.spare_capacity_mut()[..PLANES];
-        for (cell, &plane) in room.iter_mut().zip(&planes.0) {
+        for (cell, &plane) in room.iter_mut().zip(planes) {
             let all = _mm256_set1_epi64x(plane as i64);
             let half = |rows| _mm256_min_epu8(_mm256_and_si256(_mm256_shuffle_epi8(all, rows), bits), one);
             // SAFETY: both are 64 bytes, and any bytes are a plane.
