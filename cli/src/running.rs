@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ffi::OsString;
 
 use anyhow::Result;
-use chessmarro_data::page::count;
+use chessmarro_html::count;
 use chessmarro_infer::{BackendChoice, Kernel, Precision, RunOptions, Runner, Setup};
 use chessmarro_model::{DeviceChoice, Model};
 use clap::Args;

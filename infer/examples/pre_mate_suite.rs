@@ -4,9 +4,10 @@
 
 use std::collections::HashSet;
 
-use chessmarro_data::page::move_name;
-use chessmarro_data::{Input, parse_fen, prepare};
+use chessmarro_chess::parse_fen;
+use chessmarro_data::{Input, prepare};
 use chessmarro_engine::mate;
+use chessmarro_html::move_name;
 use rayon::prelude::*;
 
 const EACH: usize = 300;

@@ -62,6 +62,18 @@ pub mod conflict {
     pub const CALIBRATION_NEEDS_INT8: &str = "positions to calibrate on are only for int8";
 }
 
+impl From<chessmarro_io::Error> for Error {
+    fn from(error: chessmarro_io::Error) -> Self {
+        Error::Data(error.into())
+    }
+}
+
+impl From<chessmarro_hub::Error> for Error {
+    fn from(error: chessmarro_hub::Error) -> Self {
+        Error::Data(error.into())
+    }
+}
+
 impl From<Unsupported> for Error {
     fn from(Unsupported(operation): Unsupported) -> Self {
         Error::Unsupported(operation)

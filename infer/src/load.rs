@@ -5,7 +5,7 @@ use std::io::Read;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use chessmarro_data::{Progress, hub};
+use chessmarro_io::Progress;
 use chessmarro_model::{MODEL_FILE, Model};
 
 use crate::error::Result;
@@ -29,7 +29,7 @@ pub fn load(name: &Path, progress: &mut dyn FnMut(Progress) -> ControlFlow<()>) 
         .is_some_and(|scheme| scheme.eq_ignore_ascii_case("hf:"))
         && !name.exists()
     {
-        let fetched = hub::fetch(&text, MODEL_FILE, progress)?;
+        let fetched = chessmarro_hub::fetch(&text, MODEL_FILE, progress)?;
         let bytes = std::fs::read(&fetched.path).map_err(chessmarro_model::Error::Io);
         let model = bytes
             .and_then(|bytes| Model::from_bytes(&bytes))

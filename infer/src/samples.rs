@@ -2,7 +2,7 @@
 
 use chessmarro_chess::encoding::Planes;
 use chessmarro_data::loader::Batch;
-use chessmarro_data::{Dataset, Input, prepare};
+use chessmarro_data::{Dataset, prepare};
 use chessmarro_model::Model;
 
 use crate::error::{Error, Result};
@@ -25,8 +25,7 @@ impl Samples {
         let rows = match dataset {
             Some(dataset) => dataset.sample(wanted)?,
             None => {
-                let games = Input::Bytes(include_bytes!("../../sample/test-games.pgn.zst").to_vec());
-                let (rows, _) = prepare::read(&[games], &Default::default())?;
+                let rows = prepare::engine_games()?;
                 let apart = (rows.len() / wanted).saturating_sub(1) | 1;
                 rows.into_iter().step_by(apart).take(wanted).collect()
             }

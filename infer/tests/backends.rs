@@ -160,7 +160,7 @@ fn bytes_stay_near_floats_on_every_kernel() {
 
 #[test]
 fn a_finished_game_has_no_logits() {
-    let mated = Planes::of(&chessmarro_data::parse_fen("7k/6Q1/6K1/8/8/8/8/8 b - -").unwrap());
+    let mated = Planes::of(&chessmarro_chess::parse_fen("7k/6Q1/6K1/8/8/8/8/8 b - -").unwrap());
     for backend in [BackendChoice::Native, ORACLE] {
         assert!(
             answers(

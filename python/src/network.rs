@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use chessmarro_data::encoding::Planes;
+use chessmarro_chess::encoding::Planes;
 use chessmarro_infer::Prediction;
 use chessmarro_model::{DeviceChoice, Model};
 use chessmarro_play::{Evaluator, EvaluatorOptions};
@@ -65,7 +65,7 @@ impl Network {
         })?;
         let positions = positions_of(&fens)?;
         let planes: Vec<_> = positions.iter().map(Planes::of).collect();
-        let evaluations = py.detach(|| evaluator.seat().evaluate(&planes, elo));
+        let evaluations = py.detach(|| evaluator.client().evaluate(&planes, elo));
         let opinions = positions
             .iter()
             .zip(evaluations.map_err(failed)?)

@@ -1,6 +1,6 @@
 //! Positions as arrays and as pictures.
 
-use chessmarro_data::encoding::{self, PLANES, Planes};
+use chessmarro_chess::encoding::{self, PLANES, Planes};
 use numpy::{IntoPyArray, PyArray4, PyArrayMethods};
 use pyo3::prelude::*;
 use shakmaty::Chess;
@@ -11,7 +11,7 @@ use crate::failed;
 pub fn position_of(fen: &str) -> PyResult<Chess> {
     match fen {
         "startpos" => Ok(Chess::new()),
-        _ => chessmarro_data::parse_fen(&chessmarro_data::clean_text(fen)).map_err(failed),
+        _ => chessmarro_chess::parse_fen(&chessmarro_chess::clean_text(fen)).map_err(failed),
     }
 }
 
@@ -46,7 +46,7 @@ pub fn encode(py: Python<'_>, fens: Vec<String>) -> PyResult<Bound<'_, PyArray4<
 }
 
 fn move_of(text: &str, position: &Chess) -> PyResult<UciMove> {
-    chessmarro_data::parse_move(text, position, None).map_err(failed)
+    chessmarro_chess::parse_move(text, position, None).map_err(failed)
 }
 
 #[pyfunction]
@@ -72,7 +72,7 @@ pub fn board_svg(fen: &str, arrows: Vec<(String, f32)>) -> PyResult<String> {
     let arrows = arrows
         .iter()
         .map(|(played, share)| Ok((move_of(played, &position)?, *share)));
-    Ok(chessmarro_data::page::board_svg(
+    Ok(chessmarro_html::board_svg(
         &position,
         &arrows.collect::<PyResult<Vec<_>>>()?,
     ))

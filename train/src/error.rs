@@ -45,6 +45,12 @@ pub enum Error {
     Team(String),
 }
 
+impl From<chessmarro_io::Error> for Error {
+    fn from(error: chessmarro_io::Error) -> Self {
+        Error::Data(error.into())
+    }
+}
+
 impl From<LostRank> for Error {
     fn from(LostRank { rank, cause }: LostRank) -> Self {
         Error::LostRank { rank, cause }

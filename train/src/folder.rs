@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use chessmarro_data::atomic::{AtomicFile, IfExists, open_locked};
+use chessmarro_io::{AtomicFile, IfExists, open_locked};
 
 use chessmarro_model::{MODEL_FILE, Model, snapshots};
 use chessmarro_network::Arrays;

@@ -1,7 +1,7 @@
 //! `report.html`: a run's curves and some of its predictions, on one self-contained page.
 
-use chessmarro_data::page::{self, Diagram, Page, move_name};
-use chessmarro_data::parse_fen;
+use chessmarro_chess::parse_fen;
+use chessmarro_html::{Diagram, Page, count, move_name};
 use shakmaty::Position;
 
 use crate::metrics::Record;
@@ -34,8 +34,8 @@ pub(crate) fn page(state: &RunState, is_running: bool) -> String {
 
     page.paragraph(&format!(
         "{} steps over {} positions in {:.0} seconds{}.",
-        page::count(state.steps),
-        page::count(state.positions()),
+        count(state.steps),
+        count(state.positions()),
         state.seconds,
         if is_running { " so far" } else { "" }
     ));
@@ -46,7 +46,7 @@ pub(crate) fn page(state: &RunState, is_running: bool) -> String {
             .map(|share| format!(", with {:.1}% top-1", 100.0 * share));
         page.paragraph(&format!(
             "The saved model is from step {}{}.",
-            page::count(best.step),
+            count(best.step),
             top1.unwrap_or_default()
         ));
     }
@@ -59,11 +59,7 @@ pub(crate) fn page(state: &RunState, is_running: bool) -> String {
         page.curve(title, "step", &points);
     }
     if !state.history.is_empty() {
-        let steps: Vec<_> = state
-            .history
-            .iter()
-            .map(|record| page::count(record.step))
-            .collect();
+        let steps: Vec<_> = state.history.iter().map(|record| count(record.step)).collect();
         page.frames("What it would play, by step", &steps);
         for sample in &state.watched {
             draw(&mut page, sample);

@@ -5,13 +5,13 @@ use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use chessmarro_data::page::count;
+use chessmarro_html::count;
 use chessmarro_infer::bench::Workload;
 use chessmarro_infer::eval::Table;
 use chessmarro_infer::{BackendChoice, Precision, RunOptions, Runner, Setup};
 use chessmarro_model::DeviceChoice;
 use chessmarro_play::bench::search;
-use chessmarro_play::{Brain, Evaluator};
+use chessmarro_play::{EngineKind, Evaluator};
 use clap::Args;
 use serde_json::json;
 
@@ -114,8 +114,12 @@ impl Bench {
 
     /// `raw` is the back end's own positions a second.
     fn time_searches(&self, evaluator: Evaluator, raw: f64, console: &Console) -> anyhow::Result<()> {
-        let tree = search(&Brain::Network(evaluator.clone()), Some(self.nodes), self.time)?;
-        let classic = search(&Brain::Classic, None, self.time)?;
+        let tree = search(
+            &EngineKind::Network(evaluator.clone()),
+            Some(self.nodes),
+            self.time,
+        )?;
+        let classic = search(&EngineKind::Classic, None, self.time)?;
         let evaluations = tree.evaluations_per_second.unwrap_or(0.0);
         let text = format!(
             "tree search: {} nodes/s, with {} evaluations/s, {} of the back end's {} at batch 256\nclassic: {} nodes/s on one thread",

@@ -44,7 +44,7 @@ impl Inspect {
                 .map(|argument| Input::public_name(argument))
                 .collect();
             let page = report.to_html(&names.join(", "));
-            AtomicFile::write(path, page.as_bytes(), if_exists.into()).map_err(Error::from)?;
+            AtomicFile::write(path, page.as_bytes(), if_exists.into())?;
         }
         let mut text = report.summary().join("\n") + "\n";
         for (title, histogram) in report

@@ -23,7 +23,7 @@ mod uci;
 
 use std::path::Path;
 
-use chessmarro_data::label::{Budget, Options};
+use chessmarro_data::label::{Budget, LabelOptions};
 use clap::Subcommand;
 pub use examples::with_examples;
 pub use uci::answer_a_gui;
@@ -97,12 +97,12 @@ impl Command {
 }
 
 /// An engine's options. `classic` is this very program.
-fn engine_options(engine: &Path, budget: Budget, host: &dyn Host) -> anyhow::Result<Options> {
+fn engine_options(engine: &Path, budget: Budget, host: &dyn Host) -> anyhow::Result<LabelOptions> {
     if !chessmarro_play::names_classic(engine) {
-        return Ok(Options::new(engine.to_owned(), budget));
+        return Ok(LabelOptions::new(engine.to_owned(), budget));
     }
     let (program, first) = host.program()?;
-    let mut options = Options::new(program, budget);
+    let mut options = LabelOptions::new(program, budget);
     options.arguments = first.into_iter().chain(["uci".into(), engine.into()]).collect();
     Ok(options)
 }
@@ -111,6 +111,6 @@ fn parse_position(text: &str) -> anyhow::Result<shakmaty::Chess> {
     Ok(if text == "startpos" {
         shakmaty::Chess::new()
     } else {
-        chessmarro_data::parse_fen(text)?
+        chessmarro_chess::parse_fen(text)?
     })
 }

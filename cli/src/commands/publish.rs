@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use chessmarro_data::hub::{Repository, Visibility};
-use chessmarro_data::page::count;
+use chessmarro_data::IfExists;
+use chessmarro_html::count;
+use chessmarro_hub::{Repository, Visibility};
 use chessmarro_infer::publish::{Bundle, PublishOptions};
 use chessmarro_web::SiteOptions;
 use clap::Args;
@@ -69,16 +70,17 @@ impl Publish {
         } else {
             Visibility::Private
         };
+        let if_exists = IfExists::from(self.force);
         let mut url = None;
         let mut text = String::new();
         match &repository {
-            None if self.dry_run => bundle.check_folder(folder, self.force.into())?,
-            None => bundle.save(folder, self.force.into())?,
+            None if self.dry_run => bundle.check_folder(folder, if_exists)?,
+            None => bundle.save(folder, if_exists)?,
             Some(_) if self.dry_run => {}
             Some(repository) => {
                 let bar = console.bar("uploading");
                 let uploaded =
-                    repository.upload(&bundle.files, visibility, self.force.into(), &mut |progress| {
+                    repository.upload(&bundle.files, visibility, if_exists.into(), &mut |progress| {
                         bar.follow_share(progress)
                     })?;
                 if uploaded.visibility != visibility {

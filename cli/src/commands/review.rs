@@ -136,8 +136,7 @@ impl Review {
             }
         }
         for (path, format) in self.output.iter().zip(formats) {
-            AtomicFile::write(path, format.render(&report).as_bytes(), if_exists.into())
-                .map_err(chessmarro_data::Error::from)?;
+            AtomicFile::write(path, format.render(&report).as_bytes(), if_exists.into())?;
         }
         let added = classroom
             .map(|classroom| report.add_scenarios(&classroom))

@@ -1,5 +1,7 @@
 //! The errors and hints of `chessmarro_data`, and of the support crates whose errors it passes on.
 
+use std::path::Path;
+
 use chessmarro_chess::Repair;
 use chessmarro_data::prepare::Filter;
 use chessmarro_data::{Error, Hint, Wording};
@@ -10,25 +12,41 @@ pub const WORDING: Wording = Wording(hint);
 
 pub fn message(error: &Error) -> String {
     match error {
-        Error::Exists(path) => format!(
-            "{} already exists; choose another name, or add --force to replace it",
-            path.display()
-        ),
+        Error::Exists(path) => exists(path),
         Error::BadRecord(rejection) => format!("{rejection} (stopped by --strict)"),
-        Error::Input { input, problem } => format!("{input}: {}", upload_problem(problem)),
         _ => error.to_string(),
     }
 }
 
-/// An upload's problem reaches [`Error::Input`] as text, so the two that a flag solves are known by it.
-fn upload_problem(problem: &str) -> String {
-    if problem == Problem::IsPublic.to_string() {
-        return "it exists and is public, so nothing was sent; add --public, or choose another name".into();
+pub fn file_message(error: &chessmarro_io::Error) -> String {
+    match error {
+        chessmarro_io::Error::Exists(path) => exists(path),
+        _ => error.to_string(),
     }
-    match problem.strip_suffix("replace its files, or choose another name") {
-        Some(cause) => format!("{cause}add --force to replace its files"),
-        None => problem.into(),
+}
+
+pub fn hub_message(error: &chessmarro_hub::Error) -> String {
+    let chessmarro_hub::Error::Remote { name, problem } = error else {
+        return error.to_string();
+    };
+    match problem {
+        Problem::IsPublic => {
+            format!(
+                "{name}: it exists and is public, so nothing was sent; add --public, or choose another name"
+            )
+        }
+        Problem::HoldsFile { file } => {
+            format!("{name}: it already holds {file}; add --force to replace its files")
+        }
+        _ => error.to_string(),
     }
+}
+
+fn exists(path: &Path) -> String {
+    format!(
+        "{} already exists; choose another name, or add --force to replace it",
+        path.display()
+    )
 }
 
 fn hint(hint: Hint) -> String {
@@ -116,7 +134,7 @@ mod tests {
         for (problem, flag) in [(holds_file, "--force"), (Problem::IsPublic, "--public")] {
             let name = "hf:me/net".into();
             let error = chessmarro_hub::Error::Remote { name, problem };
-            assert!(message(&error.into()).contains(flag));
+            assert!(hub_message(&error).contains(flag));
         }
     }
 }

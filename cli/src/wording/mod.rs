@@ -19,6 +19,8 @@ fn of_cause(cause: &(dyn std::error::Error + 'static)) -> String {
         return train::message(error);
     }
     None.or_else(|| cause.downcast_ref().map(data::message))
+        .or_else(|| cause.downcast_ref().map(data::file_message))
+        .or_else(|| cause.downcast_ref().map(data::hub_message))
         .or_else(|| cause.downcast_ref().map(model::message))
         .or_else(|| cause.downcast_ref().map(infer::message))
         .or_else(|| cause.downcast_ref().map(play::message))

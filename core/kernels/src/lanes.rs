@@ -70,7 +70,7 @@ macro_rules! lane_by_lane {
         #[inline(always)]
         fn $name(mut self, $($other: Self),*) -> Self {
             for lane in 0..LANES {
-    let $own = self.0[lane];
+                let $own = self.0[lane];
                 $(let $other = $other.0[lane];)*
                 self.0[lane] = $value;
             }
@@ -100,8 +100,8 @@ impl Lanes for Block {
         low_bits_as_exponent() = |x| f32::from_bits(x.to_bits() << 23);
         whole_to_float() = |x| x.to_bits() as i32 as f32;
         add_byte_products(unsigned, signed) = |x| {
-    let unsigned = unsigned.to_bits();
-    let signed = signed.to_bits() as i32;
+            let unsigned = unsigned.to_bits();
+            let signed = signed.to_bits() as i32;
             let mut sum = x.to_bits() as i32;
             for shift in [0, 8, 16, 24] {
                 sum += (unsigned >> shift & 0xff) as i32 * (signed << (24 - shift) >> 24);

@@ -69,8 +69,8 @@ impl<const VNNI: bool> Lanes for Avx512<VNNI> {
         whole_to_float(self) -> Self = Avx512(_mm512_cvtepi32_ps(_mm512_castps_si512(self.0)));
         add_byte_products(self, unsigned: Self, signed: Self) -> Self = {
             let sum = _mm512_castps_si512(self.0);
-    let unsigned = _mm512_castps_si512(unsigned.0);
-    let signed = _mm512_castps_si512(signed.0);
+            let unsigned = _mm512_castps_si512(unsigned.0);
+            let signed = _mm512_castps_si512(signed.0);
             Avx512(_mm512_castsi512_ps(if VNNI {
                 _mm512_dpbusd_epi32(sum, unsigned, signed)
             } else {

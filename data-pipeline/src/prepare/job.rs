@@ -128,3 +128,10 @@ impl Destination for GameList {
         self.games.len() >= self.max
     }
 }
+
+/// The positions of some games that an engine played, which are compiled in. They stand in where a job
+/// needs realistic positions and the user has given none.
+pub fn engine_games() -> Result<Vec<Row>> {
+    let games = Input::Bytes(include_bytes!("../../../sample/test-games.pgn.zst").to_vec());
+    Ok(read(&[games], &PrepareOptions::default())?.0)
+}

@@ -19,7 +19,7 @@ pub(crate) mod options;
 pub(crate) mod report;
 
 pub(crate) use job::read_rows;
-pub use job::{prepare, read, read_games};
+pub use job::{engine_games, prepare, read, read_games};
 pub use options::PrepareOptions;
 pub use report::PrepareReport;
 

@@ -53,9 +53,9 @@ fn an_epoch_has_each_training_row_once_in_a_new_order() {
     let mut epochs: Vec<_> = loaded.take(2 * expected.len()).collect();
     let (first, second) = epochs.split_at_mut(expected.len());
     assert!(first != second && *first != expected);
-    [&mut *first, second, &mut expected]
-        .into_iter()
-        .for_each(|rows| rows.sort_unstable());
+    for rows in [&mut *first, second, &mut expected] {
+        rows.sort_unstable();
+    }
     assert!(first == second && *first == expected);
 }
 

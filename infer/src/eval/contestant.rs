@@ -4,7 +4,7 @@ use std::num::NonZeroU8;
 use std::ops::ControlFlow;
 
 use chessmarro_chess::encoding::policy_index;
-use chessmarro_data::label::{Analyst, Options, Verdict};
+use chessmarro_data::label::{Analyst, LabelOptions, Verdict};
 use chessmarro_model::score::{best_rank, log_loss};
 use chessmarro_network::Evaluation;
 use shakmaty::Chess;
@@ -49,7 +49,7 @@ impl Contestant {
     }
 
     /// Starts an engine, under the name that it gives. It is asked for its best three moves.
-    pub fn engine(options: &Options) -> Result<Self> {
+    pub fn engine(options: &LabelOptions) -> Result<Self> {
         let mut options = options.clone();
         options.multipv = NonZeroU8::new(3).expect("not zero");
         let analyst = Analyst::start(&options)?;

@@ -1,6 +1,6 @@
 //! A report as one self-contained page.
 
-use chessmarro_data::page::{Diagram, Page, count, decimal, move_name, percent};
+use chessmarro_html::{Diagram, Page, count, decimal, move_name, percent};
 use shakmaty::Position;
 
 use super::examples::Example;

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 
-use chessmarro_data::{Dataset, Progress, Row};
+use chessmarro_data::{Dataset, Row};
+use chessmarro_io::Progress;
 
 use xxhash_rust::xxh3::xxh3_64;
 

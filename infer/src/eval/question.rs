@@ -1,7 +1,8 @@
 //! A row made ready to score: which moves are right, and which groups it counts in.
 
 use chessmarro_chess::encoding::{Planes, policy_index};
-use chessmarro_data::{FenText, Phase, Row, parse_fen};
+use chessmarro_chess::{FenText, Phase, parse_fen};
+use chessmarro_data::Row;
 use serde::Serialize;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position, Role};

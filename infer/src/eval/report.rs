@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use chessmarro_data::page::{count, percent};
+use chessmarro_html::{count, percent};
 use serde::Serialize;
 use serde_json::Value;
 

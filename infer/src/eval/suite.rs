@@ -3,7 +3,8 @@
 use std::ops::ControlFlow;
 
 use chessmarro_data::loader::Split;
-use chessmarro_data::{Dataset, Input, Progress, Row, prepare};
+use chessmarro_data::{Dataset, Input, Row, prepare};
+use chessmarro_io::Progress;
 use rayon::prelude::*;
 
 use super::contestant::Contestant;
@@ -47,8 +48,8 @@ impl BuiltIn {
             .find(|suite| bare(suite.name()) == bare(name))
     }
 
-    fn rows(self, options: &prepare::Options) -> Result<Vec<Row>> {
-        let mut own = prepare::Options::default();
+    fn rows(self, options: &prepare::PrepareOptions) -> Result<Vec<Row>> {
+        let mut own = prepare::PrepareOptions::default();
         own.selection = options.selection.clone();
         own.strict = true;
         let text: &[u8] = match self {
@@ -122,7 +123,7 @@ impl Suite {
     }
 
     /// Adds what the options' selection keeps of a built-in suite.
-    pub fn with_built_in(mut self, suite: BuiltIn, options: &prepare::Options) -> Result<Self> {
+    pub fn with_built_in(mut self, suite: BuiltIn, options: &prepare::PrepareOptions) -> Result<Self> {
         self.parts.push(Part {
             name: suite.name().to_owned(),
             rows: Rows::Held(suite.rows(options)?),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use chessmarro_data::page::{count, decimal, percent};
+use chessmarro_html::{count, decimal, percent};
 
 use super::marks::Scores;
 use super::question::Split;

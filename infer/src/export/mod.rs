@@ -8,7 +8,8 @@ use std::path::Path;
 
 use chessmarro_chess::encoding::Planes;
 use chessmarro_data::Dataset;
-use chessmarro_data::atomic::{AtomicFile, IfExists};
+use chessmarro_data::IfExists;
+use chessmarro_io::AtomicFile;
 use chessmarro_model::{Architecture, Model};
 use chessmarro_network::graph::Graph;
 use chessmarro_network::{Array, Storage};
@@ -108,7 +109,7 @@ pub struct ExportOptions {
 pub fn export(model: &Model, path: &Path, options: &ExportOptions, if_exists: IfExists) -> Result<Exported> {
     if_exists.check(path)?;
     let (bytes, exported) = encode(model, Format::of(path)?, options)?;
-    AtomicFile::write(path, &bytes, if_exists)?;
+    AtomicFile::write(path, &bytes, if_exists.into())?;
     Ok(exported)
 }
 

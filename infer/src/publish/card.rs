@@ -1,7 +1,7 @@
 //! The model card: `card.md`, filled in.
 
-use chessmarro_data::hub::File;
-use chessmarro_data::page::{count, decimal, percent};
+use chessmarro_html::{count, decimal, percent};
+use chessmarro_hub::File;
 use chessmarro_model::{Architecture, Model, STARTER};
 use serde_json::json;
 

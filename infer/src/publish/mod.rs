@@ -7,9 +7,10 @@ mod origin;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use chessmarro_data::Progress;
-use chessmarro_data::atomic::{AtomicFile, IfExists};
-use chessmarro_data::hub::File;
+use chessmarro_data::IfExists;
+use chessmarro_hub::File;
+use chessmarro_io::AtomicFile;
+use chessmarro_io::Progress;
 use chessmarro_model::{DeviceChoice, FORMAT_VERSION, MODEL_FILE, Model};
 pub use options::{NO_LICENSE_WARNING, PRIVACY_WARNING, PublishOptions, UNDESCRIBED_DATA_WARNING};
 use origin::Origin;
@@ -113,7 +114,7 @@ impl Bundle {
     pub fn save(&self, folder: &Path, if_exists: IfExists) -> Result<()> {
         self.check_folder(folder, if_exists)?;
         Ok(self.files.iter().try_for_each(|file| {
-            AtomicFile::write(&folder.join(&file.name), &file.content, IfExists::Replace)
+            AtomicFile::write(&folder.join(&file.name), &file.content, IfExists::Replace.into())
         })?)
     }
 }

@@ -1,7 +1,7 @@
 //! Where a model came from, as far as that may be told. A file's name is often a student's, so only
 //! public sources keep theirs.
 
-use chessmarro_data::hub::Repository;
+use chessmarro_hub::Repository;
 use chessmarro_model::{Model, Provenance, STARTER};
 
 use super::options::{NO_LICENSE_WARNING, PRIVACY_WARNING, PublishOptions, UNDESCRIBED_DATA_WARNING};

@@ -5,7 +5,7 @@ mod replay;
 use std::ops::ControlFlow;
 
 use chessmarro_data::loader::Split;
-use chessmarro_data::{Dataset, Input, Row, prepare};
+use chessmarro_data::{Dataset, Row, prepare};
 use chessmarro_model::score::Scores;
 
 use chessmarro_model::{MODEL_FILE, Model, Provenance};
@@ -23,8 +23,6 @@ const MIN_TO_SPLIT: u64 = 200;
 /// Data of fewer positions gets more replay, in proportion and up to so many times as much.
 const MIN_FOR_USUAL_REPLAY: f64 = 300.0;
 const MAX_EXTRA_REPLAY: f64 = 15.0;
-/// Engine-played games, for when the user names no others.
-const GENERAL_GAMES: &[u8] = include_bytes!("../../../sample/test-games.pgn.zst");
 
 /// The network to fine-tune, and the data that keeps it from forgetting.
 #[derive(Clone, Debug)]
@@ -156,7 +154,7 @@ fn general_rows(parent: &Parent, max_positions: usize) -> Result<Vec<Row>> {
     let rows = match (&parent.general, &parent.replay) {
         (Some(general), _) => general.sample(max_positions)?,
         (None, Some(replay)) => Split::of(replay)?.validation_rows(max_positions)?,
-        (None, None) => prepare::read(&[Input::Bytes(GENERAL_GAMES.to_vec())], &Default::default())?.0,
+        (None, None) => prepare::engine_games()?,
     };
     let apart = rows.len().div_ceil(max_positions).max(1) | 1;
     Ok(rows.into_iter().step_by(apart).filter(Row::is_labelled).collect())

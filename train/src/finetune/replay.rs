@@ -5,9 +5,8 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use chessmarro_chess::Observation;
-use chessmarro_data::atomic::IfExists;
 use chessmarro_data::output::{Format, Writer};
-use chessmarro_data::{Dataset, Row};
+use chessmarro_data::{Dataset, IfExists, Row};
 use chessmarro_network::Evaluate;
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;

@@ -7,12 +7,13 @@ use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use chessmarro_data::IfExists;
 use chessmarro_data::Input;
-use chessmarro_data::atomic::{AtomicFile, IfExists};
 use chessmarro_data::label::Budget;
 use chessmarro_infer::eval::{BuiltIn, Contestant, EvalReport, Suite, USUAL_MATE_DEPTH};
+use chessmarro_io::AtomicFile;
 use chessmarro_model::{Provenance, snapshots};
-use chessmarro_play::{Brain, Searcher, Style, names_classic};
+use chessmarro_play::{EngineKind, Searcher, Style, names_classic};
 use clap::Args;
 
 use crate::console::Console;
@@ -125,10 +126,10 @@ impl Eval {
             console.say(format_args!("warning: {warning}"));
         }
         if let Some(path) = &self.csv {
-            AtomicFile::write(path, &report.to_csv(), if_exists)?;
+            AtomicFile::write(path, &report.to_csv(), if_exists.into())?;
         }
         if let Some(path) = &self.html {
-            AtomicFile::write(path, report.to_html().as_bytes(), if_exists)?;
+            AtomicFile::write(path, report.to_html().as_bytes(), if_exists.into())?;
         }
         let mut json = serde_json::to_value(&report)?;
         json["warnings"] = warnings.into();
@@ -153,12 +154,12 @@ impl Eval {
             .into_contestant(name)
         };
         if names_classic(path) {
-            return Ok((searching(Brain::Classic), Provenance::default()));
+            return Ok((searching(EngineKind::Classic), Provenance::default()));
         }
         let model = self.loading.load(path, console)?;
         let provenance = model.provenance.clone();
         let contestant = match nodes {
-            Some(_) => searching(Brain::Network(loader.share(model, path, console)?)),
+            Some(_) => searching(EngineKind::Network(loader.share(model, path, console)?)),
             None => Contestant::network(name, loader.load(&model, console)?),
         };
         Ok((contestant, provenance))

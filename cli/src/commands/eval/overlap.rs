@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use chessmarro_data::loader::Split;
-use chessmarro_data::{Dataset, Error, Input, Sources, prepare};
+use chessmarro_data::{Dataset, Error, Input, Sources};
 use chessmarro_infer::eval::{Overlap, Suite};
 use chessmarro_model::Provenance;
 use clap::Args;
@@ -62,17 +62,20 @@ impl Training {
         for (path, provenance) in models.iter().filter(|_| !self.no_overlap && !is_held_out) {
             let found_at = find_training_data(path, provenance)?;
             if !found_at.files.is_empty() && !known.contains_key(&found_at) {
-                let overlap = match Data::open(&found_at.files, &prepare::Options::default(), true, console) {
-                    Ok((data, _)) => Some(find_overlap(suite, &data.dataset, found_at.held_out, console)?),
-                    Err(error @ Error::Cancelled) => return Err(error.into()),
-                    Err(error) => {
-                        console.say(format_args!(
-                            "warning: the training data was not checked for the suite's positions: {}",
-                            crate::wording::data::message(&error)
-                        ));
-                        None
-                    }
-                };
+                let overlap =
+                    match Data::open(&found_at.files, &crate::data::default_options(), true, console) {
+                        Ok((data, _)) => {
+                            Some(find_overlap(suite, &data.dataset, found_at.held_out, console)?)
+                        }
+                        Err(error @ Error::Cancelled) => return Err(error.into()),
+                        Err(error) => {
+                            console.say(format_args!(
+                                "warning: the training data was not checked for the suite's positions: {}",
+                                crate::wording::data::message(&error)
+                            ));
+                            None
+                        }
+                    };
                 known.insert(found_at.clone(), overlap);
             }
             overlaps.push(known.get(&found_at).copied().flatten());

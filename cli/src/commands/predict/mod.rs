@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use chessmarro_data::output::{Format, Writer};
-use chessmarro_data::page::{count, move_name};
-use chessmarro_data::{Dataset, Progress, Row};
+use chessmarro_data::{Dataset, Row};
+use chessmarro_html::{count, move_name};
 use chessmarro_infer::{Prediction, Runner, Setup};
+use chessmarro_io::Progress;
 use chessmarro_play::{Searcher, names_classic};
 use clap::Args;
 use serde_json::{Map, Value, json};

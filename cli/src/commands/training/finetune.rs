@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 use chessmarro_data::Input;
-use chessmarro_data::page::{count, decimal};
+use chessmarro_html::{count, decimal};
 use chessmarro_model::score::Scores;
 use chessmarro_train::{Config, FinetuneSummary, Parent};
 

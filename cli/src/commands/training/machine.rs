@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use chessmarro_data::Dataset;
-use chessmarro_data::page::count;
+use chessmarro_html::count;
 use chessmarro_model::torch::{Device, Survey, TORCH_VERSION};
 use chessmarro_train::Config;
 use serde_json::Value;

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use chessmarro_data::Input;
-use chessmarro_data::page::{count, decimal};
+use chessmarro_html::{count, decimal};
 use chessmarro_model::DeviceChoice;
 use chessmarro_model::torch::Device;
 use chessmarro_train::{CONFIG_FILE, Config, Event, Job, ProcessGroup, Scores, Start, Summary};

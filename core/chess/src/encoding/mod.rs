@@ -18,5 +18,5 @@ mod planes;
 
 pub use board::Bitboards;
 pub use index::{flipped_index, move_at, policy_index};
-pub use layout::{PLANES, POLICY_SIZE};
+pub use layout::{FIRST_MOVE_PLANE, KNIGHT_STEPS, LINE_STEPS, PLANES, POLICY_SIZE, TURN_PLANE};
 pub use planes::Planes;

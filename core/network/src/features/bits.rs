@@ -1,6 +1,8 @@
 //! The features, by bit operations on packed planes.
 
-use super::geometry::{DIAGONAL, FIRST_MOVE_PLANE, KNIGHT, LINES, PAWN, STRAIGHT, Step, TURN_PLANE, pair_of};
+use super::geometry::{
+    DIAGONAL, FIRST_MOVE_PLANE, KNIGHT_STEPS, LINE_STEPS, PAWN, STRAIGHT, Step, TURN_PLANE, pair_of,
+};
 use super::layout::{FEATURES, FIRST_THREAT};
 use super::threats::{Reach, THREATS};
 
@@ -57,11 +59,11 @@ fn attack_maps<const SIDE: usize>(features: &mut [u64; FEATURES], empty: u64) ->
     let mut attacked = Attacked::default();
     let by_role = [
         attacked.by(PAWN[SIDE], |step| shift(pawns, step)),
-        attacked.by(KNIGHT, |step| shift(knights, step)),
+        attacked.by(KNIGHT_STEPS, |step| shift(knights, step)),
         attacked.by(DIAGONAL, |step| ray(bishops, empty, step)),
         attacked.by(STRAIGHT, |step| ray(rooks, empty, step)),
-        attacked.by(LINES, |step| ray(queens, empty, step)),
-        attacked.by(LINES, |step| shift(king, step)),
+        attacked.by(LINE_STEPS, |step| ray(queens, empty, step)),
+        attacked.by(LINE_STEPS, |step| shift(king, step)),
     ];
     for (role, squares) in by_role.into_iter().enumerate() {
         features[12 + 2 * role + SIDE] = squares;
@@ -71,7 +73,7 @@ fn attack_maps<const SIDE: usize>(features: &mut [u64; FEATURES], empty: u64) ->
     features[26 + SIDE] = thrice;
     features[28 + 4 * SIDE..][..4].copy_from_slice(&[
         attacked.by(PAWN[SIDE], |step| shift(king, step)),
-        attacked.by(KNIGHT, |step| shift(king, step)),
+        attacked.by(KNIGHT_STEPS, |step| shift(king, step)),
         attacked.by(DIAGONAL, |step| ray(king, empty, step)),
         attacked.by(STRAIGHT, |step| ray(king, empty, step)),
     ]);

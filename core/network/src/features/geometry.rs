@@ -1,35 +1,15 @@
 //! Squares and steps. A square is `row × 8 + column`, with row 0 on the far side.
 
+pub(super) use chessmarro_chess::encoding::{FIRST_MOVE_PLANE, KNIGHT_STEPS, LINE_STEPS, TURN_PLANE};
+
 /// (columns to the right, rows towards the far side).
 pub(super) type Step = (i8, i8);
 
-pub(super) const LINES: [Step; 8] = [
-    (0, 1),
-    (1, 1),
-    (1, 0),
-    (1, -1),
-    (0, -1),
-    (-1, -1),
-    (-1, 0),
-    (-1, 1),
-];
-pub(super) const STRAIGHT: [Step; 4] = [LINES[0], LINES[2], LINES[4], LINES[6]];
-pub(super) const DIAGONAL: [Step; 4] = [LINES[1], LINES[3], LINES[5], LINES[7]];
-pub(super) const KNIGHT: [Step; 8] = [
-    (1, 2),
-    (2, 1),
-    (2, -1),
-    (1, -2),
-    (-1, -2),
-    (-2, -1),
-    (-2, 1),
-    (-1, 2),
-];
+pub(super) const STRAIGHT: [Step; 4] = [LINE_STEPS[0], LINE_STEPS[2], LINE_STEPS[4], LINE_STEPS[6]];
+pub(super) const DIAGONAL: [Step; 4] = [LINE_STEPS[1], LINE_STEPS[3], LINE_STEPS[5], LINE_STEPS[7]];
 /// Our pawns' captures, then theirs.
 pub(super) const PAWN: [[Step; 2]; 2] = [[(-1, 1), (1, 1)], [(-1, -1), (1, -1)]];
 
-pub(super) const TURN_PLANE: usize = 12;
-pub(super) const FIRST_MOVE_PLANE: usize = 13;
 /// XOR with a square turns the board for Black.
 const TURNED: usize = 56;
 
@@ -41,9 +21,9 @@ static DESTINATIONS: [u8; 4096] = {
         let code = index / 64;
         let from = (index % 64) as i8;
         let ((right, up), times) = if code < 56 {
-            (LINES[code % 8], code as i8 / 8 + 1)
+            (LINE_STEPS[code % 8], code as i8 / 8 + 1)
         } else {
-            (KNIGHT[code - 56], 1)
+            (KNIGHT_STEPS[code - 56], 1)
         };
         let row = from / 8 - up * times;
         let column = from % 8 + right * times;

@@ -1,7 +1,7 @@
 //! The features as graph operations with no weights. Every value is a small whole number, so any
 //! precision computes them exactly.
 
-use super::geometry::{DIAGONAL, KNIGHT, LINES, STRAIGHT, Step, TURN_PLANE};
+use super::geometry::{DIAGONAL, KNIGHT_STEPS, LINE_STEPS, STRAIGHT, Step, TURN_PLANE};
 use super::layout::{FEATURES, FIRST_THREAT};
 use super::mover::Mover;
 use super::threats::{Reach, THREATS, Target};
@@ -70,11 +70,11 @@ pub fn derive(net: &mut Builder, mover: &Mover, count: usize) -> Node {
 fn attack_maps(net: &mut Builder, pieces: Node, empty: Node) -> Node {
     let by_role = [
         Reach::Pawn,
-        Reach::Leap(&KNIGHT),
+        Reach::Leap(&KNIGHT_STEPS),
         Reach::Slide(&DIAGONAL),
         Reach::Slide(&STRAIGHT),
-        Reach::Slide(&LINES),
-        Reach::Leap(&LINES),
+        Reach::Slide(&LINE_STEPS),
+        Reach::Leap(&LINE_STEPS),
     ];
     let own = (0..12).map(|plane| AttackPattern {
         plane,

@@ -1,6 +1,6 @@
 //! The threats that the features map. Each is found by looking out from the piece threatened.
 
-use super::geometry::{DIAGONAL, KNIGHT, PAWN, STRAIGHT, Step};
+use super::geometry::{DIAGONAL, KNIGHT_STEPS, PAWN, STRAIGHT, Step};
 
 /// Some of one side's men.
 #[derive(Clone, Copy)]
@@ -61,15 +61,15 @@ impl Reach {
 
 pub(super) const THREATS: [(Target, Reach); 16] = [
     (Target::Pieces, Reach::Pawn),
-    (Target::Queens, Reach::Leap(&KNIGHT)),
+    (Target::Queens, Reach::Leap(&KNIGHT_STEPS)),
     (Target::Queens, Reach::Slide(&DIAGONAL)),
     (Target::Queens, Reach::Slide(&STRAIGHT)),
-    (Target::Rooks, Reach::Leap(&KNIGHT)),
+    (Target::Rooks, Reach::Leap(&KNIGHT_STEPS)),
     (Target::Rooks, Reach::Slide(&DIAGONAL)),
-    (Target::LoosePieces, Reach::Leap(&KNIGHT)),
+    (Target::LoosePieces, Reach::Leap(&KNIGHT_STEPS)),
     (Target::LoosePieces, Reach::Slide(&DIAGONAL)),
     (Target::LoosePieces, Reach::Slide(&STRAIGHT)),
-    (Target::LoosePawns, Reach::Leap(&KNIGHT)),
+    (Target::LoosePawns, Reach::Leap(&KNIGHT_STEPS)),
     (Target::LoosePawns, Reach::Slide(&DIAGONAL)),
     (Target::LoosePawns, Reach::Slide(&STRAIGHT)),
     (Target::King, Reach::Through(&DIAGONAL)),
