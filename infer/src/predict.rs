@@ -101,13 +101,10 @@ impl Runner {
                 &positions.par_iter().map(Planes::of).collect::<Vec<_>>(),
                 &ratings,
             )?;
-            let answers = positions
-                .par_iter()
-                .zip(&evaluations)
-                .map(|(position, evaluation)| Prediction::of(position, evaluation));
-            for (prediction, row) in answers.zip(&mut rows) {
-                prediction.write_to(row);
-            }
+            let answers = positions.par_iter().zip(&evaluations);
+            answers
+                .zip(&mut rows)
+                .for_each(|((position, evaluation), row)| Prediction::of(position, evaluation).write_to(row));
             Ok(rows)
         })
     }
