@@ -14,6 +14,19 @@ pub enum Activation {
     Tanh,
 }
 
+impl Activation {
+    #[inline(always)]
+    pub(crate) fn apply<V: Lanes>(self, x: V) -> V {
+        match self {
+            Activation::None => x,
+            Activation::Relu => V::splat(0.0).max(x),
+            Activation::Mish => functions::mish(x),
+            Activation::Sigmoid => functions::sigmoid(x),
+            Activation::Tanh => functions::tanh(x),
+        }
+    }
+}
+
 /// An operand, which repeats over whatever it has no stride for.
 #[derive(Clone, Copy)]
 pub struct Broadcast<'a> {
@@ -95,14 +108,7 @@ impl<'a> Epilogue<'a> {
                 if let Some(addend) = addend {
                     x = x.add(V::load(&addend[block]));
                 }
-                let x = match activation {
-                    Activation::None => x,
-                    Activation::Relu => V::splat(0.0).max(x),
-                    Activation::Mish => functions::mish(x),
-                    Activation::Sigmoid => functions::sigmoid(x),
-                    Activation::Tanh => functions::tanh(x),
-                };
-                x.store(&mut out[block]);
+                activation.apply(x).store(&mut out[block]);
             }
         }
     }

@@ -44,3 +44,14 @@ pub fn mish<V: Lanes>(x: V) -> V {
     let n = power.mul(power.add(V::splat(2.0)));
     x.mul(n.div(n.add(V::splat(2.0))))
 }
+
+/// The slope of [`mish`]: t + x × sigmoid(x) × (1 − t²), where t is the tanh in it.
+#[inline(always)]
+pub fn mish_slope<V: Lanes>(x: V) -> V {
+    let power = exp(x);
+    let n = power.mul(power.add(V::splat(2.0)));
+    let share = V::splat(1.0).div(n.add(V::splat(2.0)));
+    // 1 − t² is 4 (1 + eˣ)² / (n + 2)², which stays exact where t is nearly 1.
+    let curve = power.mul(share).mul(power.add(V::splat(1.0)).mul(share));
+    x.mul(V::splat(4.0)).mul_add(curve, n.mul(share))
+}

@@ -7,6 +7,8 @@ use serde::{Serialize, Serializer};
 use strum::IntoEnumIterator;
 
 use crate::lanes::{Block, Task};
+#[cfg(target_arch = "aarch64")]
+use crate::neon;
 #[cfg(target_arch = "x86_64")]
 use crate::x86;
 
@@ -15,16 +17,19 @@ use crate::x86;
 pub struct Kernel(InstructionSet);
 
 /// The slowest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumIter)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, strum::Display, strum::EnumIter)]
 #[strum(serialize_all = "lowercase")]
 enum InstructionSet {
     Portable,
+    Neon,
     Avx2,
     #[strum(to_string = "avx-vnni")]
     AvxVnni,
     Avx512,
     #[strum(to_string = "avx512-vnni")]
     Avx512Vnni,
+    #[strum(to_string = "avx512-bf16")]
+    Avx512Bf16,
 }
 
 impl InstructionSet {
@@ -32,6 +37,7 @@ impl InstructionSet {
     fn is_detected(self) -> bool {
         match self {
             InstructionSet::Portable => true,
+ InstructionSet::Neon => false,
             InstructionSet::Avx2 => is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma"),
             InstructionSet::AvxVnni => {
                 InstructionSet::Avx2.is_detected() && is_x86_feature_detected!("avxvnni")
@@ -42,12 +48,15 @@ impl InstructionSet {
             InstructionSet::Avx512Vnni => {
                 InstructionSet::Avx512.is_detected() && is_x86_feature_detected!("avx512vnni")
             }
+            InstructionSet::Avx512Bf16 => {
+                InstructionSet::Avx512Vnni.is_detected() && is_x86_feature_detected!("avx512bf16")
+            }
         }
     }
 
     #[cfg(not(target_arch = "x86_64"))]
     fn is_detected(self) -> bool {
-        self == InstructionSet::Portable
+        self == InstructionSet::Portable || self == InstructionSet::Neon && cfg!(target_arch = "aarch64")
     }
 }
 
@@ -69,24 +78,41 @@ impl Kernel {
 
     /// The most blocks of a matrix's row that a product keeps in registers.
     pub fn panel(self) -> usize {
-        if matches!(self.0, InstructionSet::Avx512 | InstructionSet::Avx512Vnni) {
-            3
-        } else {
-            1
-        }
+        if self.0 >= InstructionSet::Avx512 { 3 } else { 1 }
     }
 
-    pub fn run(self, task: impl Task) {
+    /// Whether it multiplies pairs of bf16 in one instruction.
+    pub fn has_bf16(self) -> bool {
+        self.0 == InstructionSet::Avx512Bf16
+    }
+
+    /// Whether it multiplies four bytes and adds them up in one instruction.
+    pub fn has_vnni(self) -> bool {
+        self.0 == InstructionSet::AvxVnni || self.0 >= InstructionSet::Avx512Vnni
+    }
+
+    pub fn run<T: Task>(self, task: T) {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: a `Kernel` is only ever made of a set that was detected on this machine.
         unsafe {
-            match self.0 {
-                InstructionSet::Portable => {}
-                InstructionSet::Avx2 => return x86::avx2(task),
-                InstructionSet::AvxVnni => return x86::avx_vnni(task),
-                InstructionSet::Avx512 => return x86::avx512(task),
-                InstructionSet::Avx512Vnni => return x86::avx512_vnni(task),
+            if T::USES_DOT_PRODUCTS {
+                match self.0 {
+                    InstructionSet::AvxVnni => return x86::avx_vnni(task),
+                    InstructionSet::Avx512Vnni => return x86::avx512_vnni(task),
+                    InstructionSet::Avx512Bf16 => return x86::avx512_bf16(task),
+                    _ => {}
+                }
             }
+            if self.0 >= InstructionSet::Avx512 {
+                return x86::avx512(task);
+            }
+            if self.0 >= InstructionSet::Avx2 {
+                return x86::avx2(task);
+            }
+        }
+        #[cfg(target_arch = "aarch64")]
+        if self.0 == InstructionSet::Neon {
+            return neon::neon(task);
         }
         portable(task)
     }

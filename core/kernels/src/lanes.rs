@@ -2,6 +2,10 @@
 
 pub const LANES: usize = 16;
 
+/// The bits of a float that bf16 keeps, and half of the last of them, which is added to round.
+pub(crate) const BF16_BITS: u32 = 0xffff_0000;
+pub(crate) const BF16_ROUNDER: u32 = 0x8000;
+
 /// One cache line. Rows are padded to whole blocks, so no kernel has a remainder to handle.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C, align(64))]
@@ -24,7 +28,19 @@ pub fn floats_mut(blocks: &mut [Block]) -> &mut [f32] {
     unsafe { std::slice::from_raw_parts_mut(blocks.as_mut_ptr().cast(), blocks.len() * LANES) }
 }
 
-/// Lanes hold floats, or in the byte operations the bits of whole numbers.
+#[inline]
+pub fn shorts(blocks: &[Block]) -> &[u16] {
+    // SAFETY: as in `floats`, and any bits are a `u16`.
+    unsafe { std::slice::from_raw_parts(blocks.as_ptr().cast(), blocks.len() * 2 * LANES) }
+}
+
+#[inline]
+pub fn shorts_mut(blocks: &mut [Block]) -> &mut [u16] {
+    // SAFETY: as in `shorts`, and any bits are a float too.
+    unsafe { std::slice::from_raw_parts_mut(blocks.as_mut_ptr().cast(), blocks.len() * 2 * LANES) }
+}
+
+/// Lanes hold floats, or in the byte and pair operations the bits of smaller numbers.
 pub trait Lanes: Copy {
     /// The rows of a product that fit in registers, in floats and in bytes.
     const ROWS: [usize; 2];
@@ -53,6 +69,21 @@ pub trait Lanes: Copy {
     /// neighbouring products must add up to what fits 16 bits.
     fn add_byte_products(self, unsigned: Self, signed: Self) -> Self;
     fn whole_to_float(self) -> Self;
+    /// Zero in the lanes where `test` is not above zero.
+    fn where_positive(self, test: Self) -> Self;
+    /// Moves the last eight lanes to the first eight. What the last eight then hold is finite.
+    fn upper_half(self) -> Self;
+    /// Rounds both to bf16, and puts `self` in the low 16 bits of each lane and `high` in the others.
+    fn pair(self, high: Self) -> Self;
+    fn low_of_pair(self) -> Self;
+    fn high_of_pair(self) -> Self;
+
+    /// Adds to each lane the products of two pairs' low halves and of their high halves.
+    #[inline(always)]
+    fn add_pair_products(self, left: Self, right: Self) -> Self {
+        let sum = left.high_of_pair().mul_add(right.high_of_pair(), self);
+        left.low_of_pair().mul_add(right.low_of_pair(), sum)
+    }
 
     /// Asks for a line to be brought to the second-level cache. Any address will do.
     #[inline(always)]
@@ -61,83 +92,24 @@ pub trait Lanes: Copy {
 
 /// Work that any instruction set can do.
 pub trait Task {
+    /// Whether it multiplies bytes or pairs. Other tasks are not compiled again for those instructions.
+    const USES_DOT_PRODUCTS: bool = false;
+
     /// Must be `#[inline(always)]`.
     fn run<V: Lanes>(self);
 }
 
-macro_rules! lane_by_lane {
-    ($($name:ident($($other:ident),*) = |$own:ident| $value:expr;)*) => {$(
+/// Methods of [`Lanes`] that call intrinsics.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+macro_rules! methods {
+    ($($name:ident($($argument:tt)*) -> $result:ty = $body:expr;)*) => {$(
         #[inline(always)]
-        fn $name(mut self, $($other: Self),*) -> Self {
-            for lane in 0..LANES {
-                let $own = self.0[lane];
-                $(let $other = $other.0[lane];)*
-                self.0[lane] = $value;
-            }
-            self
+        fn $name($($argument)*) -> $result {
+            // SAFETY: the machine has the instructions, as the top of the file that calls this says.
+            // The only memory touched is a borrowed block, which is aligned and of a vector's size.
+            unsafe { $body }
         }
     )*};
 }
-
-/// Plain loops, which the compiler vectorises for whatever it builds for.
-impl Lanes for Block {
-    const ROWS: [usize; 2] = if cfg!(target_arch = "aarch64") {
-        [6, 4]
-    } else {
-        [2, 2]
-    };
-    const PANEL: usize = 1;
-
-    lane_by_lane! {
-        add(other) = |x| x + other;
-        sub(other) = |x| x - other;
-        mul(other) = |x| x * other;
-        div(other) = |x| x / other;
-        max(other) = |x| if x > other { x } else { other };
-        min(other) = |x| if x < other { x } else { other };
-        // Without the instruction, a fused one would be a slow call.
-        mul_add(factor, term) = |x| if cfg!(target_arch = "aarch64") { x.mul_add(factor, term) } else { x * factor + term };
-        low_bits_as_exponent() = |x| f32::from_bits(x.to_bits() << 23);
-        whole_to_float() = |x| x.to_bits() as i32 as f32;
-        add_byte_products(unsigned, signed) = |x| {
-            let unsigned = unsigned.to_bits();
-            let signed = signed.to_bits() as i32;
-            let mut sum = x.to_bits() as i32;
-            for shift in [0, 8, 16, 24] {
-                sum += (unsigned >> shift & 0xff) as i32 * (signed << (24 - shift) >> 24);
-            }
-            f32::from_bits(sum as u32)
-        };
-    }
-
-    #[inline(always)]
-    fn splat(value: f32) -> Self {
-        Block([value; LANES])
-    }
-
-    #[inline(always)]
-    fn load(block: &Block) -> Self {
-        *block
-    }
-
-    #[inline(always)]
-    fn store(self, block: &mut Block) {
-        *block = self;
-    }
-
-    #[inline(always)]
-    fn highest(self) -> f32 {
-        self.0.into_iter().fold(f32::MIN, f32::max)
-    }
-
-    #[inline(always)]
-    fn sum(self) -> f32 {
-        self.0.into_iter().sum()
-    }
-
-    #[inline(always)]
-    fn to_bytes(self) -> [f32; 4] {
-        let bytes = self.0.map(|lane| lane.round_ties_even() as u8);
-        std::array::from_fn(|four| f32::from_le_bytes(bytes.as_chunks().0[four]))
-    }
-}
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+pub(crate) use methods;

@@ -1,5 +1,6 @@
 //! The arithmetic of networks, written once over sixteen-lane vectors and compiled for each instruction
-//! set. All SIMD `unsafe` is in this crate.
+//! set. All SIMD `unsafe` is in this crate. A backward kernel stands under its forward one, and `d_x` is the
+//! loss's gradient with respect to `x`. `tests/twins.rs` holds each against plain loops.
 //!
 //! [`Kernel::run`] inlines a task whole into a function that has its instruction set turned on. A closure
 //! or an iterator adaptor that is not inlined would lose that set, so tasks use plain loops.
@@ -9,25 +10,44 @@
     reason = "indices that run over several arrays of registers"
 )]
 
+mod bf16;
+mod dots;
 mod epilogue;
 mod functions;
 mod gemm;
 mod kernel;
 mod lanes;
+#[cfg(target_arch = "aarch64")]
+mod neon;
+mod norm;
+mod peak;
+mod pointwise;
+mod portable;
+mod quantize;
 mod reduce;
+mod softmax;
 mod sparse;
 mod transpose;
 mod unpack;
+mod update;
 mod winograd;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
+pub use bf16::{Narrow, PackRight, PairColumns, PairRows, Widen};
+pub use dots::{DotProducts, DotProductsBackward};
 pub use epilogue::{Activation, ApplyEpilogue, Broadcast, Epilogue};
-pub use gemm::{Gemm, Quantize, RightMatrix, panels};
+pub use gemm::{Gemm, LeftMatrix, Numbers, RightMatrix, panels};
 pub use kernel::Kernel;
-pub use lanes::{Block, LANES, blocks_for, floats, floats_mut};
-pub use reduce::{BoardMean, DotProducts, PeakRate, Softmax};
-pub use sparse::SparseConvolution;
+pub use lanes::{Block, LANES, blocks_for, floats, floats_mut, shorts, shorts_mut};
+pub use norm::{Moments, NormBackward};
+pub use peak::PeakRate;
+pub use pointwise::{NormTerms, Pointwise, PointwiseBackward};
+pub use quantize::Quantize;
+pub use reduce::{BoardMean, SumRows};
+pub use softmax::{Softmax, SoftmaxBackward};
+pub use sparse::{InputBits, SparseConvolution, SparseConvolutionBackward};
 pub use transpose::transpose;
 pub use unpack::unpack_planes;
-pub use winograd::{InputTransform, OutputTransform, Tile};
+pub use update::{AdamW, ScaleAdd, SumOfSquares};
+pub use winograd::{InputTransform, InputTransformBackward, OutputTransform, OutputTransformBackward, Tile};

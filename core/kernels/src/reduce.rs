@@ -1,9 +1,6 @@
-//! Sums over rows, and a measure of the machine.
+//! Sums over rows.
 
-use std::hint::black_box;
-
-use crate::functions::exp;
-use crate::lanes::{Block, LANES, Lanes, Task};
+use crate::lanes::{Block, Lanes, Task};
 
 pub struct BoardMean<'a> {
     pub boards: &'a [Block],
@@ -37,88 +34,32 @@ impl Task for BoardMean<'_> {
     }
 }
 
-/// In place, over rows of `len` floats that are padded to whole blocks.
-pub struct Softmax<'a> {
-    pub rows: &'a mut [Block],
-    pub len: usize,
+/// The rows that a kernel goes down one column at a time, with that column's terms in registers.
+pub(crate) const BAND: usize = 64;
+
+/// Adds up rows as wide as `sums`, each cell times that of `factors` if there are any.
+pub struct SumRows<'a> {
+    pub rows: &'a [Block],
+    pub factors: Option<&'a [Block]>,
+    pub sums: &'a mut [Block],
 }
 
-impl Task for Softmax<'_> {
+impl Task for SumRows<'_> {
     #[inline(always)]
     fn run<V: Lanes>(self) {
-        let width = self.len.div_ceil(LANES);
-        for row in self.rows.chunks_exact_mut(width) {
-            if !self.len.is_multiple_of(LANES) {
-                row[width - 1].0[self.len % LANES..].fill(f32::MIN);
-            }
-            let mut highest = V::splat(f32::MIN);
-            let mut total = V::splat(0.0);
-            for block in &*row {
-                highest = highest.max(V::load(block));
-            }
-            let highest = V::splat(highest.highest());
-            for block in &mut *row {
-                let power = exp(V::load(block).sub(highest));
-                power.store(block);
-                total = total.add(power);
-            }
-            let share = V::splat(total.sum().recip());
-            for block in row {
-                V::load(block).mul(share).store(block);
+        let width = self.sums.len();
+        for (number, band) in self.rows.chunks(BAND * width).enumerate() {
+            for column in 0..width {
+                let mut sum = V::splat(0.0);
+                for at in (column..band.len()).step_by(width) {
+                    let x = V::load(&band[at]);
+                    sum = match self.factors {
+                        Some(factors) => x.mul_add(V::load(&factors[number * BAND * width + at]), sum),
+                        None => x.add(sum),
+                    };
+                }
+                sum.add(V::load(&self.sums[column])).store(&mut self.sums[column]);
             }
         }
-    }
-}
-
-/// For each of `places`, the product of row `place >> shift` on the left with row `place & mask` on the right.
-pub struct DotProducts<'a> {
-    pub places: &'a [u16],
-    pub left: &'a [Block],
-    pub shift: u32,
-    pub right: &'a [Block],
-    pub mask: usize,
-    pub width: usize,
-    pub out: &'a mut [f32],
-}
-
-impl Task for DotProducts<'_> {
-    #[inline(always)]
-    fn run<V: Lanes>(self) {
-        let width = self.width;
-        for (&place, out) in self.places.iter().zip(self.out) {
-            let left = &self.left[(usize::from(place) >> self.shift) * width..][..width];
-            let right = &self.right[(usize::from(place) & self.mask) * width..][..width];
-            let mut sum = V::splat(0.0);
-            for block in 0..width {
-                sum = V::load(&left[block]).mul_add(V::load(&right[block]), sum);
-            }
-            *out = sum.sum();
-        }
-    }
-}
-
-/// Multiplies and adds in registers alone, and counts how often.
-pub struct PeakRate<'a>(pub &'a mut u64);
-
-impl Task for PeakRate<'_> {
-    #[inline(always)]
-    fn run<V: Lanes>(self) {
-        const ROUNDS: usize = 1 << 16;
-        let chains = V::ROWS[0] * V::PANEL;
-        let factor = V::splat(black_box(0.5));
-        let term = V::splat(black_box(1.0));
-        let mut sums = [term; 24];
-        for chain in 0..chains {
-            sums[chain] = V::splat(black_box(chain as f32));
-        }
-        for _ in 0..ROUNDS {
-            for chain in 0..chains {
-                sums[chain] = sums[chain].mul_add(factor, term);
-            }
-        }
-        for chain in 0..chains {
-            black_box(sums[chain].sum());
-        }
-        *self.0 += (ROUNDS * chains * LANES) as u64;
     }
 }

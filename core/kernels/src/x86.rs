@@ -1,4 +1,4 @@
-//! AVX2 and AVX-512, each with and without VNNI.
+//! AVX2 and AVX-512, each with and without its dot products.
 //!
 //! The vector types are private, and are named only by the functions at the top, which have their
 //! instruction sets on. So wherever one of their methods runs, the machine has those instructions.
@@ -6,7 +6,7 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use crate::lanes::{Block, Lanes, Task};
+use crate::lanes::{BF16_BITS, BF16_ROUNDER, Block, Lanes, Task, methods};
 
 #[target_feature(enable = "avx2,fma")]
 pub fn avx2(task: impl Task) {
@@ -20,32 +20,26 @@ pub fn avx_vnni(task: impl Task) {
 
 #[target_feature(enable = "avx512f,avx512bw")]
 pub fn avx512(task: impl Task) {
-    task.run::<Avx512<false>>()
+    task.run::<Avx512<false, false>>()
 }
 
 #[target_feature(enable = "avx512f,avx512bw,avx512vnni")]
 pub fn avx512_vnni(task: impl Task) {
-    task.run::<Avx512<true>>()
+    task.run::<Avx512<true, false>>()
+}
+
+#[target_feature(enable = "avx512f,avx512bw,avx512vnni,avx512bf16")]
+pub fn avx512_bf16(task: impl Task) {
+    task.run::<Avx512<true, true>>()
 }
 
 #[derive(Clone, Copy)]
 struct Avx2<const VNNI: bool>(__m256, __m256);
 
 #[derive(Clone, Copy)]
-struct Avx512<const VNNI: bool>(__m512);
+struct Avx512<const VNNI: bool, const BF16: bool>(__m512);
 
-macro_rules! methods {
-    ($($name:ident($($argument:tt)*) -> $result:ty = $body:expr;)*) => {$(
-        #[inline(always)]
-        fn $name($($argument)*) -> $result {
-            // SAFETY: the machine has the instructions, as the top of this file says. The only
-            // memory touched is a borrowed block, which is aligned and of a vector's size.
-            unsafe { $body }
-        }
-    )*};
-}
-
-impl<const VNNI: bool> Lanes for Avx512<VNNI> {
+impl<const VNNI: bool, const BF16: bool> Lanes for Avx512<VNNI, BF16> {
     const ROWS: [usize; 2] = [8, 8];
     const PANEL: usize = 3;
 
@@ -67,6 +61,29 @@ impl<const VNNI: bool> Lanes for Avx512<VNNI> {
         to_bytes(self) -> [f32; 4] =
             transmute::<__m128i, [f32; 4]>(_mm512_cvtepi32_epi8(_mm512_cvtps_epi32(self.0)));
         whole_to_float(self) -> Self = Avx512(_mm512_cvtepi32_ps(_mm512_castps_si512(self.0)));
+        where_positive(self, test: Self) -> Self =
+            Avx512(_mm512_maskz_mov_ps(_mm512_cmp_ps_mask::<_CMP_GT_OQ>(test.0, _mm512_setzero_ps()), self.0));
+        upper_half(self) -> Self = Avx512(_mm512_shuffle_f32x4::<0b11_10_11_10>(self.0, self.0));
+        pair(self, high: Self) -> Self = {
+            let rounder = _mm512_set1_epi32(BF16_ROUNDER as i32);
+            let low = _mm512_srli_epi32::<16>(_mm512_add_epi32(_mm512_castps_si512(self.0), rounder));
+            let high = _mm512_add_epi32(_mm512_castps_si512(high.0), rounder);
+            let high = _mm512_and_si512(high, _mm512_set1_epi32(BF16_BITS as i32));
+            Avx512(_mm512_castsi512_ps(_mm512_or_si512(low, high)))
+        };
+        low_of_pair(self) -> Self =
+            Avx512(_mm512_castsi512_ps(_mm512_slli_epi32::<16>(_mm512_castps_si512(self.0))));
+        high_of_pair(self) -> Self = {
+            let kept = _mm512_and_si512(_mm512_castps_si512(self.0), _mm512_set1_epi32(BF16_BITS as i32));
+            Avx512(_mm512_castsi512_ps(kept))
+        };
+        add_pair_products(self, left: Self, right: Self) -> Self = if BF16 {
+            let [left, right] = transmute::<[__m512; 2], [__m512bh; 2]>([left.0, right.0]);
+            Avx512(_mm512_dpbf16_ps(self.0, left, right))
+        } else {
+            let sum = left.high_of_pair().mul_add(right.high_of_pair(), self);
+            left.low_of_pair().mul_add(right.low_of_pair(), sum)
+        };
         add_byte_products(self, unsigned: Self, signed: Self) -> Self = {
             let sum = _mm512_castps_si512(self.0);
             let unsigned = _mm512_castps_si512(unsigned.0);
@@ -133,9 +150,39 @@ impl<const VNNI: bool> Lanes for Avx2<VNNI> {
             let whole = (_mm256_castps_si256(self.0), _mm256_castps_si256(self.1));
             halves!(_mm256_cvtepi32_ps: whole)
         };
+        where_positive(self, test: Self) -> Self = {
+            let zero = Self::splat(0.0);
+            let is_positive: Self = halves!(_mm256_cmp_ps::<_CMP_GT_OQ>: test, zero);
+            halves!(_mm256_and_ps: self, is_positive)
+        };
+        upper_half(self) -> Self = Avx2(self.1, self.1);
+        pair(self, high: Self) -> Self = halves!(half_of_pair: self, high);
+        low_of_pair(self) -> Self = {
+            let whole = (_mm256_castps_si256(self.0), _mm256_castps_si256(self.1));
+            let shifted = (_mm256_slli_epi32::<16>(whole.0), _mm256_slli_epi32::<16>(whole.1));
+            halves!(_mm256_castsi256_ps: shifted)
+        };
+        high_of_pair(self) -> Self = {
+            let kept = Self::splat(f32::from_bits(BF16_BITS));
+            halves!(_mm256_and_ps: self, kept)
+        };
         add_byte_products(self, unsigned: Self, signed: Self) -> Self =
             halves!(add_half_of_byte_products::<VNNI>: self, unsigned, signed);
         prefetch(address: *const u8) -> () = _mm_prefetch::<_MM_HINT_T1>(address.cast());
+    }
+}
+
+/// # Safety
+/// The machine must have AVX2.
+#[inline(always)]
+unsafe fn half_of_pair(low: __m256, high: __m256) -> __m256 {
+    // SAFETY: the caller answers for the instructions, and none of them touches memory.
+    unsafe {
+        let rounder = _mm256_set1_epi32(BF16_ROUNDER as i32);
+        let low = _mm256_srli_epi32::<16>(_mm256_add_epi32(_mm256_castps_si256(low), rounder));
+        let high = _mm256_add_epi32(_mm256_castps_si256(high), rounder);
+        let high = _mm256_and_si256(high, _mm256_set1_epi32(BF16_BITS as i32));
+        _mm256_castsi256_ps(_mm256_or_si256(low, high))
     }
 }
 

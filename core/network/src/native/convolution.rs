@@ -32,7 +32,7 @@ impl GroupLimits {
 
 pub(super) struct Convolution {
     small: Matrices,
-    /// Quantization are too coarse for the large tile.
+    /// Bytes are too coarse for the large tile.
     large: Option<Matrices>,
     min_for_large: usize,
 }

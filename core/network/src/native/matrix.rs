@@ -3,7 +3,7 @@
 use crate::array::Array;
 
 use chessmarro_kernels::{
-    Block, Epilogue, Gemm, Kernel, LANES, Quantize, RightMatrix, Tile, blocks_for, floats, floats_mut,
+    Block, Epilogue, Gemm, Kernel, LANES, LeftMatrix, Numbers, Quantize, RightMatrix, Tile, blocks_for, floats, floats_mut,
     panels, transpose,
 };
 
@@ -100,7 +100,7 @@ pub(super) struct Matrices {
 
 struct Quantization {
     balance: Vec<Block>,
-    /// [`RightMatrix::byte_terms`], for each matrix.
+    /// The terms of [`Numbers::Bytes`], for each matrix.
     terms: Vec<Block>,
 }
 
@@ -167,21 +167,16 @@ impl Matrices {
     ) {
         let depth = self.depth;
         let width = self.width;
-        let byte_terms = self
-            .bytes
-            .as_ref()
-            .map(|bytes| &bytes.terms[2 * matrix * width..][..2 * width]);
+        let numbers = self.bytes.as_ref().map_or(Numbers::Floats, |bytes| Numbers::Bytes { terms: &bytes.terms[2 * matrix * width..][..2 * width] });
         let right = RightMatrix {
             blocks: &self.blocks[matrix * depth * width..],
             depth,
             width,
             is_packed: true,
-            byte_terms,
+            numbers,
         };
         kernel.run(Gemm {
-            left: floats(rows),
-            left_stride: self.input_width * LANES,
-            right,
+            left: LeftMatrix::rows(floats(rows), self.input_width * LANES), right, accumulates: false,
             epilogue,
             out,
         });

@@ -10,7 +10,7 @@ use super::step::{Operand, Operation, Policy, Step, Value};
 use crate::evaluate::Evaluation;
 use crate::threads::Threads;
 use chessmarro_kernels::{
-    ApplyEpilogue, Block, BoardMean, Broadcast, DotProducts, Epilogue, Gemm, Kernel, LANES, RightMatrix,
+    ApplyEpilogue, Block, BoardMean, Broadcast, DotProducts, Epilogue, Gemm, InputBits, Kernel, LANES, LeftMatrix, Numbers, RightMatrix,
     Softmax, SparseConvolution, floats, floats_mut, transpose,
 };
 
@@ -207,9 +207,7 @@ impl Program {
                 let bytes = inputs.bytes();
                 let planes = self.input_spec.planes();
                 kernel.run(SparseConvolution {
-                    bytes,
-                    planes,
-                    radius,
+input: InputBits { bytes, planes, radius },
                     weights: &weights.blocks,
                     width,
                     epilogue,
@@ -260,12 +258,10 @@ impl Program {
                         depth,
                         width: WIDTH,
                         is_packed: false,
-                        byte_terms: None,
+                        numbers: Numbers::Floats,
                     };
                     kernel.run(Gemm {
-                        left,
-                        left_stride: depth,
-                        right,
+                        left: LeftMatrix::rows(left, depth), right, accumulates: false,
                         epilogue,
                         out,
                     });
