@@ -14,23 +14,27 @@ PYTHON := .tools/venv/bin/python
 CARGO = LIBTORCH="$$(cat .tools/libtorch)" cargo
 # The same flags everywhere, so that the programs, the tests and the wheel share one build of each crate.
 WITH_TORCH := --profile $(PROFILE) --locked --workspace
-WITHOUT_TORCH := --profile $(PROFILE) --locked -p chessmarro -p chessmarro-python --no-default-features
+WITHOUT_TORCH := --profile $(PROFILE) --locked -p chessmarro -p chessmarro-python
+USES_GPU = $(if $(filter auto,$(DEVICE)),$(shell nvidia-smi --list-gpus 2> /dev/null | grep GPU),$(filter-out cpu,$(DEVICE)))
 PYTEST = CHESSMARRO_PROGRAM="$$PWD/target/$(PROFILE)/chessmarro" $(PYTHON) -m pytest -n 2
 
-.PHONY: build quickstart wheel install-wheel test test-rust test-full lint wasm-check pages bench dist dist-lite
-.PHONY: gpu-check fuzz libtorch test-tools page-tools wasm-tools
+.PHONY: build program quickstart wheel install-wheel test test-rust test-arm test-full lint wasm-check pages bench
+.PHONY: dist dist-lite gpu-check fuzz rust libtorch test-tools page-tools wasm-tools arm-tools
 .NOTPARALLEL:
 unexport DATA TIME RUN DEVICE
 
 # `chessmarro` starts without libtorch, and hands the jobs that need it to the program beside it.
-build: libtorch
+build: libtorch program
 	$(CARGO) build $(WITH_TORCH) --bin chessmarro-libtorch --examples
-	$(CARGO) build $(WITHOUT_TORCH) --bin chessmarro
+
+# All that a machine with no GPU needs.
+program: rust
+	cargo build $(WITHOUT_TORCH) --bin chessmarro
 
 # The names travel in the environment, so that the shell never reads them as commands.
 quickstart: export QUICKSTART_DATA = $(value DATA)
 quickstart: export QUICKSTART_RUN = $(value RUN)
-quickstart: build
+quickstart: $(if $(USES_GPU),build,program)
 	@scripts/quickstart $(TIME) $(DEVICE)
 
 wheel: libtorch test-tools
@@ -46,13 +50,21 @@ test: build install-wheel page-tools test-rust
 	$(PYTEST) -m "not slow"
 
 # Also the installs, the large oracles and the fuzzers.
-test-full: build install-wheel page-tools test-rust
+test-full: SLOW_TOO = --include-ignored
+test-full: build install-wheel page-tools test-rust test-arm
 	$(PYTEST)
 	fuzz/run
 
 test-rust: libtorch
-	$(CARGO) test $(WITH_TORCH) --lib --tests
+	$(CARGO) test $(WITH_TORCH) --tests --no-fail-fast -- $(SLOW_TOO)
 	$(CARGO) test $(WITH_TORCH) --doc
+
+# The NEON kernels, under emulation.
+test-arm: arm-tools
+	PATH="$$(cat .tools/arm-rust):$$PATH" CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+		CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu" \
+		cargo test --release --locked --target aarch64-unknown-linux-gnu --target-dir target/arm \
+		-p chessmarro-kernels -p chessmarro-model --test twins --test trainers
 
 lint: libtorch test-tools page-tools wasm-check
 	cargo fmt --all --check
@@ -84,7 +96,7 @@ dist: build
 
 # At a fixed address it has no relocations, which are a megabyte to hold and milliseconds to apply.
 dist-lite:
-	cargo rustc --profile lite --locked -p chessmarro --bin chessmarro --no-default-features -- -C relocation-model=static
+	cargo rustc --profile lite --locked -p chessmarro --bin chessmarro -- -C relocation-model=static
 	mkdir -p dist
 	cp target/lite/chessmarro dist/chessmarro-lite
 
@@ -95,5 +107,5 @@ gpu-check: $(if $(shell command -v cargo),dist wheel)
 fuzz:
 	fuzz/run $(ONLY)
 
-libtorch test-tools page-tools wasm-tools:
+rust libtorch test-tools page-tools wasm-tools arm-tools:
 	@scripts/setup $@

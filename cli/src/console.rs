@@ -49,7 +49,6 @@ impl Console {
     }
 
     /// From now on it shows only errors.
-    #[cfg(feature = "torch")]
     pub fn hush(&self) {
         self.is_hushed.store(true, Ordering::Relaxed);
     }

@@ -4,14 +4,13 @@
 //! hands those jobs to `chessmarro-libtorch`: the same code, linked to it.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use chessmarro_infer::RunOptions;
-use chessmarro_infer::export::Format;
 use chessmarro_model::DeviceChoice;
 use clap::{ArgMatches, CommandFactory};
 
 use crate::arguments::Arguments;
+use crate::host::is_one_of_many;
 
 #[cfg(unix)]
 const LIBTORCH_PROGRAM: &str = "chessmarro-libtorch";
@@ -29,10 +28,12 @@ pub fn needs_libtorch(words: &[OsString]) -> bool {
         return false;
     };
     match command {
-        "train" | "finetune" | "doctor" | "bench" => true,
-        "export" => flag::<PathBuf>(flags, "output")
-            .is_some_and(|path| matches!(Format::of(&path), Ok(Format::TorchScript))),
-        "publish" => flag::<PathBuf>(flags, "site").is_none(),
+        "doctor" => true,
+        // It times every back end that there is.
+        "bench" if flag::<OsString>(flags, "train").is_none() => true,
+        "train" | "finetune" => {
+            runs_on_libtorch(flags) || flag::<u8>(flags, "gpus").is_some() || is_one_of_many()
+        }
         // A GUI may choose another device later.
         "uci" => runs_on_libtorch(flags) || DeviceChoice::Auto.may_be_gpu(),
         _ => runs_on_libtorch(flags),
@@ -91,9 +92,9 @@ mod tests {
     #[test]
     fn only_jobs_that_use_libtorch_ask_for_it() {
         for line in [
-            "chessmarro train games.pgn -o run",
-            "chessmarro --json export starter -o network.PT",
-            "chessmarro publish starter --to folder",
+            "chessmarro train games.pgn -o run --backend libtorch",
+            "chessmarro --json finetune starter games.pgn -o run --device cpu --gpus 2",
+            "chessmarro bench --train games.pgn --device cuda",
             "chessmarro predict starter startpos --device cuda:1",
             "chessmarro eval starter --on classics --backend libtorch",
             "chessmarro selfplay starter -o games.parquet --precision bf16",
@@ -104,8 +105,10 @@ mod tests {
             "chessmarro --version",
             "chessmarro train --help",
             "chessmarro prepare train -o games.parquet",
-            "chessmarro export starter -o network.onnx --precision fp16",
-            "chessmarro publish starter --site folder",
+            "chessmarro train games.pgn -o run --device cpu",
+            "chessmarro bench --train games.pgn --backend native",
+            "chessmarro export starter -o network.pt --precision fp16",
+            "chessmarro publish starter --to folder",
             "chessmarro predict starter startpos --device cpu",
             "chessmarro eval starter --on classics --precision int8",
         ] {

@@ -28,6 +28,11 @@ pub struct Joined {
     pub gpu: Option<u8>,
 }
 
+/// Whether a launcher such as `torchrun` started this process as one of several.
+pub fn is_one_of_many() -> bool {
+    std::env::var_os("RANK").is_some() && std::env::var("WORLD_SIZE").is_ok_and(|ranks| ranks.trim() != "1")
+}
+
 /// The program on its own.
 pub struct Standalone;
 
@@ -37,10 +42,8 @@ impl Host for Standalone {
     }
 
     fn join(&self, local_ranks: Option<u8>, _: Option<bool>) -> Result<Option<Joined>> {
-        let is_one_of_many = std::env::var_os("RANK").is_some()
-            && std::env::var("WORLD_SIZE").is_ok_and(|ranks| ranks.trim() != "1");
         anyhow::ensure!(
-            local_ranks.is_none_or(|ranks| ranks == 1) && !is_one_of_many,
+            local_ranks.is_none_or(|ranks| ranks == 1) && !is_one_of_many(),
             "training in several processes needs the Python package, since Python starts PyTorch's process group; \
              run `pip install \"chessmarro[train]\"`, and then this command with `python -m chessmarro`"
         );

@@ -28,7 +28,7 @@ pub struct Running {
     pub on: OnDevice,
     /// native or libtorch [default: native on a CPU, libtorch on a GPU]
     #[arg(long)]
-    backend: Option<BackendChoice>,
+    pub backend: Option<BackendChoice>,
     /// fp32; int8 with the native back end; fp16 or bf16 with libtorch [default: fp32, or fp16 on a GPU]
     #[arg(long)]
     precision: Option<Precision>,
@@ -37,7 +37,7 @@ pub struct Running {
     calibrate: Option<OsString>,
     /// The native back end's instruction set, of those that `doctor` lists [default: the fastest]
     #[arg(long)]
-    kernel: Option<Kernel>,
+    pub kernel: Option<Kernel>,
 }
 
 /// Loads models as the arguments ask.

@@ -7,15 +7,6 @@ use chessmarro_network::native::Unsupported;
 
 use crate::precision::Precision;
 
-const NO_TORCH_BUILT: &str = "this build has none; `make build` makes one that has";
-static WAY_TO_TORCH: std::sync::OnceLock<String> = std::sync::OnceLock::new();
-
-/// Replaces the end of [`Error::NoTorch`]'s message, for a program that gets libtorch in another way. The
-/// first call counts.
-pub fn set_way_to_torch(advice: String) {
-    WAY_TO_TORCH.get_or_init(|| advice);
-}
-
 /// The result of anything in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -27,7 +18,7 @@ pub enum Error {
     Data(#[from] chessmarro_data::Error),
     #[error(transparent)]
     Model(#[from] chessmarro_model::Error),
-    #[error("{} needs libtorch, and {}", .0, WAY_TO_TORCH.get().map_or(NO_TORCH_BUILT, String::as_str))]
+    #[error("{} needs libtorch, and {}", .0, chessmarro_model::way_to_torch())]
     NoTorch(String),
     #[error("{}: the ending must be .onnx, .pt (TorchScript), .pth (state dict) or .safetensors", .0.display())]
     UnknownFormat(PathBuf),

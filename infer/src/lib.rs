@@ -27,10 +27,11 @@ mod samples;
 
 pub use backend::{BackendChoice, Rounding, RunOptions, Runner, Setup};
 pub use chessmarro_kernels::Kernel;
+pub use chessmarro_model::set_way_to_torch;
 pub use chessmarro_network::Evaluation;
 #[doc(hidden)]
 pub use compat::{Options, mate};
-pub use error::{Error, Result, conflict, set_way_to_torch};
+pub use error::{Error, Result, conflict};
 pub use load::{Loaded, load};
 pub use precision::Precision;
 pub use predict::Prediction;

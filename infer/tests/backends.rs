@@ -1,11 +1,13 @@
 //! The back ends against one another, on seeded random networks.
 
+#[path = "../../model/tests/networks/mod.rs"]
+mod networks;
+
 use chessmarro_chess::encoding::Planes;
 use chessmarro_infer::{BackendChoice, Evaluation, Kernel, Precision, RunOptions, Runner, probe};
-use chessmarro_model::{Architecture, Design, DeviceChoice, Model, Original, Tower};
-use chessmarro_network::Array;
-use chessmarro_network::graph::Role;
-use rand::{Rng, SeedableRng};
+use chessmarro_model::{Architecture, Design, DeviceChoice, Model, Original};
+use networks::{as_if_trained, random_tower};
+use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
 const ORACLE: BackendChoice = if cfg!(feature = "torch") {
@@ -13,51 +15,6 @@ const ORACLE: BackendChoice = if cfg!(feature = "torch") {
 } else {
     BackendChoice::Reference
 };
-
-/// A new network's biases and statistics are all alike, which would hide a mistake in them.
-fn as_if_trained(architecture: Architecture, rng: &mut Pcg64Mcg) -> Model {
-    let model = Model::random(architecture.clone(), rng.random()).unwrap();
-    let mut weights = model.weights().clone();
-    for weight in model
-        .graph()
-        .weights()
-        .filter(|weight| matches!(weight.role, Role::Offset | Role::Statistic))
-    {
-        let values = weights[&weight.name]
-            .values()
-            .iter()
-            .map(|value| 1.5 * value + rng.random_range(-0.4..0.4));
-        weights.insert(
-            weight.name.clone(),
-            Array::new(weight.shape.clone(), values.collect()),
-        );
-    }
-    Model::new(architecture, weights, Default::default()).unwrap()
-}
-
-fn random_tower(seed: u64) -> Model {
-    let mut rng = Pcg64Mcg::seed_from_u64(seed);
-    let heads = rng.random_range(0..4);
-    let mut tower = Tower::new(rng.random_range(0..5), heads.max(1) * rng.random_range(1..38));
-    let mut size = |most: usize| {
-        if rng.random() {
-            rng.random_range(1..=most)
-        } else {
-            0
-        }
-    };
-    tower.stem_channels = size(150);
-    tower.gate_channels = size(20);
-    tower.board_channels = size(90);
-    tower.bottleneck_channels = size(tower.channels);
-    tower.head_channels = size(70);
-    tower.policy_channels = 1 + size(50);
-    tower.features = 80 - size(68);
-    tower.rating = size(2_500) as u16;
-    tower.outcomes = size(1) > 0;
-    tower.attention_heads = heads;
-    as_if_trained(Architecture::Tower(tower), &mut rng)
-}
 
 fn runner(model: &Model, backend: BackendChoice, precision: Precision, kernel: Option<Kernel>) -> Runner {
     let mut options = RunOptions::default();

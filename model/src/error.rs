@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use chessmarro_network::native::Unsupported;
+
 use crate::device::DeviceChoice;
 
 /// The result of anything in this crate.
@@ -46,12 +48,14 @@ pub enum Error {
     Weights(String),
     #[error("cannot use {device}: {cause}")]
     Device { device: DeviceChoice, cause: String },
+    #[error(transparent)]
+    Unsupported(#[from] Unsupported),
     #[error("libtorch: {0}")]
     Torch(String),
 }
 
 impl Error {
-    /// Whether libtorch could not get the memory that it asked for, on any device.
+    /// Whether a back end could not get the memory that it asked for, on any device.
     pub fn is_out_of_memory(&self) -> bool {
         const SIGNS: [&str; 4] = [
             "out of memory",
@@ -59,7 +63,11 @@ impl Error {
             "ALLOC_FAILED",
             "bad_alloc",
         ];
-        matches!(self, Error::Torch(message) if SIGNS.iter().any(|sign| message.contains(sign)))
+        match self {
+            Error::Torch(message) => SIGNS.iter().any(|sign| message.contains(sign)),
+            Error::Io(cause) => cause.kind() == std::io::ErrorKind::OutOfMemory,
+            _ => false,
+        }
     }
 
     /// Names the file that the error is about.

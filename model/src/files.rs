@@ -44,6 +44,6 @@ impl Model {
 
     /// The content of a `.pth` file: its bare weights, as PyTorch saves a state dict.
     pub fn to_state_dict(&self, storage: Storage) -> Vec<u8> {
-        pth::write(self, storage).expect("writing to memory")
+        pth::write(self, storage)
     }
 }

@@ -32,6 +32,7 @@ pub mod torch;
 pub use architecture::{Architecture, Design, Original, Tower};
 #[doc(hidden)]
 pub use compat::*;
-pub use device::DeviceChoice;
+pub use device::{Device, DeviceChoice, set_way_to_torch, way_to_torch};
 pub use error::{Error, Result};
 pub use model::{FORMAT_VERSION, MODEL_FILE, Model, Provenance, STARTER};
+pub use pth::script;

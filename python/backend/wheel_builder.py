@@ -1,10 +1,12 @@
-"""The wheel's build back end: maturin, twice.
+"""The wheel's build back end: maturin, once or twice.
 
-The first build is linked to libtorch, and its library goes into the second, which is not. So the package
-works with any PyTorch or none, and trains beside the right one. The setting `profile` names Cargo's.
+Where there is an NVIDIA GPU or the right PyTorch, a first build is linked to libtorch, and its library goes
+into the second, which is not. So the package works with any PyTorch or none, and uses a GPU beside the right
+one. The setting `profile` names Cargo's.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -26,7 +28,6 @@ __all__ = [
 TORCH = "2.11"
 LIBRARY = "_native.abi3.so"
 WITH_TORCH = Path("python/chessmarro/_with_torch", LIBRARY)
-TRAINS = sys.platform == "linux" and not os.environ.get("CHESSMARRO_NO_TRAINING")
 FIND_TORCH = f"""
 import importlib.metadata, os
 torch = importlib.metadata.distribution('torch')
@@ -47,8 +48,14 @@ def libtorch() -> str:
     return os.environ.get("LIBTORCH") or next(filter(None, (done.stdout.strip() for done in asked)), "")
 
 
+def links_libtorch() -> bool:
+    if sys.platform != "linux" or os.environ.get("CHESSMARRO_NO_TRAINING"):
+        return False
+    return bool(libtorch() or shutil.which("nvidia-smi"))
+
+
 def get_requires_for_build_wheel(config_settings: Settings = None) -> list[str]:
-    torch = [f"torch=={TORCH}.*"] if TRAINS and not libtorch() else []
+    torch = [f"torch=={TORCH}.*"] if links_libtorch() and not libtorch() else []
     return [*maturin.get_requires_for_build_wheel(config_settings), *torch]
 
 
@@ -59,7 +66,7 @@ def build_wheel(
     profile = ["--profile", (config_settings or {}).get("profile", "release")]
     WITH_TORCH.unlink(missing_ok=True)
     try:
-        if TRAINS:
+        if links_libtorch():
             os.environ["LIBTORCH"] = libtorch()
             with tempfile.TemporaryDirectory() as scratch:
                 arguments = [*profile, "--features", "torch", "--auditwheel", "skip"]

@@ -25,14 +25,15 @@ class NoTorch(Exception):
 
 
 def _with_torch() -> ModuleType:
-    name, pip = f"{__package__}._with_torch._native", f"{shlex.quote(sys.executable)} -m pip install"
+    name = f"{__package__}._with_torch._native"
+    pip = f"{shlex.quote(sys.executable)} -m pip install"
     if not importlib.util.find_spec(name):
         where = (
-            "install it again without CHESSMARRO_NO_TRAINING"
+            f'run: {pip} "torch=={TORCH}.*", and then install this package again'
             if sys.platform == "linux"
             else "use WSL, Docker, Colab or Kaggle"
         )
-        raise NoTorch(f"this package was built without it; to train, {where}")
+        raise NoTorch(f"this package was built without it; {where}")
     spec = importlib.util.find_spec("torch")
     if not spec or not spec.origin:
         raise NoTorch(f'PyTorch is not installed; run: {pip} "torch=={TORCH}.*"')

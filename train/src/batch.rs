@@ -12,7 +12,7 @@ pub(crate) fn observations(batch: &Batch) -> Vec<Observation> {
         .collect()
 }
 
-pub(crate) fn pack(batch: &Batch, spec: &BatchSpec, teacher: Option<&BatchSpec>) -> TrainingBatch {
+pub(crate) fn pack(batch: &Batch, spec: &BatchSpec) -> TrainingBatch {
     let observations = observations(batch);
     let positions = PackedPositions::of(&observations, spec);
     let width = positions.width;
@@ -31,7 +31,7 @@ pub(crate) fn pack(batch: &Batch, spec: &BatchSpec, teacher: Option<&BatchSpec>)
     }
     TrainingBatch {
         positions,
-        for_teacher: teacher.map(|spec| PackedPositions::of(&observations, spec)),
+        observations,
         policy,
         value,
         move_values: spec.has_head(Head::MoveValues).then(|| move_values(batch, width)),

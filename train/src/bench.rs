@@ -4,11 +4,11 @@ use std::time::{Duration, Instant};
 
 use chessmarro_data::Dataset;
 use chessmarro_data::loader::{Batch, Loader, Split};
-use chessmarro_model::Model;
-use chessmarro_model::torch::Device;
+use chessmarro_model::{Device, Model};
 use chessmarro_network::training::{BatchSpec, Precision, Trainer};
 use serde::Serialize;
 
+use crate::backend::Backend;
 use crate::config::Config;
 use crate::error::Result;
 use crate::{backend, batch};
@@ -25,9 +25,8 @@ pub struct StepSpeed {
     pub positions_per_second: f64,
     /// The share of the time spent waiting for the loader.
     pub loader_wait: f64,
-
+    pub backend: Backend,
     pub precision: Precision,
-
     pub config: Config,
 }
 
@@ -38,12 +37,50 @@ pub fn step_speed(
     device: &Device,
     duration: Duration,
 ) -> Result<StepSpeed> {
+    step_speed_on(None, dataset, config, device, duration)
+}
+
+/// Likewise, on the back end that is asked for.
+pub fn step_speed_on(
+    backend: Option<Backend>,
+    dataset: &Dataset,
+    config: &Config,
+    device: &Device,
+    duration: Duration,
+) -> Result<StepSpeed> {
     let model = Model::random(config.architecture()?, config.train.seed)?;
-    let settings = backend::settings(&model, config, device, 1);
-    let mut trainer = backend::trainer(&model, None, &settings, device, None)?;
+    let backend = Backend::choose(backend, device, None)?;
+    let settings = backend::settings(&model, config, backend, device, 1);
+    let (positions_per_second, loader_wait) = match backend {
+        Backend::Native(kernel) => {
+            let trainer = backend::native::trainer(&model, None, &settings, kernel)?;
+            time_steps(trainer, &model, dataset, config, duration)?
+        }
+        Backend::Libtorch => {
+            let trainer = backend::libtorch::trainer(&model, None, &settings, device, None)?;
+            time_steps(trainer, &model, dataset, config, duration)?
+        }
+    };
+    Ok(StepSpeed {
+        positions_per_second,
+        loader_wait,
+        backend,
+        precision: settings.precision,
+        config: config.clone(),
+    })
+}
+
+/// The positions a second, and the share of the time spent waiting for them.
+fn time_steps(
+    mut trainer: impl Trainer,
+    model: &Model,
+    dataset: &Dataset,
+    config: &Config,
+    duration: Duration,
+) -> Result<(f64, f64)> {
     let spec = BatchSpec::of(model.graph());
     let stage = trainer.stager();
-    let pack = move |batch: Batch| stage(batch::pack(&batch, &spec, None));
+    let pack = move |batch: Batch| stage(batch::pack(&batch, &spec));
     let mut loader = Loader::start(
         &Split::of(dataset)?,
         config.train.batch_size,
@@ -75,10 +112,9 @@ pub fn step_speed(
         steps += STEPS_PER_READING;
     }
     let elapsed = clock.elapsed();
-    Ok(StepSpeed {
-        positions_per_second: (steps * config.train.batch_size.get()) as f64 / elapsed.as_secs_f64(),
-        loader_wait: waited.div_duration_f64(elapsed),
-        precision: settings.precision,
-        config: config.clone(),
-    })
+    let positions = steps * config.train.batch_size.get();
+    Ok((
+        positions as f64 / elapsed.as_secs_f64(),
+        waited.div_duration_f64(elapsed),
+    ))
 }

@@ -39,6 +39,12 @@ pub enum Error {
     RanksDiffer { rank: usize, what: &'static str },
     #[error("the ranks share each batch, so train.batch_size must be {min} or more")]
     BatchTooSmallForRanks { min: usize },
+    #[error("the native back end trains on the CPU, in one process; a GPU or several ranks take libtorch")]
+    NativeNeedsOneCpu,
+    #[error("that back end needs libtorch, and {}", chessmarro_model::way_to_torch())]
+    NoTorch,
+    #[error("the threads did not start ({0}); ask for fewer")]
+    Threads(String),
     /// No longer made; the first release had it.
     #[doc(hidden)]
     #[error("{0}")]
@@ -59,11 +65,14 @@ impl From<LostRank> for Error {
 
 impl From<TrainerError> for Error {
     fn from(error: TrainerError) -> Self {
-        use chessmarro_model::Error::{Damaged, Torch};
+        use chessmarro_model::Error::{Damaged, Io, Torch};
         match error {
-            TrainerError::OutOfMemory(message) => Error::OutOfMemory(Torch(message)),
+            TrainerError::OutOfMemory(message) => {
+                Error::OutOfMemory(Io(std::io::Error::new(std::io::ErrorKind::OutOfMemory, message)))
+            }
             TrainerError::LostRank(lost) => lost.into(),
             TrainerError::MissingState(_) => Error::Model(Damaged(error.to_string())),
+            TrainerError::Unsupported(cause) => Error::Model(cause.into()),
             _ => Error::Model(Torch(error.to_string())),
         }
     }

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use chessmarro_data::Dataset;
-use chessmarro_model::torch::Device;
-use chessmarro_model::{Architecture, Model};
+use chessmarro_model::{Architecture, Device, Model};
 use chessmarro_network::training::{Collective, Precision, SingleProcess};
 use serde::Serialize;
 
-use crate::backend::ProcessGroup;
+use crate::backend::{Backend, ProcessGroup};
 use crate::config::Config;
+use crate::error::Result;
 use crate::folder::Start;
 use crate::metrics::{Record, Scores};
 
@@ -24,6 +24,8 @@ pub struct Job {
     pub mixed_in: Vec<(Dataset, f64)>,
     pub config: Config,
     pub device: Device,
+    /// By default the native one, and libtorch on a GPU or with a `team`.
+    pub backend: Option<Backend>,
     pub folder: PathBuf,
     /// What to do about a run that is already there.
     pub start: Start,
@@ -44,6 +46,7 @@ impl Job {
             mixed_in: Vec::new(),
             config,
             device,
+            backend: None,
             folder,
             start: Start::New,
             data_names: Vec::new(),
@@ -56,6 +59,10 @@ impl Job {
     /// Whether this process writes the run folder.
     pub fn leads(&self) -> bool {
         self.collective().rank() == 0
+    }
+
+    pub(crate) fn chosen_backend(&self) -> Result<Backend> {
+        Backend::choose(self.backend, &self.device, self.team.as_ref())
     }
 
     pub(crate) fn collective(&self) -> &dyn Collective {
@@ -118,9 +125,8 @@ pub struct Summary {
     pub scores: Scores,
     /// How many held-out positions they are from.
     pub val_positions: usize,
-
     pub device: String,
-
+    pub backend: Backend,
     pub precision: Precision,
     /// The positions that went through the network at a time.
     pub micro_batch: usize,

@@ -2,7 +2,8 @@
 //!
 //! [`train`] takes a [`Job`], keeps a run folder up to date, and tells a callback of each [`Event`]. Each
 //! step comes from a [`Trainer`](chessmarro_network::training::Trainer). [`finetune`] runs the same loop
-//! from a trained network, and a [`ProcessGroup`] runs either in several processes.
+//! from a trained network, and a [`ProcessGroup`] runs either in several processes. Without the `torch`
+//! feature there is only the native [`Backend`].
 
 mod backend;
 mod batch;
@@ -24,7 +25,7 @@ mod schedule;
 mod state;
 mod tensorboard;
 
-pub use backend::ProcessGroup;
+pub use backend::{Backend, ProcessGroup};
 pub use chessmarro_network::training::OptimizerKind;
 #[doc(hidden)]
 pub use compat::*;

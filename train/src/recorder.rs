@@ -215,6 +215,7 @@ impl<'a> RunRecorder<'a> {
                 .unwrap_or_default(),
             val_positions: self.validation.positions(),
             device: self.job.device.choice.to_string(),
+            backend: self.job.chosen_backend()?,
             precision: self.settings.precision,
             micro_batch: trainer.micro_batch(),
             stopped_improving: spent < 1.0 && self.has_stopped_improving(),

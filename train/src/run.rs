@@ -7,6 +7,7 @@ use chessmarro_data::loader::{Loader, Mix, Part, Split};
 use chessmarro_model::Model;
 use chessmarro_network::training::{BatchSpec, Trainer, TrainerError, TrainerSettings};
 
+use crate::backend::Backend;
 use crate::error::{Error, Result};
 use crate::job::{Event, Job, Summary};
 use crate::metrics::Validation;
@@ -53,18 +54,34 @@ pub(crate) fn run(
     on_event: &mut dyn FnMut(Event) -> ControlFlow<()>,
 ) -> Result<Summary> {
     let mix = mix_of(job, split)?;
-    let settings = backend::settings(model, &job.config, &job.device, job.collective().ranks());
-    let trainer = backend::trainer(
-        model,
-        job.teacher.as_ref(),
-        &settings,
-        &job.device,
-        job.team.as_ref(),
-    )?;
+    let backend = job.chosen_backend()?;
+    let settings = backend::settings(model, &job.config, backend, &job.device, job.collective().ranks());
+    let teacher = job.teacher.as_ref();
+    match backend {
+        Backend::Native(kernel) => {
+            let trainer = backend::native::trainer(model, teacher, &settings, kernel)?;
+            run_with(job, model, &settings, mix, trainer, on_event)
+        }
+        Backend::Libtorch => {
+            let trainer =
+                backend::libtorch::trainer(model, teacher, &settings, &job.device, job.team.as_ref())?;
+            run_with(job, model, &settings, mix, trainer, on_event)
+        }
+    }
+}
+
+fn run_with(
+    job: &Job,
+    model: &Model,
+    settings: &TrainerSettings,
+    mix: Mix,
+    trainer: impl Trainer,
+    on_event: &mut dyn FnMut(Event) -> ControlFlow<()>,
+) -> Result<Summary> {
     if job.leads() {
-        lead(job, model, &settings, mix, trainer, on_event)
+        lead(job, model, settings, mix, trainer, on_event)
     } else {
-        follow(job, model, &settings, mix, trainer)
+        follow(job, model, settings, mix, trainer)
     }
 }
 
@@ -190,6 +207,7 @@ fn follow(
         scores: Default::default(),
         val_positions: 0,
         device: job.device.choice.to_string(),
+        backend: job.chosen_backend()?,
         precision: settings.precision,
         micro_batch: trainer.micro_batch(),
         stopped_improving: false,
@@ -208,9 +226,8 @@ fn batches<T: Trainer>(
 ) -> Result<Loader<Result<T::Batch, TrainerError>>> {
     let config = &job.config.train;
     let spec = BatchSpec::of(model.graph());
-    let teacher_spec = job.teacher.as_ref().map(|teacher| BatchSpec::of(teacher.graph()));
     let stage = trainer.stager();
-    let pack = move |batch| stage(batch::pack(&batch, &spec, teacher_spec.as_ref()));
+    let pack = move |batch| stage(batch::pack(&batch, &spec));
     let positions_done = steps_done * config.batch_size.get() as u64;
     Ok(Loader::start(
         mix,

@@ -36,7 +36,7 @@ pub struct Bench {
     )]
     batch: Vec<NonZeroU16>,
     /// Time the training step on this data, instead of inference
-    #[arg(long, value_name = "DATA", conflicts_with_all = ["backend", "precision", "kernel", "calibrate"])]
+    #[arg(long, value_name = "DATA", conflicts_with_all = ["precision", "calibrate"])]
     train: Option<OsString>,
     /// Time the searches, instead of inference
     #[arg(long, conflicts_with_all = ["train", "batch", "config", "set"])]
@@ -59,8 +59,7 @@ impl Bench {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
         if let Some(data) = self.train {
             let data = Reading::default().open(&[data], console)?;
-            let (json, text) =
-                training::step_speed(&data.dataset, &self.settings, self.running.on, self.time)?;
+            let (json, text) = training::step_speed(&data.dataset, &self.settings, &self.running, self.time)?;
             return console.result(&json!({ "training": json }), text);
         }
         anyhow::ensure!(

@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use chessmarro_infer::{Kernel, Precision, probe};
+use chessmarro_model::Device;
+use chessmarro_train::Backend;
 use clap::Args;
+use serde_json::Value;
 
-use super::training;
 use crate::console::Console;
 use crate::models::Loading;
 use crate::running::{Running, with_setup};
@@ -22,7 +24,7 @@ pub struct Doctor {
 
 impl Doctor {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
-        let (mut json, mut text) = training::survey()?;
+        let (mut json, mut text) = libtorch_survey()?;
         let threads = rayon::current_num_threads();
         let features = cpu_features();
         text += &format!(
@@ -35,6 +37,8 @@ impl Doctor {
         json["cpu_features"] = features.into();
         let kernels: Vec<_> = Kernel::available().iter().map(Kernel::to_string).collect();
         text += &format!("native kernels: {}\n", kernels.join(", "));
+        let precision = Backend::Native(Kernel::best()).fastest_precision(&Device::cpu());
+        text += &format!("CPU training precision: {precision}\n");
         json["kernels"] = kernels.into();
         if let Some(path) = &self.model {
             let model = self.loading.load(path, console)?;
@@ -52,6 +56,38 @@ impl Doctor {
         }
         console.result(&json, text)
     }
+}
+
+#[cfg(feature = "torch")]
+fn libtorch_survey() -> anyhow::Result<(Value, String)> {
+    use chessmarro_model::torch::{Survey, TORCH_VERSION};
+
+    let survey = Survey::take();
+    let build = match &survey.cuda_runtime {
+        Some(version) => format!("CUDA build (CUDA {version})"),
+        None => "CPU build".to_owned(),
+    };
+    let driver = match &survey.cuda_driver {
+        Some(version) => format!("runs CUDA {version}"),
+        None => "none".to_owned(),
+    };
+    let mut text = format!(
+        "libtorch: {TORCH_VERSION}, {build}\nNVIDIA driver: {driver}\nusable GPUs: {}\n",
+        survey.cuda_devices
+    );
+    for line in survey.gpus.iter().chain(&survey.problems) {
+        text += &format!("  {line}\n");
+    }
+    let mut json = serde_json::to_value(&survey)?;
+    json["libtorch"] = TORCH_VERSION.into();
+    Ok((json, text))
+}
+
+#[cfg(not(feature = "torch"))]
+fn libtorch_survey() -> anyhow::Result<(Value, String)> {
+    let problem = chessmarro_infer::Error::NoTorch("using a GPU".to_owned()).to_string();
+    let json = serde_json::json!({ "libtorch": null, "cuda_build": false, "cuda_devices": 0, "problems": [problem] });
+    Ok((json, format!("libtorch: none\n  {problem}\n")))
 }
 
 fn cpu_features() -> Vec<&'static str> {

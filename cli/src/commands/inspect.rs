@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use chessmarro_data::inspect::inspect_with_wording;
-use chessmarro_data::{Error, IfExists, Input};
+use chessmarro_data::{IfExists, Input};
 use chessmarro_html::count;
 use chessmarro_io::AtomicFile;
 use clap::Args;

@@ -17,7 +17,6 @@ mod selfplay;
 mod serve;
 mod tournament;
 mod train;
-#[cfg_attr(not(feature = "torch"), path = "no_training.rs")]
 mod training;
 mod uci;
 

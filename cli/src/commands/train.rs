@@ -1,11 +1,10 @@
-//! The arguments of `chessmarro train` and `finetune`. Every build has them; `training` runs them.
-
-#![cfg_attr(not(feature = "torch"), allow(dead_code))]
+//! The arguments of `chessmarro train` and `finetune`. `training` runs them.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use chessmarro_infer::BackendChoice;
 use clap::Args;
 
 use crate::data::{Force, Reading};
@@ -66,6 +65,9 @@ pub struct Train {
     pub(super) force: Force,
     #[command(flatten)]
     pub(super) on: OnDevice,
+    /// native or libtorch [default: native on a CPU, libtorch on a GPU or in several processes]
+    #[arg(long)]
+    pub(super) backend: Option<BackendChoice>,
     #[command(flatten)]
     pub(super) reading: Reading,
 }

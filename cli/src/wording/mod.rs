@@ -4,7 +4,6 @@ pub mod data;
 pub mod infer;
 pub mod model;
 pub mod play;
-#[cfg(feature = "torch")]
 pub mod train;
 pub mod web;
 
@@ -14,14 +13,11 @@ pub fn message(error: &anyhow::Error) -> String {
 }
 
 fn of_cause(cause: &(dyn std::error::Error + 'static)) -> String {
-    #[cfg(feature = "torch")]
-    if let Some(error) = cause.downcast_ref() {
-        return train::message(error);
-    }
     None.or_else(|| cause.downcast_ref().map(data::message))
         .or_else(|| cause.downcast_ref().map(data::file_message))
         .or_else(|| cause.downcast_ref().map(data::hub_message))
         .or_else(|| cause.downcast_ref().map(model::message))
+        .or_else(|| cause.downcast_ref().map(train::message))
         .or_else(|| cause.downcast_ref().map(infer::message))
         .or_else(|| cause.downcast_ref().map(play::message))
         .or_else(|| cause.downcast_ref().map(web::message))

@@ -20,7 +20,9 @@ impl Task for Narrow<'_> {
             V::load(low).pair(V::load(high)).store(pair);
         }
         if let [last] = odd {
-            V::load(last).pair(V::splat(0.0)).store(&mut self.pairs[twos.len()]);
+            V::load(last)
+                .pair(V::splat(0.0))
+                .store(&mut self.pairs[twos.len()]);
         }
     }
 }
@@ -56,10 +58,22 @@ impl Task for PairColumns<'_> {
     fn run<V: Lanes>(self) {
         let width = self.width;
         if width.is_multiple_of(2) {
-            return Narrow { floats: self.rows, pairs: self.pairs }.run::<V>();
+            return Narrow {
+                floats: self.rows,
+                pairs: self.pairs,
+            }
+            .run::<V>();
         }
-        for (row, pairs) in self.rows.chunks_exact(width).zip(self.pairs.chunks_exact_mut(width.div_ceil(2))) {
-            Narrow { floats: &row[..width - 1], pairs }.run::<V>();
+        for (row, pairs) in self
+            .rows
+            .chunks_exact(width)
+            .zip(self.pairs.chunks_exact_mut(width.div_ceil(2)))
+        {
+            Narrow {
+                floats: &row[..width - 1],
+                pairs,
+            }
+            .run::<V>();
             let last = V::load(&row[width - 1]);
             last.pair(last.upper_half()).store(&mut pairs[width / 2]);
         }
@@ -85,7 +99,9 @@ impl Task for PairRows<'_> {
                 low.pair(high).store(&mut self.pairs[row * width + column]);
             }
             if let Some(last) = self.rows.get(2 * whole * width + column) {
-                V::load(last).pair(V::splat(0.0)).store(&mut self.pairs[whole * width + column]);
+                V::load(last)
+                    .pair(V::splat(0.0))
+                    .store(&mut self.pairs[whole * width + column]);
             }
         }
     }
@@ -105,7 +121,8 @@ impl Task for PackRight<'_> {
     fn run<V: Lanes>(self) {
         let width = self.width;
         let depth = self.packed.len() / width;
-        let cell = |row: usize, block: usize| self.rows.get(row * width + block).unwrap_or(&Block([0.0; LANES]));
+        let cell =
+            |row: usize, block: usize| self.rows.get(row * width + block).unwrap_or(&Block([0.0; LANES]));
         for (first, panel) in panels(width, V::PANEL) {
             let packed = &mut self.packed[first * depth..][..panel * depth];
             for step in 0..depth {

@@ -52,9 +52,13 @@ impl Task for DotProductsBackward<'_> {
             let d_out = V::splat(d_out);
             for block in 0..width {
                 let d_left = &mut self.d_left[left + block];
-                V::load(&self.right[right + block]).mul_add(d_out, V::load(d_left)).store(d_left);
+                V::load(&self.right[right + block])
+                    .mul_add(d_out, V::load(d_left))
+                    .store(d_left);
                 let d_right = &mut self.d_right[right + block];
-                V::load(&self.left[left + block]).mul_add(d_out, V::load(d_right)).store(d_right);
+                V::load(&self.left[left + block])
+                    .mul_add(d_out, V::load(d_right))
+                    .store(d_right);
             }
         }
     }

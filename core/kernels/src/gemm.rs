@@ -31,7 +31,9 @@ pub enum Numbers<'a> {
     Pairs,
     /// Four bytes, on the left from [`Quantize`](crate::Quantize). The terms are the sums that cancel the
     /// left side's offset, then the columns' steps.
-    Bytes { terms: &'a [Block] },
+    Bytes {
+        terms: &'a [Block],
+    },
 }
 
 /// [`Numbers`], as a constant for the inner loop.
@@ -50,13 +52,21 @@ impl<'a> LeftMatrix<'a> {
     /// Rows that start `stride` floats apart.
     #[inline]
     pub fn rows(values: &'a [f32], stride: usize) -> Self {
-        LeftMatrix { values, row_stride: stride, column_stride: 1 }
+        LeftMatrix {
+            values,
+            row_stride: stride,
+            column_stride: 1,
+        }
     }
 
     /// The transpose of that.
     #[inline]
     pub fn columns(values: &'a [f32], stride: usize) -> Self {
-        LeftMatrix { values, row_stride: 1, column_stride: stride }
+        LeftMatrix {
+            values,
+            row_stride: 1,
+            column_stride: stride,
+        }
     }
 }
 
@@ -115,7 +125,13 @@ impl Task for Gemm<'_> {
 impl Gemm<'_> {
     #[inline(always)]
     fn multiply<V: Lanes, const NUMBERS: u8>(self, byte_terms: &[Block]) {
-        let RightMatrix { blocks, depth, width, is_packed, .. } = self.right;
+        let RightMatrix {
+            blocks,
+            depth,
+            width,
+            is_packed,
+            ..
+        } = self.right;
         let left_stride = self.left.row_stride;
         let left_step = self.left.column_stride;
         let rows = self.out.len() / width;
@@ -125,7 +141,9 @@ impl Gemm<'_> {
         let max_rows = V::ROWS[usize::from(NUMBERS == BYTES)];
         assert!(depth > 0 && depth * width <= blocks.len());
         assert!((rows - 1) * left_stride + (depth - 1) * left_step < self.left.values.len());
-        assert!(NUMBERS != BYTES || byte_terms.len() == 2 * width && rows * left_stride <= self.left.values.len());
+        assert!(
+            NUMBERS != BYTES || byte_terms.len() == 2 * width && rows * left_stride <= self.left.values.len()
+        );
         for start in (0..rows).step_by(ROWS_AT_ONCE) {
             let count = ROWS_AT_ONCE.min(rows - start);
             let left = &self.left.values[start * left_stride..];

@@ -37,7 +37,7 @@ impl InstructionSet {
     fn is_detected(self) -> bool {
         match self {
             InstructionSet::Portable => true,
- InstructionSet::Neon => false,
+            InstructionSet::Neon => false,
             InstructionSet::Avx2 => is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma"),
             InstructionSet::AvxVnni => {
                 InstructionSet::Avx2.is_detected() && is_x86_feature_detected!("avxvnni")
@@ -84,6 +84,21 @@ impl Kernel {
     /// Whether it multiplies pairs of bf16 in one instruction.
     pub fn has_bf16(self) -> bool {
         self.0 == InstructionSet::Avx512Bf16
+    }
+
+    /// Whether bf16 training multiplies in pairs, or only stores in bf16. The instruction doubles the rate of
+    /// AMD's processors, which alone have SSE4a, and halves that of Intel's. The portable kernel does it in
+    /// software, so that any machine can test it.
+    pub fn multiplies_pairs(self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_bf16() {
+            return is_x86_feature_detected!("sse4a");
+        }
+        self.is_portable()
+    }
+
+    pub fn is_portable(self) -> bool {
+        self.0 == InstructionSet::Portable
     }
 
     /// Whether it multiplies four bytes and adds them up in one instruction.

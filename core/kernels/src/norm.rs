@@ -59,7 +59,9 @@ impl Task for NormBackward<'_> {
                 let mut at = column;
                 while at < d_input.len() {
                     let through_batch = V::load(&input[at]).mul_add(slope, offset);
-                    V::load(&d_out[at]).mul_add(factor, through_batch).store(&mut d_input[at]);
+                    V::load(&d_out[at])
+                        .mul_add(factor, through_batch)
+                        .store(&mut d_input[at]);
                     at += width;
                 }
             }

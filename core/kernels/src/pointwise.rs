@@ -17,7 +17,11 @@ pub struct NormTerms<'a> {
 #[inline(always)]
 fn terms_of<V: Lanes>(norm: Option<NormTerms>, column: usize) -> [V; 3] {
     match norm {
-        Some(norm) => [V::load(&norm.mean[column]), V::load(&norm.factor[column]), V::load(&norm.shift[column])],
+        Some(norm) => [
+            V::load(&norm.mean[column]),
+            V::load(&norm.factor[column]),
+            V::load(&norm.shift[column]),
+        ],
         None => [V::splat(0.0), V::splat(1.0), V::splat(0.0)],
     }
 }

@@ -47,7 +47,11 @@ impl Task for SoftmaxBackward<'_> {
     #[inline(always)]
     fn run<V: Lanes>(self) {
         let width = self.width;
-        for (shares, row) in self.shares.chunks_exact(width).zip(self.gradient.chunks_exact_mut(width)) {
+        for (shares, row) in self
+            .shares
+            .chunks_exact(width)
+            .zip(self.gradient.chunks_exact_mut(width))
+        {
             let mut mean = V::splat(0.0);
             for block in 0..width {
                 mean = V::load(&shares[block]).mul_add(V::load(&row[block]), mean);

@@ -36,7 +36,13 @@ impl InputBits<'_> {
 
     /// Where the rows of weights start that a square's output is the sum of.
     #[inline(always)]
-    fn rows_of<'r>(&self, squares: &[u128; 64], square: usize, width: usize, rows: &'r mut [u32]) -> &'r [u32] {
+    fn rows_of<'r>(
+        &self,
+        squares: &[u128; 64],
+        square: usize,
+        width: usize,
+        rows: &'r mut [u32],
+    ) -> &'r [u32] {
         let mut count = 0;
         for tap in 0..(2 * self.radius + 1).pow(2) {
             let y = (square / 8 + tap / 3).wrapping_sub(self.radius);
@@ -145,7 +151,11 @@ impl Task for SparseConvolutionBackward<'_> {
 
 /// Returns the blocks done.
 #[inline(always)]
-fn add_to_rows<V: Lanes, const BLOCKS: usize>(d_out: &[Block], rows: &[u32], d_weights: &mut [Block]) -> usize {
+fn add_to_rows<V: Lanes, const BLOCKS: usize>(
+    d_out: &[Block],
+    rows: &[u32],
+    d_weights: &mut [Block],
+) -> usize {
     let mut terms = [V::splat(0.0); BLOCKS];
     for block in 0..BLOCKS {
         terms[block] = V::load(&d_out[block]);

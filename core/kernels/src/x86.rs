@@ -155,7 +155,7 @@ impl<const VNNI: bool> Lanes for Avx2<VNNI> {
             let is_positive: Self = halves!(_mm256_cmp_ps::<_CMP_GT_OQ>: test, zero);
             halves!(_mm256_and_ps: self, is_positive)
         };
-        upper_half(self) -> Self = Avx2(self.1, self.1);
+        upper_half(self) -> Self = Avx2(self.1, _mm256_setzero_ps());
         pair(self, high: Self) -> Self = halves!(half_of_pair: self, high);
         low_of_pair(self) -> Self = {
             let whole = (_mm256_castps_si256(self.0), _mm256_castps_si256(self.1));

@@ -10,6 +10,7 @@ mod input_spec;
 pub mod native;
 mod threads;
 pub mod training;
+mod unsupported;
 
 pub use array::{Array, Arrays, Storage};
 pub use evaluate::{Evaluate, Evaluation};

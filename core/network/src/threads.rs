@@ -1,5 +1,7 @@
 //! The threads that a caller lends. This crate starts none.
 
+use parking_lot::Mutex;
+
 /// A pool that can run two pieces of work side by side.
 pub trait Threads: Send + Sync {
     /// How many pieces can run at once.
@@ -45,6 +47,22 @@ pub(crate) fn for_each_chunk_pair<A: Send, B: Send>(
     work: &(impl Fn(usize, &mut [A], &mut [B]) + Sync),
 ) {
     halve(threads, 0, left, right, sizes, work);
+}
+
+/// Each thread takes one of the `states`, and then jobs until none is left.
+pub(crate) fn for_each_job<S: Send, J>(
+    threads: &dyn Threads,
+    states: &mut [S],
+    jobs: impl Iterator<Item = J> + Send,
+    work: &(impl Fn(&mut S, J) + Sync),
+) {
+    let jobs = Mutex::new(jobs);
+    let next = || jobs.lock().next();
+    for_each_chunk(threads, states, 1, &|_, state| {
+        while let Some(job) = next() {
+            work(&mut state[0], job);
+        }
+    });
 }
 
 fn halve<A: Send, B: Send>(

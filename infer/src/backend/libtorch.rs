@@ -1,8 +1,8 @@
 //! The libtorch back end, on any device.
 
 pub(super) use chessmarro_model::torch::Network;
-use chessmarro_model::torch::{self, Device, bridge};
-use chessmarro_model::{DeviceChoice, Model};
+use chessmarro_model::torch::{self, bridge};
+use chessmarro_model::{Device, DeviceChoice, Model};
 
 use crate::error::Result;
 use crate::precision::Precision;

@@ -1,7 +1,7 @@
 //! Stands in for the libtorch back end in a build without it.
 
 use chessmarro_chess::Observation;
-use chessmarro_model::{DeviceChoice, Model};
+use chessmarro_model::{Device, DeviceChoice, Model};
 use chessmarro_network::{Array, Evaluation};
 
 use crate::error::{Error, Result};
@@ -20,17 +20,9 @@ impl Network {
     }
 }
 
-pub(super) struct Device {
-    pub choice: DeviceChoice,
-    pub passed_over: Option<String>,
-}
-
 pub(super) fn device(choice: DeviceChoice) -> Result<Device> {
     match choice {
-        DeviceChoice::Auto | DeviceChoice::Cpu => Ok(Device {
-            choice: DeviceChoice::Cpu,
-            passed_over: None,
-        }),
+        DeviceChoice::Auto | DeviceChoice::Cpu => Ok(Device::open(choice)?),
         gpu => Err(Error::NoTorch(format!("the device {gpu}"))),
     }
 }

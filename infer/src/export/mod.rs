@@ -1,7 +1,6 @@
 //! Writes a model for other programs. Each export is read back and run before it is saved.
 
 pub(crate) mod onnx;
-#[cfg(feature = "torch")]
 mod torchscript;
 
 use std::path::Path;
@@ -183,15 +182,19 @@ impl<'a> Exporter<'a> {
         };
         let bytes = match format {
             Format::Onnx => onnx::write(model.architecture(), graph, precision, &self.calibration)?,
-            #[cfg(feature = "torch")]
             Format::TorchScript => torchscript::write(graph, storage)?,
-            #[cfg(not(feature = "torch"))]
-            Format::TorchScript => return Err(Error::NoTorch("TorchScript".to_owned())),
             Format::StateDict => model.to_state_dict(storage),
             Format::Safetensors => model.to_bytes_as(storage),
         };
 
-        let found = run(&bytes, format, model, graph, &cells(&self.expected.positions))?;
+        let found = run(
+            &bytes,
+            format,
+            storage,
+            model,
+            graph,
+            &cells(&self.expected.positions),
+        )?;
         let (difference, in_any_output) = self.expected.compare(&found)?;
         let (max_error, tolerance) = match precision {
             Precision::Fp32 => (in_any_output, TOLERANCE),
@@ -222,12 +225,18 @@ impl<'a> Exporter<'a> {
 }
 
 /// Reads an export back and runs it.
-fn run(bytes: &[u8], format: Format, model: &Model, graph: &Graph, planes: &Array) -> Result<Outputs> {
+fn run(
+    bytes: &[u8],
+    format: Format,
+    storage: Storage,
+    model: &Model,
+    graph: &Graph,
+    planes: &Array,
+) -> Result<Outputs> {
     let unreadable = |error: chessmarro_model::Error| Error::BadExport(error.to_string());
     let again = match (format, model.architecture()) {
         (Format::Onnx, _) => onnx::graph_of(bytes, graph.rating())?,
-        #[cfg(feature = "torch")]
-        (Format::TorchScript, _) => return torchscript::run(bytes, planes, graph.rating()),
+        (Format::TorchScript, _) => torchscript::graph_of(bytes, graph, storage)?,
         (Format::StateDict, Architecture::Original(original)) => {
             reopened(bytes)?.with_mirror(original.mirror)?.bound_graph()
         }

@@ -1,23 +1,31 @@
-//! TorchScript, compiled from source that the graph is written out as. Tracing would fix the device
-//! and cannot save two outputs through tch; here every tensor is a buffer, which `.to()` moves.
+//! TorchScript, with the graph written out as its source. Every tensor is a buffer, which `.to()` moves.
 
-use chessmarro_model::torch::script::{self, Buffer};
+use chessmarro_model::script::{self, Buffer};
 use chessmarro_network::graph::{Binary, Graph, Node, Op, Unary, with_batch};
 use chessmarro_network::{Array, Storage};
 
-use crate::backend::reference::Outputs;
 use crate::error::{Error, Result};
+
+/// PyTorch's numbers for its types.
+const HALF: u8 = 5;
+const FLOAT: u8 = 6;
 
 // The operations are open to additions, so a wildcard is needed. This lint lists those that reach it.
 #[deny(clippy::wildcard_enum_match_arm)]
 pub(super) fn write(graph: &Graph, storage: Storage) -> Result<Vec<u8>> {
-    let (cast, back) = if storage == Storage::F16 {
-        (".half()", ".float()")
-    } else {
-        ("", "")
+    let cast = |tensor: &str, kind: u8| {
+        if storage == Storage::F16 {
+            format!("torch.to({tensor}, {kind})")
+        } else {
+            tensor.to_owned()
+        }
     };
-    let rating = graph.rating().map_or("", |_| ", elo: Tensor");
-    let mut source = format!("def forward(self, planes: Tensor{rating}) -> Tuple[Tensor, Tensor]:\n");
+    let inputs = if graph.rating().is_some() {
+        &["planes", "elo"][..]
+    } else {
+        &["planes"]
+    };
+    let mut statements = Vec::new();
     let mut buffers = Vec::new();
     let mut buffer = |tensor| {
         buffers.push(tensor);
@@ -26,8 +34,11 @@ pub(super) fn write(graph: &Graph, storage: Storage) -> Result<Vec<u8>> {
     let optional = |node: Option<Node>| node.map_or("None".to_owned(), |node| format!("x{node}"));
     for (node, op) in graph.ops.iter().enumerate() {
         let expression = match op {
-            Op::Planes => format!("planes{cast}"),
-            Op::Rating(_) => format!("elo.reshape([-1, 1]).to(planes.dtype){cast}"),
+            Op::Planes => cast("planes", HALF),
+            Op::Rating(_) => cast(
+                "torch.to(torch.reshape(elo, [-1, 1]), ops.prim.dtype(planes))",
+                HALF,
+            ),
             Op::Constant(array) => buffer(Buffer::Floats(array, storage)),
             &Op::Conv {
                 input,
@@ -50,16 +61,19 @@ pub(super) fn write(graph: &Graph, storage: Storage) -> Result<Vec<u8>> {
             Op::Unary(Unary::Mish, input) => format!("torch.mish(x{input})"),
             Op::Unary(Unary::Softmax, input) => format!("torch.softmax(x{input}, -1)"),
             Op::Unary(Unary::Saturate, input) => format!("torch.clamp(x{input}, 0.0, 1.0)"),
-            Op::Binary(Binary::Add, left, right) => format!("x{left} + x{right}"),
-            Op::Binary(Binary::Sub, left, right) => format!("x{left} - x{right}"),
-            Op::Binary(Binary::Mul, left, right) => format!("x{left} * x{right}"),
+            Op::Binary(Binary::Add, left, right) => format!("torch.add(x{left}, x{right})"),
+            Op::Binary(Binary::Sub, left, right) => format!("torch.sub(x{left}, x{right})"),
+            Op::Binary(Binary::Mul, left, right) => format!("torch.mul(x{left}, x{right})"),
             Op::Binary(Binary::MatMul, left, right) => format!("torch.bmm(x{left}, x{right})"),
             Op::Reshape(input, shape) => {
-                format!("x{input}.reshape({:?})", with_batch(shape))
+                format!("torch.reshape(x{input}, {:?})", with_batch(shape))
             }
-            Op::Transpose(input) => format!("x{input}.transpose(1, 2)"),
+            Op::Transpose(input) => format!("torch.transpose(x{input}, 1, 2)"),
             Op::Gather(input, indices) => {
-                format!("x{input}.index_select(1, {})", buffer(Buffer::Indices(indices)))
+                format!(
+                    "torch.index_select(x{input}, 1, {})",
+                    buffer(Buffer::Indices(indices))
+                )
             }
             Op::Concat(inputs) => format!(
                 "torch.cat([{}], 1)",
@@ -68,24 +82,46 @@ pub(super) fn write(graph: &Graph, storage: Storage) -> Result<Vec<u8>> {
                     .map(|input| format!("x{input}, "))
                     .collect::<String>()
             ),
-            Op::BoardMean(input) => format!("x{input}.mean([2, 3])"),
+            Op::BoardMean(input) => format!("torch.mean(x{input}, [2, 3])"),
             Op::Weight(_) | Op::BatchNorm { .. } | Op::Quantize { .. } | Op::Unary(..) | Op::Binary(..) => {
                 return Err(Error::Unsupported(format!("{op:?}")));
             }
             _ => unreachable!("clippy lists any operation that has no arm"),
         };
-        source += &format!("    x{node} = {expression}\n");
+        statements.push(format!("x{node} = {expression}"));
     }
-    source += &format!(
-        "    return x{}{back}, x{}{back}\n",
-        graph.outer.policy, graph.outer.value
-    );
-    Ok(script::compile(&source, &buffers)?)
+    let [policy, value] =
+        [graph.outer.policy, graph.outer.value].map(|node| cast(&format!("x{node}"), FLOAT));
+    statements.push(format!("return ({policy}, {value})"));
+    Ok(script::write(inputs, &statements, &buffers))
 }
 
-pub(super) fn run(file: &[u8], planes: &Array, rating: Option<u16>) -> Result<Outputs> {
-    let count = planes.shape()[0];
-    let mut inputs = vec![planes.clone()];
-    inputs.extend(rating.map(|rating| Array::new([count, 1], vec![rating.into(); count])));
-    Ok(script::run(file, &inputs)?)
+/// The graph with the tensors that its file holds, rounding as the file will. Only PyTorch can compile the
+/// source, so the tests check that.
+pub(super) fn graph_of(file: &[u8], graph: &Graph, storage: Storage) -> Result<Graph> {
+    let unreadable = || Error::BadExport("its tensors cannot be read back".to_owned());
+    let mut buffers = script::buffer_bytes(file).map_err(|_| unreadable())?.into_iter();
+    let mut graph = graph.clone();
+    for op in &mut graph.ops {
+        if let Op::Constant(array) = op {
+            let read = buffers
+                .next()
+                .and_then(|bytes| Array::from_le_bytes(array.shape().to_vec(), &bytes, storage));
+            *array = read.ok_or_else(unreadable)?.into();
+        } else if let Op::Gather(_, indices) = op {
+            let bytes = buffers.next().ok_or_else(unreadable)?;
+            *indices = bytes
+                .as_chunks()
+                .0
+                .iter()
+                .copied()
+                .map(i64::from_le_bytes)
+                .collect();
+        }
+    }
+    Ok(if storage == Storage::F16 {
+        graph.in_half_precision()
+    } else {
+        graph
+    })
 }

@@ -19,7 +19,7 @@ use serde_json::json;
 use crate::backend::Runner;
 #[doc(hidden)]
 pub use crate::compat::publish::*;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::eval::{BuiltIn, Contestant, Suite};
 use crate::export::{Exporter, Format};
 
@@ -57,17 +57,14 @@ impl Bundle {
         let mut model = model.clone();
         model.provenance = origin.provenance.clone();
         let mut files = Vec::new();
-        let mut warnings = origin.warnings();
+        let warnings = origin.warnings();
         let mut report = |done: usize| progress(Progress::new(0, done as u64, EXPORTS.len() as u64 + 1));
         let exporter = Exporter::new(&model, &Default::default())?;
         for (done, (name, format)) in EXPORTS.into_iter().enumerate() {
             if report(done).is_break() {
                 return Err(chessmarro_data::Error::Cancelled.into());
             }
-            match exporter.encode(format) {
-                Err(error @ Error::NoTorch(_)) => warnings.push(format!("{name} is left out: {error}.")),
-                encoded => files.push(File::new(name, encoded?.0)),
-            }
+            files.push(File::new(name, exporter.encode(format)?.0));
         }
         let config = json!({ "format_version": FORMAT_VERSION, "architecture": model.architecture(), "provenance": model.provenance });
         files.push(File::new("config.json", format!("{config:#}\n")));

@@ -1,7 +1,9 @@
-//! PyTorch state dicts. Reading takes a file's tensors as data, and never runs anything in it.
+//! PyTorch's state dicts and TorchScript files. Reading takes a file's tensors as data, and never runs anything in it.
 
+mod archive;
 mod names;
 mod read;
+pub mod script;
 mod write;
 
 pub(crate) use read::{could_begin, read};

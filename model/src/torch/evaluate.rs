@@ -8,8 +8,8 @@ use chessmarro_network::{Array, Evaluate, Evaluation};
 use tch::Tensor;
 
 use super::convert::{array_of, reduced_kind, tensor_of};
-use super::hardware::Device;
 use super::network::{Mode, Network};
+use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::model::Model;
 

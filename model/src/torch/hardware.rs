@@ -6,7 +6,7 @@ use tch::{Kind, Tensor};
 
 use super::bridge;
 use super::cuda::{Card, Driver, DriverProblem};
-use crate::device::DeviceChoice;
+use crate::device::{Device, DeviceChoice};
 use crate::error::{Error, Result};
 
 /// Why a GPU cannot be used.
@@ -34,39 +34,7 @@ enum GpuProblem {
     Libtorch(#[from] Error),
 }
 
-/// A device that has run a real kernel.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Device {
-    /// Which one it is; never `Auto`.
-    pub choice: DeviceChoice,
-    /// libtorch's handle.
-    pub handle: tch::Device,
-    /// Its fastest precision for training; never `Auto`.
-    pub precision: Precision,
-    /// Why `Auto` passed over a GPU that is there.
-    pub passed_over: Option<String>,
-}
-
 impl Device {
-    pub fn cpu() -> Self {
-        #[cfg(target_arch = "x86_64")]
-        let has_bf16 = is_x86_feature_detected!("avx512bf16");
-        #[cfg(not(target_arch = "x86_64"))]
-        let has_bf16 = false;
-        let precision = if has_bf16 {
-            Precision::Bf16
-        } else {
-            Precision::Fp32
-        };
-        Device {
-            choice: DeviceChoice::Cpu,
-            handle: tch::Device::Cpu,
-            precision,
-            passed_over: None,
-        }
-    }
-
     /// # Errors
     /// With the cause, when a GPU was asked for and cannot be used. Only `Auto` falls back.
     pub fn open(choice: DeviceChoice) -> Result<Self> {
@@ -85,10 +53,6 @@ impl Device {
             device: choice,
             cause: cause.to_string(),
         })
-    }
-
-    pub fn is_cuda(&self) -> bool {
-        self.handle.is_cuda()
     }
 
     fn best() -> Self {

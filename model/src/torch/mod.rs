@@ -8,17 +8,19 @@ mod cuda;
 mod evaluate;
 mod hardware;
 mod network;
-pub mod script;
 mod trainer;
 
 pub use c10d::C10dGroup;
 pub use chessmarro_network::training::Precision;
 pub use convert::{array_of, tensor_of};
-pub use hardware::{Device, Survey};
+pub use hardware::Survey;
 pub use network::{Mode, Network, Outputs};
+pub(crate) use tch::Device as Handle;
 #[doc(hidden)]
 pub use tch::TchError;
 pub use trainer::LibtorchTrainer;
+
+pub use crate::device::Device;
 
 /// The PyTorch release whose libtorch this build needs.
 pub const TORCH_VERSION: &str = "2.11";

@@ -1,15 +1,14 @@
 //! Runs a graph with libtorch, on any device.
 
 use chessmarro_network::Arrays;
-use chessmarro_network::graph::{Binary, Graph, GraphIo, Head, NORM_EPSILON, Node, Op, Role, Unary, Weight};
+use chessmarro_network::graph::{
+    Binary, Graph, GraphIo, Head, NORM_EPSILON, NORM_MOMENTUM, Node, Op, Role, Unary, Weight,
+};
 use tch::{Kind, Tensor};
 
 use super::convert::{array_of, tensor_of};
 use crate::error::{Error, Result};
 use crate::model::Model;
-
-/// How fast running statistics follow the batches; PyTorch's default.
-const NORM_MOMENTUM: f64 = 0.1;
 
 /// Which statistics batch norm uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

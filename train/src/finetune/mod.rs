@@ -11,11 +11,12 @@ use chessmarro_model::score::Scores;
 use chessmarro_model::{MODEL_FILE, Model, Provenance};
 use serde::Serialize;
 
+use crate::backend::Frozen;
 use crate::error::{Error, Result};
 use crate::job::{Event, Job, Summary};
 use crate::metrics::Validation;
+use crate::ranks;
 use crate::run::run;
-use crate::{backend, ranks};
 
 /// With fewer positions than this, each is one that the teacher wants learned, and a fiftieth of
 /// them would measure nothing. None is held out.
@@ -100,7 +101,7 @@ pub fn finetune(
     let trained = Validation::new(trained)?;
     let general = Validation::new(general_rows(parent, max_positions)?)?;
     let scores_of = |model: &Model| -> Result<FinetuneScores> {
-        let network = backend::frozen(model, &job.device)?;
+        let network = Frozen::new(model, job.chosen_backend()?, &job.device)?;
         let score = |set: &Validation| set.score(&network, config.batch_size.get(), || Ok(()));
         let held_out = (held_out.positions() > 0).then(|| score(&held_out)).transpose()?;
         Ok(FinetuneScores {
@@ -127,7 +128,7 @@ pub fn finetune(
                 1.0
             };
         let self_play = || {
-            let network = backend::frozen(&parent.model, &job.device)?;
+            let network = Frozen::new(&parent.model, job.chosen_backend()?, &job.device)?;
             let path = scratch.path().join("replay.parquet");
             replay::self_play(&network, wanted, config.seed, &path, &mut |done| {
                 announce("the parent plays itself", done)

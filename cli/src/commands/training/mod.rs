@@ -1,7 +1,7 @@
-//! The parts of the commands that need libtorch.
+//! Runs `chessmarro train`, and what the other commands that train share with it.
 
 mod finetune;
-mod machine;
+mod speed;
 
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -10,12 +10,12 @@ use std::time::Duration;
 use anyhow::Result;
 use chessmarro_data::Input;
 use chessmarro_html::{count, decimal};
-use chessmarro_model::DeviceChoice;
-use chessmarro_model::torch::Device;
-use chessmarro_train::{CONFIG_FILE, Config, Event, Job, ProcessGroup, Scores, Start, Summary};
+use chessmarro_infer::{BackendChoice, Kernel};
+use chessmarro_model::{Device, DeviceChoice};
+use chessmarro_train::{Backend, CONFIG_FILE, Config, Event, Job, ProcessGroup, Scores, Start, Summary};
 pub use finetune::finetune;
-pub(super) use machine::{step_speed, survey};
 use serde::Serialize;
+pub(super) use speed::step_speed;
 
 use super::train::Train;
 use crate::Host;
@@ -30,6 +30,25 @@ fn default_preset(device: &Device, time: Option<Duration>) -> &'static Path {
         time.map(|time| time.as_secs_f64()),
     )
     .as_ref()
+}
+
+/// The back end that the flags ask for, if they do.
+fn asked_backend(choice: Option<BackendChoice>, kernel: Option<Kernel>) -> Result<Option<Backend>> {
+    Ok(match (choice, kernel) {
+        (None, None) => None,
+        (None | Some(BackendChoice::Native), _) => Some(Backend::Native(kernel.unwrap_or_else(Kernel::best))),
+        (Some(BackendChoice::Libtorch), None) => Some(Backend::Libtorch),
+        (_, Some(_)) => anyhow::bail!("--kernel is for the native back end"),
+        (Some(other), None) => anyhow::bail!("the {other} back end does not train; use native or libtorch"),
+    })
+}
+
+/// With the native back end, `auto` is the CPU.
+fn device_for(backend: Option<Backend>, choice: DeviceChoice) -> DeviceChoice {
+    match (backend, choice) {
+        (Some(Backend::Native(_)), DeviceChoice::Auto) => DeviceChoice::Cpu,
+        _ => choice,
+    }
 }
 
 pub fn train(command: &Train, console: &Console, host: &dyn Host) -> Result<()> {
@@ -47,7 +66,8 @@ fn open_job(
     host: &dyn Host,
     resolve: impl FnOnce(Option<&Path>, &[String], &Device) -> chessmarro_train::Result<Config>,
 ) -> Result<(Job, Vec<Data>)> {
-    let (group, device) = join_ranks(command, console, host)?;
+    let backend = asked_backend(command.backend, None)?;
+    let (group, device) = join_ranks(command, device_for(backend, command.on.device), console, host)?;
     let own = Some(command.output.join(CONFIG_FILE)).filter(|own| command.resume && own.exists());
     let flags = [
         command.steps.map(|steps| format!("train.steps={steps}")),
@@ -88,7 +108,12 @@ fn open_job(
         .as_ref()
         .map(|path| Loading::default().load(path, console))
         .transpose()?;
-    announce(device.choice, device.passed_over.as_deref(), console);
+    let backend = Backend::choose(backend, &device, group.as_ref())?;
+    announce(
+        format_args!("{}, {backend}", device.choice),
+        device.passed_over.as_deref(),
+        console,
+    );
 
     let parts = command.data.chunks(if weights.is_empty() { sources } else { 1 });
     let data = parts
@@ -105,6 +130,7 @@ fn open_job(
         .map(|argument| Input::public_name(argument))
         .collect();
     job.data_paths = command.data.iter().map(Into::into).collect();
+    job.backend = Some(backend);
     job.start = start;
     job.teacher = teacher;
     job.team = group;
@@ -112,25 +138,30 @@ fn open_job(
 }
 
 /// This process's group, if it has one, and its device. Only rank 0 goes on printing.
-fn join_ranks(command: &Train, console: &Console, host: &dyn Host) -> Result<(Option<ProcessGroup>, Device)> {
-    let wants_gpus = match command.on.device {
+fn join_ranks(
+    command: &Train,
+    choice: DeviceChoice,
+    console: &Console,
+    host: &dyn Host,
+) -> Result<(Option<ProcessGroup>, Device)> {
+    let wants_gpus = match choice {
         DeviceChoice::Auto => command.gpus.map(|_| true),
         device => Some(device != DeviceChoice::Cpu),
     };
     let Some(joined) = host.join(command.gpus, wants_gpus)? else {
-        let is_gpu_asked_for = command.on.device == DeviceChoice::Auto && command.gpus.is_some();
+        let is_gpu_asked_for = choice == DeviceChoice::Auto && command.gpus.is_some();
         return Ok((
             None,
             Device::open(if is_gpu_asked_for {
                 DeviceChoice::Cuda(0)
             } else {
-                command.on.device
+                choice
             })?,
         ));
     };
     anyhow::ensure!(
         matches!(
-            command.on.device,
+            choice,
             DeviceChoice::Auto | DeviceChoice::Cpu | DeviceChoice::Cuda(0)
         ),
         "each rank takes a GPU of its own; choose which with CUDA_VISIBLE_DEVICES, not --device"

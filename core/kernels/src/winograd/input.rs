@@ -106,7 +106,11 @@ fn transform_input_line_backward<V: Lanes>(v: &[V]) -> [V; MAX_POINTS] {
     let sum = V::splat(-A * A - B * B);
     [
         v[0].mul(product),
-        times_plus(-A * B * B, odd_a, times_plus(-B * A * A, odd_b, v[5].mul(product))),
+        times_plus(
+            -A * B * B,
+            odd_a,
+            times_plus(-B * A * A, odd_b, v[5].mul(product)),
+        ),
         times_plus(-B * B, even_a, times_plus(-A * A, even_b, v[0].mul(sum))),
         times_plus(A, odd_a, times_plus(B, odd_b, v[5].mul(sum))),
         v[0].add(even_a).add(even_b),

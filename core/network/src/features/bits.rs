@@ -114,8 +114,8 @@ pub(super) fn features(planes: &[u64; 77], pairs: &mut Vec<u16>) -> [u64; FEATUR
         attack_maps::<0>(&mut features, empty),
         attack_maps::<1>(&mut features, empty),
     ];
-    for side in 0..2 {
-        threat_maps(&mut features, side, empty, attacked[side]);
+    for (side, defended) in attacked.into_iter().enumerate() {
+        threat_maps(&mut features, side, empty, defended);
     }
     let safe = !attacked[1];
 

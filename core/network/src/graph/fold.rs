@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::network::{Graph, GraphIo};
-use super::op::{Binary, NORM_EPSILON, Node, Op};
+use super::op::{Binary, NORM_EPSILON, Node, Op, Unary};
 use crate::array::{Array, Arrays};
 
 impl Graph {
@@ -29,6 +29,27 @@ impl Graph {
             fold(&mut self.ops, node, &readers);
         }
         without_unread(self)
+    }
+
+    /// The outer part of a folded graph, with every result rounded to 16 bits.
+    pub fn in_half_precision(self) -> Graph {
+        let rounded = |node: Node| 2 * node + 1;
+        let mut ops = Vec::new();
+        for mut op in self.ops {
+            op.inputs_mut()
+                .into_iter()
+                .for_each(|input| *input = rounded(*input));
+            ops.extend([op, Op::Unary(Unary::Half, ops.len())]);
+        }
+        let GraphIo { input, policy, value } = self.outer;
+        Graph::from_ops(
+            ops,
+            GraphIo {
+                input: 2 * input,
+                policy: rounded(policy),
+                value: rounded(value),
+            },
+        )
     }
 
     /// Makes the rating a constant, so that the planes are the only input.

@@ -7,4 +7,4 @@ mod op;
 
 pub use builder::Builder;
 pub use network::{Graph, GraphIo, Head};
-pub use op::{Binary, HEADS, Init, NORM_EPSILON, Node, Op, Role, Unary, Weight, with_batch};
+pub use op::{Binary, HEADS, Init, NORM_EPSILON, NORM_MOMENTUM, Node, Op, Role, Unary, Weight, with_batch};

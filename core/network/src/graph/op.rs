@@ -7,6 +7,9 @@ use crate::array::Array;
 /// What batch norm adds to the variance; PyTorch's default.
 pub const NORM_EPSILON: f32 = 1e-5;
 
+/// How fast running statistics follow the batches; PyTorch's default.
+pub const NORM_MOMENTUM: f64 = 0.1;
+
 /// The [`Weight::stage`] of the heads.
 pub const HEADS: usize = usize::MAX;
 

@@ -5,18 +5,14 @@ use std::collections::BTreeMap;
 
 use crate::array::Array;
 use crate::graph::{Binary, Graph, Node, Op, Unary};
+use crate::unsupported::Unsupported;
 
-use super::convolution::Convolution;
-use super::convolution::GroupLimits;
+use super::convolution::{Convolution, GroupLimits};
 use super::matrix::{Matrices, Weights, padded};
+use super::patterns::pair_head;
 use super::program::Program;
 use super::step::{FusedOps, Operand, Operation, Policy, Shape, Step, Value};
 use chessmarro_kernels::{Activation, Kernel, LANES};
-
-/// An operation that the native runtime cannot run, or not in that place.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("the native runtime cannot run {0}")]
-pub struct Unsupported(pub String);
 
 type Result<T> = std::result::Result<T, Unsupported>;
 
@@ -33,27 +29,14 @@ pub(super) fn compile(
     limits: GroupLimits,
     calibration: &Calibration,
 ) -> Result<Program> {
-    let readers = graph.readers(graph.inner);
-    let values = vec![None; graph.ops.len()];
-    let mut compiler = Compiler {
-        graph,
-        readers,
-        kernel,
-        limits,
-        calibration,
-        steps: Vec::new(),
-        values,
-    };
+    let mut compiler = Compiler::new(graph, kernel, limits, calibration);
     let policy = compiler.policy()?;
-    let value = compiler.value(graph.inner.value)?;
-    Ok(Program::new(
-        compiler.steps,
-        policy,
-        value,
-        graph,
-        kernel,
-        limits.max_positions,
-    ))
+    compiler.finish(Some(policy))
+}
+
+/// Only the steps that lead to the graph's value, which may have any shape.
+pub(super) fn compile_value(graph: &Graph, kernel: Kernel, limits: GroupLimits) -> Result<Program> {
+    Compiler::new(graph, kernel, limits, &Calibration::new()).finish(None)
 }
 
 struct Compiler<'a> {
@@ -68,8 +51,32 @@ struct Compiler<'a> {
 }
 
 impl<'a> Compiler<'a> {
+    fn new(graph: &'a Graph, kernel: Kernel, limits: GroupLimits, calibration: &'a Calibration) -> Self {
+        Compiler {
+            graph,
+            readers: graph.readers(graph.inner),
+            kernel,
+            limits,
+            calibration,
+            steps: Vec::new(),
+            values: vec![None; graph.ops.len()],
+        }
+    }
+
+    fn finish(mut self, policy: Option<Policy>) -> Result<Program> {
+        let value = self.value(self.graph.inner.value)?;
+        Ok(Program::new(
+            self.steps,
+            policy,
+            value,
+            self.graph,
+            self.kernel,
+            self.limits.max_positions,
+        ))
+    }
+
     fn unsupported(&self, node: Node) -> Unsupported {
-        Unsupported(format!("{:.80}", format!("{:?}", self.graph.ops[node])))
+        Unsupported::op(&self.graph.ops[node])
     }
 
     fn constant(&self, node: Node) -> Result<&'a Array> {
@@ -103,23 +110,11 @@ impl<'a> Compiler<'a> {
                 biases,
             });
         }
-        let reshaped = |node: Node| {
-            if let Op::Reshape(input, _) = ops[node] {
-                Some(input)
-            } else {
-                None
-            }
-        };
-        if let Some(&Op::Binary(Binary::MatMul, left, right)) = reshaped(logits).map(|pairs| &ops[pairs])
-            && let Op::Transpose(left) = ops[left]
-            && let Some((queries, keys)) = reshaped(left).zip(reshaped(right))
-        {
-            return Ok(Policy::Pairs {
-                queries: self.value(queries)?,
-                keys: self.value(keys)?,
-            });
-        }
-        Err(self.unsupported(logits))
+        let [queries, keys] = pair_head(self.graph, logits).ok_or_else(|| self.unsupported(logits))?;
+        Ok(Policy::Pairs {
+            queries: self.value(queries)?,
+            keys: self.value(keys)?,
+        })
     }
 
     fn value(&mut self, node: Node) -> Result<Value> {
@@ -346,7 +341,7 @@ impl<'a> Compiler<'a> {
     }
 }
 
-fn activation_of(function: Unary) -> Option<Activation> {
+pub(super) fn activation_of(function: Unary) -> Option<Activation> {
     match function {
         Unary::Relu => Some(Activation::Relu),
         Unary::Mish => Some(Activation::Mish),

@@ -3,8 +3,8 @@
 use crate::array::Array;
 
 use chessmarro_kernels::{
-    Block, Epilogue, Gemm, Kernel, LANES, LeftMatrix, Numbers, Quantize, RightMatrix, Tile, blocks_for, floats, floats_mut,
-    panels, transpose,
+    Block, Epilogue, Gemm, Kernel, LANES, LeftMatrix, Numbers, Quantize, RightMatrix, Tile, blocks_for,
+    floats, floats_mut, panels, transpose,
 };
 
 /// Weights that decay has left smaller than this would make denormals, which are slow.
@@ -167,7 +167,12 @@ impl Matrices {
     ) {
         let depth = self.depth;
         let width = self.width;
-        let numbers = self.bytes.as_ref().map_or(Numbers::Floats, |bytes| Numbers::Bytes { terms: &bytes.terms[2 * matrix * width..][..2 * width] });
+        let numbers = self
+            .bytes
+            .as_ref()
+            .map_or(Numbers::Floats, |bytes| Numbers::Bytes {
+                terms: &bytes.terms[2 * matrix * width..][..2 * width],
+            });
         let right = RightMatrix {
             blocks: &self.blocks[matrix * depth * width..],
             depth,
@@ -176,7 +181,9 @@ impl Matrices {
             numbers,
         };
         kernel.run(Gemm {
-            left: LeftMatrix::rows(floats(rows), self.input_width * LANES), right, accumulates: false,
+            left: LeftMatrix::rows(floats(rows), self.input_width * LANES),
+            right,
+            accumulates: false,
             epilogue,
             out,
         });

@@ -2,29 +2,32 @@
 //! only the legal moves matter.
 //!
 //! [`compile`] turns a graph into fused steps with packed weights, and [`program`] runs them over
-//! groups of positions that fit the cache, one group to a thread.
+//! groups of positions that fit the cache, one group to a thread. [`NativeTrainer`] trains.
 
 mod compile;
 mod convolution;
 mod matrix;
+mod patterns;
 mod program;
 mod step;
+mod trainer;
 
 use std::sync::Arc;
 
 use chessmarro_chess::Observation;
 use chessmarro_kernels::{Block, Kernel, LANES, floats};
-pub use compile::Unsupported;
 use compile::{Calibration, compile};
 pub use convolution::GroupLimits;
 use convolution::MIN_FOR_LARGE_TILES;
 use parking_lot::Mutex;
 use program::{Pass, Program, Workspace};
 use step::Operation;
+pub use trainer::NativeTrainer;
 
 use crate::evaluate::{Evaluate, Evaluation};
 use crate::graph::Graph;
 use crate::threads::{Threads, for_each_chunk};
+pub use crate::unsupported::Unsupported;
 
 /// A network compiled for one instruction set.
 pub struct Native {
@@ -94,6 +97,14 @@ impl Native {
         Ok(Native::of_program(program, self.threads.clone()))
     }
 
+    /// The positions in a group, so that every thread gets as many groups.
+    fn group_size(&self, positions: usize) -> usize {
+        let groups = positions
+            .div_ceil(self.program.max_positions)
+            .next_multiple_of(self.threads.count());
+        positions.div_ceil(groups)
+    }
+
     fn run(&self, pass: &mut Pass, out: &mut [Evaluation]) {
         let spare = self.spare_workspaces.lock().pop();
         let mut workspace = spare.unwrap_or_else(|| self.program.workspace());
@@ -129,8 +140,7 @@ impl Evaluate for Native {
                 run_group(number * max_group, None, out);
             }
         } else {
-            let groups = count.div_ceil(max_group).next_multiple_of(threads.count());
-            let size = count.div_ceil(groups);
+            let size = self.group_size(count);
             for_each_chunk(threads, out, size, &|number, out| {
                 run_group(number * size, None, out)
             });

@@ -10,14 +10,14 @@ use super::step::{Operand, Operation, Policy, Step, Value};
 use crate::evaluate::Evaluation;
 use crate::threads::Threads;
 use chessmarro_kernels::{
-    ApplyEpilogue, Block, BoardMean, Broadcast, DotProducts, Epilogue, Gemm, InputBits, Kernel, LANES, LeftMatrix, Numbers, RightMatrix,
-    Softmax, SparseConvolution, floats, floats_mut, transpose,
+    ApplyEpilogue, Block, BoardMean, Broadcast, DotProducts, Epilogue, Gemm, InputBits, Kernel, LANES,
+    LeftMatrix, Numbers, RightMatrix, Softmax, SparseConvolution, floats, floats_mut, transpose,
 };
 
 pub(super) struct Program {
     pub steps: Vec<Step>,
-    policy: Policy,
-    value: Value,
+    policy: Option<Policy>,
+    pub value: Value,
     input_spec: InputSpec,
     assumed_rating: u16,
     pub kernel: Kernel,
@@ -45,7 +45,7 @@ pub(super) struct Pass<'a> {
 impl Program {
     pub fn new(
         steps: Vec<Step>,
-        policy: Policy,
+        policy: Option<Policy>,
         value: Value,
         graph: &Graph,
         kernel: Kernel,
@@ -58,8 +58,9 @@ impl Program {
             }
         }
         let outputs = match policy {
-            Policy::Pairs { queries, keys } => [queries, keys, value],
-            Policy::Rows { input, .. } => [input, input, value],
+            Some(Policy::Pairs { queries, keys }) => [queries, keys, value],
+            Some(Policy::Rows { input, .. }) => [input, input, value],
+            None => [value; 3],
         };
         for output in outputs {
             last_read[output] = steps.len();
@@ -148,7 +149,8 @@ impl Program {
         evaluation.logits.resize(places.len(), 0.0);
         let out = evaluation.logits.as_mut_slice();
         match &self.policy {
-            &Policy::Pairs { queries, keys } => {
+            None => {}
+            &Some(Policy::Pairs { queries, keys }) => {
                 let (left, width) = own(queries);
                 let (right, _) = own(keys);
                 self.kernel.run(DotProducts {
@@ -161,11 +163,11 @@ impl Program {
                     out,
                 });
             }
-            Policy::Rows {
+            Some(Policy::Rows {
                 input,
                 weights,
                 biases,
-            } => {
+            }) => {
                 let (right, width) = own(*input);
                 self.kernel.run(DotProducts {
                     places,
@@ -207,7 +209,11 @@ impl Program {
                 let bytes = inputs.bytes();
                 let planes = self.input_spec.planes();
                 kernel.run(SparseConvolution {
-input: InputBits { bytes, planes, radius },
+                    input: InputBits {
+                        bytes,
+                        planes,
+                        radius,
+                    },
                     weights: &weights.blocks,
                     width,
                     epilogue,
@@ -261,7 +267,9 @@ input: InputBits { bytes, planes, radius },
                         numbers: Numbers::Floats,
                     };
                     kernel.run(Gemm {
-                        left: LeftMatrix::rows(left, depth), right, accumulates: false,
+                        left: LeftMatrix::rows(left, depth),
+                        right,
+                        accumulates: false,
                         epilogue,
                         out,
                     });

@@ -76,9 +76,9 @@ impl PackedPositions {
 /// Positions with their targets.
 #[derive(Clone, Debug)]
 pub struct TrainingBatch {
+    pub observations: Vec<Observation>,
+    /// The same, for the network that learns.
     pub positions: PackedPositions,
-    /// The same positions, as the teacher sees them.
-    pub for_teacher: Option<PackedPositions>,
     /// `[batch, width]`: each legal move's share of the target, times the position's weight.
     pub policy: Vec<f32>,
     /// `[batch, 2]`: the value to learn, and its weight.
@@ -89,4 +89,13 @@ pub struct TrainingBatch {
     pub outcomes: Option<Vec<f32>>,
     /// The sums of the policy's and of the value's weights, over all the ranks' parts of the batch.
     pub weights: [f64; 2],
+}
+
+impl TrainingBatch {
+    /// What the policy's and the value's summed losses are multiplied by. A batch may have no moves, or no
+    /// values; that head's sum is then 0.
+    pub fn loss_weights(&self, value_weight: f64) -> [f64; 2] {
+        let [per_policy, per_value] = self.weights.map(|weight| weight.max(1e-6).recip());
+        [per_policy, per_value * value_weight]
+    }
 }

@@ -58,6 +58,12 @@ pub struct TrainerSettings {
 }
 
 impl TrainerSettings {
+    /// The share of the moving average that the newest weights get, if one is kept. Its memory is short at
+    /// first, so that the starting weights do not linger.
+    pub fn average_share(&self, steps_done: u64) -> Option<f64> {
+        (self.averaging > 0).then(|| (self.averaging.min(1 + steps_done / 10) as f64).recip())
+    }
+
     /// `None` for a weight that does not learn.
     pub fn update_rule(&self, weight: &Weight) -> Option<UpdateRule> {
         match weight.role {

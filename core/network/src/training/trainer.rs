@@ -6,6 +6,7 @@ use super::batch::TrainingBatch;
 use super::collective::LostRank;
 use crate::array::Arrays;
 use crate::evaluate::Evaluate;
+use crate::unsupported::Unsupported;
 
 /// Why a trainer could not go on.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -19,7 +20,9 @@ pub enum TrainerError {
     /// A checkpoint lacks the array of this name.
     #[error("{0} is missing")]
     MissingState(String),
-    /// The back end's own message.
+    #[error(transparent)]
+    Unsupported(#[from] Unsupported),
+    /// libtorch's own message.
     #[error("{0}")]
     Backend(String),
 }

@@ -12,12 +12,10 @@ pub(super) struct Average {
     /// The average's tensors, and those that it follows.
     own: Vec<Tensor>,
     live: Vec<Tensor>,
-    steps: u64,
 }
 
 impl Average {
-    /// Averages over about so many steps.
-    pub fn new(model: &Model, live: &Network, steps: u64) -> Result<Self> {
+    pub fn new(model: &Model, live: &Network) -> Result<Self> {
         let network = Network::trainable(model, 0, live.device())?;
         let tensors = |network: &Network| {
             network
@@ -29,7 +27,6 @@ impl Average {
             own: tensors(&network),
             live: tensors(live),
             network,
-            steps,
         })
     }
 
@@ -37,9 +34,7 @@ impl Average {
         &self.network
     }
 
-    pub fn update(&self, steps_done: u64) -> Result<()> {
-        // A short memory at first, so that the starting weights do not linger.
-        let share = (self.steps.min(1 + steps_done / 10) as f64).recip();
+    pub fn update(&self, share: f64) -> Result<()> {
         let _no_gradients = tch::no_grad_guard();
         bridge::decay_and_add(&self.own, 1.0 - share, &self.live, share)
     }

@@ -1,6 +1,6 @@
 //! A batch as tensors. Loader threads make them; the training thread only sends them.
 
-use chessmarro_network::training::{PackedPositions, TrainingBatch};
+use chessmarro_network::training::{BatchSpec, PackedPositions, TrainingBatch};
 use tch::{Device, Kind, Tensor};
 
 use crate::error::Result;
@@ -70,22 +70,28 @@ pub struct Tensors {
     pub(super) value: Tensor,
     pub(super) move_values: Option<Tensor>,
     pub(super) outcomes: Option<Tensor>,
-    pub(super) weights: [f64; 2],
+    pub(super) loss_weights: [f64; 2],
 }
 
 impl Tensors {
     /// In memory from which `device` can copy without waiting.
-    pub(super) fn of(batch: &TrainingBatch, device: Device) -> Result<Self> {
+    pub(super) fn of(
+        batch: &TrainingBatch,
+        teacher: Option<&BatchSpec>,
+        value_weight: f64,
+        device: Device,
+    ) -> Result<Self> {
         let count = batch.positions.inputs.len();
         let optional = |cells: &Option<Vec<f32>>| cells.as_ref().map(|cells| rows(cells, count)).transpose();
+        let for_teacher = teacher.map(|spec| PackedPositions::of(&batch.observations, spec));
         let tensors = Tensors {
             positions: Positions::of(&batch.positions)?,
-            for_teacher: batch.for_teacher.as_ref().map(Positions::of).transpose()?,
+            for_teacher: for_teacher.as_ref().map(Positions::of).transpose()?,
             policy: rows(&batch.policy, count)?,
             value: rows(&batch.value, count)?,
             move_values: optional(&batch.move_values)?,
             outcomes: optional(&batch.outcomes)?,
-            weights: batch.weights,
+            loss_weights: batch.loss_weights(value_weight),
         };
         if device.is_cuda() {
             tensors.map(&bridge::pinned)
@@ -120,7 +126,7 @@ impl Tensors {
             value: change(&self.value)?,
             move_values: self.move_values.as_ref().map(change).transpose()?,
             outcomes: self.outcomes.as_ref().map(change).transpose()?,
-            weights: self.weights,
+            loss_weights: self.loss_weights,
         })
     }
 }

@@ -1,17 +1,15 @@
 //! How far a network's outputs are from a batch's targets.
 
 use chessmarro_network::graph::Head;
+use chessmarro_network::training::SOFTENING;
 use tch::{Kind, Tensor};
 
 use super::batch::Tensors;
 use crate::error::Result;
 use crate::torch::network::Outputs;
 
-/// The soft head's target is the policy's to this power, which brings out the lesser moves.
-const SOFTENING: f64 = 0.25;
-
 /// The loss of part of a batch. The parts' losses add up to the whole batch's mean.
-pub(super) fn loss(batch: &Tensors, outputs: &Outputs, value_weight: f64) -> Result<Tensor> {
+pub(super) fn loss(batch: &Tensors, outputs: &Outputs) -> Result<Tensor> {
     let positions = &batch.positions;
     let target = &batch.policy;
     let mut policy = log_loss(&positions.log_policy(&outputs.policy)?, target)?;
@@ -32,11 +30,10 @@ pub(super) fn loss(batch: &Tensors, outputs: &Outputs, value_weight: f64) -> Res
             _ => unreachable!("a batch is packed for its network's heads"),
         }
     }
-    // A batch may have no moves, or no values; that head's sum is then 0.
-    let [per_policy, per_value] = batch.weights.map(|weight| weight.max(1e-6).recip());
+    let [per_policy, per_value] = batch.loss_weights;
     Ok(policy
         .f_mul_scalar(per_policy)?
-        .f_add(&value.f_mul_scalar(per_value * value_weight)?)?)
+        .f_add(&value.f_mul_scalar(per_value)?)?)
 }
 
 /// Moves the batch's targets towards what a teacher answers, by `share`.

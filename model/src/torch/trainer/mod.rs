@@ -10,7 +10,9 @@ use std::sync::Arc;
 use average::Average;
 use batch::{Positions, Tensors};
 use chessmarro_chess::Observation;
-use chessmarro_network::training::{Precision, Stager, Trainer, TrainerError, TrainerSettings, state_names};
+use chessmarro_network::training::{
+    BatchSpec, MIN_MICRO_BATCH, Precision, Stager, Trainer, TrainerError, TrainerSettings, state_names,
+};
 use chessmarro_network::{Arrays, Evaluate, Evaluation};
 use loss::{blend_in, loss};
 use optimizer::Optimizer;
@@ -19,13 +21,10 @@ use tch::{Kind, Tensor};
 use super::bridge::{self, Sharing};
 use super::c10d::C10dGroup;
 use super::convert::{array_of, reduced_kind, tensor_of};
-use super::hardware::Device;
 use super::network::{Mode, Network, Outputs};
+use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::model::Model;
-
-/// Batch norm learns nothing of use from fewer positions.
-const MIN_MICRO_BATCH: usize = 2;
 
 /// Trains on a CPU or a GPU, by one code path.
 pub struct LibtorchTrainer {
@@ -56,7 +55,7 @@ impl LibtorchTrainer {
         // The shapes never change, so timing cuDNN's kernels once pays for the whole run.
         tch::Cuda::cudnn_set_benchmark(true);
         let network = Network::trainable(model, settings.first_stage, device.handle)?;
-        let average = (settings.averaging > 0).then(|| Average::new(model, &network, settings.averaging));
+        let average = (settings.averaging > 0).then(|| Average::new(model, &network));
         let teacher = teacher.map(|model| Network::for_inference(model, device, Precision::Fp32));
         let reduced =
             reduced_kind(settings.precision).map(|kind| Tensor::f_zeros([0], (kind, device.handle)));
@@ -120,7 +119,7 @@ impl LibtorchTrainer {
             Mode::Train
         };
         let outputs = self.forward(&self.network, &part.positions, mode)?;
-        let loss = loss(&part, &outputs, self.settings.value_weight)?;
+        let loss = loss(&part, &outputs)?;
         Ok((loss.f_detach()?, self.optimizer.gradients(&loss)?))
     }
 
@@ -177,7 +176,12 @@ impl Trainer for LibtorchTrainer {
 
     fn stager(&self) -> Stager<Tensors> {
         let device = self.network.device();
-        Arc::new(move |batch| Ok(Tensors::of(&batch, device)?))
+        let teacher = self
+            .teacher
+            .as_ref()
+            .map(|teacher| BatchSpec::of(teacher.graph()));
+        let value_weight = self.settings.value_weight;
+        Arc::new(move |batch| Ok(Tensors::of(&batch, teacher.as_ref(), value_weight, device)?))
     }
 
     fn step(&mut self, batch: &Tensors, learning_rate: f64, steps_done: u64) -> Result<(), TrainerError> {
@@ -193,8 +197,8 @@ impl Trainer for LibtorchTrainer {
             group.share(&all, Sharing::Sum)?;
         }
         self.optimizer.update(&gradients, learning_rate)?;
-        if let Some(average) = &self.average {
-            average.update(steps_done)?;
+        if let Some((average, share)) = self.average.as_ref().zip(self.settings.average_share(steps_done)) {
+            average.update(share)?;
         }
         self.loss_sum = self.loss_sum.f_add(&loss).map_err(Error::from)?;
         self.losses_summed += 1;
@@ -253,7 +257,7 @@ fn largest_gap(before: &Tensor, after: &Tensor) -> Result<f64> {
 
 #[cfg(test)]
 mod tests {
-    use chessmarro_network::training::{BatchSpec, OptimizerKind, PackedPositions, TrainingBatch};
+    use chessmarro_network::training::{OptimizerKind, PackedPositions, TrainingBatch};
     use shakmaty::{Chess, Position};
 
     use super::*;
@@ -299,11 +303,11 @@ mod tests {
             value: [1.0, 1.0, -1.0, 1.0].repeat(4)[..14].to_vec(),
             outcomes: Some([1.0, 0.0, 0.0, 0.0, 0.0, 1.0].repeat(4)[..21].to_vec()),
             move_values: None,
-            for_teacher: None,
+            observations,
             weights: [7.0; 2],
             positions,
         };
-        Tensors::of(&batch, tch::Device::Cpu).unwrap()
+        Tensors::of(&batch, None, 0.5, tch::Device::Cpu).unwrap()
     }
 
     #[test]

@@ -1,13 +1,11 @@
 //! AdamW, as one fused kernel over all its weights.
 
-use chessmarro_network::training::state_names;
+use chessmarro_network::training::{adamw, state_names};
 use tch::Tensor;
 
 use super::rule::{NamedWeights, Rule, StepScalars};
 use crate::error::Result;
 use crate::torch::bridge;
-
-const BETAS: (f64, f64) = (0.9, 0.98);
 
 pub(super) struct AdamW {
     names: Vec<String>,
@@ -48,7 +46,14 @@ impl Rule for AdamW {
             &self.moments[1],
             &steps,
         ];
-        bridge::fused_adamw(lists, rate, BETAS, self.decay, &scalars.divisor, &scalars.skip)
+        bridge::fused_adamw(
+            lists,
+            rate,
+            adamw::BETAS.into(),
+            self.decay,
+            &scalars.divisor,
+            &scalars.skip,
+        )
     }
 
     fn weights(&self) -> &[Tensor] {

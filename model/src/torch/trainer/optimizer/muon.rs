@@ -1,19 +1,13 @@
 //! Muon: momentum whose singular values are all pushed towards 1. The tower's kernels have one
 //! shape, so they are stacked and each operation runs once for all of them.
 
+use chessmarro_network::training::muon::{COEFFICIENTS, ITERATIONS, MOMENTUM, UPDATE_SIZE};
 use chessmarro_network::training::state_names;
 use tch::{Kind, Tensor};
 
 use super::rule::{NamedWeights, Rule, StepScalars};
 use crate::error::Result;
 use crate::torch::bridge;
-
-const MOMENTUM: f64 = 0.95;
-/// The quintic Newton-Schulz iteration of Muon's authors.
-const COEFFICIENTS: (f64, f64, f64) = (3.4445, -4.7750, 2.0315);
-const ITERATIONS: usize = 5;
-/// The root mean square of an update, chosen near AdamW's so that both share one learning rate.
-const UPDATE_SIZE: f64 = 0.2;
 
 pub(super) struct Muon {
     names: Vec<String>,
@@ -76,7 +70,7 @@ impl Rule for Muon {
 
 /// Takes a batch of matrices that are wider than tall.
 fn orthogonalise(matrices: &Tensor) -> Result<Tensor> {
-    let (a, b, c) = COEFFICIENTS;
+    let [a, b, c] = COEFFICIENTS;
     let mut x = matrices.f_div(
         &matrices
             .f_norm_scalaropt_dim(2, [1, 2], true)?

@@ -1,0 +1,515 @@
+//! Each kernel, on every instruction set that the machine has, against its twin in plain loops.
+
+use std::ops::Range;
+
+use chessmarro_kernels::*;
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+
+/// Runs a check on each kernel, with rows of each of several widths in blocks.
+fn on_every_kernel(check: impl Fn(Kernel, usize, &mut Pcg64Mcg)) {
+    for kernel in Kernel::available() {
+        for width in [1, 2, 3, 4, 7] {
+            println!("{kernel}, {width} blocks wide");
+            check(kernel, width, &mut Pcg64Mcg::seed_from_u64(width as u64));
+        }
+    }
+}
+
+fn random(blocks: usize, rng: &mut Pcg64Mcg) -> Vec<Block> {
+    (0..blocks)
+        .map(|_| Block(std::array::from_fn(|_| rng.random_range(-2.0..2.0))))
+        .collect()
+}
+
+fn sum(over: Range<usize>, term: impl Fn(usize) -> f32) -> f32 {
+    over.map(term).sum()
+}
+
+#[track_caller]
+fn assert_cells(found: &[Block], tolerance: f32, expected: impl Fn(usize) -> f32) {
+    for (cell, found) in floats(found).iter().enumerate() {
+        let expected = expected(cell);
+        assert!(
+            (found - expected).abs() <= tolerance * (1.0 + expected.abs()),
+            "cell {cell}: {found} for {expected}"
+        );
+    }
+}
+
+fn bf16(x: f32) -> f32 {
+    f32::from_bits((x.to_bits() + 0x8000) & 0xffff_0000)
+}
+
+fn activate(activation: Activation, x: f64) -> f64 {
+    match activation {
+        Activation::None => x,
+        Activation::Relu => x.max(0.0),
+        Activation::Mish => x * x.exp().ln_1p().tanh(),
+        Activation::Sigmoid => 1.0 / (1.0 + (-x).exp()),
+        Activation::Tanh => x.tanh(),
+    }
+}
+
+fn product(kernel: Kernel, left: LeftMatrix, right: RightMatrix, out: &mut [Block]) {
+    kernel.run(Gemm {
+        left,
+        right,
+        accumulates: true,
+        epilogue: Epilogue::default(),
+        out,
+    });
+}
+
+#[test]
+fn products_along_rows() {
+    on_every_kernel(|kernel, width, rng| {
+        for (rows, depth, in_pairs) in [
+            (1, 1, false),
+            (13, 40, false),
+            (71, 17, false),
+            (8, 16, true),
+            (21, 39, true),
+            (3, 64, true),
+        ] {
+            let left_width = blocks_for(depth);
+            let left = random(rows * left_width, rng);
+            let right = random(depth * width, rng);
+            let before = random(rows * width, rng);
+            let steps = if in_pairs { left_width * LANES / 2 } else { depth };
+            let mut packed = random(steps * width, rng);
+            kernel.run(PackRight {
+                rows: &right,
+                width,
+                in_pairs,
+                packed: &mut packed,
+            });
+            let mut pairs = random(rows * left_width.div_ceil(2), rng);
+            kernel.run(PairColumns {
+                rows: &left,
+                width: left_width,
+                pairs: &mut pairs,
+            });
+            let (side, numbers) = if in_pairs {
+                (&pairs, Numbers::Pairs)
+            } else {
+                (&left, Numbers::Floats)
+            };
+            let matrix = RightMatrix {
+                blocks: &packed,
+                depth: steps,
+                width,
+                is_packed: true,
+                numbers,
+            };
+            let mut out = before.clone();
+            product(
+                kernel,
+                LeftMatrix::rows(floats(side), side.len() / rows * LANES),
+                matrix,
+                &mut out,
+            );
+
+            let round = |x| if in_pairs { bf16(x) } else { x };
+            let len = width * LANES;
+            assert_cells(&out, 1e-4, |cell| {
+                let row = &floats(&left)[cell / len * left_width * LANES..];
+                floats(&before)[cell]
+                    + sum(0..depth, |i| {
+                        round(row[i]) * round(floats(&right)[i * len + cell % len])
+                    })
+            });
+        }
+    });
+}
+
+#[test]
+fn products_down_columns() {
+    on_every_kernel(|kernel, width, rng| {
+        for (depth, in_pairs) in [(1, false), (30, false), (1, true), (30, true), (31, true)] {
+            let sides = [random(depth * 2, rng), random(depth * width, rng)];
+            let steps = if in_pairs { depth.div_ceil(2) } else { depth };
+            let [left, right] = sides.each_ref().map(|rows| {
+                let width = rows.len() / depth;
+                let mut pairs = rows.clone();
+                if in_pairs {
+                    kernel.run(PairRows {
+                        rows,
+                        width,
+                        pairs: &mut pairs,
+                    });
+                }
+                pairs
+            });
+            let numbers = if in_pairs { Numbers::Pairs } else { Numbers::Floats };
+            let matrix = RightMatrix {
+                blocks: &right,
+                depth: steps,
+                width,
+                is_packed: false,
+                numbers,
+            };
+            let mut out = vec![Block::default(); 27 * width];
+            product(
+                kernel,
+                LeftMatrix::columns(floats(&left), 2 * LANES),
+                matrix,
+                &mut out,
+            );
+
+            let cell_of = |side: usize, at: usize| {
+                if in_pairs {
+                    bf16(floats(&sides[side])[at])
+                } else {
+                    floats(&sides[side])[at]
+                }
+            };
+            let len = width * LANES;
+            assert_cells(&out, 1e-4, |cell| {
+                sum(0..depth, |i| {
+                    cell_of(0, i * 2 * LANES + cell / len) * cell_of(1, i * len + cell % len)
+                })
+            });
+        }
+    });
+}
+
+#[test]
+fn bf16_keeps_the_nearest_number() {
+    on_every_kernel(|kernel, width, rng| {
+        let values = random(width, rng);
+        let mut pairs = random(width.div_ceil(2), rng);
+        let mut again = random(width, rng);
+        kernel.run(Narrow {
+            floats: &values,
+            pairs: &mut pairs,
+        });
+        kernel.run(Widen {
+            pairs: &pairs,
+            floats: &mut again,
+        });
+        assert_cells(&again, 0.0, |cell| bf16(floats(&values)[cell]));
+    });
+}
+
+/// The square that a tap reads for this one, if it is on the board.
+fn neighbour(square: usize, tap: usize) -> Option<usize> {
+    let y = (square % 64 / 8 + tap / 3).checked_sub(1).filter(|&y| y < 8)?;
+    let x = (square % 8 + tap % 3).checked_sub(1).filter(|&x| x < 8)?;
+    Some(square / 64 * 64 + 8 * y + x)
+}
+
+/// With one 3×3 kernel for all the channels, each point's product is a multiplication by one number.
+#[test]
+fn winograd_in_both_directions() {
+    on_every_kernel(|kernel, width, rng| {
+        let taps = random(1, rng)[0].0;
+        let boards = random(2 * 64 * width, rng);
+        let len = width * LANES;
+        let convolved = |cell: usize, tap_of: fn(usize) -> usize| {
+            let cell_at = |square| floats(&boards)[square * len + cell % len];
+            sum(0..9, |tap| {
+                taps[tap_of(tap)] * neighbour(cell / len, tap).map_or(0.0, cell_at)
+            })
+        };
+        let stride = 2 * 16 * width;
+        let mut points = random(36 * stride, rng);
+        let mut out = boards.clone();
+        let multiply = |tile: Tile, points: &mut [Block]| {
+            for (point, cells) in points.chunks_mut(stride).take(tile.points()).enumerate() {
+                let factor = sum(0..9, |tap| taps[tap] * tile.tap_factors(point)[tap]);
+                floats_mut(cells).iter_mut().for_each(|cell| *cell *= factor);
+            }
+        };
+        for tile in [Tile::Two, Tile::Four] {
+            kernel.run(InputTransform {
+                tile,
+                boards: &boards,
+                width,
+                points: &mut points,
+                stride,
+            });
+            multiply(tile, &mut points);
+            kernel.run(OutputTransform {
+                tile,
+                points: &points,
+                stride,
+                width,
+                epilogue: Epilogue::default(),
+                boards: &mut out,
+            });
+            assert_cells(&out, 1e-4, |cell| convolved(cell, |tap| tap));
+        }
+        kernel.run(OutputTransformBackward {
+            boards: &boards,
+            width,
+            points: &mut points,
+            stride,
+        });
+        multiply(Tile::Four, &mut points);
+        kernel.run(InputTransformBackward {
+            points: &points,
+            stride,
+            width,
+            boards: &mut out,
+        });
+        assert_cells(&out, 1e-4, |cell| convolved(cell, |tap| 8 - tap));
+    });
+}
+
+#[test]
+fn the_first_layer_in_both_directions() {
+    on_every_kernel(|kernel, width, rng| {
+        const PLANES: usize = 13;
+        let bytes: Vec<u8> = (0..2 * 64 * 2)
+            .map(|_| rng.random::<u8>() & rng.random::<u8>())
+            .collect();
+        let input = InputBits {
+            bytes: &bytes,
+            planes: PLANES,
+            radius: 1,
+        };
+        let bit = |square: usize, row: usize| {
+            let plane = row % PLANES;
+            neighbour(square, row / PLANES).map_or(0.0, |square| {
+                f32::from(bytes[2 * square + plane / 8] >> (plane % 8) & 1)
+            })
+        };
+        let len = width * LANES;
+        let weights = random(9 * PLANES * width, rng);
+        let mut out = random(128 * width, rng);
+        kernel.run(SparseConvolution {
+            input,
+            weights: &weights,
+            width,
+            epilogue: Epilogue::default(),
+            out: &mut out,
+        });
+        assert_cells(&out, 1e-4, |cell| {
+            sum(0..9 * PLANES, |row| {
+                bit(cell / len, row) * floats(&weights)[row * len + cell % len]
+            })
+        });
+
+        let d_out = random(128 * width, rng);
+        let mut d_weights = vec![Block::default(); weights.len()];
+        kernel.run(SparseConvolutionBackward {
+            input,
+            d_out: &d_out,
+            width,
+            d_weights: &mut d_weights,
+        });
+        assert_cells(&d_weights, 1e-4, |cell| {
+            sum(0..128, |square| {
+                bit(square, cell / len) * floats(&d_out)[square * len + cell % len]
+            })
+        });
+    });
+}
+
+#[test]
+fn a_norm_and_an_activation_in_both_directions() {
+    on_every_kernel(|kernel, width, rng| {
+        const ROWS: usize = 70;
+        let len = width * LANES;
+        let [mean, factor, shift] = [(); 3].map(|()| random(width, rng));
+        let [input, addend, d_out, mut out, mut d_sum] = [(); 5].map(|()| random(ROWS * width, rng));
+        let norm = Some(NormTerms {
+            mean: &mean,
+            factor: &factor,
+            shift: &shift,
+        });
+        let column = |row: &[Block], cell: usize| floats(row)[cell % len];
+        let centred = |cell| floats(&input)[cell] - column(&mean, cell);
+        let assert_sums = |found: &[Block], term: &dyn Fn(usize) -> f32| {
+            assert_cells(found, 1e-4, |column| sum(0..ROWS, |row| term(row * len + column)));
+        };
+        for activation in [
+            Activation::None,
+            Activation::Relu,
+            Activation::Mish,
+            Activation::Sigmoid,
+            Activation::Tanh,
+        ] {
+            let addend = (activation != Activation::Mish).then_some(addend.as_slice());
+            let x = |cell| {
+                let normed = floats(&input)[cell] * column(&factor, cell) + column(&shift, cell);
+                f64::from(normed + addend.map_or(0.0, |addend| floats(addend)[cell]))
+            };
+            kernel.run(Pointwise {
+                input: &input,
+                width,
+                norm,
+                addend,
+                activation,
+                out: &mut out,
+            });
+            assert_cells(&out, 1e-5, |cell| activate(activation, x(cell)) as f32);
+
+            let mut sums = vec![Block::default(); 2 * width];
+            kernel.run(PointwiseBackward {
+                input: &input,
+                out: &out,
+                width,
+                norm,
+                activation,
+                d_out: &d_out,
+                d_sum: &mut d_sum,
+                norm_sums: &mut sums,
+            });
+            let slope = |x: f64| (activate(activation, x + 1e-7) - activate(activation, x - 1e-7)) / 2e-7;
+            assert_cells(&d_sum, 1e-5, |cell| floats(&d_out)[cell] * slope(x(cell)) as f32);
+            assert_sums(&sums[..width], &|cell| floats(&d_sum)[cell]);
+            assert_sums(&sums[width..], &|cell| floats(&d_sum)[cell] * centred(cell));
+        }
+
+        let mut sums = vec![Block::default(); 3 * width];
+        kernel.run(Moments {
+            input: &input,
+            pivot: &mean,
+            sums: &mut sums,
+        });
+        kernel.run(SumRows {
+            rows: &input,
+            factors: Some(&d_out),
+            sums: &mut sums[2 * width..],
+        });
+        assert_sums(&sums[..width], &centred);
+        assert_sums(&sums[width..2 * width], &|cell| centred(cell).powi(2));
+        assert_sums(&sums[2 * width..], &|cell| {
+            floats(&input)[cell] * floats(&d_out)[cell]
+        });
+
+        kernel.run(NormBackward {
+            input: &input,
+            factor: &factor,
+            slope: &mean,
+            offset: &shift,
+            d_out: &d_out,
+            d_input: &mut out,
+        });
+        assert_cells(&out, 1e-5, |cell| {
+            floats(&d_out)[cell] * column(&factor, cell)
+                + floats(&input)[cell] * column(&mean, cell)
+                + column(&shift, cell)
+        });
+    });
+}
+
+#[test]
+fn softmax_in_both_directions() {
+    on_every_kernel(|kernel, width, rng| {
+        let len = width * LANES;
+        let [logits, d_out] = [(); 2].map(|()| random(3 * width, rng));
+        let row_of = |cell: usize| cell / len * len..(cell / len + 1) * len;
+        let mut shares = logits.clone();
+        kernel.run(Softmax {
+            rows: &mut shares,
+            len,
+        });
+        let power = |cell: usize| floats(&logits)[cell].exp();
+        assert_cells(&shares, 1e-6, |cell| power(cell) / sum(row_of(cell), power));
+
+        let mut gradient = d_out.clone();
+        kernel.run(SoftmaxBackward {
+            shares: &shares,
+            width,
+            gradient: &mut gradient,
+        });
+        let share = |cell: usize| floats(&shares)[cell];
+        assert_cells(&gradient, 1e-6, |cell| {
+            sum(row_of(cell), |other| {
+                floats(&d_out)[other] * share(other) * (f32::from(other == cell) - share(cell))
+            })
+        });
+    });
+}
+
+#[test]
+fn legal_logits_in_both_directions() {
+    on_every_kernel(|kernel, width, rng| {
+        let len = width * LANES;
+        let places: Vec<u16> = (0..LANES).map(|_| rng.random_range(0..4096)).collect();
+        let [left, right] = [(); 2].map(|()| random(64 * width, rng));
+        let from = |slot: usize| usize::from(places[slot]) / 64;
+        let to = |slot: usize| usize::from(places[slot]) % 64;
+        let mut out = [Block::default()];
+        kernel.run(DotProducts {
+            places: &places,
+            left: &left,
+            shift: 6,
+            right: &right,
+            mask: 63,
+            width,
+            out: &mut out[0].0,
+        });
+        assert_cells(&out, 1e-4, |slot| {
+            sum(0..len, |i| {
+                floats(&left)[from(slot) * len + i] * floats(&right)[to(slot) * len + i]
+            })
+        });
+
+        let d_out = &random(1, rng)[0].0;
+        let [mut d_left, mut d_right] = [(); 2].map(|()| vec![Block::default(); 64 * width]);
+        kernel.run(DotProductsBackward {
+            places: &places,
+            left: &left,
+            shift: 6,
+            right: &right,
+            mask: 63,
+            width,
+            d_out,
+            d_left: &mut d_left,
+            d_right: &mut d_right,
+        });
+        let gradient =
+            |cell: usize, own: &dyn Fn(usize) -> usize, other: &dyn Fn(usize) -> usize, others: &[Block]| {
+                sum(0..LANES, |slot| {
+                    f32::from(own(slot) == cell / len)
+                        * d_out[slot]
+                        * floats(others)[other(slot) * len + cell % len]
+                })
+            };
+        assert_cells(&d_left, 1e-5, |cell| gradient(cell, &from, &to, &right));
+        assert_cells(&d_right, 1e-5, |cell| gradient(cell, &to, &from, &left));
+    });
+}
+
+#[test]
+fn products_of_bytes() {
+    on_every_kernel(|kernel, width, rng| {
+        const ROWS: usize = 11;
+        let len = width * LANES;
+        let left = random(ROWS * 2, rng);
+        let mut rounded = left.clone();
+        kernel.run(Quantize {
+            rows: &mut rounded,
+            balance: &[Block([1.0; LANES]); 2],
+        });
+        let weights: Vec<i8> = (0..32 * len).map(|_| rng.random_range(-63..64)).collect();
+        let weight = |input: usize, output: usize| weights[input * len + output];
+        let mut blocks = vec![Block::default(); 8 * width];
+        for (cell, word) in floats_mut(&mut blocks).iter_mut().enumerate() {
+            *word =
+                f32::from_le_bytes([0, 1, 2, 3].map(|byte| weight(cell / len * 4 + byte, cell % len) as u8));
+        }
+        let mut terms = vec![Block([1e-3; LANES]); 2 * width];
+        for (output, term) in floats_mut(&mut terms[..width]).iter_mut().enumerate() {
+            *term = f32::from_bits((-128.0 * sum(0..32, |input| weight(input, output).into())) as i32 as u32);
+        }
+        let right = RightMatrix {
+            blocks: &blocks,
+            depth: 8,
+            width,
+            is_packed: false,
+            numbers: Numbers::Bytes { terms: &terms },
+        };
+        let mut out = random(ROWS * width, rng);
+        product(kernel, LeftMatrix::rows(floats(&rounded), 32), right, &mut out);
+        assert_cells(&out, 5e-3, |cell| {
+            sum(0..32, |input| {
+                floats(&left)[cell / len * 32 + input] * 1e-3 * f32::from(weight(input, cell % len))
+            })
+        });
+    });
+}

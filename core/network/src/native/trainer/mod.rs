@@ -1,0 +1,313 @@
+//! Training on a CPU, with no libtorch.
+//!
+//! [`compile`] turns a graph into [`layers`]. [`schedule`] lists their forward and backward passes, and cuts
+//! that list into phases wherever a batch norm must see the whole batch. Each [`worker`] takes its own
+//! share of the batch through a phase a slice at a time, so that values stay in the cache from one layer to
+//! the next. [`memory`] decides where they wait for a later phase.
+//!
+//! The shares are fixed, and so is the order in which their sums are added. The same number of threads
+//! therefore gives the same weights.
+
+mod compile;
+mod frozen;
+mod layers;
+mod loss;
+mod memory;
+mod muon;
+mod norm;
+mod optimizer;
+mod parameter;
+mod products;
+mod schedule;
+mod slice;
+mod storage;
+mod worker;
+
+use std::sync::{Arc, OnceLock};
+
+use chessmarro_chess::Observation;
+use chessmarro_kernels::Kernel;
+use compile::compile;
+use frozen::FrozenOutputs;
+use layers::{MAX_MOVES, Step};
+use memory::Plan;
+use norm::Norm;
+use optimizer::Optimizer;
+use parameter::{Gradients, Parameter};
+use schedule::Action;
+use slice::Shared;
+use worker::Worker;
+
+use super::{GroupLimits, Native, Unsupported};
+use crate::array::Arrays;
+use crate::evaluate::{Evaluate, Evaluation};
+use crate::graph::Graph;
+use crate::threads::{Threads, for_each_chunk_pair, for_each_job};
+use crate::training::{MIN_MICRO_BATCH, Stager, Trainer, TrainerError, TrainerSettings, TrainingBatch};
+
+/// A micro-batch whose saved values would take more is halved. Linux grants far more memory than it has, and
+/// then kills the process that uses it.
+const MAX_SAVED_BYTES: usize = 4 << 30;
+
+/// A network in training, compiled for one instruction set.
+pub struct NativeTrainer {
+    graph: Graph,
+    settings: TrainerSettings,
+    kernel: Kernel,
+    threads: Arc<dyn Threads>,
+    parameters: Vec<Parameter>,
+    steps: Vec<Step>,
+    norms: Vec<Norm>,
+    plan: Plan,
+    frozen: Option<FrozenOutputs>,
+    teacher: Option<Native>,
+    /// The teacher's answers for the current batch.
+    taught: Vec<Evaluation>,
+    workers: Vec<Worker>,
+    /// One for each worker.
+    gradients: Vec<Gradients>,
+    optimizer: Optimizer,
+    losses_summed: u32,
+    /// Made when the trainer is asked to evaluate, and dropped when the weights change.
+    evaluator: OnceLock<Native>,
+}
+
+impl NativeTrainer {
+    /// `teacher` is a folded graph.
+    ///
+    /// # Panics
+    /// If `weights` lacks one of the graph's.
+    pub fn new(
+        graph: &Graph,
+        weights: &Arrays,
+        teacher: Option<&Graph>,
+        settings: TrainerSettings,
+        kernel: Kernel,
+        threads: Arc<dyn Threads>,
+    ) -> Result<Self, Unsupported> {
+        let parameters = Parameter::all_of(graph, weights, &settings);
+        let frozen = FrozenOutputs::new(graph, weights, &settings, kernel, &threads)?;
+        let network = compile(graph, &parameters, frozen.as_ref(), &settings, kernel)?;
+        let plan = Plan::new(schedule::phases(&network, &settings), &network.steps, &settings);
+        let limits = GroupLimits::new(None, true);
+        let teacher = teacher.map(|teacher| Native::new(teacher, kernel, limits, threads.clone()));
+        let mut trainer = NativeTrainer {
+            graph: graph.clone(),
+            workers: (0..threads.count())
+                .map(|_| Worker::new(&plan, &network.norms))
+                .collect(),
+            gradients: (0..threads.count())
+                .map(|_| Parameter::zero_gradients(&parameters))
+                .collect(),
+            optimizer: Optimizer::new(&parameters, kernel, &settings),
+            teacher: teacher.transpose()?,
+            taught: Vec::new(),
+            steps: network.steps,
+            norms: network.norms,
+            losses_summed: 0,
+            evaluator: OnceLock::new(),
+            parameters,
+            plan,
+            frozen,
+            settings,
+            kernel,
+            threads,
+        };
+        trainer.load_weights(|_| true);
+        Ok(trainer)
+    }
+
+    /// Lets the chosen steps lay out their weights anew.
+    fn load_weights(&mut self, is_chosen: fn(&Step) -> bool) {
+        let steps = self.steps.iter_mut().filter(|step| is_chosen(step));
+        for_each_job(&*self.threads, &mut self.workers, steps, &|worker, step| {
+            step.layer
+                .load_weights(self.kernel, &self.parameters, &mut worker.scratch);
+        });
+        for norm in &mut self.norms {
+            norm.use_running_statistics(&self.parameters);
+        }
+        self.evaluator.take();
+    }
+
+    /// Halves the micro-batch until the values that it saves fit in memory.
+    fn reserve_memory(&mut self) -> Result<(), TrainerError> {
+        loop {
+            let micro_batch = self.settings.micro_batch;
+            let bytes = micro_batch * self.plan.saved_bytes();
+            let share = micro_batch.div_ceil(self.workers.len());
+            if bytes <= MAX_SAVED_BYTES
+                && self
+                    .workers
+                    .iter_mut()
+                    .all(|worker| worker.reserve(&self.plan, share))
+            {
+                return Ok(());
+            }
+            if micro_batch.div_ceil(2) < MIN_MICRO_BATCH {
+                return Err(TrainerError::OutOfMemory(format!("they need {} MB", bytes >> 20)));
+            }
+            self.workers.iter_mut().for_each(Worker::release);
+            self.settings.micro_batch = micro_batch.div_ceil(2);
+        }
+    }
+
+    /// Adds the gradients of `count` positions, from `first` on.
+    fn accumulate(&mut self, batch: &TrainingBatch, first: usize, count: usize) {
+        let shares = self.workers.len();
+        for phase in &self.plan.phases {
+            let shared = Shared {
+                kernel: self.kernel,
+                settings: &self.settings,
+                batch,
+                taught: &self.taught,
+                frozen: self.frozen.as_ref(),
+                parameters: &self.parameters,
+                norms: &self.norms,
+            };
+            let work = |number: usize, worker: &mut [Worker], gradients: &mut [Gradients]| {
+                let share = first + count * number / shares..first + count * (number + 1) / shares;
+                worker[0].run(phase, &self.plan, &self.steps, shared, share, &mut gradients[0]);
+            };
+            for_each_chunk_pair(
+                &*self.threads,
+                &mut self.workers,
+                &mut self.gradients,
+                [1, 1],
+                &work,
+            );
+
+            for instruction in &phase.instructions {
+                let number = match instruction.action {
+                    Action::Measure(norm) => Some(norm),
+                    Action::Backward(step) => self.steps[step].traits.norm,
+                    _ => None,
+                };
+                let Some(number) = number else { continue };
+                let norm = &mut self.norms[number];
+                norm.collect_sums(
+                    self.workers
+                        .iter_mut()
+                        .map(|worker| &mut worker.norm_sums[number]),
+                );
+                if instruction.action == Action::Measure(number) {
+                    norm.use_batch_statistics(64 * count, &mut self.parameters);
+                } else {
+                    norm.finish_backward(&mut self.gradients[0]);
+                }
+            }
+        }
+    }
+
+    fn take_step(&mut self, batch: &TrainingBatch, learning_rate: f64, steps_done: u64) {
+        let count = batch.observations.len();
+        if let Some(teacher) = &self.teacher {
+            self.taught.resize_with(count, Evaluation::default);
+            let Ok(()) = teacher.evaluate(&batch.observations, &mut self.taught);
+        }
+        if let Some(frozen) = &mut self.frozen {
+            frozen.prepare(batch);
+        }
+        let micro_batch = self.settings.micro_batch;
+        for first in (0..count).step_by(micro_batch) {
+            self.accumulate(batch, first, micro_batch.min(count - first));
+        }
+        let threads = &*self.threads;
+        self.optimizer.update(
+            threads,
+            &mut self.workers,
+            &mut self.parameters,
+            &mut self.gradients,
+            learning_rate,
+        );
+        self.optimizer
+            .average(threads, &mut self.workers, &mut self.parameters, steps_done);
+        self.load_weights(|step| step.learns);
+        self.losses_summed += 1;
+    }
+}
+
+impl Evaluate for NativeTrainer {
+    type Error = TrainerError;
+
+    fn evaluate(&self, observations: &[Observation], out: &mut [Evaluation]) -> Result<(), TrainerError> {
+        let network = match self.evaluator.get() {
+            Some(network) => network,
+            None => {
+                let graph = self.graph.clone().bound(&self.weights()?).folded();
+                let limits = GroupLimits::new(None, true);
+                let network = Native::new(&graph, self.kernel, limits, self.threads.clone())?;
+                self.evaluator.get_or_init(|| network)
+            }
+        };
+        let Ok(()) = network.evaluate(observations, out);
+        Ok(())
+    }
+}
+
+impl Trainer for NativeTrainer {
+    type Batch = TrainingBatch;
+
+    fn stager(&self) -> Stager<TrainingBatch> {
+        Arc::new(|batch| {
+            if batch.positions.width > MAX_MOVES {
+                return Err(Unsupported(format!("a position with over {MAX_MOVES} legal moves")).into());
+            }
+            Ok(batch)
+        })
+    }
+
+    fn step(
+        &mut self,
+        batch: &TrainingBatch,
+        learning_rate: f64,
+        steps_done: u64,
+    ) -> Result<(), TrainerError> {
+        self.reserve_memory()?;
+        // The whole step runs among the threads, so that they are not woken again for each phase.
+        let threads = self.threads.clone();
+        threads.join(
+            &mut || self.take_step(batch, learning_rate, steps_done),
+            &mut || {},
+        );
+        Ok(())
+    }
+
+    fn take_loss(&mut self) -> Result<f64, TrainerError> {
+        let sum: f64 = self
+            .workers
+            .iter_mut()
+            .map(|worker| std::mem::take(&mut worker.loss))
+            .sum();
+        Ok(sum / f64::from(std::mem::take(&mut self.losses_summed).max(1)))
+    }
+
+    fn micro_batch(&self) -> usize {
+        self.settings.micro_batch
+    }
+
+    fn weights(&self) -> Result<Arrays, TrainerError> {
+        Ok(self.parameters.iter().map(Parameter::saved).collect())
+    }
+
+    fn state(&self) -> Result<Arrays, TrainerError> {
+        let mut state = self.optimizer.state();
+        state.extend(self.parameters.iter().flat_map(Parameter::state));
+        Ok(state)
+    }
+
+    fn restore(&mut self, state: &Arrays) -> Result<(), TrainerError> {
+        self.optimizer.restore(state)?;
+        for parameter in &mut self.parameters {
+            parameter.restore(state)?;
+        }
+        self.frozen = FrozenOutputs::new(&self.graph, state, &self.settings, self.kernel, &self.threads)?;
+        self.load_weights(|_| true);
+        Ok(())
+    }
+
+    /// It trains in one process.
+    fn synchronize(&mut self) -> Result<f64, TrainerError> {
+        Ok(0.0)
+    }
+}

@@ -1,0 +1,71 @@
+//! What a layer has to work with while it takes a few positions through.
+
+use std::ops::Range;
+
+use chessmarro_kernels::{Block, Kernel};
+
+use super::frozen::FrozenOutputs;
+use super::norm::Norm;
+use super::parameter::{Gradients, Parameter};
+use super::products::PackedMatrix;
+use crate::evaluate::Evaluation;
+use crate::training::{TrainerSettings, TrainingBatch};
+
+/// What all the workers read during a phase.
+#[derive(Clone, Copy)]
+pub(super) struct Shared<'a> {
+    pub kernel: Kernel,
+    pub settings: &'a TrainerSettings,
+    pub batch: &'a TrainingBatch,
+    /// A teacher's answer for each of the batch's positions, or none.
+    pub taught: &'a [Evaluation],
+    pub frozen: Option<&'a FrozenOutputs>,
+    pub parameters: &'a [Parameter],
+    pub norms: &'a [Norm],
+}
+
+/// Some of the batch's positions, and the memory of the worker that has them.
+pub(super) struct Slice<'a> {
+    pub shared: Shared<'a>,
+    pub positions: Range<usize>,
+    pub gradients: &'a mut Gradients,
+    /// Two rows for each norm.
+    pub norm_sums: &'a mut [Vec<Block>],
+    /// The layer's own until the phase ends. It finds zeros there, and must leave zeros.
+    pub accumulator: &'a mut Buffer,
+    pub scratch: &'a mut Scratch,
+}
+
+/// Memory that holds nothing from one call to the next.
+#[derive(Default)]
+pub(super) struct Scratch {
+    pub floats: Buffer,
+    /// For the sides of a product, in bf16.
+    pub pairs: Buffer,
+    pub matrix: PackedMatrix,
+}
+
+/// Grows to the most that is asked of it, and so allocates only in the first step.
+#[derive(Default)]
+pub(super) struct Buffer(Vec<Block>);
+
+impl Buffer {
+    pub fn take(&mut self, len: usize) -> &mut [Block] {
+        if self.0.len() < len {
+            self.0.reserve_exact(len - self.0.len());
+            self.0.resize(len, Block::default());
+        }
+        &mut self.0[..len]
+    }
+
+    /// Parts that lie one after another.
+    pub fn split<const N: usize>(&mut self, lens: [usize; N]) -> [&mut [Block]; N] {
+        let mut rest = self.take(lens.iter().sum());
+        lens.map(|len| rest.split_off_mut(..len).expect("their sum was taken"))
+    }
+
+    /// What was last written to so many blocks.
+    pub fn read(&self, len: usize) -> &[Block] {
+        &self.0[..len]
+    }
+}

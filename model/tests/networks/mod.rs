@@ -1,0 +1,54 @@
+//! Seeded random networks.
+
+use chessmarro_model::{Architecture, Model, Tower};
+use chessmarro_network::Array;
+use chessmarro_network::graph::Role;
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+
+/// A new network's biases and statistics are all alike, which would hide a mistake in them.
+pub fn as_if_trained(architecture: Architecture, rng: &mut Pcg64Mcg) -> Model {
+    let model = Model::random(architecture.clone(), rng.random()).unwrap();
+    let mut weights = model.weights().clone();
+    for weight in model
+        .graph()
+        .weights()
+        .filter(|weight| matches!(weight.role, Role::Offset | Role::Statistic))
+    {
+        let values = weights[&weight.name]
+            .values()
+            .iter()
+            .map(|value| 1.5 * value + rng.random_range(-0.4..0.4));
+        weights.insert(
+            weight.name.clone(),
+            Array::new(weight.shape.clone(), values.collect()),
+        );
+    }
+    Model::new(architecture, weights, Default::default()).unwrap()
+}
+
+pub fn random_tower(seed: u64) -> Model {
+    let mut rng = Pcg64Mcg::seed_from_u64(seed);
+    let heads = rng.random_range(0..4);
+    let mut tower = Tower::new(rng.random_range(0..5), heads.max(1) * rng.random_range(1..38));
+    let mut size = |most: usize| {
+        if rng.random() {
+            rng.random_range(1..=most)
+        } else {
+            0
+        }
+    };
+    tower.stem_channels = size(150);
+    tower.gate_channels = size(20);
+    tower.board_channels = size(90);
+    tower.bottleneck_channels = size(tower.channels);
+    tower.head_channels = size(70);
+    tower.policy_channels = 1 + size(50);
+    tower.features = 80 - size(68);
+    tower.rating = size(2_500) as u16;
+    tower.outcomes = size(1) > 0;
+    tower.soft_policy = size(1) > 0;
+    tower.move_values = size(1) > 0;
+    tower.attention_heads = heads;
+    as_if_trained(Architecture::Tower(tower), &mut rng)
+}

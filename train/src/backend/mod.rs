@@ -1,0 +1,151 @@
+//! Chooses what takes the steps.
+
+#[cfg_attr(not(feature = "torch"), path = "no_libtorch.rs")]
+pub(crate) mod libtorch;
+pub(crate) mod native;
+
+use std::fmt;
+
+use chessmarro_chess::Observation;
+use chessmarro_kernels::Kernel;
+use chessmarro_model::{Device, DeviceChoice, Model};
+use chessmarro_network::graph::HEADS;
+use chessmarro_network::native::Native;
+use chessmarro_network::training::{Precision, TrainerSettings};
+use chessmarro_network::{Evaluate, Evaluation};
+pub use libtorch::ProcessGroup;
+use serde::{Serialize, Serializer};
+
+use crate::config::{Config, TrainConfig};
+use crate::error::{Error, Result};
+
+/// What takes a run's steps. A run that began on one can go on with the other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Backend {
+    /// Our own kernels for this instruction set, on the CPU of one process.
+    Native(Kernel),
+    /// On any device, and in any number of processes.
+    Libtorch,
+}
+
+impl Backend {
+    /// The one that is asked for, or else the native one wherever it can train.
+    ///
+    /// # Errors
+    /// When the native one is asked for and cannot do the job.
+    pub fn choose(asked: Option<Backend>, device: &Device, group: Option<&ProcessGroup>) -> Result<Backend> {
+        let can_be_native = device.choice == DeviceChoice::Cpu && group.is_none();
+        match asked {
+            Some(Backend::Native(_)) if !can_be_native => Err(Error::NativeNeedsOneCpu),
+            Some(backend) => Ok(backend),
+            None if can_be_native => Ok(Backend::Native(Kernel::best())),
+            None => Ok(Backend::Libtorch),
+        }
+    }
+
+    /// Even with no bf16 instructions, the native back end gains from saving half the bytes.
+    pub fn fastest_precision(self, device: &Device) -> Precision {
+        match self {
+            Backend::Native(kernel) if kernel.is_portable() => Precision::Fp32,
+            Backend::Native(_) => Precision::Bf16,
+            Backend::Libtorch => device.precision,
+        }
+    }
+}
+
+/// As `native (avx2)`.
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Backend::Native(kernel) => write!(f, "native ({kernel})"),
+            Backend::Libtorch => f.write_str("libtorch"),
+        }
+    }
+}
+
+/// Its name alone.
+impl Serialize for Backend {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(if *self == Backend::Libtorch {
+            "libtorch"
+        } else {
+            "native"
+        })
+    }
+}
+
+/// A model that does not learn, in 32 bits.
+pub(crate) enum Frozen {
+    Native(Box<Native>),
+    Libtorch(libtorch::Network),
+}
+
+impl Frozen {
+    pub fn new(model: &Model, backend: Backend, device: &Device) -> Result<Self> {
+        Ok(match backend {
+            Backend::Native(kernel) => Frozen::Native(Box::new(native::network(model, kernel)?)),
+            Backend::Libtorch => Frozen::Libtorch(libtorch::network(model, device)?),
+        })
+    }
+}
+
+impl Evaluate for Frozen {
+    type Error = chessmarro_model::Error;
+
+    fn evaluate(&self, observations: &[Observation], out: &mut [Evaluation]) -> Result<(), Self::Error> {
+        match self {
+            Frozen::Native(network) => network
+                .evaluate(observations, out)
+                .map_err(|never| match never {}),
+            Frozen::Libtorch(network) => network.evaluate(observations, out),
+        }
+    }
+}
+
+/// The settings of each of so many ranks.
+pub(crate) fn settings(
+    model: &Model,
+    config: &Config,
+    backend: Backend,
+    device: &Device,
+    ranks: usize,
+) -> TrainerSettings {
+    let Config { train, optimizer, .. } = config;
+    let own_positions = train.batch_size.get().div_ceil(ranks);
+    TrainerSettings {
+        precision: if train.precision == Precision::Auto {
+            backend.fastest_precision(device)
+        } else {
+            train.precision
+        },
+        micro_batch: if train.micro_batch == 0 {
+            own_positions
+        } else {
+            train.micro_batch.min(own_positions)
+        },
+        first_stage: first_stage(model, train),
+        frozen_norms: train.frozen_norms,
+        value_weight: train.value_weight,
+        teacher_weight: train.teacher_weight,
+        averaging: train.averaging,
+        optimizer: optimizer.kind,
+        weight_decay: optimizer.weight_decay,
+        clip_norm: optimizer.clip_norm,
+    }
+}
+
+/// `frozen_stages` counts from the input and `tuned_stages` from the heads. The one that freezes more holds.
+fn first_stage(model: &Model, config: &TrainConfig) -> usize {
+    let last = model
+        .graph()
+        .weights()
+        .map(|weight| weight.stage)
+        .filter(|&stage| stage != HEADS)
+        .max();
+    let by_tuned = match last {
+        Some(last) if config.tuned_stages > 0 => (last + 1).saturating_sub(config.tuned_stages),
+        _ => 0,
+    };
+    config.frozen_stages.max(by_tuned)
+}

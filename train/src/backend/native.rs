@@ -1,0 +1,63 @@
+//! Training with our own kernels, on rayon's threads.
+
+use std::sync::Arc;
+
+use chessmarro_kernels::Kernel;
+use chessmarro_model::Model;
+use chessmarro_network::Threads;
+use chessmarro_network::native::{GroupLimits, Native, NativeTrainer};
+use chessmarro_network::training::TrainerSettings;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::error::{Error, Result};
+
+/// The loader works in rayon's own pool. A thread that took one of its long jobs in the middle of a step
+/// would hold all the others up.
+struct OwnPool(ThreadPool);
+
+impl Threads for OwnPool {
+    fn count(&self) -> usize {
+        self.0.current_num_threads()
+    }
+
+    fn join(&self, first: &mut (dyn FnMut() + Send), second: &mut (dyn FnMut() + Send)) {
+        self.0.join(first, second);
+    }
+}
+
+fn threads() -> Result<Arc<dyn Threads>> {
+    let pool = ThreadPoolBuilder::new()
+        .num_threads(rayon::current_num_threads())
+        .build();
+    Ok(Arc::new(OwnPool(
+        pool.map_err(|cause| Error::Threads(cause.to_string()))?,
+    )))
+}
+
+pub(crate) fn trainer(
+    model: &Model,
+    teacher: Option<&Model>,
+    settings: &TrainerSettings,
+    kernel: Kernel,
+) -> Result<NativeTrainer> {
+    let teacher = teacher.map(Model::folded_graph);
+    let trainer = NativeTrainer::new(
+        model.graph(),
+        model.weights(),
+        teacher.as_ref(),
+        settings.clone(),
+        kernel,
+        threads()?,
+    );
+    Ok(trainer.map_err(chessmarro_model::Error::from)?)
+}
+
+pub(super) fn network(model: &Model, kernel: Kernel) -> Result<Native> {
+    let network = Native::new(
+        &model.folded_graph(),
+        kernel,
+        GroupLimits::new(None, true),
+        threads()?,
+    );
+    Ok(network.map_err(chessmarro_model::Error::from)?)
+}
