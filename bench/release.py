@@ -87,8 +87,11 @@ def _loader(build: Build) -> Rates:
 
 def _step(build: Build) -> Rates:
     options = "--config", "small", "--device", "cpu", "--time", "2s"
-    done = build.run("bench", "--train", build.setting.dataset, *options)
-    return {"training step": done.json["training"]["positions_per_second"]}
+    # The first release had only libtorch, and no flag to choose it.
+    chooses = "--backend" in run(build.program, "train", "--help").output
+    flags = ["--backend", "libtorch"] if chooses else []
+    done = build.run("bench", "--train", build.setting.dataset, *options, *flags)
+    return {"training step, libtorch": done.json["training"]["positions_per_second"]}
 
 
 def _inference(build: Build) -> Rates:

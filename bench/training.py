@@ -2,11 +2,11 @@
 
 import os
 
-from . import step as eager
+from . import step as against_pytorch
 from .data import Setting
 from .peers import maia, original
 from .peers.positions import Positions
-from .program import CHESSMARRO, peak_megabytes
+from .program import CHESSMARRO, EXAMPLES, peak_megabytes, run
 
 VALIDATION_POSITIONS = 20_000
 # More than the baseline gets through in half an hour on two fast cores.
@@ -15,16 +15,33 @@ LEADS = [800, 400, 200, 100, 40, 20, 10, 5, 2, 1]
 
 
 def step(setting: Setting) -> None:
-    for config in ["tiny", "small"]:
-        eager.measure(CHESSMARRO, setting.dataset, config, "cpu", 3)
+    # `starter`'s own batch is for a GPU.
+    flags = "--set", "batch_size=256"
+    model = setting.folder / "one-step"
+    for config in ["small", "starter", "chessmarro-6"]:
+        speed = against_pytorch.measure(
+            CHESSMARRO, setting.dataset, config, "cpu", 3, flags, config == "small"
+        )
+        one_step = "--config", config, "--steps", 1, "--set", "validation_positions=1", *flags
+        setting.chessmarro("train", setting.dataset, "-o", model, "--force", "--device", "cpu", *one_step)
+        forward = setting.chessmarro(
+            "bench", model, "--backend", "native", "--batch", 256, "--time", "3s"
+        ).json
+        passes = forward["inference"][0]["positions_per_second"] / speed
+        yardstick = forward["yardstick"]
+        peak = 3 * yardstick["multiply_adds"] * speed / yardstick["peak_multiply_adds_per_second"]
+        print(
+            f"  {passes:.1f} forward passes, and {peak:.0%} of the peak as the network is written", flush=True
+        )
+    print(run(EXAMPLES / "serial_share").output, end="")
 
 
 def training_memory(setting: Setting) -> None:
-    data, run = setting.folder / "large.parquet", setting.folder / "run"
+    data = setting.folder / "large.parquet"
     for positions in [10_000_000, 100_000_000]:
         setting.chessmarro("prepare", *setting.copies(positions), "--limit", positions, "-o", data, "--force")
-        command = "train", data, "-o", run, "--force", "--config", "tiny", "--steps", 300
-        peak = peak_megabytes(CHESSMARRO, *command, "--threads", setting.threads)
+        command = "train", data, "-o", setting.folder / "run", "--force", "--config", "small", "--steps", 300
+        peak = peak_megabytes(CHESSMARRO, *command, "--device", "cpu", "--threads", setting.threads)
         print(f"train, {positions:,} positions: {peak:.0f} MB at the peak", flush=True)
 
 

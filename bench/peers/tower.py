@@ -1,4 +1,4 @@
-"""Chessmarro's network and training step in eager PyTorch, from the features on."""
+"""Chessmarro's networks and training step in PyTorch, from the features on."""
 
 import time
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+from .original import Final
 
 LEGAL_WIDTH = 64
 REDUCED = {"bf16": torch.bfloat16, "fp16": torch.float16}
@@ -47,6 +49,22 @@ class WholeBoard(nn.Module):
         return y.add_(x).relu_()
 
 
+class Attention(nn.Module):
+    def __init__(self, channels: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.project = nn.Conv2d(channels, 3 * channels, 1)
+        self.pairs = nn.Parameter(torch.zeros(1, heads, 64, 64))
+        self.out = normed(channels, channels, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        squares = self.project(x).permute(0, 2, 3, 1).reshape(len(x), 64, 3, self.heads, -1)
+        queries, keys, values = squares.permute(2, 0, 3, 1, 4)
+        mixed = F.scaled_dot_product_attention(queries, keys, values, self.pairs.to(queries.dtype))
+        y: Tensor = self.out(mixed.transpose(1, 2).reshape(len(x), 8, 8, -1).permute(0, 3, 1, 2))
+        return y.add_(x).relu_()
+
+
 class Tower(nn.Module):
     """It has the parts that the presets use."""
 
@@ -59,14 +77,20 @@ class Tower(nn.Module):
         self.blocks = nn.Sequential()
         for block in range(model["blocks"]):
             self.blocks.append(Block(channels, model["gate_channels"]))
+            if model["attention_heads"] and block % 3 == 0:
+                self.blocks.append(Attention(channels, model["attention_heads"]))
             if model["board_channels"] and block % 3 == 0:
                 self.blocks.append(WholeBoard(channels, model["board_channels"]))
-        self.query, self.key = (nn.Conv2d(channels, model["policy_channels"], 1) for _ in range(2))
+        head = model["head_channels"]
+        self.head = nn.Sequential(normed(channels, head, 1), nn.ReLU(True)) if head else nn.Identity()
+        self.query = nn.Conv2d(head or channels, model["policy_channels"], 1)
+        self.key = nn.Conv2d(head or channels, model["policy_channels"], 1)
         self.value = nn.Sequential(*dense(channels, 64), nn.Linear(64, 1))
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         x = self.blocks(self.stem(features).add_(self.squares).relu_())
-        pairs = self.query(x).flatten(2).transpose(1, 2) @ self.key(x).flatten(2)
+        head = self.head(x)
+        pairs = self.query(head).flatten(2).transpose(1, 2) @ self.key(head).flatten(2)
         return pairs.flatten(1), self.value(x).tanh()
 
 
@@ -92,54 +116,71 @@ class Muon(torch.optim.Optimizer):
         torch._foreach_add_(self.kernels, updates, alpha=-0.2 * self.rate * x.shape[2] ** 0.5)
 
 
-def step_speed(config: dict[str, Any], precision: str, device: torch.device, seconds: float) -> float:
-    """Positions a second. The batches are random, and already expanded on the device."""
-    torch.backends.cudnn.benchmark = True
-    torch.set_float32_matmul_precision("high")
-    torch.set_flush_denormal(True)
-    settings, size = config["optimizer"], config["train"]["batch_size"]
-    rate, decay = settings["learning_rate"] / 10, settings["weight_decay"]
-    network = Tower(config["model"]).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    kernels = [
-        weight for weight in network.parameters() if weight.shape[2:] == (3, 3) and settings["kind"] == "muon"
-    ]
-    others = [weight for weight in network.parameters() if all(weight is not kernel for kernel in kernels)]
-    optimizers: list[torch.optim.Optimizer] = [
-        torch.optim.AdamW(others, rate, weight_decay=decay, fused=True)
-    ]
-    optimizers += [Muon(kernels, rate, decay)] if kernels else []
-    scaler = torch.GradScaler(device.type, enabled=precision == "fp16")
-    with device:
-        batches = [
-            (
-                (torch.rand(size, 8, 8, config["model"]["features"]) < 0.15).float().permute(0, 3, 1, 2),
-                torch.randint(4096, (size, LEGAL_WIDTH)),
-                torch.randint(LEGAL_WIDTH, (size,)),
-                torch.rand(size, 1),
-            )
-            for _ in range(10)
-        ]
+class Training:
+    """The batches are random, and already expanded on the device."""
 
-    def ten_steps() -> None:
-        for features, legal, played, value in batches:
-            with torch.autocast(device.type, REDUCED.get(precision), enabled=precision in REDUCED):
-                pairs, predicted = network(features)
-            loss = F.cross_entropy(pairs.gather(1, legal).float(), played) + F.mse_loss(
-                predicted.float(), value
+    def __init__(self, config: dict[str, Any], precision: str, device: torch.device, compiles: bool) -> None:
+        torch.backends.cudnn.benchmark = True
+        torch.set_float32_matmul_precision("high")
+        torch.set_flush_denormal(True)
+        model = config["model"]
+        is_tower = model["family"] == "tower"
+        self.network = Tower(model) if is_tower else Final(model["blocks"])
+        self.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.loss = torch.compile(self._loss) if compiles else self._loss
+        self.precision = precision
+        self.device = device
+        self.clip_norm = config["optimizer"]["clip_norm"]
+        self.optimizers = optimizers_of(self.network, config["optimizer"])
+        self.scaler = torch.GradScaler(device.type, enabled=precision == "fp16")
+        self.size = int(config["train"]["batch_size"])
+        planes = model["features"] if is_tower else 77
+        with device:
+            self.batch = (
+                (torch.rand(self.size, 8, 8, planes) < 0.15).float().permute(0, 3, 1, 2),
+                torch.randint(4096, (self.size, LEGAL_WIDTH)),
+                torch.randint(LEGAL_WIDTH, (self.size,)),
+                torch.rand(self.size, 1),
             )
-            network.zero_grad()
-            scaler.scale(loss).backward()
-            for optimizer in optimizers:
-                scaler.unscale_(optimizer)
-            nn.utils.clip_grad_norm_(network.parameters(), settings["clip_norm"], foreach=True)
-            for optimizer in optimizers:
-                scaler.step(optimizer)
-            scaler.update()
+        self.steps()
+
+    def _loss(self, features: Tensor, legal: Tensor, played: Tensor, value: Tensor) -> Tensor:
+        with torch.autocast(self.device.type, REDUCED.get(self.precision), enabled=self.precision in REDUCED):
+            logits, predicted = self.network(features)
+        return F.cross_entropy(logits.gather(1, legal).float(), played) + F.mse_loss(predicted.float(), value)
+
+    def steps(self) -> int:
+        """Returns how many it took. A GPU is waited for only after several."""
+        count = 1 if self.device.type == "cpu" else 10
+        for _ in range(count):
+            loss = self.loss(*self.batch)
+            self.network.zero_grad()
+            self.scaler.scale(loss).backward()
+            for optimizer in self.optimizers:
+                self.scaler.unscale_(optimizer)
+            nn.utils.clip_grad_norm_(self.network.parameters(), self.clip_norm, foreach=True)
+            for optimizer in self.optimizers:
+                self.scaler.step(optimizer)
+            self.scaler.update()
         assert loss.isfinite().item()
+        return count
 
-    ten_steps()
-    start, steps = time.perf_counter(), 0
-    while time.perf_counter() - start < seconds:
-        ten_steps()
-        steps += 10
-    return steps * int(size) / (time.perf_counter() - start)
+    def speed(self, seconds: float) -> float:
+        """Positions a second."""
+        start = time.perf_counter()
+        steps = 0
+        while time.perf_counter() - start < seconds:
+            steps += self.steps()
+        return steps * self.size / (time.perf_counter() - start)
+
+
+def optimizers_of(network: nn.Module, settings: dict[str, Any]) -> list[torch.optim.Optimizer]:
+    rate = settings["learning_rate"] / 10
+    decay = settings["weight_decay"]
+    kernels: list[nn.Parameter] = []
+    others: list[nn.Parameter] = []
+    for weight in network.parameters():
+        is_hidden = weight.shape[2:] == (3, 3) and weight.shape[0] == weight.shape[1]
+        (kernels if is_hidden and settings["kind"] == "muon" else others).append(weight)
+    adamw = torch.optim.AdamW(others, rate, weight_decay=decay, fused=True)
+    return [adamw, Muon(kernels, rate, decay)] if kernels else [adamw]

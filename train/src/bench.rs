@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use chessmarro_data::Dataset;
 use chessmarro_data::loader::{Batch, Loader, Split};
-use chessmarro_model::{Device, Model};
+use chessmarro_model::{Device, DeviceChoice, Model};
 use chessmarro_network::training::{BatchSpec, Precision, Trainer};
 use serde::Serialize;
 
@@ -15,7 +15,8 @@ use crate::{backend, batch};
 
 /// Enough for the kernels to be chosen, the allocator to settle and the loader to fill its queues.
 const WARM_UP: Duration = Duration::from_secs(2);
-const STEPS_PER_READING: usize = 10;
+/// A GPU is waited for only after so many steps.
+const GPU_STEPS_PER_READING: usize = 10;
 
 /// The speed of the training step.
 #[derive(Clone, Debug, Serialize)]
@@ -54,11 +55,11 @@ pub fn step_speed_on(
     let (positions_per_second, loader_wait) = match backend {
         Backend::Native(kernel) => {
             let trainer = backend::native::trainer(&model, None, &settings, kernel)?;
-            time_steps(trainer, &model, dataset, config, duration)?
+            time_steps(trainer, &model, dataset, config, device, duration)?
         }
         Backend::Libtorch => {
             let trainer = backend::libtorch::trainer(&model, None, &settings, device, None)?;
-            time_steps(trainer, &model, dataset, config, duration)?
+            time_steps(trainer, &model, dataset, config, device, duration)?
         }
     };
     Ok(StepSpeed {
@@ -76,6 +77,7 @@ fn time_steps(
     model: &Model,
     dataset: &Dataset,
     config: &Config,
+    device: &Device,
     duration: Duration,
 ) -> Result<(f64, f64)> {
     let spec = BatchSpec::of(model.graph());
@@ -99,17 +101,22 @@ fn time_steps(
         trainer.take_loss()?;
         Ok(waited)
     };
+    let at_once = if device.choice == DeviceChoice::Cpu {
+        1
+    } else {
+        GPU_STEPS_PER_READING
+    };
     let started = Instant::now();
-    take_steps(STEPS_PER_READING)?;
+    take_steps(at_once)?;
     while started.elapsed() < WARM_UP.min(duration) {
-        take_steps(STEPS_PER_READING)?;
+        take_steps(at_once)?;
     }
     let clock = Instant::now();
     let mut steps = 0;
     let mut waited = Duration::ZERO;
     while steps == 0 || clock.elapsed() < duration {
-        waited += take_steps(STEPS_PER_READING)?;
-        steps += STEPS_PER_READING;
+        waited += take_steps(at_once)?;
+        steps += at_once;
     }
     let elapsed = clock.elapsed();
     let positions = steps * config.train.batch_size.get();
