@@ -34,7 +34,7 @@ def write_all(folder):
     positions = [(node.parent.board(), node.move) for node in nodes]
 
     mates_in_one = list(islice(mating_lines(all_games, 1), PUZZLES))
-    mates_in_two = list(islice(mating_lines(reversed(all_games), 2), PUZZLES))
+    mates_in_two = list(islice(filter(has_one_solution, mating_lines(reversed(all_games), 2)), PUZZLES))
     quiet_lines = [list(game.mainline())[14:18] for game in games[:PUZZLES]]
     lines = {"mate mateIn1": mates_in_one, "mate mateIn2": mates_in_two, "opening": quiet_lines}
 
@@ -55,6 +55,11 @@ def mating_lines(games, moves):
         is_forced = game.end().board().is_checkmate() and scorer.forces_mate(board, line[1].move, moves)
         if is_forced and not scorer.fastest_mates(board, moves - 1):
             yield line
+
+
+def has_one_solution(line):
+    """As a Lichess puzzle has, up to its last move."""
+    return len(scorer.fastest_mates(line[0].board(), len(line) // 2)) == 1
 
 
 def puzzles(lines_by_themes, rng):

@@ -133,7 +133,7 @@ def test_an_interrupted_call_saves_its_run(small, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_fresh_environment_works_without_torch_and_trains_with_it(tmp_path):
+def test_a_fresh_environment_trains_without_torch_and_finds_it_later(tmp_path):
     venv.create(tmp_path / "fresh")
     python, (wheel,) = tmp_path / "fresh/bin/python", (ROOT / "dist").glob("*.whl")
     subprocess.run(
@@ -153,6 +153,10 @@ def test_a_fresh_environment_works_without_torch_and_trains_with_it(tmp_path):
     training = "train", "games.parquet", "-o", "run", "--config", "tiny", "--steps", 30
     fix = f'run: {python} -m pip install "torch==2.11.*"'
     assert command("prepare", TEST_GAMES, "-o", "games.parquet")["games"] == 200
+    assert command(*training)["backend"] == "native"
+    assert command("eval", "run", "--on", "games.parquet", "--held-out")["results"][0]["top1"] > 0.05
+    assert command("export", "run", "-o", "network.pt")["max_error"] < 1e-3
+    training += "--backend", "libtorch", "--force"
     assert f"PyTorch is not installed; {fix}" in command(*training, status=1)
     (packages / "torch").mkdir()
     (packages / "torch/__init__.py").write_text("raise SystemExit('this one must not be loaded')")
@@ -165,9 +169,7 @@ def test_a_fresh_environment_works_without_torch_and_trains_with_it(tmp_path):
 
     (packages / "torch").rename(tmp_path / "other")
     (packages / "borrowed.pth").write_text(str(Path(torch.__file__).parent.parent))
-    assert command(*training)["steps"] == 30
-    assert command("eval", "run", "--on", "games.parquet", "--held-out")["results"][0]["top1"] > 0.05
-    assert command("export", "run", "-o", "network.pt")["max_error"] < 1e-3
+    assert command(*training)["backend"] == "libtorch"
 
 
 def test_each_command_has_examples_and_completes(chessmarro):

@@ -80,8 +80,9 @@ def test_the_unfinished_run_goes_on_to_its_end(chessmarro, expected):
     assert records[-1]["step"] == 600 and records[-1]["loss"] < before["loss"] / 2
 
 
-def test_the_optimisers_state_is_carried_into_format_2(chessmarro, expected):
-    resume = *expected["unfinished"]["run"], "--device", "cpu", "--set", "decay=0"
+@pytest.mark.parametrize("backend", ["native", "libtorch"])
+def test_the_optimisers_state_is_carried_into_format_2(chessmarro, expected, backend):
+    resume = *expected["unfinished"]["run"], "--device", "cpu", "--set", "decay=0", "--backend", backend
     chessmarro(*resume, "--steps", 87)
     chessmarro(*resume, "--steps", 90)
     # What the release gets from the same two commands. Without Muon's momentum its loss is 2.485.

@@ -30,8 +30,14 @@ def test_doctor_shows_the_build_that_libtorch_is(chessmarro):
     assert found["cuda_devices"] <= torch.cuda.device_count()
 
 
-def test_the_first_program_alone_predicts_and_says_what_training_needs(chessmarro):
+def test_the_first_program_alone_trains_and_says_what_libtorch_needs(chessmarro):
     alone = Program(chessmarro.folder, shutil.copy(CHESSMARRO, chessmarro.folder / "chessmarro"))
     assert alone("predict", "starter", START) == chessmarro("predict", "starter", START, "--device", "cpu")
-    assert WITH_LIBTORCH in alone.fails("train", TEST_GAMES, "-o", "run", "--steps", 1)
+    train = "train", TEST_GAMES, "-o", "run", "--steps", 1
+    for flags in [["--backend", "libtorch"], ["--device", "cuda"]]:
+        assert WITH_LIBTORCH in alone.fails(*train, *flags)
     assert alone.files() == ["chessmarro"]
+    assert alone(*train, "--device", "cpu")["backend"] == "native"
+    alone("export", "run", "-o", "network.pt")
+    policy, value = torch.jit.load(chessmarro.folder / "network.pt")(torch.zeros(3, 77, 8, 8))
+    assert policy.shape == (3, 4096) and value.shape == (3, 1)

@@ -49,14 +49,25 @@ def test_eval_scores_what_training_held_out(chessmarro, run, dataset):
         "micro_batch=12",
     ],
 )
-def test_every_way_of_stepping_learns(chessmarro, dataset, setting):
+@pytest.mark.parametrize("backend", ["native", "libtorch"])
+def test_every_way_of_stepping_learns(chessmarro, dataset, setting, backend):
     small = "--set", "blocks=1", "--set", "channels=16", "--set", "batch_size=32"
-    assert (
-        chessmarro("train", dataset, "-o", "run", *QUICK, *small, "--steps", 120, "--set", setting)[
-            "val_top1"
-        ]
-        > 0.14
+    done = chessmarro(
+        "train", dataset, "-o", "run", *QUICK, *small, "--steps", 120, "--set", setting, "--backend", backend
     )
+    assert done["val_top1"] > 0.14 and done["backend"] == backend
+
+
+def test_a_run_goes_on_with_the_other_back_end(chessmarro, dataset):
+    steady = settings("decay=0", "warmup=0", "precision=fp32", "kind=muon", "averaging=5", "blocks=1")
+    command = "train", dataset, *QUICK, *steady, "--device", "cpu"
+    whole = chessmarro(*command, "-o", "whole", "--steps", 30, "--backend", "libtorch")
+    chessmarro(*command, "-o", "parts", "--steps", 10)
+    chessmarro(*command, "-o", "parts", "--steps", 20, "--resume", "--backend", "libtorch")
+    parts = chessmarro(*command, "-o", "parts", "--steps", 30, "--resume")
+    assert parts["backend"] == "native" and "resuming from step 20" in chessmarro.messages
+    assert parts["val_log_loss"] == pytest.approx(whole["val_log_loss"], abs=0.01)
+    assert "does not train" in chessmarro.fails(*command, "-o", "other", "--backend", "reference")
 
 
 def test_values_alone_train_the_value_head(chessmarro):
@@ -113,11 +124,12 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_model(chessmarro, dataset
     assert chessmarro("predict", "run", START) == before
 
 
-def test_running_out_of_memory_lowers_the_micro_batch(chessmarro, dataset):
+@pytest.mark.parametrize("backend, limit", [("native", 1 << 30), ("libtorch", 4 << 30)])
+def test_running_out_of_memory_lowers_the_micro_batch(chessmarro, dataset, backend, limit):
     wide = settings("batch_size=16384", "blocks=0", "stem_channels=0", "head_channels=0", "channels=256")
-    options = *QUICK, *wide, "--steps", 1, "--device", "cpu", "--threads", 2
+    options = *QUICK, *wide, "--steps", 1, "--device", "cpu", "--threads", 2, "--backend", backend
     done = chessmarro(
-        "train", dataset, "-o", "run", *options, preexec_fn=limited(resource.RLIMIT_DATA, 4 << 30)
+        "train", dataset, "-o", "run", *options, preexec_fn=limited(resource.RLIMIT_DATA, limit)
     )
     assert done["positions"] == 16384 > done["micro_batch"] and "out of memory" in chessmarro.messages
 

@@ -111,6 +111,11 @@ pub fn tell_rounding(setup: &Setup, console: &Console) {
             count(rounding.positions as u64),
             rounding.max_error
         ));
+        if let Some(batch) = rounding.fp32_from_batch {
+            console.say(format_args!(
+                "batches of {batch} positions or more are faster in fp32, and run in that"
+            ));
+        }
     }
 }
 

@@ -16,7 +16,7 @@ fn a_forward_pass_allocates_nothing() {
         .num_threads(1)
         .build_global()
         .unwrap();
-    for (precision, size) in [(Precision::Fp32, 1), (Precision::Fp32, 50), (Precision::Int8, 50)] {
+    for (precision, size) in [(Precision::Fp32, 1), (Precision::Fp32, 50), (Precision::Int8, 3)] {
         let mut options = RunOptions::default();
         let positions = probe::positions(size);
         let mut out = Vec::new();

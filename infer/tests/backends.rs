@@ -22,6 +22,7 @@ fn runner(model: &Model, backend: BackendChoice, precision: Precision, kernel: O
     options.backend = Some(backend);
     options.precision = Some(precision);
     options.kernel = kernel;
+    options.is_repeatable = precision == Precision::Int8;
     Runner::with(model, &options).unwrap()
 }
 

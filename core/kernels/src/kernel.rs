@@ -101,11 +101,6 @@ impl Kernel {
         self.0 == InstructionSet::Portable
     }
 
-    /// Whether it multiplies four bytes and adds them up in one instruction.
-    pub fn has_vnni(self) -> bool {
-        self.0 == InstructionSet::AvxVnni || self.0 >= InstructionSet::Avx512Vnni
-    }
-
     pub fn run<T: Task>(self, task: T) {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: a `Kernel` is only ever made of a set that was detected on this machine.

@@ -7,7 +7,7 @@ use chessmarro_chess::Observation;
 use chessmarro_chess::encoding::Planes;
 use chessmarro_kernels::{Kernel, PeakRate};
 use chessmarro_model::Model;
-use chessmarro_network::native::{GroupLimits, Native};
+use chessmarro_network::native::{GroupLimits, MIN_FOR_LARGE_TILES, Native};
 use chessmarro_network::{Evaluate, Threads};
 
 use super::options::{Rounding, RunOptions, Setup};
@@ -29,27 +29,56 @@ impl Threads for Rayon {
     }
 }
 
-/// Notes the kernel in `setup`, and for int8 what the rounding costs.
-pub(super) fn open(model: &Model, options: &RunOptions, setup: &mut Setup) -> Result<Native> {
-    let graph = model.folded_graph();
-    let limits = GroupLimits::new(options.largest_batch, options.is_repeatable);
-    let kernel = options.kernel.unwrap_or_else(Kernel::best);
-    setup.kernel = Some(kernel);
-    if setup.precision != Precision::Int8 {
-        return Ok(Native::new(&graph, kernel, limits, Arc::new(Rayon))?);
+pub(super) struct NativeBackend {
+    network: Native,
+    /// Beside one in int8: the network in fp32, and the smallest batch that it takes.
+    for_large_batches: Option<(Native, usize)>,
+}
+
+impl NativeBackend {
+    /// Notes the kernel in `setup`, and for int8 what the rounding costs.
+    pub fn open(model: &Model, options: &RunOptions, setup: &mut Setup) -> Result<Self> {
+        let graph = model.folded_graph();
+        let limits = GroupLimits::new(options.largest_batch, options.is_repeatable);
+        let kernel = options.kernel.unwrap_or_else(Kernel::best);
+        setup.kernel = Some(kernel);
+        if setup.precision != Precision::Int8 {
+            let network = Native::new(&graph, kernel, limits, Arc::new(Rayon))?;
+            return Ok(NativeBackend {
+                network,
+                for_large_batches: None,
+            });
+        }
+        let exact = Native::new(&graph, kernel, GroupLimits::new(None, false), Arc::new(Rayon))?;
+        let samples = Samples::of(options.calibration.as_ref(), model)?;
+        let observed =
+            |positions: Vec<Planes>| positions.into_iter().map(Observation::from).collect::<Vec<_>>();
+        let network = exact.quantized(&graph, &observed(samples.calibration), limits)?;
+        let check = observed(samples.check);
+        let difference = Difference::between(&exact.evaluations(&check)?, &network.evaluations(&check)?);
+        // Bytes are too coarse for Winograd's large tile, which saves more than they do.
+        let large_batch = MIN_FOR_LARGE_TILES * Rayon.count();
+        let meets_large =
+            !options.is_repeatable && options.largest_batch.is_none_or(|most| most >= large_batch);
+        let fp32_from_batch = meets_large.then_some(large_batch);
+        setup.rounding = Some(Rounding {
+            positions: check.len(),
+            same_best_move: difference.same_best_move,
+            max_error: difference.largest,
+            fp32_from_batch,
+        });
+        Ok(NativeBackend {
+            network,
+            for_large_batches: fp32_from_batch.map(|min| (exact, min)),
+        })
     }
-    let exact = Native::new(&graph, kernel, GroupLimits::new(None, false), Arc::new(Rayon))?;
-    let samples = Samples::of(options.calibration.as_ref(), model)?;
-    let observed = |positions: Vec<Planes>| positions.into_iter().map(Observation::from).collect::<Vec<_>>();
-    let quantized = exact.quantized(&graph, &observed(samples.calibration), limits)?;
-    let check = observed(samples.check);
-    let difference = Difference::between(&exact.evaluations(&check)?, &quantized.evaluations(&check)?);
-    setup.rounding = Some(Rounding {
-        positions: check.len(),
-        same_best_move: difference.same_best_move,
-        max_error: difference.largest,
-    });
-    Ok(quantized)
+
+    pub fn network_for(&self, batch: usize) -> &Native {
+        match &self.for_large_batches {
+            Some((exact, min)) if batch >= *min => exact,
+            _ => &self.network,
+        }
+    }
 }
 
 /// The multiply-adds a second that all threads manage in registers alone.

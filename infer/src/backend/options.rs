@@ -40,7 +40,7 @@ pub struct RunOptions {
     /// Giving a small one saves time at load. Larger batches still work.
     pub largest_batch: Option<usize>,
     /// Makes the native back end's answer the same to the last digit, whatever else is in the batch.
-    /// Batches of under four are then slower.
+    /// Batches of under four are then slower in fp32, and large ones in int8.
     pub is_repeatable: bool,
 }
 
@@ -73,6 +73,8 @@ pub struct Rounding {
     pub same_best_move: f64,
     /// The largest difference in a legal move's logit or in a value.
     pub max_error: f32,
+    /// Batches of so many positions or more run in fp32, which is faster for them.
+    pub fp32_from_batch: Option<usize>,
 }
 
 fn as_text<S: serde::Serializer>(device: &DeviceChoice, serializer: S) -> Result<S::Ok, S::Error> {

@@ -5,16 +5,16 @@ use std::cell::RefCell;
 use chessmarro_chess::Observation;
 use chessmarro_chess::encoding::Planes;
 use chessmarro_model::{DeviceChoice, Model};
-use chessmarro_network::native::Native;
 use chessmarro_network::{Array, Evaluate, Evaluation};
 
+use super::libtorch;
+use super::native::NativeBackend;
 use super::options::{BackendChoice, RunOptions, Setup};
 use super::reference::{Outputs, Reference};
-use super::{libtorch, native};
 use crate::error::{Error, Result};
 
 enum Backend {
-    Native(Box<Native>),
+    Native(Box<NativeBackend>),
     Libtorch(libtorch::Network),
     Reference(Reference),
 }
@@ -66,7 +66,9 @@ impl Runner {
             passed_over: device.passed_over.clone(),
         };
         let backend = match setup.backend {
-            BackendChoice::Native => Backend::Native(Box::new(native::open(model, options, &mut setup)?)),
+            BackendChoice::Native => {
+                Backend::Native(Box::new(NativeBackend::open(model, options, &mut setup)?))
+            }
             BackendChoice::Libtorch => Backend::Libtorch(libtorch::open(model, &device, setup.precision)?),
             BackendChoice::Reference => Backend::Reference(Reference(model.folded_graph())),
         };
@@ -133,7 +135,9 @@ impl Evaluate for Runner {
 
     fn evaluate(&self, observations: &[Observation], out: &mut [Evaluation]) -> Result<()> {
         match &self.backend {
-            Backend::Native(native) => native.evaluate(observations, out)?,
+            Backend::Native(native) => native
+                .network_for(observations.len())
+                .evaluate(observations, out)?,
             Backend::Libtorch(network) => network.evaluate(observations, out)?,
             Backend::Reference(reference) => reference.evaluate(observations, out)?,
         }

@@ -10,6 +10,7 @@ use anyhow::Result;
 use chessmarro_data::IfExists;
 use chessmarro_data::Input;
 use chessmarro_data::label::Budget;
+use chessmarro_infer::Precision;
 use chessmarro_infer::eval::{BuiltIn, Contestant, EvalReport, Suite, USUAL_MATE_DEPTH};
 use chessmarro_io::AtomicFile;
 use chessmarro_model::{Provenance, snapshots};
@@ -89,7 +90,8 @@ impl Eval {
         );
         let entries = self.entries()?;
         let mut loader = self.running.loader(console)?;
-        loader.options.is_repeatable = self.nodes > 1;
+        // Whoever scores int8 wants its own answers, though large batches are faster in fp32.
+        loader.options.is_repeatable = self.nodes > 1 || loader.options.precision == Some(Precision::Int8);
         let mut contestants = Vec::new();
         let mut origins = Vec::new();
         for Entry { path, snapshot } in &entries {

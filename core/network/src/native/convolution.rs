@@ -5,7 +5,7 @@ use crate::threads::{Threads, for_each_chunk_pair};
 use chessmarro_kernels::{Block, Epilogue, InputTransform, Kernel, OutputTransform, Tile};
 
 /// With fewer positions, reading the large tile's weights takes longer than they save.
-pub(super) const MIN_FOR_LARGE_TILES: usize = 4;
+pub const MIN_FOR_LARGE_TILES: usize = 4;
 /// A smaller layer is done before another thread could join in.
 const MIN_SHARED_BYTES: usize = 1 << 19;
 

@@ -14,7 +14,6 @@ const MIN_MOMENTUM: f32 = 1e-20;
 /// One step.
 pub(super) struct Muon {
     pub kernel: Kernel,
-    pub precision: Precision,
     pub rate: f64,
     pub decay: f64,
     /// What clipping multiplies the gradient by.
@@ -57,42 +56,62 @@ impl Muon {
         gradient.fill(Block::default());
     }
 
-    /// `x` has a column for each output. Each round is `x ← x × (a + b·G + c·G²)`, where `G = xᵀ × x`.
+    /// `x` has a column for each output. Each round is `x ← x × Q`, with `Q = a + b·G + c·G²` and `G = xᵀ × x`.
+    ///
+    /// `x` is nine times as tall as it is wide. So the rounds follow `G ← Q × G × Q` instead, and `x` is
+    /// multiplied by all the `Q` at the end. That needs 32 bits, since it squares the small singular values.
     fn orthogonalise(&self, x: &mut [Block], outputs: usize, scratch: &mut Scratch) {
         let kernel = self.kernel;
         let [a, b, c] = COEFFICIENTS.map(|coefficient| coefficient as f32);
-        let size = MatrixSize::new(outputs, outputs, self.precision, kernel);
+        let size = MatrixSize::new(outputs, outputs, Precision::Fp32, kernel);
         let Scratch {
             floats,
             pairs,
             matrix,
         } = scratch;
-        let [last, gram, polynomial] = floats.split([x.len(), size.blocks(), size.blocks()]);
+        let square = size.blocks();
+        let [first_x, gram, factor, product, spare] = floats.split([x.len(), square, square, square, square]);
+        let add_to_diagonal = |matrix: &mut [Block], term: f32| {
+            floats_mut(matrix)
+                .iter_mut()
+                .step_by(size.width() * LANES + 1)
+                .take(outputs)
+                .for_each(|cell| *cell += term);
+        };
 
         let mut squares = 0.0;
         kernel.run(SumOfSquares {
             input: x,
             out: &mut squares,
         });
-        let per_norm = squares.sqrt().max(1e-12).recip() as f32;
-        floats_mut(x).iter_mut().for_each(|cell| *cell *= per_norm);
+        first_x.fill(Block::default());
+        kernel.run(ScaleAdd {
+            keep: 0.0,
+            factor: squares.sqrt().max(1e-12).recip() as f32,
+            input: x,
+            out: first_x,
+        });
+        gram.fill(Block::default());
+        size.add_weight_gradient(kernel, first_x, first_x, gram, pairs);
+        product.fill(Block::default());
+        add_to_diagonal(product, 1.0);
         for _ in 0..ITERATIONS {
-            last.copy_from_slice(x);
-            gram.fill(Block::default());
-            size.add_weight_gradient(kernel, last, last, gram, pairs);
             matrix.pack(kernel, size, gram);
-            matrix.multiply(kernel, gram, None, polynomial, pairs);
+            matrix.multiply(kernel, gram, None, factor, pairs);
             kernel.run(ScaleAdd {
                 keep: c,
                 factor: b,
                 input: gram,
-                out: polynomial,
+                out: factor,
             });
-            for output in 0..outputs {
-                floats_mut(polynomial)[output * size.width() * LANES + output] += a;
-            }
-            matrix.pack(kernel, size, polynomial);
-            matrix.multiply(kernel, last, None, x, pairs);
+            add_to_diagonal(factor, a);
+            matrix.multiply(kernel, factor, None, spare, pairs);
+            matrix.pack(kernel, size, factor);
+            matrix.multiply(kernel, spare, None, gram, pairs);
+            spare.copy_from_slice(product);
+            matrix.multiply(kernel, spare, None, product, pairs);
         }
+        matrix.pack(kernel, size, product);
+        matrix.multiply(kernel, first_x, None, x, pairs);
     }
 }

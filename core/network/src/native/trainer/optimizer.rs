@@ -60,7 +60,6 @@ impl Optimizer {
         }
         let muon = Muon {
             kernel: self.kernel,
-            precision: self.settings.precision,
             rate,
             decay: self.settings.weight_decay,
             gradient_scale,

@@ -12,7 +12,7 @@ use crate::native::trainer::slice::{Scratch, Slice};
 use crate::training::Precision;
 
 /// A linear layer has one row for a position, and so asks for one more position with each so many weights.
-const WEIGHTS_PER_POSITION: usize = 4_096;
+const WEIGHTS_PER_POSITION: usize = 16_384;
 const MAX_SLICE: usize = 32;
 
 pub struct Dense {
