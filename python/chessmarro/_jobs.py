@@ -118,7 +118,7 @@ def prepare(*inputs: Name, output: Name, **flags: Flag) -> Result:
 
 
 def train(*data: Name, output: Name, **flags: Flag) -> Result:
-    """Trains a network into a run folder. It needs `pip install "chessmarro[train]"`."""
+    """Trains a network into a run folder. A GPU needs `pip install "chessmarro[train]"`."""
     return _with_report(run("train", *data, output=output, **flags), output)
 
 
