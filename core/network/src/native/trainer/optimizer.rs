@@ -122,21 +122,21 @@ impl Optimizer {
                 let [first, second] = parameter.moments.as_mut_slice() else {
                     return None;
                 };
-                let decays = parameter.rule == Some(UpdateRule::AdamW);
+                let decay = match parameter.rule {
+                    Some(UpdateRule::AdamW) => self.settings.weight_decay as f32,
+                    _ => 0.0,
+                };
                 let moments = first.chunks_mut(JOB).zip(second.chunks_mut(JOB));
                 let parts = parameter
                     .values
                     .chunks_mut(JOB)
                     .zip(gradient.chunks_mut(JOB))
                     .zip(moments);
-                Some(parts.map(move |part| (part, decays)))
+                Some(parts.map(move |part| (part, decay)))
             });
         let corrections = adamw::BETAS.map(|beta| (1.0 - beta.powf(self.steps.into())) as f32);
-        for_each_job(threads, workers, jobs.flatten(), &|_,
-                                                         (
-            ((weights, gradient), moments),
-            decays,
-        )| {
+        for_each_job(threads, workers, jobs.flatten(), &|_, (part, decay)| {
+            let ((weights, gradient), moments) = part;
             self.kernel.run(AdamW {
                 weights,
                 gradient,
@@ -146,11 +146,7 @@ impl Optimizer {
                 corrections,
                 epsilon: adamw::EPSILON as f32,
                 rate: rate as f32,
-                decay: if decays {
-                    self.settings.weight_decay as f32
-                } else {
-                    0.0
-                },
+                decay,
             });
             gradient.fill(Block::default());
         });
