@@ -32,6 +32,13 @@ def test_twenty_scenarios_are_learned_and_little_is_forgotten(chessmarro, datase
     assert chessmarro("eval", "run", "--on", "class.csv")["results"][0]["top1"] == after["trained"]["top1"]
 
 
+def test_a_run_resumes_with_replay_of_another_size(chessmarro, run, dataset):
+    chessmarro("finetune", run, TEST_GAMES, "-o", "tuned", "--steps", 2)
+    longer = "--steps", 4, "--resume"
+    assert chessmarro("finetune", run, TEST_GAMES, "-o", "tuned", "--replay", dataset, *longer)["steps"] == 4
+    assert "the data" in chessmarro.fails("finetune", run, dataset, "-o", "tuned", "--resume")
+
+
 def test_frozen_layers_and_statistics_stay_and_the_parent_is_recorded(chessmarro, run, dataset):
     options = "--steps", 10, "--replay", dataset, *settings("validation_positions=500")
     done = chessmarro("finetune", run, TEST_GAMES, "-o", "tuned", *options)

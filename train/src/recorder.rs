@@ -17,6 +17,8 @@ use crate::state::{Origin, RunState};
 /// Validation takes at most about this share of a run, and happens at most so many times.
 const VALIDATION_SHARE: f64 = 0.02;
 const MAX_VALIDATIONS: f64 = 50.0;
+/// With nothing held out, writing the model and the report still takes as long as scoring this many positions.
+const COST_OF_WRITING: usize = 250;
 /// With fewer held-out positions their loss is mostly noise, so the latest model is kept.
 const MIN_TO_CHOOSE_BY: usize = 500;
 
@@ -105,8 +107,11 @@ impl<'a> RunRecorder<'a> {
             (last.positions, self.budget.spent(last.step as f64, last.seconds))
         });
         // Scoring a position costs about a third of training on one, and the other ranks wait meanwhile.
-        let affordable = (self.state.positions() - positions) as f64 * VALIDATION_SHARE * 3.0
-            >= (self.validation.positions() * self.job.collective().ranks()) as f64;
+        let cost = match self.validation.positions() {
+            0 => COST_OF_WRITING,
+            positions => positions * self.job.collective().ranks(),
+        };
+        let affordable = (self.state.positions() - positions) as f64 * VALIDATION_SHARE * 3.0 >= cost as f64;
         spent >= 1.0 || affordable && spent - then >= MAX_VALIDATIONS.recip()
     }
 
@@ -226,12 +231,27 @@ impl<'a> RunRecorder<'a> {
     }
 }
 
+/// A fine-tune's replay comes last, and may differ in size: how long the parent plays itself depends on the
+/// run's length, and on the version that began the run.
+fn has_same_data(job: &Job, new: &Origin, old: &Origin) -> bool {
+    let has_replay = new.parent.is_some() && job.config.train.replay > 0.0;
+    match (new.data.split_last(), old.data.split_last()) {
+        (Some(((_, new_weight), new_rest)), Some(((_, old_weight), old_rest))) if has_replay => {
+            new_weight == old_weight && new_rest == old_rest
+        }
+        _ => new.data == old.data,
+    }
+}
+
 /// A resumed run may change its length, its rates or its device, but not what its checkpoint means.
 fn check_same_run(job: &Job, origin: &Origin, saved: &RunState) -> Result<()> {
     let new = &job.config;
     let old = &saved.config;
     let changes = [
-        (origin.data != saved.origin.data, "the data, or its mix,"),
+        (
+            !has_same_data(job, origin, &saved.origin),
+            "the data, or its mix,",
+        ),
         (origin.parent != saved.origin.parent, "the model to start from"),
         (origin.has_teacher != saved.origin.has_teacher, "the teacher"),
         (new.model != old.model, "the [model] section"),

@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 pub const SETTINGS_SOURCE: &str = "the settings";
 const WHOLE_CONFIG: &str = "the config";
 /// The budgets from which `small` and `medium` are the default on a CPU, and `large` on a GPU.
-const SMALL_SECONDS: f64 = 100.0;
+const SMALL_SECONDS: f64 = 50.0;
 const MEDIUM_SECONDS: f64 = 3_600.0;
 const LARGE_SECONDS: f64 = 120.0;
 

@@ -120,17 +120,16 @@ pub fn finetune(
         // A few positions come round so often that they need more of the parent beside them.
         let own = split.training_positions() as f64;
         let replay = config.replay * (MIN_FOR_USUAL_REPLAY / own).clamp(1.0, MAX_EXTRA_REPLAY);
-        let wanted = own
-            * replay
-            * if config.epochs > 0.0 {
-                config.epochs.min(1.0)
-            } else {
-                1.0
-            };
+        let passes = if config.epochs > 0.0 {
+            config.epochs.min(1.0)
+        } else {
+            1.0
+        };
+        let draws = own * replay * passes;
         let self_play = || {
             let network = Frozen::new(&parent.model, job.chosen_backend()?, &job.device)?;
             let path = scratch.path().join("replay.parquet");
-            replay::self_play(&network, wanted, config.seed, &path, &mut |done| {
+            replay::self_play(&network, draws, config.seed, &path, &mut |done| {
                 announce("the parent plays itself", done)
             })
         };

@@ -14,27 +14,34 @@ use shakmaty::{Chess, Position};
 
 use crate::error::{Error, Result};
 
-const GAMES_AT_ONCE: usize = 128;
+/// Enough to fill a batch. Fewer are played when that is what it takes to play each to its end.
+const MAX_GAMES_AT_ONCE: usize = 128;
 /// About as long as most club games get.
 const MAX_MOVES: u32 = 50;
-/// Enough for whole games; more than the most only delays the first step.
-const MIN_POSITIONS: f64 = 2.0 * MAX_MOVES as f64 * GAMES_AT_ONCE as f64;
+/// A position costs two forward passes the first time, and little after that. Training on each four times
+/// guards general play as well as new ones do.
+const USES: f64 = 4.0;
+/// Fewer than the least guard too little; more than the most only delay the first step.
+const MIN_POSITIONS: f64 = 6_400.0;
 const MAX_POSITIONS: f64 = 50_000.0;
 /// Less likely moves are left out of the target, which keeps the rows short.
 const MIN_SHARE: f32 = 0.001;
 
-/// Writes about `wanted` positions to `path`. `progress` gets the share that is done.
+/// Writes enough positions to `path` for a run that draws `draws` of them.
+/// `progress` gets the share that is done.
 pub(super) fn self_play(
     network: &impl Evaluate<Error = chessmarro_model::Error>,
-    wanted: f64,
+    draws: f64,
     seed: u64,
     path: &Path,
     progress: &mut dyn FnMut(f64) -> ControlFlow<()>,
 ) -> Result<Dataset> {
     let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(seed);
-    let mut games = vec![Chess::new(); GAMES_AT_ONCE];
+    let positions = (draws / USES).clamp(MIN_POSITIONS, MAX_POSITIONS) as usize;
+    let games_at_once = (positions / (2 * MAX_MOVES as usize)).min(MAX_GAMES_AT_ONCE);
+    let mut games = vec![Chess::new(); games_at_once];
     let mut writer = Writer::create(path, Format::Dataset, IfExists::Refuse)?;
-    let rounds = wanted.clamp(MIN_POSITIONS, MAX_POSITIONS) as usize / GAMES_AT_ONCE;
+    let rounds = positions / games_at_once;
     for round in 0..rounds {
         let mut rows: Vec<_> = games.iter().map(Row::of).collect();
         let observations: Vec<_> = games.iter().map(Observation::of).collect();
