@@ -66,7 +66,7 @@ def test_the_whole_loop_of_a_class(chessmarro, visit, run):
 
         press(teacher, "Models")
         teacher.get_by_label("New name").fill("ours")
-        teacher.get_by_label("Steps").fill("40")
+        teacher.get_by_label("Steps").fill("100")
         press(teacher, "Fine-tune")
         press(student, "Models")
         student.get_by_label("File").set_input_files(run / "model.safetensors")
