@@ -7,7 +7,20 @@ from pathlib import Path
 
 import torch
 
-from . import data, finetuning, ideas, inference, package, playing, release, reviewing, serving, training, uci
+from . import (
+    context,
+    data,
+    finetuning,
+    ideas,
+    inference,
+    package,
+    playing,
+    release,
+    reviewing,
+    serving,
+    training,
+    uci,
+)
 from .program import CHESSMARRO, ROOT, run
 
 USUAL = [
@@ -19,6 +32,7 @@ USUAL = [
     training.training_memory,
     inference.inference,
     inference.startup,
+    context.maia,
     playing.search,
     serving.serve,
     reviewing.review,
@@ -30,6 +44,7 @@ LONG = [
     release.release,
     training.race,
     ideas.ideas,
+    context.inputs,
     finetuning.finetune,
     playing.strength,
     playing.levels,

@@ -57,7 +57,7 @@ def _compare(setting: Setting, model: Path, files: dict[str, Path], batch: runti
             ours = setting.chessmarro("bench", model, "--device", "cpu", *options).json
             rates[precision].append(ours["inference"][0]["positions_per_second"])
         for name, peer in peers.items():
-            rates[name].append(_rate(peer))
+            rates[name].append(rate_of(peer))
     rate = {name: statistics.median(own) for name, own in rates.items()}
     floats, whole = (max(rate[name] for name in peers if ("int8" in name) == kind) for kind in [False, True])
     print(f"{model.name}, batch {len(batch)}, {ours['kernel']}, in positions/s:")
@@ -70,7 +70,7 @@ def _compare(setting: Setting, model: Path, files: dict[str, Path], batch: runti
     )
 
 
-def _rate(peer: runtimes.Run) -> float:
+def rate_of(peer: runtimes.Run) -> float:
     start, done = time.perf_counter(), 0
     while time.perf_counter() - start < SECONDS:
         done += peer()

@@ -17,7 +17,19 @@ SAMPLE = ROOT / "sample/games.pgn.zst"
 TEST_GAMES = ROOT / "sample/test-games.pgn.zst"
 START = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
 # A long file that started last would leave the other workers idle.
-LONGEST_FIRST = ["train", "pages", "ranks", "original", "publish", "eval", "serve", "export", "review"]
+LONGEST_FIRST = [
+    "train",
+    "pages",
+    "ranks",
+    "original",
+    "own_networks",
+    "context",
+    "publish",
+    "eval",
+    "serve",
+    "export",
+    "review",
+]
 
 # OpenMP's threads spin while they wait, which takes the cores from the other workers.
 THREADS = {}

@@ -12,7 +12,7 @@ from test_site import RUNTIME
 from bench.program import ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
-assert len(NOTEBOOKS) == 7
+assert len(NOTEBOOKS) == 8
 # By their numbers: these train for a set time, or search many positions.
 LONG = "3", "5"
 LESSONS = [slow(path) if path.name.startswith(LONG) else path for path in NOTEBOOKS]

@@ -1,6 +1,7 @@
 """PGN to a Parquet dataset with python-chess and pyarrow."""
 
 import io
+import re
 from functools import partial
 from pathlib import Path
 
@@ -11,8 +12,10 @@ import pyarrow.parquet as pq
 import zstandard
 
 RESULTS = {"1-0": 1, "1/2-1/2": 0, "0-1": -1}
-COLUMNS = ["fen", "move", "value", "game", "rating"]
-Row = tuple[str, str, int | None, int, int | None]
+COLUMNS = ["fen", "move", "value", "game", "rating", "history", "opponent_rating", "clock", "time_control"]
+Row = tuple[str | float | None, ...]
+HISTORY_PLIES = 7
+CLOCK = re.compile(r"\[%clk (\d+):(\d+):([\d.]+)")
 
 
 class Rows(chess.pgn.BaseVisitor[list[Row]]):
@@ -22,6 +25,9 @@ class Rows(chess.pgn.BaseVisitor[list[Row]]):
         self.game = game
         self.tags: dict[str, str] = {}
         self.rows: list[Row] = []
+        self.history: list[str] = []
+        self.clocks: dict[chess.Color, float] = {}
+        self.mover = chess.WHITE
 
     def visit_header(self, tagname: str, tagvalue: str) -> None:
         self.tags[tagname] = tagvalue
@@ -32,10 +38,29 @@ class Rows(chess.pgn.BaseVisitor[list[Row]]):
     def visit_move(self, board: chess.Board, move: chess.Move) -> None:
         result = RESULTS.get(self.tags.get("Result", "*"))
         value = result if board.turn or result is None else -result
-        rating = self.tags.get("WhiteElo" if board.turn else "BlackElo", "")
-        self.rows.append(
-            (board.fen(), move.uci(), value, self.game, int(rating) if rating.isdigit() else None)
+        self.mover = board.turn
+        if self.history and board.halfmove_clock >= 4 and board.is_repetition(2):
+            self.history[-1] += " again"
+        history = " ".join(self.history[-HISTORY_PLIES:])
+        context = (
+            history,
+            self.rating(not board.turn),
+            self.clocks.get(board.turn),
+            self.tags.get("TimeControl"),
         )
+        self.rows.append((board.fen(), move.uci(), value, self.game, self.rating(board.turn), *context))
+        taken = board.piece_type_at(move.to_square)
+        capture = f"x{chess.piece_symbol(taken)}" if taken else "xe" * board.is_en_passant(move)
+        self.history.append(move.uci() + capture)
+
+    def visit_comment(self, comment: list[str]) -> None:
+        if clock := CLOCK.search(" ".join(comment)):
+            hours, minutes, seconds = map(float, clock.groups())
+            self.clocks[self.mover] = 3600 * hours + 60 * minutes + seconds
+
+    def rating(self, side: chess.Color) -> int | None:
+        text = self.tags.get("WhiteElo" if side else "BlackElo", "")
+        return int(text) if text.isdigit() else None
 
     def result(self) -> list[Row]:
         return self.rows

@@ -23,7 +23,8 @@ def onnx_runtime(file: Path, batch: Planes, threads: int) -> Run:
     # Its threads spin during a run, but not on into another runtime's turn.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     session = onnxruntime.InferenceSession(file, options)
-    return lambda: len(session.run(None, {"planes": batch})[0])
+    inputs = {session.get_inputs()[0].name: batch}
+    return lambda: len(session.run(None, inputs)[0])
 
 
 def open_vino(file: Path, batch: Planes, threads: int, hint: str) -> Run:

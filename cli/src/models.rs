@@ -4,6 +4,7 @@ use std::num::NonZeroU16;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use chessmarro_chess::parse_elo;
 use chessmarro_data::Input;
 use chessmarro_infer::Loaded;
 use chessmarro_model::{Architecture, Model};
@@ -11,7 +12,8 @@ use clap::Args;
 
 use crate::console::Console;
 
-pub const MODEL_HELP: &str = "A model file, a run folder, a .pth or .onnx file, hf:user/repo or starter";
+pub const MODEL_HELP: &str =
+    "A model file, a run folder, a .pth, .onnx or Lc0 .pb.gz file, hf:user/repo or starter";
 
 #[derive(Args, Clone, Copy, Default)]
 #[command(next_help_heading = "Loading")]
@@ -22,16 +24,13 @@ pub struct Loading {
     /// Show an original network both colours as they are [default: for the older networks]
     #[arg(long)]
     no_mirror: bool,
-    /// Make a rating-aware network play like this rating
-    #[arg(long, value_name = "N", value_parser = parse_rating)]
+    /// Make a rating-aware network play like this rating, or play its best
+    #[arg(long, value_name = "N|best", value_parser = parse_rating)]
     pub elo: Option<NonZeroU16>,
 }
 
 fn parse_rating(text: &str) -> Result<NonZeroU16, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|rating: &NonZeroU16| rating.get() <= 4_000)
-        .ok_or("give a rating from 1 to 4000")
+    parse_elo(text).map(|rating| NonZeroU16::new(rating).expect("a rating is above 0"))
 }
 
 impl Loading {

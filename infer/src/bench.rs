@@ -35,7 +35,7 @@ pub struct Speed {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Workload {
-    /// In the network's convolutions and linear layers, for one position.
+    /// In the network's convolutions and linear layers, for one position; 0 for one that was built elsewhere.
     pub multiply_adds: u64,
     /// In 32-bit floats and in registers alone, on all threads.
     pub peak_multiply_adds_per_second: f64,
@@ -68,13 +68,13 @@ impl Workload {
 
     /// Runs batches of one size for about `duration`, after one to warm up.
     pub fn inference(self, runner: &Runner, batch: usize, duration: Duration) -> Result<Speed> {
-        let positions = probe::positions(POSITIONS.next_multiple_of(batch));
+        let positions = probe::observations(POSITIONS.next_multiple_of(batch));
         let mut out = Vec::new();
-        runner.evaluate_into(&positions[..batch], &[], &mut out)?;
+        runner.evaluate_observed(&positions[..batch], &mut out)?;
         let clock = Instant::now();
         let mut batches = 0;
         for positions in positions.chunks(batch).cycle() {
-            runner.evaluate_into(positions, &[], &mut out)?;
+            runner.evaluate_observed(positions, &mut out)?;
             batches += 1;
             if clock.elapsed() >= duration {
                 break;
@@ -83,7 +83,8 @@ impl Workload {
         let seconds = clock.elapsed().as_secs_f64() / f64::from(batches);
         let positions_per_second = batch as f64 / seconds;
         let share = positions_per_second * self.multiply_adds as f64 / self.peak_multiply_adds_per_second;
-        let share_of_peak = (runner.setup().device == DeviceChoice::Cpu).then_some(share);
+        let share_of_peak =
+            (runner.setup().device == DeviceChoice::Cpu && self.multiply_adds > 0).then_some(share);
         Ok(Speed {
             batch,
             positions_per_second,

@@ -25,7 +25,7 @@ pub mod probe;
 pub mod publish;
 mod samples;
 
-pub use backend::{BackendChoice, Rounding, RunOptions, Runner, Setup};
+pub use backend::{BackendChoice, Isolation, Rounding, RunOptions, Runner, Setup, answer_isolated};
 pub use chessmarro_kernels::Kernel;
 pub use chessmarro_model::set_way_to_torch;
 pub use chessmarro_network::Evaluation;

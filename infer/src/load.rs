@@ -5,11 +5,15 @@ use std::io::Read;
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use chessmarro_hub::{Error as HubError, Problem};
 use chessmarro_io::Progress;
 use chessmarro_model::{MODEL_FILE, Model};
 
 use crate::error::Result;
 use crate::export::onnx;
+
+/// In a repository, the network as ONNX. One that was built elsewhere has no other file.
+pub(crate) const ONNX_FILE: &str = "model.onnx";
 
 /// A model, and what to tell of how it was found.
 #[derive(Clone, Debug)]
@@ -20,7 +24,7 @@ pub struct Loaded {
     pub offline: Option<String>,
 }
 
-/// Reads what [`Model::load`] does, an ONNX file that was exported here, or `hf:user/name`, which
+/// Reads what [`Model::load`] does, an ONNX file, or `hf:user/name`, which
 /// may end in `@revision`. `progress` counts the bytes of a download.
 pub fn load(name: &Path, progress: &mut dyn FnMut(Progress) -> ControlFlow<()>) -> Result<Loaded> {
     let text = name.to_string_lossy();
@@ -29,10 +33,22 @@ pub fn load(name: &Path, progress: &mut dyn FnMut(Progress) -> ControlFlow<()>) 
         .is_some_and(|scheme| scheme.eq_ignore_ascii_case("hf:"))
         && !name.exists()
     {
-        let fetched = chessmarro_hub::fetch(&text, MODEL_FILE, progress)?;
+        let fetched = match chessmarro_hub::fetch(&text, MODEL_FILE, progress) {
+            Err(HubError::Remote {
+                problem: Problem::NoSum { .. },
+                ..
+            }) => chessmarro_hub::fetch(&text, ONNX_FILE, progress)?,
+            fetched => fetched?,
+        };
         let bytes = std::fs::read(&fetched.path).map_err(chessmarro_model::Error::Io);
         let model = bytes
-            .and_then(|bytes| Model::from_bytes(&bytes))
+            .and_then(|bytes| {
+                if onnx::could_begin(&bytes) {
+                    onnx::model_of(&bytes)
+                } else {
+                    Model::from_bytes(&bytes)
+                }
+            })
             .map_err(|error| error.in_file(name))?;
         return Ok(Loaded {
             model,

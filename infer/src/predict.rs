@@ -1,9 +1,9 @@
 //! A network's opinion of positions, in moves.
 
-use chessmarro_chess::encoding::Planes;
-use chessmarro_chess::parse_fen;
+use chessmarro_chess::game::Game;
+use chessmarro_chess::{Observation, parse_fen};
 use chessmarro_data::{Dataset, Row};
-use chessmarro_network::Evaluation;
+use chessmarro_network::{Evaluate, Evaluation};
 use rayon::prelude::*;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position};
@@ -58,6 +58,7 @@ impl Prediction {
         );
         row.value = Some(self.value);
         row.plies_to_mate = None;
+        row.context.is_best_play = false;
         let details = row.details_mut();
         (details.best, details.avoid, details.move_values, details.author) = Default::default();
     }
@@ -78,10 +79,13 @@ impl Prediction {
 impl Runner {
     /// Asks the network about a position.
     pub fn predict(&self, position: &Chess) -> Result<Prediction> {
-        Ok(Prediction::of(
-            position,
-            &self.evaluate(&[Planes::of(position)])?[0],
-        ))
+        self.predict_game(&Game::new(position.clone()))
+    }
+
+    /// Likewise about a game's present position, telling it all that the game knows.
+    pub fn predict_game(&self, game: &Game) -> Result<Prediction> {
+        let evaluations = self.evaluations(&[game.observation()])?;
+        Ok(Prediction::of(game.position(), &evaluations[0]))
     }
 
     /// A dataset's positions in order, a batch at a time, each with the network's move and value and
@@ -93,14 +97,10 @@ impl Runner {
     ) -> impl Iterator<Item = Result<Vec<Row>>> {
         Prediction::batches(dataset).map(move |batch| {
             let (mut rows, positions) = batch?;
-            let ratings: Vec<_> = rows
-                .iter()
-                .map(|row| row.player_rating().filter(|_| tells_ratings))
-                .collect();
-            let evaluations = self.evaluate_rated(
-                &positions.par_iter().map(Planes::of).collect::<Vec<_>>(),
-                &ratings,
-            )?;
+            let observe =
+                |(row, position): (&Row, &Chess)| row.observation(position).telling_ratings(tells_ratings);
+            let observations: Vec<Observation> = rows.par_iter().zip(&positions).map(observe).collect();
+            let evaluations = self.evaluations(&observations)?;
             let answers = positions.par_iter().zip(&evaluations);
             answers
                 .zip(&mut rows)

@@ -1,11 +1,14 @@
 //! Compares two ways of running one network.
 
 use chessmarro_chess::encoding::{POLICY_SIZE, Planes};
+use chessmarro_chess::game::Game;
+use chessmarro_chess::{Observation, TimeControl};
 use chessmarro_model::Model;
-use chessmarro_network::Evaluation;
+use chessmarro_network::graph::Graph;
+use chessmarro_network::{Evaluate, Evaluation};
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
-use shakmaty::{Chess, Position};
+use shakmaty::{ByColor, Position};
 
 use crate::backend::reference::{Outputs, Reference, cells};
 use crate::backend::{BackendChoice, RunOptions, Runner};
@@ -18,28 +21,37 @@ const PLIES_APART: usize = 5;
 
 /// Positions from all through some random games, the same on every call.
 pub fn positions(count: usize) -> Vec<Planes> {
+    observations(count).iter().map(|own| own.planes).collect()
+}
+
+/// The same positions, with the moves before them and a clock.
+pub fn observations(count: usize) -> Vec<Observation> {
     let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(0);
-    let mut position = Chess::new();
+    let mut game = Game::default();
     let games = std::iter::repeat_with(|| {
-        let planes = Planes::of(&position);
-        match position.legal_moves().choose(&mut rng) {
-            Some(&chosen) if position.fullmoves().get() < 60 => position.play_unchecked(chosen),
-            _ => position = Chess::new(),
+        let move_number = game.position().fullmoves().get();
+        game.players.clocks = ByColor::new_with(|_| Some(600.0 / move_number as f32));
+        game.players.time_control = TimeControl::of_seconds(600.0, 0.0);
+        let observation = game.observation();
+        match game.position().legal_moves().choose(&mut rng) {
+            Some(&chosen) if move_number < 60 => game.play(chosen),
+            _ => game = Game::default(),
         }
-        planes
+        observation
     });
     games.step_by(PLIES_APART).take(count).collect()
 }
 
 /// What a model as it was trained makes of some positions, by the reference back end with nothing folded.
 pub(crate) struct Expected {
-    pub positions: Vec<Planes>,
+    pub positions: Vec<Observation>,
     outputs: Outputs,
 }
 
 impl Expected {
-    pub fn of(model: &Model, positions: Vec<Planes>) -> Result<Self> {
-        let outputs = Reference(model.bound_graph()).run_planes(&cells(&positions))?;
+    /// `graph` is the model's bound one.
+    pub fn of(graph: Graph, positions: Vec<Observation>) -> Result<Self> {
+        let outputs = Reference(graph).run_observed(&positions)?;
         Ok(Expected { positions, outputs })
     }
 
@@ -64,9 +76,10 @@ impl Expected {
             .iter()
             .zip(policy.values().chunks(POLICY_SIZE))
             .zip(values.values());
-        let evaluations = rows.map(|((planes, all), &value)| {
+        let evaluations = rows.map(|((position, all), &value)| {
             Evaluation::new(
-                planes
+                position
+                    .planes
                     .legal_indices()
                     .map(|index| all[usize::from(index)])
                     .collect(),
@@ -79,12 +92,15 @@ impl Expected {
 
 /// The largest difference between a runner's outputs and the plain CPU computation of them.
 pub fn max_error(model: &Model, runner: &Runner) -> Result<f32> {
-    let probes = positions(PROBES);
-    let legal = Difference::between(&reference(model)?.evaluate(&probes)?, &runner.evaluate(&probes)?);
+    let probes = observations(PROBES);
+    let legal = Difference::between(
+        &reference(model)?.evaluations(&probes)?,
+        &runner.evaluations(&probes)?,
+    );
     let Some(found) = runner.run_planes(&cells(&probes))? else {
         return Ok(legal.largest);
     };
-    let (_, largest) = Expected::of(model, probes)?.compare(&found)?;
+    let (_, largest) = Expected::of(model.bound_graph(), probes)?.compare(&found)?;
     Ok(largest.max(legal.largest))
 }
 

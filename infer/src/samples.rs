@@ -1,16 +1,16 @@
 //! Positions from real play, for work in fewer than 32 bits.
 
-use chessmarro_chess::encoding::Planes;
+use chessmarro_chess::Observation;
 use chessmarro_data::loader::Batch;
 use chessmarro_data::{Dataset, prepare};
 use chessmarro_model::Model;
 
 use crate::error::{Error, Result};
 
-/// Some to fit rounding to, and others to measure it on.
+/// Some to fit rounding to, and others to measure it on. They have no ratings, as an export may take none.
 pub(crate) struct Samples {
-    pub calibration: Vec<Planes>,
-    pub check: Vec<Planes>,
+    pub calibration: Vec<Observation>,
+    pub check: Vec<Observation>,
 }
 
 impl Samples {
@@ -37,11 +37,12 @@ impl Samples {
             calibration: Vec::new(),
             check: Vec::new(),
         };
-        for (number, planes) in Batch::of_rows(&rows)?.planes.into_iter().enumerate() {
+        let observations = Batch::of_rows(&rows)?.observations().into_iter();
+        for (number, observation) in observations.map(Observation::without_ratings).enumerate() {
             if number % 3 == 0 {
-                samples.calibration.push(planes);
+                samples.calibration.push(observation);
             } else {
-                samples.check.push(planes);
+                samples.check.push(observation);
             }
         }
         Ok(samples)

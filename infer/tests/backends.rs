@@ -3,10 +3,11 @@
 #[path = "../../model/tests/networks/mod.rs"]
 mod networks;
 
-use chessmarro_chess::encoding::Planes;
+use chessmarro_chess::Observation;
 use chessmarro_infer::{BackendChoice, Evaluation, Kernel, Precision, RunOptions, Runner, probe};
 use chessmarro_model::{Architecture, Design, DeviceChoice, Model, Original};
-use networks::{as_if_trained, random_tower};
+use chessmarro_network::Evaluate;
+use networks::{as_if_trained, random_lc0, random_tower};
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
@@ -26,11 +27,10 @@ fn runner(model: &Model, backend: BackendChoice, precision: Precision, kernel: O
     Runner::with(model, &options).unwrap()
 }
 
-fn answers(runner: &Runner, positions: &[Planes]) -> Vec<Evaluation> {
-    let ratings: Vec<_> = (0..positions.len() as u16)
-        .map(|i| (i % 3 > 0).then_some(800 + 37 * i))
-        .collect();
-    runner.evaluate_rated(positions, &ratings).unwrap()
+fn answers(runner: &Runner, positions: &[Observation]) -> Vec<Evaluation> {
+    let rated = |(own, i): (&Observation, u16)| own.clone().with_rating((i % 3 > 0).then_some(800 + 37 * i));
+    let observations: Vec<_> = positions.iter().zip(0..).map(rated).collect();
+    runner.evaluations(&observations).unwrap()
 }
 
 fn largest_gap(expected: &[Evaluation], found: &[Evaluation]) -> f32 {
@@ -47,7 +47,7 @@ fn largest_gap(expected: &[Evaluation], found: &[Evaluation]) -> f32 {
 }
 
 fn check_every_kernel(model: &Model, batch_sizes: &[usize]) {
-    let positions = probe::positions(*batch_sizes.iter().max().unwrap());
+    let positions = probe::observations(*batch_sizes.iter().max().unwrap());
     let expected = answers(&runner(model, ORACLE, Precision::Fp32, None), &positions);
     for kernel in Kernel::available() {
         let native = runner(model, BackendChoice::Native, Precision::Fp32, Some(kernel));
@@ -86,13 +86,20 @@ fn every_kernel_runs_the_original_designs() {
 }
 
 #[test]
+fn every_kernel_runs_lc0s_networks() {
+    for seed in 0..4 {
+        check_every_kernel(&random_lc0(seed), &[37, 1, 3]);
+    }
+}
+
+#[test]
 fn every_kernel_runs_starter() {
     check_every_kernel(&Model::starter(), &[256, 1]);
 }
 
 #[test]
 fn bytes_stay_near_floats_on_every_kernel() {
-    let positions = probe::positions(21);
+    let positions = probe::observations(21);
     for model in [1, 2, 3, 4].map(random_tower) {
         let expected = answers(&runner(&model, ORACLE, Precision::Fp32, None), &positions);
         let scale = expected
@@ -118,12 +125,12 @@ fn bytes_stay_near_floats_on_every_kernel() {
 
 #[test]
 fn a_finished_game_has_no_logits() {
-    let mated = Planes::of(&chessmarro_chess::parse_fen("7k/6Q1/6K1/8/8/8/8/8 b - -").unwrap());
+    let mated = Observation::of(&chessmarro_chess::parse_fen("7k/6Q1/6K1/8/8/8/8/8 b - -").unwrap());
     for backend in [BackendChoice::Native, ORACLE] {
         assert!(
             answers(
                 &runner(&random_tower(0), backend, Precision::Fp32, None),
-                &[mated]
+                std::slice::from_ref(&mated)
             )[0]
             .logits
             .is_empty()

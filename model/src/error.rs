@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use chessmarro_network::features::InputSet;
 use chessmarro_network::native::Unsupported;
 
 use crate::device::DeviceChoice;
@@ -18,7 +19,7 @@ pub enum Error {
     #[error("{0}")]
     Io(std::io::Error),
     #[error(
-        "not a Chessmarro model ({0}); give a run folder, its .safetensors file, an .onnx exported here, a .pth of the original project, hf:user/repo or starter"
+        "not a Chessmarro model ({0}); give a run folder, its .safetensors file, an .onnx, a .pth of the original project, Lc0's .pb.gz, hf:user/repo or starter"
     )]
     Foreign(&'static str),
     #[error("the file is damaged or cut short ({0}); copy it again")]
@@ -42,6 +43,32 @@ pub enum Error {
     Setting(&'static str),
     #[error("this network takes no rating; train one with the setting model.rating=1500")]
     NotRatingAware,
+    #[error("the input set {0} is for a rating-aware network; add the setting model.rating=1500")]
+    InputNeedsRating(InputSet),
+    #[error(
+        "it was trained on another encoding of the input set {0}; use the version of Chessmarro that made it"
+    )]
+    OtherEncoding(InputSet),
+    #[error("only Chessmarro's own towers can get new inputs or blocks")]
+    OnlyTowersGrow,
+    #[error("the parent has {0} blocks, and fine-tuning can only add to them")]
+    CannotShrink(usize),
+    #[error(
+        "it is an Lc0 network with {0}, and only Lc0's residual networks with the classical input, such as Maia, can be run"
+    )]
+    OtherLc0(&'static str),
+    #[error("an ONNX network must have {expected}, but {found}")]
+    OnnxShape { expected: &'static str, found: String },
+    #[error("the ONNX network keeps its weights in another file; export it with external_data=False")]
+    OnnxExternalData,
+    #[error("the ONNX network cannot be run: {0}")]
+    OnnxFailed(String),
+    /// What became of it in a process of its own.
+    #[error("{0}")]
+    OnnxIsolated(String),
+    /// It holds what was asked for.
+    #[error("an ONNX network that was built elsewhere can be run as it is, but not {0}")]
+    OnnxIsClosed(&'static str),
     #[error("it holds several networks ({0}); save the one that you want by itself")]
     SeveralNetworks(String),
     #[error("the weights do not fit the architecture: {0}")]

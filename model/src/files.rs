@@ -8,11 +8,11 @@ use chessmarro_network::Storage;
 
 use crate::error::{Error, Result};
 use crate::model::{MODEL_FILE, Model, STARTER};
-use crate::pth;
 use crate::tensor_file::could_begin;
+use crate::{lc0, pth};
 
 impl Model {
-    /// Reads a model file, a run folder's model or a PyTorch state dict. [`STARTER`] names the network
+    /// Reads a model file, a run folder's model, a PyTorch state dict or a network of Lc0's. [`STARTER`] names the network
     /// that ships with the toolkit, unless there is a file of that name.
     pub fn load(path: &Path) -> Result<Self> {
         let file = if path.is_dir() {
@@ -38,6 +38,8 @@ impl Model {
             file.read_to_end(&mut bytes).map_err(Error::Io)?;
         } else if pth::could_begin(&bytes) {
             return pth::read(path);
+        } else if lc0::could_begin(&bytes) {
+            return lc0::read(&bytes, file);
         }
         Model::from_bytes(&bytes)
     }

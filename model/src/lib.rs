@@ -21,7 +21,10 @@ mod driver;
 mod error;
 mod files;
 mod fold;
+mod grow;
+mod lc0;
 mod model;
+mod onnx_network;
 mod pth;
 pub mod score;
 pub mod snapshots;
@@ -29,10 +32,12 @@ pub mod tensor_file;
 #[cfg(feature = "torch")]
 pub mod torch;
 
-pub use architecture::{Architecture, Design, Original, Tower};
+pub use architecture::{Architecture, Design, Lc0, OnnxFile, Original, Tower};
 #[doc(hidden)]
 pub use compat::*;
 pub use device::{Device, DeviceChoice, set_way_to_torch, way_to_torch};
 pub use error::{Error, Result};
+pub use grow::Growth;
 pub use model::{FORMAT_VERSION, MODEL_FILE, Model, Provenance, STARTER};
+pub use onnx_network::OnnxNetwork;
 pub use pth::script;

@@ -3,17 +3,19 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU16;
 
+use chessmarro_chess::{BEST_PLAY, TOP_RATING};
+use chessmarro_network::features::InputSet;
 use chessmarro_network::graph::{Graph, Init, Role, Weight};
 use chessmarro_network::{Array, Arrays, Storage};
 use rand::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
 
-use crate::architecture::Architecture;
+use crate::architecture::{Architecture, OnnxFile};
 use crate::error::{Error, Result};
 use crate::tensor_file::Kind;
 
-/// The newest model format that this build reads, and the one it writes.
-pub const FORMAT_VERSION: u64 = 1;
+/// The newest model format that this build reads. [`Architecture::format_version`] is the one it writes.
+pub const FORMAT_VERSION: u64 = 2;
 /// The model's name within a run folder.
 pub const MODEL_FILE: &str = "model.safetensors";
 /// The name of the network that ships with the toolkit.
@@ -45,6 +47,9 @@ pub struct Provenance {
 struct Header {
     architecture: Architecture,
     provenance: Provenance,
+    /// The fingerprint of each input set that it reads, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    inputs: BTreeMap<String, String>,
 }
 
 /// A network whose weights are known to fit its architecture and to be finite.
@@ -118,14 +123,16 @@ impl Model {
         Model::new(Architecture::Original(original), self.weights, self.provenance)
     }
 
-    /// The same weights, assuming this rating where they are given none.
+    /// The same weights, assuming this rating where they are given none. It may be [`BEST_PLAY`].
     ///
     /// # Errors
     /// Unless the network is rating-aware.
     pub fn with_rating(self, rating: NonZeroU16) -> Result<Self> {
         match self.architecture {
             Architecture::Tower(mut tower) if tower.rating > 0 => {
-                tower.rating = rating.get();
+                let is_best = rating.get() == BEST_PLAY;
+                tower.rating = if is_best { TOP_RATING } else { rating.get() };
+                tower.assumes_best_play = is_best && tower.inputs.contains(InputSet::BestPlay);
                 Model::new(Architecture::Tower(tower), self.weights, self.provenance)
             }
             _ => Err(Error::NotRatingAware),
@@ -134,31 +141,46 @@ impl Model {
 
     /// Reads a model file's content.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (
-            Header {
-                architecture,
-                provenance,
-            },
-            weights,
-        ) = FILE.read(bytes)?;
-        Model::new(architecture, weights, provenance)
+        let (header, weights): (Header, _) = FILE.read(bytes)?;
+        let model = Model::new(header.architecture, weights, header.provenance)?;
+        let differs = |set: &InputSet| header.inputs.get(&set.to_string()) != Some(&set.fingerprint());
+        match model.graph.sight.sets().iter().find(differs) {
+            Some(set) => Err(Error::OtherEncoding(set)),
+            None => Ok(model),
+        }
     }
 
-    /// The content of its file.
+    /// The content of its file, which is ONNX if it has an [`onnx_file`](Self::onnx_file).
     pub fn to_bytes(&self) -> Vec<u8> {
         self.to_bytes_as(Storage::F32)
     }
 
     /// Likewise, with the weights held in so many bits.
     pub fn to_bytes_as(&self, storage: Storage) -> Vec<u8> {
-        FILE.write(
-            &Header {
-                architecture: self.architecture.clone(),
-                provenance: self.provenance.clone(),
-            },
-            &self.weights,
-            storage,
-        )
+        if let Some(file) = self.onnx_file() {
+            return file.bytes.to_vec();
+        }
+        let sets = self.graph.sight.sets().iter();
+        let header = Header {
+            architecture: self.architecture.clone(),
+            provenance: self.provenance.clone(),
+            inputs: sets.map(|set| (set.to_string(), set.fingerprint())).collect(),
+        };
+        let version = self.architecture.format_version();
+        Kind { version, ..FILE }.write(&header, &self.weights, storage)
+    }
+
+    /// If it was built elsewhere. It then has no weights of ours, and its graph is empty.
+    pub fn onnx_file(&self) -> Option<&OnnxFile> {
+        match &self.architecture {
+            Architecture::Onnx(file) => Some(file),
+            _ => None,
+        }
+    }
+
+    /// Whether it reads more than the position and the mover's rating.
+    pub fn reads_context(&self) -> bool {
+        !self.graph.sight.sets().is_empty()
     }
 
     pub fn architecture(&self) -> &Architecture {
@@ -176,6 +198,9 @@ impl Model {
 
     /// The number of trainable values.
     pub fn parameters(&self) -> usize {
+        if let Some(file) = self.onnx_file() {
+            return file.parameters;
+        }
         let trainable = self
             .graph
             .weights()

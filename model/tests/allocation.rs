@@ -2,6 +2,7 @@
 //! whole process.
 
 mod batches;
+#[allow(dead_code, reason = "other tests use the rest")]
 mod networks;
 
 use std::alloc::System;

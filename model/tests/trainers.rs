@@ -12,7 +12,7 @@ use chessmarro_model::{Architecture, Design, Model, Original, Tower};
 use chessmarro_network::native::NativeTrainer;
 use chessmarro_network::training::{OptimizerKind, Precision, Trainer, TrainerSettings, TrainingBatch};
 use chessmarro_network::{Array, Arrays, Evaluate, Threads};
-use networks::{as_if_trained, random_tower};
+use networks::{as_if_trained, random_lc0, random_tower};
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
@@ -199,6 +199,18 @@ fn every_kernel_finds_the_gradients_of_odd_towers() {
 fn every_kernel_finds_the_gradients_of_the_original_networks() {
     for design in [Design::Final { blocks: 1 }, Design::Plain { blocks: 1 }] {
         check_gradients(&Setup::of(original(design)), &Kernel::available(), 3, 2);
+    }
+}
+
+#[test]
+fn every_kernel_finds_the_gradients_of_lc0s_networks() {
+    for seed in 0..4 {
+        let mut setup = Setup::of(random_lc0(seed));
+        check_gradients(&setup, &Kernel::available(), 3, 2);
+        setup.settings.first_stage = 2;
+        setup.settings.frozen_norms = true;
+        setup.teacher = Some(random_tower(seed));
+        check_gradients(&setup, &[Kernel::best()], 3, 2);
     }
 }
 

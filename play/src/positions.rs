@@ -2,6 +2,8 @@
 
 use std::ops::ControlFlow;
 
+use chessmarro_chess::Observation;
+use chessmarro_chess::game::Game;
 use chessmarro_data::label::Verdict;
 use chessmarro_data::{Dataset, Row};
 use chessmarro_engine::{Limits, Line, Style};
@@ -11,7 +13,6 @@ use shakmaty::Chess;
 
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};
-use crate::game::Game;
 use crate::player::{EngineKind, Player, Workload};
 use crate::workers;
 
@@ -34,21 +35,34 @@ impl Searcher {
         positions: &[(Chess, Option<u16>)],
         progress: &mut dyn FnMut(usize) -> ControlFlow<()>,
     ) -> Result<Vec<Analysis>> {
+        let game = |(position, rating): &(Chess, Option<u16>)| {
+            Game::observed(position.clone(), &Observation::of(position).with_rating(*rating))
+        };
+        self.analyse_games(&positions.iter().map(game).collect::<Vec<_>>(), progress)
+    }
+
+    /// Likewise of each game's present position, with all that the game knows.
+    ///
+    /// # Errors
+    /// When the network fails, or `progress` breaks.
+    pub fn analyse_games(
+        &self,
+        games: &[Game],
+        progress: &mut dyn FnMut(usize) -> ControlFlow<()>,
+    ) -> Result<Vec<Analysis>> {
         let limits = Limits::default();
-        let mut analyses = vec![Analysis::default(); positions.len()];
+        let mut analyses = vec![Analysis::default(); games.len()];
         let mut done = 0;
-        let search = |(position, rating): &(Chess, Option<u16>)| {
-            let game = Game::new(position.clone());
+        let search = |game: &Game| {
             let mut style = self.style;
             style.seed ^= game.keys()[0];
-            style.rating = style.rating.or(*rating);
             let mut player = Player::for_workload(&self.brain, style, Workload::ManyPositions);
             let mut limits = limits.clone();
             limits.nodes = Some(self.nodes.unwrap_or(player.usual_nodes()));
-            player.choose(&game, &limits, &mut |_| {})
+            player.choose(&game.clone().into(), &limits, &mut |_| {})
         };
         workers::run(
-            positions.iter().enumerate(),
+            games.iter().enumerate(),
             self.brain.workers(),
             &limits.signals,
             |jobs, send| {
@@ -79,13 +93,14 @@ impl Searcher {
     ) -> impl Iterator<Item = Result<Vec<Row>>> {
         Prediction::batches(dataset).map(move |batch| {
             let (mut rows, positions) = batch?;
-            let ratings = rows
-                .iter()
-                .map(|row| row.player_rating().filter(|_| tells_ratings));
-            let positions: Vec<_> = positions.into_iter().zip(ratings).collect();
-            let analyses = self.analyse(&positions, &mut progress)?;
-            for ((row, (position, _)), analysis) in rows.iter_mut().zip(&positions).zip(analyses) {
-                analysis.prediction(position).write_to(row);
+            let game = |(row, position): (&Row, Chess)| {
+                let observation = row.observation(&position).telling_ratings(tells_ratings);
+                Game::observed(position, &observation)
+            };
+            let games: Vec<_> = rows.iter().zip(positions).map(game).collect();
+            let analyses = self.analyse_games(&games, &mut progress)?;
+            for ((row, game), analysis) in rows.iter_mut().zip(&games).zip(analyses) {
+                analysis.prediction(game.position()).write_to(row);
             }
             Ok(rows)
         })
@@ -93,14 +108,14 @@ impl Searcher {
 
     /// Enters it for scoring on a suite.
     pub fn into_contestant(self, name: &str) -> Contestant {
-        Contestant::ranker(name, move |positions, progress| {
+        Contestant::ranker_of_games(name, move |games, progress| {
             let verdict = |analysis: Analysis| {
                 Verdict::new(
                     analysis.lines.iter().map(Line::uci).collect(),
                     analysis.score().map(|score| score.value()),
                 )
             };
-            match self.analyse(positions, progress) {
+            match self.analyse_games(games, progress) {
                 Ok(analyses) => Ok(analyses.into_iter().map(verdict).collect()),
                 Err(Error::Infer(error)) => Err(error),
                 Err(_) => Err(chessmarro_data::Error::Cancelled.into()),

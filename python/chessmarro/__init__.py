@@ -7,7 +7,7 @@
 'a1a8'
 """
 
-from ._batches import Batch, Batches
+from ._batches import Batch, Batches, BatchInContext
 from ._jobs import eval, export, finetune, prepare, publish, review, run, sample, tournament, train
 from ._model import Model, Prediction, load
 from ._native import VERSION as __version__
@@ -17,6 +17,7 @@ from ._positions import encode, move_at, move_index
 
 __all__ = [
     "Batch",
+    "BatchInContext",
     "Batches",
     "Board",
     "Error",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn
 
 from . import _native
@@ -23,6 +23,16 @@ class Batch(NamedTuple):
     move: NDArray[np.int64]
     #: [n]: in -1…1 for the side to move, or NaN.
     value: NDArray[np.float32]
+
+
+class BatchInContext(NamedTuple):
+    """A `Batch`, and the further inputs that were asked for."""
+
+    planes: NDArray[np.uint8]
+    move: NDArray[np.int64]
+    value: NDArray[np.float32]
+    #: "elo" is [n, 1], with NaN where it is unknown. An input set is [n, planes, 8, 8], of 0 and 1.
+    inputs: dict[str, NDArray[Any]]
 
 
 class Batches:
@@ -64,7 +74,14 @@ class Batches:
         return (self.positions + self.batch_size - 1) // self.batch_size
 
     def __iter__(self) -> Iterator[Batch]:
-        return map(Batch._make, self._data.start(self.batch_size, self.seed, self.epoch, self._worker()))
+        return (Batch(*batch[:3]) for batch in self._pass([]))
+
+    def with_inputs(self, names: Sequence[str]) -> Iterator[BatchInContext]:
+        """A pass with these further inputs, such as a `Model`'s own `inputs`."""
+        return map(BatchInContext._make, self._pass(names))
+
+    def _pass(self, inputs: Sequence[str]) -> Iterator[_native.Arrays]:
+        return self._data.start(self.batch_size, self.seed, self.epoch, self._worker(), inputs)
 
     @staticmethod
     def _worker() -> tuple[int, int]:

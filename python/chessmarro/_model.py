@@ -6,10 +6,13 @@ import os
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 from . import _native
 from ._pictures import Board
-from ._positions import Position, fen_of, fens_of
+from ._positions import Position, fen_of, game_of, is_one
+
+Elo: TypeAlias = int | Literal["best"] | None
 
 
 @dataclass(frozen=True)
@@ -41,17 +44,53 @@ class Model:
         self.architecture: str = self._network.architecture
         self.parameters: int = self._network.parameters
         self.is_rating_aware: bool = self._network.is_rating_aware
+        #: What it reads beyond the planes: "elo" if it is rating-aware, and its input sets.
+        self.inputs: list[str] = ["elo"] * self.is_rating_aware + self._network.inputs
 
-    def predict(self, position: Position, *, elo: int | None = None) -> Prediction:
-        """The bare policy and value. `elo` says whom a rating-aware network plays like."""
-        return self.predict_all([fen_of(position)], elo=elo)[0]
+    def predict(
+        self,
+        position: Position,
+        *,
+        elo: Elo = None,
+        opponent_elo: int | None = None,
+        clock: float | None = None,
+        time_control: str | None = None,
+    ) -> Prediction:
+        """The bare policy and value. `elo` says whom a rating-aware network plays like.
 
-    def predict_all(self, positions: Iterable[Position], *, elo: int | None = None) -> list[Prediction]:
+        A network that reads them is told a python-chess board's moves, the opponent's rating, the mover's
+        seconds left, and a time control such as "600+5".
+        """
+        return self.predict_all(
+            [position], elo=elo, opponent_elo=opponent_elo, clock=clock, time_control=time_control
+        )[0]
+
+    def predict_all(
+        self,
+        positions: Iterable[Position],
+        *,
+        elo: Elo = None,
+        opponent_elo: int | None = None,
+        clock: float | None = None,
+        time_control: str | None = None,
+    ) -> list[Prediction]:
         """As `predict`, and much faster than one at a time."""
-        if elo is not None and not (self.is_rating_aware and 1 <= elo <= 4000):
-            raise _native.Error("elo is a rating from 1 to 4000, for a rating-aware network")
-        fens = fens_of(positions)
-        opinions = zip(fens, self._network.predict(fens, elo), strict=True)
+        if elo is not None and not (self.is_rating_aware and (elo == "best" or elo in range(1, 4001))):
+            raise _native.Error('elo is a rating from 1 to 4000 or "best", for a rating-aware network')
+        if is_one(positions) or not isinstance(positions, Iterable):
+            positions = [positions]
+        fens, games = [], []
+        # Each is read as it comes, since a generator may give the same board again after a move.
+        for position in positions:
+            fens.append(fen_of(position))
+            games.append(game_of(position) if self._network.inputs else (fens[-1], []))
+        told: dict[str, object] = {
+            "elo": elo and str(elo),
+            "opponent_elo": opponent_elo,
+            "clock": clock,
+            "time_control": time_control,
+        }
+        opinions = zip(fens, self._network.predict(games, told), strict=True)
         return [Prediction(fen, dict(policy), value) for fen, (policy, value) in opinions]
 
     def __repr__(self) -> str:
@@ -59,5 +98,5 @@ class Model:
 
 
 def load(name: str | os.PathLike[str] = "starter") -> Model:
-    """Reads a model file, a run folder, a .pth or .onnx file, "hf:user/repo" or "starter"."""
+    """Reads a model file, a run folder, a .pth, .onnx or Lc0 .pb.gz file, "hf:user/repo" or "starter"."""
     return Model(name)

@@ -1,10 +1,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from os import PathLike
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 VERSION: str
+Arrays: TypeAlias = tuple[NDArray[np.uint8], NDArray[np.int64], NDArray[np.float32], dict[str, NDArray[Any]]]
 
 class Error(Exception): ...
 
@@ -12,18 +14,21 @@ class Data:
     positions: int
     def __init__(self, path: str | PathLike[str], side: str) -> None: ...
     def start(
-        self, size: int, seed: int, epoch: int, worker: tuple[int, int]
-    ) -> Iterator[tuple[NDArray[np.uint8], NDArray[np.int64], NDArray[np.float32]]]: ...
+        self, size: int, seed: int, epoch: int, worker: tuple[int, int], inputs: Sequence[str]
+    ) -> Iterator[Arrays]: ...
 
 class Network:
     architecture: str
     parameters: int
     is_rating_aware: bool
+    inputs: list[str]
     offline: str | None
     def __init__(self, name: str | PathLike[str]) -> None: ...
     def predict(
-        self, fens: Sequence[str], elo: int | None
+        self, games: Sequence[tuple[str, Sequence[str]]], told: dict[str, object]
     ) -> list[tuple[list[tuple[str, float]], float]]: ...
+    def graph(self) -> tuple[list[tuple[str, list[int], Any]], int, int, dict[int, str]]: ...
+    def file_with(self, weights: dict[str, NDArray[np.float32]]) -> bytes: ...
 
 def board_svg(fen: str, arrows: Sequence[tuple[str, float]]) -> str: ...
 def encode(fens: Sequence[str]) -> NDArray[np.uint8]: ...

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Protocol, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeGuard
 
 from . import _native
 
@@ -34,6 +34,17 @@ def fens_of(positions: Position | Iterable[Position]) -> list[str]:
     if isinstance(positions, str) or not isinstance(positions, Iterable):
         return [fen_of(positions)]
     return [fen_of(position) for position in positions]
+
+
+def game_of(position: Position) -> tuple[str, list[str]]:
+    """A first position and the moves since, in UCI. Only a python-chess board knows of any."""
+    fen = fen_of(position)
+    board: Any = position
+    moves = [str(move) for move in getattr(board, "move_stack", [])]
+    # The moves before a null move did not lead to this position by the rules.
+    if not moves or "0000" in moves:
+        return fen, []
+    return board.root().fen(), moves
 
 
 def encode(positions: Position | Iterable[Position]) -> NDArray[np.uint8]:

@@ -3,11 +3,14 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use chessmarro_chess::Observation;
 use chessmarro_data::Dataset;
 use chessmarro_data::loader::{Batch, Loader, Mix, Part, Split};
-use numpy::{IntoPyArray, PyArray1, PyArray4};
+use chessmarro_network::features::{InputSet, InputSets};
+use numpy::{IntoPyArray, PyArray1, PyArray4, PyArrayMethods};
 use parking_lot::Mutex;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
 use crate::failed;
 use crate::pool::use_own_pool;
@@ -20,9 +23,54 @@ type Arrays<'py> = (
     Bound<'py, PyArray4<u8>>,
     Bound<'py, PyArray1<i64>>,
     Bound<'py, PyArray1<f32>>,
+    Bound<'py, PyDict>,
 );
 /// Each batch, and how many of its positions are still of this pass.
 type Batches = Box<dyn Iterator<Item = chessmarro_data::Result<(Batch, usize)>> + Send>;
+
+/// What a batch can hold beyond the planes.
+#[derive(Clone, Copy)]
+enum Input {
+    Elo,
+    Set(InputSet),
+}
+
+impl Input {
+    fn named(name: &str) -> PyResult<Self> {
+        if name == "elo" {
+            return Ok(Input::Elo);
+        }
+        let mut sets = InputSets::ALL.iter().chain([InputSet::Lc0]);
+        let set = sets.find(|set| set.to_string() == name).map(Input::Set);
+        set.ok_or_else(|| {
+            failed(format!(
+                "there is no input {name:?}; there are elo, {} and lc0",
+                InputSets::ALL
+            ))
+        })
+    }
+
+    fn add_to(self, inputs: &Bound<'_, PyDict>, observations: &[Observation]) -> PyResult<()> {
+        let py = inputs.py();
+        let count = observations.len();
+        match self {
+            Input::Elo => {
+                let ratings = observations
+                    .iter()
+                    .map(|own| own.rating.map_or(f32::NAN, f32::from));
+                inputs.set_item("elo", PyArray1::from_iter(py, ratings).reshape([count, 1])?)
+            }
+            Input::Set(set) => {
+                let planes = observations.iter().flat_map(|own| set.encode(own));
+                let cells = planes.flat_map(|plane| (0..64).map(move |bit| (plane >> bit & 1) as u8));
+                inputs.set_item(
+                    set.to_string(),
+                    PyArray1::from_iter(py, cells).reshape([count, set.planes(), 8, 8])?,
+                )
+            }
+        }
+    }
+}
 
 #[pyclass(frozen, module = "chessmarro._native")]
 pub struct Data {
@@ -68,7 +116,12 @@ impl Data {
         seed: u64,
         epoch: u32,
         worker: (usize, usize),
+        inputs: Vec<String>,
     ) -> PyResult<Pass> {
+        let inputs: Vec<_> = inputs
+            .iter()
+            .map(|name| Input::named(name))
+            .collect::<PyResult<_>>()?;
         use_own_pool(py)?;
         let (number, of) = worker;
         let part = Part::new(number, of).ok_or_else(|| failed("there is no such worker"))?;
@@ -86,6 +139,7 @@ impl Data {
             let positions = self.positions as usize;
             let whole = size.get().saturating_mul(of).min(positions);
             mix.part = part;
+            mix.reads_context = !inputs.is_empty();
             let joint = NonZeroUsize::new(whole).expect("it was checked");
             let skip = u64::from(epoch) * self.positions;
             let loader = Loader::start(mix, joint, seed, skip, |batch| batch).map_err(failed)?;
@@ -97,12 +151,18 @@ impl Data {
                 .filter(|&count| count > 0);
             Box::new(counts.zip(loader).map(|(count, batch)| Ok((batch?, count))))
         };
-        Ok(Pass(Mutex::new(batches)))
+        Ok(Pass {
+            batches: Mutex::new(batches),
+            inputs,
+        })
     }
 }
 
 #[pyclass(frozen, module = "chessmarro._native")]
-pub struct Pass(Mutex<Batches>);
+pub struct Pass {
+    batches: Mutex<Batches>,
+    inputs: Vec<Input>,
+}
 
 #[pymethods]
 impl Pass {
@@ -127,16 +187,27 @@ impl Pass {
                 .iter()
                 .map(|value| value.unwrap_or(f32::NAN))
                 .collect();
-            (cells_of(&batch.planes[..count]), moves, values)
+            let mut observations = if self.inputs.is_empty() {
+                Vec::new()
+            } else {
+                batch.observations()
+            };
+            observations.truncate(count);
+            (cells_of(&batch.planes[..count]), moves, values, observations)
         };
-        let next = py.detach(|| self.0.lock().next().map(|own| own.map(unpack)));
-        let Some((cells, moves, values)) = next.transpose().map_err(failed)? else {
+        let next = py.detach(|| self.batches.lock().next().map(|own| own.map(unpack)));
+        let Some((cells, moves, values, observations)) = next.transpose().map_err(failed)? else {
             return Ok(None);
         };
+        let inputs = PyDict::new(py);
+        for input in &self.inputs {
+            input.add_to(&inputs, &observations)?;
+        }
         Ok(Some((
             array_of(py, cells)?,
             moves.into_pyarray(py),
             values.into_pyarray(py),
+            inputs,
         )))
     }
 }

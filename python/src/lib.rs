@@ -1,8 +1,8 @@
 //! `chessmarro._native`. The wheel holds it twice: without libtorch, and linked to it.
 
 mod batches;
-
 mod command;
+mod graph;
 mod network;
 mod pool;
 mod positions;

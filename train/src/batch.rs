@@ -1,19 +1,11 @@
 //! From the loader's batch to what a trainer takes. It runs on the loader's threads.
 
-use chessmarro_chess::Observation;
 use chessmarro_data::loader::Batch;
 use chessmarro_network::graph::Head;
 use chessmarro_network::training::{BatchSpec, PackedPositions, TrainingBatch};
 
-pub(crate) fn observations(batch: &Batch) -> Vec<Observation> {
-    let rated = batch.planes.iter().zip(&batch.ratings);
-    rated
-        .map(|(&planes, &rating)| Observation::from(planes).with_rating(rating))
-        .collect()
-}
-
 pub(crate) fn pack(batch: &Batch, spec: &BatchSpec) -> TrainingBatch {
-    let observations = observations(batch);
+    let observations = batch.observations();
     let positions = PackedPositions::of(&observations, spec);
     let width = positions.width;
     let mut policy = vec![0.0; observations.len() * width];

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use chessmarro_data::Dataset;
-use chessmarro_data::loader::{Batch, Loader, Split};
+use chessmarro_data::loader::{Batch, Loader, Mix, Split};
 use chessmarro_model::{Device, DeviceChoice, Model};
 use chessmarro_network::training::{BatchSpec, Precision, Trainer};
 use serde::Serialize;
@@ -83,13 +83,10 @@ fn time_steps(
     let spec = BatchSpec::of(model.graph());
     let stage = trainer.stager();
     let pack = move |batch: Batch| stage(batch::pack(&batch, &spec));
-    let mut loader = Loader::start(
-        &Split::of(dataset)?,
-        config.train.batch_size,
-        config.train.seed,
-        0,
-        pack,
-    )?;
+    let mut mix = Mix::from(&Split::of(dataset)?);
+    mix.reads_context = model.reads_context();
+    mix.context_dropout = config.train.context_dropout;
+    let mut loader = Loader::start(mix, config.train.batch_size, config.train.seed, 0, pack)?;
     let mut take_steps = |steps| -> Result<Duration> {
         let mut waited = Duration::ZERO;
         for _ in 0..steps {

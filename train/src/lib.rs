@@ -16,6 +16,7 @@ mod finetune;
 mod folder;
 mod job;
 mod metrics;
+mod onnx_teacher;
 mod ranks;
 mod recorder;
 mod report;

@@ -7,7 +7,6 @@ use chessmarro_model::score::{self, Answer, Tally};
 use chessmarro_network::Evaluate;
 use serde::{Deserialize, Serialize};
 
-use crate::batch::observations;
 use crate::error::{Error, Result};
 
 /// Scoring is in 32 bits, so a batch that fits in memory for a 16-bit step may be too large for it.
@@ -92,7 +91,7 @@ impl Validation {
             Answer::new(right, shares, row.value, row.fen.ply())
         });
         Ok(Validation {
-            observations: observations(&batch),
+            observations: batch.observations(),
             answers: answers.collect(),
             rows,
         })

@@ -254,7 +254,10 @@ fn check_same_run(job: &Job, origin: &Origin, saved: &RunState) -> Result<()> {
         ),
         (origin.parent != saved.origin.parent, "the model to start from"),
         (origin.has_teacher != saved.origin.has_teacher, "the teacher"),
-        (new.model != old.model, "the [model] section"),
+        (
+            new.model != old.model || new.grow != old.grow,
+            "the [model] section",
+        ),
         (new.optimizer.kind != old.optimizer.kind, "optimizer.kind"),
         (new.train.batch_size != old.train.batch_size, "train.batch_size"),
         (new.train.seed != old.train.seed, "the seed"),

@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 
 use chessmarro_data::loader::{Loader, Mix, Part, Split};
 use chessmarro_model::Model;
-use chessmarro_network::training::{BatchSpec, Trainer, TrainerError, TrainerSettings};
+use chessmarro_network::training::{BatchSpec, Trainer, TrainerSettings};
 
 use crate::backend::Backend;
 use crate::error::{Error, Result};
 use crate::job::{Event, Job, Summary};
 use crate::metrics::Validation;
+use crate::onnx_teacher::OnnxTeacher;
 use crate::ranks::{self, RankCommand};
 use crate::recorder::RunRecorder;
 use crate::schedule::{Budget, learning_rate};
@@ -53,10 +54,13 @@ pub(crate) fn run(
     split: Split,
     on_event: &mut dyn FnMut(Event) -> ControlFlow<()>,
 ) -> Result<Summary> {
-    let mix = mix_of(job, split)?;
+    let mix = mix_of(job, model, split)?;
     let backend = job.chosen_backend()?;
     let settings = backend::settings(model, &job.config, backend, &job.device, job.collective().ranks());
-    let teacher = job.teacher.as_ref();
+    let teacher = job
+        .teacher
+        .as_ref()
+        .filter(|teacher| teacher.onnx_file().is_none());
     match backend {
         Backend::Native(kernel) => {
             let trainer = backend::native::trainer(model, teacher, &settings, kernel)?;
@@ -223,11 +227,21 @@ fn batches<T: Trainer>(
     trainer: &T,
     mix: Mix,
     steps_done: u64,
-) -> Result<Loader<Result<T::Batch, TrainerError>>> {
+) -> Result<Loader<Result<T::Batch>>> {
     let config = &job.config.train;
     let spec = BatchSpec::of(model.graph());
     let stage = trainer.stager();
-    let pack = move |batch| stage(batch::pack(&batch, &spec));
+    let teacher = job.teacher.as_ref().and_then(Model::onnx_file);
+    let teacher = teacher
+        .map(|file| OnnxTeacher::open(file, config.teacher_weight))
+        .transpose()?;
+    let pack = move |batch| {
+        let mut packed = batch::pack(&batch, &spec);
+        if let Some(teacher) = &teacher {
+            teacher.teach(&mut packed)?;
+        }
+        Ok(stage(packed)?)
+    };
     let positions_done = steps_done * config.batch_size.get() as u64;
     Ok(Loader::start(
         mix,
@@ -238,13 +252,15 @@ fn batches<T: Trainer>(
     )?)
 }
 
-fn mix_of(job: &Job, split: Split) -> Result<Mix> {
+fn mix_of(job: &Job, model: &Model, split: Split) -> Result<Mix> {
     let mut mix = Mix::new(vec![(split, 1.0)]);
     for (dataset, weight) in &job.mixed_in {
         mix.sources.push((Split::of(dataset)?.checked()?, *weight));
     }
     let ranks = job.collective();
     mix.mirror = job.config.train.mirror;
+    mix.reads_context = job.teacher.iter().chain([model]).any(Model::reads_context);
+    mix.context_dropout = job.config.train.context_dropout;
     mix.part = Part::new(ranks.rank(), ranks.ranks()).expect("a rank is below the number of ranks");
     Ok(mix)
 }

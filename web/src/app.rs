@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use chessmarro_data::classroom::Classroom;
+use chessmarro_infer::Isolation;
 use chessmarro_io::{AtPath, AtomicFile, IfExists, open_locked};
 
 use crate::competition::Competition;
@@ -55,10 +56,12 @@ impl App {
             Some(folder) => Keys::load_or_create(&folder.join(PRIVATE_FOLDER).join("keys.json"))?,
             None => Keys::random()?,
         };
+        let mut running = options.running;
+        running.isolation = Some(Isolation::by_command(&options.program, &options.arguments));
         Ok(App {
             keys,
             is_on_loopback: options.address.ip().is_loopback(),
-            models: Models::open(options.models, folder, options.running)?,
+            models: Models::open(options.models, folder, running)?,
             searches: Slots::new(limits::MAX_SEARCHES),
             uploads: Slots::new(limits::MAX_UPLOADS),
             reviews: Slots::new(limits::MAX_REVIEWS),

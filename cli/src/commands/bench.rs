@@ -140,7 +140,8 @@ fn others(chosen: &RunOptions, first: &Setup) -> Vec<RunOptions> {
         (BackendChoice::Libtorch, Precision::Fp32),
     ];
     let kinds = match first.device {
-        _ if chosen.backend.is_some() || chosen.precision.is_some() || chosen.kernel.is_some() => &[][..],
+        _ if first.backend == BackendChoice::Rten => &[][..],
+        _ if chosen.backend.is_some() || chosen.precision.is_some() || chosen.kernel.is_some() => &[],
         DeviceChoice::Cpu => &on_cpu[..1 + usize::from(cfg!(feature = "torch"))],
         _ if first.precision == Precision::Fp32 => &[],
         _ => &on_cpu[1..],

@@ -11,9 +11,11 @@ train games.parquet -o run --time 10m
 train games.parquet -o run --resume
 train games.parquet -o run --time 1h --gpus 2
 finetune starter class.pgn -o class
+finetune starter games.parquet -o rated --set rating=1500 --set inputs=moves
 eval run starter --on pre-mate --html scores.html
 eval run --on games.parquet --held-out
 predict starter startpos
+predict maia-1500.pb.gz startpos --moves \"1. e4 e5 2. Nf3\"
 predict run \"k7/8/2K5/8/8/8/8/7R w - -\" --nodes 800
 export run -o network.onnx
 publish run --to hf:user/repo --license mit

@@ -28,6 +28,9 @@ pub struct Export {
     /// Give a rating-aware network a second input, elo, instead of a fixed rating
     #[arg(long, conflicts_with = "elo")]
     elo_input: bool,
+    /// Give it an input for each part of the game that it reads, and elo if it is rating-aware
+    #[arg(long, conflicts_with = "elo")]
+    context: bool,
     #[command(flatten)]
     force: Force,
     #[command(flatten)]
@@ -52,6 +55,7 @@ impl Export {
         } else {
             Rating::Fixed
         };
+        options.context = self.context;
         options.precision = precision;
         options.calibration = data.as_ref().map(|data| data.dataset.clone());
         if precision == Precision::Int8 && data.is_none() {
@@ -68,7 +72,15 @@ impl Export {
         {
             console.say("warning: the original project's classes load only networks from --config chessmarro-6 or chessmarro-12");
         }
-        if let (Some(assumed), Rating::Fixed) = (model.graph().rating(), options.rating) {
+        if self.context {
+            console.say(format_args!("its inputs are {}", exported.inputs.join(", ")));
+        } else if model.reads_context() && !exported.inputs.is_empty() {
+            console.say(
+                "it is given only the position, and predicts less well so; --context adds its other inputs",
+            );
+        }
+        if let (Some(assumed), Rating::Fixed, false) = (model.graph().rating(), options.rating, self.context)
+        {
             console.say(format_args!("it plays like a {assumed}; --elo says otherwise"));
         }
         if precision != Precision::Fp32 && exported.same_best_move < precision.usual_agreement() {

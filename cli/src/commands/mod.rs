@@ -20,9 +20,11 @@ mod train;
 mod training;
 mod uci;
 
+use std::io::{stdin, stdout};
 use std::path::Path;
 
 use chessmarro_data::label::{Budget, LabelOptions};
+use chessmarro_infer::{Isolation, answer_isolated};
 use clap::Subcommand;
 pub use examples::with_examples;
 pub use uci::answer_a_gui;
@@ -68,6 +70,9 @@ pub enum Command {
     Doctor(doctor::Doctor),
     /// Print a shell's script for completing these commands
     Completions(completions::Completions),
+    /// Run someone's own ONNX file for `serve`, under limits
+    #[command(name = Isolation::COMMAND, hide = true)]
+    RunOnnx,
 }
 
 impl Command {
@@ -91,6 +96,7 @@ impl Command {
             Command::Bench(command) => command.run(console),
             Command::Doctor(command) => command.run(console),
             Command::Completions(command) => command.run(console),
+            Command::RunOnnx => Ok(answer_isolated(stdin().lock(), stdout().lock())?),
         }
     }
 }

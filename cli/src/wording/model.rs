@@ -11,6 +11,9 @@ pub fn message(error: &Error) -> String {
         Error::NotRatingAware => {
             "this network takes no rating; train one with --set model.rating=1500".to_owned()
         }
+        Error::InputNeedsRating(set) => {
+            format!("the input set {set} is for a rating-aware network; add --set model.rating=1500")
+        }
         _ => error.to_string(),
     }
 }

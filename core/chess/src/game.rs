@@ -7,6 +7,9 @@ use shakmaty::zobrist::Zobrist64;
 use shakmaty::{Chess, EnPassantMode, Move, Position};
 
 use crate::fen::FenText;
+use crate::history::History;
+use crate::observation::Observation;
+use crate::players::Players;
 
 /// The plies with no capture or pawn move that draw a game.
 pub const FIFTY_MOVES: u32 = 100;
@@ -18,6 +21,10 @@ pub struct Game {
     position: Chess,
     moves: Vec<Move>,
     keys: Vec<u64>,
+    /// What is known of the moves before `start`.
+    earlier: History,
+    history: History,
+    pub players: Players,
 }
 
 /// How the rules end a game. A draw that could be claimed is taken as claimed.
@@ -52,7 +59,25 @@ impl Game {
             position: start.clone(),
             start,
             moves: Vec::new(),
+            earlier: History::default(),
+            history: History::default(),
+            players: Players::default(),
         }
+    }
+
+    /// A game that goes on from a position, with all that an observation of it says.
+    pub fn observed(start: Chess, observation: &Observation) -> Self {
+        let mover = start.turn();
+        let context = &observation.context;
+        let mut game = Game::new(start);
+        game.earlier = context.history;
+        game.history = context.history;
+        *game.players.ratings.get_mut(mover) = observation.rating;
+        *game.players.ratings.get_mut(!mover) = context.opponent_rating;
+        *game.players.clocks.get_mut(mover) = context.clock;
+        game.players.time_control = context.time_control;
+        game.players.is_best_play = context.is_best_play;
+        game
     }
 
     /// A game of these moves, which must be legal.
@@ -66,7 +91,16 @@ impl Game {
 
     /// The game as it was after so many plies, or after all there are.
     pub fn until(&self, plies: usize) -> Game {
-        Game::of(self.start.clone(), &self.moves[..plies.min(self.moves.len())])
+        let mut game = Game {
+            earlier: self.earlier,
+            history: self.earlier,
+            players: self.players,
+            ..Game::new(self.start.clone())
+        };
+        for &played in self.moves.iter().take(plies) {
+            game.play(played);
+        }
+        game
     }
 
     /// Plays moves that are written in UCI.
@@ -103,6 +137,19 @@ impl Game {
         self.position.play_unchecked(played);
         self.moves.push(played);
         self.keys.push(key_of(&self.position));
+        let is_repeated = has_occurred(&self.keys, self.position.halfmoves());
+        self.history.push(played, is_repeated);
+    }
+
+    /// The last moves, with any that are known from before the first position.
+    #[inline]
+    pub fn history(&self) -> History {
+        self.history
+    }
+
+    /// All that a network may be told of the present position.
+    pub fn observation(&self) -> Observation {
+        Observation::in_game(&self.position, self.history, &self.players)
     }
 
     #[inline]
@@ -179,7 +226,10 @@ impl Game {
 
     /// The moves that were played since `earlier`, if this game goes on from that one.
     pub fn moves_since(&self, earlier: &Game) -> Option<&[Move]> {
-        let is_same = self.start == earlier.start && self.start.halfmoves() == earlier.start.halfmoves();
+        let is_same = self.start == earlier.start
+            && self.start.halfmoves() == earlier.start.halfmoves()
+            && self.earlier == earlier.earlier
+            && self.players.ratings == earlier.players.ratings;
         self.moves
             .strip_prefix(earlier.moves.as_slice())
             .filter(|_| is_same)
@@ -209,14 +259,26 @@ pub fn key_of(position: &Chess) -> u64 {
 /// `root`, where a search began: whoever could repeat once can do so again.
 #[inline]
 pub fn repeats(keys: &[u64], halfmoves: u32, root: usize) -> bool {
-    let last = keys.len() - 1;
-    let distances = (4..=last.min(halfmoves.min(FIFTY_MOVES) as usize)).step_by(2);
-    let mut earlier = distances
-        .map(|back| last - back)
-        .filter(|&ply| keys[ply] == keys[last]);
+    let mut earlier = occurrences(keys, halfmoves);
     earlier
         .next()
         .is_some_and(|ply| ply > root || earlier.next().is_some())
+}
+
+/// Whether the last position has been there before.
+#[inline]
+pub fn has_occurred(keys: &[u64], halfmoves: u32) -> bool {
+    occurrences(keys, halfmoves).next().is_some()
+}
+
+/// The earlier plies that had the last position, the latest first.
+#[inline]
+fn occurrences(keys: &[u64], halfmoves: u32) -> impl Iterator<Item = usize> {
+    let last = keys.len() - 1;
+    let distances = (4..=last.min(halfmoves.min(FIFTY_MOVES) as usize)).step_by(2);
+    distances
+        .map(move |back| last - back)
+        .filter(move |&ply| keys[ply] == keys[last])
 }
 
 #[cfg(test)]

@@ -21,6 +21,11 @@ pub struct Clock {
 }
 
 impl Clock {
+    /// The time control of a game that begins with this clock.
+    pub fn as_time_control(self) -> Option<chessmarro_chess::TimeControl> {
+        chessmarro_chess::TimeControl::of_seconds(self.left.as_secs_f32(), self.increment.as_secs_f32())
+    }
+
     /// The longest that this move may take. Most take less, since a search hurries when its move is clear.
     pub fn allowance(self, overhead: Duration) -> Duration {
         let moves = self

@@ -3,8 +3,8 @@
 use crate::epilogue::Epilogue;
 use crate::lanes::{Block, Lanes, Task};
 
-/// The most input planes, which sizes an array on the stack.
-const MAX_PLANES: usize = 80;
+/// Planes are taken so many at a time, as the bits of one number for each square.
+const GROUP: usize = u128::BITS as usize;
 
 /// Some positions, and how far the layer looks from a square.
 #[derive(Clone, Copy)]
@@ -22,19 +22,22 @@ impl InputBits<'_> {
         self.bytes.len() / (64 * self.planes.div_ceil(8))
     }
 
+    /// Reads the group of planes that begins at `first`.
     #[inline(always)]
-    fn read(&self, position: usize, squares: &mut [u128; 64]) {
+    fn read(&self, position: usize, first: usize, squares: &mut [u128; 64]) {
         let square_bytes = self.planes.div_ceil(8);
         let bytes = &self.bytes[position * 64 * square_bytes..][..64 * square_bytes];
+        let in_group = u128::MAX >> (first + GROUP).saturating_sub(self.planes);
         for square in 0..64 {
             // Reading a whole word, with the next squares' bytes in it, beats copying a few.
-            let from = (square * square_bytes).min(bytes.len() - 16);
+            let start = square * square_bytes + first / 8;
+            let from = start.min(bytes.len() - 16);
             let word = u128::from_le_bytes(*bytes[from..].first_chunk().expect("sixteen are left"));
-            squares[square] = word >> (8 * (square * square_bytes - from)) & ((1 << self.planes) - 1);
+            squares[square] = word >> (8 * (start - from)) & in_group;
         }
     }
 
-    /// Where the rows of weights start that a square's output is the sum of.
+    /// Where the rows of weights start that a square's output is the sum of, counted from the group's first.
     #[inline(always)]
     fn rows_of<'r>(
         &self,
@@ -72,24 +75,27 @@ impl Task for SparseConvolution<'_> {
     fn run<V: Lanes>(self) {
         let width = self.width;
         let mut squares = [0; 64];
-        let mut rows = [0; 9 * MAX_PLANES];
+        let mut rows = [0; 9 * GROUP];
         for position in 0..self.input.positions() {
-            self.input.read(position, &mut squares);
             let out = &mut self.out[position * 64 * width..][..64 * width];
-            for square in 0..64 {
-                let rows = self.input.rows_of(&squares, square, width, &mut rows);
-                let out = &mut out[square * width..][..width];
-                let mut done = 0;
-                while done < width {
-                    let weights = &self.weights[done..];
-                    let out = &mut out[done..];
-                    done += match out.len() {
-                        8.. if V::PANEL > 1 => add_rows::<V, 8>(weights, rows, out),
-                        6.. if V::PANEL > 1 => add_rows::<V, 6>(weights, rows, out),
-                        4.. => add_rows::<V, 4>(weights, rows, out),
-                        2.. => add_rows::<V, 2>(weights, rows, out),
-                        _ => add_rows::<V, 1>(weights, rows, out),
-                    };
+            for first in (0..self.input.planes).step_by(GROUP) {
+                self.input.read(position, first, &mut squares);
+                let adds = first > 0;
+                for square in 0..64 {
+                    let rows = self.input.rows_of(&squares, square, width, &mut rows);
+                    let out = &mut out[square * width..][..width];
+                    let mut done = 0;
+                    while done < width {
+                        let weights = &self.weights[first * width + done..];
+                        let out = &mut out[done..];
+                        done += match out.len() {
+                            8.. if V::PANEL > 1 => add_rows::<V, 8>(weights, rows, adds, out),
+                            6.. if V::PANEL > 1 => add_rows::<V, 6>(weights, rows, adds, out),
+                            4.. => add_rows::<V, 4>(weights, rows, adds, out),
+                            2.. => add_rows::<V, 2>(weights, rows, adds, out),
+                            _ => add_rows::<V, 1>(weights, rows, adds, out),
+                        };
+                    }
                 }
             }
             self.epilogue.apply::<V>(None, out, 64 * position, width);
@@ -97,10 +103,20 @@ impl Task for SparseConvolution<'_> {
     }
 }
 
-/// Returns the blocks done.
+/// `adds` keeps what `out` holds. Returns the blocks done.
 #[inline(always)]
-fn add_rows<V: Lanes, const BLOCKS: usize>(weights: &[Block], rows: &[u32], out: &mut [Block]) -> usize {
+fn add_rows<V: Lanes, const BLOCKS: usize>(
+    weights: &[Block],
+    rows: &[u32],
+    adds: bool,
+    out: &mut [Block],
+) -> usize {
     let mut sums = [V::splat(0.0); BLOCKS];
+    if adds {
+        for block in 0..BLOCKS {
+            sums[block] = V::load(&out[block]);
+        }
+    }
     for &row in rows {
         let weights = &weights[row as usize..][..BLOCKS];
         for block in 0..BLOCKS {
@@ -126,23 +142,25 @@ impl Task for SparseConvolutionBackward<'_> {
     fn run<V: Lanes>(self) {
         let width = self.width;
         let mut squares = [0; 64];
-        let mut rows = [0; 9 * MAX_PLANES];
+        let mut rows = [0; 9 * GROUP];
         for position in 0..self.input.positions() {
-            self.input.read(position, &mut squares);
-            for square in 0..64 {
-                let rows = self.input.rows_of(&squares, square, width, &mut rows);
-                let d_out = &self.d_out[(position * 64 + square) * width..][..width];
-                let mut done = 0;
-                while done < width {
-                    let d_weights = &mut self.d_weights[done..];
-                    let d_out = &d_out[done..];
-                    done += match d_out.len() {
-                        8.. if V::PANEL > 1 => add_to_rows::<V, 8>(d_out, rows, d_weights),
-                        6.. if V::PANEL > 1 => add_to_rows::<V, 6>(d_out, rows, d_weights),
-                        4.. => add_to_rows::<V, 4>(d_out, rows, d_weights),
-                        2.. => add_to_rows::<V, 2>(d_out, rows, d_weights),
-                        _ => add_to_rows::<V, 1>(d_out, rows, d_weights),
-                    };
+            for first in (0..self.input.planes).step_by(GROUP) {
+                self.input.read(position, first, &mut squares);
+                for square in 0..64 {
+                    let rows = self.input.rows_of(&squares, square, width, &mut rows);
+                    let d_out = &self.d_out[(position * 64 + square) * width..][..width];
+                    let mut done = 0;
+                    while done < width {
+                        let d_weights = &mut self.d_weights[first * width + done..];
+                        let d_out = &d_out[done..];
+                        done += match d_out.len() {
+                            8.. if V::PANEL > 1 => add_to_rows::<V, 8>(d_out, rows, d_weights),
+                            6.. if V::PANEL > 1 => add_to_rows::<V, 6>(d_out, rows, d_weights),
+                            4.. => add_to_rows::<V, 4>(d_out, rows, d_weights),
+                            2.. => add_to_rows::<V, 2>(d_out, rows, d_weights),
+                            _ => add_to_rows::<V, 1>(d_out, rows, d_weights),
+                        };
+                    }
                 }
             }
         }

@@ -260,23 +260,25 @@ fn winograd_in_both_directions() {
 #[test]
 fn the_first_layer_in_both_directions() {
     on_every_kernel(|kernel, width, rng| {
-        const PLANES: usize = 13;
-        let bytes: Vec<u8> = (0..2 * 64 * 2)
+        // The kernel takes 128 planes at a time.
+        let planes: usize = if width == 2 { 141 } else { 13 };
+        let per_square = planes.div_ceil(8);
+        let bytes: Vec<u8> = (0..2 * 64 * per_square)
             .map(|_| rng.random::<u8>() & rng.random::<u8>())
             .collect();
         let input = InputBits {
             bytes: &bytes,
-            planes: PLANES,
+            planes,
             radius: 1,
         };
         let bit = |square: usize, row: usize| {
-            let plane = row % PLANES;
-            neighbour(square, row / PLANES).map_or(0.0, |square| {
-                f32::from(bytes[2 * square + plane / 8] >> (plane % 8) & 1)
+            let plane = row % planes;
+            neighbour(square, row / planes).map_or(0.0, |square| {
+                f32::from(bytes[per_square * square + plane / 8] >> (plane % 8) & 1)
             })
         };
         let len = width * LANES;
-        let weights = random(9 * PLANES * width, rng);
+        let weights = random(9 * planes * width, rng);
         let mut out = random(128 * width, rng);
         kernel.run(SparseConvolution {
             input,
@@ -286,7 +288,7 @@ fn the_first_layer_in_both_directions() {
             out: &mut out,
         });
         assert_cells(&out, 1e-4, |cell| {
-            sum(0..9 * PLANES, |row| {
+            sum(0..9 * planes, |row| {
                 bit(cell / len, row) * floats(&weights)[row * len + cell % len]
             })
         });

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Int8Type, Int32Type, Int64Type};
 use arrow_array::{
-    Array, ArrayRef, ArrowPrimitiveType, PrimitiveArray, RecordBatch, StringArray, new_null_array,
+    Array, ArrayRef, ArrowPrimitiveType, BooleanArray, PrimitiveArray, RecordBatch, StringArray,
+    new_null_array,
 };
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
-use chessmarro_chess::FenText;
+use chessmarro_chess::{Context, FenText, TimeControl};
 use shakmaty::Square;
 use shakmaty::uci::UciMove;
 
@@ -17,8 +18,8 @@ use super::damage::Damage;
 use crate::record::move_lists::{moves_text, numbered_moves_text, parse_moves, parse_numbered_moves};
 use crate::record::{FOLDS, Row};
 
-/// Every column of format 1, in file order.
-pub(crate) const COLUMNS: [(&str, DataType); 16] = [
+/// Every column, in file order. Format 1 ends with `author`.
+pub(crate) const COLUMNS: [(&str, DataType); 21] = [
     ("fen", DataType::Utf8),
     ("move", DataType::Utf8),
     ("value", DataType::Float32),
@@ -35,14 +36,38 @@ pub(crate) const COLUMNS: [(&str, DataType); 16] = [
     ("avoid", DataType::Utf8),
     ("themes", DataType::Utf8),
     ("author", DataType::Utf8),
+    ("history", DataType::Utf8),
+    ("opponent_rating", DataType::Int32),
+    ("clock", DataType::Float32),
+    ("time_control", DataType::Utf8),
+    ("best_play", DataType::Boolean),
+];
+const DETAILS: std::ops::Range<usize> = 8..16;
+
+/// Appends a row's cell of one column.
+pub(crate) type AppendText = fn(&Row, &mut Vec<u8>);
+
+/// The text columns that nearly every row fills, which are written without Arrow. They have no nulls: what is
+/// unknown is empty.
+pub(crate) const PLAIN_TEXTS: [(&str, AppendText); 3] = [
+    ("fen", |row, text| row.fen.append_to(text)),
+    ("history", |row, text| row.context.history.append_to(text)),
+    ("time_control", |row, text| {
+        if let Some(TimeControl { base, increment }) = row.context.time_control {
+            text.extend_from_slice(itoa::Buffer::new().format(base.get()).as_bytes());
+            text.push(b'+');
+            text.extend_from_slice(itoa::Buffer::new().format(increment).as_bytes());
+        }
+    }),
 ];
 
 pub(crate) fn schema() -> SchemaRef {
-    let fields = COLUMNS.map(|(name, kind)| Field::new(name, kind, !matches!(name, "fen" | "fold")));
+    let has_nulls = |name| !matches!(name, "fen" | "fold" | "history" | "time_control" | "best_play");
+    let fields = COLUMNS.map(|(name, kind)| Field::new(name, kind, has_nulls(name)));
     Arc::new(Schema::new(fields.to_vec()))
 }
 
-/// The arrays of [`COLUMNS`], after `fen`.
+/// The arrays of [`COLUMNS`], without the [`PLAIN_TEXTS`].
 pub(crate) fn to_arrays(rows: &[Row]) -> Vec<ArrayRef> {
     let mut arrays = vec![
         moves(rows),
@@ -53,18 +78,27 @@ pub(crate) fn to_arrays(rows: &[Row]) -> Vec<ArrayRef> {
         numbers::<Int32Type>(rows, |row| row.rating.map(i32::from)),
         numbers::<Int32Type>(rows, |row| row.plies_to_mate.map(i32::from)),
     ];
+    arrays.extend(details(rows));
+    let best_play = arrow_buffer::BooleanBuffer::collect_bool(rows.len(), |i| rows[i].context.is_best_play);
+    arrays.extend([
+        numbers::<Int32Type>(rows, |row| row.context.opponent_rating.map(i32::from)),
+        numbers::<Float32Type>(rows, |row| row.context.clock),
+        Arc::new(BooleanArray::new(best_play, None)),
+    ]);
+    arrays
+}
+
+fn details(rows: &[Row]) -> Vec<ArrayRef> {
     if !rows.iter().any(Row::has_details) {
-        arrays.extend(
-            COLUMNS[1 + arrays.len()..]
-                .iter()
-                .map(|(_, kind)| new_null_array(kind, rows.len())),
-        );
-        return arrays;
+        let empty = COLUMNS[DETAILS]
+            .iter()
+            .map(|(_, kind)| new_null_array(kind, rows.len()));
+        return empty.collect();
     }
     let texts = |cell: fn(&Row) -> Option<String>| -> ArrayRef {
         Arc::new(rows.iter().map(cell).collect::<StringArray>())
     };
-    arrays.extend([
+    vec![
         numbers::<Float32Type>(rows, |row| row.details().weight),
         numbers::<Int64Type>(rows, |row| row.details().count.map(i64::from)),
         texts(|row| numbered_moves_text(&row.details().policy)),
@@ -73,8 +107,7 @@ pub(crate) fn to_arrays(rows: &[Row]) -> Vec<ArrayRef> {
         texts(|row| moves_text(&row.details().avoid)),
         texts(|row| row.details().themes.clone()),
         texts(|row| row.details().author.clone()),
-    ]);
-    arrays
+    ]
 }
 
 fn numbers<T: ArrowPrimitiveType>(rows: &[Row], cell: impl Fn(&Row) -> Option<T::Native>) -> ArrayRef {
@@ -121,6 +154,11 @@ pub(crate) struct Columns {
     count: Option<PrimitiveArray<Int64Type>>,
     /// policy, move_values, best, avoid, themes and author.
     details: [Option<StringArray>; 6],
+    history: Option<StringArray>,
+    opponent_rating: Option<PrimitiveArray<Int32Type>>,
+    clock: Option<PrimitiveArray<Float32Type>>,
+    time_control: Option<StringArray>,
+    best_play: Option<BooleanArray>,
 }
 
 pub(crate) fn text_at(column: &Option<StringArray>, i: usize) -> Option<&str> {
@@ -175,6 +213,11 @@ impl Columns {
             weight: number(&arrays[8]),
             count: number(&arrays[9]),
             details: std::array::from_fn(|i| text(10 + i)),
+            history: text(16),
+            opponent_rating: number(&arrays[17]),
+            clock: number(&arrays[18]),
+            time_control: text(19),
+            best_play: arrays[20].as_ref().map(|array| array.as_boolean().clone()),
         })
     }
 
@@ -196,6 +239,24 @@ impl Columns {
 
     pub fn rating(&self, i: usize) -> Option<u16> {
         number_at(&self.rating, i)?.try_into().ok()
+    }
+
+    pub fn context(&self, i: usize) -> Result<Context, Damage> {
+        fn parse<T: std::str::FromStr>(text: Option<&str>) -> Result<Option<T>, Damage> {
+            let parse = |text: &str| text.parse().map_err(|_| Damage::Context(text.to_owned()));
+            text.filter(|text| !text.is_empty()).map(parse).transpose()
+        }
+        let mut context = Context::default();
+        context.history = parse(text_at(&self.history, i))?.unwrap_or_default();
+        context.opponent_rating =
+            number_at(&self.opponent_rating, i).and_then(|rating| rating.try_into().ok());
+        context.clock = number_at(&self.clock, i).filter(|seconds| seconds.is_finite());
+        context.time_control = parse(text_at(&self.time_control, i))?;
+        context.is_best_play = self
+            .best_play
+            .as_ref()
+            .is_some_and(|marks| marks.is_valid(i) && marks.value(i));
+        Ok(context)
     }
 
     pub fn played(&self, i: usize) -> Result<Option<UciMove>, Damage> {
@@ -226,6 +287,7 @@ impl Columns {
         row.game = number_at(&self.game, i);
         row.result = self.result(i);
         row.rating = self.rating(i);
+        row.context = self.context(i)?;
         row.plies_to_mate = number_at(&self.plies_to_mate, i).and_then(|plies| plies.try_into().ok());
         let count = number_at(&self.count, i).and_then(|count| count.try_into().ok());
         if weight.is_some() || count.is_some() || self.has_details(i) {

@@ -30,6 +30,8 @@ pub(crate) enum Damage {
     IllegalMove,
     #[error("a list of moves is unreadable")]
     MoveList,
+    #[error("\"{}\" is not a history of moves, or not a time control", .0.escape_debug())]
+    Context(String),
     #[error("a value is outside −1…1, or a weight is negative")]
     OutOfRange,
 }

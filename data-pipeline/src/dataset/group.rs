@@ -14,7 +14,7 @@ use crate::error::{AtPath, Error, Result};
 use crate::record::Row;
 
 /// The newest dataset format that this build reads, and the one it writes.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 pub(crate) const VERSION_KEY: &str = "chessmarro.dataset.version";
 /// Rows in a row group: the unit of parallel work and of shuffling.
 pub(crate) const GROUP_ROWS: usize = 65_536;

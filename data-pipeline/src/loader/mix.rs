@@ -10,6 +10,10 @@ pub struct Mix {
     pub sources: Vec<(Split, f64)>,
     /// Swap left and right in half of the positions that have no castling right.
     pub mirror: bool,
+    /// Whether batches get what the rows know beyond the planes and the rating. It takes time and memory.
+    pub reads_context: bool,
+    /// The share of positions in which each part of that is made unknown, and likewise all of it together.
+    pub context_dropout: f64,
     /// The part of each batch to make.
     pub part: Part,
 }
@@ -37,6 +41,8 @@ impl Mix {
         Mix {
             sources,
             mirror: false,
+            reads_context: false,
+            context_dropout: 0.0,
             part: Part::WHOLE,
         }
     }

@@ -5,6 +5,7 @@ mod sample;
 mod scheduler;
 mod shuffle;
 mod split;
+mod variation;
 
 pub use mix::{Mix, Part};
 pub use sample::Batch;

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use chessmarro_chess::encoding::{Bitboards, Planes, flipped_index, policy_index};
+use chessmarro_chess::{Context, FenFields, FenText, Observation};
 use shakmaty::uci::UciMove;
 
 use super::mix::Part;
+use super::variation::Variation;
 use crate::dataset::Damage;
 use crate::dataset::columns::{Columns, text_at};
 use crate::error::Error;
@@ -20,6 +22,8 @@ pub(super) struct Sample {
     weight: f32,
     rating: Option<u16>,
     result: Option<i8>,
+    /// Boxed, since most networks read none of it.
+    context: Option<Box<(FenFields, Context)>>,
 }
 
 #[derive(Clone, Debug)]
@@ -64,6 +68,14 @@ fn board_of(fen: &str) -> Result<Bitboards, Damage> {
     Bitboards::from_stored_fen(fen.as_bytes()).ok_or_else(|| Damage::BrokenFen(fen.to_owned()))
 }
 
+fn context_of(fen: &str, board: &Bitboards, context: Context) -> Box<(FenFields, Context)> {
+    let fields = FenFields {
+        castling: board.castling,
+        halfmoves: FenText::halfmoves_of(fen),
+    };
+    Box::new((fields, context))
+}
+
 impl Sample {
     /// The columns that [`Sample::read`] looks at.
     pub const COLUMNS: [&str; 11] = [
@@ -80,13 +92,20 @@ impl Sample {
         "themes",
     ];
 
-    pub fn read(columns: &Columns, i: usize) -> Result<Self, Damage> {
+    pub const CONTEXT_COLUMNS: [&str; 5] =
+        ["history", "opponent_rating", "clock", "time_control", "best_play"];
+
+    pub fn read(columns: &Columns, i: usize, reads_context: bool) -> Result<Self, Damage> {
         if columns.has_details(i) {
-            return Sample::of(&columns.row(i)?);
+            return Sample::of(&columns.row(i)?, reads_context);
         }
         let (value, weight) = columns.value_and_weight(i)?;
+        let fen = text_at(&columns.fen, i).unwrap_or_default();
+        let board = board_of(fen)?;
+        let context = reads_context.then(|| columns.context(i)).transpose()?;
         Ok(Sample {
-            board: board_of(text_at(&columns.fen, i).unwrap_or_default())?,
+            context: context.map(|context| context_of(fen, &board, context)),
+            board,
             target: columns
                 .played(i)?
                 .map(index_of)
@@ -99,7 +118,7 @@ impl Sample {
         })
     }
 
-    fn of(row: &Row) -> Result<Self, Damage> {
+    fn of(row: &Row, reads_context: bool) -> Result<Self, Damage> {
         let indexed = |(uci, number)| Ok((index_of(uci)?, number));
         let shares = row
             .policy_target()
@@ -112,8 +131,10 @@ impl Sample {
             .copied()
             .map(indexed)
             .collect::<Result<Vec<_>, Damage>>()?;
+        let board = board_of(row.fen.as_str())?;
         Ok(Sample {
-            board: board_of(row.fen.as_str())?,
+            context: reads_context.then(|| context_of(row.fen.as_str(), &board, row.context)),
+            board,
             target: match shares[..] {
                 [] => Target::None,
                 [(index, _)] if values.is_empty() => Target::One(index),
@@ -141,6 +162,8 @@ pub struct Batch {
     pub ratings: Vec<Option<u16>>,
     /// The game's result for the mover, likewise.
     pub results: Vec<Option<i8>>,
+    /// Empty if the context was not read.
+    contexts: Vec<(Option<FenFields>, Context)>,
     targets: Ragged,
     move_values: Ragged,
     whole_weights: Option<[f64; 2]>,
@@ -152,17 +175,20 @@ impl Batch {
     /// # Errors
     /// When a row's FEN is broken or its move is illegal, as in a dataset edited by hand.
     pub fn of_rows(rows: &[Row]) -> Result<Self, Error> {
-        let samples = rows.iter().map(Sample::of).collect::<Result<Vec<_>, _>>();
-        Batch::of(&samples.map_err(edited)?, |_| false)
+        let samples = rows
+            .iter()
+            .map(|row| Sample::of(row, true))
+            .collect::<Result<Vec<_>, _>>();
+        Batch::of(&samples.map_err(edited)?, |_| Variation::default())
     }
 
     pub(super) fn part_of(
         samples: &[Sample],
         part: Part,
-        flips: impl Fn(usize) -> bool,
+        vary: impl Fn(usize) -> Variation,
     ) -> Result<Self, Error> {
         if part == Part::WHOLE {
-            return Batch::of(samples, flips);
+            return Batch::of(samples, vary);
         }
         let own: Vec<_> = samples
             .iter()
@@ -183,7 +209,7 @@ impl Batch {
         });
         Ok(Batch {
             whole_weights: Some(weights),
-            ..Batch::of(&own, |i| flips(part.number + i * part.of))?
+            ..Batch::of(&own, |i| vary(part.number + i * part.of))?
         })
     }
 
@@ -192,8 +218,7 @@ impl Batch {
         self.whole_weights
     }
 
-    /// `flips` says which positions to swap left and right in, if they allow it.
-    fn of(samples: &[Sample], flips: impl Fn(usize) -> bool) -> Result<Self, Error> {
+    fn of(samples: &[Sample], vary: impl Fn(usize) -> Variation) -> Result<Self, Error> {
         let mut batch = Batch {
             planes: vec![Planes::EMPTY; samples.len()],
             values: samples.iter().map(|sample| sample.value).collect(),
@@ -203,7 +228,14 @@ impl Batch {
             ..Batch::default()
         };
         for (i, sample) in samples.iter().enumerate() {
-            let flipped = flips(i).then(|| sample.board.flipped()).flatten();
+            let variation = vary(i);
+            let flipped = variation.flips.then(|| sample.board.flipped()).flatten();
+            if let Some(&(fields, mut context)) = sample.context.as_deref() {
+                if flipped.is_some() {
+                    context.history = context.history.flipped();
+                }
+                batch.contexts.push(variation.drop_parts(fields, context));
+            }
             let planes = &mut batch.planes[i];
             planes.fill(flipped.as_ref().unwrap_or(&sample.board));
             let (shares, values): (&[_], &[_]) = match &sample.target {
@@ -224,6 +256,19 @@ impl Batch {
             }
         }
         Ok(batch)
+    }
+
+    /// All that a network may be told of each position.
+    pub fn observations(&self) -> Vec<Observation> {
+        let rated = self.planes.iter().zip(&self.ratings);
+        let mut observations: Vec<_> = rated
+            .map(|(&planes, &rating)| Observation::from(planes).with_rating(rating))
+            .collect();
+        for (observation, &(fields, context)) in observations.iter_mut().zip(&self.contexts) {
+            observation.fen_fields = fields;
+            observation.context = context;
+        }
+        observations
     }
 
     /// The policy indices that position `i` should play, with their shares; empty if it has none.

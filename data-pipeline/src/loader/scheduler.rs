@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::mix::{self, Mix, Part};
 use super::sample::{Batch, Sample};
 use super::shuffle::{self, Window};
 use super::split::Split;
+use super::variation::Variations;
 use crate::error::Result;
 use crate::parallel::{OrderedJobs, spawn_with_pool};
 
@@ -42,15 +42,19 @@ impl<T: Send + 'static> Loader<T> {
         let weights = mix.weights();
         let mut streams = Vec::new();
         for ((split, _), skip) in mix.sources.into_iter().zip(mix::drawn(&weights, skip)) {
-            streams.push(Stream::start(split.checked()?, seed, skip));
+            streams.push(Stream::start(split.checked()?, seed, skip, mix.reads_context));
         }
-        let flip_seed = mix.mirror.then_some(seed);
+        let variations = Variations {
+            seed,
+            mirror: mix.mirror,
+            context_dropout: mix.context_dropout,
+        };
         let scheduler = BatchScheduler {
             streams,
             weights,
             batch_size: batch_size.get(),
             scheduled: skip,
-            flip_seed,
+            variations,
             part: mix.part,
         };
         let (job_sender, jobs) = bounded(2);
@@ -87,11 +91,11 @@ struct Stream {
 }
 
 impl Stream {
-    fn start(split: Split, seed: u64, skip: u64) -> Self {
+    fn start(split: Split, seed: u64, skip: u64, reads_context: bool) -> Self {
         // With no slot in the channel, one window is in use while the next is decoded.
         let (sender, windows) = bounded(0);
         spawn_with_pool(move || {
-            shuffle::windows(split, seed, skip).try_for_each(|window| sender.send(window).ok())
+            shuffle::windows(split, seed, skip, reads_context).try_for_each(|window| sender.send(window).ok())
         });
         Stream { windows, left: None }
     }
@@ -122,7 +126,7 @@ struct BatchScheduler {
     batch_size: usize,
     /// The place in the series.
     scheduled: u64,
-    flip_seed: Option<u64>,
+    variations: Variations,
     part: Part,
 }
 
@@ -134,7 +138,7 @@ impl BatchScheduler {
         done: &Sender<Result<Vec<T>>>,
     ) -> Option<()> {
         let batch_size = self.batch_size;
-        let flip_seed = self.flip_seed;
+        let variations = self.variations;
         let mut jobs = OrderedJobs::new();
         loop {
             let first = self.scheduled;
@@ -148,8 +152,7 @@ impl BatchScheduler {
                 let samples = gather(slices);
                 let starts = (first..).step_by(batch_size);
                 let make_batch = |(samples, start): (&[Sample], u64)| {
-                    let flips = |i| flip_seed.is_some_and(|seed| is_flipped(start + i as u64, seed));
-                    Batch::part_of(samples, part, flips).map(&*finish)
+                    Batch::part_of(samples, part, |i| variations.at(start + i as u64)).map(&*finish)
                 };
                 samples.chunks(batch_size).zip(starts).map(make_batch).collect()
             };
@@ -171,11 +174,6 @@ impl BatchScheduler {
         }
         Ok(slices)
     }
-}
-
-/// Whether the position at this place in the series is mirrored, as half of them are.
-fn is_flipped(place: u64, seed: u64) -> bool {
-    xxh3_64_with_seed(&place.to_le_bytes(), seed) & 1 == 1
 }
 
 /// Gathering first lets the cache misses overlap, which encoding would prevent.

@@ -16,7 +16,7 @@ use crate::dataset::{GROUP_ROWS, Group};
 use crate::error::Result;
 use crate::parallel::map_ordered;
 
-/// About a million rows, or 90 MB: some fifteen thousand games.
+/// About a million rows, or 100 MB, and 160 MB with their context: some fifteen thousand games.
 const WINDOW_ROWS: usize = 16 * GROUP_ROWS;
 
 /// Decoded rows, and the order to take them in.
@@ -27,7 +27,12 @@ pub(super) struct Window {
 }
 
 /// Windows without end, from `skip` positions into the series. The split must have training rows.
-pub(super) fn windows(split: Split, seed: u64, mut skip: u64) -> impl Iterator<Item = Result<Window>> {
+pub(super) fn windows(
+    split: Split,
+    seed: u64,
+    mut skip: u64,
+    reads_context: bool,
+) -> impl Iterator<Item = Result<Window>> {
     let per_epoch = split.training_positions();
     let first_epoch = skip / per_epoch;
     skip %= per_epoch;
@@ -42,7 +47,9 @@ pub(super) fn windows(split: Split, seed: u64, mut skip: u64) -> impl Iterator<I
             return None;
         }
         let skipped = std::mem::take(&mut skip) as usize;
-        let decoded = map_ordered(plan.groups, move |(group, rows)| decode(&group, rows, held_out));
+        let decoded = map_ordered(plan.groups, move |(group, rows)| {
+            decode(&group, rows, held_out, reads_context)
+        });
         let groups: Arc<[_]> = match kept.clone().map_or_else(|| decoded.collect(), Ok) {
             Ok(groups) => groups,
             Err(error) => return Some(Err(error)),
@@ -84,12 +91,16 @@ fn plan_epoch(split: &Split, seed: u64, epoch: u64) -> Vec<Plan> {
     plans
 }
 
-fn decode(group: &Group, rows: usize, held_out: Option<u8>) -> Result<Vec<Sample>> {
+fn decode(group: &Group, rows: usize, held_out: Option<u8>, reads_context: bool) -> Result<Vec<Sample>> {
     let mut samples = Vec::with_capacity(rows);
-    group.scan(&Sample::COLUMNS, |columns| {
+    let mut names = Sample::COLUMNS.to_vec();
+    if reads_context {
+        names.extend(Sample::CONTEXT_COLUMNS);
+    }
+    group.scan(&names, |columns| {
         for i in 0..columns.len {
             if Some(columns.fold(i)?) != held_out && is_labelled(columns, i) {
-                samples.push(Sample::read(columns, i)?);
+                samples.push(Sample::read(columns, i, reads_context)?);
             }
         }
         Ok(())

@@ -1,10 +1,10 @@
 //! Writes rows as a dataset, or in a format for other programs.
 
-mod fen_pages;
 mod parquet;
 mod planes;
 mod sink;
 mod text;
+mod text_pages;
 mod writer;
 
 pub(crate) use text::FORMULA_STARTS;

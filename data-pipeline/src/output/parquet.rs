@@ -8,7 +8,9 @@ use arrow_array::ArrayRef;
 use arrow_schema::SchemaRef;
 use bytes::Bytes;
 use parquet::arrow::ArrowWriter;
-use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowRowGroupWriterFactory, compute_leaves};
+use parquet::arrow::arrow_writer::{
+    ArrowColumnChunk, ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves,
+};
 use parquet::basic::{Compression, Encoding, ZstdLevel};
 use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::ParquetError;
@@ -16,14 +18,15 @@ use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
 use parquet::file::writer::SerializedFileWriter;
 
-use super::fen_pages::FenPages;
 use super::sink::Sink;
+use super::text_pages::TextPages;
+use crate::dataset::columns::AppendText;
 use crate::dataset::{FORMAT_VERSION, GROUP_ROWS, VERSION_KEY, columns};
 use crate::error::{AtPath, Result};
 use crate::parallel::OrderedJobs;
 use crate::record::Row;
 
-/// Each group in flight holds about 15 MB. Eight keep up with the one thread that reads the input.
+/// Each group in flight holds about 20 MB. Eight keep up with the one thread that reads the input.
 const MAX_GROUPS_IN_FLIGHT: usize = 8;
 
 /// A piece's rows and arrays fit a core's cache together.
@@ -38,8 +41,8 @@ pub(super) struct Layout {
     pub group_rows: usize,
     /// Rows turned into arrays at a time.
     pub piece_rows: usize,
-    /// Whether the first column is `fen`, which `to_arrays` then leaves to [`FenPages`].
-    pub starts_with_fen: bool,
+    /// The columns that `to_arrays` leaves to [`TextPages`].
+    pub plain_texts: &'static [(&'static str, AppendText)],
     pub to_arrays: fn(&[Row]) -> Result<Vec<ArrayRef>, ParquetError>,
 }
 
@@ -63,12 +66,33 @@ pub(super) fn dataset_layout() -> Layout {
         properties,
         group_rows: GROUP_ROWS,
         piece_rows: PIECE_ROWS,
-        starts_with_fen: true,
+        plain_texts: &columns::PLAIN_TEXTS,
         to_arrays: |rows| Ok(columns::to_arrays(rows)),
     }
 }
 
-type Encoded = Result<(Option<(Bytes, ColumnCloseResult)>, Vec<ArrowColumnChunk>), ParquetError>;
+enum ColumnWriter {
+    Text(TextPages),
+    Arrow(Box<ArrowColumnWriter>),
+}
+
+enum EncodedColumn {
+    Text(Bytes, ColumnCloseResult),
+    Arrow(ArrowColumnChunk),
+}
+
+type Encoded = Result<Vec<EncodedColumn>, ParquetError>;
+
+impl ColumnWriter {
+    fn close(self) -> Result<EncodedColumn, ParquetError> {
+        match self {
+            ColumnWriter::Text(pages) => pages
+                .close()
+                .map(|(bytes, closed)| EncodedColumn::Text(bytes, closed)),
+            ColumnWriter::Arrow(writer) => writer.close().map(EncodedColumn::Arrow),
+        }
+    }
+}
 
 pub(super) struct ParquetSink {
     path: PathBuf,
@@ -109,15 +133,19 @@ impl ParquetSink {
     }
 
     fn start_group(&mut self) -> Result<(), ParquetError> {
-        let own_columns = usize::from(self.layout.starts_with_fen);
-        let mut writers = self
-            .factory
-            .create_column_writers(self.groups_started)?
-            .split_off(own_columns);
-        let first_column = self
-            .layout
-            .starts_with_fen
-            .then(|| self.file.schema_descr().column(0));
+        let mut writers = Vec::new();
+        let by_arrow = self.factory.create_column_writers(self.groups_started)?;
+        for (writer, column) in by_arrow.into_iter().zip(self.file.schema_descr().columns()) {
+            let plain = self
+                .layout
+                .plain_texts
+                .iter()
+                .find(|(name, _)| *name == column.name());
+            writers.push(match plain {
+                Some(&(_, append)) => ColumnWriter::Text(TextPages::new(column.clone(), append)?),
+                None => ColumnWriter::Arrow(Box::new(writer)),
+            });
+        }
         let pieces = std::mem::take(&mut self.pending);
         let schema = self.layout.schema.clone();
         let to_arrays = self.layout.to_arrays;
@@ -125,40 +153,35 @@ impl ParquetSink {
         self.groups_started += 1;
         self.pending_rows = 0;
         let oldest = self.encoding.push(move || {
-            let mut fens = first_column.map(FenPages::new).transpose()?;
             for piece in pieces {
                 for rows in piece.chunks(piece_rows) {
-                    if let Some(fens) = &mut fens {
-                        fens.write(rows)?;
-                    }
-                    for ((writer, field), array) in writers
-                        .iter_mut()
-                        .zip(&schema.fields()[own_columns..])
-                        .zip(to_arrays(rows)?)
-                    {
-                        for leaf in compute_leaves(field, &array)? {
-                            writer.write(&leaf)?;
+                    let mut arrays = to_arrays(rows)?.into_iter();
+                    for (writer, field) in writers.iter_mut().zip(schema.fields()) {
+                        match writer {
+                            ColumnWriter::Text(pages) => pages.write(rows)?,
+                            ColumnWriter::Arrow(writer) => {
+                                let array = arrays.next().expect("one for each other column");
+                                compute_leaves(field, &array)?
+                                    .iter()
+                                    .try_for_each(|leaf| writer.write(leaf))?;
+                            }
                         }
                     }
                 }
             }
-            let others = writers
-                .into_iter()
-                .map(|writer| writer.close())
-                .collect::<Result<_, _>>()?;
-            Ok((fens.map(FenPages::close).transpose()?, others))
+            writers.into_iter().map(ColumnWriter::close).collect()
         });
         oldest.map_or(Ok(()), |encoded| self.append(encoded))
     }
 
     fn append(&mut self, encoded: Encoded) -> Result<(), ParquetError> {
-        let (fens, others) = encoded?;
+        let columns = encoded?;
         let mut group = self.file.next_row_group()?;
-        if let Some((pages, closed)) = fens {
-            group.append_column(&pages, closed)?;
-        }
-        for chunk in others {
-            chunk.append_to_row_group(&mut group)?;
+        for column in columns {
+            match column {
+                EncodedColumn::Text(pages, closed) => group.append_column(&pages, closed)?,
+                EncodedColumn::Arrow(chunk) => chunk.append_to_row_group(&mut group)?,
+            }
         }
         group.close()?;
         if self

@@ -34,7 +34,7 @@ pub(super) fn layout() -> Layout {
         schema: Arc::new(schema),
         properties,
         group_rows: 16_384,
-        starts_with_fen: false,
+        plain_texts: &[],
         piece_rows: 128,
         to_arrays,
     }

@@ -74,6 +74,7 @@ fn cells(row: &Row) -> [Value; COLUMNS.len()] {
             .into()
     };
     let details = row.details();
+    let context = &row.context;
     [
         row.fen.as_str().into(),
         moves_text(row.played.as_slice()).into(),
@@ -91,6 +92,13 @@ fn cells(row: &Row) -> [Value; COLUMNS.len()] {
         moves_text(&details.avoid).into(),
         details.themes.clone().into(),
         details.author.clone().into(),
+        Some(context.history.to_string())
+            .filter(|text| !text.is_empty())
+            .into(),
+        context.opponent_rating.into(),
+        decimal(context.clock),
+        context.time_control.map(|control| control.to_string()).into(),
+        context.is_best_play.into(),
     ]
 }
 

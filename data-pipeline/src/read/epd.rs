@@ -113,6 +113,7 @@ fn row_of(line: &str, letters: Letters, repairs: &mut Vec<Repair>) -> Result<Row
     let mut row = Row::of(&position);
 
     let mut best: Vec<_> = all("bm").flat_map(moves_in).collect();
+    row.context.is_best_play = !best.is_empty() || first("pv").is_some();
     if best.is_empty() {
         best.extend(
             ["sm", "pm", "pv"]

@@ -1,23 +1,43 @@
 //! Plays a game through and makes its rows. PGN and tables of games both end here.
 
 use chessmarro_chess::fen::{FenText, FenWriter};
+use chessmarro_chess::game::FIFTY_MOVES;
 use chessmarro_chess::notation::Letters;
 use chessmarro_chess::pgn::{LocatedFault, MainLine, MoveVisitor, PgnGame, Tag, comments, lost_rating};
 use chessmarro_chess::value::Eval;
-use chessmarro_chess::{Repair, WrittenGame};
+use chessmarro_chess::{History, Repair, WrittenGame};
 use shakmaty::uci::UciMove;
-use shakmaty::{ByColor, Chess, Color, Move, Position};
+use shakmaty::{Bitboard, ByColor, Chess, Color, Move, Position};
 
 use super::chunk::ParsedChunk;
 use super::options::{ReadOptions, Yield};
 use super::selection::Selection;
 use crate::record::{Row, fold_of, game_identity};
 
-/// Adds a row with the FEN and the move for each real move.
+const USUAL_PLIES: usize = 128;
+
+/// Adds a row with the FEN, the history and the move for each real move.
 struct RowWriter<'a> {
     rows: &'a mut Vec<Row>,
     first_row: usize,
     fen: FenWriter,
+    history: History,
+    /// The last move, and who made it.
+    last: Option<(Move, Color)>,
+    /// For each of the last rows that follow one another with no null move, the squares in use.
+    occupied: Vec<Bitboard>,
+}
+
+impl RowWriter<'_> {
+    /// Whether the game has had the last row's position before. Comparing the squares in use first spares
+    /// nearly every comparison of FENs, and costs far less than hashing each position would.
+    #[inline]
+    fn is_repeated(&self, halfmoves: u32) -> bool {
+        let ply = self.occupied.len() - 1;
+        let key = |back: usize| self.rows[self.rows.len() - 1 - back].fen.position_key();
+        let mut distances = (4..=ply.min(halfmoves.min(FIFTY_MOVES) as usize)).step_by(2);
+        distances.any(|back| self.occupied[ply - back] == self.occupied[ply] && key(back) == key(0))
+    }
 }
 
 impl MoveVisitor for RowWriter<'_> {
@@ -26,6 +46,7 @@ impl MoveVisitor for RowWriter<'_> {
         if self.rows.len() > self.first_row {
             self.rows.truncate(self.first_row);
             self.fen = FenWriter::new(start);
+            self.last = None;
         }
     }
 
@@ -34,6 +55,20 @@ impl MoveVisitor for RowWriter<'_> {
         let row = self.rows.push_mut(Row::new(FenText::BLANK, 0));
         row.fen.write(&self.fen, position);
         row.played = Some(UciMove::from_standard(played));
+        let turn = position.turn();
+        let last = self
+            .last
+            .replace((played, turn))
+            .filter(|&(_, mover)| mover != turn);
+        if last.is_none() {
+            self.history = History::default();
+            self.occupied.clear();
+        }
+        self.occupied.push(position.board().occupied());
+        if let Some((last, _)) = last {
+            self.history.push(last, self.is_repeated(position.halfmoves()));
+            self.rows.last_mut().expect("just added").context.history = self.history;
+        }
     }
 
     #[inline]
@@ -86,6 +121,9 @@ fn add_rows(
         rows: &mut chunk.rows,
         first_row,
         fen: FenWriter::new(&start),
+        history: History::default(),
+        last: None,
+        occupied: Vec::with_capacity(USUAL_PLIES),
     };
     let MainLine {
         moves,
@@ -104,6 +142,7 @@ fn add_rows(
     let number = chunk.next_game();
     let mated = last.is_checkmate();
     let ratings = ByColor::new_with(|side| game.rating(side));
+    let time_control = game.tag(Tag::TimeControl).parse().ok();
     let real_plies = (0..moves.len()).filter(|&ply| moves[ply].is_some());
     let mut has_clock = false;
     let mut kept = first_row;
@@ -118,9 +157,11 @@ fn add_rows(
         row.game = Some(number);
         row.rating = *ratings.get(mover);
         row.plies_to_mate = mated.then_some((moves.len() - ply) as u16);
-        let clock = selection.min_clock.and_then(|_| clock_before(game, ply));
-        has_clock |= clock.is_some();
-        match selection.keeps_move(row, *sides.get(mover), clock) {
+        row.context.opponent_rating = *ratings.get(!mover);
+        row.context.clock = clock_before(game, ply);
+        row.context.time_control = time_control;
+        has_clock |= row.context.clock.is_some();
+        match selection.keeps_move(row, *sides.get(mover)) {
             Ok(()) => {
                 if kept < index {
                     chunk.rows.swap(kept, index);
@@ -157,6 +198,9 @@ fn eval_before(game: &PgnGame, ply: usize, mover: Color) -> Option<Eval> {
 }
 
 /// The mover's seconds before a ply: those left after their last move.
+#[inline]
 fn clock_before(game: &PgnGame, ply: usize) -> Option<f32> {
     comments::clock_after(game.comment(ply.checked_sub(2)?))
+        .filter(|seconds| seconds.is_finite())
+        .map(|seconds| seconds.max(0.0))
 }

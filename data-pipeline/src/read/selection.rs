@@ -110,17 +110,18 @@ impl Selection {
         let rated =
             |side: Color| !sides.get(side) || within(self.min_rating, self.max_rating, || game.rating(side));
         require(Color::ALL.into_iter().all(rated), Filter::Rating)?;
-        let speed = || Speed::of(game.tag(Tag::TimeControl));
-        require(
-            self.speeds.is_empty() || speed().is_some_and(|speed| self.speeds.contains(&speed)),
-            Filter::TimeControl,
-        )?;
+        self.keeps_speed(|| Speed::of(game.tag(Tag::TimeControl)))?;
         let is_bot = |title| game.tag(title).eq_ignore_ascii_case("BOT");
         require(
             !self.no_bots || !(is_bot(Tag::WhiteTitle) || is_bot(Tag::BlackTitle)),
             Filter::Bots,
         )?;
         Ok(sides)
+    }
+
+    fn keeps_speed(&self, speed: impl FnOnce() -> Option<Speed>) -> Result<(), Filter> {
+        let is_wanted = self.speeds.is_empty() || speed().is_some_and(|speed| self.speeds.contains(&speed));
+        require(is_wanted, Filter::TimeControl)
     }
 
     fn wants_player(&self, name: &str) -> bool {
@@ -145,13 +146,9 @@ impl Selection {
         require(self.sample.is_none_or(|share| draw() < share), Filter::Sample)
     }
 
-    /// The conditions on a move of a game that is kept, made with `clock` seconds left.
-    pub(crate) fn keeps_move(
-        &self,
-        row: &Row,
-        by_wanted_player: bool,
-        clock: Option<f32>,
-    ) -> Result<(), Filter> {
+    /// The conditions on a move of a game that is kept.
+    pub(crate) fn keeps_move(&self, row: &Row, by_wanted_player: bool) -> Result<(), Filter> {
+        let clock = row.context.clock;
         require(by_wanted_player, Filter::Player)?;
         require(clock.is_none() || clock >= self.min_clock, Filter::Clock)?;
         self.keeps_position(row)
@@ -179,8 +176,8 @@ impl Selection {
             within(self.min_rating, self.max_rating, || row.rating),
             Filter::Rating,
         )?;
-        require(self.speeds.is_empty(), Filter::TimeControl)?;
-        require(self.min_clock.is_none(), Filter::Clock)?;
+        self.keeps_speed(|| Speed::of(&row.context.time_control?.to_string()))?;
+        require(row.context.clock >= self.min_clock, Filter::Clock)?;
         if !self.results.is_empty() || self.sample.is_some() {
             let game = row.game.map(i64::to_le_bytes);
             let identity = game

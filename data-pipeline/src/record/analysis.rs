@@ -29,6 +29,7 @@ impl Analysis {
             return;
         };
         row.played = (best != UciMove::Null).then_some(best);
+        row.context.is_best_play = true;
         if let Some(score) = score {
             row.set_score(score);
         }

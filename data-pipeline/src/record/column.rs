@@ -66,6 +66,10 @@ pub enum Column {
     Policy,
     MoveValues,
     Avoid,
+    History,
+    OpponentRating,
+    Clock,
+    BestPlay,
 }
 
 impl Column {
@@ -121,6 +125,10 @@ impl Column {
             Column::Policy => "policy",
             Column::MoveValues => "movevalues",
             Column::Avoid => "avoid",
+            Column::History => "history",
+            Column::OpponentRating => "opponentrating",
+            Column::Clock => "clock",
+            Column::BestPlay => "bestplay",
         };
         headers.split_ascii_whitespace()
     }
@@ -129,7 +137,15 @@ impl Column {
     pub(crate) fn is_ours_alone(self) -> bool {
         matches!(
             self,
-            Column::Best | Column::Fold | Column::Count | Column::Policy | Column::MoveValues
+            Column::Best
+                | Column::Fold
+                | Column::Count
+                | Column::Policy
+                | Column::MoveValues
+                | Column::History
+                | Column::OpponentRating
+                | Column::Clock
+                | Column::BestPlay
         )
     }
 }

@@ -1,7 +1,8 @@
 //! One row of a dataset.
 
-use chessmarro_chess::FenText;
+use chessmarro_chess::game::Game;
 use chessmarro_chess::value::Eval;
+use chessmarro_chess::{Context, FenText, Observation};
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Color, Move, Position};
 use xxhash_rust::xxh3::xxh3_64;
@@ -48,6 +49,8 @@ pub struct Row {
     pub rating: Option<u16>,
     /// Plies until mate is on the board: odd for the winner, and 1 if this move mates.
     pub plies_to_mate: Option<u16>,
+    /// What else is known of the game at this point.
+    pub context: Context,
     details: Option<Box<Details>>,
 }
 
@@ -105,16 +108,17 @@ impl Row {
     pub fn of_game(start: &Chess, moves: &[Move], number: i64, result: i8) -> Vec<Row> {
         let plies: Vec<_> = moves.iter().copied().map(Some).collect();
         let fold = fold_of(&game_identity(start, &plies));
-        let mut position = start.clone();
+        let mut game = Game::new(start.clone());
         let mut rows = Vec::with_capacity(moves.len());
         for &played in moves {
-            let row = rows.push_mut(Row::new(FenText::of(&position), fold));
+            let row = rows.push_mut(Row::new(FenText::of(game.position()), fold));
+            row.context.history = game.history();
             row.played = Some(UciMove::from_standard(played));
             row.game = Some(number);
-            row.set_result(result, position.turn());
-            position.play_unchecked(played);
+            row.set_result(result, game.position().turn());
+            game.play(played);
         }
-        if position.is_checkmate() {
+        if game.position().is_checkmate() {
             for (row, plies) in rows.iter_mut().rev().zip(1..) {
                 row.plies_to_mate = Some(plies);
             }
@@ -132,6 +136,7 @@ impl Row {
             result: None,
             rating: None,
             plies_to_mate: None,
+            context: Context::default(),
             details: None,
         }
     }
@@ -163,6 +168,13 @@ impl Row {
     /// The rating, unless it is a puzzle's.
     pub fn player_rating(&self) -> Option<u16> {
         self.rating.filter(|_| self.details().themes.is_none())
+    }
+
+    /// All that a network may be told of it. `position` is its FEN's.
+    pub fn observation(&self, position: &Chess) -> Observation {
+        Observation::of(position)
+            .with_context(self.context)
+            .with_rating(self.player_rating())
     }
 
     /// The moves that count as right.

@@ -31,9 +31,13 @@ fn sheets_as_people_save_them_give_the_same_rows() {
         "after,before\n&,@\nrnbqkb1r/pppppppp/5n2/8/4P3/8/PPPP1PPP/RNBQKBNR w KQkq - 1 2,&\n",
     ] {
         let got = read(filled(template));
+        let mut expected = clean.rows.clone();
+        for row in &mut expected {
+            row.context.is_best_play = template.contains("solution") || template.contains("best");
+        }
         assert_eq!(
             (&got.rows, &got.report.examples),
-            (&clean.rows, &vec![]),
+            (&expected, &vec![]),
             "{template}"
         );
     }

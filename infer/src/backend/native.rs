@@ -3,8 +3,6 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use chessmarro_chess::Observation;
-use chessmarro_chess::encoding::Planes;
 use chessmarro_kernels::{Kernel, PeakRate};
 use chessmarro_model::Model;
 use chessmarro_network::native::{GroupLimits, MIN_FOR_LARGE_TILES, Native};
@@ -51,10 +49,8 @@ impl NativeBackend {
         }
         let exact = Native::new(&graph, kernel, GroupLimits::new(None, false), Arc::new(Rayon))?;
         let samples = Samples::of(options.calibration.as_ref(), model)?;
-        let observed =
-            |positions: Vec<Planes>| positions.into_iter().map(Observation::from).collect::<Vec<_>>();
-        let network = exact.quantized(&graph, &observed(samples.calibration), limits)?;
-        let check = observed(samples.check);
+        let network = exact.quantized(&graph, &samples.calibration, limits)?;
+        let check = samples.check;
         let difference = Difference::between(&exact.evaluations(&check)?, &network.evaluations(&check)?);
         // Bytes are too coarse for Winograd's large tile, which saves more than they do.
         let large_batch = MIN_FOR_LARGE_TILES * Rayon.count();

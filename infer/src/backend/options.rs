@@ -8,6 +8,7 @@ use chessmarro_kernels::Kernel;
 use chessmarro_model::DeviceChoice;
 use serde::Serialize;
 
+use super::isolated::Isolation;
 use crate::error::{Error, Result, conflict};
 use crate::precision::Precision;
 
@@ -22,6 +23,8 @@ pub enum BackendChoice {
     Libtorch,
     /// Slow and plain code, that the others are checked against.
     Reference,
+    /// rten, on a CPU, in fp32. An ONNX file that was built elsewhere gets it, and nothing else does.
+    Rten,
 }
 
 /// How to run a model. Whatever is not given is the fastest that keeps its moves.
@@ -42,6 +45,8 @@ pub struct RunOptions {
     /// Makes the native back end's answer the same to the last digit, whatever else is in the batch.
     /// Batches of under four are then slower in fp32, and large ones in int8.
     pub is_repeatable: bool,
+    /// Makes an ONNX file that was built elsewhere run in a process of its own, under limits.
+    pub isolation: Option<Isolation>,
 }
 
 /// How a model is being run.

@@ -2,8 +2,8 @@
 //! back ends.
 
 use chessmarro_chess::Observation;
-use chessmarro_chess::encoding::{PLANES, POLICY_SIZE, Planes};
-use chessmarro_network::features::{Inputs, rating_input};
+use chessmarro_chess::encoding::PLANES;
+use chessmarro_network::features::{InputSet, Inputs};
 use chessmarro_network::graph::{Binary, Graph, GraphIo, NORM_EPSILON, Node, Op, Unary};
 use chessmarro_network::{Array, Evaluate, Evaluation};
 use ndarray::{Array2, ArrayD, ArrayView2, ArrayViewD, Axis, CowArray, IxDyn, s};
@@ -36,7 +36,7 @@ impl Evaluate for Reference {
         let [logits, values] = self.run(self.0.inner, features.view(), observations)?;
         for (i, (evaluation, logits)) in out
             .iter_mut()
-            .zip(logits.values().chunks(POLICY_SIZE))
+            .zip(logits.values().chunks(logits.shape()[1]))
             .enumerate()
         {
             evaluation.set(
@@ -52,11 +52,22 @@ impl Evaluate for Reference {
 }
 
 /// The positions as an export takes them.
-pub(crate) fn cells(positions: &[Planes]) -> Array {
+pub(crate) fn cells(positions: &[Observation]) -> Array {
     Array::new(
         [positions.len(), PLANES, 8, 8],
-        positions.iter().flat_map(Planes::cells).map(f32::from).collect(),
+        positions
+            .iter()
+            .flat_map(|own| own.planes.cells())
+            .map(f32::from)
+            .collect(),
     )
+}
+
+fn context_planes(set: InputSet, observation: &Observation) -> ArrayD<f32> {
+    let planes = set.encode(observation);
+    ArrayD::from_shape_fn(IxDyn(&[1, planes.len(), 8, 8]), |at| {
+        (planes[at[1]] >> (8 * at[2] + at[3]) & 1) as f32
+    })
 }
 
 fn view_of(array: &Array) -> ArrayViewD<'_, f32> {
@@ -69,8 +80,13 @@ impl Reference {
         self.run(self.0.outer, view_of(planes), &[])
     }
 
+    /// Likewise, with any further inputs that the graph has.
+    pub fn run_observed(&self, positions: &[Observation]) -> Result<Outputs> {
+        self.run(self.0.outer, view_of(&cells(positions)), positions)
+    }
+
     /// For each of these nodes, up to `most` of its values in each position.
-    pub fn observe(&self, positions: &[Planes], nodes: &[Node], most: usize) -> Result<Vec<Vec<f32>>> {
+    pub fn observe(&self, positions: &[Observation], nodes: &[Node], most: usize) -> Result<Vec<Vec<f32>>> {
         let thinned = |number: usize, value: &Value| {
             let apart = value.len().div_ceil(most) | 1;
             value
@@ -80,7 +96,13 @@ impl Reference {
                 .step_by(apart)
                 .collect()
         };
-        self.gather(self.0.outer, view_of(&cells(positions)), &[], nodes, thinned)
+        self.gather(
+            self.0.outer,
+            view_of(&cells(positions)),
+            positions,
+            nodes,
+            thinned,
+        )
     }
 
     fn run(&self, io: GraphIo, input: ArrayViewD<f32>, observations: &[Observation]) -> Result<Outputs> {
@@ -115,8 +137,11 @@ impl Reference {
                     &Op::Rating(assumed) => {
                         let rating = observations
                             .get(number)
-                            .map_or(assumed.into(), |own| rating_input(own, assumed));
+                            .map_or(assumed.into(), |own| self.0.sight.rating(own, assumed));
                         ArrayD::from_elem(IxDyn(&[1, 1]), rating).into()
+                    }
+                    &Op::Context(set) if number < observations.len() => {
+                        context_planes(set, &observations[number]).into()
                     }
                     Op::Constant(array) => view_of(array).into(),
                     _ => apply(op, &|input| values[input].view())?
@@ -240,7 +265,13 @@ fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<Arra
         )
         .expect("sizes fit"),
         Op::BoardMean(input) => read(input).sum_axis(Axis(3)).sum_axis(Axis(2)) / 64.0,
-        Op::Planes | Op::Rating(_) | Op::Weight(_) | Op::Constant(_) | Op::Unary(..) | Op::Binary(..) => {
+        Op::Planes
+        | Op::Rating(_)
+        | Op::Context(_)
+        | Op::Weight(_)
+        | Op::Constant(_)
+        | Op::Unary(..)
+        | Op::Binary(..) => {
             return Err(Error::Unsupported(format!("{op:?}")));
         }
         _ => unreachable!("clippy lists any operation that has no arm"),

@@ -4,19 +4,23 @@ use std::cell::RefCell;
 
 use chessmarro_chess::Observation;
 use chessmarro_chess::encoding::Planes;
-use chessmarro_model::{DeviceChoice, Model};
+use chessmarro_model::{DeviceChoice, Model, OnnxFile, OnnxNetwork};
 use chessmarro_network::{Array, Evaluate, Evaluation};
 
+use super::isolated::Isolated;
 use super::libtorch;
 use super::native::NativeBackend;
 use super::options::{BackendChoice, RunOptions, Setup};
 use super::reference::{Outputs, Reference};
 use crate::error::{Error, Result};
+use crate::precision::Precision;
 
 enum Backend {
     Native(Box<NativeBackend>),
     Libtorch(libtorch::Network),
     Reference(Reference),
+    Onnx(Box<OnnxNetwork>),
+    Isolated(Isolated),
 }
 
 /// A model, loaded on a device.
@@ -46,6 +50,9 @@ impl Runner {
     /// As [`open`](Self::open), and when the options do not go together.
     pub fn with(model: &Model, options: &RunOptions) -> Result<Self> {
         let asked = options.asked_backend()?;
+        if let Some(file) = model.onnx_file() {
+            return Runner::of_onnx(file, options);
+        }
         let needs_cpu = asked.is_some_and(|backend| backend != BackendChoice::Libtorch);
         let device = libtorch::device(if needs_cpu {
             DeviceChoice::Cpu
@@ -71,6 +78,37 @@ impl Runner {
             }
             BackendChoice::Libtorch => Backend::Libtorch(libtorch::open(model, &device, setup.precision)?),
             BackendChoice::Reference => Backend::Reference(Reference(model.folded_graph())),
+            BackendChoice::Rten => return Err(Error::Unsupported("our own networks".to_owned())),
+        };
+        Ok(Runner {
+            backend,
+            setup,
+            observations: RefCell::default(),
+        })
+    }
+
+    /// The options for a device and a back end are not for it, so that it can play beside our own networks.
+    fn of_onnx(file: &OnnxFile, options: &RunOptions) -> Result<Self> {
+        if options
+            .precision
+            .is_some_and(|precision| precision != Precision::Fp32)
+        {
+            return Err(chessmarro_model::Error::OnnxIsClosed("in another precision").into());
+        }
+        let backend = match &options.isolation {
+            Some(isolation) => Backend::Isolated(Isolated::open(file.bytes.clone(), isolation)?),
+            None => Backend::Onnx(Box::new(OnnxNetwork::open(
+                &file.bytes,
+                rayon::current_num_threads(),
+            )?)),
+        };
+        let setup = Setup {
+            device: DeviceChoice::Cpu,
+            backend: BackendChoice::Rten,
+            precision: Precision::Fp32,
+            kernel: None,
+            rounding: None,
+            passed_over: None,
         };
         Ok(Runner {
             backend,
@@ -120,10 +158,10 @@ impl Runner {
         Evaluate::evaluate(self, observations, out)
     }
 
-    /// Runs the whole network on float planes, as an export does. The native back end cannot.
+    /// Runs the whole network on float planes, as an export does. Only libtorch and the reference can.
     pub(crate) fn run_planes(&self, planes: &Array) -> Result<Option<Outputs>> {
         match &self.backend {
-            Backend::Native(_) => Ok(None),
+            Backend::Native(_) | Backend::Onnx(_) | Backend::Isolated(_) => Ok(None),
             Backend::Libtorch(network) => Ok(Some(network.run_planes(planes)?)),
             Backend::Reference(reference) => reference.run_planes(planes).map(Some),
         }
@@ -140,6 +178,8 @@ impl Evaluate for Runner {
                 .evaluate(observations, out)?,
             Backend::Libtorch(network) => network.evaluate(observations, out)?,
             Backend::Reference(reference) => reference.evaluate(observations, out)?,
+            Backend::Onnx(network) => network.evaluate(observations, out)?,
+            Backend::Isolated(network) => network.evaluate(observations, out)?,
         }
         let is_finite = |own: &Evaluation| (own.value + own.logits.iter().sum::<f32>()).is_finite();
         if !out.iter().all(is_finite) {

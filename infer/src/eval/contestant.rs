@@ -4,9 +4,10 @@ use std::num::NonZeroU8;
 use std::ops::ControlFlow;
 
 use chessmarro_chess::encoding::policy_index;
+use chessmarro_chess::game::Game;
 use chessmarro_data::label::{Analyst, LabelOptions, Verdict};
 use chessmarro_model::score::{best_rank, log_loss};
-use chessmarro_network::Evaluation;
+use chessmarro_network::{Evaluate, Evaluation};
 use shakmaty::Chess;
 use shakmaty::uci::UciMove;
 
@@ -29,8 +30,8 @@ enum Player {
     Ranker(Box<Rank>),
 }
 
-/// From positions with their movers' ratings to a verdict on each. The callback gets the number done.
-type Rank = dyn Fn(&[(Chess, Option<u16>)], &mut dyn FnMut(usize) -> ControlFlow<()>) -> Result<Vec<Verdict>>;
+/// From games to a verdict on each one's position. The callback gets the number done.
+type Rank = dyn Fn(&[Game], &mut dyn FnMut(usize) -> ControlFlow<()>) -> Result<Vec<Verdict>>;
 
 pub(super) enum Reply {
     Policy(Evaluation),
@@ -67,6 +68,17 @@ impl Contestant {
         rank: impl Fn(&[(Chess, Option<u16>)], &mut dyn FnMut(usize) -> ControlFlow<()>) -> Result<Vec<Verdict>>
         + 'static,
     ) -> Self {
+        Contestant::ranker_of_games(name, move |games, progress| {
+            let rated = |game: &Game| (game.position().clone(), game.observation().rating);
+            rank(&games.iter().map(rated).collect::<Vec<_>>(), progress)
+        })
+    }
+
+    /// Likewise, with each position as a game that holds all that is known of it.
+    pub fn ranker_of_games(
+        name: &str,
+        rank: impl Fn(&[Game], &mut dyn FnMut(usize) -> ControlFlow<()>) -> Result<Vec<Verdict>> + 'static,
+    ) -> Self {
         Contestant {
             name: name.to_owned(),
             player: Player::Ranker(Box::new(rank)),
@@ -74,7 +86,7 @@ impl Contestant {
         }
     }
 
-    /// ScoreTotals it as a run's model at one step, so that reports draw the run's trend.
+    /// Counts it as a run's model at one step, so that reports draw the run's trend.
     pub fn at_step(self, run: &str, step: u64) -> Self {
         Contestant {
             snapshot: Some((run.to_owned(), step)),
@@ -90,6 +102,7 @@ impl Contestant {
         progress: &mut dyn FnMut(usize) -> ControlFlow<()>,
     ) -> Result<Vec<Reply>> {
         const BATCH_SIZE: usize = 256;
+        let observe = |question: &Question| question.observation.clone().telling_ratings(tells_ratings);
         match &self.player {
             Player::Engine(analyst) => {
                 let fens: Vec<_> = questions.iter().map(|question| question.fen).collect();
@@ -100,28 +113,16 @@ impl Contestant {
                     .collect())
             }
             Player::Ranker(rank) => {
-                let rated = |question: &Question| {
-                    (
-                        question.position.clone(),
-                        question.player_rating.filter(|_| tells_ratings),
-                    )
-                };
-                let verdicts = rank(&questions.iter().map(rated).collect::<Vec<_>>(), progress)?;
+                let game =
+                    |question: &Question| Game::observed(question.position.clone(), &observe(question));
+                let verdicts = rank(&questions.iter().map(game).collect::<Vec<_>>(), progress)?;
                 Ok(verdicts.into_iter().map(Some).map(Reply::Ranking).collect())
             }
             Player::Network(runner) => {
                 let mut replies = Vec::with_capacity(questions.len());
                 for batch in questions.chunks(BATCH_SIZE) {
-                    let rated = batch
-                        .iter()
-                        .map(|question| (question.planes, question.player_rating.filter(|_| tells_ratings)));
-                    let (planes, ratings): (Vec<_>, Vec<_>) = rated.unzip();
-                    replies.extend(
-                        runner
-                            .evaluate_rated(&planes, &ratings)?
-                            .into_iter()
-                            .map(Reply::Policy),
-                    );
+                    let observations: Vec<_> = batch.iter().map(observe).collect();
+                    replies.extend(runner.evaluations(&observations)?.into_iter().map(Reply::Policy));
                     if progress(replies.len()).is_break() {
                         return Err(chessmarro_data::Error::Cancelled.into());
                     }
@@ -143,7 +144,7 @@ impl Reply {
                 Mark {
                     choice: evaluation
                         .best()
-                        .and_then(|slot| question.planes.legal_indices().nth(slot)),
+                        .and_then(|slot| question.observation.planes.legal_indices().nth(slot)),
                     rank: rank(&question.right),
                     keeps_line: line.and_then(rank) == Some(0),
                     right_share: Some(question.right.slots.iter().map(|&slot| shares[slot]).sum()),

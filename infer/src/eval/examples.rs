@@ -41,7 +41,8 @@ impl Examples {
         }
         let keep = |kept: &mut Vec<Example>, most: usize, interest: f32, only: Option<usize>| {
             let place = kept.partition_point(|example| example.interest >= interest);
-            let is_same = |example: &Example| example.question.planes == question.planes;
+            let is_same =
+                |example: &Example| example.question.observation.planes == question.observation.planes;
             if place < most && !kept.iter().any(is_same) {
                 let wanted = |number| {
                     if only.is_none_or(|only| only == number) {

@@ -1,7 +1,7 @@
 //! A row made ready to score: which moves are right, and which groups it counts in.
 
-use chessmarro_chess::encoding::{Planes, policy_index};
-use chessmarro_chess::{FenText, Phase, parse_fen};
+use chessmarro_chess::encoding::policy_index;
+use chessmarro_chess::{FenText, Observation, Phase, parse_fen};
 use chessmarro_data::Row;
 use serde::Serialize;
 use shakmaty::uci::UciMove;
@@ -84,13 +84,12 @@ pub(super) struct Moves {
 pub(super) struct Question {
     pub fen: FenText,
     pub position: Chess,
-    pub planes: Planes,
+    pub observation: Observation,
     pub ply: u32,
     pub right: Moves,
     /// What log-loss is taken against.
     pub shares: Vec<(usize, f32)>,
     pub value: Option<f32>,
-    pub player_rating: Option<u16>,
     /// The game or puzzle, within its part of the suite.
     pub game: Option<(usize, i64)>,
     pub puzzle: Option<Puzzle>,
@@ -115,7 +114,8 @@ impl Question {
         }
         let edited = || Error::EditedRow(row.fen.to_string());
         let position = parse_fen(row.fen.as_str()).map_err(|_| edited())?;
-        let planes = Planes::of(&position);
+        let observation = row.observation(&position);
+        let planes = &observation.planes;
         let is_game = row.game.is_some() && !row.is_of_puzzle();
         let slot = |uci| {
             let index = policy_index(uci).filter(|&index| planes.is_legal(index));
@@ -174,7 +174,6 @@ impl Question {
                 && stated_mate(row).is_some_and(|moves| moves > rules.mate_depth.into()),
             right: moves(right)?,
             value: row.value,
-            player_rating: row.player_rating(),
             game: row.game.map(|game| (rules.part, game)),
             puzzle: line.map(|line| Puzzle {
                 rating: row.rating,
@@ -182,7 +181,7 @@ impl Question {
             }),
             groups: groups(row, mate.as_ref(), rules, is_game),
             position,
-            planes,
+            observation,
         }))
     }
 }

@@ -5,16 +5,18 @@ mod torchscript;
 
 use std::path::Path;
 
-use chessmarro_chess::encoding::Planes;
+use chessmarro_chess::Observation;
 use chessmarro_data::Dataset;
 use chessmarro_data::IfExists;
 use chessmarro_io::AtomicFile;
-use chessmarro_model::{Architecture, Model};
+use chessmarro_model::{Architecture, DeviceChoice, Model};
+use chessmarro_network::Evaluate;
+use chessmarro_network::Storage;
 use chessmarro_network::graph::Graph;
-use chessmarro_network::{Array, Storage};
 use serde::Serialize;
 
-use crate::backend::reference::{Outputs, Reference, cells};
+use crate::backend::Runner;
+use crate::backend::reference::{Outputs, Reference};
 #[doc(hidden)]
 pub use crate::compat::export::*;
 use crate::error::{Error, Result};
@@ -79,6 +81,8 @@ pub struct Exported {
     pub checked_positions: usize,
     /// For the bare weights of an original network, what they must be shown.
     pub convention: Option<&'static str>,
+    /// The inputs of an `.onnx` or a `.pt`, in their order.
+    pub inputs: Vec<&'static str>,
 }
 
 /// How an export of a rating-aware network learns the rating.
@@ -95,6 +99,8 @@ pub enum Rating {
 #[non_exhaustive]
 pub struct ExportOptions {
     pub rating: Rating,
+    /// Gives it an input for each input set that it reads, and `elo` if it is rating-aware.
+    pub context: bool,
     /// The numbers to use. Inputs and outputs stay 32-bit floats.
     pub precision: Precision,
     /// Positions to calibrate int8 on, and to check fewer bits on; by default those of some engine games.
@@ -115,7 +121,30 @@ pub fn export(model: &Model, path: &Path, options: &ExportOptions, if_exists: If
 /// An export's bytes, once they have passed their check.
 pub fn encode(model: &Model, format: Format, options: &ExportOptions) -> Result<(Vec<u8>, Exported)> {
     check_options(model, format, options)?;
+    if model.onnx_file().is_some() {
+        return copy_onnx(model, format, options.precision);
+    }
     Exporter::new(model, options)?.encode(format)
+}
+
+/// A file that was built elsewhere is its own export, once it has run.
+fn copy_onnx(model: &Model, format: Format, precision: Precision) -> Result<(Vec<u8>, Exported)> {
+    if format != Format::Onnx || precision != Precision::Fp32 {
+        return Err(chessmarro_model::Error::OnnxIsClosed("turned into another format or precision").into());
+    }
+    Runner::open(model, DeviceChoice::Cpu)?.evaluations(&probe::observations(probe::PROBES))?;
+    let bytes = model.to_bytes();
+    let exported = Exported {
+        format,
+        precision,
+        bytes: bytes.len(),
+        max_error: 0.0,
+        same_best_move: 1.0,
+        checked_positions: probe::PROBES,
+        convention: None,
+        inputs: model.graph().input_names(),
+    };
+    Ok((bytes, exported))
 }
 
 fn check_options(model: &Model, format: Format, options: &ExportOptions) -> Result<()> {
@@ -126,6 +155,18 @@ fn check_options(model: &Model, format: Format, options: &ExportOptions) -> Resu
         if !matches!(format, Format::Onnx | Format::TorchScript) {
             return Err(Error::Conflict(
                 "only .onnx and .pt take the rating as a second input",
+            ));
+        }
+    }
+    if options.context {
+        if !model.reads_context() && model.graph().rating().is_none() {
+            return Err(Error::Conflict(
+                "this network reads only the position, so it has no further inputs",
+            ));
+        }
+        if !matches!(format, Format::Onnx | Format::TorchScript) {
+            return Err(Error::Conflict(
+                "only .onnx and .pt have inputs; the other formats keep the whole network",
             ));
         }
     }
@@ -141,21 +182,25 @@ pub(crate) struct Exporter<'a> {
     model: &'a Model,
     graph: Graph,
     precision: Precision,
-    calibration: Vec<Planes>,
+    calibration: Vec<Observation>,
     expected: Expected,
 }
 
 impl<'a> Exporter<'a> {
     pub fn new(model: &'a Model, options: &ExportOptions) -> Result<Self> {
-        let mut graph = model.folded_graph();
-        if options.rating == Rating::Fixed {
+        let mut as_trained = model.bound_graph();
+        if options.context {
+            as_trained = as_trained.with_context_inputs();
+        }
+        let mut graph = as_trained.clone().folded();
+        if options.rating == Rating::Fixed && !options.context {
             graph.fix_rating();
         }
         let precision = options.precision;
         let Samples { calibration, check } = match precision {
             Precision::Fp32 => Samples {
                 calibration: Vec::new(),
-                check: probe::positions(probe::PROBES),
+                check: probe::observations(probe::PROBES),
             },
             _ => Samples::of(options.calibration.as_ref(), model)?,
         };
@@ -164,7 +209,7 @@ impl<'a> Exporter<'a> {
             graph,
             precision,
             calibration,
-            expected: Expected::of(model, check)?,
+            expected: Expected::of(as_trained, check)?,
         })
     }
 
@@ -187,14 +232,7 @@ impl<'a> Exporter<'a> {
             Format::Safetensors => model.to_bytes_as(storage),
         };
 
-        let found = run(
-            &bytes,
-            format,
-            storage,
-            model,
-            graph,
-            &cells(&self.expected.positions),
-        )?;
+        let found = run(&bytes, format, storage, model, graph, &self.expected.positions)?;
         let (difference, in_any_output) = self.expected.compare(&found)?;
         let (max_error, tolerance) = match precision {
             Precision::Fp32 => (in_any_output, TOLERANCE),
@@ -219,6 +257,10 @@ impl<'a> Exporter<'a> {
             same_best_move,
             checked_positions,
             convention,
+            inputs: match format {
+                Format::Onnx | Format::TorchScript => graph.input_names(),
+                _ => Vec::new(),
+            },
         };
         Ok((bytes, exported))
     }
@@ -231,11 +273,11 @@ fn run(
     storage: Storage,
     model: &Model,
     graph: &Graph,
-    planes: &Array,
+    positions: &[Observation],
 ) -> Result<Outputs> {
     let unreadable = |error: chessmarro_model::Error| Error::BadExport(error.to_string());
     let again = match (format, model.architecture()) {
-        (Format::Onnx, _) => onnx::graph_of(bytes, graph.rating())?,
+        (Format::Onnx, _) => onnx::graph_of(bytes, graph)?,
         (Format::TorchScript, _) => torchscript::graph_of(bytes, graph, storage)?,
         (Format::StateDict, Architecture::Original(original)) => {
             reopened(bytes)?.with_mirror(original.mirror)?.bound_graph()
@@ -243,7 +285,7 @@ fn run(
         (Format::StateDict, _) => reopened(bytes)?.bound_graph(),
         _ => Model::from_bytes(bytes).map_err(unreadable)?.bound_graph(),
     };
-    Reference(again).run_planes(planes)
+    Reference(again).run_observed(positions)
 }
 
 /// The reader of state dicts takes only files.

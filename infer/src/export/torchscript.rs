@@ -20,11 +20,7 @@ pub(super) fn write(graph: &Graph, storage: Storage) -> Result<Vec<u8>> {
             tensor.to_owned()
         }
     };
-    let inputs = if graph.rating().is_some() {
-        &["planes", "elo"][..]
-    } else {
-        &["planes"]
-    };
+    let inputs = graph.input_names();
     let mut statements = Vec::new();
     let mut buffers = Vec::new();
     let mut buffer = |tensor| {
@@ -39,6 +35,7 @@ pub(super) fn write(graph: &Graph, storage: Storage) -> Result<Vec<u8>> {
                 "torch.to(torch.reshape(elo, [-1, 1]), ops.prim.dtype(planes))",
                 HALF,
             ),
+            &Op::Context(set) => cast(set.into(), HALF),
             Op::Constant(array) => buffer(Buffer::Floats(array, storage)),
             &Op::Conv {
                 input,
@@ -93,7 +90,7 @@ pub(super) fn write(graph: &Graph, storage: Storage) -> Result<Vec<u8>> {
     let [policy, value] =
         [graph.outer.policy, graph.outer.value].map(|node| cast(&format!("x{node}"), FLOAT));
     statements.push(format!("return ({policy}, {value})"));
-    Ok(script::write(inputs, &statements, &buffers))
+    Ok(script::write(&inputs, &statements, &buffers))
 }
 
 /// The graph with the tensors that its file holds, rounding as the file will. Only PyTorch can compile the

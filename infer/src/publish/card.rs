@@ -5,9 +5,11 @@ use chessmarro_hub::File;
 use chessmarro_model::{Architecture, Model, STARTER};
 use serde_json::json;
 
+use super::CONTEXT_FILE;
 use super::options::PRIVACY_WARNING;
 use super::origin::{Origin, PRIVATE_DATA, PRIVATE_MODEL};
 use crate::eval::{EvalReport, Split, Table};
+use crate::load::ONNX_FILE;
 
 pub(super) fn write(model: &Model, origin: &Origin, reports: &[EvalReport], files: &[File]) -> String {
     let files: Vec<_> = files
@@ -20,7 +22,8 @@ pub(super) fn write(model: &Model, origin: &Origin, reports: &[EvalReport], file
         ("{scores}", scores(model, reports)),
         ("{privacy}", PRIVACY_WARNING.to_owned()),
         ("{files}", files.join("\n")),
-        ("{example}", include_str!("example.py").to_owned()),
+        ("{play}", how_to_play(model)),
+        ("{history}", history(model).to_owned()),
         // Last, since it holds the user's words.
         ("{training}", training(origin)),
     ];
@@ -29,6 +32,41 @@ pub(super) fn write(model: &Model, origin: &Origin, reports: &[EvalReport], file
         .fold(include_str!("card.md").to_owned(), |card, (mark, part)| {
             card.replacen(mark, &part, 1)
         })
+}
+
+fn how_to_play(model: &Model) -> String {
+    if model.onnx_file().is_some() {
+        return "`chessmarro predict model.onnx startpos` does. The file names its input and outputs in its own \
+                way, and may have a fixed batch size and no value."
+            .to_owned();
+    }
+    let example = include_str!("example.py");
+    let text = format!(
+        "Put `model.onnx` beside this script, after `pip install chess onnxruntime`.\n\n```python\n{example}```"
+    );
+    if !model.reads_context() {
+        return text;
+    }
+    let script = match model.architecture() {
+        Architecture::Lc0(_) => include_str!("further_lc0.py"),
+        _ => include_str!("further_sets.py"),
+    };
+    let (_imports, function) = script
+        .split_once("\n\n\n")
+        .expect("the function follows its imports");
+    let inputs = model.graph().clone().with_context_inputs().input_names();
+    let further = include_str!("context.md")
+        .replace("{inputs}", &format!("`{}`", inputs.join("`, `")))
+        .replace("{further}", function);
+    format!("{text}\n\n{further}")
+}
+
+fn history(model: &Model) -> &'static str {
+    if model.reads_context() {
+        "Given only `planes`, it knows nothing of the game before the position, and predicts less well."
+    } else {
+        "It sees no history, so it knows nothing of repetition or the fifty-move rule."
+    }
 }
 
 /// Each value is written as JSON, which is YAML too.
@@ -85,6 +123,7 @@ fn architecture(model: &Model) -> String {
         Architecture::Tower(_) => {
             format!("A residual tower of {architecture}, with a from-to policy head")
         }
+        Architecture::Lc0(_) | Architecture::Onnx(_) => format!("It is {architecture}"),
         _ => format!("From the ChessAIThon project, {architecture}"),
     };
     let rating = model
@@ -187,6 +226,8 @@ fn scores(model: &Model, reports: &[EvalReport]) -> String {
 fn purpose(file: &str, model: &Model) -> String {
     match (file.rsplit('.').next(), model.architecture()) {
         (Some("safetensors"), _) => "the model, for Chessmarro".to_owned(),
+        (_, Architecture::Onnx(_)) if file == ONNX_FILE => "the model, as it was built".to_owned(),
+        _ if file == CONTEXT_FILE => "ONNX, with an input for each part of the game that it reads".to_owned(),
         (Some("onnx"), _) => "ONNX, for any batch size".to_owned(),
         (Some("pt"), _) => "TorchScript, for `torch.jit.load`".to_owned(),
         (Some("pth"), Architecture::Original(original)) => {

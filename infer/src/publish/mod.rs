@@ -11,7 +11,7 @@ use chessmarro_data::IfExists;
 use chessmarro_hub::File;
 use chessmarro_io::AtomicFile;
 use chessmarro_io::Progress;
-use chessmarro_model::{DeviceChoice, FORMAT_VERSION, MODEL_FILE, Model};
+use chessmarro_model::{DeviceChoice, MODEL_FILE, Model};
 pub use options::{NO_LICENSE_WARNING, PRIVACY_WARNING, PublishOptions, UNDESCRIBED_DATA_WARNING};
 use origin::Origin;
 use serde_json::json;
@@ -21,14 +21,16 @@ use crate::backend::Runner;
 pub use crate::compat::publish::*;
 use crate::error::Result;
 use crate::eval::{BuiltIn, Contestant, Suite};
-use crate::export::{Exporter, Format};
+use crate::export::{self, ExportOptions, Format};
+use crate::load::ONNX_FILE;
 
 const EXPORTS: [(&str, Format); 4] = [
     (MODEL_FILE, Format::Safetensors),
-    ("model.onnx", Format::Onnx),
+    (ONNX_FILE, Format::Onnx),
     ("model.pt", Format::TorchScript),
     ("model.pth", Format::StateDict),
 ];
+const CONTEXT_FILE: &str = "model-context.onnx";
 const SETTINGS_FILE: &str = "config.toml";
 
 /// The files to publish.
@@ -59,14 +61,32 @@ impl Bundle {
         let mut files = Vec::new();
         let warnings = origin.warnings();
         let mut report = |done: usize| progress(Progress::new(0, done as u64, EXPORTS.len() as u64 + 1));
-        let exporter = Exporter::new(&model, &Default::default())?;
-        for (done, (name, format)) in EXPORTS.into_iter().enumerate() {
+        let can_be_written =
+            |&(_, format): &(_, Format)| model.onnx_file().is_none() || format == Format::Onnx;
+        for (done, (name, format)) in EXPORTS.into_iter().filter(can_be_written).enumerate() {
             if report(done).is_break() {
                 return Err(chessmarro_data::Error::Cancelled.into());
             }
-            files.push(File::new(name, exporter.encode(format)?.0));
+            files.push(File::new(
+                name,
+                export::encode(&model, format, &ExportOptions::default())?.0,
+            ));
         }
-        let config = json!({ "format_version": FORMAT_VERSION, "architecture": model.architecture(), "provenance": model.provenance });
+        if model.reads_context() {
+            let options = ExportOptions {
+                context: true,
+                ..ExportOptions::default()
+            };
+            files.push(File::new(
+                CONTEXT_FILE,
+                export::encode(&model, Format::Onnx, &options)?.0,
+            ));
+        }
+        let config = json!({
+            "format_version": model.architecture().format_version(),
+            "architecture": model.architecture(),
+            "provenance": model.provenance,
+        });
         files.push(File::new("config.json", format!("{config:#}\n")));
         files.extend(settings(source).map(|settings| File::new(SETTINGS_FILE, settings)));
 

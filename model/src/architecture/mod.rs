@@ -1,10 +1,15 @@
 //! The networks that can be built, and how each unfolds into a graph.
 
+mod layers;
+mod lc0;
+mod onnx;
 mod original;
 mod tower;
 
 use std::fmt;
 
+pub use lc0::Lc0;
+pub use onnx::OnnxFile;
 pub use original::{Design, Original};
 use serde::{Deserialize, Serialize};
 pub use tower::Tower;
@@ -21,6 +26,11 @@ pub enum Architecture {
     Tower(Tower),
     /// One of the original project's networks.
     Original(Original),
+    /// One of Leela Chess Zero's.
+    Lc0(Lc0),
+    /// One that was built elsewhere. Its file is its own, so no header of ours names it.
+    #[serde(skip_deserializing)]
+    Onnx(OnnxFile),
 }
 
 impl Architecture {
@@ -32,6 +42,18 @@ impl Architecture {
         match self {
             Architecture::Tower(tower) => tower.graph(),
             Architecture::Original(original) => original.graph(),
+            Architecture::Lc0(lc0) => lc0.graph(),
+            Architecture::Onnx(_) => Ok(OnnxFile::graph()),
+        }
+    }
+
+    /// The oldest format of a model's file that can describe it. Writing that one lets older versions of the
+    /// toolkit read all that they can run.
+    pub fn format_version(&self) -> u64 {
+        match self {
+            Architecture::Tower(tower) if tower.inputs.is_empty() => 1,
+            Architecture::Original(_) => 1,
+            _ => 2,
         }
     }
 }
@@ -41,6 +63,8 @@ impl fmt::Display for Architecture {
         match self {
             Architecture::Tower(tower) => tower.fmt(f),
             Architecture::Original(original) => original.fmt(f),
+            Architecture::Lc0(lc0) => lc0.fmt(f),
+            Architecture::Onnx(_) => f.write_str("an ONNX network that was built elsewhere"),
         }
     }
 }

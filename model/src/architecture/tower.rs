@@ -3,10 +3,11 @@
 use std::fmt;
 
 use chessmarro_network::InputSpec;
-use chessmarro_network::features::{self, FEATURES, Mover};
-use chessmarro_network::graph::{Binary, Builder, Graph, GraphIo, HEADS, Head, Node, Op, Role, Unary};
+use chessmarro_network::features::{self, FEATURES, InputSet, InputSets, Mover};
+use chessmarro_network::graph::{Binary, Builder, Graph, GraphIo, HEADS, Head, Node, Op, Unary};
 use serde::{Deserialize, Serialize};
 
+use super::layers::{BRANCH_SCALE, normed_conv, residual, two_convs, value_of};
 use crate::error::{Error, Result, check_range};
 
 /// A residual tower over the board as the mover sees it, with a from-to policy head. A width of 0
@@ -43,14 +44,18 @@ pub struct Tower {
     pub outcomes: bool,
     /// Above 0, the network takes the player's rating, and assumes this one when given none.
     pub rating: u16,
+    /// What it reads of the game around the position.
+    #[serde(default, skip_serializing_if = "InputSets::is_empty")]
+    pub inputs: InputSets,
+    /// Whether it assumes [`InputSet::BestPlay`] too when given no rating.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub assumes_best_play: bool,
 }
 
 /// The planes that the board is reduced to before a dense layer.
 const FLAT_PLANES: usize = 8;
 const VALUE_WIDTH: usize = 64;
 const RATING_WIDTH: usize = 16;
-/// A small scale starts a residual branch near the identity.
-const BRANCH_SCALE: f32 = 0.25;
 /// One block of each kind that sees the whole board follows every so many plain ones.
 const GLOBAL_EVERY: usize = 3;
 
@@ -72,6 +77,8 @@ impl Tower {
             move_values: false,
             outcomes: false,
             rating: 0,
+            inputs: InputSets::default(),
+            assumes_best_play: false,
         }
     }
 
@@ -98,7 +105,34 @@ impl Tower {
                 channels: self.channels,
             });
         }
-        Ok(())
+        let needs_rating = |set: &InputSet| matches!(set, InputSet::Opponent | InputSet::BestPlay);
+        match self.inputs.iter().find(needs_rating) {
+            Some(set) if self.rating == 0 => Err(Error::InputNeedsRating(set)),
+            _ => Ok(()),
+        }
+    }
+
+    fn input_spec(&self) -> InputSpec {
+        if self.inputs.is_empty() {
+            return InputSpec::Features(self.features);
+        }
+        InputSpec::InContext {
+            features: self.features,
+            sets: self.inputs,
+            assumes_best_play: self.assumes_best_play,
+        }
+    }
+
+    /// Each input set as it is when only the planes are given.
+    fn unknown_context(&self, net: &mut Builder, mover: &Mover) -> Vec<(InputSet, Node)> {
+        let unknown = |set: InputSet| {
+            let is_full = set == InputSet::BestPlay && self.assumes_best_play;
+            (
+                set,
+                features::uniform_planes(net, mover, set.planes(), is_full.into()),
+            )
+        };
+        self.inputs.iter().map(unknown).collect()
     }
 
     pub(super) fn graph(&self) -> Result<Graph> {
@@ -106,7 +140,12 @@ impl Tower {
         let mut net = Builder::default();
         let planes = net.push(Op::Planes);
         let mover = Mover::of(&mut net, planes);
-        let input = features::derive(&mut net, &mover, self.features);
+        let mut input = features::derive(&mut net, &mover, self.features);
+        let context = self.unknown_context(&mut net, &mover);
+        if !context.is_empty() {
+            let parts = [input].into_iter().chain(context.iter().map(|&(_, node)| node));
+            input = net.push(Op::Concat(parts.collect()));
+        }
         let mut x = self.stem(&mut net, input);
         for block in 0..self.blocks {
             let name = format!("blocks.{block}");
@@ -123,7 +162,8 @@ impl Tower {
         }
 
         net.stage = HEADS;
-        let (value, outcomes) = self.value_head(&mut net, x);
+        let hidden = self.dense(&mut net, "value", x, VALUE_WIDTH);
+        let (value, outcomes) = value_of(&mut net, hidden, VALUE_WIDTH, self.outcomes);
         let (x, width) = hidden_layer(&mut net, "head", x, self.channels, self.head_channels);
         let pairs = self.pair_head(&mut net, "policy", x, width);
         let helpers = [
@@ -153,7 +193,8 @@ impl Tower {
             policy: pairs,
             value,
         };
-        graph.sight = InputSpec::Features(self.features);
+        graph.sight = self.input_spec();
+        graph.context = context;
         graph.helpers = helpers
             .into_iter()
             .filter_map(|(head, node)| Some((head, node?)))
@@ -163,7 +204,13 @@ impl Tower {
 
     /// The features already look along the lines, so 1×1 is enough; the offset says where each square is.
     fn stem(&self, net: &mut Builder, features: Node) -> Node {
-        let (x, width) = hidden_layer(net, "mixer", features, self.features, self.stem_channels);
+        let (x, width) = hidden_layer(
+            net,
+            "mixer",
+            features,
+            self.input_spec().planes(),
+            self.stem_channels,
+        );
         let x = normed_conv(net, "stem", x, [self.channels, width, 1, 1], 1.0);
         let mut x = net.offset("squares", x, &[self.channels, 8, 8]);
         if self.rating > 0 {
@@ -262,38 +309,17 @@ impl Tower {
         let pairs = net.binary(Binary::MatMul, queries, keys);
         net.reshape(pairs, &[64 * 64])
     }
-
-    /// The value and, if it comes from them, the logits of the outcomes.
-    fn value_head(&self, net: &mut Builder, x: Node) -> (Node, Option<Node>) {
-        let x = self.dense(net, "value", x, VALUE_WIDTH);
-        let logits = net.linear("value.out", x, VALUE_WIDTH, if self.outcomes { 3 } else { 1 });
-        if !self.outcomes {
-            return (net.unary(Unary::Tanh, logits), None);
-        }
-        let input = net.unary(Unary::Softmax, logits);
-        let weight = net.constant(&[1, 3], vec![1.0, 0.0, -1.0]);
-        (
-            net.push(Op::Linear {
-                input,
-                weight,
-                bias: None,
-            }),
-            Some(logits),
-        )
-    }
 }
 
 impl fmt::Display for Tower {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let aware = if self.rating > 0 { ", rating-aware" } else { "" };
-        write!(f, "{} blocks × {} channels{aware}", self.blocks, self.channels)
+        write!(f, "{} blocks × {} channels{aware}", self.blocks, self.channels)?;
+        if !self.inputs.is_empty() {
+            write!(f, ", reading {}", self.inputs)?;
+        }
+        Ok(())
     }
-}
-
-fn normed_conv(net: &mut Builder, name: &str, input: Node, shape: [usize; 4], scale: f32) -> Node {
-    let role = if shape[2] > 1 { Role::Hidden } else { Role::Outer };
-    let x = net.unbiased(&format!("{name}.conv"), input, &shape, role);
-    net.norm(&format!("{name}.norm"), x, shape[0], scale)
 }
 
 /// A 1×1 layer of width `to`, unless that is 0. Returns the width that results.
@@ -303,21 +329,4 @@ fn hidden_layer(net: &mut Builder, name: &str, input: Node, from: usize, to: usi
     }
     let x = normed_conv(net, name, input, [to, from, 1, 1], 1.0);
     (net.relu(x), to)
-}
-
-fn two_convs(net: &mut Builder, name: &str, input: Node, width: usize) -> Node {
-    let x = normed_conv(net, &format!("{name}.first"), input, [width, width, 3, 3], 1.0);
-    let x = net.relu(x);
-    normed_conv(
-        net,
-        &format!("{name}.second"),
-        x,
-        [width, width, 3, 3],
-        BRANCH_SCALE,
-    )
-}
-
-fn residual(net: &mut Builder, branch: Node, trunk: Node) -> Node {
-    let sum = net.add(branch, trunk);
-    net.relu(sum)
 }

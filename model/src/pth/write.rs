@@ -19,7 +19,7 @@ pub(crate) fn write(model: &Model, storage: Storage) -> Vec<u8> {
             );
         }
     }
-    if matches!(model.architecture(), Architecture::Tower(_)) {
+    if !matches!(model.architecture(), Architecture::Original(_)) {
         archive.record(
             ARCHITECTURE_RECORD,
             &serde_json::to_vec(model.architecture()).expect("plain data"),

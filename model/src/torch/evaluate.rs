@@ -1,8 +1,7 @@
 //! Inference with libtorch, on any device.
 
 use chessmarro_chess::Observation;
-use chessmarro_chess::encoding::POLICY_SIZE;
-use chessmarro_network::features::{Inputs, rating_input};
+use chessmarro_network::features::Inputs;
 use chessmarro_network::training::Precision;
 use chessmarro_network::{Array, Evaluate, Evaluation};
 use tch::Tensor;
@@ -35,7 +34,7 @@ impl Network {
         };
         let ratings: Vec<_> = observations
             .iter()
-            .map(|own| rating_input(own, assumed))
+            .map(|own| self.graph().sight.rating(own, assumed))
             .collect();
         Ok(Some(
             Tensor::f_from_slice(&ratings)?
@@ -56,18 +55,19 @@ impl Evaluate for Network {
         let _no_gradients = tch::no_grad_guard();
         let mut inputs = Inputs::default();
         inputs.encode(self.graph().sight, observations);
+        let bytes = Tensor::f_from_slice(inputs.bytes())?.f_to(self.device())?;
+        let outputs = self.forward_packed(&bytes, self.ratings(observations)?.as_ref(), Mode::Infer)?;
+        let width = outputs.policy.size()[1] as usize;
         let mut places = Vec::new();
         for i in 0..inputs.len() {
             places.extend(
                 inputs
                     .legal_logits(i)
                     .iter()
-                    .map(|&place| (i * POLICY_SIZE + usize::from(place)) as i64),
+                    .map(|&place| (i * width + usize::from(place)) as i64),
             );
         }
         let places = Tensor::f_from_slice(&places)?.f_to(self.device())?;
-        let bytes = Tensor::f_from_slice(inputs.bytes())?.f_to(self.device())?;
-        let outputs = self.forward_packed(&bytes, self.ratings(observations)?.as_ref(), Mode::Infer)?;
         let numbers = array_of(&Tensor::f_cat(
             &[outputs.value.f_reshape([-1])?, outputs.policy.f_take(&places)?],
             0,

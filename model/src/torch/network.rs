@@ -211,7 +211,7 @@ impl Network {
                 )
         };
         Ok(match self.graph.ops[node] {
-            Op::Planes => unreachable!("the planes are only ever an input"),
+            Op::Planes | Op::Context(_) => unreachable!("it is only ever an input"),
             Op::Quantize { .. } | Op::Unary(Unary::Half, _) => {
                 unreachable!("no architecture rounds")
             }

@@ -1,25 +1,29 @@
 //! Seeded random batches.
 
 use chessmarro_chess::Observation;
+use chessmarro_chess::game::Game;
 use chessmarro_model::Model;
 use chessmarro_network::graph::Head;
 use chessmarro_network::training::{BatchSpec, PackedPositions, TrainingBatch};
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
-use shakmaty::{Chess, Position};
+use shakmaty::{ByColor, Position};
 
 /// Positions after some random moves.
 pub fn observations(count: usize, rng: &mut Pcg64Mcg) -> Vec<Observation> {
     let mut observations = Vec::new();
     for _ in 0..count {
-        let mut position = Chess::new();
+        let mut game = Game::default();
         for _ in 0..rng.random_range(0..80) {
-            if let Some(&chosen) = position.legal_moves().choose(rng) {
-                position.play_unchecked(chosen);
+            if let Some(&chosen) = game.position().legal_moves().choose(rng) {
+                game.play(chosen);
             }
         }
-        observations.push(Observation::of(&position).with_rating(Some(rng.random_range(600..2_800))));
+        let rating: u16 = rng.random_range(600..2_800);
+        game.players.ratings = ByColor::new_with(|_| Some(rating));
+        game.players.clocks = ByColor::new_with(|_| Some((rating % 300).into()));
+        observations.push(game.observation());
     }
     observations
 }

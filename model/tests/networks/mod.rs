@@ -27,6 +27,24 @@ pub fn as_if_trained(architecture: Architecture, rng: &mut Pcg64Mcg) -> Model {
     Model::new(architecture, weights, Default::default()).unwrap()
 }
 
+/// Each bit of the seed chooses a part.
+pub fn random_lc0(seed: u64) -> Model {
+    let mut rng = Pcg64Mcg::seed_from_u64(seed);
+    let sizes = serde_json::json!({
+        "blocks": 2,
+        "channels": rng.random_range(5..40),
+        "gate_channels": (seed & 1) * 5,
+        "policy_planes": seed & 2,
+        "value_planes": 3,
+        "value_width": 20,
+        "outcomes": seed & 1 == 1,
+    });
+    as_if_trained(
+        Architecture::Lc0(serde_json::from_value(sizes).unwrap()),
+        &mut rng,
+    )
+}
+
 pub fn random_tower(seed: u64) -> Model {
     let mut rng = Pcg64Mcg::seed_from_u64(seed);
     let heads = rng.random_range(0..4);
@@ -50,5 +68,13 @@ pub fn random_tower(seed: u64) -> Model {
     tower.soft_policy = size(1) > 0;
     tower.move_values = size(1) > 0;
     tower.attention_heads = heads;
+    if seed % 2 == 1 {
+        let sets = if tower.rating > 0 {
+            "all"
+        } else {
+            "moves castling clock"
+        };
+        tower.inputs = sets.parse().unwrap();
+    }
     as_if_trained(Architecture::Tower(tower), &mut rng)
 }

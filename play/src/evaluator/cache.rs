@@ -3,19 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use chessmarro_chess::Observation;
 use chessmarro_network::Evaluation;
-use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 /// With some 35 logits, and its share of the table.
 const ENTRY_BYTES: usize = 256;
-
-/// The hash of what the network reads, so that observations that look the same to it share an entry.
-pub(super) fn key_of(observation: &Observation, is_rating_aware: bool) -> u128 {
-    let rating = observation.rating.filter(|_| is_rating_aware);
-    let planes = observation.planes.0.map(u64::to_le_bytes);
-    xxh3_128_with_seed(planes.as_flattened(), rating.unwrap_or(0).into())
-}
 
 /// When the young half is full, the old half is dropped: what was used since then has moved up.
 pub(super) struct Cache {
@@ -58,16 +49,6 @@ impl Cache {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_rating_counts_only_for_a_network_that_reads_it() {
-        let start = shakmaty::Chess::new();
-        let key =
-            |rating, is_rating_aware| key_of(&Observation::of(&start).with_rating(rating), is_rating_aware);
-        assert_eq!(key(Some(1_500), false), key(None, false));
-        assert_ne!(key(Some(1_500), true), key(Some(1_600), true));
-        assert_ne!(key(Some(1_500), true), key(None, true));
-    }
 
     #[test]
     fn it_stays_within_its_size_and_keeps_what_is_used() {

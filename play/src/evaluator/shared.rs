@@ -10,10 +10,10 @@ use chessmarro_chess::encoding::Planes;
 use chessmarro_engine::search::value_check;
 use chessmarro_infer::{Runner, Setup};
 use chessmarro_model::{DeviceChoice, Model};
-use chessmarro_network::Evaluation;
+use chessmarro_network::{Evaluation, InputSpec};
 use parking_lot::Mutex;
 
-use super::cache::{self, Cache};
+use super::cache::Cache;
 use super::queue::{Queue, Request};
 use crate::error::{Error, Result};
 
@@ -71,7 +71,9 @@ struct NetworkInfo {
     setup: Setup,
     threads: usize,
     has_value: bool,
-    is_rating_aware: bool,
+    input: InputSpec,
+    /// `None` unless it is rating-aware.
+    assumed_rating: Option<u16>,
 }
 
 impl Evaluator {
@@ -144,7 +146,12 @@ impl Evaluator {
 
     /// Whether it can play like a given rating.
     pub fn is_rating_aware(&self) -> bool {
-        self.0.info.is_rating_aware
+        self.0.info.assumed_rating.is_some()
+    }
+
+    /// What it reads.
+    pub fn input(&self) -> InputSpec {
+        self.0.info.input
     }
 
     /// The positions that have gone through the network, without those that the cache answered.
@@ -204,7 +211,8 @@ fn open(model: &Model, options: &chessmarro_infer::Options) -> Result<(Runner, N
         setup: runner.setup().clone(),
         threads: rayon::current_num_threads(),
         has_value: value_check::passes(&evaluations),
-        is_rating_aware: model.graph().rating().is_some(),
+        input: model.graph().sight,
+        assumed_rating: model.graph().rating(),
     };
     Ok((runner, info))
 }
@@ -233,7 +241,7 @@ impl BatchClient<'_> {
     pub fn evaluate_observed(&mut self, observations: &[Observation]) -> Result<Vec<Arc<Evaluation>>> {
         let keys: Vec<_> = observations
             .iter()
-            .map(|observation| cache::key_of(observation, self.0.info.is_rating_aware))
+            .map(|observation| self.0.info.input.key(observation, self.0.info.assumed_rating))
             .collect();
         let mut answers: Vec<_> = {
             let mut cache = self.0.cache.lock();

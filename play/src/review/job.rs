@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Instant;
 
-use chessmarro_chess::WrittenGame;
+use chessmarro_chess::{Players, WrittenGame};
 use chessmarro_engine::Signals;
 use chessmarro_io::Progress;
 use serde::Serialize;
@@ -54,11 +54,13 @@ pub fn review(
     let mut speed = None;
     if let Some(rollouts) = &options.rollouts {
         let source = |number: usize| {
-            let ratings = ByColor::new_with(|side| written[number].rating(side));
+            let mut players = Players::default();
+            players.ratings = ByColor::new_with(|side| written[number].rating(side));
+            players.time_control = written[number].tag("TimeControl").parse().ok();
             Source {
                 number,
                 game: &games[number],
-                ratings,
+                players,
             }
         };
         let sources: Vec<_> = (0..games.len())

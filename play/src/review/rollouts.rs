@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use chessmarro_chess::encoding::Planes;
+use chessmarro_chess::Players;
 use chessmarro_engine::{Sampling, Signals};
 use chessmarro_io::Progress;
 
@@ -11,7 +11,6 @@ use rand::distr::weighted::WeightedIndex;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use serde_json::{Value, json};
-use shakmaty::{ByColor, Position};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::judge::Judge;
@@ -73,14 +72,13 @@ pub struct Rollouts {
 pub(super) struct Source<'a> {
     pub number: usize,
     pub game: &'a Game,
-    pub ratings: ByColor<Option<u16>>,
+    pub players: Players,
 }
 
 struct Rollout {
     /// Its source's place, and the ply that it began at.
     place: (usize, usize),
     game: Game,
-    ratings: ByColor<Option<u16>>,
     rng: Pcg64Mcg,
     /// Only at a game's end does a draw that could be claimed count before any move.
     begins_at_end: bool,
@@ -182,12 +180,18 @@ impl Rollouts {
     }
 
     fn begin(&self, source: &Source, place: (usize, usize), round: u32) -> Rollout {
-        let game = source.game.until(place.1);
+        let mut game = source.game.until(place.1);
+        // A judge looks for the best move, whoever played the game.
+        if matches!(self.policy, Policy::Human(_)) {
+            game.players = source.players;
+            if !self.uses_ratings {
+                game.players.ratings = Default::default();
+            }
+        }
         let name = [game.keys()[place.1], place.1 as u64, round.into()].map(u64::to_le_bytes);
         Rollout {
             place,
             game,
-            ratings: source.ratings.map(|rating| rating.filter(|_| self.uses_ratings)),
             rng: Pcg64Mcg::seed_from_u64(xxh3_64_with_seed(name.as_flattened(), self.seed)),
             begins_at_end: place.1 == source.game.moves().len(),
         }
@@ -218,12 +222,6 @@ impl Rollouts {
     ) -> Result<()> {
         let mut client = evaluator.client();
         let mut active = Vec::new();
-        let rating = |rollout: &Rollout| {
-            rollout
-                .ratings
-                .get(rollout.game.position().turn())
-                .filter(|_| evaluator.is_rating_aware())
-        };
         while !signals.is_stopped() {
             active.retain(|rollout| self.continues(rollout, send));
             let room = evaluator.max_batch() - active.len();
@@ -235,20 +233,13 @@ impl Rollouts {
             if active.is_empty() {
                 break;
             }
-            active.sort_by_key(rating);
-            for alike in active.chunk_by_mut(|first, second| rating(first) == rating(second)) {
-                let planes: Vec<_> = alike
-                    .iter()
-                    .map(|rollout| Planes::of(rollout.game.position()))
-                    .collect();
-                let evaluations = client.evaluate(&planes, rating(&alike[0]))?;
-                for (Rollout { game, rng, .. }, evaluation) in alike.iter_mut().zip(evaluations) {
-                    let policy = evaluation.policy(game.position());
-                    let (uci, _) =
-                        policy[Sampling::BY_SHARE.pick(policy.iter().map(|&(_, share)| share), rng)];
-                    let played = uci.to_move(game.position()).expect("a policy's moves are legal");
-                    game.play(played);
-                }
+            let observations: Vec<_> = active.iter().map(|rollout| rollout.game.observation()).collect();
+            let evaluations = client.evaluate_observed(&observations)?;
+            for (Rollout { game, rng, .. }, evaluation) in active.iter_mut().zip(evaluations) {
+                let policy = evaluation.policy(game.position());
+                let (uci, _) = policy[Sampling::BY_SHARE.pick(policy.iter().map(|&(_, share)| share), rng)];
+                let played = uci.to_move(game.position()).expect("a policy's moves are legal");
+                game.play(played);
             }
             plies_played.fetch_add(active.len() as u64, Ordering::Relaxed);
         }

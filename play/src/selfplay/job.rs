@@ -173,6 +173,7 @@ fn play_game(
         .among_many()
         .with_noise(options.noise, rng.random());
     let mut game = Game::default();
+    game.players.is_best_play = true;
     let mut visits = Vec::new();
     while game.ending().is_none() && visits.len() < options.most_plies && !limits.signals.is_stopped() {
         let mut lines = search.think(&game, limits, &mut |_| {})?.lines;
@@ -217,6 +218,7 @@ fn write(journal: &Journal, mut writer: Writer, games: u64) -> Result<SelfplayRe
                     .iter()
                     .filter_map(|(uci, visits)| Some((uci.parse::<UciMove>().ok()?, *visits as f32)));
                 row.set_policy(shares.collect());
+                row.context.is_best_play = true;
             }
             report.games += 1;
             report.positions += rows.len() as u64;

@@ -107,6 +107,14 @@ impl Entrant {
         }
     }
 
+    /// The rating that it was asked to play like.
+    pub(super) fn rating(&self) -> Option<u16> {
+        match &self.backend {
+            Backend::Own(_, style) => style.rating,
+            Backend::Outside { .. } => None,
+        }
+    }
+
     pub(super) fn is_outside(&self) -> bool {
         matches!(self.backend, Backend::Outside { .. })
     }

@@ -9,7 +9,7 @@ use chessmarro_model::{MODEL_FILE, STARTER};
 use crate::error::{Error, Result};
 use crate::player::{CLASSIC, names_classic};
 
-const MODEL_ENDINGS: [&str; 4] = ["safetensors", "pth", "onnx", "pt"];
+const MODEL_ENDINGS: [&str; 6] = [".safetensors", ".pth", ".onnx", ".pt", ".pb.gz", ".pb"];
 
 /// Why an argument names no player.
 #[derive(Debug, thiserror::Error)]
@@ -150,15 +150,7 @@ impl Entry {
             ("nodes", _) => self.nodes = Some(value.parse().map_err(|_| "give a whole number")?),
             (_, Source::Engine(_, options)) => options.push((key.to_owned(), value.to_owned())),
             ("level", _) => self.style.level = Some(value.parse()?),
-            ("elo", _) => {
-                self.style.rating = Some(
-                    value
-                        .parse()
-                        .ok()
-                        .filter(|elo| (1..=4_000).contains(elo))
-                        .ok_or("give a rating from 1 to 4000")?,
-                )
-            }
+            ("elo", _) => self.style.rating = Some(chessmarro_chess::parse_elo(value)?),
             ("temperature", _) => self.style.sampling = self.style.sampling.with_temperature(fraction()?)?,
             ("top-p", _) => self.style.sampling = self.style.sampling.with_top_p(fraction()?)?,
             _ => return Err("the settings are name, nodes, level, elo, temperature and top-p"),
@@ -183,13 +175,18 @@ fn split_settings<'a>(argument: &'a OsStr, text: &'a str) -> (&'a Path, Option<&
     }
 }
 
+/// A file's name without its ending, if that is a model's.
+fn model_stem(path: &Path) -> Option<String> {
+    let name = path.file_name()?.to_string_lossy();
+    let lower = name.to_ascii_lowercase();
+    let stem = MODEL_ENDINGS
+        .iter()
+        .find_map(|ending| lower.strip_suffix(ending))?;
+    (!stem.is_empty()).then(|| name[..stem.len()].to_owned())
+}
+
 fn is_model(path: &Path) -> bool {
-    let has_ending = path.extension().is_some_and(|own| {
-        MODEL_ENDINGS
-            .iter()
-            .any(|ending| own.eq_ignore_ascii_case(ending))
-    });
-    path.join(MODEL_FILE).is_file() || has_ending && !path.is_dir()
+    path.join(MODEL_FILE).is_file() || model_stem(path).is_some() && !path.is_dir()
 }
 
 /// A folder's model files and run folders. A program that a student hands in is never among them.
@@ -218,10 +215,10 @@ pub fn name_of(path: &Path) -> String {
     } else {
         &whole
     };
-    let name = if own.is_file() && is_model(own) {
-        own.file_stem()
-    } else {
+    let stem = model_stem(own).filter(|_| own.is_file());
+    stem.unwrap_or_else(|| {
         own.file_name()
-    };
-    name.map_or("model".into(), OsStr::to_string_lossy).into_owned()
+            .map_or("model".into(), OsStr::to_string_lossy)
+            .into_owned()
+    })
 }

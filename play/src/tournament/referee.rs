@@ -112,6 +112,8 @@ impl<'a> Referee<'a> {
     ) -> Option<Outcome> {
         let rules = self.rules;
         let mut clocks = rules.clock.map(|control| ByColor::new_with(|_| control.clock()));
+        game.players.ratings = entrants.map(Entrant::rating);
+        game.players.time_control = clocks.and_then(|clocks| clocks.white.as_time_control());
         let mut leads = Vec::new();
         self.judge.forget();
         while !self.limits.signals.is_stopped() {
@@ -120,6 +122,7 @@ impl<'a> Referee<'a> {
                 return Some(outcome);
             }
             let mover = game.position().turn();
+            game.players.clocks = ByColor::new_with(|side| Some(clocks?.get(side).left.as_secs_f32()));
             let began = Instant::now();
             let mut limits = self.limits.clone();
             limits.nodes = entrants.get(mover).nodes_given(rules.nodes, clocks.is_some());

@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use chessmarro_chess::TimeControl;
 use chessmarro_chess::game::uci_line;
-use chessmarro_engine::{Level, Limits, Line};
+use chessmarro_engine::{Clock, Level, Limits, Line};
 use chessmarro_model::Model;
 use shakmaty::Position;
 use shakmaty::uci::UciMove;
@@ -32,6 +33,8 @@ pub(super) struct Engine<'a> {
     is_announced: bool,
     player: Option<Player>,
     game: Result<Game, UciFault>,
+    /// UCI has no word for it, so it is read from the clock at a game's first move.
+    time_control: Option<TimeControl>,
 }
 
 impl<'a> Engine<'a> {
@@ -45,6 +48,7 @@ impl<'a> Engine<'a> {
             is_announced: false,
             player: None,
             game: Ok(Game::default()),
+            time_control: None,
         })
     }
 
@@ -76,6 +80,7 @@ impl<'a> Engine<'a> {
                 (self.say)("readyok");
             }
             Command::NewGame => {
+                self.time_control = None;
                 if let Some(player) = &mut self.player {
                     player.new_game();
                 }
@@ -166,8 +171,21 @@ impl<'a> Engine<'a> {
         }
     }
 
+    /// The game, with what `go` and the options say of its players.
+    fn game_for(&mut self, go: &Go) -> Result<Game, UciFault> {
+        let mut game = self.game.clone()?;
+        let mover = game.position().turn();
+        if game.moves().len() < 2 && game.unusual_start().is_none() {
+            self.time_control = go.clocks.get(mover).and_then(Clock::as_time_control);
+        }
+        game.players.time_control = self.time_control;
+        game.players.clocks = go.clocks.map(|clock| Some(clock?.left.as_secs_f32()));
+        *game.players.ratings.get_mut(!mover) = self.options.opponent_rating;
+        Ok(game)
+    }
+
     fn think(&mut self, go: &Go, mut limits: Limits, asked: Instant) -> Result<Analysis, UciFault> {
-        let game = self.game.clone()?;
+        let game = self.game_for(go)?;
         let usual_nodes = self.player()?.usual_nodes();
         self.announce();
         for text in &go.moves {
@@ -182,6 +200,7 @@ impl<'a> Engine<'a> {
         let UciOptions {
             lines,
             shows_wdl,
+            shows_moves,
             overhead,
             nodes,
             ..
@@ -204,6 +223,14 @@ impl<'a> Engine<'a> {
         limits.lines = lines;
         let mut report = |analysis: &Analysis| say(&info(analysis, lines, shows_wdl));
         let analysis = self.player()?.choose(&game, &limits, &mut report)?;
+        for line in analysis.lines.iter().filter(|_| shows_moves) {
+            say(&format!(
+                "info string {} visits {} share {}",
+                line.uci(),
+                line.visits,
+                line.share
+            ));
+        }
         if !analysis.lines.is_empty() {
             report(&analysis);
         } else if game.position().is_check() {

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use chessmarro_chess::pgn::parse_rating;
 use chessmarro_engine::{Level, Style, USUAL_OVERHEAD};
 use chessmarro_model::STARTER;
 
@@ -27,6 +28,9 @@ pub struct UciOptions {
     pub(super) shows_wdl: bool,
     pub(super) limits_strength: bool,
     pub(super) elo: u16,
+    pub(super) opponent_rating: Option<u16>,
+    /// Whether a search ends with a line for each move, as Lc0 has it.
+    pub(super) shows_moves: bool,
 }
 
 impl Default for UciOptions {
@@ -41,6 +45,8 @@ impl Default for UciOptions {
             shows_wdl: false,
             limits_strength: false,
             elo: 1_500,
+            opponent_rating: None,
+            shows_moves: false,
         }
     }
 }
@@ -148,11 +154,13 @@ impl UciOptions {
             ("Device", self.evaluator.running.device.to_string()),
             ("Temperature", sampling.temperature().to_string()),
             ("TopP", sampling.top_p().to_string()),
+            ("UCI_Opponent", "<empty>".to_owned()),
         ];
         let checks = [
             ("Ponder", false),
             ("UCI_ShowWDL", self.shows_wdl),
             ("UCI_LimitStrength", self.limits_strength),
+            ("VerboseMoveStats", self.shows_moves),
         ];
         let spin = |Spin { name, range, get, .. }: &Spin| {
             let min = *range.start();
@@ -225,6 +233,15 @@ impl UciOptions {
             "ponder" => return check().map(|_| Stale::Nothing),
             "uci_showwdl" => {
                 self.shows_wdl = check()?;
+                return Ok(Stale::Nothing);
+            }
+            "verbosemovestats" => {
+                self.shows_moves = check()?;
+                return Ok(Stale::Nothing);
+            }
+            // A title, a rating, `human` or `computer`, and a name. Either of the first two may be `none`.
+            "uci_opponent" => {
+                self.opponent_rating = value.split_whitespace().nth(1).and_then(parse_rating);
                 return Ok(Stale::Nothing);
             }
             "temperature" => {

@@ -136,7 +136,7 @@ pub(crate) fn settings(
 }
 
 /// `frozen_stages` counts from the input and `tuned_stages` from the heads. The one that freezes more holds.
-fn first_stage(model: &Model, config: &TrainConfig) -> usize {
+pub(crate) fn first_stage(model: &Model, config: &TrainConfig) -> usize {
     let last = model
         .graph()
         .weights()

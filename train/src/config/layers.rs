@@ -71,6 +71,13 @@ pub(super) fn lay(table: &mut Table, layer: Layer) -> Result<(), Problem> {
 fn fitted(value: Value, default: &Value) -> Result<Value, (&'static str, Value)> {
     let value = match value {
         Value::String(word) if default.is_str() => word.trim().to_lowercase().into(),
+        Value::Array(words) if default.is_str() => {
+            let words: Vec<_> = words
+                .iter()
+                .map(|word| word.as_str().map_or(word.to_string(), str::to_owned))
+                .collect();
+            words.join(" ").into()
+        }
         Value::String(word) => word.trim().to_lowercase().parse().unwrap_or(word.into()),
         other => other,
     };

@@ -6,7 +6,7 @@ mod problem;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use chessmarro_model::{Architecture, Design, Original, Tower};
+use chessmarro_model::{Architecture, Design, Growth, Original, Tower};
 use chessmarro_network::training::{OptimizerKind, Precision};
 use layers::{flatten, lay, parse_setting, read_layer};
 use problem::Problem;
@@ -29,6 +29,9 @@ const LARGE_SECONDS: f64 = 120.0;
 pub struct Config {
     /// `None` in fine-tuning.
     pub model: Option<ModelConfig>,
+    /// What fine-tuning adds to the parent.
+    #[serde(default, skip_serializing_if = "Growth::is_none")]
+    pub grow: Growth,
     pub train: TrainConfig,
     pub optimizer: OptimizerConfig,
 }
@@ -69,6 +72,8 @@ pub struct TrainConfig {
     pub value_weight: f64,
     pub teacher_weight: f64,
     pub mirror: bool,
+    #[serde(default)]
+    pub context_dropout: f64,
     pub averaging: u64,
     pub frozen_stages: usize,
     #[serde(default)]
@@ -122,7 +127,8 @@ impl Config {
     /// Likewise for fine-tuning, which has defaults of its own and takes its network from the parent.
     ///
     /// # Errors
-    /// As [`resolve`](Self::resolve), and when one of `settings` would change the network.
+    /// As [`resolve`](Self::resolve), and when one of `settings` would change the network other than by
+    /// growing it.
     pub fn for_finetuning(preset_or_file: Option<&Path>, settings: &[String]) -> Result<Config> {
         let mut table = defaults();
         let own = flatten(
@@ -131,7 +137,10 @@ impl Config {
                 .expect("the defaults are TOML"),
         );
         lay(&mut table, own).expect("its keys are among the defaults");
-        let config = Config::laid_over(table.clone(), preset_or_file, settings)?;
+        let growth = Table::try_from(Growth::default()).expect("plain data");
+        table.insert("grow".to_owned(), growth.into());
+        let settings: Vec<_> = settings.iter().map(|setting| as_growth(setting)).collect();
+        let config = Config::laid_over(table.clone(), preset_or_file, &settings)?;
         if config.model != Config::laid_over(table, preset_or_file, &[])?.model {
             return Err(invalid(SETTINGS_SOURCE)(Problem::ChangesParent));
         }
@@ -205,6 +214,7 @@ impl Config {
             ("train.seconds", train.seconds, 0.0, 1e9),
             ("train.value_weight", train.value_weight, 0.0, 1e3),
             ("train.teacher_weight", train.teacher_weight, 0.0, 1.0),
+            ("train.context_dropout", train.context_dropout, 0.0, 1.0),
             ("train.replay", train.replay, 0.0, 1e3),
             (
                 "train.validation_positions",
@@ -233,6 +243,16 @@ impl Config {
             return Err(Error::NoLength);
         }
         Ok(())
+    }
+}
+
+/// In fine-tuning, the `[model]` keys that can grow mean those of `[grow]`.
+fn as_growth(setting: &str) -> String {
+    let typed = setting.trim().to_lowercase();
+    let bare = typed.strip_prefix("model.").unwrap_or(&typed);
+    match bare.split('=').next().map(str::trim) {
+        Some("blocks" | "inputs" | "rating") => format!("grow.{bare}"),
+        _ => setting.to_owned(),
     }
 }
 

@@ -29,7 +29,9 @@ pub(super) enum Problem {
         min: f64,
         max: f64,
     },
-    #[error("the network is the parent's; leave the [model] keys out")]
+    #[error(
+        "the network is the parent's; of the [model] keys, only rating, inputs and blocks can be added to it"
+    )]
     ChangesParent,
     #[error("it has no [model] section")]
     NoModel,

@@ -11,7 +11,7 @@ use chessmarro_model::score::Scores;
 use chessmarro_model::{MODEL_FILE, Model, Provenance};
 use serde::Serialize;
 
-use crate::backend::Frozen;
+use crate::backend::{Frozen, first_stage};
 use crate::error::{Error, Result};
 use crate::job::{Event, Job, Summary};
 use crate::metrics::Validation;
@@ -76,7 +76,8 @@ pub struct FinetuneSummary {
     pub after: Option<FinetuneScores>,
 }
 
-/// Trains a copy of the parent on the job's data. The job's `[model]` settings are not used.
+/// Trains a copy of the parent on the job's data. The job's `[model]` settings are not used, and its
+/// `[grow]` settings add to the parent.
 ///
 /// # Errors
 /// As [`train`](crate::train).
@@ -87,6 +88,11 @@ pub fn finetune(
 ) -> Result<FinetuneSummary> {
     let job = &ranks::with_leaders_settings(job)?;
     let config = &job.config.train;
+    if parent.model.onnx_file().is_some() {
+        let what = "fine-tuned; it can teach a new network, though";
+        return Err(chessmarro_model::Error::OnnxIsClosed(what).into());
+    }
+    let (mut first, first_new_stage) = parent.model.grown(&job.config.grow, config.seed)?;
 
     let split = Split::of(&job.dataset)?.checked()?;
     let split = if job.dataset.positions() < MIN_TO_SPLIT {
@@ -136,7 +142,11 @@ pub fn finetune(
         job.mixed_in
             .push((parent.replay.clone().map_or_else(self_play, Ok)?, replay));
     }
-    let mut first = parent.model.clone();
+    if let Some(stage) = first_new_stage {
+        // New weights have to learn.
+        job.config.train.frozen_stages = stage.min(first_stage(&first, config));
+        job.config.train.tuned_stages = 0;
+    }
     first.provenance = Provenance::default();
     first.provenance.parent = Some(parent.name.clone());
     let summary = run(&job, &first, split, on_event)?;

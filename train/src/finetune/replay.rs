@@ -4,13 +4,13 @@
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use chessmarro_chess::Observation;
+use chessmarro_chess::game::Game;
 use chessmarro_data::output::{Format, Writer};
 use chessmarro_data::{Dataset, IfExists, Row};
 use chessmarro_network::Evaluate;
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
-use shakmaty::{Chess, Position};
+use shakmaty::Position;
 
 use crate::error::{Error, Result};
 
@@ -39,22 +39,27 @@ pub(super) fn self_play(
     let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(seed);
     let positions = (draws / USES).clamp(MIN_POSITIONS, MAX_POSITIONS) as usize;
     let games_at_once = (positions / (2 * MAX_MOVES as usize)).min(MAX_GAMES_AT_ONCE);
-    let mut games = vec![Chess::new(); games_at_once];
+    let mut games = vec![Game::default(); games_at_once];
     let mut writer = Writer::create(path, Format::Dataset, IfExists::Refuse)?;
     let rounds = positions / games_at_once;
     for round in 0..rounds {
-        let mut rows: Vec<_> = games.iter().map(Row::of).collect();
-        let observations: Vec<_> = games.iter().map(Observation::of).collect();
+        let mut rows: Vec<_> = games.iter().map(|game| Row::of(game.position())).collect();
+        let observations: Vec<_> = games.iter().map(Game::observation).collect();
         let evaluations = network.evaluations(&observations)?;
         for ((row, game), evaluation) in rows.iter_mut().zip(&mut games).zip(evaluations) {
-            let mut policy = evaluation.policy(game);
+            let mut policy = evaluation.policy(game.position());
             policy.truncate(policy.partition_point(|&(_, share)| share >= MIN_SHARE).max(1));
             let &(chosen, _) = policy
                 .choose_weighted(&mut rng, |&(_, share)| share)
                 .map_err(|_| Error::Diverged(0))?;
-            game.play_unchecked(chosen.to_move(game).expect("the policy holds legal moves"));
-            if game.is_game_over() || game.fullmoves().get() > MAX_MOVES {
-                *game = Chess::new();
+            row.context.history = game.history();
+            game.play(
+                chosen
+                    .to_move(game.position())
+                    .expect("the policy holds legal moves"),
+            );
+            if game.position().is_game_over() || game.position().fullmoves().get() > MAX_MOVES {
+                *game = Game::default();
             }
             // One fold, so that nothing is held out.
             row.value = Some(evaluation.value.clamp(-1.0, 1.0));

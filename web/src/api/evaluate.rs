@@ -2,15 +2,14 @@
 
 use axum::Json;
 use axum::extract::State;
-use chessmarro_chess::encoding::Planes;
 use chessmarro_html::move_name;
 use chessmarro_infer::Prediction;
 use serde::{Deserialize, Serialize};
-use shakmaty::Chess;
+use shakmaty::{Chess, Position};
 use utoipa::ToSchema;
 
-use super::notation::position_of;
-use super::search::{model_for, rating_for};
+use super::search::{game_after, model_for};
+use super::situation::{Context, Elo};
 use crate::access::Visitor;
 use crate::app::Shared;
 use crate::extract::{Body, blocking};
@@ -22,9 +21,14 @@ use crate::problem::{Problem, Result, at_most};
 pub struct Batch {
     #[schema(max_items = 256, example = json!(["6k1/5ppp/8/8/8/8/8/R3K3 w Q - 0 1"]))]
     fens: Vec<String>,
+    /// For each of the first FENs, the moves since, in UCI. The position after them is the one evaluated.
+    #[serde(default)]
+    moves: Vec<Vec<String>>,
     #[schema(example = "starter")]
     model: Option<String>,
-    elo: Option<u16>,
+    elo: Option<Elo>,
+    #[serde(default)]
+    context: Context,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -65,21 +69,28 @@ pub async fn evaluate(
     Body(batch): Body<Batch>,
 ) -> Result<Json<Vec<Evaluation>>> {
     at_most("fens", batch.fens.len(), limits::MAX_BATCH)?;
+    at_most("lists of moves", batch.moves.len(), batch.fens.len())?;
     let name = model_for(&app, visitor.role, batch.model.as_deref())?;
     let permit = app.searches.acquire()?;
     blocking(move || {
         let _permit = permit;
-        let positions = batch
-            .fens
-            .iter()
-            .map(|fen| position_of(fen))
-            .collect::<Result<Vec<_>>>()?;
         let evaluator = app.models.evaluator(&name)?;
-        let planes = positions.iter().map(Planes::of).collect::<Vec<_>>();
-        let rating = rating_for(batch.elo, evaluator.is_rating_aware())?;
+        let rating = batch
+            .elo
+            .map(|elo| elo.rating(evaluator.is_rating_aware()))
+            .transpose()?;
+        let mut positions = Vec::new();
+        let mut observations = Vec::new();
+        for (number, fen) in batch.fens.iter().enumerate() {
+            let moves = batch.moves.get(number).map_or(&[][..], Vec::as_slice);
+            let mut game = game_after(Some(fen), moves)?;
+            game.players = batch.context.players(game.position().turn(), rating)?;
+            observations.push(game.observation());
+            positions.push(game.position().clone());
+        }
         let answers = evaluator
             .client()
-            .evaluate(&planes, rating)
+            .evaluate_observed(&observations)
             .map_err(|error| Problem::failing_model(&name, error))?;
         let evaluations = positions
             .iter()

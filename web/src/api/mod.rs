@@ -12,6 +12,7 @@ mod review;
 mod scenarios;
 mod search;
 mod session;
+mod situation;
 mod training;
 
 use std::sync::Arc;

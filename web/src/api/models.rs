@@ -19,7 +19,7 @@ pub async fn list(State(app): Shared, _: Member) -> Result<Json<Vec<Listed>>> {
     blocking(move || Ok(Json(app.models.list()))).await
 }
 
-/// Add a model: a .safetensors, .pth or .onnx file's content. It never replaces another
+/// Add a model: a .safetensors, .pth, .onnx or .pb.gz file's content. It never replaces another
 #[utoipa::path(
     put,
     path = "/models/{name}",

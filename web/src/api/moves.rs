@@ -6,9 +6,11 @@ use axum::Json;
 use axum::extract::State;
 use chessmarro_play::{Analysis, Branch, CLASSIC, Ending, Game, Level, Limits, Player, Style};
 use serde::{Deserialize, Serialize};
+use shakmaty::Position;
 use utoipa::ToSchema;
 
-use super::search::{StopOnDrop, game_after, model_for, rating_for};
+use super::search::{StopOnDrop, game_after, model_for};
+use super::situation::{Context, Elo};
 use crate::access::{Role, Visitor};
 use crate::app::{App, Shared};
 use crate::extract::{Body, blocking};
@@ -27,7 +29,7 @@ pub struct MoveRequest {
     /// Where the game began; by default the usual position.
     #[schema(example = "r1bqkbnr/pppp1ppp/2n5/4p3/2B1P3/5Q2/PPPP1PPP/RNB1K1NR w KQkq - 2 4")]
     pub fen: Option<String>,
-    /// The moves since, in UCI. They count towards repetition.
+    /// The moves since, in UCI. They count towards repetition, and some networks read them.
     pub moves: Vec<String>,
     /// If not given, the server's default one.
     #[schema(example = "starter")]
@@ -44,9 +46,8 @@ pub struct MoveRequest {
     pub top_p: Option<f32>,
     /// By default another each time.
     pub seed: Option<u64>,
-    /// For a rating-aware network.
-    #[schema(minimum = 1, maximum = 4000)]
-    pub elo: Option<u16>,
+    pub elo: Option<Elo>,
+    pub context: Context,
     /// How many of the best lines to give; by default 3.
     pub lines: Option<u8>,
     /// How much of a network's search tree to give.
@@ -151,7 +152,8 @@ impl MoveRequest {
         };
         at_most("nodes", self.nodes.unwrap_or(0), max_nodes)?;
         at_most("tree_plies", self.tree_plies, limits::MAX_TREE_PLIES)?;
-        let game = game_after(self.fen.as_deref(), &self.moves)?;
+        let mut game = game_after(self.fen.as_deref(), &self.moves)?;
+        game.players = self.context.players(game.position().turn(), None)?;
         let permit = app.searches.acquire()?;
         let mut limits = Limits::default();
         let _stop = StopOnDrop(limits.signals.clone());
@@ -161,7 +163,7 @@ impl MoveRequest {
             let is_rating_aware = engine
                 .evaluator()
                 .is_some_and(|evaluator| evaluator.is_rating_aware());
-            style.rating = rating_for(self.elo, is_rating_aware)?;
+            style.rating = self.elo.map(|elo| elo.rating(is_rating_aware)).transpose()?;
             let mut player = Player::new(&engine, style);
             let default_nodes = if is_classic || style.level.is_some() {
                 player.usual_nodes()

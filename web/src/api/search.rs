@@ -37,16 +37,6 @@ pub(super) fn model_for(app: &App, role: Role, asked: Option<&str>) -> Result<St
     }
 }
 
-pub(super) fn rating_for(elo: Option<u16>, is_rating_aware: bool) -> Result<Option<u16>> {
-    match elo {
-        Some(_) if !is_rating_aware => Err(Problem::bad_request(
-            "elo is for rating-aware networks; use level",
-        )),
-        Some(0 | 4_001..) => Err(Problem::bad_request("elo must be from 1 to 4000")),
-        elo => Ok(elo),
-    }
-}
-
 pub(super) fn judge_for(app: &App, name: &str, nodes: Option<u64>) -> Result<Judge> {
     let max_nodes = if name == CLASSIC {
         limits::MAX_REVIEW_CLASSIC_NODES

@@ -74,6 +74,11 @@ pub async fn start(State(app): Shared, _: Teacher, Body(new): Body<NewTraining>)
         }
         let parent = new.parent.unwrap_or(app.models.default_name().to_owned());
         let model = app.models.model(&parent)?;
+        if model.onnx_file().is_some() {
+            return Err(Problem::bad_request(chessmarro_model::Error::OnnxIsClosed(
+                "fine-tuned",
+            )));
+        }
         let training = Training {
             name: new.name,
             parent,

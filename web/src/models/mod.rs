@@ -181,7 +181,12 @@ impl Models {
         let _adding = self.adding.lock();
         self.check_new_name(name)?;
         let folder = self.folder.as_ref().expect("only a classroom adds models");
-        let path = folder.join(UPLOADS_FOLDER).join(format!("{name}.safetensors"));
+        let ending = if model.onnx_file().is_some() {
+            "onnx"
+        } else {
+            "safetensors"
+        };
+        let path = folder.join(UPLOADS_FOLDER).join(format!("{name}.{ending}"));
         AtomicFile::write(&path, &model.to_bytes(), IfExists::Refuse).map_err(Problem::internal)
     }
 

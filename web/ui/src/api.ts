@@ -111,6 +111,7 @@ export async function evaluate(
   fen: string,
   model: string,
   signal: AbortSignal,
+  moves: string[] = [],
 ): Promise<Evaluation | undefined> {
-  return (await ask<Evaluation[]>("POST", "evaluate", { fens: [fen], model }, signal))[0];
+  return (await ask<Evaluation[]>("POST", "evaluate", { fens: [fen], moves: [moves], model }, signal))[0];
 }

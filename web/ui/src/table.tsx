@@ -53,7 +53,7 @@ export interface Table extends Stored {
 
 export interface Engines {
   choose: (table: Table, seat: Seat, signal: AbortSignal) => Promise<string | null>;
-  evaluate: (fen: string, signal: AbortSignal) => Promise<Evaluation | undefined>;
+  evaluate: (table: Table, signal: AbortSignal) => Promise<Evaluation | undefined>;
   /** Changes whenever `evaluate` would answer otherwise. */
   adviser: unknown;
   nameOf: (seat: Seat) => string;
@@ -140,7 +140,7 @@ export function TableView({ table, engines, shapes = [], children }: Props): VNo
   );
   useEffect(() => void (choice.data && play(choice.data)), [choice.data, moves]);
 
-  const advice = useLoad((signal) => engines.evaluate(game.fen, signal), [game.fen, engines.adviser]).data;
+  const advice = useLoad((signal) => engines.evaluate(table, signal), [start, moves, engines.adviser]).data;
   const value = game.result === "1/2-1/2" ? 0 : advice && advice.value * (turn === "white" ? 1 : -1);
   const openings = useLoad(loadOpenings, []);
   const opening = start === INITIAL_FEN && openings.data ? openingOf(openings.data, game.sans) : undefined;

@@ -1,5 +1,6 @@
 //! `chessmarro predict`
 
+mod game;
 mod search;
 
 use std::cell::Cell;
@@ -13,12 +14,13 @@ use chessmarro_data::{Dataset, Row};
 use chessmarro_html::{count, move_name};
 use chessmarro_infer::{Prediction, Runner, Setup};
 use chessmarro_io::Progress;
-use chessmarro_play::{Searcher, names_classic};
+use chessmarro_play::{Game, Searcher, names_classic};
 use clap::Args;
 use serde_json::{Map, Value, json};
 use shakmaty::Chess;
 use shakmaty::uci::UciMove;
 
+use self::game::GameSoFar;
 use super::parse_position;
 use crate::console::{Bar, Console};
 use crate::data::{Force, Reading};
@@ -44,6 +46,8 @@ pub struct Predict {
     #[command(flatten)]
     force: Force,
     #[command(flatten)]
+    so_far: GameSoFar,
+    #[command(flatten)]
     playing: Playing,
     #[command(flatten)]
     running: Running,
@@ -55,9 +59,16 @@ pub struct Predict {
 
 impl Predict {
     pub fn run(self, console: &Console) -> Result<()> {
-        let position = self.position()?;
+        let game = self
+            .position()?
+            .map(|start| self.so_far.game(start))
+            .transpose()?;
         anyhow::ensure!(
-            position.is_none() || self.output.is_none(),
+            game.is_some() || self.so_far == GameSoFar::default(),
+            "--moves, --opponent-elo, --clock and --game-time are for one FEN; a file's rows have their own"
+        );
+        anyhow::ensure!(
+            game.is_none() || self.output.is_none(),
             "-o is for a file of positions; for one FEN, use --json"
         );
         let create = |path: &PathBuf| Writer::create(path, Format::of(path)?, self.force.into());
@@ -67,14 +78,14 @@ impl Predict {
         let tells_ratings = self.loading.elo.is_none();
         let needs_search = self.nodes > Some(1) || style.level.is_some() || names_classic(&self.model);
         if needs_search || style.sampling.temperature() > 0.0 {
-            loader.options.is_repeatable = position.is_none();
+            loader.options.is_repeatable = game.is_none();
             let nodes = if needs_search { self.nodes } else { Some(1) };
             let searcher = Searcher {
                 brain: loader.brain(&self.model, self.loading, console)?,
                 style,
                 nodes,
             };
-            let Some(position) = position else {
+            let Some(game) = game else {
                 let data = self.reading.open(&self.input, console)?;
                 let job = Job::new(&data.dataset, console);
                 let batches = searcher.predict_rows(&data.dataset, tells_ratings, |more| job.follow(more));
@@ -86,11 +97,17 @@ impl Predict {
                     console,
                 );
             };
-            return search::one(&searcher, &position, console);
+            let sets = searcher
+                .brain
+                .evaluator()
+                .map(|evaluator| evaluator.input().sets());
+            self.so_far.warn_unread(sets.unwrap_or_default(), console);
+            return search::one(&searcher, &game, console);
         }
-        loader.options.largest_batch = position.as_ref().map(|_| 1);
-        let runner = loader.load(&self.loading.load(&self.model, console)?, console)?;
-        let Some(position) = position else {
+        loader.options.largest_batch = game.as_ref().map(|_| 1);
+        let model = self.loading.load(&self.model, console)?;
+        let runner = loader.load(&model, console)?;
+        let Some(game) = game else {
             let data = self.reading.open(&self.input, console)?;
             let batches = runner
                 .predict_rows(&data.dataset, tells_ratings)
@@ -103,7 +120,8 @@ impl Predict {
                 console,
             );
         };
-        one(&runner, &position, console)
+        self.so_far.warn_unread(model.graph().sight.sets(), console);
+        one(&runner, &game, console)
     }
 
     /// `None` for data. No FEN has a dot, a colon or a star, and none is the name of a file.
@@ -218,8 +236,8 @@ fn lines(rows: &[Row], is_first: bool, is_json: bool) -> String {
     rows.iter().enumerate().map(line).collect()
 }
 
-fn one(runner: &Runner, position: &Chess, console: &Console) -> Result<()> {
-    let prediction = runner.predict(position)?;
+fn one(runner: &Runner, game: &Game, console: &Console) -> Result<()> {
+    let prediction = runner.predict_game(game)?;
     let best = prediction.policy.first().map(|(uci, _)| uci.to_string());
     let mut text = format!(
         "move {}, value {:+.3} for the side to move\n",
@@ -229,7 +247,7 @@ fn one(runner: &Runner, position: &Chess, console: &Console) -> Result<()> {
     for &(uci, probability) in prediction.policy.iter().take(MOVES_SHOWN) {
         text += &format!(
             "  {:7} {:5} {:5.1}%\n",
-            move_name(position, uci),
+            move_name(game.position(), uci),
             uci.to_string(),
             100.0 * probability
         );

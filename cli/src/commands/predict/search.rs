@@ -4,18 +4,18 @@ use anyhow::Result;
 use chessmarro_html::{count, move_name};
 use chessmarro_play::{Game, Limits, Line, Player, Searcher};
 use serde_json::{Map, Value, json};
-use shakmaty::Chess;
 
 use super::{MOVES_SHOWN, answer_json};
 use crate::console::Console;
 use crate::running::with_setup;
 
-pub(super) fn one(searcher: &Searcher, position: &Chess, console: &Console) -> Result<()> {
+pub(super) fn one(searcher: &Searcher, game: &Game, console: &Console) -> Result<()> {
+    let position = game.position();
     let mut player = Player::new(&searcher.brain, searcher.style);
     let bar = console.bar("searching");
     let nodes = searcher.nodes.unwrap_or(player.usual_nodes());
     let limits = Limits::nodes(nodes);
-    let analysis = player.choose(&Game::new(position.clone()), &limits, &mut |analysis| {
+    let analysis = player.choose(game, &limits, &mut |analysis| {
         let progress = chessmarro_io::Progress::new(analysis.nodes, analysis.nodes, nodes);
         if bar.follow(progress).is_break() {
             limits.signals.stop();

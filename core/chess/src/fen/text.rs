@@ -83,6 +83,13 @@ impl FenText {
         Color::from_white(!self.as_str().contains(" b "))
     }
 
+    /// The plies since a capture or a pawn move that a stored FEN gives, up to 255.
+    pub fn halfmoves_of(fen: &str) -> u8 {
+        let field = fen.rsplit(' ').nth(1);
+        let plies: u32 = field.and_then(|field| field.parse().ok()).unwrap_or(0);
+        plies.try_into().unwrap_or(u8::MAX)
+    }
+
     /// Plies played before this position, by its move number.
     pub fn ply(&self) -> u32 {
         let number: u16 = self

@@ -1,6 +1,7 @@
 //! Finds a batch of leaves that need the network, and backs up those that the rules decide.
 
-use chessmarro_chess::game::{FIFTY_MOVES, Game, repeats};
+use chessmarro_chess::History;
+use chessmarro_chess::game::{FIFTY_MOVES, Game, has_occurred, repeats};
 use shakmaty::{Chess, Move, Position};
 
 use super::tree::{Edge, ROOT, Tree};
@@ -25,6 +26,7 @@ pub(super) struct Leaf {
     /// The nodes from the root to it.
     pub path: Vec<usize>,
     pub position: Chess,
+    pub history: History,
     pub moves: Vec<Move>,
 }
 
@@ -53,7 +55,7 @@ impl LeafSelector<'_> {
         let max_visits = max_visits.min(16 * size as u64);
         while leaves.len() < size && collisions.len() < 2 * size && visits < max_visits {
             keys.truncate(root + 1);
-            let Some((path, position)) = self.descend(&mut keys) else {
+            let Some((path, position, history)) = self.descend(&mut keys) else {
                 break;
             };
             if self.tree.nodes[path[path.len() - 1]].pending > 0 {
@@ -65,7 +67,7 @@ impl LeafSelector<'_> {
             visits += 1;
             self.depths.add(path.len() - 1);
             let is_repeated = repeats(&keys, position.halfmoves(), root);
-            if let Some(leaf) = self.resolve(path, position, is_repeated) {
+            if let Some(leaf) = self.resolve(path, position, history, is_repeated) {
                 self.tree.change_pending(&leaf.path, 1);
                 leaves.push(leaf);
             }
@@ -76,9 +78,10 @@ impl LeafSelector<'_> {
         (visits > 0).then_some(leaves)
     }
 
-    fn descend(&mut self, keys: &mut Vec<u64>) -> Option<(Vec<usize>, Chess)> {
+    fn descend(&mut self, keys: &mut Vec<u64>) -> Option<(Vec<usize>, Chess, History)> {
         let mut path = vec![ROOT];
         let mut position = self.game.position().clone();
+        let mut history = self.game.history();
         let mut node = ROOT;
         while !self.tree.nodes[node].edges.is_empty() {
             let edge = self.tree.select(node)?;
@@ -86,14 +89,21 @@ impl LeafSelector<'_> {
             let played = self.tree.nodes[node].edges[edge].played;
             position.play_unchecked(played);
             keys.push(key_after(&before, keys[keys.len() - 1], played, &position));
+            history.push(played, has_occurred(keys, position.halfmoves()));
             node = self.tree.enter(node, edge);
             path.push(node);
         }
-        Some((path, position))
+        Some((path, position, history))
     }
 
     /// Backs up a leaf that the rules decide, and returns any other.
-    fn resolve(&mut self, mut path: Vec<usize>, position: Chess, is_repeated: bool) -> Option<Leaf> {
+    fn resolve(
+        &mut self,
+        mut path: Vec<usize>,
+        position: Chess,
+        history: History,
+        is_repeated: bool,
+    ) -> Option<Leaf> {
         let moves = position.legal_moves().to_vec();
         let is_drawn_by_rule =
             is_repeated || position.halfmoves() >= FIFTY_MOVES || position.is_insufficient_material();
@@ -110,6 +120,7 @@ impl LeafSelector<'_> {
             return Some(Leaf {
                 path,
                 position,
+                history,
                 moves,
             });
         }

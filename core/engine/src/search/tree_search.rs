@@ -8,6 +8,7 @@ use chessmarro_chess::game::Game;
 use chessmarro_network::Evaluation;
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
+use shakmaty::Position;
 
 use super::batch::{Depths, Leaf, LeafSelector};
 use super::lines::Branch;
@@ -27,7 +28,7 @@ pub struct TreeOptions {
     pub megabytes: usize,
     /// The most observations that it asks for at once. Fewer search a little better.
     pub max_batch: usize,
-    /// Whom a rating-aware network is to play like.
+    /// Whom a rating-aware network is to play like, in place of the rating that the game gives its side.
     pub rating: Option<u16>,
     /// Without this, values come from `classic`; see [`value_check`](super::value_check).
     pub has_value: bool,
@@ -148,6 +149,7 @@ impl TreeSearch {
             let root = Leaf {
                 path: vec![ROOT],
                 position: game.position().clone(),
+                history: game.history(),
                 moves,
             };
             self.ask_for(vec![root], Stage::AwaitingRoot);
@@ -234,7 +236,16 @@ impl TreeSearch {
     }
 
     fn ask_for(&mut self, leaves: Vec<Leaf>, stage: Stage) {
-        let observe = |leaf: &Leaf| Observation::of(&leaf.position).with_rating(self.options.rating);
+        let mut players = self.game.players;
+        let own = players.ratings.get_mut(self.game.position().turn());
+        *own = self.options.rating.or(*own);
+        let own = *own;
+        let observe = |leaf: &Leaf| {
+            let observation = Observation::in_game(&leaf.position, leaf.history, &players);
+            // An opponent of unknown rating is taken to be our equal.
+            let rating = observation.rating.or(own);
+            observation.with_rating(rating)
+        };
         self.run.observations = leaves.iter().map(observe).collect();
         self.run.leaves = leaves;
         self.run.stage = stage;

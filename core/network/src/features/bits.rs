@@ -1,7 +1,8 @@
 //! The features, by bit operations on packed planes.
 
 use super::geometry::{
-    DIAGONAL, FIRST_MOVE_PLANE, KNIGHT_STEPS, LINE_STEPS, PAWN, STRAIGHT, Step, TURN_PLANE, pair_of,
+    DIAGONAL, FIRST_MOVE_PLANE, KNIGHT_STEPS, LINE_STEPS, PAWN, STRAIGHT, Step, TURN_PLANE, movers_pieces,
+    pair_of,
 };
 use super::layout::{FEATURES, FIRST_THREAT};
 use super::threats::{Reach, THREATS};
@@ -99,13 +100,7 @@ fn threat_maps(features: &mut [u64; FEATURES], side: usize, empty: u64, defended
 pub(super) fn features(planes: &[u64; 77], pairs: &mut Vec<u16>) -> [u64; FEATURES] {
     let white_moves = planes[TURN_PLANE] != 0;
     let mut features = [0; FEATURES];
-    for piece in 0..12 {
-        features[piece] = if white_moves {
-            planes[piece]
-        } else {
-            planes[piece ^ 1].swap_bytes()
-        };
-    }
+    features[..12].copy_from_slice(&movers_pieces(planes));
     let side = |side: usize| (0..6).fold(0, |squares, role| squares | features[2 * role + side]);
     let ours = side(0);
     let theirs = side(1);

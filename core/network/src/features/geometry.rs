@@ -1,6 +1,8 @@
 //! Squares and steps. A square is `row × 8 + column`, with row 0 on the far side.
 
+use chessmarro_chess::encoding::Planes;
 pub(super) use chessmarro_chess::encoding::{FIRST_MOVE_PLANE, KNIGHT_STEPS, LINE_STEPS, TURN_PLANE};
+use shakmaty::Square;
 
 /// (columns to the right, rows towards the far side).
 pub(super) type Step = (i8, i8);
@@ -12,6 +14,23 @@ pub(super) const PAWN: [[Step; 2]; 2] = [[(-1, 1), (1, 1)], [(-1, -1), (1, -1)]]
 
 /// XOR with a square turns the board for Black.
 const TURNED: usize = 56;
+
+/// A square of the position that has these planes, as a bit of the mover's board.
+#[inline]
+pub(super) fn square_bit(square: Square, planes: &Planes) -> u64 {
+    let turn = if planes.0[TURN_PLANE] != 0 { TURNED } else { 0 };
+    1 << (square as usize ^ turn)
+}
+
+/// Our pawns, their pawns, our knights, and so on to their king, on the mover's board.
+#[inline]
+pub(super) fn movers_pieces(planes: &[u64; 77]) -> [u64; 12] {
+    if planes[TURN_PLANE] != 0 {
+        std::array::from_fn(|piece| planes[piece])
+    } else {
+        std::array::from_fn(|piece| planes[piece ^ 1].swap_bytes())
+    }
+}
 
 /// The to-square of each policy index, or 64 where the move would leave the board.
 static DESTINATIONS: [u8; 4096] = {

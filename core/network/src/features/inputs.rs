@@ -1,11 +1,14 @@
 //! Batches of positions, packed for the learned part of a network.
 
+use std::borrow::Borrow;
+
 use chessmarro_chess::Observation;
+use chessmarro_chess::encoding::Planes;
 
 use super::bits::{bits, features};
 use super::geometry::{FIRST_MOVE_PLANE, TURN_PLANE, mirrored_cell, mirrored_index};
-use super::layout::FEATURES;
-use crate::input_spec::InputSpec;
+use super::lc0;
+use crate::input_spec::{InputSpec, MAX_PLANES};
 
 const USUAL_MOVES: usize = 40;
 /// No position that a game can reach has more.
@@ -41,11 +44,15 @@ impl Inputs {
     pub fn encode(&mut self, spec: InputSpec, observations: &[Observation]) {
         self.logits
             .reserve((observations.len() * USUAL_MOVES).saturating_sub(self.logits.len()));
-        self.refill(spec, observations.iter().map(|observation| &observation.planes.0));
+        self.fill(spec, observations.iter());
     }
 
     /// Likewise, from bare planes.
     pub fn refill<'a>(&mut self, spec: InputSpec, positions: impl ExactSizeIterator<Item = &'a [u64; 77]>) {
+        self.fill(spec, positions.map(|&planes| Observation::from(Planes(planes))));
+    }
+
+    fn fill(&mut self, spec: InputSpec, positions: impl ExactSizeIterator<Item: Borrow<Observation>>) {
         let Inputs {
             bytes,
             logits,
@@ -55,11 +62,27 @@ impl Inputs {
         bytes.resize(positions.len() * 64 * width, 0);
         logits.clear();
         logit_ends.clear();
-        for (planes, squares) in positions.zip(bytes.chunks_mut(64 * width)) {
-            let seen = match spec {
-                InputSpec::Features(_) => features(planes, logits),
-                InputSpec::Planes { mirror } => bare(planes, mirror && planes[TURN_PLANE] == 0, logits),
-            };
+        for (observation, squares) in positions.zip(bytes.chunks_mut(64 * width)) {
+            let observation = observation.borrow();
+            let planes = &observation.planes.0;
+            let is_blacks = planes[TURN_PLANE] == 0;
+            let mut seen = [0; MAX_PLANES];
+            match spec {
+                InputSpec::Features(count) | InputSpec::InContext { features: count, .. } => {
+                    seen[..count].copy_from_slice(&features(planes, logits)[..count]);
+                    spec.write_sets(observation, &mut seen[count..]);
+                }
+                InputSpec::Planes { mirror } => {
+                    logits.extend(legal_indices(planes, mirror && is_blacks));
+                    seen[..77].copy_from_slice(&bare(planes, mirror && is_blacks));
+                }
+                InputSpec::Lc0 => {
+                    let first = logits.len();
+                    logits.extend(legal_indices(planes, is_blacks));
+                    lc0::place_logits(&observation.planes, &mut logits[first..]);
+                    spec.write_sets(observation, &mut seen);
+                }
+            }
             write_by_square(&seen[..8 * width], squares);
             logit_ends.push(logits.len());
         }
@@ -88,19 +111,16 @@ impl Inputs {
     }
 }
 
-/// What a rating-aware network is told: the mover's rating, or else the one that it assumes.
-pub fn rating_input(observation: &Observation, assumed: u16) -> f32 {
-    observation.rating.unwrap_or(assumed).into()
+fn legal_indices(planes: &[u64; 77], mirror: bool) -> impl Iterator<Item = u16> {
+    let move_planes = planes[FIRST_MOVE_PLANE..].iter().enumerate();
+    move_planes
+        .flat_map(|(code, &plane)| bits(plane).map(move |from| 64 * code + from))
+        .map(move |index| if mirror { mirrored_index(index) } else { index } as u16)
 }
 
-/// The planes themselves, padded. Where each legal move's logit is goes into `logits`.
-fn bare(planes: &[u64; 77], mirror: bool, logits: &mut Vec<u16>) -> [u64; FEATURES] {
-    for (code, &plane) in planes[FIRST_MOVE_PLANE..].iter().enumerate() {
-        let indices = bits(plane).map(|from| 64 * code + from);
-        logits.extend(indices.map(|index| if mirror { mirrored_index(index) } else { index } as u16));
-    }
+/// The planes themselves.
+fn bare(planes: &[u64; 77], mirror: bool) -> [u64; 77] {
     std::array::from_fn(|plane| match plane {
-        77.. => 0,
         _ if !mirror => planes[plane],
         TURN_PLANE => u64::MAX,
         _ => planes[mirrored_cell(64 * plane) / 64].swap_bytes(),

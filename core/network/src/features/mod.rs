@@ -16,16 +16,21 @@
 //! | 46 | our king, if in check |
 //! | 47 | all, if we are White |
 //! | 48–79 | from which each of 16 threats is made against us, then against them |
+//!
+//! The planes of any [`InputSets`] that the network names come after them.
 
 mod bits;
 mod geometry;
 mod inputs;
 mod layout;
+pub mod lc0;
 mod mover;
+mod sets;
 mod tensors;
 mod threats;
 
-pub use inputs::{Inputs, rating_input};
+pub use inputs::Inputs;
 pub use layout::FEATURES;
 pub use mover::Mover;
-pub use tensors::derive;
+pub use sets::{InputSet, InputSets, UnknownInputSet};
+pub use tensors::{derive, uniform_planes};

@@ -10,8 +10,8 @@ pub struct Mover {
     /// The planes, flattened.
     pub(super) cells: Node,
     /// `[batch, 1]`: 1 where White moves.
-    white: Node,
-    black: Node,
+    pub(super) white: Node,
+    pub(super) black: Node,
 }
 
 impl Mover {

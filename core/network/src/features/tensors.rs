@@ -67,6 +67,12 @@ pub fn derive(net: &mut Builder, mover: &Mover, count: usize) -> Node {
     }
 }
 
+/// So many planes, with one value in every cell.
+pub fn uniform_planes(net: &mut Builder, mover: &Mover, count: usize, value: f32) -> Node {
+    let any_plane = net.gather(mover.planes, [TURN_PLANE]);
+    mix(net, any_plane, 1, vec![(Terms::new(), value); count])
+}
+
 fn attack_maps(net: &mut Builder, pieces: Node, empty: Node) -> Node {
     let by_role = [
         Reach::Pawn,

@@ -52,6 +52,15 @@ impl Graph {
         )
     }
 
+    /// Makes each input set an input of its own.
+    #[must_use]
+    pub fn with_context_inputs(mut self) -> Graph {
+        for &(set, node) in &self.context {
+            self.ops[node] = Op::Context(set);
+        }
+        without_unread(self)
+    }
+
     /// Makes the rating a constant, so that the planes are the only input.
     pub fn fix_rating(&mut self) {
         for op in &mut self.ops {
@@ -167,6 +176,12 @@ fn without_unread(graph: Graph) -> Graph {
         outer,
         inner,
         sight: graph.sight,
+        context: graph
+            .context
+            .into_iter()
+            .filter(|&(_, node)| readers[node] > 0)
+            .map(|(set, node)| (set, moved[node]))
+            .collect(),
         helpers: Vec::new(),
         learned,
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::op::{Node, Op, Weight};
 use crate::array::Array;
+use crate::features::InputSet;
 use crate::input_spec::InputSpec;
 
 /// A stretch of a graph: one value in, two out.
@@ -40,7 +41,8 @@ pub struct Graph {
     pub inner: GraphIo,
     /// What the learned part takes.
     pub sight: InputSpec,
-
+    /// For each input set, the node that stands for it where only the planes are given.
+    pub context: Vec<(InputSet, Node)>,
     pub helpers: Vec<(Head, Node)>,
     /// The weight that each of these constants was made from.
     pub learned: BTreeMap<Node, String>,
@@ -54,6 +56,7 @@ impl Graph {
             outer,
             inner: outer,
             sight: InputSpec::Planes { mirror: false },
+            context: Vec::new(),
             helpers: Vec::new(),
             learned: BTreeMap::new(),
         }
@@ -68,6 +71,11 @@ impl Graph {
                 None
             }
         })
+    }
+
+    /// What an export of it calls its inputs, in their order.
+    pub fn input_names(&self) -> Vec<&'static str> {
+        self.ops.iter().filter_map(Op::input_name).collect()
     }
 
     /// The tensors that a model's file must hold.

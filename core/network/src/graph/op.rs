@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::array::Array;
+use crate::features::InputSet;
 
 /// What batch norm adds to the variance; PyTorch's default.
 pub const NORM_EPSILON: f32 = 1e-5;
@@ -24,6 +25,8 @@ pub enum Op {
     Planes,
     /// The `[batch, 1]` ratings of the players, or this one where the caller gives none.
     Rating(u16),
+    /// The `[batch, planes, 8, 8]` of an input set, which only an export with context takes from outside.
+    Context(InputSet),
     /// A tensor from the model's file.
     Weight(Weight),
     Constant(Arc<Array>),
@@ -130,6 +133,16 @@ pub enum Init {
 }
 
 impl Op {
+    /// If it is an input, what exports call it.
+    pub fn input_name(&self) -> Option<&'static str> {
+        match *self {
+            Op::Planes => Some("planes"),
+            Op::Rating(_) => Some("elo"),
+            Op::Context(set) => Some(set.into()),
+            _ => None,
+        }
+    }
+
     /// The nodes that it reads.
     pub fn inputs(&self) -> Vec<Node> {
         self.clone().inputs_mut().into_iter().map(|node| *node).collect()
@@ -137,7 +150,7 @@ impl Op {
 
     pub(crate) fn inputs_mut(&mut self) -> Vec<&mut Node> {
         match self {
-            Op::Planes | Op::Rating(_) | Op::Weight(_) | Op::Constant(_) => vec![],
+            Op::Planes | Op::Rating(_) | Op::Context(_) | Op::Weight(_) | Op::Constant(_) => vec![],
             Op::Conv {
                 input, weight, bias, ..
             }

@@ -9,7 +9,7 @@ use crate::unsupported::Unsupported;
 
 use super::convolution::{Convolution, GroupLimits};
 use super::matrix::{Matrices, Weights, padded};
-use super::patterns::pair_head;
+use super::patterns::{cell_head, pair_head};
 use super::program::Program;
 use super::step::{FusedOps, Operand, Operation, Policy, Shape, Step, Value};
 use chessmarro_kernels::{Activation, Kernel, LANES};
@@ -109,6 +109,9 @@ impl<'a> Compiler<'a> {
                 weights: padded(weights.values(), weights.shape()[1]),
                 biases,
             });
+        }
+        if let Some(board) = cell_head(self.graph, logits) {
+            return self.value(board).map(Policy::Cells);
         }
         let [queries, keys] = pair_head(self.graph, logits).ok_or_else(|| self.unsupported(logits))?;
         Ok(Policy::Pairs {

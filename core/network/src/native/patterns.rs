@@ -32,6 +32,11 @@ pub(super) fn pair_head(graph: &Graph, logits: Node) -> Option<[Node; 2]> {
     ])
 }
 
+/// The convolution whose cells `logits` are, if there is one.
+pub(super) fn cell_head(graph: &Graph, logits: Node) -> Option<Node> {
+    reshaped(graph, logits).filter(|&board| matches!(graph.ops[board], Op::Conv { .. }))
+}
+
 /// For each head, `softmax(scale × queries × keysᵀ + biases) × values`.
 pub(super) struct AttentionPattern {
     /// These three are boards.

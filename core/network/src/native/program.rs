@@ -1,12 +1,12 @@
 //! Runs the steps over a group of positions, in memory that is set aside once.
 
-use crate::features::{Inputs, rating_input};
+use crate::features::Inputs;
 use crate::graph::Graph;
 use crate::input_spec::InputSpec;
 use chessmarro_chess::Observation;
 
 use super::convolution::MIN_FOR_LARGE_TILES;
-use super::step::{Operand, Operation, Policy, Step, Value};
+use super::step::{Operand, Operation, Policy, Step, Value, cell_of};
 use crate::evaluate::Evaluation;
 use crate::threads::Threads;
 use chessmarro_kernels::{
@@ -59,7 +59,7 @@ impl Program {
         }
         let outputs = match policy {
             Some(Policy::Pairs { queries, keys }) => [queries, keys, value],
-            Some(Policy::Rows { input, .. }) => [input, input, value],
+            Some(Policy::Rows { input, .. } | Policy::Cells(input)) => [input, input, value],
             None => [value; 3],
         };
         for output in outputs {
@@ -150,6 +150,12 @@ impl Program {
         let out = evaluation.logits.as_mut_slice();
         match &self.policy {
             None => {}
+            &Some(Policy::Cells(board)) => {
+                let (board, width) = own(board);
+                for (logit, &place) in out.iter_mut().zip(places) {
+                    *logit = floats(board)[cell_of(place, width)];
+                }
+            }
             &Some(Policy::Pairs { queries, keys }) => {
                 let (left, width) = own(queries);
                 let (right, _) = own(keys);
@@ -202,7 +208,7 @@ impl Program {
         match &step.operation {
             Operation::Ratings => {
                 for (row, observation) in out.iter_mut().zip(pass.observations) {
-                    *row = Block([rating_input(observation, self.assumed_rating); LANES]);
+                    *row = Block([self.input_spec.rating(observation, self.assumed_rating); LANES]);
                 }
             }
             &Operation::FirstLayer { ref weights, radius } => {

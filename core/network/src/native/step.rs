@@ -6,7 +6,7 @@ use crate::graph::Node;
 
 use super::convolution::Convolution;
 use super::matrix::{Matrices, Weights};
-use chessmarro_kernels::{Activation, Block, blocks_for};
+use chessmarro_kernels::{Activation, Block, LANES, blocks_for};
 
 /// A step's result, named by that step's place in the program.
 pub(super) type Value = usize;
@@ -104,6 +104,13 @@ pub(super) enum Policy {
         weights: Vec<Block>,
         biases: Vec<f32>,
     },
+    /// A cell of a board, which has a channel for each kind of move.
+    Cells(Value),
+}
+
+/// Where the logit `channel × 64 + square` is among the floats of a board that is so many blocks wide.
+pub(super) fn cell_of(logit: u16, width: usize) -> usize {
+    usize::from(logit % 64) * width * LANES + usize::from(logit / 64)
 }
 
 impl Step {

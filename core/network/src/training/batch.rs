@@ -2,7 +2,7 @@
 
 use chessmarro_chess::Observation;
 
-use crate::features::{Inputs, rating_input};
+use crate::features::Inputs;
 use crate::graph::{Graph, Head};
 use crate::input_spec::InputSpec;
 
@@ -61,7 +61,7 @@ impl PackedPositions {
         let ratings = spec.assumed_rating.map(|assumed| {
             observations
                 .iter()
-                .map(|own| rating_input(own, assumed))
+                .map(|own| spec.input.rating(own, assumed))
                 .collect()
         });
         PackedPositions {

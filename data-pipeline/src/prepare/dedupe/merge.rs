@@ -93,6 +93,13 @@ fn agree(kept: &mut Row, other: &Row) {
     keep_if_same(&mut kept.game, &other.game);
     keep_if_same(&mut kept.result, &other.result);
     keep_if_same(&mut kept.plies_to_mate, &other.plies_to_mate);
+    keep_if_same(&mut kept.context.opponent_rating, &other.context.opponent_rating);
+    keep_if_same(&mut kept.context.clock, &other.context.clock);
+    keep_if_same(&mut kept.context.time_control, &other.context.time_control);
+    kept.context.is_best_play &= other.context.is_best_play;
+    if kept.context.history != other.context.history {
+        kept.context.history = Default::default();
+    }
     keep_if_same(&mut kept.details_mut().author, &other.details().author);
 }
 

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use std::path::Path;
 
-use chessmarro_chess::FenText;
+use chessmarro_chess::{Context, FenText, TimeControl};
 use shakmaty::uci::UciMove;
 
 use crate::record::Row;
@@ -138,6 +138,42 @@ impl Spill for (UciMove, f32) {
     }
 }
 
+impl Spill for TimeControl {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.base.get().put(out);
+        self.increment.put(out);
+    }
+
+    fn take(bytes: &mut &[u8]) -> Option<Self> {
+        Some(TimeControl {
+            base: u32::take(bytes)?.try_into().ok()?,
+            increment: u16::take(bytes)?,
+        })
+    }
+}
+
+impl Spill for Context {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.history.append_to(out);
+        out.push(b'\n');
+        self.opponent_rating.put(out);
+        self.clock.put(out);
+        self.time_control.put(out);
+        out.push(self.is_best_play.into());
+    }
+
+    fn take(bytes: &mut &[u8]) -> Option<Self> {
+        let line = bytes.split_off(..=memchr::memchr(b'\n', bytes)?)?;
+        let mut context = Context::default();
+        context.history = str::from_utf8(line).ok()?.parse().ok()?;
+        context.opponent_rating = Spill::take(bytes)?;
+        context.clock = Spill::take(bytes)?;
+        context.time_control = Spill::take(bytes)?;
+        context.is_best_play = u8::take(bytes)? == 1;
+        Some(context)
+    }
+}
+
 macro_rules! spill_row {
     ($($plain:ident),*; $($detail:ident),*) => {
         impl Spill for Row {
@@ -163,4 +199,4 @@ macro_rules! spill_row {
     };
 }
 
-spill_row!(played, value, fold, game, result, rating, plies_to_mate; weight, count, policy, move_values, best, avoid, themes, author);
+spill_row!(played, value, fold, game, result, rating, plies_to_mate, context; weight, count, policy, move_values, best, avoid, themes, author);

@@ -49,6 +49,15 @@ pub(super) fn whole(cell: &str) -> Option<i64> {
         .ok()
 }
 
+/// Yes or no, as pandas and spreadsheets write it.
+pub(super) fn truth(cell: &str) -> Option<bool> {
+    match cell.to_lowercase().as_str() {
+        "true" | "verdadero" | "1" | "1.0" => Some(true),
+        "false" | "falso" | "0" | "0.0" => Some(false),
+        _ => None,
+    }
+}
+
 /// A number whose decimal mark, if it has one, is a point or a comma.
 pub(super) fn decimal(cell: &str) -> Option<f32> {
     parse_finite(cell).or_else(|| parse_finite(&cell.replacen(',', ".", 1)))

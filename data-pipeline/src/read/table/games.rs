@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use chessmarro_chess::game::Game;
 use chessmarro_chess::notation::{Letters, move_words, play_line, result_text};
 use chessmarro_chess::pgn::{Lexer, PgnGame, Tag, parse_rating, starts_with_tag};
 use chessmarro_chess::{Fault, Reason, Repair};
@@ -93,7 +94,7 @@ pub(super) fn read_puzzle(
     chunk: &mut ParsedChunk,
 ) -> Result<(), Fault> {
     let mut repairs = Vec::new();
-    let mut position = cells.position(&mut |repair| repairs.push(repair))?;
+    let position = cells.position(&mut |repair| repairs.push(repair))?;
     let words = move_words(cells.get(Column::Puzzle));
     let (line, translated) = letters.read(words.clone(), |reader| {
         play_line(words.clone(), &position, reader)
@@ -103,7 +104,9 @@ pub(super) fn read_puzzle(
     }
     let start = Row::of(&position);
     let mut rows = Vec::new();
+    let mut game = Game::new(position);
     for (ply, &played) in line.iter().enumerate() {
+        let position = game.position();
         if ply % 2 == 1 {
             let mates = |&legal: &Move| {
                 position
@@ -120,13 +123,15 @@ pub(super) fn read_puzzle(
                         .filter(|other| *other != played && mates(other)),
                 );
             }
-            let mut row = Row::of(&position);
+            let mut row = Row::of(position);
+            row.context.history = game.history();
+            row.context.is_best_play = true;
             row.set_right_moves(right.into_iter().map(UciMove::from_standard).collect());
             rows.push((line.len() - ply, row));
         }
-        position.play_unchecked(played);
+        game.play(played);
     }
-    let ends_in_mate = position.is_checkmate() && line.len().is_multiple_of(2);
+    let ends_in_mate = game.position().is_checkmate() && line.len().is_multiple_of(2);
     let identity = (xxh3_64(start.fen.as_bytes()) >> 1) as i64;
     let rows = rows.into_iter().map(|(plies_left, mut row)| {
         row.fold = start.fold;

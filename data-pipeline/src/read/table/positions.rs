@@ -3,9 +3,9 @@
 use chessmarro_chess::encoding::move_at;
 use chessmarro_chess::notation::{Letters, move_words, right_moves};
 use chessmarro_chess::pgn::{lost_rating, parse_rating};
-use chessmarro_chess::{Fault, Reason, Repair};
+use chessmarro_chess::{Context, Fault, Reason, Repair};
 use shakmaty::uci::UciMove;
-use shakmaty::{Chess, Position};
+use shakmaty::{Chess, Color, Position};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::evaluation::Scale;
@@ -68,6 +68,7 @@ pub(super) fn read(
     .map(|role| cells.get(role));
     row.rating = ratings.into_iter().find_map(parse_rating);
     repairs.extend(ratings.into_iter().find_map(lost_rating));
+    add_context(cells, turn, &mut row.context)?;
     row.plies_to_mate = cells
         .parse(Column::PliesToMate, |cell| cells::whole(cell)?.try_into().ok())?
         .or(row.plies_to_mate);
@@ -88,6 +89,28 @@ pub(super) fn read(
     }
     chunk.repair_all(repairs);
     chunk.keep(row, &options.selection);
+    Ok(())
+}
+
+fn add_context(cells: Cells, turn: Color, context: &mut Context) -> Result<(), Fault> {
+    let opponents = [
+        Column::OpponentRating,
+        turn.fold_wb(Column::BlackRating, Column::WhiteRating),
+    ];
+    context.opponent_rating = opponents
+        .into_iter()
+        .find_map(|role| parse_rating(cells.get(role)));
+    context.history = cells
+        .parse(Column::History, |cell| cell.to_ascii_lowercase().parse().ok())?
+        .unwrap_or_default();
+    context.clock = cells.parse(Column::Clock, |cell| {
+        cells::decimal(cell).filter(|&seconds| seconds >= 0.0)
+    })?;
+    context.time_control = cells.get(Column::TimeControl).parse().ok();
+    let is_marked = cells.parse(Column::BestPlay, cells::truth)?.unwrap_or(false);
+    let header = cells.layout.header(Column::Move);
+    let is_named_best = ["best", "solution"].iter().any(|word| header.contains(word));
+    context.is_best_play |= is_marked || is_named_best || cells.layout.has(Column::Line);
     Ok(())
 }
 

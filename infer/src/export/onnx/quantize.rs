@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use chessmarro_chess::encoding::Planes;
+use chessmarro_chess::Observation;
 use chessmarro_network::graph::{Graph, Node, Op, Unary};
 use rayon::prelude::*;
 
@@ -33,7 +33,7 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub fn of(graph: &Graph, positions: &[Planes]) -> Result<Self> {
+    pub fn of(graph: &Graph, positions: &[Observation]) -> Result<Self> {
         let mut plan = Plan::default();
         let mut rounded = BTreeSet::new();
         let readers = graph.readers(graph.outer);

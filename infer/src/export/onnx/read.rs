@@ -1,15 +1,15 @@
-//! A file that [`super::write`] made, as a graph to check it by or as a model again.
+//! An ONNX file as a model, and one that [`super::write`] made as a graph to check it by.
 
 use std::collections::HashMap;
 
-use chessmarro_model::{Error as ModelError, Model};
+use chessmarro_model::{Architecture, Error as ModelError, FORMAT_VERSION, Model, OnnxFile};
 use chessmarro_network::Arrays;
 use chessmarro_network::graph::{Graph, GraphIo, Node, Op, Unary};
 use chessmarro_network::{Array, Storage};
 use prost::Message;
 
 use super::proto;
-use super::schema::{BINARY, HEADER_KEY, HEADER_VERSION, Header, UNARY, checksum};
+use super::schema::{BINARY, HEADER_KEY, Header, UNARY, checksum};
 use crate::error::{Error, Result};
 
 /// Whether these could be an ONNX file's first bytes: its small version, then another field.
@@ -21,19 +21,26 @@ pub fn could_begin(bytes: &[u8]) -> bool {
 }
 
 /// The model with the file's weights. From an int8 file they are the rounded ones, run in floats.
+/// A file that we did not write is kept as it is.
 pub fn model_of(bytes: &[u8]) -> Result<Model, ModelError> {
     fn damaged(problem: impl ToString) -> ModelError {
         ModelError::Damaged(problem.to_string())
     }
     let file = proto::Model::decode(bytes).map_err(damaged)?;
     let header = file.metadata_props.iter().find(|entry| entry.key == HEADER_KEY);
-    let header = header.ok_or(ModelError::Foreign(
-        "it is ONNX that `chessmarro export` did not write",
-    ))?;
+    let Some(header) = header else {
+        let sizes = file
+            .graph
+            .initializer
+            .iter()
+            .map(|tensor| tensor.shape().into_iter().fold(1, usize::saturating_mul));
+        let file = OnnxFile::new(bytes.into(), sizes.fold(0, usize::saturating_add));
+        return Model::new(Architecture::Onnx(file), Arrays::new(), Default::default());
+    };
     let header: serde_json::Value = serde_json::from_str(&header.value).map_err(damaged)?;
     if let Some(version) = header["version"]
         .as_u64()
-        .filter(|&version| version > HEADER_VERSION)
+        .filter(|&version| version > FORMAT_VERSION)
     {
         return Err(ModelError::NewerVersion(version));
     }
@@ -93,17 +100,18 @@ fn constants(file: &proto::Graph) -> Option<Arrays> {
     Some(arrays)
 }
 
-/// The file's operators, rounding as a runtime would. `rating` is what its second input is given,
-/// if it has one.
-pub fn graph_of(bytes: &[u8], rating: Option<u16>) -> Result<Graph> {
+/// The file's operators, rounding as a runtime would. `written` is the graph that it was made from, which
+/// says what its inputs are.
+pub fn graph_of(bytes: &[u8], written: &Graph) -> Result<Graph> {
     let model = proto::Model::decode(bytes).map_err(|error| Error::BadExport(error.to_string()))?;
-    operations(&model.graph, rating).ok_or_else(|| Error::BadExport("it cannot be read back".to_owned()))
+    operations(&model.graph, written).ok_or_else(|| Error::BadExport("it cannot be read back".to_owned()))
 }
 
-fn operations(file: &proto::Graph, rating: Option<u16>) -> Option<Graph> {
-    let inputs = [("planes".to_owned(), Op::Planes)]
-        .into_iter()
-        .chain(rating.map(|rating| ("elo".to_owned(), Op::Rating(rating))));
+fn operations(file: &proto::Graph, written: &Graph) -> Option<Graph> {
+    let inputs = written
+        .ops
+        .iter()
+        .filter_map(|op| Some((op.input_name()?.to_owned(), op.clone())));
     let constants = constants(file)?
         .into_iter()
         .map(|(name, array)| (name, Op::Constant(array.into())));

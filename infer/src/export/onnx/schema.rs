@@ -23,11 +23,11 @@ pub const BINARY: [(Binary, &str); 4] = [
 ];
 
 pub const HEADER_KEY: &str = "chessmarro.onnx";
-pub const HEADER_VERSION: u64 = 1;
 
 /// What makes the file a model again. Its learned tensors have their weights' names.
 #[derive(Serialize, Deserialize)]
 pub struct Header {
+    /// The architecture's [`Architecture::format_version`].
     pub version: u64,
     pub architecture: Architecture,
     /// Only the tensors are read back, so this shows that the operators are still the architecture's.

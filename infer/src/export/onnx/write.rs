@@ -1,6 +1,7 @@
 //! A folded graph as ONNX, mostly one operator for each operation.
 
-use chessmarro_chess::encoding::{PLANES, POLICY_SIZE, Planes};
+use chessmarro_chess::Observation;
+use chessmarro_chess::encoding::{PLANES, POLICY_SIZE};
 use chessmarro_model::Architecture;
 use chessmarro_network::graph::{Graph, Node, Op, Unary, with_batch};
 use chessmarro_network::{Array, Storage};
@@ -8,7 +9,7 @@ use prost::Message;
 
 use super::proto::{self, Attribute, Tensor};
 use super::quantize::{Plan, Range, rows_as_bytes};
-use super::schema::{BINARY, HEADER_KEY, HEADER_VERSION, Header, UNARY, checksum};
+use super::schema::{BINARY, HEADER_KEY, Header, UNARY, checksum};
 use crate::error::{Error, Result};
 
 use crate::precision::Precision;
@@ -21,7 +22,7 @@ pub fn write(
     architecture: &Architecture,
     graph: &Graph,
     precision: Precision,
-    calibration: &[Planes],
+    calibration: &[Observation],
 ) -> Result<Vec<u8>> {
     let mut writer = Writer {
         graph,
@@ -54,7 +55,7 @@ pub fn write(
         .retain(|tensor| out.node.iter().any(|node| node.input.contains(&tensor.name)));
 
     let header = Header {
-        version: HEADER_VERSION,
+        version: architecture.format_version(),
         architecture: architecture.clone(),
         checksum: checksum(&out),
     };
@@ -88,10 +89,9 @@ impl Writer<'_> {
     fn name(&self, node: Node) -> String {
         let outer = self.graph.outer;
         let port = match node {
-            _ if node == outer.input => Some("planes"),
             _ if node == outer.policy => Some("policy"),
             _ if node == outer.value => Some("value"),
-            _ => matches!(self.graph.ops[node], Op::Rating(_)).then_some("elo"),
+            _ => self.graph.ops[node].input_name(),
         };
         let port = port.filter(|_| self.storage == Storage::F32).map(str::to_owned);
         port.or_else(|| self.graph.learned.get(&node).cloned())
@@ -151,6 +151,7 @@ impl Writer<'_> {
         match &graph.ops[node] {
             Op::Planes => self.input("planes", node, &[PLANES, 8, 8]),
             Op::Rating(_) => self.input("elo", node, &[1]),
+            &Op::Context(set) => self.input(set.into(), node, &[set.planes(), 8, 8]),
             Op::Constant(array) => self
                 .out
                 .initializer
@@ -330,6 +331,7 @@ impl Writer<'_> {
             ),
             Op::Planes
             | Op::Rating(_)
+            | Op::Context(_)
             | Op::Weight(_)
             | Op::Constant(_)
             | Op::BatchNorm { .. }

@@ -89,7 +89,7 @@ export function PlayPage(): VNode {
     choose: async ({ start, moves }, { model, level, elo }, signal) =>
       (await ask<Choice>("POST", "move", { fen: start, moves, model, level: level || null, elo }, signal))
         .move,
-    evaluate: (fen, signal) => evaluate(fen, adviser, signal),
+    evaluate: ({ start, moves }, signal) => evaluate(start, adviser, signal, moves),
     adviser,
     nameOf: ({ model, level }) => (model ? model + (level ? ` (${level})` : "") : session.nickname || "?"),
   };

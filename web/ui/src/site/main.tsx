@@ -74,7 +74,7 @@ function Play({ network }: { network: Network }): VNode {
   const engines: Engines = {
     choose: async ({ game }, seat) =>
       pick((await network(game.fen, seat.elo)).policy, LEVELS[seat.level - 1] ?? BEST),
-    evaluate: (fen) => network(fen, elo),
+    evaluate: ({ game }) => network(game.fen, elo),
     adviser: elo,
     nameOf: ({ model, level }) => (model ? `${document.title} (${level})` : "?"),
     readMove,

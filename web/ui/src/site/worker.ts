@@ -18,10 +18,17 @@ async function answer(request: Request): Promise<Reply> {
     session = await InferenceSession.create(await request.model.arrayBuffer());
     return {};
   }
-  const planes = new Tensor("float32", request.planes, [1, 77, 8, 8]);
+  // A network that was built elsewhere has names of its own, and may have a fixed batch size and no value.
+  const input = session?.inputMetadata[0];
+  if (!session || !input?.isTensor) throw new Error("the network takes no planes");
+  const batch = Number(input.shape[0]) || 1;
+  const cells = new Float32Array(batch * request.planes.length);
+  for (let start = 0; start < cells.length; start += request.planes.length) cells.set(request.planes, start);
+  const planes = new Tensor("float32", cells, [batch, 77, 8, 8]);
   const rating = request.elo === null ? undefined : { elo: new Tensor("float32", [request.elo], [1, 1]) };
-  const outputs = await session?.run({ planes, ...rating });
-  return { logits: outputs?.policy?.data as Float32Array, value: Number(outputs?.value?.data[0]) };
+  const outputs = Object.values(await session.run({ [input.name]: planes, ...rating }));
+  const logits = outputs.find(({ size }) => size > batch)?.data as Float32Array;
+  return { logits, value: Number(outputs.find(({ size }) => size === batch)?.data[0] ?? 0) };
 }
 
 // A session runs one request at a time.

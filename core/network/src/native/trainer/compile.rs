@@ -5,8 +5,8 @@ use chessmarro_kernels::{Activation, Kernel};
 
 use super::frozen::FrozenOutputs;
 use super::layers::{
-    Attention, BoardMean, Convolution, Dense, FirstLayer, FrozenOutput, Gate, Layer, MAX_MOVES, PairLogits,
-    Pointwise, Ratings, Reshape, RowLogits, Softmax, Spread, SquareOffsets, Step,
+    Attention, BoardMean, CellLogits, Convolution, Dense, FirstLayer, FrozenOutput, Gate, Layer, MAX_MOVES,
+    PairLogits, Pointwise, Ratings, Reshape, RowLogits, Softmax, Spread, SquareOffsets, Step,
 };
 use super::loss::HELPERS;
 use super::norm::{Norm, NormParameters};
@@ -17,7 +17,7 @@ use crate::array::Array;
 use crate::graph::{Binary, Graph, Node, Op, Unary};
 use crate::native::Unsupported;
 use crate::native::compile::activation_of;
-use crate::native::patterns::{AttentionPattern, pair_head};
+use crate::native::patterns::{AttentionPattern, cell_head, pair_head};
 use crate::native::step::{Shape, Value};
 use crate::training::TrainerSettings;
 
@@ -113,6 +113,11 @@ impl Compiler<'_> {
     }
 
     fn policy(&mut self, node: Node) -> Result<Value> {
+        if let Some(board) = cell_head(self.graph, node) {
+            let (board, shape) = self.value_with_shape(board)?;
+            let layer = CellLogits { width: shape.width() };
+            return Ok(self.push(layer, &[board], &[], Shape::Flat(MAX_MOVES)));
+        }
         let Op::Linear {
             input,
             weight,

@@ -10,6 +10,7 @@ use chessmarro_kernels::{Block, Kernel};
 use super::storage::Format;
 use crate::array::Arrays;
 use crate::graph::{Graph, GraphIo, Node, Op};
+use crate::input_spec::InputSpec;
 use crate::native::compile::compile_value;
 use crate::native::program::Pass;
 use crate::native::step::{Shape, Value};
@@ -26,7 +27,9 @@ pub(super) struct FrozenOutputs {
     network: Native,
     format: Format,
     /// Each kept position's place in `stored`, by all that the network sees of it.
-    places: HashMap<([u64; 77], Option<u16>), usize>,
+    places: HashMap<u128, usize>,
+    input: InputSpec,
+    assumed_rating: Option<u16>,
     stored: Vec<Block>,
     /// The places of the current batch's positions.
     batch_places: Vec<usize>,
@@ -61,6 +64,8 @@ impl FrozenOutputs {
             network: Native::of_program(program, threads.clone()),
             format: Format::of_activations(settings.precision),
             places: HashMap::new(),
+            input: graph.sight,
+            assumed_rating: graph.rating(),
             stored: Vec::new(),
             batch_places: Vec::new(),
             missing: Vec::new(),
@@ -82,8 +87,7 @@ impl FrozenOutputs {
         self.missing.clear();
         for observation in &batch.observations {
             let next = kept + self.missing.len();
-            let rating = batch.positions.ratings.as_ref().and(observation.rating);
-            let key = (observation.planes.0, rating);
+            let key = self.input.key(observation, self.assumed_rating);
             let place = self.places.get(&key).copied().unwrap_or(next);
             if place == next {
                 self.missing.push(observation.clone());

@@ -68,17 +68,14 @@ impl Search<'_> {
 
     fn has_use_for(&self, role: Column) -> bool {
         use Column::*;
-        let of_games = matches!(
-            role,
-            White | Black | WhiteTitle | BlackTitle | TimeControl | Minutes
-        );
+        let of_games = matches!(role, White | Black | WhiteTitle | BlackTitle | Minutes);
         if self.layout.has(Puzzle) {
             return matches!(role, Fen | Puzzle | Rating | Themes);
         }
         if self.layout.has(Moves) {
             let is_result = matches!(role, Result | WhiteResult | BlackResult);
             let is_rating = matches!(role, WhiteRating | BlackRating | Rating);
-            return of_games || is_result || is_rating || matches!(role, Fen | Moves | Variant);
+            return of_games || is_result || is_rating || matches!(role, Fen | Moves | Variant | TimeControl);
         }
         let repeats_fen = role == Planes && self.layout.has(Fen);
         let repeats_move = matches!(role, Index | Line) && self.layout.has(Move);

@@ -3,6 +3,7 @@
 use chessmarro_kernels::{Block, DotProducts, DotProductsBackward, LANES, floats, floats_mut};
 
 use super::{BackwardOperands, Inputs, Layer, Traits};
+use crate::native::step::cell_of;
 use crate::native::trainer::parameter::ParameterId;
 use crate::native::trainer::slice::Slice;
 
@@ -141,6 +142,37 @@ impl Layer for RowLogits {
             let d_biases = floats_mut(&mut slice.gradients[self.bias]);
             for (d_logit, &place) in d_out.iter().zip(places) {
                 d_biases[usize::from(place)] += d_logit;
+            }
+        }
+    }
+}
+
+/// A move's logit is a cell of a board, which has a channel for each kind of move.
+pub struct CellLogits {
+    pub width: usize,
+}
+
+impl Layer for CellLogits {
+    fn traits(&self) -> Traits {
+        Traits::default()
+    }
+
+    fn forward(&self, slice: &mut Slice, [boards, ..]: Inputs, out: &mut [Block]) {
+        for (row, places) in legal_moves(slice) {
+            let board = floats(&boards[row * 64 * self.width..]);
+            for (logit, &place) in row_of(out, row).iter_mut().zip(places) {
+                *logit = board[cell_of(place, self.width)];
+            }
+        }
+    }
+
+    fn backward(&self, slice: &mut Slice, operands: BackwardOperands) {
+        let [d_boards, ..] = operands.d_inputs;
+        d_boards.fill(Block::default());
+        for (row, places) in legal_moves(slice) {
+            let d_board = floats_mut(&mut d_boards[row * 64 * self.width..]);
+            for (d_logit, &place) in floats(operands.d_out)[row * MAX_MOVES..].iter().zip(places) {
+                d_board[cell_of(place, self.width)] += d_logit;
             }
         }
     }

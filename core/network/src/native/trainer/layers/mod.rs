@@ -17,7 +17,7 @@ pub(super) use convolution::Convolution;
 pub(super) use dense::Dense;
 pub(super) use first::FirstLayer;
 pub(super) use gate::{BoardMean, Gate, Spread};
-pub(super) use logits::{MAX_MOVES, PairLogits, RowLogits};
+pub(super) use logits::{CellLogits, MAX_MOVES, PairLogits, RowLogits};
 pub(super) use pointwise::{Pointwise, Softmax};
 pub(super) use reshape::Reshape;
 pub(super) use sources::{FrozenOutput, Ratings, SquareOffsets};

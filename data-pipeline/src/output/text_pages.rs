@@ -1,5 +1,5 @@
-//! A row group's `fen` column, as plain Parquet pages. It is nine tenths of a dataset's bytes, and
-//! the library's writer copies them four times and takes no settings for zstd.
+//! A row group's column of text, as plain Parquet pages. The FENs and the histories are nine tenths of a
+//! dataset's bytes, and the library's writer copies them four times and takes no settings for zstd.
 
 use bytes::Bytes;
 use parquet::basic::{Compression, Encoding};
@@ -11,6 +11,7 @@ use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::ColumnDescPtr;
 use zstd::zstd_safe::CParameter;
 
+use crate::dataset::columns::AppendText;
 use crate::record::Row;
 
 /// About 120 kB, which stays in a core's cache. Larger pages are no smaller.
@@ -19,8 +20,9 @@ const PAGE_ROWS: u32 = 2_048;
 /// a position on Lichess games, against level 1's 10.9.
 const SETTINGS: [CParameter; 2] = [CParameter::HashLog(10), CParameter::MinMatch(7)];
 
-pub(super) struct FenPages {
+pub(super) struct TextPages {
     column: ColumnDescPtr,
+    append: AppendText,
     compressor: zstd::bulk::Compressor<'static>,
     page: Vec<u8>,
     page_rows: u32,
@@ -29,16 +31,17 @@ pub(super) struct FenPages {
     plain_bytes: i64,
 }
 
-impl FenPages {
-    pub fn new(column: ColumnDescPtr) -> Result<Self> {
+impl TextPages {
+    pub fn new(column: ColumnDescPtr, append: AppendText) -> Result<Self> {
         let mut compressor = zstd::bulk::Compressor::new(1)?;
         SETTINGS
             .into_iter()
             .try_for_each(|setting| compressor.set_parameter(setting))?;
         let page = Vec::with_capacity(1 << 18);
         let chunk = TrackedWrite::new(Vec::with_capacity(1 << 20));
-        Ok(FenPages {
+        Ok(TextPages {
             column,
+            append,
             compressor,
             page,
             page_rows: 0,
@@ -50,9 +53,12 @@ impl FenPages {
 
     pub fn write(&mut self, rows: &[Row]) -> Result<()> {
         for row in rows {
-            self.page
-                .extend_from_slice(&(row.fen.as_bytes().len() as u32).to_le_bytes());
-            row.fen.append_to(&mut self.page);
+            // Each cell follows its length.
+            self.page.extend_from_slice(&[0; 4]);
+            let start = self.page.len();
+            (self.append)(row, &mut self.page);
+            let len = (self.page.len() - start) as u32;
+            self.page[start - 4..start].copy_from_slice(&len.to_le_bytes());
             self.page_rows += 1;
             if self.page_rows == PAGE_ROWS {
                 self.end_page()?;

@@ -1,0 +1,78 @@
+//! Reads the `.pb.gz` files of Leela Chess Zero.
+
+mod moves;
+mod proto;
+mod weights;
+
+use std::io::Read;
+
+use flate2::read::MultiGzDecoder;
+use prost::Message;
+
+use crate::architecture::Architecture;
+use crate::error::{Error, Result};
+use crate::model::{Model, Provenance};
+
+const GZIP: [u8; 2] = [0x1f, 0x8b];
+/// The first field of every file.
+const MAGIC: [u8; 5] = [0x0d, 0xc0, 0x01, 0, 0];
+/// Unpacked. A network of 40 blocks × 384 channels has 220 MB.
+const MAX_BYTES: u64 = 256 << 20;
+
+pub(crate) fn could_begin(bytes: &[u8]) -> bool {
+    bytes.starts_with(&GZIP) || bytes.starts_with(&MAGIC)
+}
+
+/// `start` is the first of the file's bytes, and `rest` the others.
+pub(crate) fn read(start: &[u8], rest: impl Read) -> Result<Model> {
+    let file = start.chain(rest);
+    let bytes = if start.starts_with(&GZIP) {
+        unpacked(MultiGzDecoder::new(file))?
+    } else {
+        unpacked(file)?
+    };
+    let net = proto::Net::decode(bytes.as_slice()).map_err(|error| Error::Damaged(error.to_string()))?;
+    if let Some(kind) = other_kind(&net) {
+        return Err(Error::OtherLc0(kind));
+    }
+    let sizes = weights::architecture(&net.weights);
+    let architecture = Architecture::Lc0(sizes.clone());
+    let weights = weights::rename(&net.weights, &sizes, &architecture.graph()?)?;
+    Model::new(architecture, weights, Provenance::default())
+}
+
+fn unpacked(mut file: impl Read) -> Result<Vec<u8>> {
+    let damaged = |error: std::io::Error| Error::Damaged(error.to_string());
+    let mut bytes = vec![0; MAGIC.len()];
+    file.read_exact(&mut bytes).map_err(damaged)?;
+    match bytes[..] {
+        _ if bytes == MAGIC => {}
+        [b'1' | b'2', b'\n' | b'\r', ..] => {
+            return Err(Error::OtherLc0("its weights in the old text format"));
+        }
+        _ => return Err(Error::Foreign("it is compressed, but is no network of Lc0's")),
+    }
+    if file.take(MAX_BYTES).read_to_end(&mut bytes).map_err(damaged)? as u64 == MAX_BYTES {
+        return Err(Error::OtherLc0("over 256 MB of weights"));
+    }
+    Ok(bytes)
+}
+
+/// What it has that we do not run. The numbers are those of `net.proto`'s enums.
+fn other_kind(net: &proto::Net) -> Option<&'static str> {
+    let format = &net.format.network;
+    let kinds = [
+        (format.structure == 5, "an ONNX graph inside it"),
+        (format.structure > 5, "an attention body (a transformer)"),
+        (format.input == 2, "castling planes for Chess960"),
+        (format.input > 2, "canonical input planes"),
+        (format.policy > 2, "an attention policy head"),
+        (format.value > 2, "a parametrised value head"),
+        (format.activation != 0, "the Mish activation"),
+        (
+            net.weights.input.weights.encoding > 1,
+            "its weights stored as floats",
+        ),
+    ];
+    kinds.into_iter().find_map(|(has, kind)| has.then_some(kind))
+}
