@@ -35,6 +35,7 @@ USUAL = [
     context.maia,
     playing.search,
     serving.serve,
+    serving.crowd,
     reviewing.review,
     package.batches,
     package.ranks,

@@ -2,8 +2,10 @@
 
 import os
 import statistics
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -29,6 +31,13 @@ class Build:
     @property
     def program(self) -> Path:
         return self.folder / "chessmarro"
+
+    @cached_property
+    def dataset(self) -> Path:
+        """Its own, since an older build cannot read a newer one's."""
+        path = Path(tempfile.mkdtemp(dir=self.setting.folder), "games.parquet")
+        self.run("prepare", self.setting.games, "-o", path)
+        return path
 
     def run(self, *arguments: object) -> Run:
         return run(self.program, *arguments, "--threads", self.setting.threads, "--json")
@@ -81,7 +90,7 @@ def _prepare(build: Build) -> Rates:
 
 def _loader(build: Build) -> Rates:
     threads = str(build.setting.threads)
-    done = run(build.folder / "examples/loader_rate", build.setting.dataset, RAYON_NUM_THREADS=threads)
+    done = run(build.folder / "examples/loader_rate", build.dataset, RAYON_NUM_THREADS=threads)
     return {"loader": float(done.output.split()[0])}
 
 
@@ -90,7 +99,7 @@ def _step(build: Build) -> Rates:
     # The first release had only libtorch, and no flag to choose it.
     chooses = "--backend" in run(build.program, "train", "--help").output
     flags = ["--backend", "libtorch"] if chooses else []
-    done = build.run("bench", "--train", build.setting.dataset, *options, *flags)
+    done = build.run("bench", "--train", build.dataset, *options, *flags)
     return {"training step, libtorch": done.json["training"]["positions_per_second"]}
 
 

@@ -198,9 +198,23 @@ def test_seen_positions_are_warned_of(chessmarro, run, dataset):
         assert chessmarro("eval", *arguments, "--on", suite)["results"][0]["overlap"] == {
             "seen": 7,
             "positions": len(fens),
+            "seen_openings": 0,
         }
         assert "7 of the" in chessmarro.messages
     assert result_of(chessmarro, suite)["overlap"] is None and "training data" not in chessmarro.messages
+
+
+def test_openings_that_recur_are_not_warned_of(chessmarro, run):
+    overlap = chessmarro("eval", run, "--on", TEST_GAMES, "--limit", 2_000)["results"][0]["overlap"]
+    assert overlap["seen_openings"] > 20 and "flatters" not in chessmarro.messages
+
+
+def test_a_folder_stands_for_all_of_its_models(chessmarro, run):
+    names = [f"class/owl{number}.safetensors" for number in range(6)]
+    for name in names:
+        chessmarro.write(name, (run / "model.safetensors").read_bytes())
+    text = chessmarro.run("eval", "class", "--on", TEST_GAMES, "--limit", 200, "--no-overlap")
+    assert any(all(name in line for name in names) for line in text.splitlines())
 
 
 def test_checkpoints_csv_and_page(chessmarro):

@@ -153,7 +153,7 @@ def test_torchscript_in_fp16_keeps_its_outside(chessmarro, run):
     assert "only .onnx" in chessmarro.fails("export", run, "-o", "a.pt", "--precision", "int8")
 
 
-def test_an_onnx_file_that_is_not_as_exported_is_refused(chessmarro, run):
+def test_a_changed_export_runs_as_it_now_is_and_a_broken_one_is_refused(chessmarro, run):
     chessmarro("export", run, "-o", "a.onnx")
     model = onnx.load(chessmarro.folder / "a.onnx")
     whole = model.SerializeToString()
@@ -161,10 +161,14 @@ def test_an_onnx_file_that_is_not_as_exported_is_refused(chessmarro, run):
     next(node for node in model.graph.node if node.op_type == "Relu").op_type = "Tanh"
     edited = model.SerializeToString()
     del model.metadata_props[:]
+    unchanged = chessmarro("predict", run, START)["policy"]
+    for content in [edited, model.SerializeToString()]:
+        assert chessmarro("predict", chessmarro.write("b.onnx", content), START)["policy"] != pytest.approx(
+            unchanged, abs=1e-4
+        )
+        assert "rten" in chessmarro.messages
     for content, cause in [
         (whole[:-999], "cut short"),
-        (edited, "not the one that was exported"),
-        (model.SerializeToString(), "did not write"),
-        (whole.replace(b'"version":1', b'"version":2'), "newer"),
+        (whole.replace(b'"version":1', b'"version":9'), "newer"),
     ]:
         assert cause in chessmarro.fails("predict", chessmarro.write("b.onnx", content), START)

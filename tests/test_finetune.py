@@ -6,7 +6,7 @@ import chess
 import pandas as pd
 import pytest
 import torch
-from conftest import TEST_GAMES, settings
+from conftest import START, TEST_GAMES, settings
 
 from bench.peers.original import Final
 from bench.program import ROOT
@@ -80,10 +80,20 @@ def test_an_original_network_stays_one(chessmarro):
     assert not any(Final(0).load_state_dict(torch.load(chessmarro.folder / "tuned.pth"), strict=False))
 
 
-def test_the_network_cannot_be_changed(chessmarro):
-    assert "parent's" in chessmarro.fails("finetune", "starter", TEST_GAMES, "-o", "run", "--set", "blocks=9")
+def test_the_network_cannot_be_made_wider(chessmarro):
+    assert "parent's" in chessmarro.fails(
+        "finetune", "starter", TEST_GAMES, "-o", "run", "--set", "channels=96"
+    )
 
 
 def test_starter_is_small_and_finds_mates(chessmarro):
     assert (ROOT / "model/starter.safetensors").stat().st_size < 5e6
     assert chessmarro("eval", "starter", "--on", TEST_GAMES, "--pre-mate", 1)["results"][0]["top1"] > 0.6
+
+
+def test_a_preset_never_changes_the_learning_rate_silently(chessmarro):
+    chessmarro.write("one.csv", f"fen,move\n{START},e4\n")
+    chessmarro(
+        "finetune", "starter", "one.csv", "-o", "tuned", "--config", "tiny", "--steps", 1, "--set", "replay=0"
+    )
+    assert "learning rate to 0.008" in chessmarro.messages and "head" not in chessmarro.messages

@@ -64,3 +64,22 @@ def test_a_fine_tune_whose_process_is_killed_has_failed(chessmarro, sent, cause)
         server.teacher("DELETE", "training")
         assert server("GET", "training")["state"] == "stopped"
         assert not psutil.Process(server.process.pid).children()
+
+
+def test_a_fine_tune_ends_with_a_killed_server(chessmarro):
+    server = Server(chessmarro, "class")
+    scenario = server("POST", "scenarios", {"position": BACK_RANK})["id"]
+    server("PUT", f"scenarios/{scenario}/answer", {"move": "Ra8#"})
+    server.teacher("POST", "training", {"name": "tuned", "steps": 100_000}, status=202)
+    wait_for((chessmarro.folder / "class/runs/tuned").exists)
+    (child,) = psutil.Process(server.process.pid).children()
+    server.process.kill()
+    server.process.communicate()
+
+    def has_ended():
+        try:
+            return child.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    wait_for(has_ended)

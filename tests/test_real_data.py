@@ -56,7 +56,7 @@ UNUSABLE_PGN = {
     "antichess-no-event-tag": "2 records read, 2 rejected",
     "atomic-crlf": "10 records read, 10 rejected",
     "moves-on-tag-line": "3 records read, 3 rejected",
-    "utf8-bom": "2 games have no moves",
+    "utf8-bom": "2 games left out by having no moves",
 }
 GAME_TABLES = {
     "generated/games": ("moves", generated.GAMES),
@@ -94,7 +94,7 @@ def test_large_pgn(chessmarro, find, name):
     path = find(f"{name}.pgn.zst")
     report = chessmarro("prepare", path, "-o", "all.parquet")
     assert (report["games"], report["rejected"]) == (LARGE_PGN[name], 0)
-    assert (chessmarro.folder / "all.parquet").stat().st_size <= 17.5 * report["positions"] + 10_000
+    assert (chessmarro.folder / "all.parquet").stat().st_size <= 20 * report["positions"] + 20_000
     expected = replayed(zstandard.open(path, "rt", encoding="latin-1").read(2_000_000), 100)
     assert rows_of(chessmarro.prepare(path, "--limit", len(expected))[1]) == expected
 

@@ -62,12 +62,13 @@ def test_each_model_gives_its_recorded_answer(chessmarro, expected, backend):
 def test_each_dataset_reads_back_whole(chessmarro, expected):
     for name, positions in expected["positions"].items():
         assert chessmarro("inspect", name)["positions"] == positions
-        pd.testing.assert_frame_equal(chessmarro.prepare(name)[1], pd.read_parquet(chessmarro.folder / name))
+        stored = pd.read_parquet(chessmarro.folder / name)
+        pd.testing.assert_frame_equal(chessmarro.prepare(name)[1][stored.columns], stored)
 
 
 def test_the_games_give_the_same_dataset_again(chessmarro, expected):
     stored = pd.read_parquet(chessmarro.folder / "games.parquet")
-    pd.testing.assert_frame_equal(chessmarro.prepare("games.pgn")[1], stored)
+    pd.testing.assert_frame_equal(chessmarro.prepare("games.pgn")[1][stored.columns], stored)
 
 
 def test_the_unfinished_run_goes_on_to_its_end(chessmarro, expected):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import re
 from operator import attrgetter
 
 import pytest
@@ -53,7 +54,15 @@ def test_every_name_is_still_exported():
 @pytest.mark.parametrize("name", SIGNATURES)
 def test_a_signature_is_as_released(name):
     parameters = inspect.signature(attrgetter(name)(package)).parameters.values()
-    bare = inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in parameters])
+    # A new keyword with a default breaks no call.
+    released = [
+        parameter.replace(annotation=parameter.empty)
+        for parameter in parameters
+        if parameter.kind != parameter.KEYWORD_ONLY
+        or parameter.default is parameter.empty
+        or re.search(rf"\b{parameter.name}=", SIGNATURES[name])
+    ]
+    bare = inspect.Signature(released)
     assert str(bare) == SIGNATURES[name]
 
 

@@ -2,6 +2,7 @@
 
 import http.client
 import io
+import socket
 import subprocess
 import sys
 import time
@@ -11,7 +12,7 @@ import chess
 import chess.pgn
 import pandas as pd
 import pytest
-from conftest import START, slow
+from conftest import START, TEST_GAMES, slow
 from server import BACK_RANK, Server
 
 from bench.program import ROOT
@@ -210,6 +211,35 @@ def test_exports_stay_text_and_come_back_whole(server, kind):
         server.teacher("DELETE", scenario)
     assert server.teacher("POST", "import", exported) == {"scenarios": 2, "answers": 2, "faults": []}
     assert [server.teacher("GET", own) for own in scenarios] == before
+
+
+@pytest.mark.parametrize("kind", ["csv", "pgn"])
+def test_nicknames_that_look_like_no_value_come_back(server, kind):
+    scenario = add(server)
+    for nickname in ["Nan", "NA", "None", "null", "-", "?"]:
+        server("PUT", f"{scenario}/answer", {"move": "Ra8"}, nickname=nickname)
+    before, exported = server.teacher("GET", scenario), server.teacher("GET", f"export/{kind}")
+    server.teacher("DELETE", scenario)
+    server.teacher("POST", "import", exported)
+    assert server.teacher("GET", scenario) == before
+
+
+@pytest.mark.parametrize("kind", ["csv", "pgn"])
+def test_a_large_classroom_imports_its_own_export(server, chessmarro, kind):
+    positions = chessmarro.prepare(TEST_GAMES, "--dedupe", "--limit", 2_000)[1][["fen", "move"]][:700]
+    answers = positions.merge(pd.Series([f"s{number}" for number in range(30)], name="author"), how="cross")
+    whole = {"scenarios": 700, "answers": 21_000, "faults": []}
+    assert server.teacher("POST", "import", answers.assign(comment="x" * 200).to_csv().encode()) == whole
+    exported = server.teacher("GET", f"export/{kind}")
+    with Server(chessmarro, "other") as other:
+        assert other.teacher("POST", "import", exported) == whole
+        assert other.teacher("GET", f"export/{kind}") == exported
+
+
+@pytest.mark.slow
+def test_an_idle_connection_is_closed(server):
+    with socket.create_connection(("127.0.0.1", server.port), timeout=60) as idle:
+        assert idle.recv(1) == b""
 
 
 def test_files_are_imported_as_people_save_them(server):

@@ -11,13 +11,11 @@ import chess
 import chess.pgn
 import pytest
 from browser import drag, look, press, type_move
-from conftest import TEST_GAMES
+from conftest import RUNTIME, TEST_GAMES
 from playwright.sync_api import expect
 
-from bench.program import ROOT
 from bench.reviewing import games_in
 
-RUNTIME = ROOT / "web/ui/node_modules/onnxruntime-web/dist/ort-wasm-simd-threaded.wasm"
 TITLE = "</title><script>alert(1)</script> {site} & owl's"
 MOVES = "([fens, options]) => Promise.all(fens.map((fen) => chessmarro.move(fen, options)))"
 RARE = [

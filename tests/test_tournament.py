@@ -14,6 +14,7 @@ import chess.pgn
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import TEST_GAMES
 from scipy import optimize, stats
 
 from bench.data import stockfish
@@ -213,3 +214,18 @@ def test_what_cannot_play_is_refused_before_any_game(chessmarro):
             and "cup" not in chessmarro.files()
         )
     assert "--force" in chessmarro.fails("tournament", *QUICK, "-o", "taken")
+
+
+def test_a_dead_value_gets_help_only_when_asked_and_shown(chessmarro):
+    chessmarro("train", TEST_GAMES, "--limit", 500, "-o", "dead", "--config", "tiny", "--steps", 1)
+    assert "value head knows nothing" in chessmarro.messages
+    match = "tournament", "dead", "level:1", "--games", 2, "--nodes", 30, "--max-plies", 30
+    assert "classic" not in chessmarro.run(*match, "-o", "alone") + chessmarro.messages
+    assert "dead (with classic's values)" in chessmarro.run(*match, "-o", "helped", "--classic-value")
+    alone, helped = ((chessmarro.folder / name / "games.pgn").read_text() for name in ["alone", "helped"])
+    assert alone != helped
+    assert "dead (with classic's values)" in chessmarro.run(*match, "-o", "helped")
+    assert "classic_value" in chessmarro.fails(*match, "-o", "alone", "--classic-value")
+    scoring = "eval", "dead", "--on", TEST_GAMES, "--limit", 20, "--nodes", 30
+    assert chessmarro(*scoring)["results"][0]["model"] == "dead"
+    assert "classic's values" in chessmarro(*scoring, "--classic-value")["results"][0]["model"]

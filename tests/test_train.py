@@ -179,7 +179,7 @@ def test_a_rating_aware_network_plays_each_ratings_move(chessmarro):
 def test_mates_alone_get_a_warning(chessmarro):
     for selection, is_warned in [(["--pre-mate", 5], True), ([], False)]:
         chessmarro("train", TEST_GAMES, *selection, "-o", "run", "--force", *QUICK, "--steps", 1)
-        assert ("how to start a game" in chessmarro.messages) == is_warned
+        assert ("know the openings" in chessmarro.messages) == is_warned
 
 
 def test_the_report_has_a_frame_for_each_validation(chessmarro, dataset):

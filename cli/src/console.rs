@@ -7,16 +7,18 @@ use std::cell::Cell;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use chessmarro_html::count;
 pub use chessmarro_html::percent;
+use chessmarro_io::Progress;
 use chessmarro_io::events::{EventWriter, JobEvent};
-use chessmarro_io::{CancelToken, Progress};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use signal_hook::consts::{SIGINT, SIGTERM};
+
+use crate::interrupt::Interrupt;
 
 /// Where there is no terminal to draw a bar on, as in a log file, a line is printed this often.
 const LINE_INTERVAL: Duration = Duration::from_secs(5);
@@ -25,7 +27,7 @@ const BAR_STEPS: f64 = 1_000.0;
 
 pub struct Console {
     json: bool,
-    interrupted: CancelToken,
+    pub interrupt: Arc<Interrupt>,
     events: Option<EventWriter>,
     is_hushed: AtomicBool,
     has_failed: AtomicBool,
@@ -33,15 +35,9 @@ pub struct Console {
 
 impl Console {
     pub fn new(json: bool) -> Self {
-        let interrupted = CancelToken::default();
-        // The first Ctrl-C asks the job to tidy up; a second ends the program at once.
-        for signal in [SIGINT, SIGTERM] {
-            let _ = signal_hook::flag::register_conditional_default(signal, interrupted.flag());
-            let _ = signal_hook::flag::register(signal, interrupted.flag());
-        }
         Console {
             json,
-            interrupted,
+            interrupt: Interrupt::listen(),
             events: EventWriter::from_environment(),
             is_hushed: AtomicBool::new(false),
             has_failed: AtomicBool::new(false),
@@ -59,7 +55,7 @@ impl Console {
 
     /// Tells a job whether to go on.
     pub fn flow(&self) -> ControlFlow<()> {
-        self.interrupted.flow()
+        self.interrupt.flow()
     }
 
     pub fn say(&self, message: impl Display) {

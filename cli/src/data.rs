@@ -27,7 +27,7 @@ pub struct Reading {
     /// Choose a table's column by header or by number from 1, as in fen=Board or move=3
     #[arg(long = "column", value_name = "ROLE=HEADER", value_parser = parse_column)]
     columns: Vec<(Column, String)>,
-    /// Whose side a table's evaluations are from: white or mover [default: detected]
+    /// Whose side evaluations are from: white or mover [default: detected]
     #[arg(long, value_name = "SIDE")]
     eval_side: Option<EvalSide>,
     /// What they are in: centipawns, pawns, value (−1…1) or probability (0…1) [default: detected]
@@ -194,6 +194,7 @@ impl Data {
         })?;
         let mut report = None;
         if let Some(scratch) = &scratch {
+            console.interrupt.remove_at_exit(scratch.path());
             let path = scratch.path().join("data.parquet");
             let bar = console.bar("reading");
             let mut follow = |progress| bar.follow(progress);
@@ -217,16 +218,24 @@ impl Data {
     }
 }
 
+pub const NO_OPENINGS_WARNING: &str = "warning: the data has almost none of a game's first moves, so a network will not \
+    know the openings; train on whole games too, with --mix";
+
 /// Says what was assumed, repaired, left out and rejected.
 pub fn tell_findings(report: &PrepareReport, console: &Console) {
     for note in &report.notes {
         console.say(note);
     }
     for (&repair, &times) in &report.repairs {
+        let example = report
+            .repair_examples
+            .get(&repair)
+            .map(|text| format!(", such as {text}"));
+        let repair = wording::data::repair(repair);
         console.say(format_args!(
-            "{} × {}",
+            "{} × {repair}{}",
             count(times),
-            wording::data::repair(repair)
+            example.unwrap_or_default()
         ));
     }
     for (what, left_out) in [

@@ -6,7 +6,9 @@ mod console;
 mod data;
 mod handover;
 mod host;
+mod interrupt;
 mod models;
+mod overwrite;
 mod playing;
 mod running;
 mod wording;
@@ -34,22 +36,19 @@ pub fn run(words: Vec<OsString>, host: &dyn Host) -> u8 {
         }
     }
     let parsed = commands::with_examples(Arguments::command()).try_get_matches_from(words);
-    let Arguments {
-        command,
-        json,
-        threads,
-    } = match parsed.and_then(|found| Arguments::from_arg_matches(&found)) {
-        Ok(arguments) => arguments,
-        Err(error) => {
-            let _ = error.print();
-            return error.exit_code() as u8;
-        }
-    };
-    let console = Console::new(json);
-    exit_code(
-        set_threads(threads).and_then(|()| command.run(&console, host)),
-        &console,
-    )
+    let (arguments, matches) =
+        match parsed.and_then(|found| Ok((Arguments::from_arg_matches(&found)?, found))) {
+            Ok(arguments) => arguments,
+            Err(error) => {
+                let _ = error.print();
+                return error.exit_code() as u8;
+            }
+        };
+    let console = Console::new(arguments.json);
+    let result = set_threads(arguments.threads)
+        .and_then(|()| overwrite::check(&matches))
+        .and_then(|()| arguments.command.run(&console, host));
+    exit_code(result, &console)
 }
 
 fn exit_code(result: anyhow::Result<()>, console: &Console) -> u8 {

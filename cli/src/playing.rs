@@ -78,7 +78,8 @@ impl Loader {
 
     /// As [`Self::evaluator`], for a model that was read from `path` already.
     pub fn share(&self, model: chessmarro_model::Model, path: &Path, console: &Console) -> Result<Evaluator> {
-        let evaluator = Evaluator::start(model, &self.options.clone().into())?;
+        let evaluator = Evaluator::start(model, &self.options.clone().into())?
+            .allowing_classic_value(self.allows_classic_value);
         self.tell(evaluator.setup(), console);
         let name = chessmarro_data::Input::public_name(path.as_os_str());
         if let Some(warning) = evaluator.warning() {

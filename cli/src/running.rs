@@ -43,6 +43,8 @@ pub struct Running {
 /// Loads models as the arguments ask.
 pub struct Loader {
     pub options: RunOptions,
+    /// See [`chessmarro_play::Evaluator::allowing_classic_value`].
+    pub allows_classic_value: bool,
     /// How the first model is run.
     first: OnceCell<Setup>,
     _calibration: Option<Data>,
@@ -63,6 +65,7 @@ impl Running {
         options.calibration = data.as_ref().map(|data| data.dataset.clone());
         Ok(Loader {
             options,
+            allows_classic_value: true,
             first: OnceCell::new(),
             _calibration: data,
         })

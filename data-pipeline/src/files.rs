@@ -36,13 +36,18 @@ impl From<IfExists> for chessmarro_io::IfExists {
     }
 }
 
-/// The files under a folder, in an order that is the same on every machine.
+/// The files under a folder, in an order that is the same on every machine. A run that is kept
+/// beside its data is no part of that.
 pub(crate) fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let is_run = |path: &Path| path.join(".lock").exists() && path.join("config.toml").exists();
+    let is_passed_over = |entry: &walkdir::DirEntry| {
+        is_clutter(&entry.file_name().to_string_lossy()) || entry.file_type().is_dir() && is_run(entry.path())
+    };
     let walk = walkdir::WalkDir::new(folder)
         .follow_links(true)
         .sort_by_file_name()
         .into_iter()
-        .filter_entry(|entry| entry.depth() == 0 || !is_clutter(&entry.file_name().to_string_lossy()));
+        .filter_entry(|entry| entry.depth() == 0 || !is_passed_over(entry));
     let mut files = Vec::new();
     for entry in walk {
         let entry = entry.at(folder)?;

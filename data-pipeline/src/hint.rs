@@ -27,6 +27,8 @@ pub enum Hint {
         first: usize,
         second: usize,
     },
+    /// Advice for a column, numbered from 1, whose lines could start with either side's move.
+    ChoosePuzzleOrLine(usize),
     /// Advice for a table in which no positions or games were found.
     NameChessColumn,
     /// The name of the setting that left something out.
@@ -50,6 +52,9 @@ impl fmt::Display for Hint {
             Hint::OverrideEvalScale => f.write_str("if that is wrong, state the unit and the side"),
             Hint::ColumnSetting(role) => write!(f, "the {role}"),
             Hint::ChooseColumn { .. } => f.write_str("choose one, or delete the other"),
+            Hint::ChoosePuzzleOrLine(_) => {
+                f.write_str("give the table a header, with PuzzleId for Lichess's puzzles")
+            }
             Hint::NameChessColumn => f.write_str("give it the header fen or moves"),
             Hint::FilterSetting(filter) => filter.fmt(f),
             Hint::Dedupe => f.write_str("preparing the data with deduplication"),

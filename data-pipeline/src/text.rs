@@ -38,6 +38,26 @@ fn utf8_or_windows_1252(bytes: Vec<u8>) -> String {
     })
 }
 
+/// A program that writes C strings whole leaves a NUL at each line's end, or in its place.
+fn drop_nuls_at_line_ends(bytes: &mut Vec<u8>) {
+    if memchr::memchr(0, bytes).is_none() {
+        return;
+    }
+    let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
+    let has_lines = bytes.iter().any(is_break);
+    let mut kept = Vec::with_capacity(bytes.len());
+    let mut runs = bytes.chunk_by(|a, b| (*a == 0) == (*b == 0)).peekable();
+    while let Some(run) = runs.next() {
+        let is_at_end = kept.last().is_none_or(is_break) || runs.peek().is_none_or(|next| is_break(&next[0]));
+        match run[0] {
+            0 if !has_lines => kept.push(b'\n'),
+            0 if is_at_end => {}
+            _ => kept.extend_from_slice(run),
+        }
+    }
+    *bytes = kept;
+}
+
 /// Reads text a block at a time.
 pub(crate) struct Text<'a> {
     source: Box<dyn Read + 'a>,
@@ -124,6 +144,7 @@ impl<'a> Text<'a> {
             let last_start = bytes.iter().rev().take(3).position(|&byte| byte >= 0xc0);
             self.carried = bytes.split_off(bytes.len() - last_start.map_or(0, |back| back + 1));
         }
+        drop_nuls_at_line_ends(&mut bytes);
         self.unify_line_ends(&mut bytes);
         let text = utf8_or_windows_1252(bytes);
         match clean_text(&text) {

@@ -9,6 +9,7 @@ use chessmarro_network::graph::{Graph, Init, Role, Weight};
 use chessmarro_network::{Array, Arrays, Storage};
 use rand::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::architecture::{Architecture, OnnxFile};
 use crate::error::{Error, Result};
@@ -33,6 +34,9 @@ const FILE: Kind = Kind {
 pub struct Provenance {
     /// The names of the training data, without their folders.
     pub data: Vec<String>,
+    /// What was selected from that data, in words that name nobody.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub filters: Vec<String>,
     /// The model that training started from.
     pub parent: Option<String>,
     /// Optimiser steps taken.
@@ -176,6 +180,16 @@ impl Model {
             Architecture::Onnx(file) => Some(file),
             _ => None,
         }
+    }
+
+    /// The hash of its weights. It is the same for every file that holds them.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = Xxh3Default::new();
+        hasher.update(self.onnx_file().map_or(&[], |file| &file.bytes));
+        for array in self.weights.values() {
+            hasher.update(&array.to_le_bytes(Storage::F32));
+        }
+        hasher.digest()
     }
 
     /// Whether it reads more than the position and the mover's rating.

@@ -1,12 +1,12 @@
 //! Named arrays and a versioned JSON header in one safetensors file. Models and checkpoints use it.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 pub use chessmarro_network::Arrays;
 use chessmarro_network::{Array, Storage};
 
-use safetensors::tensor::TensorView;
-use safetensors::{Dtype, SafeTensors};
+use safetensors::{Dtype, SafeTensors, View};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -23,23 +23,37 @@ pub struct Kind {
     pub version: u64,
 }
 
+/// An array whose bytes are made only when its turn comes, so that writing holds one copy of a model.
+struct Stored<'a>(&'a Array, Storage);
+
+impl View for Stored<'_> {
+    fn dtype(&self) -> Dtype {
+        if self.1 == Storage::F16 {
+            Dtype::F16
+        } else {
+            Dtype::F32
+        }
+    }
+
+    fn shape(&self) -> &[usize] {
+        self.0.shape()
+    }
+
+    fn data(&self) -> Cow<'_, [u8]> {
+        self.0.to_le_bytes(self.1).into()
+    }
+
+    fn data_len(&self) -> usize {
+        self.0.values().len() * self.dtype().bitsize() / 8
+    }
+}
+
 impl Kind {
     /// The file's bytes.
     pub fn write(self, header: &impl Serialize, arrays: &Arrays, storage: Storage) -> Vec<u8> {
         let mut header = serde_json::to_value(header).expect("headers are plain data");
         header["version"] = self.version.into();
-        let bytes: Vec<_> = arrays.values().map(|array| array.to_le_bytes(storage)).collect();
-        let dtype = if storage == Storage::F16 {
-            Dtype::F16
-        } else {
-            Dtype::F32
-        };
-        let views = arrays.iter().zip(&bytes).map(|((name, array), bytes)| {
-            (
-                name,
-                TensorView::new(dtype, array.shape().to_vec(), bytes).expect("an array fits its shape"),
-            )
-        });
+        let views = arrays.iter().map(|(name, array)| (name, Stored(array, storage)));
         safetensors::serialize(
             views,
             Some(HashMap::from([(self.key.to_owned(), header.to_string())])),

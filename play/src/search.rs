@@ -26,7 +26,7 @@ impl Search {
         let mut options = TreeOptions::default();
         options.megabytes = megabytes;
         options.max_batch = evaluator.search_batch();
-        options.has_value = evaluator.has_value();
+        options.has_value = !evaluator.borrows_value();
         Search {
             evaluator: evaluator.clone(),
             tree: TreeSearch::new(options),

@@ -25,10 +25,10 @@ pub enum Error {
     FolderInUse(PathBuf),
     #[error("cannot resume {}: {problem}", folder.display())]
     Resume { folder: PathBuf, problem: String },
-    #[error(
-        "the loss stopped being finite by step {0}; the run folder keeps the last good model. Lower optimizer.learning_rate"
-    )]
+    #[error("the loss stopped being finite by step {0}; lower optimizer.learning_rate")]
     Diverged(u64),
+    #[error("the network ended far worse than guessing; lower optimizer.learning_rate")]
+    Ruined,
     #[error("not even two positions at a time fit in memory ({0}); choose a smaller network")]
     OutOfMemory(chessmarro_model::Error),
     #[error(

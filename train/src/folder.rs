@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use chessmarro_io::{AtomicFile, IfExists, open_locked};
-
+use chessmarro_data::Sources;
+use chessmarro_io::{AtomicFile, IfExists, open_locked, replacement};
 use chessmarro_model::{MODEL_FILE, Model, snapshots};
 use chessmarro_network::Arrays;
 
@@ -21,6 +21,23 @@ const REPORT_FILE: &str = "report.html";
 const EVENTS_FILE: &str = "events.out.tfevents.0.chessmarro";
 const CHECKPOINT_FILE: &str = "checkpoints/last.safetensors";
 const LOCK_FILE: &str = ".lock";
+/// It is there until the first checkpoint, so that a run which never had one is told from one that lost it.
+const STARTING_FILE: &str = ".starting";
+/// A replacement's files move up in this order, with its snapshots before the last.
+const FILES: [&str; 7] = [
+    MODEL_FILE,
+    CONFIG_FILE,
+    METRICS_FILE,
+    REPORT_FILE,
+    EVENTS_FILE,
+    Sources::FILE,
+    CHECKPOINT_FILE,
+];
+
+/// The files that a run writes in its folder, apart from its snapshots.
+pub fn run_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    FILES.into_iter().map(|name| folder.join(name))
+}
 
 /// What to do about a run that is already in the folder.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,12 +48,23 @@ pub enum Start {
     New,
     /// Go on from its last checkpoint, or start if it has none yet.
     Resume,
-    /// Replace its files.
+    /// Replace its files. If it has a model, they stay until the new run has finished.
     Replace,
 }
 
 impl Start {
-    /// Fails if a new run would write into a folder that holds anything.
+    /// Where the run has its files until it has finished.
+    pub fn working_folder(self, folder: &Path) -> PathBuf {
+        let inner = folder.join(replacement::FOLDER);
+        match self {
+            Start::Replace if folder.join(MODEL_FILE).exists() => inner,
+            Start::Resume if inner.join(CHECKPOINT_FILE).exists() => inner,
+            _ => replacement::working_folder(folder, STARTING_FILE),
+        }
+    }
+
+    /// Fails if a new run would write into a folder that holds anything, or a resumed one would start again
+    /// over a model.
     pub fn check(self, folder: &Path) -> Result<()> {
         if folder.is_file() {
             return Err(Error::io(folder)(std::io::Error::other(
@@ -45,12 +73,16 @@ impl Start {
         }
         let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
         let is_visible = |entry: fs::DirEntry| !entry.file_name().to_string_lossy().starts_with('.');
-        let is_run = folder.join(LOCK_FILE).exists() || folder.join(CHECKPOINT_FILE).exists();
+        let working = self.working_folder(folder);
+        let has = |name| working.join(name).exists();
+        // The first release did not mark a run that was starting.
+        let can_resume = has(CHECKPOINT_FILE) || has(STARTING_FILE) || has(LOCK_FILE) && !has(MODEL_FILE);
         match self {
             Start::New if entries.any(is_visible) => Err(Error::FolderInUse(folder.to_owned())),
-            Start::Resume if !is_run && entries.any(is_visible) => Err(Error::Resume {
+            Start::Resume if !can_resume && entries.any(is_visible) => Err(Error::Resume {
                 folder: folder.to_owned(),
-                problem: "it holds files, but no checkpoint".to_owned(),
+                problem: "it holds files, but no checkpoint; to train its model further, fine-tune that into another folder"
+                    .to_owned(),
             }),
             _ => Ok(()),
         }
@@ -59,37 +91,64 @@ impl Start {
 
 /// A run folder that this process alone is writing.
 pub(crate) struct RunFolder {
+    /// The folder that was asked for.
+    home: PathBuf,
+    /// That one, or the one within it of a run that is to replace another.
     path: PathBuf,
     /// The bytes of events that this process has written.
     events_len: usize,
     _lock: File,
 }
 
+fn remove(file: &Path) -> Result<()> {
+    if file.exists() {
+        fs::remove_file(file).map_err(Error::io(file))?;
+    }
+    Ok(())
+}
+
 impl RunFolder {
-    pub fn open(path: &Path, start: Start) -> Result<Self> {
-        start.check(path)?;
-        fs::create_dir_all(path).map_err(Error::io(path))?;
-        let lock = open_locked(&path.join(LOCK_FILE), path)?;
+    pub fn open(home: &Path, start: Start) -> Result<Self> {
+        start.check(home)?;
+        fs::create_dir_all(home).map_err(Error::io(home))?;
+        let folder = RunFolder {
+            _lock: open_locked(&home.join(LOCK_FILE), home)?,
+            home: home.to_owned(),
+            path: start.working_folder(home),
+            events_len: 0,
+        };
         if start == Start::Replace {
             // The checkpoint goes first, so that a kill here cannot leave it with no best model.
-            for name in [
-                CHECKPOINT_FILE,
-                METRICS_FILE,
-                REPORT_FILE,
-                EVENTS_FILE,
-                MODEL_FILE,
-            ] {
-                let file = path.join(name);
-                if file.exists() {
-                    fs::remove_file(&file).map_err(Error::io(&file))?;
-                }
+            for name in FILES.into_iter().rev() {
+                remove(&folder.path.join(name))?;
             }
         }
-        Ok(RunFolder {
-            path: path.to_owned(),
-            events_len: 0,
-            _lock: lock,
-        })
+        if !folder.path.join(CHECKPOINT_FILE).exists() {
+            folder.write(STARTING_FILE, "")?;
+        }
+        Ok(folder)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// For a run that has finished: if it is to replace another, it does so now.
+    pub fn replace_old_run(&self) -> Result<()> {
+        if self.path == self.home {
+            return Ok(());
+        }
+        // Once the model has moved, the snapshots there may be the new ones.
+        if self.path.join(MODEL_FILE).exists() {
+            for (_, old) in snapshots::of(&self.home) {
+                remove(&old)?;
+            }
+        }
+        let mut names = FILES.map(PathBuf::from).to_vec();
+        for (step, _) in snapshots::of(&self.path) {
+            names.insert(names.len() - 1, snapshots::path(Path::new(""), step));
+        }
+        Ok(replacement::move_up(&self.home, &names)?)
     }
 
     fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
@@ -121,7 +180,7 @@ impl RunFolder {
         let mut later = snapshots::of(&self.path)
             .into_iter()
             .filter(|&(own, _)| own > step);
-        later.try_for_each(|(_, file)| fs::remove_file(&file).map_err(Error::io(&file)))
+        later.try_for_each(|(_, file)| remove(&file))
     }
 
     pub fn write_history(&mut self, state: &RunState, is_running: bool) -> Result<()> {
@@ -146,7 +205,8 @@ impl RunFolder {
     }
 
     pub fn write_checkpoint(&self, state: &RunState, arrays: &Arrays) -> Result<()> {
-        self.write(CHECKPOINT_FILE, Checkpoint::encode(state, arrays))
+        self.write(CHECKPOINT_FILE, Checkpoint::encode(state, arrays))?;
+        remove(&self.path.join(STARTING_FILE))
     }
 
     pub fn read_checkpoint(&self) -> Result<Option<Checkpoint>> {

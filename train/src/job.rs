@@ -61,6 +61,12 @@ impl Job {
         self.collective().rank() == 0
     }
 
+    /// Its own, and then those that are mixed in.
+    pub(crate) fn datasets(&self) -> impl Iterator<Item = &Dataset> {
+        let mixed_in = self.mixed_in.iter().map(|(dataset, _)| dataset);
+        [&self.dataset].into_iter().chain(mixed_in)
+    }
+
     pub(crate) fn chosen_backend(&self) -> Result<Backend> {
         Backend::choose(self.backend, &self.device, self.team.as_ref())
     }
@@ -104,6 +110,10 @@ pub enum Event<'a> {
     MicroBatch(usize),
     /// The held-out positions were scored.
     Scored(&'a Record),
+    /// The run has ended with a value that cannot tell a queen up from a queen down.
+    DeadValue,
+    /// The run has ended with a policy that gives every move the same share.
+    DeadPolicy,
 }
 
 /// How a run ended. Only the leader of several ranks has scores and times.

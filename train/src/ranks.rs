@@ -94,10 +94,10 @@ struct SharedSettings {
     config: Config,
     /// Gradients in fp16 are scaled, so they could not be added to others.
     precision: Precision,
-    /// Each dataset's size, a few of its positions, and its weight.
-    data: Vec<(u64, Vec<String>, f64)>,
+    /// Each dataset's size, its fingerprint, and its weight.
+    data: Vec<(u64, u64, f64)>,
     uses_gpu: bool,
-    has_teacher: bool,
+    teacher: Option<u64>,
 }
 
 /// The job with the leader's settings, which only its machine may have the run folder for.
@@ -107,8 +107,7 @@ pub(crate) fn with_leaders_settings(job: &Job) -> Result<Job> {
     }
     let ranks = job.collective();
     let fingerprint = |dataset: &Dataset, weight| -> Result<_> {
-        let some = dataset.sample(4)?.into_iter().map(|row| row.fen.to_string());
-        Ok((dataset.positions(), some.collect(), weight))
+        Ok((dataset.positions(), dataset.fingerprint()?, weight))
     };
     let mut data = vec![fingerprint(&job.dataset, 1.0)?];
     for (dataset, weight) in &job.mixed_in {
@@ -119,13 +118,13 @@ pub(crate) fn with_leaders_settings(job: &Job) -> Result<Job> {
         precision: job.device.precision,
         data,
         uses_gpu: job.device.is_cuda(),
-        has_teacher: job.teacher.is_some(),
+        teacher: job.teacher.as_ref().map(chessmarro_model::Model::fingerprint),
     };
     let leaders = leaders_value(ranks, &own)?;
     let differences = [
         (leaders.data != own.data, "data"),
         (leaders.uses_gpu != own.uses_gpu, "kind of device"),
-        (leaders.has_teacher != own.has_teacher, "teacher"),
+        (leaders.teacher != own.teacher, "teacher"),
     ];
     if let Some((_, what)) = differences.into_iter().find(|&(differs, _)| differs) {
         return Err(Error::RanksDiffer {

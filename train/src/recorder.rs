@@ -1,7 +1,9 @@
 //! Decides for a run when to score it, which model to keep, and what to resume from.
 
-use chessmarro_data::Sources;
+use std::collections::BTreeSet;
+
 use chessmarro_data::loader::Mix;
+use chessmarro_data::{Dataset, Sources};
 use chessmarro_model::Model;
 use chessmarro_network::training::{Trainer, TrainerSettings};
 
@@ -9,10 +11,11 @@ use crate::error::{Error, Result};
 use crate::folder::RunFolder;
 use crate::job::{Job, Summary};
 use crate::metrics::{Record, Validation};
+use crate::origin::{Origin, check_same_run};
 use crate::ranks::RankCommand;
 use crate::sample_positions::SamplePosition;
 use crate::schedule::Budget;
-use crate::state::{Origin, RunState};
+use crate::state::RunState;
 
 /// Validation takes at most about this share of a run, and happens at most so many times.
 const VALIDATION_SHARE: f64 = 0.02;
@@ -21,6 +24,8 @@ const MAX_VALIDATIONS: f64 = 50.0;
 const COST_OF_WRITING: usize = 250;
 /// With fewer held-out positions their loss is mostly noise, so the latest model is kept.
 const MIN_TO_CHOOSE_BY: usize = 500;
+/// Guessing among the legal moves gives a loss of about 3.3.
+const RUINED_LOSS: f64 = 10.0;
 
 pub(crate) struct RunRecorder<'a> {
     job: &'a Job,
@@ -28,6 +33,7 @@ pub(crate) struct RunRecorder<'a> {
     settings: &'a TrainerSettings,
     folder: RunFolder,
     budget: Budget,
+    held_out_fold: Option<u8>,
     pub state: RunState,
     pub validation: Validation,
 }
@@ -44,22 +50,15 @@ impl<'a> RunRecorder<'a> {
         trainer: &mut impl Trainer,
     ) -> Result<Self> {
         let mut folder = RunFolder::open(&job.folder, job.start)?;
-        let origin = Origin {
-            data: mix
-                .sources
-                .iter()
-                .map(|(split, weight)| (split.training_positions(), *weight))
-                .collect(),
-            parent: first_model.provenance.parent.clone(),
-            has_teacher: job.teacher.is_some(),
-        };
+        let origin = Origin::of(job, first_model, mix)?;
         let config = job.config.clone();
         let state = match folder.read_checkpoint()? {
             Some(checkpoint) => {
-                check_same_run(job, &origin, &checkpoint.state)?;
+                check_same_run(job, &origin, &checkpoint.state.config, &checkpoint.state.origin)?;
                 trainer.restore(&checkpoint.trainer_state(first_model.graph(), settings)?)?;
                 RunState {
                     config,
+                    origin,
                     ..checkpoint.state
                 }
             }
@@ -71,7 +70,8 @@ impl<'a> RunRecorder<'a> {
         };
         folder.write_config(&job.config)?;
         folder.remove_snapshots_after(state.steps)?;
-        Sources::write(&job.folder, &job.data_paths, mix.sources[0].0.held_out_fold())?;
+        let held_out_fold = mix.sources[0].0.held_out_fold();
+        Sources::write(folder.path(), &job.data_paths, held_out_fold)?;
         folder.write_history(&state, true)?;
         Ok(RunRecorder {
             job,
@@ -79,6 +79,7 @@ impl<'a> RunRecorder<'a> {
             settings,
             folder,
             budget,
+            held_out_fold,
             state,
             validation,
         })
@@ -168,6 +169,8 @@ impl<'a> RunRecorder<'a> {
         provenance.steps = self.state.steps;
         provenance.positions = self.state.positions();
         provenance.data.clone_from(&self.job.data_names);
+        let filters: BTreeSet<_> = self.job.datasets().flat_map(Dataset::filters).collect();
+        provenance.filters = filters.into_iter().cloned().collect();
         Model::new(
             self.first_model.architecture().clone(),
             trainer.weights()?,
@@ -204,8 +207,24 @@ impl<'a> RunRecorder<'a> {
         }
     }
 
+    /// Too high a learning rate can leave the loss finite, but far above that of any network that has learned.
+    fn check_not_ruined(&self) -> Result<()> {
+        // A large weight on the value raises the loss too, so it counts as one here.
+        let limit = RUINED_LOSS * self.job.config.train.value_weight.max(1.0);
+        match &self.state.best {
+            Some(best) if best.loss > limit => Err(Error::Ruined),
+            _ => Ok(()),
+        }
+    }
+
     pub fn close(mut self, trainer: &impl Trainer, spent: f64, rank_drift: f64) -> Result<Summary> {
         self.folder.write_history(&self.state, false)?;
+        if self.is_over(spent) {
+            self.check_not_ruined()?;
+            self.folder.replace_old_run()?;
+            // Its paths start from the folder that it is in.
+            Sources::write(&self.job.folder, &self.job.data_paths, self.held_out_fold)?;
+        }
         Ok(Summary {
             steps: self.state.steps,
             positions: self.state.positions(),
@@ -228,58 +247,5 @@ impl<'a> RunRecorder<'a> {
             ranks: self.job.collective().ranks(),
             rank_drift,
         })
-    }
-}
-
-/// A fine-tune's replay comes last, and may differ in size: how long the parent plays itself depends on the
-/// run's length, and on the version that began the run.
-fn has_same_data(job: &Job, new: &Origin, old: &Origin) -> bool {
-    let has_replay = new.parent.is_some() && job.config.train.replay > 0.0;
-    match (new.data.split_last(), old.data.split_last()) {
-        (Some(((_, new_weight), new_rest)), Some(((_, old_weight), old_rest))) if has_replay => {
-            new_weight == old_weight && new_rest == old_rest
-        }
-        _ => new.data == old.data,
-    }
-}
-
-/// A resumed run may change its length, its rates or its device, but not what its checkpoint means.
-fn check_same_run(job: &Job, origin: &Origin, saved: &RunState) -> Result<()> {
-    let new = &job.config;
-    let old = &saved.config;
-    let changes = [
-        (
-            !has_same_data(job, origin, &saved.origin),
-            "the data, or its mix,",
-        ),
-        (origin.parent != saved.origin.parent, "the model to start from"),
-        (origin.has_teacher != saved.origin.has_teacher, "the teacher"),
-        (
-            new.model != old.model || new.grow != old.grow,
-            "the [model] section",
-        ),
-        (new.optimizer.kind != old.optimizer.kind, "optimizer.kind"),
-        (new.train.batch_size != old.train.batch_size, "train.batch_size"),
-        (new.train.seed != old.train.seed, "the seed"),
-        (new.train.averaging != old.train.averaging, "train.averaging"),
-        (
-            new.train.frozen_stages != old.train.frozen_stages,
-            "train.frozen_stages",
-        ),
-        (
-            new.train.tuned_stages != old.train.tuned_stages,
-            "train.tuned_stages",
-        ),
-        (
-            new.train.validation_positions != old.train.validation_positions,
-            "train.validation_positions",
-        ),
-    ];
-    match changes.into_iter().find(|&(changed, _)| changed) {
-        Some((_, what)) => Err(Error::Resume {
-            folder: job.folder.clone(),
-            problem: format!("{what} is not what the run started with; put it back, or start a new run"),
-        }),
-        None => Ok(()),
     }
 }

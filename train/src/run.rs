@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use chessmarro_data::loader::{Loader, Mix, Part, Split};
+use chessmarro_engine::search::value_check;
 use chessmarro_model::Model;
 use chessmarro_network::training::{BatchSpec, Trainer, TrainerSettings};
 
@@ -36,10 +37,7 @@ pub fn train(job: &Job, on_event: &mut dyn FnMut(Event) -> ControlFlow<()>) -> R
 }
 
 fn has_openings(job: &Job) -> Result<bool> {
-    for dataset in [&job.dataset]
-        .into_iter()
-        .chain(job.mixed_in.iter().map(|(dataset, _)| dataset))
-    {
+    for dataset in job.datasets() {
         if dataset.has_openings()? {
             return Ok(true);
         }
@@ -175,7 +173,28 @@ fn lead(
         }
     }
     RankCommand::Stop.send(ranks)?;
+    if recorder.is_over(spent) {
+        for event in dead_heads(&trainer)? {
+            let _ = on_event(event);
+        }
+    }
     recorder.close(&trainer, spent, rank_drift)
+}
+
+fn dead_heads(trainer: &impl Trainer) -> Result<impl Iterator<Item = Event<'static>>> {
+    const MIN_LOGIT_GAP: f32 = 1e-3;
+    let answers = trainer.evaluations(&value_check::observations())?;
+    let is_flat = |logits: &[f32]| {
+        logits
+            .iter()
+            .all(|logit| (logit - logits[0]).abs() < MIN_LOGIT_GAP)
+    };
+    let policy = answers
+        .iter()
+        .all(|answer| is_flat(&answer.logits))
+        .then_some(Event::DeadPolicy);
+    let value = (!value_check::passes(&answers)).then_some(Event::DeadValue);
+    Ok(policy.into_iter().chain(value))
 }
 
 /// The loop of every other rank.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
 use crate::metrics::Record;
+use crate::origin::Origin;
 use crate::sample_positions::SamplePosition;
 
 /// All that a checkpoint keeps besides tensors.
@@ -51,13 +52,4 @@ impl RunState {
     pub fn positions(&self) -> u64 {
         self.steps * self.config.train.batch_size.get() as u64
     }
-}
-
-/// What a run was made from, besides its settings.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Origin {
-    /// Each dataset's training positions, and its weight.
-    pub data: Vec<(u64, f64)>,
-    pub parent: Option<String>,
-    pub has_teacher: bool,
 }

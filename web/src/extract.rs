@@ -1,11 +1,14 @@
 //! Reads requests' bodies, and checks the text in them.
 
+use std::io::Write;
 use std::time::Duration;
 
-use axum::body::Bytes;
 use axum::extract::{FromRequest, Request};
 use axum::http::header;
+use http_body_util::BodyExt;
 use serde::de::DeserializeOwned;
+use tempfile::NamedTempFile;
+use tokio::time::{Instant, timeout_at};
 
 use crate::limits;
 use crate::problem::{Code, Problem, Result, at_most};
@@ -25,21 +28,46 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
     }
 }
 
+pub async fn bytes_of(request: Request, max: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    copy_body(request, max as u64, &mut bytes).await?;
+    Ok(bytes)
+}
+
+/// A large body goes to the disk as it arrives.
+pub async fn file_of(request: Request, max: u64) -> Result<NamedTempFile> {
+    let mut file = NamedTempFile::new().map_err(Problem::internal)?;
+    copy_body(request, max, &mut file).await?;
+    Ok(file)
+}
+
 /// A body that says it is too long is refused unread.
-pub async fn bytes_of(request: Request, max: usize) -> Result<Bytes> {
+async fn copy_body(request: Request, max: u64, out: &mut impl Write) -> Result<()> {
     let too_long = || Problem::new(Code::TooLarge, format!("the body may have at most {max} bytes"));
     let length = request
         .headers()
         .get(header::CONTENT_LENGTH)
         .and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
-    if length > Some(max as u64) {
+    if length > Some(max) {
         return Err(too_long());
     }
-    let extra_seconds = length.unwrap_or(max as u64) / limits::MIN_BYTES_PER_SECOND;
-    let time = limits::MAX_BODY_TIME + Duration::from_secs(extra_seconds);
-    match tokio::time::timeout(time, axum::body::to_bytes(request.into_body(), max)).await {
-        Ok(bytes) => bytes.map_err(|_| too_long()),
-        Err(_) => Err(Problem::new(Code::TooSlow, "the body took too long to arrive")),
+    let began = Instant::now();
+    let mut body = request.into_body();
+    let mut received = 0;
+    loop {
+        let earned = Duration::from_secs(received / limits::MIN_BYTES_PER_SECOND);
+        let deadline = (began + earned).min(Instant::now()) + limits::MAX_BODY_TIME;
+        let frame = match timeout_at(deadline, body.frame()).await {
+            Ok(Some(frame)) => frame.map_err(|_| Problem::bad_request("the body was cut short"))?,
+            Ok(None) => return Ok(()),
+            Err(_) => return Err(Problem::new(Code::TooSlow, "the body took too long to arrive")),
+        };
+        let bytes = frame.into_data().unwrap_or_default();
+        received += bytes.len() as u64;
+        if received > max {
+            return Err(too_long());
+        }
+        out.write_all(&bytes).map_err(Problem::internal)?;
     }
 }
 

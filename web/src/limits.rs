@@ -2,10 +2,19 @@
 
 use std::time::Duration;
 
+pub use chessmarro_data::classroom::{MAX_ANSWERS, MAX_SCENARIOS};
+
 pub const MAX_BODY_BYTES: usize = 64 << 10;
-pub const MAX_IMPORT_BYTES: usize = 4 << 20;
-pub const MAX_UPLOAD_BYTES: usize = 128 << 20;
-/// For a body to arrive, on top of what its length takes at [`MIN_BYTES_PER_SECOND`].
+/// The export of a full classroom, with every text at its longest, is smaller.
+pub const MAX_IMPORT_BYTES: u64 = 20 << 30;
+pub const MAX_UPLOAD_BYTES: u64 = 128 << 20;
+/// What a file of that size holds in 32-bit floats.
+pub const MAX_UPLOAD_PARAMETERS: usize = 32 << 20;
+pub const MAX_CONNECTIONS: usize = 4_096;
+pub const MAX_HEADER_BYTES: usize = 64 << 10;
+/// For a request's headers to arrive, and so also for a connection to stay idle.
+pub const MAX_IDLE_TIME: Duration = Duration::from_secs(20);
+/// How long a body may pause, or fall behind [`MIN_BYTES_PER_SECOND`].
 pub const MAX_BODY_TIME: Duration = Duration::from_secs(20);
 pub const MIN_BYTES_PER_SECOND: u64 = 200_000;
 
@@ -26,8 +35,6 @@ pub const MAX_REVIEW_CLASSIC_NODES: u64 = 500_000;
 /// Of all a review's positions together.
 pub const MAX_ROLLOUTS: u64 = 5_000;
 
-pub const MAX_SCENARIOS: usize = 5_000;
-pub const MAX_ANSWERS: usize = 500;
 pub const MAX_MODELS: usize = 100;
 pub const MAX_LOADED_MODELS: usize = 8;
 pub const MAX_TRAINING_STEPS: u64 = 100_000;

@@ -1,9 +1,11 @@
 //! All of a class's scenarios and answers as one file, in and out.
 
 use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::path::Path;
 
 use chessmarro_chess::{FenText, WrittenGame};
-use chessmarro_data::classroom::{About, Entry, Scenario};
+use chessmarro_data::classroom::{About, Entry, MAX_SCENARIOS, Scenario, visit_entries};
 use chessmarro_data::output::spreadsheet;
 use chessmarro_play::Game;
 use serde::Serialize;
@@ -12,12 +14,13 @@ use shakmaty::Position;
 use shakmaty::uci::UciMove;
 use utoipa::ToSchema;
 
-use crate::problem::Result;
+use crate::problem::{Code, Problem, Result};
 use crate::scenarios::{Scenarios, add_answer, checked_scenario};
 
 const CSV_HEADER: [&str; 6] = ["fen", "move", "author", "themes", "title", "comment"];
 /// Without it, Excel reads accents wrongly.
 const BYTE_ORDER_MARK: &str = "\u{feff}";
+const MAX_FAULTS_LISTED: usize = 20;
 
 #[derive(Default, Serialize, ToSchema)]
 pub struct Imported {
@@ -25,32 +28,66 @@ pub struct Imported {
     scenarios: usize,
     answers: usize,
     /// What was left out, and why.
-    pub faults: Vec<String>,
+    faults: Vec<String>,
+    #[serde(skip)]
+    unlisted_faults: usize,
 }
 
 /// An answer with no author is `importer`'s.
-pub fn import(scenarios: &Scenarios, entries: Vec<Entry>, importer: &str) -> Imported {
+pub fn import(scenarios: &Scenarios, file: &Path, importer: &str) -> Result<Imported> {
     let mut imported = Imported::default();
-    // Grouped first, so that each scenario's file is written once.
-    let mut by_id = BTreeMap::new();
-    for entry in entries {
-        let fen = FenText::of(&entry.position);
-        if let Err(problem) = group(&mut by_id, entry, importer) {
-            imported.faults.push(format!("{fen}: {problem}"));
-        }
-    }
-    for scenario in by_id.into_values() {
-        let fen = FenText::of(&scenario.position);
-        let answers = scenario.answers.len();
-        match scenarios.add(scenario) {
-            Ok((_, is_new)) => {
-                imported.scenarios += usize::from(is_new);
-                imported.answers += answers;
-            }
-            Err(problem) => imported.faults.push(format!("{fen}: {problem}")),
-        }
-    }
+    let unread = visit_entries(file, &mut |entries| imported.add(scenarios, entries, importer))
+        .map_err(|error| Problem::new(Code::BadFile, error))?;
+    imported.faults.splice(..0, unread);
+    let unlisted = imported.unlisted_faults;
     imported
+        .faults
+        .extend((unlisted > 0).then(|| format!("and {unlisted} more")));
+    Ok(imported)
+}
+
+impl Imported {
+    /// It breaks at a new scenario that the classroom has no room for.
+    fn add(&mut self, scenarios: &Scenarios, entries: Vec<Entry>, importer: &str) -> ControlFlow<()> {
+        // Grouped first, so that each scenario's file is written once.
+        let mut by_id = BTreeMap::new();
+        for entry in entries {
+            let fen = FenText::of(&entry.position);
+            if let Err(problem) = group(&mut by_id, entry, importer) {
+                self.note_fault(fen, &problem);
+            }
+        }
+        let mut flow = ControlFlow::Continue(());
+        for (id, scenario) in by_id {
+            let fen = FenText::of(&scenario.position);
+            let answers = scenario.answers.len();
+            match scenarios.add(scenario) {
+                Ok((_, is_new)) => {
+                    self.scenarios += usize::from(is_new);
+                    self.answers += answers;
+                }
+                Err(_) if scenarios.view(|all| all.len() >= MAX_SCENARIOS && !all.contains_key(&id)) => {
+                    flow = ControlFlow::Break(())
+                }
+                Err(problem) => self.note_fault(fen, &problem),
+            }
+        }
+        let full = || {
+            format!(
+                "the classroom is full, with {MAX_SCENARIOS} scenarios, so the rest of the file was not read"
+            )
+        };
+        self.faults.extend(flow.is_break().then(full));
+        flow
+    }
+
+    fn note_fault(&mut self, fen: FenText, problem: &Problem) {
+        if self.faults.len() < MAX_FAULTS_LISTED {
+            self.faults.push(format!("{fen}: {problem}"));
+        } else {
+            self.unlisted_faults += 1;
+        }
+    }
 }
 
 fn group(by_id: &mut BTreeMap<String, Scenario>, entry: Entry, importer: &str) -> Result<()> {
@@ -110,14 +147,14 @@ impl ExportEntry<'_> {
         let mut tags = vec![
             ("Event", about.title.as_str()),
             ("Site", WrittenGame::OUR_SITE),
+            ("Title", &about.title),
             ("Themes", &themes),
+            ("Annotator", self.author),
+            ("Comment", self.comment),
         ];
-        match self.played.and_then(|played| played.to_move(position).ok()) {
-            Some(played) => {
-                tags.push((position.turn().fold_wb("White", "Black"), self.author));
-                game.play(played);
-            }
-            None => tags.extend([("Annotator", self.author), ("Comment", self.comment)]),
+        if let Some(played) = self.played.and_then(|played| played.to_move(position).ok()) {
+            tags.push((position.turn().fold_wb("White", "Black"), self.author));
+            game.play(played);
         }
         tags.retain(|(_, value)| !value.is_empty());
         let move_comment = if self.played.is_some() { self.comment } else { "" };

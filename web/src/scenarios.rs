@@ -103,11 +103,9 @@ impl Scenarios {
                 format!("scenario {id} was edited into another position; rename its file"),
             ));
         }
-        at_most(
-            "scenarios",
-            self.view(BTreeMap::len) + usize::from(is_new),
-            limits::MAX_SCENARIOS,
-        )?;
+        if is_new {
+            at_most("scenarios", self.view(BTreeMap::len) + 1, limits::MAX_SCENARIOS)?;
+        }
         for (author, answer) in &new.answers {
             add_answer(&mut scenario, author, answer.played, &answer.comment)?;
         }

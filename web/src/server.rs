@@ -5,12 +5,17 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::serve::ListenerExt;
+use axum::Router;
+use axum::serve::Listener;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::sync::Semaphore;
 
-use crate::api;
 use crate::app::App;
 use crate::error::Error;
 use crate::options::ServerOptions;
+use crate::{api, limits};
 
 /// A server that listens, but does not answer yet.
 pub struct Server {
@@ -75,13 +80,34 @@ impl Server {
         let listener = runtime
             .block_on(async { tokio::net::TcpListener::from_std(self.listener) })
             .map_err(failed)?;
-        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        runtime.spawn(axum::serve(listener, api::router(self.app.clone())).into_future());
+        // Many systems start a program with room for only 256 or 1,024 open files.
+        let _ = rlimit::increase_nofile_limit(2 * limits::MAX_CONNECTIONS as u64);
+        runtime.spawn(accept(listener, api::router(self.app.clone())));
         while flow().is_continue() {
             std::thread::sleep(Duration::from_millis(100));
         }
         runtime.shutdown_timeout(Duration::from_secs(2));
         self.app.stop_jobs();
         Ok(())
+    }
+}
+
+/// axum's own loop builds the router again for each connection, and never closes an idle one.
+async fn accept(mut listener: tokio::net::TcpListener, router: Router) {
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new())
+        .header_read_timeout(limits::MAX_IDLE_TIME)
+        .max_buf_size(limits::MAX_HEADER_BYTES);
+    let places = Arc::new(Semaphore::new(limits::MAX_CONNECTIONS));
+    // With no place free, the next connection waits in the system's queue.
+    while let Ok(place) = places.clone().acquire_owned().await {
+        let (stream, _) = Listener::accept(&mut listener).await;
+        let _ = stream.set_nodelay(true);
+        let connection =
+            http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router.clone()));
+        tokio::spawn(async move {
+            let _place = place;
+            let _ = connection.await;
+        });
     }
 }

@@ -76,7 +76,19 @@ pub enum Command {
 }
 
 impl Command {
+    /// Whether it must be left to stop in its own time.
+    fn saves_when_stopped(&self) -> bool {
+        use Command::*;
+        matches!(
+            self,
+            Label(_) | Train(_) | Finetune(_) | Tournament(_) | Selfplay(_) | Review(_) | Serve(_) | Uci(_)
+        )
+    }
+
     pub fn run(self, console: &Console, host: &dyn Host) -> anyhow::Result<()> {
+        if !self.saves_when_stopped() {
+            console.interrupt.exit_if_unnoticed();
+        }
         match self {
             Command::Prepare(command) => command.run(console),
             Command::Inspect(command) => command.run(console),

@@ -9,7 +9,7 @@ use chessmarro_html::count;
 use clap::Args;
 
 use crate::console::Console;
-use crate::data::{Force, Reading, tell_findings};
+use crate::data::{Force, NO_OPENINGS_WARNING, Reading, tell_findings};
 
 #[derive(Args)]
 pub struct Prepare {
@@ -57,6 +57,9 @@ impl Prepare {
         )?;
         drop(bar);
         tell_findings(&report, console);
+        if options.selection.min_ply > Some(1) {
+            console.say(NO_OPENINGS_WARNING);
+        }
         if let Some(list) = &report.rejected_file {
             console.say(format_args!("every rejection is listed in {}", list.display()));
         }

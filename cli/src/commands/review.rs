@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use chessmarro_chess::{Language, WrittenGame};
-use chessmarro_data::classroom::Classroom;
+use chessmarro_data::classroom::{Classroom, MAX_SCENARIOS};
 use chessmarro_data::{IfExists, Input, prepare};
 use chessmarro_html::count;
 use chessmarro_io::AtomicFile;
@@ -135,12 +135,18 @@ impl Review {
                 console.say(format_args!("warning: game {number}: {}", stop.text));
             }
         }
-        for (path, format) in self.output.iter().zip(formats) {
-            AtomicFile::write(path, format.render(&report).as_bytes(), if_exists.into())?;
-        }
         let added = classroom
-            .map(|classroom| report.add_scenarios(&classroom))
+            .as_ref()
+            .map(|classroom| report.add_scenarios(classroom))
             .transpose()?;
+        if classroom.map(|classroom| classroom.room()).transpose()? == Some(0) {
+            console.say(format_args!(
+                "warning: the classroom is full, with {MAX_SCENARIOS} scenarios, and takes no more"
+            ));
+        }
+        // Last and together, so that a review which fails before this has left nothing in its own way.
+        let contents = formats.into_iter().map(|format| format.render(&report));
+        AtomicFile::write_together(self.output.iter().zip(contents), if_exists.into())?;
         options.tidy()?;
         let mut json = serde_json::to_value(&report)?;
         let mut text = report.to_text();

@@ -58,6 +58,9 @@ pub struct Match {
     /// Play every game to its end
     #[arg(long)]
     no_adjudication: bool,
+    /// Search a network whose value head has learned nothing with classic's values, and say so beside its name
+    #[arg(long)]
+    classic_value: bool,
     /// A game this long is a draw
     #[arg(long, value_name = "N", default_value = "400")]
     max_plies: NonZeroU16,
@@ -90,6 +93,7 @@ impl Match {
         let mut style = Style::default();
         style.sampling = self.chance.sampling(Sampling::default());
         loader.options.is_repeatable = self.clock.is_none();
+        loader.allows_classic_value = rules.allows_classic_value;
         let entries = self
             .players
             .iter()
@@ -156,6 +160,8 @@ impl Match {
         rules.clock = self.clock;
         rules.sprt = self.sprt;
         rules.adjudicates = !self.no_adjudication;
+        let goes_on_helped = !self.force.force && Tournament::began_with_classic_value(&self.output);
+        rules.allows_classic_value = self.classic_value || goes_on_helped;
         rules.most_plies = self.max_plies.get().into();
         rules.patience = self.timeout;
         rules.seed = self.chance.seed.unwrap_or(0);

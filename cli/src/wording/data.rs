@@ -61,6 +61,9 @@ fn hint(hint: Hint) -> String {
         Hint::ChooseColumn { role, first, second } => {
             format!("choose with --column {role}={first} or --column {role}={second}")
         }
+        Hint::ChoosePuzzleOrLine(column) => {
+            format!("choose with --column puzzle={column} or --column line={column}")
+        }
         Hint::NameChessColumn => "name it with --column fen=HEADER or --column moves=HEADER".into(),
         Hint::FilterSetting(which) => filter(which),
         Hint::Dedupe => "`prepare --dedupe`".into(),
@@ -91,6 +94,9 @@ pub fn filter(filter: Filter) -> String {
 pub fn repair(repair: Repair) -> String {
     match repair {
         Repair::NoClock => "game with no clock times kept despite --min-clock".into(),
+        Repair::ScoreSide => "game's scores left out until --eval-side says whose they are".into(),
+        Repair::ScoreUnit => "game's scores left out until --eval-unit says what they are in".into(),
+        Repair::ScoresDisagree => "game whose scores do not look as --eval-side or --eval-unit says".into(),
         _ => repair.to_string(),
     }
 }

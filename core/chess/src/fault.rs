@@ -92,4 +92,26 @@ pub enum Repair {
     NoClock,
     #[strum(to_string = "unreadable rating left empty")]
     Rating,
+    #[strum(to_string = "unreadable score left empty")]
+    Score,
+    #[strum(to_string = "unreadable clock time left empty")]
+    Clock,
+    #[strum(to_string = "unreadable result left empty")]
+    Result,
+    #[strum(to_string = "unreadable time control left empty")]
+    TimeControl,
+    #[strum(to_string = "unreadable move counter passed over")]
+    Counter,
+    #[strum(to_string = "game's scores left out, since they could be White's or the mover's")]
+    ScoreSide,
+    #[strum(to_string = "game's scores left out, since they could be pawns or centipawns")]
+    ScoreUnit,
+    #[strum(to_string = "game whose scores were read for the player who moved, as they show")]
+    MoversScores,
+    #[strum(to_string = "game whose scores were read for the side to move next, as they show")]
+    NextMoversScores,
+    #[strum(to_string = "game whose engine scores were read from White's side, as they show")]
+    WhitesScores,
+    #[strum(to_string = "game whose scores do not look like the side or the unit that was stated")]
+    ScoresDisagree,
 }

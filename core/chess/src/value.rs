@@ -29,6 +29,15 @@ impl Eval {
         }
     }
 
+    /// Infinite for a mate.
+    #[inline]
+    pub fn centipawns(self) -> f32 {
+        match self {
+            Eval::Centipawns(centipawns) => centipawns,
+            other => centipawns_of(other.value()),
+        }
+    }
+
     /// For a score of the side to move, the plies until mate is on the board.
     pub fn plies_to_mate(self) -> Option<u16> {
         match self {

@@ -1,19 +1,30 @@
 //! Reads scenarios and answers from a table or from PGN.
 
+use std::fs::File;
+use std::io::Read;
+use std::ops::ControlFlow;
+use std::path::Path;
+
 use chessmarro_chess::{WrittenGame, parse_fen};
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position};
 
-use crate::error::{Error, Result};
-use crate::prepare::read_rows;
+use super::store::{MAX_ANSWERS, MAX_SCENARIOS};
+use crate::error::{AtPath, Error, Result};
+use crate::limits::GAME_BYTES;
+use crate::prepare::visit_rows;
 use crate::read::{Input, ReadOptions, TextFormat, Yield};
 use crate::record::{About, Row};
-use crate::text::decode;
+use crate::text::Text;
 
-/// The most rows or games of one file.
-pub const MAX_ENTRIES: usize = 20_000;
+/// The most rows or games of one file: those of a full classroom.
+pub const MAX_ENTRIES: usize = MAX_SCENARIOS * (1 + MAX_ANSWERS);
 /// What messages call the upload.
 const FILE_NAME: &str = "the file";
+const MAX_FAULTS_LISTED: usize = 20;
+
+/// Takes some entries, and breaks when it wants no more.
+type Visit<'a> = dyn FnMut(Vec<Entry>) -> ControlFlow<()> + 'a;
 
 /// A row or a game. With a move it is an answer, and the author and comment are the answer's.
 #[derive(Clone, Debug)]
@@ -30,16 +41,54 @@ pub struct Entry {
 /// # Errors
 /// When it is no chess file at all, or is too long.
 pub fn entries_in(bytes: &[u8]) -> Result<(Vec<Entry>, Vec<String>)> {
-    let text = decode(bytes).unwrap_or_default();
-    let is_pgn = TextFormat::of(&text) == TextFormat::Pgn;
-    let (entries, faults) = if is_pgn { of_games(&text) } else { of_table(bytes)? };
-    if entries.len() > MAX_ENTRIES {
-        return Err(Error::input(
-            FILE_NAME,
-            format!("it has more than {MAX_ENTRIES} rows or games; split it"),
-        ));
-    }
+    let scratch = tempfile::NamedTempFile::new().at(&std::env::temp_dir())?;
+    std::fs::write(&scratch, bytes).at(scratch.path())?;
+    let mut entries = Vec::new();
+    let faults = visit_entries(scratch.path(), &mut |more| {
+        entries.extend(more);
+        ControlFlow::Continue(())
+    })?;
     Ok((entries, faults))
+}
+
+/// Likewise for a file of any size, a piece at a time. Its path is in no message.
+///
+/// # Errors
+/// When it is no chess file at all, or is too long.
+pub fn visit_entries(path: &Path, visit: &mut Visit) -> Result<Vec<String>> {
+    let mut count = 0;
+    let mut counted = |entries: Vec<Entry>| {
+        count += entries.len();
+        if count > MAX_ENTRIES {
+            return ControlFlow::Break(());
+        }
+        visit(entries)
+    };
+    let mut head = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(512).read_to_end(&mut head))
+        .at(path)?;
+    let mut text = Text::new(File::open(path).at(path)?, &head);
+    let unnamed = |message: &str| message.replace(&*path.to_string_lossy(), FILE_NAME);
+    let faults = if TextFormat::of(text.head()) == TextFormat::Pgn {
+        of_games(text, &mut counted)?
+    } else {
+        of_table(path, &mut counted).map_err(|error| match error {
+            Error::Input { input, problem } => Error::input(unnamed(&input), problem),
+            other => other,
+        })?
+    };
+    if count > MAX_ENTRIES {
+        let problem = format!("it has more than {MAX_ENTRIES} rows or games; split it");
+        return Err(Error::input(FILE_NAME, problem));
+    }
+    Ok(faults.iter().map(|fault| unnamed(fault)).collect())
+}
+
+fn with_unlisted(mut faults: Vec<String>, count: u64) -> Vec<String> {
+    let unlisted = count - faults.len() as u64;
+    faults.extend((unlisted > 0).then(|| format!("and {unlisted} more")));
+    faults
 }
 
 fn about(title: &str, themes: &str, author: &str, comment: &str) -> About {
@@ -51,67 +100,99 @@ fn about(title: &str, themes: &str, author: &str, comment: &str) -> About {
     }
 }
 
-/// A set-up position is the scenario, and its first move the answer. A game from the start gives its
-/// last position or, if that is mate, the one before.
-fn of_games(text: &str) -> (Vec<Entry>, Vec<String>) {
-    let mut entries = Vec::new();
+fn of_games(mut text: Text, visit: &mut Visit) -> Result<Vec<String>> {
+    let mut pending = String::new();
+    let mut games = 0;
     let mut faults = Vec::new();
-    for (game, number) in WrittenGame::all_in(text).into_iter().zip(1..) {
-        let game = match game {
-            Ok(game) => game,
-            Err(fault) => {
-                faults.push(format!("game {number}: {fault}"));
-                continue;
-            }
-        };
-        let plies = game.moves.len();
-        let is_set_up = !game.tag("FEN").is_empty();
-        let ply = if is_set_up || plies <= 1 {
-            0
+    let mut fault_count = 0;
+    while let Some(block) = text.next_block() {
+        pending += &block;
+        // A game's tags follow an empty line.
+        let last_start = pending.rfind("\n\n[Event ").unwrap_or(0);
+        let rest = pending.split_off(if text.has_ended() {
+            pending.len()
         } else {
-            plies - usize::from(game.after(plies).legal_moves().is_empty())
-        };
-        let position = game.after(ply);
-        let played = game.moves.get(ply).copied().map(UciMove::from_standard);
-        let (author, comment) = match played {
-            Some(_) => (
-                game.tag(position.turn().fold_wb("White", "Black")),
-                game.comments[ply].as_str(),
-            ),
-            None => (game.tag("Annotator"), game.tag("Comment")),
-        };
-        entries.push(Entry {
-            about: about(game.tag("Event"), game.tag("Themes"), author, comment),
-            position,
-            played,
+            last_start
         });
+        let mut entries = Vec::new();
+        for game in WrittenGame::all_in(&std::mem::replace(&mut pending, rest)) {
+            games += 1;
+            fault_count += u64::from(game.is_err());
+            match game {
+                Ok(game) => entries.push(entry_of_game(&game)),
+                Err(fault) if faults.len() < MAX_FAULTS_LISTED => {
+                    faults.push(format!("game {games}: {fault}"))
+                }
+                Err(_) => {}
+            }
+        }
+        if pending.len() > GAME_BYTES {
+            let problem = format!("{} MB of it have no Event tag; split it", GAME_BYTES >> 20);
+            return Err(Error::input(FILE_NAME, problem));
+        }
+        if visit(entries).is_break() {
+            break;
+        }
     }
-    (entries, faults)
+    Ok(with_unlisted(faults, fault_count))
 }
 
-fn of_table(bytes: &[u8]) -> Result<(Vec<Entry>, Vec<String>)> {
-    let mut options = ReadOptions {
+/// A set-up position is the scenario, and its first move the answer. A game from the start gives its
+/// last position or, if that is mate, the one before.
+fn entry_of_game(game: &WrittenGame) -> Entry {
+    let plies = game.moves.len();
+    let is_set_up = !game.tag("FEN").is_empty();
+    let ply = if is_set_up || plies <= 1 {
+        0
+    } else {
+        plies - usize::from(game.after(plies).legal_moves().is_empty())
+    };
+    let position = game.after(ply);
+    let played = game.moves.get(ply).copied().map(UciMove::from_standard);
+    let (author, comment) = match played {
+        Some(_) => (
+            game.tag(position.turn().fold_wb("White", "Black")),
+            game.comments[ply].as_str(),
+        ),
+        None => (game.tag("Annotator"), game.tag("Comment")),
+    };
+    // PGN's own places change some texts: there `?` means unknown, and a comment holds no braces.
+    let exact = |name: &str, usual| {
+        let found = game
+            .tags
+            .iter()
+            .find(|(own, _)| own == name && game.tag("Site") == WrittenGame::OUR_SITE);
+        found.map_or(usual, |(_, value)| value.as_str())
+    };
+    let about = about(
+        exact("Title", game.tag("Event")),
+        exact("Themes", game.tag("Themes")),
+        exact("Annotator", author),
+        exact("Comment", comment),
+    );
+    Entry {
+        position,
+        about,
+        played,
+    }
+}
+
+fn of_table(path: &Path, visit: &mut Visit) -> Result<Vec<String>> {
+    let options = ReadOptions {
         yields: Yield::CaptionedRows,
         ..ReadOptions::default()
     };
-    options.selection.limit = Some(MAX_ENTRIES as u64 + 1);
-    let input = Input::NamedBytes {
-        name: FILE_NAME.to_owned(),
-        bytes: bytes.to_vec(),
-    };
-    let (rows, report) = read_rows(&[input], options, false)?;
-    if report.games > 0 && !rows.iter().any(Row::is_of_puzzle) {
-        return Err(Error::input(
-            FILE_NAME,
-            "it holds whole games, which are only read from plain PGN",
-        ));
-    }
-    let mut faults: Vec<_> = report.examples.iter().map(ToString::to_string).collect();
-    let unlisted = report.rejected - faults.len() as u64;
-    if unlisted > 0 {
-        faults.push(format!("and {unlisted} more"));
-    }
-    Ok((rows.iter().filter_map(entry_of).collect(), faults))
+    let report = visit_rows(Input::File(path.to_owned()), options, &mut |rows| {
+        if rows.iter().any(|row| row.game.is_some() && !row.is_of_puzzle()) {
+            return Err(Error::input(
+                FILE_NAME,
+                "it holds whole games, which are only read from plain PGN",
+            ));
+        }
+        Ok(visit(rows.iter().filter_map(entry_of).collect()))
+    })?;
+    let faults = report.examples.iter().map(ToString::to_string).collect();
+    Ok(with_unlisted(faults, report.rejected))
 }
 
 fn entry_of(row: &Row) -> Option<Entry> {

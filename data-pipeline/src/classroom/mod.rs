@@ -4,8 +4,8 @@
 pub(crate) mod import;
 mod store;
 
-pub use import::{Entry, MAX_ENTRIES, entries_in};
-pub use store::Classroom;
+pub use import::{Entry, MAX_ENTRIES, entries_in, visit_entries};
+pub use store::{Classroom, MAX_ANSWERS, MAX_SCENARIOS};
 
 #[doc(hidden)]
 pub use crate::compat::classroom::*;

@@ -9,6 +9,10 @@ use crate::error::{AtPath, Result};
 use crate::read::scenarios::{self, FORMAT_VERSION, MARK, SCENARIOS};
 use crate::record::Scenario;
 
+pub const MAX_SCENARIOS: usize = 5_000;
+/// To one scenario.
+pub const MAX_ANSWERS: usize = 500;
+
 /// A classroom's folder.
 #[derive(Clone, Debug)]
 pub struct Classroom(PathBuf);
@@ -53,6 +57,11 @@ impl Classroom {
     /// When a file is broken. The message names the line.
     pub fn read_all(&self) -> Result<BTreeMap<String, Scenario>> {
         scenarios::read_all(&self.0)
+    }
+
+    /// How many more scenarios it can take.
+    pub fn room(&self) -> Result<usize> {
+        Ok(MAX_SCENARIOS.saturating_sub(self.read_all()?.len()))
     }
 
     /// One scenario. `id` becomes a file's name, so it must come from [`Self::read_all`] or [`Scenario::usual_id`].

@@ -14,6 +14,8 @@ pub(crate) enum Damage {
     Format(#[from] std::fmt::Error),
     #[error("a page cannot be decoded")]
     Page,
+    #[error("its content does not match its checksums")]
+    Checksum,
     #[error("column {name}: {cause}")]
     ColumnType { name: &'static str, cause: ArrowError },
     #[error("a row has no fold")]

@@ -8,14 +8,13 @@ use std::sync::Arc;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
 
+use super::checksums::Checksums;
 use super::columns::{self, Columns};
 use super::damage::{Damage, without_panic};
+use super::footer::{self, check_version};
 use crate::error::{AtPath, Error, Result};
 use crate::record::Row;
 
-/// The newest dataset format that this build reads, and the one it writes.
-pub const FORMAT_VERSION: u32 = 2;
-pub(crate) const VERSION_KEY: &str = "chessmarro.dataset.version";
 /// Rows in a row group: the unit of parallel work and of shuffling.
 pub(crate) const GROUP_ROWS: usize = 65_536;
 /// Rows decoded at a time, few enough to stay in the cache.
@@ -27,11 +26,14 @@ pub(crate) struct Group {
     path: Arc<Path>,
     metadata: ArrowReaderMetadata,
     index: usize,
+    /// Those of all the file's row groups.
+    checksums: Option<Arc<[Checksums]>>,
     /// Within the row group. Files saved by other programs have groups too large to take whole.
     rows: std::ops::Range<usize>,
 }
 
-pub(super) fn groups_of(path: &Path) -> Result<Vec<Group>> {
+/// A file's groups, and what was selected for it.
+pub(super) fn groups_of(path: &Path) -> Result<(Vec<Group>, Vec<String>)> {
     // Looking into a pipe would use up what `prepare` is about to read from it.
     if !path.metadata().at(path)?.is_file() {
         return Err(Error::NotADataset(path.to_owned()));
@@ -41,8 +43,11 @@ pub(super) fn groups_of(path: &Path) -> Result<Vec<Group>> {
     if file.read_exact(&mut magic).is_err() || &magic != b"PAR1" {
         return Err(Error::NotADataset(path.to_owned()));
     }
-    let metadata =
-        ArrowReaderMetadata::load(&file, Default::default()).map_err(|error| Error::damaged(path, error))?;
+    let metadata = without_panic(|| Ok(ArrowReaderMetadata::load(&file, Default::default())?))
+        .map_err(|problem| Error::damaged(path, problem))?;
+    let checksums =
+        Checksums::stored(metadata.metadata()).map_err(|problem| Error::damaged(path, problem))?;
+    let checksums = checksums.map(Arc::from);
     check_version(path, &metadata)?;
     let path: Arc<Path> = path.into();
     let mut groups = Vec::new();
@@ -54,33 +59,12 @@ pub(super) fn groups_of(path: &Path) -> Result<Vec<Group>> {
                 path: path.clone(),
                 metadata: metadata.clone(),
                 index,
+                checksums: checksums.clone(),
                 rows,
             });
         }
     }
-    Ok(groups)
-}
-
-/// Fails unless the file is a dataset that this build can read.
-pub(crate) fn check_version(path: &Path, metadata: &ArrowReaderMetadata) -> Result<()> {
-    let entries = metadata
-        .metadata()
-        .file_metadata()
-        .key_value_metadata()
-        .into_iter()
-        .flatten();
-    let version = entries
-        .filter(|entry| entry.key == VERSION_KEY)
-        .find_map(|entry| entry.value.as_ref()?.parse().ok());
-    let has = |name| metadata.schema().index_of(name).is_ok();
-    match version {
-        Some(version) if version > FORMAT_VERSION => Err(Error::NewerVersion {
-            path: path.to_owned(),
-            version,
-        }),
-        Some(_) if has("fen") && has("fold") => Ok(()),
-        _ => Err(Error::NotADataset(path.to_owned())),
-    }
+    Ok((groups, footer::filters(metadata.metadata())))
 }
 
 impl Group {
@@ -92,6 +76,11 @@ impl Group {
     /// as damage to the file.
     pub fn scan(&self, names: &[&str], mut visit: impl FnMut(&Columns) -> Result<(), Damage>) -> Result<()> {
         let file = File::open(&self.path).at(&self.path)?;
+        if let Some(checksums) = &self.checksums {
+            let group = self.metadata.metadata().row_group(self.index);
+            without_panic(|| checksums[self.index].check(&file, group, |name| names.contains(&name)))
+                .map_err(|problem| Error::damaged(&self.path, problem))?;
+        }
         let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, self.metadata.clone());
         let projection = ProjectionMask::columns(builder.parquet_schema(), names.iter().copied());
         let mut builder = builder

@@ -1,10 +1,13 @@
 //! An opened dataset, and ways to go through its rows.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use chessmarro_chess::Phase;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
+use super::columns::text_at;
 use super::group::{Group, groups_of};
 use crate::error::{Error, Result};
 use crate::files::files_in;
@@ -15,6 +18,7 @@ use crate::record::Row;
 #[derive(Clone, Debug)]
 pub struct Dataset {
     groups: Arc<[Group]>,
+    filters: Arc<BTreeSet<String>>,
 }
 
 impl Dataset {
@@ -32,20 +36,55 @@ impl Dataset {
                 return Err(Error::NotADataset(path.to_owned()));
             }
         }
-        let groups = files
+        let open = |file: &PathBuf| {
+            let (groups, filters) = groups_of(file)?;
+            Ok(Dataset {
+                groups: groups.into(),
+                filters: Arc::new(filters.into_iter().collect()),
+            })
+        };
+        files
             .iter()
-            .map(|file| groups_of(file))
-            .collect::<Result<Vec<_>>>()?;
-        Ok(Dataset {
-            groups: groups.concat().into(),
-        })
+            .map(open)
+            .collect::<Result<Vec<_>>>()
+            .map(Dataset::join)
     }
 
     /// Several datasets as one.
     pub fn join(parts: impl IntoIterator<Item = Dataset>) -> Self {
+        let parts: Vec<_> = parts.into_iter().collect();
         Dataset {
-            groups: parts.into_iter().flat_map(|part| part.groups.to_vec()).collect(),
+            groups: parts.iter().flat_map(|part| part.groups.to_vec()).collect(),
+            filters: Arc::new(parts.iter().flat_map(Dataset::filters).cloned().collect()),
         }
+    }
+
+    /// What was selected when its files were prepared, in words that name nobody.
+    pub fn filters(&self) -> impl Iterator<Item = &String> {
+        self.filters.iter()
+    }
+
+    /// A hash of its positions and their labels, however they are stored. Of a dataset of over a million
+    /// rows it reads that many, from all over.
+    pub fn fingerprint(&self) -> Result<u64> {
+        const MAX_GROUPS: usize = 16;
+        let hash = |group: Group| {
+            let mut hasher = Xxh3Default::new();
+            group.scan(&["fen", "move", "value"], |columns| {
+                for i in 0..columns.len {
+                    hasher.update(text_at(&columns.fen, i).unwrap_or_default().as_bytes());
+                    hasher.update(text_at(&columns.played, i).unwrap_or_default().as_bytes());
+                    // Coarsely, since machines differ in the last digits.
+                    let (value, _) = columns.value_and_weight(i)?;
+                    hasher.update(&[value.map_or(i8::MAX, |value| (8.0 * value).round() as i8) as u8]);
+                }
+                Ok(())
+            })?;
+            Ok(hasher.digest().to_le_bytes())
+        };
+        let chosen: Vec<_> = every_nth(&self.groups, MAX_GROUPS).cloned().collect();
+        let hashes = map_ordered(chosen, hash).collect::<Result<Vec<_>>>()?;
+        Ok(xxh3_64(hashes.as_flattened()))
     }
 
     /// The number of rows.
@@ -70,9 +109,13 @@ impl Dataset {
     /// Whether a network could learn from it how to start a game. Puzzles and the last moves before
     /// a mate do not teach that, even where they come early.
     pub fn has_openings(&self) -> Result<bool> {
+        const FIRST_PLIES: u32 = 6;
         let rows = self.sample(2_000)?;
+        // Merging leaves few rows of the first moves, since games share them.
+        let is_merged = rows.iter().any(|row| row.details().count.is_some());
         let openings = rows.iter().filter(|row| {
             row.fen.phase() == Phase::Opening
+                && (is_merged || row.fen.ply() < FIRST_PLIES)
                 && row.details().themes.is_none()
                 && row.plies_to_mate.is_none_or(|plies| plies > 40)
         });

@@ -8,8 +8,6 @@ use serde::{Deserialize, Serialize};
 use crate::error::{AtPath, Error, Result};
 use crate::text::read_text;
 
-const FILE: &str = "sources.json";
-
 /// The files that a run trained on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -21,6 +19,9 @@ pub struct Sources {
 }
 
 impl Sources {
+    /// Its name within a run folder.
+    pub const FILE: &str = "sources.json";
+
     /// Notes those of `paths` that exist. They are kept relative to the run, so that the note holds
     /// no home folder's name and survives a move of both.
     pub fn write(run: &Path, paths: &[PathBuf], held_out_fold: Option<u8>) -> Result<()> {
@@ -33,12 +34,16 @@ impl Sources {
             held_out_fold,
         };
         let text = serde_json::to_vec(&sources).expect("plain data");
-        Ok(AtomicFile::write(&run.join(FILE), &text, IfExists::Replace)?)
+        Ok(AtomicFile::write(
+            &run.join(Sources::FILE),
+            &text,
+            IfExists::Replace,
+        )?)
     }
 
     /// The note in a run folder, if it has one, with only the paths that are still there.
     pub fn read(run: &Path) -> Result<Option<Self>> {
-        let file = run.join(FILE);
+        let file = run.join(Sources::FILE);
         if !file.is_file() {
             return Ok(None);
         }

@@ -121,6 +121,7 @@ pub fn label(
             None => Error::NoPositions(format!("shard {} of this dataset is empty", options.shard)),
         });
     }
+    writer.note_filters(&Vec::from_iter(dataset.filters().cloned()));
     writer.finish()?;
     journal.remove()?;
     Ok(report)

@@ -1,6 +1,7 @@
 //! Parquet files whose row groups are encoded and compressed in parallel.
 
 use std::fs::File;
+use std::io::{Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
 
@@ -21,7 +22,8 @@ use parquet::file::writer::SerializedFileWriter;
 use super::sink::Sink;
 use super::text_pages::TextPages;
 use crate::dataset::columns::AppendText;
-use crate::dataset::{FORMAT_VERSION, GROUP_ROWS, VERSION_KEY, columns};
+use crate::dataset::footer::{CHECKSUMS_KEY, FILTERS_KEY, VERSION_KEY, WRITER};
+use crate::dataset::{Checksums, FORMAT_VERSION, GROUP_ROWS, columns};
 use crate::error::{AtPath, Result};
 use crate::parallel::OrderedJobs;
 use crate::record::Row;
@@ -47,11 +49,12 @@ pub(super) struct Layout {
 }
 
 pub(super) fn dataset_layout() -> Layout {
-    // A dictionary costs a hash for each cell. Only moves repay it: zstd finds the other repeats.
+    // A dictionary costs a hash for each cell. Only moves and values repay it: zstd finds the other repeats.
     let mut properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(ZstdLevel::default()))
         .set_dictionary_enabled(false)
         .set_column_dictionary_enabled("move".into(), true)
+        .set_column_dictionary_enabled("value".into(), true)
         .set_data_page_row_count_limit(GROUP_ROWS)
         .set_write_batch_size(PIECE_ROWS)
         .set_key_value_metadata(Some(vec![KeyValue::new(
@@ -72,7 +75,7 @@ pub(super) fn dataset_layout() -> Layout {
 }
 
 enum ColumnWriter {
-    Text(TextPages),
+    Text(Box<TextPages>),
     Arrow(Box<ArrowColumnWriter>),
 }
 
@@ -103,6 +106,7 @@ pub(super) struct ParquetSink {
     pending: Vec<Vec<Row>>,
     pending_rows: usize,
     groups_started: usize,
+    checksums: Vec<Checksums>,
     encoding: OrderedJobs<Encoded>,
     syncing: Option<JoinHandle<std::io::Result<()>>>,
 }
@@ -113,6 +117,7 @@ impl ParquetSink {
         let properties = layout
             .properties
             .clone()
+            .set_created_by(WRITER.to_owned())
             .set_statistics_enabled(EnabledStatistics::None)
             .set_offset_index_disabled(true);
         let writer = ArrowWriter::try_new(file, layout.schema.clone(), Some(properties.build()));
@@ -125,6 +130,7 @@ impl ParquetSink {
             pending: Vec::new(),
             pending_rows: 0,
             groups_started: 0,
+            checksums: Vec::new(),
             syncing: None,
             encoding: OrderedJobs::with_capacity(
                 (rayon::current_num_threads() + 1).min(MAX_GROUPS_IN_FLIGHT),
@@ -142,7 +148,7 @@ impl ParquetSink {
                 .iter()
                 .find(|(name, _)| *name == column.name());
             writers.push(match plain {
-                Some(&(_, append)) => ColumnWriter::Text(TextPages::new(column.clone(), append)?),
+                Some(&(_, append)) => ColumnWriter::Text(Box::new(TextPages::new(column.clone(), append)?)),
                 None => ColumnWriter::Arrow(Box::new(writer)),
             });
         }
@@ -183,7 +189,12 @@ impl ParquetSink {
                 EncodedColumn::Arrow(chunk) => chunk.append_to_row_group(&mut group)?,
             }
         }
-        group.close()?;
+        let group = group.close()?;
+        // The library shows no column's bytes, so they are read back while the system still has them in memory.
+        self.file.flush()?;
+        self.checksums
+            .push(Checksums::compute(self.file.inner(), &group)?);
+        self.file.inner().seek(SeekFrom::End(0))?;
         if self
             .file
             .flushed_row_groups()
@@ -223,6 +234,13 @@ impl Sink for ParquetSink {
         Ok(())
     }
 
+    fn note_filters(&mut self, filters: &[String]) {
+        if !filters.is_empty() {
+            self.file
+                .append_key_value_metadata(KeyValue::new(FILTERS_KEY.to_owned(), filters.join("\n")));
+        }
+    }
+
     fn finish(mut self: Box<Self>) -> Result<()> {
         if self.pending_rows > 0 {
             self.start_group().at(&self.path)?;
@@ -231,6 +249,9 @@ impl Sink for ParquetSink {
             self.append(encoded).at(&self.path)?;
         }
         self.wait_for_disk().at(&self.path)?;
+        let checksums = Checksums::to_text(&self.checksums);
+        self.file
+            .append_key_value_metadata(KeyValue::new(CHECKSUMS_KEY.to_owned(), checksums));
         self.file.finish().map(drop).at(&self.path)
     }
 }

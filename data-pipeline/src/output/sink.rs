@@ -5,5 +5,7 @@ use crate::record::Row;
 
 pub(super) trait Sink {
     fn write(&mut self, rows: Vec<Row>) -> Result<()>;
+    /// Only Parquet has a place for them.
+    fn note_filters(&mut self, _filters: &[String]) {}
     fn finish(self: Box<Self>) -> Result<()>;
 }

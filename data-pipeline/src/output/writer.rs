@@ -82,6 +82,11 @@ impl Writer {
         self.sink.write(rows)
     }
 
+    /// Records what was selected for it. Call it once at most.
+    pub(crate) fn note_filters(&mut self, filters: &[String]) {
+        self.sink.note_filters(filters);
+    }
+
     pub fn finish(self) -> Result<()> {
         self.sink.finish()?;
         Ok(self.file.commit()?)

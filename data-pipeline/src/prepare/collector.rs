@@ -44,6 +44,7 @@ pub(super) fn collect(
         rows: 0,
         report: PrepareReport::default(),
     };
+    collector.note_filters(options.selection.in_words());
     read_inputs(inputs, options, &mut collector)?;
     Ok(collector.report)
 }
@@ -81,6 +82,9 @@ impl ChunkSink for Collector<'_> {
         self.report.games += chunk.games as u64 + chunk.numbered_games;
         self.report.records += chunk.records;
         add_counts(&mut self.report.repairs, chunk.repairs);
+        for (repair, example) in chunk.repair_examples {
+            self.report.repair_examples.entry(repair).or_insert(example);
+        }
         add_counts(&mut self.report.games_left_out, chunk.games_left_out);
         add_counts(&mut self.report.positions_left_out, chunk.positions_left_out);
         self.destination.add_rows(chunk.rows, &mut self.report)?;
@@ -93,6 +97,10 @@ impl ChunkSink for Collector<'_> {
 
     fn note(&mut self, note: String) {
         self.report.notes.push(note);
+    }
+
+    fn note_filters(&mut self, filters: Vec<String>) {
+        self.report.filters.extend(filters);
     }
 
     fn progress(&mut self, read_bytes: u64, expected_bytes: u64) -> Result<()> {

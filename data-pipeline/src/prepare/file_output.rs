@@ -44,7 +44,9 @@ impl FileOutput {
     }
 
     /// Returns where the rejections are listed, if there are any.
-    pub fn finish(self) -> Result<Option<PathBuf>> {
+    pub fn finish(mut self, report: &PrepareReport) -> Result<Option<PathBuf>> {
+        self.writer
+            .note_filters(&Vec::from_iter(report.filters.iter().cloned()));
         self.writer.finish()?;
         let Some((file, mut lines)) = self.rejected else {
             // A list from an earlier run would describe a file that is gone.

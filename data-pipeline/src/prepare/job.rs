@@ -41,7 +41,7 @@ pub fn prepare(
     if report.positions == 0 {
         return Err(Error::NoPositions(report.explain_nothing(options.wording)));
     }
-    report.rejected_file = files.finish()?;
+    report.rejected_file = files.finish(&report)?;
     Ok(report)
 }
 
@@ -50,19 +50,27 @@ pub fn prepare(
 /// # Errors
 /// When an input cannot be read at all. Having no usable position is not an error here.
 pub fn read(inputs: &[Input], options: &PrepareOptions) -> Result<(Vec<Row>, PrepareReport)> {
-    read_rows(inputs, options.for_readers(Yield::Rows), options.strict)
-}
-
-pub(crate) fn read_rows(
-    inputs: &[Input],
-    options: ReadOptions,
-    strict: bool,
-) -> Result<(Vec<Row>, PrepareReport)> {
     let mut rows = Vec::new();
-    let report = collect(inputs, options, strict, &mut rows, &mut |_| {
+    let for_readers = options.for_readers(Yield::Rows);
+    let report = collect(inputs, for_readers, options.strict, &mut rows, &mut |_| {
         ControlFlow::Continue(())
     })?;
     Ok((rows, report))
+}
+
+/// Hands the rows to `visit` a piece at a time, until it breaks.
+pub(crate) fn visit_rows(
+    input: Input,
+    options: ReadOptions,
+    visit: &mut dyn FnMut(Vec<Row>) -> Result<ControlFlow<()>>,
+) -> Result<PrepareReport> {
+    let mut visitor = RowVisitor {
+        visit,
+        has_enough: false,
+    };
+    collect(&[input], options, false, &mut visitor, &mut |_| {
+        ControlFlow::Continue(())
+    })
 }
 
 /// Reads the first `max` games of PGN or of a table, whole. One with a bad move is kept up to there, with
@@ -102,6 +110,22 @@ impl Destination for Vec<Row> {
         report.count_rows(&rows);
         self.extend(rows);
         Ok(())
+    }
+}
+
+struct RowVisitor<'a> {
+    visit: &'a mut dyn FnMut(Vec<Row>) -> Result<ControlFlow<()>>,
+    has_enough: bool,
+}
+
+impl Destination for RowVisitor<'_> {
+    fn add_rows(&mut self, rows: Vec<Row>, _: &mut PrepareReport) -> Result<()> {
+        self.has_enough = (self.visit)(rows)?.is_break();
+        Ok(())
+    }
+
+    fn is_full(&self) -> bool {
+        self.has_enough
     }
 }
 

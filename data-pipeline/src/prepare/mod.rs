@@ -18,7 +18,7 @@ mod job;
 pub(crate) mod options;
 pub(crate) mod report;
 
-pub(crate) use job::read_rows;
+pub(crate) use job::visit_rows;
 pub use job::{engine_games, prepare, read, read_games};
 pub use options::PrepareOptions;
 pub use report::PrepareReport;

@@ -17,9 +17,9 @@ pub struct PrepareOptions {
     pub language: Option<Language>,
     /// Table columns that the user chose, each by its header or by its number from 1.
     pub columns: Vec<(Column, String)>,
-    /// Whose side a table's evaluations are from.
+    /// Whose side evaluations are from.
     pub eval_side: Option<EvalSide>,
-    /// What a table's evaluations are measured in.
+    /// What evaluations are measured in.
     pub eval_unit: Option<EvalUnit>,
     /// Merge rows that have the same position into one with a soft target.
     pub dedupe: bool,

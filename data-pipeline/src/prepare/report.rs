@@ -1,10 +1,10 @@
 //! What `prepare` found.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use chessmarro_chess::{Reason, Repair};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::hint::{Hint, Wording};
 use crate::record::{Filter, Rejection, Row};
@@ -33,15 +33,27 @@ pub struct PrepareReport {
     /// The first few rejections.
     pub examples: Vec<Rejection>,
     /// Where every rejection is listed, if there are any.
+    #[serde(serialize_with = "as_text")]
     pub rejected_file: Option<PathBuf>,
     /// Faults that were put right.
     pub repairs: BTreeMap<Repair, u64>,
+    /// For each kind of text that was not understood, the first such text and its file.
+    pub repair_examples: BTreeMap<Repair, String>,
+    /// What was selected, here or for a dataset that was read, in words that name nobody.
+    pub filters: BTreeSet<String>,
     /// Games that the selection left out.
     pub games_left_out: BTreeMap<Filter, u64>,
     /// Positions that the selection left out.
     pub positions_left_out: BTreeMap<Filter, u64>,
     /// How each file was understood, and anything that had to be assumed.
     pub notes: Vec<String>,
+}
+
+/// JSON cannot hold a name that is not UTF-8, so such bytes become U+FFFD.
+fn as_text<S: Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
+    path.as_ref()
+        .map(|path| path.to_string_lossy())
+        .serialize(serializer)
 }
 
 pub(super) fn add_counts<K: Ord>(total: &mut BTreeMap<K, u64>, part: impl IntoIterator<Item = (K, u64)>) {
@@ -86,9 +98,6 @@ impl PrepareReport {
                 let setting = wording.of(Hint::FilterSetting(filter));
                 causes.push(format!("{count} {what} left out by {setting}"));
             }
-        }
-        if self.games > 0 && causes.len() == 1 {
-            causes.push(format!("{} games have no moves", self.games));
         }
         causes.extend(self.examples.iter().map(Rejection::to_string));
         causes.join("\n  ")

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use chessmarro_chess::{Fault, Repair, WrittenGame, excerpt};
+use chessmarro_chess::pgn::{lost_rating, parse_rating};
+use chessmarro_chess::{Fault, Repair, TimeControl, WrittenGame, excerpt};
 
-use super::selection::Selection;
+use super::selection::{Selection, Speed};
 use crate::hint::{Hint, Wording};
 use crate::record::{Filter, Place, Rejection, Row};
 
@@ -22,6 +23,7 @@ pub(crate) struct ParsedChunk {
     pub numbered_games: u64,
     pub rejections: Vec<Rejection>,
     pub repairs: BTreeMap<Repair, u64>,
+    pub repair_examples: BTreeMap<Repair, String>,
     pub games_left_out: BTreeMap<Filter, u64>,
     pub positions_left_out: BTreeMap<Filter, u64>,
 }
@@ -72,6 +74,33 @@ impl ParsedChunk {
         }
     }
 
+    /// Counts a text that was not understood, in a record that is kept.
+    pub fn pass_over(&mut self, repair: Repair, text: &str) {
+        self.repair(repair);
+        let example = || format!("\"{}\" in {}", excerpt(text), self.file);
+        self.repair_examples.entry(repair).or_insert_with(example);
+    }
+
+    /// A rating, or `None` and a count if the text looks meant as one.
+    pub fn rating(&mut self, text: &str) -> Option<u16> {
+        let rating = parse_rating(text);
+        if rating.is_none()
+            && let Some(repair) = lost_rating(text)
+        {
+            self.pass_over(repair, text);
+        }
+        rating
+    }
+
+    /// Likewise. A speed's name is understood, but gives no times.
+    pub fn time_control(&mut self, text: &str) -> Option<TimeControl> {
+        let control = text.parse().ok();
+        if control.is_none() && !matches!(text, "" | "?") && Speed::of(text).is_none() {
+            self.pass_over(Repair::TimeControl, text);
+        }
+        control
+    }
+
     pub fn leave_out_game(&mut self, filter: Filter) {
         *self.games_left_out.entry(filter).or_default() += 1;
     }
@@ -82,7 +111,12 @@ impl ParsedChunk {
 
     /// Keeps a row that came without a game's tags, if the selection wants it.
     pub fn keep(&mut self, row: Row, selection: &Selection) {
-        match selection.keeps_lone_row(&row) {
+        self.keep_move_of("", row, selection);
+    }
+
+    /// Likewise, for a row whose mover has this name.
+    pub fn keep_move_of(&mut self, player: &str, row: Row, selection: &Selection) {
+        match selection.keeps_lone_row(&row, player) {
             Ok(()) => {
                 let starts_game =
                     row.game.is_some() && self.rows.last().is_none_or(|last| last.game != row.game);

@@ -1,7 +1,9 @@
-//! The ways in which a table may state its evaluations.
+//! The ways in which a file may state its evaluations.
 
 use std::fmt;
 use std::str::FromStr;
+
+use chessmarro_chess::value::{Eval, ORIGINAL_PAWN_SCALE};
 
 /// Whose advantage a positive evaluation is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +28,35 @@ pub enum EvalUnit {
     Probability,
     /// Pawns ÷ 152.65, as in the original project's prepared files.
     Original,
+}
+
+impl EvalUnit {
+    /// `None` for a number that the unit cannot have.
+    #[inline]
+    pub(super) fn read(self, number: f32) -> Option<Eval> {
+        match self {
+            EvalUnit::Centipawns => Some(Eval::Centipawns(number)),
+            EvalUnit::Pawns => Some(Eval::Centipawns(100.0 * number)),
+            EvalUnit::Value => (number.abs() <= 1.0).then_some(Eval::Value(number)),
+            EvalUnit::Probability => (0.0..=1.0)
+                .contains(&number)
+                .then_some(Eval::Value(2.0 * number - 1.0)),
+            EvalUnit::Original => {
+                (number.abs() <= 1.0).then_some(Eval::Centipawns(100.0 * ORIGINAL_PAWN_SCALE * number))
+            }
+        }
+    }
+}
+
+impl EvalSide {
+    /// A score that is written from this side, for the side to move.
+    pub(super) fn for_mover(self, score: Eval, turn: shakmaty::Color) -> Eval {
+        if self == EvalSide::White && turn.is_black() {
+            -score
+        } else {
+            score
+        }
+    }
 }
 
 impl FromStr for EvalSide {

@@ -2,8 +2,8 @@
 
 use chessmarro_chess::fen::{FenText, FenWriter};
 use chessmarro_chess::game::FIFTY_MOVES;
-use chessmarro_chess::notation::Letters;
-use chessmarro_chess::pgn::{LocatedFault, MainLine, MoveVisitor, PgnGame, Tag, comments, lost_rating};
+use chessmarro_chess::notation::{Letters, is_no_result};
+use chessmarro_chess::pgn::{LocatedFault, MainLine, MoveVisitor, PgnGame, Tag, comments};
 use chessmarro_chess::value::Eval;
 use chessmarro_chess::{History, Repair, WrittenGame};
 use shakmaty::uci::UciMove;
@@ -11,8 +11,8 @@ use shakmaty::{Bitboard, ByColor, Chess, Color, Move, Position};
 
 use super::chunk::ParsedChunk;
 use super::options::{ReadOptions, Yield};
-use super::selection::Selection;
-use crate::record::{Row, fold_of, game_identity};
+use super::scores::{GameScores, Neighbours};
+use crate::record::{Filter, Row, fold_of, game_identity};
 
 const USUAL_PLIES: usize = 128;
 
@@ -77,10 +77,19 @@ impl MoveVisitor for RowWriter<'_> {
     }
 }
 
+/// What is known of a game from outside its own text.
+pub(super) struct Surroundings<'a> {
+    pub neighbours: &'a Neighbours<'a>,
+    /// From a table's columns, in place of those in comments.
+    pub scores: Option<GameScores>,
+    pub clocks: Option<Vec<Option<f32>>>,
+}
+
 /// Adds the game's selected rows to `chunk`, or none of them: after a slip, even the earlier moves
 /// are in doubt.
 pub(super) fn add_game(
     game: &PgnGame,
+    surroundings: &Surroundings,
     letters: Letters,
     options: &ReadOptions,
     chunk: &mut ParsedChunk,
@@ -97,18 +106,24 @@ pub(super) fn add_game(
         return Ok(());
     }
     let first_row = chunk.rows.len();
-    add_rows(game, letters, &options.selection, chunk).inspect_err(|_| chunk.rows.truncate(first_row))
+    add_rows(game, surroundings, letters, options, chunk).inspect_err(|_| chunk.rows.truncate(first_row))
 }
 
 fn add_rows(
     game: &PgnGame,
+    surroundings: &Surroundings,
     letters: Letters,
-    selection: &Selection,
+    options: &ReadOptions,
     chunk: &mut ParsedChunk,
 ) -> Result<(), LocatedFault> {
+    let selection = &options.selection;
     let mut repairs = Vec::new();
     let start = game.start(&mut repairs).map_err(|fault| (fault, None))?;
     game.check_structure()?;
+    if game.plies() == 0 {
+        chunk.leave_out_game(Filter::NoMoves);
+        return Ok(());
+    }
     let sides = match selection.sides_of(game) {
         Ok(sides) => sides,
         Err(filter) => {
@@ -141,15 +156,24 @@ fn add_rows(
     let fold = fold_of(&identity);
     let number = chunk.next_game();
     let mated = last.is_checkmate();
-    let ratings = ByColor::new_with(|side| game.rating(side));
-    let time_control = game.tag(Tag::TimeControl).parse().ok();
+    let ratings =
+        ByColor::new_with(|side| chunk.rating(game.tag(side.fold_wb(Tag::WhiteElo, Tag::BlackElo))));
+    let time_control = chunk.time_control(game.tag(Tag::TimeControl));
+    let written_result = game.tag(Tag::Result);
+    if result.is_none() && !matches!(written_result, "" | "?") && !is_no_result(written_result) {
+        chunk.pass_over(Repair::Result, written_result);
+    }
+    let scores = GameScores::read(game, surroundings.neighbours, options, chunk, first_row);
+    let scores = surroundings.scores.as_ref().unwrap_or(&scores);
+    let clocks = clocks_of(game, chunk);
+    let clocks = surroundings.clocks.as_ref().unwrap_or(&clocks);
     let real_plies = (0..moves.len()).filter(|&ply| moves[ply].is_some());
     let mut has_clock = false;
     let mut kept = first_row;
     for (index, ply) in (first_row..).zip(real_plies) {
         let row = &mut chunk.rows[index];
         let mover = start.turn() ^ (ply % 2 == 1);
-        row.value = eval_before(game, ply, mover).map(Eval::value);
+        row.value = scores.before(ply, mover).map(Eval::value);
         if let Some(result) = result {
             row.set_result(result, mover);
         }
@@ -158,7 +182,8 @@ fn add_rows(
         row.rating = *ratings.get(mover);
         row.plies_to_mate = mated.then_some((moves.len() - ply) as u16);
         row.context.opponent_rating = *ratings.get(!mover);
-        row.context.clock = clock_before(game, ply);
+        // What the mover had left after their last move.
+        row.context.clock = ply.checked_sub(2).and_then(|last| *clocks.get(last)?);
         row.context.time_control = time_control;
         has_clock |= row.context.clock.is_some();
         match selection.keeps_move(row, *sides.get(mover)) {
@@ -173,9 +198,6 @@ fn add_rows(
     }
     chunk.rows.truncate(kept);
 
-    for tag in [Tag::WhiteElo, Tag::BlackElo] {
-        repairs.extend(lost_rating(game.tag(tag)));
-    }
     repairs.extend(translated.then_some(Repair::Translated));
     repairs.extend((selection.min_clock.is_some() && !has_clock).then_some(Repair::NoClock));
     repairs.extend(
@@ -188,19 +210,18 @@ fn add_rows(
     Ok(())
 }
 
-/// The mover's score before a ply, from the comment on the move before or on the move itself.
-#[inline]
-fn eval_before(game: &PgnGame, ply: usize, mover: Color) -> Option<Eval> {
-    ply.checked_sub(1)
-        .and_then(|before| comments::white_score_after(game.comment(before)))
-        .map(|for_white| mover.fold_wb(for_white, -for_white))
-        .or_else(|| comments::mover_score_before(game.comment(ply)))
-}
-
-/// The mover's seconds before a ply: those left after their last move.
-#[inline]
-fn clock_before(game: &PgnGame, ply: usize) -> Option<f32> {
-    comments::clock_after(game.comment(ply.checked_sub(2)?))
-        .filter(|seconds| seconds.is_finite())
-        .map(|seconds| seconds.max(0.0))
+/// The mover's seconds after each ply. It is empty if the comments give none.
+fn clocks_of(game: &PgnGame, chunk: &mut ParsedChunk) -> Vec<Option<f32>> {
+    let mut clocks = Vec::new();
+    for ply in (0..game.plies()).filter(|&ply| !game.comment(ply).is_empty()) {
+        match comments::clock_after(game.comment(ply)) {
+            Ok(None) => {}
+            Ok(seconds) => {
+                clocks.resize(game.plies(), None);
+                clocks[ply] = seconds;
+            }
+            Err(text) => chunk.pass_over(Repair::Clock, text),
+        }
+    }
+    clocks
 }

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::scenarios::is_classroom;
+use super::scenarios::{MARK, SCENARIOS, is_classroom};
 use crate::error::{AtPath, Error, Result};
 use crate::files::files_in;
 
@@ -84,6 +84,19 @@ impl Input {
                 .unwrap_or(".".as_ref())
                 .to_string_lossy()
                 .into_owned(),
+        }
+    }
+
+    /// The files on this machine that reading it opens.
+    pub fn files(&self) -> Vec<PathBuf> {
+        match self {
+            Input::File(path) => vec![path.clone()],
+            Input::Files(paths) => paths.clone(),
+            Input::Classroom(folder) => {
+                let scenarios = files_in(&folder.join(SCENARIOS)).unwrap_or_default();
+                scenarios.into_iter().chain([folder.join(MARK)]).collect()
+            }
+            Input::Stdin | Input::Remote(_) | Input::Bytes(_) | Input::NamedBytes { .. } => Vec::new(),
         }
     }
 

@@ -14,9 +14,11 @@ mod lines;
 mod options;
 mod pgn;
 mod pipeline;
+mod plain;
 #[cfg(feature = "download")]
 mod remote;
 pub(crate) mod scenarios;
+mod scores;
 mod selection;
 mod sniff;
 mod source;

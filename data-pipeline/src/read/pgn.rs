@@ -5,9 +5,10 @@ use chessmarro_chess::pgn::{Break, Lexer, PgnGame, Ply, RawGame, starts_with_tag
 use chessmarro_chess::{Reason, Repair};
 
 use super::chunk::ParsedChunk;
-use super::game::add_game;
+use super::game::{Surroundings, add_game};
 use super::options::ReadOptions;
 use super::pipeline::ReadPipeline;
+use super::scores::Neighbours;
 use super::stop::ReadResult;
 use crate::limits::GAME_BYTES;
 use crate::record::Place;
@@ -118,6 +119,12 @@ impl GameBlock {
         chunk.rows.reserve(self.plies.len());
         let mut place = self.start;
         let mut counted = 0;
+        let texts = self.games.iter().map(|(raw, _)| (raw.span.of(&self.text), None));
+        let surroundings = Surroundings {
+            neighbours: &Neighbours::new(texts),
+            scores: None,
+            clocks: None,
+        };
         for (raw, is_game) in &self.games {
             if !is_game {
                 chunk.repair(Repair::TextBetweenGames);
@@ -125,7 +132,7 @@ impl GameBlock {
             }
             chunk.count_record();
             let game = PgnGame::of(&self.text, raw, &self.plies);
-            if let Err((fault, at)) = add_game(&game, letters, options, chunk) {
+            if let Err((fault, at)) = add_game(&game, &surroundings, letters, options, chunk) {
                 let at = at.unwrap_or(raw.span.start) as usize;
                 advance(&mut place, &self.text[counted..at], 0);
                 counted = at;

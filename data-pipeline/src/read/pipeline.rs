@@ -49,6 +49,8 @@ pub(crate) trait ChunkSink {
     fn chunk(&mut self, chunk: ParsedChunk) -> Result<ControlFlow<()>>;
     /// How a file was understood, for the user.
     fn note(&mut self, note: String);
+    /// What was selected when a dataset that is being read was prepared.
+    fn note_filters(&mut self, filters: Vec<String>);
     fn progress(&mut self, read_bytes: u64, expected_bytes: u64) -> Result<()>;
 }
 
@@ -119,6 +121,10 @@ impl<'a> ReadPipeline<'a> {
     /// Tells the user how the current file was understood.
     pub fn note(&mut self, note: impl std::fmt::Display) {
         self.sink.note(format!("{}: {note}", self.file));
+    }
+
+    pub fn note_filters(&mut self, filters: Vec<String>) {
+        self.sink.note_filters(filters);
     }
 
     /// Works out the current file's piece letters from a sample of its moves.

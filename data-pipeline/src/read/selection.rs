@@ -1,5 +1,6 @@
 //! Which games and positions to keep.
 
+use chessmarro_chess::notation::result_text;
 use chessmarro_chess::pgn::{PgnGame, Tag};
 use shakmaty::{ByColor, Color};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -66,7 +67,7 @@ impl std::str::FromStr for Speed {
 
 impl Speed {
     /// Classes a `TimeControl` by the seconds that a player has for 40 moves.
-    fn of(control: &str) -> Option<Speed> {
+    pub(super) fn of(control: &str) -> Option<Speed> {
         if control == "-" {
             return Some(Speed::Correspondence);
         }
@@ -102,6 +103,34 @@ fn within<T: PartialOrd + Copy>(min: Option<T>, max: Option<T>, known: impl FnOn
 }
 
 impl Selection {
+    /// Each condition that is set, for a model's card. No player is named.
+    pub(crate) fn in_words(&self) -> Vec<String> {
+        let speeds: Vec<_> = self
+            .speeds
+            .iter()
+            .map(|speed| format!("{speed:?}").to_lowercase())
+            .collect();
+        let results: Vec<_> = self.results.iter().copied().map(result_text).collect();
+        let conditions = [
+            self.min_rating.map(|rating| format!("ratings from {rating}")),
+            self.max_rating.map(|rating| format!("ratings up to {rating}")),
+            (!speeds.is_empty()).then(|| format!("{} games", speeds.join(" and "))),
+            self.min_clock
+                .map(|seconds| format!("moves with {seconds} seconds left or more")),
+            self.no_bots.then(|| "games without bots".to_owned()),
+            (!self.players.is_empty()).then(|| "the moves of chosen players".to_owned()),
+            (!results.is_empty()).then(|| format!("games that ended {}", results.join(" or "))),
+            self.min_ply.map(|ply| format!("moves from ply {ply}")),
+            self.max_ply.map(|ply| format!("moves up to ply {ply}")),
+            self.pre_mate
+                .map(|moves| format!("the winner's last {moves} moves before a mate")),
+            self.sample.map(|share| format!("a random share of {share}")),
+            self.limit
+                .map(|positions| format!("the first {positions} positions")),
+        ];
+        conditions.into_iter().flatten().collect()
+    }
+
     /// The sides whose moves are wanted, judged before the game is played through.
     pub(crate) fn sides_of(&self, game: &PgnGame) -> Result<ByColor<bool>, Filter> {
         let sides =
@@ -166,10 +195,11 @@ impl Selection {
         require(self.pre_mate.is_none_or(is_near_mate), Filter::PreMate)
     }
 
-    /// Every condition, on a row that comes without its game's tags.
-    pub(crate) fn keeps_lone_row(&self, row: &Row) -> Result<(), Filter> {
+    /// Every condition, on a row that comes without its game's tags. `player` is the mover's name, if known.
+    pub(crate) fn keeps_lone_row(&self, row: &Row, player: &str) -> Result<(), Filter> {
+        let author = row.details().author.as_deref().unwrap_or_default();
         require(
-            self.wants_player(row.details().author.as_deref().unwrap_or_default()),
+            self.wants_player(author) || self.wants_player(player),
             Filter::Player,
         )?;
         require(

@@ -83,6 +83,9 @@ pub(super) enum FileProblem {
         first: usize,
         second: usize,
     },
+    AmbiguousLines {
+        column: usize,
+    },
     AmbiguousComma {
         example: String,
     },
@@ -142,6 +145,12 @@ impl FileProblem {
             &Self::AmbiguousColumn { role, first, second } => {
                 let advice = wording.of(Hint::ChooseColumn { role, first, second });
                 format!("columns {first} and {second} could both be the {role}; {advice}")
+            }
+            &Self::AmbiguousLines { column } => {
+                let advice = wording.of(Hint::ChoosePuzzleOrLine(column));
+                format!(
+                    "the moves in column {column} could start with the right move or, as a Lichess puzzle's do, with the opponent's; {advice}"
+                )
             }
             Self::AmbiguousComma { example } => {
                 let advice = wording.of(Hint::ChoosePawnsOrCentipawns);

@@ -59,7 +59,7 @@ pub enum Column {
     Author,
     /// How much the row counts.
     Weight,
-    // The rest are the dataset columns of these names.
+    // These are the dataset columns of these names.
     Fold,
     Count,
     PliesToMate,
@@ -70,6 +70,16 @@ pub enum Column {
     OpponentRating,
     Clock,
     BestPlay,
+    // These are fields of Lichess's export of games.
+    /// How the game ended.
+    Status,
+    /// The hundredths of a second left after each move.
+    Clocks,
+    /// White's score after each move.
+    Scores,
+    /// The seconds for the game, and for each move.
+    BaseTime,
+    Increment,
 }
 
 impl Column {
@@ -105,13 +115,17 @@ impl Column {
                 "value evaluation eval cp centipawns centipawn evalcp scorecp cpscore whiteeval evalwhite score stockfisheval sfeval engineeval pawns winprob winprobability evaluacion valoracion valor bewertung result outcome"
             }
             Column::Mate => "mate matein",
-            Column::Rating => "rating elo puzzlerating playerrating playerelo",
-            Column::White => "white whiteid whiteusername whiteplayer whitename wuser blancas",
-            Column::Black => "black blackid blackusername blackplayer blackname buser negras",
-            Column::WhiteRating => "whiteelo whiterating wrating welo",
-            Column::BlackRating => "blackelo blackrating brating belo",
-            Column::WhiteTitle => "whitetitle",
-            Column::BlackTitle => "blacktitle",
+            Column::Rating => "rating elo puzzlerating playerrating playerelo activeelo",
+            Column::White => {
+                "white whiteid whiteusername whiteplayer whitename playerswhiteusername playerswhiteuserid playerswhitename wuser blancas"
+            }
+            Column::Black => {
+                "black blackid blackusername blackplayer blackname playersblackusername playersblackuserid playersblackname buser negras"
+            }
+            Column::WhiteRating => "whiteelo whiterating wrating welo playerswhiterating",
+            Column::BlackRating => "blackelo blackrating brating belo playersblackrating",
+            Column::WhiteTitle => "whitetitle playerswhiteusertitle",
+            Column::BlackTitle => "blacktitle playersblackusertitle",
             Column::TimeControl => "timecontrol tc timeclass speed",
             Column::Minutes => "incrementcode timeincrement",
             Column::Variant => "variant rules",
@@ -129,8 +143,21 @@ impl Column {
             Column::OpponentRating => "opponentrating",
             Column::Clock => "clock",
             Column::BestPlay => "bestplay",
+            Column::Status => "status victorystatus",
+            Column::Clocks => "clocks",
+            Column::Scores => "analysis",
+            Column::BaseTime => "clockinitial",
+            Column::Increment => "clockincrement",
         };
         headers.split_ascii_whitespace()
+    }
+
+    /// Whether its cells are people's own words.
+    pub(crate) fn holds_words(self) -> bool {
+        matches!(
+            self,
+            Column::White | Column::Black | Column::Author | Column::Themes
+        )
     }
 
     /// Whether only a file that we wrote has it.

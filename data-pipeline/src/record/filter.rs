@@ -29,4 +29,6 @@ pub enum Filter {
     NoMove,
     #[strum(to_string = "merging, as held-out repeats of training positions")]
     HeldOutRepeat,
+    #[strum(to_string = "having no moves")]
+    NoMoves,
 }

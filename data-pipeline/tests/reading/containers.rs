@@ -95,7 +95,7 @@ fn encodings_and_line_ends_change_nothing() {
 #[test]
 fn what_cannot_be_read_is_named() {
     assert_refused("", "is empty");
-    assert_refused(b"\x89PNG\r\n\x1a\n\0\0\0\r", "is not text");
+    assert_refused(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x01\0", "is not text");
     assert_refused("<!DOCTYPE html><html>", "web page");
     assert_refused(b"PAR1 and no more", "damaged or cut short");
     assert_refused(

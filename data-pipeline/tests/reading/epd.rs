@@ -40,3 +40,30 @@ fn one_wrong_answer_rejects_the_line() {
     let got = read(format!("{BOARD} bm d4\n{BOARD} bm e4 e5;"));
     assert!(got.rejection(Reason::IllegalMove).contains("line 2") && got.kept_moves() == "d2d4");
 }
+
+#[test]
+fn operations_are_read_as_people_type_them() {
+    for typed in [
+        "bm Rd8 dm 1",
+        "bm Rd8 + ; dm 1",
+        "bm Rd8 #; dm 1;\0",
+        "dm 1 bm Rd8",
+        "BM Rd8; DM 1; hmvc soon; unheard_of \"a;b\" 7; c0 \"open",
+        "bm Rd8 id \"a\" dm 1",
+    ] {
+        let got = read(format!("6k1/5ppp/8/8/8/8/8/3RK3 w - - {typed}\n"));
+        assert_eq!(
+            (got.moves().as_str(), got.rows[0].plies_to_mate),
+            ("d1d8", Some(1)),
+            "{typed}"
+        );
+    }
+}
+
+#[test]
+fn the_positions_show_when_scores_are_whites() {
+    for score in ["900", "-900", "9.05"] {
+        let got = read(format!("4k3/8/8/8/8/8/8/Q3K3 b - - ce {score};\n").repeat(8));
+        assert!((-905..=-900).contains(&got.centipawns()[0]), "{score}");
+    }
+}

@@ -96,3 +96,31 @@ fn planes_alone_give_the_position_in_any_bit_order() {
         }
     }
 }
+
+#[test]
+fn a_game_from_lichess_keeps_all_that_it_says() {
+    let game = serde_json::json!({
+        "id": "aaaaaaaa", "variant": "standard", "speed": "blitz", "status": "draw", "moves": "e4 e5 Nf3 Nc6",
+        "players": {
+            "white": {"user": {"name": "Owl", "id": "owl"}, "rating": 1500},
+            "black": {"user": {"name": "Fox", "id": "fox"}, "rating": 1600},
+        },
+        "clock": {"initial": 300, "increment": 3, "totalTime": 420},
+        "clocks": [30003, 30003, 29950, 29000],
+        "analysis": [{"eval": 20}, {"eval": 25}, {"mate": -3, "best": "d2d4"}, {"eval": 30}],
+    });
+    let got = super::read_with(game.to_string(), |options| {
+        options.selection.players = vec!["fox".into()]
+    });
+    let row = &got.rows[1];
+    assert_eq!(
+        (got.moves().as_str(), got.centipawns()),
+        ("e7e5 b8c6", vec![-20, 9_999])
+    );
+    assert_eq!(
+        (row.rating, row.context.opponent_rating, row.result),
+        (Some(1600), Some(1500), Some(0))
+    );
+    assert_eq!(row.context.clock, Some(300.03));
+    assert_eq!(row.context.time_control.unwrap().to_string(), "300+3");
+}

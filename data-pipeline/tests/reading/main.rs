@@ -7,6 +7,8 @@ mod games;
 mod json;
 mod loader;
 mod pgn;
+mod plain;
+mod scores;
 mod selection;
 mod tables;
 

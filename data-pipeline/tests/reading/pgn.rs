@@ -1,5 +1,6 @@
 use chessmarro_chess::{Reason, Repair};
 use chessmarro_data::limits;
+use chessmarro_data::prepare::Filter;
 
 use super::{read, read_with, try_read};
 
@@ -163,5 +164,76 @@ fn games_past_a_limit_are_rejected_alone() {
         let got = read(format!("[White \"A\"]\n{long} *\n[White \"B\"]\n1. d4 *"));
         got.rejection(Reason::OverLimit);
         assert_eq!(got.kept_moves(), "d2d4");
+    }
+}
+
+#[test]
+fn a_double_forfeit_is_no_castling() {
+    let opening = "1. e4 e5 2. Nf3 Nc6 3. Bc4 Bc5";
+    for (text, plies) in [
+        (format!("{opening} 0-0"), 6),
+        (format!("[Result \"0-0\"]\n{opening} 4. O-O Nf6 5. d3 0-0"), 9),
+        (format!("{opening} 4. O-O Nf6 5. d3 0-0"), 9),
+        ("1. f3 e5 2. g4 Qh4# 0-0".to_owned(), 4),
+        (format!("{opening} 4. 0-0"), 7),
+        (format!("{opening} 4. 0-0 Nf6 5. d3 0-0 *"), 10),
+        (format!("[Result \"1-0\"]\n{opening} 4. 0-0 Nf6 5. d3 0-0"), 10),
+    ] {
+        assert_eq!(read(&text).moves().split(' ').count(), plies, "{text}");
+    }
+}
+
+#[test]
+fn a_command_may_be_wrapped_and_may_have_a_depth() {
+    let got = read("1. e4 {[%clk\n0:00:05] [%eval\n0.20/16]} e5 {[%\neval 0.30,\n16]} 2. Nf3 *");
+    assert_eq!(
+        (got.rows[2].context.clock, got.centipawns()),
+        (Some(5.0), vec![-20, 30])
+    );
+}
+
+#[test]
+fn what_is_not_understood_is_counted_with_an_example() {
+    let tags = "[Result \"won\"]\n[WhiteElo \"strong\"]\n[TimeControl \"slow\"]\n";
+    let got = read(format!("{tags}1. e4 {{[%eval good] [%clk soon]}} e5"));
+    for (repair, example) in [
+        (Repair::Result, "won"),
+        (Repair::Rating, "strong"),
+        (Repair::TimeControl, "slow"),
+        (Repair::Score, "good"),
+        (Repair::Clock, "soon"),
+    ] {
+        assert_eq!(got.report.repairs[&repair], 1);
+        assert!(got.report.repair_examples[&repair].contains(example));
+    }
+}
+
+#[test]
+fn a_game_with_no_moves_gets_its_reason() {
+    let report = read("[White \"A\"]\n1-0\n\n[White \"B\"]\n1. d4 *").report;
+    assert_eq!((report.games, report.games_left_out[&Filter::NoMoves]), (1, 1));
+}
+
+#[test]
+fn a_tag_that_is_not_used_never_costs_the_game() {
+    for tag in [
+        "[Événement \"a\"]",
+        "[Event \"a\nb\"]",
+        "[2ndRound \"a\"]",
+        "[Site \"a \"b\" ]c\"]",
+        "[FEN \"?\"]",
+    ] {
+        assert_eq!(
+            read(format!("{tag}\n[White \"A\"]\n1. e4 e5 *")).moves(),
+            "e2e4 e7e5",
+            "{tag}"
+        );
+    }
+}
+
+#[test]
+fn moves_need_no_numbers_and_no_tags() {
+    for text in ["e4 {fine} e5 *", "e4 e5 1-0", "My game\ne4 {fine,\nI think} e5 *"] {
+        assert_eq!(read(text).moves(), "e2e4 e7e5", "{text}");
     }
 }

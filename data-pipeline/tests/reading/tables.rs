@@ -220,3 +220,44 @@ fn a_joiner_stays_inside_an_emoji_and_nowhere_else() {
         ("e2e4".to_owned(), Some("👩\u{200d}🔧"))
     );
 }
+
+#[test]
+fn lines_may_end_in_nul() {
+    assert_eq!(
+        read(format!("fen,move\0\n{START},e4\0\r\n{START},d4\0")).moves(),
+        "e2e4 d2d4"
+    );
+}
+
+#[test]
+fn a_row_of_units_is_no_record() {
+    let got = read("white_elo,moves,clock\n(Elo),(SAN),(s)\n1500,e4 e5 Nf3,60\n");
+    assert_eq!((got.report.games, got.moves().as_str()), (1, "e2e4 e7e5 g1f3"));
+    assert!(got.notes().contains("(Elo)"));
+}
+
+#[test]
+fn puzzles_with_no_header_never_teach_the_opponents_move() {
+    assert_eq!(
+        read(format!("0aB3x,{START},f2f3 e7e5 g2g4 d8h4\n")).moves(),
+        "e7e5 d8h4"
+    );
+    assert_refused(format!("1,{START},f2f3 e7e5 g2g4 d8h4\n"), "ChoosePuzzleOrLine");
+}
+
+#[test]
+fn maias_table_has_pawns_under_cp_and_names_its_players() {
+    let rows =
+        ["0.1", "0.25", "-8.0"].map(|cp| format!("{START},e2e4,{cp},owl,fox\n{AFTER_E4},e7e5,0,owl,fox\n"));
+    let table = format!("board,move,cp,white_player,black_player\n{}", rows.concat());
+    let got = read_with(table, |options| options.selection.players = vec!["owl".into()]);
+    assert_eq!(got.centipawns(), [10, 25, -800]);
+}
+
+#[test]
+fn a_nickname_that_looks_like_no_value_is_kept() {
+    for name in ["Nan", "NA", "None", "null", "-", "?"] {
+        let got = read(format!("fen,move,author\n{START},e4,{name}\n"));
+        assert_eq!(got.rows[0].details().author.as_deref(), Some(name));
+    }
+}

@@ -160,6 +160,17 @@ fn receive(pipe: &mut impl Read) -> io::Result<Vec<u8>> {
     Ok(message)
 }
 
+/// Ends this process if the work takes far too long. The server does so sooner, unless it was killed.
+fn in_time<T>(work: impl FnOnce() -> T) -> T {
+    let (_working, ended) = mpsc::channel::<()>();
+    std::thread::spawn(move || {
+        if ended.recv_timeout(Duration::from_secs(2 * MAX_SECONDS)) == Err(mpsc::RecvTimeoutError::Timeout) {
+            std::process::exit(1);
+        }
+    });
+    work()
+}
+
 /// The other process's side. On Unix it first limits its own memory, and gives up opening files.
 ///
 /// # Errors
@@ -179,7 +190,8 @@ pub fn answer_isolated(mut input: impl Read, mut output: impl Write) -> io::Resu
         Err(error) => send(&mut output, &[&[FAILED], error.to_string().as_bytes()].concat()),
     };
     // One thread, so that the class's other searches keep the rest.
-    let network = match OnnxNetwork::open(&receive(&mut input)?, 1) {
+    let file = receive(&mut input)?;
+    let network = match in_time(|| OnnxNetwork::open(&file, 1)) {
         Ok(network) => network,
         Err(error) => return reply(Err(error)),
     };
@@ -190,7 +202,7 @@ pub fn answer_isolated(mut input: impl Read, mut output: impl Write) -> io::Resu
         let observations: Vec<_> = planes
             .map(|own| Planes(own.map(u64::from_le_bytes)).into())
             .collect();
-        reply(network.evaluations(&observations).map(|evaluations| {
+        reply(in_time(|| network.evaluations(&observations)).map(|evaluations| {
             let numbers = evaluations
                 .into_iter()
                 .flat_map(|own| [own.value].into_iter().chain(own.logits));

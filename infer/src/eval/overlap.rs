@@ -12,6 +12,8 @@ use super::report::Overlap;
 use super::suite::Suite;
 use crate::error::Result;
 
+const OPENING_PLIES: u32 = 20;
+
 fn key_of(row: &Row) -> u64 {
     xxh3_64(row.fen.position_key().as_bytes())
 }
@@ -28,16 +30,21 @@ impl Suite {
         held_out_fold: Option<u8>,
         progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Overlap> {
-        let mut unseen: HashMap<u64, u64> = HashMap::new();
+        // For each position, its rows and those of them that are in an opening.
+        let mut unseen: HashMap<u64, (u64, u64)> = HashMap::new();
         self.scan(|rows, _, _| {
             for row in rows {
-                *unseen.entry(key_of(row)).or_default() += 1;
+                let (all, openings) = unseen.entry(key_of(row)).or_default();
+                *all += 1;
+                let is_of_game = row.game.is_some() && !row.context.is_best_play;
+                *openings += u64::from(is_of_game && row.fen.ply() < OPENING_PLIES);
             }
             Ok(())
         })?;
         let mut overlap = Overlap {
             seen: 0,
-            positions: unseen.values().sum(),
+            positions: unseen.values().map(|(all, _)| all).sum(),
+            seen_openings: 0,
         };
         let mut passed = 0;
         for rows in training.rows() {
@@ -45,7 +52,10 @@ impl Suite {
             let trained = rows
                 .iter()
                 .filter(|row| row.is_labelled() && Some(row.fold) != held_out_fold);
-            overlap.seen += trained.filter_map(|row| unseen.remove(&key_of(row))).sum::<u64>();
+            for (all, openings) in trained.filter_map(|row| unseen.remove(&key_of(row))) {
+                overlap.seen += all;
+                overlap.seen_openings += openings;
+            }
             passed += rows.len() as u64;
             if progress(Progress::new(passed, passed, training.positions())).is_break() {
                 return Err(chessmarro_data::Error::Cancelled.into());

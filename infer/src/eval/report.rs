@@ -61,6 +61,15 @@ pub struct Overlap {
     pub seen: u64,
     /// All of the suite's positions.
     pub positions: u64,
+    /// Those of `seen` that are a game's opening, which other games reach too.
+    pub seen_openings: u64,
+}
+
+impl Overlap {
+    /// Unseen games also share a few long lines of theory and bare endings, but not one position in a hundred.
+    fn flatters(&self) -> bool {
+        100 * (self.seen - self.seen_openings) > self.positions
+    }
 }
 
 /// Scores on a part of the positions.
@@ -185,7 +194,7 @@ impl EvalReport {
         }
         for result in &self.results {
             let name = result.run.as_ref().unwrap_or(&result.model);
-            if let Some(overlap) = result.overlap.filter(|overlap| overlap.seen > 0) {
+            if let Some(overlap) = result.overlap.filter(Overlap::flatters) {
                 let warning = EvalWarning::SeenInTraining {
                     name: name.clone(),
                     overlap,

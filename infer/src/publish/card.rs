@@ -126,10 +126,11 @@ fn architecture(model: &Model) -> String {
         Architecture::Lc0(_) | Architecture::Onnx(_) => format!("It is {architecture}"),
         _ => format!("From the ChessAIThon project, {architecture}"),
     };
-    let rating = model
-        .graph()
-        .rating()
-        .map(|rating| format!(" The exports play like a player rated {rating}."));
+    let rating = model.graph().rating().map(|rating| {
+        format!(
+            " The exports ask it for the moves of a player rated {rating}, which is not a measured strength."
+        )
+    });
     format!(
         "{kind}: {parameters} parameters. `config.json` has every size.{}",
         rating.unwrap_or_default()
@@ -175,6 +176,8 @@ fn training(origin: &Origin) -> String {
     };
     let lines = [
         Some(format!("- Data: {}.", data.join("; "))),
+        (!provenance.filters.is_empty())
+            .then(|| format!("- Kept of it: {}.", plain(&provenance.filters.join("; ")))),
         options
             .data
             .as_ref()

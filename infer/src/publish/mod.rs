@@ -5,7 +5,7 @@ mod options;
 mod origin;
 
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use chessmarro_data::IfExists;
 use chessmarro_hub::File;
@@ -44,6 +44,12 @@ pub struct Bundle {
 }
 
 impl Bundle {
+    /// The files of a folder that saving a model's bundle there may replace, and that could be a model.
+    pub fn models_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+        let names = EXPORTS.into_iter().map(|(name, _)| name).chain([CONTEXT_FILE]);
+        names.map(|name| folder.join(name))
+    }
+
     /// Exports and scores a model. If `source` is its run folder, the run's settings go along.
     /// `progress` counts the steps of the work.
     ///
@@ -127,12 +133,14 @@ impl Bundle {
             .try_for_each(|file| if_exists.check(&folder.join(&file.name)))?)
     }
 
-    /// Writes the files to a folder, each whole or not at all.
+    /// Writes the files to a folder, all whole or none at all.
     pub fn save(&self, folder: &Path, if_exists: IfExists) -> Result<()> {
         self.check_folder(folder, if_exists)?;
-        Ok(self.files.iter().try_for_each(|file| {
-            AtomicFile::write(&folder.join(&file.name), &file.content, IfExists::Replace.into())
-        })?)
+        let files = self
+            .files
+            .iter()
+            .map(|file| (folder.join(&file.name), &file.content));
+        Ok(AtomicFile::write_together(files, IfExists::Replace.into())?)
     }
 }
 

@@ -55,7 +55,10 @@ impl From<chessmarro_infer::Options> for EvaluatorOptions {
 ///
 /// Never wait for it on a thread of rayon's global pool, which it needs for its own work.
 #[derive(Clone)]
-pub struct Evaluator(Arc<Shared>);
+pub struct Evaluator {
+    shared: Arc<Shared>,
+    may_borrow_value: bool,
+}
 
 struct Shared {
     queue: Arc<Queue>,
@@ -107,66 +110,85 @@ impl Evaluator {
         let (info, model) = receiver.recv().map_err(|_| Error::ShutDown)??;
         let hash_model = move || xxhash_rust::xxh3::xxh3_64(&model.to_bytes());
         let cache = Mutex::new(Cache::new(options.cache_megabytes));
-        Ok(Evaluator(Arc::new(Shared {
+        let shared = Arc::new(Shared {
             queue,
             thread: Some(thread),
             cache,
             evaluated: AtomicU64::new(0),
             info,
             fingerprint: LazyLock::new(Box::new(hash_model)),
-        })))
+        });
+        Ok(Evaluator {
+            shared,
+            may_borrow_value: true,
+        })
+    }
+
+    /// Whether search may take its values from `classic` if the network's are no use, as it does at first.
+    /// That makes a better opponent, and an unfair contestant.
+    pub fn allowing_classic_value(mut self, is_allowed: bool) -> Self {
+        self.may_borrow_value = is_allowed;
+        self
     }
 
     /// Joins the searches that a batch waits for, until the client is dropped.
     pub fn client(&self) -> BatchClient<'_> {
-        self.0.queue.change_clients(1);
-        BatchClient(&self.0)
+        self.shared.queue.change_clients(1);
+        BatchClient(&self.shared)
     }
 
     /// Answers everyone who waits, now or later, with [`Error::ShutDown`].
     pub fn shut_down(&self) {
-        self.0.queue.close();
+        self.shared.queue.close();
     }
 
     /// How it is being run.
     pub fn setup(&self) -> &Setup {
-        &self.0.info.setup
+        &self.shared.info.setup
     }
 
-    /// Whether its value knows that a queen is worth having. If not, search counts material instead.
+    /// Whether its value knows that a queen is worth having.
     pub fn has_value(&self) -> bool {
-        self.0.info.has_value
+        self.shared.info.has_value
+    }
+
+    /// Whether search takes its values from `classic`.
+    pub fn borrows_value(&self) -> bool {
+        self.may_borrow_value && !self.has_value()
     }
 
     /// What to tell a user who searches with it.
     pub fn warning(&self) -> Option<&'static str> {
-        (!self.has_value())
-            .then_some("its value head knows nothing of material, so search takes its values from classic")
+        (!self.has_value()).then_some(if self.may_borrow_value {
+            "its value head knows nothing of material, so search takes its values from classic"
+        } else {
+            "its value head knows nothing of material, so it gains little from search"
+        })
     }
 
     /// Whether it can play like a given rating.
     pub fn is_rating_aware(&self) -> bool {
-        self.0.info.assumed_rating.is_some()
+        self.shared.info.assumed_rating.is_some()
     }
 
     /// What it reads.
     pub fn input(&self) -> InputSpec {
-        self.0.info.input
+        self.shared.info.input
     }
 
     /// The positions that have gone through the network, without those that the cache answered.
     pub fn evaluated(&self) -> u64 {
-        self.0.evaluated.load(Ordering::Relaxed)
+        self.shared.evaluated.load(Ordering::Relaxed)
     }
 
     /// Empties the cache.
     pub fn forget(&self) {
-        self.0.cache.lock().clear();
+        self.shared.cache.lock().clear();
     }
 
     /// Tells its model from any other.
     pub(crate) fn fingerprint(&self) -> String {
-        format!("{:016x}", *self.0.fingerprint)
+        format!("{:016x}", *self.shared.fingerprint)
     }
 
     /// How many searches keep its batches full.
@@ -180,12 +202,12 @@ impl Evaluator {
 
     /// The fewest positions that keep the device busy.
     pub(crate) fn search_batch(&self) -> usize {
-        self.0.info.search_batch()
+        self.shared.info.search_batch()
     }
 
     /// The positions at which a batch waits for no more.
     pub(crate) fn max_batch(&self) -> usize {
-        self.0.info.max_batch()
+        self.shared.info.max_batch()
     }
 }
 

@@ -20,11 +20,12 @@ impl ReviewReport {
             .collect()
     }
 
-    /// Adds those that a classroom does not have yet, and returns how many that was.
+    /// Adds those that a classroom does not have yet, while it has room, and returns how many that was.
     pub fn add_scenarios(&self, classroom: &Classroom) -> Result<usize> {
+        let room = classroom.room()?;
         let mut added = 0;
         for scenario in self.scenarios() {
-            if !classroom.has(&scenario.usual_id()) {
+            if added < room && !classroom.has(&scenario.usual_id()) {
                 classroom.write(&scenario.usual_id(), &scenario)?;
                 added += 1;
             }

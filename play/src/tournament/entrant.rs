@@ -107,6 +107,12 @@ impl Entrant {
         }
     }
 
+    pub(super) fn allow_classic_value(&mut self, is_allowed: bool) {
+        if let Backend::Own(EngineKind::Network(evaluator), _) = &mut self.backend {
+            *evaluator = evaluator.clone().allowing_classic_value(is_allowed);
+        }
+    }
+
     /// The rating that it was asked to play like.
     pub(super) fn rating(&self) -> Option<u16> {
         match &self.backend {

@@ -21,6 +21,11 @@ pub(super) const RESULTS: [&str; 4] = ["games.pgn", "crosstable.csv", "standings
 /// More would make the page slow to open. The PGN has all.
 const MAX_GAMES_SHOWN: usize = 2_000;
 
+/// All its files, with the journal last.
+pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    RESULTS.into_iter().chain([JOURNAL])
+}
+
 /// `terms` is what the players could spend, in words.
 pub(super) fn write(
     folder: &Path,

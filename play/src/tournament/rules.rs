@@ -22,6 +22,8 @@ pub struct Rules {
     pub openings: Openings,
     /// Whether games that are decided, or dead, are ended early.
     pub adjudicates: bool,
+    /// Whether a network whose value head has learned nothing is searched with `classic`'s values.
+    pub allows_classic_value: bool,
     /// A game this long is a draw.
     pub most_plies: usize,
     /// Ends a match of two players as soon as this test does.
@@ -44,6 +46,7 @@ impl Rules {
             clock: None,
             openings: Openings::built_in(),
             adjudicates: true,
+            allows_classic_value: false,
             most_plies: 400,
             sprt: None,
             seed: 0,

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use chessmarro_data::IfExists;
 use chessmarro_engine::Limits;
-use chessmarro_io::AtPath;
 use chessmarro_io::journal::Journal;
+use chessmarro_io::{AtPath, open_locked, replacement};
 use serde_json::{Value, json};
 
 use super::entrant::Entrant;
@@ -56,6 +56,7 @@ impl Tournament {
     pub fn new(mut entrants: Vec<Entrant>, rules: Rules) -> Result<Self> {
         let mut taken = HashSet::new();
         for entrant in &mut entrants {
+            entrant.allow_classic_value(rules.allows_classic_value);
             let name = entrant.name.replace(char::is_control, " ");
             let mut names = [name.clone()]
                 .into_iter()
@@ -125,7 +126,25 @@ impl Tournament {
 
     /// The standings after these games.
     pub fn standings(&self, records: &[Record]) -> Standings {
-        Standings::of(&self.names(), records, self.rules.sprt.unwrap_or_default())
+        let mut standings = Standings::of(&self.names(), records, self.rules.sprt.unwrap_or_default());
+        for entrant in self.searched_without_value() {
+            let own = standings
+                .standings
+                .iter_mut()
+                .find(|own| own.name == entrant.name);
+            own.expect("everyone has a line").classic_value = self.rules.allows_classic_value;
+        }
+        standings
+    }
+
+    /// The players to whom [`Rules::allows_classic_value`] makes a difference.
+    fn searched_without_value(&self) -> impl Iterator<Item = &Entrant> {
+        self.entrants.iter().filter(|entrant| {
+            entrant
+                .evaluator()
+                .is_some_and(|evaluator| !evaluator.has_value())
+                && entrant.nodes_given(self.rules.nodes, self.rules.clock.is_some()) != Some(1)
+        })
     }
 
     fn meetings(&self) -> impl Iterator<Item = [usize; 2]> + Clone + use<> {
@@ -176,7 +195,7 @@ impl Tournament {
 
     fn settings(&self) -> Value {
         let rules = &self.rules;
-        json!({
+        let mut settings = json!({
             "players": self.entrants.iter().map(Entrant::identity).collect::<Vec<_>>(),
             "gauntlet": rules.is_gauntlet,
             "nodes": rules.nodes,
@@ -185,14 +204,58 @@ impl Tournament {
             "adjudication": rules.adjudicates,
             "max_plies": rules.most_plies,
             "seed": rules.seed,
-        })
+        });
+        if self.searched_without_value().next().is_some() {
+            // The first release always gave that help and wrote no key, which reads as null.
+            settings["classic_value"] = json!((!rules.allows_classic_value).then_some(false));
+        }
+        settings
     }
 
-    /// Plays the games that `folder` does not hold yet, and writes the results there. `Replace` starts again.
+    /// Plays the games that `folder` does not hold yet, and writes the results there. `Replace` starts again,
+    /// and leaves an earlier tournament's files as they are until it has finished.
     ///
     /// # Errors
     /// When the folder holds another tournament, or when `watch` breaks. The results so far are written even then.
     pub fn play(
+        &self,
+        folder: &Path,
+        if_exists: IfExists,
+        watch: &mut dyn FnMut(Event) -> ControlFlow<()>,
+    ) -> Result<Standings> {
+        let working =
+            if if_exists == IfExists::Replace && Tournament::files_in(folder).any(|file| file.exists()) {
+                folder.join(replacement::FOLDER)
+            } else {
+                replacement::working_folder(folder, files::JOURNAL)
+            };
+        if working == folder {
+            return self.play_in(folder, if_exists, watch);
+        }
+        let old_journal = folder.join(files::JOURNAL);
+        let lock = old_journal
+            .exists()
+            .then(|| open_locked(&old_journal, folder))
+            .transpose()?;
+        let standings = self.play_in(&working, if_exists, watch)?;
+        drop(lock);
+        replacement::move_up(folder, &files::names().collect::<Vec<_>>())?;
+        Ok(standings)
+    }
+
+    /// Whether the tournament in `folder` began with [`Rules::allows_classic_value`], or with no player to whom
+    /// that matters. It has to go on as it began.
+    pub fn began_with_classic_value(folder: &Path) -> bool {
+        let journal = replacement::working_folder(folder, files::JOURNAL).join(files::JOURNAL);
+        Journal::settings_in(&journal).is_some_and(|settings| settings["classic_value"].is_null())
+    }
+
+    /// The files that it writes in a folder.
+    pub fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+        files::names().map(|name| folder.join(name))
+    }
+
+    fn play_in(
         &self,
         folder: &Path,
         if_exists: IfExists,

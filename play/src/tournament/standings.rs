@@ -28,6 +28,9 @@ pub struct Standing {
     pub elo_error: f64,
     /// Its points and games against each player, in the order of the standings.
     pub against: Vec<(f64, u64)>,
+    /// Whether it was searched with `classic`'s values, for want of its own.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub classic_value: bool,
 }
 
 /// How the first of two players did against the second.
@@ -161,7 +164,12 @@ impl Standings {
                 format!("{:+}", own.elo.round() as i64),
                 format!("{:.0}", own.elo_error),
             ];
-            [format!("{place}. {}", own.name), own.points.to_string()]
+            let help = if own.classic_value {
+                " (with classic's values)"
+            } else {
+                ""
+            };
+            [format!("{place}. {}{help}", own.name), own.points.to_string()]
                 .into_iter()
                 .chain(counts)
                 .chain(rating)

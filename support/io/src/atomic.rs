@@ -1,11 +1,11 @@
 //! Files that appear whole or not at all.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::error::{AtPath, Error, Result};
-use crate::files::{folder_of, hidden_beside, open_locked};
+use crate::files::{folder_of, hidden_beside, link_target, open_locked};
 
 /// What to do when the destination is already there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,12 +37,16 @@ pub struct AtomicFile {
 }
 
 impl AtomicFile {
-    /// Starts the file, making its folder if need be.
+    /// Starts the file, making its folder if need be. A symbolic link stays, and its target is written.
     pub fn create(destination: &Path, if_exists: IfExists) -> Result<Self> {
         if destination.is_dir() {
             return Err(Error::IsFolder(destination.to_owned()));
         }
+        if destination.exists() && !destination.is_file() {
+            return Err(io::Error::other("is a device or a pipe; give a file name")).at(destination);
+        }
         if_exists.check(destination)?;
+        let destination = &link_target(destination);
         let folder = folder_of(destination);
         fs::create_dir_all(folder).at(folder)?;
         // A fixed name, so that the next run reclaims what a killed one left.
@@ -59,9 +63,23 @@ impl AtomicFile {
 
     /// Writes a whole file in one call.
     pub fn write(destination: &Path, content: &[u8], if_exists: IfExists) -> Result<()> {
-        let mut atomic = AtomicFile::create(destination, if_exists)?;
-        atomic.file.write_all(content).at(destination)?;
-        atomic.commit()
+        AtomicFile::write_together([(destination, content)], if_exists)
+    }
+
+    /// Writes several files. None gets its name until all are on the disk.
+    pub fn write_together(
+        files: impl IntoIterator<Item = (impl AsRef<Path>, impl AsRef<[u8]>)>,
+        if_exists: IfExists,
+    ) -> Result<()> {
+        let mut written = Vec::new();
+        for (destination, content) in files {
+            let destination = destination.as_ref();
+            let mut atomic = AtomicFile::create(destination, if_exists)?;
+            atomic.file.write_all(content.as_ref()).at(destination)?;
+            atomic.file.sync_all().at(destination)?;
+            written.push(atomic);
+        }
+        written.into_iter().try_for_each(AtomicFile::rename)
     }
 
     /// A handle to write through. Flush anything wrapped around it before committing.
@@ -70,8 +88,16 @@ impl AtomicFile {
     }
 
     /// Puts the content on disk and gives it its real name.
-    pub fn commit(mut self) -> Result<()> {
+    pub fn commit(self) -> Result<()> {
         self.file.sync_all().at(&self.destination)?;
+        self.rename()
+    }
+
+    fn rename(mut self) -> Result<()> {
+        // A private file stays private. Some file systems have no permissions to set.
+        if let Ok(old) = self.destination.metadata() {
+            let _ = self.file.set_permissions(old.permissions());
+        }
         fs::rename(&self.temporary, &self.destination).at(&self.destination)?;
         self.committed = true;
         Ok(())
@@ -108,6 +134,28 @@ mod tests {
 
         AtomicFile::write(&path, b"new", IfExists::Replace).unwrap();
         assert_eq!(fs::read(&path).unwrap(), b"new");
+    }
+
+    #[test]
+    fn of_files_written_together_none_appears_if_one_fails() {
+        let folder = tempfile::tempdir().unwrap();
+        let first = folder.path().join("first");
+        let files = [(first.as_path(), "new"), (folder.path(), "new")];
+        assert!(AtomicFile::write_together(files, IfExists::Replace).is_err());
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_link_stays_and_its_target_is_written_even_if_it_is_missing() {
+        let folder = tempfile::tempdir().unwrap();
+        let link = folder.path().join("link");
+        std::os::unix::fs::symlink("elsewhere/target", &link).unwrap();
+        for content in ["old", "new"] {
+            AtomicFile::write(&link, content.as_bytes(), IfExists::Replace).unwrap();
+            let target = folder.path().join("elsewhere/target");
+            assert!(link.is_symlink() && fs::read_to_string(target).unwrap() == content);
+        }
     }
 
     #[test]

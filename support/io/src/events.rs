@@ -13,6 +13,10 @@ use serde::{Deserialize, Serialize};
 /// The environment variable that holds the path of the file for events.
 pub const EVENTS_VARIABLE: &str = "CHESSMARRO_EVENTS";
 
+/// With this variable set, a job stops when its standard input ends. A parent that holds the other end of
+/// that pipe takes the job with it however it dies.
+pub const STOP_WITH_INPUT_VARIABLE: &str = "CHESSMARRO_STOP_WITH_INPUT";
+
 /// A job that ends with neither `Finished` nor `Failed` was killed, or crashed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "lowercase")]

@@ -43,6 +43,15 @@ pub fn hidden_beside(path: &Path, suffix: &str) -> PathBuf {
     folder_of(path).join(name)
 }
 
+/// Where a path leads if it is a symbolic link, whether or not anything is there yet.
+pub fn link_target(path: &Path) -> PathBuf {
+    /// As Linux has it. More are a circle.
+    const MAX_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(folder_of(link).join(link.read_link().ok()?));
+    let chain = std::iter::successors(Some(path.to_owned()), follow);
+    chain.take(MAX_LINKS).last().expect("it starts with the path")
+}
+
 /// `.` for a bare file name.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent()

@@ -1,6 +1,7 @@
 //! What every long job needs from files: writes that a kill cannot spoil, and a way to go on afterwards.
 //!
 //! - [`AtomicFile`] makes a file appear whole or not at all, and [`open_locked`] keeps other processes out.
+//! - [`replacement`] does the same for a folder of results.
 //! - [`journal`] saves a job's work piece by piece, so that the next run resumes it.
 //! - [`Progress`] goes to a callback, which can cancel the job. [`events`] carries it to another process.
 
@@ -10,8 +11,9 @@ pub mod events;
 mod files;
 pub mod journal;
 mod progress;
+pub mod replacement;
 
 pub use atomic::{AtomicFile, IfExists};
 pub use error::{AtPath, Error, Result};
-pub use files::{folder_of, hidden_beside, is_clutter, open_locked, read_limited, with_suffix};
+pub use files::{folder_of, hidden_beside, is_clutter, link_target, open_locked, read_limited, with_suffix};
 pub use progress::{CancelToken, OnProgress, Progress};

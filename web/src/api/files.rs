@@ -3,16 +3,13 @@
 use axum::Json;
 use axum::extract::{Path, Request, State};
 use axum::response::{IntoResponse, Response};
-use chessmarro_data::classroom::entries_in;
 
 use crate::access::Teacher;
 use crate::app::Shared;
-use crate::extract::{blocking, bytes_of};
+use crate::extract::{blocking, file_of};
 use crate::limits;
-use crate::problem::{Code, Problem, Result};
+use crate::problem::{Problem, Result};
 use crate::scenario_files::{self, Imported};
-
-const MAX_FAULTS_SHOWN: usize = 20;
 
 /// Add the scenarios and answers of a table or PGN file (teacher)
 #[utoipa::path(post, path = "/import", request_body(content = String, content_type = "application/octet-stream"), responses((status = 200, body = Imported)))]
@@ -21,19 +18,11 @@ pub async fn import(
     Teacher(teacher): Teacher,
     request: Request,
 ) -> Result<Json<Imported>> {
-    let bytes = bytes_of(request, limits::MAX_IMPORT_BYTES).await?;
+    app.class()?;
+    let file = file_of(request, limits::MAX_IMPORT_BYTES).await?;
     blocking(move || {
-        let (entries, mut faults) = entries_in(&bytes).map_err(|error| Problem::new(Code::BadFile, error))?;
         let importer = teacher.name().unwrap_or("teacher");
-        let mut imported = scenario_files::import(&app.class()?.scenarios, entries, importer);
-        faults.append(&mut imported.faults);
-        let unlisted = faults.len().saturating_sub(MAX_FAULTS_SHOWN);
-        if unlisted > 0 {
-            faults.truncate(MAX_FAULTS_SHOWN);
-            faults.push(format!("and {unlisted} more"));
-        }
-        imported.faults = faults;
-        Ok(Json(imported))
+        scenario_files::import(&app.class()?.scenarios, file.path(), importer).map(Json)
     })
     .await
 }

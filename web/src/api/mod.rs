@@ -17,8 +17,9 @@ mod training;
 
 use std::sync::Arc;
 
+use axum::body::Bytes;
 use axum::routing::get;
-use axum::{Json, Router, middleware};
+use axum::{Router, middleware};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{Content, Info, OpenApi, Ref, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
@@ -67,7 +68,9 @@ pub fn router(app: Arc<App>) -> Router {
     // Where hosts and tools look first.
     let all = all.route("/health", get(session::health));
     let (router, description) = all.with_state(app).split_for_parts();
-    let description = get(Json(completed(description)));
+    // As bytes, which every request shares.
+    let description = Bytes::from(serde_json::to_vec(&completed(description)).expect("plain data"));
+    let description = get(([("content-type", "application/json")], description));
     router
         .route("/api/v1/openapi.json", description.clone())
         .route("/openapi.json", description)
@@ -76,6 +79,7 @@ pub fn router(app: Arc<App>) -> Router {
             "there is no such route; /api/v1/openapi.json lists them",
         ))
         .layer(middleware::from_fn(headers::guard_headers))
+        .with_state(())
 }
 
 /// Adds what holds for every route.

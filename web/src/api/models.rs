@@ -1,17 +1,15 @@
 //! Lists, uploads and deletes models.
 
-use std::io::Write;
-
 use axum::Json;
 use axum::extract::{Path, Request, State};
 use axum::http::StatusCode;
 
 use crate::access::{Member, Teacher};
 use crate::app::Shared;
-use crate::extract::{blocking, bytes_of};
+use crate::extract::{blocking, file_of};
 use crate::limits;
-use crate::models::{Listed, read_model};
-use crate::problem::{Problem, Result};
+use crate::models::Listed;
+use crate::problem::Result;
 
 /// Every model, with the error of any that cannot be loaded
 #[utoipa::path(get, path = "/models", operation_id = "list_models", responses((status = 200, body = Vec<Listed>)))]
@@ -35,13 +33,10 @@ pub async fn upload(
 ) -> Result<StatusCode> {
     app.class()?;
     let permit = app.uploads.acquire()?;
-    let bytes = bytes_of(request, limits::MAX_UPLOAD_BYTES).await?;
+    let file = file_of(request, limits::MAX_UPLOAD_BYTES).await?;
     blocking(move || {
         let _permit = permit;
-        app.models.check_new_name(&name)?;
-        let mut file = tempfile::NamedTempFile::new().map_err(Problem::internal)?;
-        file.write_all(&bytes).map_err(Problem::internal)?;
-        app.models.add(&name, &read_model(&name, file.path())?)?;
+        app.models.add_file(&name, file.path())?;
         Ok(StatusCode::CREATED)
     })
     .await

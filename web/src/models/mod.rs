@@ -5,9 +5,9 @@ mod listed;
 
 use std::collections::HashMap;
 use std::convert::Infallible;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use chessmarro_infer::Runner;
+use chessmarro_infer::{BackendChoice, Runner};
 use chessmarro_io::{AtomicFile, IfExists};
 use chessmarro_model::{Model, STARTER, snapshots};
 use chessmarro_play::tournament::{models_in, name_of};
@@ -50,7 +50,7 @@ pub struct Models {
     /// A failure is kept too, so that a broken file is read only once.
     evaluators: Cache<CacheKey, Result<Evaluator>>,
     descriptions: Mutex<HashMap<FileVersion, Listed>>,
-    /// Held from checking a new name until its file is written.
+    /// Held from checking a new name until its file is written, so one new model is in memory at a time.
     adding: Mutex<()>,
 }
 
@@ -173,13 +173,34 @@ impl Models {
         Ok(())
     }
 
-    /// It must give a move for the first position before it is kept.
-    pub fn add(&self, name: &str, model: &Model) -> Result<()> {
-        Runner::with(model, &self.running)
-            .and_then(|runner| runner.predict(&shakmaty::Chess::new()))
-            .map_err(|error| Problem::unloadable_model(name, error))?;
+    /// An upload, which waits for its turn before it is read.
+    pub fn add_file(&self, name: &str, path: &Path) -> Result<()> {
         let _adding = self.adding.lock();
         self.check_new_name(name)?;
+        let model = read_model(name, path)?;
+        at_most(
+            "weights in a model",
+            model.parameters(),
+            limits::MAX_UPLOAD_PARAMETERS,
+        )?;
+        self.keep(name, &model)
+    }
+
+    pub fn add(&self, name: &str, model: &Model) -> Result<()> {
+        let _adding = self.adding.lock();
+        self.check_new_name(name)?;
+        self.keep(name, model)
+    }
+
+    /// It must give a move for the first position before it is kept.
+    fn keep(&self, name: &str, model: &Model) -> Result<()> {
+        // The reference back end holds the weights once, where the native one lays them out six times over.
+        let mut trying = chessmarro_infer::RunOptions::default();
+        trying.backend = Some(BackendChoice::Reference);
+        trying.isolation.clone_from(&self.running.isolation);
+        Runner::with(model, &trying)
+            .and_then(|runner| runner.predict(&shakmaty::Chess::new()))
+            .map_err(|error| Problem::unloadable_model(name, error))?;
         let folder = self.folder.as_ref().expect("only a classroom adds models");
         let ending = if model.onnx_file().is_some() {
             "onnx"

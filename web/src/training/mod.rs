@@ -11,6 +11,7 @@ use std::path::Path;
 
 use chessmarro_data::classroom::Scenario;
 use chessmarro_infer::Runner;
+use chessmarro_io::replacement::working_folder;
 use chessmarro_model::Model;
 use compare::compare;
 use error::TrainingError;
@@ -20,6 +21,8 @@ pub use status::Training;
 
 use crate::job::Reporter;
 use crate::models::{Models, RUNS_FOLDER, read_model};
+
+const METRICS_FILE: &str = "metrics.jsonl";
 
 /// One fine-tune, and what it needs of the server.
 pub struct Finetune<'a> {
@@ -55,7 +58,7 @@ impl Finetune<'_> {
         let stem = self.settings.parent.replace(is_unsafe_in_name, "-");
         let parent_file = scratch.path().join(format!("{stem}.safetensors"));
         fs::write(&parent_file, self.parent.to_bytes())?;
-        let metrics_file = run_folder.join("metrics.jsonl");
+        let metrics_file = run_folder.join(METRICS_FILE);
         // Of an earlier run of this name, whose model was deleted or never made.
         let _ = fs::remove_file(&metrics_file);
 
@@ -67,7 +70,7 @@ impl Finetune<'_> {
             .arg("--device")
             .arg(self.models.running.device.to_string());
         process::run(command, &reporter.cancel, || {
-            let curve = read_curve(&metrics_file);
+            let curve = read_curve(&working_folder(run_folder, METRICS_FILE).join(METRICS_FILE));
             reporter.update(|training| training.curve = curve);
         })
     }

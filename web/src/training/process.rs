@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use chessmarro_io::CancelToken;
-use chessmarro_io::events::{EVENTS_VARIABLE, EventReader, JobEvent};
+use chessmarro_io::events::{EVENTS_VARIABLE, EventReader, JobEvent, STOP_WITH_INPUT_VARIABLE};
 
 use super::error::TrainingError;
 
@@ -52,7 +52,8 @@ pub fn run(
     let mut reader = EventReader::create(&events_file)?;
     command
         .env(EVENTS_VARIABLE, &events_file)
-        .stdin(Stdio::null())
+        .env(STOP_WITH_INPUT_VARIABLE, "1")
+        .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .stderr(Stdio::null());
     let mut child = KillOnDrop(command.spawn()?);

@@ -13,8 +13,9 @@ use chessmarro_data::label::Budget;
 use chessmarro_infer::Precision;
 use chessmarro_infer::eval::{BuiltIn, Contestant, EvalReport, Suite, USUAL_MATE_DEPTH};
 use chessmarro_io::AtomicFile;
-use chessmarro_model::{Provenance, snapshots};
-use chessmarro_play::{EngineKind, Searcher, Style, names_classic};
+use chessmarro_model::{MODEL_FILE, Provenance, snapshots};
+use chessmarro_play::tournament::models_in;
+use chessmarro_play::{EngineKind, Evaluator, Searcher, Style, names_classic};
 use clap::Args;
 
 use crate::console::Console;
@@ -25,11 +26,10 @@ use crate::wording::infer::eval_warning;
 
 /// What fits a terminal. The JSON, the CSV and the page have the rest.
 const THEMES_SHOWN: usize = 10;
-const COLUMNS_SHOWN: usize = 4;
 
 #[derive(Args)]
 pub struct Eval {
-    /// Model files, run folders, .pth or .onnx files, hf:user/repo, starter or classic
+    /// Model files, run folders, folders of those, .pth or .onnx files, hf:user/repo, starter or classic
     #[arg(value_name = "MODEL", required_unless_present = "engines")]
     models: Vec<PathBuf>,
     /// pre-mate, classics, a dataset, or anything that `prepare` reads; may be repeated
@@ -38,6 +38,9 @@ pub struct Eval {
     /// Search this many nodes in each position; 1 is the bare policy
     #[arg(long, value_name = "N", default_value_t = 1)]
     nodes: u64,
+    /// Search a network whose value head has learned nothing with classic's values, and say so beside its name
+    #[arg(long)]
+    classic_value: bool,
     /// Score only the games that training on this data holds out
     #[arg(long)]
     held_out: bool,
@@ -84,14 +87,11 @@ impl Eval {
             .iter()
             .chain(&self.html)
             .try_for_each(|path| if_exists.check(path))?;
-        anyhow::ensure!(
-            self.csv.is_none() || self.csv != self.html,
-            "--csv and --html need a file each"
-        );
         let entries = self.entries()?;
         let mut loader = self.running.loader(console)?;
         // Whoever scores int8 wants its own answers, though large batches are faster in fp32.
         loader.options.is_repeatable = self.nodes > 1 || loader.options.precision == Some(Precision::Int8);
+        loader.allows_classic_value = self.classic_value;
         let mut contestants = Vec::new();
         let mut origins = Vec::new();
         for Entry { path, snapshot } in &entries {
@@ -127,12 +127,9 @@ impl Eval {
         for warning in &warnings {
             console.say(format_args!("warning: {warning}"));
         }
-        if let Some(path) = &self.csv {
-            AtomicFile::write(path, &report.to_csv(), if_exists.into())?;
-        }
-        if let Some(path) = &self.html {
-            AtomicFile::write(path, report.to_html().as_bytes(), if_exists.into())?;
-        }
+        let csv = self.csv.iter().map(|path| (path, report.to_csv()));
+        let html = self.html.iter().map(|path| (path, report.to_html().into_bytes()));
+        AtomicFile::write_together(csv.chain(html), if_exists.into())?;
         let mut json = serde_json::to_value(&report)?;
         json["warnings"] = warnings.into();
         json["nodes"] = self.nodes.max(1).into();
@@ -147,13 +144,15 @@ impl Eval {
         console: &Console,
     ) -> Result<(Contestant, Provenance)> {
         let nodes = Some(self.nodes).filter(|&nodes| nodes > 1);
-        let searching = |brain| {
+        let searching = |brain: EngineKind| {
+            let is_helped = brain.evaluator().is_some_and(Evaluator::borrows_value);
+            let help = if is_helped { " (with classic's values)" } else { "" };
             Searcher {
                 brain,
                 style: Style::default(),
                 nodes,
             }
-            .into_contestant(name)
+            .into_contestant(&format!("{name}{help}"))
         };
         if names_classic(path) {
             return Ok((searching(EngineKind::Classic), Provenance::default()));
@@ -167,10 +166,26 @@ impl Eval {
         Ok((contestant, provenance))
     }
 
+    /// A folder that is no run stands for the models in it.
+    fn model_paths(&self) -> Result<Vec<PathBuf>> {
+        let mut paths = Vec::new();
+        for path in &self.models {
+            let is_of_run = path.join(MODEL_FILE).exists() || path.ends_with(snapshots::FOLDER);
+            let inside = if path.is_dir() && !is_of_run {
+                models_in(path)?
+            } else {
+                Vec::new()
+            };
+            paths.extend(inside.is_empty().then(|| path.clone()));
+            paths.extend(inside);
+        }
+        Ok(paths)
+    }
+
     /// A run's `checkpoints` folder stands for its snapshots, as the run does with `--checkpoints`.
     fn entries(&self) -> Result<Vec<Entry>> {
         let mut entries = Vec::new();
-        for path in &self.models {
+        for path in &self.model_paths()? {
             let run = match path.parent() {
                 Some(run) if path.is_dir() && path.ends_with(snapshots::FOLDER) => run,
                 _ if path.is_dir() && self.checkpoints => path,
@@ -235,7 +250,7 @@ fn text(report: &EvalReport) -> String {
         .map(|verdict| format!("{verdict}\n"))
         .collect();
     let splits: String = report
-        .splits(THEMES_SHOWN, COLUMNS_SHOWN)
+        .splits(THEMES_SHOWN, report.results.len())
         .iter()
         .map(|table| format!("\n{table}"))
         .collect();

@@ -19,6 +19,16 @@ pub fn finetune(command: &Finetune, console: &Console, host: &dyn crate::Host) -
     let (job, _data) = open_job(&command.run, console, host, |source, settings, _| {
         Config::for_finetuning(source, settings)
     })?;
+    let usual = Config::for_finetuning(None, &command.run.settings.set)?
+        .optimizer
+        .learning_rate;
+    let rate = job.config.optimizer.learning_rate;
+    if let Some(config) = command.run.settings.config.as_ref().filter(|_| rate != usual) {
+        console.say(format_args!(
+            "warning: --config {} sets the learning rate to {rate}; a fine-tune's usual one is {usual}",
+            config.display()
+        ));
+    }
     let open = |data: &Option<OsString>| {
         data.as_ref()
             .map(|data| Reading::default().open(std::slice::from_ref(data), console))

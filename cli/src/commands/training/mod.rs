@@ -20,7 +20,7 @@ pub(super) use speed::step_speed;
 use super::train::Train;
 use crate::Host;
 use crate::console::{Bar, Console, percent, time_left};
-use crate::data::Data;
+use crate::data::{Data, NO_OPENINGS_WARNING};
 use crate::models::Loading;
 use crate::running::announce;
 
@@ -68,7 +68,13 @@ fn open_job(
 ) -> Result<(Job, Vec<Data>)> {
     let backend = asked_backend(command.backend, None)?;
     let (group, device) = join_ranks(command, device_for(backend, command.on.device), console, host)?;
-    let own = Some(command.output.join(CONFIG_FILE)).filter(|own| command.resume && own.exists());
+    let start = match () {
+        () if command.resume => Start::Resume,
+        () if command.force.force => Start::Replace,
+        () => Start::New,
+    };
+    let working = start.working_folder(&command.output);
+    let own = Some(working.join(CONFIG_FILE)).filter(|own| command.resume && own.exists());
     let flags = [
         command.steps.map(|steps| format!("train.steps={steps}")),
         command.epochs.map(|epochs| format!("train.epochs={epochs:?}")),
@@ -89,13 +95,14 @@ fn open_job(
         &settings,
         &device,
     )?;
-    let start = match () {
-        () if command.resume => Start::Resume,
-        () if command.force.force => Start::Replace,
-        () => Start::New,
-    };
     if group.as_ref().is_none_or(ProcessGroup::leads) {
         start.check(&command.output)?;
+        if working != command.output {
+            console.say(format_args!(
+                "the old run stays until this one has finished; until then this one is in {}",
+                working.display()
+            ));
+        }
     }
     let sources = command.data.len();
     let weights = &command.mix;
@@ -224,12 +231,18 @@ fn print_result(
 fn show(event: &Event, job: &Job, bar: &Bar) {
     match *event {
         Event::Preparing { task, done, .. } => bar.show(done, task.to_owned()),
-        Event::NoOpenings => bar.say(
-            "warning: the data has almost no openings, so the network will not know how to start a game; add whole games with --mix",
+        Event::NoOpenings => bar.say(NO_OPENINGS_WARNING),
+        Event::DeadValue => bar.say(
+            "warning: the value head knows nothing of material, so the network gains little from search; \
+             it needs results or evaluations, more time, or a lower optimizer.learning_rate",
         ),
-        Event::MicroBatch(size) => {
-            bar.say(format_args!("out of memory, so the micro-batch is lowered to {size}; the batch size stays"))
-        }
+        Event::DeadPolicy => bar.say(
+            "warning: the policy gives every move the same share; it needs moves to learn from, or a lower \
+             optimizer.learning_rate",
+        ),
+        Event::MicroBatch(size) => bar.say(format_args!(
+            "out of memory, so the micro-batch is lowered to {size}; the batch size stays"
+        )),
         Event::Started {
             architecture,
             parameters,
@@ -239,7 +252,10 @@ fn show(event: &Event, job: &Job, bar: &Bar) {
             first_step,
             ..
         } => {
-            bar.say(format_args!("network: {architecture}, {} parameters, {precision}", count(parameters as u64)));
+            bar.say(format_args!(
+                "network: {architecture}, {} parameters, {precision}",
+                count(parameters as u64)
+            ));
             bar.say(format_args!(
                 "data: {} positions to train on, {} held out to score",
                 count(training_positions),
@@ -254,7 +270,13 @@ fn show(event: &Event, job: &Job, bar: &Bar) {
                 bar.say(format_args!("resuming from step {}", count(first_step)));
             }
         }
-        Event::Progress { spent, loss, positions_per_second, time_left: left, .. } => {
+        Event::Progress {
+            spent,
+            loss,
+            positions_per_second,
+            time_left: left,
+            ..
+        } => {
             bar.show(
                 spent,
                 format!(
@@ -264,9 +286,11 @@ fn show(event: &Event, job: &Job, bar: &Bar) {
                 ),
             );
         }
-        Event::Scored(record) if record.scores != Scores::default() => {
-            bar.say(format_args!("step {}: {}", count(record.step), scores_text(&record.scores)))
-        }
+        Event::Scored(record) if record.scores != Scores::default() => bar.say(format_args!(
+            "step {}: {}",
+            count(record.step),
+            scores_text(&record.scores)
+        )),
         _ => {}
     }
 }

@@ -8,5 +8,5 @@ mod written;
 
 pub use list::{move_words, parse_move, play_line, right_moves};
 pub use reader::{Letters, Reader, looks_like_move};
-pub use result::{parse_result, result_text};
-pub(crate) use written::is_mark;
+pub use result::{is_no_result, parse_result, result_text};
+pub use written::is_mark;

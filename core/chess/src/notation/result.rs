@@ -10,6 +10,11 @@ pub fn parse_result(text: &str) -> Option<i8> {
     }
 }
 
+/// Whether a text says that a game has no winner and was not drawn either, as when both sides forfeit.
+pub fn is_no_result(text: &str) -> bool {
+    matches!(text, "*" | "0-0" | "0:0" | "1/2-0" | "0-1/2" | "½-0" | "0-½")
+}
+
 /// White's result, 1, 0 or −1, as PGN writes it.
 pub fn result_text(for_white: i8) -> &'static str {
     match for_white {

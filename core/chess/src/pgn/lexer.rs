@@ -7,7 +7,7 @@ use memchr::{memchr, memchr2};
 
 use super::tags::{Tag, TagLine, starts_with_tag};
 use crate::limits::VARIATION_DEPTH;
-use crate::notation::{is_mark, looks_like_move, parse_result};
+use crate::notation::{is_mark, is_no_result, looks_like_move, parse_result};
 
 /// A stretch of the text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -239,6 +239,10 @@ impl<'a> Lexer<'a> {
                             game.result = Some(result);
                             break;
                         }
+                        Word::Move if line_start && self.ends_title(game, plies, start) => {
+                            self.at = start;
+                            break;
+                        }
                         Word::Move => {
                             plies.push(Ply {
                                 word: Span::new(start..self.at),
@@ -255,6 +259,16 @@ impl<'a> Lexer<'a> {
             game.broken
                 .get_or_insert((Break::OpenVariation, opened_at as u32));
         }
+    }
+
+    /// Whether the word just read, from `start`, is the first move after some lines of other words.
+    fn ends_title(&self, game: &RawGame, plies: &[Ply], start: usize) -> bool {
+        let words = &plies[game.plies.start..];
+        !game.has_tags
+            && game.first_number.is_none()
+            && !words.is_empty()
+            && looks_like_move(&self.text[start..self.at])
+            && !words.iter().any(|ply| looks_like_move(ply.word.of(self.text)))
     }
 
     /// Passes a comment. If it runs into the next game's tags, stops there and returns false, so
@@ -320,8 +334,9 @@ impl<'a> Lexer<'a> {
         self.at += if dots > 0 { dots } else { word.len() };
         match word {
             _ if dots > 0 => Word::Decoration,
-            "*" => Word::Result(None),
-            "--" | "0000" => Word::Move,
+            // Whether the last is castling shows only from the whole game.
+            "--" | "0000" | "0-0" => Word::Move,
+            _ if is_no_result(word) => Word::Result(None),
             "N" | "e.p." | "ep" => Word::Decoration,
             _ if digits == word.len() && rest[0] != b'0' => Word::Number {
                 number: number(),
@@ -349,6 +364,16 @@ pub fn starts_with_moves(line: &str) -> bool {
         && plies
             .first()
             .is_some_and(|ply| looks_like_move(ply.word.of(line)))
+}
+
+/// Whether a text starts with moves that have no numbers, and a comment or a result among them.
+pub fn starts_with_bare_moves(text: &str) -> bool {
+    let mut plies = Vec::new();
+    Lexer::new(text).next_game(&mut plies).is_some_and(|game| {
+        (game.result.is_some() || plies.iter().any(|ply| ply.comment.of(text).starts_with('{')))
+            && !plies.is_empty()
+            && plies.iter().all(|ply| looks_like_move(ply.word.of(text)))
+    })
 }
 
 /// Whether a line has a numbered first move anywhere in it.

@@ -6,7 +6,7 @@ mod replay;
 mod tags;
 mod written;
 
-pub use lexer::{Break, Lexer, Ply, RawGame, Span, holds_moves, starts_with_moves};
+pub use lexer::{Break, Lexer, Ply, RawGame, Span, holds_moves, starts_with_bare_moves, starts_with_moves};
 pub use replay::{LocatedFault, MainLine, MoveVisitor, PgnGame};
 pub use tags::{Tag, check_variant, lost_rating, parse_rating, starts_with_tag};
 pub use written::WrittenGame;

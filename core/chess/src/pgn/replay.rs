@@ -43,12 +43,80 @@ pub struct PgnGame<'a> {
 impl<'a> PgnGame<'a> {
     /// `text` and `plies` are those that the lexer was given.
     pub fn of(text: &'a str, raw: &'a RawGame, plies: &'a [Ply]) -> Self {
-        PgnGame {
+        PgnGame::with_tags(text, raw, plies, [])
+    }
+
+    /// Likewise, with values for any tags that the text lacks. Of two for one tag, the first counts.
+    pub fn with_tags(
+        text: &'a str,
+        raw: &'a RawGame,
+        plies: &'a [Ply],
+        more: impl IntoIterator<Item = (Tag, &'a str)>,
+    ) -> Self {
+        let mut game = PgnGame {
             text,
             raw,
             plies: &plies[raw.plies.clone()],
             tags: raw.tags.map(|span| span.of(text).trim()),
+        };
+        for (tag, value) in more {
+            if game.tag(tag).is_empty() {
+                game.tags[tag as usize] = value;
+            }
         }
+        if matches!(game.tag(Tag::Fen), "?" | "-") {
+            game.tags[Tag::Fen as usize] = "";
+        }
+        if game.ends_in_double_forfeit() {
+            game.plies = &game.plies[..game.plies.len() - 1];
+        }
+        game
+    }
+
+    /// Whether its last word is the result `0-0`, which is written as castling may be.
+    fn ends_in_double_forfeit(&self) -> bool {
+        let Some((last, earlier)) = self.plies.split_last() else {
+            return false;
+        };
+        if self.raw.result.is_some() || last.word.of(self.text) != "0-0" {
+            return false;
+        }
+        let previous = earlier.last().map(|ply| ply.word);
+        let between = &self.text
+            [previous.map_or(self.raw.span.start, |word| word.end) as usize..last.word.start as usize];
+        let has_number = between
+            .trim_end()
+            .ends_with(|c: char| matches!(c, '.' | '…' | '0'..='9'));
+        let lacks_number = self.raw.first_number.is_some() && self.mover(earlier.len()).is_white();
+        let follows_mate = previous.is_some_and(|word| word.of(self.text).contains('#'));
+        let castles_with_letters = earlier
+            .iter()
+            .any(|ply| ply.word.of(self.text).starts_with("O-O"));
+        let is_stated = self.tag(Tag::Result) == "0-0";
+        let has_other_result = parse_result(self.tag(Tag::Result)).is_some();
+        !has_number
+            && (is_stated || follows_mate || !has_other_result && (lacks_number || castles_with_letters))
+    }
+
+    /// The number of its words that are moves, or are meant as moves.
+    #[inline]
+    pub fn plies(&self) -> usize {
+        self.plies.len()
+    }
+
+    /// Who makes a ply, as far as the text says.
+    pub fn mover(&self, ply: usize) -> Color {
+        let black_starts = self
+            .tag(Tag::Fen)
+            .split_ascii_whitespace()
+            .nth(1)
+            .is_some_and(|turn| turn.eq_ignore_ascii_case("b"));
+        Color::from_black(black_starts ^ (ply % 2 == 1))
+    }
+
+    /// White's result, as its tag or its closing mark gives it.
+    pub fn written_result(&self) -> Option<i8> {
+        parse_result(self.tag(Tag::Result)).or(self.raw.result.flatten())
     }
 
     #[inline]

@@ -35,11 +35,13 @@ impl Tag {
         ("TimeControl", Tag::TimeControl),
     ];
 
+    /// In any letter case, and with or without a space or a `_` between its words.
     pub fn named(name: &str) -> Option<Tag> {
-        Tag::NAMES
-            .iter()
-            .find(|(own, _)| own.eq_ignore_ascii_case(name))
-            .map(|&(_, tag)| tag)
+        let found = Tag::NAMES.iter().find(|(own, _)| own.eq_ignore_ascii_case(name));
+        match found {
+            None if name.contains([' ', '_']) => Tag::named(&name.replace([' ', '_'], "")),
+            found => found.map(|&(_, tag)| tag),
+        }
     }
 }
 
@@ -61,8 +63,43 @@ fn split_name(text: &str) -> Option<(&str, &str)> {
         .take_while(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
         .count();
     let (name, rest) = inside.split_at(len);
-    name.starts_with(|c: char| c.is_ascii_alphabetic())
-        .then(|| (name, rest.trim_start_matches([' ', '\t'])))
+    let rest = rest.trim_start_matches([' ', '\t']);
+    let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic());
+    if is_plain && rest.starts_with(QUOTES) {
+        return Some((name, rest));
+    }
+    split_unusual_name(inside).or(is_plain.then_some((name, rest)))
+}
+
+/// A name that the standard does not allow, such as `Événement` or `White Elo`, before a quoted value.
+fn split_unusual_name(inside: &str) -> Option<(&str, &str)> {
+    const MAX_CHARS: usize = 64;
+    let is_in_name = |c: char| c.is_alphanumeric() || " _-./".contains(c);
+    let (end, _) = inside
+        .char_indices()
+        .take(MAX_CHARS)
+        .find(|&(_, c)| !is_in_name(c))?;
+    let (name, rest) = inside.split_at(end);
+    let name = name.trim_end();
+    let is_whole = !name.contains(' ') || Tag::named(name).is_some();
+    (!name.is_empty() && is_whole && rest.starts_with('"')).then_some((name, rest))
+}
+
+/// Where a quoted value ends that was wrapped onto further lines: at a line's closing `"]`, if that comes
+/// before any other tag.
+fn end_of_wrapped(body: &str) -> Option<usize> {
+    const MAX_LINES: usize = 50;
+    let mut end = 0;
+    for line in body.split_inclusive('\n').take(MAX_LINES) {
+        if end > 0 && line.trim_start().starts_with('[') {
+            return None;
+        }
+        if let Some(value) = line.trim_end().strip_suffix("\"]") {
+            return (end == 0 || !value.contains('[')).then_some(end + value.len() + 1);
+        }
+        end += line.len();
+    }
+    None
 }
 
 /// Whether the text starts with what can only be a tag, as opposed to a remark in brackets.
@@ -87,7 +124,7 @@ pub(super) fn tags_of(mut text: &str) -> Vec<(String, String)> {
 }
 
 impl<'a> TagLine<'a> {
-    /// Quotes and the closing bracket may be missing; a tag never runs past its line.
+    /// Quotes and the closing bracket may be missing.
     pub fn parse(text: &'a str) -> Option<Self> {
         let (name, rest) = split_name(text)?;
         let after_quote = rest.strip_prefix(QUOTES);
@@ -101,12 +138,14 @@ impl<'a> TagLine<'a> {
         let mut end = memchr::memchr2_iter(b']', b'\n', body.as_bytes())
             .find(|&at| closes(at))
             .unwrap_or(body.len());
-        if body[..end].ends_with("\\\"") && !body[end..].starts_with("]\n") {
-            let line = &body[..memchr::memchr(b'\n', body.as_bytes()).unwrap_or(body.len())];
-            end = line
-                .trim_end()
-                .strip_suffix("\"]")
-                .map_or(end, |before| before.len() + 1);
+        // The value holds a quote and a bracket of its own if they come again before the next tag or line.
+        let rest_of_tag = body[end..].split(['[', '\n']).next().unwrap_or_default();
+        if let Some(more) = rest_of_tag.trim_end().strip_suffix("\"]") {
+            end += more.len() + 1;
+        }
+        let is_open = body[end..].starts_with('\n') && !body[..end].trim_end().ends_with(['"', ']']);
+        if is_open && rest.starts_with('"') {
+            end = end_of_wrapped(body).unwrap_or(end);
         }
         let value = body[..end].trim_end().trim_end_matches(']');
         let value = value.strip_suffix(QUOTES).unwrap_or(value);
@@ -137,10 +176,16 @@ pub fn parse_rating(text: &str) -> Option<u16> {
     }
 }
 
-/// The repair to count for text that looks meant as a rating and is none.
+/// The repair to count for text that is no rating, and does not say that there is none.
 pub fn lost_rating(text: &str) -> Option<Repair> {
-    (text.chars().any(|c| c.is_numeric() && c != '0') && parse_rating(text).is_none())
-        .then_some(Repair::Rating)
+    const NONE: [&str; 9] = [
+        "unrated", "unr", "nr", "unknown", "none", "null", "nan", "na", "n/a",
+    ];
+    let says_none = || {
+        !text.chars().any(|c| c.is_alphanumeric() && c != '0')
+            || NONE.iter().any(|word| word.eq_ignore_ascii_case(text.trim()))
+    };
+    (parse_rating(text).is_none() && !says_none()).then_some(Repair::Rating)
 }
 
 /// Fails unless the name is one for standard chess.

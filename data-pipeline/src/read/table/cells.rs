@@ -1,8 +1,9 @@
 //! What the text of a single cell means.
 
-use chessmarro_chess::notation::{looks_like_move, move_words, parse_result};
+use chessmarro_chess::notation::{is_no_result, looks_like_move, move_words, parse_result};
 use chessmarro_chess::pgn;
 use chessmarro_chess::value::parse_finite;
+use shakmaty::uci::UciMove;
 
 /// A cell without its padding; empty if it stands for no value.
 pub(super) fn content(cell: &str) -> &str {
@@ -26,12 +27,29 @@ pub(super) fn holds_move(cell: &str) -> bool {
 pub(super) fn holds_game(cell: &str) -> bool {
     pgn::starts_with_tag(cell)
         || pgn::starts_with_moves(cell)
+        || cell.contains('{') && pgn::starts_with_bare_moves(cell)
         || holds_move(cell)
             && move_words(cell)
                 .take(3)
                 .filter(|word| looks_like_move(word))
                 .count()
                 == 3
+}
+
+/// Whether the cell is UCI moves in pairs, as a Lichess puzzle's are: the opponent's, and then the solver's.
+pub(super) fn holds_move_pairs(cell: &str) -> bool {
+    const MAX_PLIES: usize = 40;
+    let count = move_words(cell).count();
+    count.is_multiple_of(2)
+        && (2..=MAX_PLIES).contains(&count)
+        && move_words(cell).all(|word| word.to_lowercase().parse::<UciMove>().is_ok())
+}
+
+/// Lichess's have five letters and digits. A plain number is more likely a row's.
+pub(super) fn resembles_puzzle_id(cell: &str) -> bool {
+    cell.len() == 5
+        && cell.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        && (cell.starts_with('0') || whole(cell).is_none())
 }
 
 /// Whether the cell was meant as a FEN, however broken.
@@ -67,7 +85,8 @@ pub(super) fn decimal(cell: &str) -> Option<f32> {
 pub(super) fn worded_result(cell: &str) -> Option<Option<i8>> {
     let cell = cell.to_lowercase().replace(' ', "");
     match cell.as_str() {
-        "" | "*" | "unknown" | "unfinished" => Some(None),
+        "" | "unknown" | "unfinished" => Some(None),
+        score if is_no_result(score) => Some(None),
         "white" | "w" | "whitewins" | "whitewon" | "blancas" => Some(Some(1)),
         "black" | "b" | "blackwins" | "blackwon" | "negras" => Some(Some(-1)),
         "draw" | "d" | "drawn" | "tie" | "tablas" => Some(Some(0)),

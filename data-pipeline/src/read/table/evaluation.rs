@@ -1,9 +1,9 @@
 //! Works out what a column of evaluations is measured in, and whose side it is from.
 
-use chessmarro_chess::pgn::comments::white_score_after;
-use chessmarro_chess::value::{Eval, ORIGINAL_PAWN_SCALE, parse_mate};
-use chessmarro_chess::{Fault, FenText, Reason, excerpt};
-use shakmaty::{Chess, Color, Position, Role};
+use chessmarro_chess::pgn::comments::lone_score;
+use chessmarro_chess::value::{Eval, parse_mate};
+use chessmarro_chess::{Fault, Reason, excerpt};
+use shakmaty::Color;
 
 use super::cells;
 use super::layout::{Cells, Layout};
@@ -12,6 +12,7 @@ use super::record::Record;
 use crate::hint::{Hint, Wording};
 use crate::read::eval_format::{EvalSide, EvalUnit};
 use crate::read::options::ReadOptions;
+use crate::read::scores::{SMALL, SideVotes};
 use crate::read::stop::FileProblem;
 use crate::record::Column;
 
@@ -22,7 +23,7 @@ pub(super) fn resembles(cell: &str) -> bool {
 
 /// A mate or an `[%eval]`, which need no unit.
 fn self_described(cell: &str) -> Option<Eval> {
-    white_score_after(cell).or_else(|| parse_mate(cell).map(Eval::Mate))
+    lone_score(cell).or_else(|| parse_mate(cell).map(Eval::Mate))
 }
 
 /// How a table's evaluations are read.
@@ -114,27 +115,13 @@ impl Scale {
             (Some(moves), _) => Eval::Mate(moves),
             (None, None) => return Ok(None),
             (None, Some(Err(score))) => score,
-            (None, Some(Ok(number))) => match self.unit {
-                EvalUnit::Centipawns => Eval::Centipawns(number),
-                EvalUnit::Pawns => Eval::Centipawns(100.0 * number),
-                EvalUnit::Value if number.abs() <= 1.0 => Eval::Value(number),
-                EvalUnit::Probability if (0.0..=1.0).contains(&number) => Eval::Value(2.0 * number - 1.0),
-                EvalUnit::Original if number.abs() <= 1.0 => {
-                    Eval::Centipawns(100.0 * ORIGINAL_PAWN_SCALE * number)
-                }
-                unit => {
-                    let advice = self.wording.of(Hint::StateEvalUnit);
-                    let problem = format!("the evaluation {number} does not fit {unit}");
-                    let detail = format!("{problem}; if the column is in another unit, {advice}");
-                    return Err(Reason::BadValue.because(detail));
-                }
-            },
+            (None, Some(Ok(number))) => self.unit.read(number).ok_or_else(|| {
+                let advice = self.wording.of(Hint::StateEvalUnit);
+                let problem = format!("the evaluation {number} does not fit {}", self.unit);
+                Reason::BadValue.because(format!("{problem}; if the column is in another unit, {advice}"))
+            })?,
         };
-        Ok(Some(if self.side == EvalSide::White && turn.is_black() {
-            -score
-        } else {
-            score
-        }))
+        Ok(Some(self.side.for_mover(score, turn)))
     }
 }
 
@@ -145,8 +132,6 @@ fn unit_of<'a>(
 ) -> Result<EvalUnit, FileProblem> {
     /// So many rows of pawns would not all stay within one pawn.
     const MANY: usize = 30;
-    /// Whole numbers no larger than this are as likely pawns as centipawns.
-    const SMALL: f32 = 15.0;
     let header = layout.header(Column::Eval);
     let numbers: Vec<_> = texts.clone().filter_map(|text| mark.read(text)).collect();
     let mut sizes: Vec<_> = numbers.iter().map(|number| number.abs()).collect();
@@ -162,10 +147,20 @@ fn unit_of<'a>(
     let is_result = matches!(header.as_str(), "value" | "valor" | "result" | "outcome");
     let is_original = layout.has(Column::Planes) || layout.header(Column::Fen) == "fenoriginal";
     let are_many = numbers.len() >= MANY;
+    // A header can be wrong: Maia's `cp` holds pawns.
+    let median = sizes[sizes.len() / 2];
     let unit = if header.contains("centipawn") || header.starts_with("cp") || header.ends_with("cp") {
-        EvalUnit::Centipawns
+        if !are_whole && median < SMALL {
+            EvalUnit::Pawns
+        } else {
+            EvalUnit::Centipawns
+        }
     } else if header.contains("pawn") {
-        EvalUnit::Pawns
+        if are_whole && median > SMALL && sizes.len() > 2 {
+            EvalUnit::Centipawns
+        } else {
+            EvalUnit::Pawns
+        }
     } else if header.contains("prob") {
         EvalUnit::Probability
     } else if largest <= 1.0 && is_original {
@@ -191,99 +186,24 @@ fn unit_of<'a>(
     Ok(unit)
 }
 
-fn material_for_white(position: &Chess) -> i32 {
-    let worths = [
-        (Role::Pawn, 1),
-        (Role::Knight, 3),
-        (Role::Bishop, 3),
-        (Role::Rook, 5),
-        (Role::Queen, 9),
-    ];
-    let count = |role: Role, side| position.board().by_piece(role.of(side)).count() as i32;
-    worths
-        .into_iter()
-        .map(|(role, worth)| worth * (count(role, Color::White) - count(role, Color::Black)))
-        .sum()
-}
-
-/// The two readings differ only where Black moves, so those rows vote: by who is ahead in
-/// material, by the sign of the row before in the same game, and, in a set of tactics, by the
-/// mover always being the winner.
+/// The side, and how it is known.
 fn side_of(layout: &Layout, rows: &[Cells], as_written: Scale) -> (EvalSide, &'static str) {
-    const CLEAR_VALUE: f32 = 0.25;
-    if rows.iter().any(|row| row.get(Column::Eval).contains('%')) {
-        return (EvalSide::White, "as [%eval] always is");
-    }
-    let scored = rows.iter().filter_map(|&row| {
+    let scored = |&row: &Cells| {
         Some((
             row.position(&mut |_| {}).ok()?,
             as_written.score(row, Color::White).ok()??,
         ))
-    });
-    let clear: Vec<_> = scored
-        .filter(|(_, score)| score.value().abs() > CLEAR_VALUE)
-        .collect();
-    let of_white = || clear.iter().filter(|(position, _)| position.turn().is_white());
-    let mover_wins = of_white().count() >= 10
-        && of_white().filter(|(_, score)| score.value() < 0.0).count() * 20 < of_white().count();
-    let mut for_white = 0f32;
-    let mut for_mover = 0f32;
-    for (i, (position, score)) in clear
-        .iter()
-        .enumerate()
-        .filter(|(_, (position, _))| position.turn().is_black())
-    {
-        let material = material_for_white(position);
-        let is_positive = score.value() > 0.0;
-        let before = i
-            .checked_sub(1)
-            .map(|before| &clear[before])
-            .filter(|(before, _)| {
-                FenText::of(before).ply() + 1 == FenText::of(position).ply()
-                    && (before.board().occupied() ^ position.board().occupied()).count() <= 2
-            });
-        let white_is_better = match before {
-            Some((_, earlier)) => earlier.value() > 0.0,
-            None if mover_wins => false,
-            None if material.abs() >= 2 && !matches!(score, Eval::Mate(_)) => material > 0,
-            None => continue,
-        };
-        if white_is_better == is_positive {
-            for_white += 1.0;
-        } else {
-            for_mover += 1.0;
-        }
-    }
-    let header = layout.header(Column::Eval);
-    if header.contains("white") {
-        return (EvalSide::White, "as the header says");
-    }
-    if is_decisive(for_white.max(for_mover), for_white.min(for_mover)) {
-        let side = if for_white > for_mover {
-            EvalSide::White
-        } else {
-            EvalSide::Mover
-        };
-        return (side, "as the positions show");
-    }
-    let is_movers = header == "value"
-        || ["stm", "mover", "relative"]
-            .iter()
-            .any(|word| header.contains(word));
-    let side = if is_movers {
-        EvalSide::Mover
-    } else {
-        EvalSide::White
     };
-    (
-        side,
-        "which is usual for this header, but ASSUMED: the positions do not show it",
-    )
-}
-
-/// Whether a vote is unanimous, or won by more than chance would give.
-fn is_decisive(winner: f32, loser: f32) -> bool {
-    let is_unanimous = winner >= 2.0 && loser == 0.0;
-    let standard_deviation = (winner + loser).sqrt().max(1.0);
-    is_unanimous || winner >= 2.0 * loser && winner - loser >= 2.5 * standard_deviation
+    let votes = SideVotes::of(rows.iter().filter_map(scored));
+    let header = layout.header(Column::Eval);
+    let is_command = rows.iter().any(|row| row.get(Column::Eval).contains('%'));
+    let is_movers = header == "value" || ["stm", "mover", "rel"].iter().any(|word| header.contains(word));
+    let assumed = "which is usual for this header, but ASSUMED: the positions do not show it";
+    match votes.shown() {
+        _ if is_command && votes.proved().is_none() => (EvalSide::White, "as [%eval] usually is"),
+        _ if header.contains("white") && votes.proved().is_none() => (EvalSide::White, "as the header says"),
+        Some(side) => (side, "as the positions show"),
+        None if is_movers => (EvalSide::Mover, assumed),
+        None => (EvalSide::White, assumed),
+    }
 }

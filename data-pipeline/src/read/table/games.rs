@@ -3,19 +3,20 @@
 use std::borrow::Cow;
 
 use chessmarro_chess::game::Game;
-use chessmarro_chess::notation::{Letters, move_words, play_line, result_text};
-use chessmarro_chess::pgn::{Lexer, PgnGame, Tag, parse_rating, starts_with_tag};
+use chessmarro_chess::notation::{Letters, is_no_result, move_words, play_line, result_text};
+use chessmarro_chess::pgn::{Lexer, PgnGame, Tag, starts_with_tag};
 use chessmarro_chess::{Fault, Reason, Repair};
 use shakmaty::uci::UciMove;
 use shakmaty::{Move, Position};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::cells;
 use super::layout::{Cells, Layout};
 use super::record::Record;
+use super::{cells, lichess_lists};
 use crate::read::chunk::ParsedChunk;
 use crate::read::game::add_game;
 use crate::read::options::ReadOptions;
+use crate::read::scores::Neighbours;
 use crate::record::{Column, Row};
 
 const TAG_COLUMNS: [(Tag, Column); 11] = [
@@ -32,8 +33,14 @@ const TAG_COLUMNS: [(Tag, Column); 11] = [
     (Tag::TimeControl, Column::TimeControl),
 ];
 
+/// The games in these rows, to judge each one's scores by.
+pub(super) fn neighbours<'a>(rows: impl Iterator<Item = Cells<'a>>) -> Neighbours<'a> {
+    Neighbours::new(rows.map(|cells| (cells.get(Column::Moves), cells.result().ok().flatten())))
+}
+
 pub(super) fn read_game(
     cells: Cells,
+    neighbours: &Neighbours,
     letters: Letters,
     options: &ReadOptions,
     chunk: &mut ParsedChunk,
@@ -58,19 +65,31 @@ pub(super) fn read_game(
         let (minutes, increment) = cell.split_once('+')?;
         Some(format!("{}+{increment}", 60.0 * cells::decimal(minutes)?))
     };
-    let control = in_seconds(cells.get(Column::Minutes)).unwrap_or_default();
-    let result = cells.result()?.map_or("", result_text);
-    let mut game = PgnGame::of(&text, &raw, &plies);
+    let in_two_columns = || {
+        let [base, increment] =
+            [Column::BaseTime, Column::Increment].map(|role| cells::whole(cells.get(role)));
+        Some(format!("{}+{}", base?, increment.unwrap_or(0)))
+    };
+    let minutes = cells.get(Column::Minutes);
+    let control = in_two_columns()
+        .or_else(|| in_seconds(minutes))
+        .unwrap_or_default();
+    let written = cells.get(Column::Result);
+    let result = match cells.result()? {
+        Some(result) => result_text(result),
+        None if is_no_result(written) => written,
+        None => "",
+    };
+    let made = [(Tag::TimeControl, control.as_str()), (Tag::Result, result)];
     let from_columns = TAG_COLUMNS.map(|(tag, role)| (tag, cells.get(role)));
-    for (tag, value) in from_columns
+    // Exact times come before the name of a speed.
+    let tags = made
         .into_iter()
-        .chain([(Tag::TimeControl, control.as_str()), (Tag::Result, result)])
-    {
-        if game.tag(tag).is_empty() {
-            game.tags[tag as usize] = value;
-        }
-    }
-    add_game(&game, letters, options, chunk).map_err(|(fault, _)| fault)
+        .chain(from_columns)
+        .chain([(Tag::TimeControl, minutes)]);
+    let game = PgnGame::with_tags(&text, &raw, &plies, tags);
+    let surroundings = lichess_lists::read(cells, neighbours, chunk);
+    add_game(&game, &surroundings, letters, options, chunk).map_err(|(fault, _)| fault)
 }
 
 /// How many of the first rows are sound games under a layout.
@@ -82,7 +101,8 @@ pub(super) fn readable(layout: &Layout, sample: &[&Record], options: &ReadOption
         .iter()
         .take(TRIED)
         .filter_map(|record| layout.cells_of(record).ok());
-    rows.filter(|&cells| read_game(cells, letters, &everything, &mut ParsedChunk::default()).is_ok())
+    let alone = Neighbours::default();
+    rows.filter(|&cells| read_game(cells, &alone, letters, &everything, &mut ParsedChunk::default()).is_ok())
         .count()
 }
 
@@ -132,11 +152,12 @@ pub(super) fn read_puzzle(
         game.play(played);
     }
     let ends_in_mate = game.position().is_checkmate() && line.len().is_multiple_of(2);
+    let rating = chunk.rating(cells.get(Column::Rating));
     let identity = (xxh3_64(start.fen.as_bytes()) >> 1) as i64;
     let rows = rows.into_iter().map(|(plies_left, mut row)| {
         row.fold = start.fold;
         row.game = Some(identity);
-        row.rating = parse_rating(cells.get(Column::Rating));
+        row.rating = rating;
         row.value = ends_in_mate.then_some(1.0);
         row.plies_to_mate = ends_in_mate.then_some(plies_left as u16);
         // Themes are also what tells a puzzle's rows from a game's.

@@ -42,9 +42,11 @@ pub(super) struct Cells<'a> {
 impl<'a> Cells<'a> {
     /// Empty where the table has no such column.
     pub fn get(self, role: Column) -> &'a str {
-        self.layout
-            .index(role)
-            .map_or("", |index| self.record.cell(index))
+        match self.layout.index(role) {
+            Some(index) if role.holds_words() => self.record.words(index),
+            Some(index) => self.record.cell(index),
+            None => "",
+        }
     }
 
     /// A cell as `parse` reads it; `None` if it is empty.
@@ -77,7 +79,7 @@ impl<'a> Cells<'a> {
 
     pub fn caption(self) -> Option<Caption> {
         let columns = self.layout.caption?;
-        let text = |index: Option<usize>| index.map_or("", |index| self.record.cell(index)).to_owned();
+        let text = |index: Option<usize>| index.map_or("", |index| self.record.words(index)).to_owned();
         Some(Caption {
             title: text(columns.title),
             comment: text(columns.comment),
@@ -102,9 +104,14 @@ impl<'a> Cells<'a> {
         let result = self.parse(Column::Result, |cell| {
             cells::worded_result(cell).or_else(|| numbered(cell))
         })?;
-        Ok(result
-            .flatten()
-            .or(self.parse(Column::WhiteResult, cells::white_fate)?.flatten()))
+        // Lichess names no winner of a draw. That may also be a flag that fell against a bare king.
+        let is_drawn = match self.get(Column::Status).to_lowercase().as_str() {
+            "draw" | "stalemate" | "insufficientmaterialclaim" => true,
+            "outoftime" => self.layout.has(Column::Result) && self.layout.is_lichess_export(),
+            _ => false,
+        };
+        let fate = self.parse(Column::WhiteResult, cells::white_fate)?;
+        Ok(result.flatten().or(fate.flatten()).or(is_drawn.then_some(0)))
     }
 }
 
@@ -120,6 +127,15 @@ impl Layout {
     /// Whether the table has our datasets' columns, and so their meanings.
     pub fn is_ours(&self) -> bool {
         self.has(Column::Fold)
+    }
+
+    /// Whether it has the fields of the games that Lichess's API gives, and so their units.
+    pub fn is_lichess_export(&self) -> bool {
+        let is_its_own = |name: String| {
+            name.starts_with("playerswhite")
+                || matches!(name.as_str(), "lastmoveat" | "perf" | "clockinitial")
+        };
+        self.names.iter().map(|name| plain(name)).any(is_its_own)
     }
 
     /// A column's header as [`plain`] writes it; empty if it has none.

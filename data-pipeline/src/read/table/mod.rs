@@ -10,6 +10,7 @@ mod games;
 mod header;
 mod json;
 mod layout;
+mod lichess_lists;
 mod number;
 mod parquet;
 mod planes;

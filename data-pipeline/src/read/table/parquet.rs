@@ -12,10 +12,12 @@ use chessmarro_chess::clean_text;
 use csv::StringRecord;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
+use parquet::file::metadata::ParquetMetaData;
 
 use super::reader::Table;
 use super::record::Record;
-use crate::dataset::{Damage, check_version, without_panic};
+use crate::dataset::footer::{self, check_version};
+use crate::dataset::{Checksums, Damage, without_panic};
 use crate::error::Error;
 use crate::parallel::map_ordered;
 use crate::read::pipeline::ReadPipeline;
@@ -34,6 +36,9 @@ pub(in crate::read) fn read(file: File, pipeline: &mut ReadPipeline) -> ReadResu
     {
         return Err(newer.into());
     }
+    let sound_rows =
+        without_panic(|| sound_rows(&file, metadata.metadata())).map_err(FileProblem::DamagedParquet)?;
+    pipeline.note_filters(footer::filters(metadata.metadata()));
     let fields = metadata.schema().fields();
     // Planes are hundreds of times the work of the FEN that says the same.
     let has_fen = fields
@@ -50,7 +55,8 @@ pub(in crate::read) fn read(file: File, pipeline: &mut ReadPipeline) -> ReadResu
     let projection = ProjectionMask::roots(metadata.parquet_schema(), wanted);
     let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, metadata)
         .with_projection(projection)
-        .with_batch_size(BATCH_ROWS);
+        .with_batch_size(BATCH_ROWS)
+        .with_limit(sound_rows.unwrap_or(usize::MAX));
     let mut reader =
         without_panic(|| builder.build().map_err(Damage::from)).map_err(FileProblem::DamagedParquet)?;
 
@@ -77,7 +83,28 @@ pub(in crate::read) fn read(file: File, pipeline: &mut ReadPipeline) -> ReadResu
             table.push(Record::new(Place::row(rows), cells))?;
         }
     }
-    table.finish()
+    table.finish()?;
+    match sound_rows {
+        Some(_) => Err(Stop::CutShort(std::io::Error::other(Damage::Checksum))),
+        None => Ok(()),
+    }
+}
+
+/// If a row group does not match its checksums, the rows before it. Having none is an error.
+fn sound_rows(file: &File, metadata: &ParquetMetaData) -> Result<Option<usize>, Damage> {
+    let mut rows = 0;
+    for (checksums, group) in Checksums::stored(metadata)?
+        .iter()
+        .flatten()
+        .zip(metadata.row_groups())
+    {
+        match checksums.check(file, group, |_| true) {
+            Ok(()) => rows += group.num_rows() as usize,
+            Err(damage) if rows == 0 => return Err(damage),
+            Err(_) => return Ok(Some(rows)),
+        }
+    }
+    Ok(None)
 }
 
 fn texts_of(batch: &RecordBatch) -> Result<Vec<StringRecord>, Damage> {

@@ -2,10 +2,9 @@
 
 use chessmarro_chess::encoding::move_at;
 use chessmarro_chess::notation::{Letters, move_words, right_moves};
-use chessmarro_chess::pgn::{lost_rating, parse_rating};
 use chessmarro_chess::{Context, Fault, Reason, Repair};
 use shakmaty::uci::UciMove;
-use shakmaty::{Chess, Color, Position};
+use shakmaty::{Chess, Position};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::evaluation::Scale;
@@ -61,14 +60,7 @@ pub(super) fn read(
         Some(for_white) => row.set_result(for_white, turn),
         None => {}
     }
-    let ratings = [
-        Column::Rating,
-        turn.fold_wb(Column::WhiteRating, Column::BlackRating),
-    ]
-    .map(|role| cells.get(role));
-    row.rating = ratings.into_iter().find_map(parse_rating);
-    repairs.extend(ratings.into_iter().find_map(lost_rating));
-    add_context(cells, turn, &mut row.context)?;
+    add_context(cells, &mut row.context)?;
     row.plies_to_mate = cells
         .parse(Column::PliesToMate, |cell| cells::whole(cell)?.try_into().ok())?
         .or(row.plies_to_mate);
@@ -87,26 +79,29 @@ pub(super) fn read(
     if details != Details::default() {
         *row.details_mut() = details;
     }
+    let mut rating = |roles: [Column; 2]| roles.into_iter().find_map(|role| chunk.rating(cells.get(role)));
+    row.rating = rating([
+        Column::Rating,
+        turn.fold_wb(Column::WhiteRating, Column::BlackRating),
+    ]);
+    row.context.opponent_rating = rating([
+        Column::OpponentRating,
+        turn.fold_wb(Column::BlackRating, Column::WhiteRating),
+    ]);
+    row.context.time_control = chunk.time_control(cells.get(Column::TimeControl));
     chunk.repair_all(repairs);
-    chunk.keep(row, &options.selection);
+    let player = cells.get(turn.fold_wb(Column::White, Column::Black));
+    chunk.keep_move_of(player, row, &options.selection);
     Ok(())
 }
 
-fn add_context(cells: Cells, turn: Color, context: &mut Context) -> Result<(), Fault> {
-    let opponents = [
-        Column::OpponentRating,
-        turn.fold_wb(Column::BlackRating, Column::WhiteRating),
-    ];
-    context.opponent_rating = opponents
-        .into_iter()
-        .find_map(|role| parse_rating(cells.get(role)));
+fn add_context(cells: Cells, context: &mut Context) -> Result<(), Fault> {
     context.history = cells
         .parse(Column::History, |cell| cell.to_ascii_lowercase().parse().ok())?
         .unwrap_or_default();
     context.clock = cells.parse(Column::Clock, |cell| {
         cells::decimal(cell).filter(|&seconds| seconds >= 0.0)
     })?;
-    context.time_control = cells.get(Column::TimeControl).parse().ok();
     let is_marked = cells.parse(Column::BestPlay, cells::truth)?.unwrap_or(false);
     let header = cells.layout.header(Column::Move);
     let is_named_best = ["best", "solution"].iter().any(|word| header.contains(word));

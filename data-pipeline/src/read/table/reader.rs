@@ -13,6 +13,7 @@ use crate::limits::COLUMNS;
 use crate::read::chunk::ParsedChunk;
 use crate::read::options::ReadOptions;
 use crate::read::pipeline::ReadPipeline;
+use crate::read::scores::Neighbours;
 use crate::read::stop::{FileProblem, ReadResult, Stop};
 use crate::record::{Column, column};
 
@@ -114,6 +115,12 @@ impl<'i, 'a> Table<'i, 'a> {
                 self.pipeline
                     .note(format_args!("{titles} rows above the table passed over"));
             }
+            if !names.is_empty()
+                && let Some(units) = header::take_units(&mut self.pending)
+            {
+                self.pipeline
+                    .note(format_args!("the row under the header passed over: {units}"));
+            }
             self.names = Some(names);
         }
         let names = self.names.as_deref().unwrap_or_default();
@@ -153,12 +160,14 @@ impl<'i, 'a> Table<'i, 'a> {
 
 impl Plan {
     fn read(&self, records: &[Record], chunk: &mut ParsedChunk, options: &ReadOptions) {
+        let games = records.iter().filter(|_| self.layout.has(Column::Moves));
+        let neighbours = games::neighbours(games.filter_map(|record| self.layout.cells_of(record).ok()));
         for record in records
             .iter()
             .filter(|record| !self.layout.has_nothing_in(record))
         {
             chunk.count_record();
-            if let Err(fault) = self.read_record(record, chunk, options) {
+            if let Err(fault) = self.read_record(record, &neighbours, chunk, options) {
                 let text = record.cells.iter().collect::<Vec<_>>().join(", ");
                 chunk.reject(record.place, fault, &text);
             }
@@ -168,6 +177,7 @@ impl Plan {
     fn read_record(
         &self,
         record: &Record,
+        neighbours: &Neighbours,
         chunk: &mut ParsedChunk,
         options: &ReadOptions,
     ) -> Result<(), Fault> {
@@ -175,7 +185,7 @@ impl Plan {
         if self.layout.has(Column::Puzzle) {
             games::read_puzzle(cells, self.letters, options, chunk)
         } else if self.layout.has(Column::Moves) {
-            games::read_game(cells, self.letters, options, chunk)
+            games::read_game(cells, neighbours, self.letters, options, chunk)
         } else {
             positions::read(cells, self.letters, self.scale, options, chunk)
         }

@@ -36,6 +36,11 @@ impl Record {
         }
     }
 
+    /// A cell that holds a name or a remark, which may well be `Nan` or `?`.
+    pub fn words(&self, index: usize) -> &str {
+        self.cells.get(index).unwrap_or_default().trim()
+    }
+
     /// A cell's text; empty if it is missing or says that it has no value.
     pub fn cell(&self, index: usize) -> &str {
         cells::content(self.cells.get(index).unwrap_or_default())

@@ -41,6 +41,13 @@ impl Journal {
         Ok(journal)
     }
 
+    /// The settings that the journal at `path` began with, if there is one and it can be read.
+    pub fn settings_in(path: &Path) -> Option<Value> {
+        let line = BufReader::new(File::open(path).ok()?).lines().next()?.ok()?;
+        let header: Value = serde_json::from_str(&line).ok()?;
+        header.get("settings").cloned()
+    }
+
     /// Every record, with its line's number for [`damaged`](Self::damaged). Blank lines are skipped.
     pub fn records<T: DeserializeOwned>(&self) -> Result<impl Iterator<Item = Result<(usize, T)>>> {
         let lines = self.reader()?.split(b'\n').zip(1..).skip(1);

@@ -78,6 +78,9 @@ impl Search<'_> {
                 (self.layout.has(Column::Planes) || self.headers[index] == "best")
                     && self.mostly(index, is_number)
             }
+            Column::Clocks | Column::Scores => {
+                self.layout.is_lichess_export() && any(&|cell| cell.starts_with('['))
+            }
             Column::Analysis => self.mostly(index, |cell| cell.starts_with('[')),
             Column::Result => any(&|cell| {
                 cells::worded_result(cell).is_some()

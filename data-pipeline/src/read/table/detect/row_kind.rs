@@ -1,16 +1,21 @@
 //! Decides whether a table's rows are positions, games or puzzles.
 
-use chessmarro_chess::notation::move_words;
-use shakmaty::uci::UciMove;
+use chessmarro_chess::notation::{Reader, move_words, play_line};
+use chessmarro_chess::parse_fen;
 
 use super::search::Search;
 use crate::read::stop::FileProblem;
+use crate::read::table::record::Record;
 use crate::read::table::{cells, games};
 use crate::record::Column;
+
+/// The share of a column that leaves room for a few broken rows.
+const MOST: f32 = 0.95;
 
 impl Search<'_> {
     /// Also drops the roles that such a row has no use for.
     pub fn settle_row_kind(&mut self) -> Result<(), FileProblem> {
+        self.settle_lines()?;
         let has_position = self.has_any(&[Column::Fen, Column::Planes]);
         let moves = self
             .layout
@@ -66,16 +71,48 @@ impl Search<'_> {
         Ok(())
     }
 
+    /// A column of moves that no header explains may hold puzzles, whose first move is the opponent's mistake.
+    fn settle_lines(&mut self) -> Result<(), FileProblem> {
+        let (Some(fen), Some(moves)) = (self.layout.index(Column::Fen), self.layout.index(Column::Move))
+        else {
+            return Ok(());
+        };
+        let header = self.layout.header(Column::Move);
+        let is_explained = Column::Move.headers().any(|usual| usual == header);
+        let is_line = |record: &Record| {
+            let words = move_words(record.cell(moves));
+            parse_fen(record.cell(fen)).is_ok_and(|start| play_line(words, &start, Reader::Standard).is_ok())
+        };
+        let are_pairs =
+            self.share(moves, cells::holds_move_pairs) > Some(MOST) && self.filled(moves).any(is_line);
+        if !are_pairs || self.was_chosen(Column::Move) || is_explained && header != "solution" {
+            return Ok(());
+        }
+        if self.are_puzzles(moves) {
+            self.set(Column::Move, None);
+            self.set(Column::Puzzle, Some(moves));
+        } else if !is_explained {
+            return Err(FileProblem::AmbiguousLines { column: moves + 1 });
+        }
+        Ok(())
+    }
+
     fn has_use_for(&self, role: Column) -> bool {
         use Column::*;
-        let of_games = matches!(role, White | Black | WhiteTitle | BlackTitle | Minutes);
+        let of_games = matches!(
+            role,
+            WhiteTitle | BlackTitle | Minutes | Clocks | Scores | BaseTime | Increment
+        );
         if self.layout.has(Puzzle) {
             return matches!(role, Fen | Puzzle | Rating | Themes);
         }
         if self.layout.has(Moves) {
-            let is_result = matches!(role, Result | WhiteResult | BlackResult);
+            let is_result = matches!(role, Result | WhiteResult | BlackResult | Status);
             let is_rating = matches!(role, WhiteRating | BlackRating | Rating);
-            return of_games || is_result || is_rating || matches!(role, Fen | Moves | Variant | TimeControl);
+            return of_games
+                || is_result
+                || is_rating
+                || matches!(role, Fen | Moves | Variant | TimeControl | White | Black);
         }
         let repeats_fen = role == Planes && self.layout.has(Fen);
         let repeats_move = matches!(role, Index | Line) && self.layout.has(Move);
@@ -87,14 +124,9 @@ impl Search<'_> {
     fn are_puzzles(&self, moves: usize) -> bool {
         const ENOUGH_TO_TELL: usize = 8;
         let has = |names: &[&str]| self.headers.iter().any(|header| names.contains(&header.as_str()));
-        let is_paired = |cell: &str| {
-            let count = move_words(cell).count();
-            count.is_multiple_of(2)
-                && count <= 40
-                && move_words(cell).all(|word| word.to_lowercase().parse::<UciMove>().is_ok())
-        };
-        let paired = self.share(moves, is_paired).unwrap_or(0.0);
-        let is_likely = has(&["rating", "themes"]) || self.filled(moves).count() >= ENOUGH_TO_TELL;
-        has(&["puzzleid", "nbplays", "ratingdeviation"]) && paired >= 0.5 || is_likely && paired > 0.95
+        let paired = self.share(moves, cells::holds_move_pairs).unwrap_or(0.0);
+        let has_ids = moves > 0 && self.share(0, cells::resembles_puzzle_id) > Some(MOST);
+        let is_likely = has(&["rating", "themes"]) || has_ids || self.filled(moves).count() >= ENOUGH_TO_TELL;
+        has(&["puzzleid", "nbplays", "ratingdeviation"]) && paired >= 0.5 || is_likely && paired > MOST
     }
 }

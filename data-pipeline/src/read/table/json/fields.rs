@@ -57,6 +57,18 @@ pub(super) fn cell_of(value: Value) -> String {
     }
 }
 
+/// Adds each field within a value, under the names that lead to it.
+fn flatten(name: String, value: Value, named: &mut Vec<(String, String)>) {
+    match value {
+        Value::Object(fields) => {
+            for (key, inner) in fields {
+                flatten(format!("{name}.{key}"), inner, named);
+            }
+        }
+        other => named.push((name, cell_of(other))),
+    }
+}
+
 /// One row of JSON, as text.
 pub(super) enum Fields {
     Named(Vec<(String, String)>),
@@ -69,18 +81,14 @@ impl Fields {
             Value::Object(fields) => {
                 let mut named = Vec::with_capacity(fields.len());
                 for (name, value) in fields {
-                    match value {
-                        // As in Chess.com's `"white": {"rating": 1500}`.
-                        Value::Object(inner)
-                            if column::is_header_of(&name, [Column::White, Column::Black]) =>
-                        {
-                            named.extend(
-                                inner
-                                    .into_iter()
-                                    .map(|(key, value)| (format!("{name}.{key}"), cell_of(value))),
-                            );
-                        }
-                        value => named.push((name, cell_of(value))),
+                    // As in Chess.com's `"white": {"rating": 1500}`, and Lichess's `"players": {"white": …}`.
+                    let is_nested = value.is_object()
+                        && (matches!(name.as_str(), "players" | "clock")
+                            || column::is_header_of(&name, [Column::White, Column::Black]));
+                    if is_nested {
+                        flatten(name, value, &mut named);
+                    } else {
+                        named.push((name, cell_of(value)));
                     }
                 }
                 Fields::Named(named)

@@ -1,0 +1,118 @@
+//! What a run was made from, so that it never goes on with anything else.
+
+use chessmarro_data::loader::Mix;
+use chessmarro_model::Model;
+use serde::{Deserialize, Serialize};
+
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::job::Job;
+
+/// All of it but the settings.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Origin {
+    /// Each dataset's training positions, and its weight.
+    pub data: Vec<(u64, f64)>,
+    pub parent: Option<String>,
+    pub has_teacher: bool,
+    /// The first release's checkpoints have none.
+    pub hashes: Option<Hashes>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Hashes {
+    /// Of each dataset but a fine-tune's replay.
+    data: Vec<u64>,
+    parent: Option<u64>,
+    teacher: Option<u64>,
+}
+
+impl Origin {
+    pub fn of(job: &Job, first_model: &Model, mix: &Mix) -> Result<Self> {
+        let parent = first_model.provenance.parent.clone();
+        let own_datasets = mix.sources.len() - usize::from(has_replay(job, parent.as_deref()));
+        let data = job
+            .datasets()
+            .take(own_datasets)
+            .map(|dataset| dataset.fingerprint());
+        let hashes = Hashes {
+            data: data.collect::<Result<_, _>>()?,
+            parent: parent.is_some().then(|| first_model.fingerprint()),
+            teacher: job.teacher.as_ref().map(Model::fingerprint),
+        };
+        let sizes = mix
+            .sources
+            .iter()
+            .map(|(split, weight)| (split.training_positions(), *weight));
+        Ok(Origin {
+            data: sizes.collect(),
+            parent,
+            has_teacher: job.teacher.is_some(),
+            hashes: Some(hashes),
+        })
+    }
+}
+
+fn has_replay(job: &Job, parent: Option<&str>) -> bool {
+    parent.is_some() && job.config.train.replay > 0.0
+}
+
+/// A fine-tune's replay comes last, and may differ in size: how long the parent plays itself depends on the
+/// run's length, and on the version that began the run.
+fn has_same_data(job: &Job, new: &Origin, old: &Origin) -> bool {
+    let has_replay = has_replay(job, new.parent.as_deref());
+    match (new.data.split_last(), old.data.split_last()) {
+        (Some(((_, new_weight), new_rest)), Some(((_, old_weight), old_rest))) if has_replay => {
+            new_weight == old_weight && new_rest == old_rest
+        }
+        _ => new.data == old.data,
+    }
+}
+
+/// A resumed run may change its length, its rates or its device, but not what its checkpoint means.
+pub(crate) fn check_same_run(job: &Job, origin: &Origin, old: &Config, old_origin: &Origin) -> Result<()> {
+    let new = &job.config;
+    let hashes = origin.hashes.as_ref().zip(old_origin.hashes.as_ref());
+    let differs = |part: fn(&Hashes) -> &[u64]| hashes.is_some_and(|(new, old)| part(new) != part(old));
+    let changes = [
+        (
+            !has_same_data(job, origin, old_origin) || differs(|hashes| &hashes.data),
+            "the data, or its mix,",
+        ),
+        (
+            origin.parent != old_origin.parent || differs(|hashes| hashes.parent.as_slice()),
+            "the model to start from",
+        ),
+        (
+            origin.has_teacher != old_origin.has_teacher || differs(|hashes| hashes.teacher.as_slice()),
+            "the teacher",
+        ),
+        (
+            new.model != old.model || new.grow != old.grow,
+            "the [model] section",
+        ),
+        (new.optimizer.kind != old.optimizer.kind, "optimizer.kind"),
+        (new.train.batch_size != old.train.batch_size, "train.batch_size"),
+        (new.train.seed != old.train.seed, "the seed"),
+        (new.train.averaging != old.train.averaging, "train.averaging"),
+        (
+            new.train.frozen_stages != old.train.frozen_stages,
+            "train.frozen_stages",
+        ),
+        (
+            new.train.tuned_stages != old.train.tuned_stages,
+            "train.tuned_stages",
+        ),
+        (
+            new.train.validation_positions != old.train.validation_positions,
+            "train.validation_positions",
+        ),
+    ];
+    match changes.into_iter().find(|&(changed, _)| changed) {
+        Some((_, what)) => Err(Error::Resume {
+            folder: job.folder.clone(),
+            problem: format!("{what} is not what the run started with; put it back, or start a new run"),
+        }),
+        None => Ok(()),
+    }
+}
