@@ -26,6 +26,12 @@ pub use host::{Host, Joined, Standalone};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// The allocator keeps freed memory for a second, in which several large uploads add up.
+fn release_memory() {
+    // SAFETY: it touches only memory that is free, and any thread may call it at any time.
+    unsafe { libmimalloc_sys::mi_collect(true) }
+}
+
 /// Runs a command line, whose first word is the program's name, and returns the exit status. It takes over
 /// the process's signals and thread pool, so call it once.
 pub fn run(words: Vec<OsString>, host: &dyn Host) -> u8 {

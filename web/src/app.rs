@@ -36,6 +36,7 @@ pub struct App {
     pub reviews: Slots,
     pub running_reviews: RunningReviews,
     pub program: Program,
+    pub release_memory: fn(),
     class: Option<Class>,
 }
 
@@ -71,6 +72,7 @@ impl App {
                 arguments: options.arguments,
                 threads: options.threads,
             },
+            release_memory: options.release_memory,
             class,
         })
     }

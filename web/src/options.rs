@@ -25,6 +25,8 @@ pub struct ServerOptions {
     pub arguments: Vec<OsString>,
     /// The threads that it does so on; by default all.
     pub threads: Option<usize>,
+    /// Hands freed memory back to the system, if the allocator would keep it. It is called after each upload.
+    pub release_memory: fn(),
 }
 
 impl ServerOptions {
@@ -38,6 +40,7 @@ impl ServerOptions {
             program,
             arguments: Vec::new(),
             threads: None,
+            release_memory: || {},
         }
     }
 }

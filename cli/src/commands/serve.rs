@@ -58,6 +58,7 @@ impl Serve {
         options.folder = self.folder;
         options.running = loader.options.clone();
         options.threads = Some(rayon::current_num_threads());
+        options.release_memory = crate::release_memory;
         let server = Server::bind(options)?;
         loader.tell(server.setup(), console);
 

@@ -102,21 +102,41 @@ impl PastMove {
         })
     }
 
-    /// With a space after it.
+    /// Its text and a space, as the bytes of a number from the lowest, and how many they are. `prepare` writes
+    /// seven for each row, so they are made with few branches and copied whole.
     #[inline]
-    fn append_to(self, text: &mut Vec<u8>) {
-        let name = |square: Square| [b'a' + square as u8 % 8, b'1' + square as u8 / 8];
-        text.extend_from_slice([name(self.from), name(self.to)].as_flattened());
+    fn word(self) -> (u64, usize) {
+        let name =
+            |square: Square| u64::from(b'a' + square as u8 % 8) | u64::from(b'1' + square as u8 / 8) << 8;
+        let (mut ending, mut length) = CAPTURE_ENDINGS[match self.capture {
+            None => 0,
+            Some(Capture::Piece(role)) => role as usize,
+            Some(Capture::EnPassant) => 7,
+        }];
         if let Some(role) = self.promotion {
-            text.push(role.char() as u8);
+            ending = ending << 8 | role.char() as u64;
+            length += 1;
         }
-        match self.capture {
-            None => text.push(b' '),
-            Some(Capture::Piece(role)) => text.extend_from_slice(&[b'x', role.char() as u8, b' ']),
-            Some(Capture::EnPassant) => text.extend_from_slice(&[b'x', EN_PASSANT as u8, b' ']),
-        }
+        (name(self.from) | name(self.to) << 16 | ending << 32, 4 + length)
     }
 }
+
+/// What follows a move that took nothing, each role in turn, or a pawn en passant. See [`PastMove::word`].
+const CAPTURE_ENDINGS: [(u64, usize); 8] = {
+    const fn taking(letter: char) -> (u64, usize) {
+        (u32::from_le_bytes([b'x', letter as u8, b' ', 0]) as u64, 3)
+    }
+    [
+        (b' ' as u64, 1),
+        taking('p'),
+        taking('n'),
+        taking('b'),
+        taking('r'),
+        taking('q'),
+        taking('k'),
+        taking(EN_PASSANT),
+    ]
+};
 
 impl History {
     /// Adds a move. `is_repeated` says whether the game has had the position that it leads to.
@@ -158,19 +178,25 @@ impl History {
     /// Appends its text.
     #[inline]
     pub fn append_to(&self, text: &mut Vec<u8>) {
-        let start = text.len();
+        /// For each move and each `again`.
+        const WORD: usize = 8;
+        let mut end = text.len();
+        let start = end;
+        text.extend_from_slice(&[0; 2 * WORD * (HISTORY_PLIES + 1)]);
+        let mut put = |word: [u8; WORD], length: usize| {
+            text[end..end + WORD].copy_from_slice(&word);
+            end += length;
+        };
         for plies_ago in (0..=HISTORY_PLIES).rev() {
             if let Some(Some(played)) = self.moves.get(plies_ago) {
-                played.append_to(text);
+                let (word, length) = played.word();
+                put(word.to_le_bytes(), length);
             }
             if self.is_repeated(plies_ago) {
-                text.extend_from_slice(REPEATED.as_bytes());
-                text.push(b' ');
+                put(*b"again   ", REPEATED.len() + 1);
             }
         }
-        if text.len() > start {
-            text.pop();
-        }
+        text.truncate(end.saturating_sub(1).max(start));
     }
 }
 

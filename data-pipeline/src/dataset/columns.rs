@@ -54,9 +54,17 @@ pub(crate) const PLAIN_TEXTS: [(&str, AppendText); 3] = [
     ("history", |row, text| row.context.history.append_to(text)),
     ("time_control", |row, text| {
         if let Some(TimeControl { base, increment }) = row.context.time_control {
-            text.extend_from_slice(itoa::Buffer::new().format(base.get()).as_bytes());
+            let mut digits = itoa::Buffer::new();
+            // For so few bytes, pushing each is faster than a call to copy them.
+            digits
+                .format(base.get())
+                .bytes()
+                .for_each(|digit| text.push(digit));
             text.push(b'+');
-            text.extend_from_slice(itoa::Buffer::new().format(increment).as_bytes());
+            digits
+                .format(increment)
+                .bytes()
+                .for_each(|digit| text.push(digit));
         }
     }),
 ];

@@ -36,8 +36,9 @@ pub async fn upload(
     let file = file_of(request, limits::MAX_UPLOAD_BYTES).await?;
     blocking(move || {
         let _permit = permit;
-        app.models.add_file(&name, file.path())?;
-        Ok(StatusCode::CREATED)
+        let added = app.models.add_file(&name, file.path());
+        (app.release_memory)();
+        added.map(|()| StatusCode::CREATED)
     })
     .await
 }
