@@ -9,10 +9,13 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+import zstandard
+
 from .peers.convert import convert
 from .program import CHESSMARRO, EXAMPLES, Run, compare, peak_megabytes, run
 
 ROUNDS = 3
+PEER_POSITIONS = 100_000
 
 
 @dataclass
@@ -31,11 +34,22 @@ class Setting:
         return [self.games] * int(positions / self.positions + 1)
 
 
+def _sample_of_games(setting: Setting) -> Path:
+    """From all through the file, since its later games have comments and take longer to read."""
+    with setting.games.open("rb") as file:
+        text = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True).read()
+    games = text.split(b"[Event ")[1 :: max(1, setting.positions // PEER_POSITIONS)]
+    sample = setting.folder / "sample.pgn.zst"
+    sample.write_bytes(zstandard.compress(b"".join(b"[Event " + game for game in games)))
+    return sample
+
+
 def prepare(setting: Setting) -> None:
     # Each of the peers' threads takes a file of its own, so they have nothing to coordinate.
     long = setting.folder / "long.pgn.zst"
     long.write_bytes(b"".join(path.read_bytes() for path in setting.copies(48e6)))
     files, ours, bare, python = [long] * setting.threads, [], [], []
+    samples = [_sample_of_games(setting)] * setting.threads
     for _ in range(ROUNDS):
         prepared = setting.chessmarro("prepare", *files, "-o", setting.folder / "long.parquet", "--force")
         replayed = run(EXAMPLES / "replay_loop", *files)
@@ -45,9 +59,7 @@ def prepare(setting: Setting) -> None:
         with ProcessPoolExecutor(setting.threads) as pool:
             outputs = [setting.folder / f"peer-{number}.parquet" for number in range(setting.threads)]
             start = time.perf_counter()
-            python.append(
-                sum(pool.map(convert, files, outputs, [60_000] * len(files))) / (time.perf_counter() - start)
-            )
+            python.append(sum(pool.map(convert, samples, outputs)) / (time.perf_counter() - start))
     compare("PGN to dataset", statistics.median(ours), "python-chess", statistics.median(python))
     compare("PGN to dataset", statistics.median(ours), "bare replay loop", statistics.median(bare))
     print(f"dataset: {setting.dataset.stat().st_size / setting.positions:.1f} bytes a position")

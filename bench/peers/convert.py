@@ -66,14 +66,11 @@ class Rows(chess.pgn.BaseVisitor[list[Row]]):
         return self.rows
 
 
-def convert(games: Path, output: Path, most_positions: int) -> int:
+def convert(games: Path, output: Path) -> int:
     rows: list[Row] = []
     with games.open("rb") as file:
         text = io.TextIOWrapper(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
-        while len(rows) < most_positions:
-            game = chess.pgn.read_game(text, Visitor=partial(Rows, len(rows)))
-            if game is None:
-                break
+        while (game := chess.pgn.read_game(text, Visitor=partial(Rows, len(rows)))) is not None:
             rows += game
     pq.write_table(pa.table(list(map(list, zip(*rows, strict=True))), COLUMNS), output, compression="zstd")
     return len(rows)
