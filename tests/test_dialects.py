@@ -126,13 +126,13 @@ LAYOUTS = [
 ]
 
 
-def from_lichess(game):
+def from_lichess(game, type_of_clock=int):
     winner = {"1-0": {"winner": "white"}, "0-1": {"winner": "black"}}.get(game.result, {})
     return winner | {
         "status": "resign" if winner else "draw",
         "players": {chess.COLOR_NAMES[side]: {"rating": rating} for side, rating in game.ratings.items()},
         "moves": " ".join(ply.board.san(ply.move) for ply in game.plies),
-        "clocks": [100 * ply.seconds for ply in game.plies],
+        "clocks": [type_of_clock(100 * ply.seconds) for ply in game.plies],
         "analysis": [{"eval": ply.after} for ply in game.plies],
     }
 
@@ -194,7 +194,7 @@ def test_moves_with_no_tags(games, rng, check):
 def test_lichess_exports(games, check):
     exported = [from_lichess(game) for game in games]
     check("".join(json.dumps(game) + "\n" for game in exported))
-    check(json.dumps(exported, indent=1))
+    check(json.dumps([from_lichess(game, float) for game in games], indent=1))
     check(pd.json_normalize(exported).to_csv())
 
 

@@ -85,6 +85,7 @@ fn time_steps(
     let pack = move |batch: Batch| stage(batch::pack(&batch, &spec));
     let mut mix = Mix::from(&Split::of(dataset)?);
     mix.reads_context = model.reads_context();
+    mix.decodes_ahead = device.is_cuda();
     mix.context_dropout = config.train.context_dropout;
     let mut loader = Loader::start(mix, config.train.batch_size, config.train.seed, 0, pack)?;
     let mut take_steps = |steps| -> Result<Duration> {

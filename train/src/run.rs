@@ -279,6 +279,7 @@ fn mix_of(job: &Job, model: &Model, split: Split) -> Result<Mix> {
     let ranks = job.collective();
     mix.mirror = job.config.train.mirror;
     mix.reads_context = job.teacher.iter().chain([model]).any(Model::reads_context);
+    mix.decodes_ahead = job.device.is_cuda();
     mix.context_dropout = job.config.train.context_dropout;
     mix.part = Part::new(ranks.rank(), ranks.ranks()).expect("a rank is below the number of ranks");
     Ok(mix)

@@ -14,6 +14,9 @@ pub struct Mix {
     pub reads_context: bool,
     /// The share of positions in which each part of that is made unknown, and likewise all of it together.
     pub context_dropout: f64,
+    /// Whether the next million rows are decoded while these are in use. That holds twice the memory, and saves
+    /// time only if the step leaves the cores free, as on a GPU.
+    pub decodes_ahead: bool,
     /// The part of each batch to make.
     pub part: Part,
 }
@@ -43,6 +46,7 @@ impl Mix {
             mirror: false,
             reads_context: false,
             context_dropout: 0.0,
+            decodes_ahead: true,
             part: Part::WHOLE,
         }
     }

@@ -9,7 +9,6 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 use super::mix::{self, Mix, Part};
 use super::sample::{Batch, Sample};
 use super::shuffle::{self, Window};
-use super::split::Split;
 use super::variation::Variations;
 use crate::error::Result;
 use crate::parallel::{OrderedJobs, spawn_with_pool};
@@ -42,7 +41,8 @@ impl<T: Send + 'static> Loader<T> {
         let weights = mix.weights();
         let mut streams = Vec::new();
         for ((split, _), skip) in mix.sources.into_iter().zip(mix::drawn(&weights, skip)) {
-            streams.push(Stream::start(split.checked()?, seed, skip, mix.reads_context));
+            let windows = shuffle::windows(split.checked()?, seed, skip, mix.reads_context);
+            streams.push(Stream::start(windows, mix.decodes_ahead));
         }
         let variations = Variations {
             seed,
@@ -85,18 +85,24 @@ type WindowSlice = (Arc<Window>, Range<usize>);
 
 /// One dataset's shuffled rows.
 struct Stream {
-    windows: Receiver<Result<Window>>,
+    windows: Box<dyn Iterator<Item = Result<Window>> + Send>,
     /// What is left of the window in use.
     left: Option<WindowSlice>,
 }
 
 impl Stream {
-    fn start(split: Split, seed: u64, skip: u64, reads_context: bool) -> Self {
-        // With no slot in the channel, one window is in use while the next is decoded.
-        let (sender, windows) = bounded(0);
-        spawn_with_pool(move || {
-            shuffle::windows(split, seed, skip, reads_context).try_for_each(|window| sender.send(window).ok())
-        });
+    fn start(
+        mut windows: impl Iterator<Item = Result<Window>> + Send + 'static,
+        decodes_ahead: bool,
+    ) -> Self {
+        let windows: Box<dyn Iterator<Item = _> + Send> = if decodes_ahead {
+            // With no slot in the channel, one window is in use while the next is decoded.
+            let (sender, decoded) = bounded(0);
+            spawn_with_pool(move || windows.try_for_each(|window| sender.send(window).ok()));
+            Box::new(decoded.into_iter())
+        } else {
+            Box::new(windows)
+        };
         Stream { windows, left: None }
     }
 
@@ -105,7 +111,7 @@ impl Stream {
             let (window, rows) = match self.left.take() {
                 Some(left) => left,
                 None => {
-                    let window = self.windows.recv().expect("windows never end")?;
+                    let window = self.windows.next().expect("windows never end")?;
                     let rows = 0..window.order.len();
                     (Arc::new(window), rows)
                 }

@@ -24,11 +24,15 @@ pub(super) fn read<'a>(
     neighbours: &'a Neighbours,
     chunk: &mut ParsedChunk,
 ) -> Surroundings<'a> {
-    let hundredths: Option<Vec<u32>> = list(cells.get(Column::Clocks), Repair::Clock, chunk);
+    let hundredths: Option<Vec<f32>> = list(cells.get(Column::Clocks), Repair::Clock, chunk);
     let scores: Option<Vec<Score>> = list(cells.get(Column::Scores), Repair::Score, chunk);
     let eval = |score: Score| score.mate.map(Eval::Mate).or(score.eval.map(Eval::Centipawns));
     Surroundings {
-        clocks: hundredths.map(|all| all.into_iter().map(|own| Some(own as f32 / 100.0)).collect()),
+        clocks: hundredths.map(|all| {
+            all.into_iter()
+                .map(|own| (0.0..f32::INFINITY).contains(&own).then_some(own / 100.0))
+                .collect()
+        }),
         // The first position has none.
         scores: scores.map(|all| GameScores([None].into_iter().chain(all.into_iter().map(eval)).collect())),
         neighbours,
