@@ -12,6 +12,7 @@ use chessmarro_network::Arrays;
 use crate::checkpoint::Checkpoint;
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::job::Start;
 use crate::state::RunState;
 
 /// The fully resolved settings within a run folder.
@@ -37,19 +38,6 @@ const FILES: [&str; 7] = [
 /// The files that a run writes in its folder, apart from its snapshots.
 pub fn run_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
     FILES.into_iter().map(|name| folder.join(name))
-}
-
-/// What to do about a run that is already in the folder.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Start {
-    /// Refuse to touch it.
-    #[default]
-    New,
-    /// Go on from its last checkpoint, or start if it has none yet.
-    Resume,
-    /// Replace its files. If it has a model, they stay until the new run has finished.
-    Replace,
 }
 
 impl Start {

@@ -11,8 +11,20 @@ use serde::Serialize;
 use crate::backend::{Backend, ProcessGroup};
 use crate::config::Config;
 use crate::error::Result;
-use crate::folder::Start;
 use crate::metrics::{Record, Scores};
+
+/// What to do about a run that is already in the folder.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Start {
+    /// Refuse to touch it.
+    #[default]
+    New,
+    /// Go on from its last checkpoint, or start if it has none yet.
+    Resume,
+    /// Replace its files. If it has a model, they stay until the new run has finished.
+    Replace,
+}
 
 /// A run to be trained.
 #[derive(Clone, Debug)]

@@ -5,14 +5,13 @@ use chessmarro_kernels::{Activation, Kernel};
 
 use super::frozen::FrozenOutputs;
 use super::layers::{
-    Attention, BoardMean, CellLogits, Convolution, Dense, FirstLayer, FrozenOutput, Gate, Layer, MAX_MOVES,
-    PairLogits, Pointwise, Ratings, Reshape, RowLogits, Softmax, Spread, SquareOffsets, Step,
+    Attention, BoardMean, CellLogits, Convolution, Dense, FirstLayer, FrozenOutput, Gate, Layer, MAX_INPUTS,
+    MAX_MOVES, PairLogits, Pointwise, Ratings, Reshape, RowLogits, Softmax, Spread, SquareOffsets, Step,
 };
-use super::loss::HELPERS;
+use super::loss::{HELPERS, OUTPUTS};
 use super::norm::{Norm, NormParameters};
 use super::parameter::{Parameter, ParameterId};
 use super::products::MatrixSize;
-use super::schedule::Operands;
 use crate::array::Array;
 use crate::graph::{Binary, Graph, Node, Op, Unary};
 use crate::native::Unsupported;
@@ -22,6 +21,12 @@ use crate::native::step::{Shape, Value};
 use crate::training::TrainerSettings;
 
 type Result<T> = std::result::Result<T, Unsupported>;
+
+/// The most values that an instruction reads, or writes.
+pub(super) const MAX_OPERANDS: usize = 5;
+const _: () = assert!(MAX_INPUTS + 2 <= MAX_OPERANDS && OUTPUTS <= MAX_OPERANDS);
+
+pub(super) type Operands = [Option<Value>; MAX_OPERANDS];
 
 pub(super) struct Network {
     pub steps: Vec<Step>,

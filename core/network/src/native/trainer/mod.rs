@@ -8,6 +8,7 @@
 //! The shares are fixed, and so is the order in which their sums are added. The same number of threads
 //! therefore gives the same weights.
 
+mod buffer;
 mod compile;
 mod frozen;
 mod layers;

@@ -5,7 +5,7 @@ use chessmarro_kernels::{
     blocks_for, floats,
 };
 
-use super::slice::Buffer;
+use super::buffer::Buffer;
 use crate::training::Precision;
 
 /// The rows that a weight's gradient takes in at a time, so that they stay in the first-level cache.

@@ -1,16 +1,9 @@
 //! Lists the forward and backward passes, and cuts the list into phases.
 
-use super::compile::Network;
+use super::compile::{Network, Operands};
 use super::layers::{MAX_INPUTS, Step};
-use super::loss::OUTPUTS;
 use crate::native::step::{Shape, Value};
 use crate::training::TrainerSettings;
-
-/// The most values that an instruction reads, or writes.
-pub(super) const MAX_OPERANDS: usize = 5;
-const _: () = assert!(MAX_INPUTS + 2 <= MAX_OPERANDS && OUTPUTS <= MAX_OPERANDS);
-
-pub(super) type Operands = [Option<Value>; MAX_OPERANDS];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Action {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use chessmarro_kernels::{Block, Kernel};
 
+use super::buffer::Buffer;
 use super::frozen::FrozenOutputs;
 use super::norm::Norm;
 use super::parameter::{Gradients, Parameter};
@@ -43,29 +44,4 @@ pub(super) struct Scratch {
     /// For the sides of a product, in bf16.
     pub pairs: Buffer,
     pub matrix: PackedMatrix,
-}
-
-/// Grows to the most that is asked of it, and so allocates only in the first step.
-#[derive(Default)]
-pub(super) struct Buffer(Vec<Block>);
-
-impl Buffer {
-    pub fn take(&mut self, len: usize) -> &mut [Block] {
-        if self.0.len() < len {
-            self.0.reserve_exact(len - self.0.len());
-            self.0.resize(len, Block::default());
-        }
-        &mut self.0[..len]
-    }
-
-    /// Parts that lie one after another.
-    pub fn split<const N: usize>(&mut self, lens: [usize; N]) -> [&mut [Block]; N] {
-        let mut rest = self.take(lens.iter().sum());
-        lens.map(|len| rest.split_off_mut(..len).expect("their sum was taken"))
-    }
-
-    /// What was last written to so many blocks.
-    pub fn read(&self, len: usize) -> &[Block] {
-        &self.0[..len]
-    }
 }

@@ -4,13 +4,15 @@ use std::ops::Range;
 
 use chessmarro_kernels::{Activation, Block, Pointwise};
 
+use super::buffer::Buffer;
+use super::compile::MAX_OPERANDS;
 use super::layers::{BackwardOperands, Step};
 use super::loss;
 use super::memory::{Phase, Plan};
 use super::norm::Norm;
 use super::parameter::Gradients;
-use super::schedule::{Action, Instruction, MAX_OPERANDS};
-use super::slice::{Buffer, Scratch, Shared, Slice};
+use super::schedule::{Action, Instruction};
+use super::slice::{Scratch, Shared, Slice};
 use crate::native::step::Value;
 
 pub(super) struct Worker {
