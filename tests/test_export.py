@@ -167,6 +167,7 @@ def test_a_changed_export_runs_as_it_now_is_and_a_broken_one_is_refused(chessmar
             unchanged, abs=1e-4
         )
         assert "rten" in chessmarro.messages
+        assert ("has changed since" in chessmarro.messages) == (content is edited)
     for content, cause in [
         (whole[:-999], "cut short"),
         (whole.replace(b'"version":1', b'"version":9'), "newer"),

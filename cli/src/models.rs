@@ -47,6 +47,12 @@ impl Loading {
                 name()
             ));
         }
+        if model.onnx_file().is_some_and(|file| file.is_changed_export) {
+            console.say(format_args!(
+                "warning: {} has changed since it was exported; unless you changed it, it is damaged: copy it again",
+                name()
+            ));
+        }
         if self.mirror || self.no_mirror {
             model = model.with_mirror(self.mirror).with_context(name)?;
         }

@@ -14,11 +14,18 @@ pub struct OnnxFile {
     pub bytes: Arc<[u8]>,
     /// The numbers that it stores.
     pub parameters: usize,
+    /// Whether it is one of our exports, but no longer as it was written.
+    #[serde(skip)]
+    pub is_changed_export: bool,
 }
 
 impl OnnxFile {
     pub fn new(bytes: Arc<[u8]>, parameters: usize) -> Self {
-        OnnxFile { bytes, parameters }
+        OnnxFile {
+            bytes,
+            parameters,
+            is_changed_export: false,
+        }
     }
 
     /// It says only that the planes go in. None of our back ends compiles it.

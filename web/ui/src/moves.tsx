@@ -1,7 +1,7 @@
 // The moves of a game tree, to click and to step through.
 
 import type { VNode } from "preact";
-import { useEffect, useMemo, useRef } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { spoken, t } from "./text";
 import { startsWith, tokensOf, type Lines } from "./tree";
 
@@ -25,7 +25,8 @@ export function MoveTree({ start, lines, moves, followed = [], onGo, labelOf }: 
   const back = moves.length > 0 ? () => onGo(moves.slice(0, -1)) : undefined;
   const forward = onward && ((): void => onGo(onward.slice(0, moves.length + 1)));
   const list = useRef<HTMLParagraphElement>(null);
-  useEffect(() => {
+  // A plain effect would wait for the next frame, and a quick key would step from the position before.
+  useLayoutEffect(() => {
     const keys: Record<string, typeof back> = { ArrowLeft: back, k: back, ArrowRight: forward, j: forward };
     const press = ({ key, target, altKey, ctrlKey, metaKey }: KeyboardEvent): void => {
       const isTyping = (target as Element).closest("input, textarea, select");

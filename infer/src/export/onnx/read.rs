@@ -21,21 +21,21 @@ pub fn could_begin(bytes: &[u8]) -> bool {
 }
 
 /// The model with the file's weights. From an int8 file they are the rounded ones, run in floats.
-/// A file that we did not write is kept as it is.
+/// A file that we did not write, or that has been changed since, is kept as it is.
 pub fn model_of(bytes: &[u8]) -> Result<Model, ModelError> {
     fn damaged(problem: impl ToString) -> ModelError {
         ModelError::Damaged(problem.to_string())
     }
     let file = proto::Model::decode(bytes).map_err(damaged)?;
-    let header = file.metadata_props.iter().find(|entry| entry.key == HEADER_KEY);
-    let Some(header) = header else {
-        let sizes = file
-            .graph
-            .initializer
-            .iter()
-            .map(|tensor| tensor.shape().into_iter().fold(1, usize::saturating_mul));
-        let file = OnnxFile::new(bytes.into(), sizes.fold(0, usize::saturating_add));
-        return Model::new(Architecture::Onnx(file), Arrays::new(), Default::default());
+    let as_it_is = |is_changed_export| {
+        let tensors = file.graph.initializer.iter();
+        let sizes = tensors.map(|tensor| tensor.shape().into_iter().fold(1, usize::saturating_mul));
+        let mut kept = OnnxFile::new(bytes.into(), sizes.fold(0, usize::saturating_add));
+        kept.is_changed_export = is_changed_export;
+        Model::new(Architecture::Onnx(kept), Arrays::new(), Default::default())
+    };
+    let Some(header) = file.metadata_props.iter().find(|entry| entry.key == HEADER_KEY) else {
+        return as_it_is(false);
     };
     let header: serde_json::Value = serde_json::from_str(&header.value).map_err(damaged)?;
     if let Some(version) = header["version"]
@@ -46,7 +46,7 @@ pub fn model_of(bytes: &[u8]) -> Result<Model, ModelError> {
     }
     let header: Header = serde_json::from_value(header).map_err(damaged)?;
     if header.checksum != checksum(&file.graph) {
-        return Err(damaged("its graph is not the one that was exported"));
+        return as_it_is(true);
     }
     Model::from_folded(
         header.architecture,
