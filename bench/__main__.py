@@ -18,6 +18,7 @@ from . import (
     release,
     reviewing,
     serving,
+    starter,
     training,
     uci,
 )
@@ -46,7 +47,10 @@ LONG = [
     training.race,
     ideas.ideas,
     context.inputs,
+    starter.moves,
+    starter.puzzles,
     finetuning.finetune,
+    finetuning.players,
     playing.strength,
     playing.levels,
     uci.uci,

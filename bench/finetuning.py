@@ -1,8 +1,10 @@
-"""Fine-tuning on one player, beside a control tuned on others, and on twenty scenarios."""
+"""Fine-tuning on one player, beside a control tuned on others; on twenty scenarios; and on a few games."""
 
 import os
 import random
 import re
+import statistics
+from collections import defaultdict
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -14,6 +16,9 @@ PLAYERS = ["Tal", "Petrosian", "Alekhine"]
 GAMES = 1_500
 SCENARIOS = 20
 GENERAL_POSITIONS = 60_000
+FEW_GAMES = 30
+SCORED_GAMES = 100
+MASTERS = 10
 
 
 def shuffled_games(path: Path) -> list[bytes]:
@@ -64,3 +69,27 @@ def finetune(setting: Setting) -> None:
         )
         row(name, folder / "tuned", done.seconds, *suite)
     print(f"starter on the scenarios: {scores('starter', 'scenarios.epd')}")
+
+
+def players(setting: Setting) -> None:
+    """For the masters with the most games: what a few of their games teach about their others."""
+    games = defaultdict(list)
+    for game in shuffled_games(Path(os.environ["CHESSMARRO_DATA"], "masters/historic-masters.pgn.zst")):
+        for name in re.findall(rb'\[(?:White|Black) "(.*)"\]', game):
+            games[name.decode("latin-1")].append(game)
+    few, unseen, tuned = (setting.folder / name for name in ["few.pgn", "unseen.pgn", "tuned"])
+    gains = []
+    for name in sorted(games, key=lambda name: -len(games[name]))[:MASTERS]:
+        few.write_bytes(b"".join(games[name][:FEW_GAMES]))
+        unseen.write_bytes(b"".join(games[name][FEW_GAMES:][:SCORED_GAMES]))
+        done = setting.chessmarro("finetune", "starter", few, "--player", name, "-o", tuned, "--force")
+        before, after = (
+            setting.chessmarro("eval", model, "--on", unseen, "--player", name, "--no-overlap").json[
+                "results"
+            ][0]
+            for model in ["starter", tuned]
+        )
+        gains.append(100 * (after["top1"] - before["top1"]))
+        log_loss = after["log_loss"] - before["log_loss"]
+        print(f"| {name} | {done.seconds:.0f} s | {gains[-1]:+.1f} | {log_loss:+.3f} |", flush=True)
+    print(f"top-1 gains {statistics.mean(gains):+.1f} points on average")

@@ -15,9 +15,10 @@ from .peers import search as peer
 
 NODES = 800
 ROUNDS = 7
-LEVEL_GAMES = 200
+# By level, its games against the one below.
+LEVEL_GAMES = {2: 200, 3: 200, 4: 100, 5: 60, 6: 20}
 # By level, the rating of its Stockfish and their games. Stockfish has no setting under 1350.
-RIVALS = {3: (1_350, 100), 4: (1_500, 100), 5: (1_700, 60), 6: (1_900, 30)}
+RIVALS = {3: (1_350, 60), 4: (1_500, 60), 5: (1_700, 40), 6: (1_900, 20)}
 RIVAL_ELO = 1_900
 
 
@@ -98,8 +99,8 @@ def _mates(setting: Setting, puzzles: Path) -> Path:
 def levels(setting: Setting) -> None:
     """The ratings that fit all the matches best, each weighted by its error."""
     unit, rows = np.eye(7), []
-    for level in range(2, 7):
-        gap, error = _match(setting, f"level:{level}", f"level:{level - 1}", LEVEL_GAMES)
+    for level, games in LEVEL_GAMES.items():
+        gap, error = _match(setting, f"level:{level}", f"level:{level - 1}", games)
         rows.append(np.append(unit[level] - unit[level - 1], gap) / error)
     for level, (elo, games) in RIVALS.items():
         gap, error = _match(setting, f"level:{level}", _limited(elo), games)

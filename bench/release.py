@@ -18,6 +18,8 @@ ROUNDS = 4
 STARTS = 10
 PREPARED_POSITIONS = 10_000_000
 GAMES = ROOT / "sample/test-games.pgn.zst"
+# The name `starter` may mean another network in each build.
+FIRST_STARTER = ROOT / "model/starter-1.safetensors"
 
 Rates = dict[str, float]
 
@@ -121,10 +123,10 @@ def _search(build: Build) -> Rates:
 def _compare_moves(ours: Build, baseline: Build) -> list[str]:
     """Returns the names of the cases that differ."""
     cases: dict[str, Callable[[Build], list[object]]] = {
-        "tree search": lambda build: _searched(build, "starter", "--nodes", 200),
-        "sampled tree search": lambda build: _searched(build, "starter", "--nodes", 30, "--temperature", 1),
+        "tree search": lambda build: _searched(build, FIRST_STARTER, "--nodes", 200),
+        "sampled tree search": lambda build: _searched(build, FIRST_STARTER, "--nodes", 30, "--temperature", 1),
         "classic": lambda build: _searched(build, "classic", "--nodes", 20_000),
-        "level 2": lambda build: _searched(build, "starter", "--level", 2),
+        "level 2": lambda build: _searched(build, FIRST_STARTER, "--level", 2),
         "self-play": _self_played,
     }
     differences = []
@@ -146,5 +148,5 @@ def _searched(build: Build, model: str, *flags: object) -> list[object]:
 def _self_played(build: Build) -> list[object]:
     output = build.setting.folder / "selfplay.parquet"
     games = "--games", 4, "--nodes", 24, "--max-plies", 60
-    build.run("selfplay", "starter", "-o", output, "--force", "--seed", 7, "--device", "cpu", *games)
+    build.run("selfplay", FIRST_STARTER, "-o", output, "--force", "--seed", 7, "--device", "cpu", *games)
     return list(pq.read_table(output, columns=["fen", "move", "policy"]).to_pylist())

@@ -17,6 +17,7 @@ from .data import Setting, stockfish
 from .program import EXAMPLES
 
 ROUNDS = 3
+JUDGES = {"the default": [], "`starter`": ["--model", "starter"], "`classic`": ["--model", "classic"]}
 MOTIFS = ["hangingPiece", "fork", "pin", "skewer", "discoveredAttack", "mate", "backRankMate"]
 
 
@@ -46,23 +47,26 @@ def review(setting: Setting) -> None:
 
 
 def judges(setting: Setting) -> None:
-    """How many of Stockfish's blunders the built-in judges find, each at its default."""
+    """How far the built-in judges, each at its default, agree with Stockfish at depth 14."""
+    count = int(os.environ.get("GAMES", "100"))
     path = setting.folder / "games.pgn"
-    path.write_text("\n\n".join(map(str, islice(games_in(setting.games), 12))))
+    path.write_text("\n\n".join(map(str, islice(games_in(setting.games), count))))
 
-    def labels(*judge: str) -> list[str]:
-        games = setting.chessmarro("review", path, *judge).json["games"]
-        return [move["label"] for game in games for move in game["moves"]]
+    def labels(*judge: object) -> tuple[list[str], float]:
+        done = setting.chessmarro("review", path, *judge)
+        return [move["label"] for game in done.json["games"] for move in game["moves"]], done.seconds
 
-    right, bad = labels("--engine", stockfish()), ("mistake", "blunder")
-    for model in ["starter", "classic"]:
-        pairs = list(zip(right, labels("--model", model), strict=True))
-        found = [own in bad for theirs, own in pairs if theirs == "blunder"]
-        upheld = [theirs in bad for theirs, own in pairs if own == "blunder"]
-        print(
-            f"{model}: calls {sum(found)} of Stockfish's {len(found)} blunders a mistake or worse;", end=" "
-        )
-        print(f"Stockfish says so of {sum(upheld)} of its {len(upheld)}; {len(pairs)} moves", flush=True)
+    right, _ = labels("--engine", stockfish(), "--depth", 14)
+    for name, judge in JUDGES.items():
+        found, seconds = labels(*judge)
+        print(f"| {name} | {agreement(right, found)} | {seconds / count:.1f} s |", flush=True)
+
+
+def agreement(right: list[str], found: list[str]) -> str:
+    pairs, bad = list(zip(right, found, strict=True)), ("mistake", "blunder")
+    upheld = [theirs in (*bad, "inaccuracy") for theirs, own in pairs if own in bad]
+    caught = [own in bad for theirs, own in pairs if theirs == "blunder"]
+    return " | ".join(f"{statistics.mean(own):.0%} of {len(own)}" for own in [upheld, caught])
 
 
 def motif_figures(puzzles: pd.DataFrame, nodes: int | None = None) -> dict[str, tuple[int, float, float]]:

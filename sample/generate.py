@@ -1,57 +1,49 @@
-"""Writes varied engine-played games as PGN to standard output."""
+"""Writes games that `starter` plays against itself, at mixed ratings, as PGN to standard output."""
 
 import argparse
-import math
 import random
 
 import chess
-import chess.engine
 import chess.pgn
 
-MAX_PLIES = 160
-CANDIDATES = 3
-# A side's temperature in centipawns. Unequal sides make most games end in mate.
-TEMPERATURES = (10, 30, 150)
-OPENING_PLIES = 6
-OPENING_TEMPERATURE = 60
+import chessmarro
+
+RATINGS = range(1_000, 2_401, 200)
+MAX_PLIES = 200
+#: Under 1, since one person is more predictable than all the people of a rating together.
+TEMPERATURE = 0.7
 
 
-def play(engine: chess.engine.SimpleEngine, rng: random.Random, depth: int) -> chess.pgn.Game:
-    board = chess.Board()
-    temperatures = {side: rng.choice(TEMPERATURES) for side in chess.COLORS}
-    while not board.is_game_over() and board.ply() < MAX_PLIES:
-        opening = board.ply() < OPENING_PLIES
-        lines = engine.analyse(
-            board,
-            chess.engine.Limit(depth=depth),
-            multipv=2 * CANDIDATES if opening else CANDIDATES,
-            game=board,
-        )
-        scores = [line["score"].relative for line in lines]
-        if scores[0].is_mate():
-            board.push(lines[0]["pv"][0])
-            continue
-        temperature = OPENING_TEMPERATURE if opening else temperatures[board.turn]
-        centipawns = [score.score(mate_score=10_000) for score in scores]
-        weights = [math.exp((value - max(centipawns)) / temperature) for value in centipawns]
-        board.push(rng.choices(lines, weights)[0]["pv"][0])
+def play(model: chessmarro.Model, rating: int, games: int, rng: random.Random) -> list[chess.Board]:
+    boards = [chess.Board() for _ in range(games)]
+    while going := [board for board in boards if not board.is_game_over() and board.ply() < MAX_PLIES]:
+        for board, prediction in zip(going, model.predict_all(going, elo=rating), strict=True):
+            weights = [chance ** (1 / TEMPERATURE) for chance in prediction.policy.values()]
+            board.push_uci(rng.choices(list(prediction.policy), weights)[0])
+    return boards
+
+
+def labelled(board: chess.Board, rating: int) -> chess.pgn.Game:
     game = chess.pgn.Game.from_board(board)
-    game.headers["Event"] = "Chessmarro sample"
-    game.headers["White"] = game.headers["Black"] = engine.id["name"]
+    game.headers["Event"] = "Chessmarro sample, generated"
+    for side in "White", "Black":
+        game.headers[side] = f"starter at {rating}"
+        game.headers[f"{side}Elo"] = str(rating)
     return game
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--engine", default="stockfish")
     parser.add_argument("--games", type=int, required=True)
     parser.add_argument("--seed", type=int, required=True)
-    parser.add_argument("--depth", type=int, default=4)
     args = parser.parse_args()
     rng = random.Random(args.seed)
-    with chess.engine.SimpleEngine.popen_uci(args.engine) as engine:
-        for _ in range(args.games):
-            print(play(engine, rng, args.depth), end="\n\n")
+    model = chessmarro.load("starter")
+    each = args.games // len(RATINGS)
+    games = [labelled(board, rating) for rating in RATINGS for board in play(model, rating, each, rng)]
+    rng.shuffle(games)
+    for game in games:
+        print(game, end="\n\n")
 
 
 if __name__ == "__main__":

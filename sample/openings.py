@@ -1,4 +1,4 @@
-"""Writes the tournament's openings: lines that `starter` draws, and that Stockfish finds level."""
+"""Writes the tournament's openings: lines that `starter-1` draws, and that Stockfish finds level."""
 
 import argparse
 
@@ -16,7 +16,7 @@ def main() -> None:
     parser.add_argument("--engine", default="stockfish")
     parser.add_argument("--count", type=int, default=500)
     args = parser.parse_args()
-    policy = [args.chessmarro, "uci", "--temperature", "1.1", "--top-p", "0.95", "--seed", "1"]
+    policy = [args.chessmarro, "uci", "starter-1", "--temperature", "1.1", "--top-p", "0.95", "--seed", "1"]
     start = chess.engine.SimpleEngine.popen_uci
     seen: set[str] = set()
     with start(policy) as player, start(args.engine) as judge:

@@ -135,7 +135,7 @@ def test_bad_context_is_named(chessmarro, seeing, dataset):
     assert "from 1 to 4000" in chessmarro.fails("predict", seeing, "startpos", "--opponent-elo", 0)
     assert "seconds" in chessmarro.fails("predict", seeing, "startpos", "--clock", "nan")
     assert "one FEN" in chessmarro.fails("predict", seeing, dataset, "--moves", "e4")
-    chessmarro("predict", "starter", "startpos", "--clock", 5)
+    chessmarro("predict", "starter-1", "startpos", "--clock", 5)
     assert "--clock changes nothing" in chessmarro.messages
     assert "the sets are" in chessmarro.fails("train", dataset, "-o", "run", "--set", "inputs=weather")
 
@@ -144,7 +144,7 @@ def test_a_grown_network_starts_with_its_parents_answers(chessmarro, run, datase
     growth = settings("inputs=all", "blocks=7", "rating=1500")
     still = settings("learning_rate=1e-12", "replay=0", "batch_size=8", "validation_positions=8")
     boards = games.boards()
-    for parent in ["starter", run]:
+    for parent in ["starter-1", run]:
         chessmarro("finetune", parent, dataset, "-o", "grown", "--force", "--steps", 1, *growth, *still)
         before, after = package.load(parent), package.load(chessmarro.folder / "grown")
         assert after.inputs == ["elo", *SETS] and after.parameters > before.parameters
@@ -156,7 +156,9 @@ def test_a_grown_network_starts_with_its_parents_answers(chessmarro, run, datase
 
 
 def test_a_grown_network_learns_its_new_inputs(chessmarro, dataset):
-    chessmarro("finetune", "starter", dataset, "-o", "grown", *BRIEFLY, *settings("inputs=moves", "replay=0"))
+    chessmarro(
+        "finetune", "starter-1", dataset, "-o", "grown", *BRIEFLY, *settings("inputs=moves", "replay=0")
+    )
     model, board = package.load(chessmarro.folder / "grown"), games.boards()[5]
     assert model.predict(board).policy != pytest.approx(model.predict(board.fen()).policy, abs=1e-4)
 
@@ -171,7 +173,7 @@ def test_an_export_takes_only_planes_unless_asked(chessmarro, seeing):
     script = torch.jit.load(chessmarro.folder / "all.pt")
     found = script(*(torch.from_numpy(arrays[name]).float() for name in inputs))
     torch.testing.assert_close(found, Network(seeing)(batch.planes, **batch.inputs), atol=1e-4, rtol=0)
-    assert "no further inputs" in chessmarro.fails("export", "starter", "-o", "starter.onnx", "--context")
+    assert "no further inputs" in chessmarro.fails("export", "starter-1", "-o", "starter.onnx", "--context")
 
 
 @pytest.mark.parametrize("kind", ["sets", "lc0"])

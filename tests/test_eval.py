@@ -26,12 +26,12 @@ TWO_MATES = "6k1/5ppp/8/8/8/8/8/RR4K1 w - - 0 1"
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory):
     program = Program(tmp_path_factory.mktemp("exported"))
-    program("export", "starter", "-o", "starter.onnx")
-    return program.folder / "starter.onnx"
+    program("export", "starter-1", "-o", "starter-1.onnx")
+    return program.folder / "starter-1.onnx"
 
 
 def result_of(chessmarro, *arguments):
-    (result,) = chessmarro("eval", "starter", "--on", *arguments)["results"]
+    (result,) = chessmarro("eval", "starter-1", "--on", *arguments)["results"]
     return result
 
 
@@ -147,7 +147,7 @@ def test_the_classics_replay_to_mate(chessmarro):
 
 
 def test_any_fastest_mate_is_right_and_a_slower_one_is_not(chessmarro):
-    policy = chessmarro("predict", "starter", TWO_MATES)["policy"]
+    policy = chessmarro("predict", "starter-1", TWO_MATES)["policy"]
     both = pytest.approx(policy["a1a8"] + policy["b1b8"], abs=1e-5)
     for name, text, flags in [
         ("one.epd", f"{TWO_MATES} bm Ra8#;", []),
@@ -167,7 +167,7 @@ def test_any_fastest_mate_is_right_and_a_slower_one_is_not(chessmarro):
 
 
 def test_a_paired_test_tells_progress_from_noise(chessmarro, run, exported):
-    report = chessmarro("eval", "starter", run, exported, "--on", "pre-mate", "--no-overlap")
+    report = chessmarro("eval", "starter-1", run, exported, "--on", "pre-mate", "--no-overlap")
     better, same, _ = report["comparisons"]
     assert better["significant"] and better["difference"] == pytest.approx(
         np.subtract(*better["only_right"]) / 900
@@ -176,7 +176,7 @@ def test_a_paired_test_tells_progress_from_noise(chessmarro, run, exported):
         stats.binomtest(better["only_right"][0], sum(better["only_right"])).pvalue, abs=1e-12
     )
     assert (same["only_right"], same["p_value"], same["significant"]) == ([0, 0], 1, False)
-    text = chessmarro.run("eval", "starter", exported, "--on", "classics")
+    text = chessmarro.run("eval", "starter-1", exported, "--on", "classics")
     assert "cannot be told apart" in text and "mate in 2" in text
 
 
@@ -194,7 +194,7 @@ def test_seen_positions_are_warned_of(chessmarro, run, dataset):
     late = rows[rows.fen.str.endswith(" 30")]
     fens = [*late[late.fold > 0].fen[:7], *late[late.fold == 0].fen[:2], TWO_MATES]
     suite = chessmarro.write("suite.epd", "".join(f"{fen} ce 0;\n" for fen in fens))
-    for arguments in [[run], [run / "model.safetensors"], ["starter", "--trained-on", dataset]]:
+    for arguments in [[run], [run / "model.safetensors"], ["starter-1", "--trained-on", dataset]]:
         assert chessmarro("eval", *arguments, "--on", suite)["results"][0]["overlap"] == {
             "seen": 7,
             "positions": len(fens),
@@ -225,7 +225,7 @@ def test_checkpoints_csv_and_page(chessmarro):
     report = chessmarro(
         "eval",
         name,
-        "starter",
+        "starter-1",
         "--checkpoints",
         "--on",
         "pre-mate",
@@ -253,9 +253,9 @@ def test_checkpoints_csv_and_page(chessmarro):
         sum(tag == "polyline" for tag, _ in tags) == 3
         and sum(own.get("class") == "heat" for _, own in tags) == 5 * 6 + 5 * 9
     )
-    assert "--force" in chessmarro.fails("eval", "starter", "--on", "classics", "--html", "a.html")
+    assert "--force" in chessmarro.fails("eval", "starter-1", "--on", "classics", "--html", "a.html")
 
 
 def test_nothing_to_score_is_an_error(chessmarro):
-    assert "label" in chessmarro.fails("eval", "starter", "--on", chessmarro.write("bare.txt", START))
-    assert "run folder" in chessmarro.fails("eval", "starter", "--checkpoints", "--on", "classics")
+    assert "label" in chessmarro.fails("eval", "starter-1", "--on", chessmarro.write("bare.txt", START))
+    assert "run folder" in chessmarro.fails("eval", "starter-1", "--checkpoints", "--on", "classics")

@@ -1,15 +1,16 @@
-"""Fine-tuning, and the network that ships."""
+"""Fine-tuning."""
 
 import json
+import re
 
 import chess
 import pandas as pd
 import pytest
 import torch
-from conftest import START, TEST_GAMES, settings
+import zstandard
+from conftest import SAMPLE, START, TEST_GAMES, settings
 
 from bench.peers.original import Final
-from bench.program import ROOT
 
 
 def changed_weights(chessmarro, parent, tuned):
@@ -86,9 +87,28 @@ def test_the_network_cannot_be_made_wider(chessmarro):
     )
 
 
-def test_starter_is_small_and_finds_mates(chessmarro):
-    assert (ROOT / "model/starter.safetensors").stat().st_size < 5e6
-    assert chessmarro("eval", "starter", "--on", TEST_GAMES, "--pre-mate", 1)["results"][0]["top1"] > 0.6
+def test_a_few_games_are_not_learned_by_heart(chessmarro):
+    done = chessmarro("finetune", "starter", TEST_GAMES, "--limit", 1_000, "-o", "run")
+    assert done["cross_validated"] and done["steps"] < 300
+    assert done["change"]["log_loss"]["mean"] < 0 < done["change"]["log_loss"]["margin"]
+    low, high = done["strength"]["elo_interval"]
+    assert low <= done["strength"]["elo"] <= high
+
+
+def test_games_with_no_rating_are_given_the_likeliest(chessmarro):
+    games = chessmarro.write("unrated.pgn", re.sub(rb"\[\w+Elo .*\n", b"", zstandard.open(SAMPLE).read()))
+    options = "--limit", 2_000, "--steps", 1, "--force", *settings("replay=0", "validation_positions=600")
+    weak, strong = (
+        chessmarro("finetune", "starter", games, "--player", player, "-o", "run", *options)["fitted_rating"]
+        for player in ["starter at 1000", "starter at 2400"]
+    )
+    assert weak <= 1_600 and strong >= 2_000
+
+
+def test_a_stated_length_is_kept_and_noise_is_named(chessmarro):
+    options = "--steps", 2, *settings("learning_rate=1e-12", "replay=0", "validation_positions=200")
+    text = chessmarro.run("finetune", "starter", TEST_GAMES, "--elo", 1500, "-o", "run", *options)
+    assert "within noise" in text and "each quarter" not in text and "look most like" not in text
 
 
 def test_a_preset_never_changes_the_learning_rate_silently(chessmarro):

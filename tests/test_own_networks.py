@@ -144,7 +144,7 @@ def test_in_the_classroom_a_bad_file_fails_alone(chessmarro):
 
 @pytest.mark.parametrize("kind", ["starter", "run", "lc0", "original"])
 def test_our_networks_train_as_modules_and_come_back(chessmarro, run, dataset, kind):
-    name = {"starter": "starter", "run": run}.get(kind) or chessmarro.folder / kind
+    name = {"starter": "starter-1", "run": run}.get(kind) or chessmarro.folder / kind
     if kind == "lc0":
         name.write_bytes(lc0.random_file(True, False, True))
     elif kind == "original":

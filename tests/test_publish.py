@@ -29,7 +29,7 @@ def hub(chessmarro):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     program = Program(tmp_path_factory.mktemp("published"))
-    assert set(program("publish", "starter", "--to", "out")["files"]) == NAMES
+    assert set(program("publish", "starter-1", "--to", "out")["files"]) == NAMES
     return program.folder / "out"
 
 
@@ -57,14 +57,14 @@ def test_the_folder_is_whole_and_its_card_is_valid(chessmarro, folder):
     subprocess.run(["sha256sum", "--quiet", "--strict", "-c", "SHA256SUMS"], cwd=folder, check=True)
     assert len((folder / "SHA256SUMS").read_text().splitlines()) == len(NAMES) - 1
     card = ModelCard.load(folder / "README.md")
-    (scored,) = chessmarro("eval", "starter", "--on", "pre-mate")["results"]
+    (scored,) = chessmarro("eval", "starter-1", "--on", "pre-mate")["results"]
     assert card.data.license == "gpl-3.0" and "CC0" in card.text and not re.search(r"\{\w+\}", card.text)
     assert card.data.eval_results[0].metric_value == pytest.approx(scored["top1"], abs=1e-4)
     assert torch.jit.load(folder / "model.pt")(torch.zeros(2, 77, 8, 8))[0].shape == (2, 4096)
     for name in ["model.safetensors", "model.onnx", "model.pth"]:
         assert (
             chessmarro("predict", folder / name, START)["move"]
-            == chessmarro("predict", "starter", START)["move"]
+            == chessmarro("predict", "starter-1", START)["move"]
         )
 
 
@@ -75,7 +75,7 @@ def test_the_cards_example_plays_the_models_moves(chessmarro, folder):
         chessmarro, example + "".join(f"print(best_move(chess.Board({fen!r})))\n" for fen in fens), folder
     )
     assert played.split() == [
-        chessmarro("predict", "starter", fen)["move"] for fen in [chess.STARTING_FEN, *fens]
+        chessmarro("predict", "starter-1", fen)["move"] for fen in [chess.STARTING_FEN, *fens]
     ]
 
 
@@ -135,10 +135,10 @@ def test_the_official_client_and_ours_use_one_hub(chessmarro, hub, folder):
     )
     theirs = {(method, re.sub(r"[0-9a-f]{64}|theirs", "", path)) for method, path, _ in hub.log}
     assert hub.files("me/theirs") == contents(folder) and hub.repos["me/theirs"]["private"]
-    assert chessmarro("predict", "hf:me/theirs", START) == chessmarro("predict", "starter", START)
+    assert chessmarro("predict", "hf:me/theirs", START) == chessmarro("predict", "starter-1", START)
 
     hub.blobs, hub.log = {}, []
-    answer = chessmarro("publish", "starter", "--to", "hf:me/ours")
+    answer = chessmarro("publish", "starter-1", "--to", "hf:me/ours")
     assert {(method, re.sub(r"[0-9a-f]{64}|ours", "", path)) for method, path, _ in hub.log} <= theirs
     assert all(token is None for _, path, token in hub.log if path.startswith("/storage"))
     assert (answer["url"], answer["private"], hub.repos["me/ours"]["private"]) == (
@@ -203,7 +203,7 @@ def test_an_upload_retries_and_a_second_run_finishes_it(chessmarro, hub, run):
 def test_a_download_is_cached_checked_and_follows_its_revision(chessmarro, hub, folder, run):
     hub.add("me/net", private=True)
     first = hub.save("me/net", contents(folder))
-    expected = chessmarro("predict", "starter", START)
+    expected = chessmarro("predict", "starter-1", START)
     assert chessmarro("predict", "hf:me/net", START) == chessmarro("predict", "hf:me/net", START) == expected
     assert sum(path.endswith(".safetensors") for _, path, _ in hub.log) == 1
     (cached,) = (chessmarro.folder / ".cache").rglob("*.safetensors")

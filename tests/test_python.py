@@ -107,7 +107,7 @@ def test_bad_input_raises_with_the_cause(tmp_path):
         (lambda: package.encode([3]), "not int"),
         (lambda: package.move_at("startpos", 5000), "no legal move"),
         (lambda: package.Board("startpos", ["e5"]), "illegal move"),
-        (lambda: package.load().predict("startpos", elo=1500), "rating-aware"),
+        (lambda: package.load("starter-1").predict("startpos", elo=1500), "rating-aware"),
         (lambda: package.Batches(SAMPLE), "prepare"),
         (lambda: package.prepare("--help", output=tmp_path / "a.parquet"), "--help: there is no such file"),
         (lambda: package.train(SAMPLE, output=tmp_path / "run", tim="1s"), "--time"),

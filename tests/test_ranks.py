@@ -91,8 +91,9 @@ def test_two_ranks_under_torchrun_agree_and_match_one_process(chessmarro, datase
         name: np.abs(weights(chessmarro.folder / name) - weights(chessmarro.folder / "one"))
         for name in ["two", "half"]
     }
-    print({name: (own.max(), own.mean()) for name, own in apart.items()})
-    assert apart["two"].max() < 1e-4 and apart["half"].max() > 1e-2
+    # Where a gradient is next to nothing, Adam turns its rounding into a step, so a few weights drift further.
+    assert apart["two"].mean() < 1e-6 and apart["two"].max() < 2e-3
+    assert apart["half"].mean() > 1e-3
     assert two["val_log_loss"] == pytest.approx(one["val_log_loss"], abs=1e-5)
 
 

@@ -64,14 +64,14 @@ def predicted(chessmarro, model, fens, *options):
 
 
 def test_the_site_picks_predicts_moves_and_plays_a_whole_game(chessmarro, publish, visit):
-    page = visit(publish("starter", "--title", TITLE))
+    page = visit(publish("starter-1", "--title", TITLE))
     expect(page.locator(".board")).to_be_visible()
     expect(page.locator("header strong")).to_contain_text(TITLE)
     fens = positions(500)
     assert 200 < sum(" w " in fen for fen in fens) < 300
-    assert page.evaluate(MOVES, [fens, {}]) == predicted(chessmarro, "starter", fens)
+    assert page.evaluate(MOVES, [fens, {}]) == predicted(chessmarro, "starter-1", fens)
 
-    policy = chessmarro("predict", "starter", "startpos")["policy"]
+    policy = chessmarro("predict", "starter-1", "startpos")["policy"]
     first, second = list(policy)[:2]
     options = {"temperature": 1, "topP": policy[first] + policy[second] / 2}
     assert set(page.evaluate(MOVES, [[chess.STARTING_FEN] * 60, options])) == {first, second}

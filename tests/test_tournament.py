@@ -206,7 +206,7 @@ def test_what_cannot_play_is_refused_before_any_game(chessmarro):
         (["classic", "nobody"], "no such model"),
         (["classic", "broken.safetensors"], "broken.safetensors"),
         (["classic", "level:7"], "1 to 6"),
-        (["classic", "starter,elo=1500"], "rating-aware"),
+        (["classic", "starter-1,elo=1500"], "rating-aware"),
         (["classic", f"{stockfish()},Bogus=1"], "Bogus"),
     ]:
         assert (

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use chessmarro_chess::parse_elo;
 use chessmarro_data::Input;
 use chessmarro_infer::Loaded;
-use chessmarro_model::{Architecture, Model};
+use chessmarro_model::{Architecture, FIRST_STARTER, Model, STARTER, starter_named};
 use clap::Args;
 
 use crate::console::Console;
@@ -27,6 +27,8 @@ pub struct Loading {
     /// Make a rating-aware network play like this rating, or play its best
     #[arg(long, value_name = "N|best", value_parser = parse_rating)]
     pub elo: Option<NonZeroU16>,
+    #[arg(skip)]
+    means_first_starter: bool,
 }
 
 fn parse_rating(text: &str) -> Result<NonZeroU16, &'static str> {
@@ -34,7 +36,21 @@ fn parse_rating(text: &str) -> Result<NonZeroU16, &'static str> {
 }
 
 impl Loading {
-    pub fn load(self, path: &Path, console: &Console) -> Result<Model> {
+    /// For a job that goes on. If it began with the first `starter`, that is what the name means in it.
+    pub fn resuming(self, began_with_first_starter: bool) -> Self {
+        Loading {
+            means_first_starter: began_with_first_starter,
+            ..self
+        }
+    }
+
+    pub fn load(self, mut path: &Path, console: &Console) -> Result<Model> {
+        if self.means_first_starter && starter_named(path) == Some(STARTER) {
+            console.say(format_args!(
+                "this job began with the first {STARTER}, and goes on with it; it is now called {FIRST_STARTER}"
+            ));
+            path = FIRST_STARTER.as_ref();
+        }
         let bar = console.bar("downloading");
         let name = || Input::public_name(path.as_os_str());
         let Loaded {

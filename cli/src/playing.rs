@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use chessmarro_play::review::Judge;
 use chessmarro_play::{EngineKind, Evaluator, Level, Sampling, Style, names_classic};
 use clap::Args;
 
@@ -55,6 +56,15 @@ impl Playing {
         style.sampling = self.chance.sampling(style.sampling);
         style.seed = self.chance.seed.unwrap_or(0);
         style
+    }
+}
+
+pub fn suggest_stockfish(console: &Console) {
+    if let Some(program) = Judge::installed_stockfish() {
+        console.say(format_args!(
+            "Stockfish is installed, and judges games better: add --engine {}",
+            program.display()
+        ));
     }
 }
 

@@ -7,7 +7,8 @@ use std::path::Path;
 use chessmarro_network::Storage;
 
 use crate::error::{Error, Result};
-use crate::model::{MODEL_FILE, Model, STARTER};
+use crate::model::{MODEL_FILE, Model};
+use crate::starter::{STARTER, starter_named};
 use crate::tensor_file::could_begin;
 use crate::{lc0, pth};
 
@@ -20,10 +21,11 @@ impl Model {
         } else {
             path.to_owned()
         };
-        if path == Path::new(STARTER) && !file.exists() {
-            return Ok(Model::starter());
+        match starter_named(path) {
+            Some(STARTER) => Ok(Model::starter()),
+            Some(_) => Ok(Model::first_starter()),
+            None => Model::read(&file).map_err(|error| error.in_file(file)),
         }
-        Model::read(&file).map_err(|error| error.in_file(file))
     }
 
     fn read(path: &Path) -> Result<Self> {

@@ -28,6 +28,7 @@ mod onnx_network;
 mod pth;
 pub mod score;
 pub mod snapshots;
+mod starter;
 pub mod tensor_file;
 #[cfg(feature = "torch")]
 pub mod torch;
@@ -38,6 +39,7 @@ pub use compat::*;
 pub use device::{Device, DeviceChoice, set_way_to_torch, way_to_torch};
 pub use error::{Error, Result};
 pub use grow::Growth;
-pub use model::{FORMAT_VERSION, MODEL_FILE, Model, Provenance, STARTER};
+pub use model::{FORMAT_VERSION, MODEL_FILE, Model, Provenance};
 pub use onnx_network::OnnxNetwork;
 pub use pth::script;
+pub use starter::{FIRST_STARTER, STARTER, starter_named};

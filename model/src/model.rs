@@ -19,8 +19,6 @@ use crate::tensor_file::Kind;
 pub const FORMAT_VERSION: u64 = 2;
 /// The model's name within a run folder.
 pub const MODEL_FILE: &str = "model.safetensors";
-/// The name of the network that ships with the toolkit.
-pub const STARTER: &str = "starter";
 
 const FILE: Kind = Kind {
     key: "chessmarro.model",
@@ -62,6 +60,7 @@ pub struct Model {
     architecture: Architecture,
     graph: Graph,
     weights: Arrays,
+    has_chosen_rating: bool,
     pub provenance: Provenance,
 }
 
@@ -86,6 +85,7 @@ impl Model {
             architecture,
             graph,
             weights,
+            has_chosen_rating: false,
             provenance,
         })
     }
@@ -110,11 +110,6 @@ impl Model {
         Model::new(architecture, weights, Provenance::default())
     }
 
-    /// The network that ships with the toolkit.
-    pub fn starter() -> Self {
-        Model::from_bytes(include_bytes!("../starter.safetensors")).expect("it is tested")
-    }
-
     /// The same weights, shown Black's positions mirrored or as they are.
     ///
     /// # Errors
@@ -137,10 +132,23 @@ impl Model {
                 let is_best = rating.get() == BEST_PLAY;
                 tower.rating = if is_best { TOP_RATING } else { rating.get() };
                 tower.assumes_best_play = is_best && tower.inputs.contains(InputSet::BestPlay);
-                Model::new(Architecture::Tower(tower), self.weights, self.provenance)
+                Ok(Model {
+                    has_chosen_rating: true,
+                    ..Model::new(Architecture::Tower(tower), self.weights, self.provenance)?
+                })
             }
             _ => Err(Error::NotRatingAware),
         }
+    }
+
+    /// Whether it comes from [`with_rating`](Self::with_rating). No level or search then picks another.
+    pub fn has_chosen_rating(&self) -> bool {
+        self.has_chosen_rating
+    }
+
+    /// Whether it learned both players' ratings and best play, as `starter` did.
+    pub fn knows_every_strength(&self) -> bool {
+        self.graph.sight.sets().contains(InputSet::BestPlay)
     }
 
     /// Reads a model file's content.

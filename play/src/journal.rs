@@ -4,6 +4,7 @@ use std::path::Path;
 
 use chessmarro_data::IfExists;
 use chessmarro_io::journal::Journal;
+use chessmarro_model::Model;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -12,6 +13,20 @@ use crate::error::{Error, Result};
 /// Errors name `output`, which the user knows.
 pub(crate) fn open(path: &Path, output: &Path, settings: &Value, if_exists: IfExists) -> Result<Journal> {
     Ok(Journal::open(path, output, settings, if_exists.into())?)
+}
+
+/// What stands for a model in a journal's settings.
+pub(crate) fn fingerprint_of(model: &Model) -> String {
+    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&model.to_bytes()))
+}
+
+/// Whether the job whose journal is at `path` began when `starter` was the first one.
+pub(crate) fn began_with_first_starter(path: &Path) -> bool {
+    Journal::settings_in(path).is_some_and(|settings| {
+        let text = settings.to_string();
+        let names = |model: Model| text.contains(&fingerprint_of(&model));
+        names(Model::first_starter()) && !names(Model::starter())
+    })
 }
 
 /// Hands each record to `take`. One that it finds illegal, or not of this job, counts as a damaged line.

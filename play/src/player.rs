@@ -70,6 +70,8 @@ impl Workload {
 pub struct Player {
     search: AnySearch,
     chooser: MoveChooser,
+    /// Whether it is for the chooser to say whom the network plays like.
+    picks_rating: bool,
 }
 
 enum AnySearch {
@@ -97,8 +99,14 @@ impl Player {
                 AnySearch::Tree(Box::new(search))
             }
         };
-        let chooser = MoveChooser::new(style, matches!(kind, EngineKind::Classic));
-        Player { search, chooser }
+        let evaluator = kind.evaluator();
+        let chooser = MoveChooser::new(style, evaluator.is_none())
+            .trusting_ratings(evaluator.is_some_and(Evaluator::knows_every_strength));
+        Player {
+            search,
+            chooser,
+            picks_rating: evaluator.is_some_and(Evaluator::is_free_to_take_a_rating),
+        }
     }
 
     /// The nodes to give it where nobody says: its level's, or some tenths of a second's worth.
@@ -134,7 +142,12 @@ impl Player {
     ) -> Result<Analysis> {
         let limits = self.chooser.limits(limits);
         let mut analysis = match &mut self.search {
-            AnySearch::Tree(search) => search.think(game, &limits, report)?,
+            AnySearch::Tree(search) => {
+                if self.picks_rating {
+                    search.set_rating(self.chooser.rating(game, &limits));
+                }
+                search.think(game, &limits, report)?
+            }
             AnySearch::Classic(classic) => classic.think(game, &limits, report),
         };
         self.chooser.choose(game, &limits, &mut analysis.lines);

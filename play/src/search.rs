@@ -41,8 +41,12 @@ impl Search {
 
     /// Tells a rating-aware network whom to play like.
     pub fn with_rating(mut self, rating: Option<u16>) -> Self {
-        self.tree.options.rating = rating;
+        self.set_rating(rating);
         self
+    }
+
+    pub(crate) fn set_rating(&mut self, rating: Option<u16>) {
+        self.tree.options.rating = rating;
     }
 
     /// Makes this share of the root's priors noise.

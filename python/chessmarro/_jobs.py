@@ -101,7 +101,7 @@ def _with_report(result: Result, path: Name) -> Result:
 
 
 def sample(path: Name = "sample.pgn.zst") -> Path:
-    """Writes the 2,000 engine games that come with the package, unless they are there."""
+    """Writes the 2,000 generated games that come with the package, unless they are there."""
     games, file = _native.sample_games(), Path(path)
     if not file.exists():
         partial = file.with_name(f".{file.name}.partial")

@@ -51,6 +51,11 @@ impl Start {
         }
     }
 
+    /// Whether there is a checkpoint to go on from.
+    pub(crate) fn goes_on_in(self, folder: &Path) -> bool {
+        self == Start::Resume && self.working_folder(folder).join(CHECKPOINT_FILE).exists()
+    }
+
     /// Fails if a new run would write into a folder that holds anything, or a resumed one would start again
     /// over a model.
     pub fn check(self, folder: &Path) -> Result<()> {
@@ -75,6 +80,24 @@ impl Start {
             _ => Ok(()),
         }
     }
+}
+
+/// Whether the run in `folder` began when `starter` was [`FIRST_STARTER`](chessmarro_model::FIRST_STARTER). It
+/// has to go on as it began.
+pub fn began_with_first_starter(folder: &Path) -> bool {
+    // Resuming says what is wrong with a checkpoint that cannot be read.
+    let checkpoint = checkpoint_in(&Start::Resume.working_folder(folder));
+    matches!(checkpoint, Ok(Some(checkpoint)) if checkpoint.state.origin.is_of_first_starter())
+}
+
+fn checkpoint_in(folder: &Path) -> Result<Option<Checkpoint>> {
+    let path = folder.join(CHECKPOINT_FILE);
+    if !path.exists() {
+        return Ok(None);
+    }
+    let bytes = fs::read(&path).map_err(Error::io(&path))?;
+    let checkpoint = Checkpoint::decode(&bytes).map_err(|error| error.in_file(path))?;
+    Ok(Some(checkpoint))
 }
 
 /// A run folder that this process alone is writing.
@@ -198,13 +221,6 @@ impl RunFolder {
     }
 
     pub fn read_checkpoint(&self) -> Result<Option<Checkpoint>> {
-        let path = self.path.join(CHECKPOINT_FILE);
-        if !path.exists() {
-            return Ok(None);
-        }
-        let bytes = fs::read(&path).map_err(Error::io(&path))?;
-        Ok(Some(
-            Checkpoint::decode(&bytes).map_err(|error| error.in_file(path))?,
-        ))
+        checkpoint_in(&self.path)
     }
 }

@@ -4,7 +4,7 @@ use chessmarro_chess::Observation;
 use chessmarro_data::Row;
 use chessmarro_data::loader::Batch;
 use chessmarro_model::score::{self, Answer, Tally};
-use chessmarro_network::Evaluate;
+use chessmarro_network::{Evaluate, Evaluation};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -112,8 +112,37 @@ impl Validation {
         at_once: usize,
         between: impl Fn() -> Result<()>,
     ) -> Result<score::Scores> {
-        let at_once = at_once.min(MAX_AT_ONCE);
         let mut tally = Tally::default();
+        self.visit(network, at_once, between, |evaluation, answer| {
+            tally.add(&evaluation.logits, evaluation.value, answer);
+        })?;
+        Ok(tally.scores())
+    }
+
+    /// Each position's own scores.
+    pub fn score_each(
+        &self,
+        network: &impl Evaluate<Error: Into<Error>>,
+        at_once: usize,
+    ) -> Result<Vec<score::Scores>> {
+        let mut scores = Vec::new();
+        let add = |evaluation: &Evaluation, answer: &Answer| {
+            let mut tally = Tally::default();
+            tally.add(&evaluation.logits, evaluation.value, answer);
+            scores.push(tally.scores());
+        };
+        self.visit(network, at_once, || Ok(()), add)?;
+        Ok(scores)
+    }
+
+    fn visit(
+        &self,
+        network: &impl Evaluate<Error: Into<Error>>,
+        at_once: usize,
+        between: impl Fn() -> Result<()>,
+        mut take: impl FnMut(&Evaluation, &Answer),
+    ) -> Result<()> {
+        let at_once = at_once.min(MAX_AT_ONCE);
         for (observations, answers) in self
             .observations
             .chunks(at_once)
@@ -122,9 +151,9 @@ impl Validation {
             between()?;
             let evaluations = network.evaluations(observations).map_err(Into::into)?;
             for (evaluation, answer) in evaluations.iter().zip(answers) {
-                tally.add(&evaluation.logits, evaluation.value, answer);
+                take(evaluation, answer);
             }
         }
-        Ok(tally.scores())
+        Ok(())
     }
 }

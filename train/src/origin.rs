@@ -27,7 +27,20 @@ pub(crate) struct Hashes {
     teacher: Option<u64>,
 }
 
+impl Hashes {
+    fn names(&self, model: &Model) -> bool {
+        [self.parent, self.teacher].contains(&Some(model.fingerprint()))
+    }
+}
+
 impl Origin {
+    /// Whether the run began when `starter`, as its parent or its teacher, was the first one.
+    pub fn is_of_first_starter(&self) -> bool {
+        self.hashes
+            .as_ref()
+            .is_none_or(|hashes| hashes.names(&Model::first_starter()) && !hashes.names(&Model::starter()))
+    }
+
     pub fn of(job: &Job, first_model: &Model, mix: &Mix) -> Result<Self> {
         let parent = first_model.provenance.parent.clone();
         let own_datasets = mix.sources.len() - usize::from(has_replay(job, parent.as_deref()));
@@ -74,7 +87,16 @@ pub(crate) fn check_same_run(job: &Job, origin: &Origin, old: &Config, old_origi
     let new = &job.config;
     let hashes = origin.hashes.as_ref().zip(old_origin.hashes.as_ref());
     let differs = |part: fn(&Hashes) -> &[u64]| hashes.is_some_and(|(new, old)| part(new) != part(old));
+    let has_later_starter = old_origin.hashes.is_none()
+        && origin
+            .hashes
+            .as_ref()
+            .is_some_and(|own| own.names(&Model::starter()));
     let changes = [
+        (
+            has_later_starter,
+            "starter, which was then what is now starter-1,",
+        ),
         (
             !has_same_data(job, origin, old_origin) || differs(|hashes| &hashes.data),
             "the data, or its mix,",

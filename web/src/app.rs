@@ -7,6 +7,7 @@ use std::sync::Arc;
 use chessmarro_data::classroom::Classroom;
 use chessmarro_infer::Isolation;
 use chessmarro_io::{AtPath, AtomicFile, IfExists, open_locked};
+use chessmarro_play::review::Judge;
 
 use crate::competition::Competition;
 use crate::error::Error;
@@ -31,6 +32,8 @@ pub struct App {
     pub keys: Keys,
     pub is_on_loopback: bool,
     pub models: Models,
+    /// The outside engine that judges games, if there is one.
+    pub engine: Option<Judge>,
     pub searches: Slots,
     pub uploads: Slots,
     pub reviews: Slots,
@@ -59,10 +62,14 @@ impl App {
         };
         let mut running = options.running;
         running.isolation = Some(Isolation::by_command(&options.program, &options.arguments));
+        let engine = options.engine.map(|program| Judge::engine(&program, Vec::new()));
         Ok(App {
             keys,
             is_on_loopback: options.address.ip().is_loopback(),
             models: Models::open(options.models, folder, running)?,
+            engine: engine
+                .transpose()
+                .map_err(|cause| Error::Engine(Box::new(cause)))?,
             searches: Slots::new(limits::MAX_SEARCHES),
             uploads: Slots::new(limits::MAX_UPLOADS),
             reviews: Slots::new(limits::MAX_REVIEWS),

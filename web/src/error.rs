@@ -18,6 +18,8 @@ pub enum Error {
         name: String,
         cause: Box<chessmarro_play::Error>,
     },
+    #[error(transparent)]
+    Engine(Box<chessmarro_play::Error>),
     #[error("{}: {problem}; delete it to get new keys", path.display())]
     Keys { path: PathBuf, problem: KeysProblem },
     #[error("the system gives no random numbers to make keys from ({cause})")]

@@ -17,6 +17,8 @@ pub struct ServerOptions {
     /// Models with the arguments that named them. The first answers where a request names none; with
     /// none, that is `starter`.
     pub models: Vec<(PathBuf, Model)>,
+    /// A UCI engine to judge games, where a request names no model.
+    pub engine: Option<PathBuf>,
     /// How to run networks.
     pub running: chessmarro_infer::RunOptions,
     /// The `chessmarro` program, which fine-tunes in a process of its own.
@@ -36,6 +38,7 @@ impl ServerOptions {
             address,
             folder: None,
             models: Vec::new(),
+            engine: None,
             running: Default::default(),
             program,
             arguments: Vec::new(),

@@ -19,6 +19,7 @@ use super::label::parse_setting;
 use crate::console::Console;
 use crate::data::{Force, tell_findings};
 use crate::models::Loading;
+use crate::playing::suggest_stockfish;
 use crate::running::{Loader, Running, with_setup};
 
 #[derive(Args)]
@@ -56,16 +57,16 @@ pub struct Review {
 #[derive(Args)]
 #[command(next_help_heading = "The judge")]
 struct Judging {
-    /// A network, or classic
-    #[arg(long, alias = "judge", value_name = "MODEL", default_value = STARTER)]
-    model: PathBuf,
+    /// A network, or classic [default: starter and classic together]
+    #[arg(long, alias = "judge", value_name = "MODEL")]
+    model: Option<PathBuf>,
     /// An outside UCI engine, in its place
     #[arg(long, value_name = "PATH", conflicts_with = "model")]
     engine: Option<PathBuf>,
     /// Set a UCI option, as in Hash=64; may be repeated
     #[arg(long = "option", value_name = "NAME=VALUE", value_parser = parse_setting, requires = "engine")]
     settings: Vec<(String, String)>,
-    /// Nodes for each position [default: 150 for a network, 150,000 for classic, 100,000 for an engine]
+    /// Nodes for each position [default: 64, or 150 for a network alone, 150,000 for classic, 100,000 for an engine]
     #[arg(long, value_name = "N")]
     nodes: Option<NonZeroU64>,
     /// Search each position to this depth instead
@@ -193,17 +194,21 @@ impl Review {
             nodes,
             depth,
         } = &self.judging;
-        let judge = if names_classic(engine.as_ref().unwrap_or(model)) {
+        let judge = if engine.as_deref().or(model.as_deref()).is_some_and(names_classic) {
             ensure!(settings.is_empty(), "classic takes no --option here");
             Judge::built_in(CLASSIC, EngineKind::Classic)
         } else if let Some(engine) = engine {
             Judge::engine(engine, settings.clone())?
-        } else {
+        } else if let Some(model) = model {
             let evaluator = loader.evaluator(model, self.loading, console)?;
             Judge::built_in(
                 &Input::public_name(model.as_os_str()),
                 EngineKind::Network(evaluator),
             )
+        } else {
+            suggest_stockfish(console);
+            let evaluator = loader.evaluator(STARTER.as_ref(), self.loading, console)?;
+            Judge::with_classic(STARTER, evaluator)
         };
         Ok(match (nodes, depth) {
             (Some(nodes), _) => judge.with_nodes(nodes.get()),

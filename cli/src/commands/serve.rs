@@ -9,6 +9,7 @@ use serde_json::json;
 
 use crate::console::Console;
 use crate::models::Loading;
+use crate::playing::suggest_stockfish;
 use crate::running::{Running, with_setup};
 
 #[derive(Args)]
@@ -19,6 +20,9 @@ pub struct Serve {
     /// A model to serve; may be repeated. The first answers where none is named [default: starter]
     #[arg(long = "model", value_name = "MODEL")]
     models: Vec<PathBuf>,
+    /// An outside UCI engine, such as stockfish, to review games and to coach
+    #[arg(long, value_name = "PATH")]
+    engine: Option<PathBuf>,
     /// The port; 0 takes any that is free
     #[arg(long, value_name = "N", default_value_t = 8000)]
     port: u16,
@@ -55,6 +59,10 @@ impl Serve {
             let model = self.loading.load(&path, console)?;
             options.models.push((path, model));
         }
+        if self.engine.is_none() {
+            suggest_stockfish(console);
+        }
+        options.engine = self.engine;
         options.folder = self.folder;
         options.running = loader.options.clone();
         options.threads = Some(rayon::current_num_threads());

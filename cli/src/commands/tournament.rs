@@ -99,9 +99,10 @@ impl Match {
             .iter()
             .map(|player| Entry::parse(player, style))
             .collect::<Result<Vec<_>, _>>()?;
-        let entrants = Entrant::open_all(entries.concat(), |path| {
-            loader.evaluator(path, self.loading, console)
-        })?;
+        let loading = self
+            .loading
+            .resuming(!self.force.force && Tournament::began_with_first_starter(&self.output));
+        let entrants = Entrant::open_all(entries.concat(), |path| loader.evaluator(path, loading, console))?;
         let tournament = Tournament::new(entrants, rules)?;
         let names = tournament.names();
         let total = tournament.games();

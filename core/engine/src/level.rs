@@ -2,7 +2,9 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::time::Duration;
 
+use chessmarro_chess::BEST_PLAY;
 use chessmarro_chess::game::Game;
 use rand::Rng;
 use serde::Serialize;
@@ -10,10 +12,14 @@ use shakmaty::{Move, Position};
 
 use crate::analysis::Line;
 use crate::classic::{Classic, score_of};
+use crate::limits::Limits;
 use crate::sampling::Sampling;
 
 /// A mistake is one of so many moves that come after the best few.
 const PLAUSIBLE_MISTAKES: usize = 4;
+/// From this level on, a player knows how to mate a lone king, which takes `classic` so many nodes a move.
+const FIRST_TO_FINISH: Level = Level(3);
+const FINISHING_NODES: u64 = 60_000;
 
 /// From 1, a beginner, to 6, full strength.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -30,6 +36,23 @@ struct Handicap {
     /// Measured with `starter`; see docs/performance.md.
     rating: u16,
 }
+
+/// How a level strays from the best move.
+#[derive(Clone, Copy)]
+pub(crate) struct Noise {
+    temperature: f32,
+    mistake_rate: f64,
+}
+
+/// For a network that knows every strength: the Lichess rating whose moves it is asked for, and the temperature.
+const BY_RATING: [(u16, f32); 6] = [
+    (800, 1.5),
+    (1_100, 1.0),
+    (1_400, 0.7),
+    (1_700, 0.4),
+    (2_100, 0.25),
+    (BEST_PLAY, 0.0),
+];
 
 #[rustfmt::skip]
 const HANDICAPS: [Handicap; 6] = [
@@ -83,12 +106,45 @@ impl Level {
         }
     }
 
+    pub(crate) fn plays_like(self) -> u16 {
+        BY_RATING[usize::from(self.0) - 1].0
+    }
+
+    pub(crate) fn noise(self, trusts_ratings: bool) -> Noise {
+        if trusts_ratings {
+            Noise {
+                temperature: BY_RATING[usize::from(self.0) - 1].1,
+                mistake_rate: 0.0,
+            }
+        } else {
+            Noise {
+                temperature: self.handicap().temperature,
+                mistake_rate: self.handicap().mistake_rate,
+            }
+        }
+    }
+
+    /// `classic`'s line against a lone king. People resign such games, so a network sees few of them played out.
+    pub(crate) fn finishing_line(self, game: &Game, allowed: &[Move], lines: &[Line]) -> Option<Line> {
+        let position = game.position();
+        let is_won = position.them().count() == 1 && !position.has_insufficient_material(position.turn());
+        if self < FIRST_TO_FINISH || !is_won {
+            return None;
+        }
+        let mut limits = Limits::nodes(FINISHING_NODES);
+        limits.moves = allowed.to_vec();
+        let found = Classic::new(1).think(game, &limits, &|| Duration::ZERO, &mut |_| {});
+        let line = found.lines.into_iter().next()?;
+        (line.score.is_win() || !lines[0].score.is_win()).then_some(line)
+    }
+
     /// The line to play. `classic` rules out what loses too much at once, and sees every mate in one.
     pub(crate) fn pick(
         self,
         game: &Game,
         lines: &[Line],
         allowed: &[Move],
+        noise: Noise,
         classic: &mut Classic,
         rng: &mut impl Rng,
     ) -> Line {
@@ -122,11 +178,11 @@ impl Level {
         let is_safe = |line: &&Line| scored.iter().any(|&(_, played)| played == line.moves[0]);
         let safe: Vec<_> = lines.iter().filter(is_safe).take(self.lines()).collect();
         let (few, mistakes) = safe.split_at(handicap.best_few.min(safe.len()));
-        let makes_mistake = rng.random_bool(handicap.mistake_rate) && !mistakes.is_empty();
+        let makes_mistake = rng.random_bool(noise.mistake_rate) && !mistakes.is_empty();
         let (lines, temperature) = if makes_mistake {
             (mistakes, 1.0)
         } else {
-            (few, handicap.temperature)
+            (few, noise.temperature)
         };
         let place = Sampling::at(temperature).pick(lines.iter().map(|line| line.share), rng);
         lines.get(place).map_or(fallback, |&line| line.clone())

@@ -1,9 +1,11 @@
 //! How a player turns a search's lines into its move: the best, by chance, or at a level.
 
+use chessmarro_chess::BEST_PLAY;
 use chessmarro_chess::game::Game;
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 use serde::Serialize;
+use shakmaty::Position;
 
 use crate::analysis::Line;
 use crate::classic::Classic;
@@ -39,6 +41,7 @@ pub struct Style {
 pub struct MoveChooser {
     style: Style,
     is_classic: bool,
+    trusts_ratings: bool,
     rng: Pcg64Mcg,
     /// Keeps a level from its worst blunders.
     blunder_check: Option<Classic>,
@@ -51,8 +54,29 @@ impl MoveChooser {
             style,
             is_classic,
             rng: Pcg64Mcg::seed_from_u64(style.seed),
+            trusts_ratings: false,
             blunder_check: None,
         }
+    }
+
+    /// For a network that makes a rating's mistakes by itself. A level then adds none.
+    #[must_use]
+    pub fn trusting_ratings(self, trusts_ratings: bool) -> Self {
+        MoveChooser {
+            trusts_ratings,
+            ..self
+        }
+    }
+
+    /// Whom such a network is to play like. Unless it is told, a search wants the best moves, and the bare
+    /// policy is left as it is.
+    pub fn rating(&self, game: &Game, limits: &Limits) -> Option<u16> {
+        let is_rated = game.players.ratings.get(game.position().turn()).is_some();
+        let searches = limits.nodes.is_none_or(|nodes| nodes > 1);
+        self.style
+            .rating
+            .or(self.style.level.map(Level::plays_like))
+            .or((searches && !is_rated).then_some(BEST_PLAY))
     }
 
     /// The nodes to search where nobody says: the level's, or some tenths of a second's worth.
@@ -91,7 +115,10 @@ impl MoveChooser {
         }
         let chosen = if let Some(level) = self.style.level {
             let classic = self.blunder_check.get_or_insert_with(|| Classic::new(0));
-            level.pick(game, lines, &limits.moves, classic, &mut self.rng)
+            let noise = level.noise(self.trusts_ratings);
+            level
+                .finishing_line(game, &limits.moves, lines)
+                .unwrap_or_else(|| level.pick(game, lines, &limits.moves, noise, classic, &mut self.rng))
         } else {
             let shares = lines.iter().map(|line| line.share);
             lines[self.style.sampling.pick(shares, &mut self.rng)].clone()

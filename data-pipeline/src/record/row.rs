@@ -165,6 +165,11 @@ impl Row {
         self.game.is_some() && self.details().themes.is_some()
     }
 
+    /// Whether it is a move that someone played in a game, and not a solution or an engine's label.
+    pub fn is_players_move(&self) -> bool {
+        self.played.is_some() && self.game.is_some() && !self.is_of_puzzle() && !self.context.is_best_play
+    }
+
     /// The rating, unless it is a puzzle's.
     pub fn player_rating(&self) -> Option<u16> {
         self.rating.filter(|_| self.details().themes.is_none())

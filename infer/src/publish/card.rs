@@ -2,14 +2,16 @@
 
 use chessmarro_html::{count, decimal, percent};
 use chessmarro_hub::File;
-use chessmarro_model::{Architecture, Model, STARTER};
+use chessmarro_model::{Architecture, FIRST_STARTER, Model, STARTER};
 use serde_json::json;
 
 use super::CONTEXT_FILE;
 use super::options::PRIVACY_WARNING;
-use super::origin::{Origin, PRIVATE_DATA, PRIVATE_MODEL};
+use super::origin::{Origin, PRIVATE_DATA, PRIVATE_MODEL, STOCKFISH_DATA};
 use crate::eval::{EvalReport, Split, Table};
 use crate::load::ONNX_FILE;
+
+const SHIPPED: &str = "which ships with Chessmarro and learned from Lichess games and puzzles (CC0)";
 
 pub(super) fn write(model: &Model, origin: &Origin, reports: &[EvalReport], files: &[File]) -> String {
     let files: Vec<_> = files
@@ -142,9 +144,13 @@ fn training(origin: &Origin) -> String {
         provenance,
         options,
         license,
+        ..
     } = origin;
     let stated = options.data_license.as_deref().map(plain);
     let source = |name: &str| match name.split_once(':') {
+        _ if name == STOCKFISH_DATA => {
+            "values and moves from [Stockfish](https://stockfishchess.org)".to_owned()
+        }
         Some(("lichess", which)) => {
             format!("the [Lichess database](https://database.lichess.org), {which} (licence: CC0)")
         }
@@ -168,9 +174,9 @@ fn training(origin: &Origin) -> String {
         None if provenance.steps == 0 => "not recorded".to_owned(),
         None => "none; it was trained from scratch".to_owned(),
         Some(STARTER) => {
-            "`starter`, which ships with Chessmarro and learned from Lichess games and puzzles (CC0)"
-                .to_owned()
+            format!("`{STARTER}`, {SHIPPED}, and from the values and moves of Stockfish")
         }
+        Some(FIRST_STARTER) => format!("`{FIRST_STARTER}`, {SHIPPED}"),
         Some(PRIVATE_MODEL) => PRIVATE_MODEL.to_owned(),
         Some(name) => format!("`{name}`"),
     };

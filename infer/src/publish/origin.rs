@@ -2,7 +2,7 @@
 //! public sources keep theirs.
 
 use chessmarro_hub::Repository;
-use chessmarro_model::{Model, Provenance, STARTER};
+use chessmarro_model::{FIRST_STARTER, Model, Provenance, STARTER};
 
 use super::options::{NO_LICENSE_WARNING, PRIVACY_WARNING, PublishOptions, UNDESCRIBED_DATA_WARNING};
 use crate::error::{Error, Result};
@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 pub(super) const PRIVATE_DATA: &str = "private data";
 pub(super) const PRIVATE_MODEL: &str = "a private model";
 pub(super) const STARTER_DATA: &str = "lichess:games and puzzles";
+pub(super) const STOCKFISH_DATA: &str = "stockfish:labels";
 const STARTER_LICENSE: &str = "gpl-3.0";
 const NO_LICENSE: &str = "unknown";
 /// The Hub refuses a card whose licence is not on its list. These are the usual ones of that list.
@@ -37,38 +38,54 @@ pub(super) struct Origin<'a> {
     pub provenance: Provenance,
     pub license: &'static str,
     pub options: &'a PublishOptions,
+    is_starter: bool,
 }
 
 impl<'a> Origin<'a> {
     pub fn of(model: &Model, options: &'a PublishOptions) -> Result<Self> {
         let mut provenance = model.provenance.clone();
-        let is_starter = model.weights() == Model::starter().weights();
+        let is_starter = [Model::starter, Model::first_starter]
+            .into_iter()
+            .any(|shipped| model.weights() == shipped().weights());
         let names = provenance
             .data
             .iter()
             .map(|name| public_name(name).unwrap_or(PRIVATE_DATA.to_owned()));
         provenance.data = if is_starter {
-            vec![STARTER_DATA.to_owned()]
+            let teacher = model.knows_every_strength().then_some(STOCKFISH_DATA);
+            [STARTER_DATA]
+                .into_iter()
+                .chain(teacher)
+                .map(str::to_owned)
+                .collect()
         } else {
             names.collect()
         };
+        if is_starter {
+            // They chose only a small part of its mix.
+            provenance.filters.clear();
+        }
         provenance.data.sort();
         provenance.data.dedup();
         provenance.parent = provenance.parent.map(|name| match name.as_str() {
-            STARTER => name,
+            // A child of today's has all of its inputs.
+            STARTER if !model.knows_every_strength() => FIRST_STARTER.to_owned(),
+            STARTER | FIRST_STARTER => name,
             _ => public_name(&name).unwrap_or(PRIVATE_MODEL.to_owned()),
         });
+        let is_child = matches!(provenance.parent.as_deref(), Some(STARTER | FIRST_STARTER));
         let license = match &options.license {
             Some(name) => LICENSES
                 .into_iter()
                 .find(|known| known.eq_ignore_ascii_case(name.trim())),
-            None if is_starter || provenance.parent.as_deref() == Some(STARTER) => Some(STARTER_LICENSE),
+            None if is_starter || is_child => Some(STARTER_LICENSE),
             None => Some(NO_LICENSE),
         };
         Ok(Origin {
             provenance,
             license: license.ok_or_else(|| Error::UnknownLicense(LICENSES.join(", ")))?,
             options,
+            is_starter,
         })
     }
 
@@ -79,7 +96,7 @@ impl<'a> Origin<'a> {
     pub fn warnings(&self) -> Vec<String> {
         let all = [
             // One person's games can be selected out of public games too.
-            (self.provenance.data != [STARTER_DATA], PRIVACY_WARNING),
+            (!self.is_starter, PRIVACY_WARNING),
             (
                 self.has_private_data() && self.options.data.is_none(),
                 UNDESCRIBED_DATA_WARNING,

@@ -16,6 +16,7 @@ use parking_lot::Mutex;
 use super::cache::Cache;
 use super::queue::{Queue, Request};
 use crate::error::{Error, Result};
+use crate::journal::fingerprint_of;
 
 /// How to run a shared network.
 #[derive(Clone, Debug)]
@@ -67,7 +68,7 @@ struct Shared {
     evaluated: AtomicU64,
     info: NetworkInfo,
     /// Hashing a model takes time, and only jobs that can be resumed ask for it.
-    fingerprint: LazyLock<u64, Box<dyn FnOnce() -> u64 + Send>>,
+    fingerprint: LazyLock<String, Box<dyn FnOnce() -> String + Send>>,
 }
 
 struct NetworkInfo {
@@ -77,6 +78,8 @@ struct NetworkInfo {
     input: InputSpec,
     /// `None` unless it is rating-aware.
     assumed_rating: Option<u16>,
+    has_chosen_rating: bool,
+    knows_every_strength: bool,
 }
 
 impl Evaluator {
@@ -108,7 +111,7 @@ impl Evaluator {
             None => work(),
         });
         let (info, model) = receiver.recv().map_err(|_| Error::ShutDown)??;
-        let hash_model = move || xxhash_rust::xxh3::xxh3_64(&model.to_bytes());
+        let hash_model = move || fingerprint_of(&model);
         let cache = Mutex::new(Cache::new(options.cache_megabytes));
         let shared = Arc::new(Shared {
             queue,
@@ -171,6 +174,16 @@ impl Evaluator {
         self.shared.info.assumed_rating.is_some()
     }
 
+    /// See [`Model::knows_every_strength`].
+    pub(crate) fn knows_every_strength(&self) -> bool {
+        self.shared.info.knows_every_strength
+    }
+
+    /// Whether a player may tell it whom to play like, where nobody else has.
+    pub(crate) fn is_free_to_take_a_rating(&self) -> bool {
+        self.knows_every_strength() && !self.shared.info.has_chosen_rating
+    }
+
     /// What it reads.
     pub fn input(&self) -> InputSpec {
         self.shared.info.input
@@ -188,7 +201,7 @@ impl Evaluator {
 
     /// Tells its model from any other.
     pub(crate) fn fingerprint(&self) -> String {
-        format!("{:016x}", *self.shared.fingerprint)
+        self.shared.fingerprint.clone()
     }
 
     /// How many searches keep its batches full.
@@ -235,6 +248,8 @@ fn open(model: &Model, options: &chessmarro_infer::Options) -> Result<(Runner, N
         has_value: value_check::passes(&evaluations),
         input: model.graph().sight,
         assumed_rating: model.graph().rating(),
+        has_chosen_rating: model.has_chosen_rating(),
+        knows_every_strength: model.knows_every_strength(),
     };
     Ok((runner, info))
 }

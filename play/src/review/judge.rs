@@ -1,7 +1,7 @@
 //! Whoever says what a position is worth: a network with search, `classic`, or an outside engine.
 
 use std::num::{NonZeroU8, NonZeroU64};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use chessmarro_data::label::{Budget, LabelOptions, Session};
@@ -13,7 +13,7 @@ use super::judge_worker::JudgeWorker;
 use crate::error::{Error, Result};
 use crate::evaluator::Evaluator;
 use crate::game::Game;
-use crate::player::{EngineKind, Player, Workload};
+use crate::player::{CLASSIC, EngineKind, Player, Workload};
 
 /// A judge, and how hard it thinks about each position.
 #[derive(Clone)]
@@ -26,8 +26,12 @@ pub struct Judge {
 #[derive(Clone)]
 enum JudgeBackend {
     BuiltIn(EngineKind),
+    WithClassic(Evaluator),
     Engine(Box<LabelOptions>),
 }
+
+/// Beside a network, `classic` gets so many nodes for each of the network's.
+const CLASSIC_NODES_FOR_ONE: u64 = 2_000;
 
 fn nodes(nodes: u64) -> Budget {
     Budget::Nodes(NonZeroU64::new(nodes).unwrap_or(NonZeroU64::MIN))
@@ -42,6 +46,24 @@ impl Judge {
             backend: JudgeBackend::BuiltIn(kind),
             budget,
         }
+    }
+
+    /// A network and `classic` together: one knows more of quiet positions, and the other counts tactics out.
+    pub fn with_classic(name: &str, evaluator: Evaluator) -> Self {
+        Judge {
+            name: format!("{name} with {CLASSIC}"),
+            backend: JudgeBackend::WithClassic(evaluator),
+            budget: nodes(64),
+        }
+    }
+
+    /// Stockfish, if it is installed where a user could give it as a judge.
+    pub fn installed_stockfish() -> Option<PathBuf> {
+        // Debian's is not on every user's path.
+        ["stockfish", "/usr/games/stockfish"]
+            .into_iter()
+            .find(|program| which::which(program).is_ok())
+            .map(PathBuf::from)
     }
 
     /// A UCI engine with these options.
@@ -84,10 +106,10 @@ impl Judge {
 
     /// Its network, if it is one.
     pub fn evaluator(&self) -> Option<&Evaluator> {
-        if let JudgeBackend::BuiltIn(kind) = &self.backend {
-            kind.evaluator()
-        } else {
-            None
+        match &self.backend {
+            JudgeBackend::BuiltIn(kind) => kind.evaluator(),
+            JudgeBackend::WithClassic(evaluator) => Some(evaluator),
+            JudgeBackend::Engine(_) => None,
         }
     }
 
@@ -139,10 +161,19 @@ impl Judge {
             Budget::Depth(depth) => limits.depth = Some(depth.get()),
             _ => unreachable!("a judge has no other limit"),
         }
+        let searching = |kind: &EngineKind, limits| {
+            let player = Player::for_workload(kind, Style::default(), Workload::ManyPositions);
+            JudgeWorker::of_player(player, limits)
+        };
         match &self.backend {
-            JudgeBackend::BuiltIn(kind) => {
-                let player = Player::for_workload(kind, Style::default(), Workload::ManyPositions);
-                JudgeWorker::of_player(player, limits)
+            JudgeBackend::BuiltIn(kind) => searching(kind, limits),
+            JudgeBackend::WithClassic(evaluator) => {
+                let mut own = limits.clone();
+                own.nodes = limits
+                    .nodes
+                    .map(|nodes| nodes.saturating_mul(CLASSIC_NODES_FOR_ONE));
+                let network = searching(&EngineKind::Network(evaluator.clone()), limits);
+                searching(&EngineKind::Classic, own).beside(network)
             }
             JudgeBackend::Engine(options) => {
                 let mut options = options.clone();

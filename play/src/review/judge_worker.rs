@@ -10,9 +10,13 @@ use crate::error::{Error, Result};
 use crate::game::Game;
 use crate::player::Player;
 
+/// Where a network judges beside `classic`, its share of a position's value.
+const NETWORK_SHARE: f32 = 0.5;
+
 pub(super) struct JudgeWorker {
     source: Source,
     limits: Limits,
+    network: Option<Box<JudgeWorker>>,
 }
 
 enum Source {
@@ -26,6 +30,7 @@ impl JudgeWorker {
         JudgeWorker {
             source: Source::Player(Box::new(player)),
             limits,
+            network: None,
         }
     }
 
@@ -33,6 +38,15 @@ impl JudgeWorker {
         JudgeWorker {
             source: Source::Engine(options, None),
             limits,
+            network: None,
+        }
+    }
+
+    /// Blends a network's values into its own. The lines stay its own.
+    pub fn beside(self, network: JudgeWorker) -> Self {
+        JudgeWorker {
+            network: Some(Box::new(network)),
+            ..self
         }
     }
 
@@ -67,6 +81,22 @@ impl JudgeWorker {
         Ok(lines.into_iter().map(Assessment::from).collect())
     }
 
+    fn blended(&mut self, game: &Game) -> Result<Assessment> {
+        let own = self.lines(game)?.swap_remove(0);
+        let Some(network) = self.network.as_mut().filter(|_| own.score.mate().is_none()) else {
+            return Ok(own);
+        };
+        let other = network.lines(game)?.swap_remove(0);
+        if other.score.mate().is_some() {
+            return Ok(other);
+        }
+        let value = own.score.value() + NETWORK_SHARE * (other.score.value() - own.score.value());
+        Ok(Assessment {
+            score: Score::Value(value),
+            ..own
+        })
+    }
+
     /// A draw that could be claimed counts only where the game `ends`.
     pub fn assess(&mut self, game: &Game, ends: bool) -> Result<Assessment> {
         if let Some(result) = game.result().filter(|_| ends) {
@@ -80,7 +110,7 @@ impl JudgeWorker {
                 line: Vec::new(),
             });
         }
-        let own = self.lines(game)?.swap_remove(0);
+        let own = self.blended(game)?;
         let Some((score, line)) = mating_line(game.position(), own.score, &own.line) else {
             return Ok(own);
         };

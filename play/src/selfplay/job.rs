@@ -98,6 +98,15 @@ struct Record {
     visits: Vec<Vec<(String, u32)>>,
 }
 
+fn journal_of(output: &Path) -> std::path::PathBuf {
+    hidden_beside(output, ".games")
+}
+
+/// Whether the unfinished games for `output` are those of [`FIRST_STARTER`](chessmarro_model::FIRST_STARTER).
+pub fn began_with_first_starter(output: &Path) -> bool {
+    journal::began_with_first_starter(&journal_of(output))
+}
+
 /// Plays the games and writes them to `output`. `progress` counts games.
 ///
 /// # Errors
@@ -114,7 +123,7 @@ pub fn play(
     let writer = Writer::create(output, Format::of(output)?, if_exists)?;
     let mut settings = serde_json::to_value(options).expect("plain data");
     settings["model"] = evaluator.fingerprint().into();
-    let path = hidden_beside(output, ".games");
+    let path = journal_of(output);
     // `Replace` is about the output, so it drops earlier games only if they are of another job.
     let mut journal = match journal::open(&path, output, &settings, IfExists::Refuse) {
         Err(Error::OtherSettings { .. } | Error::Damaged { .. }) if if_exists == IfExists::Replace => {

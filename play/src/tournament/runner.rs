@@ -243,6 +243,13 @@ impl Tournament {
         Ok(standings)
     }
 
+    /// Whether the tournament in `folder` began with [`FIRST_STARTER`](chessmarro_model::FIRST_STARTER), and
+    /// without today's. It has to go on as it began.
+    pub fn began_with_first_starter(folder: &Path) -> bool {
+        let journal = replacement::working_folder(folder, files::JOURNAL).join(files::JOURNAL);
+        journal::began_with_first_starter(&journal)
+    }
+
     /// Whether the tournament in `folder` began with [`Rules::allows_classic_value`], or with no player to whom
     /// that matters. It has to go on as it began.
     pub fn began_with_classic_value(folder: &Path) -> bool {

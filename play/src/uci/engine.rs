@@ -112,11 +112,13 @@ impl<'a> Engine<'a> {
         if self.player.is_none() {
             let kind = self.kind.clone().expect("just set")?;
             let mut style = self.options.style;
-
             if self.options.limits_strength {
-                if kind.evaluator().is_some_and(Evaluator::is_rating_aware) {
+                let is_rating_aware = kind.evaluator().is_some_and(Evaluator::is_rating_aware);
+                if is_rating_aware {
                     style.rating = Some(self.options.elo);
-                } else {
+                }
+                // A full search plays far above the rating that guides it.
+                if !is_rating_aware || kind.evaluator().is_some_and(|own| !own.input().sets().is_empty()) {
                     style.level = Some(Level::nearest(self.options.elo));
                 }
             }

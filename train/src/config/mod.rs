@@ -110,6 +110,24 @@ impl Config {
         }
     }
 
+    /// Where no preset is named: the one for the device and the time, reading what pays of the game.
+    ///
+    /// # Errors
+    /// As [`resolve`](Self::resolve).
+    pub fn usual(is_gpu: bool, seconds: Option<f64>, settings: &[String]) -> Result<Config> {
+        let preset = Config::preset_for(is_gpu, seconds);
+        // Ratings are learned too slowly to pay in the shortest runs.
+        let context: &[&str] = match preset {
+            "tiny" => &["inputs=moves"],
+            _ => &["inputs=moves", "rating=1500"],
+        };
+        let all = context
+            .iter()
+            .map(|&own| own.to_owned())
+            .chain(settings.iter().cloned());
+        Config::resolve(preset.as_ref(), &all.collect::<Vec<_>>())
+    }
+
     /// Reads a preset or a TOML file, then applies `key=value` settings. A key may leave out its
     /// section.
     ///

@@ -1,20 +1,28 @@
 //! Teaches a trained network a class's games or solutions, without its forgetting the rest.
 
+mod change;
+mod length;
+mod rating;
 mod replay;
+mod scoring;
+mod strength;
 
 use std::ops::ControlFlow;
+use std::path::Path;
 
 use chessmarro_data::loader::Split;
-use chessmarro_data::{Dataset, Row, prepare};
-use chessmarro_model::score::Scores;
-
+use chessmarro_data::{Dataset, Row};
 use chessmarro_model::{MODEL_FILE, Model, Provenance};
 use serde::Serialize;
 
+pub use self::change::{Change, Estimate};
+use self::length::{Chosen, CrossValidation};
+pub use self::scoring::FinetuneScores;
+use self::scoring::ScoredSets;
+pub use self::strength::Strength;
 use crate::backend::{Frozen, first_stage};
 use crate::error::{Error, Result};
 use crate::job::{Event, Job, Summary};
-use crate::metrics::Validation;
 use crate::ranks;
 use crate::run::run;
 
@@ -24,6 +32,9 @@ const MIN_TO_SPLIT: u64 = 200;
 /// Data of fewer positions gets more replay, in proportion and up to so many times as much.
 const MIN_FOR_USUAL_REPLAY: f64 = 300.0;
 const MAX_EXTRA_REPLAY: f64 = 15.0;
+/// A pair of the match's games is played for so many of `validation_positions`.
+const POSITIONS_FOR_A_PAIR: usize = 40;
+const MAX_PAIRS: usize = 200;
 
 /// The network to fine-tune, and the data that keeps it from forgetting.
 #[derive(Clone, Debug)]
@@ -52,18 +63,6 @@ impl Parent {
     }
 }
 
-/// A network's scores on each kind of position.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct FinetuneScores {
-    /// On the new data's held-out games, where it is large enough to have any.
-    pub held_out: Option<Scores>,
-    /// On the new data that is trained on.
-    pub trained: Scores,
-    /// On general play.
-    pub general: Scores,
-}
-
 /// How a fine-tuning run ended.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -74,7 +73,16 @@ pub struct FinetuneSummary {
     pub before: FinetuneScores,
     /// The new model's; `None` if the run was stopped early, or another rank leads it.
     pub after: Option<FinetuneScores>,
+    /// What it did for the new data's games that were held out.
+    pub change: Option<Change>,
+    /// Whether the length was chosen, and `change` measured, by holding each part of the games out in turn.
+    pub cross_validated: bool,
+    /// The rating that games with none were found to be played at. The new model assumes it.
+    pub fitted_rating: Option<u16>,
+    pub strength: Option<Strength>,
 }
+
+type Announce<'a> = dyn FnMut(&'static str, f64) -> ControlFlow<()> + 'a;
 
 /// Trains a copy of the parent on the job's data. The job's `[model]` settings are not used, and its
 /// `[grow]` settings add to the parent.
@@ -86,86 +94,148 @@ pub fn finetune(
     parent: &Parent,
     on_event: &mut dyn FnMut(Event) -> ControlFlow<()>,
 ) -> Result<FinetuneSummary> {
-    let job = &ranks::with_leaders_settings(job)?;
-    let config = &job.config.train;
+    let mut job = ranks::with_leaders_settings(job)?;
     if parent.model.onnx_file().is_some() {
         let what = "fine-tuned; it can teach a new network, though";
         return Err(chessmarro_model::Error::OnnxIsClosed(what).into());
     }
-    let (mut first, first_new_stage) = parent.model.grown(&job.config.grow, config.seed)?;
-
-    let split = Split::of(&job.dataset)?.checked()?;
-    let split = if job.dataset.positions() < MIN_TO_SPLIT {
-        split.holding_nothing_out()
-    } else {
-        split
-    };
-    let max_positions = config.validation_positions.get();
-    let mut trained = job.dataset.sample(max_positions)?;
-    trained.retain(|row| row.is_labelled() && Some(row.fold) != split.held_out_fold());
-    let held_out = Validation::new(split.validation_rows(max_positions)?)?;
-    let trained = Validation::new(trained)?;
-    let general = Validation::new(general_rows(parent, max_positions)?)?;
-    let scores_of = |model: &Model| -> Result<FinetuneScores> {
-        let network = Frozen::new(model, job.chosen_backend()?, &job.device)?;
-        let score = |set: &Validation| set.score(&network, config.batch_size.get(), || Ok(()));
-        let held_out = (held_out.positions() > 0).then(|| score(&held_out)).transpose()?;
-        Ok(FinetuneScores {
-            held_out,
-            trained: score(&trained)?,
-            general: score(&general)?,
-        })
-    };
-    let mut announce = |task, done| on_event(Event::Preparing { task, done });
-    let _ = announce("scoring the parent", 0.0);
-    let before = scores_of(&parent.model)?;
-
-    let mut job = job.clone();
-    let scratch = tempfile::tempdir().map_err(Error::io(std::env::temp_dir()))?;
-    if config.replay > 0.0 {
-        // A few positions come round so often that they need more of the parent beside them.
-        let own = split.training_positions() as f64;
-        let replay = config.replay * (MIN_FOR_USUAL_REPLAY / own).clamp(1.0, MAX_EXTRA_REPLAY);
-        let passes = if config.epochs > 0.0 {
-            config.epochs.min(1.0)
-        } else {
-            1.0
-        };
-        let draws = own * replay * passes;
-        let self_play = || {
-            let network = Frozen::new(&parent.model, job.chosen_backend()?, &job.device)?;
-            let path = scratch.path().join("replay.parquet");
-            replay::self_play(&network, draws, config.seed, &path, &mut |done| {
-                announce("the parent plays itself", done)
-            })
-        };
-        job.mixed_in
-            .push((parent.replay.clone().map_or_else(self_play, Ok)?, replay));
-    }
+    let (mut first, first_new_stage) = parent.model.grown(&job.config.grow, job.config.train.seed)?;
     if let Some(stage) = first_new_stage {
         // New weights have to learn.
-        job.config.train.frozen_stages = stage.min(first_stage(&first, config));
+        job.config.train.frozen_stages = stage.min(first_stage(&first, &job.config.train));
         job.config.train.tuned_stages = 0;
     }
+    let mut split = Split::of(&job.dataset)?.checked()?;
+    if job.dataset.positions() < MIN_TO_SPLIT {
+        split = split.holding_nothing_out();
+    }
+
+    let announce: &mut Announce = &mut |task, done| on_event(Event::Preparing { task, done });
+    let _ = announce("scoring the parent", 0.0);
+    let sets = ScoredSets::new(&job, &split, parent.general.as_ref(), parent.replay.as_ref())?;
+    let old = frozen(&parent.model, &job)?;
+    let before = sets.scores(&old)?;
+    let is_rating_open = parent.model.knows_every_strength()
+        && !parent.model.has_chosen_rating()
+        && job.config.grow.rating == 0;
+    let mut fitted_rating = None;
+    if is_rating_open && let Some(rating) = rating::likeliest(&old, sets.trained_rows(), sets.at_once)? {
+        first = first.with_rating(rating)?;
+        fitted_rating = Some(rating.get());
+    }
+
+    let may_choose_length = may_choose_length(&job);
+    let scratch = tempfile::tempdir().map_err(Error::io(std::env::temp_dir()))?;
+    let replay = replay_for(&job, parent, &first, &split, scratch.path(), announce)?;
+    job.mixed_in.extend(replay);
+    let mut chosen = None;
+    if may_choose_length {
+        chosen = choose_length(&job, parent, &first, &split, announce)?;
+    }
+    if let Some(chosen) = &chosen {
+        let config = &mut job.config.train;
+        config.steps = chosen.steps;
+        config.epochs = 0.0;
+        config.least_steps = 0;
+    }
+
     first.provenance = Provenance::default();
     first.provenance.parent = Some(parent.name.clone());
-    let summary = run(&job, &first, split, on_event)?;
-    let after = (summary.finished && job.leads())
-        .then(|| scores_of(&Model::load(&job.folder.join(MODEL_FILE))?))
-        .transpose()?;
-    Ok(FinetuneSummary {
-        summary,
+    let mut tuned = FinetuneSummary {
+        summary: run(&job, &first, split, on_event)?,
         before,
-        after,
-    })
+        after: None,
+        change: None,
+        cross_validated: chosen.is_some(),
+        fitted_rating,
+        strength: None,
+    };
+    if tuned.summary.finished && job.leads() {
+        let new = frozen(&Model::load(&job.folder.join(MODEL_FILE))?, &job)?;
+        tuned.after = Some(sets.scores(&new)?);
+        tuned.change = match chosen {
+            Some(chosen) => Some(chosen.change),
+            None => sets.held_out_change(&old, &new)?,
+        };
+        let pairs = job.config.train.validation_positions.get() / POSITIONS_FOR_A_PAIR;
+        tuned.strength = strength::against_parent(&new, &old, pairs.clamp(1, MAX_PAIRS), &mut |done| {
+            let task = "it plays its parent";
+            on_event(Event::Preparing { task, done })
+        })?;
+    }
+    Ok(tuned)
 }
 
-fn general_rows(parent: &Parent, max_positions: usize) -> Result<Vec<Row>> {
-    let rows = match (&parent.general, &parent.replay) {
-        (Some(general), _) => general.sample(max_positions)?,
-        (None, Some(replay)) => Split::of(replay)?.validation_rows(max_positions)?,
-        (None, None) => prepare::engine_games()?,
+fn frozen(model: &Model, job: &Job) -> Result<Frozen> {
+    Frozen::new(model, job.chosen_backend()?, &job.device)
+}
+
+/// The data to mix in, and its weight. Games that `first` plays are written in `scratch`.
+fn replay_for(
+    job: &Job,
+    parent: &Parent,
+    first: &Model,
+    split: &Split,
+    scratch: &Path,
+    announce: &mut Announce,
+) -> Result<Option<(Dataset, f64)>> {
+    let config = &job.config.train;
+    if config.replay == 0.0 {
+        return Ok(None);
+    }
+    // A few positions come round so often that they need more of the parent beside them.
+    let own = split.training_positions() as f64;
+    let weight = config.replay * (MIN_FOR_USUAL_REPLAY / own).clamp(1.0, MAX_EXTRA_REPLAY);
+    if let Some(given) = &parent.replay {
+        return Ok(Some((given.clone(), weight)));
+    }
+    let passes = if config.epochs > 0.0 {
+        config.epochs.min(1.0)
+    } else {
+        1.0
     };
-    let apart = rows.len().div_ceil(max_positions).max(1) | 1;
-    Ok(rows.into_iter().step_by(apart).filter(Row::is_labelled).collect())
+    let games = replay::self_play(
+        &frozen(first, job)?,
+        own * weight * passes,
+        config.seed,
+        &scratch.join("replay.parquet"),
+        &mut |done| announce("the parent plays itself", done),
+    )?;
+    Ok(Some((games, weight)))
+}
+
+/// Whether it is a plain new run on little data, of no stated length. Stating one clears `least_steps`.
+fn may_choose_length(job: &Job) -> bool {
+    let is_plain = job.mixed_in.is_empty() && job.teacher.is_none() && job.team.is_none();
+    is_plain
+        && job.config.train.least_steps > 0
+        && (MIN_TO_SPLIT..=length::MAX_POSITIONS).contains(&job.dataset.positions())
+        && !job.start.goes_on_in(&job.folder)
+}
+
+/// `None` unless the data is players' games, and enough of them: solutions are there to be learned by heart.
+/// All that the job mixes in is replay.
+fn choose_length(
+    job: &Job,
+    parent: &Parent,
+    first: &Model,
+    split: &Split,
+    announce: &mut Announce,
+) -> Result<Option<Chosen>> {
+    let max_rows = length::MAX_POSITIONS as usize;
+    let rows = scoring::trained_rows(&job.dataset, split, max_rows)?;
+    if !rows.iter().all(Row::is_players_move) {
+        return Ok(None);
+    }
+    let (replay, weight) = match job.mixed_in.first() {
+        Some((replay, weight)) => (
+            scoring::trained_rows(replay, &Split::of(replay)?, max_rows)?,
+            *weight,
+        ),
+        None => (Vec::new(), 0.0),
+    };
+    let Some(trials) = CrossValidation::new(job, &rows, replay, weight)? else {
+        return Ok(None);
+    };
+    trials.choose(&parent.model, first, &mut |done| announce("trying lengths", done))
 }

@@ -24,7 +24,7 @@ pub struct CoachRequest {
     fen: Option<String>,
     /// The moves since, in UCI.
     moves: Vec<String>,
-    /// The judge; if not given, the server's default model.
+    /// The judge; if not given, the server's engine, or else its default model with `classic`.
     #[schema(example = "starter")]
     model: Option<String>,
     /// Leaves out `last`, which takes a second search.
@@ -55,7 +55,7 @@ pub async fn coach(
     let _stop = StopOnDrop(signals.clone());
     blocking(move || {
         let _permit = permit;
-        let judge = judge_for(&app, &name, None)?;
+        let judge = judge_for(&app, asked.model.as_deref(), None)?;
         let assess = |game: &Game| {
             judge
                 .assess(game, &signals)

@@ -27,10 +27,10 @@ pub struct ReviewRequest {
     /// One game or several.
     #[schema(example = "1. f3 e5 2. g4 Qh4# 0-1")]
     pgn: String,
-    /// The judge; if not given, the server's default model.
+    /// The judge; if not given, the server's engine, or else its default model with `classic`.
     #[schema(example = "starter")]
     model: Option<String>,
-    /// For each position; by default 150, or 150,000 for `classic`.
+    /// For each position; by default as in `chessmarro review`.
     #[schema(example = 10)]
     nodes: Option<u64>,
     /// How often a human-like policy plays each position out.
@@ -121,7 +121,7 @@ pub async fn review(
         let _permit = permit;
         let (games, faults) = games_in(asked.pgn)?;
         check_size(&games, asked.rollouts)?;
-        let mut options = ReviewOptions::new(judge_for(&app, &name, asked.nodes)?);
+        let mut options = ReviewOptions::new(judge_for(&app, asked.model.as_deref(), asked.nodes)?);
         if asked.rollouts > 0 {
             let player = options
                 .judge

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use chessmarro_play::review::Judge;
-use chessmarro_play::{CLASSIC, Game, Signals};
+use chessmarro_play::{Game, Signals};
 
 use super::notation::position_of;
 use crate::access::Role;
@@ -37,13 +37,20 @@ pub(super) fn model_for(app: &App, role: Role, asked: Option<&str>) -> Result<St
     }
 }
 
-pub(super) fn judge_for(app: &App, name: &str, nodes: Option<u64>) -> Result<Judge> {
-    let max_nodes = if name == CLASSIC {
-        limits::MAX_REVIEW_CLASSIC_NODES
-    } else {
-        limits::MAX_REVIEW_NODES
+/// `model` has passed [`model_for`]. With none, the server's own judge is its engine, or else its default model
+/// with `classic`.
+pub(super) fn judge_for(app: &App, model: Option<&str>, nodes: Option<u64>) -> Result<Judge> {
+    let models = &app.models;
+    let judge = match (model, &app.engine) {
+        (Some(name), _) => Judge::built_in(name, models.engine(name)?),
+        (None, Some(engine)) => engine.clone(),
+        (None, None) => Judge::with_classic(models.default_name(), models.default_evaluator().clone()),
     };
-    let judge = Judge::built_in(name, app.models.engine(name)?);
+    let max_nodes = if judge.evaluator().is_some() {
+        limits::MAX_REVIEW_NODES
+    } else {
+        limits::MAX_REVIEW_CLASSIC_NODES
+    };
     Ok(match nodes {
         Some(nodes) => judge.with_nodes(at_most("nodes", nodes, max_nodes)?),
         None => judge,

@@ -37,11 +37,14 @@ interface Coaching {
 /** Shows the position so many plies along a line. */
 type Go = (line: string[], plies?: number) => void;
 
+/** A model's name, or null for the server's own judge. */
+export type Judge = string | null;
+
 /** With no `moves` it asks nothing. A hint alone takes the server half as long. */
 export function useCoach(
   fen: string,
   moves: string[] | undefined,
-  model: string,
+  model: Judge,
   isHintOnly = false,
 ): Loaded<Coaching | undefined> {
   const load = async (signal: AbortSignal): Promise<Coaching | undefined> =>
@@ -86,7 +89,7 @@ export function Verdict({ decision, moves, go }: { decision: Decision; moves: st
 }
 
 /** The hint's part of a page, and what it draws on the board. */
-export function useHint(fen: string, moves: string[], model: string, go: Go): [VNode, DrawShape[]] {
+export function useHint(fen: string, moves: string[], model: Judge, go: Go): [VNode, DrawShape[]] {
   const place = JSON.stringify([fen, moves]);
   const [asked, setAsked] = useState({ place, steps: 0 });
   const steps = asked.place === place ? asked.steps : 0;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use chessmarro_data::Input;
 use chessmarro_html::{count, decimal};
 use chessmarro_model::score::Scores;
-use chessmarro_train::{Config, FinetuneSummary, Parent};
+use chessmarro_train::{Change, Config, Estimate, FinetuneSummary, Parent, Strength};
 
 use super::{follow, open_job, print_result};
 use crate::commands::train::Finetune;
@@ -14,7 +14,10 @@ use crate::console::{Console, percent};
 use crate::data::Reading;
 
 pub fn finetune(command: &Finetune, console: &Console, host: &dyn crate::Host) -> Result<()> {
-    let model = command.loading.load(&command.model, console)?;
+    let model = command
+        .run
+        .resuming(command.loading)
+        .load(&command.model, console)?;
     let mut parent = Parent::new(model, Input::public_name(command.model.as_os_str()));
     let (job, _data) = open_job(&command.run, console, host, |source, settings, _| {
         Config::for_finetuning(source, settings)
@@ -48,7 +51,7 @@ pub fn finetune(command: &Finetune, console: &Console, host: &dyn crate::Host) -
         &job,
         &tuned.summary,
         &tuned,
-        &comparison(&tuned, general),
+        &(comparison(&tuned, general) + &remarks(&tuned)),
         console,
     )
 }
@@ -75,4 +78,55 @@ fn comparison(FinetuneSummary { before, after, .. }: &FinetuneSummary, general: 
             .map(|(before, after)| row("your data, held out", before, after))
             .unwrap_or_default()
         + &row(general, &before.general, &after.general)
+}
+
+fn remarks(tuned: &FinetuneSummary) -> String {
+    let rating = tuned.fitted_rating.map(|rating| {
+        format!("The games with no rating look most like {rating}, so the new network assumes that rating.")
+    });
+    let length = tuned.cross_validated.then(|| {
+        "The length is the one that did best with each quarter of your games held out in turn.".to_owned()
+    });
+    let change = tuned.change.as_ref().map(change_text);
+    let strength = tuned.strength.as_ref().map(strength_text);
+    let lines = [rating, length, change, strength].into_iter().flatten();
+    lines.map(|line| format!("\n{line}")).collect()
+}
+
+fn change_text(change: &Change) -> String {
+    let positions = count(change.positions as u64);
+    if change.top1.margin.is_none() {
+        return format!(
+            "Only {positions} positions of too few games were held out, so their scores may be chance."
+        );
+    }
+    let text = |estimate: Estimate, scale: f64, digits: usize| {
+        let mean = scale * estimate.mean;
+        let margin = scale * estimate.margin.unwrap_or_default();
+        let noise = if estimate.is_within_noise() {
+            " (within noise)"
+        } else {
+            ""
+        };
+        format!("{mean:+.digits$} ± {margin:.digits$}{noise}")
+    };
+    format!(
+        "On {positions} held-out positions, top-1 changed by {} points, and log-loss by {}.",
+        text(change.top1, 100.0, 1),
+        text(change.log_loss, 1.0, 3)
+    )
+}
+
+fn strength_text(strength: &Strength) -> String {
+    let interval = match strength.elo_interval {
+        Some([low, high]) if low > 0.0 || high < 0.0 => format!("from {low:+.0} to {high:+.0}"),
+        Some([low, high]) => format!("from {low:+.0} to {high:+.0}, which is within noise"),
+        None => "from too few games to trust".to_owned(),
+    };
+    format!(
+        "In {} quick games against its parent it scored {}: {:+.0} Elo, {interval}.",
+        strength.games,
+        percent(Some(strength.score.mean)),
+        strength.elo
+    )
 }

@@ -5,7 +5,6 @@ mod speed;
 
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::Result;
 use chessmarro_data::Input;
@@ -24,12 +23,10 @@ use crate::data::{Data, NO_OPENINGS_WARNING};
 use crate::models::Loading;
 use crate::running::announce;
 
-fn default_preset(device: &Device, time: Option<Duration>) -> &'static Path {
-    Config::preset_for(
-        device.choice != DeviceChoice::Cpu,
-        time.map(|time| time.as_secs_f64()),
-    )
-    .as_ref()
+impl Train {
+    fn resuming(&self, loading: Loading) -> Loading {
+        loading.resuming(self.resume && chessmarro_train::began_with_first_starter(&self.output))
+    }
 }
 
 /// The back end that the flags ask for, if they do.
@@ -53,7 +50,11 @@ fn device_for(backend: Option<Backend>, choice: DeviceChoice) -> DeviceChoice {
 
 pub fn train(command: &Train, console: &Console, host: &dyn Host) -> Result<()> {
     let (job, _data) = open_job(command, console, host, |source, settings, device| {
-        Config::resolve(source.unwrap_or(default_preset(device, command.time)), settings)
+        let seconds = command.time.map(|time| time.as_secs_f64());
+        match source {
+            Some(source) => Config::resolve(source, settings),
+            None => Config::usual(device.choice != DeviceChoice::Cpu, seconds, settings),
+        }
     })?;
     let summary = follow(&job, console, |on_event| chessmarro_train::train(&job, on_event))?;
     print_result(&job, &summary, &summary, "", console)
@@ -113,7 +114,7 @@ fn open_job(
     let teacher = command
         .teacher
         .as_ref()
-        .map(|path| Loading::default().load(path, console))
+        .map(|path| command.resuming(Loading::default()).load(path, console))
         .transpose()?;
     let backend = Backend::choose(backend, &device, group.as_ref())?;
     announce(

@@ -5,12 +5,12 @@ use std::time::Duration;
 use anyhow::Result;
 use chessmarro_data::Dataset;
 use chessmarro_html::count;
-use chessmarro_model::Device;
+use chessmarro_model::{Device, DeviceChoice};
 use chessmarro_train::Config;
 use chessmarro_train::bench::step_speed_on;
 use serde_json::Value;
 
-use super::{asked_backend, default_preset, device_for};
+use super::{asked_backend, device_for};
 use crate::commands::train::Settings;
 use crate::console::percent;
 use crate::running::Running;
@@ -26,7 +26,7 @@ pub(in crate::commands) fn step_speed(
     let source = settings
         .config
         .as_deref()
-        .unwrap_or(default_preset(&device, None));
+        .unwrap_or(Config::preset_for(device.choice != DeviceChoice::Cpu, None).as_ref());
     let config = Config::resolve(source, &settings.set)?;
     let speed = step_speed_on(backend, dataset, &config, &device, time)?;
     let mut json = serde_json::to_value(&speed)?;

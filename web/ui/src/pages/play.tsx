@@ -95,8 +95,8 @@ export function PlayPage(): VNode {
   };
 
   const graded = table.isCoached ? untilPersons(table) : undefined;
-  const coaching = useCoach(table.start, graded, session.model);
-  const [hint, shapes] = useHint(table.start, table.moves, session.model, table.go);
+  const coaching = useCoach(table.start, graded, null);
+  const [hint, shapes] = useHint(table.start, table.moves, null, table.go);
   const loading = useAction();
   const load = ({ text = "" }: Record<string, string>): void =>
     loading.run(async () => {

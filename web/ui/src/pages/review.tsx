@@ -7,7 +7,7 @@ import { useMemo, useState } from "preact/hooks";
 import { ask } from "../api";
 import { Board, TypedMove } from "../board";
 import { INITIAL_FEN, replay } from "../chess";
-import { markedName, useCoach, useHint, Verdict, type Decision, type Standing } from "../coach";
+import { markedName, useCoach, useHint, Verdict, type Decision, type Judge, type Standing } from "../coach";
 import { Graphs } from "../graphs";
 import { useAction, useLoad, useModels, useSession, useStored } from "../hooks";
 import { MoveTree } from "../moves";
@@ -47,7 +47,7 @@ interface Review {
 
 interface Question {
   pgn: string;
-  model: string;
+  model: Judge;
   rollouts: number;
   ticket: number;
 }
@@ -79,7 +79,7 @@ function MarksTable({ players }: { players: Marks[] }): VNode {
   );
 }
 
-function GameReview({ reviewed, model }: { reviewed: Reviewed; model: string }): VNode {
+function GameReview({ reviewed, model }: { reviewed: Reviewed; model: Judge }): VNode {
   const start = reviewed.fen;
   const main = useMemo(() => reviewed.moves.map(({ move }) => move), [reviewed]);
   const [{ lines, moves, followed }, setPlace] = useState({
@@ -174,7 +174,7 @@ function Underway({ ticket }: { ticket: number }): VNode {
   );
 }
 
-function Findings({ review, model }: { review: Review; model: string }): VNode {
+function Findings({ review, model }: { review: Review; model: Judge }): VNode {
   const { games, players, rollouts } = review.report;
   const [number, setNumber] = useState(0);
   const [added, setAdded] = useState<number>();
@@ -222,14 +222,19 @@ function Findings({ review, model }: { review: Review; model: string }): VNode {
 
 export function ReviewPage(): VNode {
   const [{ pgn }, keep] = useStored("review", { pgn: "" });
-  const [model, setModel] = useState(useSession().model);
+  const [model, setModel] = useState("");
   const [question, setQuestion] = useState<Question>();
   const review = useLoad(
     async (signal) => question && ask<Review>("POST", "review", question, signal),
     [question],
   );
   const submit = ({ rollouts }: Record<string, string>): void =>
-    setQuestion({ pgn, model, rollouts: Number(rollouts), ticket: Math.floor(Math.random() * 2 ** 31) });
+    setQuestion({
+      pgn,
+      model: model || null,
+      rollouts: Number(rollouts),
+      ticket: Math.floor(Math.random() * 2 ** 31),
+    });
   return (
     <div class="stack">
       {question && review.data && (
@@ -255,6 +260,7 @@ export function ReviewPage(): VNode {
               <ModelSelect
                 models={useModels().data}
                 kinds={["served", "classic", "class"]}
+                none={t("usualJudge")}
                 value={model}
                 onChange={setModel}
               />
