@@ -159,7 +159,7 @@ fn a_network_with_no_value_is_searched_on_material() {
 fn one_node_is_the_bare_policy() {
     let runner = Runner::open(&Model::starter(), chessmarro_model::DeviceChoice::Cpu).unwrap();
     for game in positions(1) {
-        let policy = runner.predict(game.position()).unwrap().policy;
+        let policy = runner.predict_game(&game).unwrap().policy;
         let analysis = think(&kinds()[1], &game, 1);
         assert!(policy[0].0 == analysis.lines[0].uci() || policy[0].1 - policy[1].1 < 1e-2);
     }
