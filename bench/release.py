@@ -124,7 +124,9 @@ def _compare_moves(ours: Build, baseline: Build) -> list[str]:
     """Returns the names of the cases that differ."""
     cases: dict[str, Callable[[Build], list[object]]] = {
         "tree search": lambda build: _searched(build, FIRST_STARTER, "--nodes", 200),
-        "sampled tree search": lambda build: _searched(build, FIRST_STARTER, "--nodes", 30, "--temperature", 1),
+        "sampled tree search": lambda build: _searched(
+            build, FIRST_STARTER, "--nodes", 30, "--temperature", 1
+        ),
         "classic": lambda build: _searched(build, "classic", "--nodes", 20_000),
         "level 2": lambda build: _searched(build, FIRST_STARTER, "--level", 2),
         "self-play": _self_played,
