@@ -66,6 +66,8 @@ def drag(page, uci):
             box["x"] + (file + 0.5) * box["width"] / 8, box["y"] + (8.5 - rank) * box["height"] / 8, steps=4
         )
         action()
+    # The board tells the page of a move from a timer, which fires before this longer one.
+    page.evaluate("new Promise((done) => setTimeout(done, 10))")
 
 
 def type_move(page, text):
