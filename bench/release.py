@@ -141,7 +141,7 @@ def _compare_moves(ours: Build, baseline: Build) -> list[str]:
     return differences
 
 
-def _searched(build: Build, model: str, *flags: object) -> list[object]:
+def _searched(build: Build, model: Path | str, *flags: object) -> list[object]:
     positions = GAMES, "--sample", 0.02, "--limit", 60
     done = build.run("predict", model, *positions, "--seed", 7, "--device", "cpu", *flags)
     return [(answer["fen"], answer["move"]) for answer in done.json["predictions"]]
