@@ -88,11 +88,14 @@ def test_the_network_cannot_be_made_wider(chessmarro):
 
 
 def test_a_few_games_are_not_learned_by_heart(chessmarro):
-    done = chessmarro("finetune", "starter", TEST_GAMES, "--limit", 1_000, "-o", "run")
+    config = chessmarro.write("settings.toml", "[train]\nseed = 0\n")
+    command = "finetune", "starter", TEST_GAMES, "--limit", 1_000, "--config", config, "-o", "run"
+    done = chessmarro(*command)
     assert done["cross_validated"] and done["steps"] < 300
     assert done["change"]["log_loss"]["mean"] < 0 < done["change"]["log_loss"]["margin"]
     low, high = done["strength"]["elo_interval"]
     assert low <= done["strength"]["elo"] <= high
+    assert chessmarro(*command, "--resume")["steps"] == done["steps"]
 
 
 def test_games_with_no_rating_are_given_the_likeliest(chessmarro):

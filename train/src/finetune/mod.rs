@@ -21,7 +21,9 @@ pub use self::scoring::FinetuneScores;
 use self::scoring::ScoredSets;
 pub use self::strength::Strength;
 use crate::backend::{Frozen, first_stage};
+use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::folder::CONFIG_FILE;
 use crate::job::{Event, Job, Summary};
 use crate::ranks;
 use crate::run::run;
@@ -124,17 +126,22 @@ pub fn finetune(
         fitted_rating = Some(rating.get());
     }
 
-    let may_choose_length = may_choose_length(&job);
+    let is_length_open = is_length_open(&job);
     let scratch = tempfile::tempdir().map_err(Error::io(std::env::temp_dir()))?;
     let replay = replay_for(&job, parent, &first, &split, scratch.path(), announce)?;
     job.mixed_in.extend(replay);
     let mut chosen = None;
-    if may_choose_length {
+    let steps = if !is_length_open {
+        None
+    } else if job.start.goes_on_in(&job.folder) {
+        earlier_steps(&job)?
+    } else {
         chosen = choose_length(&job, parent, &first, &split, announce)?;
-    }
-    if let Some(chosen) = &chosen {
+        chosen.as_ref().map(|chosen| chosen.steps)
+    };
+    if let Some(steps) = steps {
         let config = &mut job.config.train;
-        config.steps = chosen.steps;
+        config.steps = steps;
         config.epochs = 0.0;
         config.least_steps = 0;
     }
@@ -204,13 +211,19 @@ fn replay_for(
     Ok(Some((games, weight)))
 }
 
-/// Whether it is a plain new run on little data, of no stated length. Stating one clears `least_steps`.
-fn may_choose_length(job: &Job) -> bool {
+/// Whether it is a plain run on little data, of no stated length. Stating one clears `least_steps`.
+fn is_length_open(job: &Job) -> bool {
     let is_plain = job.mixed_in.is_empty() && job.teacher.is_none() && job.team.is_none();
     is_plain
         && job.config.train.least_steps > 0
         && (MIN_TO_SPLIT..=length::MAX_POSITIONS).contains(&job.dataset.positions())
-        && !job.start.goes_on_in(&job.folder)
+}
+
+/// The length that a run was given when it began. The settings that it is resumed with do not know of it.
+fn earlier_steps(job: &Job) -> Result<Option<u64>> {
+    let file = job.start.working_folder(&job.folder).join(CONFIG_FILE);
+    let earlier = Config::for_finetuning(Some(&file), &[])?;
+    Ok(Some(earlier.train.steps).filter(|&steps| steps > 0))
 }
 
 /// `None` unless the data is players' games, and enough of them: solutions are there to be learned by heart.

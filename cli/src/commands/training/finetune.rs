@@ -100,7 +100,7 @@ fn change_text(change: &Change) -> String {
             "Only {positions} positions of too few games were held out, so their scores may be chance."
         );
     }
-    let text = |estimate: Estimate, scale: f64, digits: usize| {
+    let text = |estimate: Estimate, scale: f64, digits: usize, unit: &str| {
         let mean = scale * estimate.mean;
         let margin = scale * estimate.margin.unwrap_or_default();
         let noise = if estimate.is_within_noise() {
@@ -108,12 +108,12 @@ fn change_text(change: &Change) -> String {
         } else {
             ""
         };
-        format!("{mean:+.digits$} ± {margin:.digits$}{noise}")
+        format!("{mean:+.digits$} ± {margin:.digits$}{unit}{noise}")
     };
     format!(
-        "On {positions} held-out positions, top-1 changed by {} points, and log-loss by {}.",
-        text(change.top1, 100.0, 1),
-        text(change.log_loss, 1.0, 3)
+        "On {positions} held-out positions, top-1 changed by {}, and log-loss by {}.",
+        text(change.top1, 100.0, 1, " points"),
+        text(change.log_loss, 1.0, 3, "")
     )
 }
 
