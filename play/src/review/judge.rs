@@ -30,8 +30,9 @@ enum JudgeBackend {
     Engine(Box<LabelOptions>),
 }
 
-/// Beside a network, `classic` gets so many nodes for each of the network's.
-const CLASSIC_NODES_FOR_ONE: u64 = 2_000;
+/// Beside a network, `classic` gets so many nodes for each of the network's, up to a second or two's worth.
+const CLASSIC_NODES_FOR_ONE: u64 = 5_000;
+const MAX_CLASSIC_NODES: u64 = 2_000_000;
 
 fn nodes(nodes: u64) -> Budget {
     Budget::Nodes(NonZeroU64::new(nodes).unwrap_or(NonZeroU64::MIN))
@@ -171,9 +172,9 @@ impl Judge {
                 let mut own = limits.clone();
                 own.nodes = limits
                     .nodes
-                    .map(|nodes| nodes.saturating_mul(CLASSIC_NODES_FOR_ONE));
+                    .map(|nodes| nodes.saturating_mul(CLASSIC_NODES_FOR_ONE).min(MAX_CLASSIC_NODES));
                 let network = searching(&EngineKind::Network(evaluator.clone()), limits);
-                searching(&EngineKind::Classic, own).beside(network)
+                searching(&EngineKind::Classic, own).beside(network, evaluator.knows_every_strength())
             }
             JudgeBackend::Engine(options) => {
                 let mut options = options.clone();

@@ -10,13 +10,20 @@ use crate::error::{Error, Result};
 use crate::game::Game;
 use crate::player::Player;
 
-/// Where a network judges beside `classic`, its share of a position's value.
-const NETWORK_SHARE: f32 = 0.5;
+/// Where a network judges beside `classic`, its share of a position's value. A larger one finds a few more
+/// blunders, and raises many more false alarms.
+const NETWORK_SHARE: f32 = 0.15;
+/// A short search misjudges opening theory. So for this many plies the move that strong players choose counts as
+/// the best, unless it loses so much win probability that it is a mistake.
+const OPENING_PLIES: usize = 20;
+const MAX_LOSS_OF_THEORY: f32 = 0.10;
 
 pub(super) struct JudgeWorker {
     source: Source,
     limits: Limits,
     network: Option<Box<JudgeWorker>>,
+    /// Whether `network` can say what strong players choose.
+    knows_theory: bool,
 }
 
 enum Source {
@@ -31,6 +38,7 @@ impl JudgeWorker {
             source: Source::Player(Box::new(player)),
             limits,
             network: None,
+            knows_theory: false,
         }
     }
 
@@ -39,12 +47,14 @@ impl JudgeWorker {
             source: Source::Engine(options, None),
             limits,
             network: None,
+            knows_theory: false,
         }
     }
 
-    /// Blends a network's values into its own. The lines stay its own.
-    pub fn beside(self, network: JudgeWorker) -> Self {
+    /// Blends a network's values into its own. The lines stay its own, but for the first move of opening theory.
+    pub fn beside(self, network: JudgeWorker, knows_theory: bool) -> Self {
         JudgeWorker {
+            knows_theory,
             network: Some(Box::new(network)),
             ..self
         }
@@ -81,8 +91,34 @@ impl JudgeWorker {
         Ok(lines.into_iter().map(Assessment::from).collect())
     }
 
+    /// Its best line when `change` is made to its limits.
+    fn best_with(&mut self, game: &Game, change: impl FnOnce(&mut Limits)) -> Result<Assessment> {
+        let usual = self.limits.clone();
+        change(&mut self.limits);
+        let lines = self.lines(game);
+        self.limits = usual;
+        Ok(lines?.swap_remove(0))
+    }
+
+    /// Its best line, or in the opening the one that begins with the strong players' move.
+    fn best_or_theory(&mut self, game: &Game) -> Result<Assessment> {
+        let best = self.lines(game)?.swap_remove(0);
+        let is_opening = game.moves().len() < OPENING_PLIES && game.unusual_start().is_none();
+        let asks_network = self.knows_theory && is_opening && best.score.mate().is_none();
+        let Some(network) = self.network.as_mut().filter(|_| asks_network) else {
+            return Ok(best);
+        };
+        let expected = network.best_with(game, |limits| limits.nodes = Some(1))?.line[0];
+        if expected == best.line[0] {
+            return Ok(best);
+        }
+        let theory = self.best_with(game, |limits| limits.moves = vec![expected])?;
+        let is_sound = best.chance() - theory.chance() < MAX_LOSS_OF_THEORY;
+        Ok(if is_sound { theory } else { best })
+    }
+
     fn blended(&mut self, game: &Game) -> Result<Assessment> {
-        let own = self.lines(game)?.swap_remove(0);
+        let own = self.best_or_theory(game)?;
         let Some(network) = self.network.as_mut().filter(|_| own.score.mate().is_none()) else {
             return Ok(own);
         };
