@@ -11,6 +11,12 @@ use super::storage::Format;
 use crate::native::step::{Shape, Value};
 use crate::training::TrainerSettings;
 
+/// A micro-batch whose saved values would take more is halved. Linux grants far more memory than it has, and
+/// then kills the process that uses it.
+const MAX_SAVED_BYTES: usize = 4 << 30;
+/// Saved values leave as much again to the loader and the rest of the program, up to this.
+const MAX_SPARE_BYTES: usize = 512 << 20;
+
 pub(super) struct Plan {
     pub phases: Vec<Phase>,
     /// By value.
@@ -26,6 +32,15 @@ pub(super) struct Phase {
     pub buffer_of: BTreeMap<Value, usize>,
     /// The positions that go through at a time.
     pub slice: usize,
+}
+
+/// Whether the allocator has so much to give. It is given back at once.
+fn is_granted(bytes: usize) -> bool {
+    let mut probe = Vec::<u8>::new();
+    let is_granted = probe.try_reserve_exact(bytes).is_ok();
+    // The compiler would take an unused allocation for a granted one.
+    std::hint::black_box(probe);
+    is_granted
 }
 
 impl Plan {
@@ -61,6 +76,16 @@ impl Plan {
     /// For one position.
     pub fn saved_bytes(&self) -> usize {
         self.slots.iter().sum::<usize>() * size_of::<Block>()
+    }
+
+    /// Halves `wanted` until its saved values fit in memory.
+    pub fn affordable_micro_batch(&self, wanted: usize) -> usize {
+        let fits = |bytes: usize| bytes <= MAX_SAVED_BYTES && is_granted(bytes + bytes.min(MAX_SPARE_BYTES));
+        let mut positions = wanted;
+        while positions > 1 && !fits(positions * self.saved_bytes()) {
+            positions = positions.div_ceil(2);
+        }
+        positions
     }
 
     /// Saves each value that is loaded, and gives the loads their slots. After its last load a slot goes to

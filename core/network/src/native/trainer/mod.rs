@@ -46,10 +46,6 @@ use crate::graph::Graph;
 use crate::threads::{Threads, for_each_chunk_pair, for_each_job};
 use crate::training::{MIN_MICRO_BATCH, Stager, Trainer, TrainerError, TrainerSettings, TrainingBatch};
 
-/// A micro-batch whose saved values would take more is halved. Linux grants far more memory than it has, and
-/// then kills the process that uses it.
-const MAX_SAVED_BYTES: usize = 4 << 30;
-
 /// A network in training, compiled for one instruction set.
 pub struct NativeTrainer {
     graph: Graph,
@@ -65,6 +61,8 @@ pub struct NativeTrainer {
     /// The teacher's answers for the current batch.
     taught: Vec<Evaluation>,
     workers: Vec<Worker>,
+    /// Found before the loader starts, whose threads would abort if they met the memory all taken.
+    affordable_micro_batch: usize,
     /// One for each worker.
     gradients: Vec<Gradients>,
     optimizer: Optimizer,
@@ -105,6 +103,7 @@ impl NativeTrainer {
             taught: Vec::new(),
             steps: network.steps,
             norms: network.norms,
+            affordable_micro_batch: plan.affordable_micro_batch(settings.micro_batch),
             losses_summed: 0,
             evaluator: OnceLock::new(),
             parameters,
@@ -137,7 +136,7 @@ impl NativeTrainer {
             let micro_batch = self.settings.micro_batch;
             let bytes = micro_batch * self.plan.saved_bytes();
             let share = micro_batch.div_ceil(self.workers.len());
-            if bytes <= MAX_SAVED_BYTES
+            if micro_batch <= self.affordable_micro_batch
                 && self
                     .workers
                     .iter_mut()
