@@ -2,7 +2,7 @@
 
 use chessmarro_chess::FenText;
 use chessmarro_data::label::{LabelOptions, Session};
-use chessmarro_engine::review::mating_line;
+use chessmarro_engine::review::{Label, mating_line};
 use chessmarro_engine::{Limits, Score};
 
 use super::assessment::Assessment;
@@ -16,7 +16,6 @@ const NETWORK_SHARE: f32 = 0.15;
 /// A short search misjudges opening theory. So for this many plies the move that strong players choose counts as
 /// the best, unless it loses so much win probability that it is a mistake.
 const OPENING_PLIES: usize = 20;
-const MAX_LOSS_OF_THEORY: f32 = 0.10;
 
 pub(super) struct JudgeWorker {
     source: Source,
@@ -113,7 +112,7 @@ impl JudgeWorker {
             return Ok(best);
         }
         let theory = self.best_with(game, |limits| limits.moves = vec![expected])?;
-        let is_sound = best.chance() - theory.chance() < MAX_LOSS_OF_THEORY;
+        let is_sound = Label::of(best.chance() - theory.chance()) < Label::Mistake;
         Ok(if is_sound { theory } else { best })
     }
 

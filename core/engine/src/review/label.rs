@@ -20,8 +20,8 @@ pub enum Label {
 }
 
 impl Label {
-    /// The bounds are those of Lichess's game reports.
-    pub(super) fn of(lost: f32) -> Self {
+    /// For a move that lost so much win probability, from 0 to 1. The bounds are those of Lichess's game reports.
+    pub fn of(lost: f32) -> Self {
         match lost {
             0.15.. => Label::Blunder,
             0.10.. => Label::Mistake,
