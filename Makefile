@@ -18,7 +18,7 @@ WITHOUT_TORCH := --profile $(PROFILE) --locked -p chessmarro -p chessmarro-pytho
 USES_GPU = $(if $(filter auto,$(DEVICE)),$(shell nvidia-smi --list-gpus 2> /dev/null | grep GPU),$(filter-out cpu,$(DEVICE)))
 PYTEST = CHESSMARRO_PROGRAM="$$PWD/target/$(PROFILE)/chessmarro" $(PYTHON) -m pytest -n 2
 
-.PHONY: build program quickstart wheel install-wheel test test-rust test-arm test-full lint wasm-check pages bench
+.PHONY: build program quickstart wheel install-wheel test test-rust test-arm test-full lint wasm-check module pages bench
 .PHONY: dist dist-lite gpu-check fuzz rust libtorch test-tools page-tools wasm-tools arm-tools
 .NOTPARALLEL:
 unexport DATA TIME RUN DEVICE
@@ -76,18 +76,20 @@ lint: libtorch test-tools page-tools wasm-check
 	$(PYTHON) -m mypy
 	npm run --prefix web/ui --silent lint
 	npm run --prefix web/ui --silent build -- node_modules/.built
-	for file in app.js app.css site.js worker.js; do cmp web/ui/node_modules/.built/$$file web/assets/$$file || exit; done
+	for file in app.js app.css site.js worker.js offline.js; do cmp web/ui/node_modules/.built/$$file web/assets/$$file || exit; done
 
 # A browser has no files, threads or clock. core/clippy.toml keeps out the calls that would compile and then fail.
 wasm-check: wasm-tools
-	PATH="$$(cat .tools/wasm-rust):$$PATH" cargo check --locked --target wasm32-unknown-unknown --target-dir target/wasm \
-		-p chessmarro-chess -p chessmarro-kernels -p chessmarro-network -p chessmarro-engine
+	scripts/module check
+
+module: wasm-tools
+	scripts/module build
 
 # The result is committed, so that building the program needs no Node.
 pages: page-tools
 	npm run --prefix web/ui --silent build
 
-bench: build install-wheel
+bench: build install-wheel page-tools
 	$(PYTHON) -m bench $(ONLY)
 
 dist: build

@@ -18,6 +18,7 @@ from . import (
     release,
     reviewing,
     serving,
+    site,
     starter,
     training,
     uci,
@@ -38,6 +39,7 @@ USUAL = [
     serving.serve,
     serving.crowd,
     reviewing.review,
+    site.site,
     package.batches,
     package.ranks,
 ]
@@ -55,6 +57,7 @@ LONG = [
     playing.levels,
     uci.uci,
     reviewing.judges,
+    reviewing.reasons,
     reviewing.motifs,
 ]
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}

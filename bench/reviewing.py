@@ -5,20 +5,24 @@ import json
 import os
 import statistics
 import subprocess
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import chess.pgn
 import pandas as pd
 import zstandard
 
 from .data import Setting, stockfish
+from .peers.reasons import POSITIONAL, is_true
 from .program import EXAMPLES
 
 ROUNDS = 3
 JUDGES = {"the default": [], "`starter`": ["--model", "starter"], "`classic`": ["--model", "classic"]}
 MOTIFS = ["hangingPiece", "fork", "pin", "skewer", "discoveredAttack", "mate", "backRankMate"]
+MOTIFS += ["trappedPiece", "capturingDefender", "promotion"]
 
 
 def games_in(path: Path) -> Iterator[chess.pgn.Game]:
@@ -67,6 +71,28 @@ def agreement(right: list[str], found: list[str]) -> str:
     upheld = [theirs in (*bad, "inaccuracy") for theirs, own in pairs if own in bad]
     caught = [own in bad for theirs, own in pairs if theirs == "blunder"]
     return " | ".join(f"{statistics.mean(own):.0%} of {len(own)}" for own in [upheld, caught])
+
+
+def reasons(setting: Setting) -> None:
+    """How many of the default judge's mistakes and blunders get a reason that python-chess confirms."""
+    source = Path(os.environ.get("CHESSMARRO_DATA", "data"), "games/lichess-2018-2022-club.pgn.zst")
+    count = int(os.environ.get("GAMES", "100"))
+    reviewed = setting.chessmarro("review", source, "--games", count).json["games"]
+    kinds: Counter[str] = Counter()
+    for game, review in zip(games_in(source), reviewed, strict=False):
+        for node, decision in zip(game.mainline(), review["moves"], strict=True):
+            if decision["label"] in ("mistake", "blunder"):
+                kinds[_kind_of_reason(decision["remarks"], node.board())] += 1
+    for kind, number in kinds.most_common():
+        print(f"{kind}: {number / kinds.total():.1%} of {kinds.total()}", flush=True)
+
+
+def _kind_of_reason(remarks: list[dict[str, Any]], board: chess.Board) -> str:
+    if not remarks:
+        return "only the refutation"
+    if not all(is_true(remark, board) for remark in remarks):
+        return "not confirmed"
+    return "a fact of the position" if remarks[0]["motif"] in POSITIONAL else "mate, a draw or material"
 
 
 def motif_figures(puzzles: pd.DataFrame, nodes: int | None = None) -> dict[str, tuple[int, float, float]]:

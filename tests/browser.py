@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 DESKTOP, PHONE = {"width": 1200, "height": 760}, {"width": 375, "height": 740}
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +83,16 @@ def join(page, nickname):
     expect(page.get_by_role("navigation")).to_be_visible()
 
 
+def seat(page, color, model):
+    page.get_by_label(re.compile(f"^{color}")).and_(page.locator("select")).select_option(model)
+
+
 def load(page, text):
     page.get_by_label("FEN or PGN").fill(text)
     press(page, "Load")
+
+
+def exported(page, button="Export PGN"):
+    with page.expect_download() as saved:
+        press(page, button)
+    return saved.value.path().read_text()

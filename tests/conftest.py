@@ -14,13 +14,14 @@ from bench.program import CHESSMARRO, ROOT, settings
 pytest_plugins = ["browser"]
 
 SAMPLE = ROOT / "sample/games.pgn.zst"
-RUNTIME = ROOT / "web/ui/node_modules/onnxruntime-web/dist/ort-wasm-simd-threaded.wasm"
 TEST_GAMES = ROOT / "sample/test-games.pgn.zst"
 START = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
 # A long file that started last would leave the other workers idle.
 LONGEST_FIRST = [
     "train",
+    "site",
     "pages",
+    "games",
     "ranks",
     "original",
     "own_networks",

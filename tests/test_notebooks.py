@@ -1,13 +1,9 @@
 """Runs each lesson, in a folder of its own, with the installed wheel."""
 
-import hashlib
-import shutil
-
 import nbformat
 import pytest
 from conftest import slow
 from nbclient import NotebookClient
-from test_site import RUNTIME
 
 from bench.program import ROOT
 
@@ -20,10 +16,7 @@ LESSONS = [slow(path) if path.name.startswith(LONG) else path for path in NOTEBO
 
 @pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
 def test_a_lesson_runs_and_draws(path, tmp_path, monkeypatch):
-    downloads = tmp_path / "cache/downloads"
-    downloads.mkdir(parents=True)
-    shutil.copy(RUNTIME, downloads / hashlib.sha256(RUNTIME.read_bytes()).hexdigest())
-    monkeypatch.setenv("CHESSMARRO_CACHE", str(downloads.parent))
+    monkeypatch.setenv("CHESSMARRO_CACHE", str(tmp_path / "cache"))
     book = nbformat.read(path, 4)
     nbformat.validate(book)
     client, updates = NotebookClient(book, timeout=300, resources={"metadata": {"path": tmp_path}}), []

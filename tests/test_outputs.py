@@ -8,7 +8,7 @@ import time
 
 import pandas as pd
 import pytest
-from conftest import RUNTIME, START, TEST_GAMES
+from conftest import START, TEST_GAMES
 
 GAME = "1. e4 e5 2. Qh5 Nc6 3. Bc4 Nf6 4. Qxf7# 1-0\n"
 TINY = "--config", "tiny", "--steps", 2
@@ -28,7 +28,7 @@ COMMANDS = {
     "tournament": (["tournament", "parent", "level:1", "--games", 2, "--nodes", 1], "-o", ""),
     "review": (["review", "games/one.pgn", "--model", "parent", "--nodes", 2], "-o", ".pgn"),
     "publish": (["publish", "parent"], "--to", ""),
-    "publish a site": (["publish", "parent", "--runtime", RUNTIME], "--site", ""),
+    "publish a site": (["publish", "parent"], "--site", ""),
 }
 # A file that a command writes in its output folder.
 WRITTEN = {"tournament": "games.pgn", "publish a site": "index.html"}
@@ -78,7 +78,7 @@ def outputs_at(path, name, ending):
 def test_no_output_costs_an_input_a_byte(chessmarro, name):
     command, flag, ending = COMMANDS[name]
     chessmarro(*command, flag, f"elsewhere{ending}")
-    named = [path for word in command if word != RUNTIME and (path := chessmarro.folder / str(word)).exists()]
+    named = [path for word in command if (path := chessmarro.folder / str(word)).exists()]
     before, refusals = contents(*named), 0
     for path in named:
         for output in outputs_at(path, name, ending):

@@ -1,17 +1,20 @@
 """The pages, in Chromium."""
 
+import io
 import json
 import re
 
 import chess
 import chess.pgn
-from browser import drag, join, load, look, press, type_move
+from browser import drag, exported, join, load, look, press, seat, type_move
 from playwright.sync_api import expect
 from server import Server
 
+from bench.data import stockfish
 from bench.program import ROOT
 
 NICKNAME = "<i>owl</i>"
+SPANISH = json.loads((ROOT / "web/assets/locales/es.json").read_text())
 
 
 def test_the_whole_loop_of_a_class(chessmarro, visit, run):
@@ -123,14 +126,9 @@ def test_games_are_played_by_the_rules(chessmarro, visit):
         press(page, "Take back")
         expect(board).to_have_attribute("data-fen", chess.STARTING_FEN)
 
-        # The engine's answer is held back until its position has left the board.
-        held = []
-        page.route("**/api/v1/move", lambda route: held.append(route))
-        with page.expect_request("**/api/v1/move"):
-            type_move(page, "d4")
+        # The engine's answer comes after its position has left the board.
+        type_move(page, "d4")
         press(page, "New game")
-        held[0].fulfill(json={"move": "d7d5"})
-        page.unroute("**/api/v1/move")
         page.wait_for_timeout(600)
         expect(board).to_have_attribute("data-fen", chess.STARTING_FEN)
 
@@ -143,13 +141,10 @@ def test_games_are_played_by_the_rules(chessmarro, visit):
         expect(page.locator(".moves")).to_contain_text("Ka6")
         type_move(page, "c8a8")
         expect(status).to_have_text("White wins: checkmate")
-        with page.expect_download() as saved:
-            press(page, "Export PGN")
-        with saved.value.path().open() as file:
-            game = chess.pgn.read_game(file)
+        game = chess.pgn.read_game(io.StringIO(exported(page)))
         assert (str(game.mainline_moves()), game.headers["Result"]) == ("1. c8=R Ka6 2. Ra8#", "1-0")
 
-        page.get_by_label("Black").select_option("")
+        seat(page, "Black", "")
         for text, last, ending in [
             ("1. Nf3 Nf6 2. Ng1 Ng8 3. Nf3 Nf6 4. Ng1", "Ng8", "threefold repetition"),
             ("k7/8/1K6/8/8/8/8/7R w - - 99 80", "Rh2", "fifty-move rule"),
@@ -162,7 +157,7 @@ def test_games_are_played_by_the_rules(chessmarro, visit):
             type_move(page, last)
             expect(status).to_have_text(f"Draw: {ending}")
         load(page, "1. Nf3 Nc6 2. e4 e5 3. Bb5 Nf6")
-        expect(page.get_by_text("Ruy López, Berlin Defence")).to_be_visible()
+        expect(page.get_by_text("C65 Ruy Lopez: Berlin Defense")).to_be_visible()
         drag(page, "e1h1")
         expect(page.locator(".moves")).to_contain_text("4. O-O")
         page.get_by_label("Show the network").check()
@@ -170,15 +165,15 @@ def test_games_are_played_by_the_rules(chessmarro, visit):
         look(page, "play")
         press(page, "Flip")
         expect(page.locator(".orientation-black")).to_be_visible()
-        page.get_by_label("White").select_option("classic")
-        page.get_by_label("Black").select_option("starter")
+        seat(page, "White", "classic")
+        seat(page, "Black", "starter")
         expect(page.locator(".moves span").nth(10)).to_be_visible()
 
 
 def test_the_coach_comments_hints_and_keeps_both_lines(chessmarro, visit):
     with Server(chessmarro) as server:
         page = visit(server.url)
-        page.get_by_label("Black").select_option("")
+        seat(page, "Black", "")
         page.get_by_label("Comment on my moves").check()
         load(page, "1. e4 e5 2. Bc4 Nc6 3. Qh5")
         expect(page.locator(".moves span")).to_have_count(5)
@@ -202,11 +197,8 @@ def test_the_coach_comments_hints_and_keeps_both_lines(chessmarro, visit):
         type_move(page, "g6")
         type_move(page, "Qf3")
         page.reload()
-        with page.expect_download() as saved:
-            press(page, "Export PGN")
-        with saved.value.path().open() as file:
-            fork = list(chess.pgn.read_game(file).mainline())[4]
-        assert [line.end().san() for line in fork.variations] == ["Nf6", "Qf3"]
+        fork = list(chess.pgn.read_game(io.StringIO(exported(page))).mainline())[4]
+        assert [line.end().san() for line in fork.variations] == ["Qf3", "Nf6"]
         page.locator(".moves").get_by_text("Nf6").click()
         expect(page.locator(".verdict")).to_contain_text("blunder")
 
@@ -216,10 +208,9 @@ def test_a_game_is_reviewed_on_the_page(chessmarro, visit):
         page = visit(server.url)
         join(page, "owl")
         press(page, "Review")
-        page.get_by_label("in PGN").fill(f'[White "{NICKNAME}"]\n1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 4. Qxf7# Ke7')
         page.get_by_label("Rollouts").select_option("10")
-        press(page, "Review the games")
-        expect(page.get_by_role("alert")).to_contain_text("The review stops at Black's move 4")
+        load(page, f'[White "{NICKNAME}"]\n1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 4. Qxf7# Ke7')
+        expect(page.get_by_role("alert")).to_contain_text("Ke7 cannot be played")
         expect(page.locator("table")).to_contain_text(NICKNAME)
         expect(page.locator(".graph")).to_have_count(3)
         for key in ["j"] * 7 + ["k", "ArrowLeft", "ArrowRight"]:
@@ -233,8 +224,30 @@ def test_a_game_is_reviewed_on_the_page(chessmarro, visit):
         expect(page.locator(".verdict")).to_contain_text("3... d6??")
         expect(page.locator(".moves")).to_contain_text("Nf6?? (3... d6 )4. Qxf7#")
         press(page, "Make scenarios of the mistakes")
-        expect(page.get_by_text("Scenarios: ")).to_be_visible()
-        assert "Better than 3... Nf6??" in json.dumps(server("GET", "scenarios"))
+        page.get_by_label("Language").select_option("es")
+        press(page, "Cancelar")
+        press(page, SPANISH["toScenarios"])
+        look(page, "review-es")
+        assert server("GET", "scenarios") == []
+        press(page, SPANISH["addScenarios"])
+        expect(page.get_by_role("status")).to_contain_text("1")
+        assert [own["title"] for own in server("GET", "scenarios")] == ["Algo mejor que 3... Cf6??"]
+        assert "This allows 4. Qxf7#" in exported(page, "Exportar HTML")
+        assert server("GET", "health")["evaluated"] > 0
+
+
+def test_the_server_judges_only_with_its_own_engine(chessmarro, visit):
+    for arguments, asks_server in [((), False), (("--engine", stockfish()), True)]:
+        with Server(chessmarro, *arguments) as server:
+            page, asked = visit(server.url), []
+            page.on(
+                "request", lambda request, asked=asked: request.method == "POST" and asked.append(request.url)
+            )
+            type_move(page, "f3")
+            expect(page.locator(".moves span")).to_have_count(2)
+            press(page, "Review this game")
+            expect(page.locator(".graph")).to_be_visible()
+            assert asked == [f"{server.url.rstrip('/')}/api/v1/review"] * asks_server
 
 
 def test_translations_have_the_same_keys_and_blanks():

@@ -21,32 +21,19 @@ from playwright.sync_api import expect
 from scipy.stats import binomtest
 
 from bench.data import stockfish
-from bench.peers import grading
+from bench.peers import grading, reasons
 from bench.reviewing import games_in, motif_figures, unseen_puzzles
 
 NAME = "</option><img src=x onerror=alert(1)> 'owl' {fox}"
 SCHOLAR = f'[White "{NAME}"]\n[Black "hare"]\n\n1. e4 e5 2. Bc4 {{my plan [%clk 0:03:00]}} Nc6 3. Qh5 Nf6 4. Qxf7# 1-0\n'
 QUICK = "--model", "classic", "--nodes", 3000
-WORTH = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
-
-
-def lead(board, side):
-    return sum(
-        worth * (len(board.pieces(man, side)) - len(board.pieces(man, not side)))
-        for man, worth in WORTH.items()
-    )
 
 
 def check_remarks(game, reviewed):
-    """Each line is legal, and mates or wins material as its sentence says."""
+    """Each line is legal, and shows what its sentence says."""
     for node, decision in zip(game.mainline(), reviewed["moves"], strict=True):
         for remark in decision["remarks"]:
-            board = (node if remark["bearing"] == "allowed" else node.parent).board()
-            side, before = board.turn, lead(board, board.turn)
-            for uci in remark["line"]:
-                board.push_uci(uci)
-            is_mate = "mate" in remark["motif"].lower() and remark["motif"] != "material"
-            assert board.is_checkmate() if is_mate else lead(board, side) >= before + 2, remark
+            assert reasons.is_true(remark, node.board()), remark
             yield remark["motif"]
 
 
@@ -118,7 +105,7 @@ def test_labels_agree_with_python_chess(chessmarro, find, name, count, motifs):
 
 def test_each_motif_is_right_nine_times_in_ten(data):
     for motif, (count, precision, recall) in motif_figures(unseen_puzzles(data)).items():
-        assert count >= 100 and precision >= 0.9 and recall >= 0.3, (motif, count, precision, recall)
+        assert count >= 30 and precision >= 0.9 and recall >= 0.5, (motif, count, precision, recall)
 
 
 def test_a_game_becomes_a_page_a_pgn_and_scenarios(chessmarro, visit):

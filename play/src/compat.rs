@@ -19,12 +19,11 @@ pub mod root {
 }
 
 pub mod review {
-    pub use crate::review::decision::PositionScore as Standing;
-    pub use crate::review::options::{MAX_GAMES as MOST_GAMES, ReviewOptions as Options};
-    pub use crate::review::report::{
-        PlayerSummary as Marks, ReviewReport as Report, ReviewedGame as Reviewed, RolloutSummary as PlayedOut,
+    pub use crate::review::{
+        MAX_GAMES as MOST_GAMES, PlayerSummary as Marks, PositionScore as Standing, ReviewOptions as Options,
+        ReviewReport as Report, ReviewedGame as Reviewed, RolloutCounts as Tally, RolloutScore as Outlook,
+        RolloutSummary as PlayedOut,
     };
-    pub use crate::review::rollout_score::{RolloutCounts as Tally, RolloutScore as Outlook};
 }
 
 pub mod selfplay {

@@ -49,6 +49,12 @@ impl From<rules::Game> for Game {
     }
 }
 
+impl AsRef<rules::Game> for Game {
+    fn as_ref(&self) -> &rules::Game {
+        &self.0
+    }
+}
+
 impl Deref for Game {
     type Target = rules::Game;
 

@@ -61,7 +61,7 @@ impl Workload {
         match self {
             Workload::OneGame => 16,
             Workload::ManyGames => 8,
-            Workload::ManyPositions => 1,
+            Workload::ManyPositions => chessmarro_engine::review::TABLE_MEGABYTES,
         }
     }
 }

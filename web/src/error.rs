@@ -24,20 +24,8 @@ pub enum Error {
     Keys { path: PathBuf, problem: KeysProblem },
     #[error("the system gives no random numbers to make keys from ({cause})")]
     NoRandomNumbers { cause: String },
-    /// `wanted` says which file a site needs to run networks, and where to find it.
-    #[error("{cause}. With no connection, give a copy of {wanted}")]
-    RuntimeUnavailable {
-        cause: Box<chessmarro_hub::Error>,
-        wanted: String,
-    },
-    #[error("{}: {cause}; it must be {wanted}", path.display())]
-    RuntimeUnreadable {
-        path: PathBuf,
-        cause: io::Error,
-        wanted: String,
-    },
-    #[error("{}: it has the wrong SHA-256 sum; it must be {wanted}", path.display())]
-    WrongRuntime { path: PathBuf, wanted: String },
+    #[error("a site runs only networks that this toolkit can train, and this ONNX file was built elsewhere")]
+    ForeignNetwork,
     #[doc(hidden)]
     #[error("{0}")]
     Start(String),

@@ -13,8 +13,8 @@ const OPEN_PATHS: [&str; 5] = [
     "/api/v1/health",
     "/api/v1/openapi.json",
 ];
-const PAGE_POLICY: &str =
-    "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+const PAGE_POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; \
+    img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 /// Lets other sites ask for moves, and keeps the pages to their own scripts.
 pub async fn guard_headers(request: Request, next: Next) -> Response {
@@ -40,7 +40,8 @@ pub async fn guard_headers(request: Request, next: Next) -> Response {
     for (name, value) in always.into_iter().chain(shared.into_iter().filter(|_| is_open)) {
         response
             .headers_mut()
-            .insert(HeaderName::from_static(name), HeaderValue::from_static(value));
+            .entry(HeaderName::from_static(name))
+            .or_insert(HeaderValue::from_static(value));
     }
     response
 }

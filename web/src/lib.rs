@@ -13,6 +13,7 @@ mod job;
 mod keys;
 mod limits;
 mod models;
+mod network_file;
 mod options;
 mod problem;
 mod reviews;

@@ -10,6 +10,8 @@ pub const MAX_IMPORT_BYTES: u64 = 20 << 30;
 pub const MAX_UPLOAD_BYTES: u64 = 128 << 20;
 /// What a file of that size holds in 32-bit floats.
 pub const MAX_UPLOAD_PARAMETERS: usize = 32 << 20;
+/// A larger model is not sent to every student, and answers from the server.
+pub const MAX_BROWSER_PARAMETERS: usize = 5_000_000;
 pub const MAX_CONNECTIONS: usize = 4_096;
 pub const MAX_HEADER_BYTES: usize = 64 << 10;
 /// For a request's headers to arrive, and so also for a connection to stay idle.

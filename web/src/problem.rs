@@ -35,6 +35,8 @@ pub enum Code {
     OverLimit,
     /// Another job of the same kind is.
     Running,
+    /// The model cannot be sent to a browser.
+    ServerOnly,
     TeacherOnly,
     TooLarge,
     TooSlow,
@@ -58,7 +60,8 @@ impl Code {
             | Code::IllegalMove
             | Code::Nickname
             | Code::NoNetwork
-            | Code::OverLimit => StatusCode::UNPROCESSABLE_ENTITY,
+            | Code::OverLimit
+            | Code::ServerOnly => StatusCode::UNPROCESSABLE_ENTITY,
             Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
             Code::Busy => StatusCode::SERVICE_UNAVAILABLE,
         }

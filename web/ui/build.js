@@ -3,8 +3,8 @@
 import { build } from "esbuild";
 
 const credit = `/*! Built from web/ui. GPL-3.0-or-later. It includes chessground (Lichess; GPL-3.0-or-later), its pieces
-(Colin M. L. Burnett; GPL-2.0-or-later), chessops (Niklas Fiekas; GPL-3.0-or-later), Preact (© Jason Miller; MIT)
-and @badrap/result (© Badrap Oy; MIT). */`;
+(Colin M. L. Burnett; GPL-2.0-or-later), chessops (Niklas Fiekas; GPL-3.0-or-later), Preact (© Jason Miller; MIT),
+idb-keyval (© Jake Archibald; Apache-2.0) and @badrap/result (© Badrap Oy; MIT). */`;
 const common = { outdir: process.argv[2] ?? "../assets", bundle: true, minify: true, target: "es2022" };
 
 await build({
@@ -19,10 +19,9 @@ await build({
 });
 await build({
   ...common,
-  entryPoints: [{ in: "src/site/worker.ts", out: "worker" }],
-  // It runs from checked bytes, so it has no address; onnxruntime wants one, and fetches nothing from it.
-  define: { "import.meta.url": "location.origin" },
-  banner: {
-    js: "/*! Built from web/ui. GPL-3.0-or-later. It includes ONNX Runtime Web (© Microsoft Corporation; MIT). */",
-  },
+  entryPoints: [
+    { in: "src/engine/worker.ts", out: "worker" },
+    { in: "src/site/offline.ts", out: "offline" },
+  ],
+  banner: { js: "/*! Built from web/ui. GPL-3.0-or-later. */" },
 });

@@ -22,14 +22,20 @@ pub struct Publish {
     /// A folder, hf:user/repo or kaggle:user/model
     #[arg(long, value_name = "WHERE", required_unless_present = "site")]
     to: Option<PathBuf>,
-    /// In its place, make a static site in this folder, on which anyone can play the network
+    /// In its place, make a static site in this folder, on which anyone can play the network and review games
     #[arg(long, value_name = "DIR", conflicts_with_all = ["to", "public", "license", "data", "data_license"])]
     site: Option<PathBuf>,
     /// The site's heading
     #[arg(long, value_name = "TEXT", requires = "site", conflicts_with = "to")]
     title: Option<String>,
-    /// A copy of onnxruntime-web's WebAssembly, for making a site with no connection
-    #[arg(long, value_name = "FILE", requires = "site", conflicts_with = "to")]
+    /// Not needed: a site takes no download
+    #[arg(
+        long,
+        hide = true,
+        value_name = "FILE",
+        requires = "site",
+        conflicts_with = "to"
+    )]
     runtime: Option<PathBuf>,
     /// Let anyone read the repository [default: private]
     #[arg(long)]

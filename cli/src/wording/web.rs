@@ -10,9 +10,6 @@ pub fn message(error: &Error) -> String {
         Error::Listen { address, cause } => {
             format!("cannot listen on {address}: {cause}; choose another with --port or --host")
         }
-        Error::RuntimeUnavailable { cause, wanted } => {
-            format!("{cause}. With no connection, give --runtime a copy of {wanted}")
-        }
         _ => error.to_string(),
     }
 }

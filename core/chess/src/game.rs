@@ -52,6 +52,12 @@ impl Default for Game {
     }
 }
 
+impl AsRef<Game> for Game {
+    fn as_ref(&self) -> &Game {
+        self
+    }
+}
+
 impl Game {
     pub fn new(start: Chess) -> Self {
         Game {

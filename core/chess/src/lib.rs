@@ -23,6 +23,7 @@ pub mod pgn;
 pub mod pgn_writer;
 mod players;
 mod text;
+pub mod tree;
 pub mod value;
 
 pub use fault::{Fault, Reason, Repair};

@@ -8,7 +8,7 @@ use crate::notation;
 
 const WIDTH: usize = 79;
 /// A space that no line may end at, until the lines are made. No comment keeps a control code of its own.
-const NO_BREAK_SPACE: char = '\u{1}';
+pub(crate) const NO_BREAK_SPACE: char = '\u{1}';
 
 /// What goes after a move.
 pub struct Annotation {
@@ -65,15 +65,21 @@ pub fn numbered(position: &Chess, moves: &[Move]) -> Vec<String> {
         .collect()
 }
 
-fn play_named(position: &mut Chess, played: Move, needs_number: bool) -> String {
-    let number = position.fullmoves();
-    let is_white = position.turn().is_white();
-    let san = SanPlus::from_move_and_play_unchecked(position, played);
-    match (is_white, needs_number) {
-        (true, _) => format!("{number}. {san}"),
-        (false, true) => format!("{number}... {san}"),
-        (false, false) => san.to_string(),
+/// What goes before the next move: its number, which Black's has only where it is needed.
+pub(crate) fn move_number(position: &Chess, needs_number: bool) -> String {
+    match (position.turn().is_white(), needs_number) {
+        (true, _) => format!("{}. ", position.fullmoves()),
+        (false, true) => format!("{}... ", position.fullmoves()),
+        (false, false) => String::new(),
     }
+}
+
+pub(crate) fn play_named(position: &mut Chess, played: Move, needs_number: bool) -> String {
+    let number = move_number(position, needs_number);
+    format!(
+        "{number}{}",
+        SanPlus::from_move_and_play_unchecked(position, played)
+    )
 }
 
 /// White's result as PGN writes it, with `*` for none.
@@ -96,6 +102,25 @@ impl Game {
         comment: &str,
         result: Option<i8>,
     ) -> String {
+        let mut text = String::new();
+        let mut position = self.start().clone();
+        let mut needs_number = true;
+        for (ply, &played) in self.moves().iter().enumerate() {
+            let after_move = annotations
+                .get(ply)
+                .map(|own| own.text(&position))
+                .unwrap_or_default();
+            text += &format!("{} {after_move}", play_named(&mut position, played, needs_number));
+            needs_number = !after_move.is_empty();
+        }
+        if !comment.is_empty() {
+            text += &format!("{{{}}} ", safe_comment(comment));
+        }
+        text += result_text(result);
+        format!("{}\n{}\n\n", self.header(tags, result), wrapped(&text))
+    }
+
+    pub(crate) fn header(&self, tags: &[(&str, &str)], result: Option<i8>) -> String {
         let roster = [
             ("Event", "?"),
             ("Site", "?"),
@@ -114,35 +139,18 @@ impl Game {
             tags.iter()
                 .filter(|tag| roster.iter().all(|usual| usual.0 != tag.0)),
         );
-        let header: String = all
-            .iter()
+        all.iter()
             .map(|(name, value)| format!("[{name} \"{}\"]\n", quoted(value)))
-            .collect();
-
-        let mut text = String::new();
-        let mut position = self.start().clone();
-        let mut needs_number = true;
-        for (ply, &played) in self.moves().iter().enumerate() {
-            let after_move = annotations
-                .get(ply)
-                .map(|own| own.text(&position))
-                .unwrap_or_default();
-            text += &format!("{} {after_move}", play_named(&mut position, played, needs_number));
-            needs_number = !after_move.is_empty();
-        }
-        if !comment.is_empty() {
-            text += &format!("{{{}}} ", safe_comment(comment));
-        }
-        text += result_text(result);
-        let lines = textwrap::Options::new(WIDTH)
-            .break_words(false)
-            .word_separator(textwrap::WordSeparator::AsciiSpace)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation);
-        format!(
-            "{header}\n{}\n\n",
-            textwrap::fill(&text, lines).replace(NO_BREAK_SPACE, " ")
-        )
+            .collect()
     }
+}
+
+pub(crate) fn wrapped(movetext: &str) -> String {
+    let lines = textwrap::Options::new(WIDTH)
+        .break_words(false)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::fill(movetext, lines).replace(NO_BREAK_SPACE, " ")
 }
 
 fn quoted(value: &str) -> String {

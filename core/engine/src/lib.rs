@@ -30,6 +30,7 @@ pub mod as_text;
 mod classic;
 mod clock;
 pub mod coach;
+pub mod interval;
 mod level;
 mod limits;
 pub mod mate;

@@ -21,6 +21,7 @@ pub struct Kernel(InstructionSet);
 #[strum(serialize_all = "lowercase")]
 enum InstructionSet {
     Portable,
+    Simd128,
     Neon,
     Avx2,
     #[strum(to_string = "avx-vnni")]
@@ -37,7 +38,7 @@ impl InstructionSet {
     fn is_detected(self) -> bool {
         match self {
             InstructionSet::Portable => true,
-            InstructionSet::Neon => false,
+            InstructionSet::Simd128 | InstructionSet::Neon => false,
             InstructionSet::Avx2 => is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma"),
             InstructionSet::AvxVnni => {
                 InstructionSet::Avx2.is_detected() && is_x86_feature_detected!("avxvnni")
@@ -56,7 +57,11 @@ impl InstructionSet {
 
     #[cfg(not(target_arch = "x86_64"))]
     fn is_detected(self) -> bool {
-        self == InstructionSet::Portable || self == InstructionSet::Neon && cfg!(target_arch = "aarch64")
+        match self {
+            InstructionSet::Simd128 => cfg!(target_feature = "simd128"),
+            InstructionSet::Neon => cfg!(target_arch = "aarch64"),
+            _ => self == InstructionSet::Portable,
+        }
     }
 }
 
@@ -123,6 +128,10 @@ impl Kernel {
         #[cfg(target_arch = "aarch64")]
         if self.0 == InstructionSet::Neon {
             return neon::neon(task);
+        }
+        #[cfg(target_feature = "simd128")]
+        if self.0 == InstructionSet::Simd128 {
+            return crate::wasm::simd128(task);
         }
         portable(task)
     }

@@ -30,6 +30,8 @@ mod sparse;
 mod transpose;
 mod unpack;
 mod update;
+#[cfg(target_feature = "simd128")]
+mod wasm;
 mod winograd;
 #[cfg(target_arch = "x86_64")]
 mod x86;

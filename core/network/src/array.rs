@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use half::f16;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 pub type Arrays = BTreeMap<String, Array>;
 
 /// How a file holds numbers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Storage {
     /// As they are.
@@ -88,5 +89,25 @@ impl Array {
     #[inline]
     pub fn values(&self) -> &[f32] {
         &self.values
+    }
+}
+
+/// In 16 bits where that loses nothing, as for a model that was stored so.
+impl Serialize for Array {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let fits = self
+            .values
+            .iter()
+            .all(|&value| f16::from_f32(value).to_f32() == value);
+        let storage = if fits { Storage::F16 } else { Storage::F32 };
+        (&self.shape, storage, self.to_le_bytes(storage)).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Array {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (shape, storage, bytes): (_, _, Vec<u8>) = Deserialize::deserialize(deserializer)?;
+        Array::from_le_bytes(shape, &bytes, storage)
+            .ok_or_else(|| de::Error::custom("values of another shape"))
     }
 }

@@ -2,6 +2,7 @@
 
 use chessmarro_chess::encoding::PLANES;
 use chessmarro_chess::{Observation, TOP_RATING};
+use serde::{Deserialize, Serialize};
 
 use crate::features::{InputSet, InputSets, lc0};
 
@@ -9,7 +10,7 @@ use crate::features::{InputSet, InputSets, lc0};
 pub(crate) const MAX_PLANES: usize = 144;
 
 /// What the learned part of a network takes, and so how it orders its logits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum InputSpec {
     /// The first so many features. Logits are by from-square and to-square on the mover's board.

@@ -2,6 +2,8 @@
 
 use chessmarro_chess::excerpt;
 use chessmarro_chess::value::{Eval, parse_finite};
+use chessmarro_engine::Score;
+use chessmarro_engine::review::Assessment;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Move, Position};
 
@@ -70,6 +72,17 @@ pub struct Variation {
     pub centipawns: Option<i32>,
     /// The moves to mate; negative for being mated.
     pub mate: Option<i16>,
+}
+
+impl From<Variation> for Assessment {
+    fn from(variation: Variation) -> Self {
+        let score = match (variation.mate, variation.centipawns) {
+            (Some(moves), _) => Score::Mate(moves),
+            (None, Some(centipawns)) => Score::Centipawns(centipawns),
+            (None, None) => Score::Value(variation.value),
+        };
+        Assessment::new(score, variation.moves)
+    }
 }
 
 impl Variation {

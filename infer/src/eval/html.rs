@@ -151,9 +151,14 @@ fn draw(page: &mut Page, example: &Example, only_in: Option<usize>, mut notes: V
     diagram.right = shown;
     diagram.notes = notes;
     diagram.only_in = only_in;
+    let verb = if example.question.is_only_played {
+        "played"
+    } else {
+        "should play"
+    };
     page.diagram(
         &format!(
-            "{} should play {}",
+            "{} {verb} {}",
             position.turn().fold_wb("White", "Black"),
             names.join(" or ")
         ),

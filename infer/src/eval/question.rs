@@ -87,6 +87,8 @@ pub(super) struct Question {
     pub observation: Observation,
     pub ply: u32,
     pub right: Moves,
+    /// Whether `right` is only what someone played or proposed, which may be a blunder.
+    pub is_only_played: bool,
     /// What log-loss is taken against.
     pub shares: Vec<(usize, f32)>,
     pub value: Option<f32>,
@@ -103,6 +105,14 @@ pub(super) struct Puzzle {
     pub rating: Option<u16>,
     /// The moves that keep to its line.
     pub line: Moves,
+}
+
+/// Whether a puzzle, a test suite or an engine vouches for the row's move.
+fn is_judged(row: &Row) -> bool {
+    let details = row.details();
+    let has_answers =
+        !details.best.is_empty() || !details.avoid.is_empty() || !details.move_values.is_empty();
+    has_answers || row.is_of_puzzle() || row.context.is_best_play
 }
 
 impl Question {
@@ -166,6 +176,7 @@ impl Question {
         Ok(Some(Question {
             fen: row.fen,
             ply: row.fen.ply(),
+            is_only_played: mate.is_none() && !is_judged(row),
             shares: shares
                 .into_iter()
                 .map(|(uci, share)| Ok((slot(uci)?, share)))

@@ -2,27 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use chessmarro_engine::interval::Z;
+pub use chessmarro_engine::interval::wilson;
 use statrs::function::beta::beta_reg;
 use statrs::function::erf::erfc;
 
-/// The normal quantile of a 95% interval.
-const Z: f64 = 1.959_963_984_540_054;
 /// The chance of calling noise a difference, over all the comparisons of one report.
 pub const SIGNIFICANCE: f64 = 0.05;
 /// The slope of the Elo curve, in logits for each point.
 const LOGIT_PER_ELO: f64 = std::f64::consts::LN_10 / 400.0;
-
-/// The 95% Wilson interval of a rate over so many trials.
-///
-/// ```
-/// let [low, high] = chessmarro_infer::eval::statistics::wilson(0.81, 100);
-/// assert!((low - 0.7222).abs() < 1e-4 && (high - 0.8749).abs() < 1e-4);
-/// ```
-pub fn wilson(rate: f64, trials: u64) -> [f64; 2] {
-    let pull = Z * Z / trials as f64;
-    let reach = (pull * (rate * (1.0 - rate) + pull / 4.0)).sqrt();
-    [-reach, reach].map(|reach| ((rate + pull / 2.0 + reach) / (1.0 + pull)).clamp(0.0, 1.0))
-}
 
 /// The p-value of a paired test on the positions that only one of two contestants got right.
 ///

@@ -5,16 +5,15 @@ use std::sync::Arc;
 use chessmarro_chess::WrittenGame;
 use chessmarro_chess::game::uci_line;
 use chessmarro_data::IfExists;
+use chessmarro_engine::review::{Assessment, RolloutCounts};
 use chessmarro_engine::{Score, Signals};
 use chessmarro_io::journal::Journal;
 use chessmarro_io::{AtPath, Progress};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::assessment::Assessment;
 use super::judge::Judge;
 use super::options::ReviewOptions;
-use super::rollout_score::RolloutCounts;
 use super::rollouts::Rollouts;
 use crate::error::{Error, Result};
 use crate::game::Game;
@@ -94,10 +93,7 @@ impl<'a> Findings<'a> {
             Record::Judged(_, scores) => {
                 let read = |(ply, (score, line)): (usize, (Score, String))| {
                     let onward = game.until(ply).with_moves(line.split_whitespace())?;
-                    Ok(Assessment {
-                        score,
-                        line: onward.moves()[ply..].to_vec(),
-                    })
+                    Ok(Assessment::new(score, onward.moves()[ply..].to_vec()))
                 };
                 self.assessments[number] = scores.into_iter().enumerate().map(read).collect::<Result<_>>()?;
             }
@@ -133,7 +129,7 @@ impl<'a> Findings<'a> {
             },
             |message| {
                 if let Some((number, ply, assessment)) = message {
-                    let Assessment { score, line } = assessment?;
+                    let Assessment { score, line, .. } = assessment?;
                     found[number].push((ply, (score, uci_line(&line))));
                     done += 1;
                     if found[number].len() > games[number].moves().len() {

@@ -2,12 +2,12 @@
 
 use chessmarro_chess::game::uci_moves;
 use chessmarro_chess::pgn_writer::numbered;
-use chessmarro_engine::review::Label;
+use chessmarro_engine::review::{Decision, Label, PositionScore, ReviewedGame};
 use chessmarro_html::{Aside, Page, Replay, Step};
 use shakmaty::{Chess, Move, Position};
 
-use super::decision::{Decision, PositionScore};
-use super::report::{ReviewReport, ReviewedGame};
+use super::report::ReviewReport;
+use super::text;
 
 impl ReviewReport {
     /// A page that needs no other file, on which the arrow keys, j and k replay the games.
@@ -22,7 +22,7 @@ impl ReviewReport {
                 .games
                 .iter()
                 .zip(1..)
-                .map(|(game, number)| game.replay(number))
+                .map(|(game, number)| replay(game, number))
                 .collect::<Vec<_>>(),
         );
         if self.games.len() > 1 {
@@ -33,40 +33,38 @@ impl ReviewReport {
     }
 }
 
-impl ReviewedGame {
-    fn replay(&self, number: usize) -> Replay {
-        let mut steps = vec![position_step(&self.start)];
-        let mut position = self.game.start().clone();
-        for (decision, &played) in self.moves.iter().zip(self.game.moves()) {
-            let mut step = move_step(decision);
-            if let Some(line) = decision.line_instead() {
-                let heading = if line[0] == played { "Then" } else { "Better" };
-                step.asides
-                    .push(aside(heading, decision.ply - 1, &position, line));
-            }
-            position.play_unchecked(played);
-            if let Some(line) = decision.line_after() {
-                step.asides.push(aside("Then", decision.ply, &position, line));
-            }
-            steps.push(step);
+fn replay(game: &ReviewedGame, number: usize) -> Replay {
+    let mut steps = vec![position_step(&game.start)];
+    let mut position = game.game.start().clone();
+    for (decision, &played) in game.moves.iter().zip(game.game.moves()) {
+        let mut step = move_step(decision);
+        if let Some(line) = decision.line_instead() {
+            let heading = if line[0] == played { "Then" } else { "Better" };
+            step.asides
+                .push(aside(heading, decision.ply - 1, &position, line));
         }
-        let title = format!("{number}. {}", self.title());
-        let start = self.game.start().clone();
-        Replay::new(
-            title,
-            self.summary().join("\n"),
-            start,
-            uci_moves(self.game.moves()),
-        )
-        .with_steps(steps)
+        position.play_unchecked(played);
+        if let Some(line) = decision.line_after() {
+            step.asides.push(aside("Then", decision.ply, &position, line));
+        }
+        steps.push(step);
     }
+    let title = format!("{number}. {}", text::title(game));
+    let start = game.game.start().clone();
+    Replay::new(
+        title,
+        text::summary(game).join("\n"),
+        start,
+        uci_moves(game.game.moves()),
+    )
+    .with_steps(steps)
 }
 
 fn position_step(score: &PositionScore) -> Step {
     let mut step = Step::default();
     step.chance = score.chance;
-    step.expected = score.expected();
-    step.text = score.text();
+    step.expected = text::expected(score);
+    step.text = text::standing_text(score);
     step
 }
 
@@ -81,8 +79,8 @@ fn move_step(decision: &Decision) -> Step {
     };
     step.text = format!(
         "{} {grade}{}\n{}",
-        decision.marked(),
-        decision.comment(),
+        text::marked(decision),
+        text::comment(decision),
         step.text
     );
     step.impact = decision.impact.map(|impact| (impact.change, impact.within_noise));

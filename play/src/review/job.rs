@@ -4,15 +4,15 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Instant;
 
-use chessmarro_chess::{Players, WrittenGame};
+use chessmarro_chess::WrittenGame;
 use chessmarro_engine::Signals;
+use chessmarro_engine::review::{ReviewedGame, Rollout};
 use chessmarro_io::Progress;
 use serde::Serialize;
-use shakmaty::ByColor;
 
 use super::findings::{Findings, Record};
 use super::options::ReviewOptions;
-use super::report::{ReviewReport, ReviewedGame};
+use super::report::ReviewReport;
 use super::rollouts::Source;
 use crate::error::{Error, Result};
 use crate::game::Game;
@@ -53,15 +53,10 @@ pub fn review(
 
     let mut speed = None;
     if let Some(rollouts) = &options.rollouts {
-        let source = |number: usize| {
-            let mut players = Players::default();
-            players.ratings = ByColor::new_with(|side| written[number].rating(side));
-            players.time_control = written[number].tag("TimeControl").parse().ok();
-            Source {
-                number,
-                game: &games[number],
-                players,
-            }
+        let source = |number: usize| Source {
+            number,
+            game: &games[number],
+            players: Rollout::players_of(&written[number]),
         };
         let sources: Vec<_> = (0..games.len())
             .filter(|&number| findings.tallies[number].is_empty())
@@ -79,12 +74,9 @@ pub fn review(
     let Findings {
         assessments, tallies, ..
     } = findings;
-    let found = written
+    let reviewed = written
         .into_iter()
-        .zip(games.iter().cloned())
-        .zip(assessments.iter().zip(&tallies));
-    let reviewed = found.map(|((written, game), (assessments, tallies))| {
-        ReviewedGame::of(written, game, assessments, tallies)
-    });
+        .zip(assessments.iter().zip(&tallies))
+        .map(|(written, (assessments, tallies))| ReviewedGame::of(written, assessments, tallies));
     Ok(ReviewReport::of(options, reviewed.collect(), speed))
 }

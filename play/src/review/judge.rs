@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use chessmarro_data::label::{Budget, LabelOptions, Session};
+use chessmarro_engine::review::{Assessment, CLASSIC_NODES, NETWORK_NODES, NODES_WITH_CLASSIC};
 use chessmarro_engine::{Limits, Signals, Style};
 use serde_json::{Value, json};
 
-use super::assessment::Assessment;
-use super::judge_worker::JudgeWorker;
+use super::judge_worker::{JudgeWorker, Source};
 use crate::error::{Error, Result};
 use crate::evaluator::Evaluator;
 use crate::game::Game;
@@ -30,10 +30,6 @@ enum JudgeBackend {
     Engine(Box<LabelOptions>),
 }
 
-/// Beside a network, `classic` gets so many nodes for each of the network's, up to a second or two's worth.
-const CLASSIC_NODES_FOR_ONE: u64 = 5_000;
-const MAX_CLASSIC_NODES: u64 = 2_000_000;
-
 fn nodes(nodes: u64) -> Budget {
     Budget::Nodes(NonZeroU64::new(nodes).unwrap_or(NonZeroU64::MIN))
 }
@@ -41,7 +37,11 @@ fn nodes(nodes: u64) -> Budget {
 impl Judge {
     /// A network or `classic`, which takes a few seconds for a game.
     pub fn built_in(name: &str, kind: EngineKind) -> Self {
-        let budget = nodes(if kind.evaluator().is_some() { 150 } else { 150_000 });
+        let budget = nodes(if kind.evaluator().is_some() {
+            NETWORK_NODES
+        } else {
+            CLASSIC_NODES
+        });
         Judge {
             name: name.to_owned(),
             backend: JudgeBackend::BuiltIn(kind),
@@ -54,7 +54,7 @@ impl Judge {
         Judge {
             name: format!("{name} with {CLASSIC}"),
             backend: JudgeBackend::WithClassic(evaluator),
-            budget: nodes(64),
+            budget: nodes(NODES_WITH_CLASSIC),
         }
     }
 
@@ -162,25 +162,23 @@ impl Judge {
             Budget::Depth(depth) => limits.depth = Some(depth.get()),
             _ => unreachable!("a judge has no other limit"),
         }
-        let searching = |kind: &EngineKind, limits| {
+        let source = |kind: &EngineKind| {
             let player = Player::for_workload(kind, Style::default(), Workload::ManyPositions);
-            JudgeWorker::of_player(player, limits)
+            Source::Player(Box::new(player))
         };
         match &self.backend {
-            JudgeBackend::BuiltIn(kind) => searching(kind, limits),
-            JudgeBackend::WithClassic(evaluator) => {
-                let mut own = limits.clone();
-                own.nodes = limits
-                    .nodes
-                    .map(|nodes| nodes.saturating_mul(CLASSIC_NODES_FOR_ONE).min(MAX_CLASSIC_NODES));
-                let network = searching(&EngineKind::Network(evaluator.clone()), limits);
-                searching(&EngineKind::Classic, own).beside(network, evaluator.knows_every_strength())
-            }
+            JudgeBackend::BuiltIn(kind) => JudgeWorker::new(source(kind), limits),
+            JudgeBackend::WithClassic(evaluator) => JudgeWorker::with_classic(
+                source(&EngineKind::Classic),
+                source(&EngineKind::Network(evaluator.clone())),
+                limits,
+                evaluator.knows_every_strength(),
+            ),
             JudgeBackend::Engine(options) => {
                 let mut options = options.clone();
                 options.budget = self.budget;
                 options.multipv = NonZeroU8::new(lines).unwrap_or(NonZeroU8::MIN);
-                JudgeWorker::of_engine(options, limits)
+                JudgeWorker::new(Source::Engine(options, None), limits)
             }
         }
     }

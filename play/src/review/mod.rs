@@ -13,31 +13,28 @@
 //! # Ok::<(), chessmarro_play::Error>(())
 //! ```
 
-mod assessment;
-pub(crate) mod decision;
 mod findings;
 mod format;
 mod html;
 mod job;
 pub(crate) mod judge;
 mod judge_worker;
-pub(crate) mod options;
+mod options;
 mod pgn;
-pub(crate) mod report;
-pub(crate) mod rollout_score;
+mod report;
 mod rollouts;
 mod scenarios;
 mod text;
 
-pub use assessment::Assessment;
-pub use chessmarro_engine::review::Label;
-pub use decision::{Decision, PositionScore};
+pub use chessmarro_engine::review::{
+    Assessment, Decision, Impact, Label, PlayerSummary, PositionScore, ReviewedGame, RolloutCounts,
+    RolloutScore, Stop,
+};
 pub use format::ReportFormat;
 pub use job::{Stage, review};
 pub use judge::Judge;
 pub use options::{MAX_GAMES, ReviewOptions};
-pub use report::{PlayerSummary, ReviewReport, ReviewedGame, RolloutSummary, Stop};
-pub use rollout_score::{Impact, RolloutCounts, RolloutScore};
+pub use report::{ReviewReport, RolloutSummary};
 pub use rollouts::{Policy, Rollouts};
 
 #[doc(hidden)]

@@ -4,18 +4,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use chessmarro_chess::Players;
-use chessmarro_engine::{Sampling, Signals};
+use chessmarro_engine::Signals;
+use chessmarro_engine::review::{Rollout, RolloutCounts};
 use chessmarro_io::Progress;
-
+use rand::Rng;
 use rand::distr::weighted::WeightedIndex;
-use rand::{Rng, SeedableRng};
-use rand_pcg::Pcg64Mcg;
 use serde_json::{Value, json};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::judge::Judge;
 use super::judge_worker::JudgeWorker;
-use super::rollout_score::RolloutCounts;
 use crate::error::Result;
 use crate::evaluator::Evaluator;
 use crate::game::Game;
@@ -75,16 +72,10 @@ pub(super) struct Source<'a> {
     pub players: Players,
 }
 
-struct Rollout {
-    /// Its source's place, and the ply that it began at.
-    place: (usize, usize),
-    game: Game,
-    rng: Pcg64Mcg,
-    /// Only at a game's end does a draw that could be claimed count before any move.
-    begins_at_end: bool,
-}
+/// A rollout, with its source's place.
+type Job = (usize, Rollout);
 
-/// A rollout's place, White's result, and its plies.
+/// A source's place and a rollout's first ply, White's result, and its plies.
 type Ended = Result<((usize, usize), Option<i8>, usize)>;
 
 impl Rollouts {
@@ -93,7 +84,7 @@ impl Rollouts {
         Rollouts {
             count: count.max(1),
             policy,
-            plies: 400,
+            plies: Rollout::USUAL_PLIES,
             seed: 0,
             uses_ratings: true,
         }
@@ -126,7 +117,7 @@ impl Rollouts {
         let rollouts = sources.iter().enumerate().flat_map(|(place, source)| {
             let rounds =
                 (0..self.count).flat_map(move |round| (0..positions(source)).map(move |ply| (round, ply)));
-            rounds.map(move |(round, ply)| self.begin(source, (place, ply), round))
+            rounds.map(move |(round, ply)| (place, self.begin(source, ply, round)))
         });
         let mut tallies: Vec<_> = sources
             .iter()
@@ -145,7 +136,7 @@ impl Rollouts {
             Policy::Human(_) => rayon::current_num_threads().clamp(2, 8),
             Policy::Judge(judge) => judge.workers(),
         };
-        let work = |jobs: &mut dyn Iterator<Item = Rollout>, send: &dyn Fn(Ended)| {
+        let work = |jobs: &mut dyn Iterator<Item = Job>, send: &dyn Fn(Ended)| {
             let played = match &self.policy {
                 Policy::Human(evaluator) => self.sample(evaluator, jobs, send, &plies_played, signals),
                 Policy::Judge(judge) => self.follow(
@@ -179,34 +170,24 @@ impl Rollouts {
         })
     }
 
-    fn begin(&self, source: &Source, place: (usize, usize), round: u32) -> Rollout {
-        let mut game = source.game.until(place.1);
+    fn begin(&self, source: &Source, ply: usize, round: u32) -> Rollout {
+        let mut rollout = Rollout::new(source.game, ply, round, self.seed);
         // A judge looks for the best move, whoever played the game.
         if matches!(self.policy, Policy::Human(_)) {
-            game.players = source.players;
+            rollout.game.players = source.players;
             if !self.uses_ratings {
-                game.players.ratings = Default::default();
+                rollout.game.players.ratings = Default::default();
             }
         }
-        let name = [game.keys()[place.1], place.1 as u64, round.into()].map(u64::to_le_bytes);
-        Rollout {
-            place,
-            game,
-            rng: Pcg64Mcg::seed_from_u64(xxh3_64_with_seed(name.as_flattened(), self.seed)),
-            begins_at_end: place.1 == source.game.moves().len(),
-        }
+        rollout
     }
 
     /// Whether it has to be played on. If not, its end is sent.
-    fn continues(&self, rollout: &Rollout, send: &dyn Fn(Ended)) -> bool {
-        let plies = rollout.game.moves().len() - rollout.place.1;
-        let result = rollout
-            .game
-            .result()
-            .filter(|_| plies > 0 || rollout.begins_at_end);
-        let is_over = result.is_some() || plies >= self.plies;
+    fn continues(&self, (place, rollout): &Job, send: &dyn Fn(Ended)) -> bool {
+        let result = rollout.result();
+        let is_over = result.is_some() || rollout.plies() >= self.plies;
         if is_over {
-            send(Ok((rollout.place, result, plies)));
+            send(Ok(((*place, rollout.first_ply()), result, rollout.plies())));
         }
         !is_over
     }
@@ -215,7 +196,7 @@ impl Rollouts {
     fn sample(
         &self,
         evaluator: &Evaluator,
-        jobs: &mut dyn Iterator<Item = Rollout>,
+        jobs: &mut dyn Iterator<Item = Job>,
         send: &dyn Fn(Ended),
         plies_played: &AtomicU64,
         signals: &Signals,
@@ -233,13 +214,13 @@ impl Rollouts {
             if active.is_empty() {
                 break;
             }
-            let observations: Vec<_> = active.iter().map(|rollout| rollout.game.observation()).collect();
+            let observations: Vec<_> = active
+                .iter()
+                .map(|(_, rollout)| rollout.game.observation())
+                .collect();
             let evaluations = client.evaluate_observed(&observations)?;
-            for (Rollout { game, rng, .. }, evaluation) in active.iter_mut().zip(evaluations) {
-                let policy = evaluation.policy(game.position());
-                let (uci, _) = policy[Sampling::BY_SHARE.pick(policy.iter().map(|&(_, share)| share), rng)];
-                let played = uci.to_move(game.position()).expect("a policy's moves are legal");
-                game.play(played);
+            for ((_, rollout), evaluation) in active.iter_mut().zip(evaluations) {
+                rollout.play_sampled(&evaluation);
             }
             plies_played.fetch_add(active.len() as u64, Ordering::Relaxed);
         }
@@ -249,13 +230,14 @@ impl Rollouts {
     fn follow(
         &self,
         mut worker: JudgeWorker,
-        jobs: &mut dyn Iterator<Item = Rollout>,
+        jobs: &mut dyn Iterator<Item = Job>,
         send: &dyn Fn(Ended),
         plies_played: &AtomicU64,
         signals: &Signals,
     ) -> Result<()> {
-        for mut rollout in jobs {
-            while !signals.is_stopped() && self.continues(&rollout, send) {
+        for mut job in jobs {
+            while !signals.is_stopped() && self.continues(&job, send) {
+                let (_, rollout) = &mut job;
                 let lines = worker.lines(&rollout.game)?;
                 let chances: Vec<_> = lines.iter().map(|line| line.chance()).collect();
                 rollout
@@ -279,6 +261,9 @@ fn pick_line(chances: &[f32], rng: &mut impl Rng) -> usize {
 
 #[cfg(test)]
 mod tests {
+    use rand::SeedableRng;
+    use rand_pcg::Pcg64Mcg;
+
     use super::*;
 
     #[test]

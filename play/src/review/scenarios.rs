@@ -1,10 +1,9 @@
 //! Turns a review's mistakes into a classroom's scenarios.
 
 use chessmarro_data::classroom::{About, Classroom, Scenario};
-use chessmarro_engine::coach::{Bearing, Motif};
-use chessmarro_engine::review::Label;
+use chessmarro_engine::coach::Bearing;
+use chessmarro_engine::review::{Decision, Label};
 
-use super::decision::Decision;
 use super::report::ReviewReport;
 use crate::error::Result;
 
@@ -38,7 +37,7 @@ fn about(decision: &Decision) -> About {
     let missed = decision
         .remarks
         .iter()
-        .filter(|own| own.bearing == Bearing::Missed && own.motif != Motif::Material);
+        .filter(|own| own.bearing == Bearing::Missed && own.motif.is_tactic());
     let motifs = missed.filter_map(|own| serde_json::json!(own.motif).as_str().map(str::to_owned));
     let mut themes: Vec<_> = motifs.chain([decision.label.name().to_owned()]).collect();
     themes.sort();

@@ -1,10 +1,9 @@
 //! A review in words.
 
-use chessmarro_engine::review::Label;
+use chessmarro_engine::review::{Decision, Label, PlayerSummary, PositionScore, ReviewedGame};
 use chessmarro_html::count;
 
-use super::decision::{Decision, PositionScore};
-use super::report::{PlayerSummary, ReviewReport, ReviewedGame};
+use super::report::ReviewReport;
 
 fn accuracy(player: &PlayerSummary) -> String {
     player
@@ -12,99 +11,97 @@ fn accuracy(player: &PlayerSummary) -> String {
         .map_or("-".to_owned(), |accuracy| format!("{accuracy:.0}%"))
 }
 
-impl Decision {
-    /// Its grade and the coach's words, unless there is nothing to say.
-    pub(super) fn comment(&self) -> String {
-        let verdict = (self.label >= Label::Inaccuracy).then(|| {
-            let (first, rest) = self.label.name().split_at(1);
-            format!(
-                "{}{rest}: it loses {:.0} points of win probability.",
-                first.to_uppercase(),
-                (100.0 * self.lost).floor()
-            )
+/// Its grade and the coach's words, unless there is nothing to say.
+pub(super) fn comment(decision: &Decision) -> String {
+    let verdict = (decision.label >= Label::Inaccuracy).then(|| {
+        let (first, rest) = decision.label.name().split_at(1);
+        format!(
+            "{}{rest}: it loses {:.0} points of win probability.",
+            first.to_uppercase(),
+            (100.0 * decision.lost).floor()
+        )
+    });
+    let remarks = decision.remarks.iter().map(|remark| remark.sentence.text.clone());
+    let is_unexplained = decision.remarks.is_empty() && !decision.refutation.is_empty();
+    let answer = is_unexplained.then(|| format!("The answer is {}.", decision.refutation_text));
+    verdict
+        .into_iter()
+        .chain(remarks)
+        .chain(answer)
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+pub(super) fn marked(decision: &Decision) -> String {
+    format!("{}{}", decision.name, decision.label.mark())
+}
+
+pub(super) fn standing_text(standing: &PositionScore) -> String {
+    let mate = standing
+        .mate
+        .filter(|&moves| moves != 0)
+        .map(|moves| format!(" (mate in {})", moves.abs()));
+    let mut text = format!(
+        "White's chance: {:.0}%{}.",
+        100.0 * standing.chance,
+        mate.unwrap_or_default()
+    );
+    if let Some([score, low, high]) = expected(standing) {
+        text += &format!(" In rollouts White scores {score:.2} ({low:.2} to {high:.2}).");
+    }
+    let unfinished = standing
+        .rollouts
+        .map(|score| score.tally.unfinished)
+        .filter(|&count| count > 0);
+    text.extend(unfinished.map(|count| format!(" Unfinished and left out: {count}.")));
+    text
+}
+
+pub(super) fn expected(standing: &PositionScore) -> Option<[f64; 3]> {
+    let (score, [low, high]) = standing.rollouts?.score.zip(standing.rollouts?.band)?;
+    Some([score, low, high])
+}
+
+pub(super) fn title(game: &ReviewedGame) -> String {
+    format!("{} – {}, {}", game.white.name, game.black.name, game.result)
+}
+
+/// What holds for the whole game, a line for each thing.
+pub(super) fn summary(game: &ReviewedGame) -> Vec<String> {
+    let side = |player: &PlayerSummary| {
+        let PlayerSummary {
+            name,
+            inaccuracies,
+            mistakes,
+            blunders,
+            ..
+        } = player;
+        format!(
+            "{name}: accuracy {}; inaccuracies {inaccuracies}, mistakes {mistakes}, blunders {blunders}",
+            accuracy(player)
+        )
+    };
+    let mut lines: Vec<_> = game.opening.map(str::to_owned).into_iter().collect();
+    lines.extend([side(&game.white), side(&game.black)]);
+    lines.extend(game.stopped.as_ref().map(|stop| stop.text.clone()));
+    if let (played @ 1.., unfinished) = game.rollouts() {
+        lines.push(format!(
+            "Rollouts: {}, of which {} were unfinished and left out.",
+            count(played),
+            count(unfinished)
+        ));
+        lines.push(if game.decisive.is_empty() {
+            "No move stands out from the rollouts' noise; more rollouts would show smaller changes."
+                .to_owned()
+        } else {
+            "The most decisive moves, by their player's expected score:".to_owned()
         });
-        let remarks = self.remarks.iter().map(|remark| remark.sentence.text.clone());
-        verdict.into_iter().chain(remarks).collect::<Vec<_>>().join(" ")
     }
-
-    pub(super) fn marked(&self) -> String {
-        format!("{}{}", self.name, self.label.mark())
-    }
-}
-
-impl PositionScore {
-    pub(super) fn text(&self) -> String {
-        let mate = self
-            .mate
-            .filter(|&moves| moves != 0)
-            .map(|moves| format!(" (mate in {})", moves.abs()));
-        let mut text = format!(
-            "White's chance: {:.0}%{}.",
-            100.0 * self.chance,
-            mate.unwrap_or_default()
-        );
-        if let Some([score, low, high]) = self.expected() {
-            text += &format!(" In rollouts White scores {score:.2} ({low:.2} to {high:.2}).");
-        }
-        let unfinished = self
-            .rollouts
-            .map(|score| score.tally.unfinished)
-            .filter(|&count| count > 0);
-        text.extend(unfinished.map(|count| format!(" Unfinished and left out: {count}.")));
-        text
-    }
-
-    pub(super) fn expected(&self) -> Option<[f64; 3]> {
-        let (score, [low, high]) = self.rollouts?.score.zip(self.rollouts?.band)?;
-        Some([score, low, high])
-    }
-}
-
-impl ReviewedGame {
-    pub(super) fn title(&self) -> String {
-        format!("{} – {}, {}", self.white.name, self.black.name, self.result)
-    }
-
-    /// What holds for the whole game, a line for each thing.
-    pub(super) fn summary(&self) -> Vec<String> {
-        let side = |player: &PlayerSummary| {
-            let PlayerSummary {
-                name,
-                inaccuracies,
-                mistakes,
-                blunders,
-                ..
-            } = player;
-            format!(
-                "{name}: accuracy {}; inaccuracies {inaccuracies}, mistakes {mistakes}, blunders {blunders}",
-                accuracy(player)
-            )
-        };
-        let mut lines: Vec<_> = self.opening.map(str::to_owned).into_iter().collect();
-        lines.extend([side(&self.white), side(&self.black)]);
-        lines.extend(self.stopped.as_ref().map(|stop| stop.text.clone()));
-        if let (played @ 1.., unfinished) = self.rollouts() {
-            lines.push(format!(
-                "Rollouts: {}, of which {} were unfinished and left out.",
-                count(played),
-                count(unfinished)
-            ));
-        }
-        if !self.decisive.is_empty() {
-            lines.push("The most decisive moves, by their player's expected score:".to_owned());
-        }
-        lines.extend(self.decisive.iter().filter_map(|&ply| {
-            let decision = &self.moves[ply - 1];
-            let impact = decision.impact?;
-            let noise = if impact.within_noise {
-                " (within the noise)"
-            } else {
-                ""
-            };
-            Some(format!("  {} {:+.2}{noise}", decision.marked(), impact.change))
-        }));
-        lines
-    }
+    lines.extend(game.decisive.iter().filter_map(|&ply| {
+        let decision = &game.moves[ply - 1];
+        Some(format!("  {} {:+.2}", marked(decision), decision.impact?.change))
+    }));
+    lines
 }
 
 impl ReviewReport {
@@ -143,15 +140,15 @@ impl ReviewReport {
                 let told = told.map(|own| {
                     format!(
                         "{} {}\n    Better: {}",
-                        own.marked(),
-                        own.comment(),
+                        marked(own),
+                        comment(own),
                         own.better_text
                     )
                 });
-                [game.title()]
+                [title(game)]
                     .into_iter()
                     .chain(told)
-                    .chain(game.summary())
+                    .chain(summary(game))
                     .collect()
             }
             _ => {

@@ -1,4 +1,4 @@
-//! The layers of a chess diagram, for the inside of an `<svg viewBox="0 0 8 8">`.
+//! The layers of a chess diagram, for the inside of an `<svg>` in which a square is one unit wide.
 
 use maud::{Markup, PreEscaped, html};
 use shakmaty::uci::UciMove;
@@ -8,6 +8,8 @@ use shakmaty::{Chess, Position, Square};
 const MIN_ARROW_SHARE: f32 = 0.04;
 /// Squares with a smaller share are not coloured.
 const MIN_HEAT_SHARE: f32 = 0.005;
+/// A board, and its coordinates.
+pub(crate) const VIEW_BOX: &str = "-.4 0 8.4 8.4";
 const GLYPHS: [char; 6] = ['♟', '♞', '♝', '♜', '♛', '♚'];
 /// Keeps the pawn from becoming an emoji.
 const TEXT_PRESENTATION: char = '\u{fe0e}';
@@ -18,7 +20,7 @@ const PIECE_STYLE: &str = "\
 /// A picture of a position from the mover's side, with an arrow for each move that has a share of note.
 pub fn board_svg(position: &Chess, moves: &[(UciMove, f32)]) -> String {
     let picture = html! {
-        svg xmlns="http://www.w3.org/2000/svg" class="chessmarro" viewBox="-.4 0 8.4 8.4"
+        svg xmlns="http://www.w3.org/2000/svg" class="chessmarro" viewBox=(VIEW_BOX)
             width="320" height="320" text-anchor="middle"
         {
             style { (PreEscaped(PIECE_STYLE)) }
@@ -68,10 +70,10 @@ pub(crate) fn pieces(position: &Chess) -> Markup {
 }
 
 /// The files' letters and the ranks' numbers, outside the board.
-fn coordinates(position: &Chess) -> Markup {
+pub(crate) fn coordinates(position: &Chess) -> Markup {
     let diagonal = (0..8).map(|step| Square::new(9 * step));
     html! {
-        g transform="scale(.1)" font-size="3" fill="#888" {
+        g transform="scale(.1)" font-size="3" fill="#888" text-anchor="middle" {
             @for square in diagonal {
                 @let (x, y) = centre(square, position);
                 text x=(10.0 * x) y="83.3" { (square.file().char()) }

@@ -73,8 +73,9 @@ impl Page {
         self.add(html! {
             section data-frame=[diagram.only_in] {
                 h2 { (title) }
-                svg viewBox="0 0 8 8" role="img" {
+                svg viewBox=(board::VIEW_BOX) role="img" {
                     (board::squares())
+                    (board::coordinates(position))
                     @for (frame, moves) in &frames {
                         g data-frame=(frame) class="heat" { (board::heat(position, moves)) }
                     }

@@ -72,10 +72,15 @@ function enter(line, ply) {
   show(ply);
 }
 
-/** @param {string} title @param {string} drawing Plies across, and 100 units down. */
-function graph(title, drawing) {
+/**
+ * @param {string} title @param {string[]} scale The values at the top, the middle and the bottom.
+ * @param {string} drawing Plies across, and 100 units down.
+ */
+function graph(title, scale, drawing) {
+  const values = scale.map((value) => `<small>${value}</small>`).join("");
   const holder = make("div", {
-    innerHTML: `<h2>${title}</h2><svg viewBox="-.5 -6 ${steps.length} 112" preserveAspectRatio="none" role="img">
+    innerHTML: `<h2>${title}</h2><p class="scale">${values}</p>
+      <svg viewBox="-.5 -6 ${steps.length} 112" preserveAspectRatio="none" role="img">
       <line x1="-1" x2="${steps.length}" y1="50" y2="50"/>${drawing}<path class="cursor"/></svg>`,
   });
   holder.onclick = ({ clientX }) => {
@@ -93,7 +98,7 @@ function graphs() {
     mark ? `<path class="mark ${label}" d="M${ply} ${100 - 100 * chance}h0"/>` : "",
   );
   const curve = `<polyline points="${points(({ chance }) => chance)}"/>${marks.join("")}`;
-  const all = steps.length > 1 ? [graph("White's chance to win", curve)] : [];
+  const all = steps.length > 1 ? [graph("White's chance to win", ["100%", "50%", "0%"], curve)] : [];
   if (!steps.some(({ expected }) => expected)) return all;
   const [middle, low = [], high = []] = [0, 1, 2].map((part) => points(({ expected }) => expected?.[part]));
   const band = `<polygon class="band" points="${[...low, ...high.reverse()]}"/><polyline points="${middle}"/>`;
@@ -104,8 +109,8 @@ function graphs() {
   );
   return [
     ...all,
-    graph("White's expected score in rollouts", band),
-    graph("Each decision's impact (faint: within the noise)", bars.join("")),
+    graph("White's expected score in rollouts", ["1", "0.5", "0"], band),
+    graph("Each decision's impact (faint: within the noise)", ["+1", "0", "−1"], bars.join("")),
   ];
 }
 

@@ -144,8 +144,9 @@ impl Page {
                 div id="graphs" {}
             }
             section {
-                svg viewBox="0 0 8 8" role="img" {
+                svg viewBox=(board::VIEW_BOX) role="img" {
                     (board::squares())
+                    (board::coordinates(&Chess::new()))
                     g id="men" transform="scale(.1)" {}
                 }
                 nav {

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
-use chessmarro_engine::coach::Hint;
-use chessmarro_play::review::Decision;
-use chessmarro_play::{Game, Signals};
-use serde::{Deserialize, Serialize};
+use chessmarro_browser::answers::Coaching;
+use chessmarro_play::Signals;
+use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::search::{StopOnDrop, game_after, judge_for, model_for};
@@ -31,16 +30,6 @@ pub struct CoachRequest {
     hint_only: bool,
 }
 
-#[derive(Serialize, ToSchema)]
-pub struct Coaching {
-    /// The last move, as in a review.
-    #[schema(value_type = Option<Object>)]
-    last: Option<Decision>,
-    /// For the side to move: `steps` are the idea, the piece and the move, and `line` shows them.
-    #[schema(value_type = Option<Object>)]
-    hint: Option<Hint>,
-}
-
 /// Grade the last move, and give a hint for the next
 #[utoipa::path(post, path = "/coach", request_body = CoachRequest, responses((status = 200, body = Coaching)))]
 pub async fn coach(
@@ -56,20 +45,12 @@ pub async fn coach(
     blocking(move || {
         let _permit = permit;
         let judge = judge_for(&app, asked.model.as_deref(), None)?;
-        let assess = |game: &Game| {
-            judge
-                .assess(game, &signals)
-                .map_err(|error| Problem::failing_model(&name, error))
-        };
-        let now = assess(&game)?;
-        let last = match game.moves().len().checked_sub(1) {
-            Some(plies) if !asked.hint_only => Decision::of(&game, &assess(&game.until(plies))?, &now),
-            _ => None,
-        };
-        Ok(Json(Coaching {
-            last,
-            hint: now.hint(&game),
-        }))
+        let coaching = Coaching::of(&game, asked.hint_only, |game| {
+            judge.assess(&game.clone().into(), &signals)
+        });
+        coaching
+            .map(Json)
+            .map_err(|error| Problem::failing_model(&name, error))
     })
     .await
 }

@@ -2,10 +2,9 @@
 
 use axum::Json;
 use axum::extract::State;
-use chessmarro_html::move_name;
-use chessmarro_infer::Prediction;
-use serde::{Deserialize, Serialize};
-use shakmaty::{Chess, Position};
+use chessmarro_browser::answers::Evaluation;
+use serde::Deserialize;
+use shakmaty::Position;
 use utoipa::ToSchema;
 
 use super::search::{game_after, model_for};
@@ -29,36 +28,6 @@ pub struct Batch {
     elo: Option<Elo>,
     #[serde(default)]
     context: Context,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Evaluation {
-    /// In -1…1, for the side to move.
-    value: f32,
-    /// Every legal move, the likeliest first.
-    policy: Vec<Share>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Share {
-    #[serde(rename = "move")]
-    played: String,
-    san: String,
-    share: f32,
-}
-
-impl Evaluation {
-    fn of(position: &Chess, prediction: Prediction) -> Self {
-        let shares = prediction.policy.into_iter().map(|(uci, share)| Share {
-            played: uci.to_string(),
-            san: move_name(position, uci),
-            share,
-        });
-        Evaluation {
-            value: prediction.value,
-            policy: shares.collect(),
-        }
-    }
 }
 
 /// The bare policy and value of each position
@@ -95,7 +64,7 @@ pub async fn evaluate(
         let evaluations = positions
             .iter()
             .zip(answers)
-            .map(|(position, answer)| Evaluation::of(position, Prediction::of(position, &answer)));
+            .map(|(position, answer)| Evaluation::of(position, &answer));
         Ok(Json(evaluations.collect()))
     })
     .await

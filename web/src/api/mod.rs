@@ -49,6 +49,7 @@ pub fn router(app: Arc<App>) -> Router {
         .routes(routes!(notation::read_move))
         .routes(routes!(notation::read_game))
         .routes(routes!(models::list))
+        .routes(routes!(models::network))
         .routes(routes!(models::upload, models::remove))
         .routes(routes!(scenarios::list, scenarios::add))
         .routes(routes!(scenarios::show, scenarios::remove))

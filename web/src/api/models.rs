@@ -1,20 +1,46 @@
-//! Lists, uploads and deletes models.
+//! Lists, sends, uploads and deletes models.
 
 use axum::Json;
 use axum::extract::{Path, Request, State};
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::Response;
 
 use crate::access::{Member, Teacher};
 use crate::app::Shared;
 use crate::extract::{blocking, file_of};
-use crate::limits;
 use crate::models::Listed;
 use crate::problem::Result;
+use crate::{assets, limits};
 
 /// Every model, with the error of any that cannot be loaded
 #[utoipa::path(get, path = "/models", operation_id = "list_models", responses((status = 200, body = Vec<Listed>)))]
 pub async fn list(State(app): Shared, _: Member) -> Result<Json<Vec<Listed>>> {
     blocking(move || Ok(Json(app.models.list()))).await
+}
+
+/// A model in the form that the pages' own engine reads. It changes from version to version
+#[utoipa::path(
+    get,
+    path = "/models/{name}/network",
+    params(("name" = String, Path)),
+    responses(
+        (status = 200, body = String, content_type = "application/octet-stream"),
+        (status = 304, description = "The browser's copy is the same")
+    )
+)]
+pub async fn network(
+    State(app): Shared,
+    _: Member,
+    Path(name): Path<String>,
+    asked: HeaderMap,
+) -> Result<Response> {
+    let permit = app.searches.acquire()?;
+    blocking(move || {
+        let _permit = permit;
+        let file = app.models.network_file(&name)?;
+        Ok(assets::revalidated(&asked, "application/octet-stream", file))
+    })
+    .await
 }
 
 /// Add a model: a .safetensors, .pth, .onnx or .pb.gz file's content. It never replaces another

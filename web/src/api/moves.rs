@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
-use chessmarro_play::{Analysis, Branch, CLASSIC, Ending, Game, Level, Limits, Player, Style};
-use serde::{Deserialize, Serialize};
+use chessmarro_browser::answers::{CLASSIC_MEGABYTES, Choice, DEFAULT_LINES, DEFAULT_NODES};
+use chessmarro_play::{Analysis, Branch, CLASSIC, Game, Level, Limits, Player, Style};
+use serde::Deserialize;
 use shakmaty::Position;
 use utoipa::ToSchema;
 
@@ -17,11 +18,8 @@ use crate::extract::{Body, blocking};
 use crate::limits;
 use crate::problem::{Problem, Result, at_most};
 
-pub(super) const DEFAULT_NODES: u64 = 200;
-const DEFAULT_LINES: u8 = 3;
-// The memory of one search. Many run at a time, so it is less than an engine would take alone.
+/// The memory of one search. Many run at a time, so it is less than an engine would take alone.
 const TREE_MEGABYTES: usize = 32;
-const CLASSIC_MEGABYTES: usize = 2;
 
 #[derive(Default, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -53,58 +51,6 @@ pub struct MoveRequest {
     /// How much of a network's search tree to give.
     #[schema(maximum = 4)]
     pub tree_plies: usize,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Choice {
-    /// In UCI; null after mate or stalemate.
-    #[serde(rename = "move")]
-    played: Option<String>,
-    /// In -1…1, for the side to move.
-    value: f32,
-    nodes: u64,
-    /// How the rules have ended the game, if they have.
-    #[schema(value_type = Option<String>)]
-    ending: Option<Ending>,
-    /// The move's own first, and then the best.
-    lines: Vec<Line>,
-    tree: Option<Tree>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Line {
-    moves: Vec<String>,
-    value: f32,
-    /// Moves until mate; negative for being mated.
-    mate: Option<i16>,
-    visits: u32,
-    share: f32,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Tree {
-    #[serde(rename = "move")]
-    played: Option<String>,
-    prior: f32,
-    visits: u32,
-    /// For whoever made the move; at the root, for the side to move.
-    value: f32,
-    mate: Option<i16>,
-    #[schema(no_recursion)]
-    children: Vec<Tree>,
-}
-
-impl From<Branch> for Tree {
-    fn from(branch: Branch) -> Self {
-        Tree {
-            played: branch.played.map(|uci| uci.to_string()),
-            prior: branch.prior,
-            visits: branch.visits,
-            value: branch.score.value(),
-            mate: branch.score.mate(),
-            children: branch.children.into_iter().map(Tree::from).collect(),
-        }
-    }
 }
 
 /// A finished search.
@@ -195,21 +141,13 @@ pub async fn choose(
     visitor: Visitor,
     Body(request): Body<MoveRequest>,
 ) -> Result<Json<Choice>> {
-    let shown = request.lines.unwrap_or(DEFAULT_LINES).into();
+    let shown = request.lines.unwrap_or(DEFAULT_LINES);
     let Searched { game, analysis, tree } = request.search(app, visitor.role).await?;
-    let lines = analysis.lines.iter().take(shown).map(|line| Line {
-        moves: line.uci_texts(),
-        value: line.score.value(),
-        mate: line.score.mate(),
-        visits: line.visits,
-        share: line.share,
-    });
-    Ok(Json(Choice {
-        played: analysis.lines.first().map(|line| line.uci().to_string()),
-        value: analysis.prediction(game.position()).value,
-        nodes: analysis.nodes,
-        ending: game.ending(),
-        lines: lines.collect(),
-        tree: tree.map(Tree::from),
-    }))
+    Ok(Json(Choice::of(
+        &game,
+        &analysis.lines,
+        shown,
+        analysis.nodes,
+        tree,
+    )))
 }

@@ -1,7 +1,7 @@
-//! Reads what people type, so that the pages need no parsers of their own.
+//! Reads what people type, for clients that have no parsers of their own.
 
 use axum::Json;
-use chessmarro_chess::encoding::Planes;
+use chessmarro_browser::answers;
 use chessmarro_chess::{FenText, WrittenGame, parse_fen, parse_move};
 use chessmarro_play::Game;
 use serde::{Deserialize, Serialize};
@@ -94,10 +94,5 @@ pub async fn read_move(Body(typed): Body<TypedMove>) -> Result<Json<String>> {
 /// The 77 planes of a game's last position, each as 64 digits, row by row from rank 8
 #[utoipa::path(post, path = "/planes", request_body = Text, responses((status = 200, body = Vec<String>)))]
 pub async fn planes(Body(Text { text }): Body<Text>) -> Result<Json<Vec<String>>> {
-    let planes = Planes::of(game_of(&text)?.position());
-    let digits = planes
-        .0
-        .iter()
-        .map(|plane| format!("{:064b}", plane.reverse_bits()));
-    Ok(Json(digits.collect()))
+    Ok(Json(answers::planes(game_of(&text)?.position())))
 }

@@ -2,12 +2,13 @@
 
 use axum::Json;
 use axum::extract::State;
+use chessmarro_browser::answers::DEFAULT_NODES;
 use chessmarro_play::Branch;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::moves::{DEFAULT_NODES, MoveRequest, Searched};
+use super::moves::{MoveRequest, Searched};
 use crate::access::Role;
 use crate::app::Shared;
 use crate::extract::Body;

@@ -45,6 +45,8 @@ pub struct Session {
     classroom: bool,
     /// The default model.
     model: String,
+    /// Whether an outside engine is its judge.
+    has_engine: bool,
     /// For the teacher only.
     class_code: Option<String>,
     /// The codes of the pages' languages.
@@ -59,6 +61,7 @@ pub async fn session(State(app): Shared, Visitor { role, nickname }: Visitor) ->
         nickname,
         classroom: app.class().is_ok(),
         model: app.models.default_name().to_owned(),
+        has_engine: app.engine.is_some(),
         class_code: (role == Role::Teacher).then(|| app.keys.class_code.clone()),
         languages: assets::LANGUAGES.map(|(code, _)| code).into(),
     })

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 
+use axum::body::Bytes;
 use chessmarro_infer::{BackendChoice, Runner};
 use chessmarro_io::{AtomicFile, IfExists};
 use chessmarro_model::{Model, STARTER, snapshots};
@@ -21,6 +22,7 @@ use quick_cache::sync::Cache;
 
 use crate::error::Error;
 use crate::limits;
+use crate::network_file::network_file;
 use crate::problem::{Code, Problem, Result, at_most};
 
 const UPLOADS_FOLDER: &str = "models";
@@ -49,6 +51,7 @@ pub struct Models {
     default_evaluator: Evaluator,
     /// A failure is kept too, so that a broken file is read only once.
     evaluators: Cache<CacheKey, Result<Evaluator>>,
+    network_files: Cache<CacheKey, Result<Bytes>>,
     descriptions: Mutex<HashMap<FileVersion, Listed>>,
     /// Held from checking a new name until its file is written, so one new model is in memory at a time.
     adding: Mutex<()>,
@@ -82,6 +85,7 @@ impl Models {
             running,
             default_evaluator,
             evaluators: Cache::new(limits::MAX_LOADED_MODELS - 1),
+            network_files: Cache::new(limits::MAX_LOADED_MODELS),
             descriptions: Mutex::default(),
             adding: Mutex::default(),
         })
@@ -124,6 +128,21 @@ impl Models {
         }
     }
 
+    /// For the pages' own engine. A class asks for the same one at once, so it is packed once.
+    pub fn network_file(&self, name: &str) -> Result<Bytes> {
+        let pack = || {
+            let model = self.model(name)?;
+            let is_small = model.parameters() <= limits::MAX_BROWSER_PARAMETERS;
+            let file = is_small.then(|| network_file(&model)).flatten();
+            file.map(Bytes::from)
+                .ok_or_else(|| Problem::new(Code::ServerOnly, format!("{name} runs only on the server")))
+        };
+        let Ok(file) = self
+            .network_files
+            .get_or_insert_with(&self.key(name)?, || Ok::<_, Infallible>(pack()));
+        file
+    }
+
     pub fn engine(&self, name: &str) -> Result<EngineKind> {
         if name == CLASSIC {
             Ok(EngineKind::Classic)
@@ -137,14 +156,9 @@ impl Models {
         if name == self.default_name() {
             return Ok(self.default_evaluator.clone());
         }
-        let key = if self.is_public(name) {
-            CacheKey::Served(name.to_owned())
-        } else {
-            CacheKey::File(self.file(name)?.version())
-        };
-        let Ok(evaluator) = self
-            .evaluators
-            .get_or_insert_with(&key, || Ok::<_, Infallible>(self.start_evaluator(name)));
+        let Ok(evaluator) = self.evaluators.get_or_insert_with(&self.key(name)?, || {
+            Ok::<_, Infallible>(self.start_evaluator(name))
+        });
         evaluator
     }
 
@@ -223,6 +237,14 @@ impl Models {
                 "only an uploaded or fine-tuned model can be deleted",
             )),
         }
+    }
+
+    fn key(&self, name: &str) -> Result<CacheKey> {
+        Ok(if self.is_public(name) {
+            CacheKey::Served(name.to_owned())
+        } else {
+            CacheKey::File(self.file(name)?.version())
+        })
     }
 
     fn served(&self, name: &str) -> Option<&Served> {

@@ -1,22 +1,20 @@
-//! A static site on which anyone plays a network, with no server behind it.
-
-mod runtime;
+//! A static site on which anyone plays a network and reviews games, with no server behind it.
 
 use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use chessmarro_hub::File;
-use chessmarro_infer::export::{self, Format, Rating};
 use chessmarro_infer::publish::Bundle;
 use chessmarro_io::OnProgress;
 use chessmarro_model::Model;
 use serde_json::{Map, json};
 
-use crate::assets::{LANGUAGES, STYLE};
+use crate::assets::{ENGINE, LANGUAGES, STYLE, WORKER};
 use crate::error::Error;
+use crate::network_file::network_file;
 
 const SCRIPT: &str = include_str!("../../assets/site.js");
-const WORKER: &str = include_str!("../../assets/worker.js");
+const OFFLINE: &str = include_str!("../../assets/offline.js");
 
 /// How to make a site.
 #[derive(Clone, Debug, Default)]
@@ -24,34 +22,26 @@ const WORKER: &str = include_str!("../../assets/worker.js");
 pub struct SiteOptions {
     /// Its heading; by default `Chessmarro`.
     pub title: Option<String>,
-    /// A copy of onnxruntime-web's WebAssembly, which is otherwise downloaded once.
+    /// Not read: a site needs no runtime but its own.
     pub runtime: Option<PathBuf>,
 }
 
-/// A site's files. `index.html` pins each of the others by its SHA-256 sum. `progress` counts the bytes of
-/// a download.
+/// A site's files. `index.html` pins each that it loads by its SHA-256 sum. Making them takes no time to speak
+/// of, so there is no progress to tell.
 ///
 /// # Errors
-/// When the export fails its check, or the runtime cannot be had.
-pub fn site(model: &Model, options: &SiteOptions, progress: &mut OnProgress) -> Result<Bundle, Error> {
-    let rating = model.graph().rating();
-    let mut exporting = export::ExportOptions::default();
-    exporting.rating = if rating.is_some() {
-        Rating::Input
-    } else {
-        Rating::Fixed
-    };
+/// For an ONNX file that was built elsewhere.
+pub fn site(model: &Model, options: &SiteOptions, _progress: &mut OnProgress) -> Result<Bundle, Error> {
     let mut files = vec![
-        runtime::runtime(options.runtime.as_deref(), progress)?,
-        File::new("model.onnx", export::encode(model, Format::Onnx, &exporting)?.0),
+        File::new("engine.wasm", ENGINE),
+        File::new("network.bin", network_file(model).ok_or(Error::ForeignNetwork)?),
         File::new("worker.js", WORKER),
-        File::new("openings.tsv", chessmarro_chess::opening_names::OPENING_NAMES),
     ];
     files.extend(LANGUAGES.map(|(code, texts)| File::new(&format!("locales/{code}.json"), texts)));
     let pin = |file: &File| {
         (
             file.name.clone(),
-            json!({ "integrity": integrity(file), "bytes": file.content.len() }),
+            json!({ "address": address(file), "integrity": integrity(file), "bytes": file.content.len() }),
         )
     };
     let title = options
@@ -60,19 +50,17 @@ pub fn site(model: &Model, options: &SiteOptions, progress: &mut OnProgress) -> 
         .unwrap_or("Chessmarro")
         .replace(char::is_control, " ");
     let facts = json!({
-        "rating": rating,
+        "rating": model.graph().rating(),
         "languages": LANGUAGES.map(|(code, _)| code),
         "files": files.iter().map(pin).collect::<Map<_, _>>(),
     });
 
     let script = File::new("site.js", SCRIPT);
     let style = File::new("site.css", STYLE);
-    // The sum is in the address too, or a browser would check an old copy against a new sum.
     let link = |attribute, file: &File| {
         format!(
-            "{attribute}=\"{}?{}\" integrity=\"{}\"",
-            file.name,
-            &file.sha256[..12],
+            "{attribute}=\"{}\" integrity=\"{}\"",
+            address(file),
             integrity(file)
         )
     };
@@ -81,18 +69,37 @@ pub fn site(model: &Model, options: &SiteOptions, progress: &mut OnProgress) -> 
         .replace("{style}", &link("href", &style))
         .replace("{site}", &facts.to_string())
         .replace("{title}", &maud::html! { (title) }.into_string());
+    files.extend([script, style]);
+    let index = File::new("index.html", index);
     files.extend([
-        script,
-        style,
+        File::new("offline.js", offline_script(&files, &index)),
         File::new(
             "README.md",
             include_str!("space.md").replace("{title}", &json!(title).to_string()),
         ),
         File::new(".nojekyll", ""),
         // Last, so that a kill leaves no page that pins files which are not there.
-        File::new("index.html", index),
+        index,
     ]);
     Ok(Bundle::around(model, files)?)
+}
+
+/// The service worker, after the list of what it keeps. Any change to a site thus changes it, and a browser then
+/// runs the new one.
+fn offline_script(files: &[File], index: &File) -> String {
+    let kept: Map<_, _> = files
+        .iter()
+        .map(|file| (address(file), integrity(file).into()))
+        .collect();
+    format!(
+        "const SITE = {};\n{OFFLINE}",
+        json!({ "version": index.sha256, "files": kept })
+    )
+}
+
+/// The sum is in it, or a browser would check an old copy against a new sum.
+fn address(file: &File) -> String {
+    format!("{}?{}", file.name, &file.sha256[..12])
 }
 
 fn integrity(file: &File) -> String {

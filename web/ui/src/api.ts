@@ -7,6 +7,8 @@ export interface Session {
   nickname: string;
   classroom: boolean;
   model: string;
+  /** Whether an outside engine is the usual judge. */
+  has_engine: boolean;
   class_code: string | null;
   languages: string[];
 }
@@ -42,6 +44,7 @@ export interface Tree {
 export interface Choice {
   move: string | null;
   value: number;
+  lines: { moves: string[]; value: number; mate: number | null }[];
   tree: Tree | null;
 }
 
@@ -105,13 +108,4 @@ export async function request(
 
 export async function ask<T>(method: string, path: string, body?: object, signal?: AbortSignal): Promise<T> {
   return (await (await request(method, path, body, signal)).json()) as T;
-}
-
-export async function evaluate(
-  fen: string,
-  model: string,
-  signal: AbortSignal,
-  moves: string[] = [],
-): Promise<Evaluation | undefined> {
-  return (await ask<Evaluation[]>("POST", "evaluate", { fens: [fen], moves: [moves], model }, signal))[0];
 }

@@ -9,10 +9,11 @@ import type { Color, SquareName } from "chessops/types";
 import { makeSquare, parseSquare, roleToChar } from "chessops/util";
 import { createElement, type ComponentChildren, type VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { ask, type Share } from "./api";
+import type { Share } from "./api";
 import { positionOf, standardUci } from "./chess";
+import { readMove } from "./engine";
 import { useAction } from "./hooks";
-import { language, t } from "./text";
+import { t } from "./text";
 import { Form, Trouble } from "./widgets";
 
 const PROMOTIONS = ["queen", "rook", "bishop", "knight"] as const;
@@ -86,7 +87,6 @@ export function Board({
       fen,
       orientation: orientation ?? turn,
       viewOnly,
-      coordinates: !isSmall,
       premovable: { enabled: false },
       drawable: { enabled: !viewOnly },
       movable: { free: false, events: { after: (from, to) => moved.current?.(from, to) } },
@@ -114,7 +114,7 @@ export function Board({
   useEffect(() => ground.current?.setAutoShapes(shapes), [JSON.stringify(shapes), fen]);
 
   return (
-    <div class="board" data-fen={fen}>
+    <div class={isSmall ? "board small" : "board"} data-fen={fen}>
       <div ref={element} role="img" aria-label={fen} />
       {children}
       {promoting && <Promotion color={turn} onChoice={(letter) => play(letter && promoting + letter)} />}
@@ -124,7 +124,11 @@ export function Board({
 
 function Promotion({ color, onChoice }: { color: Color; onChoice: (letter?: string) => void }): VNode {
   const dialog = useRef<HTMLDivElement>(null);
-  useEffect(() => dialog.current?.querySelector("button")?.focus(), []);
+  useEffect(() => {
+    const earlier = document.activeElement as HTMLElement | null;
+    dialog.current?.querySelector("button")?.focus();
+    return () => earlier?.focus({ preventScroll: true });
+  }, []);
   return (
     <div
       ref={dialog}
@@ -159,33 +163,25 @@ export function Squares({
   return <div class="squares">{squares.map(draw)}</div>;
 }
 
-export type MoveReader = (fen: string, text: string) => Promise<string>;
-
-const onServer: MoveReader = (fen, text) =>
-  ask("POST", "read-move", { fen, text, language: t("pieceLetters") === "KQRBN" ? "en" : language });
-
 /** The keyboard's way to move. */
-export function TypedMove({
-  fen,
-  onMove,
-  read,
-}: Pick<Props, "fen" | "onMove"> & { read?: MoveReader }): VNode {
+export function TypedMove({ fen, onMove }: Pick<Props, "fen" | "onMove">): VNode {
   const { run, error } = useAction();
   const submit = ({ text = "" }: Record<string, string>, form: HTMLFormElement): void =>
     run(async () => {
-      onMove?.(await (read ?? onServer)(fen, text));
+      onMove?.(await readMove(fen, text));
       form.reset();
     });
   return (
     <Form class="row" onSubmit={submit}>
       <input
         name="text"
+        class="typed"
         required
         autocomplete="off"
         autocapitalize="off"
         spellcheck={false}
         aria-label={t("typeMove")}
-        placeholder={t(read ? "typeMoveShortHint" : "typeMoveHint")}
+        placeholder={t("typeMoveHint")}
       />
       <button disabled={!onMove}>{t("playMove")}</button>
       <Trouble error={error} />

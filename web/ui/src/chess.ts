@@ -2,13 +2,15 @@
 
 import { Castles, castlingSide, Chess, normalizeMove } from "chessops/chess";
 import { INITIAL_FEN, makeFen, parseFen } from "chessops/fen";
-import { makeSan, parseSan } from "chessops/san";
+import { makeSan, makeSanAndPlay } from "chessops/san";
 import type { Move } from "chessops/types";
-import { kingCastlesTo, makeUci, parseUci } from "chessops/util";
-import { ask, Problem } from "./api";
-import { spoken, t } from "./text";
+import { kingCastlesTo, makeUci, opposite, parseUci } from "chessops/util";
+import { spoken } from "./text";
 
 export { INITIAL_FEN };
+
+/** An annotator's way to pass, and so to show a threat. */
+export const NULL_MOVE = "0000";
 
 export type Ending = "checkmate" | "stalemate" | "repetition" | "fifty_moves" | "insufficient_material";
 
@@ -47,14 +49,22 @@ export function nameOf(fen: string, uci: string): string {
   return spoken(makeSan(position, moveOf(position, uci)));
 }
 
+/** Returns its English SAN. */
+export function playMove(position: Chess, uci: string): string {
+  if (uci !== NULL_MOVE) return makeSanAndPlay(position, moveOf(position, uci));
+  position.fullmoves += Number(position.turn === "black");
+  position.halfmoves += 1;
+  position.epSquare = undefined;
+  position.turn = opposite(position.turn);
+  return "--";
+}
+
 export function replay(start: string, moves: string[]): Game {
   const position = positionOf(start);
   const key = (): string => makeFen(position.toSetup(), { epd: true });
   const keys = [key()];
   const sans = moves.map((uci) => {
-    const move = moveOf(position, uci);
-    const san = makeSan(position, move);
-    position.play(move);
+    const san = playMove(position, uci);
     keys.push(key());
     return san;
   });
@@ -79,23 +89,4 @@ export function numbered(start: string, sans: string[]): string[] {
     const ply = first + index;
     return ply % 2 === 0 ? `${ply / 2}. ${san}` : index === 0 ? `${(ply - 1) / 2}... ${san}` : san;
   });
-}
-
-/** Reads SAN, in the page's letters or in English, or UCI, with no server to ask. */
-export async function readMove(fen: string, typed: string): Promise<string> {
-  const [position, text] = [positionOf(fen), typed.trim().replaceAll("0", "O")];
-  const english = text.replace(/[A-Z]/g, (letter) => "KQRBN"[t("pieceLetters").indexOf(letter)] ?? letter);
-  const move = parseUci(text.toLowerCase()) ?? parseSan(position, english);
-  if (!move || !position.isLegal(normalizeMove(position, move))) throw new Problem("illegal_move", typed);
-  return standardUci(position, makeUci(move));
-}
-
-/** Reads a FEN or a game in PGN, on the server. */
-export function readGame(text: string): Promise<{ fen: string; moves: string[] }> {
-  return ask("POST", "read-game", { text });
-}
-
-export async function lastFenOf(text: string): Promise<string> {
-  const { fen, moves } = await readGame(text);
-  return replay(fen, moves).fen;
 }

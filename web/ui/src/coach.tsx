@@ -4,67 +4,69 @@ import type { DrawShape } from "@lichess-org/chessground/draw";
 import type { Key } from "@lichess-org/chessground/types";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { ask } from "./api";
 import { arrows } from "./board";
-import { useLoad, type Loaded } from "./hooks";
-import { MARKS } from "./moves";
-import { percent, said, spoken, t, type Sentence } from "./text";
+import { coach, type Judge } from "./engine";
+import { nodeOf, type Place } from "./game/tree";
+import type { View } from "./game/view";
+import { useLoad, useSession, type Loaded } from "./hooks";
+import { GLYPHS, markOf, type Coaching, type Decision } from "./review/types";
+import { percent, said, spoken, t } from "./text";
 import { Trouble } from "./widgets";
 
-export interface Standing {
-  chance: number;
-  rollouts?: { score: number | null; band: [number, number] | null };
-}
-
-export interface Decision {
-  ply: number;
-  move: string;
-  name: string;
-  label: "best" | "good" | "inaccuracy" | "mistake" | "blunder";
-  lost: number;
-  after: Standing;
-  better: string[];
-  better_text: string;
-  remarks: (Sentence & { bearing: string; line: string[] })[];
-  impact?: { change: number; within_noise: boolean };
-}
-
-interface Coaching {
-  last: Decision | null;
-  hint: { steps: Sentence[]; line: string[] } | null;
-}
-
-/** Shows the position so many plies along a line. */
-type Go = (line: string[], plies?: number) => void;
-
-/** A model's name, or null for the server's own judge. */
-export type Judge = string | null;
-
-/** With no `moves` it asks nothing. A hint alone takes the server half as long. */
+/** With no `place` it asks nothing. A hint alone takes half as long. */
 export function useCoach(
-  fen: string,
-  moves: string[] | undefined,
+  place: Place | undefined,
   model: Judge,
   isHintOnly = false,
 ): Loaded<Coaching | undefined> {
+  const session = useSession();
   const load = async (signal: AbortSignal): Promise<Coaching | undefined> =>
-    moves && ask<Coaching>("POST", "coach", { fen, moves, model, hint_only: isHintOnly }, signal);
-  return useLoad(load, [fen, moves, model, isHintOnly]);
+    place && coach({ ...place, model, hint_only: isHintOnly }, session, signal);
+  return useLoad(load, [place, model, isHintOnly]);
 }
 
 export function markedName({ name, label }: Decision): string {
-  return spoken(name) + (MARKS[label] ?? "");
+  return spoken(name) + markOf(GLYPHS[label]);
 }
 
-/** `moves` end with the move that was graded. */
-export function Verdict({ decision, moves, go }: { decision: Decision; moves: string[]; go: Go }): VNode {
-  const before = moves.slice(0, -1);
-  const show = (from: string[], line: string[]): VNode => (
-    <button class="quiet link" onClick={() => go([...from, ...line], from.length + 1)}>
-      {t("showLine")}
-    </button>
-  );
-  const isBad = decision.label in MARKS;
+export interface Statement {
+  text: string;
+  line: string[];
+  /** Whether the line follows the move, or stands in its place. */
+  isAfter: boolean;
+}
+
+/** The coach's sentences on a move. A bad one always gets its refutation, and the better line. */
+export function statementsOf(decision: Decision): Statement[] {
+  const { remarks, refutation, better } = decision;
+  const statements = remarks.map((own) => ({
+    text: said(own),
+    line: own.line,
+    isAfter: own.bearing === "allowed",
+  }));
+  if (!(decision.label in GLYPHS)) return statements;
+  if (refutation.length > 0 && !statements.some(({ isAfter }) => isAfter)) {
+    const text = t("refutation", { line: spoken(decision.refutation_text) });
+    statements.push({ text, line: refutation, isAfter: true });
+  }
+  return [
+    ...statements,
+    { text: t("better", { line: spoken(decision.better_text) }), line: better, isAfter: false },
+  ];
+}
+
+interface Props {
+  view: View;
+  /** The move that was graded. */
+  node: number;
+  decision: Decision;
+  /** Gets the node before that move. */
+  onTryAnother: (node: number) => void;
+}
+
+export function Verdict({ view, node, decision, onTryAnother }: Props): VNode {
+  const { parent } = nodeOf(view.tree, node);
+  const isBad = decision.label in GLYPHS;
   return (
     <div class="stack verdict" aria-live="polite">
       <p>
@@ -73,27 +75,27 @@ export function Verdict({ decision, moves, go }: { decision: Decision; moves: st
         </b>{" "}
         {isBad && <small>{t("lostChance", { share: percent(Math.floor(100 * decision.lost) / 100) })}</small>}
       </p>
-      {decision.remarks.map((remark) => (
+      {statementsOf(decision).map(({ text, line, isAfter }) => (
         <p>
-          {said(remark)} {show(remark.bearing === "allowed" ? moves : before, remark.line)}
+          {text}{" "}
+          {line.length > 0 && (
+            <button class="quiet link" onClick={() => view.showLine(isAfter ? node : parent, line)}>
+              {t("showLine")}
+            </button>
+          )}
         </p>
       ))}
-      {isBad && (
-        <p>
-          {t("better", { line: spoken(decision.better_text) })} {show(before, decision.better)}
-        </p>
-      )}
-      {isBad && <button onClick={() => go(before)}>{t("tryAnother")}</button>}
+      {isBad && <button onClick={() => onTryAnother(parent)}>{t("tryAnother")}</button>}
     </div>
   );
 }
 
 /** The hint's part of a page, and what it draws on the board. */
-export function useHint(fen: string, moves: string[], model: Judge, go: Go): [VNode, DrawShape[]] {
-  const place = JSON.stringify([fen, moves]);
+export function useHint(view: View, model: Judge): [VNode, DrawShape[]] {
+  const place = JSON.stringify(view.place);
   const [asked, setAsked] = useState({ place, steps: 0 });
   const steps = asked.place === place ? asked.steps : 0;
-  const { data, error } = useCoach(fen, steps > 0 ? moves : undefined, model, true);
+  const { data, error, reload } = useCoach(steps > 0 ? view.place : undefined, model, true);
   const line = data?.hint?.line ?? [];
   const [move] = line;
   const circle = [{ orig: move?.slice(0, 2) as Key, brush: "green" }];
@@ -104,10 +106,10 @@ export function useHint(fen: string, moves: string[], model: Judge, go: Go): [VN
       {data?.hint?.steps.slice(0, steps).map((step) => (
         <p>{said(step)}</p>
       ))}
-      <Trouble error={error} />
-      {next && <button onClick={() => setAsked({ place, steps: steps + 1 })}>{t(next)}</button>}
+      <Trouble error={error} onRetry={reload} />
+      {next && !error && <button onClick={() => setAsked({ place, steps: steps + 1 })}>{t(next)}</button>}
       {!next && line.length > 1 && (
-        <button onClick={() => go([...moves, ...line], moves.length + 1)}>{t("showLine")}</button>
+        <button onClick={() => view.showLine(view.node, line)}>{t("showLine")}</button>
       )}
     </div>,
     shapes,

@@ -1,9 +1,11 @@
 // Loading, acting and remembering, for components.
 
 import { createContext } from "preact";
-import { useContext, useEffect, useState } from "preact/hooks";
+import { useContext, useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { ask, type Model, type Session } from "./api";
-import { store, stored } from "./storage";
+import { forgetNetworksExcept } from "./engine";
+import { host } from "./host";
+import { listen, store, stored } from "./storage";
 import { explain } from "./text";
 
 export const SessionContext = createContext<Session | null>(null);
@@ -20,12 +22,12 @@ export interface Loaded<T> {
 
 /**
  * Loads whenever `question` changes, and again after each `everyMs`. An answer to an earlier question is
- * never shown, and its request is aborted.
+ * not shown, unless `keepsLast` lets it stand until the next one comes, and its request is aborted.
  */
 export function useLoad<T>(
   load: (signal: AbortSignal) => Promise<T>,
   question: unknown[],
-  everyMs?: number,
+  { everyMs, keepsLast }: { everyMs?: number; keepsLast?: boolean } = {},
 ): Loaded<T> {
   const asked = JSON.stringify(question);
   const [answer, setAnswer] = useState<{ asked?: string; data?: T; error?: string }>({});
@@ -48,15 +50,26 @@ export function useLoad<T>(
       clearTimeout(timer);
     };
   }, [asked, round]);
-  return answer.asked === asked ? { ...answer, reload } : { reload };
+  return answer.asked === asked || keepsLast ? { ...answer, reload } : { reload };
 }
 
 export function useGet<T>(path: string, everyMs?: number): Loaded<T> {
-  return useLoad((signal) => ask<T>("GET", path, undefined, signal), [path], everyMs);
+  return useLoad((signal) => ask<T>("GET", path, undefined, signal), [path], { everyMs });
 }
 
 export function useModels(): Loaded<Model[]> {
-  return useGet<Model[]>("models", 5_000);
+  const load = async (signal: AbortSignal): Promise<Model[]> => {
+    const models = await host.models(signal);
+    forgetNetworksExcept(models.map(({ name }) => name));
+    return models;
+  };
+  return useLoad(load, [], { everyMs: host.hasServer ? 5_000 : undefined });
+}
+
+/** Draws the component again whenever a game, a review or this tab's place in them changes. */
+export function useChanges(): void {
+  const [, setSeen] = useState({});
+  useLayoutEffect(() => listen(() => setSeen({})), []);
 }
 
 export interface Action {

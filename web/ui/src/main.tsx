@@ -2,31 +2,29 @@
 
 import { render, type VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { ask, identify, Problem, type Session } from "./api";
+import { ask, identify, Problem, request, type Model, type Session } from "./api";
 import { SessionContext, useAction, useLoad } from "./hooks";
+import { setHost } from "./host";
 import { Languages } from "./languages";
 import { CompetitionPage } from "./pages/competition";
 import { EditorPage } from "./pages/editor";
-import { InsidePage } from "./pages/inside";
 import { ModelsPage } from "./pages/models";
-import { PlayPage } from "./pages/play";
-import { ReviewPage } from "./pages/review";
 import { ScenarioPage } from "./pages/scenario";
 import { ScenariosPage } from "./pages/scenarios";
+import { ENGINE_PAGES, enginePage, Navigation } from "./routes";
 import { chooseLanguage, t } from "./text";
 import { Card, Field, Form, Trouble } from "./widgets";
 
-const PAGES = ["scenarios", "play", "review", "inside", "models", "competition"] as const;
+const PAGES = ["scenarios", ...ENGINE_PAGES, "models", "competition"] as const;
 type Page = (typeof PAGES)[number];
 
 /** A key comes after the #, which a browser sends to nobody, and leaves the address at once. */
-function route(): string {
+function takeKey(): void {
   const key = new URLSearchParams(location.hash.slice(1)).get("key");
   if (key) {
     identify({ key });
     history.replaceState(null, "", location.pathname);
   }
-  return location.hash.slice(2);
 }
 
 function content(page: Page, detail: string): VNode {
@@ -39,16 +37,12 @@ function content(page: Page, detail: string): VNode {
       ) : (
         <ScenarioPage key={detail} id={detail} />
       );
-    case "play":
-      return <PlayPage />;
-    case "review":
-      return <ReviewPage />;
-    case "inside":
-      return <InsidePage key={detail} first={detail.replaceAll("_", " ")} />;
     case "models":
       return <ModelsPage />;
     case "competition":
       return <CompetitionPage />;
+    default:
+      return enginePage(page, detail);
   }
 }
 
@@ -82,7 +76,7 @@ function Join({ session, onJoin }: { session: Session; onJoin: () => void }): VN
 }
 
 function App(): VNode {
-  const [path, setPath] = useState(route);
+  const [, setVisit] = useState({});
   const {
     data: session,
     error,
@@ -95,7 +89,8 @@ function App(): VNode {
   useEffect(() => {
     addEventListener("hashchange", () => {
       if (location.hash.includes("key=")) reload();
-      setPath(route());
+      takeKey();
+      setVisit({});
       scrollTo(0, 0);
     });
   }, []);
@@ -106,8 +101,8 @@ function App(): VNode {
       </main>
     );
 
-  const pages = PAGES.filter((page) => session.classroom || ["play", "review", "inside"].includes(page));
-  const [first, ...rest] = path.split("/");
+  const pages = session.classroom ? PAGES : ENGINE_PAGES;
+  const [first, ...rest] = location.hash.slice(2).split("/");
   const page = pages.find((own) => own === first) ?? pages[0] ?? "play";
   const hasJoined = session.role !== "stranger" && (session.nickname !== "" || !session.classroom);
   const leave = (): void => {
@@ -118,15 +113,7 @@ function App(): VNode {
     <SessionContext.Provider value={session}>
       <header>
         <strong>♞ Chessmarro</strong>
-        {hasJoined && (
-          <nav>
-            {pages.map((own) => (
-              <a key={own} href={`#/${own}`} aria-current={own === page ? "page" : undefined}>
-                {t(own)}
-              </a>
-            ))}
-          </nav>
-        )}
+        {hasJoined && <Navigation pages={pages} page={page} />}
         <div class="row">
           {session.class_code && (
             <span class="tag" title={t("classCode")}>
@@ -146,4 +133,23 @@ function App(): VNode {
   );
 }
 
+takeKey();
+setHost({
+  file: async (name) => {
+    const response = await fetch(name).catch(() => undefined);
+    if (!response?.ok) throw new Problem("offline", "");
+    return response.blob();
+  },
+  models: (signal) => ask<Model[]>("GET", "models", undefined, signal),
+  network: async (model) => {
+    try {
+      return await (await request("GET", `models/${encodeURIComponent(model)}/network`)).blob();
+    } catch (error) {
+      if (error instanceof Problem && error.code === "server_only") return null;
+      throw error;
+    }
+  },
+  playerName: (model) => model,
+  hasServer: true,
+});
 render(<App />, document.body);

@@ -1,19 +1,68 @@
 // What the browser keeps between visits, and what it saves for the user.
 
-export function stored<T extends object>(name: string, usual: T): T {
+/** For all of a browser's tabs, or for one until it is closed. */
+type Scope = "browser" | "tab";
+
+const PREFIX = "chessmarro.";
+/** Sites on one host share their storage, so what belongs to one has this in its name. */
+export const FOLDER = location.pathname.replace(/[^/]*$/, "");
+
+/** What the browser has refused to keep, being full or set to keep nothing. It lasts until a reload. */
+const refused = new Map<string, string>();
+let hasRefusedReview = false;
+const listeners = new Set<() => void>();
+
+function storage(scope: Scope): Storage {
+  return scope === "tab" ? sessionStorage : localStorage;
+}
+
+export function stored<T extends object>(name: string, usual: T, scope: Scope = "browser"): T {
   try {
-    return { ...usual, ...(JSON.parse(localStorage.getItem(`chessmarro.${name}`) ?? "{}") as Partial<T>) };
+    const text = refused.get(name) ?? storage(scope).getItem(PREFIX + name);
+    return { ...usual, ...(JSON.parse(text ?? "{}") as Partial<T>) };
   } catch {
     return usual;
   }
 }
 
-export function store(name: string, value: object): void {
+export function storedNames(): string[] {
   try {
-    localStorage.setItem(`chessmarro.${name}`, JSON.stringify(value));
+    return Object.keys(localStorage).flatMap((key) =>
+      key.startsWith(PREFIX) ? key.slice(PREFIX.length) : [],
+    );
   } catch {
-    // A private window may refuse. The page then works until it is reloaded.
+    return [];
   }
+}
+
+/** No value removes it. */
+export function store(name: string, value: object | undefined, scope: Scope = "browser"): void {
+  refused.delete(name);
+  try {
+    if (value) storage(scope).setItem(PREFIX + name, JSON.stringify(value));
+    else storage(scope).removeItem(PREFIX + name);
+  } catch {
+    if (value) refused.set(name, JSON.stringify(value));
+  }
+}
+
+export function noteStorageFull(): void {
+  hasRefusedReview = true;
+}
+
+export function isStorageFull(): boolean {
+  return refused.size > 0 || hasRefusedReview;
+}
+
+/** Tells the pages that a game, a review or a tab's place in them has changed. */
+export function announce(): void {
+  for (const listener of listeners) listener();
+}
+
+/** Returns what ends the listening. */
+export function listen(listener: () => void): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
 }
 
 export function download(name: string, content: Blob): void {

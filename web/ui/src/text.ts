@@ -2,7 +2,7 @@
 
 import english from "../../assets/locales/en.json";
 import { Problem } from "./api";
-import { textFile } from "./files";
+import { host } from "./host";
 import { store, stored } from "./storage";
 
 export type Key = keyof typeof english;
@@ -11,7 +11,7 @@ let texts: Record<string, string> = english;
 export let language = "en";
 
 export async function textsOf(code: string): Promise<Record<string, string>> {
-  return JSON.parse(await textFile(`locales/${code}.json`)) as Record<string, string>;
+  return JSON.parse(await (await host.file(`locales/${code}.json`)).text()) as Record<string, string>;
 }
 
 /** With no `choice`, the last one or else the browser's. */

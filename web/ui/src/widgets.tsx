@@ -42,12 +42,32 @@ export function Card({ title, children }: Parent & { title?: string }): VNode {
   );
 }
 
-export function Trouble({ error }: { error?: string | null }): VNode | null {
-  return error ? (
+export function Trouble({ error, onRetry }: { error?: string | null; onRetry?: () => void }): VNode | null {
+  if (!error) return null;
+  return (
     <p class="trouble" role="alert">
-      {error}
+      {error}{" "}
+      {onRetry && (
+        <button type="button" class="quiet link" onClick={onRetry}>
+          {t("retry")}
+        </button>
+      )}
     </p>
-  ) : null;
+  );
+}
+
+interface CheckboxProps {
+  label: Key;
+  checked: boolean;
+  onChange: (checked: boolean) => void;
+}
+
+export function Checkbox({ label, checked, onChange }: CheckboxProps): VNode {
+  return (
+    <label>
+      <input type="checkbox" checked={checked} onChange={() => onChange(!checked)} /> {t(label)}
+    </label>
+  );
 }
 
 export function FileButton({ label, onFile }: { label: Key; onFile: (file: File) => void }): VNode {

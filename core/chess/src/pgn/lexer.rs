@@ -70,8 +70,8 @@ pub enum Break {
 }
 
 pub struct Lexer<'a> {
-    text: &'a str,
-    at: usize,
+    pub(super) text: &'a str,
+    pub(super) at: usize,
 }
 
 /// Bytes that end a word.
@@ -116,7 +116,7 @@ impl<'a> Lexer<'a> {
         Some(game)
     }
 
-    fn rest(&self) -> &'a [u8] {
+    pub(super) fn rest(&self) -> &'a [u8] {
         &self.text.as_bytes()[self.at..]
     }
 
@@ -136,12 +136,12 @@ impl<'a> Lexer<'a> {
         line_ends
     }
 
-    fn skip_line(&mut self) {
+    pub(super) fn skip_line(&mut self) {
         self.at += memchr(b'\n', self.rest()).unwrap_or(self.rest().len());
     }
 
     /// Returns false if the next game's tags follow with no moves between.
-    fn read_tags(&mut self, game: &mut RawGame) -> bool {
+    pub(super) fn read_tags(&mut self, game: &mut RawGame) -> bool {
         let mut first_name = None;
         let mut after_blank_line = false;
         while let Some(TagLine { name, value, len }) = TagLine::parse(&self.text[self.at..]) {
@@ -273,7 +273,7 @@ impl<'a> Lexer<'a> {
 
     /// Passes a comment. If it runs into the next game's tags, stops there and returns false, so
     /// that one missing brace does not swallow the games after it.
-    fn skip_comment(&mut self) -> bool {
+    pub(super) fn skip_comment(&mut self) -> bool {
         loop {
             self.at += 1;
             let brace = memchr2(b'}', b'{', self.rest());
@@ -295,7 +295,7 @@ impl<'a> Lexer<'a> {
     }
 
     #[inline]
-    fn read_word(&mut self, in_main_line: bool) -> Word {
+    pub(super) fn read_word(&mut self, in_main_line: bool) -> Word {
         let rest = self.rest();
         let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
         let number = || {
@@ -349,7 +349,7 @@ impl<'a> Lexer<'a> {
     }
 }
 
-enum Word {
+pub(super) enum Word {
     Number { number: u32, for_black: bool },
     Move,
     Result(Option<i8>),

@@ -4,9 +4,13 @@ pub mod comments;
 mod lexer;
 mod replay;
 mod tags;
+mod tokens;
 mod written;
 
 pub use lexer::{Break, Lexer, Ply, RawGame, Span, holds_moves, starts_with_bare_moves, starts_with_moves};
+pub(crate) use replay::pass;
 pub use replay::{LocatedFault, MainLine, MoveVisitor, PgnGame};
 pub use tags::{Tag, check_variant, lost_rating, parse_rating, starts_with_tag};
+pub(crate) use tokens::Token;
 pub use written::WrittenGame;
+pub(crate) use written::games_in;

@@ -3,7 +3,7 @@
 use shakmaty::{Chess, Color, Move, Position};
 
 use super::lexer::{Break, Ply, RawGame};
-use super::tags::{Tag, check_variant, parse_rating};
+use super::tags::{Tag, check_variant, parse_rating, tags_of};
 use crate::fault::{Fault, Reason, Repair};
 use crate::fen::{legalise, parse_fen_noting};
 use crate::limits::{VARIATION_DEPTH, check_length};
@@ -124,6 +124,11 @@ impl<'a> PgnGame<'a> {
         self.tags[tag as usize]
     }
 
+    /// Every tag in its text, as it came.
+    pub(crate) fn all_tags(&self) -> Vec<(String, String)> {
+        tags_of(self.raw.span.of(self.text))
+    }
+
     pub fn rating(&self, side: Color) -> Option<u16> {
         parse_rating(self.tag(side.fold_wb(Tag::WhiteElo, Tag::BlackElo)))
     }
@@ -242,7 +247,8 @@ impl<'a> PgnGame<'a> {
     }
 }
 
-fn pass(position: &Chess) -> Result<Chess, Fault> {
+/// The position after a null move.
+pub(crate) fn pass(position: &Chess) -> Result<Chess, Fault> {
     let mut setup = position.to_setup(shakmaty::EnPassantMode::Legal);
     setup.swap_turn();
     setup.halfmoves += 1;

@@ -4,7 +4,7 @@ use shakmaty::{Chess, Color, Move, Position};
 
 use super::lexer::Lexer;
 use super::replay::{LocatedFault, PgnGame};
-use super::tags::{Tag, parse_rating, tags_of};
+use super::tags::{Tag, parse_rating};
 use crate::fault::{Fault, Reason};
 use crate::language::Language;
 use crate::limits::check_length;
@@ -32,34 +32,18 @@ impl WrittenGame {
 
     /// Reads PGN that is small enough to hold whole.
     pub fn all_in(text: &str) -> Vec<Result<WrittenGame, Fault>> {
-        let text = clean_text(text).replace("\r\n", "\n").replace('\r', "\n");
-        let mut plies = Vec::new();
-        let mut lexer = Lexer::new(&text);
-        let games: Vec<_> = std::iter::from_fn(|| lexer.next_game(&mut plies)).collect();
-        let letters = Letters::of_file(None, plies.iter().map(|ply| ply.word.of(&text)));
-        games
-            .iter()
-            .filter(|raw| raw.is_game(&text, &plies))
-            .map(|raw| {
-                WrittenGame::whole(&PgnGame::of(&text, raw, &plies), letters).map_err(|(fault, _)| fault)
-            })
-            .collect()
+        games_in(text, |game, letters| {
+            WrittenGame::whole(game, letters).map_err(|(fault, _)| fault)
+        })
     }
 
-    fn whole(game: &PgnGame, mut letters: Letters) -> Result<WrittenGame, LocatedFault> {
-        let tags = tags_of(game.raw.span.of(game.text));
-        if tags
-            .iter()
-            .any(|(name, value)| name == "Site" && value == WrittenGame::OUR_SITE)
-        {
-            letters = Letters::of_file(Some(Language::ENGLISH), []);
-        }
+    fn whole(game: &PgnGame, letters: Letters) -> Result<WrittenGame, LocatedFault> {
         let start = game.start(&mut Vec::new()).map_err(|fault| (fault, None))?;
         game.check_structure()?;
         let line = game.play(&start, letters, &mut ())?;
         let moves: Vec<_> = line.moves.into_iter().map_while(|played| played).collect();
         Ok(WrittenGame {
-            tags,
+            tags: game.all_tags(),
             start,
             comments: first_comments(game, moves.len()),
             moves,
@@ -122,9 +106,35 @@ impl WrittenGame {
     }
 }
 
+/// What `read` makes of each game, given the piece letters that it is likely to have.
+pub(crate) fn games_in<T>(text: &str, read: impl Fn(&PgnGame, Letters) -> T) -> Vec<T> {
+    let text = clean_text(text).replace("\r\n", "\n").replace('\r', "\n");
+    let mut plies = Vec::new();
+    let mut lexer = Lexer::new(&text);
+    let games: Vec<_> = std::iter::from_fn(|| lexer.next_game(&mut plies)).collect();
+    let letters = Letters::of_file(None, plies.iter().map(|ply| ply.word.of(&text)));
+    let english = Letters::of_file(Some(Language::ENGLISH), []);
+    games
+        .iter()
+        .filter(|raw| raw.is_game(&text, &plies))
+        .map(|raw| {
+            let game = PgnGame::of(&text, raw, &plies);
+            let is_ours = |(name, value): &(String, String)| name == "Site" && value == WrittenGame::OUR_SITE;
+            read(
+                &game,
+                if game.all_tags().iter().any(is_ours) {
+                    english
+                } else {
+                    letters
+                },
+            )
+        })
+        .collect()
+}
+
 /// The tags in the text, and those that a table's columns or the mark after the moves supplied.
 fn completed_tags(game: &PgnGame) -> Vec<(String, String)> {
-    let mut tags = tags_of(game.raw.span.of(game.text));
+    let mut tags = game.all_tags();
     let mut known = game.tags;
     if let (None, Some(result)) = (parse_result(game.tag(Tag::Result)), game.raw.result.flatten()) {
         known[Tag::Result as usize] = result_text(result);

@@ -51,6 +51,9 @@ pub struct Hint {
 
 impl Fact {
     fn clause(&self, prefix: &str) -> Sentence {
+        if let Some(spoils) = self.spoils.as_ref().filter(|_| prefix.is_empty()) {
+            return spoils.clause();
+        }
         let name = match self.motif {
             Motif::Mate if self.line.len() == 1 => "mateInOne",
             Motif::Mate => "mate",
@@ -62,6 +65,18 @@ impl Fact {
             Motif::Pin => "pin",
             Motif::Material if self.targets.is_empty() => "material",
             Motif::Material => "exchange",
+            Motif::Gain => "material",
+            Motif::TrappedPiece => "trapped",
+            Motif::CapturingDefender => "defender",
+            Motif::Promotion => "promotion",
+            Motif::Stalemate if self.line.is_empty() => "stalemates",
+            Motif::Stalemate => "stalemate",
+            Motif::Draw => "draws",
+            Motif::Recapture => "recapture",
+            Motif::MateThreat => "mateThreat",
+            Motif::Threat => "threat",
+            Motif::Check => "check",
+            Motif::PassedPawn => "passedPawn",
         };
         let men = ["first", "second"]
             .into_iter()
@@ -79,14 +94,19 @@ impl Fact {
             Bearing::Missed => "missed",
             Bearing::Found => "found",
         };
-        let blanks = [
-            ("line", Sentence::moves(position, &self.line[..=self.key])),
-            ("clause", self.clause("")),
-        ];
+        let clause = self.clause("");
+        let sentence = match self.line.get(..=self.key) {
+            Some(shown) => Sentence::new(
+                frame,
+                [("line", Sentence::moves(position, shown)), ("clause", clause)],
+            ),
+            // The move itself has ended the game.
+            None => clause,
+        };
         Remark {
             bearing,
             motif: self.motif,
-            sentence: Sentence::new(frame, blanks),
+            sentence,
             line: uci_moves(&self.line),
             moves: self.line.clone(),
         }
@@ -173,6 +193,21 @@ mod tests {
                 "4k3/8/1p6/q7/8/8/8/R5K1",
                 "a1a5 b6a5",
                 "1. Rxa5, which takes the queen on a5 at a profit.",
+            ),
+            (
+                "4k3/8/8/8/8/1P6/b1P5/3RK3",
+                "d1a1 a2b3 c2b3",
+                "1. Ra1, which traps the bishop on a2.",
+            ),
+            (
+                "6k1/5ppp/5n2/3n2B1/8/8/5PPP/3R2K1",
+                "g5f6 g7f6 d1d5",
+                "1. Bxf6, which takes the knight on f6, the defender of the knight on d5.",
+            ),
+            (
+                "8/8/P7/8/8/8/7k/K7",
+                "a6a7 h2g3 a7a8q",
+                "1. a7 Kg3 2. a8=Q, which promotes a pawn.",
             ),
             (
                 "k7/8/2K5/8/8/8/8/7R",

@@ -55,8 +55,20 @@ impl Sentence {
         }
     }
 
+    /// As in "the rook on a1".
     pub(super) fn man((role, square): (Role, Square)) -> Self {
-        let name = ["pawn", "knight", "bishop", "rook", "queen", "king"][role as usize - 1];
-        Sentence::new(&format!("the.{name}"), [("square", Sentence::plain(square))])
+        Sentence::new(
+            &format!("the.{}", name_of(role)),
+            [("square", Sentence::plain(square))],
+        )
     }
+
+    /// As in "a rook".
+    pub(super) fn kind(role: Role) -> Self {
+        Sentence::new(&format!("a.{}", name_of(role)), [])
+    }
+}
+
+fn name_of(role: Role) -> &'static str {
+    ["pawn", "knight", "bishop", "rook", "queen", "king"][role as usize - 1]
 }

@@ -5,16 +5,18 @@ use shakmaty::{Chess, Move};
 
 use super::label::Label;
 use crate::analysis::Score;
+use crate::coach::reasons::{self, Outlook};
 use crate::coach::{self, Bearing, Fact, Motif, PROVED_MATE, Remark};
 use crate::mate;
 
-/// A better line is cut to so many plies, unless it mates.
+/// A line is cut to so many plies, unless it mates.
 const SHOWN_PLIES: usize = 8;
 
 /// A position with a judge's verdict. One serves as "after" for a move and as "before" for the next.
 #[derive(Clone, Debug)]
 pub struct JudgedPosition<'a> {
     position: Chess,
+    last: Option<Move>,
     score: Score,
     line: &'a [Move],
     /// The most telling tactic in the line.
@@ -28,6 +30,7 @@ impl<'a> JudgedPosition<'a> {
         let fact = coach::facts(&position, last, line, score).into_iter().next();
         JudgedPosition {
             position,
+            last,
             score,
             line,
             fact,
@@ -40,6 +43,19 @@ impl<'a> JudgedPosition<'a> {
 
     pub fn score(&self) -> Score {
         self.score
+    }
+
+    fn outlook(&self) -> Outlook<'a> {
+        Outlook::new(&self.position, self.last, self.line)
+    }
+
+    fn shown_line(&self) -> Vec<Move> {
+        let plies = if self.score.is_win() {
+            usize::MAX
+        } else {
+            SHOWN_PLIES
+        };
+        self.line.iter().take(plies).copied().collect()
     }
 
     fn is_being_mated(&self) -> bool {
@@ -57,6 +73,8 @@ pub struct Grade {
     pub accuracy: f32,
     /// The judge's line in the move's place; empty if the move was the best.
     pub better: Vec<Move>,
+    /// The judge's answer to the move; empty unless the move was an inaccuracy or worse.
+    pub refutation: Vec<Move>,
     pub remarks: Vec<Remark>,
 }
 
@@ -74,6 +92,7 @@ impl Grade {
                 lost: 0.0,
                 accuracy: accuracy(0.0),
                 better: Vec::new(),
+                refutation: Vec::new(),
                 remarks: found
                     .map(|fact| fact.remark(Bearing::Found, &before.position))
                     .collect(),
@@ -94,18 +113,47 @@ impl Grade {
         {
             remarks.push(fact.remark(Bearing::Missed, &before.position));
         }
-        let shown = if before.score.is_win() {
-            usize::MAX
-        } else {
-            SHOWN_PLIES
-        };
+        if is_bad {
+            add_reasons(&mut remarks, before, after);
+        }
         Grade {
             label,
             lost,
             accuracy: accuracy(lost),
-            better: before.line.iter().take(shown).copied().collect(),
+            better: before.shown_line(),
+            refutation: if is_bad { after.shown_line() } else { Vec::new() },
             remarks,
         }
+    }
+}
+
+/// Says of a bad move that it draws, and finds it a reason if it has none yet.
+fn add_reasons(remarks: &mut Vec<Remark>, before: &JudgedPosition, after: &JudgedPosition) {
+    let allowed = |fact: Fact| fact.remark(Bearing::Allowed, &after.position);
+    let missed = |fact: Fact| fact.remark(Bearing::Missed, &before.position);
+    let best = before.outlook();
+    let answer = after.outlook();
+    let ends_drawn = after.line.is_empty() && after.score == Score::Centipawns(0);
+    if let Some(draw) = answer.stalemate().or_else(|| ends_drawn.then(reasons::draw)) {
+        remarks.insert(0, allowed(draw));
+    }
+    if !remarks.is_empty() {
+        return;
+    }
+    // Material that the best move would have lost as well is no reason.
+    if best.points_from_here() + answer.points() > 0 {
+        remarks.extend(answer.gain().map(allowed));
+        remarks.extend(best.gain().or_else(|| best.recapture()).map(missed));
+    }
+    if remarks.is_empty() {
+        let saving = best.stalemate().map(missed);
+        let pressure = || {
+            answer
+                .pressure(&best)
+                .map(allowed)
+                .or_else(|| best.pressure(&answer).map(missed))
+        };
+        remarks.extend(saving.or_else(pressure));
     }
 }
 
@@ -144,6 +192,52 @@ mod tests {
         let before = JudgedPosition::new(best.start().clone(), None, Score::Mate(1), best.moves());
         let after = JudgedPosition::new(own.position().clone(), Some(played), score, &[]);
         Grade::of(played, &before, &after)
+    }
+
+    /// What is said of White's move, which throws a win away. Both lines are in UCI.
+    fn said(fen: &str, best: &str, played_and_answer: &str) -> Vec<String> {
+        let best = game(fen, best);
+        let own = game(fen, played_and_answer);
+        let played = own.moves()[0];
+        let before = JudgedPosition::new(best.start().clone(), None, Score::Value(0.8), best.moves());
+        let position = own.until(1).position().clone();
+        let after = JudgedPosition::new(position, Some(played), Score::Centipawns(0), &own.moves()[1..]);
+        let grade = Grade::of(played, &before, &after);
+        assert_eq!(grade.refutation, own.moves()[1..]);
+        grade.remarks.into_iter().map(|own| own.sentence.text).collect()
+    }
+
+    #[test]
+    fn a_bad_move_with_no_tactic_gets_a_reason() {
+        for (fen, best, played, expected) in [
+            (
+                "k7/8/8/2K5/8/8/8/1Q6 w - -",
+                "c5c6",
+                "b1b6",
+                "This is stalemate, a draw: the king on a8 is not in check, and its side has no move.",
+            ),
+            (
+                "3r2k1/8/8/8/3P4/8/8/3R2K1 w - -",
+                "g1f2",
+                "d1a1 d8d4",
+                "This allows 1... Rxd4, which wins a pawn.",
+            ),
+            (
+                "6k1/8/8/3p4/8/8/8/3R2K1 w - -",
+                "d1d5",
+                "d1a1 g8f8",
+                "This misses 1. Rxd5, which wins a pawn.",
+            ),
+            ("6k1/8/2p5/8/8/4N3/8/6K1 w - -", "g1f2", "e3c2 c6c5 c2e3", ""),
+            (
+                "6k1/2p5/8/8/8/2N5/8/6K1 w - -",
+                "g1f2",
+                "c3d5 c7c6",
+                "This allows 1... c6, which threatens to take the knight on d5.",
+            ),
+        ] {
+            assert_eq!(said(fen, best, played).join(" "), expected);
+        }
     }
 
     #[test]

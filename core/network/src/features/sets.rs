@@ -17,7 +17,18 @@ const LOWEST_RATING_STEP: u16 = 600;
 const RATING_STEP: u16 = 200;
 
 /// A number becomes one full plane of several: that of the range which it is in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumIter, strum::IntoStaticStr)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    strum::Display,
+    strum::EnumIter,
+    strum::IntoStaticStr,
+    Serialize,
+    Deserialize,
+)]
 #[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum InputSet {

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::op::{Node, Op, Weight};
 use crate::array::Array;
 use crate::features::InputSet;
 use crate::input_spec::InputSpec;
 
 /// A stretch of a graph: one value in, two out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct GraphIo {
     /// The value that the caller gives.
     pub input: Node,
@@ -19,7 +21,7 @@ pub struct GraphIo {
 }
 
 /// An output that only training reads, to give the tower more to learn from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Head {
     /// Logits, ordered as the inner policy's, for a flattened form of a soft target.
     SoftPolicy,
@@ -29,7 +31,7 @@ pub enum Head {
     Outcomes,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Graph {
     /// The operations, in an order that they can run in.

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::array::Array;
 use crate::features::InputSet;
 
@@ -18,7 +20,7 @@ pub const HEADS: usize = usize::MAX;
 pub type Node = usize;
 
 /// One operation. Its inputs always come before it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Op {
     /// The `[batch, 77, 8, 8]` planes.
@@ -70,7 +72,7 @@ pub enum Op {
 }
 
 /// A function that keeps the shape.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Unary {
     Relu,
@@ -87,7 +89,7 @@ pub enum Unary {
 }
 
 /// A function of two values, broadcast as in NumPy.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Binary {
     Add,
@@ -98,7 +100,7 @@ pub enum Binary {
 }
 
 /// A tensor that a model's file must hold.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Weight {
     /// Its key, as PyTorch would name it.
@@ -111,7 +113,7 @@ pub struct Weight {
 }
 
 /// How training treats a weight.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Role {
     /// A matrix inside the tower.
@@ -125,7 +127,7 @@ pub enum Role {
 }
 
 /// How a weight starts.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Init {
     Fill(f32),
     /// Uniform within ±1/√(inputs), as PyTorch starts its layers.

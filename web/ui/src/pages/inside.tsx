@@ -3,9 +3,11 @@
 import { COLORS, ROLES } from "chessops/types";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { ask, evaluate, type Choice, type Share, type Tree } from "../api";
+import type { Share, Tree } from "../api";
 import { arrows, Board, sideToMove, Squares, TypedMove } from "../board";
-import { INITIAL_FEN, lastFenOf, nameOf, replay } from "../chess";
+import { INITIAL_FEN, nameOf, replay } from "../chess";
+import { choose, evaluate, planesOf } from "../engine";
+import { lastFenOf } from "../game/last-fen";
 import { useAction, useLoad, useModels, useSession } from "../hooks";
 import { percent, signed, t } from "../text";
 import { Bars, Card, Field, Form, ModelSelect, Trouble } from "../widgets";
@@ -83,11 +85,10 @@ function Inside({ start }: { start: string }): VNode {
   const [nodes, setNodes] = useState(200);
   const { run, error } = useAction();
   const fen = fens.at(-1) ?? start;
-  const planes =
-    useLoad((signal) => ask<string[]>("POST", "planes", { text: fen }, signal), [fen]).data ?? [];
-  const opinion = useLoad((signal) => evaluate(fen, model, signal), [fen, model]);
+  const planes = useLoad((signal) => planesOf(fen, signal), [fen]).data ?? [];
+  const opinion = useLoad((signal) => evaluate({ fen, moves: [] }, model, signal), [fen, model]);
   const search = useLoad(
-    (signal) => ask<Choice>("POST", "move", { fen, model, nodes, tree_plies: 3 }, signal),
+    (signal) => choose({ fen, model, nodes, tree_plies: 3 }, signal),
     [fen, model, nodes],
   );
   const policy = opinion.data?.policy ?? [];
@@ -153,10 +154,11 @@ function Inside({ start }: { start: string }): VNode {
                 ))}
               </select>
             </div>
+            <small>{t("treeText")}</small>
             <div>
               <div class="branch heading">
                 <b />
-                {(["visits", "policy", "value"] as const).map((key) => (
+                {(["visits", "prior", "mean"] as const).map((key) => (
                   <small key={key}>{t(key)}</small>
                 ))}
               </div>

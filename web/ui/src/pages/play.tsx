@@ -1,159 +1,181 @@
 // A game: against a model or a level, between two people, or between two engines.
+// A move at the end of an unfinished game is played. Any other is only tried, and becomes a variation.
 
-import { COLORS, type Color } from "chessops/types";
 import { opposite } from "chessops/util";
 import type { VNode } from "preact";
-import { ask, evaluate, type Choice, type Model } from "../api";
-import { readGame } from "../chess";
+import { useEffect } from "preact/hooks";
+import type { Session } from "../api";
+import { arrows } from "../board";
+import { INITIAL_FEN } from "../chess";
 import { useCoach, useHint, Verdict } from "../coach";
-import { useAction, useModels, useSession } from "../hooks";
-import { store } from "../storage";
-import { pgnOfTable, TableView, useTable, type Engines, type Seat, type Table } from "../table";
+import { choose, evaluate } from "../engine";
+import { Choices } from "../game/choices";
+import { Import } from "../game/import";
+import { ExportButton, GameList } from "../game/list";
+import { addGame, isBlank, isPlayedElsewhere, namedTree, type Seat } from "../game/saved";
+import { Seats } from "../game/seats";
+import { Table } from "../game/table";
+import { endingAt, gameAt, newTree, nodeOf, pathTo, placeOf, playedOn } from "../game/tree";
+import { moveCursor, openGame, useView, type View } from "../game/view";
+import { useLoad, useModels, useSession, useStored } from "../hooks";
+import { host } from "../host";
+import { reviewUnlessDone } from "../review/jobs";
 import { t } from "../text";
-import { Card, Field, Form, ModelSelect, Trouble } from "../widgets";
+import { Card, Checkbox, Trouble } from "../widgets";
 
-/** Level 0 is the model's own play, with no help. */
-const LEVELS = [1, 2, 3, 4, 5, 6] as const;
+/** An engine's move comes no sooner, so that the eye can follow. */
+const PACE_MS = 350;
 
-function SeatFields({
-  color,
-  seat,
-  models,
-  onChange,
-}: {
-  color: Color;
-  seat: Seat;
-  models?: Model[];
-  onChange: (seat: Seat) => void;
-}): VNode {
-  return (
-    <div class="pair close">
-      <Field label={color}>
-        <ModelSelect
-          models={models}
-          kinds={["served", "classic", "class"]}
-          none={t("person")}
-          value={seat.model}
-          onChange={(model) => onChange({ model, level: seat.level })}
-        />
-      </Field>
-      {seat.model && (
-        <Field label="level">
-          <select
-            value={seat.level}
-            onChange={({ currentTarget }) => onChange({ ...seat, level: Number(currentTarget.value) })}
-          >
-            {[...LEVELS, 0 as const].map((level) => (
-              <option key={level} value={level}>
-                {t(`level${level}`)}
-              </option>
-            ))}
-          </select>
-        </Field>
-      )}
-      {models?.some(({ name, rating_aware }) => name === seat.model && rating_aware) && (
-        <Field label="playsLike">
-          <input
-            type="number"
-            min={1}
-            max={4000}
-            value={seat.elo}
-            onChange={({ currentTarget }) =>
-              onChange({ ...seat, elo: Number(currentTarget.value) || undefined })
-            }
-          />
-        </Field>
-      )}
-    </div>
-  );
+function playerName({ model, level, elo }: Seat, session: Session): string {
+  if (!model) return session.nickname || t("player");
+  const strength = [level, elo].filter(Boolean).join(", ");
+  return host.playerName(model) + (strength && ` (${strength})`);
 }
 
-/** The moves up to the last that a person made. */
-function untilPersons(table: Table): string[] | undefined {
-  const { moves, game } = table;
-  const back = [opposite(game.position.turn), game.position.turn].findIndex((color) => !table[color].model);
-  return back >= 0 && moves.length > back ? moves.slice(0, moves.length - back) : undefined;
+/** Of the last two moves up to a node, the later one that a person's side made; else 0. */
+function personsMove({ saved, tree }: View, node: number): number {
+  const mover = opposite(gameAt(tree, node).position.turn);
+  if (!saved[mover].model) return node;
+  return saved[opposite(mover)].model ? 0 : nodeOf(tree, node).parent;
 }
 
-export function PlayPage(): VNode {
+/** A finished game stays as it was, and a copy of it goes on. */
+function playOnFrom({ saved, change }: View, node: number): void {
+  const tree = endingAt(saved.tree, node);
+  const isPaused = Boolean(saved.white.model && saved.black.model);
+  if (saved.tree.result !== "*")
+    return openGame(addGame(tree, saved, { isPaused, isRenamed: saved.isRenamed }));
+  change(() => ({ tree, isPaused }));
+  moveCursor(saved.id, null);
+}
+
+export function PlayPage({ id }: { id: string }): VNode {
   const session = useSession();
   const models = useModels().data;
-  const table = useTable("game", { model: session.model, level: 2 });
-  const { game, update } = table;
+  const view = useView(id);
+  const [settings, setSettings] = useStored("play", { showsPolicy: false, isCoached: false });
+  const { saved, tree, node, place, game, change } = view;
   const { turn } = game.position;
-  const adviser =
-    [table[turn], table[opposite(turn)]]
-      .map(({ model }) => model)
-      .find((model) => model && model !== "classic") ?? session.model;
-  const engines: Engines = {
-    choose: async ({ start, moves }, { model, level, elo }, signal) =>
-      (await ask<Choice>("POST", "move", { fen: start, moves, model, level: level || null, elo }, signal))
-        .move,
-    evaluate: ({ start, moves }, signal) => evaluate(start, adviser, signal, moves),
-    adviser,
-    nameOf: ({ model, level }) => (model ? model + (level ? ` (${level})` : "") : session.nickname || "?"),
+  const seat = saved[turn];
+  const isOver = tree.result !== "*";
+  const isLive = node === tree.end && !isOver && !game.ending;
+  const isEnginesTurn = isLive && Boolean(seat.model);
+  const isThinking = isEnginesTurn && !saved.isPaused && !isPlayedElsewhere(id);
+
+  // A move is for the position that it was chosen in, and is dropped if the game has gone on or back.
+  const play = (move: string): void =>
+    change((now) =>
+      now.tree.end === node && now.tree.result === "*"
+        ? { tree: playedOn(now.tree, move, playerName(seat, session)), isPaused: false }
+        : {},
+    );
+  const choice = useLoad(
+    async (signal) => {
+      if (!isThinking) return undefined;
+      const pace = new Promise((done) => setTimeout(done, PACE_MS));
+      const request = { ...place, model: seat.model, level: seat.level || null, elo: seat.elo };
+      return (await Promise.all([choose(request, signal), pace]))[0];
+    },
+    [place, seat, isThinking],
+  );
+  useEffect(() => void (choice.data?.move && play(choice.data.move)), [choice.data]);
+
+  const networks = [seat.model, saved[opposite(turn)].model].filter((model) => model && model !== "classic");
+  const adviser = networks[0] ?? session.model;
+  const advice = useLoad((signal) => evaluate(place, adviser, signal), [place, adviser]).data;
+  const value = game.result === "1/2-1/2" ? 0 : advice && advice.value * (turn === "white" ? 1 : -1);
+  const policy = settings.showsPolicy && !game.ending ? arrows(advice?.policy ?? [], "blue") : [];
+
+  const isInGame = pathTo(tree, tree.end).includes(node);
+  const graded = !settings.isCoached ? 0 : isInGame ? personsMove(view, node) : node;
+  const coaching = useCoach(graded > 0 ? placeOf(tree, graded) : undefined, null);
+  const [hint, hintShapes] = useHint(view, null);
+  const tryMove = (move: string): void => view.showLine(node, [move]);
+  const onMove = game.ending || isEnginesTurn ? undefined : isLive ? play : tryMove;
+  const takeBack = (): void => playOnFrom(view, nodeOf(tree, personsMove(view, tree.end) || tree.end).parent);
+  const resign = (): void => {
+    const result = turn === "white" ? "0-1" : "1-0";
+    change((now) => ({ tree: { ...now.tree, result } }));
   };
 
-  const graded = table.isCoached ? untilPersons(table) : undefined;
-  const coaching = useCoach(table.start, graded, null);
-  const [hint, shapes] = useHint(table.start, table.moves, null, table.go);
-  const loading = useAction();
-  const load = ({ text = "" }: Record<string, string>): void =>
-    loading.run(async () => {
-      const read = await readGame(text);
-      table.begin(read.fen, read.moves);
-    });
-  const followed = table.followed.length > table.moves.length ? table.followed : table.moves;
-
+  const words = (
+    <>
+      <Trouble error={choice.error} onRetry={choice.reload} />
+      <Trouble error={coaching.error} onRetry={coaching.reload} />
+      {coaching.data?.last && (
+        <Verdict
+          view={view}
+          node={graded}
+          decision={coaching.data.last}
+          onTryAnother={isInGame && !isOver ? (from) => playOnFrom(view, from) : view.go}
+        />
+      )}
+      {onMove && hint}
+      {node !== tree.end && (
+        <div class="row looking">
+          <small>{t("onlyLooking")}</small>
+          <button onClick={() => view.go(tree.end)}>{t("backToGame")}</button>
+          {!game.ending && <button onClick={() => playOnFrom(view, node)}>{t("playFromHere")}</button>}
+        </div>
+      )}
+    </>
+  );
+  const buttons = (
+    <>
+      {isEnginesTurn && (!isThinking || saved[opposite(turn)].model) && (
+        <button class={isThinking ? "" : "primary"} onClick={() => change(() => ({ isPaused: isThinking }))}>
+          {t(isThinking ? "pause" : "resume")}
+        </button>
+      )}
+      <button onClick={() => isBlank(saved) || openGame(addGame(newTree(INITIAL_FEN), saved))}>
+        {t("newGame")}
+      </button>
+      <button disabled={tree.end === 0} onClick={takeBack}>
+        {t("takeBack")}
+      </button>
+      <button disabled={!isLive || isEnginesTurn || tree.end === 0} onClick={resign}>
+        {t("resign")}
+      </button>
+      <ExportButton
+        label={t("exportAs", { format: "PGN" })}
+        name="game.pgn"
+        trees={() => [namedTree(saved)]}
+      />
+    </>
+  );
   return (
-    <TableView table={table} engines={engines} shapes={shapes}>
+    <Table
+      view={view}
+      chance={value === undefined ? undefined : (1 + value) / 2}
+      shapes={[...policy, ...hintShapes]}
+      onMove={onMove}
+      words={words}
+      buttons={buttons}
+      underBoard={<Choices page="play" view={view} models={models} judge={null} />}
+    >
+      <Seats view={view} models={models} />
       <Card title={t("coach")}>
-        <label>
-          <input
-            type="checkbox"
-            checked={table.isCoached}
-            onChange={() => update(({ isCoached }) => ({ isCoached: !isCoached }))}
-          />{" "}
-          {t("gradeMoves")}
-        </label>
-        <Trouble error={coaching.error} />
-        {graded && coaching.data?.last && (
-          <Verdict decision={coaching.data.last} moves={graded} go={table.go} />
-        )}
-        {!game.ending && !table[turn].model && hint}
+        <Checkbox
+          label="gradeMoves"
+          checked={settings.isCoached}
+          onChange={(isCoached) => setSettings(() => ({ isCoached }))}
+        />
+        <Checkbox
+          label="showPolicy"
+          checked={settings.showsPolicy}
+          onChange={(showsPolicy) => setSettings(() => ({ showsPolicy }))}
+        />
+        <div class="row">
+          <a class="button" href={`#/review/${id}`} onClick={() => void reviewUnlessDone(saved, session)}>
+            {t("reviewThis")}
+          </a>
+          <a class="button" href={`#/inside/${game.fen.replaceAll(" ", "_")}`}>
+            {t("lookInside")}
+          </a>
+        </div>
       </Card>
-      <Card title={t("players")}>
-        {COLORS.map((color) => (
-          <SeatFields
-            key={color}
-            color={color}
-            seat={table[color]}
-            models={models}
-            onChange={(own) => update(() => ({ [color]: own, isPaused: false }))}
-          />
-        ))}
-      </Card>
-      <Card>
-        <Form onSubmit={load}>
-          <Field label="fenOrPgn">
-            <textarea name="text" rows={2} required spellcheck={false} />
-          </Field>
-          <div class="row">
-            <button>{t("load")}</button>
-            <a
-              class="button"
-              href="#/review"
-              onClick={() => store("review", { pgn: pgnOfTable(table, engines, [followed]) })}
-            >
-              {t("reviewThis")}
-            </a>
-            <a class="button" href={`#/inside/${game.fen.replaceAll(" ", "_")}`}>
-              {t("lookInside")}
-            </a>
-          </div>
-          <Trouble error={loading.error} />
-        </Form>
-      </Card>
-    </TableView>
+      <Import seating={saved} />
+      <GameList open={id} />
+    </Table>
   );
 }

@@ -2,9 +2,10 @@
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { evaluate, request, type Scenario, type Share } from "../api";
+import { request, type Scenario, type Share } from "../api";
 import { arrows, Board, sideToMove, TypedMove } from "../board";
 import { nameOf, replay } from "../chess";
+import { evaluate } from "../engine";
 import { useAction, useGet, useLoad, useModels, useSession } from "../hooks";
 import { t } from "../text";
 import { Bars, Card, Field, Form, ModelSelect, Trouble } from "../widgets";
@@ -38,7 +39,7 @@ export function ScenarioPage({ id }: { id: string }): VNode {
   const action = useAction();
   const revealed = scenario?.proposals ? scenario.fen : undefined;
   const network = useLoad(
-    async (signal) => (revealed ? evaluate(revealed, model, signal) : undefined),
+    async (signal) => (revealed ? evaluate({ fen: revealed, moves: [] }, model, signal) : undefined),
     [revealed, model],
   );
   if (!scenario) return <Trouble error={error} />;

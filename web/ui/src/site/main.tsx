@@ -1,143 +1,116 @@
-// A static site's page: a game against its one network.
+// A static site's page: Play, Review and Inside, with its one network.
 
-import { COLORS, type Color } from "chessops/types";
 import { render, type VNode } from "preact";
-import { useState } from "preact/hooks";
-import { readMove } from "../chess";
-import { readFilesWith } from "../files";
-import { useLoad } from "../hooks";
+import { useEffect, useState } from "preact/hooks";
+import type { Model, Session } from "../api";
+import { INITIAL_FEN } from "../chess";
+import { choose, evaluate, review } from "../engine";
+import { SessionContext, useLoad } from "../hooks";
+import { setHost } from "../host";
 import { Languages } from "../languages";
-import { TableView, useTable, type Engines, type Seat } from "../table";
+import { ENGINE_PAGES, enginePage, Navigation } from "../routes";
 import { chooseLanguage, t } from "../text";
-import { Card, Field, Trouble } from "../widgets";
-import { BYTES, loadNetwork, pick, type Network, type Sampling } from "./network";
+import { Card, Trouble } from "../widgets";
 import { pinned, site } from "./pinned";
 
 const NETWORK = "network";
-const BEST: Sampling = { temperature: 0, topP: 1 };
-/** From the weakest. */
-const LEVELS: Sampling[] = [
-  { temperature: 2.5, topP: 1 },
-  { temperature: 1.5, topP: 0.98 },
-  { temperature: 1, topP: 0.95 },
-  { temperature: 0.7, topP: 0.9 },
-  { temperature: 0.4, topP: 0.8 },
-  BEST,
-];
-const RATINGS = { min: 400, max: 3000, step: 1 };
+const LARGE_FILES = ["worker.js", "engine.wasm", "network.bin"];
+const BYTES = LARGE_FILES.reduce((sum, name) => sum + (site.files[name]?.bytes ?? 0), 0);
 
-function SeatFields({
-  color,
-  seat,
-  onChange,
-}: {
-  color: Color;
-  seat: Seat;
-  onChange: (seat: Seat) => void;
-}): VNode {
-  const choose = (level: number): void => onChange({ ...seat, model: level ? NETWORK : "", level });
-  const elo = seat.elo ?? site.rating;
-  return (
-    <>
-      <Field label={color}>
-        <select
-          value={seat.model ? seat.level : 0}
-          onChange={({ currentTarget }) => choose(Number(currentTarget.value))}
-        >
-          <option value={0}>{t("person")}</option>
-          {LEVELS.map(({ temperature, topP }, place) => (
-            <option value={place + 1}>{t("sampledLevel", { level: place + 1, temperature, topP })}</option>
-          ))}
-        </select>
-      </Field>
-      {seat.model && site.rating !== null && (
-        <Field label="playsLike">
-          <div class="row">
-            <input
-              type="range"
-              {...RATINGS}
-              value={elo ?? 0}
-              onInput={({ currentTarget }) => onChange({ ...seat, elo: Number(currentTarget.value) })}
-            />
-            <b>{elo}</b>
-          </div>
-        </Field>
-      )}
-    </>
-  );
+const SESSION: Session = {
+  role: "student",
+  nickname: "",
+  classroom: false,
+  model: NETWORK,
+  has_engine: false,
+  class_code: null,
+  languages: site.languages,
+};
+const UNREAD = { parameters: null, parent: null, rating_aware: false, error: null };
+const MODELS: Model[] = [
+  { ...UNREAD, name: NETWORK, kind: "served", rating_aware: site.rating !== null },
+  { ...UNREAD, name: "classic", kind: "classic" },
+];
+
+/** For a script of the site's owner; docs/publishing.md describes it. */
+const SCRIPTING = {
+  async move(fen: string, { temperature, topP, elo }: Record<string, number | undefined> = {}) {
+    const rating = site.rating === null ? undefined : elo;
+    return (await choose({ fen, model: NETWORK, nodes: 1, temperature, top_p: topP, elo: rating })).move;
+  },
+  evaluate: (fen: string, moves: string[] = []) => evaluate({ fen, moves }, NETWORK),
+  review: (pgn: string) => review({ pgn, model: null, rollouts: 0 }, SESSION),
+};
+
+/** The network has answered once before this resolves. */
+async function start(onBytes: (bytes: number) => void): Promise<true> {
+  const files = new Map<string, Promise<Blob>>();
+  const file = (name: string): Promise<Blob> => files.get(name) ?? pinned(name);
+  setHost({
+    file,
+    models: async () => MODELS,
+    network: () => file("network.bin"),
+    playerName: (model) => (model === NETWORK ? document.title : model),
+    hasServer: false,
+  });
+  await chooseLanguage(site.languages);
+  for (const name of LARGE_FILES) files.set(name, pinned(name, onBytes));
+  await Promise.all(files.values());
+  await SCRIPTING.evaluate(INITIAL_FEN);
+  Object.assign(window, { chessmarro: SCRIPTING });
+  return true;
 }
 
-function Play({ network }: { network: Network }): VNode {
-  // Sites on one host share their storage.
-  const table = useTable(`site${location.pathname}`, { model: NETWORK, level: 4 });
-  const { elo } = table[table.game.position.turn];
-  const engines: Engines = {
-    choose: async ({ game }, seat) =>
-      pick((await network(game.fen, seat.elo)).policy, LEVELS[seat.level - 1] ?? BEST),
-    evaluate: ({ game }) => network(game.fen, elo),
-    adviser: elo,
-    nameOf: ({ model, level }) => (model ? `${document.title} (${level})` : "?"),
-    readMove,
-  };
+/** Browsers allow a service worker only over HTTPS, or from this machine. */
+async function keepForOffline(): Promise<boolean> {
+  await navigator.serviceWorker.register("offline.js");
+  await navigator.serviceWorker.ready;
+  return true;
+}
+
+function Pages({ onLanguage }: { onLanguage: () => void }): VNode {
+  const [, setVisit] = useState({});
+  useEffect(() => {
+    addEventListener("hashchange", () => {
+      setVisit({});
+      scrollTo(0, 0);
+    });
+  }, []);
+  const isKept = useLoad(keepForOffline, []).data;
+  const [first, ...rest] = location.hash.slice(2).split("/");
+  const page = ENGINE_PAGES.find((own) => own === first) ?? "play";
   return (
-    <TableView table={table} engines={engines}>
-      <Card title={t("players")}>
-        {COLORS.map((color) => (
-          <SeatFields
-            key={color}
-            color={color}
-            seat={table[color]}
-            onChange={(own) => table.update(() => ({ [color]: own, isPaused: false }))}
-          />
-        ))}
-      </Card>
-    </TableView>
+    <SessionContext.Provider value={SESSION}>
+      <header>
+        <strong>♞ {document.title}</strong>
+        <Navigation pages={ENGINE_PAGES} page={page} />
+        <Languages codes={site.languages} onChange={onLanguage} />
+      </header>
+      <main>{enginePage(page, rest.join("/"))}</main>
+      {isKept && <footer>{t("worksOffline")}</footer>}
+    </SessionContext.Provider>
   );
 }
 
 function Site(): VNode {
   const [arrived, setArrived] = useState(0);
   const [, setSpoken] = useState({});
-  const { data, error } = useLoad(async () => {
-    await chooseLanguage(site.languages);
-    const network = await loadNetwork((bytes) => setArrived((sum) => sum + bytes));
-    const move = async (
-      fen: string,
-      { elo, ...sampling }: Partial<Sampling> & { elo?: number } = {},
-    ): Promise<string | null> => pick((await network(fen, elo)).policy, { ...BEST, ...sampling });
-    // For a script of the site's owner.
-    Object.assign(window, { chessmarro: { move } });
-    return { network };
-  }, []);
+  const { data, error } = useLoad(() => start((bytes) => setArrived((sum) => sum + bytes)), []);
+  if (data) return <Pages onLanguage={() => setSpoken({})} />;
   return (
-    <>
-      <header>
-        <strong>♞ {document.title}</strong>
-        {data && <Languages codes={site.languages} onChange={() => setSpoken({})} />}
-      </header>
-      <main>
-        {data ? (
-          <Play network={data.network} />
-        ) : (
-          <div class="narrow">
-            <Card title={t(error ? "loadFailed" : "loading")}>
-              <Trouble error={error} />
-              {error ? (
-                <button onClick={() => location.reload()}>{t("retry")}</button>
-              ) : (
-                <div class="row">
-                  <progress value={arrived} max={BYTES} />
-                  {(arrived / 1e6).toFixed(1)} / {(BYTES / 1e6).toFixed(1)} MB
-                </div>
-              )}
-            </Card>
+    <main class="narrow">
+      <Card title={t(error ? "loadFailed" : "loading")}>
+        <Trouble error={error} onRetry={() => location.reload()} />
+        {!error && (
+          <div class="row">
+            <progress value={arrived} max={BYTES} />
+            {(arrived / 1e6).toFixed(1)} / {(BYTES / 1e6).toFixed(1)} MB
           </div>
         )}
-      </main>
-    </>
+      </Card>
+    </main>
   );
 }
 
-readFilesWith(async (name) => (await pinned(name)).text());
 document.getElementById("unstarted")?.remove();
 render(<Site />, document.body);

@@ -4,21 +4,19 @@ interface Facts {
   /** The rating that a rating-aware network assumes. */
   rating: number | null;
   languages: string[];
-  files: Record<string, { integrity: string; bytes: number } | undefined>;
+  files: Record<string, { address: string; integrity: string; bytes: number } | undefined>;
 }
 
 export const site = JSON.parse(document.getElementById("site")?.textContent ?? "") as Facts;
 
 /** `onBytes` hears of each piece that arrives. */
 export async function pinned(name: string, onBytes?: (bytes: number) => void): Promise<Blob> {
-  const integrity = site.files[name]?.integrity;
+  const { address = name, integrity } = site.files[name] ?? {};
   const failed = (problem: string): never => {
     throw new Error(`${name}: ${problem}`);
   };
   if (!integrity) return failed("the page has no sum for it");
-  const response = await fetch(`${name}?${encodeURIComponent(integrity)}`).catch(() =>
-    failed("no connection"),
-  );
+  const response = await fetch(address).catch(() => failed("no connection"));
   if (!response.ok || !response.body) return failed(`the server answers ${response.status}`);
   const [reader, pieces] = [response.body.getReader(), [] as BlobPart[]];
   for (;;) {

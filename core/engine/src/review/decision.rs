@@ -1,17 +1,18 @@
 //! A graded move, as a report gives it.
 
-use chessmarro_chess::game::uci_moves;
+use chessmarro_chess::game::{Game, uci_moves};
 use chessmarro_chess::pgn_writer::numbered;
-use chessmarro_engine::coach::{Bearing, Remark};
-use chessmarro_engine::review::{Grade, JudgedPosition, Label};
-use chessmarro_engine::{Score, as_text};
 use serde::Serialize;
 use shakmaty::uci::UciMove;
 use shakmaty::{Color, Move, Position};
 
 use super::assessment::Assessment;
+use super::grade::{Grade, JudgedPosition};
+use super::label::Label;
 use super::rollout_score::{Impact, RolloutScore};
-use crate::game::Game;
+use crate::analysis::Score;
+use crate::as_text;
+use crate::coach::{Bearing, Remark};
 
 /// A position's worth, from White's side.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -68,17 +69,25 @@ pub struct Decision {
     pub better: Vec<UciMove>,
     /// That in SAN.
     pub better_text: String,
+    /// The judge's answer to it, if it is an inaccuracy or worse.
+    #[serde(serialize_with = "as_text::each")]
+    pub refutation: Vec<UciMove>,
+    /// That in SAN.
+    pub refutation_text: String,
     pub remarks: Vec<Remark>,
     /// What it did to the mover's rollouts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub impact: Option<Impact>,
     #[serde(skip)]
     better_moves: Vec<Move>,
+    #[serde(skip)]
+    refutation_moves: Vec<Move>,
 }
 
 impl Decision {
     /// Grades a game's last move. `None` if it has no move.
-    pub fn of(game: &Game, before: &Assessment, after: &Assessment) -> Option<Self> {
+    pub fn of(game: &impl AsRef<Game>, before: &Assessment, after: &Assessment) -> Option<Self> {
+        let game = game.as_ref();
         let &played = game.moves().last()?;
         let ply = game.moves().len();
         let before = before.at(&game.until(ply - 1));
@@ -99,14 +108,17 @@ impl Decision {
             after: PositionScore::of(after.score(), after.position().turn()),
             better: uci_moves(&grade.better),
             better_text: numbered(position, &grade.better).join(" "),
+            refutation: uci_moves(&grade.refutation),
+            refutation_text: numbered(after.position(), &grade.refutation).join(" "),
             remarks: grade.remarks,
             impact: None,
             better_moves: grade.better,
+            refutation_moves: grade.refutation,
         }
     }
 
     /// The longest line to show that starts in the move's place.
-    pub(super) fn line_instead(&self) -> Option<&[Move]> {
+    pub fn line_instead(&self) -> Option<&[Move]> {
         let better = Some(&self.better_moves[..]).filter(|line| !line.is_empty());
         let lines = [
             self.line_of(Bearing::Missed),
@@ -117,8 +129,9 @@ impl Decision {
     }
 
     /// The line to show that follows the move.
-    pub(super) fn line_after(&self) -> Option<&[Move]> {
-        self.line_of(Bearing::Allowed)
+    pub fn line_after(&self) -> Option<&[Move]> {
+        let shown = self.line_of(Bearing::Allowed).unwrap_or(&self.refutation_moves);
+        (!shown.is_empty()).then_some(shown)
     }
 
     fn line_of(&self, bearing: Bearing) -> Option<&[Move]> {

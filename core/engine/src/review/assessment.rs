@@ -1,12 +1,11 @@
 //! What a judge makes of a position.
 
-use chessmarro_data::label::Variation;
-use chessmarro_engine::Score;
-use chessmarro_engine::coach::{self, Fact, Hint};
-use chessmarro_engine::review::JudgedPosition;
+use chessmarro_chess::game::Game;
 use shakmaty::Move;
 
-use crate::game::Game;
+use super::grade::JudgedPosition;
+use crate::analysis::{Line, Score};
+use crate::coach::{self, Fact, Hint};
 
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -17,28 +16,25 @@ pub struct Assessment {
     pub line: Vec<Move>,
 }
 
-impl From<Variation> for Assessment {
-    fn from(variation: Variation) -> Self {
-        let score = match (variation.mate, variation.centipawns) {
-            (Some(moves), _) => Score::Mate(moves),
-            (None, Some(centipawns)) => Score::Centipawns(centipawns),
-            (None, None) => Score::Value(variation.value),
-        };
-        Assessment {
-            score,
-            line: variation.moves,
-        }
+impl From<Line> for Assessment {
+    fn from(line: Line) -> Self {
+        Assessment::new(line.score, line.moves)
     }
 }
 
 impl Assessment {
+    pub fn new(score: Score, line: Vec<Move>) -> Self {
+        Assessment { score, line }
+    }
+
     /// The side to move's chance, from 0 to 1, with a draw as half a win.
     pub fn chance(&self) -> f32 {
         self.score.chance()
     }
 
     /// The tactics in its line, the most telling first.
-    pub fn facts(&self, game: &Game) -> Vec<Fact> {
+    pub fn facts(&self, game: &impl AsRef<Game>) -> Vec<Fact> {
+        let game = game.as_ref();
         coach::facts(
             game.position(),
             game.moves().last().copied(),
@@ -48,9 +44,9 @@ impl Assessment {
     }
 
     /// Leads up to its move, if it has one.
-    pub fn hint(&self, game: &Game) -> Option<Hint> {
+    pub fn hint(&self, game: &impl AsRef<Game>) -> Option<Hint> {
         Some(Hint::new(
-            game.position(),
+            game.as_ref().position(),
             *self.line.first()?,
             self.facts(game).first(),
         ))

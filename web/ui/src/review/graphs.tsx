@@ -1,9 +1,17 @@
 // A reviewed game's curves. A click goes to the position under it.
 
 import type { ComponentChildren, VNode } from "preact";
-import type { Decision, Standing } from "./coach";
-import { MARKS } from "./moves";
-import { t, type Key } from "./text";
+import { percent, signed, t, type Key } from "../text";
+import { GLYPHS, type Decision, type Standing } from "./types";
+
+/** The values at the top, the middle and the bottom of a graph. */
+interface Scale {
+  marks: number[];
+  format: (value: number) => string;
+}
+
+const SHARES: Scale = { marks: [1, 0.5, 0], format: percent };
+const CHANGES: Scale = { marks: [1, 0, -1], format: signed };
 
 interface Props {
   start: Standing;
@@ -20,9 +28,21 @@ export function Graphs({ start, decisions, ply, onGo }: Props): VNode {
     const { left, width } = (currentTarget as Element).getBoundingClientRect();
     onGo(Math.floor(((clientX - left) / width) * standings.length));
   };
-  const graph = (title: Key, ...drawing: ComponentChildren[]): VNode => (
+  const graph = (
+    title: Key,
+    scale: Scale,
+    now: number | null | undefined,
+    ...drawing: ComponentChildren[]
+  ): VNode => (
     <figure class="curve graph">
-      <figcaption>{t(title)}</figcaption>
+      <figcaption>
+        {t(title)} <b>{typeof now === "number" && scale.format(now)}</b>
+      </figcaption>
+      <div class="scale">
+        {scale.marks.map((value) => (
+          <small>{scale.format(value)}</small>
+        ))}
+      </div>
       <svg
         viewBox={`-.5 -6 ${standings.length} 112`}
         preserveAspectRatio="none"
@@ -39,7 +59,7 @@ export function Graphs({ start, decisions, ply, onGo }: Props): VNode {
   const [low = [], high = []] = [0, 1].map((end) => points(({ rollouts }) => rollouts?.band?.[end]));
   const marks = decisions.map(
     ({ ply, label, after }) =>
-      MARKS[label] && <path class={`mark ${label}`} d={`M${ply} ${100 - 100 * after.chance}h0`} />,
+      GLYPHS[label] && <path class={`mark ${label}`} d={`M${ply} ${100 - 100 * after.chance}h0`} />,
   );
   const bars = decisions.map(
     ({ ply, impact }) =>
@@ -52,14 +72,22 @@ export function Graphs({ start, decisions, ply, onGo }: Props): VNode {
   );
   return (
     <>
-      {graph("whitesChance", <polyline points={points(({ chance }) => chance).join(" ")} />, marks)}
+      {graph(
+        "whitesChance",
+        SHARES,
+        standings[ply]?.chance,
+        <polyline points={points(({ chance }) => chance).join(" ")} />,
+        marks,
+      )}
       {low.length > 0 &&
         graph(
           "expectedScore",
+          SHARES,
+          standings[ply]?.rollouts?.score,
           <polygon points={[...low, ...high.reverse()].join(" ")} />,
           <polyline points={points(({ rollouts }) => rollouts?.score).join(" ")} />,
         )}
-      {low.length > 0 && graph("impacts", bars)}
+      {low.length > 0 && graph("impacts", CHANGES, decisions[ply - 1]?.impact?.change, bars)}
     </>
   );
 }

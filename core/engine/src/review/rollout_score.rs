@@ -1,8 +1,9 @@
 //! What a position's rollouts add up to.
 
-use chessmarro_infer::eval::statistics::wilson;
 use serde::{Deserialize, Serialize};
 use shakmaty::Color;
+
+use crate::interval::wilson;
 
 /// How a position's rollouts ended, for White.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,7 +38,8 @@ pub struct Impact {
 }
 
 impl RolloutCounts {
-    pub(super) fn add(&mut self, result: Option<i8>) {
+    /// Counts one, by White's result.
+    pub fn add(&mut self, result: Option<i8>) {
         match result {
             Some(1..) => self.wins += 1,
             Some(0) => self.draws += 1,

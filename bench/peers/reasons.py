@@ -1,0 +1,76 @@
+"""Checks with python-chess that a remark of the coach's is true on the board."""
+
+from typing import Any
+
+import chess
+
+POINTS = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
+#: The motifs that claim no mate, draw or material, but only a fact of the position.
+POSITIONAL = {"mateThreat", "threat", "check", "passedPawn"}
+
+
+def lead(board: chess.Board, side: chess.Color) -> int:
+    return sum(
+        points * (len(board.pieces(man, side)) - len(board.pieces(man, not side)))
+        for man, points in POINTS.items()
+    )
+
+
+def _passed_pawns(board: chess.Board, side: chess.Color) -> int:
+    def stops(own: chess.Square, other: chess.Square) -> bool:
+        ranks_ahead = (chess.square_rank(other) - chess.square_rank(own)) * (1 if side else -1)
+        return abs(chess.square_file(own) - chess.square_file(other)) <= 1 and ranks_ahead > 0
+
+    others = board.pieces(chess.PAWN, not side)
+    return sum(not any(stops(own, other) for other in others) for own in board.pieces(chess.PAWN, side))
+
+
+def _second_moves(board: chess.Board) -> list[tuple[chess.Move, bool]]:
+    """What the side that has just moved could do if it moved again, and whether that mates."""
+    again = board.copy()
+    again.push(chess.Move.null())
+    found = []
+    for move in list(again.legal_moves):
+        again.push(move)
+        found.append((move, again.is_checkmate()))
+        again.pop()
+    return found
+
+
+def is_true(remark: dict[str, Any], after_move: chess.Board) -> bool:
+    """`after_move` has the game's moves on its stack, up to the one that the remark is about."""
+    start = after_move.copy()
+    if remark["bearing"] != "allowed":
+        start.pop()
+    side, end = start.turn, start.copy()
+    for uci in remark["line"]:
+        end.push_uci(uci)
+    won = lead(end, side) - lead(start, side)
+    match remark["motif"]:
+        case "mate" | "backRankMate":
+            return end.is_checkmate()
+        case "stalemate":
+            return end.is_stalemate()
+        case "draw":
+            return end.is_insufficient_material() or end.is_repetition() or end.is_fifty_moves()
+        case "gain":
+            # Taking back is no gain, so the count starts before the move that the line answers.
+            earlier = start.copy()
+            if earlier.move_stack:
+                earlier.pop()
+            return lead(end, side) > lead(earlier, side)
+        case "recapture":
+            return won > 0 and end.peek().to_square == start.peek().to_square
+        case "mateThreat":
+            return any(mates for _, mates in _second_moves(end))
+        case "threat":
+            target = remark["blanks"]["clause"]["blanks"]["first"]["blanks"]["square"]["text"]
+            square = chess.parse_square(target)
+            is_attacked = any(move.to_square == square for move, _ in _second_moves(end))
+            return is_attacked and end.color_at(square) == (not side)
+        case "check":
+            return end.is_check()
+        case "passedPawn":
+            return _passed_pawns(end, side) > _passed_pawns(start, side)
+        case _:
+            return won >= 2

@@ -1,0 +1,68 @@
+//! One position of a game, played out once.
+
+use chessmarro_chess::game::Game;
+use chessmarro_chess::{Players, WrittenGame};
+use chessmarro_network::Evaluation;
+use rand::SeedableRng;
+use rand_pcg::Pcg64Mcg;
+use shakmaty::ByColor;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::sampling::Sampling;
+
+pub struct Rollout {
+    pub game: Game,
+    pub rng: Pcg64Mcg,
+    first_ply: usize,
+    /// Only at a game's end does a draw that could be claimed count before any move.
+    begins_at_end: bool,
+}
+
+impl Rollout {
+    /// Unless its caller says otherwise, one that is not over after so many plies is left out.
+    pub const USUAL_PLIES: usize = 400;
+
+    /// From the position after `ply` moves. Its random choices depend on that, `round` and `seed` alone.
+    pub fn new(source: &Game, ply: usize, round: u32, seed: u64) -> Self {
+        let name = [source.keys()[ply], ply as u64, round.into()].map(u64::to_le_bytes);
+        Rollout {
+            game: source.until(ply),
+            rng: Pcg64Mcg::seed_from_u64(xxh3_64_with_seed(name.as_flattened(), seed)),
+            first_ply: ply,
+            begins_at_end: ply == source.moves().len(),
+        }
+    }
+
+    /// What a game's tags tell a network of whom to play like.
+    pub fn players_of(written: &WrittenGame) -> Players {
+        let mut players = Players::default();
+        players.ratings = ByColor::new_with(|side| written.rating(side));
+        players.time_control = written.tag("TimeControl").parse().ok();
+        players
+    }
+
+    /// The ply of its source that it began at.
+    pub fn first_ply(&self) -> usize {
+        self.first_ply
+    }
+
+    /// The plies that it has added.
+    pub fn plies(&self) -> usize {
+        self.game.moves().len() - self.first_ply
+    }
+
+    /// White's result, once the rules have ended it.
+    pub fn result(&self) -> Option<i8> {
+        self.game
+            .result()
+            .filter(|_| self.plies() > 0 || self.begins_at_end)
+    }
+
+    /// Plays each move as often as the network thinks that people do.
+    pub fn play_sampled(&mut self, evaluation: &Evaluation) {
+        let policy = evaluation.policy(self.game.position());
+        let place = Sampling::BY_SHARE.pick(policy.iter().map(|&(_, share)| share), &mut self.rng);
+        let played = policy[place].0.to_move(self.game.position());
+        self.game.play(played.expect("a policy's moves are legal"));
+    }
+}

@@ -1,0 +1,158 @@
+// Asks the engine in this browser. The server gets the same question only for what it alone can run.
+
+import { ask, type Choice, type Evaluation, type Session } from "../api";
+import type { Coaching, Reviewed } from "../review/types";
+import type { GameTree, Place } from "../game/tree";
+import { host } from "../host";
+import { language, t } from "../text";
+import { Thread, type Question } from "./thread";
+import type { Progress } from "./worker";
+
+/** A model's name, or null for the usual judge. */
+export type Judge = string | null;
+
+export interface MoveRequest extends Partial<Place> {
+  model: string;
+  level?: number | null;
+  elo?: number;
+  nodes?: number;
+  lines?: number;
+  tree_plies?: number;
+  temperature?: number;
+  top_p?: number;
+}
+
+export interface ReviewRequest {
+  pgn: string;
+  model: Judge;
+  rollouts: number;
+}
+
+const PROGRESS_EVERY_MS = 400;
+
+// A typed move waits for no search, and a hint for no review.
+const textThread = new Thread();
+const searchThread = new Thread();
+const reviewThread = new Thread(true);
+
+const networks = new Map<string, Promise<Blob | null>>();
+
+/** A name that comes back may be another network's. */
+export function forgetNetworksExcept(names: string[]): void {
+  for (const name of networks.keys()) if (!names.includes(name)) networks.delete(name);
+}
+
+function networkOf(name: string): Promise<Blob | null> {
+  const file = networks.get(name) ?? host.network(name);
+  networks.set(name, file);
+  file.catch(() => networks.delete(name));
+  return file;
+}
+
+/** Undefined if one of them runs only on the server. */
+async function filesOf(models: string[]): Promise<Question["networks"]> {
+  const files = new Map<string, Blob>();
+  for (const name of models.filter((own) => own !== "classic")) {
+    const file = await networkOf(name);
+    if (!file) return undefined;
+    files.set(name, file);
+  }
+  return files;
+}
+
+async function askModel<T>(route: string, body: { model: string }, signal?: AbortSignal): Promise<T> {
+  const files = await filesOf([body.model]);
+  return files
+    ? searchThread.ask({ route, body, networks: files, signal })
+    : ask("POST", route, body, signal);
+}
+
+async function filesOfJudge(
+  model: Judge,
+  session: Session,
+  hasRollouts = false,
+): Promise<Question["networks"]> {
+  if (!model && session.has_engine) return undefined;
+  return filesOf([model === "classic" && hasRollouts ? session.model : (model ?? session.model)]);
+}
+
+export function choose(request: MoveRequest, signal?: AbortSignal): Promise<Choice> {
+  const seeded = { ...request, seed: Math.floor(Math.random() * 2 ** 32) };
+  return askModel("move", seeded, signal);
+}
+
+/** With `elo`, both players have that rating. */
+export async function evaluate(
+  { fen, moves }: Place,
+  model: string,
+  signal?: AbortSignal,
+  elo?: number,
+): Promise<Evaluation> {
+  const batch = { fens: [fen], moves: [moves], model, elo, context: { opponent_elo: elo } };
+  return (await askModel<[Evaluation]>("evaluate", batch, signal))[0];
+}
+
+export async function coach(
+  request: Place & { model: Judge; hint_only: boolean },
+  session: Session,
+  signal: AbortSignal,
+): Promise<Coaching> {
+  const files = await filesOfJudge(request.model, session);
+  if (!files) return ask("POST", "coach", request, signal);
+  const body = { ...request, default_model: session.model };
+  return searchThread.ask({ route: "coach", body, networks: files, signal });
+}
+
+export async function review(
+  request: ReviewRequest,
+  session: Session,
+  signal?: AbortSignal,
+  onProgress?: (progress: Progress) => void,
+): Promise<Reviewed> {
+  type Answer = { report: { games: [Reviewed] } };
+  const files = await filesOfJudge(request.model, session, request.rollouts > 0);
+  const body = { ...request, default_model: session.model };
+  const answer = files
+    ? reviewThread.ask<Answer>({ route: "review", body, networks: files, signal, onProgress })
+    : reviewOnServer<Answer>(request, signal, onProgress);
+  return (await answer).report.games[0];
+}
+
+export function reviewOnServer<T>(
+  request: ReviewRequest,
+  signal?: AbortSignal,
+  onProgress?: (progress: Progress) => void,
+): Promise<T> {
+  type Underway = { stage: Progress["stage"]; done: number; total: number } | null;
+  const ticket = Math.floor(Math.random() * 2 ** 31);
+  const tell = (own: Underway): unknown =>
+    own && onProgress?.({ stage: own.stage, share: own.done / (own.total || 1) });
+  // The review's own request reports a failure.
+  const poll = (): void => void ask<Underway>("GET", `review/${ticket}`).then(tell, () => undefined);
+  const timer = setInterval(poll, PROGRESS_EVERY_MS);
+  return ask<T>("POST", "review", { ...request, ticket }, signal).finally(() => clearInterval(timer));
+}
+
+/** SAN with the page's piece letters or others, UCI, or the FEN after the move. Gives UCI. */
+export function readMove(fen: string, text: string): Promise<string> {
+  const body = { fen, text, language: t("pieceLetters") === "KQRBN" ? "en" : language };
+  return textThread.ask({ route: "read-move", body });
+}
+
+/** PGN or a FEN. There is at least one game, and a fault for each that could not be read. */
+export function readGames(text: string): Promise<{ games: [GameTree, ...GameTree[]]; faults: string[] }> {
+  return textThread.ask({ route: "read-games", body: { text } });
+}
+
+export function writeGames(games: GameTree[]): Promise<string> {
+  return textThread.ask({ route: "write-games", body: games });
+}
+
+export function openingOf(place: Place, signal: AbortSignal): Promise<string | null> {
+  return textThread.ask({ route: "opening", body: { ...place, language }, signal });
+}
+
+/** Each as 64 digits, row by row from rank 8. */
+export function planesOf(fen: string, signal: AbortSignal): Promise<string[]> {
+  return textThread.ask({ route: "planes", body: { fen }, signal });
+}

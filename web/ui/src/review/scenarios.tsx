@@ -1,0 +1,80 @@
+// Shows the scenarios that a game's mistakes would make, and adds those that the user keeps.
+
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { ask } from "../api";
+import { Board } from "../board";
+import { replay } from "../chess";
+import { markedName } from "../coach";
+import { useAction } from "../hooks";
+import { t } from "../text";
+import { Card, Form, Trouble } from "../widgets";
+import type { Decision, Reviewed } from "./types";
+
+/** Motifs that are only a count of material, or a plain fact of the board, make no theme. */
+const PLAIN_MOTIFS = ["material", "gain", "recapture", "mateThreat", "threat", "check", "passedPawn", "draw"];
+
+function themesOf({ remarks, label }: Decision): string[] {
+  const missed = remarks.filter(
+    ({ bearing, motif }) => bearing === "missed" && !PLAIN_MOTIFS.includes(motif),
+  );
+  return [...missed.map(({ motif }) => motif), label].sort();
+}
+
+export function MistakeScenarios({ reviewed }: { reviewed: Reviewed }): VNode | null {
+  const [stage, setStage] = useState<"closed" | "preview" | number>("closed");
+  const { run, isBusy, error } = useAction();
+  const mistakes = reviewed.moves.filter(({ label }) => label === "mistake" || label === "blunder");
+  const moves = reviewed.moves.map(({ move }) => move);
+  const fenBefore = ({ ply }: Decision): string => replay(reviewed.fen, moves.slice(0, ply - 1)).fen;
+  const add = (fields: Record<string, string>): void =>
+    run(async () => {
+      const kept = mistakes.filter(({ ply }) => fields[`keep${ply}`]);
+      for (const own of kept) {
+        const scenario = {
+          position: fenBefore(own),
+          title: fields[`title${own.ply}`],
+          themes: themesOf(own),
+        };
+        await ask("POST", "scenarios", scenario);
+      }
+      setStage(kept.length);
+    });
+  if (mistakes.length === 0) return null;
+  return (
+    <Card>
+      {typeof stage === "number" && <p role="status">{t("scenariosAdded", { count: stage })}</p>}
+      {stage === "preview" ? (
+        <Form onSubmit={add}>
+          <div class="gallery small">
+            {mistakes.map((own) => (
+              <div key={own.ply} class="tile">
+                <Board fen={fenBefore(own)} isSmall />
+                <input
+                  name={`title${own.ply}`}
+                  aria-label={t("title")}
+                  maxLength={120}
+                  defaultValue={t("betterThan", { move: markedName(own) })}
+                />
+                <label>
+                  <input type="checkbox" name={`keep${own.ply}`} defaultChecked /> {t("keepScenario")}
+                </label>
+              </div>
+            ))}
+          </div>
+          <div class="row">
+            <button class="primary" disabled={isBusy}>
+              {t("addScenarios")}
+            </button>
+            <button type="button" onClick={() => setStage("closed")}>
+              {t("cancel")}
+            </button>
+          </div>
+          <Trouble error={error} />
+        </Form>
+      ) : (
+        <button onClick={() => setStage("preview")}>{t("toScenarios")}</button>
+      )}
+    </Card>
+  );
+}
