@@ -20,6 +20,7 @@ from . import (
     serving,
     site,
     starter,
+    teaching,
     training,
     uci,
 )
@@ -40,6 +41,7 @@ USUAL = [
     serving.crowd,
     reviewing.review,
     site.site,
+    teaching.marking,
     package.batches,
     package.ranks,
 ]
@@ -59,6 +61,9 @@ LONG = [
     reviewing.judges,
     reviewing.reasons,
     reviewing.motifs,
+    teaching.ratings,
+    teaching.profile,
+    teaching.difficulty,
 ]
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}
 

@@ -20,6 +20,7 @@ START = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
 LONGEST_FIRST = [
     "train",
     "site",
+    "term",
     "pages",
     "games",
     "ranks",

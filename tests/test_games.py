@@ -93,7 +93,10 @@ def described(node):
     waiting, found = [node], []
     while waiting:
         own = waiting.pop()
-        comments = [" ".join(" ".join(texts).split()) for texts in [getattr(own, "starting_comments", []), own.comments]]
+        comments = [
+            " ".join(" ".join(texts).split())
+            for texts in [getattr(own, "starting_comments", []), own.comments]
+        ]
         found.append((own.move, own.nags, comments, len(own.variations)))
         waiting.extend(own.variations)
     return found

@@ -27,6 +27,7 @@ COMMANDS = {
     "selfplay": (["selfplay", "parent", "--games", 1, "--nodes", 2, "--max-plies", 4], "-o", ".parquet"),
     "tournament": (["tournament", "parent", "level:1", "--games", 2, "--nodes", 1], "-o", ""),
     "review": (["review", "games/one.pgn", "--model", "parent", "--nodes", 2], "-o", ".pgn"),
+    "profile": (["profile", "games/one.pgn", "--rating-only"], "-o", ".json"),
     "publish": (["publish", "parent"], "--to", ""),
     "publish a site": (["publish", "parent"], "--site", ""),
 }

@@ -62,6 +62,7 @@ def test_the_whole_loop_of_a_class(chessmarro, visit, run):
         assert server.token not in teacher.url
         more = '[Event "Punish the greedy knight"]\n[Themes "opening"]\n\n1. e4 e5 2. Nf3 Nc6 3. Bc4 Nd4 4. Nxe5 *\n\n'
         teacher.get_by_label("Import CSV or PGN").set_input_files(chessmarro.write("more.pgn", more))
+        press(teacher, "Import")
         expect(teacher.locator(".tile")).to_have_count(2)
         look(teacher, "scenarios")
         teacher.get_by_label("Theme").select_option("rook")

@@ -312,6 +312,8 @@ def test_sixty_clients_lose_no_acknowledged_answer_to_kills(server):
 def test_schemathesis_finds_no_server_error(server, chessmarro, phases, examples):
     add(server)
     headers = "-H", f"Authorization: Bearer {server.token}", "-H", "X-Nickname: tester"
+    headers += "-H", f"X-Browser-Key: {'k' * 16}"
+    server("POST", "session/claim", key=server.token, nickname="tester", headers={"X-Browser-Key": "k" * 16})
     checks = (
         "--checks",
         "not_a_server_error,response_schema_conformance",

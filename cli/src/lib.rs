@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod console;
 mod data;
+mod games;
 mod handover;
 mod host;
 mod interrupt;

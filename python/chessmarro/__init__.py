@@ -8,7 +8,7 @@
 """
 
 from ._batches import Batch, Batches, BatchInContext
-from ._jobs import eval, export, finetune, prepare, publish, review, run, sample, tournament, train
+from ._jobs import eval, export, finetune, prepare, profile, publish, review, run, sample, tournament, train
 from ._model import Model, Prediction, load
 from ._native import VERSION as __version__
 from ._native import Error
@@ -34,6 +34,7 @@ __all__ = [
     "move_at",
     "move_index",
     "prepare",
+    "profile",
     "publish",
     "review",
     "run",

@@ -134,12 +134,21 @@ def eval(*models: Name, on: Name | Sequence[Name], html: Name | None = None, **f
         return _with_report(run("eval", *models, on=on, html=page, **flags), page)
 
 
+def _with_page(command: str, games: Sequence[Name], output: Sequence[Name] | Name, **flags: Flag) -> Result:
+    with tempfile.TemporaryDirectory() as scratch:
+        page = Path(scratch, "report.html")
+        own = [output] if isinstance(output, str | os.PathLike) else output
+        return _with_report(run(command, *games, output=[*own, page], **flags), page)
+
+
 def review(*games: Name, output: Sequence[Name] | Name = (), **flags: Flag) -> Result:
     """Finds the decisions that cost a game."""
-    with tempfile.TemporaryDirectory() as scratch:
-        page = Path(scratch, "review.html")
-        own = [output] if isinstance(output, str | os.PathLike) else output
-        return _with_report(run("review", *games, output=[*own, page], **flags), page)
+    return _with_page("review", games, output, **flags)
+
+
+def profile(*games: Name, output: Sequence[Name] | Name = (), **flags: Flag) -> Result:
+    """Finds the rating that each player's moves look like, and what they should work on."""
+    return _with_page("profile", games, output, **flags)
 
 
 def tournament(*players: Name, output: Name, **flags: Flag) -> Result:

@@ -14,10 +14,11 @@ use axum::http::{HeaderMap, HeaderValue};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::app::App;
+use crate::app::{App, Class};
 use crate::extract::line_of;
 use crate::limits;
 use crate::problem::{Code, Problem, Result};
+use crate::students::{Student, is_same_name};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -34,11 +35,58 @@ pub struct Visitor {
     pub role: Role,
     /// Empty if none was given.
     pub nickname: String,
+    /// The browser's own secret; empty if none was given.
+    pub browser_key: String,
+    /// If this browser has claimed the nickname.
+    pub student: Option<Arc<Student>>,
+    /// Whether another browser has.
+    is_impostor: bool,
 }
 
 impl Visitor {
+    /// The nickname is then spelt as its owner's is. A client with no key may use any that nobody has claimed.
+    fn identified(mut self, class: &Class) -> Self {
+        self.student = class.students.of_browser(&self.nickname, &self.browser_key);
+        if let Some(owner) = self
+            .student
+            .clone()
+            .or_else(|| class.students.named(&self.nickname))
+        {
+            let record = owner.record.get();
+            self.is_impostor =
+                self.student.is_none() && !record.keys.is_empty() && self.role != Role::Teacher;
+            self.nickname.clone_from(&record.nickname);
+        }
+        self
+    }
+
+    pub fn student(&self) -> Result<&Arc<Student>> {
+        let advice = "join again, or claim a nickname with POST /api/v1/session/claim";
+        self.student
+            .as_ref()
+            .ok_or_else(|| Problem::new(Code::Unclaimed, advice))
+    }
+
+    /// The visitor, or for the teacher any student by nickname.
+    pub fn student_or(&self, named: Option<&str>, class: &Class) -> Result<Arc<Student>> {
+        match named {
+            Some(nickname) if !is_same_name(nickname, &self.nickname) || self.role == Role::Teacher => {
+                self.clone().require(Role::Teacher)?;
+                class.students.require(nickname)
+            }
+            _ => self.student().cloned(),
+        }
+    }
+
+    /// Whoever has the class code may try, under any nickname.
+    pub fn claiming(mut self) -> Result<Self> {
+        self.is_impostor = false;
+        self.require(Role::Student)
+    }
+
     fn require(self, role: Role) -> Result<Self> {
         match self.role {
+            Role::Student if self.is_impostor => Err(Problem::claimed(&self.nickname)),
             own if own >= role => Ok(self),
             Role::Stranger => Err(Problem::new(
                 Code::Join,
@@ -109,9 +157,16 @@ impl FromRequestParts<Arc<App>> for Visitor {
     async fn from_request_parts(Parts { headers, .. }: &mut Parts, app: &Arc<App>) -> Result<Self> {
         let sent = headers.get("x-nickname").map_or(&[][..], HeaderValue::as_bytes);
         let nickname = percent_encoding::percent_decode(sent).decode_utf8_lossy();
-        Ok(Visitor {
+        let visitor = Visitor {
             role: role_of(headers, app),
             nickname: line_of("nickname", &nickname, limits::MAX_NAME_CHARS)?,
+            browser_key: text(headers, "x-browser-key").unwrap_or_default().to_owned(),
+            student: None,
+            is_impostor: false,
+        };
+        Ok(match app.class() {
+            Ok(class) if visitor.role > Role::Stranger => visitor.identified(class),
+            _ => visitor,
         })
     }
 }

@@ -1,15 +1,19 @@
 //! All that a server holds.
 
 use std::fs::File;
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use chessmarro_data::classroom::Classroom;
 use chessmarro_infer::Isolation;
 use chessmarro_io::{AtPath, AtomicFile, IfExists, open_locked};
+use chessmarro_play::exercise::Exercise;
 use chessmarro_play::review::Judge;
+use parking_lot::Mutex;
 
 use crate::competition::Competition;
+use crate::course::{Assignment, Settings};
 use crate::error::Error;
 use crate::job::Job;
 use crate::keys::Keys;
@@ -17,12 +21,15 @@ use crate::limits;
 use crate::models::Models;
 use crate::options::ServerOptions;
 use crate::problem::{Problem, Result};
+use crate::ranking::Ranking;
 use crate::reviews::RunningReviews;
 use crate::scenarios::Scenarios;
 use crate::slots::Slots;
+use crate::stored::Stored;
+use crate::students::Students;
 use crate::training::{Program, Training};
 
-/// Keys and other things that do not belong in git.
+/// Keys, students' own work and other things that do not belong in git.
 const PRIVATE_FOLDER: &str = ".private";
 
 /// How a route gets the app.
@@ -31,6 +38,7 @@ pub type Shared = axum::extract::State<Arc<App>>;
 pub struct App {
     pub keys: Keys,
     pub is_on_loopback: bool,
+    pub address: SocketAddr,
     pub models: Models,
     /// The outside engine that judges games, if there is one.
     pub engine: Option<Judge>,
@@ -49,6 +57,13 @@ pub struct Class {
     pub scenarios: Scenarios,
     pub training: Job<Training>,
     pub competition: Job<Competition>,
+    pub ranking: Job<Ranking>,
+    pub students: Students,
+    pub exercises: Stored<Vec<Exercise>>,
+    pub assignments: Stored<Vec<Assignment>>,
+    pub settings: Stored<Settings>,
+    /// Why students' games are not being examined.
+    pub examining_error: Mutex<Option<String>>,
     _lock: File,
 }
 
@@ -66,6 +81,7 @@ impl App {
         Ok(App {
             keys,
             is_on_loopback: options.address.ip().is_loopback(),
+            address: options.address,
             models: Models::open(options.models, folder, running)?,
             engine: engine
                 .transpose()
@@ -96,6 +112,7 @@ impl App {
         if let Some(class) = &self.class {
             class.training.stop();
             class.competition.stop();
+            class.ranking.stop();
         }
     }
 }
@@ -111,6 +128,12 @@ impl Class {
             scenarios: Scenarios::open(classroom)?,
             training: Job::open(private.join("training.json"), &folder),
             competition: Job::open(private.join("competition.json"), &folder),
+            ranking: Job::open(private.join("ranking.json"), &folder),
+            students: Students::open(private.join("students"))?,
+            exercises: Stored::open(folder.join("exercises.json"))?,
+            assignments: Stored::open(private.join("assignments.json"))?,
+            settings: Stored::open(private.join("settings.json"))?,
+            examining_error: Mutex::default(),
             folder,
         })
     }

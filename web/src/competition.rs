@@ -22,9 +22,12 @@ pub struct Competition {
     pub players: Vec<String>,
     /// The games that it will have in the end.
     pub total: usize,
+    /// Everyone's nodes for a move, if they were given.
+    pub nodes: Option<u64>,
     /// The best first.
     pub standings: Vec<Place>,
     /// The games being played.
+    #[serde(skip_deserializing)]
     pub live: Vec<Board>,
     /// In the order that they ended.
     pub games: Vec<Finished>,
@@ -83,10 +86,11 @@ fn fit_standings(tournament: &Tournament, records: &[Record]) -> Vec<Place> {
 }
 
 impl Competition {
-    pub fn of(tournament: &Tournament) -> Self {
+    pub fn of(tournament: &Tournament, nodes: Option<u64>) -> Self {
         Competition {
             players: tournament.names(),
             total: tournament.games(),
+            nodes,
             standings: fit_standings(tournament, &[]),
             live: Vec::new(),
             games: Vec::new(),
@@ -102,6 +106,7 @@ impl Competition {
         Competition {
             players: self.players.clone(),
             total: self.total,
+            nodes: self.nodes,
             standings: self.standings.clone(),
             live: self.live.clone(),
             games: games.collect(),
@@ -175,6 +180,7 @@ impl Watcher<'_> {
         let standings = fit_standings(self.tournament, &self.records);
         self.reporter
             .update(|competition| competition.standings = standings);
+        self.reporter.save();
         self.fitted_games = self.records.len();
         self.fitted_at = Some(Instant::now());
     }

@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::time::Duration;
 
-use axum::extract::{FromRequest, Request};
+use axum::extract::{FromRequest, FromRequestParts, Query, Request};
 use axum::http::header;
+use axum::http::request::Parts;
 use http_body_util::BodyExt;
 use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
@@ -25,6 +26,18 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
         serde_json::from_slice(json)
             .map(Body)
             .map_err(|error| Problem::bad_request(format!("the JSON body: {error}")))
+    }
+}
+
+/// A query's parameters, refused in our own form.
+pub struct Parameters<T>(pub T);
+
+impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Parameters<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        let Query(parameters) = Query::try_from_uri(&parts.uri).map_err(Problem::bad_request)?;
+        Ok(Parameters(parameters))
     }
 }
 

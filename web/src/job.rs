@@ -51,15 +51,15 @@ struct StatusStore<T> {
 
 impl<T: Serialize> StatusStore<T> {
     /// The file is only a copy of what the job leaves in its folder, so a failure here is no loss.
-    fn save(&self, status: &Status<T>) {
-        let json = serde_json::to_vec(status).expect("plain data");
+    fn save(&self, stage: Stage, progress: &T) {
+        let json = serde_json::to_vec(&Status { stage, progress }).expect("plain data");
         let _ = AtomicFile::write(&self.file, &json, IfExists::Replace);
     }
 
     fn end(&self, stage: Stage) {
         if let Some(status) = self.status.lock().as_mut() {
             status.stage = stage;
-            self.save(status);
+            self.save(status.stage.clone(), &status.progress);
         }
     }
 }
@@ -74,6 +74,16 @@ impl<T> Reporter<T> {
     pub fn update(&self, change: impl FnOnce(&mut T)) {
         if let Some(status) = self.store.status.lock().as_mut() {
             change(&mut status.progress);
+        }
+    }
+
+    /// Keeps how it stands now for a restart to find.
+    pub fn save(&self)
+    where
+        T: Serialize,
+    {
+        if let Some(status) = self.store.status.lock().as_ref() {
+            self.store.save(Stage::Stopped, &status.progress);
         }
     }
 
@@ -108,6 +118,18 @@ impl<T: Serialize + DeserializeOwned + Send + 'static> Job<T> {
         self.store.status.lock().as_ref().map(view)
     }
 
+    /// How the last one stood, if it was stopped or has failed.
+    pub fn unfinished(&self) -> Result<T>
+    where
+        T: Clone,
+    {
+        let is_unfinished = |status: &Status<T>| matches!(status.stage, Stage::Stopped | Stage::Failed(_));
+        let progress = self.view(|status| is_unfinished(status).then(|| status.progress.clone()));
+        progress
+            .flatten()
+            .ok_or_else(|| Problem::not_found("there is nothing to go on with"))
+    }
+
     pub fn start<E: Display>(
         &self,
         progress: T,
@@ -121,13 +143,11 @@ impl<T: Serialize + DeserializeOwned + Send + 'static> Job<T> {
             ));
         }
         // Saved as stopped, which is what a restart should find if the server is killed meanwhile.
-        let mut status = Status {
-            stage: Stage::Stopped,
+        self.store.save(Stage::Stopped, &progress);
+        *self.store.status.lock() = Some(Status {
+            stage: Stage::Running,
             progress,
-        };
-        self.store.save(&status);
-        status.stage = Stage::Running;
-        *self.store.status.lock() = Some(status);
+        });
 
         let cancel = CancelToken::default();
         let reporter = Reporter {

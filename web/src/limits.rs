@@ -37,6 +37,20 @@ pub const MAX_REVIEW_CLASSIC_NODES: u64 = 500_000;
 /// Of all a review's positions together.
 pub const MAX_ROLLOUTS: u64 = 5_000;
 
+pub const MAX_STUDENTS: usize = 500;
+pub const MAX_STUDENT_GAMES: usize = 1_000;
+pub const MAX_GAME_FILE_BYTES: usize = 5 << 20;
+/// The newest so many of an account's games are taken each time.
+pub const ACCOUNT_GAMES: usize = 50;
+pub const MAX_ATTEMPTS: usize = 20_000;
+pub const MAX_EXERCISES: usize = 5_000;
+pub const MAX_IMPORTED_EXERCISES: usize = 300;
+/// A student's moves in one exercise.
+pub const MAX_STEPS: usize = 40;
+pub const MAX_ASSIGNMENTS: usize = 500;
+pub const MAX_ASSIGNED_EXERCISES: usize = 100;
+pub const KEY_CHARS: std::ops::RangeInclusive<usize> = 16..=128;
+
 pub const MAX_MODELS: usize = 100;
 pub const MAX_LOADED_MODELS: usize = 8;
 pub const MAX_TRAINING_STEPS: u64 = 100_000;

@@ -14,12 +14,16 @@ pub type Result<T, E = Problem> = std::result::Result<T, E>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Code {
+    /// The teacher has not allowed the server to ask other services.
+    AccountsOff,
     BadFile,
     BadModel,
     BadName,
     BadPosition,
     BadRequest,
     Busy,
+    /// Another browser has the nickname.
+    Claimed,
     GameOver,
     IllegalMove,
     Internal,
@@ -40,13 +44,17 @@ pub enum Code {
     TeacherOnly,
     TooLarge,
     TooSlow,
+    /// The visitor has to claim a nickname first.
+    Unclaimed,
+    /// It is not clear which side of some games is the student's.
+    WhichPlayer,
 }
 
 impl Code {
     fn status(self) -> StatusCode {
         match self {
             Code::Join => StatusCode::UNAUTHORIZED,
-            Code::TeacherOnly => StatusCode::FORBIDDEN,
+            Code::TeacherOnly | Code::AccountsOff | Code::Claimed | Code::Unclaimed => StatusCode::FORBIDDEN,
             Code::NotFound => StatusCode::NOT_FOUND,
             Code::TooSlow => StatusCode::REQUEST_TIMEOUT,
             Code::NameTaken | Code::NoAnswers | Code::NotRemovable | Code::Running => StatusCode::CONFLICT,
@@ -61,7 +69,8 @@ impl Code {
             | Code::Nickname
             | Code::NoNetwork
             | Code::OverLimit
-            | Code::ServerOnly => StatusCode::UNPROCESSABLE_ENTITY,
+            | Code::ServerOnly
+            | Code::WhichPlayer => StatusCode::UNPROCESSABLE_ENTITY,
             Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
             Code::Busy => StatusCode::SERVICE_UNAVAILABLE,
         }
@@ -93,6 +102,21 @@ impl Problem {
 
     pub fn not_found(error: impl Display) -> Self {
         Problem::new(Code::NotFound, error)
+    }
+
+    pub fn claimed(nickname: &str) -> Self {
+        let advice = "choose another, or ask the teacher to release it";
+        Problem::new(
+            Code::Claimed,
+            format_args!("another browser has the nickname {nickname}; {advice}"),
+        )
+    }
+
+    pub fn accounts_not_allowed() -> Self {
+        Problem::new(
+            Code::AccountsOff,
+            "the teacher has not allowed fetching games from Lichess and Chess.com",
+        )
     }
 
     pub fn unknown_model(name: &str) -> Self {

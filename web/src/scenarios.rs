@@ -10,6 +10,7 @@ use shakmaty::{Chess, Position};
 use crate::extract::line_of;
 use crate::limits;
 use crate::problem::{Code, Problem, Result, at_most};
+use crate::students::is_same_name;
 
 pub struct Scenarios {
     classroom: Classroom,
@@ -26,9 +27,9 @@ pub fn checked_scenario(position: Chess, about: &About) -> Result<Scenario> {
             "there is no move to make in this position",
         ));
     }
-    let words = about.themes.iter().flat_map(|themes| About::split_themes(themes));
+    let words = about.themes.iter().flat_map(|themes| About::typed_themes(themes));
     let mut themes = words
-        .map(|theme| line_of("theme", theme, limits::MAX_NAME_CHARS).map(|theme| theme.replace(' ', "-")))
+        .map(|theme| line_of("theme", &theme, limits::MAX_NAME_CHARS).map(|theme| theme.replace(' ', "-")))
         .collect::<Result<Vec<_>>>()?;
     themes.retain(|theme| !theme.is_empty());
     themes.sort();
@@ -41,6 +42,17 @@ pub fn checked_scenario(position: Chess, about: &About) -> Result<Scenario> {
         comment: line_of("comment", &about.comment, limits::MAX_COMMENT_CHARS)?,
     };
     Ok(Scenario::new(position, about))
+}
+
+/// The spelling under which someone has answered. An older classroom may have both `Fox` and `fox`.
+pub fn answerer<'a>(scenario: &'a Scenario, nickname: &str) -> Option<&'a String> {
+    let exact = scenario.answers.get_key_value(nickname).map(|(known, _)| known);
+    exact.or_else(|| {
+        scenario
+            .answers
+            .keys()
+            .find(|known| is_same_name(known, nickname))
+    })
 }
 
 pub fn add_answer(scenario: &mut Scenario, author: &str, played: UciMove, comment: &str) -> Result<()> {
@@ -82,8 +94,18 @@ impl Scenarios {
         Ok(())
     }
 
-    /// Its id, and whether it is new. A position that is there already only gains the answers.
+    /// Its id, and whether it is new. A position that is there already stays as it is.
     pub fn add(&self, new: Scenario) -> Result<(String, bool)> {
+        self.add_or_change(&new, false, |_| Ok(()))
+    }
+
+    /// Likewise, but `change` gets the one that was there, or else the new one with no answers. A dry run saves nothing.
+    pub fn add_or_change(
+        &self,
+        new: &Scenario,
+        is_dry_run: bool,
+        change: impl FnOnce(&mut Scenario) -> Result<()>,
+    ) -> Result<(String, bool)> {
         let _writing = self.writing.lock();
         let known = self.view(|all| {
             all.iter()
@@ -93,7 +115,7 @@ impl Scenarios {
         let id = known.unwrap_or_else(|| new.usual_id());
         let is_new = !self.classroom.has(&id);
         let mut scenario = if is_new {
-            new.clone()
+            Scenario::new(new.position.clone(), new.about.clone())
         } else {
             self.classroom.read(&id).map_err(Problem::internal)?
         };
@@ -106,10 +128,10 @@ impl Scenarios {
         if is_new {
             at_most("scenarios", self.view(BTreeMap::len) + 1, limits::MAX_SCENARIOS)?;
         }
-        for (author, answer) in &new.answers {
-            add_answer(&mut scenario, author, answer.played, &answer.comment)?;
+        change(&mut scenario)?;
+        if !is_dry_run {
+            self.save(&id, scenario)?;
         }
-        self.save(&id, scenario)?;
         Ok((id, is_new))
     }
 
@@ -124,6 +146,30 @@ impl Scenarios {
         };
         change(&mut scenario)?;
         self.save(id, scenario)
+    }
+
+    /// Gives one nickname's scenarios and answers to another, whose own answers stay. With none, the answers go.
+    pub fn rename_author(&self, from: &str, to: Option<&str>) -> Result<()> {
+        let is_involved =
+            |scenario: &Scenario| scenario.about.author == from || scenario.answers.contains_key(from);
+        let ids: Vec<_> = self.view(|all| {
+            all.iter()
+                .filter(|(_, own)| is_involved(own))
+                .map(|(id, _)| id.clone())
+                .collect()
+        });
+        for id in ids {
+            self.change(&id, |scenario| {
+                if scenario.about.author == from {
+                    scenario.about.author = to.unwrap_or_default().to_owned();
+                }
+                if let Some((answer, to)) = scenario.answers.remove(from).zip(to) {
+                    scenario.answers.entry(to.to_owned()).or_insert(answer);
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
     }
 
     fn save(&self, id: &str, scenario: Scenario) -> Result<()> {

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::serve::Listener;
+use chessmarro_io::CancelToken;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
@@ -14,7 +15,9 @@ use tokio::sync::Semaphore;
 
 use crate::app::App;
 use crate::error::Error;
+use crate::invitation::Invitation;
 use crate::options::ServerOptions;
+use crate::students::start_examining;
 use crate::{api, limits};
 
 /// A server that listens, but does not answer yet.
@@ -29,14 +32,16 @@ impl Server {
     ///
     /// # Errors
     /// When any of those fails, or another server has the classroom.
-    pub fn bind(options: ServerOptions) -> Result<Self, Error> {
+    pub fn bind(mut options: ServerOptions) -> Result<Self, Error> {
+        let asked = options.address;
         let refused = |cause| Error::Listen {
-            address: options.address,
+            address: asked,
             cause,
         };
         let listener = TcpListener::bind(options.address).map_err(refused)?;
         listener.set_nonblocking(true).map_err(refused)?;
         let address = listener.local_addr().map_err(refused)?;
+        options.address = address;
         Ok(Server {
             listener,
             address,
@@ -63,6 +68,11 @@ impl Server {
         &self.app.keys.class_code
     }
 
+    /// What to tell students.
+    pub fn invitation(&self) -> Invitation {
+        Invitation::new(self.address, self.class_code())
+    }
+
     /// Answers until `flow` breaks, and then stops its jobs.
     ///
     /// # Errors
@@ -83,9 +93,12 @@ impl Server {
         // Many systems start a program with room for only 256 or 1,024 open files.
         let _ = rlimit::increase_nofile_limit(2 * limits::MAX_CONNECTIONS as u64);
         runtime.spawn(accept(listener, api::router(self.app.clone())));
+        let cancel = CancelToken::default();
+        start_examining(&self.app, &cancel);
         while flow().is_continue() {
             std::thread::sleep(Duration::from_millis(100));
         }
+        cancel.cancel();
         runtime.shutdown_timeout(Duration::from_secs(2));
         self.app.stop_jobs();
         Ok(())

@@ -26,6 +26,8 @@ selfplay run --games 100 -o own.parquet
 review game.pgn -o report.html
 review class.pgn -o report.html -o annotated.pgn --engine stockfish --to-scenarios classroom
 review game.pgn -o report.html --rollouts 50
+profile class.pgn -o profiles.html
+profile lichess:@USER -o profile.html
 serve classroom --host 0.0.0.0
 bench starter
 doctor

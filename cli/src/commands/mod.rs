@@ -11,6 +11,7 @@ mod inspect;
 mod label;
 mod predict;
 mod prepare;
+mod profile;
 mod publish;
 mod review;
 mod selfplay;
@@ -62,6 +63,8 @@ pub enum Command {
     Selfplay(selfplay::Selfplay),
     /// Find the decisions that cost a game, and say why
     Review(review::Review),
+    /// Find the rating that a player's moves look like, and what to work on
+    Profile(profile::Profile),
     /// Serve the HTTP API and a classroom's pages
     Serve(serve::Serve),
     /// Measure this machine's speed
@@ -81,7 +84,15 @@ impl Command {
         use Command::*;
         matches!(
             self,
-            Label(_) | Train(_) | Finetune(_) | Tournament(_) | Selfplay(_) | Review(_) | Serve(_) | Uci(_)
+            Label(_)
+                | Train(_)
+                | Finetune(_)
+                | Tournament(_)
+                | Selfplay(_)
+                | Review(_)
+                | Profile(_)
+                | Serve(_)
+                | Uci(_)
         )
     }
 
@@ -104,6 +115,7 @@ impl Command {
             Command::Tournament(command) => command.run(console),
             Command::Selfplay(command) => command.run(console),
             Command::Review(command) => command.run(console),
+            Command::Profile(command) => command.run(console),
             Command::Serve(command) => command.run(console, host),
             Command::Bench(command) => command.run(console),
             Command::Doctor(command) => command.run(console),

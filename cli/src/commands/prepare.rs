@@ -13,7 +13,7 @@ use crate::data::{Force, NO_OPENINGS_WARNING, Reading, tell_findings};
 
 #[derive(Args)]
 pub struct Prepare {
-    /// Files, folders, patterns, - for standard input, lichess:2013-01, kaggle:owner/name, hf:owner/name or URLs
+    /// Files, folders, patterns, - for standard input, lichess:2013-01, lichess:@USER, chesscom:@USER, kaggle:owner/name, hf:owner/name or URLs
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<OsString>,
     /// The dataset to write; .csv, .jsonl and .epd give those formats

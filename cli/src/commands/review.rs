@@ -1,47 +1,35 @@
 //! `chessmarro review`
 
-use std::ffi::OsString;
 use std::num::{NonZeroU8, NonZeroU64};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use chessmarro_chess::{Language, WrittenGame};
 use chessmarro_data::classroom::{Classroom, MAX_SCENARIOS};
-use chessmarro_data::{IfExists, Input, prepare};
-use chessmarro_html::count;
+use chessmarro_data::{IfExists, Input};
 use chessmarro_io::AtomicFile;
 use chessmarro_model::STARTER;
-use chessmarro_play::review::{self, Judge, MAX_GAMES, Policy, ReportFormat, ReviewOptions, Rollouts, Stage};
+use chessmarro_play::review::{self, Judge, Policy, ReportFormat, ReviewOptions, Rollouts, Stage};
 use chessmarro_play::{CLASSIC, EngineKind, names_classic};
 use clap::{Args, ValueEnum};
 
 use super::label::parse_setting;
 use crate::console::Console;
-use crate::data::{Force, tell_findings};
+use crate::data::Force;
+use crate::games::Games;
 use crate::models::Loading;
 use crate::playing::suggest_stockfish;
 use crate::running::{Loader, Running, with_setup};
 
 #[derive(Args)]
 pub struct Review {
-    /// PGN, or a table of games; compressed or not
-    #[arg(value_name = "GAMES", required = true)]
-    games: Vec<OsString>,
+    #[command(flatten)]
+    games: Games,
     /// A report to write, by its ending: .html, .pgn or .json; may be repeated
     #[arg(long, short, value_name = "REPORT")]
     output: Vec<PathBuf>,
-    /// Add the mistakes to this classroom as scenarios
+    /// Add the mistakes to this classroom as scenarios; with --player, only that player's
     #[arg(long, value_name = "DIR")]
     to_scenarios: Option<PathBuf>,
-    /// Review only this player's games, by whole name or surname; may be repeated
-    #[arg(long, value_name = "NAME")]
-    player: Vec<String>,
-    /// Review only the first so many games
-    #[arg(long = "games", value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_GAMES as i64))]
-    first: Option<u16>,
-    /// The language of the piece letters, such as es, fr or de [default: detected]
-    #[arg(long, value_name = "CODE")]
-    language: Option<Language>,
     #[command(flatten)]
     force: Force,
     #[command(flatten)]
@@ -116,7 +104,7 @@ impl Review {
         for path in &self.output {
             if_exists.check(path)?;
         }
-        let (games, rejected) = self.read(console)?;
+        let (games, rejected) = self.games.read(console)?;
         let loader = self.running.loader(console)?;
         let mut options = ReviewOptions::new(self.judge(&loader, console)?);
         options.rollouts = self.rollouts(&options.judge, &loader, console)?;
@@ -138,7 +126,7 @@ impl Review {
         }
         let added = classroom
             .as_ref()
-            .map(|classroom| report.add_scenarios(classroom))
+            .map(|classroom| report.add_scenarios_of(&self.games.selection(), classroom))
             .transpose()?;
         if classroom.map(|classroom| classroom.room()).transpose()? == Some(0) {
             console.say(format_args!(
@@ -155,35 +143,6 @@ impl Review {
         json["scenarios"] = added.into();
         text.extend(added.map(|added| format!("\nnew scenarios: {added}")));
         console.result(&loader.setup().into_iter().fold(json, with_setup), text)
-    }
-
-    /// The games, and how many records could not be read at all.
-    fn read(&self, console: &Console) -> Result<(Vec<WrittenGame>, u64)> {
-        let inputs = self
-            .games
-            .iter()
-            .map(|argument| Input::parse(argument))
-            .collect::<Result<Vec<_>, _>>()?;
-        let mut options = prepare::PrepareOptions::default();
-        let bar = console.bar("reading");
-        options.language = self.language;
-        options.selection.players = self.player.clone();
-        let most = self.first.map_or(MAX_GAMES + 1, usize::from);
-        let (games, report) =
-            prepare::read_games(&inputs, &options, most, &mut |done| bar.follow_share(done))?;
-        drop(bar);
-        tell_findings(&report, console);
-
-        ensure!(
-            games.len() <= MAX_GAMES,
-            "there are more than {} games; choose some with --player or --games",
-            count(MAX_GAMES as u64)
-        );
-        ensure!(
-            !games.is_empty(),
-            "there is no game to review; give PGN, or a table with each game's moves"
-        );
-        Ok((games, report.rejected))
     }
 
     fn judge(&self, loader: &Loader, console: &Console) -> Result<Judge> {

@@ -79,12 +79,25 @@ impl Serve {
             self.host
         };
         let url = format!("http://{}", SocketAddr::new(host, port));
-        let students = if self.host.is_loopback() {
-            "Only this machine can reach it; --host 0.0.0.0 lets in the network.".to_owned()
-        } else {
-            format!("Students open this machine's address, port {port}, and join with the code {code}.")
+        let invitation = server.invitation();
+        let students = match &invitation.addresses[..] {
+            [] if self.host.is_loopback() => {
+                "Only this machine can reach it; --host 0.0.0.0 lets in the network.".to_owned()
+            }
+            [] => format!("This machine is on no network. Once it is, students join with the code {code}."),
+            addresses => format!(
+                "Students open {} and join with the code {code}, or scan this:\n{}",
+                addresses.join(" or "),
+                invitation.qr_text.as_deref().unwrap_or_default()
+            ),
         };
-        let json = json!({ "url": url, "port": port, "teacher_token": token, "class_code": code });
+        let json = json!({
+            "url": url,
+            "port": port,
+            "teacher_token": token,
+            "class_code": code,
+            "student_urls": invitation.addresses,
+        });
         console.result(
             &with_setup(json, server.setup()),
             format_args!("Serving at {url}\nThe teacher's link: {url}/#key={token}\n{students}"),

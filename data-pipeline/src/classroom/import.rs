@@ -7,7 +7,7 @@ use std::path::Path;
 
 use chessmarro_chess::{WrittenGame, parse_fen};
 use shakmaty::uci::UciMove;
-use shakmaty::{Chess, Position};
+use shakmaty::{Chess, Move, Position};
 
 use super::store::{MAX_ANSWERS, MAX_SCENARIOS};
 use crate::error::{AtPath, Error, Result};
@@ -19,6 +19,8 @@ use crate::text::Text;
 
 /// The most rows or games of one file: those of a full classroom.
 pub const MAX_ENTRIES: usize = MAX_SCENARIOS * (1 + MAX_ANSWERS);
+/// The columns of a classroom's own export.
+pub const EXPORT_HEADER: [&str; 6] = ["fen", "move", "author", "themes", "title", "comment"];
 /// What messages call the upload.
 const FILE_NAME: &str = "the file";
 const MAX_FAULTS_LISTED: usize = 20;
@@ -34,6 +36,24 @@ pub struct Entry {
     pub about: About,
     /// The move proposed.
     pub played: Option<UciMove>,
+    /// The scenario's own hint or question, from a column or a tag of that name.
+    pub hint: String,
+    /// What it says is right, for a reader that wants exercises.
+    pub solution: Solution,
+    /// Whether it is a move of a puzzle. Only a puzzle's first has the solution.
+    pub is_of_puzzle: bool,
+}
+
+/// It is empty where a file gives none.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Solution {
+    /// The position before the move that set the problem, and that move.
+    pub before: Option<(Chess, Move)>,
+    /// The solver's moves, and the replies between them.
+    pub line: Vec<Move>,
+    /// First moves that are right as well.
+    pub also_right: Vec<Move>,
 }
 
 /// A file's entries, and why some could not be read.
@@ -73,7 +93,11 @@ pub fn visit_entries(path: &Path, visit: &mut Visit) -> Result<Vec<String>> {
     let faults = if TextFormat::of(text.head()) == TextFormat::Pgn {
         of_games(text, &mut counted)?
     } else {
-        of_table(path, &mut counted).map_err(|error| match error {
+        let is_ours = text
+            .head()
+            .trim_start_matches('\u{feff}')
+            .starts_with(&EXPORT_HEADER.join(","));
+        of_table(path, is_ours, &mut counted).map_err(|error| match error {
             Error::Input { input, problem } => Error::input(unnamed(&input), problem),
             other => other,
         })?
@@ -91,10 +115,19 @@ fn with_unlisted(mut faults: Vec<String>, count: u64) -> Vec<String> {
     faults
 }
 
-fn about(title: &str, themes: &str, author: &str, comment: &str) -> About {
+/// An export has a space between themes, and none in them.
+fn themes_of(text: &str, has_spaces_between: bool) -> Vec<String> {
+    if has_spaces_between && !text.contains([',', ';']) {
+        About::split_themes(text).map(str::to_owned).collect()
+    } else {
+        About::typed_themes(text)
+    }
+}
+
+fn about(title: &str, themes: Vec<String>, author: &str, comment: &str) -> About {
     About {
         title: title.to_owned(),
-        themes: About::split_themes(themes).map(str::to_owned).collect(),
+        themes,
         author: author.to_owned(),
         comment: comment.to_owned(),
     }
@@ -166,18 +199,25 @@ fn entry_of_game(game: &WrittenGame) -> Entry {
     };
     let about = about(
         exact("Title", game.tag("Event")),
-        exact("Themes", game.tag("Themes")),
+        themes_of(game.tag("Themes"), game.tag("Site") == WrittenGame::OUR_SITE),
         exact("Annotator", author),
         exact("Comment", comment),
     );
+    let solution = Solution {
+        line: game.moves[ply..].to_vec(),
+        ..Solution::default()
+    };
     Entry {
         position,
         about,
         played,
+        hint: game.tag("Hint").to_owned(),
+        solution,
+        is_of_puzzle: false,
     }
 }
 
-fn of_table(path: &Path, visit: &mut Visit) -> Result<Vec<String>> {
+fn of_table(path: &Path, is_ours: bool, visit: &mut Visit) -> Result<Vec<String>> {
     let options = ReadOptions {
         yields: Yield::CaptionedRows,
         ..ReadOptions::default()
@@ -189,22 +229,61 @@ fn of_table(path: &Path, visit: &mut Visit) -> Result<Vec<String>> {
                 "it holds whole games, which are only read from plain PGN",
             ));
         }
-        Ok(visit(rows.iter().filter_map(entry_of).collect()))
+        Ok(visit(
+            rows.iter().filter_map(|row| entry_of(row, is_ours)).collect(),
+        ))
     })?;
     let faults = report.examples.iter().map(ToString::to_string).collect();
     Ok(with_unlisted(faults, report.rejected))
 }
 
-fn entry_of(row: &Row) -> Option<Entry> {
+fn entry_of(row: &Row, is_ours: bool) -> Option<Entry> {
     let details = row.details();
     let caption = details.caption.clone().unwrap_or_default();
     let themes = details.themes.as_deref().unwrap_or_default();
     let author = details.author.as_deref().unwrap_or_default();
+    let position = parse_fen(row.fen.as_str()).ok()?;
+    let solution = match caption.puzzle {
+        Some((start, moves)) => Solution {
+            before: Some((start, moves[0])),
+            line: moves[1..].to_vec(),
+            also_right: Vec::new(),
+        },
+        None if row.is_of_puzzle() => Solution::default(),
+        None => solution_of(row, &position),
+    };
     Some(Entry {
-        position: parse_fen(row.fen.as_str()).ok()?,
-        about: about(&caption.title, themes, author, &caption.comment),
+        position,
+        about: about(
+            &caption.title,
+            themes_of(themes, is_ours || row.is_of_puzzle()),
+            author,
+            &caption.comment,
+        ),
         played: row.played,
+        hint: caption.hint,
+        solution,
+        is_of_puzzle: row.is_of_puzzle(),
     })
+}
+
+/// Where a test position names only moves to avoid, all the others are right.
+fn solution_of(row: &Row, position: &Chess) -> Solution {
+    let avoid = &row.details().avoid;
+    let mut right: Vec<_> = row
+        .right_moves()
+        .iter()
+        .filter_map(|uci| uci.to_move(position).ok())
+        .collect();
+    if right.is_empty() && !avoid.is_empty() {
+        right.extend(position.legal_moves());
+        right.retain(|&played| !avoid.contains(&UciMove::from_standard(played)));
+    }
+    Solution {
+        before: None,
+        also_right: right.split_off(right.len().min(1)),
+        line: right,
+    }
 }
 
 #[cfg(test)]
@@ -218,7 +297,7 @@ mod tests {
             Mate;k7/8/1K6/8/8/8/8/7R w - -;Rh8;Luis;back rank\n";
         let (entries, faults) = entries_in(table.as_bytes()).unwrap();
         assert_eq!(entries.len(), 1);
-        assert_eq!(entries[0].about, about("Mate", "", "Luis", "back rank"));
+        assert_eq!(entries[0].about, about("Mate", Vec::new(), "Luis", "back rank"));
         assert!(faults[0].starts_with("the file, line 2"), "{faults:?}");
     }
 

@@ -4,7 +4,7 @@
 pub(crate) mod import;
 mod store;
 
-pub use import::{Entry, MAX_ENTRIES, entries_in, visit_entries};
+pub use import::{EXPORT_HEADER, Entry, MAX_ENTRIES, Solution, entries_in, visit_entries};
 pub use store::{Classroom, MAX_ANSWERS, MAX_SCENARIOS};
 
 #[doc(hidden)]

@@ -19,7 +19,7 @@ pub enum Input {
     Stdin,
     /// A file's content, already in memory.
     Bytes(Vec<u8>),
-    /// `lichess:2013-01`, `kaggle:owner/name`, `hf:owner/name` or a URL.
+    /// `lichess:2013-01`, `lichess:@USER`, `chesscom:@USER`, `kaggle:owner/name`, `hf:owner/name` or a URL.
     Remote(String),
     /// The scenarios of a folder that `serve` keeps.
     Classroom(PathBuf),
@@ -46,9 +46,17 @@ impl Input {
             files_in(path)?
         } else if path.exists() {
             return Ok(Input::File(path.to_owned()));
-        } else if ["lichess:", "kaggle:", "hf:", "http://", "https://"]
-            .iter()
-            .any(|scheme| text.starts_with(scheme))
+        } else if [
+            "lichess:",
+            "chesscom:",
+            "chess.com:",
+            "kaggle:",
+            "hf:",
+            "http://",
+            "https://",
+        ]
+        .iter()
+        .any(|scheme| text.starts_with(scheme))
         {
             return Ok(Input::Remote(text.into_owned()));
         } else if text.contains(['*', '?', '[']) {

@@ -1,6 +1,8 @@
 //! Reads files from the web as they arrive, so a job with a limit downloads only what it needs.
 
-use chessmarro_hub::{Cached, RemoteFile};
+use std::ops::ControlFlow;
+
+use chessmarro_hub::{Account, Cached, RemoteFile};
 
 use super::container::{read_counted, read_file};
 use super::pipeline::ReadPipeline;
@@ -8,6 +10,9 @@ use super::stop::{FileProblem, ReadResult, Stop};
 use crate::error::Error;
 
 pub(super) fn read(address: &str, pipeline: &mut ReadPipeline) -> ReadResult {
+    if Account::is_meant(address) {
+        return read_account(address, pipeline);
+    }
     for file in RemoteFile::list(address).map_err(FileProblem::Remote)? {
         match file.member_name() {
             Some(name) => pipeline.member(name.to_owned(), |pipeline| read_one(&file, pipeline))?,
@@ -15,6 +20,41 @@ pub(super) fn read(address: &str, pipeline: &mut ReadPipeline) -> ReadResult {
         }
     }
     Ok(())
+}
+
+/// The newest games first. Older ones are fetched only once those have been read, and more are wanted.
+fn read_account(address: &str, pipeline: &mut ReadPipeline) -> ReadResult {
+    /// The games to have fetched before the first are read.
+    const FIRST_GAMES: usize = 100;
+    let account = Account::parse(address).map_err(FileProblem::Remote)?;
+    let mut files_read = Vec::new();
+    let mut wanted = FIRST_GAMES;
+    loop {
+        let mut stop = None;
+        let files = account.fetch(None, wanted, &mut |_| match pipeline.show_progress() {
+            Ok(()) => ControlFlow::Continue(()),
+            Err(cause) => {
+                stop = Some(cause);
+                ControlFlow::Break(())
+            }
+        });
+        stop.map_or(Ok(()), Err)?;
+        let mut files = files.map_err(Error::from)?;
+        files.retain(|file| !files_read.contains(file));
+        if files.is_empty() && wanted == usize::MAX {
+            return Ok(());
+        }
+        for file in &files {
+            read_file(file, pipeline)?;
+        }
+        pipeline.finish()?;
+        wanted = if files.is_empty() {
+            usize::MAX
+        } else {
+            wanted.saturating_mul(4)
+        };
+        files_read.extend(files);
+    }
 }
 
 fn read_one(file: &RemoteFile, pipeline: &mut ReadPipeline) -> ReadResult {

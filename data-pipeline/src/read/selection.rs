@@ -153,7 +153,8 @@ impl Selection {
         require(is_wanted, Filter::TimeControl)
     }
 
-    fn wants_player(&self, name: &str) -> bool {
+    /// Whether a name is one of its players, or has the surname of one. With no players, any is.
+    pub fn wants_player(&self, name: &str) -> bool {
         let is_named = |wanted: &String| {
             let wanted = wanted.trim().to_lowercase();
             let name = name.to_lowercase();

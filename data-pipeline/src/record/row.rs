@@ -78,11 +78,14 @@ pub struct Details {
     pub(crate) caption: Option<Box<Caption>>,
 }
 
-/// The cells of a table's title and comment columns.
+/// The cells of a table's title, comment and hint columns.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Caption {
     pub title: String,
     pub comment: String,
+    pub hint: String,
+    /// In a puzzle's first row: the position before the opponent's move, and that move with all that follow.
+    pub puzzle: Option<(Chess, Vec<Move>)>,
 }
 
 static NO_DETAILS: Details = Details {

@@ -40,6 +40,19 @@ impl About {
     pub fn split_themes(text: &str) -> impl Iterator<Item = &str> {
         text.split([' ', ',', ';']).filter(|theme| !theme.is_empty())
     }
+
+    /// The themes that someone has typed. `back rank, mate` is two. Only Lichess's, such as `mateIn2 short`, are
+    /// separated by spaces.
+    pub fn typed_themes(text: &str) -> Vec<String> {
+        let has_inner_capital = |pair: &[u8]| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase();
+        if text.as_bytes().windows(2).any(has_inner_capital) && !text.contains([',', ';']) {
+            return About::split_themes(text).map(str::to_owned).collect();
+        }
+        let themes = text
+            .split([',', ';'])
+            .map(|theme| theme.split_whitespace().collect::<Vec<_>>().join("-"));
+        themes.filter(|theme| !theme.is_empty()).collect()
+    }
 }
 
 /// A student's move.

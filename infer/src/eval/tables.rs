@@ -77,6 +77,18 @@ impl EvalReport {
         )
     }
 
+    /// A sentence on the leaderboard's last column, if it has that.
+    pub fn calibration_note(&self) -> Option<&'static str> {
+        let has_column = self
+            .results
+            .iter()
+            .any(|own| own.scores.value_calibration_error.is_some());
+        has_column.then_some(
+            "Calibration is the gap between the value that a network gives and the true average in such positions; \
+             at 0 its values can be taken as they are.",
+        )
+    }
+
     /// A table for each split that divides the positions, with at most its so many largest groups.
     /// One contestant gets all its scores; several get a column of top-1 each.
     pub fn splits(&self, max_groups: usize, max_contestants: usize) -> Vec<Table> {

@@ -108,6 +108,24 @@ impl FromStr for Sprt {
     }
 }
 
+impl SprtResult {
+    pub(super) fn in_plain_words(&self, first: &str, second: &str) -> String {
+        let Sprt { elo0, elo1 } = self.test;
+        let (likely, unlikely) = match self.accepted {
+            Some(Hypothesis::H0) => (elo0, elo1),
+            Some(Hypothesis::H1) => (elo1, elo0),
+            None => {
+                return format!(
+                    "These games cannot yet tell whether {first} is {elo0} or {elo1} Elo above {second}."
+                );
+            }
+        };
+        format!(
+            "The games show that {first} is nearer {likely} than {unlikely} Elo above {second}; one such test in twenty is wrong."
+        )
+    }
+}
+
 impl std::fmt::Display for SprtResult {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Sprt { elo0, elo1 } = self.test;

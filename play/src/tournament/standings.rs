@@ -231,6 +231,7 @@ impl Standings {
                 elo_difference.round() as i64
             ));
             remarks.push(format!("{sprt}."));
+            remarks.push(sprt.in_plain_words(&names[0], &names[1]));
         }
         remarks
     }

@@ -13,6 +13,7 @@ use ureq::{Agent, Body};
 use url::Url;
 
 use crate::error::Problem;
+use crate::settings::setting;
 use crate::source::{Source, is_safe_step};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -25,13 +26,17 @@ pub(crate) const PAUSES: [Duration; 3] = [
 ];
 /// If a server asks for a longer pause, the user is told instead.
 const MAX_WAIT: Duration = Duration::from_secs(60);
-const MAX_ANSWER_BYTES: u64 = 16 << 20;
+const MAX_ANSWER_BYTES: u64 = 64 << 20;
 
 type Headers<'a> = &'a [(&'a str, String)];
 
 /// Clones share their connections.
 #[derive(Clone)]
-pub(crate) struct Client(Agent);
+pub(crate) struct Client {
+    agent: Agent,
+    /// Whether it fetches players' games, for which the services have rules of their own.
+    is_for_accounts: bool,
+}
 
 impl Client {
     pub fn new() -> Self {
@@ -42,13 +47,24 @@ impl Client {
             .unversioned_rustls_crypto_provider(provider);
         let config = Agent::config_builder()
             .tls_config(tls.build())
-            .user_agent(concat!("chessmarro/", env!("CARGO_PKG_VERSION")))
+            .user_agent(user_agent())
             .http_status_as_error(false)
             .max_redirects(0)
             .timeout_connect(Some(TIMEOUT))
             .timeout_per_write(Some(TIMEOUT))
             .timeout_per_read(Some(TIMEOUT));
-        Client(config.build().into())
+        Client {
+            agent: config.build().into(),
+            is_for_accounts: false,
+        }
+    }
+
+    /// It follows no redirect to another server, and waits a full minute after a 429 that names no time.
+    pub fn for_accounts() -> Self {
+        Client {
+            is_for_accounts: true,
+            ..Client::new()
+        }
     }
 
     /// A successful response, or one that says a range is past the file's end.
@@ -101,19 +117,28 @@ impl Client {
                 request = request.header("authorization", authorization);
             }
             let sent = match *method {
-                Method::GET => request.body(()).map(|request| self.0.run(request)),
-                _ => request.body(body).map(|request| self.0.run(request)),
+                Method::GET => request.body(()).map(|request| self.agent.run(request)),
+                _ => request.body(body).map(|request| self.agent.run(request)),
             };
             let response = sent
                 .map_err(|_| Problem::Unsendable)?
                 .map_err(|error| unreachable_at(&url, &error))?;
             match response.status().as_u16() {
                 200..300 | 416 => return Ok(response),
+                304 if self.is_for_accounts => return Ok(response),
                 300..400 => {
                     url = header(&response, "location")
                         .and_then(|location| url.join(location).ok())
                         .filter(|next| is_safe_step(&url, next))
+                        .filter(|next| !self.is_for_accounts || next.origin() == url.origin())
                         .ok_or(Problem::UnsafeRedirect)?;
+                }
+                429 if self.is_for_accounts => {
+                    return Err(Problem::Unavailable {
+                        status: response.status(),
+                        said: None,
+                        wait_seconds: asked_wait(&response).or(Some(MAX_WAIT.as_secs())),
+                    });
                 }
                 _ => return Err(refusal(response, source)),
             }
@@ -122,11 +147,21 @@ impl Client {
     }
 }
 
+/// Chess.com asks to be told how to reach whoever runs a program.
+fn user_agent() -> String {
+    let contact = setting("CHESSMARRO_CONTACT").map(|contact| format!(" (contact: {contact})"));
+    format!(
+        "chessmarro/{}{}",
+        env!("CARGO_PKG_VERSION"),
+        contact.unwrap_or_default()
+    )
+}
+
 pub(crate) fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
     response.headers().get(name)?.to_str().ok()
 }
 
-fn text_of(response: &mut Response<Body>) -> Result<String, Problem> {
+pub(crate) fn text_of(response: &mut Response<Body>) -> Result<String, Problem> {
     response
         .body_mut()
         .with_config()

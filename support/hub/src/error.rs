@@ -26,8 +26,12 @@ pub enum Problem {
     BadName { form: &'static str },
     #[error("write it as {scheme}:user/name, with only letters, digits, '-', '_' and '.'")]
     BadRepository { scheme: String },
-    #[error("write a month from lichess:2013-01 on, lichess:puzzles or lichess:evals")]
+    #[error("write a month from lichess:2013-01 on, lichess:puzzles, lichess:evals or lichess:@USER")]
     NotOnLichess,
+    #[error("there is no such account; check how its name is spelt")]
+    NoAccount,
+    #[error("this account has no finished games yet")]
+    NoGames,
     #[error("is not an address: {0}")]
     NotAnAddress(url::ParseError),
     #[error("{variable} is not an http or https address")]

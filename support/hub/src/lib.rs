@@ -1,10 +1,12 @@
-//! Clients for Hugging Face, Kaggle and Lichess.
+//! Clients for Hugging Face, Kaggle, Lichess and Chess.com.
 //!
 //! - [`RemoteFile`] finds the data that a name such as `lichess:2013-01` stands for. A file is read as it
 //!   arrives and kept in a cache, so a job with a limit downloads only what it needs, and the next job goes
 //!   on from there.
+//! - [`Account`] fetches a player's own games.
 //! - [`Repository`] uploads a model, and [`fetch`] gets one back.
 
+mod account;
 mod checksum;
 mod client;
 mod download;
@@ -19,10 +21,12 @@ mod settings;
 mod source;
 mod upload;
 
+pub use account::Account;
 pub use checksum::{File, SUMS_FILE};
 pub use download::{Cached, Download};
 pub use error::{Error, Problem, Result};
 pub use fetch::{Fetched, fetch, fetch_pinned};
 pub use remote_file::RemoteFile;
 pub use repository::Repository;
+pub use settings::cache_root;
 pub use upload::{Uploaded, Visibility};

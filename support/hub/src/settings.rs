@@ -59,10 +59,13 @@ pub(crate) fn user_cache() -> PathBuf {
     setting("XDG_CACHE_HOME").map_or_else(|| home().join(".cache"), PathBuf::from)
 }
 
+/// Where the toolkit keeps what it can fetch or work out again.
+pub fn cache_root() -> PathBuf {
+    setting("CHESSMARRO_CACHE").map_or_else(|| user_cache().join("chessmarro"), PathBuf::from)
+}
+
 pub(crate) fn cache_folder() -> PathBuf {
-    setting("CHESSMARRO_CACHE")
-        .map_or_else(|| user_cache().join("chessmarro"), PathBuf::from)
-        .join("downloads")
+    cache_root().join("downloads")
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::access::{Member, Teacher};
-use crate::app::Shared;
+use crate::app::{App, Shared};
 use crate::competition::{Competition, Finished, run};
 use crate::extract::{Body, blocking};
 use crate::job::Status;
@@ -72,31 +72,50 @@ fn entrant(models: &Models, name: &str) -> Result<Entrant> {
 /// Hold a round robin (teacher). The same one again goes on from its games so far
 #[utoipa::path(post, path = "/competition", operation_id = "start_competition", request_body = NewCompetition, responses((status = 202, description = "It has begun")))]
 pub async fn start(State(app): Shared, _: Teacher, Body(new): Body<NewCompetition>) -> Result<StatusCode> {
+    blocking(move || begin(&app, new)).await
+}
+
+/// Go on with a competition that was stopped (teacher)
+#[utoipa::path(post, path = "/competition/continue", operation_id = "continue_competition", responses((status = 202, description = "It goes on")))]
+pub async fn resume(State(app): Shared, _: Teacher) -> Result<StatusCode> {
+    let last = app.class()?.competition.unfinished()?;
+    let same = NewCompetition {
+        games: last.total / pairs_among(last.players.len()).max(1),
+        players: last.players,
+        nodes: last.nodes,
+    };
+    blocking(move || begin(&app, same)).await
+}
+
+fn pairs_among(players: usize) -> usize {
+    players * players.saturating_sub(1) / 2
+}
+
+fn begin(app: &App, new: NewCompetition) -> Result<StatusCode> {
     let players = at_most("players", new.players.len(), limits::MAX_PLAYERS)?;
+    at_most(
+        "games in all",
+        pairs_among(players).saturating_mul(new.games),
+        limits::MAX_GAMES,
+    )?;
     let mut rules = Rules::new(new.games);
-    let pairs = players * players.saturating_sub(1) / 2;
-    at_most("games in all", pairs.saturating_mul(new.games), limits::MAX_GAMES)?;
     rules.nodes = new
         .nodes
         .map(|nodes| at_most("nodes", nodes, limits::MAX_NODES))
         .transpose()?;
-    blocking(move || {
-        let class = app.class()?;
-        let entrants = new
-            .players
-            .iter()
-            .map(|name| entrant(&app.models, name))
-            .collect::<Result<_>>()?;
-        let tournament = Tournament::new(entrants, rules).map_err(Problem::bad_request)?;
-        let folders = class.folder.join(FOLDER);
-        class
-            .competition
-            .start(Competition::of(&tournament), move |reporter| {
-                run(&tournament, &folders, reporter)
-            })?;
-        Ok(StatusCode::ACCEPTED)
-    })
-    .await
+    let class = app.class()?;
+    let entrants = new
+        .players
+        .iter()
+        .map(|name| entrant(&app.models, name))
+        .collect::<Result<_>>()?;
+    let tournament = Tournament::new(entrants, rules).map_err(Problem::bad_request)?;
+    let folders = class.folder.join(FOLDER);
+    let competition = Competition::of(&tournament, new.nodes);
+    class
+        .competition
+        .start(competition, move |reporter| run(&tournament, &folders, reporter))?;
+    Ok(StatusCode::ACCEPTED)
 }
 
 /// Stop the competition (teacher)

@@ -6,24 +6,29 @@ use axum::response::{IntoResponse, Response};
 
 use crate::access::Teacher;
 use crate::app::Shared;
-use crate::extract::{blocking, file_of};
+use crate::course::import_exercises;
+use crate::extract::{Parameters, blocking, file_of};
 use crate::limits;
 use crate::problem::{Problem, Result};
-use crate::scenario_files::{self, Imported};
+use crate::scenario_export;
+use crate::scenario_import::{ImportOptions, Imported, import_scenarios};
 
-/// Add the scenarios and answers of a table or PGN file (teacher)
-#[utoipa::path(post, path = "/import", request_body(content = String, content_type = "application/octet-stream"), responses((status = 200, body = Imported)))]
+/// Add the scenarios and answers of a table or PGN file (teacher). Lichess puzzles become exercises
+#[utoipa::path(post, path = "/import", params(ImportOptions), request_body(content = String, content_type = "application/octet-stream"), responses((status = 200, body = Imported)))]
 pub async fn import(
     State(app): Shared,
-    Teacher(teacher): Teacher,
+    _: Teacher,
+    Parameters(options): Parameters<ImportOptions>,
     request: Request,
 ) -> Result<Json<Imported>> {
     app.class()?;
     let file = file_of(request, limits::MAX_IMPORT_BYTES).await?;
-    blocking(move || {
-        let importer = teacher.name().unwrap_or("teacher");
-        scenario_files::import(&app.class()?.scenarios, file.path(), importer).map(Json)
-    })
+    blocking(
+        move || match import_scenarios(&app.class()?.scenarios, file.path(), options)? {
+            Some(imported) => Ok(Json(imported)),
+            None => import_exercises(&app, file.path(), options.dry_run).map(Json),
+        },
+    )
     .await
 }
 
@@ -38,10 +43,10 @@ pub async fn export(State(app): Shared, _: Teacher, Path(format): Path<String>) 
     blocking(move || {
         let scenarios = &app.class()?.scenarios;
         let (kind, content) = match format.as_str() {
-            "csv" => ("text/csv; charset=utf-8", scenario_files::to_csv(scenarios)),
+            "csv" => ("text/csv; charset=utf-8", scenario_export::to_csv(scenarios)),
             "pgn" => (
                 "application/x-chess-pgn",
-                scenario_files::to_pgn(scenarios).into_bytes(),
+                scenario_export::to_pgn(scenarios).into_bytes(),
             ),
             _ => return Err(Problem::not_found("the formats are csv and pgn")),
         };

@@ -1,18 +1,24 @@
 //! The routes, and their OpenAPI description.
 
+mod assignments;
 mod coach;
 mod competition;
+mod downloads;
 mod evaluate;
+mod exercises;
 mod files;
 mod models;
 mod moves;
 mod notation;
 mod original;
+mod profiles;
+mod ranking;
 mod review;
 mod scenarios;
 mod search;
 mod session;
 mod situation;
+mod students;
 mod training;
 
 use std::sync::Arc;
@@ -30,7 +36,8 @@ use crate::problem::Problem;
 use crate::{assets, headers};
 
 const ABOUT: &str = "Moves and evaluations are open to all. The rest needs the class code or the teacher's token, as \
-    `Authorization: Bearer …`, and names its sender in `X-Nickname`, percent-encoded. On loopback a student needs no code.";
+    `Authorization: Bearer …`, and names its sender in `X-Nickname`, percent-encoded. On loopback a student needs no code. \
+    A nickname that has been claimed also needs its `X-Browser-Key`.";
 
 #[derive(utoipa::OpenApi)]
 #[openapi(components(schemas(Problem)))]
@@ -52,7 +59,7 @@ pub fn router(app: Arc<App>) -> Router {
         .routes(routes!(models::network))
         .routes(routes!(models::upload, models::remove))
         .routes(routes!(scenarios::list, scenarios::add))
-        .routes(routes!(scenarios::show, scenarios::remove))
+        .routes(routes!(scenarios::show, scenarios::edit, scenarios::remove))
         .routes(routes!(scenarios::answer))
         .routes(routes!(files::import))
         .routes(routes!(files::export))
@@ -62,7 +69,27 @@ pub fn router(app: Arc<App>) -> Router {
             competition::start,
             competition::stop
         ))
-        .routes(routes!(competition::game));
+        .routes(routes!(competition::game))
+        .routes(routes!(competition::resume))
+        .routes(routes!(training::resume))
+        .routes(routes!(ranking::status, ranking::start, ranking::stop))
+        .routes(routes!(ranking::resume))
+        .routes(routes!(downloads::download))
+        .routes(routes!(session::claim))
+        .routes(routes!(session::invitation))
+        .routes(routes!(students::list, students::change))
+        .routes(routes!(students::settings, students::set_settings))
+        .routes(routes!(profiles::profile))
+        .routes(routes!(profiles::profiles))
+        .routes(routes!(profiles::add_games))
+        .routes(routes!(profiles::set_account))
+        .routes(routes!(exercises::list, exercises::add))
+        .routes(routes!(exercises::import))
+        .routes(routes!(exercises::show, exercises::remove))
+        .routes(routes!(exercises::attempt))
+        .routes(routes!(assignments::list, assignments::add))
+        .routes(routes!(assignments::marks, assignments::remove))
+        .routes(routes!(assignments::marks_csv));
     let all = OpenApiRouter::with_openapi(<Base as utoipa::OpenApi>::openapi())
         .routes(routes!(original::predict))
         .nest("/api/v1", versioned);

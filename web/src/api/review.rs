@@ -6,7 +6,7 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::{Path, State};
 use chessmarro_chess::{FenText, WrittenGame};
-use chessmarro_data::{Input, prepare};
+use chessmarro_data::Input;
 use chessmarro_play::Signals;
 use chessmarro_play::review::{self, Policy, ReviewOptions, ReviewReport, Rollouts};
 use serde::{Deserialize, Serialize};
@@ -18,8 +18,9 @@ use crate::access::Member;
 use crate::app::Shared;
 use crate::extract::{Body, blocking};
 use crate::limits;
-use crate::problem::{Code, Problem, Result, at_most};
+use crate::problem::{Problem, Result, at_most};
 use crate::reviews::ReviewProgress;
+use crate::students::games_in;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -75,29 +76,8 @@ impl Review {
     }
 }
 
-/// The games that could be read, and what is wrong with the others.
-fn games_in(pgn: String) -> Result<(Vec<WrittenGame>, Vec<String>)> {
-    let input = [Input::NamedBytes {
-        name: "the text".to_owned(),
-        bytes: pgn.into_bytes(),
-    }];
-    let one_too_many = limits::MAX_REVIEW_GAMES + 1;
-    let (games, read) = prepare::read_games(&input, &Default::default(), one_too_many, &mut |_| {
-        ControlFlow::Continue(())
-    })
-    .map_err(|error| Problem::new(Code::BadFile, error))?;
-    let faults: Vec<_> = read.examples.iter().map(ToString::to_string).collect();
-    if games.is_empty() {
-        let cause = faults
-            .first()
-            .map_or("there is no game in it; give PGN", String::as_str);
-        return Err(Problem::new(Code::BadFile, cause));
-    }
-    at_most("games", games.len(), limits::MAX_REVIEW_GAMES)?;
-    Ok((games, faults))
-}
-
 fn check_size(games: &[WrittenGame], rollouts: u32) -> Result<()> {
+    at_most("games", games.len(), limits::MAX_REVIEW_GAMES)?;
     let positions: usize = games.iter().map(|game| game.moves.len() + 1).sum();
     at_most("positions", positions, limits::MAX_PLIES)?;
     let all_rollouts = u64::from(rollouts) * positions as u64;
@@ -119,7 +99,11 @@ pub async fn review(
     let reporter = app.running_reviews.begin(asked.ticket);
     blocking(move || {
         let _permit = permit;
-        let (games, faults) = games_in(asked.pgn)?;
+        let input = Input::NamedBytes {
+            name: "the text".to_owned(),
+            bytes: asked.pgn.into_bytes(),
+        };
+        let (games, faults) = games_in(&[input], limits::MAX_REVIEW_GAMES + 1)?;
         check_size(&games, asked.rollouts)?;
         let mut options = ReviewOptions::new(judge_for(&app, asked.model.as_deref(), asked.nodes)?);
         if asked.rollouts > 0 {

@@ -1,8 +1,7 @@
 //! Scenarios and the answers to them.
 
 use axum::Json;
-use axum::extract::rejection::QueryRejection;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use chessmarro_chess::FenText;
 use chessmarro_data::classroom::{About, Scenario};
@@ -12,9 +11,10 @@ use utoipa::{IntoParams, ToSchema};
 use super::notation::{game_of, move_of};
 use crate::access::{Member, Role, Teacher, Visitor};
 use crate::app::Shared;
-use crate::extract::{Body, blocking};
-use crate::problem::{Problem, Result};
-use crate::scenarios::{add_answer, checked_scenario};
+use crate::extract::{Body, Parameters, blocking};
+use crate::problem::{Code, Problem, Result};
+use crate::scenarios::{add_answer, answerer, checked_scenario};
+use crate::students::is_same_name;
 
 /// A scenario, as one visitor may see it.
 #[derive(Serialize, ToSchema)]
@@ -47,7 +47,7 @@ pub struct Vote {
 }
 
 pub(super) fn may_see_answers(visitor: &Visitor, scenario: &Scenario) -> bool {
-    visitor.role == Role::Teacher || scenario.answers.contains_key(&visitor.nickname)
+    visitor.role == Role::Teacher || answerer(scenario, &visitor.nickname).is_some()
 }
 
 impl Shown {
@@ -59,10 +59,7 @@ impl Shown {
             comment,
         } = scenario.about.clone();
         let fen = FenText::of(&scenario.position).to_string();
-        let own = scenario
-            .answers
-            .get(&visitor.nickname)
-            .map(|answer| answer.played.to_string());
+        let own = answerer(scenario, &visitor.nickname).map(|name| scenario.answers[name].played.to_string());
         Shown {
             id: id.to_owned(),
             fen,
@@ -116,9 +113,8 @@ fn passes(wanted: Option<&str>, values: &[String]) -> bool {
 pub async fn list(
     State(app): Shared,
     Member(visitor): Member,
-    filter: Result<Query<Filter>, QueryRejection>,
+    Parameters(Filter { theme, author }): Parameters<Filter>,
 ) -> Result<Json<Vec<Shown>>> {
-    let Query(Filter { theme, author }) = filter.map_err(Problem::bad_request)?;
     let is_wanted = |scenario: &Scenario| {
         let has_theme = passes(theme.as_deref(), &scenario.about.themes);
         has_theme && passes(author.as_deref(), std::slice::from_ref(&scenario.about.author))
@@ -189,6 +185,50 @@ pub async fn show(
     Ok(Shown::in_full(&id, &app.class()?.scenarios.get(&id)?, &visitor))
 }
 
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Words {
+    title: String,
+    themes: Vec<String>,
+    comment: String,
+}
+
+/// Change a scenario's title, themes and hint (its author, or the teacher)
+#[utoipa::path(put, path = "/scenarios/{id}", operation_id = "edit_scenario", params(("id" = String, Path)), request_body = Words, responses((status = 200, body = Shown)))]
+pub async fn edit(
+    State(app): Shared,
+    Member(visitor): Member,
+    Path(id): Path<String>,
+    Body(Words {
+        title,
+        themes,
+        comment,
+    }): Body<Words>,
+) -> Result<Json<Shown>> {
+    blocking(move || {
+        let scenarios = &app.class()?.scenarios;
+        scenarios.change(&id, |scenario| {
+            let author = scenario.about.author.clone();
+            if visitor.role != Role::Teacher && !is_same_name(&author, visitor.name()?) {
+                return Err(Problem::new(
+                    Code::TeacherOnly,
+                    "only its author and the teacher can change it",
+                ));
+            }
+            let about = About {
+                title,
+                themes,
+                author,
+                comment,
+            };
+            scenario.about = checked_scenario(scenario.position.clone(), &about)?.about;
+            Ok(())
+        })?;
+        Ok(Shown::in_full(&id, &scenarios.get(&id)?, &visitor))
+    })
+    .await
+}
+
 /// Delete a scenario and its answers (teacher)
 #[utoipa::path(delete, path = "/scenarios/{id}", operation_id = "remove_scenario", params(("id" = String, Path)), responses((status = 204, description = "It is gone")))]
 pub async fn remove(State(app): Shared, _: Teacher, Path(id): Path<String>) -> Result<StatusCode> {
@@ -227,7 +267,10 @@ pub async fn answer(
         let scenarios = &app.class()?.scenarios;
         scenarios.change(&id, |scenario| {
             let played = move_of(&new.played, &scenario.position, new.language.as_deref())?;
-            add_answer(scenario, visitor.name()?, played, &new.comment)
+            let author = answerer(scenario, visitor.name()?)
+                .unwrap_or(&visitor.nickname)
+                .clone();
+            add_answer(scenario, &author, played, &new.comment)
         })?;
         Ok(Shown::in_full(&id, &scenarios.get(&id)?, &visitor))
     })

@@ -1,5 +1,7 @@
 //! Starts, shows and stops a fine-tune.
 
+use std::sync::Arc;
+
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
@@ -8,7 +10,7 @@ use utoipa::ToSchema;
 
 use super::scenarios::may_see_answers;
 use crate::access::{Member, Teacher};
-use crate::app::Shared;
+use crate::app::{App, Shared};
 use crate::extract::{Body, blocking};
 use crate::job::Status;
 use crate::limits;
@@ -54,54 +56,64 @@ pub struct NewTraining {
 /// Fine-tune a model on the class's answers (teacher)
 #[utoipa::path(post, path = "/training", operation_id = "start_training", request_body = NewTraining, responses((status = 202, description = "It has begun")))]
 pub async fn start(State(app): Shared, _: Teacher, Body(new): Body<NewTraining>) -> Result<StatusCode> {
+    let steps = at_most(
+        "steps",
+        new.steps.unwrap_or(DEFAULT_STEPS),
+        limits::MAX_TRAINING_STEPS,
+    )?;
+    if steps == 0 {
+        return Err(Problem::bad_request("steps must be at least 1"));
+    }
+    let training = Training {
+        name: new.name,
+        parent: new.parent.unwrap_or(app.models.default_name().to_owned()),
+        steps,
+        curve: Vec::new(),
+        comparison: None,
+    };
     blocking(move || {
-        let class = app.class()?;
-        let steps = at_most(
-            "steps",
-            new.steps.unwrap_or(DEFAULT_STEPS),
-            limits::MAX_TRAINING_STEPS,
-        )?;
-        if steps == 0 {
-            return Err(Problem::bad_request("steps must be at least 1"));
-        }
-        app.models.check_new_name(&new.name)?;
-        let scenarios = class.scenarios.view(Clone::clone);
-        if scenarios.values().all(|scenario| scenario.answers.is_empty()) {
-            return Err(Problem::new(
-                Code::NoAnswers,
-                "there is nothing to learn from until a scenario is answered",
-            ));
-        }
-        let parent = new.parent.unwrap_or(app.models.default_name().to_owned());
-        let model = app.models.model(&parent)?;
-        if model.onnx_file().is_some() {
-            return Err(Problem::bad_request(chessmarro_model::Error::OnnxIsClosed(
-                "fine-tuned",
-            )));
-        }
-        let training = Training {
-            name: new.name,
-            parent,
-            steps,
-            curve: Vec::new(),
-            comparison: None,
-        };
-        let class_folder = class.folder.clone();
-        let app = app.clone();
-        class.training.start(training.clone(), move |reporter| {
-            let finetune = Finetune {
-                settings: &training,
-                parent: &model,
-                class_folder: &class_folder,
-                scenarios,
-                models: &app.models,
-                program: &app.program,
-            };
-            finetune.run(reporter)
-        })?;
-        Ok(StatusCode::ACCEPTED)
+        app.models.check_new_name(&training.name)?;
+        begin(app, training, false)
     })
     .await
+}
+
+/// Go on with a fine-tune that was stopped or has failed (teacher). If the answers have changed, it starts again
+#[utoipa::path(post, path = "/training/continue", operation_id = "continue_training", responses((status = 202, description = "It goes on")))]
+pub async fn resume(State(app): Shared, _: Teacher) -> Result<StatusCode> {
+    let training = app.class()?.training.unfinished()?;
+    blocking(move || begin(app, training, true)).await
+}
+
+fn begin(app: Arc<App>, training: Training, resumes: bool) -> Result<StatusCode> {
+    let class = app.class()?;
+    let scenarios = class.scenarios.view(Clone::clone);
+    if scenarios.values().all(|scenario| scenario.answers.is_empty()) {
+        return Err(Problem::new(
+            Code::NoAnswers,
+            "there is nothing to learn from until a scenario is answered",
+        ));
+    }
+    let model = app.models.model(&training.parent)?;
+    if model.onnx_file().is_some() {
+        return Err(Problem::bad_request(chessmarro_model::Error::OnnxIsClosed(
+            "fine-tuned",
+        )));
+    }
+    let class_folder = class.folder.clone();
+    let app = app.clone();
+    class.training.start(training.clone(), move |reporter| {
+        let finetune = Finetune {
+            settings: &training,
+            parent: &model,
+            class_folder: &class_folder,
+            scenarios,
+            models: &app.models,
+            program: &app.program,
+        };
+        finetune.run(resumes, reporter)
+    })?;
+    Ok(StatusCode::ACCEPTED)
 }
 
 /// Stop the fine-tune (teacher)

@@ -99,6 +99,11 @@ impl Models {
         &self.default_evaluator
     }
 
+    /// The network that says how players of each rating move. What is fitted to it fits no other.
+    pub fn rating_network(&self) -> Result<Evaluator> {
+        self.evaluator(STARTER)
+    }
+
     /// Whether other sites may use it. The class's own are classroom data.
     pub fn is_public(&self, name: &str) -> bool {
         name == CLASSIC || self.served(name).is_some()

@@ -13,7 +13,7 @@ pub enum TrainingError {
     #[error("{message}")]
     Failed { message: String },
     /// It was killed, or crashed.
-    #[error("fine-tuning ended before it was done ({status}); start it again")]
+    #[error("fine-tuning ended before it was done ({status})")]
     Died { status: ExitStatus },
     #[error("stopped before the end")]
     Cancelled,

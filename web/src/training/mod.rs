@@ -38,12 +38,25 @@ pub struct Finetune<'a> {
 
 impl Finetune<'_> {
     /// Trains the parent, adds the result to the models, and compares the two.
-    pub fn run(&self, reporter: &Reporter<Training>) -> Result<(), TrainingError> {
+    pub fn run(&self, resumes: bool, reporter: &Reporter<Training>) -> Result<(), TrainingError> {
         let name = &self.settings.name;
         let run_folder = self.class_folder.join(RUNS_FOLDER).join(name);
-        self.train(&run_folder, reporter)?;
-        let tuned = read_model(name, &run_folder)?;
-        self.models.add(name, &tuned)?;
+        // It may have been stopped after its model was added.
+        let added = self.models.model(name).ok().map(|model| model.fingerprint());
+        if added.is_none()
+            || added
+                != read_model(name, &run_folder)
+                    .ok()
+                    .map(|model| model.fingerprint())
+        {
+            match self.train(&run_folder, resumes, reporter) {
+                // A checkpoint fits only the answers that it was made from.
+                Err(TrainingError::Failed { .. }) if resumes => self.train(&run_folder, false, reporter),
+                outcome => outcome,
+            }?;
+            self.models.add(name, &read_model(name, &run_folder)?)?;
+        }
+        let tuned = self.models.model(name)?;
         let before = Runner::with(self.parent, &self.models.running)?;
         let after = Runner::with(&tuned, &self.models.running)?;
         let comparison = compare([before, after], &self.scenarios, &reporter.cancel)?;
@@ -51,20 +64,27 @@ impl Finetune<'_> {
         Ok(())
     }
 
-    fn train(&self, run_folder: &Path, reporter: &Reporter<Training>) -> Result<(), TrainingError> {
+    fn train(
+        &self,
+        run_folder: &Path,
+        resumes: bool,
+        reporter: &Reporter<Training>,
+    ) -> Result<(), TrainingError> {
         let scratch = tempfile::tempdir()?;
         // The new model records this file's name as its parent's.
         let is_unsafe_in_name = |c: char| !c.is_alphanumeric() && !"-_@".contains(c);
         let stem = self.settings.parent.replace(is_unsafe_in_name, "-");
         let parent_file = scratch.path().join(format!("{stem}.safetensors"));
         fs::write(&parent_file, self.parent.to_bytes())?;
-        let metrics_file = run_folder.join(METRICS_FILE);
-        // Of an earlier run of this name, whose model was deleted or never made.
-        let _ = fs::remove_file(&metrics_file);
+        if !resumes {
+            // Of an earlier run of this name, whose model was deleted or never made.
+            let _ = fs::remove_file(run_folder.join(METRICS_FILE));
+        }
 
         let mut command = self.program.command("finetune");
         command.arg(&parent_file).arg(self.class_folder);
-        command.arg("--output").arg(run_folder).arg("--force");
+        command.arg("--output").arg(run_folder);
+        command.arg(if resumes { "--resume" } else { "--force" });
         command.arg("--steps").arg(self.settings.steps.to_string());
         command
             .arg("--device")
@@ -72,6 +92,7 @@ impl Finetune<'_> {
         process::run(command, &reporter.cancel, || {
             let curve = read_curve(&working_folder(run_folder, METRICS_FILE).join(METRICS_FILE));
             reporter.update(|training| training.curve = curve);
+            reporter.save();
         })
     }
 }

@@ -5,6 +5,8 @@ import { stored, store } from "./storage";
 export interface Session {
   role: "stranger" | "student" | "teacher";
   nickname: string;
+  /** Whether this browser has claimed the nickname. */
+  has_claimed: boolean;
   classroom: boolean;
   model: string;
   /** Whether an outside engine is the usual judge. */
@@ -87,6 +89,13 @@ export function identify(change: Partial<Identity>): void {
   store("identity", identity);
 }
 
+/** What shows the server that a nickname is this browser's. It stays when its user leaves. */
+function browserKey(): string {
+  const { secret } = stored("browser", { secret: crypto.getRandomValues(new Uint32Array(4)).join("-") });
+  store("browser", { secret });
+  return secret;
+}
+
 export async function request(
   method: string,
   path: string,
@@ -96,6 +105,7 @@ export async function request(
   const headers = {
     authorization: `Bearer ${identity.key.replace(/[^!-~]/g, "")}`,
     "x-nickname": encodeURIComponent(identity.nickname),
+    "x-browser-key": browserKey(),
   };
   const content = body instanceof Blob ? body : JSON.stringify(body);
   const response = await fetch(`api/v1/${path}`, { method, headers, body: content, signal }).catch(() => {
@@ -103,7 +113,9 @@ export async function request(
   });
   if (response.ok) return response;
   const refusal = (await response.json().catch(() => ({}))) as { code?: string; error?: string };
-  throw new Problem(refusal.code ?? "", refusal.error ?? response.statusText);
+  // The teacher has released or erased the nickname.
+  if (refusal.code === "claimed" || refusal.code === "unclaimed") dispatchEvent(new Event("rejoin"));
+  throw new Problem(refusal.code ?? "internal", refusal.error ?? response.statusText);
 }
 
 export async function ask<T>(method: string, path: string, body?: object, signal?: AbortSignal): Promise<T> {

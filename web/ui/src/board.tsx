@@ -23,7 +23,7 @@ export function sideToMove(fen: string): Color {
 }
 
 /** The likeliest few moves, each as bold as its share. */
-export function arrows(shares: Share[], brush: "green" | "blue", boldest = 14): DrawShape[] {
+export function arrows(shares: Share[], brush: "green" | "blue" | "red", boldest = 14): DrawShape[] {
   const shown = shares.slice(0, 4).filter(({ share }) => share >= 0.04);
   return shown.map(({ move, share }) => ({
     orig: move.slice(0, 2) as Key,

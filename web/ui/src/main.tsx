@@ -6,16 +6,29 @@ import { ask, identify, Problem, request, type Model, type Session } from "./api
 import { SessionContext, useAction, useLoad } from "./hooks";
 import { setHost } from "./host";
 import { Languages } from "./languages";
+import { ClassPage } from "./pages/class";
 import { CompetitionPage } from "./pages/competition";
 import { EditorPage } from "./pages/editor";
+import { ExercisePage } from "./pages/exercise";
+import { EditExercisePage, NewExercisePage } from "./pages/exercise-editor";
+import { ExercisesPage } from "./pages/exercises";
 import { ModelsPage } from "./pages/models";
+import { ProfilePage } from "./pages/profile";
 import { ScenarioPage } from "./pages/scenario";
 import { ScenariosPage } from "./pages/scenarios";
 import { ENGINE_PAGES, enginePage, Navigation } from "./routes";
 import { chooseLanguage, t } from "./text";
 import { Card, Field, Form, Trouble } from "./widgets";
 
-const PAGES = ["scenarios", ...ENGINE_PAGES, "models", "competition"] as const;
+const PAGES = [
+  "scenarios",
+  "exercises",
+  "profile",
+  ...ENGINE_PAGES,
+  "models",
+  "competition",
+  "class",
+] as const;
 type Page = (typeof PAGES)[number];
 
 /** A key comes after the #, which a browser sends to nobody, and leaves the address at once. */
@@ -25,6 +38,13 @@ function takeKey(): void {
     identify({ key });
     history.replaceState(null, "", location.pathname);
   }
+}
+
+function exercisePage(detail: string): VNode {
+  const [id, action] = detail.split("/");
+  if (!id) return <ExercisesPage />;
+  if (id === "new") return <NewExercisePage />;
+  return action ? <EditExercisePage key={id} id={id} /> : <ExercisePage key={id} id={id} />;
 }
 
 function content(page: Page, detail: string): VNode {
@@ -37,6 +57,12 @@ function content(page: Page, detail: string): VNode {
       ) : (
         <ScenarioPage key={detail} id={detail} />
       );
+    case "exercises":
+      return exercisePage(detail);
+    case "profile":
+      return <ProfilePage key={detail} student={decodeURIComponent(detail)} />;
+    case "class":
+      return <ClassPage />;
     case "models":
       return <ModelsPage />;
     case "competition":
@@ -51,7 +77,9 @@ function Join({ session, onJoin }: { session: Session; onJoin: () => void }): VN
   const join = ({ nickname, key }: Record<string, string>): void =>
     run(async () => {
       identify(key ? { nickname, key } : { nickname });
-      if ((await ask<Session>("GET", "session")).role === "stranger") throw new Problem("join", "");
+      const { role, classroom } = await ask<Session>("GET", "session");
+      if (role === "stranger") throw new Problem("join", "");
+      if (classroom) await request("POST", "session/claim");
       onJoin();
     });
   return (
@@ -60,7 +88,13 @@ function Join({ session, onJoin }: { session: Session; onJoin: () => void }): VN
         <p>{t("welcomeText")}</p>
         <Form onSubmit={join}>
           <Field label="nickname">
-            <input name="nickname" required maxLength={40} autocomplete="off" />
+            <input
+              name="nickname"
+              required
+              maxLength={40}
+              autocomplete="off"
+              defaultValue={session.nickname}
+            />
           </Field>
           {session.role === "stranger" && (
             <Field label="classCode">
@@ -83,10 +117,13 @@ function App(): VNode {
     reload,
   } = useLoad(async () => {
     const found = await ask<Session>("GET", "session");
+    // The teacher may have changed it.
+    if (found.has_claimed) identify({ nickname: found.nickname });
     await chooseLanguage(found.languages);
     return found;
   }, []);
   useEffect(() => {
+    addEventListener("rejoin", reload);
     addEventListener("hashchange", () => {
       if (location.hash.includes("key=")) reload();
       takeKey();
@@ -101,11 +138,13 @@ function App(): VNode {
       </main>
     );
 
-  const pages = session.classroom ? PAGES : ENGINE_PAGES;
+  const isTeacher = session.role === "teacher";
+  const pages = session.classroom ? PAGES.filter((own) => isTeacher || own !== "class") : ENGINE_PAGES;
   const [first, ...rest] = location.hash.slice(2).split("/");
   const page = pages.find((own) => own === first) ?? pages[0] ?? "play";
-  const hasJoined = session.role !== "stranger" && (session.nickname !== "" || !session.classroom);
+  const hasJoined = session.role !== "stranger" && (session.has_claimed || !session.classroom);
   const leave = (): void => {
+    if (!confirm(t(isTeacher ? "reallyLeaveTeacher" : "reallyLeave"))) return;
     identify({ key: "", nickname: "" });
     reload();
   };

@@ -41,14 +41,51 @@ export function said({ text, key = "", blanks = {} }: Sentence): string {
   return texts[key]?.replace(/\{(\w+)\}/g, (_, name: string) => said(blanks[name] ?? { text: "" })) ?? text;
 }
 
-/** The server's own words are English, and say more, so they follow the translation. */
+/** Refusals whose translation says all that the server's own words would. */
+const SELF_EXPLAINING = [
+  "accounts_off",
+  "busy",
+  "claimed",
+  "game_over",
+  "join",
+  "no_answers",
+  "offline",
+  "teacher_only",
+  "unclaimed",
+  "which_player",
+];
+
+/**
+ * The server's and the engine's own words are English. In another language they become the translations of the
+ * `detail.` texts that they match, and the rest is left out.
+ */
+export function detail(message: string): string {
+  if (language === "en") return message;
+  const found = Object.entries(english).flatMap(([key, text]) => {
+    if (!key.startsWith("detail.")) return [];
+    const pattern = text.replace(/[.*+?^$()|[\]\\]/g, "\\$&").replace(/\{(\w+)\}/g, "(?<$1>[^\\s,;:]+)");
+    const match = new RegExp(pattern).exec(message);
+    return match ? [{ at: match.index, text: t(key as Key, { ...match.groups }) }] : [];
+  });
+  return found
+    .sort((first, second) => first.at - second.at)
+    .map(({ text }) => text)
+    .join(": ");
+}
+
 export function explain(error: unknown): string {
   const message = error instanceof Error ? error.message : String(error);
-  const known = error instanceof Problem ? texts[`problem.${error.code}`] : undefined;
-  const isAllSaid =
-    error instanceof Problem &&
-    ["join", "teacher_only", "offline", "busy", "no_answers", "game_over"].includes(error.code);
-  return known && isAllSaid ? known : known ? `${known} (${message})` : message;
+  const code = error instanceof Problem ? error.code : "internal";
+  // The pages' own refusals have no code, and are translated already.
+  if (!code) return message;
+  const known = texts[`problem.${code}`] ?? t("problem.internal");
+  const more = SELF_EXPLAINING.includes(code) ? "" : detail(message);
+  return more ? `${known} (${more})` : known;
+}
+
+/** A theme or a motif in the page's language, if it is one that the pages know. */
+export function themeName(theme: string): string {
+  return texts[`theme.${theme}`] ?? theme;
 }
 
 /** SAN with this language's piece letters. */
@@ -58,6 +95,10 @@ export function spoken(san: string): string {
 
 export function percent(share: number): string {
   return share.toLocaleString(language, { style: "percent", maximumFractionDigits: 0 });
+}
+
+export function decimal(value: number): string {
+  return value.toLocaleString(language, { minimumFractionDigits: 1, maximumFractionDigits: 1 });
 }
 
 export function signed(value: number, digits = 2): string {

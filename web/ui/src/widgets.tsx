@@ -1,7 +1,7 @@
 // Small parts that several pages use.
 
 import type { ComponentChildren, VNode } from "preact";
-import type { Job, Model, Share } from "./api";
+import type { Model, Share } from "./api";
 import { nameOf } from "./chess";
 import { percent, t, type Key } from "./text";
 
@@ -130,20 +130,5 @@ export function Bars({
         </li>
       ))}
     </ol>
-  );
-}
-
-export function JobState({ job, done, total }: { job: Job; done: number; total: number }): VNode {
-  return (
-    <div class="row" data-state={job.state}>
-      <span class={`tag ${job.state}`} role="status">
-        {t(`state.${job.state}`)}
-      </span>
-      <progress value={done} max={total} />
-      <small>
-        {done} / {total}
-      </small>
-      <Trouble error={job.error} />
-    </div>
   );
 }

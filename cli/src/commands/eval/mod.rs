@@ -254,5 +254,9 @@ fn text(report: &EvalReport) -> String {
         .iter()
         .map(|table| format!("\n{table}"))
         .collect();
-    format!("{}{verdicts}{splits}", report.leaderboard())
+    let note = report
+        .calibration_note()
+        .map(|note| format!("{note}\n"))
+        .unwrap_or_default();
+    format!("{}{note}{verdicts}{splits}", report.leaderboard())
 }

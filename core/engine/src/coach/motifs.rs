@@ -17,8 +17,9 @@ pub(crate) const PROVED_MATE: u8 = 3;
 const KEY_PLIES: [usize; 3] = [0, 2, 4];
 
 /// What a line shows. Each [tactic](Self::is_tactic) is named as a Lichess puzzle theme is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::IntoStaticStr)]
 #[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "camelCase")]
 #[non_exhaustive]
 pub enum Motif {
     /// A forced mate of a king behind its own men.
@@ -61,6 +62,11 @@ pub enum Motif {
 }
 
 impl Motif {
+    /// As in JSON.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
     /// False for what is only a count of material, or a plain fact of the board.
     pub fn is_tactic(self) -> bool {
         self != Motif::Material && self <= Motif::Stalemate

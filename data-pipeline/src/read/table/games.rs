@@ -17,7 +17,7 @@ use crate::read::chunk::ParsedChunk;
 use crate::read::game::add_game;
 use crate::read::options::ReadOptions;
 use crate::read::scores::Neighbours;
-use crate::record::{Column, Row};
+use crate::record::{Caption, Column, Row};
 
 const TAG_COLUMNS: [(Tag, Column); 11] = [
     (Tag::White, Column::White),
@@ -124,6 +124,10 @@ pub(super) fn read_puzzle(
     }
     let start = Row::of(&position);
     let mut rows = Vec::new();
+    let mut caption = cells.caption().map(|caption| Caption {
+        puzzle: Some((position.clone(), line.clone())),
+        ..caption
+    });
     let mut game = Game::new(position);
     for (ply, &played) in line.iter().enumerate() {
         let position = game.position();
@@ -156,6 +160,7 @@ pub(super) fn read_puzzle(
     let identity = (xxh3_64(start.fen.as_bytes()) >> 1) as i64;
     let rows = rows.into_iter().map(|(plies_left, mut row)| {
         row.fold = start.fold;
+        row.details_mut().caption = caption.take().map(Box::new);
         row.game = Some(identity);
         row.rating = rating;
         row.value = ends_in_mate.then_some(1.0);

@@ -30,6 +30,7 @@ pub(super) struct Layout {
 pub(super) struct CaptionColumns {
     pub title: Option<usize>,
     pub comment: Option<usize>,
+    pub hint: Option<usize>,
 }
 
 /// One row's cells, by role.
@@ -83,6 +84,8 @@ impl<'a> Cells<'a> {
         Some(Caption {
             title: text(columns.title),
             comment: text(columns.comment),
+            hint: text(columns.hint),
+            puzzle: None,
         })
     }
 

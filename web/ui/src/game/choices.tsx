@@ -14,7 +14,7 @@ const CURVES = 4;
 const LINES = 3;
 const SHOWN_PLIES = 6;
 /** The edges of the plot, in a picture of 300 by 150. */
-const PLOT = { left: 34, right: 286, top: 8, bottom: 130 };
+const PLOT = { left: 42, right: 286, top: 8, bottom: 130 };
 
 function Chart({ view, policies }: { view: View; policies: Share[][] }): VNode {
   const curves = (policies[0] ?? [])

@@ -6,7 +6,7 @@ import { Problem } from "../api";
 import { readGames } from "../engine";
 import { useAction, useStored } from "../hooks";
 import { textOf } from "../storage";
-import { t } from "../text";
+import { detail, t } from "../text";
 import { Card, Field, FileButton, Form, Trouble } from "../widgets";
 import { subtitleOf, titleOf } from "./list";
 import { addGame, type Seating } from "./saved";
@@ -113,7 +113,7 @@ export function Import({ seating, onAdd }: { seating: Seating; onAdd?: (id: stri
         </div>
       </Form>
       <Trouble error={error} />
-      <Trouble error={faults[0] && `${t("unreadGames", { count: faults.length })} (${faults[0]})`} />
+      <Trouble error={faults[0] && `${t("unreadGames", { count: faults.length })} (${detail(faults[0])})`} />
       {choice && <Picker games={choice} onPick={add} />}
     </Card>
   );

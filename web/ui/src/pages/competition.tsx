@@ -5,9 +5,10 @@ import { useState } from "preact/hooks";
 import { request, type Job } from "../api";
 import { Board } from "../board";
 import { INITIAL_FEN, numbered, replay, type Ending } from "../chess";
+import { JobState } from "../class/job";
 import { useAction, useGet, useModels, useSession } from "../hooks";
 import { language, signed, spoken, t } from "../text";
-import { Card, Field, Form, JobState, Trouble } from "../widgets";
+import { Card, Field, Form, Trouble } from "../widgets";
 
 const BOARDS_SHOWN = 8;
 const LEVELS = ["level:1", "level:2", "level:3", "level:4", "level:5", "level:6"];
@@ -175,24 +176,22 @@ function Results({ job }: { job: Competition }): VNode {
 
 export function CompetitionPage(): VNode {
   const { data: job, error, reload } = useGet<Competition | null>("competition", 700);
-  const action = useAction();
   const isTeacher = useSession().role === "teacher";
   const isRunning = job?.state === "running";
   return (
     <div class="stack">
-      <div class="row spread">
-        <h1>{t("competition")}</h1>
-        {job && <JobState job={job} done={job.games.length} total={job.total} />}
-        {isTeacher && isRunning && (
-          <button
-            class="danger"
-            onClick={() => action.run(() => request("DELETE", "competition").then(reload))}
-          >
-            {t("stop")}
-          </button>
-        )}
-      </div>
-      <Trouble error={action.error ?? error} />
+      <h1>{t("competition")}</h1>
+      {job && (
+        <JobState
+          route="competition"
+          job={job}
+          done={job.games.length}
+          total={job.total}
+          kept="kept.competition"
+          onChange={reload}
+        />
+      )}
+      <Trouble error={error} />
       {job && <Results key={`${job.players.join()} ${job.total} ${job.games.length > 0}`} job={job} />}
       {job === null && !isTeacher && (
         <Card>

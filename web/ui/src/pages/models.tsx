@@ -5,11 +5,15 @@ import { useEffect, useState } from "preact/hooks";
 import { request, type Job, type Model } from "../api";
 import { arrows, Board } from "../board";
 import { nameOf } from "../chess";
+import { JobState } from "../class/job";
+import { RankingCard } from "../class/ranking";
 import { useAction, useGet, useModels, useSession, type Loaded } from "../hooks";
-import { language, percent, t } from "../text";
-import { Card, Field, Form, JobState, ModelSelect, Trouble } from "../widgets";
+import { download } from "../storage";
+import { detail, language, percent, t } from "../text";
+import { Card, Field, Form, ModelSelect, Trouble } from "../widgets";
 
 const CHANGES_SHOWN = 24;
+const FORMATS = ["safetensors", "onnx", "pt", "pth"];
 
 /** Before and after. */
 type Pair<T> = [T, T];
@@ -146,20 +150,17 @@ function FineTuning({ models }: { models: Loaded<Model[]> }): VNode {
       <Trouble error={action.error ?? error} />
       {job && (
         <>
-          <div class="row spread">
-            <h2>
-              {job.parent} → {job.name}
-            </h2>
-            {isTeacher && job.state === "running" && (
-              <button
-                class="danger"
-                onClick={() => action.run(() => request("DELETE", "training").then(reload))}
-              >
-                {t("stop")}
-              </button>
-            )}
-          </div>
-          <JobState job={job} done={job.curve.at(-1)?.step ?? 0} total={job.steps} />
+          <h2>
+            {job.parent} → {job.name}
+          </h2>
+          <JobState
+            route="training"
+            job={job}
+            done={job.curve.at(-1)?.step ?? 0}
+            total={job.steps}
+            kept="kept.training"
+            onChange={reload}
+          />
           <Curve
             title={t("loss")}
             steps={job.steps}
@@ -176,6 +177,34 @@ function FineTuning({ models }: { models: Loaded<Model[]> }): VNode {
         </>
       )}
     </Card>
+  );
+}
+
+function Download({ name }: { name: string }): VNode {
+  const { run, isBusy, error } = useAction();
+  const save = (format: string): void =>
+    run(async () => {
+      const file = await (await request("GET", `models/${encodeURIComponent(name)}/export/${format}`)).blob();
+      download(format === "site" ? `${name}-site.zip` : `${name}.${format}`, file);
+    });
+  return (
+    <>
+      <select
+        aria-label={t("download")}
+        disabled={isBusy}
+        value=""
+        onChange={({ currentTarget }) => save(currentTarget.value)}
+      >
+        <option value="" hidden>
+          {t("download")}
+        </option>
+        {FORMATS.map((format) => (
+          <option value={format}>.{format}</option>
+        ))}
+        <option value="site">{t("aSite")}</option>
+      </select>
+      <Trouble error={error} />
+    </>
   );
 }
 
@@ -217,12 +246,13 @@ export function ModelsPage(): VNode {
                     <br />
                     <small>{about(model)}</small>
                   </span>
+                  {model.kind !== "classic" && !model.error && <Download name={model.name} />}
                   {session.role === "teacher" && model.kind === "class" && (
                     <button class="danger" onClick={() => remove(model.name)}>
                       {t("delete")}
                     </button>
                   )}
-                  <Trouble error={model.error} />
+                  <Trouble error={model.error && `${t("problem.bad_model")} ${detail(model.error)}`} />
                 </li>
               ))}
           </ul>
@@ -241,7 +271,10 @@ export function ModelsPage(): VNode {
           </Form>
         </Card>
       </div>
-      <FineTuning models={models} />
+      <div class="stack">
+        <FineTuning models={models} />
+        <RankingCard models={models.data} />
+      </div>
     </div>
   );
 }

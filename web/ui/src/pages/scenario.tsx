@@ -2,13 +2,44 @@
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { request, type Scenario, type Share } from "../api";
+import { request, type Scenario, type Session, type Share } from "../api";
 import { arrows, Board, sideToMove, TypedMove } from "../board";
 import { nameOf, replay } from "../chess";
+import { WordFields, wordsOf } from "../class/words";
 import { evaluate } from "../engine";
 import { useAction, useGet, useLoad, useModels, useSession } from "../hooks";
 import { t } from "../text";
 import { Bars, Card, Field, Form, ModelSelect, Trouble } from "../widgets";
+
+export function mayEdit({ author }: Scenario, { role, nickname }: Session): boolean {
+  return role === "teacher" || author.toLowerCase() === nickname.toLowerCase();
+}
+
+function Editing({ scenario, onSave }: { scenario: Scenario; onSave: () => void }): VNode {
+  const [isOpen, setOpen] = useState(false);
+  const { run, isBusy, error } = useAction();
+  const save = (fields: Record<string, string>): void =>
+    run(async () => {
+      await request("PUT", `scenarios/${scenario.id}`, wordsOf(fields));
+      setOpen(false);
+      onSave();
+    });
+  if (!isOpen) return <button onClick={() => setOpen(true)}>{t("edit")}</button>;
+  return (
+    <Form class="card stack whole" onSubmit={save}>
+      <WordFields words={scenario} />
+      <div class="row">
+        <button class="primary" disabled={isBusy}>
+          {t("saveScenario")}
+        </button>
+        <button type="button" onClick={() => setOpen(false)}>
+          {t("cancel")}
+        </button>
+      </div>
+      <Trouble error={error} />
+    </Form>
+  );
+}
 
 function Comments({ fen, proposals }: Scenario): VNode {
   return (
@@ -48,7 +79,7 @@ export function ScenarioPage({ id }: { id: string }): VNode {
   const votes: Share[] =
     proposals?.map(({ move, votes }) => ({ move, share: votes.length / answered })) ?? [];
   const policy = network.data?.policy ?? [];
-  const next = others?.find((other) => other.id !== id && !other.own);
+  const next = others?.slice(others.findIndex((other) => other.id === id) + 1).find((other) => !other.own);
   const send = ({ comment }: Record<string, string>): void =>
     action.run(() =>
       request("PUT", `scenarios/${id}/answer`, { move: chosen, comment })
@@ -128,11 +159,9 @@ export function ScenarioPage({ id }: { id: string }): VNode {
           </div>
         )}
         <div class="row">
-          {next && (
-            <a class="button" href={`#/scenarios/${next.id}`}>
-              {t("nextScenario")}
-            </a>
-          )}
+          <a class="button" href={`#/scenarios/${next?.id ?? ""}`}>
+            {t(next ? "nextScenario" : "allScenarios")}
+          </a>
           {proposals && (
             <a class="button" href={`#/inside/${fen.replaceAll(" ", "_")}`}>
               {t("lookInside")}
@@ -143,6 +172,7 @@ export function ScenarioPage({ id }: { id: string }): VNode {
               {t("delete")}
             </button>
           )}
+          {mayEdit(scenario, session) && <Editing scenario={scenario} onSave={reload} />}
         </div>
       </div>
     </div>

@@ -2,20 +2,15 @@
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { ask, request, type Scenario } from "../api";
+import { request, type Scenario } from "../api";
 import { Board, sideToMove } from "../board";
+import { Importing } from "../class/importing";
 import { useAction, useGet, useSession } from "../hooks";
 import { download } from "../storage";
 import { t } from "../text";
-import { Card, Field, FileButton, Trouble } from "../widgets";
+import { Card, Field, Trouble } from "../widgets";
 
 const PAGE_SIZE = 24;
-
-interface Imported {
-  scenarios: number;
-  answers: number;
-  faults: string[];
-}
 
 function Filter({
   label,
@@ -42,29 +37,19 @@ function Filter({
 }
 
 function Files({ onImport }: { onImport: () => void }): VNode {
-  const [imported, setImported] = useState<Imported>();
   const { run, error } = useAction();
-  const take = (file: File): void =>
-    run(() => ask<Imported>("POST", "import", file).then(setImported).then(onImport));
   const give = (format: string): void =>
     run(async () => download(`scenarios.${format}`, await (await request("GET", `export/${format}`)).blob()));
   return (
-    <div class="row">
-      <FileButton label="importFile" onFile={take} />
+    <>
       {["csv", "pgn"].map((format) => (
         <button key={format} onClick={() => give(format)}>
           {t("exportAs", { format: format.toUpperCase() })}
         </button>
       ))}
-      {imported && (
-        <span role="status">
-          {t("imported", { scenarios: imported.scenarios, answers: imported.answers })}
-        </span>
-      )}
-      {[error, ...(imported?.faults ?? [])].map((fault) => (
-        <Trouble key={fault} error={fault} />
-      ))}
-    </div>
+      <Importing label="importFile" route="import" onImport={onImport} />
+      <Trouble error={error} />
+    </>
   );
 }
 
@@ -84,8 +69,8 @@ export function ScenariosPage(): VNode {
           {t("newScenario")}
         </a>
       </div>
-      <div class="row spread bottom">
-        <div class="row">
+      <div class="row bottom">
+        <div class="row filters">
           <Filter
             label="theme"
             values={all.flatMap((own) => own.themes)}

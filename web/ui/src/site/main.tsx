@@ -20,6 +20,7 @@ const BYTES = LARGE_FILES.reduce((sum, name) => sum + (site.files[name]?.bytes ?
 const SESSION: Session = {
   role: "student",
   nickname: "",
+  has_claimed: false,
   classroom: false,
   model: NETWORK,
   has_engine: false,

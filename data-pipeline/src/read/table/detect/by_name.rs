@@ -49,10 +49,11 @@ impl Search<'_> {
     }
 
     pub fn caption_columns(&self) -> CaptionColumns {
-        let first_of = |headers: [&str; 2]| headers.into_iter().find_map(|header| self.column_named(header));
+        let first_of = |headers: &[&str]| headers.iter().find_map(|header| self.column_named(header));
         CaptionColumns {
-            title: first_of(["title", "titulo"]),
-            comment: first_of(["comment", "comentario"]),
+            title: first_of(&["title", "titulo", "puzzleid"]),
+            comment: first_of(&["comment", "comentario"]),
+            hint: first_of(&["hint", "pista", "question", "pregunta"]),
         }
     }
 

@@ -1,0 +1,169 @@
+//! `chessmarro profile`
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use chessmarro_chess::WrittenGame;
+use chessmarro_data::IfExists;
+use chessmarro_hub::{Account, cache_root};
+use chessmarro_io::{AtomicFile, Progress};
+use chessmarro_model::STARTER;
+use chessmarro_play::profile::{Findings, FindingsStore, PlayersGame, ProfileReport};
+use chessmarro_play::{Error, Evaluator};
+use clap::Args;
+use shakmaty::Color;
+
+use crate::console::Console;
+use crate::data::Force;
+use crate::games::Games;
+use crate::running::{Running, with_setup};
+
+/// Of an account, unless `--games` says otherwise.
+const NEWEST_GAMES: u16 = 100;
+
+#[derive(Args)]
+pub struct Profile {
+    #[command(flatten)]
+    games: Games,
+    /// A report to write, by its ending: .html or .json; may be repeated
+    #[arg(long, short, value_name = "REPORT")]
+    output: Vec<PathBuf>,
+    /// Find only the rating that the moves look like, which is far quicker
+    #[arg(long)]
+    rating_only: bool,
+    #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
+    running: Running,
+}
+
+fn renderer(path: &Path) -> Result<fn(&ProfileReport) -> String> {
+    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
+    Ok(match ending.to_str() {
+        Some("html" | "htm") => ProfileReport::to_html,
+        Some("json") => |report| serde_json::to_string(report).expect("plain data"),
+        _ => bail!("{}: a profile's name must end in .html or .json", path.display()),
+    })
+}
+
+impl Profile {
+    pub fn run(mut self, console: &Console) -> Result<()> {
+        let if_exists = IfExists::from(self.force);
+        let renderers = self
+            .output
+            .iter()
+            .map(|path| renderer(path))
+            .collect::<Result<Vec<_>>>()?;
+        for path in &self.output {
+            if_exists.check(path)?;
+        }
+        self.choose_accounts_owners();
+        let (games, rejected) = self.games.read(console)?;
+        let players = self.by_player(games);
+        ensure!(
+            !players.is_empty(),
+            "no game names a player; give each a White and a Black tag"
+        );
+        let loader = self.running.loader(console)?;
+        let network = loader.evaluator(STARTER.as_ref(), Default::default(), console)?;
+        let all: Vec<_> = players.iter().flat_map(|(_, games)| games).collect();
+        let findings = self.examine(&all, &network, console)?;
+
+        let mut findings = findings.iter();
+        let examined: Vec<_> = players
+            .iter()
+            .map(|(name, games)| (name.as_str(), findings.by_ref().take(games.len()).collect()))
+            .collect();
+        let report = ProfileReport::of(&examined);
+        let contents = renderers.into_iter().map(|render| render(&report));
+        AtomicFile::write_together(self.output.iter().zip(contents), if_exists.into())?;
+        let mut json = serde_json::to_value(&report)?;
+        json["rejected"] = rejected.into();
+        console.result(
+            &loader.setup().into_iter().fold(json, with_setup),
+            report.to_text(),
+        )
+    }
+
+    /// An account's games are asked for to learn about its owner, as they play now.
+    fn choose_accounts_owners(&mut self) {
+        let names = self.games.games.iter();
+        let accounts: Option<Vec<_>> = names.map(|name| Account::parse(name.to_str()?).ok()).collect();
+        let Some(accounts) = accounts else { return };
+        if self.games.player.is_empty() {
+            self.games.player = accounts.iter().map(|account| account.user().to_owned()).collect();
+        }
+        if accounts.len() == 1 {
+            self.games.first.get_or_insert(NEWEST_GAMES);
+        }
+    }
+
+    /// Each chosen player's games, the oldest first and none twice.
+    fn by_player(&self, games: Vec<WrittenGame>) -> Vec<(String, Vec<PlayersGame>)> {
+        let selection = self.games.selection();
+        let mut players = BTreeMap::new();
+        let mut seen = HashSet::new();
+        for (written, side) in games.iter().flat_map(|game| Color::ALL.map(|side| (game, side))) {
+            let name = written
+                .tag(side.fold_wb("White", "Black"))
+                .replace(char::is_control, " ");
+            let name = name.trim();
+            let game = PlayersGame {
+                written: written.clone(),
+                side,
+            };
+            let is_chosen = !name.is_empty() && selection.wants_player(name);
+            if is_chosen && seen.insert((name.to_lowercase(), game.key(), game.time())) {
+                let (_, own) = players
+                    .entry(name.to_lowercase())
+                    .or_insert((name.to_owned(), Vec::new()));
+                own.push(game);
+            }
+        }
+        for (_, games) in players.values_mut() {
+            games.sort_by_cached_key(PlayersGame::time);
+        }
+        players.into_values().collect()
+    }
+
+    /// What was found before comes from the cache, and what is found now goes there at once.
+    fn examine(
+        &self,
+        games: &[&PlayersGame],
+        network: &Evaluator,
+        console: &Console,
+    ) -> Result<Vec<Findings>> {
+        let store = (!self.rating_only).then(|| FindingsStore::new(cache_root().join("profiles")));
+        let mut found: Vec<_> = games
+            .iter()
+            .map(|game| store.as_ref()?.get(&game.key()))
+            .collect();
+        let places: Vec<_> = (0..games.len()).filter(|&place| found[place].is_none()).collect();
+        let new: Vec<_> = places.iter().map(|&place| games[place]).collect();
+        if new.len() < games.len() {
+            console.say(format_args!(
+                "examined before: {} of {} games",
+                games.len() - new.len(),
+                games.len()
+            ));
+        }
+        let moves_in = |game: &PlayersGame| game.written.moves.len() as u64;
+        let total = new.iter().copied().map(moves_in).sum();
+        let bar = console.bar("examining");
+        let mut done = 0;
+        PlayersGame::examine_all(&new, network, !self.rating_only, |message| {
+            if let Some((number, findings)) = message {
+                if let Some(store) = &store {
+                    store.put(&new[number].key(), &findings)?;
+                }
+                done += moves_in(new[number]);
+                found[places[number]] = Some(findings);
+            }
+            bar.follow(Progress::new(done, done, total))
+                .continue_value()
+                .ok_or(Error::Interrupted)
+        })?;
+        Ok(found.into_iter().flatten().collect())
+    }
+}

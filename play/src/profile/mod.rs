@@ -1,0 +1,12 @@
+//! What a player's games say of them: the rating that the moves look like, where points go, and what to work on.
+
+mod findings;
+mod html;
+pub(crate) mod rating;
+mod report;
+mod store;
+mod text;
+
+pub use findings::{Findings, Mistake, PlayersGame};
+pub use report::{Breakdown, Loss, MIN_GAMES, Period, Profile, ProfileReport, Split, Weakness};
+pub use store::FindingsStore;

@@ -1,0 +1,239 @@
+"""Nicknames, exercises, assignments and imports, through the API."""
+
+import io
+import json
+import time
+import zipfile
+
+import chess
+import onnxruntime
+import pandas as pd
+import pytest
+from accounts import Accounts
+from conftest import START
+from server import BACK_RANK, Server
+
+# Made up for these tests. The first has the opponent's move, and then a mate in two.
+PUZZLES = """PuzzleId,FEN,Moves,Rating,Themes
+mine1,1k6/8/2K5/8/8/8/8/7R b - - 0 1,b8a8 c6b6 a8b8 h1h8,900,mateIn2 short
+mine2,4k3/r7/8/3N4/8/8/P7/4K3 b - - 0 1,a7a8 d5c7 e8d7 c7a8,1000,fork short
+"""
+BLUNDERS = '[White "fox"]\n[Black "hare"]\n\n1. e4 e5 2. Nf3 Qg5 3. a3 Qg6 *\n'
+
+
+@pytest.fixture
+def server(chessmarro):
+    with Server(chessmarro, "class") as server:
+        yield server
+
+
+def student(server, nickname, browser=None):
+    """Asks as a browser that has claimed the nickname."""
+    headers = {"X-Browser-Key": f"{browser or nickname:_<16}"}
+
+    def ask(*arguments, **options):
+        return server(*arguments, nickname=nickname, headers=headers, **options)
+
+    ask("POST", "session/claim")
+    return ask
+
+
+def wait_for(find):
+    deadline = time.monotonic() + 120
+    while not (found := find()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return found
+
+
+def assign(server, **options):
+    server.teacher("POST", "import", PUZZLES.encode())
+    ids = [own["id"] for own in server.teacher("GET", "exercises")]
+    return ids, server.teacher("POST", "assignments", {"title": "=1+1", "exercises": ids} | options)["id"]
+
+
+def test_a_nickname_is_its_first_browsers_until_the_teacher_says(server, chessmarro):
+    scenario = "scenarios/" + server("POST", "scenarios", {"position": BACK_RANK})["id"]
+    server("PUT", f"{scenario}/answer", {"move": "Ra2"}, nickname="Fox")
+    assert server("PUT", f"{scenario}/answer", {"move": "Ra3"}, nickname="fox")["answered"] == 1
+    fox = student(server, "FOX")
+    assert (fox("GET", "session")["nickname"], fox("GET", scenario)["own"]) == ("Fox", "a1a3")
+    for headers in [{}, {"X-Browser-Key": "another" * 3}]:
+        for request in [
+            ("PUT", f"{scenario}/answer", {"move": "Ra4"}),
+            ("GET", scenario),
+            ("GET", "profile"),
+        ]:
+            assert server(*request, nickname="fox", headers=headers, status=403)["code"] == "claimed"
+    server("POST", "session/claim", nickname="fox", headers={"X-Browser-Key": "another" * 3}, status=403)
+
+    def change(action, nickname, to="", **options):
+        server.teacher("POST", "students", {"action": action, "nickname": nickname, "to": to}, **options)
+
+    change("release", "Fox")
+    fox("GET", "profile", status=403)
+    fox = student(server, "fox", browser="phone")
+    fox("POST", "games", BLUNDERS.encode())
+    change("rename", "Fox", "vixen")
+    assert (fox("GET", "session")["nickname"], fox("GET", scenario)["own"]) == ("vixen", "a1a3")
+    lynx = student(server, "lynx")
+    change("rename", "vixen", "Lynx", status=409)
+    change("merge", "vixen", "lynx")
+    assert lynx("GET", scenario)["own"] == "a1a3" and fox("GET", "session")["nickname"] == "lynx"
+    assert [(own["nickname"], own["games"]) for own in server.teacher("GET", "students")] == [
+        ("lynx", 1),
+        ("owl", 0),
+    ]
+    change("erase", "lynx")
+    lynx("GET", "profile", status=403)
+    assert not list((chessmarro.folder / "class/.private/students").iterdir())
+    files = [path for path in (chessmarro.folder / "class").rglob("*") if path.is_file()]
+    assert not [path for path in files if b"lynx" in path.read_bytes() or b"vixen" in path.read_bytes()]
+
+
+def test_a_puzzle_is_one_exercise_and_its_answer_is_kept_back(server, chessmarro):
+    assert server.teacher("POST", "import?dry_run=true", PUZZLES.encode())["exercises"] == 2
+    assert server.teacher("GET", "exercises") == []
+    fox, lynx, mole = (student(server, name) for name in ["fox", "lynx", "mole"])
+    (mate, fork), assignment = assign(server, students=["fox", "Lynx"])
+    assert server("GET", "scenarios") == mole("GET", "exercises") == mole("GET", "assignments") == []
+    mole("POST", f"exercises/{mate}/attempts", {"moves": ["c6b6"]}, status=404)
+    shown = fox("GET", f"exercises/{mate}")
+    assert (shown["title"], shown["themes"], shown["last_move"]) == ("mine1", ["mateIn2", "short"], "b8a8")
+
+    def attempt(who, exercise, *moves):
+        return who("POST", f"exercises/{exercise}/attempts", {"moves": moves})
+
+    fox("POST", f"exercises/{fork}/attempts", {"gives_up": True}, status=422)
+    wrong = attempt(fox, fork, "d5f4")
+    assert wrong["result"]["mark"] == "wrong" and chess.Move.from_uci(wrong["result"]["refutation"][0])
+    seen = json.dumps([wrong, fox("GET", "exercises"), attempt(fox, fork, "d5b4", "c7a8")])
+    assert "d5c7" not in seen and "c7a8" not in seen and "c6b6" not in seen
+    assert attempt(fox, fork, "d5c7")["result"] == {"mark": "right", "reply": "e8d7"}
+    assert attempt(fox, fork, "d5c7", "c7a8")["exercise"]["solution"]["line"] == ["d5c7", "e8d7", "c7a8"]
+    assert attempt(fox, mate, "c6c7")["result"]["mark"] == "solved", "it mates as soon"
+    attempt(lynx, mate, "h1h2")
+    assert lynx("POST", f"exercises/{mate}/attempts", {"gives_up": True})["exercise"]["solution"]
+    attempt(lynx, mate, "c6b6", "h1h8")
+
+    marks = pd.read_csv(io.BytesIO(server.teacher("GET", f"assignments/{assignment}/csv"))).fillna(0)
+    assert marks[["nickname", "tries", "solved_at_try"]].values.tolist() == [
+        ["fox", 1, 1],
+        ["fox", 3, 3],
+        ["lynx", 1, 0],
+        ["lynx", 0, 0],
+    ]
+    for path in [f"assignments/{assignment}", "profile?student=lynx", "profiles", "students", "invitation"]:
+        fox("GET", path, status=403)
+
+    # A day passes.
+    server.process.kill()
+    server.process.communicate()
+    for path in (chessmarro.folder / "class").rglob("attempts.json"):
+        file = json.loads(path.read_text())
+        path.write_text(
+            json.dumps(
+                file | {"content": [own | {"time": own["time"] - 86_400_000} for own in file["content"]]}
+            )
+        )
+    server.start()
+    assert [(own["standing"]["is_back"], own["solution"] is None) for own in fox("GET", "exercises")] == [
+        (False, False),
+        (True, True),
+    ]
+
+
+def test_test_positions_and_the_teachers_own_count_any_move_as_good(server):
+    suite = (
+        '6k1/5ppp/8/8/8/8/8/RR2K3 w - - bm Ra8#; id "two rooks";\n4k3/8/8/3q4/2P1P3/8/8/4K3 w - - bm cxd5;\n'
+    )
+    assert server.teacher("POST", "exercises/import", suite.encode())["exercises"] == 2
+    own = server.teacher("POST", "exercises", {"fen": START, "line": ["e2e4"], "themes": ["first move"]})
+    rooks, queen, _ = exercises = server.teacher("GET", "exercises")
+    assert (rooks["title"], own["themes"]) == ("two-rooks", ["first-move"])
+    server.teacher("POST", "assignments", {"title": "all", "exercises": [own["id"] for own in exercises]})
+    fox = student(server, "fox")
+    for exercise, move, mark in [(rooks, "b1b8", "solved"), (queen, "e1e2", "wrong"), (own, "a2a3", "wrong")]:
+        assert (
+            fox("POST", f"exercises/{exercise['id']}/attempts", {"moves": [move]})["result"]["mark"] == mark
+        )
+
+
+def test_a_students_games_become_their_own_exercises(chessmarro):
+    with Accounts(chessmarro) as accounts, Server(chessmarro, "class") as server:
+        fox, hare = student(server, "fox"), student(server, "wren")
+        assert hare("POST", "games", BLUNDERS.encode(), status=422)["code"] == "which_player"
+        assert fox("POST", "games", BLUNDERS.encode())["added"] == 1
+        assert fox("POST", "games", BLUNDERS.encode("utf-16"))["known"] == 1
+        (exercise,) = wait_for(lambda: fox("GET", "exercises"))
+        assert exercise["played"] == "a2a3" and "f3g5" not in json.dumps([exercise, fox("GET", "profile")])
+        hare("GET", f"exercises/{exercise['id']}", status=404)
+        assert (
+            fox("POST", f"exercises/{exercise['id']}/attempts", {"moves": ["f3g5"]})["result"]["mark"]
+            == "solved"
+        )
+
+        account = {"account": "lichess:@owl"}
+        assert hare("PUT", "account", account, status=403)["code"] == "accounts_off" and not accounts.asked
+        server.teacher("PUT", "settings", {"allows_accounts": True})
+        hare("PUT", "account", {"account": f"http://127.0.0.1:{accounts.server_port}/"}, status=422)
+        hare("PUT", "account", {"account": "chesscom:@nobody"})
+        assert "no such account" in wait_for(lambda: hare("GET", "profile")["error"])
+        hare("PUT", "account", account)
+        wait_for(lambda: hare("GET", "profile")["profile"]["games"] == 3)
+        assert [own["games"] for own in server.teacher("GET", "profiles")["players"]] == [3, 1]
+
+
+def test_an_import_loses_and_replaces_nothing(server):
+    table = "fen;move;themes;hint\n" + "".join(
+        f"{BACK_RANK};{move};back rank, mate;Look up\n" for move in ["Ra8", "Ra2", "Ra8"]
+    )
+    assert server.teacher("POST", "import?dry_run=true", table.encode())["answers"] == 3
+    assert server("GET", "scenarios") == []
+    server.teacher("POST", "import", table.encode())
+    assert server.teacher("POST", "import", table.encode())["unchanged"] == 3
+    (shown,) = server("GET", "scenarios")
+    assert (shown["answered"], shown["themes"], shown["comment"]) == (3, ["back-rank", "mate"], "Look up")
+
+    scenario = f"scenarios/{shown['id']}"
+    server("PUT", f"{scenario}/answer", {"move": "Ra3"})
+    last_week = server.teacher("GET", "export/csv")
+    server("PUT", f"{scenario}/answer", {"move": "Ra8"})
+    assert (
+        server.teacher("POST", "import", last_week)["conflicts"] == 1
+        and server("GET", scenario)["own"] == "a1a8"
+    )
+    server.teacher("POST", "import?replace=true", last_week)
+    assert server("GET", scenario)["own"] == "a1a3"
+
+    words = {"title": "New", "themes": ["a, b"], "comment": ""}
+    server("PUT", scenario, words, status=403)
+    assert server.teacher("PUT", scenario, words)["themes"] == ["a", "b"]
+
+
+def test_a_network_can_be_taken_home(server):
+    onnx = server("GET", "models/starter/export/onnx")
+    assert onnxruntime.InferenceSession(onnx).get_inputs()[0].name == "planes"
+    site = zipfile.ZipFile(io.BytesIO(server("GET", "models/starter/export/site")))
+    assert site.testzip() is None and {"index.html", "network.bin"} < set(site.namelist())
+    for ending in ["safetensors", "pth"]:
+        server("PUT", f"models/{ending}", server("GET", f"models/starter/export/{ending}"))
+    server("GET", "models/starter/export/exe", status=404)
+    server("GET", "models/classic/export/onnx", status=422)
+
+
+def test_a_stopped_fine_tune_goes_on(server, chessmarro):
+    scenario = "scenarios/" + server("POST", "scenarios", {"position": BACK_RANK})["id"]
+    server("PUT", f"{scenario}/answer", {"move": "Ra2"})
+    server.teacher("POST", "training/continue", status=404)
+    server.teacher("POST", "training", {"name": "ours", "steps": 60})
+    curve = wait_for(lambda: server("GET", "training")["curve"])
+    time.sleep(0.3)
+    server.process.kill()
+    server.process.communicate()
+    server.start()
+    status = server("GET", "training")
+    assert status["state"] == "stopped" and status["curve"][: len(curve)] == curve
+    wait_for(lambda: server.teacher("POST", "training/continue") is not None)
+    wait_for(lambda: server("GET", "training")["state"] != "running")
+    assert server("GET", "training")["state"] == "done" and "ours" in json.dumps(server("GET", "models"))

@@ -1,0 +1,268 @@
+//! Exercises, and marking them. A student is never sent the solution of one that is open.
+
+use axum::Json;
+use axum::extract::{Path, Request, State};
+use axum::http::StatusCode;
+use chessmarro_data::classroom::{About, Solution};
+use chessmarro_play::Game;
+use chessmarro_play::exercise::{Exercise, Mark};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::notation::position_of;
+use crate::access::{Member, Role, Teacher, Visitor};
+use crate::app::{Class, Shared};
+use crate::course::{import_exercises, make_exercise};
+use crate::extract::{Body, Parameters, blocking, file_of};
+use crate::limits;
+use crate::problem::{Code, Problem, Result, at_most};
+use crate::scenario_import::{ImportOptions, Imported};
+use crate::students::{Attempt, Outcome, Standing, now};
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Exercise)]
+pub struct Shown {
+    id: String,
+    fen: String,
+    last_move: Option<String>,
+    title: String,
+    themes: Vec<String>,
+    hint: String,
+    /// On the scale of Lichess's puzzle ratings.
+    difficulty: u16,
+    /// For one from the student's own game, the mistake made there.
+    played: Option<String>,
+    standing: Standing,
+    /// Null for a student while it is open.
+    solution: Option<ShownSolution>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct ShownSolution {
+    line: Vec<String>,
+    also_right: Vec<String>,
+}
+
+fn attempts_of(visitor: &Visitor) -> std::sync::Arc<Vec<Attempt>> {
+    visitor
+        .student
+        .as_ref()
+        .map(|own| own.attempts.get())
+        .unwrap_or_default()
+}
+
+impl Shown {
+    fn of(exercise: Exercise, visitor: &Visitor) -> Self {
+        let standing = Standing::of(&attempts_of(visitor), &exercise.id, now());
+        let solution = ShownSolution {
+            line: exercise.line,
+            also_right: exercise.also_right,
+        };
+        Shown {
+            id: exercise.id,
+            fen: exercise.fen,
+            last_move: exercise.last_move,
+            title: exercise.title,
+            themes: exercise.themes,
+            hint: exercise.hint,
+            difficulty: exercise.difficulty,
+            played: exercise.played,
+            solution: (visitor.role == Role::Teacher || !standing.is_open).then_some(solution),
+            standing,
+        }
+    }
+}
+
+fn visible(class: &Class, visitor: &Visitor) -> Result<Vec<Exercise>> {
+    match visitor.role {
+        Role::Teacher => {
+            let own = visitor.student.iter().flat_map(|student| student.exercises());
+            Ok(class.exercises.get().iter().cloned().chain(own).collect())
+        }
+        _ => Ok(class.exercises_for(visitor.student()?)),
+    }
+}
+
+fn find(class: &Class, visitor: &Visitor, id: &str) -> Result<Exercise> {
+    let found = visible(class, visitor)?.into_iter().find(|own| own.id == id);
+    found.ok_or_else(|| Problem::not_found("there is no such exercise"))
+}
+
+/// A student's assigned exercises and those from their own games; for the teacher, all the class's
+#[utoipa::path(get, path = "/exercises", operation_id = "list_exercises", responses((status = 200, body = Vec<Shown>)))]
+pub async fn list(State(app): Shared, Member(visitor): Member) -> Result<Json<Vec<Shown>>> {
+    blocking(move || {
+        let all = visible(app.class()?, &visitor)?.into_iter();
+        Ok(Json(all.map(|own| Shown::of(own, &visitor)).collect()))
+    })
+    .await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewExercise {
+    #[schema(example = "6k1/5ppp/8/8/8/8/8/R3K3 w Q - 0 1")]
+    fen: String,
+    /// The solver's moves and the replies between them, in UCI.
+    #[schema(example = json!(["a1a8"]))]
+    line: Vec<String>,
+    #[serde(default)]
+    title: String,
+    #[serde(default)]
+    themes: Vec<String>,
+    #[serde(default)]
+    hint: String,
+}
+
+/// Set an exercise (teacher). One with the same position is changed, and keeps its marks
+#[utoipa::path(post, path = "/exercises", operation_id = "add_exercise", request_body = NewExercise, responses((status = 200, body = Shown)))]
+pub async fn add(
+    State(app): Shared,
+    Teacher(teacher): Teacher,
+    Body(new): Body<NewExercise>,
+) -> Result<Json<Shown>> {
+    at_most("moves", new.line.len(), 2 * limits::MAX_STEPS)?;
+    blocking(move || {
+        let class = app.class()?;
+        let position = position_of(&new.fen)?;
+        let game = Game::new(position.clone()).with_moves(new.line.iter().map(String::as_str));
+        let mut solution = Solution::default();
+        solution.line = game
+            .map_err(|error| Problem::new(Code::IllegalMove, error))?
+            .moves()
+            .to_vec();
+        let about = About {
+            title: new.title,
+            themes: new.themes,
+            author: String::new(),
+            comment: new.hint,
+        };
+        let made = make_exercise(&app, position, &solution, &about)?;
+        let made = made.ok_or_else(|| Problem::bad_request("give at least the first right move"))?;
+        let id = made.id.clone();
+        class.exercises.change(|all| {
+            match all.iter_mut().find(|known| known.id == made.id) {
+                // Only its words are new, so what its file said of other right moves stays.
+                Some(known) if known.line == made.line => {
+                    known.title = made.title;
+                    known.themes = made.themes;
+                    known.hint = made.hint;
+                }
+                Some(known) => *known = made,
+                None => all.push(made),
+            }
+            at_most("exercises", all.len(), limits::MAX_EXERCISES)
+        })?;
+        Ok(Json(Shown::of(find(class, &teacher, &id)?, &teacher)))
+    })
+    .await
+}
+
+/// Add exercises from Lichess puzzles, EPD, a table with right moves, or PGN (teacher)
+#[utoipa::path(post, path = "/exercises/import", operation_id = "import_exercises", params(ImportOptions), request_body(content = String, content_type = "application/octet-stream"), responses((status = 200, body = Imported)))]
+pub async fn import(
+    State(app): Shared,
+    _: Teacher,
+    Parameters(options): Parameters<ImportOptions>,
+    request: Request,
+) -> Result<Json<Imported>> {
+    app.class()?;
+    let file = file_of(request, limits::MAX_IMPORT_BYTES).await?;
+    blocking(move || import_exercises(&app, file.path(), options.dry_run).map(Json)).await
+}
+
+/// One exercise
+#[utoipa::path(get, path = "/exercises/{id}", operation_id = "show_exercise", params(("id" = String, Path)), responses((status = 200, body = Shown)))]
+pub async fn show(
+    State(app): Shared,
+    Member(visitor): Member,
+    Path(id): Path<String>,
+) -> Result<Json<Shown>> {
+    Ok(Json(Shown::of(find(app.class()?, &visitor, &id)?, &visitor)))
+}
+
+/// Delete an exercise, and take it out of every assignment (teacher)
+#[utoipa::path(delete, path = "/exercises/{id}", operation_id = "remove_exercise", params(("id" = String, Path)), responses((status = 204, description = "It is gone")))]
+pub async fn remove(
+    State(app): Shared,
+    Teacher(teacher): Teacher,
+    Path(id): Path<String>,
+) -> Result<StatusCode> {
+    blocking(move || {
+        let class = app.class()?;
+        find(class, &teacher, &id)?;
+        class.assignments.change(|all| {
+            for assignment in all {
+                assignment.exercises.retain(|own| *own != id);
+            }
+            Ok(())
+        })?;
+        class.exercises.change(|all| {
+            all.retain(|own| own.id != id);
+            Ok(StatusCode::NO_CONTENT)
+        })
+    })
+    .await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewAttempt {
+    /// The student's own moves from the first on, in UCI.
+    #[serde(default)]
+    #[schema(example = json!(["a1a8"]))]
+    moves: Vec<String>,
+    /// In their place: ends the round and shows the solution. It takes a wrong try first.
+    #[serde(default)]
+    gives_up: bool,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Marked {
+    /// `mark` is `solved`; `right`, with the `reply`; or `wrong`, with the `refutation` and the coach's `remark`.
+    #[schema(value_type = Option<Object>)]
+    result: Option<Mark>,
+    exercise: Shown,
+}
+
+/// Mark a try. It is on the disk before the reply. Once an exercise is closed, tries are marked but not kept
+#[utoipa::path(post, path = "/exercises/{id}/attempts", params(("id" = String, Path)), request_body = NewAttempt, responses((status = 200, body = Marked)))]
+pub async fn attempt(
+    State(app): Shared,
+    Member(visitor): Member,
+    Path(id): Path<String>,
+    Body(new): Body<NewAttempt>,
+) -> Result<Json<Marked>> {
+    at_most("moves", new.moves.len(), limits::MAX_STEPS)?;
+    blocking(move || {
+        let student = visitor.student()?;
+        let exercise = find(app.class()?, &visitor, &id)?;
+        let result = exercise
+            .mark(&new.moves)
+            .map_err(|error| Problem::new(Code::IllegalMove, error))?;
+        let standing = Standing::of(&student.attempts.get(), &id, now());
+        let outcome = match result {
+            Some(Mark::Solved) => Some(Outcome::Solved),
+            Some(Mark::Wrong { .. }) => Some(Outcome::Wrong),
+            Some(Mark::Right { .. }) => None,
+            None if new.gives_up && (standing.wrong_tries > 0 || !standing.is_open) => Some(Outcome::GaveUp),
+            None => return Err(Problem::bad_request("try a move first")),
+        };
+        if let Some(outcome) = outcome.filter(|_| standing.is_open) {
+            student.attempts.change(|attempts| {
+                attempts.push(Attempt {
+                    time: now(),
+                    exercise: id,
+                    outcome,
+                    moves: new.moves,
+                });
+                at_most("tries of one student", attempts.len(), limits::MAX_ATTEMPTS)
+            })?;
+        }
+        Ok(Json(Marked {
+            result,
+            exercise: Shown::of(exercise, &visitor),
+        }))
+    })
+    .await
+}

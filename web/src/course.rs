@@ -1,0 +1,143 @@
+//! What the teacher sets: the class's exercises, the assignments, and the settings.
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use chessmarro_data::classroom::{About, Entry, Solution, visit_entries};
+use chessmarro_play::exercise::Exercise;
+use serde::{Deserialize, Serialize};
+use shakmaty::Chess;
+use utoipa::ToSchema;
+
+use crate::app::{App, Class};
+use crate::limits;
+use crate::problem::{Code, Problem, Result, at_most};
+use crate::scenario_import::Imported;
+use crate::scenarios::checked_scenario;
+use crate::students::Student;
+
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Settings {
+    /// Whether the server may ask Lichess and Chess.com for students' games.
+    pub allows_accounts: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Assignment {
+    pub id: String,
+    pub title: String,
+    /// Their ids.
+    pub exercises: Vec<String>,
+    /// Their ids. `None` is the whole class, with whoever joins it later.
+    pub students: Option<BTreeSet<String>>,
+}
+
+impl Assignment {
+    pub fn is_for(&self, student: &Student) -> bool {
+        self.students.as_ref().is_none_or(|ids| ids.contains(&student.id))
+    }
+}
+
+/// `None` if there is no solution.
+pub fn make_exercise(
+    app: &App,
+    position: Chess,
+    solution: &Solution,
+    about: &About,
+) -> Result<Option<Exercise>> {
+    let checked = checked_scenario(position, about)?;
+    let network = app.models.rating_network()?;
+    Exercise::given(&checked.position, solution, checked.about, &network).map_err(Problem::internal)
+}
+
+/// A position that is an exercise already stays as it is.
+pub fn import_exercises(app: &App, file: &Path, is_dry_run: bool) -> Result<Imported> {
+    let class = app.class()?;
+    let mut entries = Vec::new();
+    let mut has_rows_without = false;
+    let mut take = |more: Vec<Entry>| {
+        has_rows_without |= more
+            .iter()
+            .any(|own| own.solution.line.is_empty() && !own.is_of_puzzle);
+        entries.extend(more.into_iter().filter(|own| !own.solution.line.is_empty()));
+        if entries.len() > limits::MAX_IMPORTED_EXERCISES {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    };
+    let mut imported = Imported::default();
+    imported.faults = visit_entries(file, &mut take).map_err(|error| Problem::new(Code::BadFile, error))?;
+    if has_rows_without {
+        imported
+            .faults
+            .push("positions with no right move were left out".to_owned());
+    }
+    if entries.len() > limits::MAX_IMPORTED_EXERCISES {
+        entries.truncate(limits::MAX_IMPORTED_EXERCISES);
+        imported.faults.push(format!(
+            "only the first {} exercises of a file are read",
+            entries.len()
+        ));
+    }
+    let mut made = Vec::new();
+    for entry in entries {
+        let fen = chessmarro_chess::FenText::of(&entry.position);
+        match make_exercise(
+            app,
+            entry.position,
+            &entry.solution,
+            &about_exercise(entry.about, entry.hint, entry.is_of_puzzle),
+        ) {
+            Ok(exercise) => made.extend(exercise),
+            Err(problem) => imported.note_fault(fen, &problem),
+        }
+    }
+    let mut add = |all: &mut Vec<Exercise>| {
+        for exercise in made.drain(..) {
+            let is_new = all.iter().all(|known| known.id != exercise.id);
+            imported.exercises += usize::from(is_new);
+            all.extend(is_new.then_some(exercise));
+        }
+        at_most("exercises", all.len(), limits::MAX_EXERCISES)
+    };
+    if is_dry_run {
+        add(&mut class.exercises.get().to_vec())?;
+    } else {
+        class.exercises.change(add)?;
+    }
+    Ok(imported.finished())
+}
+
+/// A comment beside the answer may give it away, so only a hint is shown. A test position's name is its title.
+fn about_exercise(about: About, hint: String, is_puzzle: bool) -> About {
+    let mut about = About {
+        comment: hint,
+        ..about
+    };
+    if !is_puzzle && about.title.is_empty() && about.themes.len() == 1 {
+        about.title = about.themes.remove(0);
+    }
+    about.themes.truncate(limits::MAX_THEMES);
+    about
+}
+
+impl Class {
+    /// Those that are assigned to them, and then those from their own games.
+    pub fn exercises_for(&self, student: &Student) -> Vec<Exercise> {
+        let assignments = self.assignments.get();
+        let own = assignments.iter().filter(|assignment| assignment.is_for(student));
+        let assigned: BTreeSet<_> = own.flat_map(|assignment| &assignment.exercises).collect();
+        let all = self.exercises.get();
+        let set = all
+            .iter()
+            .filter(|exercise| assigned.contains(&exercise.id))
+            .cloned();
+        let mut seen = BTreeSet::new();
+        set.chain(student.exercises())
+            .filter(|exercise| seen.insert(exercise.id.clone()))
+            .collect()
+    }
+}

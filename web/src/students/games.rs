@@ -1,0 +1,140 @@
+//! A student's games.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::ControlFlow;
+
+use chessmarro_chess::WrittenGame;
+use chessmarro_chess::pgn::comments::clock_after;
+use chessmarro_data::Input;
+use chessmarro_data::prepare::{self, Selection};
+use chessmarro_play::Game;
+use chessmarro_play::profile::PlayersGame;
+use serde::{Deserialize, Serialize};
+use shakmaty::Color;
+
+use super::student::Student;
+use crate::limits;
+use crate::problem::{Code, Problem, Result, at_most};
+
+/// Only what a profile reads, so with nobody's name.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct StoredGame {
+    pub key: String,
+    time: String,
+    is_white: bool,
+    fen: Option<String>,
+    /// In UCI.
+    moves: String,
+    /// The comment after each move, for the clock time in it.
+    clocks: Vec<String>,
+    time_control: String,
+}
+
+impl StoredGame {
+    fn of(game: &PlayersGame) -> Self {
+        let written = &game.written;
+        let played = Game::of(written.start.clone(), &written.moves);
+        let clock = |comment: &String| match clock_after(comment) {
+            Ok(Some(seconds)) => format!("[%clk {seconds}]"),
+            _ => String::new(),
+        };
+        StoredGame {
+            key: game.key(),
+            time: game.time(),
+            is_white: game.side.is_white(),
+            fen: played.unusual_start(),
+            moves: played.uci(),
+            clocks: written.comments.iter().map(clock).collect(),
+            time_control: written.tag("TimeControl").to_owned(),
+        }
+    }
+
+    /// `None` if someone has spoilt it in an editor.
+    pub fn to_game(&self) -> Option<PlayersGame> {
+        let setup = self.fen.as_ref().map(|fen| format!("[FEN \"{fen}\"]\n"));
+        let pgn = format!("[Event \"?\"]\n{}\n{} *", setup.unwrap_or_default(), self.moves);
+        let mut written = WrittenGame::all_in(&pgn).pop()?.ok()?;
+        written.comments.clone_from(&self.clocks);
+        written
+            .tags
+            .push(("TimeControl".to_owned(), self.time_control.clone()));
+        Some(PlayersGame {
+            written,
+            side: Color::from_white(self.is_white),
+        })
+    }
+}
+
+/// The first games of some files, and what is wrong with those that could not be read.
+pub fn games_in(inputs: &[Input], max: usize) -> Result<(Vec<WrittenGame>, Vec<String>)> {
+    let (games, read) = prepare::read_games(inputs, &Default::default(), max, &mut |_| {
+        ControlFlow::Continue(())
+    })
+    .map_err(|error| Problem::new(Code::BadFile, error))?;
+    let faults: Vec<_> = read.examples.iter().map(ToString::to_string).collect();
+    if games.is_empty() {
+        let cause = faults
+            .first()
+            .map_or("there is no game in it; give PGN", String::as_str);
+        return Err(Problem::new(Code::BadFile, cause));
+    }
+    Ok((games, faults))
+}
+
+fn name_of(game: &WrittenGame, side: Color) -> &str {
+    game.tag(side.fold_wb("White", "Black")).trim()
+}
+
+fn played_by(games: &[WrittenGame], player: &str) -> Vec<PlayersGame> {
+    let mut selection = Selection::default();
+    selection.players.push(player.to_owned());
+    let sides = games.iter().flat_map(|game| Color::ALL.map(|side| (game, side)));
+    let own = sides.filter(|&(game, side)| selection.wants_player(name_of(game, side)));
+    own.map(|(game, side)| PlayersGame {
+        written: game.clone(),
+        side,
+    })
+    .collect()
+}
+
+/// The one name that is in every game.
+fn common_player(games: &[WrittenGame]) -> Option<String> {
+    let mut counts = HashMap::<_, usize>::new();
+    for (game, side) in games.iter().flat_map(|game| Color::ALL.map(|side| (game, side))) {
+        *counts.entry(name_of(game, side).to_lowercase()).or_default() += 1;
+    }
+    counts.retain(|name, count| !name.is_empty() && *count == games.len());
+    <[_; 1]>::try_from(Vec::from_iter(counts.into_keys()))
+        .ok()
+        .map(|[name]| name)
+}
+
+impl Student {
+    /// Keeps the games that `player` played. With none, that is the student's nickname, or else the one name that
+    /// is in all the games. Returns how many were the player's, and how many of those were new.
+    pub fn take_games(&self, games: &[WrittenGame], player: Option<&str>) -> Result<(usize, usize)> {
+        let mut own = played_by(games, player.unwrap_or(&self.nickname()));
+        if let (None, [], Some(name)) = (player, &own[..], common_player(games)) {
+            own = played_by(games, &name);
+        }
+        if own.is_empty() {
+            let problem = "none of the games is yours; give your name as it is written in them";
+            return Err(Problem::new(Code::WhichPlayer, problem));
+        }
+        Ok((
+            own.len(),
+            self.add_games(own.iter().map(StoredGame::of).collect())?,
+        ))
+    }
+
+    /// Returns how many were new.
+    pub(super) fn add_games(&self, more: Vec<StoredGame>) -> Result<usize> {
+        self.games.change(|games| {
+            let before = games.len();
+            let mut known: HashSet<_> = games.iter().map(|game| game.key.clone()).collect();
+            games.extend(more.into_iter().filter(|game| known.insert(game.key.clone())));
+            games.sort_by(|first, second| first.time.cmp(&second.time));
+            Ok(at_most("games of one student", games.len(), limits::MAX_STUDENT_GAMES)? - before)
+        })
+    }
+}

@@ -1,0 +1,187 @@
+// The teacher's side of exercises: the class's pool, giving some out, and the marks.
+
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { request } from "../api";
+import { useAction, useGet, type Loaded } from "../hooks";
+import { download } from "../storage";
+import { t, themeName } from "../text";
+import { Card, Field, Form, Trouble } from "../widgets";
+import { Importing } from "./importing";
+import { Tiles } from "./tiles";
+import type { Assignment, Exercise, Standing, Student } from "./types";
+
+interface Marks {
+  exercises: string[];
+  students: { nickname: string; standings: Standing[] }[];
+}
+
+function cellOf({ solved_at, tries }: Standing): VNode {
+  if (solved_at) return <td class="best">✓{solved_at}</td>;
+  return tries > 0 ? <td class="blunder">✗{tries}</td> : <td>·</td>;
+}
+
+function MarksCard({ assignment, onChange }: { assignment: Assignment; onChange: () => void }): VNode {
+  const path = `assignments/${assignment.id}`;
+  const { data, error } = useGet<Marks>(path, 3_000);
+  const action = useAction();
+  const save = (): void =>
+    action.run(async () => download("marks.csv", await (await request("GET", `${path}/csv`)).blob()));
+  const withdraw = (): void => {
+    if (confirm(t("reallyWithdraw"))) action.run(() => request("DELETE", path).then(onChange));
+  };
+  return (
+    <Card title={assignment.title}>
+      <div class="wide">
+        <table class="marks">
+          <thead>
+            <tr>
+              <th>{t("solved")}</th>
+              <th>{t("nickname")}</th>
+              {data?.exercises.map((title, place) => (
+                <th title={title}>
+                  <a href={`#/exercises/${assignment.exercises[place]}`}>{place + 1}</a>
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {data?.students.map(({ nickname, standings }) => (
+              <tr key={nickname}>
+                <td>
+                  {standings.filter(({ solved_at }) => solved_at).length} / {standings.length}
+                </td>
+                <th scope="row">{nickname}</th>
+                {standings.map(cellOf)}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+      <small>{t("marksText")}</small>
+      <div class="row">
+        <button onClick={save}>{t("exportAs", { format: "CSV" })}</button>
+        <button class="danger" onClick={withdraw}>
+          {t("withdraw")}
+        </button>
+      </div>
+      <Trouble error={action.error ?? error} />
+    </Card>
+  );
+}
+
+function NewAssignment({ picked, onAssign }: { picked: string[]; onAssign: () => void }): VNode {
+  const students = useGet<Student[]>("students", 5_000).data?.filter(
+    (own) => own.has_joined && !own.is_teacher,
+  );
+  const { run, isBusy, error } = useAction();
+  const assign = ({ title }: Record<string, string>, form: HTMLFormElement): void =>
+    run(async () => {
+      const chosen = new FormData(form).getAll("student");
+      await request("POST", "assignments", {
+        title,
+        exercises: picked,
+        students: chosen.length > 0 ? chosen : null,
+      });
+      form.reset();
+      onAssign();
+    });
+  return (
+    <Card title={t("newAssignment")}>
+      <Form onSubmit={assign}>
+        <fieldset class="row">
+          <legend>{t("onlyFor")}</legend>
+          {students?.map(({ nickname }) => (
+            <label key={nickname}>
+              <input type="checkbox" name="student" value={nickname} /> {nickname}
+            </label>
+          ))}
+        </fieldset>
+        <div class="row bottom">
+          <Field label="title">
+            <input name="title" required maxLength={120} autocomplete="off" />
+          </Field>
+          <button class="primary" disabled={isBusy || picked.length === 0}>
+            {t("assign", { count: picked.length })}
+          </button>
+        </div>
+        <Trouble error={error} />
+      </Form>
+    </Card>
+  );
+}
+
+interface Props {
+  exercises: Loaded<Exercise[]>;
+  assignments: Loaded<Assignment[]>;
+}
+
+export function TeachersExercises({ exercises, assignments }: Props): VNode {
+  const [picked, setPicked] = useState<string[]>([]);
+  const [theme, setTheme] = useState("");
+  const [marked, setMarked] = useState("");
+  const pool = (exercises.data ?? []).filter(({ played }) => !played);
+  const shown = pool
+    .filter(({ themes }) => !theme || themes.includes(theme))
+    .sort((a, b) => a.difficulty - b.difficulty);
+  const given = assignments.data ?? [];
+  const open = given.find(({ id }) => id === marked) ?? given[0];
+  const toggle = (id: string): void =>
+    setPicked(picked.includes(id) ? picked.filter((own) => own !== id) : [...picked, id]);
+  const afterAssigning = (): void => {
+    setPicked([]);
+    setMarked("");
+    assignments.reload();
+  };
+  return (
+    <>
+      <div class="row">
+        <a class="button primary" href="#/exercises/new">
+          {t("newExercise")}
+        </a>
+        <Importing label="importExercises" route="exercises/import" onImport={exercises.reload} />
+        {given.length > 1 && (
+          <select
+            aria-label={t("assignment")}
+            value={open?.id}
+            onChange={({ currentTarget }) => setMarked(currentTarget.value)}
+          >
+            {given.map(({ id, title }) => (
+              <option value={id}>{title}</option>
+            ))}
+          </select>
+        )}
+      </div>
+      {open && <MarksCard key={open.id} assignment={open} onChange={assignments.reload} />}
+      {pool.length === 0 ? (
+        <p>{t("emptyPool")}</p>
+      ) : (
+        <NewAssignment picked={picked} onAssign={afterAssigning} />
+      )}
+      {pool.length > 0 && (
+        <div class="row bottom">
+          <Field label="theme">
+            <select value={theme} onChange={({ currentTarget }) => setTheme(currentTarget.value)}>
+              <option value="">{t("all")}</option>
+              {[...new Set(pool.flatMap(({ themes }) => themes))].sort().map((own) => (
+                <option value={own}>{themeName(own)}</option>
+              ))}
+            </select>
+          </Field>
+          <button onClick={() => setPicked([...new Set([...picked, ...shown.map(({ id }) => id)])])}>
+            {t("pickEvery")}
+          </button>
+          <button onClick={() => setPicked([])}>{t("pickNone")}</button>
+        </div>
+      )}
+      <Tiles
+        exercises={shown}
+        under={({ id }) => (
+          <label>
+            <input type="checkbox" checked={picked.includes(id)} onChange={() => toggle(id)} /> {t("pick")}
+          </label>
+        )}
+      />
+    </>
+  );
+}

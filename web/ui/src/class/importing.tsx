@@ -1,0 +1,89 @@
+// The teacher's import of a file, which first shows what it would change.
+
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { ask } from "../api";
+import { useAction } from "../hooks";
+import { detail, t, type Key } from "../text";
+import { Card, Checkbox, FileButton, Trouble } from "../widgets";
+
+interface Imported {
+  scenarios: number;
+  answers: number;
+  faults: string[];
+  unchanged?: number;
+  conflicts?: number;
+  completed?: number;
+  exercises?: number;
+}
+
+function Changes({ imported }: { imported: Imported }): VNode {
+  const { scenarios, answers, unchanged = 0, conflicts = 0, completed = 0, exercises = 0 } = imported;
+  const counts: [Key, number][] = [
+    ["import.scenarios", scenarios],
+    ["import.exercises", exercises],
+    ["import.answers", answers - unchanged],
+    ["import.completed", completed],
+    ["import.unchanged", unchanged],
+    ["import.conflicts", conflicts],
+  ];
+  const lines = counts.filter(([, count]) => count > 0).map(([key, count]) => t(key, { count }));
+  return (
+    <>
+      <p role="status">{lines.join(" ") || t("import.nothing")}</p>
+      {imported.faults.map((fault) => (
+        <Trouble key={fault} error={`${t("import.leftOut")} ${detail(fault)}`} />
+      ))}
+    </>
+  );
+}
+
+export function Importing({
+  label,
+  route,
+  onImport,
+}: {
+  label: Key;
+  route: string;
+  onImport: () => void;
+}): VNode {
+  const [state, setState] = useState<{ imported: Imported; waiting?: File }>();
+  const [replaces, setReplaces] = useState(false);
+  const { run, isBusy, error } = useAction();
+  const preview = (file: File): void =>
+    run(async () => {
+      setState(undefined);
+      setReplaces(false);
+      setState({ imported: await ask<Imported>("POST", `${route}?dry_run=true`, file), waiting: file });
+    });
+  const confirm = (): void =>
+    run(async () => {
+      setState({ imported: await ask<Imported>("POST", `${route}?replace=${replaces}`, state?.waiting) });
+      onImport();
+    });
+  return (
+    <>
+      <FileButton label={label} onFile={preview} />
+      {isBusy && <progress />}
+      <Trouble error={error} />
+      {state && (
+        <div class="whole">
+          <Card title={t(state.waiting ? "import.preview" : "import.done")}>
+            <Changes imported={state.imported} />
+            {state.waiting && state.imported.conflicts && (
+              <Checkbox label="import.replace" checked={replaces} onChange={setReplaces} />
+            )}
+            <div class="row">
+              {state.waiting && (
+                <button class="primary" disabled={isBusy} onClick={confirm}>
+                  {t("import.confirm")}
+                </button>
+              )}
+              <button onClick={() => setState(undefined)}>{t(state.waiting ? "cancel" : "close")}</button>
+            </div>
+          </Card>
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,62 @@
+// Exercises as small boards.
+
+import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
+import { Board, sideToMove } from "../board";
+import { nameOf } from "../chess";
+import { t, themeName } from "../text";
+import type { Exercise, Standing } from "./types";
+
+const PAGE_SIZE = 24;
+
+export function titleOf({ title, fen, played }: Exercise): string {
+  return title || (played ? t("betterThan", { move: nameOf(fen, played) }) : t(`${sideToMove(fen)}ToMove`));
+}
+
+export function Tags({ exercise }: { exercise: Exercise }): VNode {
+  return (
+    <span class="row tight">
+      <span class="tag" title={t("difficultyText")}>
+        {t("difficulty", { rating: Math.round(exercise.difficulty / 50) * 50 })}
+      </span>
+      {exercise.themes.map((theme) => (
+        <span class="tag">{themeName(theme)}</span>
+      ))}
+    </span>
+  );
+}
+
+export function StandingTag({ standing }: { standing: Standing }): VNode | null {
+  if (standing.is_back) return <span class="tag running">{t("isBack")}</span>;
+  if (standing.solved_at)
+    return <span class="tag done">✓ {t("solvedAt", { count: standing.solved_at })}</span>;
+  return standing.tries > 0 ? <span class="tag failed">{t("notSolved")}</span> : null;
+}
+
+/** `under` draws what goes under each board. */
+export function Tiles({
+  exercises,
+  under,
+}: {
+  exercises: Exercise[];
+  under: (own: Exercise) => ComponentChildren;
+}): VNode {
+  const [count, setCount] = useState(PAGE_SIZE);
+  return (
+    <>
+      <div class="gallery">
+        {exercises.slice(0, count).map((own) => (
+          <div key={own.id} class="card tile">
+            <a class="tile" href={`#/exercises/${own.id}`}>
+              <Board fen={own.fen} last={own.last_move} isSmall />
+              <b>{titleOf(own)}</b>
+            </a>
+            <Tags exercise={own} />
+            <span>{under(own)}</span>
+          </div>
+        ))}
+      </div>
+      {exercises.length > count && <button onClick={() => setCount(count + PAGE_SIZE)}>{t("more")}</button>}
+    </>
+  );
+}

@@ -1,0 +1,126 @@
+// One exercise. The server marks each move; the solution comes only once it is solved or given up.
+
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { ask, request } from "../api";
+import { arrows, Board, sideToMove, TypedMove } from "../board";
+import { nameOf, numbered, replay } from "../chess";
+import { StandingTag, Tags, titleOf } from "../class/tiles";
+import type { Exercise, Mark } from "../class/types";
+import { useAction, useGet, useSession } from "../hooks";
+import { said, spoken, t } from "../text";
+import { Card, Trouble } from "../widgets";
+
+function lineText(fen: string, moves: string[]): string {
+  return spoken(numbered(fen, replay(fen, moves).sans).join(" "));
+}
+
+function Solution({ exercise: { fen, solution, standing } }: { exercise: Exercise }): VNode | null {
+  if (!solution) return null;
+  const others = solution.also_right.map((move) => nameOf(fen, move)).join(", ");
+  return (
+    <p class="solution">
+      {t("solution", { line: lineText(fen, solution.line) })} {others && t("alsoRight", { moves: others })}{" "}
+      {standing.comes_back && <small>{t("comesBack")}</small>}
+    </p>
+  );
+}
+
+export function ExercisePage({ id }: { id: string }): VNode {
+  const isTeacher = useSession().role === "teacher";
+  const loaded = useGet<Exercise>(`exercises/${id}`);
+  const all = useGet<Exercise[]>("exercises").data ?? [];
+  // `moves` are on the board: the student's, and the replies between them.
+  const [state, setState] = useState<{ moves: string[]; mark?: Mark | null; exercise?: Exercise }>({
+    moves: [],
+  });
+  const { run, isBusy, error } = useAction();
+  const exercise = state.exercise ?? loaded.data;
+  if (!exercise) return <Trouble error={loaded.error} />;
+
+  const { moves, mark } = state;
+  const { fen } = replay(exercise.fen, moves);
+  const send = (body: object): Promise<{ result: Mark | null; exercise: Exercise }> =>
+    ask("POST", `exercises/${id}/attempts`, body);
+  const play = (move: string): void =>
+    run(async () => {
+      const { result, exercise } = await send({ moves: [...moves.filter((_, ply) => ply % 2 === 0), move] });
+      setState({
+        moves: [...moves, move, ...(result?.mark === "right" ? [result.reply] : [])],
+        mark: result,
+        exercise,
+      });
+    });
+  const giveUp = (): void =>
+    run(async () => setState({ moves: [], exercise: (await send({ gives_up: true })).exercise }));
+  const remove = (): void => {
+    if (confirm(t("reallyDelete")))
+      run(() => request("DELETE", `exercises/${id}`).then(() => (location.hash = "#/exercises")));
+  };
+  const onMove = !isBusy && (!mark || mark.mark === "right") ? play : undefined;
+  const place = all.findIndex((own) => own.id === id);
+  const next = [...all.slice(place + 1), ...all.slice(0, place)].find(({ standing }) => standing.is_open);
+  const shownMove =
+    mark?.mark === "wrong" ? mark.refutation[0] : moves.length === 0 && exercise.solution?.line[0];
+  return (
+    <div class="beside">
+      <Board
+        fen={fen}
+        orientation={sideToMove(exercise.fen)}
+        last={moves.at(-1) ?? exercise.last_move}
+        shapes={arrows(shownMove ? [{ move: shownMove, share: 1 }] : [], mark ? "red" : "green")}
+        onMove={onMove}
+      />
+      <Card>
+        <h1>{titleOf(exercise)}</h1>
+        <div class="stack verdict" aria-live="polite">
+          {!mark && <p>{t(`findMove.${sideToMove(exercise.fen)}`)}</p>}
+          {mark && <b class={mark.mark === "wrong" ? "blunder" : "best"}>{t(`mark.${mark.mark}`)}</b>}
+          {mark?.mark === "wrong" && mark.refutation.length > 0 && (
+            <p>
+              {mark.remark ? said(mark.remark) : t("refutation", { line: lineText(fen, mark.refutation) })}
+            </p>
+          )}
+          <Solution exercise={exercise} />
+        </div>
+        {exercise.hint && <p>{exercise.hint}</p>}
+        {onMove && <TypedMove fen={fen} onMove={onMove} />}
+        <Trouble error={error} />
+        <div class="row">
+          {mark?.mark === "wrong" && (
+            <button
+              class="primary"
+              autofocus
+              onClick={() => setState({ moves: moves.slice(0, -1), exercise })}
+            >
+              {t("retry")}
+            </button>
+          )}
+          {!exercise.solution && exercise.standing.wrong_tries > 0 && (
+            <button onClick={giveUp}>{t("showSolution")}</button>
+          )}
+          <a
+            class={mark?.mark === "solved" ? "button primary" : "button"}
+            href={`#/exercises/${next?.id ?? ""}`}
+          >
+            {t(next ? "nextExercise" : "allExercises")}
+          </a>
+          {isTeacher && !exercise.played && (
+            <>
+              <a class="button" href={`#/exercises/${id}/edit`}>
+                {t("edit")}
+              </a>
+              <button class="danger" onClick={remove}>
+                {t("delete")}
+              </button>
+            </>
+          )}
+        </div>
+        <span class="row tight">
+          <StandingTag standing={exercise.standing} />
+          <Tags exercise={exercise} />
+        </span>
+      </Card>
+    </div>
+  );
+}

@@ -1,0 +1,101 @@
+// What a student's games show. The teacher can open anyone's.
+
+import type { VNode } from "preact";
+import { AddGames } from "../class/add-games";
+import { Losses, WorkOn } from "../class/losses";
+import type { Period, Profile } from "../class/types";
+import { useGet } from "../hooks";
+import { detail, t } from "../text";
+import { Card, Trouble } from "../widgets";
+
+interface Shown {
+  profile: Profile;
+  waiting_games: number;
+  min_games: number;
+  allows_accounts: boolean;
+  account: string | null;
+  is_fetching: boolean;
+  error: string | null;
+}
+
+function Trend({ periods }: { periods: Period[] }): VNode {
+  const ends = periods.flatMap((own) => own.plays_like_interval);
+  const [low, high] = [Math.floor(Math.min(...ends) / 200) * 200, Math.ceil(Math.max(...ends) / 200) * 200];
+  const across = (place: number): number => 50 + (330 * place) / (periods.length - 1);
+  const down = (rating: number): number => 100 - (90 * (rating - low)) / (high - low);
+  const points = (rating: (own: Period) => number): string[] =>
+    periods.map((own, place) => `${across(place)},${down(rating(own))}`);
+  const band = [
+    ...points((own) => own.plays_like_interval[0]),
+    ...points((own) => own.plays_like_interval[1]).reverse(),
+  ];
+  return (
+    <figure class="curve trend">
+      <figcaption>{t("trend")}</figcaption>
+      <svg viewBox="0 0 400 120" role="img" aria-label={t("trend")}>
+        {[low, (low + high) / 2, high].map((rating) => (
+          <>
+            <line x1="44" x2="390" y1={down(rating)} y2={down(rating)} />
+            <text x="38" y={down(rating) + 4}>
+              {rating}
+            </text>
+          </>
+        ))}
+        <polygon points={band.join(" ")} />
+        <polyline points={points((own) => own.plays_like).join(" ")} />
+        {[0, periods.length - 1].map((place) => (
+          <text x={across(place) + 8} y="116">
+            {periods[place]?.until_game}
+          </text>
+        ))}
+      </svg>
+    </figure>
+  );
+}
+
+/** `student` is empty for the visitor's own. */
+export function ProfilePage({ student }: { student: string }): VNode {
+  const { data, error, reload } = useGet<Shown>(
+    `profile${student && `?${new URLSearchParams({ student })}`}`,
+    1_500,
+  );
+  if (!data) return <Trouble error={error} />;
+  const { profile, waiting_games } = data;
+  const [low = 0, high = 0] = profile.plays_like_interval ?? [];
+  return (
+    <div class="stack">
+      <div class="beside even">
+        <Card>
+          <h1>{profile.name}</h1>
+          {profile.plays_like && (
+            <p class="figure">
+              <small>{t("movesLookLike", { count: profile.games })}</small>
+              <b>{profile.plays_like}</b>
+              <small>{t("ratingInterval", { low, high })}</small>
+            </p>
+          )}
+          {!profile.has_enough_games && (
+            <p>{t("tooFewGames", { count: profile.games, needed: data.min_games })}</p>
+          )}
+          {waiting_games > 0 && (
+            <div class="row" role="status">
+              {t("gamesLeft", { count: waiting_games })}
+              <progress value={profile.games} max={profile.games + waiting_games} />
+            </div>
+          )}
+          {profile.trend.length > 1 && <Trend periods={profile.trend} />}
+          <Trouble error={error ?? (data.error && `${t("gamesFailed")} ${detail(data.error)}`)} />
+        </Card>
+        <AddGames
+          student={student}
+          account={data.account}
+          allowsAccounts={data.allows_accounts}
+          isFetching={data.is_fetching}
+          onAdd={reload}
+        />
+      </div>
+      <WorkOn weaknesses={profile.work_on} isOwn={!student} />
+      {profile.has_enough_games && <Losses losses={profile} />}
+    </div>
+  );
+}
