@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from conftest import START, TEST_GAMES
 
-GAME = "1. e4 e5 2. Qh5 Nc6 3. Bc4 Nf6 4. Qxf7# 1-0\n"
+GAME = '[White "owl"]\n[Black "fox"]\n\n1. e4 e5 2. Qh5 Nc6 3. Bc4 Nf6 4. Qxf7# 1-0\n'
 TINY = "--config", "tiny", "--steps", 2
 # Each writing command: its inputs, the flag for its output, and an ending that the output may have.
 COMMANDS = {

@@ -62,6 +62,7 @@ def test_from_games_to_profiles_assignments_marks_and_a_competition(chessmarro, 
         press(teacher, "New exercise")
         teacher.get_by_label("FEN or PGN").fill(BACK_RANK)
         teacher.get_by_label("FEN or PGN").blur()
+        expect(teacher.locator(".board")).to_have_attribute("data-fen", BACK_RANK)
         teacher.get_by_label("White O-O-O").uncheck()
         look(teacher, "position")
         press(teacher, "Next: the solution")
