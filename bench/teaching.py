@@ -27,6 +27,7 @@ from .program import CHESSMARRO, run
 
 SAMPLE_GAMES = 20
 SAMPLES = 40
+MARKED_GAMES = 200
 #: The most that one import takes.
 PUZZLES_IN_FILE = 300
 CLASS_SIZE = 60
@@ -103,10 +104,10 @@ def _agreements(exercises: list[dict[str, Any]]) -> list[bool]:
 
 
 def profile(setting: Setting) -> None:
-    games = random.Random(0).sample(_held_out_games(setting), 51)
+    games = random.Random(0).sample(_held_out_games(setting), MARKED_GAMES)
     path = setting.folder / "student.pgn"
     with tempfile.TemporaryDirectory() as cache:
-        for count in [50, 51]:
+        for count in [50, 51, MARKED_GAMES]:
             path.write_text(_as_played_by("student", games[:count]))
             done = run(
                 CHESSMARRO, "profile", path, "--json", "--threads", setting.threads, CHESSMARRO_CACHE=cache

@@ -4,13 +4,12 @@ use chessmarro_chess::FenText;
 use chessmarro_chess::game::uci_moves;
 use chessmarro_data::classroom::{About, Scenario, Solution};
 use chessmarro_engine::Classic;
-use chessmarro_engine::coach::facts;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Move};
 
-use super::Exercise;
 use super::difficulty::difficulty;
 use super::move_table::MoveTable;
+use super::{Exercise, facts_and_line};
 use crate::error::Result;
 use crate::evaluator::Evaluator;
 use crate::game::Game;
@@ -122,17 +121,7 @@ impl Exercise {
         let Some(right) = right.filter(|_| best.score.chance() >= MIN_CHANCE) else {
             return Ok(None);
         };
-        let found = facts(
-            game.position(),
-            game.moves().last().copied(),
-            &best.moves,
-            best.score,
-        );
-        let line = found
-            .first()
-            .map_or(&best.moves[..best.moves.len().min(SHOWN_PLIES)], |fact| {
-                &fact.line
-            });
+        let (found, line) = facts_and_line(game, best, SHOWN_PLIES);
         let tactics = found
             .iter()
             .map(|fact| fact.motif)
@@ -143,7 +132,7 @@ impl Exercise {
         Ok(Some(Exercise {
             themes,
             played: Some(UciMove::from_standard(played).to_string()),
-            ..Exercise::new(game, line, 1, &right[1..], network)?
+            ..Exercise::new(game, &line, 1, &right[1..], network)?
         }))
     }
 }

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use chessmarro_chess::game::uci_moves;
-use chessmarro_engine::coach::{Bearing, Remark, facts};
+use chessmarro_engine::coach::{Bearing, Remark};
 use chessmarro_engine::{Classic, Limits, as_text, mate};
 use serde::Serialize;
 use shakmaty::uci::UciMove;
 use shakmaty::{Move, Position};
 
-use super::Exercise;
+use super::{Exercise, facts_and_line};
 use crate::error::Result;
 use crate::game::Game;
 
@@ -95,19 +95,9 @@ fn refuted(game: &Game) -> Mark {
             remark: None,
         };
     };
-    let found = facts(
-        game.position(),
-        game.moves().last().copied(),
-        &best.moves,
-        best.score,
-    );
-    let line = found
-        .first()
-        .map_or(&best.moves[..best.moves.len().min(SHOWN_PLIES)], |fact| {
-            &fact.line
-        });
+    let (found, line) = facts_and_line(game, best, SHOWN_PLIES);
     Mark::Wrong {
-        refutation: uci_moves(line),
+        refutation: uci_moves(&line),
         remark: found
             .first()
             .map(|fact| fact.remark(Bearing::Allowed, game.position())),

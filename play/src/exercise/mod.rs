@@ -6,8 +6,11 @@ mod marking;
 pub(crate) mod move_table;
 
 use chessmarro_chess::parse_fen;
+use chessmarro_engine::Line;
+use chessmarro_engine::coach::{Fact, facts};
 pub use marking::Mark;
 use serde::{Deserialize, Serialize};
+use shakmaty::Move;
 
 use crate::error::{Error, Result};
 use crate::game::Game;
@@ -42,4 +45,19 @@ impl Exercise {
             .map(Game::new)
             .map_err(|_| Error::ForeignRecord)
     }
+}
+
+/// The tactics in a line from the game's end, and its moves as far as they show the first; with none, `plies` of them.
+fn facts_and_line(game: &Game, line: &Line, plies: usize) -> (Vec<Fact>, Vec<Move>) {
+    let found = facts(
+        game.position(),
+        game.moves().last().copied(),
+        &line.moves,
+        line.score,
+    );
+    let shown = match found.first() {
+        Some(fact) => fact.line.clone(),
+        None => line.moves.iter().take(plies).copied().collect(),
+    };
+    (found, shown)
 }

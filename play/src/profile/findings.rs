@@ -27,6 +27,10 @@ const NODES: u64 = 150_000;
 const TABLE_MEGABYTES: usize = 4;
 /// A move that no rating plays this often is not looked at for its motif.
 const MIN_SHARE: f32 = 0.003;
+/// People lose this share of what the network's policy would: they calculate, and the more so the stronger they are.
+/// Both are fitted to Lichess games.
+const USUAL_SHARE: ByRating = [1.05, 1.05, 0.8, 0.6, 0.5, 0.45];
+const USUAL_SHARE_IN_OPENING: ByRating = [0.9; USUAL_SHARE.len()];
 
 /// A game, and whose moves in it are meant.
 #[derive(Clone, Debug)]
@@ -233,9 +237,13 @@ impl Findings {
 
     fn count_usual(&mut self, turn: &Turn, shares_of: impl Fn(Move) -> ByRating) {
         let is_in_policy = |line: &&Line| line.uci() == as_in_policy(line.moves[0]);
+        let usual = match FenText::of(turn.game.position()).phase() {
+            Phase::Opening => USUAL_SHARE_IN_OPENING,
+            _ => USUAL_SHARE,
+        };
         for line in turn.table.0.iter().filter(is_in_policy) {
             let shares = shares_of(line.moves[0]);
-            let losses = shares.map(|share| share * turn.table.loss(line));
+            let losses = std::array::from_fn(|rating| usual[rating] * shares[rating] * turn.table.loss(line));
             for (&split, name) in &turn.kinds {
                 rating::add(&mut self.tally(split, name).usual, &losses);
             }

@@ -15,8 +15,6 @@ const MIN_MOVES: usize = 20;
 const GAMES_IN_PERIOD: usize = 10;
 const WEAKNESSES: usize = 3;
 const BOARDS: usize = 3;
-/// People lose this share of what the network's policy would, since it never rules a bad move out.
-const USUAL_SHARE: f32 = 1.0;
 
 /// A way to divide a player's moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -186,7 +184,7 @@ impl Profile {
                 name: name.clone(),
                 moves: tally.moves,
                 lost: tally.lost,
-                usual: USUAL_SHARE * rating::at(&tally.usual, rating?.0),
+                usual: rating::at(&tally.usual, rating?.0),
             };
             Some((split, loss))
         };
