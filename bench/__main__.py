@@ -29,6 +29,7 @@ from .program import CHESSMARRO, ROOT, run
 USUAL = [
     data.prepare,
     data.loader,
+    data.shards,
     data.label,
     data.memory,
     training.step,

@@ -72,6 +72,22 @@ def loader(setting: Setting) -> None:
     compare("dataset to shuffled batches", ours, "plain FEN-to-moves loop", plain)
 
 
+def shards(setting: Setting) -> None:
+    """The processor time of one rank's loader for two epochs, with what it reads at the start."""
+
+    def seconds(ranks: int) -> float:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        run(EXAMPLES / "rank_epoch", setting.dataset, ranks, 2, RAYON_NUM_THREADS=str(setting.threads))
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    counts = [1, 2, 4, 8]
+    rounds = [[seconds(ranks) for ranks in counts] for _ in range(ROUNDS)]
+    medians = [statistics.median(own) for own in zip(*rounds, strict=True)]
+    for ranks, own in zip(counts, medians, strict=True):
+        print(f"the loader of one rank in {ranks}: {own:.1f} s, {own / medians[0]:.2f} of a lone one's", flush=True)
+
+
 def stockfish() -> str:
     return shutil.which("stockfish", path=f"{os.environ['PATH']}:/usr/games") or "stockfish"
 

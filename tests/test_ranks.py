@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -13,6 +14,9 @@ import psutil
 import pytest
 from conftest import TEST_GAMES, settings
 
+from bench.program import ROOT
+
+SAMPLE = ROOT / "sample/games.pgn.zst"
 PYTHON = sys.executable, "-m", "chessmarro"
 QUICK = "--config", "tiny", "--device", "cpu", *settings("precision=fp32", "validation_positions=300")
 ENVIRONMENT = os.environ | {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo"}
@@ -71,7 +75,8 @@ def wait_for(path, process):
         time.sleep(0.05)
 
 
-def test_two_ranks_under_torchrun_agree_and_match_one_process(chessmarro, dataset):
+@pytest.mark.parametrize("backend", ["native", "libtorch"])
+def test_two_ranks_under_torchrun_agree_and_match_one_process(chessmarro, dataset, backend):
     # An odd batch of two datasets, of which one has no values, so that the ranks' parts weigh differently.
     chessmarro.write("moves.pgn", "1. e4 e5 2. Nf3 Nc6 3. Bb5 a6 *")
     options = (
@@ -82,7 +87,7 @@ def test_two_ranks_under_torchrun_agree_and_match_one_process(chessmarro, datase
         12,
         *settings("frozen_norms=true", "mirror=true", "batch_size=63"),
     )
-    command = "train", dataset, "moves.pgn", *options
+    command = "train", dataset, "moves.pgn", "--backend", backend, *options
     two = finish(start(chessmarro.folder, *torchrun(2), *command, "-o", "two"))
     one = chessmarro(*command, "-o", "one")
     chessmarro(*command, "-o", "half", "--set", "batch_size=32")
@@ -114,8 +119,22 @@ def test_a_killed_rank_ends_the_job_and_it_resumes_on_any_number(chessmarro, dat
     assert first > 0 and chessmarro(*command, "--resume", "--steps", first + 300)["steps"] == first + 300
 
 
+def test_ranks_that_read_their_own_shards_resume_as_one_process_does(chessmarro):
+    # Shards are for datasets of over a million positions.
+    chessmarro("prepare", *[chessmarro.write(f"{n}.pgn.zst", SAMPLE.read_bytes()) for n in range(9)], "-o", "large.parquet")
+    command = "train", "large.parquet", *QUICK, *settings("frozen_norms=true", "batch_size=64")
+    begun = finish(start(chessmarro.folder, *PYTHON, *command, "--gpus", 2, "--steps", 5, "-o", "two"))
+    assert (begun["backend"], begun["rank_drift"]) == ("native", 0)
+    shutil.copytree(chessmarro.folder / "two", chessmarro.folder / "one")
+    assert b'\\"shards\\":2' in (chessmarro.folder / "one/checkpoints/last.safetensors").read_bytes()
+    more = *command, "--resume", "--steps", 15
+    finish(start(chessmarro.folder, *PYTHON, *more, "--gpus", 2, "-o", "two"))
+    chessmarro(*more, "-o", "one")
+    assert np.abs(weights(chessmarro.folder / "two") - weights(chessmarro.folder / "one")).mean() < 1e-6
+
+
 def test_machines_share_no_folder_and_unequal_ones_are_brought_together(tmp_path, dataset):
-    command = "train", dataset, "-o", "run", *QUICK, "--steps", 20
+    command = "train", dataset, "-o", "run", *QUICK, "--steps", 20, "--backend", "libtorch"
     # The second rounds as an older processor would, and its own settings do not count.
     ranks = machines(tmp_path, command, (*command, "--seed", 7), ATEN_CPU_CAPABILITY="default")
     leader, other = map(finish, list(ranks))

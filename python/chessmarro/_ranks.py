@@ -52,6 +52,9 @@ class Ranks:
         gpu = int(os.environ.get("LOCAL_RANK", "0")) if uses_gpus else None
         if gpu is not None:
             torch.cuda.set_device(gpu)
+        else:
+            # The native back end's threads, which would otherwise be all the cores for every rank.
+            os.environ.setdefault("RAYON_NUM_THREADS", str(torch.get_num_threads()))
         rank, ranks = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
         self._has_group = True
         # Orders always go by Gloo, which notices a lost rank without waiting on a GPU.

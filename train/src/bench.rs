@@ -50,7 +50,7 @@ pub fn step_speed_on(
     duration: Duration,
 ) -> Result<StepSpeed> {
     let model = Model::random(config.architecture()?, config.train.seed)?;
-    let backend = Backend::choose(backend, device, None)?;
+    let backend = Backend::choose(backend, device)?;
     let settings = backend::settings(&model, config, backend, device, 1);
     let (positions_per_second, loader_wait) = match backend {
         Backend::Native(kernel) => {

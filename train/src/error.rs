@@ -39,8 +39,8 @@ pub enum Error {
     RanksDiffer { rank: usize, what: &'static str },
     #[error("the ranks share each batch, so train.batch_size must be {min} or more")]
     BatchTooSmallForRanks { min: usize },
-    #[error("the native back end trains on the CPU, in one process; a GPU or several ranks take libtorch")]
-    NativeNeedsOneCpu,
+    #[error("the native back end trains on the CPU; a GPU takes libtorch")]
+    NativeNeedsCpu,
     #[error("that back end needs libtorch, and {}", chessmarro_model::way_to_torch())]
     NoTorch,
     #[error("the threads did not start ({0}); ask for fewer")]

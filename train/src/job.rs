@@ -36,7 +36,7 @@ pub struct Job {
     pub mixed_in: Vec<(Dataset, f64)>,
     pub config: Config,
     pub device: Device,
-    /// By default the native one, and libtorch on a GPU or with a `team`.
+    /// By default the native one, and libtorch on a GPU.
     pub backend: Option<Backend>,
     pub folder: PathBuf,
     /// What to do about a run that is already there.
@@ -80,7 +80,7 @@ impl Job {
     }
 
     pub(crate) fn chosen_backend(&self) -> Result<Backend> {
-        Backend::choose(self.backend, &self.device, self.team.as_ref())
+        Backend::choose(self.backend, &self.device)
     }
 
     pub(crate) fn collective(&self) -> &dyn Collective {

@@ -3,6 +3,7 @@
 //! Every rank holds the whole network, and takes its own part of each batch. Rank 0 leads: it alone
 //! reads the clock, scores and writes, and before each step it tells the others what to do.
 
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use chessmarro_data::Dataset;
@@ -10,6 +11,7 @@ use chessmarro_network::training::{Collective, Precision, Trainer};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::backend::Backend;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::job::Job;
@@ -56,15 +58,22 @@ impl RankCommand {
     }
 }
 
-/// Gives every rank the leader's state, once all are ready. Returns the leader's `steps_done`.
+/// Where in which series of batches a run stands.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Place {
+    pub steps: u64,
+    pub shards: NonZeroUsize,
+}
+
+/// Gives every rank the leader's state, once all are ready. Returns the leader's place, which only it gives.
 pub(crate) fn start_together(
     ranks: &dyn Collective,
     trainer: &mut impl Trainer,
-    steps_done: u64,
-) -> Result<u64> {
-    let steps_done = leaders_value(ranks, &steps_done)?;
+    place: Option<Place>,
+) -> Result<Place> {
+    let place = leaders_value(ranks, &place)?;
     trainer.synchronize()?;
-    Ok(steps_done)
+    Ok(place.expect("the leader has a place"))
 }
 
 /// Gives every rank the leader's state. Returns how far they had drifted from it, in all.
@@ -97,6 +106,7 @@ struct SharedSettings {
     /// Each dataset's size, its fingerprint, and its weight.
     data: Vec<(u64, u64, f64)>,
     uses_gpu: bool,
+    uses_libtorch: bool,
     teacher: Option<u64>,
 }
 
@@ -118,12 +128,14 @@ pub(crate) fn with_leaders_settings(job: &Job) -> Result<Job> {
         precision: job.device.precision,
         data,
         uses_gpu: job.device.is_cuda(),
+        uses_libtorch: job.chosen_backend()? == Backend::Libtorch,
         teacher: job.teacher.as_ref().map(chessmarro_model::Model::fingerprint),
     };
     let leaders = leaders_value(ranks, &own)?;
     let differences = [
         (leaders.data != own.data, "data"),
         (leaders.uses_gpu != own.uses_gpu, "kind of device"),
+        (leaders.uses_libtorch != own.uses_libtorch, "back end"),
         (leaders.teacher != own.teacher, "teacher"),
     ];
     if let Some((_, what)) = differences.into_iter().find(|&(differs, _)| differs) {

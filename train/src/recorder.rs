@@ -65,6 +65,7 @@ impl<'a> RunRecorder<'a> {
             None => RunState::new(
                 config,
                 origin,
+                mix.usual_shards(),
                 SamplePosition::choose(validation.rows(), &job.dataset)?,
             ),
         };

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::job::{Event, Job, Summary};
 use crate::metrics::Validation;
 use crate::onnx_teacher::OnnxTeacher;
-use crate::ranks::{self, RankCommand};
+use crate::ranks::{self, Place, RankCommand};
 use crate::recorder::RunRecorder;
 use crate::schedule::{Budget, learning_rate};
 use crate::{backend, batch};
@@ -61,7 +61,10 @@ pub(crate) fn run(
         .filter(|teacher| teacher.onnx_file().is_none());
     match backend {
         Backend::Native(kernel) => {
-            let trainer = backend::native::trainer(model, teacher, &settings, kernel)?;
+            let mut trainer = backend::native::trainer(model, teacher, &settings, kernel)?;
+            if let Some(team) = &job.team {
+                trainer.join(team.shared());
+            }
             run_with(job, model, &settings, mix, trainer, on_event)
         }
         Backend::Libtorch => {
@@ -104,8 +107,12 @@ fn lead(
     let mixed_weight: f64 = job.mixed_in.iter().map(|(_, weight)| weight).sum();
     let budget = Budget::of(config, split.training_positions() as f64 * (1.0 + mixed_weight));
     let mut recorder = RunRecorder::open(job, model, settings, &mix, budget, validation, &mut trainer)?;
-    ranks::start_together(ranks, &mut trainer, recorder.state.steps)?;
-    let mut loader = batches(job, model, &trainer, mix.clone(), recorder.state.steps)?.peekable();
+    let place = Place {
+        steps: recorder.state.steps,
+        shards: recorder.state.shards,
+    };
+    ranks::start_together(ranks, &mut trainer, Some(place))?;
+    let mut loader = batches(job, model, &trainer, mix.clone(), place)?.peekable();
     let mut flow = on_event(Event::Started {
         architecture: model.architecture(),
         parameters: model.parameters(),
@@ -206,8 +213,9 @@ fn follow(
     mut trainer: impl Trainer,
 ) -> Result<Summary> {
     let ranks = job.collective();
-    let mut steps = ranks::start_together(ranks, &mut trainer, 0)?;
-    let mut loader = batches(job, model, &trainer, mix, steps)?;
+    let place = ranks::start_together(ranks, &mut trainer, None)?;
+    let mut steps = place.steps;
+    let mut loader = batches(job, model, &trainer, mix, place)?;
     let mut rank_drift = 0f64;
     loop {
         match RankCommand::receive(ranks)? {
@@ -244,8 +252,8 @@ fn batches<T: Trainer>(
     job: &Job,
     model: &Model,
     trainer: &T,
-    mix: Mix,
-    steps_done: u64,
+    mut mix: Mix,
+    place: Place,
 ) -> Result<Loader<Result<T::Batch>>> {
     let config = &job.config.train;
     let spec = BatchSpec::of(model.graph());
@@ -261,7 +269,8 @@ fn batches<T: Trainer>(
         }
         Ok(stage(packed)?)
     };
-    let positions_done = steps_done * config.batch_size.get() as u64;
+    mix.shards = place.shards;
+    let positions_done = place.steps * config.batch_size.get() as u64;
     Ok(Loader::start(
         mix,
         config.batch_size,

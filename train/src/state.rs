@@ -1,5 +1,6 @@
 //! How far a run has come.
 
+use std::num::NonZeroUsize;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,9 @@ pub(crate) struct RunState {
     /// When the run began, in seconds since 1970.
     pub began: f64,
     pub steps: u64,
+    /// The loader's. They decide the order of the positions, so they stay as the run began.
+    #[serde(default = "one_shard")]
+    pub shards: NonZeroUsize,
     /// On the clock, validation and saving included.
     pub seconds: f64,
     /// In steps alone, and the part of that spent waiting for the loader.
@@ -28,14 +32,19 @@ pub(crate) struct RunState {
     pub best: Option<Record>,
 }
 
+fn one_shard() -> NonZeroUsize {
+    NonZeroUsize::MIN
+}
+
 impl RunState {
     /// Before the first step.
-    pub fn new(config: Config, origin: Origin, watched: Vec<SamplePosition>) -> Self {
+    pub fn new(config: Config, origin: Origin, shards: NonZeroUsize, watched: Vec<SamplePosition>) -> Self {
         RunState {
             config,
             origin,
             began: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64(),
             steps: 0,
+            shards,
             seconds: 0.0,
             step_seconds: 0.0,
             wait_seconds: 0.0,

@@ -28,7 +28,7 @@ pub fn message(error: &Error) -> String {
         Error::BatchTooSmallForRanks { min } => {
             format!("the ranks share each batch; --set batch_size={min} or more")
         }
-        Error::NativeNeedsOneCpu => format!("{error}; leave out --backend"),
+        Error::NativeNeedsCpu => format!("{error}; leave out --backend"),
         _ => error.to_string(),
     }
 }

@@ -1,5 +1,8 @@
 //! Several datasets drawn from in fixed proportions.
 
+use std::num::NonZeroUsize;
+
+use super::shuffle::WINDOW_ROWS;
 use super::split::Split;
 
 /// What a loader draws from.
@@ -19,9 +22,13 @@ pub struct Mix {
     pub decodes_ahead: bool,
     /// The part of each batch to make.
     pub part: Part,
+    /// Each dataset is cut into so many shards, which are shuffled apart and each fill their share of every
+    /// batch. It is part of what decides the series. If it is a multiple of the number of parts, a part is whole
+    /// shards, and its loader reads no others.
+    pub shards: NonZeroUsize,
 }
 
-/// Every so-manieth position of a batch. The parts are disjoint, and together they are the batch.
+/// Every so-manieth position of a batch, or of its shards. The parts are disjoint, and together they are the batch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Part {
     pub(super) number: usize,
@@ -48,7 +55,15 @@ impl Mix {
             context_dropout: 0.0,
             decodes_ahead: true,
             part: Part::WHOLE,
+            shards: NonZeroUsize::MIN,
         }
+    }
+
+    /// A shard for each part, unless the first dataset is so small that it is decoded only once anyway.
+    pub fn usual_shards(&self) -> NonZeroUsize {
+        let is_large = |(split, _): &(Split, f64)| split.training_positions() > WINDOW_ROWS as u64;
+        let parts = NonZeroUsize::new(self.part.of).filter(|_| self.sources.first().is_some_and(is_large));
+        parts.unwrap_or(NonZeroUsize::MIN)
     }
 
     pub(super) fn weights(&self) -> Vec<f64> {

@@ -3,6 +3,7 @@
 mod mix;
 mod sample;
 mod scheduler;
+mod shard;
 mod shuffle;
 mod split;
 mod variation;

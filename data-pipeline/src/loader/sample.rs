@@ -169,6 +169,21 @@ pub struct Batch {
     whole_weights: Option<[f64; 2]>,
 }
 
+/// The sums of the policy targets' and of the values' weights.
+fn weights_of(samples: &[Sample]) -> [f64; 2] {
+    samples.iter().fold([0.0; 2], |[policy, value], sample| {
+        let shares = match &sample.target {
+            Target::None => 0.0,
+            Target::One(_) => 1.0,
+            Target::Several(lists) => lists.shares.iter().map(|&(_, share)| share).sum(),
+        };
+        [
+            policy + f64::from(sample.weight * shares),
+            value + sample.value.map_or(0.0, |_| sample.weight.into()),
+        ]
+    })
+}
+
 impl Batch {
     /// Encodes rows in the order given.
     ///
@@ -196,20 +211,22 @@ impl Batch {
             .step_by(part.of)
             .cloned()
             .collect();
-        let weights = samples.iter().fold([0.0; 2], |[policy, value], sample| {
-            let shares = match &sample.target {
-                Target::None => 0.0,
-                Target::One(_) => 1.0,
-                Target::Several(lists) => lists.shares.iter().map(|&(_, share)| share).sum(),
-            };
-            [
-                policy + f64::from(sample.weight * shares),
-                value + sample.value.map_or(0.0, |_| sample.weight.into()),
-            ]
-        });
         Ok(Batch {
-            whole_weights: Some(weights),
+            whole_weights: Some(weights_of(samples)),
             ..Batch::of(&own, |i| vary(part.number + i * part.of))?
+        })
+    }
+
+    /// Some shards' positions of a batch. The others are not read, and are taken to weigh what these do.
+    pub(super) fn among(
+        batch_size: usize,
+        samples: &[Sample],
+        vary: impl Fn(usize) -> Variation,
+    ) -> Result<Self, Error> {
+        let times = batch_size as f64 / samples.len() as f64;
+        Ok(Batch {
+            whole_weights: Some(weights_of(samples).map(|weight| times * weight)),
+            ..Batch::of(samples, vary)?
         })
     }
 

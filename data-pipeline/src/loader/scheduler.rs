@@ -8,7 +8,9 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 
 use super::mix::{self, Mix, Part};
 use super::sample::{Batch, Sample};
+use super::shard::Shard;
 use super::shuffle::{self, Window};
+use super::split::Split;
 use super::variation::Variations;
 use crate::error::Result;
 use crate::parallel::{OrderedJobs, spawn_with_pool};
@@ -17,8 +19,8 @@ use crate::parallel::{OrderedJobs, spawn_with_pool};
 /// positions, and on a CPU every wake-up also interrupts the training step.
 const POSITIONS_PER_JOB: usize = 4_096;
 
-/// An endless series of full batches, epoch after epoch. The series depends only on the data and
-/// the seed, never on the number of threads.
+/// An endless series of full batches, epoch after epoch. The series depends only on the data, the
+/// seed and the shards, never on the number of threads.
 pub struct Loader<T> {
     jobs: Receiver<Result<Vec<T>>>,
     ready: std::vec::IntoIter<T>,
@@ -38,20 +40,28 @@ impl<T: Send + 'static> Loader<T> {
         finish: impl Fn(Batch) -> T + Send + Sync + 'static,
     ) -> Result<Self> {
         let mix = mix.into();
-        let weights = mix.weights();
-        let mut streams = Vec::new();
-        for ((split, _), skip) in mix.sources.into_iter().zip(mix::drawn(&weights, skip)) {
-            let windows = shuffle::windows(split.checked()?, seed, skip, mix.reads_context);
-            streams.push(Stream::start(windows, mix.decodes_ahead));
+        for (split, _) in &mix.sources {
+            split.clone().checked()?;
         }
+        let of = mix.shards.min(batch_size).get();
+        let is_divided = of.is_multiple_of(mix.part.of);
+        let shards = (0..of)
+            .filter(|number| !is_divided || number % mix.part.of == mix.part.number)
+            .map(|number| Shard {
+                number,
+                of,
+                batch_size: batch_size.get(),
+            });
         let variations = Variations {
             seed,
             mirror: mix.mirror,
             context_dropout: mix.context_dropout,
         };
         let scheduler = BatchScheduler {
-            streams,
-            weights,
+            places: shards.clone().flat_map(Shard::places).collect(),
+            readers: shards
+                .map(|shard| ShardReader::start(&mix, shard, seed, skip))
+                .collect(),
             batch_size: batch_size.get(),
             scheduled: skip,
             variations,
@@ -125,10 +135,53 @@ impl Stream {
     }
 }
 
-/// Cuts the streams into jobs.
-struct BatchScheduler {
+/// One shard of every dataset.
+struct ShardReader {
     streams: Vec<Stream>,
     weights: Vec<f64>,
+    /// Its positions in a batch.
+    size: u64,
+    taken: u64,
+}
+
+impl ShardReader {
+    fn start(mix: &Mix, shard: Shard, seed: u64, skip: u64) -> Self {
+        let weights = mix.weights();
+        let taken = shard.count_in(skip);
+        let stream = |((split, _), skip): (&(Split, f64), u64)| {
+            let windows = shuffle::windows(split, shard, seed, skip, mix.reads_context);
+            Stream::start(windows, mix.decodes_ahead)
+        };
+        ShardReader {
+            streams: mix
+                .sources
+                .iter()
+                .zip(mix::drawn(&weights, taken))
+                .map(stream)
+                .collect(),
+            size: shard.places().len() as u64,
+            weights,
+            taken,
+        }
+    }
+
+    /// Adds its share of the next batch.
+    fn take(&mut self, slices: &mut Vec<WindowSlice>) -> Result<()> {
+        let before = mix::drawn(&self.weights, self.taken);
+        self.taken += self.size;
+        let counts = mix::drawn(&self.weights, self.taken).into_iter().zip(before);
+        for (stream, (after, before)) in self.streams.iter_mut().zip(counts) {
+            stream.take((after - before) as usize, slices)?;
+        }
+        Ok(())
+    }
+}
+
+/// Cuts the shards' rows into jobs.
+struct BatchScheduler {
+    readers: Vec<ShardReader>,
+    /// Where in the whole batch each position that they read belongs.
+    places: Arc<[usize]>,
     batch_size: usize,
     /// The place in the series.
     scheduled: u64,
@@ -150,6 +203,7 @@ impl BatchScheduler {
             let first = self.scheduled;
             let finish = finish.clone();
             let part = self.part;
+            let places = self.places.clone();
             let slices = match self.next_slices() {
                 Ok(slices) => slices,
                 Err(error) => return done.send(Err(error)).ok(),
@@ -158,9 +212,15 @@ impl BatchScheduler {
                 let samples = gather(slices);
                 let starts = (first..).step_by(batch_size);
                 let make_batch = |(samples, start): (&[Sample], u64)| {
-                    Batch::part_of(samples, part, |i| variations.at(start + i as u64)).map(&*finish)
+                    let vary = |i: usize| variations.at(start + places[i] as u64);
+                    let batch = if samples.len() < batch_size {
+                        Batch::among(batch_size, samples, vary)
+                    } else {
+                        Batch::part_of(samples, part, vary)
+                    };
+                    batch.map(&*finish)
                 };
-                samples.chunks(batch_size).zip(starts).map(make_batch).collect()
+                samples.chunks(places.len()).zip(starts).map(make_batch).collect()
             };
             if let Some(batches) = jobs.push(job) {
                 done.send(batches).ok()?;
@@ -170,12 +230,10 @@ impl BatchScheduler {
 
     fn next_slices(&mut self) -> Result<Vec<WindowSlice>> {
         let mut slices = Vec::new();
-        for _ in 0..POSITIONS_PER_JOB.div_ceil(self.batch_size) {
-            let before = mix::drawn(&self.weights, self.scheduled);
+        for _ in 0..POSITIONS_PER_JOB.div_ceil(self.places.len()) {
             self.scheduled += self.batch_size as u64;
-            let counts = mix::drawn(&self.weights, self.scheduled).into_iter().zip(before);
-            for (stream, (after, before)) in self.streams.iter_mut().zip(counts) {
-                stream.take((after - before) as usize, &mut slices)?;
+            for reader in &mut self.readers {
+                reader.take(&mut slices)?;
             }
         }
         Ok(slices)

@@ -4,6 +4,7 @@
 //! dataset, since files are often sorted by date or rating, and is shuffled in memory. The order
 //! depends on the seed alone, so a run can resume from a count of positions.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rand::SeedableRng;
@@ -11,13 +12,14 @@ use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
 
 use super::sample::Sample;
+use super::shard::{Rows, Shard};
 use super::split::{Split, is_labelled};
 use crate::dataset::{GROUP_ROWS, Group};
 use crate::error::Result;
 use crate::parallel::map_ordered;
 
 /// About a million rows, or 100 MB, and 160 MB with their context: some fifteen thousand games.
-const WINDOW_ROWS: usize = 16 * GROUP_ROWS;
+pub(super) const WINDOW_ROWS: usize = 16 * GROUP_ROWS;
 
 /// Decoded rows, and the order to take them in.
 pub(super) struct Window {
@@ -26,21 +28,26 @@ pub(super) struct Window {
     pub order: Vec<(u32, u32)>,
 }
 
-/// Windows without end, from `skip` positions into the series. The split must have training rows.
+/// A shard's windows without end, from `skip` of its positions on. The split must have training rows.
 pub(super) fn windows(
-    split: Split,
+    split: &Split,
+    shard: Shard,
     seed: u64,
     mut skip: u64,
     reads_context: bool,
-) -> impl Iterator<Item = Result<Window>> {
-    let per_epoch = split.training_positions();
-    let first_epoch = skip / per_epoch;
-    skip %= per_epoch;
+) -> impl Iterator<Item = Result<Window>> + use<> {
+    let rows = shard.rows_of(split);
+    let per_epoch: usize = rows.iter().map(|(_, own)| own.len()).sum();
+    let first_epoch = skip / per_epoch as u64;
+    skip %= per_epoch as u64;
     let held_out = split.held_out;
-    // A dataset that fits one window is decoded once, however many epochs it has.
-    let fits = per_epoch <= WINDOW_ROWS as u64;
+    // All the shards' windows together hold what a single one would.
+    let count = per_epoch.div_ceil((WINDOW_ROWS / shard.of).max(GROUP_ROWS));
+    // Rows that fit one window are decoded once, however many epochs they have.
+    let fits = count == 1;
     let mut kept = None;
-    let plans = (first_epoch..).flat_map(move |epoch| plan_epoch(&split, seed, epoch));
+    let seed = seed ^ (shard.number as u64) << 48;
+    let plans = (first_epoch..).flat_map(move |epoch| plan_epoch(&rows, count, seed, epoch));
     plans.filter_map(move |mut plan| {
         if skip >= plan.rows {
             skip -= plan.rows;
@@ -66,14 +73,13 @@ pub(super) fn windows(
 }
 
 struct Plan {
-    groups: Vec<(Group, usize)>,
+    groups: Rows,
     rows: u64,
     rng: Pcg64Mcg,
 }
 
-fn plan_epoch(split: &Split, seed: u64, epoch: u64) -> Vec<Plan> {
+fn plan_epoch(rows: &Rows, count: usize, seed: u64, epoch: u64) -> Vec<Plan> {
     let mut rng = Pcg64Mcg::seed_from_u64(xxhash_rust::xxh3::xxh3_64_with_seed(&epoch.to_le_bytes(), seed));
-    let count = (split.training_positions() as usize).div_ceil(WINDOW_ROWS);
     let mut plans: Vec<_> = (0..count)
         .map(|_| Plan {
             groups: Vec::new(),
@@ -81,18 +87,24 @@ fn plan_epoch(split: &Split, seed: u64, epoch: u64) -> Vec<Plan> {
             rng: Pcg64Mcg::from_rng(&mut rng),
         })
         .collect();
-    for neighbours in split.groups.chunks(count) {
+    for neighbours in rows.chunks(count) {
         plans.shuffle(&mut rng);
-        for (plan, (group, rows, _)) in plans.iter_mut().zip(neighbours) {
-            plan.groups.push((group.clone(), *rows));
-            plan.rows += *rows as u64;
+        for (plan, (group, own)) in plans.iter_mut().zip(neighbours) {
+            plan.groups.push((group.clone(), own.clone()));
+            plan.rows += own.len() as u64;
         }
     }
     plans
 }
 
-fn decode(group: &Group, rows: usize, held_out: Option<u8>, reads_context: bool) -> Result<Vec<Sample>> {
-    let mut samples = Vec::with_capacity(rows);
+fn decode(
+    group: &Group,
+    rows: Range<usize>,
+    held_out: Option<u8>,
+    reads_context: bool,
+) -> Result<Vec<Sample>> {
+    let mut samples = Vec::with_capacity(rows.len());
+    let mut passed = 0;
     let mut names = Sample::COLUMNS.to_vec();
     if reads_context {
         names.extend(Sample::CONTEXT_COLUMNS);
@@ -100,7 +112,10 @@ fn decode(group: &Group, rows: usize, held_out: Option<u8>, reads_context: bool)
     group.scan(&names, |columns| {
         for i in 0..columns.len {
             if Some(columns.fold(i)?) != held_out && is_labelled(columns, i) {
-                samples.push(Sample::read(columns, i, reads_context)?);
+                if rows.contains(&passed) {
+                    samples.push(Sample::read(columns, i, reads_context)?);
+                }
+                passed += 1;
             }
         }
         Ok(())

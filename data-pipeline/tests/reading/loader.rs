@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use chessmarro_chess::encoding::{Planes, policy_index};
 use chessmarro_chess::parse_fen;
 use chessmarro_data::IfExists;
-use chessmarro_data::loader::{Batch, Loader, Mix, Split};
+use chessmarro_data::loader::{Batch, Loader, Mix, Part, Split};
 use chessmarro_data::output::Format;
 use chessmarro_data::{Dataset, Input, prepare};
 
@@ -57,6 +57,41 @@ fn an_epoch_has_each_training_row_once_in_a_new_order() {
         rows.sort_unstable();
     }
     assert!(first == second && *first == expected);
+}
+
+#[test]
+fn shards_give_each_row_once_an_epoch_however_the_ranks_change() {
+    const SHARDS: usize = 4;
+    let folder = tempfile::tempdir().unwrap();
+    let split = prepared(&folder, SAMPLE.repeat(12), false);
+    let epoch = split.training_positions() as usize;
+    assert!(epoch > 2 * 65_536, "the shards must be cut across row groups");
+    let rows =
+        |batch: Batch| (0..batch.planes.len()).map(move |i| (batch.planes[i].0, batch.policy_target(i)[0].0));
+    let mut expected: Vec<_> = batches(&split, epoch, 1, 0).take(1).flat_map(rows).collect();
+
+    // The shards' shares of this batch are unequal, and so is what is left of the epoch after the last whole one.
+    let size = 1_001;
+    let mut seen = Vec::new();
+    let mut steps_done = 0;
+    for (ranks, steps) in [(4, 30), (1, 20), (3, 20), (8, 10), (2, epoch / size - 80)] {
+        for rank in 0..ranks {
+            let mut mix = Mix::from(&split);
+            mix.shards = SHARDS.try_into().unwrap();
+            mix.part = Part::new(rank, ranks).unwrap();
+            let own = batches(mix, size, 1, (steps_done * size) as u64).take(steps);
+            seen.extend(own.flat_map(rows));
+        }
+        steps_done += steps;
+    }
+    assert_eq!(seen.len(), steps_done * size);
+    seen.sort_unstable();
+    expected.sort_unstable();
+    let mut left = expected.iter();
+    assert!(
+        seen.iter().all(|row| left.any(|own| own == row)),
+        "a row came too often"
+    );
 }
 
 #[test]

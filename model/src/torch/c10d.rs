@@ -73,6 +73,10 @@ impl Collective for C10dGroup {
         self.share_slice(values, Sharing::Sum, None)
     }
 
+    fn sum_floats(&self, values: &mut [f32]) -> Result<(), LostRank> {
+        self.share_slice(values, Sharing::Sum, None)
+    }
+
     fn broadcast(&self, bytes: &mut [u8]) -> Result<(), LostRank> {
         self.share_slice(bytes, Sharing::First, None)
     }

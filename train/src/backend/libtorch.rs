@@ -1,5 +1,7 @@
 //! Training with libtorch, on any device and in any number of processes.
 
+use std::sync::Arc;
+
 pub(crate) use chessmarro_model::torch::Network;
 use chessmarro_model::torch::{C10dGroup, LibtorchTrainer};
 use chessmarro_model::{Device, Model};
@@ -30,6 +32,10 @@ impl ProcessGroup {
 
     pub(crate) fn collective(&self) -> &dyn Collective {
         &self.0
+    }
+
+    pub(crate) fn shared(&self) -> Arc<dyn Collective + Send + Sync> {
+        Arc::new(self.0.clone())
     }
 }
 

@@ -23,9 +23,9 @@ use crate::error::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {
-    /// Our own kernels for this instruction set, on the CPU of one process.
+    /// Our own kernels for this instruction set, on the CPU.
     Native(Kernel),
-    /// On any device, and in any number of processes.
+    /// On any device.
     Libtorch,
 }
 
@@ -34,10 +34,10 @@ impl Backend {
     ///
     /// # Errors
     /// When the native one is asked for and cannot do the job.
-    pub fn choose(asked: Option<Backend>, device: &Device, group: Option<&ProcessGroup>) -> Result<Backend> {
-        let can_be_native = device.choice == DeviceChoice::Cpu && group.is_none();
+    pub fn choose(asked: Option<Backend>, device: &Device) -> Result<Backend> {
+        let can_be_native = device.choice == DeviceChoice::Cpu;
         match asked {
-            Some(Backend::Native(_)) if !can_be_native => Err(Error::NativeNeedsOneCpu),
+            Some(Backend::Native(_)) if !can_be_native => Err(Error::NativeNeedsCpu),
             Some(backend) => Ok(backend),
             None if can_be_native => Ok(Backend::Native(Kernel::best())),
             None => Ok(Backend::Libtorch),

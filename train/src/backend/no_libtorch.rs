@@ -1,5 +1,7 @@
 //! Stands in for the libtorch back end in a build without it.
 
+use std::sync::Arc;
+
 use chessmarro_chess::Observation;
 use chessmarro_model::{Device, Model};
 use chessmarro_network::Evaluation;
@@ -26,6 +28,10 @@ impl ProcessGroup {
     }
 
     pub(crate) fn collective(&self) -> &dyn Collective {
+        match *self {}
+    }
+
+    pub(crate) fn shared(&self) -> Arc<dyn Collective + Send + Sync> {
         match *self {}
     }
 }

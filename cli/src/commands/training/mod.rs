@@ -116,7 +116,7 @@ fn open_job(
         .as_ref()
         .map(|path| command.resuming(Loading::default()).load(path, console))
         .transpose()?;
-    let backend = Backend::choose(backend, &device, group.as_ref())?;
+    let backend = Backend::choose(backend, &device)?;
     announce(
         format_args!("{}, {backend}", device.choice),
         device.passed_over.as_deref(),

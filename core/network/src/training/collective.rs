@@ -22,6 +22,9 @@ pub trait Collective {
     /// Replaces each value by its sum over the ranks.
     fn sum(&self, values: &mut [f64]) -> Result<(), LostRank>;
 
+    /// The same in 32 bits, for gradients.
+    fn sum_floats(&self, values: &mut [f32]) -> Result<(), LostRank>;
+
     /// Gives every rank the bytes of rank 0.
     fn broadcast(&self, bytes: &mut [u8]) -> Result<(), LostRank>;
 
@@ -43,6 +46,10 @@ impl Collective for SingleProcess {
     }
 
     fn sum(&self, _: &mut [f64]) -> Result<(), LostRank> {
+        Ok(())
+    }
+
+    fn sum_floats(&self, _: &mut [f32]) -> Result<(), LostRank> {
         Ok(())
     }
 

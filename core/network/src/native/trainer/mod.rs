@@ -19,6 +19,7 @@ mod norm;
 mod optimizer;
 mod parameter;
 mod products;
+mod ranks;
 mod schedule;
 mod slice;
 mod storage;
@@ -35,6 +36,7 @@ use memory::Plan;
 use norm::Norm;
 use optimizer::Optimizer;
 use parameter::{Gradients, Parameter};
+use ranks::Ranks;
 use schedule::Action;
 use slice::Shared;
 use worker::Worker;
@@ -44,7 +46,9 @@ use crate::array::Arrays;
 use crate::evaluate::{Evaluate, Evaluation};
 use crate::graph::Graph;
 use crate::threads::{Threads, for_each_chunk_pair, for_each_job};
-use crate::training::{MIN_MICRO_BATCH, Stager, Trainer, TrainerError, TrainerSettings, TrainingBatch};
+use crate::training::{
+    Collective, MIN_MICRO_BATCH, Stager, Trainer, TrainerError, TrainerSettings, TrainingBatch,
+};
 
 /// A network in training, compiled for one instruction set.
 pub struct NativeTrainer {
@@ -66,6 +70,9 @@ pub struct NativeTrainer {
     /// One for each worker.
     gradients: Vec<Gradients>,
     optimizer: Optimizer,
+    ranks: Option<Ranks>,
+    /// Of the steps since it was last read.
+    loss_sum: f64,
     losses_summed: u32,
     /// Made when the trainer is asked to evaluate, and dropped when the weights change.
     evaluator: OnceLock<Native>,
@@ -104,6 +111,8 @@ impl NativeTrainer {
             steps: network.steps,
             norms: network.norms,
             affordable_micro_batch: plan.affordable_micro_batch(settings.micro_batch),
+            ranks: None,
+            loss_sum: 0.0,
             losses_summed: 0,
             evaluator: OnceLock::new(),
             parameters,
@@ -115,6 +124,11 @@ impl NativeTrainer {
         };
         trainer.load_weights(|_| true);
         Ok(trainer)
+    }
+
+    /// From now on each step adds up the gradients of all the group's ranks.
+    pub fn join(&mut self, group: Arc<dyn Collective + Send + Sync>) {
+        self.ranks = Some(Ranks::new(group));
     }
 
     /// Lets the chosen steps lay out their weights anew.
@@ -199,7 +213,12 @@ impl NativeTrainer {
         }
     }
 
-    fn take_step(&mut self, batch: &TrainingBatch, learning_rate: f64, steps_done: u64) {
+    fn take_step(
+        &mut self,
+        batch: &TrainingBatch,
+        learning_rate: f64,
+        steps_done: u64,
+    ) -> Result<(), TrainerError> {
         let count = batch.observations.len();
         if let Some(teacher) = &self.teacher {
             self.taught.resize_with(count, Evaluation::default);
@@ -213,17 +232,29 @@ impl NativeTrainer {
             self.accumulate(batch, first, micro_batch.min(count - first));
         }
         let threads = &*self.threads;
+        self.optimizer
+            .add_up(threads, &mut self.workers, &mut self.gradients);
+        let losses = self
+            .workers
+            .iter_mut()
+            .map(|worker| std::mem::take(&mut worker.loss));
+        let mut loss = losses.sum();
+        if let Some(ranks) = &mut self.ranks {
+            ranks.sum(&mut self.gradients[0], &mut loss)?;
+        }
         self.optimizer.update(
             threads,
             &mut self.workers,
             &mut self.parameters,
-            &mut self.gradients,
+            &mut self.gradients[0],
             learning_rate,
         );
         self.optimizer
             .average(threads, &mut self.workers, &mut self.parameters, steps_done);
         self.load_weights(|step| step.learns);
+        self.loss_sum += loss;
         self.losses_summed += 1;
+        Ok(())
     }
 }
 
@@ -266,19 +297,16 @@ impl Trainer for NativeTrainer {
         self.reserve_memory()?;
         // The whole step runs among the threads, so that they are not woken again for each phase.
         let threads = self.threads.clone();
+        let mut outcome = Ok(());
         threads.join(
-            &mut || self.take_step(batch, learning_rate, steps_done),
+            &mut || outcome = self.take_step(batch, learning_rate, steps_done),
             &mut || {},
         );
-        Ok(())
+        outcome
     }
 
     fn take_loss(&mut self) -> Result<f64, TrainerError> {
-        let sum: f64 = self
-            .workers
-            .iter_mut()
-            .map(|worker| std::mem::take(&mut worker.loss))
-            .sum();
+        let sum = std::mem::take(&mut self.loss_sum);
         Ok(sum / f64::from(std::mem::take(&mut self.losses_summed).max(1)))
     }
 
@@ -306,8 +334,24 @@ impl Trainer for NativeTrainer {
         Ok(())
     }
 
-    /// It trains in one process.
     fn synchronize(&mut self) -> Result<f64, TrainerError> {
-        Ok(0.0)
+        let Some(ranks) = &self.ranks else {
+            return Ok(0.0);
+        };
+        let own = self.state()?;
+        let leaders = ranks.leaders(&own)?;
+        self.restore(&leaders)?;
+        let learning = self
+            .parameters
+            .iter()
+            .filter(|parameter| parameter.rule.is_some());
+        let pairs = learning.flat_map(|parameter| {
+            let name = &parameter.weight.name;
+            own[name].values().iter().zip(leaders[name].values())
+        });
+        Ok(pairs
+            .map(|(own, leaders)| (own - leaders).abs())
+            .fold(0.0, f32::max)
+            .into())
     }
 }

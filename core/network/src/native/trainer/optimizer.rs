@@ -41,11 +41,9 @@ impl Optimizer {
         threads: &dyn Threads,
         workers: &mut [Worker],
         parameters: &mut [Parameter],
-        gradients: &mut [Gradients],
+        total: &mut Gradients,
         rate: f64,
     ) {
-        self.add_up(threads, workers, gradients);
-        let total = &mut gradients[0];
         let norm = self.norm(threads, workers, total);
         // After an overflow the gradient counts as zero: AdamW waits, and Muon moves by its momentum alone.
         let mut gradient_scale = 0.0;
@@ -75,7 +73,7 @@ impl Optimizer {
 
     /// Moves all the workers' gradients into the first one's: from neighbours, then from every second
     /// worker, and so on.
-    fn add_up(&self, threads: &dyn Threads, workers: &mut [Worker], gradients: &mut [Gradients]) {
+    pub fn add_up(&self, threads: &dyn Threads, workers: &mut [Worker], gradients: &mut [Gradients]) {
         let mut apart = 1;
         while apart < gradients.len() {
             let groups = gradients
