@@ -85,7 +85,10 @@ def shards(setting: Setting) -> None:
     rounds = [[seconds(ranks) for ranks in counts] for _ in range(ROUNDS)]
     medians = [statistics.median(own) for own in zip(*rounds, strict=True)]
     for ranks, own in zip(counts, medians, strict=True):
-        print(f"the loader of one rank in {ranks}: {own:.1f} s, {own / medians[0]:.2f} of a lone one's", flush=True)
+        print(
+            f"the loader of one rank in {ranks}: {own:.1f} s, {own / medians[0]:.2f} of a lone one's",
+            flush=True,
+        )
 
 
 def stockfish() -> str:

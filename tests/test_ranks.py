@@ -121,7 +121,12 @@ def test_a_killed_rank_ends_the_job_and_it_resumes_on_any_number(chessmarro, dat
 
 def test_ranks_that_read_their_own_shards_resume_as_one_process_does(chessmarro):
     # Shards are for datasets of over a million positions.
-    chessmarro("prepare", *[chessmarro.write(f"{n}.pgn.zst", SAMPLE.read_bytes()) for n in range(9)], "-o", "large.parquet")
+    chessmarro(
+        "prepare",
+        *[chessmarro.write(f"{n}.pgn.zst", SAMPLE.read_bytes()) for n in range(9)],
+        "-o",
+        "large.parquet",
+    )
     command = "train", "large.parquet", *QUICK, *settings("frozen_norms=true", "batch_size=64")
     begun = finish(start(chessmarro.folder, *PYTHON, *command, "--gpus", 2, "--steps", 5, "-o", "two"))
     assert (begun["backend"], begun["rank_drift"]) == ("native", 0)

@@ -15,7 +15,7 @@ const STEP: f32 = 400.0;
 // towards the middle, and its error has a part that no number of moves removes.
 const MIDDLE: f32 = 1_600.0;
 const PULL: f32 = 0.87;
-const LASTING_ERROR: f32 = 145.0;
+const LASTING_ERROR: f32 = 165.0;
 const ERROR_OF_ONE_MOVE: f32 = 2_300.0;
 /// The normal quantile of a 90% interval.
 const Z: f32 = 1.645;

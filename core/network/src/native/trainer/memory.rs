@@ -13,7 +13,7 @@ use crate::training::TrainerSettings;
 
 /// A micro-batch whose saved values would take more is halved. Linux grants far more memory than it has, and
 /// then kills the process that uses it.
-const MAX_SAVED_BYTES: usize = 4 << 30;
+const MAX_SAVED_BYTES: u64 = 4 << 30;
 /// Saved values leave as much again to the loader and the rest of the program, up to this.
 const MAX_SPARE_BYTES: usize = 512 << 20;
 
@@ -80,7 +80,8 @@ impl Plan {
 
     /// Halves `wanted` until its saved values fit in memory.
     pub fn affordable_micro_batch(&self, wanted: usize) -> usize {
-        let fits = |bytes: usize| bytes <= MAX_SAVED_BYTES && is_granted(bytes + bytes.min(MAX_SPARE_BYTES));
+        let fits =
+            |bytes: usize| bytes as u64 <= MAX_SAVED_BYTES && is_granted(bytes + bytes.min(MAX_SPARE_BYTES));
         let mut positions = wanted;
         while positions > 1 && !fits(positions * self.saved_bytes()) {
             positions = positions.div_ceil(2);
