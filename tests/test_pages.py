@@ -229,12 +229,12 @@ def test_a_game_is_reviewed_on_the_page(chessmarro, visit):
         press(page, "Cancelar")
         press(page, SPANISH["toScenarios"])
         look(page, "review-es")
-        assert server("GET", "scenarios") == []
+        assert server.teacher("GET", "scenarios") == []
         press(page, SPANISH["addScenarios"])
         expect(page.get_by_role("status")).to_contain_text("1")
-        assert [own["title"] for own in server("GET", "scenarios")] == ["Algo mejor que 3... Cf6??"]
+        assert [own["title"] for own in server.teacher("GET", "scenarios")] == ["Algo mejor que 3... Cf6??"]
         assert "This allows 4. Qxf7#" in exported(page, "Exportar HTML")
-        assert server("GET", "health")["evaluated"] > 0
+        assert server.teacher("GET", "health")["evaluated"] > 0
 
 
 def test_the_server_judges_only_with_its_own_engine(chessmarro, visit):

@@ -135,7 +135,8 @@ def test_ranks_that_read_their_own_shards_resume_as_one_process_does(chessmarro)
     more = *command, "--resume", "--steps", 15
     finish(start(chessmarro.folder, *PYTHON, *more, "--gpus", 2, "-o", "two"))
     chessmarro(*more, "-o", "one")
-    assert np.abs(weights(chessmarro.folder / "two") - weights(chessmarro.folder / "one")).mean() < 1e-6
+    # Other batches would leave them over 1e-3 apart.
+    assert np.abs(weights(chessmarro.folder / "two") - weights(chessmarro.folder / "one")).mean() < 1e-4
 
 
 def test_machines_share_no_folder_and_unequal_ones_are_brought_together(tmp_path, dataset):

@@ -143,7 +143,7 @@ def test_from_games_to_profiles_assignments_marks_and_a_competition(chessmarro, 
         kill()
         teacher.reload()
         expect(teacher.locator("[data-state=stopped]")).to_contain_text("Every finished game is kept")
-        game = server("GET", "competition/games/0")
+        game = server.teacher("GET", "competition/games/0")
         assert chess.Board().variation_san(map(chess.Move.from_uci, game["moves"]))
         look(teacher, "stopped")
         press(teacher, "Continue")

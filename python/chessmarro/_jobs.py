@@ -134,7 +134,9 @@ def eval(*models: Name, on: Name | Sequence[Name], html: Name | None = None, **f
         return _with_report(run("eval", *models, on=on, html=page, **flags), page)
 
 
-def _with_page(command: str, games: Sequence[Name], output: Sequence[Name] | Name, **flags: Flag) -> Result:
+def _with_page(
+    command: str, games: Sequence[Name], output: Sequence[Name] | Name, /, **flags: Flag
+) -> Result:
     with tempfile.TemporaryDirectory() as scratch:
         page = Path(scratch, "report.html")
         own = [output] if isinstance(output, str | os.PathLike) else output

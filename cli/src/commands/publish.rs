@@ -29,13 +29,7 @@ pub struct Publish {
     #[arg(long, value_name = "TEXT", requires = "site", conflicts_with = "to")]
     title: Option<String>,
     /// Not needed: a site takes no download
-    #[arg(
-        long,
-        hide = true,
-        value_name = "FILE",
-        requires = "site",
-        conflicts_with = "to"
-    )]
+    #[arg(long, value_name = "FILE", requires = "site", conflicts_with = "to")]
     runtime: Option<PathBuf>,
     /// Let anyone read the repository [default: private]
     #[arg(long)]
