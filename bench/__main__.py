@@ -33,6 +33,7 @@ USUAL = [
     data.label,
     data.memory,
     training.step,
+    training.operations,
     training.training_memory,
     inference.inference,
     inference.startup,

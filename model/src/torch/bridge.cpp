@@ -4,10 +4,12 @@
 #include <ATen/ATen.h>
 #include <ATen/autocast_mode.h>
 #include <ATen/detail/CUDAHooksInterface.h>
+#include <ATen/record_function.h>
 #include <torch/csrc/autograd/autograd.h>
 #include <torch/csrc/distributed/c10d/GroupRegistry.hpp>
 #include <torch/csrc/jit/api/module.h>
 
+#include <atomic>
 #include <sstream>
 
 #ifdef __GLIBC__
@@ -53,6 +55,22 @@ c10::intrusive_ptr<c10d::Work> share(const char *group, const at::Tensor &tensor
 
 // A dense tensor's numbers, in the order that they lie in memory.
 at::Tensor flat(const at::Tensor &tensor) { return tensor.as_strided({tensor.numel()}, {1}); }
+
+// A GPU's backward pass runs on another thread, which inherits the callbacks that count.
+std::atomic<uint64_t> outermost_operations, all_operations;
+thread_local int operation_depth = 0;
+
+bool is_operation(const at::RecordFunction &call) { return std::string_view(call.name()).substr(0, 6) == "aten::"; }
+
+std::unique_ptr<at::ObserverContext> enter_operation(const at::RecordFunction &call) {
+  if (is_operation(call)) {
+    outermost_operations += operation_depth++ == 0;
+    ++all_operations;
+  }
+  return nullptr;
+}
+
+void leave_operation(const at::RecordFunction &call, at::ObserverContext *) { operation_depth -= is_operation(call); }
 
 } // namespace
 
@@ -169,6 +187,21 @@ const char *chessmarro_share(const char *group, Tensors tensors, size_t count, b
       bucket.work->wait();
       at::_foreach_copy_(bucket.parts, bucket.packed.split_with_sizes(bucket.sizes));
     }
+  });
+}
+
+const char *chessmarro_start_counting(uint64_t *callback) {
+  return guarded([&] {
+    outermost_operations = all_operations = 0;
+    *callback = at::addThreadLocalCallback(at::RecordFunctionCallback(enter_operation, leave_operation));
+  });
+}
+
+const char *chessmarro_stop_counting(uint64_t callback, uint64_t *outermost, uint64_t *all) {
+  return guarded([&] {
+    at::removeCallback(callback);
+    *outermost = outermost_operations;
+    *all = all_operations;
   });
 }
 

@@ -46,6 +46,8 @@ unsafe extern "C" {
         bucket_bytes: usize,
         seconds: f64,
     ) -> Failure;
+    safe fn chessmarro_start_counting(callback: &mut u64) -> Failure;
+    safe fn chessmarro_stop_counting(callback: u64, outermost: &mut u64, all: &mut u64) -> Failure;
     fn chessmarro_script(
         source: *const c_char,
         buffers: *const Handle,
@@ -209,6 +211,30 @@ pub fn share(
             seconds,
         )
     })
+}
+
+/// The operations that some work dispatched, views included.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct OperationCount {
+    /// Those that the work or its backward pass called.
+    pub outermost: u64,
+    /// With those that operations call in their turn.
+    pub all: u64,
+}
+
+/// Only one thread may count at a time.
+pub fn count_operations<T>(work: impl FnOnce() -> T) -> Result<(T, OperationCount)> {
+    let mut callback = 0;
+    check(chessmarro_start_counting(&mut callback))?;
+    let outcome = work();
+    let mut count = OperationCount::default();
+    check(chessmarro_stop_counting(
+        callback,
+        &mut count.outermost,
+        &mut count.all,
+    ))?;
+    Ok((outcome, count))
 }
 
 /// Compiles TorchScript methods that see `buffers` as `self.c0`, `self.c1`, … into a module's file.
