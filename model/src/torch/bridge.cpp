@@ -6,6 +6,7 @@
 #include <ATen/detail/CUDAHooksInterface.h>
 #include <ATen/record_function.h>
 #include <torch/csrc/autograd/autograd.h>
+#include <torch/csrc/autograd/function_hook.h>
 #include <torch/csrc/distributed/c10d/GroupRegistry.hpp>
 #include <torch/csrc/jit/api/module.h>
 
@@ -55,6 +56,31 @@ c10::intrusive_ptr<c10d::Work> share(const char *group, const at::Tensor &tensor
 
 // A dense tensor's numbers, in the order that they lie in memory.
 at::Tensor flat(const at::Tensor &tensor) { return tensor.as_strided({tensor.numel()}, {1}); }
+
+// Calls back with a weight's gradient as soon as the backward pass has it.
+struct GradientHook : torch::autograd::FunctionPreHook {
+  std::function<void(const at::Tensor &)> call;
+  explicit GradientHook(decltype(call) call) : call(std::move(call)) {}
+  torch::autograd::variable_list operator()(const torch::autograd::variable_list &gradients) override {
+    call(gradients[0]);
+    return gradients;
+  }
+};
+
+// A list's operation is one kernel only if its tensors have one type, so those in 16 bits go apart.
+void store(const std::vector<at::Tensor> &found, Tensors places, bool adds) {
+  const at::NoGradGuard no_gradients;
+  for (const bool is_exact : {true, false}) {
+    std::vector<at::Tensor> to, from;
+    for (size_t i = 0; i < found.size(); ++i) {
+      if ((found[i].scalar_type() == at::kFloat) != is_exact) continue;
+      to.push_back(*places[i]);
+      from.push_back(found[i]);
+    }
+    if (to.empty()) continue;
+    adds ? at::_foreach_add_(to, from) : at::_foreach_copy_(to, from);
+  }
+}
 
 // A GPU's backward pass runs on another thread, which inherits the callbacks that count.
 std::atomic<uint64_t> outermost_operations, all_operations;
@@ -116,19 +142,36 @@ const char *chessmarro_autocast(const at::Tensor *like, bool enabled) {
   });
 }
 
-// Fills `gradients` with new handles. The fused kernels pair a weight with its gradient by their
-// place in memory, so each gradient gets its weight's layout.
-const char *chessmarro_gradients(const at::Tensor *loss, Tensors weights, size_t count,
-                                 at::Tensor **gradients) {
-  return guarded([&] {
-    auto found = torch::autograd::grad({*loss}, list(weights, count));
-    for (size_t i = 0; i < count; ++i) {
-      const auto &weight = *weights[i];
-      if (found[i].strides() == weight.strides()) continue;
-      found[i] = at::empty_strided(weight.sizes(), weight.strides(), weight.options()).copy_(found[i]);
+// `tensors` holds two lists of `count`: the weights, and where their gradients go. Each bucket is the next
+// `sizes` of them; with a `group` it is summed over the ranks once it is full. `is_lost` is set if that fails.
+const char *chessmarro_backward(const at::Tensor *loss, const at::Tensor *scale, Tensors tensors, size_t count,
+                                bool adds, Tensors buckets, const size_t *sizes, const char *group, bool *is_lost) {
+  const auto failure = guarded([&] {
+    std::vector<c10::intrusive_ptr<c10d::Work>> works;
+    for (size_t bucket = 0, first = 0; first < count; first += sizes[bucket++]) {
+      const auto found = std::make_shared<std::vector<at::Tensor>>(sizes[bucket]);
+      const auto missing = std::make_shared<size_t>(sizes[bucket]);
+      for (size_t i = 0; i < sizes[bucket]; ++i) {
+        const auto take = [=, &works](const at::Tensor &gradient) {
+          (*found)[i] = gradient;
+          if (--*missing > 0) return;
+          store(*found, tensors + count + first, adds);
+          if (group) works.push_back(share(group, *buckets[bucket], true, 0));
+        };
+        torch::autograd::impl::add_hook(*tensors[first + i], std::make_unique<GradientHook>(take));
+      }
     }
-    for (size_t i = 0; i < count; ++i) gradients[i] = new at::Tensor(std::move(found[i]));
+    torch::autograd::grad({*loss}, list(tensors, count), {*scale});
+    *is_lost = true;
+    for (const auto &work : works) work->wait();
   });
+  for (size_t i = 0; i < count; ++i) torch::autograd::impl::clear_hooks(*tensors[i]);
+  return failure;
+}
+
+// Copies the second list of `count` to the first. From pinned memory, the host does not wait.
+const char *chessmarro_start_copy(Tensors tensors, size_t count) {
+  return guarded([&] { at::_foreach_copy_(list(tensors, count), list(tensors + count, count), true); });
 }
 
 // tch names a device for this, and libtorch then prints a warning at every call.
@@ -136,27 +179,14 @@ const char *chessmarro_pinned(const at::Tensor *tensor, at::Tensor **pinned) {
   return guarded([&] { *pinned = new at::Tensor(tensor->pin_memory()); });
 }
 
-const char *chessmarro_norm(Tensors tensors, size_t count, const at::Tensor *norm) {
-  return guarded([&] { norm->copy_(at::stack(at::_foreach_norm(list(tensors, count))).norm()); });
-}
-
 // `tensors` holds five lists of `count`: weights, gradients, both moments and step counts.
 // Gradients are divided by `divisor`; nothing changes where `skip` is 1.
-const char *chessmarro_adamw(Tensors tensors, size_t count, double rate, double beta1, double beta2,
+const char *chessmarro_adamw(Tensors tensors, size_t count, const at::Tensor *rate, double beta1, double beta2,
                              double decay, const at::Tensor *divisor, const at::Tensor *skip) {
   return guarded([&] {
     const auto part = [&](size_t i) { return list(tensors + i * count, count); };
-    at::_fused_adamw_(part(0), part(1), part(2), part(3), {}, part(4), rate, beta1, beta2, decay,
+    at::_fused_adamw_(part(0), part(1), part(2), part(3), {}, part(4), *rate, beta1, beta2, decay,
                       1e-8, false, false, *divisor, *skip);
-  });
-}
-
-// weights = keep * weights + factor * updates, with `tensors` holding both lists.
-const char *chessmarro_decay_and_add(Tensors tensors, size_t count, double keep, double factor) {
-  return guarded([&] {
-    const auto weights = list(tensors, count);
-    at::_foreach_mul_(weights, keep);
-    at::_foreach_add_(weights, list(tensors + count, count), factor);
   });
 }
 

@@ -6,6 +6,8 @@ use tch::Tensor;
 use torch_sys::C_tensor;
 
 #[doc(hidden)]
+pub use super::released::{decay_and_add, fused_adamw, gradients, joint_norm};
+#[doc(hidden)]
 pub use crate::compat::release_code;
 use crate::error::{Error, Result};
 
@@ -19,25 +21,29 @@ unsafe extern "C" {
 
     safe fn chessmarro_allow_tf32(allow: bool) -> Failure;
     fn chessmarro_autocast(like: Handle, enabled: bool) -> Failure;
-    fn chessmarro_gradients(
+    fn chessmarro_backward(
         loss: Handle,
-        weights: *const Handle,
+        scale: Handle,
+        tensors: *const Handle,
         count: usize,
-        gradients: *mut *mut C_tensor,
+        adds: bool,
+        buckets: *const Handle,
+        sizes: *const usize,
+        group: *const c_char,
+        is_lost: &mut bool,
     ) -> Failure;
+    fn chessmarro_start_copy(tensors: *const Handle, count: usize) -> Failure;
     fn chessmarro_pinned(tensor: Handle, pinned: *mut *mut C_tensor) -> Failure;
-    fn chessmarro_norm(tensors: *const Handle, count: usize, norm: Handle) -> Failure;
     fn chessmarro_adamw(
         tensors: *const Handle,
         count: usize,
-        rate: f64,
+        rate: Handle,
         beta1: f64,
         beta2: f64,
         decay: f64,
         divisor: Handle,
         skip: Handle,
     ) -> Failure;
-    fn chessmarro_decay_and_add(tensors: *const Handle, count: usize, keep: f64, factor: f64) -> Failure;
     fn chessmarro_share(
         group: *const c_char,
         tensors: *const Handle,
@@ -116,17 +122,57 @@ pub fn autocast<T>(like: &Tensor, work: impl FnOnce() -> Result<T>) -> Result<T>
     set(false).and(result)
 }
 
-/// The gradient of `loss` for each weight, laid out in memory as that weight is.
-pub fn gradients(loss: &Tensor, weights: &[Tensor]) -> Result<Vec<Tensor>> {
-    let (weights, count) = handles(&[weights]);
-    let mut gradients = vec![std::ptr::null_mut(); count];
-    // SAFETY: both lists have `count` entries, and the tensors are borrowed for the call.
-    check(unsafe { chessmarro_gradients(loss.as_ptr(), weights.as_ptr(), count, gradients.as_mut_ptr()) })?;
-    // SAFETY: on success each entry is a new handle that nothing else owns.
-    Ok(gradients
-        .into_iter()
-        .map(|handle| unsafe { Tensor::from_ptr(handle) })
-        .collect())
+/// The gradients of some weights in a row, which are stored and sent together.
+pub(super) struct Bucket {
+    /// How many.
+    pub weights: usize,
+    /// What is sent.
+    pub cells: Tensor,
+}
+
+/// Where a backward pass leaves its gradients.
+pub(super) struct Backward<'a> {
+    pub weights: &'a [Tensor],
+    pub places: &'a [Tensor],
+    pub buckets: &'a [Bucket],
+    /// Whether they are added to what is there.
+    pub adds: bool,
+    /// The process group that each bucket is summed over, while the pass goes on.
+    pub group: Option<&'a CStr>,
+}
+
+/// Finds the gradients of `loss`, times the scalar `scale`. An error says whether it is that of the exchange.
+pub(super) fn backward(loss: &Tensor, scale: &Tensor, pass: &Backward) -> Result<(), (Error, bool)> {
+    let (tensors, count) = handles(&[pass.weights, pass.places]);
+    let parts = pass
+        .buckets
+        .iter()
+        .map(|bucket| (bucket.cells.as_ptr(), bucket.weights));
+    let (buckets, sizes): (Vec<_>, Vec<_>) = parts.unzip();
+    assert_eq!(sizes.iter().sum::<usize>(), count, "each weight is in one bucket");
+    let mut is_lost = false;
+    // SAFETY: there are twice `count` handles, the buckets cover `count`, and all is borrowed for the call.
+    let failure = unsafe {
+        chessmarro_backward(
+            loss.as_ptr(),
+            scale.as_ptr(),
+            tensors.as_ptr(),
+            count,
+            pass.adds,
+            buckets.as_ptr(),
+            sizes.as_ptr(),
+            pass.group.map_or(std::ptr::null(), CStr::as_ptr),
+            &mut is_lost,
+        )
+    };
+    check(failure).map_err(|cause| (cause, is_lost))
+}
+
+/// Copies each tensor. From [`pinned`] ones to a GPU, it returns before the copy is done.
+pub(super) fn start_copy(to: &[Tensor], from: &[Tensor]) -> Result<()> {
+    let (tensors, count) = handles(&[to, from]);
+    // SAFETY: there are twice `count` handles, and their tensors are borrowed for the call.
+    check(unsafe { chessmarro_start_copy(tensors.as_ptr(), count) })
 }
 
 /// A copy in memory from which a GPU can read without the host waiting.
@@ -138,18 +184,11 @@ pub fn pinned(tensor: &Tensor) -> Result<Tensor> {
     Ok(unsafe { Tensor::from_ptr(handle) })
 }
 
-/// Writes the joint L2 norm of the tensors to the scalar `norm`, without waiting for the device.
-pub fn joint_norm(tensors: &[Tensor], norm: &mut Tensor) -> Result<()> {
-    let (tensors, count) = handles(&[tensors]);
-    // SAFETY: there are `count` handles, and their tensors are borrowed for the call.
-    check(unsafe { chessmarro_norm(tensors.as_ptr(), count, norm.as_ptr()) })
-}
-
 /// One fused AdamW step over `[weights, gradients, first moments, second moments, step counts]`.
 /// Gradients are divided by the scalar `divisor`, and nothing changes if the scalar `skip` is 1.
-pub fn fused_adamw(
+pub(super) fn adamw(
     lists: [&[Tensor]; 5],
-    rate: f64,
+    rate: &Tensor,
     betas: (f64, f64),
     decay: f64,
     divisor: &Tensor,
@@ -161,7 +200,7 @@ pub fn fused_adamw(
         chessmarro_adamw(
             tensors.as_ptr(),
             count,
-            rate,
+            rate.as_ptr(),
             betas.0,
             betas.1,
             decay,
@@ -169,13 +208,6 @@ pub fn fused_adamw(
             skip.as_ptr(),
         )
     })
-}
-
-/// `weights = keep × weights + factor × updates`, in two launches for all the tensors.
-pub fn decay_and_add(weights: &[Tensor], keep: f64, updates: &[Tensor], factor: f64) -> Result<()> {
-    let (tensors, count) = handles(&[weights, updates]);
-    // SAFETY: there are twice `count` handles, and their tensors are borrowed for the call.
-    check(unsafe { chessmarro_decay_and_add(tensors.as_ptr(), count, keep, factor) })
 }
 
 /// What the ranks of a process group end up with.

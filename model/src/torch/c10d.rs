@@ -1,6 +1,6 @@
 //! A process group of PyTorch's c10d, over Gloo or NCCL.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::time::Duration;
 
 use chessmarro_network::training::{Collective, LostRank};
@@ -29,6 +29,10 @@ impl C10dGroup {
         (rank < ranks).then_some(C10dGroup { name, rank, ranks })
     }
 
+    pub(super) fn name(&self) -> &CStr {
+        &self.name
+    }
+
     /// Shares tensors in place, without taking them off their device.
     pub(super) fn share(&self, tensors: &[Tensor], sharing: Sharing) -> Result<(), LostRank> {
         bridge::share(&self.name, tensors, sharing, BUCKET_BYTES, None).map_err(|cause| self.lost(&cause))
@@ -49,7 +53,7 @@ impl C10dGroup {
     }
 
     /// Gloo's messages begin with a place in its source, and end with a page of advice.
-    fn lost(&self, cause: &Error) -> LostRank {
+    pub(super) fn lost(&self, cause: &Error) -> LostRank {
         let message = cause.to_string();
         let own = message.split_once("] ").map_or(message.as_str(), |(_, own)| own);
         let first_sentence = own.lines().next().and_then(|line| line.split(". ").next());

@@ -52,7 +52,9 @@ impl From<TchError> for Error {
 
 impl From<Error> for TrainerError {
     fn from(error: Error) -> Self {
+        let is_out_of_memory = error.is_out_of_memory();
         match error {
+            Error::Torch(message) if is_out_of_memory => TrainerError::OutOfMemory(message),
             Error::Torch(message) => TrainerError::Backend(message),
             other => TrainerError::Backend(other.to_string()),
         }

@@ -8,6 +8,7 @@ mod cuda;
 mod evaluate;
 mod hardware;
 mod network;
+mod released;
 mod trainer;
 
 pub use c10d::C10dGroup;

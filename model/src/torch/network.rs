@@ -2,7 +2,8 @@
 
 use chessmarro_network::Arrays;
 use chessmarro_network::graph::{
-    Binary, Graph, GraphIo, Head, NORM_EPSILON, NORM_MOMENTUM, Node, Op, Role, Unary, Weight,
+    AttentionPattern, Binary, Graph, GraphIo, Head, NORM_EPSILON, NORM_MOMENTUM, Node, Op, Role, Unary,
+    Weight,
 };
 use tch::{Kind, Tensor};
 
@@ -111,6 +112,31 @@ impl Network {
         Ok(self)
     }
 
+    /// The same network, with what `replace` gives in each weight's place.
+    pub(super) fn with_weights(&self, replace: impl Fn(&Weight, &Tensor) -> Result<Tensor>) -> Result<Self> {
+        let store = |pair: (&Op, &Option<Tensor>)| match pair {
+            (Op::Weight(weight), Some(tensor)) => replace(weight, tensor).map(Some),
+            (_, other) => Ok(other.as_ref().map(Tensor::shallow_clone)),
+        };
+        Ok(Network {
+            graph: self.graph.clone(),
+            stored: self
+                .graph
+                .ops
+                .iter()
+                .zip(&self.stored)
+                .map(store)
+                .collect::<Result<_>>()?,
+            bits: self.bits.shallow_clone(),
+        })
+    }
+
+    /// Packed inputs are expanded straight into this type.
+    pub(super) fn unpacking_to(mut self, kind: Kind) -> Result<Self> {
+        self.bits = self.bits.f_to_kind(kind)?;
+        Ok(self)
+    }
+
     pub fn device(&self) -> tch::Device {
         self.bits.device()
     }
@@ -169,7 +195,12 @@ impl Network {
         } else {
             self.graph.helpers.as_slice()
         };
-        let readers = self.graph.readers_with(io, helpers);
+        // In training, attention is one call, which on a GPU never stores its 64 × 64 shares.
+        let attention = |node| AttentionPattern::ending_at(&self.graph, node).filter(|_| mode != Mode::Infer);
+        let readers = self.graph.readers_by(io, helpers, |node| match attention(node) {
+            Some(own) => vec![own.queries, own.keys, own.values, own.biases],
+            None => self.graph.ops[node].inputs(),
+        });
         let mut values = Values {
             tensors: readers.iter().map(|_| None).collect(),
             readers,
@@ -177,8 +208,11 @@ impl Network {
         values.tensors[io.input] = Some(input);
         for node in 0..self.graph.ops.len() {
             if values.readers[node] > 0 && node != io.input {
-                values.tensors[node] = Some(match (&self.graph.ops[node], ratings) {
-                    (Op::Rating(_), Some(ratings)) => ratings.f_to_kind(self.bits.kind())?,
+                values.tensors[node] = Some(match (&self.graph.ops[node], ratings, attention(node)) {
+                    (Op::Rating(_), Some(ratings), _) => {
+                        ratings.f_type_as(&self.apply(node, &mut values, mode)?)?
+                    }
+                    (.., Some(pattern)) => attend(&pattern, &mut values)?,
                     _ => self.apply(node, &mut values, mode)?,
                 });
             }
@@ -287,6 +321,25 @@ impl Network {
             _ => unreachable!("clippy lists any operation that has no arm"),
         })
     }
+}
+
+fn attend(pattern: &AttentionPattern, values: &mut Values) -> Result<Tensor> {
+    let boards = [pattern.queries, pattern.keys, pattern.values].map(|node| values.read(node));
+    let size = boards[0].size();
+    let head_len = pattern.head_len as i64;
+    let heads = size[1] / head_len;
+    let by_head = |board: &Tensor| board.f_reshape([-1, heads, head_len, 64])?.f_transpose(2, 3);
+    let mixed = Tensor::f_scaled_dot_product_attention(
+        &by_head(&boards[0])?,
+        &by_head(&boards[1])?,
+        &by_head(&boards[2])?,
+        Some(values.read(pattern.biases).f_view([1, heads, 64, 64])?),
+        0.0,
+        false,
+        f64::from(pattern.scale),
+        false,
+    )?;
+    Ok(mixed.f_transpose(2, 3)?.f_reshape(size)?)
 }
 
 /// The live values of one pass. Each is freed by its last reader.

@@ -117,13 +117,23 @@ impl Graph {
 
     /// Likewise, on the way to these helper heads too.
     pub fn readers_with(&self, io: GraphIo, helpers: &[(Head, Node)]) -> Vec<usize> {
+        self.readers_by(io, helpers, |node| self.ops[node].inputs())
+    }
+
+    /// Likewise, for a back end that does several operations as one, and says what each node then reads.
+    pub fn readers_by(
+        &self,
+        io: GraphIo,
+        helpers: &[(Head, Node)],
+        inputs: impl Fn(Node) -> Vec<Node>,
+    ) -> Vec<usize> {
         let mut readers = vec![0; self.ops.len()];
         for output in helpers.iter().map(|&(_, node)| node).chain([io.policy, io.value]) {
             readers[output] += 1;
         }
-        for (node, op) in self.ops.iter().enumerate().rev() {
+        for node in (0..self.ops.len()).rev() {
             if readers[node] > 0 && node != io.input {
-                for input in op.inputs() {
+                for input in inputs(node) {
                     readers[input] += 1;
                 }
             }

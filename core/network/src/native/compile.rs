@@ -9,9 +9,9 @@ use crate::unsupported::Unsupported;
 
 use super::convolution::{Convolution, GroupLimits};
 use super::matrix::{Matrices, Weights, padded};
-use super::patterns::{cell_head, pair_head};
 use super::program::Program;
 use super::step::{FusedOps, Operand, Operation, Policy, Shape, Step, Value};
+use crate::graph::patterns::{cell_head, pair_head};
 use chessmarro_kernels::{Activation, Kernel, LANES};
 
 type Result<T> = std::result::Result<T, Unsupported>;

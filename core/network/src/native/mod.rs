@@ -7,7 +7,6 @@
 mod compile;
 mod convolution;
 mod matrix;
-mod patterns;
 mod program;
 mod step;
 mod trainer;

@@ -1,42 +1,49 @@
-//! A batch as tensors. Loader threads make them; the training thread only sends them.
+//! A batch as tensors. The loader's threads do all that needs no weights, so that the step only copies them.
 
 use chessmarro_network::training::{BatchSpec, PackedPositions, TrainingBatch};
+use tch::kind::Element;
 use tch::{Device, Kind, Tensor};
 
 use crate::error::Result;
 use crate::torch::bridge;
 use crate::torch::network::{Mode, Network, Outputs};
 
-type Change<'a> = &'a dyn Fn(&Tensor) -> Result<Tensor>;
+/// The lists of moves are padded to a multiple of this. Games hardly ever have more, so a step's shapes are fixed.
+const WIDTH_STEP: usize = 96;
+
+type Change<'a> = &'a mut dyn FnMut(&Tensor) -> Result<Tensor>;
 
 /// [`PackedPositions`], with a row for each position.
 #[derive(Debug)]
 pub(super) struct Positions {
     bytes: Tensor,
-    legal: Tensor,
+    /// Where each legal move's logit is.
+    places: Tensor,
+    is_padding: Tensor,
     ratings: Option<Tensor>,
 }
 
 impl Positions {
     fn of(packed: &PackedPositions) -> Result<Self> {
         let count = packed.inputs.len();
+        let legal = widened(packed.legal.chunks(packed.width), -1);
+        let places: Vec<_> = legal.iter().map(|&place| i32::from(place.max(0))).collect();
+        let is_padding: Vec<_> = legal.iter().map(|&place| place < 0).collect();
+        let ratings = packed.ratings.as_ref().map(|ratings| rows(ratings, count));
         Ok(Positions {
             bytes: rows(packed.inputs.bytes(), count)?,
-            legal: rows(&packed.legal, count)?,
-            ratings: packed
-                .ratings
-                .as_ref()
-                .map(|ratings| rows(ratings, count))
-                .transpose()?,
+            places: rows(&places, count)?,
+            is_padding: rows(&is_padding, count)?,
+            ratings: ratings.transpose()?,
         })
     }
 
     fn map(&self, change: Change) -> Result<Self> {
-        let ratings = self.ratings.as_ref().map(change).transpose()?;
         Ok(Positions {
             bytes: change(&self.bytes)?,
-            legal: change(&self.legal)?,
-            ratings,
+            places: change(&self.places)?,
+            is_padding: change(&self.is_padding)?,
+            ratings: self.ratings.as_ref().map(change).transpose()?,
         })
     }
 
@@ -46,31 +53,44 @@ impl Positions {
 
     /// The legal moves' entries among a head's 4096.
     pub fn pick(&self, logits: &Tensor) -> Result<Tensor> {
-        let places = self.legal.f_clamp_min(0)?.f_to_kind(Kind::Int64)?;
-        Ok(logits.f_gather(1, &places, false)?.f_to_kind(Kind::Float)?)
+        Ok(logits.f_gather(1, &self.places, false)?)
     }
 
     /// The log-probability of each legal move.
     pub fn log_policy(&self, logits: &Tensor) -> Result<Tensor> {
-        /// Finite, so that a padded slot's share of 0 times it is 0.
-        const NEVER: f64 = -1e9;
-        Ok(self
-            .pick(logits)?
-            .f_masked_fill(&self.legal.f_lt(0)?, NEVER)?
-            .f_log_softmax(1, Kind::Float)?)
+        /// Finite even in fp16, so that a padded slot's share of 0 times it is 0.
+        const NEVER: f64 = -60_000.0;
+        let legal = self.pick(logits)?.f_masked_fill_(&self.is_padding, NEVER)?;
+        Ok(legal.f_log_softmax(1, Kind::Float)?)
     }
 }
 
-/// A [`TrainingBatch`], with a row for each position.
+/// Values to learn, and what each one's squared error counts for.
+#[derive(Debug)]
+pub(super) struct Known {
+    pub values: Tensor,
+    pub weights: Tensor,
+}
+
+impl Known {
+    fn map(&self, change: Change) -> Result<Self> {
+        Ok(Known {
+            values: change(&self.values)?,
+            weights: change(&self.weights)?,
+        })
+    }
+}
+
+/// A [`TrainingBatch`], with a row for each position. Its shares and weights are already divided by the whole
+/// batch's, so a loss is a plain sum.
 #[derive(Debug)]
 pub struct Tensors {
     pub(super) positions: Positions,
     pub(super) for_teacher: Option<Positions>,
     pub(super) policy: Tensor,
-    pub(super) value: Tensor,
-    pub(super) move_values: Option<Tensor>,
+    pub(super) value: Known,
+    pub(super) move_values: Option<Known>,
     pub(super) outcomes: Option<Tensor>,
-    pub(super) loss_weights: [f64; 2],
 }
 
 impl Tensors {
@@ -82,55 +102,91 @@ impl Tensors {
         device: Device,
     ) -> Result<Self> {
         let count = batch.positions.inputs.len();
-        let optional = |cells: &Option<Vec<f32>>| cells.as_ref().map(|cells| rows(cells, count)).transpose();
+        let width = batch.positions.width;
+        let [per_policy, per_value] = batch.loss_weights(value_weight);
+        let scaled = |mut cells: Vec<f32>, factor: f64| {
+            cells.iter_mut().for_each(|cell| *cell *= factor as f32);
+            rows(&cells, count)
+        };
+        let known = |[values, weights]: [Vec<f32>; 2]| -> Result<Known> {
+            Ok(Known {
+                values: rows(&values, count)?,
+                weights: scaled(weights, per_value)?,
+            })
+        };
+        let value = [0, 1].map(|half| batch.value.iter().skip(half).step_by(2).copied().collect());
+        let halves =
+            |cells: &Vec<f32>| [0, 1].map(|half| widened(cells.chunks(width).skip(half).step_by(2), 0.0));
+        let outcomes = batch.outcomes.clone().map(|cells| scaled(cells, per_value));
         let for_teacher = teacher.map(|spec| PackedPositions::of(&batch.observations, spec));
         let tensors = Tensors {
             positions: Positions::of(&batch.positions)?,
             for_teacher: for_teacher.as_ref().map(Positions::of).transpose()?,
-            policy: rows(&batch.policy, count)?,
-            value: rows(&batch.value, count)?,
-            move_values: optional(&batch.move_values)?,
-            outcomes: optional(&batch.outcomes)?,
-            loss_weights: batch.loss_weights(value_weight),
+            policy: scaled(widened(batch.policy.chunks(width), 0.0), per_policy)?,
+            value: known(value)?,
+            move_values: batch.move_values.as_ref().map(halves).map(known).transpose()?,
+            outcomes: outcomes.transpose()?,
         };
         if device.is_cuda() {
-            tensors.map(&bridge::pinned)
+            tensors.map(&mut bridge::pinned)
         } else {
             Ok(tensors)
         }
     }
 
-    /// Starts the copy to the device and returns at once.
-    pub(super) fn send(&self, device: Device) -> Result<Self> {
-        self.map(&|tensor| Ok(tensor.f_to_device_(device, tensor.kind(), device.is_cuda(), false)?))
+    /// Starts the copy to the device and returns at once. It goes into `last`, the batch before, if that has its shape.
+    pub(super) fn send(&self, device: Device, last: Option<Self>) -> Result<Self> {
+        let sent = match last {
+            Some(last) if last.policy.size() == self.policy.size() => last,
+            _ => self.map(&mut |tensor| Ok(Tensor::f_empty(tensor.size(), (tensor.kind(), device))?))?,
+        };
+        bridge::start_copy(&sent.all()?, &self.all()?)?;
+        Ok(sent)
     }
 
     /// The batch in parts of at most `size` positions, with nothing copied.
-    pub(super) fn parts(&self, size: usize) -> impl Iterator<Item = Result<Self>> {
+    pub(super) fn parts(&self, size: usize) -> Result<Vec<Self>> {
         let count = self.policy.size()[0];
         let length = size as i64;
+        if count <= length {
+            return Ok(vec![self.map(&mut |tensor| Ok(tensor.shallow_clone()))?]);
+        }
         (0..count)
             .step_by(size)
-            .map(move |start| self.map(&|tensor| Ok(tensor.f_slice(0, start, start + length, 1)?)))
+            .map(|start| self.map(&mut |tensor| Ok(tensor.f_slice(0, start, start + length, 1)?)))
+            .collect()
+    }
+
+    fn all(&self) -> Result<Vec<Tensor>> {
+        let mut all = Vec::new();
+        self.map(&mut |tensor| {
+            all.push(tensor.shallow_clone());
+            Ok(tensor.shallow_clone())
+        })?;
+        Ok(all)
     }
 
     fn map(&self, change: Change) -> Result<Self> {
         Ok(Tensors {
             positions: self.positions.map(change)?,
-            for_teacher: self
-                .for_teacher
-                .as_ref()
-                .map(|positions| positions.map(change))
-                .transpose()?,
+            for_teacher: self.for_teacher.as_ref().map(|own| own.map(change)).transpose()?,
             policy: change(&self.policy)?,
-            value: change(&self.value)?,
-            move_values: self.move_values.as_ref().map(change).transpose()?,
+            value: self.value.map(change)?,
+            move_values: self.move_values.as_ref().map(|own| own.map(change)).transpose()?,
             outcomes: self.outcomes.as_ref().map(change).transpose()?,
-            loss_weights: self.loss_weights,
         })
     }
 }
 
-fn rows<T: tch::kind::Element>(cells: &[T], count: usize) -> Result<Tensor> {
+fn widened<'a, T: Copy + 'a>(lists: impl Iterator<Item = &'a [T]>, padding: T) -> Vec<T> {
+    let mut cells = Vec::new();
+    for list in lists {
+        cells.extend_from_slice(list);
+        cells.resize(cells.len().next_multiple_of(WIDTH_STEP), padding);
+    }
+    cells
+}
+
+fn rows<T: Element>(cells: &[T], count: usize) -> Result<Tensor> {
     Ok(Tensor::f_from_slice(cells)?.f_view([count as i64, -1])?)
 }

@@ -1,26 +1,33 @@
-//! Training with libtorch. Nothing in a step reads from the device, so a GPU never waits for the host.
+//! Training with libtorch.
+//!
+//! A small network's step is bound by how many operations the host dispatches, so the weights, their gradients and
+//! the optimiser's state each lie in one buffer. Nothing in a step reads from the device, and all that changes from
+//! one step to the next is in tensors that keep their addresses.
 
-mod average;
 mod batch;
+mod gradients;
+mod layout;
 mod loss;
 mod optimizer;
+mod weights;
 
 use std::sync::Arc;
 
-use average::Average;
 use batch::{Positions, Tensors};
 use chessmarro_chess::Observation;
 use chessmarro_network::training::{
     BatchSpec, MIN_MICRO_BATCH, Precision, Stager, Trainer, TrainerError, TrainerSettings, state_names,
 };
 use chessmarro_network::{Arrays, Evaluate, Evaluation};
+use gradients::Gradients;
 use loss::{blend_in, loss};
 use optimizer::Optimizer;
 use tch::{Kind, Tensor};
+use weights::Weights;
 
 use super::bridge::{self, Sharing};
 use super::c10d::C10dGroup;
-use super::convert::{array_of, reduced_kind, tensor_of};
+use super::convert::{array_of, tensor_of};
 use super::network::{Mode, Network, Outputs};
 use crate::device::Device;
 use crate::error::{Error, Result};
@@ -28,13 +35,16 @@ use crate::model::Model;
 
 /// Trains on a CPU or a GPU, by one code path.
 pub struct LibtorchTrainer {
-    network: Network,
-    average: Option<Average>,
+    weights: Weights,
+    gradients: Gradients,
     teacher: Option<Network>,
     optimizer: Optimizer,
     settings: TrainerSettings,
-    /// A tensor of the reduced type, when training in one.
-    reduced: Option<Tensor>,
+    /// The last step's batch, on the device.
+    batch: Option<Tensors>,
+    /// Scalars: the step's learning rate, and its share in the average.
+    rate: Tensor,
+    average_share: Tensor,
     /// The losses of the steps since they were last read, added up on the device.
     loss_sum: Tensor,
     losses_summed: u32,
@@ -54,55 +64,67 @@ impl LibtorchTrainer {
         bridge::allow_tf32(true)?;
         // The shapes never change, so timing cuDNN's kernels once pays for the whole run.
         tch::Cuda::cudnn_set_benchmark(true);
-        let network = Network::trainable(model, settings.first_stage, device.handle)?;
-        let average = (settings.averaging > 0).then(|| Average::new(model, &network));
+        let weights = Weights::new(model, &settings, device.handle)?;
+        let gradients = Gradients::new(&weights, group.is_some())?;
         let teacher = teacher.map(|model| Network::for_inference(model, device, Precision::Fp32));
-        let reduced =
-            reduced_kind(settings.precision).map(|kind| Tensor::f_zeros([0], (kind, device.handle)));
+        let scalar = || Tensor::f_zeros([0i64; 0], (Kind::Float, device.handle));
         Ok(LibtorchTrainer {
-            optimizer: Optimizer::new(&network, &settings)?,
-            average: average.transpose()?,
+            optimizer: Optimizer::new(&weights, &gradients.all, &settings)?,
             teacher: teacher.transpose()?,
-            reduced: reduced.transpose()?,
-            loss_sum: Tensor::f_zeros([0i64; 0], (Kind::Float, device.handle))?,
+            batch: None,
+            rate: scalar()?,
+            average_share: scalar()?,
+            loss_sum: scalar()?,
             losses_summed: 0,
-            network,
+            weights,
+            gradients,
             settings,
             group,
         })
     }
 
-    /// As [`accumulate`](Self::accumulate), halving the micro-batch until it fits in memory.
-    fn accumulate_within_memory(&mut self, batch: &Tensors) -> Result<(Tensor, Vec<Tensor>), TrainerError> {
-        loop {
-            let result = self.accumulate(batch);
+    /// Puts all that is new in a step where the step reads it. Returns the batch there.
+    fn prepare(&mut self, batch: &Tensors, learning_rate: f64, steps_done: u64) -> Result<Tensors> {
+        let _ = self.rate.f_fill_(learning_rate)?;
+        if let Some(share) = self.settings.average_share(steps_done) {
+            let _ = self.average_share.f_fill_(share)?;
+        }
+        if let Some(rounded) = &mut self.weights.rounded {
+            rounded.f_copy_(&self.weights.exact.buffer)?;
+        }
+        batch.send(self.rate.device(), self.batch.take())
+    }
+
+    /// As [`accumulate`](Self::accumulate), halving the micro-batch until it fits in memory. The ranks wait
+    /// with their exchange until it has.
+    fn accumulate_within_memory(&mut self, batch: &Tensors) -> Result<(), TrainerError> {
+        while let Err(error) = self.accumulate(batch, false) {
             let half = self.settings.micro_batch.div_ceil(2);
-            let is_out_of_memory = result.as_ref().is_err_and(Error::is_out_of_memory);
-            match result {
-                Err(_) if is_out_of_memory && half >= MIN_MICRO_BATCH => self.settings.micro_batch = half,
-                Err(Error::Torch(message)) if is_out_of_memory => {
-                    return Err(TrainerError::OutOfMemory(message));
-                }
-                result => return Ok(result?),
+            match error {
+                TrainerError::OutOfMemory(_) if half >= MIN_MICRO_BATCH => self.settings.micro_batch = half,
+                error => return Err(error),
             }
         }
+        self.group
+            .as_ref()
+            .map_or(Ok(()), |group| self.gradients.share(group))
     }
 
-    /// The batch's loss and gradients, added up over its parts.
-    fn accumulate(&self, batch: &Tensors) -> Result<(Tensor, Vec<Tensor>)> {
-        let mut parts = batch
-            .parts(self.settings.micro_batch)
-            .map(|part| self.backpropagate(part?));
-        let (mut sum, gradients) = parts.next().expect("a batch is never empty")?;
-        for part in parts {
-            let (loss, more) = part?;
-            bridge::decay_and_add(&gradients, 1.0, &more, 1.0)?;
-            sum = sum.f_add(&loss)?;
+    /// Stores the batch's loss and gradients, added up over its parts. With `shares`, the last part's backward
+    /// pass adds them up over the ranks too: each rank's are already divided by the whole batch's weight.
+    fn accumulate(&mut self, batch: &Tensors, shares: bool) -> Result<(), TrainerError> {
+        let parts = batch.parts(self.settings.micro_batch)?;
+        let last = parts.len() - 1;
+        for (number, part) in parts.into_iter().enumerate() {
+            let loss = self.loss_of(part)?;
+            let group = self.group.as_ref().filter(|_| shares && number == last);
+            self.gradients
+                .take(&loss, self.optimizer.scale(), number > 0, group)?;
         }
-        Ok((sum, gradients))
+        Ok(())
     }
 
-    fn backpropagate(&self, mut part: Tensors) -> Result<(Tensor, Vec<Tensor>)> {
+    fn loss_of(&self, mut part: Tensors) -> Result<Tensor> {
         if let (Some(teacher), Some(positions)) = (&self.teacher, part.for_teacher.take()) {
             let taught = self.forward(teacher, &positions, Mode::Infer)?;
             let log_policy = positions.log_policy(&taught.policy)?;
@@ -118,34 +140,43 @@ impl LibtorchTrainer {
         } else {
             Mode::Train
         };
-        let outputs = self.forward(&self.network, &part.positions, mode)?;
-        let loss = loss(&part, &outputs)?;
-        Ok((loss.f_detach()?, self.optimizer.gradients(&loss)?))
+        loss(
+            &part,
+            &self.forward(&self.weights.training, &part.positions, mode)?,
+        )
     }
 
     fn forward(&self, network: &Network, positions: &Positions, mode: Mode) -> Result<Outputs> {
         let forward = || positions.forward(network, mode);
-        match &self.reduced {
+        match &self.weights.rounded {
             Some(like) => bridge::autocast(like, forward),
             None => forward(),
         }
     }
 
-    /// The network that is scored and saved.
-    fn saved_network(&self) -> &Network {
-        self.average.as_ref().map_or(&self.network, Average::network)
+    fn update(&mut self) -> Result<()> {
+        self.optimizer.update(&self.rate)?;
+        if let Some(average) = &mut self.weights.average {
+            let _ = average
+                .buffer
+                .f_lerp_tensor_(&self.weights.exact.buffer, &self.average_share)?;
+        }
+        let _ = self.loss_sum.f_add_(&self.gradients.loss)?;
+        self.losses_summed += 1;
+        Ok(())
     }
 
     /// Views of every tensor that the next step depends on, by name.
     fn state_tensors(&self) -> Result<Vec<(String, Tensor)>> {
         let mut state = self.optimizer.state()?;
-        for (weight, tensor) in self.network.weights() {
+        for (weight, tensor) in self.weights.exact.network.weights() {
             state.push((weight.name.clone(), tensor.shallow_clone()));
         }
         for (weight, tensor) in self
+            .weights
             .average
             .iter()
-            .flat_map(|average| average.network().weights())
+            .flat_map(|average| average.network.weights())
         {
             state.push((state_names::average(&weight.name), tensor.shallow_clone()));
         }
@@ -154,12 +185,11 @@ impl LibtorchTrainer {
 
     /// A copy of the weights that learn, end to end.
     fn learned(&self) -> Result<Tensor> {
-        let flat = self
-            .optimizer
-            .weights()
-            .iter()
-            .map(|tensor| tensor.f_flatten(0, -1));
-        Ok(Tensor::f_cat(&flat.collect::<Result<Vec<_>, _>>()?, 0)?)
+        Ok(self
+            .weights
+            .exact
+            .buffer
+            .f_narrow_copy(0, 0, self.gradients.all.size()[0])?)
     }
 }
 
@@ -167,7 +197,7 @@ impl Evaluate for LibtorchTrainer {
     type Error = TrainerError;
 
     fn evaluate(&self, observations: &[Observation], out: &mut [Evaluation]) -> Result<(), TrainerError> {
-        Ok(self.saved_network().evaluate(observations, out)?)
+        Ok(self.weights.saved().evaluate(observations, out)?)
     }
 }
 
@@ -175,7 +205,7 @@ impl Trainer for LibtorchTrainer {
     type Batch = Tensors;
 
     fn stager(&self) -> Stager<Tensors> {
-        let device = self.network.device();
+        let device = self.rate.device();
         let teacher = self
             .teacher
             .as_ref()
@@ -185,29 +215,21 @@ impl Trainer for LibtorchTrainer {
     }
 
     fn step(&mut self, batch: &Tensors, learning_rate: f64, steps_done: u64) -> Result<(), TrainerError> {
-        let batch = batch.send(self.network.device())?;
-        let (loss, gradients) = self.accumulate_within_memory(&batch)?;
-        if let Some(group) = &self.group {
-            // Each rank's are already divided by the whole batch's weight, so their sum is the mean.
-            let all: Vec<_> = gradients
-                .iter()
-                .chain([&loss])
-                .map(Tensor::shallow_clone)
-                .collect();
-            group.share(&all, Sharing::Sum)?;
+        let is_first = self.batch.is_none();
+        let batch = self.prepare(batch, learning_rate, steps_done)?;
+        // A pass that has begun to exchange cannot be tried again, so the first finds out what fits.
+        if is_first || self.group.is_none() {
+            self.accumulate_within_memory(&batch)?;
+        } else {
+            self.accumulate(&batch, true)?;
         }
-        self.optimizer.update(&gradients, learning_rate)?;
-        if let Some((average, share)) = self.average.as_ref().zip(self.settings.average_share(steps_done)) {
-            average.update(share)?;
-        }
-        self.loss_sum = self.loss_sum.f_add(&loss).map_err(Error::from)?;
-        self.losses_summed += 1;
-        Ok(())
+        self.batch = Some(batch);
+        Ok(self.update()?)
     }
 
     fn take_loss(&mut self) -> Result<f64, TrainerError> {
         let sum = self.loss_sum.f_double_value(&[]).map_err(Error::from)?;
-        self.loss_sum = self.loss_sum.f_zeros_like().map_err(Error::from)?;
+        let _ = self.loss_sum.f_zero_().map_err(Error::from)?;
         Ok(sum / f64::from(std::mem::take(&mut self.losses_summed).max(1)))
     }
 
@@ -216,7 +238,7 @@ impl Trainer for LibtorchTrainer {
     }
 
     fn weights(&self) -> Result<Arrays, TrainerError> {
-        Ok(self.saved_network().arrays()?)
+        Ok(self.weights.saved().arrays()?)
     }
 
     fn state(&self) -> Result<Arrays, TrainerError> {
@@ -315,16 +337,35 @@ mod tests {
         let model = model();
         let batch = batch(&model);
         let mut trainer = trainer(&model);
-        let (loss, whole) = trainer.accumulate(&batch).unwrap();
-        trainer.settings.micro_batch = 3;
-        let (summed_loss, summed) = trainer.accumulate(&batch).unwrap();
+        let mut found = |micro_batch| {
+            trainer.settings.micro_batch = micro_batch;
+            trainer.accumulate(&batch, false).unwrap();
+            (trainer.gradients.loss.copy(), trainer.gradients.all.copy())
+        };
+        let (loss, whole) = found(7);
+        let (summed_loss, summed) = found(3);
         assert!(loss.allclose(&summed_loss, 1e-5, 0.0, false));
-        assert!(
-            whole
-                .iter()
-                .zip(&summed)
-                .all(|(whole, summed)| whole.allclose(summed, 1e-3, 1e-5, false))
-        );
+        assert!(whole.norm().double_value(&[]) > 0.1 && whole.allclose(&summed, 1e-3, 1e-5, false));
+    }
+
+    #[test]
+    fn a_step_keeps_its_batch_and_its_state_where_they_were() {
+        let model = model();
+        let batch = batch(&model);
+        let mut trainer = trainer(&model);
+        let mut addresses = |step| {
+            trainer.step(&batch, 0.01, step).unwrap();
+            let mut kept: Vec<_> = trainer
+                .state_tensors()
+                .unwrap()
+                .into_iter()
+                .map(|(_, own)| own)
+                .collect();
+            kept.push(trainer.batch.as_ref().unwrap().policy.shallow_clone());
+            // They are held, or a new tensor might get an old one's address.
+            (kept.iter().map(Tensor::data_ptr).collect::<Vec<_>>(), kept)
+        };
+        assert_eq!(addresses(0).0, addresses(1).0);
     }
 
     #[test]

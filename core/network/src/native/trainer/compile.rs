@@ -13,10 +13,10 @@ use super::norm::{Norm, NormParameters};
 use super::parameter::{Parameter, ParameterId};
 use super::products::MatrixSize;
 use crate::array::Array;
+use crate::graph::patterns::{AttentionPattern, cell_head, pair_head};
 use crate::graph::{Binary, Graph, Node, Op, Unary};
 use crate::native::Unsupported;
 use crate::native::compile::activation_of;
-use crate::native::patterns::{AttentionPattern, cell_head, pair_head};
 use crate::native::step::{Shape, Value};
 use crate::training::TrainerSettings;
 

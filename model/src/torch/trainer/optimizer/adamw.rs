@@ -3,52 +3,41 @@
 use chessmarro_network::training::{adamw, state_names};
 use tch::Tensor;
 
-use super::rule::{NamedWeights, Rule, StepScalars};
+use super::rule::{Rule, Section, StepScalars};
 use crate::error::Result;
 use crate::torch::bridge;
 
 pub(super) struct AdamW {
-    names: Vec<String>,
-    weights: Vec<Tensor>,
-    moments: [Vec<Tensor>; 2],
+    section: Section,
+    moments: [Tensor; 2],
     decay: f64,
 }
 
 impl AdamW {
-    pub fn new((names, weights): NamedWeights, decay: f64) -> Result<Self> {
-        let zeros = || {
-            weights
-                .iter()
-                .map(Tensor::f_zeros_like)
-                .collect::<Result<Vec<_>, _>>()
-        };
+    pub fn new(section: Section, decay: f64) -> Result<Self> {
         Ok(AdamW {
-            moments: [zeros()?, zeros()?],
-            names,
-            weights,
+            moments: [section.weights.f_zeros_like()?, section.weights.f_zeros_like()?],
+            section,
             decay,
         })
     }
 }
 
 impl Rule for AdamW {
-    fn update(&mut self, gradients: &[Tensor], rate: f64, scalars: &StepScalars) -> Result<()> {
-        // The kernel wants the count of steps once for each weight.
-        let steps: Vec<_> = self
-            .weights
-            .iter()
-            .map(|_| scalars.steps.shallow_clone())
-            .collect();
-        let lists = [
-            &self.weights,
+    fn update(&mut self, scalars: &StepScalars) -> Result<()> {
+        let Section {
+            weights, gradients, ..
+        } = &self.section;
+        let tensors = [
+            weights,
             gradients,
             &self.moments[0],
             &self.moments[1],
-            &steps,
+            &scalars.steps,
         ];
-        bridge::fused_adamw(
-            lists,
-            rate,
+        bridge::adamw(
+            tensors.map(std::slice::from_ref),
+            scalars.rate,
             adamw::BETAS.into(),
             self.decay,
             &scalars.divisor,
@@ -56,15 +45,12 @@ impl Rule for AdamW {
         )
     }
 
-    fn weights(&self) -> &[Tensor] {
-        &self.weights
-    }
-
     fn state(&self) -> Result<Vec<(String, Tensor)>> {
         let mut state = Vec::new();
-        for (number, name) in self.names.iter().enumerate() {
-            let moments = self.moments.iter().map(|moments| moments[number].shallow_clone());
-            state.extend(state_names::moments(name).into_iter().zip(moments));
+        for slot in &self.section.slots {
+            for (name, moment) in state_names::moments(&slot.name).into_iter().zip(&self.moments) {
+                state.push((name, slot.view(moment)?));
+            }
         }
         Ok(state)
     }

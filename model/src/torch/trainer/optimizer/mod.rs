@@ -1,4 +1,4 @@
-//! From a loss to new weights: backward pass, clipping, loss scaling and the update rules.
+//! From gradients to new weights: clipping, loss scaling and the update rules.
 //!
 //! Unscaling and clipping are one number that the update kernels divide by, and an overflow is one
 //! flag that makes them do nothing. Both stay on the device.
@@ -11,18 +11,17 @@ mod scaler;
 use adamw::AdamW;
 use chessmarro_network::training::{Precision, TrainerSettings, UpdateRule, state_names};
 use muon::Muon;
-use rule::{NamedWeights, Rule, StepScalars};
+use rule::{Rule, Section, StepScalars};
 use scaler::Scaler;
 use tch::{Kind, Tensor};
 
+use super::layout::{Slot, span};
+use super::weights::Weights;
 use crate::error::Result;
-use crate::torch::bridge;
-use crate::torch::network::Network;
 
 pub(super) struct Optimizer {
     rules: Vec<Box<dyn Rule>>,
-    /// The weights of all the rules, in order.
-    weights: Vec<Tensor>,
+    gradients: Tensor,
     /// A scalar: the steps that did not overflow.
     steps: Tensor,
     scaler: Scaler,
@@ -30,63 +29,58 @@ pub(super) struct Optimizer {
 }
 
 impl Optimizer {
-    pub fn new(network: &Network, settings: &TrainerSettings) -> Result<Self> {
-        let updated_by = |rule| -> NamedWeights {
-            let own = network
-                .weights()
-                .filter(|(weight, _)| settings.update_rule(weight) == Some(rule));
-            own.map(|(weight, tensor)| (weight.name.clone(), tensor.shallow_clone()))
-                .unzip()
-        };
-        let mut rules: Vec<Box<dyn Rule>> = vec![
-            Box::new(AdamW::new(updated_by(UpdateRule::AdamW), settings.weight_decay)?),
-            Box::new(AdamW::new(updated_by(UpdateRule::AdamWWithoutDecay), 0.0)?),
-        ];
-        let by_muon = updated_by(UpdateRule::Muon);
-        if !by_muon.0.is_empty() {
-            rules.push(Box::new(Muon::new(by_muon, settings.weight_decay)?));
+    /// `gradients` is laid out as the weights are.
+    pub fn new(weights: &Weights, gradients: &Tensor, settings: &TrainerSettings) -> Result<Self> {
+        let mut rules = Vec::<Box<dyn Rule>>::new();
+        for slots in weights
+            .layout
+            .learning()
+            .chunk_by(|first, second| first.rule == second.rule)
+        {
+            let cells = span(slots);
+            let section = Section {
+                slots: slots
+                    .iter()
+                    .map(|slot| Slot::counted_from(slot, cells.start))
+                    .collect(),
+                weights: weights.exact.buffer.f_slice(0, cells.start, cells.end, 1)?,
+                gradients: gradients.f_slice(0, cells.start, cells.end, 1)?,
+            };
+            rules.push(match slots[0].rule {
+                Some(UpdateRule::Muon) => Box::new(Muon::new(section, settings.weight_decay)?),
+                Some(UpdateRule::AdamW) => Box::new(AdamW::new(section, settings.weight_decay)?),
+                _ => Box::new(AdamW::new(section, 0.0)?),
+            });
         }
         Ok(Optimizer {
-            weights: rules
-                .iter()
-                .flat_map(|rule| rule.weights())
-                .map(Tensor::shallow_clone)
-                .collect(),
             rules,
-            steps: Tensor::f_zeros([0i64; 0], (Kind::Float, network.device()))?,
-            scaler: Scaler::new(settings.precision == Precision::Fp16, network.device())?,
+            gradients: gradients.shallow_clone(),
+            steps: Tensor::f_zeros([0i64; 0], (Kind::Float, gradients.device()))?,
+            scaler: Scaler::new(settings.precision == Precision::Fp16, gradients.device())?,
             clip_norm: settings.clip_norm,
         })
     }
 
-    /// The weights that learn.
-    pub fn weights(&self) -> &[Tensor] {
-        &self.weights
+    /// What [`update`](Self::update) expects the gradients to be multiplied by.
+    pub fn scale(&self) -> &Tensor {
+        self.scaler.scale()
     }
 
-    /// The gradients, scaled as [`update`](Self::update) expects them.
-    pub fn gradients(&self, loss: &Tensor) -> Result<Vec<Tensor>> {
-        bridge::gradients(&loss.f_mul(self.scaler.scale())?, &self.weights)
-    }
-
-    pub fn update(&mut self, gradients: &[Tensor], rate: f64) -> Result<()> {
-        let _no_gradients = tch::no_grad_guard();
-        let mut norm = self.scaler.scale().f_empty_like()?;
-        bridge::joint_norm(gradients, &mut norm)?;
-        let skip = norm.f_isfinite()?.f_logical_not()?.f_to_kind(Kind::Float)?;
+    pub fn update(&mut self, rate: &Tensor) -> Result<()> {
+        let norm = self.gradients.f_norm()?;
+        let overflowed = norm.f_lt(f64::INFINITY)?.f_logical_not()?;
+        let skip = overflowed.f_to_kind(Kind::Float)?;
         let scalars = StepScalars {
+            rate,
             divisor: norm
                 .f_div_scalar(self.clip_norm)?
                 .f_maximum(self.scaler.scale())?,
             steps: self.steps.f_add_scalar_(1.0)?.f_sub_(&skip)?,
+            overflowed,
             skip,
         };
-        let mut rest = gradients;
         for rule in &mut self.rules {
-            let own = rest
-                .split_off(..rule.weights().len())
-                .expect("a gradient for each weight");
-            rule.update(own, rate, &scalars)?;
+            rule.update(&scalars)?;
         }
         self.scaler.update(&scalars.skip)
     }

@@ -3,68 +3,53 @@
 
 use chessmarro_network::training::muon::{COEFFICIENTS, ITERATIONS, MOMENTUM, UPDATE_SIZE};
 use chessmarro_network::training::state_names;
-use tch::{Kind, Tensor};
+use tch::Tensor;
 
-use super::rule::{NamedWeights, Rule, StepScalars};
+use super::rule::{Rule, Section, StepScalars};
 use crate::error::Result;
-use crate::torch::bridge;
+use crate::torch::trainer::layout::Slot;
 
 pub(super) struct Muon {
-    names: Vec<String>,
-    weights: Vec<Tensor>,
-    /// `[kernels, outputs, rows × columns × inputs]`, the order that channels-last stores.
+    slots: Vec<Slot>,
+    /// These three are `[kernels, outputs, rows × columns × inputs]`, the order that channels-last stores.
+    weights: Tensor,
+    gradients: Tensor,
     momentum: Tensor,
     decay: f64,
 }
 
 impl Muon {
-    pub fn new((names, weights): NamedWeights, decay: f64) -> Result<Self> {
-        let outputs = weights[0].size()[0];
-        let shape = [weights.len() as i64, outputs, weights[0].numel() as i64 / outputs];
+    pub fn new(section: Section, decay: f64) -> Result<Self> {
+        let shape = [section.slots.len() as i64, section.slots[0].size[0], -1];
+        let weights = section.weights.f_view(shape)?;
         Ok(Muon {
-            momentum: Tensor::f_zeros(shape, (Kind::Float, weights[0].device()))?,
-            names,
+            slots: section.slots,
+            gradients: section.gradients.f_view(shape)?,
+            momentum: weights.f_zeros_like()?,
             weights,
             decay,
         })
     }
-
-    /// A view for each weight, in its shape, of a stack that is laid out as the momentum is.
-    fn unstack(&self, stack: &Tensor) -> Result<Vec<Tensor>> {
-        let (outputs, inputs, rows, columns) = self.weights[0].size4()?;
-        Ok(stack
-            .f_view([-1, outputs, rows, columns, inputs])?
-            .f_permute([0, 1, 4, 2, 3])?
-            .f_unbind(0)?)
-    }
 }
 
 impl Rule for Muon {
-    fn update(&mut self, gradients: &[Tensor], rate: f64, scalars: &StepScalars) -> Result<()> {
-        let as_stored = gradients
-            .iter()
-            .map(|gradient| gradient.f_permute([0, 2, 3, 1]))
-            .collect::<Result<Vec<_>, _>>()?;
-        let mut stacked = Tensor::f_stack(&as_stored, 0)?;
-
+    fn update(&mut self, scalars: &StepScalars) -> Result<()> {
         // After an overflow the gradient counts as zero, and the weights move by the momentum alone.
-        let gradient = stacked
+        let gradient = self
+            .gradients
             .f_div_(&scalars.divisor)?
-            .f_masked_fill_(&scalars.skip.f_to_kind(Kind::Bool)?, 0.0)?;
-        let gradient = gradient.f_reshape_as(&self.momentum)?;
+            .f_masked_fill_(&scalars.overflowed, 0.0)?;
         let ahead = gradient.f_lerp(&self.momentum.f_lerp_(&gradient, 1.0 - MOMENTUM)?, MOMENTUM)?;
-        let updates = self.unstack(&orthogonalise(&ahead)?)?;
         let size = UPDATE_SIZE * (self.momentum.size()[2] as f64).sqrt();
-        bridge::decay_and_add(&self.weights, 1.0 - rate * self.decay, &updates, -rate * size)
-    }
-
-    fn weights(&self) -> &[Tensor] {
-        &self.weights
+        let shrinking = self.weights.f_mul_scalar(-self.decay)?;
+        let change = orthogonalise(&ahead)?.f_mul_scalar_(-size)?.f_add_(&shrinking)?;
+        let _ = self.weights.f_addcmul_(&change, scalars.rate)?;
+        Ok(())
     }
 
     fn state(&self) -> Result<Vec<(String, Tensor)>> {
-        let names = self.names.iter().map(|name| state_names::momentum(name));
-        Ok(names.zip(self.unstack(&self.momentum)?).collect())
+        let named = |slot: &Slot| Ok((state_names::momentum(&slot.name), slot.view(&self.momentum)?));
+        self.slots.iter().map(named).collect()
     }
 }
 
@@ -85,6 +70,8 @@ fn orthogonalise(matrices: &Tensor) -> Result<Tensor> {
 
 #[cfg(test)]
 mod tests {
+    use tch::Kind;
+
     use super::*;
 
     #[test]

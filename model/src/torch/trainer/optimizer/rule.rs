@@ -3,14 +3,22 @@
 use tch::Tensor;
 
 use crate::error::Result;
+use crate::torch::trainer::layout::Slot;
 
-pub(super) type NamedWeights = (Vec<String>, Vec<Tensor>);
+/// The weights that one rule updates, which lie together.
+pub(super) struct Section {
+    pub slots: Vec<Slot>,
+    pub weights: Tensor,
+    pub gradients: Tensor,
+}
 
 /// The scalars of one step. They stay on the device.
-pub(super) struct StepScalars {
+pub(super) struct StepScalars<'a> {
+    pub rate: &'a Tensor,
     /// Divide the gradients by this.
     pub divisor: Tensor,
-    /// 1 if they are not finite, else 0.
+    /// Whether they are not finite; and the same as 1 or 0.
+    pub overflowed: Tensor,
     pub skip: Tensor,
     /// The steps taken, with this one.
     pub steps: Tensor,
@@ -18,8 +26,7 @@ pub(super) struct StepScalars {
 
 pub(super) trait Rule {
     /// Updates the rule's weights from their gradients.
-    fn update(&mut self, gradients: &[Tensor], rate: f64, scalars: &StepScalars) -> Result<()>;
-    fn weights(&self) -> &[Tensor];
+    fn update(&mut self, scalars: &StepScalars) -> Result<()>;
     /// Views of what a checkpoint must keep, by name.
     fn state(&self) -> Result<Vec<(String, Tensor)>>;
 }

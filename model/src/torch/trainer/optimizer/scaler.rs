@@ -40,11 +40,12 @@ impl Scaler {
                 .f_ge(GROWTH_INTERVAL)?
                 .f_to_kind(Kind::Float)?
                 .f_sub(overflowed)?;
-            self.scale = self
+            let _ = self
                 .scale
-                .f_mul(&doublings.f_exp2()?)?
-                .f_clamp(1.0, 2f64.powi(24))?;
-            self.clean_steps = clean_steps.f_remainder(GROWTH_INTERVAL)?;
+                .f_mul_(&doublings.f_exp2()?)?
+                .f_clamp_(1.0, 2f64.powi(24))?;
+            self.clean_steps
+                .f_copy_(&clean_steps.f_remainder(GROWTH_INTERVAL)?)?;
         }
         Ok(())
     }
@@ -62,7 +63,7 @@ impl Scaler {
     /// A run may move from a GPU that needs scaling to one that does not.
     pub fn after_restore(&mut self) -> Result<()> {
         if !self.enabled {
-            self.scale = self.scale.f_ones_like()?;
+            let _ = self.scale.f_fill_(1.0)?;
         }
         Ok(())
     }

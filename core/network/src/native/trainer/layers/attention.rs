@@ -7,7 +7,7 @@ use chessmarro_kernels::{
 };
 
 use super::{BackwardOperands, Inputs, Layer, Traits};
-use crate::native::patterns::AttentionPattern;
+use crate::graph::patterns::AttentionPattern;
 use crate::native::step::Shape;
 use crate::native::trainer::parameter::ParameterId;
 use crate::native::trainer::slice::Slice;

@@ -1,4 +1,4 @@
-//! Groups of a graph's operations that the native runtime does as one.
+//! Groups of a graph's operations that a back end does as one.
 
 use crate::graph::{Binary, Graph, Node, Op, Unary};
 
@@ -24,7 +24,7 @@ fn operands(graph: &Graph, node: Node, wanted: Binary) -> Option<[Node; 2]> {
 }
 
 /// The boards of queries and keys, if `logits` is each from-square's query times each to-square's key.
-pub(super) fn pair_head(graph: &Graph, logits: Node) -> Option<[Node; 2]> {
+pub(crate) fn pair_head(graph: &Graph, logits: Node) -> Option<[Node; 2]> {
     let [queries, keys] = operands(graph, reshaped(graph, logits)?, Binary::MatMul)?;
     Some([
         reshaped(graph, transposed(graph, queries)?)?,
@@ -33,12 +33,14 @@ pub(super) fn pair_head(graph: &Graph, logits: Node) -> Option<[Node; 2]> {
 }
 
 /// The convolution whose cells `logits` are, if there is one.
-pub(super) fn cell_head(graph: &Graph, logits: Node) -> Option<Node> {
+pub(crate) fn cell_head(graph: &Graph, logits: Node) -> Option<Node> {
     reshaped(graph, logits).filter(|&board| matches!(graph.ops[board], Op::Conv { .. }))
 }
 
 /// For each head, `softmax(scale × queries × keysᵀ + biases) × values`.
-pub(super) struct AttentionPattern {
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct AttentionPattern {
     /// These three are boards.
     pub queries: Node,
     pub keys: Node,
@@ -51,6 +53,7 @@ pub(super) struct AttentionPattern {
 }
 
 impl AttentionPattern {
+    /// The attention whose output is this node, if there is one.
     pub fn ending_at(graph: &Graph, board: Node) -> Option<Self> {
         let [values, shares] = operands(graph, reshaped(graph, board)?, Binary::MatMul)?;
         let Op::Unary(Unary::Softmax, logits) = graph.ops[transposed(graph, shares)?] else {
