@@ -19,7 +19,7 @@ USES_GPU = $(if $(filter auto,$(DEVICE)),$(shell nvidia-smi --list-gpus 2> /dev/
 PYTEST = CHESSMARRO_PROGRAM="$$PWD/target/$(PROFILE)/chessmarro" $(PYTHON) -m pytest -n 2
 
 .PHONY: build program quickstart wheel install-wheel test test-rust test-arm test-full lint wasm-check module pages bench
-.PHONY: dist dist-lite gpu-check fuzz rust libtorch test-tools page-tools wasm-tools arm-tools
+.PHONY: dist dist-lite gpu-kit gpu-check fuzz rust libtorch test-tools page-tools wasm-tools arm-tools
 .NOTPARALLEL:
 unexport DATA TIME RUN DEVICE
 
@@ -102,9 +102,13 @@ dist-lite:
 	mkdir -p dist
 	cp target/lite/chessmarro dist/chessmarro-lite
 
-# Needs no Rust and no network once dist/ has the programs and the wheel.
-gpu-check: $(if $(shell command -v cargo),dist wheel)
-	@"$$(scripts/setup torch-python)" -m bench.gpu_check $(if $(filter-out auto,$(DEVICE)),--device $(DEVICE))
+gpu-kit: wheel
+	$(PYTHON) -m bench.gpu_kit
+
+# Needs no Rust and no network once dist/ has the kit.
+gpu-check: $(if $(shell command -v cargo),gpu-kit)
+	@bash -o pipefail -c '"$$(scripts/setup torch-python)" -m bench.gpu_check \
+		$(if $(filter-out auto,$(DEVICE)),--device $(DEVICE)) 2>&1 | tee dist/gpu-check.log'
 
 fuzz:
 	fuzz/run $(ONLY)

@@ -1,146 +1,255 @@
-"""Trains, compares devices, exports and times the step with the binary, the wheel and PyTorch alone."""
+"""Runs every path that uses a GPU, with the kit and PyTorch alone. The most important checks come first."""
 
 import argparse
-import os
+import json
+import subprocess
 import sys
 import tempfile
 import time
-import zipfile
+import urllib.request
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 
-from . import step
-from .program import ROOT, WITH_LIBTORCH, run
+from . import gpu_kit, step
+from .peers import on_device
+from .program import ROOT, compare, run
 
-MAX_PROGRAM_BYTES = 60e6
+MAX_KIT_BYTES = 60e6
 MAX_SECONDS = 600
 TOLERANCE = 1e-4
+GAMES = ROOT / "sample/test-games.pgn.zst"
+MATE_IN_ONE = "6k1/5ppp/8/8/8/8/8/R3K3 w Q - 0 1"
 
 
 def require(holds: bool, claim: str) -> None:
-    print("ok  " if holds else "FAIL", claim, flush=True)
     if not holds:
-        raise SystemExit(1)
+        raise SystemExit(claim)
+    print("ok  ", claim, flush=True)
 
 
-def check_inference(program: Path, device: str) -> None:
-    """libtorch in 16 bits on the device, against the native back end."""
-    games = (
-        "starter",
-        ROOT / "sample/test-games.pgn.zst",
-        "--limit",
-        4_000 if device != "cpu" else 100,
-        "--json",
+@dataclass
+class Bench:
+    program: Path
+    device: str
+    #: Of each training run.
+    seconds: float
+    folder: Path
+
+    @property
+    def has_gpu(self) -> bool:
+        return self.device != "cpu"
+
+    @property
+    def data(self) -> Path:
+        return self.folder / "games.parquet"
+
+    @property
+    def on_device(self) -> tuple[str, ...]:
+        """A rehearsal on the CPU runs the same code."""
+        return "--device", self.device, "--backend", "libtorch"
+
+    def __call__(self, *words: object) -> Any:
+        return run(self.program, *words, "--json").json
+
+    def first_planes(self) -> torch.Tensor:
+        digits = self("encode", "startpos")["planes"]
+        return torch.tensor([[float(digit) for digit in plane] for plane in digits]).view(1, 77, 8, 8)
+
+    def time_step(self, config: str, batch: int, compile_modes: list[str]) -> None:
+        flags = "--backend", "libtorch", "--set", f"batch_size={batch}"
+        step.measure(self.program, self.data, config, self.device, self.seconds / 10, flags, compile_modes)
+
+
+def _summary(done: dict[str, Any]) -> str:
+    return f"{done['positions_per_second']:,.0f} positions/s, top-1 {done['val_top1']:.1%}"
+
+
+def training(bench: Bench) -> None:
+    """On a GPU its batches come from pinned memory. fp16 is what a T4 uses, so newer GPUs check it too."""
+    folder = bench.folder / "run"
+    for precision in ["auto"] + ["fp16"] * bench.has_gpu:
+        options = "--time", f"{bench.seconds}s", "--set", f"precision={precision}", "--force", "--json"
+        ran = run(bench.program, "train", bench.data, "-o", folder, *bench.on_device, *options)
+        require("Warning:" not in ran.messages, "libtorch printed no warning")
+        done = ran.json
+        require(
+            done["val_top1"] > 0.15, f"trained on {done['device']} in {done['precision']}: {_summary(done)}"
+        )
+    error = bench("doctor", folder, "--device", bench.device)["max_error"]
+    require(error < TOLERANCE, f"outputs on {bench.device} are within {error:.1e} of a plain CPU computation")
+
+
+def same_steps(bench: Bench) -> None:
+    """A network with attention takes the same steps on the device as in the native back end."""
+    options = "--config", "starter", "--steps", 3, "--force"
+    settings = [f"--set={own}" for own in ["batch_size=64", "validation_positions=200", "precision=fp32"]]
+    here, there = (
+        bench("train", bench.data, "-o", bench.folder / "steps", *options, *settings, *where)["val_log_loss"]
+        for where in [("--backend", "native"), bench.on_device]
     )
-    exact = run(program, "predict", *games, "--device", "cpu").json["predictions"]
-    for precision, least in [("fp16", 0.98), ("bf16", 0.93)]:
-        found = run(program, "predict", *games, "--device", device, "--precision", precision).json[
-            "predictions"
-        ]
-        same = sum(a["move"] == b["move"] for a, b in zip(exact, found, strict=True)) / len(exact)
-        require(same >= least, f"{precision} on {device} keeps {same:.1%} of the moves")
-    if device != "cpu":
-        print(run(program, "bench", "--device", device).output, flush=True)
+    require(
+        abs(here - there) < 0.02, f"after three steps the log-loss is {there:.3f}, and natively {here:.3f}"
+    )
 
 
-def check_ranks(wheel: Path, device: str, seconds: float, data: Path) -> None:
+def step_speed(bench: Bench) -> None:
+    bench.time_step("medium" if bench.has_gpu else "tiny", 512, ["default", "reduce-overhead"])
+
+
+def ranks(bench: Bench) -> None:
     """NCCL between two GPUs. With one it runs the same calls in a group of one, and on a CPU over Gloo."""
-    ranks, folder = 2 if device == "cpu" else min(2, torch.cuda.device_count()), data.parent
-    with zipfile.ZipFile(wheel) as archive:
-        archive.extractall(folder / "package")
+    count = min(2, torch.cuda.device_count()) if bench.has_gpu else 2
     meeting = "--master-addr", "127.0.0.1", "--master-port", 29_517
-    torchrun = sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", ranks, *meeting
-    job = (
-        "train",
-        data,
-        "-o",
-        folder / "ranks",
-        "--time",
-        f"{seconds}s",
-        "--device",
-        device.split(":")[0],
-        "--json",
+    torchrun = sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", count, *meeting
+    job = "train", bench.data, "-o", bench.folder / "ranks", "--time", f"{bench.seconds}s", "--json"
+    where = "--device", bench.device.split(":")[0], "--backend", "libtorch"
+    done = run(*torchrun, "-m", "chessmarro", *job, *where).json
+    link = "NCCL" if bench.has_gpu else "Gloo"
+    require(
+        done["ranks"] == count and done["val_top1"] > 0.15,
+        f"{link} with {count} of 2 ranks: {_summary(done)}",
     )
-    done = run(*torchrun, "-m", "chessmarro", *job, PYTHONPATH=str(folder / "package")).json
-    link = "Gloo" if device == "cpu" else "NCCL"
-    summary = f"{done['positions_per_second']:,.0f} positions/s, top-1 {done['val_top1']:.1%}"
-    require(done["ranks"] == ranks and done["val_top1"] > 0.15, f"{link} with {ranks} of 2 ranks: {summary}")
-    if ranks > 1:
+    if count > 1:
         require(done["rank_drift"] < TOLERANCE, f"the ranks' weights are within {done['rank_drift']:.1e}")
     else:
         print("note: there is one GPU, so nothing went from one to another", flush=True)
 
 
-def check(program: Path, wheel: Path, device: str, seconds: float, folder: Path) -> None:
-    start, data = time.perf_counter(), folder / "games.parquet"
-    survey = run(program, "doctor", "--json").json
-    if device.startswith("cuda"):
-        require(survey["cuda_devices"] > 0, f"a usable GPU: {'; '.join(survey['gpus'] + survey['problems'])}")
-    run(program, "prepare", ROOT / "sample/games.pgn.zst", "-o", data)
+def fewer_bits(bench: Bench) -> None:
+    """libtorch in 16 bits on the device, against the native back end."""
+    job = "predict", "starter", GAMES, "--limit", 4_000 if bench.has_gpu else 100
+    exact = bench(*job, "--device", "cpu")["predictions"]
+    for precision, least in [("fp16", 0.98), ("bf16", 0.93)]:
+        found = bench(*job, *bench.on_device, "--precision", precision)["predictions"]
+        same = sum(a["move"] == b["move"] for a, b in zip(exact, found, strict=True)) / len(exact)
+        require(same >= least, f"{precision} on {bench.device} keeps {same:.1%} of the moves")
 
-    # fp16 is what a T4 uses, so it is checked on newer GPUs too.
-    for precision in ["auto"] + ["fp16"] * (device != "cpu"):
-        options = [
-            "--time",
-            f"{seconds}s",
-            "--device",
-            device,
-            "--set",
-            f"precision={precision}",
-            "--force",
-            "--json",
-        ]
-        ran = run(program, "train", data, "-o", folder / "run", *options)
-        require("Warning:" not in ran.messages, "libtorch printed no warning")
-        done = ran.json
-        summary = f"{done['positions_per_second']:,.0f} positions/s, top-1 {done['val_top1']:.1%}"
-        require(done["val_top1"] > 0.15, f"trained on {done['device']} in {done['precision']}: {summary}")
 
-    error = run(program, "doctor", folder / "run", "--device", device, "--json").json["max_error"]
-    require(error < TOLERANCE, f"outputs on {device} are within {error:.1e} of a plain CPU computation")
-    for name in ["network.onnx", "network.pt"]:
-        error = run(program, "export", folder / "run", "-o", folder / name, "--json").json["max_error"]
-        require(error < TOLERANCE, f"{name} is within {error:.1e} of the model")
-    digits = run(program, "encode", "startpos", "--json").json["planes"]
-    planes = torch.tensor([[float(digit) for digit in plane] for plane in digits]).view(1, 77, 8, 8)
-    torch.backends.cudnn.allow_tf32 = False
-    here, there = (
-        torch.jit.load(folder / "network.pt", where)(planes.to(where)) for where in ["cpu", device]
+def search(bench: Bench) -> None:
+    done = bench("bench", "--search", "--nodes", 800 if bench.has_gpu else 50, *bench.on_device)
+    tree = done["search"]
+    share = tree["evaluations_per_second"] / done["raw_positions_per_second"]
+    require(
+        share > 0, f"search: {tree['nodes_per_second']:,.0f} nodes/s, and {share:.0%} of the back end's rate"
     )
-    error = max((a - b.cpu()).abs().max().item() for a, b in zip(here, there, strict=True))
-    require(error < TOLERANCE, f"torch.jit.load on {device} is within {error:.1e} of the CPU")
-    torch.backends.cudnn.allow_tf32 = True
 
-    check_inference(program, device)
-    check_ranks(wheel, device, seconds, data)
-    for config in ["tiny"] if device == "cpu" else ["medium", "large"]:
-        step.measure(program, data, config, device, seconds / 10)
-    taken = time.perf_counter() - start
-    require(taken < MAX_SECONDS, f"all in {taken:.0f} seconds")
+
+def review(bench: Bench) -> None:
+    game = bench.folder / "game.pgn"
+    game.write_text("1. e4 e5 2. Qh5 Nc6 3. Bc4 Nf6 4. Qxf7# 1-0\n")
+    done = bench("review", game, "--rollouts", 2, "--rollout-plies", 20, *bench.on_device)
+    label = done["games"][0]["moves"][5]["label"]
+    require(label == "blunder", f"review calls a move that allows mate a {label}")
+
+
+def serve(bench: Bench) -> None:
+    command = [str(bench.program), "serve", "--model", "starter", "--port", "0", "--json", *bench.on_device]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+        try:
+            assert server.stdout
+            url = f"{json.loads(server.stdout.readline())['url']}/api/v1/move"
+            with urllib.request.urlopen(
+                url, json.dumps({"fen": MATE_IN_ONE, "nodes": 50}).encode(), 60
+            ) as reply:
+                move = json.load(reply)["move"]
+        finally:
+            server.terminate()
+    require(move == "a1a8", f"serve answers a mate in one with {move}")
+
+
+def exports(bench: Bench) -> None:
+    for name in ["network.onnx", "network.pt"]:
+        error = bench("export", "starter", "-o", bench.folder / name)["max_error"]
+        require(error < TOLERANCE, f"{name} is within {error:.1e} of the model")
+    planes = bench.first_planes()
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        torch.set_float32_matmul_precision("highest")
+        here, there = (
+            torch.jit.load(bench.folder / "network.pt", where)(planes.to(where))
+            for where in ["cpu", bench.device]
+        )
+    error = max((a - b.cpu()).abs().max().item() for a, b in zip(here, there, strict=True))
+    require(error < TOLERANCE, f"torch.jit.load on {bench.device} is within {error:.1e} of the CPU")
+
+
+def inference_speed(bench: Bench) -> None:
+    precision, seconds = "fp16" if bench.has_gpu else "fp32", bench.seconds / 20
+    script, onnx = bench.folder / "timed.pt", bench.folder / "timed.onnx"
+    for file in [script, onnx]:
+        bench("export", "starter", "-o", file, "--precision", precision)
+    for size in [1, 256] if bench.has_gpu else [16]:
+        timing = "--batch", size, "--time", f"{1000 * seconds:.0f}ms", "--precision", precision
+        ours = bench("bench", *timing, *bench.on_device)["inference"][0]["positions_per_second"]
+        planes = bench.first_planes().repeat(size, 1, 1, 1)
+        peers = {
+            "TorchScript": on_device.torch_script(script, planes, bench.device),
+            "onnxruntime": on_device.onnx_runtime(onnx, planes, bench.device),
+        }
+        for name, peer in peers.items():
+            if peer:
+                rate = size * on_device.calls_per_second(peer, seconds)
+                compare(f"starter, {precision}, batch {size}", ours, name, rate)
+            else:
+                print(f"note: there is no {name} for {bench.device} here", flush=True)
+
+
+def larger_steps(bench: Bench) -> None:
+    bench.time_step("starter", 2_048, ["default", "reduce-overhead"])
+    bench.time_step("large", 2_048, [])
+
+
+def count_failures(bench: Bench) -> int:
+    """A check that fails does not keep the others from running."""
+    start = time.perf_counter()
+    if bench.has_gpu:
+        survey = bench("doctor")
+        require(survey["cuda_devices"] > 0, f"a usable GPU: {'; '.join(survey['gpus'] + survey['problems'])}")
+    bench("prepare", ROOT / "sample/games.pgn.zst", "-o", bench.data)
+
+    def in_time(_: Bench) -> None:
+        taken = time.perf_counter() - start
+        require(taken < MAX_SECONDS, f"all in {taken:.0f} seconds")
+
+    checks = [
+        training,
+        same_steps,
+        step_speed,
+        ranks,
+        fewer_bits,
+        search,
+        review,
+        serve,
+        exports,
+        inference_speed,
+    ]
+    failures = 0
+    for check in [*checks, *[larger_steps] * bench.has_gpu, in_time]:
+        try:
+            check(bench)
+        except (SystemExit, RuntimeError, OSError, ValueError, AssertionError) as failure:
+            print(f"FAIL {check.__name__}: {failure}", flush=True)
+            failures += 1
+    return failures
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", type=Path, default=ROOT / "dist/chessmarro")
+    parser.add_argument("--kit", type=Path, default=gpu_kit.KIT)
     parser.add_argument("--device", default="cuda")
-    parser.add_argument("--seconds", type=int, default=30, help="of each training run")
+    parser.add_argument("--seconds", type=int, default=15, help="of each training run")
     arguments = parser.parse_args()
-    wheel = max(ROOT.glob("dist/chessmarro-*.whl"), default=None)
-    programs = [arguments.program, arguments.program.with_name(WITH_LIBTORCH)]
-    if not wheel or not all(program.exists() for program in programs):
-        raise SystemExit(
-            f"this needs {programs[0]}, {programs[1]} and the wheel in dist/;"
-            " run `make dist wheel` where there is Rust, and copy them"
-        )
-    for program in programs:
-        size = program.stat().st_size
-        require(size < MAX_PROGRAM_BYTES, f"{program.name} has {size / 1e6:.0f} MB")
-    # The binary looks for libtorch where it was built; here it is wherever this Python has it.
-    libraries = [str(Path(torch.__file__).parent / "lib"), os.environ.get("LD_LIBRARY_PATH")]
-    os.environ["LD_LIBRARY_PATH"] = ":".join(filter(None, libraries))
+    if not arguments.kit.exists():
+        raise SystemExit(f"this needs {arguments.kit}; run `make gpu-kit` where there is Rust, and copy it")
+    size = arguments.kit.stat().st_size
+    require(size < MAX_KIT_BYTES, f"the kit has {size / 1e6:.0f} MB")
     with tempfile.TemporaryDirectory() as folder:
-        check(arguments.program, wheel, arguments.device, arguments.seconds, Path(folder))
+        program = gpu_kit.unpack(arguments.kit, Path(folder, "package"), Path(torch.__file__).parent / "lib")
+        failures = count_failures(Bench(program, arguments.device, arguments.seconds, Path(folder)))
+    if failures:
+        raise SystemExit(f"checks that failed: {failures}")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ def measure(
     device: str,
     seconds: float,
     flags: Sequence[str] = (),
-    compiles: bool = False,
+    compile_modes: Sequence[str] = (),
 ) -> float:
     """Prints the medians of alternating rounds, and returns ours."""
 
@@ -31,11 +31,10 @@ def measure(
 
     ours = [our_round()]
     peers = {}
-    for name in ["eager PyTorch", "torch.compile"][: 1 + compiles]:
+    for mode in [None, *compile_modes]:
+        name = f"torch.compile ({mode})" if mode else "eager PyTorch"
         for precision in _precisions(device, ours[0]["precision"]):
-            peers[name, precision] = Training(
-                ours[0]["config"], precision, torch.device(device), "compile" in name
-            )
+            peers[name, precision] = Training(ours[0]["config"], precision, torch.device(device), mode)
     rates: dict[tuple[str, str], list[float]] = {key: [] for key in peers}
     for _ in range(ROUNDS):
         for key, peer in peers.items():

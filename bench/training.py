@@ -20,7 +20,7 @@ def step(setting: Setting) -> None:
     model = setting.folder / "one-step"
     for config in ["small", "starter", "chessmarro-6"]:
         speed = against_pytorch.measure(
-            CHESSMARRO, setting.dataset, config, "cpu", 3, flags, config == "small"
+            CHESSMARRO, setting.dataset, config, "cpu", 3, flags, ["default"] * (config == "small")
         )
         one_step = "--config", config, "--steps", 1, "--set", "validation_positions=1", *flags
         setting.chessmarro("train", setting.dataset, "-o", model, "--force", "--device", "cpu", *one_step)

@@ -14,7 +14,8 @@ import torch
 from conftest import START, TEST_GAMES, settings
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from bench.program import CHESSMARRO, ROOT, WITH_LIBTORCH
+from bench import gpu_kit
+from bench.program import ROOT
 
 QUICK = "--config", "tiny", "--set", "validation_positions=1000"
 
@@ -204,18 +205,14 @@ def test_mistakes_are_named_before_any_work(chessmarro, dataset, run):
 
 @pytest.mark.slow
 def test_the_gpu_check_passes_on_the_device_at_hand(tmp_path):
-    for name in ["chessmarro", WITH_LIBTORCH]:
-        subprocess.run(["strip", "-o", tmp_path / name, CHESSMARRO.with_name(name)], check=True)
+    gpu_kit.pack(tmp_path / "kit.zip")
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    command = [
-        sys.executable,
-        "-m",
-        "bench.gpu_check",
-        "--program",
-        tmp_path / "chessmarro",
-        "--device",
-        device,
-        "--seconds",
-        "6",
-    ]
-    assert "ratio" in subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout
+    options = "--kit", tmp_path / "kit.zip", "--device", device, "--seconds", "6"
+    done = subprocess.run(
+        [sys.executable, "-m", "bench.gpu_check", *options],
+        cwd=ROOT,
+        check=False,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0 and "reduce-overhead" in done.stdout, done.stdout + done.stderr

@@ -119,7 +119,9 @@ class Muon(torch.optim.Optimizer):
 class Training:
     """The batches are random, and already expanded on the device."""
 
-    def __init__(self, config: dict[str, Any], precision: str, device: torch.device, compiles: bool) -> None:
+    def __init__(
+        self, config: dict[str, Any], precision: str, device: torch.device, compile_mode: str | None
+    ) -> None:
         torch.backends.cudnn.benchmark = True
         torch.set_float32_matmul_precision("high")
         torch.set_flush_denormal(True)
@@ -127,7 +129,7 @@ class Training:
         is_tower = model["family"] == "tower"
         self.network = Tower(model) if is_tower else Final(model["blocks"])
         self.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.loss = torch.compile(self._loss) if compiles else self._loss
+        self.loss = torch.compile(self._loss, mode=compile_mode) if compile_mode else self._loss
         self.precision = precision
         self.device = device
         self.clip_norm = config["optimizer"]["clip_norm"]
@@ -153,8 +155,9 @@ class Training:
         """Returns how many it took. A GPU is waited for only after several."""
         count = 1 if self.device.type == "cpu" else 10
         for _ in range(count):
-            loss = self.loss(*self.batch)
             self.network.zero_grad()
+            torch.compiler.cudagraph_mark_step_begin()
+            loss = self.loss(*self.batch)
             self.scaler.scale(loss).backward()
             for optimizer in self.optimizers:
                 self.scaler.unscale_(optimizer)
