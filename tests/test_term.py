@@ -86,7 +86,7 @@ def test_from_games_to_profiles_assignments_marks_and_a_competition(chessmarro, 
         fox.get_by_text("mine2").click()
         fox.get_by_label("Type a move").fill("Nb4")
         fox.keyboard.press("Enter")
-        expect(fox.locator(".verdict")).to_contain_text("There is something better.The answer is")
+        expect(fox.locator(".verdict")).to_contain_text("There is something better.The best reply is")
         in_both_languages(fox, "exercise")
         kill()
         press(fox, "Try again")

@@ -148,7 +148,7 @@ impl Breakdown {
         lists.flat_map(|(split, list)| list.iter().map(move |loss| (split, loss.clone())))
     }
 
-    /// Where the loss is furthest above the usual, for its size, and more than one mistake shows it.
+    /// Where the loss is highest beside the usual, for its size, and more than one mistake shows it.
     fn weaknesses(&self, games: &[&Findings]) -> Vec<Weakness> {
         let mut mistakes: Vec<_> = games.iter().flat_map(|game| &game.mistakes).collect();
         mistakes.sort_by(|first, second| second.lost.total_cmp(&first.lost));

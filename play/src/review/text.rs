@@ -23,7 +23,7 @@ pub(super) fn comment(decision: &Decision) -> String {
     });
     let remarks = decision.remarks.iter().map(|remark| remark.sentence.text.clone());
     let is_unexplained = decision.remarks.is_empty() && !decision.refutation.is_empty();
-    let answer = is_unexplained.then(|| format!("The answer is {}.", decision.refutation_text));
+    let answer = is_unexplained.then(|| format!("The best reply is {}.", decision.refutation_text));
     verdict
         .into_iter()
         .chain(remarks)
