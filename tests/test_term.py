@@ -20,6 +20,15 @@ def in_both_languages(page, name):
     expect(page.get_by_role("navigation")).to_contain_text("Ejercicios")
     look(page, f"{name}-es")
     page.get_by_label("Idioma").select_option("en")
+    expect(page.get_by_role("navigation")).to_contain_text("Exercises")
+
+
+def test_the_language_changes_while_the_server_is_away(chessmarro, visit):
+    with Server(chessmarro, "class") as server:
+        page = visit(server.url)
+        join(page, "owl")
+        expect(page.get_by_label("Language")).to_contain_text(SPANISH["languageName"])
+    in_both_languages(page, "away")
 
 
 def test_from_games_to_profiles_assignments_marks_and_a_competition(chessmarro, visit):

@@ -81,6 +81,11 @@ export function replay(start: string, moves: string[]): Game {
   return { position, fen: makeFen(position.toSetup()), sans, ending, result };
 }
 
+/** UCI moves as numbered SAN, in the page's language. */
+export function lineText(start: string, moves: string[]): string {
+  return spoken(numbered(start, replay(start, moves).sans).join(" "));
+}
+
 /** Each move with its number, where one is written. */
 export function numbered(start: string, sans: string[]): string[] {
   const { fullmoves, turn } = positionOf(start);

@@ -10,8 +10,15 @@ export type Key = keyof typeof english;
 let texts: Record<string, string> = english;
 export let language = "en";
 
+/** Kept, so that the language can be changed while the server is away. */
+const fetched = new Map<string, Record<string, string>>();
+
 export async function textsOf(code: string): Promise<Record<string, string>> {
-  return JSON.parse(await (await host.file(`locales/${code}.json`)).text()) as Record<string, string>;
+  const own =
+    fetched.get(code) ??
+    (JSON.parse(await (await host.file(`locales/${code}.json`)).text()) as Record<string, string>);
+  fetched.set(code, own);
+  return own;
 }
 
 /** With no `choice`, the last one or else the browser's. */

@@ -2,10 +2,10 @@
 
 import type { VNode } from "preact";
 import type { Choice, Model, Share } from "../api";
-import { nameOf, numbered, replay } from "../chess";
+import { lineText, nameOf } from "../chess";
 import { choose, evaluate, type Judge } from "../engine";
 import { useLoad, useStored } from "../hooks";
-import { percent, spoken, t } from "../text";
+import { percent, t } from "../text";
 import { Trouble } from "../widgets";
 import type { View } from "./view";
 
@@ -75,7 +75,7 @@ function Lines({ view, lines }: { view: View; lines: Choice["lines"] }): VNode {
       {lines.map(({ moves, value, mate }) => (
         <button class="quiet" onClick={() => view.showLine(view.node, moves)}>
           <b>{mate ? `#${sign * mate}` : percent((1 + sign * value) / 2)}</b>
-          {spoken(numbered(fen, replay(fen, moves.slice(0, SHOWN_PLIES)).sans).join(" "))}
+          {lineText(fen, moves.slice(0, SHOWN_PLIES))}
         </button>
       ))}
     </div>

@@ -4,12 +4,12 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { ask } from "../api";
 import { Board, sideToMove, TypedMove } from "../board";
-import { numbered, replay } from "../chess";
+import { lineText, replay } from "../chess";
 import { PositionEditor } from "../class/position-editor";
 import type { Exercise } from "../class/types";
 import { WordFields } from "../class/words";
 import { useAction, useGet } from "../hooks";
-import { spoken, t } from "../text";
+import { t } from "../text";
 import { Card, Form, Trouble } from "../widgets";
 
 function SolutionEditor({ fen, known }: { fen: string; known?: Exercise }): VNode {
@@ -34,7 +34,7 @@ function SolutionEditor({ fen, known }: { fen: string; known?: Exercise }): VNod
       <Card>
         <h1>{t(known ? "edit" : "newExercise")}</h1>
         <p>{t("playSolution")}</p>
-        <b>{spoken(numbered(fen, game.sans).join(" "))}</b>
+        <b>{lineText(fen, line)}</b>
         <TypedMove fen={game.fen} onMove={play} />
         <button disabled={line.length === 0} onClick={() => setLine(line.slice(0, -1))}>
           {t("takeBack")}

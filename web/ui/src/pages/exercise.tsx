@@ -4,16 +4,12 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { ask, request } from "../api";
 import { arrows, Board, sideToMove, TypedMove } from "../board";
-import { nameOf, numbered, replay } from "../chess";
+import { lineText, nameOf, replay } from "../chess";
 import { StandingTag, Tags, titleOf } from "../class/tiles";
 import type { Exercise, Mark } from "../class/types";
 import { useAction, useGet, useSession } from "../hooks";
-import { said, spoken, t } from "../text";
+import { said, t } from "../text";
 import { Card, Trouble } from "../widgets";
-
-function lineText(fen: string, moves: string[]): string {
-  return spoken(numbered(fen, replay(fen, moves).sans).join(" "));
-}
 
 function Solution({ exercise: { fen, solution, standing } }: { exercise: Exercise }): VNode | null {
   if (!solution) return null;

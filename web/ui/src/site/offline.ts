@@ -34,7 +34,11 @@ async function dropOlder(): Promise<void> {
 async function respond(request: Request): Promise<Response> {
   const cache = await caches.open(CACHE);
   if (request.mode !== "navigate") return (await cache.match(request)) ?? fetch(request);
-  return fetch(request).catch(async () => (await cache.match(HOME)) ?? Response.error());
+  return fetch(request).catch(async () => {
+    const kept = await cache.match(HOME);
+    // A copy, since a browser shows no page that came by a redirect, as a Space's does.
+    return kept ? new Response(kept.body, kept) : Response.error();
+  });
 }
 
 scope.addEventListener("install", (event) => event.waitUntil(keepAll()));
