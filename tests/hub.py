@@ -1,4 +1,7 @@
-"""A model hub on this machine that speaks what Hugging Face's and Kaggle's own clients do."""
+"""A hub on this machine that speaks what Hugging Face's and Kaggle's own clients do.
+
+A Space is kept as the repository `spaces/OWNER/NAME`.
+"""
 
 import base64
 import hashlib
@@ -9,11 +12,46 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
 TOKEN = "hf_notARealToken123"
+REFRESH_TOKEN = "KGRT_notARealToken456"
 PART_BYTES = 600_000
+# The headers that carry part of a request's meaning.
+HEADERS = ["Content-Type", "Content-Range", "Authorization"]
+# The fields whose values are fixed words, and not the job's own.
+WORDS = {
+    "visibility",
+    "type",
+    "sdk",
+    "operation",
+    "transfers",
+    "hash_algo",
+    "algo",
+    "encoding",
+    "key",
+    "repoType",
+}
+WORDS |= {"framework", "instanceSlug", "isPrivate", "sigstore", "apiVersion", "expirationDuration"}
 
 
 def sha256(content):
     return hashlib.sha256(content).hexdigest()
+
+
+def fields_of(value, place=""):
+    """Each field's place, with its value if that is a fixed word and else its type."""
+    if isinstance(value, dict):
+        return {field for key, own in value.items() for field in fields_of(own, f"{place}/{key}")}
+    if isinstance(value, list):
+        return {field for own in value for field in fields_of(own, place)}
+    return {(place, value if place.split("/")[-1] in WORDS else type(value).__name__)}
+
+
+def shape_of(request, path, body):
+    """A request without what is particular to one repository or one file."""
+    headers = {name: re.sub(r"\d+", "N", request.headers.get(name, "")) for name in HEADERS}
+    lines = body.splitlines() if "json" in headers["Content-Type"] else []
+    fields = fields_of([json.loads(line) for line in lines])
+    route = re.sub(r"(blob\d+x)?[0-9a-f]{64}|ours|theirs", "*", path)
+    return request.command, route, tuple(headers.items()), frozenset(fields)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -22,14 +60,15 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         authorization = self.headers.get("Authorization")
         hub.log.append((self.command, path, authorization))
+        hub.shapes.add(shape_of(self, path, body))
         fault = next((fault for fault in hub.faults if fault[0] in path), None)
         if fault:
             hub.faults.remove(fault)
             if fault[1] == "drop":
                 return
             status, content, headers = fault[1], {"error": "not now"}, fault[2]
-        elif authorization != f"Bearer {TOKEN}" and not path.startswith("/storage"):
-            status, content, headers = 401, {"error": f"Invalid credentials: {authorization}"}, {}
+        elif authorization != f"Bearer {TOKEN}" and not re.match("/storage|.*GenerateAccessToken", path):
+            status, content, headers = 401, b"", {"X-Error-Message": f"Invalid credentials: {authorization}"}
         else:
             status, content, headers = (*hub.route(path, body), {})[:3]
         if not isinstance(content, bytes):
@@ -53,24 +92,27 @@ class Hub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repos, self.blobs, self.parts, self.names, self.log, self.faults = {}, {}, {}, {}, [], []
+        self.shapes = set()
         threading.Thread(target=self.serve_forever, args=[0.02]).start()
 
     def files(self, repo):
         return list(self.repos[repo]["commits"].values())[-1]
 
     def route(self, path, body):
+        api = r"/api/(?:models/)?((?:spaces/)?[^/]+/[^/]+)"
         for pattern, handle in [
             (r"/api/repos/create", self.create),
             (r"/api/validate-yaml", lambda _: (200, {"errors": [], "warnings": []})),
-            (r"/api/models/(\S+)/preupload/main", self.preupload),
-            (r"/api/models/(\S+)/commit/main", self.commit),
-            (r"/api/models/([^/]+/[^/]+)(?:/revision/\w+)?", self.describe),
+            (rf"{api}/preupload/main", self.preupload),
+            (rf"{api}/commit/main", self.commit),
+            (rf"{api}(?:/revision/\w+)?", self.describe),
             (r"/(\S+)\.git/info/lfs/objects/batch", self.plan),
             (r"/storage/(\w+)/parts/(\d+)", self.store_part),
             (r"/storage/(\w+)/complete", self.join_parts),
             (r"/storage/(\w+)", self.store),
             (r"/verify", lambda body: (200 if json.loads(body)["oid"] in self.blobs else 404, {})),
-            (r"/([^/]+/[^/]+)/resolve/([^/]+)/(.+)", self.resolve),
+            (r"/((?:spaces/)?[^/]+/[^/]+)/resolve/(refs/pr/\d+|[^/]+)/(.+)", self.resolve),
+            (r"/api/v1/users.AccountService/GenerateAccessToken", self.renew),
             (r"/api/v1/\S+ApiService/(\w+)", self.kaggle),
         ]:
             if match := re.fullmatch(pattern, path):
@@ -88,9 +130,17 @@ class Hub(ThreadingHTTPServer):
     def create(self, body):
         request = json.loads(body)
         repo = f"{request['organization']}/{request['name']}"
+        if "private" in request or request.get("visibility") not in ["private", "public"]:
+            return 400, {"error": "Give only a visibility"}
+        if request.get("type") == "space":
+            if request.get("sdk") != "static":
+                return 402, {"error": "Only static Spaces are free"}
+            repo = f"spaces/{repo}"
         if repo in self.repos:
             return 409, {"error": "You already created this model repo", "url": f"{self.url}/{repo}"}
-        self.add(repo, request.get("visibility") == "private" or request.get("private", False))
+        self.add(repo, request["visibility"] == "private")
+        if request.get("type") == "space":
+            self.save(repo, {"README.md": b"---\nsdk: static\n---", "index.html": b"Welcome"})
         return 200, {"url": f"{self.url}/{repo}"}
 
     def describe(self, _, repo):
@@ -148,6 +198,8 @@ class Hub(ThreadingHTTPServer):
         assert header["key"] == "header" and header["value"]["summary"]
         files = dict(self.files(repo))
         for key, value in ((line["key"], line["value"]) for line in lines):
+            if key == "file" and b"\0" in base64.b64decode(value["content"]):
+                return 400, {"error": "Binary files must be in LFS"}
             files[value["path"]] = (
                 self.blobs[value["oid"]] if key == "lfsFile" else base64.b64decode(value["content"])
             )
@@ -164,6 +216,12 @@ class Hub(ThreadingHTTPServer):
             commits[commit][name],
             {"X-Repo-Commit": commit, "ETag": f'"{sha256(commits[commit][name])}"'},
         )
+
+    def renew(self, body):
+        given = json.loads(body)["refreshToken"]
+        if given != REFRESH_TOKEN:
+            return 401, {"error": {"message": f"{given} has expired"}}
+        return 200, {"token": TOKEN, "expiresIn": 43_200}
 
     def kaggle(self, body, method):
         request = json.loads(body)

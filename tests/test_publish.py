@@ -10,10 +10,14 @@ import chess
 import pytest
 import torch
 from conftest import START, TEST_GAMES, Program, settings
-from hub import TOKEN, Hub, sha256
+from hub import REFRESH_TOKEN, TOKEN, Hub, sha256
 from huggingface_hub import ModelCard
 
 NAMES = {"model.safetensors", "model.onnx", "model.pt", "model.pth", "config.json", "README.md", "SHA256SUMS"}
+KAGGLE_AT = """import kagglesdk.kaggle_env as env, os
+os.environ['KAGGLE_API_ENVIRONMENT'] = 'TEST'
+env._env_to_endpoint[env.KaggleEnv.TEST] = {url!r}
+"""
 
 
 @pytest.fixture
@@ -133,13 +137,13 @@ def test_the_official_client_and_ours_use_one_hub(chessmarro, hub, folder):
         "from huggingface_hub import HfApi\napi = HfApi()\napi.create_repo('me/theirs', private=True)\n"
         f"api.upload_folder(repo_id='me/theirs', folder_path={str(folder)!r})",
     )
-    theirs = {(method, re.sub(r"[0-9a-f]{64}|theirs", "", path)) for method, path, _ in hub.log}
+    theirs = hub.shapes.copy()
     assert hub.files("me/theirs") == contents(folder) and hub.repos["me/theirs"]["private"]
     assert chessmarro("predict", "hf:me/theirs", START) == chessmarro("predict", "starter-1", START)
 
-    hub.blobs, hub.log = {}, []
+    hub.blobs, hub.log, hub.shapes = {}, [], set()
     answer = chessmarro("publish", "starter-1", "--to", "hf:me/ours")
-    assert {(method, re.sub(r"[0-9a-f]{64}|ours", "", path)) for method, path, _ in hub.log} <= theirs
+    assert hub.shapes == theirs
     assert all(token is None for _, path, token in hub.log if path.startswith("/storage"))
     assert (answer["url"], answer["private"], hub.repos["me/ours"]["private"]) == (
         f"{hub.url}/me/ours",
@@ -154,15 +158,14 @@ def test_the_official_client_and_ours_use_one_hub(chessmarro, hub, folder):
 def test_kaggles_client_and_ours_use_one_hub(chessmarro, hub, folder, run):
     python(
         chessmarro,
-        "import kagglehub, kagglesdk.kaggle_env as env, os\nos.environ['KAGGLE_API_ENVIRONMENT'] = 'TEST'\n"
-        f"env._env_to_endpoint[env.KaggleEnv.TEST] = {hub.url!r}\n"
-        f"[kagglehub.model_upload('me/theirs/onnx/default', {str(folder)!r}) for _ in range(2)]",
+        f"{KAGGLE_AT.format(url=hub.url)}import kagglehub\n"
+        f"[kagglehub.model_upload('me/theirs/onnx/default', {str(folder)!r}, version_notes='new') for _ in range(2)]",
     )
-    theirs, hub.log = {path for _, path, _ in hub.log if "ApiService" in path}, []
+    theirs, hub.shapes = hub.shapes, set()
     assert hub.files("me/theirs") == contents(folder)
     for _ in range(2):
         assert chessmarro("publish", run, "--to", "kaggle:me/ours")["private"]
-    assert {path for _, path, _ in hub.log if "ApiService" in path} == theirs
+    assert hub.shapes == theirs
     assert hub.repos["me/ours"]["private"] and len(hub.repos["me/ours"]["commits"]) == 3
     for line in hub.files("me/ours")["SHA256SUMS"].decode().splitlines():
         assert sha256(hub.files("me/ours")[line[66:]]) == line[:64]
@@ -185,6 +188,58 @@ def test_a_missing_or_refused_token_is_explained_and_never_printed(chessmarro, h
     chessmarro.environment[variable] = "expired-secret"
     message = chessmarro.fails("publish", run, "--to", f"{service}:me/net")
     assert "401" in message and variable in message and "expired-secret" not in message and len(hub.log) == 1
+    assert "has expired" in message and "Invalid credentials" in message
+    source = "hf:me/net" if service == "hf" else "kaggle:me/games"
+    assert "has expired" in chessmarro.fails("prepare", source, "-o", "games.parquet")
+
+
+def test_a_site_becomes_a_static_space_as_with_the_official_client(chessmarro, hub):
+    chessmarro("publish", "starter-1", "--site", "site")
+    python(
+        chessmarro,
+        "from huggingface_hub import HfApi\napi = HfApi()\n"
+        "api.create_repo('me/theirs', repo_type='space', space_sdk='static', private=False)\n"
+        "api.upload_folder(repo_id='me/theirs', repo_type='space', folder_path='site')",
+    )
+    theirs, hub.shapes, hub.blobs = hub.shapes, set(), {}
+    command = "publish", "starter-1", "--site", "hf:me/ours", "--public"
+    assert chessmarro(*command)["url"] == f"{hub.url}/spaces/me/ours"
+    assert hub.shapes == theirs and hub.repos.keys() == {"spaces/me/theirs", "spaces/me/ours"}
+    assert hub.files("spaces/me/ours") == hub.files("spaces/me/theirs")
+
+    chessmarro(*command)
+    assert len(hub.repos["spaces/me/ours"]["commits"]) == 3
+    assert "--force" in chessmarro.fails(*command, "--title", "Another")
+    assert chessmarro("publish", "starter-1", "--site", "hf:me/hidden")["private"]
+    assert "hf:user/space" in chessmarro.fails("publish", "starter-1", "--site", "kaggle:me/site")
+    assert "--public is for" in chessmarro.fails("publish", "starter-1", "--site", "folder", "--public")
+
+
+def test_kaggles_sign_in_is_renewed_as_its_client_does(chessmarro, hub, run):
+    def sign_in(refresh_token, access_token, year):
+        saved = {"refresh_token": refresh_token, "access_token": access_token, "username": "me"}
+        saved["access_token_expiration"] = f"{year}-01-01T10:00:00.123456+00:00"
+        chessmarro.write(".kaggle/credentials.json", json.dumps(saved))
+
+    def renewals():
+        shapes, hub.shapes = hub.shapes, set()
+        return {shape for shape in shapes if "GenerateAccessToken" in shape[1]}
+
+    del chessmarro.environment["KAGGLE_API_TOKEN"]
+    command = "publish", run, "--to", "kaggle:me/net"
+    sign_in(REFRESH_TOKEN, "stale", 2020)
+    assert chessmarro(*command)["private"]
+    ours = renewals()
+    python(
+        chessmarro,
+        f"{KAGGLE_AT.format(url=hub.url)}from kagglesdk import KaggleClient, KaggleCredentials\n"
+        "KaggleCredentials.load(KaggleClient()).get_access_token()",
+    )
+    assert ours and ours == renewals()
+    sign_in("withdrawn", TOKEN, 2999)
+    assert chessmarro(*command)["private"] and not renewals()
+    sign_in("withdrawn", TOKEN, 2020)
+    assert "kaggle auth login" in chessmarro.fails(*command) and "withdrawn" not in chessmarro.messages
 
 
 def test_an_upload_retries_and_a_second_run_finishes_it(chessmarro, hub, run):
@@ -216,6 +271,8 @@ def test_a_download_is_cached_checked_and_follows_its_revision(chessmarro, hub, 
     chessmarro("publish", run, "--to", "hf:me/net", "--force")
     assert chessmarro("predict", "hf:me/net", START) == chessmarro("predict", run, START)
     assert chessmarro("predict", f"hf:me/net@{first}", START) == expected
+    hub.repos["me/net"]["commits"] = {"refs/pr/7": contents(folder)} | hub.repos["me/net"]["commits"]
+    assert chessmarro("predict", "hf:me/net@refs/pr/7", START) == expected
     hub.faults = [("SHA256SUMS", 503, {})] * 4
     assert (
         chessmarro("eval", "hf:me/net", "--on", TEST_GAMES, "--limit", 9)

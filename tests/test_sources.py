@@ -10,6 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from conftest import SAMPLE, START, TEST_GAMES
+from huggingface_hub import hf_hub_url
+from kagglesdk.datasets.types.dataset_api_service import ApiDownloadDatasetRequest
 
 JANUARY = "/standard/lichess_db_standard_rated_2013-01.pgn.zst"
 
@@ -102,22 +104,25 @@ def test_a_dead_connection_is_no_short_file_and_a_changed_file_starts_again(ches
     assert chessmarro.prepare(f"{server.url}/games?key=secret")[0]["games"] == 1_800
 
 
-@pytest.mark.parametrize("login", ["kaggle.json", "variables", "token"])
+@pytest.mark.parametrize("login", ["kaggle.json", "variables", "token", "notebook"])
 def test_kaggle(chessmarro, serve, login):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as members:
         members.writestr("moves.csv", f"fen,move\n{START},e2e4\n")
     storage = serve({"/signed": archive.getvalue()})
     redirect = None, {"Location": f"{storage.url}/signed"}
-    kaggle = serve({"/api/v1/datasets/download/owner/name": redirect}, "KAGGLE_API_ENDPOINT")
+    route = ApiDownloadDatasetRequest.endpoint_path().format(owner_slug="owner", dataset_slug="name")
+    kaggle = serve({route: redirect}, "KAGGLE_API_ENDPOINT")
     kaggle.authorization = (
-        "Bearer KGAT_1" if login == "token" else f"Basic {base64.b64encode(b'u:k').decode()}"
+        "Bearer KGAT_1" if login in ["token", "notebook"] else f"Basic {base64.b64encode(b'u:k').decode()}"
     )
     assert "kaggle.json" in chessmarro.fails("prepare", "kaggle:owner/name", "-o", "x")
     if login == "kaggle.json":
         chessmarro.write(".kaggle/kaggle.json", '{"username": "u", "key": "k"}')
     elif login == "variables":
         chessmarro.environment |= {"KAGGLE_USERNAME": "u", "KAGGLE_KEY": "k"}
+    elif login == "notebook":
+        chessmarro.environment |= {"KAGGLE_API_V1_TOKEN": str(chessmarro.write("secret", "KGAT_1\n"))}
     else:
         chessmarro.environment |= {"KAGGLE_API_TOKEN": "KGAT_1"}
     assert chessmarro.prepare("kaggle:owner/name")[1].move.tolist() == ["e2e4"]
@@ -151,3 +156,14 @@ def test_hugging_face(chessmarro, serve):
     assert chessmarro.prepare("hf:owner/name")[1].move.tolist() == ["e2e4", "d2d4"]
     assert chessmarro.prepare("hf:owner/name/b")[1].move.tolist() == ["d2d4"]
     assert "Authorization" not in storage.requests[0]
+
+
+@pytest.mark.parametrize("revision", ["refs/convert/parquet", "refs/pr/12"])
+def test_a_revision_may_have_slashes(chessmarro, serve, revision):
+    file = hf_hub_url("owner/name", "default/a.pgn", repo_type="dataset", revision=revision, endpoint="")
+    quoted = file.split("/")[-3]
+    listing = json.dumps([{"type": "file", "path": "default/a.pgn"}]).encode()
+    files = {f"/api/datasets/owner/name/tree/{quoted}?recursive=true": listing}
+    serve(files | {file[file.index("/datasets") :]: b"1. e4 *"}, "HF_ENDPOINT")
+    for name in [revision, f"{revision}/default", f"{quoted}/default/a.pgn"]:
+        assert chessmarro.prepare(f"hf:owner/name@{name}")[1].move.tolist() == ["e2e4"]

@@ -38,6 +38,7 @@ pub type Shared = axum::extract::State<Arc<App>>;
 pub struct App {
     pub keys: Keys,
     pub is_on_loopback: bool,
+    pub is_space: bool,
     pub address: SocketAddr,
     pub models: Models,
     /// The outside engine that judges games, if there is one.
@@ -81,6 +82,7 @@ impl App {
         Ok(App {
             keys,
             is_on_loopback: options.address.ip().is_loopback(),
+            is_space: options.is_space,
             address: options.address,
             models: Models::open(options.models, folder, running)?,
             engine: engine

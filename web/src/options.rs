@@ -29,6 +29,8 @@ pub struct ServerOptions {
     pub threads: Option<usize>,
     /// Hands freed memory back to the system, if the allocator would keep it. It is called after each upload.
     pub release_memory: fn(),
+    /// Whether it runs in a Hugging Face Space, whose page may then show it in a frame.
+    pub is_space: bool,
 }
 
 impl ServerOptions {
@@ -44,6 +46,7 @@ impl ServerOptions {
             arguments: Vec::new(),
             threads: None,
             release_memory: || {},
+            is_space: false,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::Context;
 use chessmarro_data::IfExists;
 use chessmarro_html::count;
 use chessmarro_hub::{Repository, Visibility};
@@ -22,8 +23,8 @@ pub struct Publish {
     /// A folder, hf:user/repo or kaggle:user/model
     #[arg(long, value_name = "WHERE", required_unless_present = "site")]
     to: Option<PathBuf>,
-    /// In its place, make a static site in this folder, on which anyone can play the network and review games
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["to", "public", "license", "data", "data_license"])]
+    /// In its place, make a site on which to play the network and review games: in a folder, or as the static Space hf:user/space
+    #[arg(long, value_name = "WHERE", conflicts_with_all = ["to", "license", "data", "data_license"])]
     site: Option<PathBuf>,
     /// The site's heading
     #[arg(long, value_name = "TEXT", requires = "site", conflicts_with = "to")]
@@ -163,10 +164,12 @@ impl Publish {
         let has_scheme = text
             .split_once(':')
             .is_some_and(|(scheme, _)| scheme.len() > 1 && scheme.chars().all(char::is_alphanumeric));
-        anyhow::ensure!(
-            self.site.is_none() || !has_scheme,
-            "--site takes a folder, which you then upload; start its name with ./ if it has a colon"
-        );
+        if self.site.is_some() && has_scheme {
+            let space = repository.as_ref().and_then(Repository::as_space);
+            return space.map(Some).context(
+                "--site takes hf:user/space or a folder; start a folder's name with ./ if it has a colon",
+            );
+        }
         anyhow::ensure!(
             repository.is_some() || !has_scheme,
             "--to takes hf:user/repo, kaggle:user/model or a folder; start a folder's name with ./ if it has a colon"

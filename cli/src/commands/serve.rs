@@ -67,6 +67,7 @@ impl Serve {
         options.running = loader.options.clone();
         options.threads = Some(rayon::current_num_threads());
         options.release_memory = crate::release_memory;
+        options.is_space = std::env::var_os("SPACE_ID").is_some();
         let server = Server::bind(options)?;
         loader.tell(server.setup(), console);
 

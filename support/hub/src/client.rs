@@ -113,8 +113,9 @@ impl Client {
             for (name, value) in headers {
                 request = request.header(*name, value);
             }
-            if let Some(authorization) = source.authorization_for(&url) {
-                request = request.header("authorization", authorization);
+            let token = source.authorization_for(&url);
+            if let Some(token) = &token {
+                request = request.header("authorization", &token.header);
             }
             let sent = match *method {
                 Method::GET => request.body(()).map(|request| self.agent.run(request)),
@@ -126,7 +127,7 @@ impl Client {
             match response.status().as_u16() {
                 200..300 | 416 => return Ok(response),
                 304 if self.is_for_accounts => return Ok(response),
-                300..400 => {
+                300..=399 => {
                     url = header(&response, "location")
                         .and_then(|location| url.join(location).ok())
                         .filter(|next| is_safe_step(&url, next))
@@ -140,7 +141,11 @@ impl Client {
                         wait_seconds: asked_wait(&response).or(Some(MAX_WAIT.as_secs())),
                     });
                 }
-                _ => return Err(refusal(response, source)),
+                401 => {
+                    let advice = token.map_or(source.advice, |token| token.if_expired);
+                    return Err(refusal(response, source, advice));
+                }
+                _ => return Err(refusal(response, source, source.advice)),
             }
         }
         Err(Problem::EndlessRedirects)
@@ -189,24 +194,26 @@ fn unreachable_at(url: &Url, error: &ureq::Error) -> Problem {
     }
 }
 
-fn refusal(mut response: Response<Body>, source: &Source) -> Problem {
+fn refusal(mut response: Response<Body>, source: &Source, advice: &'static str) -> Problem {
     let status = response.status();
     let answer: Value = json_of(&mut response).unwrap_or_default();
-    let said = [&answer["error"], &answer["message"], &answer["error"]["message"]]
-        .into_iter()
-        .find_map(Value::as_str)
-        .map(|said| source.quote(said));
+    let said = [
+        &answer["error"],
+        &answer["message"],
+        &answer["error"]["message"],
+        &answer["errors"][0]["message"],
+    ]
+    .into_iter()
+    .find_map(Value::as_str)
+    .or(header(&response, "x-error-message"))
+    .map(|said| source.quote(said));
     match status.as_u16() {
         408 | 429 | 500.. => Problem::Unavailable {
             status,
             said,
             wait_seconds: asked_wait(&response),
         },
-        _ => Problem::Refused {
-            status,
-            said,
-            advice: source.advice,
-        },
+        _ => Problem::Refused { status, said, advice },
     }
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use backon::BlockingRetryable;
-use chessmarro_io::{AtPath, open_locked, with_suffix};
+use chessmarro_io::{AtPath, open_locked, rename_over, with_suffix};
 use ureq::BodyReader;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -184,7 +184,9 @@ impl Download<'_> {
         self.body = None;
         self.size = Some(self.saved);
         self.part.sync_all().at(&self.path)?;
-        fs::rename(with_suffix(&self.path, ".part"), &self.path).at(&self.path)?;
+        rename_over(&with_suffix(&self.path, ".part"), &self.path).at(&self.path)?;
+        // On Windows a lock keeps readers out too.
+        let _ = self.part.unlock();
         Ok(fs::remove_file(with_suffix(&self.path, ".version")).at(&self.path)?)
     }
 

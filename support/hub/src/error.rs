@@ -40,6 +40,10 @@ pub enum Problem {
     NoToken { advice: &'static str },
     #[error("{} must hold a username and a key; download it again from Kaggle's settings", .0.display())]
     BadLoginFile(PathBuf),
+    #[error("{} holds no token; run `kaggle auth login`", .0.display())]
+    BadSignInFile(PathBuf),
+    #[error("the sign-in that credentials.json holds has expired; run `kaggle auth login`")]
+    SignInExpired,
     #[error("the address or the token has characters that cannot be sent")]
     Unsendable,
 

@@ -11,6 +11,7 @@ use crate::client::Client;
 use crate::download::{self, Cached};
 use crate::error::{Problem, Result};
 use crate::hugging_face::access::{authorization, hub_address};
+use crate::hugging_face::name::with_slashes;
 use crate::settings::cache_folder;
 use crate::source::{Source, split_repository};
 
@@ -34,7 +35,7 @@ pub struct Fetched {
 struct Revision<'a> {
     owner: &'a str,
     model: &'a str,
-    revision: &'a str,
+    revision: String,
 }
 
 impl<'a> Revision<'a> {
@@ -46,7 +47,7 @@ impl<'a> Revision<'a> {
             Some((owner, model, None)) if !matches!(revision, "" | "." | "..") => Ok(Revision {
                 owner,
                 model,
-                revision,
+                revision: with_slashes(revision),
             }),
             _ => Err(Problem::BadName {
                 form: "hf:user/name or hf:user/name@revision",
@@ -56,12 +57,12 @@ impl<'a> Revision<'a> {
 
     /// A commit never changes, unlike a branch or a tag.
     fn is_commit(&self) -> bool {
-        is_hexadecimal(self.revision, 40)
+        is_hexadecimal(&self.revision, 40)
     }
 
     fn source(&self, file: &str) -> Result<Source, Problem> {
         Ok(Source {
-            url: hub_address([self.owner, self.model, "resolve", self.revision, file])?,
+            url: hub_address([self.owner, self.model, "resolve", &self.revision, file])?,
             authorization: authorization(),
             advice: ADVICE,
         })

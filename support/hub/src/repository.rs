@@ -1,4 +1,4 @@
-//! A model repository on Hugging Face or Kaggle, and uploading to it.
+//! A model repository on Hugging Face or Kaggle, or a Space, and uploading to it.
 
 use std::fmt;
 
@@ -6,7 +6,8 @@ use chessmarro_io::{IfExists, OnProgress};
 
 use crate::checksum::File;
 use crate::client::Client;
-use crate::error::{Problem, Result};
+use crate::error::{Error, Problem, Result};
+use crate::source::Token;
 use crate::upload::{Upload, Uploaded, Visibility};
 use crate::{hugging_face, kaggle};
 
@@ -22,6 +23,7 @@ pub struct Repository {
     service: Service,
     owner: String,
     name: String,
+    is_space: bool,
 }
 
 impl Repository {
@@ -38,6 +40,7 @@ impl Repository {
                 service,
                 owner: owner.into(),
                 name: name.into(),
+                is_space: false,
             }),
             _ => Err(Problem::BadRepository {
                 scheme: scheme.into(),
@@ -46,21 +49,39 @@ impl Repository {
         })
     }
 
-    /// Fails unless there is a token for its service. It asks the service nothing.
-    pub fn check_token(&self) -> Result<()> {
-        self.authorization().map(drop)
+    /// The static Hugging Face Space of this name, which serves its files as a site. Kaggle has none.
+    pub fn as_space(&self) -> Option<Self> {
+        (self.service == Service::HuggingFace).then(|| Repository {
+            is_space: true,
+            ..self.clone()
+        })
     }
 
-    fn authorization(&self) -> Result<String> {
+    /// Fails unless there is a token for its service. It asks the service nothing.
+    pub fn check_token(&self) -> Result<()> {
+        let has_one = match self.service {
+            Service::HuggingFace => hugging_face::access::authorization().is_some(),
+            Service::Kaggle => kaggle::access::credentials()
+                .map_err(|problem| problem.about(self))?
+                .is_some(),
+        };
+        has_one.then_some(()).ok_or_else(|| self.no_token())
+    }
+
+    fn authorization(&self) -> Result<Token> {
         let found = match self.service {
             Service::HuggingFace => hugging_face::access::authorization(),
             Service::Kaggle => kaggle::access::authorization().map_err(|problem| problem.about(self))?,
         };
+        found.ok_or_else(|| self.no_token())
+    }
+
+    fn no_token(&self) -> Error {
         let advice = match self.service {
             Service::HuggingFace => hugging_face::access::HOW_TO_GET_A_TOKEN,
             Service::Kaggle => kaggle::access::HOW_TO_GET_A_TOKEN,
         };
-        found.ok_or_else(|| Problem::NoToken { advice }.about(self))
+        Problem::NoToken { advice }.about(self)
     }
 
     /// Makes the repository if need be, and adds the files in one step, so that none appears unless
@@ -80,6 +101,7 @@ impl Repository {
             client: Client::new(),
             owner: &self.owner,
             name: &self.name,
+            is_space: self.is_space,
             authorization: self.authorization()?,
             files,
             visibility,

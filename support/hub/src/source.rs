@@ -4,10 +4,19 @@ use url::Url;
 
 use crate::error::Problem;
 
+/// What shows a service who is asking.
+#[derive(Clone)]
+pub(crate) struct Token {
+    /// The whole `Authorization` header.
+    pub header: String,
+    /// What to do if the service no longer knows it.
+    pub if_expired: &'static str,
+}
+
 pub(crate) struct Source {
     pub url: Url,
-    /// The `Authorization` header, for this URL's own server alone.
-    pub authorization: Option<String>,
+    /// For this URL's own server alone.
+    pub authorization: Option<Token>,
     /// What to do if the server refuses, or has no such file.
     pub advice: &'static str,
 }
@@ -22,7 +31,7 @@ impl Source {
     }
 
     /// The token, if `url` is on this source's own server.
-    pub fn authorization_for(&self, url: &Url) -> Option<String> {
+    pub fn authorization_for(&self, url: &Url) -> Option<Token> {
         self.authorization
             .clone()
             .filter(|_| url.origin() == self.url.origin())
@@ -40,8 +49,8 @@ impl Source {
     pub fn quote(&self, said: &str) -> String {
         let token = self
             .authorization
-            .as_deref()
-            .and_then(|value| value.rsplit(' ').next());
+            .as_ref()
+            .and_then(|token| token.header.rsplit(' ').next());
         chessmarro_chess::excerpt(&token.map_or(said.to_owned(), |token| said.replace(token, "…")))
     }
 }
@@ -70,7 +79,10 @@ mod tests {
         let url = |text: &str| Url::parse(text).unwrap();
         let source = Source {
             url: url("https://hub.example/a"),
-            authorization: Some("Bearer secret".to_owned()),
+            authorization: Some(Token {
+                header: "Bearer secret".to_owned(),
+                if_expired: "",
+            }),
             advice: "",
         };
         assert!(source.authorization_for(&url("https://hub.example/b")).is_some());

@@ -5,6 +5,7 @@ use chessmarro_io::{IfExists, OnProgress, Progress};
 use crate::checksum::File;
 use crate::client::Client;
 use crate::error::Problem;
+use crate::source::Token;
 
 /// Who may read a repository.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,7 +50,8 @@ pub(crate) struct Upload<'a> {
     pub client: Client,
     pub owner: &'a str,
     pub name: &'a str,
-    pub authorization: String,
+    pub is_space: bool,
+    pub authorization: Token,
     pub files: &'a [File],
     pub visibility: Visibility,
     pub if_exists: IfExists,

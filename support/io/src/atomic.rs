@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{AtPath, Error, Result};
 use crate::files::{folder_of, hidden_beside, link_target, open_locked};
+use crate::rename::rename_over;
 
 /// What to do when the destination is already there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -98,8 +99,10 @@ impl AtomicFile {
         if let Ok(old) = self.destination.metadata() {
             let _ = self.file.set_permissions(old.permissions());
         }
-        fs::rename(&self.temporary, &self.destination).at(&self.destination)?;
+        rename_over(&self.temporary, &self.destination).at(&self.destination)?;
         self.committed = true;
+        // On Windows a lock keeps readers out too, and a handle that was given out would hold it on.
+        let _ = self.file.unlock();
         Ok(())
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{AtPath, Result};
 use crate::files::{folder_of, link_target};
+use crate::rename::rename_over;
 
 /// The subfolder's name.
 pub const FOLDER: &str = "replacement";
@@ -29,7 +30,7 @@ pub fn move_up(folder: &Path, names: &[impl AsRef<Path>]) -> Result<()> {
         let to = link_target(&folder.join(name));
         if from.exists() {
             fs::create_dir_all(folder_of(&to)).at(&to)?;
-            fs::rename(&from, &to).at(&to)?;
+            rename_over(&from, &to).at(&to)?;
         }
     }
     // Only what is empty goes.

@@ -95,6 +95,7 @@ pub fn router(app: Arc<App>) -> Router {
         .nest("/api/v1", versioned);
     // Where hosts and tools look first.
     let all = all.route("/health", get(session::health));
+    let policy = headers::page_policy(app.is_space);
     let (router, description) = all.with_state(app).split_for_parts();
     // As bytes, which every request shares.
     let description = Bytes::from(serde_json::to_vec(&completed(description)).expect("plain data"));
@@ -106,7 +107,7 @@ pub fn router(app: Arc<App>) -> Router {
         .fallback(Problem::not_found(
             "there is no such route; /api/v1/openapi.json lists them",
         ))
-        .layer(middleware::from_fn(headers::guard_headers))
+        .layer(middleware::from_fn_with_state(policy, headers::guard_headers))
         .with_state(())
 }
 

@@ -27,7 +27,8 @@ pub struct SiteOptions {
 }
 
 /// A site's files. `index.html` pins each that it loads by its SHA-256 sum. Making them takes no time to speak
-/// of, so there is no progress to tell.
+/// of, so there is no progress to tell. The page's content policy lets it fetch from Hugging Face's storage, to
+/// which a Space redirects for large files.
 ///
 /// # Errors
 /// For an ONNX file that was built elsewhere.

@@ -5,9 +5,10 @@ use serde::Deserialize;
 use url::Url;
 
 use super::access::{authorization, hub_address};
+use super::name::Name;
 use crate::client::{Client, header, json_of};
 use crate::error::Problem;
-use crate::source::{Source, split_repository};
+use crate::source::Source;
 
 const ADVICE: &str = "check the name; a private or gated dataset needs HF_TOKEN, or `hf auth login`";
 const DATA_ENDINGS: [&str; 13] = [
@@ -26,10 +27,14 @@ struct Entry {
 /// file or a folder may follow that.
 pub(crate) fn sources(which: &str, client: &Client) -> Result<Vec<(String, Source)>, Problem> {
     let which = which.trim_start_matches("//").trim_start_matches("datasets/");
-    let (owner, name, within) = split_repository(which).ok_or(Problem::BadName {
+    let Name {
+        owner,
+        repository: name,
+        revision,
+        within,
+    } = Name::parse(which).ok_or(Problem::BadName {
         form: "hf:owner/name or hf:owner/name/path",
     })?;
-    let (name, revision) = name.split_once('@').unwrap_or((name, "main"));
     let authorization = authorization();
     let source_at = |url: Url| Source {
         url,
@@ -37,7 +42,7 @@ pub(crate) fn sources(which: &str, client: &Client) -> Result<Vec<(String, Sourc
         advice: ADVICE,
     };
 
-    let mut tree = hub_address(["api", "datasets", owner, name, "tree", revision])?;
+    let mut tree = hub_address(["api", "datasets", owner, name, "tree", &revision])?;
     tree.set_query(Some("recursive=true"));
     let mut files = list_files(source_at(tree), client)?;
     files.retain(|file| is_wanted(file, within));
@@ -47,7 +52,7 @@ pub(crate) fn sources(which: &str, client: &Client) -> Result<Vec<(String, Sourc
     files.sort();
     let mut sources = Vec::new();
     for file in &files {
-        let folder = ["datasets", owner, name, "resolve", revision];
+        let folder = ["datasets", owner, name, "resolve", &revision];
         let url = hub_address(folder.into_iter().chain(file.split('/')))?;
         let full_name = format!("hf:{owner}/{name}/{}", chessmarro_chess::excerpt(file));
         sources.push((full_name, source_at(url)));

@@ -2,4 +2,5 @@
 
 pub(crate) mod access;
 pub(crate) mod datasets;
+pub(crate) mod name;
 pub(crate) mod upload;

@@ -17,7 +17,7 @@ use crate::source::Source;
 use crate::upload::{Upload, Uploaded, Visibility};
 
 const ADVICE: &str =
-    "check that HF_TOKEN, or the token from `hf auth login`, may write to this user's models";
+    "check that HF_TOKEN, or the token from `hf auth login`, may write to this user's repositories";
 const BRANCH: &str = "main";
 const LFS_JSON: &str = "application/vnd.git-lfs+json";
 /// The Hub tells text from binary by a file's first bytes.
@@ -34,16 +34,19 @@ struct Action {
 pub(crate) fn upload(upload: &mut Upload) -> Result<Uploaded, Problem> {
     let (visibility, is_there) = upload.open_repository()?;
     if !is_there {
+        upload.check_card()?;
         let large = upload.large_files()?;
-        for file in &large {
-            upload.store(file)?;
-        }
+        upload.store_all(&large)?;
         upload.commit(&large)?;
     }
     Ok(Uploaded {
-        url: hub_address([upload.owner, upload.name])?.into(),
+        url: upload.page(upload.name, &[])?.url.into(),
         visibility,
     })
+}
+
+fn object_of(file: &File) -> Value {
+    json!({ "oid": file.sha256, "size": file.content.len() })
 }
 
 impl<'a> Upload<'a> {
@@ -55,31 +58,45 @@ impl<'a> Upload<'a> {
         })
     }
 
-    fn model_api(&self, more: &[&str]) -> Result<Source, Problem> {
-        self.hub([&["api", "models", self.owner, self.name], more].concat())
+    fn api(&self, more: &[&str]) -> Result<Source, Problem> {
+        let kind = if self.is_space { "spaces" } else { "models" };
+        self.hub([&["api", kind, self.owner, self.name], more].concat())
+    }
+
+    /// An address outside the API, where only a model's has no prefix.
+    fn page(&self, name: &str, more: &[&str]) -> Result<Source, Problem> {
+        let prefix = self.is_space.then_some("spaces");
+        self.hub(
+            prefix
+                .into_iter()
+                .chain([self.owner, name])
+                .chain(more.iter().copied()),
+        )
     }
 
     /// Who may read it, and whether it holds these very files already.
     fn open_repository(&self) -> Result<(Visibility, bool), Problem> {
         let is_private = self.visibility == Visibility::Private;
-        // The Hub's clients have said it both ways.
-        let request = json!({
-            "type": "model",
-            "organization": self.owner,
+        let mut request = json!({
             "name": self.name,
-            "private": is_private,
+            "organization": self.owner,
             "visibility": if is_private { "private" } else { "public" },
         });
+        if self.is_space {
+            request["type"] = "space".into();
+            // The only kind that is free.
+            request["sdk"] = "static".into();
+        }
         let refusal = match self
             .client
             .call::<Value>(&self.hub(["api", "repos", "create"])?, &request)
         {
             Ok(_) => return Ok((self.visibility, false)),
             // A token may be allowed to write to a repository, and not to make one.
-            Err(refusal) if matches!(refusal.status(), Some(403 | 409)) => refusal,
+            Err(refusal) if matches!(refusal.status(), Some(402 | 403 | 409)) => refusal,
             Err(problem) => return Err(problem),
         };
-        let info: Value = match self.client.get(&self.model_api(&[])?, &[]) {
+        let info: Value = match self.client.get(&self.api(&[])?, &[]) {
             Ok(mut response) => json_of(&mut response)?,
             Err(problem) if problem.is_temporary() => return Err(problem),
             Err(_) => return Err(refusal),
@@ -106,7 +123,7 @@ impl<'a> Upload<'a> {
     }
 
     fn has_same_sums(&self) -> Result<bool, Problem> {
-        let sums = self.hub([self.owner, self.name, "resolve", BRANCH, SUMS_FILE])?;
+        let sums = self.page(self.name, &["resolve", BRANCH, SUMS_FILE])?;
         let theirs = self.client.get_text(&sums)?;
         Ok(self
             .files
@@ -114,21 +131,32 @@ impl<'a> Upload<'a> {
             .any(|file| file.name == SUMS_FILE && file.content == theirs.as_bytes()))
     }
 
-    /// The files that the Hub wants in LFS.
+    /// The commit would be refused for a fault in the card, but only after everything had been sent.
+    fn check_card(&self) -> Result<(), Problem> {
+        for card in self.files.iter().filter(|file| file.name == "README.md") {
+            let kind = if self.is_space { "space" } else { "model" };
+            let request = json!({ "content": String::from_utf8_lossy(&card.content), "repoType": kind });
+            let mut checker = self.hub(["api", "validate-yaml"])?;
+            checker.advice = "the Hub does not accept the start of README.md; try another licence or title";
+            self.client.call::<Value>(&checker, &request)?;
+        }
+        Ok(())
+    }
+
+    /// The files that the Hub wants in LFS, which takes no empty ones.
     fn large_files(&self) -> Result<Vec<&'a File>, Problem> {
         let described = self.files.iter().map(|File { name, content, .. }| {
             let sample = BASE64_STANDARD.encode(&content[..content.len().min(SAMPLE_BYTES)]);
             json!({ "path": name, "size": content.len(), "sample": sample })
         });
         let request = json!({ "files": described.collect::<Vec<_>>() });
-        let answer: Value = self
-            .client
-            .call(&self.model_api(&["preupload", BRANCH])?, &request)?;
+        let answer: Value = self.client.call(&self.api(&["preupload", BRANCH])?, &request)?;
         let modes = answer["files"].as_array().ok_or(Problem::NoUploadPlan)?;
         let is_large = |file: &&File| {
-            modes
-                .iter()
-                .any(|mode| mode["path"] == file.name && mode["uploadMode"] == "lfs")
+            !file.content.is_empty()
+                && modes
+                    .iter()
+                    .any(|mode| mode["path"] == file.name && mode["uploadMode"] == "lfs")
         };
         Ok(self.files.iter().filter(is_large).collect())
     }
@@ -140,32 +168,44 @@ impl<'a> Upload<'a> {
     }
 
     /// The server names no action for a file that it has, so a second run sends only the rest.
-    fn store(&mut self, file: &File) -> Result<(), Problem> {
-        let git = format!("{}.git", self.name);
-        let batch = self.hub([self.owner, &git, "info", "lfs", "objects", "batch"])?;
-        let object = json!({ "oid": file.sha256, "size": file.content.len() });
+    fn store_all(&mut self, files: &[&File]) -> Result<(), Problem> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        let batch = self.page(
+            &format!("{}.git", self.name),
+            &["info", "lfs", "objects", "batch"],
+        )?;
         let request = json!({
             "operation": "upload",
             "transfers": ["basic", "multipart"],
-            "objects": [object],
+            "objects": files.iter().map(|file| object_of(file)).collect::<Vec<_>>(),
             "hash_algo": "sha256",
             "ref": { "name": BRANCH },
         });
         let answer: Value = json_of(&mut self.post_lfs(&batch, &request)?)?;
-        let answer = &answer["objects"][0];
-        if let Some(said) = answer["error"]["message"].as_str() {
+        for file in files {
+            let mut plans = answer["objects"].as_array().into_iter().flatten();
+            let plan = plans.find(|plan| plan["oid"] == file.sha256);
+            self.store(file, plan.ok_or(Problem::NoUploadPlan)?, &batch)?;
+        }
+        Ok(())
+    }
+
+    fn store(&mut self, file: &File, plan: &Value, batch: &Source) -> Result<(), Problem> {
+        if let Some(said) = plan["error"]["message"].as_str() {
             return Err(Problem::FileRefused {
                 file: file.name.clone(),
                 said: batch.quote(said),
             });
         }
-        let action = |name: &str| Action::deserialize(&answer["actions"][name]).ok();
+        let action = |name: &str| Action::deserialize(&plan["actions"][name]).ok();
         let Some(sending) = action("upload") else {
             return self.report_sent(file.content.len());
         };
         let storage = batch.storage(&sending.href)?;
         if sending.header.contains_key("chunk_size") {
-            let parts = self.send_parts(file, &sending, &batch)?;
+            let parts = self.send_parts(file, &sending, batch)?;
             self.post_lfs(&storage, &json!({ "oid": file.sha256, "parts": parts }))?;
         } else {
             self.client.send(&Method::PUT, &storage, &[], &file.content)?;
@@ -178,7 +218,7 @@ impl<'a> Upload<'a> {
                 &Method::POST,
                 &verifier,
                 &[("content-type", "application/json".to_owned())],
-                object.to_string().as_bytes(),
+                object_of(file).to_string().as_bytes(),
             )?;
         }
         Ok(())
@@ -234,7 +274,7 @@ impl<'a> Upload<'a> {
         self.client
             .send(
                 &Method::POST,
-                &self.model_api(&["commit", BRANCH])?,
+                &self.api(&["commit", BRANCH])?,
                 &headers,
                 lines.as_bytes(),
             )

@@ -1,17 +1,18 @@
 //! Uploads to Kaggle Models: each file becomes a blob, then one call makes a version of them all.
 
+use chrono::Utc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use ureq::http::Method;
 
-use super::access::{ENDPOINT, SITE};
+use super::access::{ENDPOINT, SITE, call_address};
 use crate::checksum::File;
 use crate::error::Problem;
-use crate::settings::{address, setting};
+use crate::settings::address;
 use crate::source::Source;
 use crate::upload::{Upload, Uploaded, Visibility};
 
-const ADVICE: &str = "check that KAGGLE_API_TOKEN, or kaggle.json, is this user's and has not expired";
+const ADVICE: &str = "check that KAGGLE_API_TOKEN, or kaggle.json, is this user's";
 const MODELS: &str = "models.ModelApiService";
 const BLOBS: &str = "blobs.BlobApiService";
 const START_BLOB: &str = "StartBlobUpload";
@@ -47,12 +48,14 @@ pub(crate) fn upload(upload: &mut Upload) -> Result<Uploaded, Problem> {
         .iter()
         .map(|file| upload.store_blob(file))
         .collect::<Result<Vec<_>, _>>()?;
-    request["body"] = json!({ "instanceSlug": VARIATION, "framework": FRAMEWORK, "files": files });
+    request["body"] =
+        json!({ "instanceSlug": VARIATION, "framework": FRAMEWORK, "files": files, "sigstore": false });
     match upload.ask(MODELS, "CreateModelInstance", &request) {
         Err(problem) if problem.status() == Some(409) => {
             request["framework"] = FRAMEWORK.into();
             request["instanceSlug"] = VARIATION.into();
-            request["body"] = json!({ "versionNotes": "Published with Chessmarro", "files": files });
+            request["body"] =
+                json!({ "versionNotes": "Published with Chessmarro", "files": files, "sigstore": false });
             upload.ask(MODELS, "CreateModelInstanceVersion", &request)?
         }
         created => created?,
@@ -65,14 +68,8 @@ pub(crate) fn upload(upload: &mut Upload) -> Result<Uploaded, Problem> {
 
 impl Upload<'_> {
     fn kaggle(&self, service: &str, method: &str) -> Result<Source, Problem> {
-        // Only the real service has a host for its API alone.
-        let path = setting(ENDPOINT)
-            .map(|_| "api")
-            .into_iter()
-            .chain(["v1", service, method]);
-        let url = address(ENDPOINT, "https://api.kaggle.com", path)?;
         Ok(Source {
-            url,
+            url: call_address(service, method)?,
             authorization: Some(self.authorization.clone()),
             advice: ADVICE,
         })
@@ -94,7 +91,11 @@ impl Upload<'_> {
         Err(Problem::RefusedInAnswer {
             status: status.and_then(|code| code.try_into().ok()),
             said,
-            advice: ADVICE,
+            advice: if status == Some(401) {
+                self.authorization.if_expired
+            } else {
+                ADVICE
+            },
         })
     }
 
@@ -103,13 +104,15 @@ impl Upload<'_> {
         let started = self.ask(
             BLOBS,
             START_BLOB,
-            &json!({ "type": "MODEL", "name": file.name, "contentLength": size }),
+            &json!({ "type": "MODEL", "name": file.name, "contentLength": size, "lastModifiedEpochSeconds": Utc::now().timestamp() }),
         )?;
         let blob = Blob::deserialize(started).map_err(|_| Problem::NoUploadAddress {
             file: file.name.clone(),
         })?;
         let storage = self.kaggle(BLOBS, START_BLOB)?.storage(&blob.create_url)?;
-        let headers = [("content-type", "application/octet-stream".to_owned())];
+        let mut headers = vec![("content-type", "application/octet-stream".to_owned())];
+        let range = size.checked_sub(1).map(|last| format!("bytes 0-{last}/{size}"));
+        headers.extend(range.map(|range| ("content-range", range)));
         self.client
             .send(&Method::PUT, &storage, &headers, &file.content)?;
         self.report_sent(size)?;
