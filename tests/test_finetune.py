@@ -66,11 +66,20 @@ def test_frozen_layers_and_statistics_stay_and_the_parent_is_recorded(chessmarro
     "frozen, stays, learns", [(1, "stem.", "blocks.0.first."), (2, "blocks.0.first.", "blocks.0.attention.")]
 )
 def test_frozen_stages_says_where_learning_starts(chessmarro, run, frozen, stays, learns):
-    stages = settings(f"frozen_stages={frozen}", "tuned_stages=0", "replay=0", "validation_positions=50")
+    stages = settings(f"frozen_stages={frozen}", "tuned_stages=all", "replay=0", "validation_positions=50")
     chessmarro("finetune", run, TEST_GAMES, "-o", "tuned", "--steps", 3, *stages)
     changed = changed_weights(chessmarro, run, "tuned")
     assert any(name.startswith(learns) for name in changed)
     assert not any(name.startswith(("stem.", stays)) for name in changed)
+
+
+@pytest.mark.parametrize("stages, do_blocks_learn", [("heads", False), ("0", True)])
+def test_no_tuned_stages_is_told_from_all(chessmarro, run, stages, do_blocks_learn):
+    few = settings(f"tuned_stages={stages}", "replay=0", "validation_positions=50")
+    chessmarro("finetune", run, TEST_GAMES, "-o", "tuned", "--steps", 3, *few)
+    assert ("tunes all the blocks" in chessmarro.messages) == do_blocks_learn
+    changed = changed_weights(chessmarro, run, "tuned")
+    assert changed and any(name.startswith("blocks.") for name in changed) == do_blocks_learn
 
 
 def test_an_original_network_stays_one(chessmarro):

@@ -35,6 +35,13 @@ const FILES: [&str; 7] = [
     CHECKPOINT_FILE,
 ];
 
+/// Whether a run has begun in this folder.
+pub fn is_run(folder: &Path) -> bool {
+    [CHECKPOINT_FILE, STARTING_FILE]
+        .into_iter()
+        .any(|name| folder.join(name).is_file())
+}
+
 /// The files that a run writes in its folder, apart from its snapshots.
 pub fn run_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
     FILES.into_iter().map(|name| folder.join(name))
@@ -90,7 +97,7 @@ pub fn began_with_first_starter(folder: &Path) -> bool {
     matches!(checkpoint, Ok(Some(checkpoint)) if checkpoint.state.origin.is_of_first_starter())
 }
 
-fn checkpoint_in(folder: &Path) -> Result<Option<Checkpoint>> {
+pub(crate) fn checkpoint_in(folder: &Path) -> Result<Option<Checkpoint>> {
     let path = folder.join(CHECKPOINT_FILE);
     if !path.exists() {
         return Ok(None);

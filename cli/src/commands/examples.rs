@@ -5,6 +5,7 @@ const EXAMPLES: &str = "\
 prepare games.pgn -o games.parquet
 prepare lichess:2013-01 --min-rating 1800 --limit 1000000 -o strong.parquet
 inspect games.parquet
+inspect run
 encode \"6k1/5ppp/8/8/8/8/8/R3K3 w Q - 0 1\"
 label positions.parquet -o labelled.parquet --engine stockfish --nodes 20000
 train games.parquet -o run --time 10m
@@ -20,6 +21,7 @@ predict run \"k7/8/2K5/8/8/8/8/7R w - -\" --nodes 800
 export run -o network.onnx
 publish run --to hf:user/repo --license mit
 publish run --site site --title \"Play my network\"
+publish run --site hf:user/space --public
 uci run --level 3
 tournament run starter level:3 classic --games 20 -o cup
 selfplay run --games 100 -o own.parquet

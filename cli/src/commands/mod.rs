@@ -37,7 +37,7 @@ use crate::console::Console;
 pub enum Command {
     /// Turn games, tables or test positions into a dataset
     Prepare(prepare::Prepare),
-    /// Describe a dataset, and warn of what is wrong with it
+    /// Describe a dataset and warn of what is wrong with it, or describe a model or a run
     Inspect(inspect::Inspect),
     /// Show the 77 planes of a position
     Encode(encode::Encode),

@@ -8,6 +8,23 @@ use super::problem::Problem;
 
 const BUDGET_KEYS: [&str; 3] = ["steps", "epochs", "seconds"];
 const MAX_FILE_BYTES: u64 = 1 << 20;
+/// What other tools call some of the keys.
+const OTHER_NAMES: [(&str, &str); 10] = [
+    ("lr", "learning_rate"),
+    ("time", "seconds"),
+    ("layers", "blocks"),
+    ("depth", "blocks"),
+    ("width", "channels"),
+    ("filters", "channels"),
+    ("optimizer", "kind"),
+    ("optimiser", "kind"),
+    ("elo", "rating"),
+    ("wd", "weight_decay"),
+];
+/// A key is suggested if so much of its spelling was right.
+const LEAST_LIKENESS: f64 = 0.7;
+/// More than any network has.
+const EVERY_STAGE: i64 = 1_000;
 
 /// Dotted keys and their values.
 pub(super) type Layer = Vec<(String, Value)>;
@@ -57,6 +74,7 @@ pub(super) fn lay(table: &mut Table, layer: Layer) -> Result<(), Problem> {
     }
     for (key, value) in layer {
         let (section, name) = find_key(&known, &key)?;
+        let (name, value) = spelt_out(name, value);
         table[section][name] =
             fitted(value, &table[section][name]).map_err(|(wanted, value)| Problem::WrongKind {
                 key: format!("{section}.{name}"),
@@ -105,15 +123,40 @@ fn find_key<'a>(known: &'a [String], key: &str) -> Result<(&'a str, &'a str), Pr
     {
         return Ok(split(found));
     }
-    let name = match typed.rsplit('.').next().unwrap_or_default() {
-        "lr" => "learning_rate",
-        "time" => "seconds",
-        name => name,
+    let name = typed.rsplit('.').next().unwrap_or_default();
+    let meant = OTHER_NAMES
+        .iter()
+        .find(|(other, _)| *other == name)
+        .map_or(name, |(_, own)| own);
+    let likeness = |known: &'a String| {
+        let own = split(known).1;
+        let spelling = strsim::normalized_damerau_levenshtein(own, meant);
+        let is_its_start = meant.len() > 3 && own.starts_with(meant);
+        (spelling + f64::from(u8::from(is_its_start)), known)
     };
-    let likeness = |known: &&'a String| (1e6 * strsim::jaro_winkler(split(known).1, name)) as u32;
-    let nearest = known.iter().max_by_key(likeness).expect("there are defaults");
+    let close = known
+        .iter()
+        .map(likeness)
+        .filter(|&(score, _)| score >= LEAST_LIKENESS);
+    let advice = match close.max_by(|first, second| first.0.total_cmp(&second.0)) {
+        Some((_, nearest)) => format!("did you mean {nearest}?"),
+        None => {
+            let names: Vec<_> = known.iter().map(|known| split(known).1).collect();
+            format!("the keys are {}", names.join(", "))
+        }
+    };
     Err(Problem::UnknownKey {
         key: key.to_owned(),
-        nearest: nearest.clone(),
+        advice,
     })
+}
+
+/// `tuned_stages` also takes two words, since its 0 means all stages and so cannot mean none.
+fn spelt_out(name: &str, value: Value) -> (&str, Value) {
+    let word = value.as_str().map(|word| word.trim().to_lowercase());
+    match (name, word.as_deref()) {
+        ("tuned_stages", Some("all")) => (name, 0.into()),
+        ("tuned_stages", Some("heads" | "none")) => ("frozen_stages", EVERY_STAGE.into()),
+        _ => (name, value),
+    }
 }

@@ -132,7 +132,7 @@ impl Config {
     /// section.
     ///
     /// # Errors
-    /// For an unknown key, with the nearest known one, and for a value that makes no sense.
+    /// For an unknown key, with a known one that is like it, and for a value that makes no sense.
     pub fn resolve(preset_or_file: &Path, settings: &[String]) -> Result<Config> {
         let config = Config::laid_over(defaults(), Some(preset_or_file), settings)?;
         config.architecture()?.graph()?;
@@ -323,6 +323,10 @@ mod tests {
         for (setting, advice) in [
             ("model.chanels=8", "did you mean model.channels"),
             ("lr=0.1", "did you mean optimizer.learning_rate"),
+            ("batch=8", "did you mean train.batch_size"),
+            ("layers=8", "did you mean model.blocks"),
+            ("momentum=0.9", "the keys are"),
+            ("dropout=0.1", "the keys are"),
             ("batch_size=0", "batch_size"),
             ("channels=0", "model.channels is 0"),
             ("learning_rate=nan", "learning_rate is NaN"),

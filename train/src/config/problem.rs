@@ -12,8 +12,8 @@ pub(super) enum Problem {
     Syntax(#[from] toml::de::Error),
     #[error("\"{0}\" should be key=value")]
     NotKeyAndValue(String),
-    #[error("there is no key {key}; did you mean {nearest}?")]
-    UnknownKey { key: String, nearest: String },
+    #[error("there is no key {key}; {advice}")]
+    UnknownKey { key: String, advice: String },
     #[error("{key} must be {wanted}, not {value}")]
     WrongKind {
         key: String,

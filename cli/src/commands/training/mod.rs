@@ -98,6 +98,12 @@ fn open_job(
     )?;
     if group.as_ref().is_none_or(ProcessGroup::leads) {
         start.check(&command.output)?;
+        if settings
+            .iter()
+            .any(|own| own.replace(' ', "").ends_with("tuned_stages=0"))
+        {
+            console.say("warning: tuned_stages=0 tunes all the blocks, as tuned_stages=all does; tuned_stages=heads tunes none");
+        }
         if working != command.output {
             console.say(format_args!(
                 "the old run stays until this one has finished; until then this one is in {}",

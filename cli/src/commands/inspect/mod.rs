@@ -1,7 +1,9 @@
 //! `chessmarro inspect`
 
+mod model;
+
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use chessmarro_data::inspect::inspect_with_wording;
 use chessmarro_data::{IfExists, Input};
@@ -15,9 +17,12 @@ use crate::wording::data::WORDING;
 
 #[derive(Args)]
 pub struct Inspect {
-    /// Datasets, or anything that `prepare` reads
+    /// Datasets, or anything that `prepare` reads; or one model or run
     #[arg(value_name = "DATASET", required = true)]
     data: Vec<OsString>,
+    /// Take it for a model. hf:user/name is otherwise a dataset
+    #[arg(long)]
+    model: bool,
     /// Also draw the statistics on a self-contained page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -29,6 +34,18 @@ pub struct Inspect {
 
 impl Inspect {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
+        let paths: Vec<_> = self.data.iter().map(Path::new).collect();
+        if self.model || paths.iter().any(|path| model::is_model(path)) {
+            anyhow::ensure!(
+                paths.len() == 1,
+                "inspect takes one model or run at a time, with nothing else"
+            );
+            anyhow::ensure!(
+                self.html.is_none(),
+                "--html is for datasets; a run has its own page, report.html"
+            );
+            return model::describe(paths[0], console);
+        }
         let if_exists = IfExists::from(self.force);
         if let Some(path) = &self.html {
             if_exists.check(path)?;
