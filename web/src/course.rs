@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use chessmarro_data::classroom::{About, Entry, Solution, visit_entries};
+use chessmarro_data::classroom::{About, Entry, Scenario, Solution, visit_entries};
 use chessmarro_play::exercise::Exercise;
 use serde::{Deserialize, Serialize};
-use shakmaty::Chess;
 use utoipa::ToSchema;
 
 use crate::app::{App, Class};
@@ -41,13 +40,7 @@ impl Assignment {
 }
 
 /// `None` if there is no solution.
-pub fn make_exercise(
-    app: &App,
-    position: Chess,
-    solution: &Solution,
-    about: &About,
-) -> Result<Option<Exercise>> {
-    let checked = checked_scenario(position, about)?;
+pub fn make_exercise(app: &App, checked: Scenario, solution: &Solution) -> Result<Option<Exercise>> {
     let network = app.models.rating_network()?;
     Exercise::given(&checked.position, solution, checked.about, &network).map_err(Problem::internal)
 }
@@ -82,31 +75,36 @@ pub fn import_exercises(app: &App, file: &Path, is_dry_run: bool) -> Result<Impo
             entries.len()
         ));
     }
-    let mut made = Vec::new();
+    // Making an exercise runs the network and a search, so it is left until one is known to be new and wanted.
+    let mut ids: BTreeSet<_> = class
+        .exercises
+        .get()
+        .iter()
+        .map(|known| known.id.clone())
+        .collect();
+    let mut new = Vec::new();
     for entry in entries {
         let fen = chessmarro_chess::FenText::of(&entry.position);
-        match make_exercise(
-            app,
-            entry.position,
-            &entry.solution,
-            &about_exercise(entry.about, entry.hint, entry.is_of_puzzle),
-        ) {
-            Ok(exercise) => made.extend(exercise),
+        let about = about_exercise(entry.about, entry.hint, entry.is_of_puzzle);
+        match checked_scenario(entry.position, &about) {
+            Ok(checked) if ids.insert(checked.usual_id()) => new.push((checked, entry.solution)),
+            Ok(_) => {}
             Err(problem) => imported.note_fault(fen, &problem),
         }
     }
-    let mut add = |all: &mut Vec<Exercise>| {
-        for exercise in made.drain(..) {
-            let is_new = all.iter().all(|known| known.id != exercise.id);
-            imported.exercises += usize::from(is_new);
-            all.extend(is_new.then_some(exercise));
+    at_most("exercises", ids.len(), limits::MAX_EXERCISES)?;
+    imported.exercises = new.len();
+    if !is_dry_run {
+        let mut made = Vec::new();
+        for (checked, solution) in new {
+            made.extend(make_exercise(app, checked, &solution)?);
         }
-        at_most("exercises", all.len(), limits::MAX_EXERCISES)
-    };
-    if is_dry_run {
-        add(&mut class.exercises.get().to_vec())?;
-    } else {
-        class.exercises.change(add)?;
+        class.exercises.change(|all| {
+            // Another import may have added some meanwhile.
+            made.retain(|exercise| all.iter().all(|known| known.id != exercise.id));
+            all.append(&mut made);
+            at_most("exercises", all.len(), limits::MAX_EXERCISES)
+        })?;
     }
     Ok(imported.finished())
 }
@@ -126,17 +124,17 @@ fn about_exercise(about: About, hint: String, is_puzzle: bool) -> About {
 
 impl Class {
     /// Those that are assigned to them, and then those from their own games.
-    pub fn exercises_for(&self, student: &Student) -> Vec<Exercise> {
+    pub fn exercises_for(&self, student: &Student, is_wanted: impl Fn(&Exercise) -> bool) -> Vec<Exercise> {
         let assignments = self.assignments.get();
         let own = assignments.iter().filter(|assignment| assignment.is_for(student));
         let assigned: BTreeSet<_> = own.flat_map(|assignment| &assignment.exercises).collect();
         let all = self.exercises.get();
         let set = all
             .iter()
-            .filter(|exercise| assigned.contains(&exercise.id))
+            .filter(|exercise| is_wanted(exercise) && assigned.contains(&exercise.id))
             .cloned();
         let mut seen = BTreeSet::new();
-        set.chain(student.exercises())
+        set.chain(student.exercises_where(&is_wanted))
             .filter(|exercise| seen.insert(exercise.id.clone()))
             .collect()
     }

@@ -12,7 +12,6 @@ use chessmarro_model::STARTER;
 use chessmarro_play::profile::{Findings, FindingsStore, PlayersGame, ProfileReport};
 use chessmarro_play::{Error, Evaluator};
 use clap::Args;
-use shakmaty::Color;
 
 use crate::console::Console;
 use crate::data::Force;
@@ -104,20 +103,9 @@ impl Profile {
         let selection = self.games.selection();
         let mut players = BTreeMap::new();
         let mut seen = HashSet::new();
-        for (written, side) in games.iter().flat_map(|game| Color::ALL.map(|side| (game, side))) {
-            let name = written
-                .tag(side.fold_wb("White", "Black"))
-                .replace(char::is_control, " ");
-            let name = name.trim();
-            let game = PlayersGame {
-                written: written.clone(),
-                side,
-            };
-            let is_chosen = !name.is_empty() && selection.wants_player(name);
-            if is_chosen && seen.insert((name.to_lowercase(), game.key(), game.time())) {
-                let (_, own) = players
-                    .entry(name.to_lowercase())
-                    .or_insert((name.to_owned(), Vec::new()));
+        for (name, game) in PlayersGame::sides_of(&games, |name| selection.wants_player(name)) {
+            if seen.insert((name.to_lowercase(), game.key(), game.time())) {
+                let (_, own) = players.entry(name.to_lowercase()).or_insert((name, Vec::new()));
                 own.push(game);
             }
         }

@@ -42,6 +42,8 @@ pub struct Network {
     stored: Vec<Option<Tensor>>,
     /// `[256, 8]`: the bits of each byte.
     bits: Tensor,
+    /// By node: the attention that ends there.
+    attentions: Box<[Option<AttentionPattern>]>,
 }
 
 impl Network {
@@ -94,6 +96,9 @@ impl Network {
         Ok(Network {
             stored: graph.ops.iter().map(store).collect::<Result<_>>()?,
             bits: Tensor::f_from_slice(&bits)?.f_view([256, 8])?.f_to(device)?,
+            attentions: (0..graph.ops.len())
+                .map(|node| AttentionPattern::ending_at(&graph, node))
+                .collect(),
             graph,
         })
     }
@@ -128,6 +133,7 @@ impl Network {
                 .map(store)
                 .collect::<Result<_>>()?,
             bits: self.bits.shallow_clone(),
+            attentions: self.attentions.clone(),
         })
     }
 
@@ -196,7 +202,7 @@ impl Network {
             self.graph.helpers.as_slice()
         };
         // In training, attention is one call, which on a GPU never stores its 64 × 64 shares.
-        let attention = |node| AttentionPattern::ending_at(&self.graph, node).filter(|_| mode != Mode::Infer);
+        let attention = |node: Node| self.attentions[node].as_ref().filter(|_| mode != Mode::Infer);
         let readers = self.graph.readers_by(io, helpers, |node| match attention(node) {
             Some(own) => vec![own.queries, own.keys, own.values, own.biases],
             None => self.graph.ops[node].inputs(),
@@ -212,7 +218,7 @@ impl Network {
                     (Op::Rating(_), Some(ratings), _) => {
                         ratings.f_type_as(&self.apply(node, &mut values, mode)?)?
                     }
-                    (.., Some(pattern)) => attend(&pattern, &mut values)?,
+                    (.., Some(pattern)) => attend(pattern, &mut values)?,
                     _ => self.apply(node, &mut values, mode)?,
                 });
             }

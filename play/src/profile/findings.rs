@@ -83,6 +83,22 @@ impl Tally {
 }
 
 impl PlayersGame {
+    /// Each game's two sides, where `is_wanted` takes the player's name.
+    pub fn sides_of(
+        games: &[WrittenGame],
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> impl Iterator<Item = (String, Self)> {
+        let sides = games.iter().flat_map(|game| Color::ALL.map(|side| (game, side)));
+        sides.filter_map(move |(written, side)| {
+            let tag = written
+                .tag(side.fold_wb("White", "Black"))
+                .replace(char::is_control, " ");
+            let name = tag.trim();
+            let written = (!name.is_empty() && is_wanted(name)).then(|| written.clone())?;
+            Some((name.to_owned(), PlayersGame { written, side }))
+        })
+    }
+
     /// The same for the same moves, clock times and side, whatever the game's names and ratings are.
     pub fn key(&self) -> String {
         let game = self.game();

@@ -129,6 +129,13 @@ impl Breakdown {
                 }
                 None => list.push(loss),
             }
+        }
+        for list in [
+            &mut all.by_phase,
+            &mut all.by_motif,
+            &mut all.by_opening,
+            &mut all.by_time_left,
+        ] {
             list.sort_by(|first, second| second.lost.total_cmp(&first.lost));
         }
         all

@@ -17,6 +17,7 @@ use crate::extract::{Body, Parameters, blocking, file_of};
 use crate::limits;
 use crate::problem::{Code, Problem, Result, at_most};
 use crate::scenario_import::{ImportOptions, Imported};
+use crate::scenarios::checked_scenario;
 use crate::students::{Attempt, Outcome, Standing, now};
 
 #[derive(Serialize, ToSchema)]
@@ -73,18 +74,23 @@ impl Shown {
     }
 }
 
-fn visible(class: &Class, visitor: &Visitor) -> Result<Vec<Exercise>> {
+fn visible(class: &Class, visitor: &Visitor, is_wanted: impl Fn(&Exercise) -> bool) -> Result<Vec<Exercise>> {
     match visitor.role {
         Role::Teacher => {
-            let own = visitor.student.iter().flat_map(|student| student.exercises());
-            Ok(class.exercises.get().iter().cloned().chain(own).collect())
+            let own = visitor
+                .student
+                .iter()
+                .flat_map(|student| student.exercises_where(&is_wanted));
+            let all = class.exercises.get();
+            let set = all.iter().filter(|exercise| is_wanted(exercise));
+            Ok(set.cloned().chain(own).collect())
         }
-        _ => Ok(class.exercises_for(visitor.student()?)),
+        _ => Ok(class.exercises_for(visitor.student()?, is_wanted)),
     }
 }
 
 fn find(class: &Class, visitor: &Visitor, id: &str) -> Result<Exercise> {
-    let found = visible(class, visitor)?.into_iter().find(|own| own.id == id);
+    let found = visible(class, visitor, |own| own.id == id)?.into_iter().next();
     found.ok_or_else(|| Problem::not_found("there is no such exercise"))
 }
 
@@ -92,7 +98,7 @@ fn find(class: &Class, visitor: &Visitor, id: &str) -> Result<Exercise> {
 #[utoipa::path(get, path = "/exercises", operation_id = "list_exercises", responses((status = 200, body = Vec<Shown>)))]
 pub async fn list(State(app): Shared, Member(visitor): Member) -> Result<Json<Vec<Shown>>> {
     blocking(move || {
-        let all = visible(app.class()?, &visitor)?.into_iter();
+        let all = visible(app.class()?, &visitor, |_| true)?.into_iter();
         Ok(Json(all.map(|own| Shown::of(own, &visitor)).collect()))
     })
     .await
@@ -137,7 +143,7 @@ pub async fn add(
             author: String::new(),
             comment: new.hint,
         };
-        let made = make_exercise(&app, position, &solution, &about)?;
+        let made = make_exercise(&app, checked_scenario(position, &about)?, &solution)?;
         let made = made.ok_or_else(|| Problem::bad_request("give at least the first right move"))?;
         let id = made.id.clone();
         class.exercises.change(|all| {

@@ -54,9 +54,8 @@ fn examine_next(app: &App, class: &Class, cancel: &CancelToken) -> Result<bool> 
     let waiting: Vec<_> = students
         .iter()
         .flat_map(|student| {
-            let games = student.unexamined().into_iter();
-            let readable = games.filter_map(move |game| Some((student, game.to_game()?, game.key)));
-            readable.take(GAMES_AT_A_TIME)
+            let games = student.unexamined(GAMES_AT_A_TIME).into_iter();
+            games.map(move |(game, key)| (student, game, key))
         })
         .collect();
     if waiting.is_empty() {

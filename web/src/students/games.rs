@@ -88,13 +88,8 @@ fn name_of(game: &WrittenGame, side: Color) -> &str {
 fn played_by(games: &[WrittenGame], player: &str) -> Vec<PlayersGame> {
     let mut selection = Selection::default();
     selection.players.push(player.to_owned());
-    let sides = games.iter().flat_map(|game| Color::ALL.map(|side| (game, side)));
-    let own = sides.filter(|&(game, side)| selection.wants_player(name_of(game, side)));
-    own.map(|(game, side)| PlayersGame {
-        written: game.clone(),
-        side,
-    })
-    .collect()
+    let sides = PlayersGame::sides_of(games, |name| selection.wants_player(name));
+    sides.map(|(_, game)| game).collect()
 }
 
 /// The one name that is in every game.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use chessmarro_play::exercise::Exercise;
-use chessmarro_play::profile::{Findings, FindingsStore};
+use chessmarro_play::profile::{Findings, FindingsStore, PlayersGame};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
@@ -100,15 +100,16 @@ impl Student {
             .collect()
     }
 
-    /// The games that have not, the newest first.
-    pub(super) fn unexamined(&self) -> Vec<StoredGame> {
+    /// The newest games that have not, with their keys.
+    pub(super) fn unexamined(&self, at_most: usize) -> Vec<(PlayersGame, String)> {
         let findings = self.findings.lock();
         let games = self.games.get();
         games
             .iter()
             .rev()
             .filter(|game| !findings.contains_key(&game.key))
-            .cloned()
+            .filter_map(|game| Some((game.to_game()?, game.key.clone())))
+            .take(at_most)
             .collect()
     }
 
@@ -125,12 +126,10 @@ impl Student {
     }
 
     /// From their own mistakes, the newest first. A position may come more than once.
-    pub fn exercises(&self) -> Vec<Exercise> {
-        self.findings()
-            .iter()
-            .rev()
-            .flat_map(|game| game.exercises.clone())
-            .collect()
+    pub fn exercises_where(&self, is_wanted: impl Fn(&Exercise) -> bool) -> Vec<Exercise> {
+        let games = self.findings();
+        let all = games.iter().rev().flat_map(|game| &game.exercises);
+        all.filter(|exercise| is_wanted(exercise)).cloned().collect()
     }
 
     /// Takes over all that is another's. Doing so twice changes nothing more.
@@ -166,7 +165,7 @@ impl Student {
             return Ok(());
         };
         let doomed = folder.with_extension(ERASED);
-        std::fs::rename(folder, &doomed)?;
+        chessmarro_io::rename_over(&folder, &doomed)?;
         std::fs::remove_dir_all(doomed)
     }
 }
