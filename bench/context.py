@@ -12,8 +12,8 @@ from .data import Setting
 from .inference import ROUNDS, SECONDS, rate_of
 from .peers import runtimes
 from .program import compare, settings
+from .seeds import table_over_seeds
 
-SEEDS = range(3)
 TRIALS = {
     "the position alone": [],
     "`moves`": ["inputs=moves"],
@@ -27,30 +27,15 @@ TRIALS = {
 
 def inputs(setting: Setting) -> None:
     seconds = os.environ.get("SECONDS_EACH", "40")
-    run = (
-        "-o",
-        setting.folder / "run",
-        "--force",
+    usual = (
+        setting.dataset,
         "--config",
         "tiny",
         "--time",
         f"{seconds}s",
-        "--device",
-        "cpu",
+        *settings("validation_positions=60000"),
     )
-    runs: dict[str, list[dict[str, float]]] = {name: [] for name in TRIALS}
-    # A seed at a time, so that a slow spell of the machine falls on all trials alike.
-    for seed in SEEDS:
-        for name, changes in TRIALS.items():
-            options = settings(*changes, f"seed={seed}", "validation_positions=60000")
-            runs[name].append(setting.chessmarro("train", setting.dataset, *run, *options).json)
-    for name, own in runs.items():
-        rate, top1, loss = (
-            [done[key] for done in own] for key in ["positions_per_second", "val_top1", "val_log_loss"]
-        )
-        mean, spread = statistics.mean, statistics.stdev
-        scores = f"{mean(top1):.1%} ± {100 * spread(top1):.1f} | {mean(loss):.3f} ± {spread(loss):.3f}"
-        print(f"| {name} | {mean(rate):,.0f} | {scores} |")
+    table_over_seeds(setting, {name: [*usual, *settings(*changes)] for name, changes in TRIALS.items()})
 
 
 def maia(setting: Setting) -> None:

@@ -5,6 +5,7 @@ import random
 import re
 import statistics
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -71,17 +72,23 @@ def finetune(setting: Setting) -> None:
     print(f"starter on the scenarios: {scores('starter', 'scenarios.epd')}")
 
 
-def players(setting: Setting) -> None:
-    """For the masters with the most games: what a few of their games teach about their others."""
+def masters(setting: Setting) -> Iterator[tuple[str, Path, Path]]:
+    """For each of those with the most games: the name, a file of a few games, and one of others."""
     games = defaultdict(list)
     for game in shuffled_games(Path(os.environ["CHESSMARRO_DATA"], "masters/historic-masters.pgn.zst")):
         for name in re.findall(rb'\[(?:White|Black) "(.*)"\]', game):
             games[name.decode("latin-1")].append(game)
-    few, unseen, tuned = (setting.folder / name for name in ["few.pgn", "unseen.pgn", "tuned"])
-    gains = []
+    few, unseen = setting.folder / "few.pgn", setting.folder / "unseen.pgn"
     for name in sorted(games, key=lambda name: -len(games[name]))[:MASTERS]:
         few.write_bytes(b"".join(games[name][:FEW_GAMES]))
         unseen.write_bytes(b"".join(games[name][FEW_GAMES:][:SCORED_GAMES]))
+        yield name, few, unseen
+
+
+def players(setting: Setting) -> None:
+    """What a few of a master's games teach about their others."""
+    tuned, gains = setting.folder / "tuned", []
+    for name, few, unseen in masters(setting):
         done = setting.chessmarro("finetune", "starter", few, "--player", name, "-o", tuned, "--force")
         before, after = (
             setting.chessmarro("eval", model, "--on", unseen, "--player", name, "--no-overlap").json[

@@ -8,11 +8,12 @@ import pyarrow.parquet as pq
 
 from .data import Setting, stockfish
 from .program import settings
+from .seeds import table_over_seeds
 
 # The plain network that each idea is added to, or taken from.
-BASE = ["blocks=2", "channels=32", "kind=adamw", "batch_size=128", "validation_positions=30000"]
+BASE = ["blocks=2", "channels=32", "kind=adamw", "batch_size=128", "validation_positions=20000"]
 ON_GAMES = {
-    "base": [],
+    "none": [],
     "pieces alone": ["features=12"],
     "attack maps and legal moves, no threats": ["features=48"],
     "hidden layer in the stem": ["stem_channels=96"],
@@ -21,10 +22,8 @@ ON_GAMES = {
     "nested bottleneck blocks": ["bottleneck_channels=16"],
     "attention with a bias for each pair": ["attention_heads=2"],
     "win, draw and loss head": ["outcomes=true"],
-    "rating-aware": ["rating=1500"],
     "Muon": ["kind=muon"],
     "constant rate": ["warmup=0", "decay=0"],
-    "constant rate, averaged": ["warmup=0", "decay=0", "averaging=200"],
     "averaged": ["averaging=200"],
 }
 ON_ENGINE_LABELS = {
@@ -37,24 +36,30 @@ LABELLED_POSITIONS = 60_000
 
 
 def ideas(setting: Setting) -> None:
-    seconds = os.environ.get("SECONDS_EACH", "20")
+    seconds = float(os.environ.get("SECONDS_EACH", "15"))
 
-    def trial(name: str, data: Path, changes: list[str], *flags: object) -> None:
-        options = settings(*BASE, *changes)
-        run = "-o", setting.folder / "run", "--force", "--config", "tiny", "--time", f"{seconds}s"
-        done = setting.chessmarro("train", data, *run, "--device", "cpu", *options, *flags).json
-        scores = f"{done['val_top1']:.1%} | {done['val_log_loss']:.3f}"
-        print(f"| {name} | {done['positions_per_second']:,.0f} | {scores} |", flush=True)
+    def trial(data: Path, changes: list[str], seconds: float) -> list[object]:
+        return [data, "--config", "tiny", "--time", f"{seconds}s", *settings(*BASE, *changes)]
 
-    for name, changes in ON_GAMES.items():
-        trial(name, setting.dataset, changes)
-    trial("base, another seed", setting.dataset, ["seed=1"])
-    trial("distilled from starter", setting.dataset, [], "--teacher", "starter")
+    trials = {name: trial(setting.dataset, changes, seconds) for name, changes in ON_GAMES.items()}
+    trials["`--teacher starter`"] = [*trials["none"], "--teacher", "starter"]
+    table_over_seeds(setting, trials)
 
+    # There are few labels, which a longer run would learn by heart.
     soft, hard = labelled(setting)
-    trial("engine's best move", hard, [])
-    for name, changes in ON_ENGINE_LABELS.items():
-        trial(name, soft, changes)
+    trials = {name: trial(soft, changes, seconds / 3) for name, changes in ON_ENGINE_LABELS.items()}
+    table_over_seeds(setting, {"the best move": trial(hard, [], seconds / 3)} | trials)
+
+
+def recipes(setting: Setting) -> None:
+    """The presets that could be the default for a budget, with what each then reads."""
+    context = {"tiny": settings("inputs=moves"), "small": settings("inputs=moves", "rating=1500")}
+    trials = {
+        f"{seconds} s | `{preset}`": [setting.dataset, "--config", preset, "--time", f"{seconds}s", *reads]
+        for seconds in [20, 60]
+        for preset, reads in context.items()
+    }
+    table_over_seeds(setting, trials)
 
 
 def labelled(setting: Setting) -> tuple[Path, Path]:
