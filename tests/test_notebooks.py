@@ -1,5 +1,8 @@
 """Runs each lesson, in a folder of its own, with the installed wheel."""
 
+import runpy
+from pathlib import Path
+
 import nbformat
 import pytest
 from conftest import slow
@@ -31,3 +34,17 @@ def test_a_lesson_runs_and_draws(path, tmp_path, monkeypatch):
     ]
     assert {"image/png", "image/svg+xml"} & set(shown) and "## Exercises" in book.cells[-1].source
     assert "train" not in path.stem or sum("<progress" in update for update in updates) > 3
+
+
+def test_on_kaggle_the_wheel_is_installed_and_the_other_dataset_is_read(tmp_path, monkeypatch):
+    wheel = tmp_path / "input/datasets/me/wheel/chessmarro-0.1.0-cp310-abi3-manylinux_2_28_x86_64.whl"
+    games = tmp_path / "input/datasets/club/games/games.pgn"
+    for file, content in [(wheel, "no games"), (games, "1. e4 e5 *")]:
+        file.parent.mkdir(parents=True)
+        file.write_text(content)
+    monkeypatch.chdir(tmp_path)
+    cells = [cell.source.replace("/kaggle", str(tmp_path)) for cell in nbformat.read(NOTEBOOKS[2], 4).cells]
+    Path("cells.py").write_text(cells[1].replace("%pip", "raise ImportError  #") + "\n" + cells[3])
+    names = runpy.run_path("cells.py")
+    assert (names["PACKAGE"], names["DATA"]) == (str(wheel), [games.parent])
+    assert names["pd"].read_parquet("games.parquet").move.tolist() == ["e2e4", "e7e5"]

@@ -8,6 +8,7 @@
 """
 
 from ._batches import Batch, Batches, BatchInContext
+from ._gpu import set_up_gpu
 from ._jobs import eval, export, finetune, prepare, profile, publish, review, run, sample, tournament, train
 from ._model import Model, Prediction, load
 from ._native import VERSION as __version__
@@ -39,6 +40,7 @@ __all__ = [
     "review",
     "run",
     "sample",
+    "set_up_gpu",
     "tournament",
     "train",
 ]

@@ -9,6 +9,10 @@ use super::cuda::{Card, Driver, DriverProblem};
 use crate::device::{Device, DeviceChoice};
 use crate::error::{Error, Result};
 
+/// That build runs on drivers from 525 on, and has kernels for the oldest cards.
+const INSTALL_CU126: &str =
+    "run: pip install --force-reinstall \"torch==2.11.*\" --index-url https://download.pytorch.org/whl/cu126";
+
 /// Why a GPU cannot be used.
 #[derive(Debug, thiserror::Error)]
 enum GpuProblem {
@@ -21,12 +25,12 @@ enum GpuProblem {
     )]
     CpuBuild,
     #[error(
-        "the driver runs CUDA {has}, but this libtorch needs {needs}; update the driver, or use PyTorch 2.11's build for CUDA {has}"
+        "the driver runs CUDA {has}, but this libtorch needs {needs}; update the driver, or {INSTALL_CU126}"
     )]
     OldDriver { has: String, needs: String },
     #[error("the driver shows {count} GPUs, numbered from 0; check CUDA_VISIBLE_DEVICES")]
     NoSuchCard { count: usize },
-    #[error("{} (compute capability {}.{}) failed a test kernel: {cause}. A GPU older than the T4 needs PyTorch's CUDA 12.6 build", card.name, card.capability.0, card.capability.1)]
+    #[error("{} (compute capability {}.{}) failed a test kernel: {cause}. A GPU older than the T4 needs another build: {INSTALL_CU126}", card.name, card.capability.0, card.capability.1)]
     CardFailed { card: Card, cause: Box<GpuProblem> },
     #[error("it added 512 ones to {0}")]
     WrongSum(f64),
@@ -212,6 +216,7 @@ mod tests {
         let cause = |number, runtime| usable_card(number, &driver, runtime).unwrap_err().to_string();
         assert!(cause(0, None).contains("built without CUDA"));
         assert!(cause(0, Some(13_000)).contains("runs CUDA 12.4, but this libtorch needs 13.0"));
+        assert!(cause(0, Some(13_000)).ends_with("/cu126"));
         assert!(cause(1, Some(12_080)).contains("shows 1 GPUs"));
         assert!(usable_card(0, &driver, Some(12_080)).is_ok());
     }
