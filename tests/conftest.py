@@ -18,6 +18,8 @@ TEST_GAMES = ROOT / "sample/test-games.pgn.zst"
 START = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
 # A long file that started last would leave the other workers idle.
 LONGEST_FIRST = [
+    "install",
+    "manual",
     "train",
     "site",
     "term",
