@@ -17,7 +17,6 @@ RUN pip wheel --no-deps --wheel-dir /wheels /source
 
 FROM base
 COPY --from=build /wheels /wheels
-# A Hugging Face Space runs as user 1000, and looks at port 7860.
 RUN pip install --no-cache-dir /wheels/*.whl && useradd --create-home --uid 1000 user && install -d -o user /data
 USER user
 WORKDIR /data

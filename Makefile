@@ -18,8 +18,8 @@ WITHOUT_TORCH := --profile $(PROFILE) --locked -p chessmarro -p chessmarro-pytho
 USES_GPU = $(if $(filter auto,$(DEVICE)),$(shell nvidia-smi --list-gpus 2> /dev/null | grep GPU),$(filter-out cpu,$(DEVICE)))
 PYTEST = CHESSMARRO_PROGRAM="$$PWD/target/$(PROFILE)/chessmarro" $(PYTHON) -m pytest -n 2
 
-.PHONY: build program quickstart wheel install-wheel test test-rust test-arm test-full lint wasm-check module pages bench
-.PHONY: dist dist-lite gpu-kit gpu-check fuzz rust libtorch test-tools page-tools wasm-tools arm-tools
+.PHONY: build program quickstart wheel wheel-arm quick-wheel install-wheel test test-rust test-arm test-full lint wasm-check module pages bench
+.PHONY: check-systems release-tools system-tools dist dist-lite gpu-kit gpu-check fuzz rust libtorch test-tools page-tools wasm-tools arm-tools
 .NOTPARALLEL:
 unexport DATA TIME RUN DEVICE
 
@@ -37,21 +37,38 @@ quickstart: export QUICKSTART_RUN = $(value RUN)
 quickstart: $(if $(USES_GPU),build,program)
 	@scripts/quickstart $(TIME) $(DEVICE)
 
-wheel: libtorch test-tools
-	rm -f dist/*.whl
+# What is handed out: a wheel and a stand-alone program that run on any Linux since 2018.
+wheel: libtorch release-tools
+	scripts/release/build x86_64
+
+wheel-arm: release-tools arm-tools
+	scripts/release/build aarch64
+	rm -rf target/tried-on-arm
+	POSITIONS=3000 STEPS=5 scripts/release/try sample/test-games.pgn.zst target/tried-on-arm \
+		qemu-aarch64 -L /usr/aarch64-linux-gnu target/aarch64-unknown-linux-gnu/dist/chessmarro
+
+# As far as they can be checked with no such machine: C is not compiled, and nothing is linked.
+check-systems: system-tools
+	for target in x86_64-pc-windows-msvc aarch64-apple-darwin; do \
+		PATH="$$(cat .tools/rust-for-$$target):$$PATH" TARGET_CC=true TARGET_AR=true PYO3_CROSS_PYTHON_VERSION=3.10 \
+		cargo clippy --locked --target $$target --target-dir target/systems -p chessmarro -p chessmarro-python -- -D warnings || exit; done
+
+# For this machine alone. It shares the build of the tests.
+quick-wheel: libtorch test-tools
+	rm -f target/wheel/*.whl
 	PATH="$$PWD/.tools/venv/bin:$$PATH" LIBTORCH="$$(cat .tools/libtorch)" $(PYTHON) -m pip wheel --quiet \
-		--no-deps --no-build-isolation --wheel-dir dist --config-settings build-args="--compatibility pypi" \
+		--no-deps --no-build-isolation --wheel-dir target/wheel --config-settings build-args="--compatibility pypi" \
 		--config-settings profile=$(PROFILE) .
 
-install-wheel: wheel
-	$(PYTHON) -m pip install --quiet --no-deps --force-reinstall dist/*.whl
+install-wheel: quick-wheel
+	$(PYTHON) -m pip install --quiet --no-deps --force-reinstall target/wheel/*.whl
 
 test: build install-wheel page-tools test-rust
 	$(PYTEST) -m "not slow"
 
 # Also the installs, the large oracles and the fuzzers.
 test-full: SLOW_TOO = --include-ignored
-test-full: build install-wheel page-tools test-rust test-arm
+test-full: build install-wheel page-tools test-rust test-arm wheel
 	$(PYTEST)
 	fuzz/run
 
@@ -102,7 +119,7 @@ dist-lite:
 	mkdir -p dist
 	cp target/lite/chessmarro dist/chessmarro-lite
 
-gpu-kit: wheel
+gpu-kit: quick-wheel
 	$(PYTHON) -m bench.gpu_kit
 
 # Needs no Rust and no network once dist/ has the kit.
@@ -113,5 +130,5 @@ gpu-check: $(if $(shell command -v cargo),gpu-kit)
 fuzz:
 	fuzz/run $(ONLY)
 
-rust libtorch test-tools page-tools wasm-tools arm-tools:
+rust libtorch test-tools page-tools wasm-tools arm-tools release-tools system-tools:
 	@scripts/setup $@

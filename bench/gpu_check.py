@@ -246,7 +246,7 @@ def main() -> None:
     size = arguments.kit.stat().st_size
     require(size < MAX_KIT_BYTES, f"the kit has {size / 1e6:.0f} MB")
     with tempfile.TemporaryDirectory() as folder:
-        program = gpu_kit.unpack(arguments.kit, Path(folder, "package"), Path(torch.__file__).parent / "lib")
+        program = gpu_kit.unpack(arguments.kit, Path(folder, "package"))
         failures = count_failures(Bench(program, arguments.device, arguments.seconds, Path(folder)))
     if failures:
         raise SystemExit(f"checks that failed: {failures}")

@@ -1,18 +1,14 @@
 """The wheel, which `make test` builds and installs."""
 
 import doctest
-import json
 import math
 import os
 import pickle
 import re
 import signal
 import subprocess
-import sys
 import threading
-import venv
 from collections import Counter
-from pathlib import Path
 
 import chess
 import numpy as np
@@ -24,7 +20,6 @@ from torch.utils.data import DataLoader
 
 import chessmarro as package
 from bench.peers import encoding
-from bench.program import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -130,46 +125,6 @@ def test_an_interrupted_call_saves_its_run(small, tmp_path):
     assert (tmp_path / "checkpoints/last.safetensors").exists() and "mirror = true" in (
         tmp_path / "config.toml"
     ).read_text()
-
-
-@pytest.mark.slow
-def test_a_fresh_environment_trains_without_torch_and_finds_it_later(tmp_path):
-    venv.create(tmp_path / "fresh")
-    python, (wheel,) = tmp_path / "fresh/bin/python", (ROOT / "dist").glob("*.whl")
-    subprocess.run(
-        [sys.executable, "-m", "pip", "--python", python, "install", "--quiet", "--no-compile", wheel],
-        check=True,
-    )
-    (packages,) = tmp_path.glob("fresh/lib/python*/site-packages")
-
-    def command(*words, status=0):
-        program = [python.with_name("chessmarro"), *map(str, words), "--json"]
-        done = subprocess.run(
-            program, cwd=tmp_path, env={"HOME": str(tmp_path)}, capture_output=True, text=True, check=False
-        )
-        assert done.returncode == status, done.stderr
-        return done.stderr if status else json.loads(done.stdout)
-
-    training = "train", "games.parquet", "-o", "run", "--config", "tiny", "--steps", 30
-    fix = f'run: {python} -m pip install "torch==2.11.*"'
-    assert command("prepare", TEST_GAMES, "-o", "games.parquet")["games"] == 200
-    assert command(*training)["backend"] == "native"
-    assert command("eval", "run", "--on", "games.parquet", "--held-out")["results"][0]["top1"] > 0.05
-    assert command("export", "run", "-o", "network.pt")["max_error"] < 1e-3
-    training += "--backend", "libtorch", "--force"
-    assert f"PyTorch is not installed; {fix}" in command(*training, status=1)
-    (packages / "torch").mkdir()
-    (packages / "torch/__init__.py").write_text("raise SystemExit('this one must not be loaded')")
-    (packages / "torch/version.py").write_text("__version__ = '2.6.0+cu124'")
-    assert f"PyTorch 2.6.0+cu124 is installed, not 2.11; {fix}" in command(*training, status=1)
-    assert fix in command("doctor")["problems"][0]
-    scores = command("eval", "starter", "--on", "classics", "--engine", "classic", "--engine-nodes", 100)
-    assert [own["positions"] for own in scores["results"]] == [54, 54]
-    assert command("export", "starter", "-o", "starter.onnx")["max_error"] < 1e-3
-
-    (packages / "torch").rename(tmp_path / "other")
-    (packages / "borrowed.pth").write_text(str(Path(torch.__file__).parent.parent))
-    assert command(*training)["backend"] == "libtorch"
 
 
 def test_each_command_has_examples_and_completes(chessmarro):

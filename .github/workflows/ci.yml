@@ -27,14 +27,31 @@ jobs:
           restore-keys: target-
       - run: .ci/run
 
-  # The oldest Ubuntu that Kaggle and Colab run, so that the wheel asks for no newer C library than theirs.
-  wheel:
+  # zig links these for glibc 2.28, whatever the container has.
+  linux:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-22.04, macos-15, windows-2025]
+        target: [wheel, wheel-arm]
+    runs-on: ubuntu-24.04
+    container: rust:1.95-bookworm
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v5
+      - run: apt-get update -qq && apt-get install -y -qq python3-venv
+      - run: make ${{ matrix.target }}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: linux-${{ matrix.target }}
+          path: dist/chessmarro-*
+
+  others:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-15, windows-2025]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 60
+    timeout-minutes: 90
     defaults:
       run:
         shell: bash
@@ -44,13 +61,42 @@ jobs:
         with:
           python-version: "3.12"
       - run: rustup default 1.95
-      - if: runner.os == 'Linux'
-        run: pip install --no-cache-dir "torch==2.11.*" --index-url https://download.pytorch.org/whl/cpu
-      - run: pip wheel --no-deps --wheel-dir dist --config-settings build-args="--compatibility pypi" .
-      - run: pip install dist/*.whl && chessmarro eval starter --on classics
-      - if: runner.os == 'Linux'
-        run: chessmarro train sample/test-games.pgn.zst -o "$RUNNER_TEMP/run" --config tiny --steps 20 --gpus 2 --device cpu
+      - run: pip wheel --no-deps --wheel-dir dist --config-settings profile=dist .
+      - run: cargo build --profile dist --locked -p chessmarro -p chessmarro-python --bin chessmarro
+      - run: tar -czf "dist/chessmarro-$RUNNER_OS-$RUNNER_ARCH.tar.gz" LICENSE -C target/dist "chessmarro$ENDING"
+        env:
+          ENDING: ${{ runner.os == 'Windows' && '.exe' || '' }}
       - uses: actions/upload-artifact@v4
         with:
-          name: wheel-${{ matrix.os }}
-          path: dist/*.whl
+          name: ${{ matrix.os }}
+          path: dist/chessmarro-*
+
+  # Each wheel, and the program beside it, on a machine of its own kind.
+  try:
+    needs: [linux, others]
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { os: ubuntu-24.04, artifact: linux-wheel }
+          - { os: ubuntu-24.04-arm, artifact: linux-wheel-arm }
+          - { os: macos-15, artifact: macos-15 }
+          - { os: windows-2025, artifact: windows-2025 }
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 20
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - uses: actions/download-artifact@v4
+        with:
+          name: ${{ matrix.artifact }}
+          path: dist
+      - run: pip install dist/*.whl
+      - run: scripts/release/try sample/test-games.pgn.zst by-wheel chessmarro
+      - run: tar -xzf dist/*.tar.gz -C dist
+      - run: scripts/release/try sample/test-games.pgn.zst by-program dist/chessmarro

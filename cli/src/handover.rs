@@ -72,14 +72,20 @@ pub fn hand_over(words: &[OsString]) {
                 program.display()
             )
         }
-        _ => format!("{LIBTORCH_PROGRAM} is not beside this program; `make build` makes both"),
+        _ => format!(
+            "{LIBTORCH_PROGRAM} is not beside this program; `make build` makes both, and the Linux wheel has it with [train]"
+        ),
     };
     chessmarro_infer::set_way_to_torch(advice);
 }
 
 /// No build for another system has libtorch.
 #[cfg(not(unix))]
-pub fn hand_over(_: &[OsString]) {}
+pub fn hand_over(_: &[OsString]) {
+    chessmarro_infer::set_way_to_torch(
+        "only Linux has a build with it; use WSL 2, Colab or Kaggle".to_owned(),
+    );
+}
 
 #[cfg(test)]
 mod tests {

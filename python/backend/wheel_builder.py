@@ -1,10 +1,12 @@
 """The wheel's build back end: maturin, once or twice.
 
-Where there is an NVIDIA GPU or the right PyTorch, a first build is linked to libtorch, and its library goes
-into the second, which is not. So the package works with any PyTorch or none, and uses a GPU beside the right
+Where there is an NVIDIA GPU or the right PyTorch, a second build is linked to libtorch, and goes into the
+first as a patch, which is a fifth of its size. So the package works with any PyTorch or none, and uses a GPU beside the right
 one. The setting `profile` names Cargo's.
 """
 
+import base64
+import hashlib
 import os
 import shutil
 import subprocess
@@ -26,8 +28,11 @@ __all__ = [
 ]
 
 TORCH = "2.11"
-LIBRARY = "_native.abi3.so"
-WITH_TORCH = Path("python/chessmarro/_with_torch", LIBRARY)
+ZSTD = "zstandard"
+LIBRARY = "chessmarro/_native.abi3.so"
+PATCH = "chessmarro/_with_torch.zst"
+#: The window, of 256 MB, holds both libraries.
+WINDOW_LOG = 28
 FIND_TORCH = f"""
 import importlib.metadata, os
 torch = importlib.metadata.distribution('torch')
@@ -55,25 +60,56 @@ def links_libtorch() -> bool:
 
 
 def get_requires_for_build_wheel(config_settings: Settings = None) -> list[str]:
-    torch = [f"torch=={TORCH}.*"] if links_libtorch() and not libtorch() else []
-    return [*maturin.get_requires_for_build_wheel(config_settings), *torch]
+    wanted = list(maturin.get_requires_for_build_wheel(config_settings))
+    if links_libtorch():
+        wanted += [ZSTD] if libtorch() else [ZSTD, f"torch=={TORCH}.*"]
+    return wanted
+
+
+def patch_between(original: bytes, changed: bytes, level: int) -> bytes:
+    import zstandard
+
+    # The tables must reach back over all of the original.
+    parameters = zstandard.ZstdCompressionParameters.from_level(
+        level, window_log=WINDOW_LOG, chain_log=WINDOW_LOG - 1, hash_log=WINDOW_LOG - 3, write_checksum=True
+    )
+    prefix = zstandard.ZstdCompressionDict(original, zstandard.DICT_TYPE_RAWCONTENT)
+    return zstandard.ZstdCompressor(dict_data=prefix, compression_params=parameters).compress(changed)
+
+
+def add_to(wheel: Path, name: str, content: bytes) -> None:
+    with zipfile.ZipFile(wheel) as old:
+        members = [(member, old.read(member)) for member in old.infolist()]
+    digest = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=").decode()
+    line = f"{name},sha256={digest},{len(content)}\n".encode()
+    with zipfile.ZipFile(wheel, "w") as new:
+        new.writestr(name, content)
+        for member, own in members:
+            new.writestr(member, line + own if member.filename.endswith("/RECORD") else own, compresslevel=9)
+
+
+def library_in(wheel: Path) -> bytes:
+    with zipfile.ZipFile(wheel) as archive:
+        return archive.read(LIBRARY)
 
 
 def build_wheel(
     wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
 ) -> str:
     os.environ["MATURIN_NO_MISSING_BUILD_BACKEND_WARNING"] = "1"
-    profile = ["--profile", (config_settings or {}).get("profile", "release")]
-    WITH_TORCH.unlink(missing_ok=True)
-    try:
-        if links_libtorch():
-            os.environ["LIBTORCH"] = libtorch()
-            with tempfile.TemporaryDirectory() as scratch:
-                arguments = [*profile, "--features", "torch", "--auditwheel", "skip"]
-                name = maturin.build_wheel(scratch, {"build-args": arguments})
-                with zipfile.ZipFile(Path(scratch, name)) as wheel:
-                    WITH_TORCH.write_bytes(wheel.read(f"chessmarro/{LIBRARY}"))
-        arguments = [*profile, *maturin.get_maturin_pep517_args(config_settings)]
-        return str(maturin.build_wheel(wheel_directory, {"build-args": arguments}, metadata_directory))
-    finally:
-        WITH_TORCH.unlink(missing_ok=True)
+    profile = (config_settings or {}).get("profile", "release")
+    arguments = ["--profile", profile, *maturin.get_maturin_pep517_args(config_settings)]
+    name = str(maturin.build_wheel(wheel_directory, {"build-args": arguments}, metadata_directory))
+    if not links_libtorch():
+        return name
+
+    os.environ["LIBTORCH"] = libtorch()
+    # Only scripts/release links it in a way that passes an audit, and only there is the size worth minutes.
+    is_release = profile == "dist"
+    arguments = arguments if is_release else ["--profile", profile, "--auditwheel", "skip"]
+    with tempfile.TemporaryDirectory() as scratch:
+        other = maturin.build_wheel(scratch, {"build-args": [*arguments, "--features", "torch"]})
+        with_torch = library_in(Path(scratch, other))
+    wheel = Path(wheel_directory, name)
+    add_to(wheel, PATCH, patch_between(library_in(wheel), with_torch, 19 if is_release else 6))
+    return name

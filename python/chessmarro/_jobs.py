@@ -11,7 +11,6 @@ import contextlib
 import json
 import os
 import re
-import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,6 +21,7 @@ from . import _native
 from ._command import PROGRAM
 from ._pictures import Report, Result
 from ._progress import EVENTS_VARIABLE, Progress
+from ._ranks import STOP_WITH_INPUT
 
 Name: TypeAlias = str | os.PathLike[str]
 Flag: TypeAlias = Name | float | Sequence[Name | float] | Mapping[str, Name | float] | None
@@ -48,6 +48,8 @@ def _follow(process: subprocess.Popen[bytes], progress: Progress) -> None:
 
 def run(command: str, /, *arguments: Name, **flags: Flag) -> Result:
     """Runs any command, shows its progress and returns its JSON. Interrupting it lets it save first."""
+    if "-" in arguments or "-" in flags.values():
+        raise _native.Error("a function has no standard input; give a file's name in place of -")
     options = [word for flag, value in flags.items() for word in _words(flag, value)]
     words = [
         PROGRAM[0],
@@ -65,20 +67,21 @@ def run(command: str, /, *arguments: Name, **flags: Flag) -> Result:
         tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr,
         subprocess.Popen(
             words,
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
             stdout=output,
             stderr=stderr,
-            # The second makes the job end when this process does.
-            env=os.environ | {EVENTS_VARIABLE: events.name, "CHESSMARRO_FOLLOWED": "1"},
-            # Or it would get each Ctrl-C twice, and the second ends it unsaved.
+            env=os.environ | {EVENTS_VARIABLE: events.name, STOP_WITH_INPUT: "1"},
+            # Or it would get each Ctrl-C twice, and the second ends it unsaved. Windows reads the second of these.
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         ) as process,
     ):
         progress = Progress(events)
         try:
             _follow(process, progress)
         except KeyboardInterrupt:
-            process.send_signal(signal.SIGTERM)
+            assert process.stdin
+            process.stdin.close()
             _follow(process, progress)
             raise
         finally:

@@ -1,5 +1,6 @@
 """Starts PyTorch's process group, which the compiled trainer then finds by its name."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -12,6 +13,8 @@ from typing import NoReturn
 TIMEOUT = "CHESSMARRO_RANK_TIMEOUT", "120"
 #: Where the ranks of `--gpus` meet.
 MEETING = "CHESSMARRO_MEETING"
+#: A job that has it saves and ends when its input closes, as that does when a notebook's kernel is killed.
+STOP_WITH_INPUT = "CHESSMARRO_STOP_WITH_INPUT"
 
 
 class Ranks:
@@ -55,6 +58,10 @@ class Ranks:
         else:
             # The native back end's threads, which would otherwise be all the cores for every rank.
             os.environ.setdefault("RAYON_NUM_THREADS", str(torch.get_num_threads()))
+            # With every core busy, Gloo's threads interrupt each other, and then spin until the next tick.
+            # This policy halves the time of an exchange. Some sandboxes refuse it.
+            with contextlib.suppress(OSError):
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         rank, ranks = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
         self._has_group = True
         # Orders always go by Gloo, which notices a lost rank without waiting on a GPU.
@@ -72,6 +79,8 @@ class Ranks:
             os.environ.setdefault(variable, "lo")
         for rank in map(str, range(1, ranks)):
             own = os.environ | {"RANK": rank, "LOCAL_RANK": rank}
+            # Rank 0 tells them when to stop.
+            own.pop(STOP_WITH_INPUT, None)
             self._others.append(subprocess.Popen(self._command, env=own, stdin=subprocess.DEVNULL))
 
     def leave(self, status: int) -> NoReturn:

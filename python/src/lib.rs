@@ -1,9 +1,10 @@
-//! `chessmarro._native`. The wheel holds it twice: without libtorch, and linked to it.
+//! `chessmarro._native`. The wheel holds it without libtorch, and a patch that makes the one linked to it.
 
 mod batches;
 mod command;
 mod graph;
 mod network;
+mod patch;
 mod pool;
 mod positions;
 
@@ -33,6 +34,8 @@ mod _native {
     use super::command::{main, needs_libtorch};
     #[pymodule_export]
     use super::network::Network;
+    #[pymodule_export]
+    use super::patch::apply_patch;
     #[pymodule_export]
     use super::positions::{board_svg, encode, move_at, move_index};
     #[pymodule_export]

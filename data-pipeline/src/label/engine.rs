@@ -36,6 +36,11 @@ impl Engine {
         // Out of our group, so that Ctrl-C is not taken for a crash. It ends when its input does.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        #[cfg(windows)]
+        {
+            const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+            std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NEW_PROCESS_GROUP);
+        }
         let spawned = command
             .args(&options.arguments)
             .stdin(Stdio::piped())

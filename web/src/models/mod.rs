@@ -174,6 +174,10 @@ impl Models {
             let rule = format!("a model's name is up to {max} letters, digits, - and _");
             return Err(Problem::new(Code::BadName, rule));
         }
+        if cfg!(windows) && is_device_name(name) {
+            let cause = format!("Windows keeps the name {name} for itself; choose another");
+            return Err(Problem::new(Code::BadName, cause));
+        }
         // A checkpoint's name has an @, so it cannot be the same.
         let uploads = self.uploads();
         let mut taken = uploads
@@ -341,6 +345,13 @@ fn free_name(wanted: &str, served: &[Served]) -> String {
         name = format!("{wanted}-{number}");
     }
     name
+}
+
+fn is_device_name(name: &str) -> bool {
+    matches!(
+        name.to_ascii_lowercase().as_bytes(),
+        b"con" | b"prn" | b"aux" | b"nul" | [b'c', b'o', b'm', b'1'..=b'9'] | [b'l', b'p', b't', b'1'..=b'9']
+    )
 }
 
 fn is_valid_name(name: &str) -> bool {
