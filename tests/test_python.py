@@ -111,6 +111,11 @@ def test_bad_input_raises_with_the_cause(tmp_path):
             call()
 
 
+def test_a_call_can_start_the_program_as_its_engine(tmp_path):
+    done = package.run("label", TEST_GAMES, limit=20, nodes=50, output=tmp_path / "labelled.parquet")
+    assert done["searched"] == 20
+
+
 def test_an_interrupted_call_saves_its_run(small, tmp_path):
     def interrupt():
         while not (tmp_path / "report.html").exists():

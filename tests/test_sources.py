@@ -43,6 +43,10 @@ class Handler(BaseHTTPRequestHandler):
         except ConnectionError:
             pass
 
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_error(401)
+
     def log_message(self, *_):
         pass
 
@@ -127,6 +131,13 @@ def test_kaggle(chessmarro, serve, login):
         chessmarro.environment |= {"KAGGLE_API_TOKEN": "KGAT_1"}
     assert chessmarro.prepare("kaggle:owner/name")[1].move.tolist() == ["e2e4"]
     assert "Authorization" not in storage.requests[0]
+
+
+def test_a_lapsed_sign_in_does_not_stop_a_public_download(chessmarro, serve):
+    serve({"/api/v1/datasets/download/owner/name": b"1. e4 *"}, "KAGGLE_API_ENDPOINT")
+    chessmarro.write(".kaggle/credentials.json", '{"refresh_token": "withdrawn"}')
+    assert chessmarro.prepare("kaggle:owner/name")[0]["games"] == 1
+    assert "kaggle auth login" in chessmarro.fails("prepare", "kaggle:owner/private", "-o", "x")
 
 
 def test_hugging_face(chessmarro, serve):

@@ -3,10 +3,11 @@
 
 #[path = "../tests/batches/mod.rs"]
 mod batches;
+mod usual;
 
 use chessmarro_model::torch::{Device, LibtorchTrainer, bridge};
 use chessmarro_model::{Architecture, Model, Tower};
-use chessmarro_network::training::{OptimizerKind, Precision, Trainer, TrainerSettings};
+use chessmarro_network::training::Trainer;
 
 const BATCH: usize = 16;
 
@@ -15,18 +16,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     medium.stem_channels = 96;
     medium.board_channels = 192;
     let starter = Model::starter().architecture().clone();
-    let settings = TrainerSettings {
-        precision: Precision::Bf16,
-        micro_batch: BATCH,
-        first_stage: 0,
-        frozen_norms: false,
-        value_weight: 0.25,
-        teacher_weight: 0.0,
-        averaging: 0,
-        optimizer: OptimizerKind::Muon,
-        weight_decay: 0.05,
-        clip_norm: 4.0,
-    };
+    let settings = usual::settings(BATCH);
     for (name, architecture) in [("medium", Architecture::Tower(medium)), ("starter", starter)] {
         let model = Model::random(architecture, 0)?;
         let mut trainer = LibtorchTrainer::new(&model, None, settings.clone(), &Device::cpu(), None)?;

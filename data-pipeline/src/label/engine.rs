@@ -43,6 +43,8 @@ impl Engine {
         }
         let spawned = command
             .args(&options.arguments)
+            // If the engine is this program, its input is commands and no sign to stop.
+            .env_remove(chessmarro_io::events::STOP_WITH_INPUT_VARIABLE)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())

@@ -96,6 +96,8 @@ impl Process {
     fn start(isolation: &Isolation, file: &Arc<[u8]>) -> Result<Self> {
         let mut child = Command::new(&isolation.program)
             .args(&isolation.arguments)
+            // Its input is requests, and no sign to stop.
+            .env_remove(chessmarro_io::events::STOP_WITH_INPUT_VARIABLE)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
