@@ -50,7 +50,7 @@ wheel-arm: release-tools arm-tools
 # As far as they can be checked with no such machine: C is not compiled, and nothing is linked.
 check-systems: system-tools
 	for target in x86_64-pc-windows-msvc aarch64-apple-darwin; do \
-		PATH="$$(cat .tools/rust-for-$$target):$$PATH" TARGET_CC=true TARGET_AR=true PYO3_CROSS_PYTHON_VERSION=3.10 \
+		PATH="$$(cat .tools/rust-for-$$target):$$PATH" TARGET_CC=true TARGET_AR="$$PWD/scripts/release/no-archiver" \
 		cargo clippy --locked --target $$target --target-dir target/systems -p chessmarro -p chessmarro-python -- -D warnings || exit; done
 
 # For this machine alone. It shares the build of the tests.

@@ -103,6 +103,7 @@ pub trait Task {
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_feature = "simd128"))]
 macro_rules! methods {
     ($($name:ident($($argument:tt)*) -> $result:ty = $body:expr;)*) => {$(
+        #[allow(unused_unsafe, reason = "some bodies only call other methods")]
         #[inline(always)]
         fn $name($($argument)*) -> $result {
             // SAFETY: the machine has the instructions, as the top of the file that calls this says.
