@@ -1,6 +1,5 @@
 """Starts PyTorch's process group, which the compiled trainer then finds by its name."""
 
-import contextlib
 import os
 import shutil
 import subprocess
@@ -58,10 +57,6 @@ class Ranks:
         else:
             # The native back end's threads, which would otherwise be all the cores for every rank.
             os.environ.setdefault("RAYON_NUM_THREADS", str(torch.get_num_threads()))
-            # With every core busy, Gloo's threads interrupt each other, and then spin until the next tick.
-            # This policy halves the time of an exchange. Only Linux has it, and some sandboxes refuse it.
-            with contextlib.suppress(AttributeError, OSError):
-                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         rank, ranks = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
         self._has_group = True
         # Orders always go by Gloo, which notices a lost rank without waiting on a GPU.
