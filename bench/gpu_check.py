@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import subprocess
 import sys
 import tempfile
 import time
@@ -15,7 +14,7 @@ import torch
 
 from . import gpu_kit, step
 from .peers import on_device
-from .program import ROOT, compare, run
+from .program import ROOT, compare, run, serving
 
 MAX_KIT_BYTES = 60e6
 MAX_SECONDS = 600
@@ -146,17 +145,12 @@ def review(bench: Bench) -> None:
 
 
 def serve(bench: Bench) -> None:
-    command = [str(bench.program), "serve", "--model", "starter", "--port", "0", "--json", *bench.on_device]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
-        try:
-            assert server.stdout
-            url = f"{json.loads(server.stdout.readline())['url']}/api/v1/move"
-            with urllib.request.urlopen(
-                url, json.dumps({"fen": MATE_IN_ONE, "nodes": 50}).encode(), 60
-            ) as reply:
-                move = json.load(reply)["move"]
-        finally:
-            server.terminate()
+    body = json.dumps({"fen": MATE_IN_ONE, "nodes": 50}).encode()
+    with (
+        serving(bench.program, "--model", "starter", *bench.on_device) as (facts, _),
+        urllib.request.urlopen(f"{facts['url']}/api/v1/move", body, 60) as reply,
+    ):
+        move = json.load(reply)["move"]
     require(move == "a1a8", f"serve answers a mate in one with {move}")
 
 

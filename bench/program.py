@@ -5,6 +5,8 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,6 +44,18 @@ def run(*command: object, **environment: str) -> Run:
     if done.returncode:
         raise SystemExit(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
     return Run(done.stdout, time.perf_counter() - start, done.stderr)
+
+
+@contextmanager
+def serving(program: Path, *arguments: object) -> Iterator[tuple[dict[str, Any], int]]:
+    """Runs `serve` on a free port. Gives the JSON that it prints, and its process's number."""
+    command = program, "serve", *arguments, "--port", 0, "--json"
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE) as server:
+        try:
+            assert server.stdout
+            yield json.loads(server.stdout.readline()), server.pid
+        finally:
+            server.terminate()
 
 
 def settings(*pairs: str) -> list[str]:

@@ -5,7 +5,6 @@ import json
 import resource
 import socket
 import statistics
-import subprocess
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +16,7 @@ import chess
 import pyarrow.parquet as pq
 
 from .data import ROUNDS, Setting
-from .program import CHESSMARRO, settings
+from .program import CHESSMARRO, serving, settings
 
 CLIENTS, MOVES_EACH, NODES = 30, 3, 200
 IDLE_CONNECTIONS, UPLOADS, LARGE_CLASS = 1_000, 4, 60
@@ -26,14 +25,9 @@ IDLE_CONNECTIONS, UPLOADS, LARGE_CLASS = 1_000, 4, 60
 @contextmanager
 def _server(setting: Setting, folder: str) -> Iterator[tuple[int, int]]:
     """Gives its port and its process's number."""
-    options = "--port", 0, "--device", "cpu", "--threads", setting.threads, "--json"
-    command = [CHESSMARRO, "serve", setting.folder / folder, *options]
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE) as server:
-        try:
-            assert server.stdout
-            yield json.loads(server.stdout.readline())["port"], server.pid
-        finally:
-            server.terminate()
+    options = "--device", "cpu", "--threads", setting.threads
+    with serving(CHESSMARRO, setting.folder / folder, *options) as (facts, process):
+        yield facts["port"], process
 
 
 def _ask(port: int, path: str, body: object = None) -> bytes:

@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from subprocess import PIPE, Popen
 from threading import Barrier
 from typing import Any
 
@@ -23,7 +22,7 @@ import pandas as pd
 import zstandard
 
 from .data import Setting, stockfish
-from .program import CHESSMARRO, run
+from .program import CHESSMARRO, run, serving
 
 SAMPLE_GAMES = 20
 SAMPLES = 40
@@ -145,14 +144,8 @@ class _Classroom:
 
 @contextmanager
 def _classroom(setting: Setting) -> Iterator[_Classroom]:
-    with tempfile.TemporaryDirectory(dir=setting.folder) as folder:
-        command = [str(CHESSMARRO), "serve", folder, "--port", "0", "--json"]
-        with Popen(command, stdout=PIPE, stderr=PIPE) as server:
-            assert server.stdout
-            try:
-                yield _Classroom(json.loads(server.stdout.readline()))
-            finally:
-                server.terminate()
+    with tempfile.TemporaryDirectory(dir=setting.folder) as folder, serving(CHESSMARRO, folder) as (facts, _):
+        yield _Classroom(facts)
 
 
 def _import_puzzles(classroom: _Classroom, puzzles: pd.DataFrame) -> pd.DataFrame:
