@@ -34,6 +34,7 @@ def check_remarks(game, reviewed):
     for node, decision in zip(game.mainline(), reviewed["moves"], strict=True):
         for remark in decision["remarks"]:
             assert reasons.is_true(remark, node.board()), remark
+            assert not (remark["is_tactic"] and remark["motif"] in reasons.POSITIONAL)
             yield remark["motif"]
 
 
@@ -115,6 +116,7 @@ def test_a_game_becomes_a_page_a_pgn_and_scenarios(chessmarro, visit):
     (game,) = result["games"]
     blunder = game["moves"][5]
     assert (blunder["name"], blunder["label"], game["opening"]) == ("3... Nf6", "blunder", "Bishop's Opening")
+    assert blunder["remarks"][0]["is_tactic"]
     assert game["white"]["accuracy"] > game["black"]["accuracy"] and result["device"]
     assert (
         json.loads((chessmarro.folder / "r.json").read_text())["games"][0]["moves"][5]["better"]

@@ -50,7 +50,7 @@ fn about(decision: &Decision) -> About {
     let missed = decision
         .remarks
         .iter()
-        .filter(|own| own.bearing == Bearing::Missed && own.motif.is_tactic());
+        .filter(|own| own.bearing == Bearing::Missed && own.is_tactic);
     let motifs = missed.map(|own| own.motif.name().to_owned());
     let mut themes: Vec<_> = motifs.chain([decision.label.name().to_owned()]).collect();
     themes.sort();

@@ -28,6 +28,8 @@ pub struct Remark {
     /// Whose tactic it is.
     pub bearing: Bearing,
     pub motif: Motif,
+    /// [`Motif::is_tactic`], for readers of the JSON.
+    pub is_tactic: bool,
     #[serde(flatten)]
     pub sentence: Sentence,
     /// The moves that show it.
@@ -106,6 +108,7 @@ impl Fact {
         Remark {
             bearing,
             motif: self.motif,
+            is_tactic: self.motif.is_tactic(),
             sentence,
             line: uci_moves(&self.line),
             moves: self.line.clone(),

@@ -11,13 +11,8 @@ import { t } from "../text";
 import { Card, Form, Trouble } from "../widgets";
 import type { Decision, Reviewed } from "./types";
 
-/** Motifs that are only a count of material, or a plain fact of the board, make no theme. */
-const PLAIN_MOTIFS = ["material", "gain", "recapture", "mateThreat", "threat", "check", "passedPawn", "draw"];
-
 function themesOf({ remarks, label }: Decision): string[] {
-  const missed = remarks.filter(
-    ({ bearing, motif }) => bearing === "missed" && !PLAIN_MOTIFS.includes(motif),
-  );
+  const missed = remarks.filter((own) => own.bearing === "missed" && own.is_tactic);
   return [...missed.map(({ motif }) => motif), label].sort();
 }
 

@@ -22,7 +22,12 @@ export interface Decision {
   better_text: string;
   refutation: string[];
   refutation_text: string;
-  remarks: (Sentence & { bearing: "allowed" | "missed" | "found"; motif: string; line: string[] })[];
+  remarks: (Sentence & {
+    bearing: "allowed" | "missed" | "found";
+    motif: string;
+    is_tactic: boolean;
+    line: string[];
+  })[];
   impact?: { change: number; within_noise: boolean };
 }
 

@@ -340,6 +340,9 @@ impl Trainer for NativeTrainer {
         };
         let own = self.state()?;
         let leaders = ranks.leaders(&own)?;
+        if leaders == own {
+            return Ok(0.0);
+        }
         self.restore(&leaders)?;
         let learning = self
             .parameters
