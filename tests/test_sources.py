@@ -138,6 +138,8 @@ def test_a_lapsed_sign_in_does_not_stop_a_public_download(chessmarro, serve):
     chessmarro.write(".kaggle/credentials.json", '{"refresh_token": "withdrawn"}')
     assert chessmarro.prepare("kaggle:owner/name")[0]["games"] == 1
     assert "kaggle auth login" in chessmarro.fails("prepare", "kaggle:owner/private", "-o", "x")
+    chessmarro.write(".kaggle/credentials.json", '{"refresh_token": "withdrawn",}')
+    assert "credentials.json holds no token" in chessmarro.fails("prepare", "kaggle:owner/name", "-o", "x")
 
 
 def test_hugging_face(chessmarro, serve):

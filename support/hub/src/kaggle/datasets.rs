@@ -23,7 +23,7 @@ pub(crate) fn source(which: &str) -> Result<Source, Problem> {
             authorization,
             advice: ADVICE,
         }),
-        Err(problem @ Problem::BadLoginFile(_)) => Err(problem),
+        Err(problem @ (Problem::BadLoginFile(_) | Problem::BadSignInFile(_))) => Err(problem),
         // A public dataset, or one in the cache, needs no sign-in.
         Err(_) => Ok(Source::public(url, ADVICE_WITH_NO_SIGN_IN)),
     }
