@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from datetime import timedelta
 from typing import NoReturn
 
@@ -14,6 +15,18 @@ TIMEOUT = "CHESSMARRO_RANK_TIMEOUT", "120"
 MEETING = "CHESSMARRO_MEETING"
 #: A job that has it saves and ends when its input closes, as that does when a notebook's kernel is killed.
 STOP_WITH_INPUT = "CHESSMARRO_STOP_WITH_INPUT"
+
+
+def _ask_for_batch_scheduling() -> None:
+    """Keeps the threads that start from now on from interrupting a running one when they wake.
+
+    With every core busy, Gloo's socket thread interrupts the thread that holds its lock, and then spins on
+    that lock for milliseconds.
+    """
+    # Only speed is at stake, and a sandbox may forbid the change.
+    with suppress(OSError):
+        if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 class Ranks:
@@ -57,6 +70,7 @@ class Ranks:
         else:
             # The native back end's threads, which would otherwise be all the cores for every rank.
             os.environ.setdefault("RAYON_NUM_THREADS", str(torch.get_num_threads()))
+            _ask_for_batch_scheduling()
         rank, ranks = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
         self._has_group = True
         # Orders always go by Gloo, which notices a lost rank without waiting on a GPU.
