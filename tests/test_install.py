@@ -16,10 +16,15 @@ from bench.program import ROOT
 
 pytestmark = pytest.mark.slow
 
+# The dependencies take ten minutes to compile, so the installs share them with each other and with the last run.
+BUILDING = {name: value for name, value in os.environ.items() if name != "LIBTORCH"}
+BUILDING["CARGO_TARGET_DIR"] = str(ROOT / "target/installs")
+
 
 def install(folder, what):
     venv.create(folder / "fresh", with_pip=True)
-    subprocess.run([folder / "fresh/bin/pip", "install", "--quiet", what], cwd=folder, check=True)
+    command = folder / "fresh/bin/pip", "install", "--quiet", what
+    subprocess.run(command, cwd=folder, env=BUILDING, check=True)
     return Program(folder, folder / "fresh/bin/chessmarro")
 
 
@@ -98,9 +103,8 @@ def test_pip_builds_the_last_commit(tmp_path, data):
 
 
 def test_cargo_builds_the_last_commit_with_no_flag(tmp_path, data):
-    environment = {name: value for name, value in os.environ.items() if name != "LIBTORCH"}
     command = "cargo", "install", "--git", ROOT.as_uri()
-    subprocess.run(command, cwd=tmp_path, env=environment | {"CARGO_INSTALL_ROOT": str(tmp_path)}, check=True)
+    subprocess.run(command, cwd=tmp_path, env=BUILDING | {"CARGO_INSTALL_ROOT": str(tmp_path)}, check=True)
     go_through_every_step(Program(tmp_path, tmp_path / "bin/chessmarro"), data)
 
 
