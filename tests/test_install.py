@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pytest
 import torch
-from conftest import TEST_GAMES, Program, settings
+from conftest import TEST_GAMES, Program
 
 from bench.program import ROOT
 
 pytestmark = pytest.mark.slow
 
-# The dependencies take ten minutes to compile, so the installs share them with each other and with the last run.
+# The dependencies take ten minutes to compile, so they are kept for the next run.
 BUILDING = {name: value for name, value in os.environ.items() if name != "LIBTORCH"}
 BUILDING["CARGO_TARGET_DIR"] = str(ROOT / "target/installs")
 
@@ -87,10 +87,10 @@ def test_the_wheel_says_how_to_get_torch_and_then_finds_it(wheel, tmp_path):
     assert program(*ranks)["steps"] == 20
 
     # What libtorch throws is caught across zig's link.
-    wide = settings("batch_size=16384", "blocks=0", "channels=256", "validation_positions=40")
-    job = "train", TEST_GAMES, "-o", "wide", "--config", "tiny", "--steps", 1, "--backend", "libtorch", *wide
-    limit = partial(resource.setrlimit, resource.RLIMIT_DATA, (4 << 30, 4 << 30))
-    assert program(*job, "--device", "cpu", "--threads", 2, preexec_fn=limit)["micro_batch"] < 16384
+    limit = partial(resource.setrlimit, resource.RLIMIT_DATA, (3 << 30, 3 << 30))
+    job = "bench", "--backend", "libtorch", "--device", "cpu", "--threads", 2, "--batch", 65_535
+    program.run(*job, status=1, preexec_fn=limit)
+    assert "libtorch ran out of memory" in program.messages and "frame #" not in program.messages
 
 
 def test_the_stand_alone_program_trains(tmp_path, data):
