@@ -35,7 +35,7 @@ program: rust
 quickstart: export QUICKSTART_DATA = $(value DATA)
 quickstart: export QUICKSTART_RUN = $(value RUN)
 quickstart: $(if $(USES_GPU),build,program)
-	@scripts/quickstart $(TIME) $(DEVICE)
+	@scripts/quickstart $(TIME) $(DEVICE) $(PROFILE)
 
 # What is handed out: a wheel and a stand-alone program that run on any Linux since 2018.
 wheel: libtorch release-tools
