@@ -30,6 +30,8 @@ WORDS = {
     "repoType",
 }
 WORDS |= {"framework", "instanceSlug", "isPrivate", "sigstore", "apiVersion", "expirationDuration"}
+# The official client offers a second way to upload, which ours does not speak and so must not offer.
+NOT_OFFERED = ("/supportsXetUploadMode", "bool")
 
 
 def sha256(content):
@@ -50,6 +52,8 @@ def shape_of(request, path, body):
     headers = {name: re.sub(r"\d+", "N", request.headers.get(name, "")) for name in HEADERS}
     lines = body.splitlines() if "json" in headers["Content-Type"] else []
     fields = fields_of([json.loads(line) for line in lines])
+    if "hf_hub/" in request.headers.get("User-Agent", ""):
+        fields.discard(NOT_OFFERED)
     route = re.sub(r"(blob\d+x)?[0-9a-f]{64}|ours|theirs", "*", path)
     return request.command, route, tuple(headers.items()), frozenset(fields)
 
