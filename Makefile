@@ -13,13 +13,13 @@ PROFILE ?= release
 PYTHON := .tools/venv/bin/python
 CARGO = LIBTORCH="$$(cat .tools/libtorch)" cargo
 # The same flags everywhere, so that the programs, the tests and the wheel share one build of each crate.
-WITH_TORCH := --profile $(PROFILE) --locked --workspace
+WITH_TORCH := --profile $(PROFILE) --locked --workspace --features chessmarro/torch
 WITHOUT_TORCH := --profile $(PROFILE) --locked -p chessmarro -p chessmarro-python
 USES_GPU = $(if $(filter auto,$(DEVICE)),$(shell nvidia-smi --list-gpus 2> /dev/null | grep GPU),$(filter-out cpu,$(DEVICE)))
 PYTEST = CHESSMARRO_PROGRAM="$$PWD/target/$(PROFILE)/chessmarro" $(PYTHON) -m pytest -n 2
 
 .PHONY: build program quickstart wheel wheel-arm quick-wheel install-wheel test test-rust test-arm test-full lint wasm-check module pages bench
-.PHONY: check-systems release-tools system-tools dist dist-lite gpu-kit gpu-check fuzz rust libtorch test-tools page-tools wasm-tools arm-tools
+.PHONY: check-systems release-tools system-tools dist dist-lite gpu-kit starter-kit gpu-check gpu-starter fuzz rust libtorch test-tools page-tools wasm-tools arm-tools
 .NOTPARALLEL:
 unexport DATA TIME RUN DEVICE
 
@@ -120,12 +120,20 @@ dist-lite:
 	cp target/lite/chessmarro dist/chessmarro-lite
 
 gpu-kit: quick-wheel
-	$(PYTHON) -m bench.gpu_kit
+	$(CARGO) test $(WITH_TORCH) --test trainers --no-run --message-format json | $(PYTHON) -m bench.gpu_kit check
+
+starter-kit: program gpu-kit
+	scripts/starter/label "$$CHESSMARRO_DATA" runs/starter
+	$(PYTHON) -m bench.gpu_kit starter
 
 # Needs no Rust and no network once dist/ has the kit.
 gpu-check: $(if $(shell command -v cargo),gpu-kit)
 	@bash -o pipefail -c '"$$(scripts/setup torch-python)" -m bench.gpu_check \
-		$(if $(filter-out auto,$(DEVICE)),--device $(DEVICE)) 2>&1 | tee dist/gpu-check.log'
+		$(if $(filter-out auto,$(DEVICE)),--device $(DEVICE)) $(ONLY) 2>&1 | tee dist/gpu-check.log'
+
+# Likewise. It stops and saves within ten minutes, and the same command goes on.
+gpu-starter:
+	@"$$(scripts/setup torch-python)" -m bench.gpu_kit run --device $(DEVICE)
 
 fuzz:
 	fuzz/run $(ONLY)

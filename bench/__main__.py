@@ -34,7 +34,6 @@ USUAL = [
     data.label,
     data.memory,
     training.step,
-    training.operations,
     training.training_memory,
     inference.inference,
     inference.startup,

@@ -2,6 +2,8 @@
 
 import argparse
 import json
+import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -57,13 +59,30 @@ class Bench:
         digits = self("encode", "startpos")["planes"]
         return torch.tensor([[float(digit) for digit in plane] for plane in digits]).view(1, 77, 8, 8)
 
-    def time_step(self, config: str, batch: int, compile_modes: list[str]) -> None:
+    def time_step(self, config: str, batch: int, compile_modes: list[str]) -> float:
         flags = "--backend", "libtorch", "--set", f"batch_size={batch}"
-        step.measure(self.program, self.data, config, self.device, self.seconds / 10, flags, compile_modes)
+        return step.measure(self.program, self.data, config, self.device, self.seconds / 10, flags, compile_modes)
 
 
 def _summary(done: dict[str, Any]) -> str:
     return f"{done['positions_per_second']:,.0f} positions/s, top-1 {done['val_top1']:.1%}"
+
+
+def doctor(bench: Bench) -> None:
+    """It takes some training steps on each GPU."""
+    survey = bench("doctor")
+    require(survey["compiles_kernels"] == survey["cuda_build"], "NVRTC compiles our kernels in the wheel's process")
+    if bench.has_gpu:
+        require(survey["gpus"] and not survey["problems"], "; ".join(survey["gpus"] + survey["problems"]))
+
+
+def gradients(bench: Bench) -> None:
+    """The trainers' own tests, with libtorch on the device: every gradient, in each precision, plain and captured."""
+    settings = {"CHESSMARRO_TEST_DEVICE": bench.device, "LD_LIBRARY_PATH": str(Path(torch.__file__).with_name("lib"))}
+    command = bench.program.with_name(gpu_kit.TESTS), "--test-threads", "4"
+    done = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True, check=False)
+    report = done.stdout + done.stderr if done.returncode else done.stdout.strip().splitlines()[-1]
+    require(done.returncode == 0, f"the trainers' tests on {bench.device}: {report}")
 
 
 def training(bench: Bench) -> None:
@@ -72,8 +91,10 @@ def training(bench: Bench) -> None:
     for precision in ["auto"] + ["fp16"] * bench.has_gpu:
         options = "--time", f"{bench.seconds}s", "--set", f"precision={precision}", "--force", "--json"
         ran = run(bench.program, "train", bench.data, "-o", folder, *bench.on_device, *options)
-        require("Warning:" not in ran.messages, "libtorch printed no warning")
+        warnings = [line for line in ran.messages.splitlines() if "Warning:" in line or "slower" in line]
+        require(not warnings, f"no warning of libtorch's, or of a slow step {warnings or ''}")
         done = ran.json
+        require(done["skipped_steps"] <= 5 + done["steps"] / 100, f"{done['skipped_steps']} steps overflowed")
         require(
             done["val_top1"] > 0.15, f"trained on {done['device']} in {done['precision']}: {_summary(done)}"
         )
@@ -92,6 +113,22 @@ def same_steps(bench: Bench) -> None:
     require(
         abs(here - there) < 0.02, f"after three steps the log-loss is {there:.3f}, and natively {here:.3f}"
     )
+
+
+def finetuning(bench: Bench) -> None:
+    """Frozen stages and norms, replay, and the match against the parent, whose batches have every size."""
+    settings = [] if bench.has_gpu else ["--set", "validation_positions=40", "--set", "replay=0.1"]
+    options = "-o", bench.folder / "tuned", "--steps", 100 if bench.has_gpu else 5, *settings, *bench.on_device
+    done = bench("finetune", "starter", GAMES, *options)
+    before, after = (done[when]["trained"]["top1"] for when in ["before", "after"])
+    require(after > before - 0.03, f"a fine-tune takes top-1 from {before:.1%} to {after:.1%}")
+
+
+def tournament(bench: Bench) -> None:
+    """Two networks capture their graphs on threads of their own."""
+    players = "starter,name=first", "starter,elo=1000,name=second"
+    done = bench("tournament", *players, "--games", 16 if bench.has_gpu else 2, "--nodes", 16 if bench.has_gpu else 1, *bench.on_device)
+    require(done["games"] > 0, f"a tournament of {done['games']} games")
 
 
 def step_speed(bench: Bench) -> None:
@@ -191,36 +228,34 @@ def inference_speed(bench: Bench) -> None:
 
 
 def larger_steps(bench: Bench) -> None:
+    if not bench.has_gpu:
+        print("note: the larger networks are timed only on a GPU", flush=True)
+        return
     bench.time_step("starter", 2_048, ["default", "reduce-overhead"])
-    bench.time_step("large", 2_048, [])
+    rate = bench.time_step("large", 2_048, [])
+    bench("train", bench.data, "-o", bench.folder / "large", "--config", "large", "--steps", 1, "--set", "validation_positions=8", *bench.on_device)
+    timing = "--batch", 1, "--time", "10ms", "--precision", "fp16"
+    multiply_adds = bench("bench", bench.folder / "large", *timing, *bench.on_device)["yardstick"]["multiply_adds"]
+    # The backward pass has twice the forward one's products.
+    ours, peak = 6 * multiply_adds * rate, on_device.peak_operations(bench.device)
+    print(f"large does {ours / 1e12:.0f} TFLOP/s, {ours / peak:.0%} of a large matrix product's {peak / 1e12:.0f}", flush=True)
 
 
-def count_failures(bench: Bench) -> int:
-    """A check that fails does not keep the others from running."""
+CHECKS = [doctor, gradients, training, same_steps, step_speed, ranks, fewer_bits, finetuning, tournament]
+CHECKS += [search, review, serve, exports, inference_speed, larger_steps]
+
+
+def count_failures(bench: Bench, names: list[str]) -> int:
+    """A check that fails does not keep the others from running. With no names, all run."""
     start = time.perf_counter()
-    if bench.has_gpu:
-        survey = bench("doctor")
-        require(survey["cuda_devices"] > 0, f"a usable GPU: {'; '.join(survey['gpus'] + survey['problems'])}")
     bench("prepare", ROOT / "sample/games.pgn.zst", "-o", bench.data)
 
     def in_time(_: Bench) -> None:
         taken = time.perf_counter() - start
         require(taken < MAX_SECONDS, f"all in {taken:.0f} seconds")
 
-    checks = [
-        training,
-        same_steps,
-        step_speed,
-        ranks,
-        fewer_bits,
-        search,
-        review,
-        serve,
-        exports,
-        inference_speed,
-    ]
     failures = 0
-    for check in [*checks, *[larger_steps] * bench.has_gpu, in_time]:
+    for check in [*(check for check in CHECKS if not names or check.__name__ in names), in_time]:
         try:
             check(bench)
         except (SystemExit, RuntimeError, OSError, ValueError, AssertionError) as failure:
@@ -231,17 +266,21 @@ def count_failures(bench: Bench) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("checks", nargs="*", help="the checks to run, by name [default: all]")
     parser.add_argument("--kit", type=Path, default=gpu_kit.KIT)
     parser.add_argument("--device", default="cuda")
-    parser.add_argument("--seconds", type=int, default=15, help="of each training run")
+    parser.add_argument("--seconds", type=int, default=10, help="of each training run")
     arguments = parser.parse_args()
+    names = [check.__name__ for check in CHECKS]
+    if not set(arguments.checks) <= set(names):
+        raise SystemExit(f"the checks are {', '.join(names)}")
     if not arguments.kit.exists():
         raise SystemExit(f"this needs {arguments.kit}; run `make gpu-kit` where there is Rust, and copy it")
     size = arguments.kit.stat().st_size
     require(size < MAX_KIT_BYTES, f"the kit has {size / 1e6:.0f} MB")
     with tempfile.TemporaryDirectory() as folder:
         program = gpu_kit.unpack(arguments.kit, Path(folder, "package"))
-        failures = count_failures(Bench(program, arguments.device, arguments.seconds, Path(folder)))
+        failures = count_failures(Bench(program, arguments.device, arguments.seconds, Path(folder)), arguments.checks)
     if failures:
         raise SystemExit(f"checks that failed: {failures}")
 

@@ -36,10 +36,6 @@ def step(setting: Setting) -> None:
     print(run(EXAMPLES / "serial_share").output, end="")
 
 
-def operations(_: Setting) -> None:
-    print(run(EXAMPLES / "operations").output, end="")
-
-
 def training_memory(setting: Setting) -> None:
     data = setting.folder / "large.parquet"
     for positions in [10_000_000, 100_000_000]:

@@ -7,6 +7,11 @@ fn main() {
 
 #[cfg(feature = "torch")]
 fn bridge() {
+    const SOURCES: [&str; 3] = [
+        "src/torch/bridge.cpp",
+        "src/torch/gpu/kernels.cpp",
+        "src/torch/gpu/replay.cpp",
+    ];
     let lib = std::env::var("DEP_TCH_LIBTORCH_LIB").expect("torch-sys reports where libtorch is");
     let include = std::path::Path::new(&lib).with_file_name("include");
     cc::Build::new()
@@ -15,9 +20,11 @@ fn bridge() {
         .opt_level(1)
         // As system headers, so that only our own warnings are shown.
         .flag(format!("-isystem{}", include.display()))
-        .file("src/torch/bridge.cpp")
+        .files(SOURCES)
         .compile("chessmarro_bridge");
-    println!("cargo:rerun-if-changed=src/torch/bridge.cpp");
+    for file in SOURCES.into_iter().chain(["src/torch/bridge.h"]) {
+        println!("cargo:rerun-if-changed={file}");
+    }
 
     let mut link_args = vec![format!("-Wl,-rpath,{lib}")];
     if std::path::Path::new(&lib).join("libtorch_cuda.so").exists() {

@@ -46,3 +46,16 @@ def calls_per_second(run: Run, seconds: float) -> float:
         run()
         calls += 1
     return calls / (time.perf_counter() - start)
+
+
+def peak_operations(device: str) -> float:
+    """The floating-point operations a second of a large matrix product in bf16, on a GPU."""
+    side = 8_192
+    matrix = torch.randn(side, side, dtype=torch.bfloat16, device=device)
+
+    def run() -> None:
+        for _ in range(10):
+            torch.mm(matrix, matrix)
+        torch.cuda.synchronize(device)
+
+    return 10 * 2 * side**3 * calls_per_second(run, 0.3)

@@ -19,10 +19,3 @@ pub mod export {
 pub mod publish {
     pub use crate::publish::PublishOptions as Options;
 }
-
-#[cfg(feature = "torch")]
-impl From<chessmarro_model::torch::TchError> for crate::Error {
-    fn from(error: chessmarro_model::torch::TchError) -> Self {
-        crate::Error::Model(error.into())
-    }
-}

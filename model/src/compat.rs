@@ -12,7 +12,3 @@ pub mod graph {
         Binary, Graph, GraphIo as Ports, HEADS, Head, NORM_EPSILON, Node, Op, Role, Unary, Weight,
     };
 }
-
-/// It gave back the memory that loading libtorch took. Only jobs that need libtorch load it now.
-#[cfg(feature = "torch")]
-pub fn release_code() {}

@@ -37,10 +37,6 @@ pub enum Error {
     HeadsDoNotDivide { heads: usize, channels: usize },
     #[error("only the original project's networks can be shown Black's positions mirrored or not")]
     MirrorNeedsOriginal,
-    /// No longer made; the first release had it.
-    #[doc(hidden)]
-    #[error("{0}")]
-    Setting(&'static str),
     #[error("this network takes no rating; train one with the setting model.rating=1500")]
     NotRatingAware,
     #[error("the input set {0} is for a rating-aware network; add the setting model.rating=1500")]
@@ -79,16 +75,27 @@ pub enum Error {
     Unsupported(#[from] Unsupported),
     #[error("libtorch: {0}")]
     Torch(String),
+    #[error(
+        "NVRTC, which comes with PyTorch, could not compile the GPU's faster kernels ({0}); install PyTorch again"
+    )]
+    Nvrtc(String),
+    #[error("its replay gave other numbers than a plain run")]
+    ReplayDiffers,
 }
 
 impl Error {
     /// Whether a back end could not get the memory that it asked for, on any device.
     pub fn is_out_of_memory(&self) -> bool {
-        const SIGNS: [&str; 4] = [
+        const SIGNS: [&str; 7] = [
             "out of memory",
             "can't allocate memory",
-            "ALLOC_FAILED",
             "bad_alloc",
+            // cuBLAS's and cuDNN's.
+            "ALLOC_FAILED",
+            "ALLOCATION_FAILED",
+            // libtorch passes over each of cuDNN's kernels whose workspace does not fit, and then says this.
+            "unable to find an engine",
+            "Unable to find a valid cuDNN algorithm",
         ];
         match self {
             Error::Torch(message) => SIGNS.iter().any(|sign| message.contains(sign)),
@@ -117,4 +124,22 @@ pub(crate) fn check_range(key: &'static str, value: usize, min: usize, max: usiz
         least: min,
         most: max,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_librarys_words_for_a_lack_of_memory_are_known() {
+        for message in [
+            "CUDA out of memory. Tried to allocate 2.00 GiB",
+            "CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`",
+            "cuDNN error: CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED",
+            "FIND was unable to find an engine to execute this computation",
+        ] {
+            assert!(Error::Torch(message.to_owned()).is_out_of_memory(), "{message}");
+        }
+        assert!(!Error::Torch("cuDNN error: CUDNN_STATUS_BAD_PARAM".to_owned()).is_out_of_memory());
+    }
 }

@@ -1,110 +1,22 @@
 //! The native trainer against PyTorch's autograd and optimisers. A build without libtorch, such as the one
-//! for Arm, holds each kernel against the portable one instead.
+//! for Arm, holds each kernel against the portable one instead. With `CHESSMARRO_TEST_DEVICE=cuda`, libtorch
+//! runs on the GPU, so the same tests check our CUDA kernels and graphs.
 
 mod batches;
+#[cfg(feature = "torch")]
+mod libtorch;
 mod networks;
-
-use std::sync::Arc;
+mod setup;
 
 use batches::batch;
 use chessmarro_kernels::Kernel;
 use chessmarro_model::{Architecture, Design, Model, Original, Tower};
-use chessmarro_network::native::NativeTrainer;
-use chessmarro_network::training::{OptimizerKind, Precision, Trainer, TrainerSettings, TrainingBatch};
-use chessmarro_network::{Array, Arrays, Evaluate, Threads};
+use chessmarro_network::training::{OptimizerKind, Precision, Trainer};
+use chessmarro_network::{Arrays, Evaluate};
 use networks::{as_if_trained, random_lc0, random_tower};
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
-
-/// So many shares of each batch, on however many threads rayon has.
-struct Shares(usize);
-
-impl Threads for Shares {
-    fn count(&self) -> usize {
-        self.0
-    }
-
-    fn join(&self, first: &mut (dyn FnMut() + Send), second: &mut (dyn FnMut() + Send)) {
-        rayon::join(first, second);
-    }
-}
-
-struct Setup {
-    model: Model,
-    teacher: Option<Model>,
-    settings: TrainerSettings,
-}
-
-impl Setup {
-    fn of(model: Model) -> Self {
-        let settings = TrainerSettings {
-            precision: Precision::Fp32,
-            micro_batch: 64,
-            first_stage: 0,
-            frozen_norms: false,
-            value_weight: 0.5,
-            teacher_weight: 0.75,
-            averaging: 0,
-            optimizer: OptimizerKind::AdamW,
-            weight_decay: 0.05,
-            clip_norm: 1e9,
-        };
-        Setup {
-            model,
-            teacher: None,
-            settings,
-        }
-    }
-
-    fn native(&self, kernel: Kernel, shares: usize) -> NativeTrainer {
-        let teacher = self.teacher.as_ref().map(Model::folded_graph);
-        let settings = self.settings.clone();
-        let threads = Arc::new(Shares(shares));
-        NativeTrainer::new(
-            self.model.graph(),
-            self.model.weights(),
-            teacher.as_ref(),
-            settings,
-            kernel,
-            threads,
-        )
-        .unwrap()
-    }
-
-    #[cfg(feature = "torch")]
-    fn oracle(&self) -> impl Trainer + use<> {
-        use chessmarro_model::torch::{Device, LibtorchTrainer};
-        LibtorchTrainer::new(
-            &self.model,
-            self.teacher.as_ref(),
-            self.settings.clone(),
-            &Device::cpu(),
-            None,
-        )
-        .unwrap()
-    }
-
-    #[cfg(not(feature = "torch"))]
-    fn oracle(&self) -> impl Trainer + use<> {
-        self.native(Kernel::available()[0], 1)
-    }
-}
-
-/// Returns the loss.
-fn step(trainer: &mut impl Trainer, batch: &TrainingBatch, rate: f64, steps_done: u64) -> f64 {
-    let staged = trainer.stager()(batch.clone()).unwrap();
-    trainer.step(&staged, rate, steps_done).unwrap();
-    trainer.take_loss().unwrap()
-}
-
-/// The loss, the running statistics, and each gradient: after one step, AdamW's first moment is a tenth of it.
-fn first_step(mut trainer: impl Trainer, batch: &TrainingBatch) -> Arrays {
-    let loss = step(&mut trainer, batch, 0.0, 0);
-    let mut state = trainer.state().unwrap();
-    state.retain(|name, _| name.ends_with("first_moment") || name.contains("running"));
-    state.insert("loss".to_owned(), Array::new([], vec![loss as f32]));
-    state
-}
+use setup::{Setup, gradients, step, tower_with_every_part};
 
 fn largest(values: impl Iterator<Item = f32>) -> f32 {
     values.map(f32::abs).max_by(f32::total_cmp).unwrap()
@@ -144,10 +56,10 @@ fn check_gradients(setup: &Setup, kernels: &[Kernel], positions: usize, shares: 
     let mut left = kernels.to_vec();
     let mut failures = Vec::new();
     for seed in 0..6 {
-        let batch = batch(&setup.model, positions, seed);
-        let expected = first_step(setup.oracle(), &batch);
+        let batch = [batch(&setup.model, positions, seed)];
+        let expected = gradients(setup.oracle(), &batch);
         left.retain(|&kernel| {
-            let (error, name) = worst_error(&expected, &first_step(setup.native(kernel, shares), &batch));
+            let (error, name) = worst_error(&expected, &gradients(setup.native(kernel, shares), &batch));
             failures.push(format!("{kernel}: {name} is off by {error}"));
             error > 1e-4 || error.is_nan()
         });
@@ -167,20 +79,6 @@ fn original(design: Design) -> Model {
         Architecture::Original(Original::new(design)),
         &mut Pcg64Mcg::seed_from_u64(1),
     )
-}
-
-fn tower_with_every_part() -> Model {
-    let mut tower = Tower::new(2, 32);
-    tower.stem_channels = 40;
-    tower.gate_channels = 8;
-    tower.attention_heads = 2;
-    tower.board_channels = 24;
-    tower.head_channels = 48;
-    tower.rating = 1_500;
-    tower.soft_policy = true;
-    tower.move_values = true;
-    tower.outcomes = true;
-    Model::random(Architecture::Tower(tower), 3).unwrap()
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::{backend, batch};
 /// Enough for the kernels to be chosen, the allocator to settle and the loader to fill its queues.
 const WARM_UP: Duration = Duration::from_secs(2);
 /// A GPU is waited for only after so many steps.
-const GPU_STEPS_PER_READING: usize = 10;
+const GPU_STEPS_PER_READING: usize = 50;
 
 /// The speed of the training step.
 #[derive(Clone, Debug, Serialize)]
@@ -31,18 +31,8 @@ pub struct StepSpeed {
     pub config: Config,
 }
 
-/// Trains a new network for about `duration` and keeps nothing but the timing.
+/// Trains a new network for about `duration`, on the back end that is asked for, and keeps nothing but the timing.
 pub fn step_speed(
-    dataset: &Dataset,
-    config: &Config,
-    device: &Device,
-    duration: Duration,
-) -> Result<StepSpeed> {
-    step_speed_on(None, dataset, config, device, duration)
-}
-
-/// Likewise, on the back end that is asked for.
-pub fn step_speed_on(
     backend: Option<Backend>,
     dataset: &Dataset,
     config: &Config,
@@ -104,8 +94,8 @@ fn time_steps(
     } else {
         GPU_STEPS_PER_READING
     };
-    let started = Instant::now();
     take_steps(at_once)?;
+    let started = Instant::now();
     while started.elapsed() < WARM_UP.min(duration) {
         take_steps(at_once)?;
     }

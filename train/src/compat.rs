@@ -2,10 +2,3 @@
 
 pub use crate::backend::ProcessGroup as Team;
 pub use crate::finetune::{FinetuneScores as Standing, FinetuneSummary as Tuned};
-
-#[cfg(feature = "torch")]
-impl From<chessmarro_model::torch::TchError> for crate::Error {
-    fn from(error: chessmarro_model::torch::TchError) -> Self {
-        crate::Error::Model(error.into())
-    }
-}

@@ -120,6 +120,8 @@ pub enum Event<'a> {
     },
     /// The device ran out of memory, so each batch now goes through in parts of this size.
     MicroBatch(usize),
+    /// The steps take longer than they could on this device, for this reason.
+    Slowdown(String),
     /// The held-out positions were scored.
     Scored(&'a Record),
     /// The run has ended with a value that cannot tell a queen up from a queen down.
@@ -134,6 +136,8 @@ pub enum Event<'a> {
 pub struct Summary {
     /// Steps taken, over all of its starts.
     pub steps: u64,
+    /// Those of them that learned nothing, since their gradients overflowed. In fp16 a few in a thousand do.
+    pub skipped_steps: u64,
     /// Positions trained on, repeats included.
     pub positions: u64,
     /// Seconds on the clock.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use chessmarro_data::loader::Mix;
 use chessmarro_data::{Dataset, Sources};
 use chessmarro_model::Model;
-use chessmarro_network::training::{Trainer, TrainerSettings};
+use chessmarro_network::training::{Trainer, TrainerSettings, state_names};
 
 use crate::error::{Error, Result};
 use crate::folder::RunFolder;
@@ -228,6 +228,7 @@ impl<'a> RunRecorder<'a> {
         }
         Ok(Summary {
             steps: self.state.steps,
+            skipped_steps: skipped_steps(trainer, self.state.steps)?,
             positions: self.state.positions(),
             seconds: self.state.seconds,
             positions_per_second: self.state.positions_per_second(),
@@ -249,4 +250,10 @@ impl<'a> RunRecorder<'a> {
             rank_drift,
         })
     }
+}
+
+/// The optimiser counts only the steps that did not overflow, in a float that stops growing at 2²⁴.
+pub(crate) fn skipped_steps(trainer: &impl Trainer, steps: u64) -> Result<u64> {
+    let counted = trainer.state()?[state_names::STEPS].values()[0] as u64;
+    Ok(steps.min(1 << f32::MANTISSA_DIGITS).saturating_sub(counted))
 }

@@ -14,7 +14,7 @@ use crate::job::{Event, Job, Summary};
 use crate::metrics::Validation;
 use crate::onnx_teacher::OnnxTeacher;
 use crate::ranks::{self, Place, RankCommand};
-use crate::recorder::RunRecorder;
+use crate::recorder::{RunRecorder, skipped_steps};
 use crate::schedule::{Budget, learning_rate};
 use crate::{backend, batch};
 
@@ -131,6 +131,7 @@ fn lead(
     let mut spent = first_spent;
     let mut last_saved = now();
     let mut rank_drift = 0f64;
+    let mut is_known_slow = false;
     while !recorder.is_over(spent) && flow.is_continue() {
         let last_report = Instant::now();
         let micro_batch = trainer.micro_batch();
@@ -158,6 +159,10 @@ fn lead(
         recorder.state.seconds = now();
         if trainer.micro_batch() < micro_batch {
             let _ = on_event(Event::MicroBatch(trainer.micro_batch()));
+        }
+        if !is_known_slow && let Some(cause) = trainer.slowdown() {
+            is_known_slow = true;
+            let _ = on_event(Event::Slowdown(cause));
         }
         if recorder.is_validation_due(spent) {
             flow = on_event(Event::Scored(&recorder.validate(&trainer, loss, spent)?));
@@ -231,6 +236,7 @@ fn follow(
     }
     Ok(Summary {
         steps,
+        skipped_steps: skipped_steps(&trainer, steps)?,
         positions: steps * job.config.train.batch_size.get() as u64,
         seconds: 0.0,
         positions_per_second: 0.0,

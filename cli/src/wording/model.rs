@@ -17,16 +17,10 @@ pub fn message(error: &Error) -> String {
         Error::InputNeedsRating(set) => {
             format!("the input set {set} is for a rating-aware network; add --set model.rating=1500")
         }
-        Error::Torch(cause) => {
-            // The other lines are the C++ stack.
-            let first_line = cause.lines().next().unwrap_or_default();
-            if error.is_out_of_memory() || first_line.ends_with(NO_ROOM_FOR_KERNEL) {
-                format!(
-                    "libtorch ran out of memory ({first_line}); use a smaller batch, or in training a smaller micro_batch"
-                )
-            } else {
-                format!("libtorch: {first_line}")
-            }
+        Error::Torch(cause) if error.is_out_of_memory() || cause.ends_with(NO_ROOM_FOR_KERNEL) => {
+            format!(
+                "libtorch ran out of memory ({cause}); use a smaller batch, or in training a smaller micro_batch"
+            )
         }
         _ => error.to_string(),
     }
@@ -37,8 +31,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn libtorch_errors_lose_their_stack_and_name_a_lack_of_memory() {
-        let worded = |cause: &str| message(&Error::Torch(format!("{cause}\nframe #0: c10::Error")));
+    fn libtorch_errors_name_a_lack_of_memory() {
+        let worded = |cause: &str| message(&Error::Torch(cause.to_owned()));
         assert!(worded(NO_ROOM_FOR_KERNEL).starts_with("libtorch ran out of memory"));
         assert_eq!(
             worded("could not create a primitive descriptor"),

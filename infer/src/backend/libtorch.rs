@@ -1,8 +1,8 @@
 //! The libtorch back end, on any device.
 
-pub(super) use chessmarro_model::torch::Network;
-use chessmarro_model::torch::{self, bridge};
+pub(super) use chessmarro_model::torch::Inference as Network;
 use chessmarro_model::{Device, DeviceChoice, Model};
+use chessmarro_network::training;
 
 use crate::error::Result;
 use crate::precision::Precision;
@@ -13,7 +13,7 @@ pub(super) fn device(choice: DeviceChoice) -> Result<Device> {
 
 /// With no gradients to hold, fp16's finer steps count for more than bf16's range.
 pub(super) fn usual_precision(device: &Device) -> Precision {
-    if device.is_cuda() && device.precision != torch::Precision::Fp32 {
+    if device.is_cuda() && device.precision != training::Precision::Fp32 {
         Precision::Fp16
     } else {
         Precision::Fp32
@@ -21,12 +21,10 @@ pub(super) fn usual_precision(device: &Device) -> Precision {
 }
 
 pub(super) fn open(model: &Model, device: &Device, precision: Precision) -> Result<Network> {
-    bridge::set_up_process()?;
-    bridge::allow_tf32(false)?;
     let precision = match precision {
-        Precision::Fp16 => torch::Precision::Fp16,
-        Precision::Bf16 => torch::Precision::Bf16,
-        Precision::Fp32 | Precision::Int8 => torch::Precision::Fp32,
+        Precision::Fp16 => training::Precision::Fp16,
+        Precision::Bf16 => training::Precision::Bf16,
+        Precision::Fp32 | Precision::Int8 => training::Precision::Fp32,
     };
-    Ok(Network::for_inference(model, device, precision)?)
+    Ok(Network::new(model, device, precision)?)
 }

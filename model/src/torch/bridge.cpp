@@ -1,17 +1,13 @@
-// What tch lacks. A function that can fail returns null, or a message that stays valid until the
-// thread's next failure. A tensor is tch's handle: a pointer to an at::Tensor.
+// What tch lacks, on any device.
+
+#include "bridge.h"
 
 #include <ATen/ATen.h>
 #include <ATen/autocast_mode.h>
 #include <ATen/detail/CUDAHooksInterface.h>
-#include <ATen/record_function.h>
+#include <c10/core/AutogradState.h>
 #include <torch/csrc/autograd/autograd.h>
-#include <torch/csrc/autograd/function_hook.h>
 #include <torch/csrc/distributed/c10d/GroupRegistry.hpp>
-#include <torch/csrc/jit/api/module.h>
-
-#include <atomic>
-#include <sstream>
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -21,21 +17,6 @@ namespace {
 
 using Tensors = const at::Tensor *const *;
 
-template <typename Work> const char *guarded(Work work) noexcept {
-  thread_local std::string message;
-  try {
-    work();
-    return nullptr;
-  } catch (const c10::Error &error) {
-    message = error.what_without_backtrace();
-  } catch (const std::exception &error) {
-    message = error.what();
-  } catch (...) {
-    message = "an exception of unknown type";
-  }
-  return message.c_str();
-}
-
 std::vector<at::Tensor> list(Tensors tensors, size_t count) {
   std::vector<at::Tensor> copies;
   copies.reserve(count);
@@ -43,60 +24,34 @@ std::vector<at::Tensor> list(Tensors tensors, size_t count) {
   return copies;
 }
 
-// Sums each tensor over a process group's ranks, or gives them all rank 0's. With no `seconds` it waits
-// as long as the group was told to.
-c10::intrusive_ptr<c10d::Work> share(const char *group, const at::Tensor &tensor, bool sums, double seconds) {
-  std::vector<at::Tensor> one{tensor};
-  c10d::AllreduceOptions sum;
-  c10d::BroadcastOptions copy;
-  if (seconds > 0) sum.timeout = copy.timeout = std::chrono::milliseconds(int64_t(1000 * seconds));
-  const auto ranks = c10d::resolve_process_group(group);
-  return sums ? ranks->allreduce(one, sum) : ranks->broadcast(one, copy);
-}
-
 // A dense tensor's numbers, in the order that they lie in memory.
 at::Tensor flat(const at::Tensor &tensor) { return tensor.as_strided({tensor.numel()}, {1}); }
 
-// Calls back with a weight's gradient as soon as the backward pass has it.
-struct GradientHook : torch::autograd::FunctionPreHook {
-  std::function<void(const at::Tensor &)> call;
-  explicit GradientHook(decltype(call) call) : call(std::move(call)) {}
-  torch::autograd::variable_list operator()(const torch::autograd::variable_list &gradients) override {
-    call(gradients[0]);
-    return gradients;
+bool has_same_order(const at::Tensor &first, const at::Tensor &second) {
+  for (int64_t axis = 0; axis < first.dim(); ++axis) {
+    if (first.size(axis) > 1 && first.stride(axis) != second.stride(axis)) return false;
   }
-};
+  return true;
+}
 
-// A list's operation is one kernel only if its tensors have one type, so those in 16 bits go apart.
+// An operation on a list is one kernel only if all its tensors have one type, and each pair one order in memory.
 void store(const std::vector<at::Tensor> &found, Tensors places, bool adds) {
   const at::NoGradGuard no_gradients;
-  for (const bool is_exact : {true, false}) {
-    std::vector<at::Tensor> to, from;
-    for (size_t i = 0; i < found.size(); ++i) {
-      if ((found[i].scalar_type() == at::kFloat) != is_exact) continue;
-      to.push_back(*places[i]);
-      from.push_back(found[i]);
+  std::vector<at::Tensor> to[2], from[2];
+  for (size_t i = 0; i < found.size(); ++i) {
+    const auto &place = *places[i];
+    if (!has_same_order(place, found[i])) {
+      adds ? place.add_(found[i]) : place.copy_(found[i]);
+      continue;
     }
-    if (to.empty()) continue;
-    adds ? at::_foreach_add_(to, from) : at::_foreach_copy_(to, from);
+    const bool is_exact = found[i].scalar_type() == at::kFloat;
+    to[is_exact].push_back(flat(place));
+    from[is_exact].push_back(flat(found[i]));
+  }
+  for (const int kind : {0, 1}) {
+    if (!to[kind].empty()) adds ? at::_foreach_add_(to[kind], from[kind]) : at::_foreach_copy_(to[kind], from[kind]);
   }
 }
-
-// A GPU's backward pass runs on another thread, which inherits the callbacks that count.
-std::atomic<uint64_t> outermost_operations, all_operations;
-thread_local int operation_depth = 0;
-
-bool is_operation(const at::RecordFunction &call) { return std::string_view(call.name()).substr(0, 6) == "aten::"; }
-
-std::unique_ptr<at::ObserverContext> enter_operation(const at::RecordFunction &call) {
-  if (is_operation(call)) {
-    outermost_operations += operation_depth++ == 0;
-    ++all_operations;
-  }
-  return nullptr;
-}
-
-void leave_operation(const at::RecordFunction &call, at::ObserverContext *) { operation_depth -= is_operation(call); }
 
 } // namespace
 
@@ -114,6 +69,8 @@ const char *chessmarro_tune_process() {
   return guarded([] {
     // Decaying moments end as denormals, which a CPU multiplies a hundred times slower.
     at::globalContext().setFlushDenormal(true);
+    // By default a GPU's convolutions in fp32 keep only 10 bits of each factor.
+    at::globalContext().setAllowTF32CuDNN(false);
 #ifdef __GLIBC__
     // By default every step hands its activations back to the kernel and faults them in again.
     mallopt(M_MMAP_MAX, 0);
@@ -121,13 +78,6 @@ const char *chessmarro_tune_process() {
     // With fast bins, each large allocation first sweeps up the small ones.
     mallopt(M_MXFAST, 0);
 #endif
-  });
-}
-
-const char *chessmarro_allow_tf32(bool allow) {
-  return guarded([&] {
-    at::globalContext().setAllowTF32CuDNN(allow);
-    at::globalContext().setAllowTF32CuBLAS(allow);
   });
 }
 
@@ -142,31 +92,14 @@ const char *chessmarro_autocast(const at::Tensor *like, bool enabled) {
   });
 }
 
-// `tensors` holds two lists of `count`: the weights, and where their gradients go. Each bucket is the next
-// `sizes` of them; with a `group` it is summed over the ranks once it is full. `is_lost` is set if that fails.
+// `tensors` holds two lists of `count`: the weights, and where their gradients go.
 const char *chessmarro_backward(const at::Tensor *loss, const at::Tensor *scale, Tensors tensors, size_t count,
-                                bool adds, Tensors buckets, const size_t *sizes, const char *group, bool *is_lost) {
-  const auto failure = guarded([&] {
-    std::vector<c10::intrusive_ptr<c10d::Work>> works;
-    for (size_t bucket = 0, first = 0; first < count; first += sizes[bucket++]) {
-      const auto found = std::make_shared<std::vector<at::Tensor>>(sizes[bucket]);
-      const auto missing = std::make_shared<size_t>(sizes[bucket]);
-      for (size_t i = 0; i < sizes[bucket]; ++i) {
-        const auto take = [=, &works](const at::Tensor &gradient) {
-          (*found)[i] = gradient;
-          if (--*missing > 0) return;
-          store(*found, tensors + count + first, adds);
-          if (group) works.push_back(share(group, *buckets[bucket], true, 0));
-        };
-        torch::autograd::impl::add_hook(*tensors[first + i], std::make_unique<GradientHook>(take));
-      }
-    }
-    torch::autograd::grad({*loss}, list(tensors, count), {*scale});
-    *is_lost = true;
-    for (const auto &work : works) work->wait();
+                                bool adds) {
+  return guarded([&] {
+    // Handing a GPU's pass to another thread only takes time.
+    c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
+    store(torch::autograd::grad({*loss}, list(tensors, count), {*scale}), tensors + count, adds);
   });
-  for (size_t i = 0; i < count; ++i) torch::autograd::impl::clear_hooks(*tensors[i]);
-  return failure;
 }
 
 // Copies the second list of `count` to the first. From pinned memory, the host does not wait.
@@ -190,63 +123,16 @@ const char *chessmarro_adamw(Tensors tensors, size_t count, const at::Tensor *ra
   });
 }
 
-// As `share`, in place. The tensors travel in buckets of about `bucket_bytes`, and each bucket is on its
-// way while the next is packed.
-const char *chessmarro_share(const char *group, Tensors tensors, size_t count, bool sums, size_t bucket_bytes,
-                             double seconds) {
+// Sums a dense tensor over a process group's ranks, or gives them all rank 0's. With no `seconds` it waits as
+// long as the group was told to.
+const char *chessmarro_share(const char *group, const at::Tensor *tensor, bool sums, double seconds) {
   return guarded([&] {
-    const at::NoGradGuard no_gradients;
-    struct Bucket {
-      std::vector<at::Tensor> parts;
-      std::vector<int64_t> sizes;
-      at::Tensor packed;
-      c10::intrusive_ptr<c10d::Work> work;
-    };
-    std::vector<Bucket> buckets;
-    for (size_t next = 0; next < count;) {
-      auto &bucket = buckets.emplace_back();
-      for (size_t bytes = 0; next < count && bytes < bucket_bytes; bytes += tensors[next++]->nbytes()) {
-        TORCH_CHECK(tensors[next]->is_non_overlapping_and_dense(), "only dense tensors can be shared");
-        bucket.parts.push_back(flat(*tensors[next]));
-        bucket.sizes.push_back(tensors[next]->numel());
-      }
-      bucket.packed = at::cat(bucket.parts);
-      bucket.work = share(group, bucket.packed, sums, seconds);
-    }
-    for (const auto &bucket : buckets) {
-      bucket.work->wait();
-      at::_foreach_copy_(bucket.parts, bucket.packed.split_with_sizes(bucket.sizes));
-    }
-  });
-}
-
-const char *chessmarro_start_counting(uint64_t *callback) {
-  return guarded([&] {
-    outermost_operations = all_operations = 0;
-    *callback = at::addThreadLocalCallback(at::RecordFunctionCallback(enter_operation, leave_operation));
-  });
-}
-
-const char *chessmarro_stop_counting(uint64_t callback, uint64_t *outermost, uint64_t *all) {
-  return guarded([&] {
-    at::removeCallback(callback);
-    *outermost = outermost_operations;
-    *all = all_operations;
-  });
-}
-
-// Compiles a module whose buffers are named c0, c1, ... and hands its file's bytes to `receive`.
-const char *chessmarro_script(const char *source, Tensors buffers, size_t count, void *receiver,
-                              void (*receive)(void *, const char *, size_t)) {
-  return guarded([&] {
-    torch::jit::Module module("__torch__.Chessmarro");
-    module.register_attribute("training", c10::BoolType::get(), false);
-    for (size_t i = 0; i < count; ++i) module.register_buffer("c" + std::to_string(i), *buffers[i]);
-    module.define(source);
-    std::ostringstream file;
-    module.save(file);
-    const auto bytes = file.str();
-    receive(receiver, bytes.data(), bytes.size());
+    std::vector<at::Tensor> one{*tensor};
+    c10d::AllreduceOptions sum;
+    c10d::BroadcastOptions copy;
+    if (seconds > 0) sum.timeout = copy.timeout = std::chrono::milliseconds(int64_t(1000 * seconds));
+    const auto ranks = c10d::resolve_process_group(group);
+    (sums ? ranks->allreduce(one, sum) : ranks->broadcast(one, copy))->wait();
   });
 }
 }

@@ -1,25 +1,18 @@
 //! Safe calls into `bridge.cpp`, which has what tch lacks.
 
-use std::ffi::{CStr, CString, c_char, c_long, c_void};
+use std::ffi::{CStr, c_char, c_long};
 
 use tch::Tensor;
 use torch_sys::C_tensor;
 
-#[doc(hidden)]
-pub use super::released::{decay_and_add, fused_adamw, gradients, joint_norm};
-#[doc(hidden)]
-pub use crate::compat::release_code;
 use crate::error::{Error, Result};
 
-type Handle = *const C_tensor;
-type Failure = *const c_char;
-type Receive = unsafe extern "C" fn(*mut c_void, *const u8, usize);
+pub type Handle = *const C_tensor;
+pub type Failure = *const c_char;
 
 unsafe extern "C" {
     fn chessmarro_cuda_runtime(version: *mut c_long) -> Failure;
     safe fn chessmarro_tune_process() -> Failure;
-
-    safe fn chessmarro_allow_tf32(allow: bool) -> Failure;
     fn chessmarro_autocast(like: Handle, enabled: bool) -> Failure;
     fn chessmarro_backward(
         loss: Handle,
@@ -27,10 +20,6 @@ unsafe extern "C" {
         tensors: *const Handle,
         count: usize,
         adds: bool,
-        buckets: *const Handle,
-        sizes: *const usize,
-        group: *const c_char,
-        is_lost: &mut bool,
     ) -> Failure;
     fn chessmarro_start_copy(tensors: *const Handle, count: usize) -> Failure;
     fn chessmarro_pinned(tensor: Handle, pinned: *mut *mut C_tensor) -> Failure;
@@ -44,26 +33,10 @@ unsafe extern "C" {
         divisor: Handle,
         skip: Handle,
     ) -> Failure;
-    fn chessmarro_share(
-        group: *const c_char,
-        tensors: *const Handle,
-        count: usize,
-        sums: bool,
-        bucket_bytes: usize,
-        seconds: f64,
-    ) -> Failure;
-    safe fn chessmarro_start_counting(callback: &mut u64) -> Failure;
-    safe fn chessmarro_stop_counting(callback: u64, outermost: &mut u64, all: &mut u64) -> Failure;
-    fn chessmarro_script(
-        source: *const c_char,
-        buffers: *const Handle,
-        count: usize,
-        receiver: *mut c_void,
-        receive: Receive,
-    ) -> Failure;
+    fn chessmarro_share(group: *const c_char, tensor: Handle, sums: bool, seconds: f64) -> Failure;
 }
 
-fn check(failure: Failure) -> Result<()> {
+pub fn check(failure: Failure) -> Result<()> {
     if failure.is_null() {
         return Ok(());
     }
@@ -71,6 +44,17 @@ fn check(failure: Failure) -> Result<()> {
     Err(Error::Torch(
         unsafe { CStr::from_ptr(failure) }.to_string_lossy().into_owned(),
     ))
+}
+
+/// The tensor that a function of the bridge makes.
+///
+/// # Safety
+/// Unless it fails, `call` must store a new handle that nothing else owns.
+pub unsafe fn made_by(call: impl FnOnce(&mut *mut C_tensor) -> Failure) -> Result<Tensor> {
+    let mut handle = std::ptr::null_mut();
+    check(call(&mut handle))?;
+    // SAFETY: the caller's promise.
+    Ok(unsafe { Tensor::from_ptr(handle) })
 }
 
 /// The handles of several lists of one length, end to end, and that length.
@@ -90,7 +74,7 @@ fn handles(lists: &[&[Tensor]]) -> (Vec<Handle>, usize) {
 }
 
 /// The CUDA runtime in the linked libtorch, such as 13000 for 13.0; `None` in a CPU build.
-pub(super) fn cuda_runtime() -> Result<Option<i32>> {
+pub fn cuda_runtime() -> Result<Option<i32>> {
     let mut version = 0;
     // SAFETY: `version` outlives the call.
     check(unsafe { chessmarro_cuda_runtime(&raw mut version) })?;
@@ -103,16 +87,6 @@ pub fn set_up_process() -> Result<()> {
     check(chessmarro_tune_process())
 }
 
-/// Likewise, for a caller that can do without.
-pub fn tune_process() {
-    let _ = set_up_process();
-}
-
-/// Whether a GPU may round 32-bit floats to 10 bits of mantissa, which is fine only for training.
-pub fn allow_tf32(allow: bool) -> Result<()> {
-    check(chessmarro_allow_tf32(allow))
-}
-
 /// Runs `work` in mixed precision, with the device and the reduced type of `like`.
 pub fn autocast<T>(like: &Tensor, work: impl FnOnce() -> Result<T>) -> Result<T> {
     // SAFETY: `like` is borrowed for the call.
@@ -122,54 +96,21 @@ pub fn autocast<T>(like: &Tensor, work: impl FnOnce() -> Result<T>) -> Result<T>
     set(false).and(result)
 }
 
-/// The gradients of some weights in a row, which are stored and sent together.
-pub(super) struct Bucket {
-    /// How many.
-    pub weights: usize,
-    /// What is sent.
-    pub cells: Tensor,
-}
-
-/// Where a backward pass leaves its gradients.
-pub(super) struct Backward<'a> {
-    pub weights: &'a [Tensor],
-    pub places: &'a [Tensor],
-    pub buckets: &'a [Bucket],
-    /// Whether they are added to what is there.
-    pub adds: bool,
-    /// The process group that each bucket is summed over, while the pass goes on.
-    pub group: Option<&'a CStr>,
-}
-
-/// Finds the gradients of `loss`, times the scalar `scale`. An error says whether it is that of the exchange.
-pub(super) fn backward(loss: &Tensor, scale: &Tensor, pass: &Backward) -> Result<(), (Error, bool)> {
-    let (tensors, count) = handles(&[pass.weights, pass.places]);
-    let parts = pass
-        .buckets
-        .iter()
-        .map(|bucket| (bucket.cells.as_ptr(), bucket.weights));
-    let (buckets, sizes): (Vec<_>, Vec<_>) = parts.unzip();
-    assert_eq!(sizes.iter().sum::<usize>(), count, "each weight is in one bucket");
-    let mut is_lost = false;
-    // SAFETY: there are twice `count` handles, the buckets cover `count`, and all is borrowed for the call.
-    let failure = unsafe {
-        chessmarro_backward(
-            loss.as_ptr(),
-            scale.as_ptr(),
-            tensors.as_ptr(),
-            count,
-            pass.adds,
-            buckets.as_ptr(),
-            sizes.as_ptr(),
-            pass.group.map_or(std::ptr::null(), CStr::as_ptr),
-            &mut is_lost,
-        )
-    };
-    check(failure).map_err(|cause| (cause, is_lost))
+/// Stores the gradients of `loss`, times the scalar `scale`, in `places`, or adds them to what is there.
+pub fn backward(
+    loss: &Tensor,
+    scale: &Tensor,
+    weights: &[Tensor],
+    places: &[Tensor],
+    adds: bool,
+) -> Result<()> {
+    let (tensors, count) = handles(&[weights, places]);
+    // SAFETY: there are twice `count` handles, and all is borrowed for the call.
+    check(unsafe { chessmarro_backward(loss.as_ptr(), scale.as_ptr(), tensors.as_ptr(), count, adds) })
 }
 
 /// Copies each tensor. From [`pinned`] ones to a GPU, it returns before the copy is done.
-pub(super) fn start_copy(to: &[Tensor], from: &[Tensor]) -> Result<()> {
+pub fn start_copy(to: &[Tensor], from: &[Tensor]) -> Result<()> {
     let (tensors, count) = handles(&[to, from]);
     // SAFETY: there are twice `count` handles, and their tensors are borrowed for the call.
     check(unsafe { chessmarro_start_copy(tensors.as_ptr(), count) })
@@ -177,16 +118,13 @@ pub(super) fn start_copy(to: &[Tensor], from: &[Tensor]) -> Result<()> {
 
 /// A copy in memory from which a GPU can read without the host waiting.
 pub fn pinned(tensor: &Tensor) -> Result<Tensor> {
-    let mut handle = std::ptr::null_mut();
-    // SAFETY: `tensor` is borrowed for the call, and `handle` outlives it.
-    check(unsafe { chessmarro_pinned(tensor.as_ptr(), &raw mut handle) })?;
-    // SAFETY: on success it is a new handle that nothing else owns.
-    Ok(unsafe { Tensor::from_ptr(handle) })
+    // SAFETY: `tensor` is borrowed for the call, which makes a new handle.
+    unsafe { made_by(|pinned| chessmarro_pinned(tensor.as_ptr(), pinned)) }
 }
 
 /// One fused AdamW step over `[weights, gradients, first moments, second moments, step counts]`.
 /// Gradients are divided by the scalar `divisor`, and nothing changes if the scalar `skip` is 1.
-pub(super) fn adamw(
+pub fn adamw(
     lists: [&[Tensor]; 5],
     rate: &Tensor,
     betas: (f64, f64),
@@ -219,74 +157,15 @@ pub enum Sharing {
     First,
 }
 
-/// Shares tensors of one type and device, in place, over the c10d process group of this name. They travel
-/// in buckets of about `bucket_bytes`. `timeout` takes the place of the group's own timeout.
+/// Shares a contiguous tensor, in place, over the c10d process group of this name. `timeout` takes the place of
+/// the group's own.
 pub fn share(
     group: &CStr,
-    tensors: &[Tensor],
+    tensor: &Tensor,
     sharing: Sharing,
-    bucket_bytes: usize,
     timeout: Option<std::time::Duration>,
 ) -> Result<()> {
-    let (tensors, count) = handles(&[tensors]);
     let seconds = timeout.unwrap_or_default().as_secs_f64();
-    let sums = sharing == Sharing::Sum;
-    let bucket_bytes = bucket_bytes.max(1);
-    // SAFETY: there are `count` handles, and they and the name are borrowed for the call.
-    check(unsafe {
-        chessmarro_share(
-            group.as_ptr(),
-            tensors.as_ptr(),
-            count,
-            sums,
-            bucket_bytes,
-            seconds,
-        )
-    })
-}
-
-/// The operations that some work dispatched, views included.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct OperationCount {
-    /// Those that the work or its backward pass called.
-    pub outermost: u64,
-    /// With those that operations call in their turn.
-    pub all: u64,
-}
-
-/// Only one thread may count at a time.
-pub fn count_operations<T>(work: impl FnOnce() -> T) -> Result<(T, OperationCount)> {
-    let mut callback = 0;
-    check(chessmarro_start_counting(&mut callback))?;
-    let outcome = work();
-    let mut count = OperationCount::default();
-    check(chessmarro_stop_counting(
-        callback,
-        &mut count.outermost,
-        &mut count.all,
-    ))?;
-    Ok((outcome, count))
-}
-
-/// Compiles TorchScript methods that see `buffers` as `self.c0`, `self.c1`, … into a module's file.
-pub fn script_module(source: &str, buffers: &[Tensor]) -> Result<Vec<u8>> {
-    unsafe extern "C" fn receive(file: *mut c_void, bytes: *const u8, len: usize) {
-        // SAFETY: `file` is the vector below, and the bridge passes `len` bytes that it owns.
-        unsafe { (*file.cast::<Vec<u8>>()).extend_from_slice(std::slice::from_raw_parts(bytes, len)) }
-    }
-    let source = CString::new(source).map_err(|error| Error::Torch(error.to_string()))?;
-    let (buffers, count) = handles(&[buffers]);
-    let mut file = Vec::new();
-    // SAFETY: there are `count` handles, and everything pointed to outlives the call.
-    check(unsafe {
-        chessmarro_script(
-            source.as_ptr(),
-            buffers.as_ptr(),
-            count,
-            (&raw mut file).cast(),
-            receive,
-        )
-    })?;
-    Ok(file)
+    // SAFETY: the tensor and the name are borrowed for the call.
+    check(unsafe { chessmarro_share(group.as_ptr(), tensor.as_ptr(), sharing == Sharing::Sum, seconds) })
 }

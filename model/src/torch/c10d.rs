@@ -1,6 +1,6 @@
 //! A process group of PyTorch's c10d, over Gloo or NCCL.
 
-use std::ffi::{CStr, CString};
+use std::ffi::CString;
 use std::time::Duration;
 
 use chessmarro_network::training::{Collective, LostRank};
@@ -9,9 +9,6 @@ use tch::kind::Element;
 
 use super::bridge::{self, Sharing};
 use crate::error::{Error, Result};
-
-/// As in PyTorch's DistributedDataParallel.
-const BUCKET_BYTES: usize = 25 << 20;
 
 /// This process's place in a group.
 #[derive(Clone, Debug)]
@@ -29,13 +26,9 @@ impl C10dGroup {
         (rank < ranks).then_some(C10dGroup { name, rank, ranks })
     }
 
-    pub(super) fn name(&self) -> &CStr {
-        &self.name
-    }
-
-    /// Shares tensors in place, without taking them off their device.
-    pub(super) fn share(&self, tensors: &[Tensor], sharing: Sharing) -> Result<(), LostRank> {
-        bridge::share(&self.name, tensors, sharing, BUCKET_BYTES, None).map_err(|cause| self.lost(&cause))
+    /// Shares a contiguous tensor in place, without taking it off its device.
+    pub(super) fn share(&self, tensor: &Tensor, sharing: Sharing) -> Result<(), LostRank> {
+        bridge::share(&self.name, tensor, sharing, None).map_err(|cause| self.lost(&cause))
     }
 
     fn share_slice<T: Element + Copy>(
@@ -45,15 +38,15 @@ impl C10dGroup {
         timeout: Option<Duration>,
     ) -> Result<(), LostRank> {
         let mut share = || -> Result<()> {
-            let tensors = [Tensor::f_from_slice(values)?];
-            bridge::share(&self.name, &tensors, sharing, BUCKET_BYTES, timeout)?;
-            Ok(tensors[0].f_copy_data(values, values.len())?)
+            let tensor = Tensor::f_from_slice(values)?;
+            bridge::share(&self.name, &tensor, sharing, timeout)?;
+            Ok(tensor.f_copy_data(values, values.len())?)
         };
         share().map_err(|cause| self.lost(&cause))
     }
 
     /// Gloo's messages begin with a place in its source, and end with a page of advice.
-    pub(super) fn lost(&self, cause: &Error) -> LostRank {
+    fn lost(&self, cause: &Error) -> LostRank {
         let message = cause.to_string();
         let own = message.split_once("] ").map_or(message.as_str(), |(_, own)| own);
         let first_sentence = own.lines().next().and_then(|line| line.split(". ").next());

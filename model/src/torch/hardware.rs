@@ -5,13 +5,10 @@ use serde::Serialize;
 use tch::{Kind, Tensor};
 
 use super::bridge;
-use super::cuda::{Card, Driver, DriverProblem};
+use super::gpu::driver::{BLACKWELL, Card, Driver, DriverProblem, TURING};
+use super::{TORCH_VERSION, gpu, trial};
 use crate::device::{Device, DeviceChoice};
 use crate::error::{Error, Result};
-
-/// That build runs on drivers from 525 on, and has kernels for the oldest cards.
-const INSTALL_CU126: &str =
-    "run: pip install --force-reinstall \"torch==2.11.*\" --index-url https://download.pytorch.org/whl/cu126";
 
 /// Why a GPU cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -24,14 +21,20 @@ enum GpuProblem {
         "this libtorch was built without CUDA; install a CUDA build of PyTorch 2.11 or, in a checkout, unset LIBTORCH and run `make build`"
     )]
     CpuBuild,
-    #[error(
-        "the driver runs CUDA {has}, but this libtorch needs {needs}; update the driver, or {INSTALL_CU126}"
-    )]
-    OldDriver { has: String, needs: String },
+    #[error("the driver runs CUDA {has}, but this libtorch needs {needs}; update the driver, or {remedy}")]
+    OldDriver {
+        has: String,
+        needs: String,
+        remedy: String,
+    },
     #[error("the driver shows {count} GPUs, numbered from 0; check CUDA_VISIBLE_DEVICES")]
     NoSuchCard { count: usize },
-    #[error("{} (compute capability {}.{}) failed a test kernel: {cause}. A GPU older than the T4 needs another build: {INSTALL_CU126}", card.name, card.capability.0, card.capability.1)]
-    CardFailed { card: Card, cause: Box<GpuProblem> },
+    #[error("{} (compute capability {}.{}) failed a test kernel: {cause}; {remedy}", card.name, card.capability.0, card.capability.1)]
+    CardFailed {
+        card: Card,
+        cause: Box<GpuProblem>,
+        remedy: String,
+    },
     #[error("it added 512 ones to {0}")]
     WrongSum(f64),
     #[error("{}", .0.to_string().lines().next().unwrap_or_default())]
@@ -76,7 +79,9 @@ impl Device {
     }
 
     fn cuda(number: u8, driver: &Driver) -> Result<Self, GpuProblem> {
-        let card = usable_card(number, driver, bridge::cuda_runtime()?)?;
+        let runtime = bridge::cuda_runtime()?;
+        let card = usable_card(number, driver, runtime)?;
+        gpu::preload();
         // A GPU that the build has no kernels for looks available until the first one runs.
         Device::tested(
             DeviceChoice::Cuda(number),
@@ -86,6 +91,7 @@ impl Device {
         .map_err(|cause| GpuProblem::CardFailed {
             card: card.clone(),
             cause: Box::new(cause),
+            remedy: remedy_for(card, driver, runtime),
         })
     }
 
@@ -114,25 +120,43 @@ fn version_text(version: i32) -> String {
 }
 
 fn usable_card(number: u8, driver: &Driver, runtime: Option<i32>) -> Result<&Card, GpuProblem> {
-    let runtime = runtime.ok_or(GpuProblem::CpuBuild)?;
-    if driver.cuda_version / 1000 < runtime / 1000 {
-        return Err(GpuProblem::OldDriver {
-            has: version_text(driver.cuda_version),
-            needs: version_text(runtime),
-        });
-    }
-    driver
+    let version = runtime.ok_or(GpuProblem::CpuBuild)?;
+    let count = driver.cards.len();
+    let card = driver
         .cards
         .get(usize::from(number))
-        .ok_or(GpuProblem::NoSuchCard {
-            count: driver.cards.len(),
-        })
+        .ok_or(GpuProblem::NoSuchCard { count })?;
+    if driver.cuda_version / 1000 < version / 1000 {
+        return Err(GpuProblem::OldDriver {
+            has: version_text(driver.cuda_version),
+            needs: version_text(version),
+            remedy: remedy_for(card, driver, runtime),
+        });
+    }
+    Ok(card)
 }
 
-/// Ampere brought bf16, and Volta the tensor cores that make fp16 worth its loss scaling.
+/// Names the build of PyTorch that has kernels for the card and runs on its driver, unless that is this one.
+/// Only that for CUDA 12.6 has them for cards before Turing, and only later ones for Blackwell.
+fn remedy_for(card: &Card, driver: &Driver, runtime: Option<i32>) -> String {
+    let fitting = match card.capability {
+        capability if capability >= TURING && driver.cuda_version >= 13_000 => 13_000,
+        capability if capability >= BLACKWELL => 12_080,
+        _ => 12_060,
+    };
+    if runtime == Some(fitting) || driver.cuda_version < 12_000 {
+        return "see what nvidia-smi says".to_owned();
+    }
+    let build = version_text(fitting).replace('.', "");
+    format!(
+        "run: pip install --force-reinstall \"torch=={TORCH_VERSION}.*\" --index-url https://download.pytorch.org/whl/cu{build}"
+    )
+}
+
+/// Volta brought the tensor cores that make fp16 worth its loss scaling.
 fn precision_of(card: &Card) -> Precision {
     match card.capability.0 {
-        8.. => Precision::Bf16,
+        _ if card.has_bf16() => Precision::Bf16,
         7 => Precision::Fp16,
         _ => Precision::Fp32,
     }
@@ -140,7 +164,6 @@ fn precision_of(card: &Card) -> Precision {
 
 /// What `doctor` reports about libtorch and the GPUs.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Survey {
     /// Whether the linked libtorch has CUDA in it.
     pub cuda_build: bool,
@@ -148,11 +171,13 @@ pub struct Survey {
     pub cuda_runtime: Option<String>,
     /// The newest CUDA version that the driver runs.
     pub cuda_driver: Option<String>,
-    /// The number of GPUs that ran a kernel.
+    /// Whether NVRTC compiles our kernels, which takes no GPU.
+    pub compiles_kernels: bool,
+    /// The number of GPUs that took some training steps.
     pub cuda_devices: usize,
     /// Those GPUs, each with its precision.
     pub gpus: Vec<String>,
-    /// Why there are no more.
+    /// Why there are no more, and what slows them.
     pub problems: Vec<String>,
 }
 
@@ -167,17 +192,31 @@ impl Survey {
         let driver = Driver::query().inspect_err(|cause| problems.push(cause.to_string()));
         for driver in driver.iter() {
             for number in 0..driver.cards.len().max(1) {
-                match Device::cuda(number as u8, driver) {
-                    Ok(device) => gpus.push(format!(
-                        "{} {} ({})",
-                        device.choice, driver.cards[number].name, device.precision
-                    )),
-                    Err(cause) => problems.push(cause.to_string()),
+                let device = match Device::cuda(number as u8, driver) {
+                    Ok(device) => device,
+                    Err(cause) => {
+                        problems.push(cause.to_string());
+                        continue;
+                    }
+                };
+                let gpu = format!(
+                    "{} {} ({})",
+                    device.choice, driver.cards[number].name, device.precision
+                );
+                match trial::train_briefly(&device) {
+                    Ok(slowdown) => {
+                        problems.extend(slowdown.map(|cause| format!("{gpu} trains slowly: {cause}")));
+                        gpus.push(gpu);
+                    }
+                    Err(cause) => problems.push(format!("{gpu} does not train: {cause}")),
                 }
             }
         }
+        let compiled =
+            runtime.map(|_| gpu::try_compiling().inspect_err(|cause| problems.push(cause.to_string())));
         Survey {
             cuda_build: runtime.is_some(),
+            compiles_kernels: matches!(compiled, Some(Ok(()))),
             cuda_runtime: runtime.map(version_text),
             cuda_driver: driver.ok().map(|driver| version_text(driver.cuda_version)),
             cuda_devices: gpus.len(),
@@ -195,6 +234,7 @@ mod tests {
         Card {
             name: "card".into(),
             capability,
+            processors: 40,
         }
     }
 
@@ -205,6 +245,30 @@ mod tests {
             chosen,
             [Precision::Fp32, Precision::Fp16, Precision::Bf16, Precision::Bf16]
         );
+    }
+
+    #[test]
+    fn the_advice_names_a_build_that_has_the_cards_kernels() {
+        let advice = |capability, cuda_version, runtime| {
+            let cards = vec![card(capability)];
+            remedy_for(&card(capability), &Driver { cuda_version, cards }, Some(runtime))
+        };
+        assert!(advice((12, 0), 12_080, 13_000).ends_with("/cu128"));
+        assert!(advice((12, 0), 12_080, 12_060).ends_with("/cu128"));
+        assert!(advice((12, 0), 13_000, 12_060).ends_with("/cu130"));
+        assert!(advice((6, 0), 13_000, 13_000).ends_with("/cu126"));
+        assert!(!advice((6, 0), 13_000, 12_060).contains("pip"));
+    }
+
+    #[test]
+    fn the_trial_of_training_passes_in_every_precision() {
+        for precision in [Precision::Fp32, Precision::Bf16, Precision::Fp16] {
+            let device = Device {
+                precision,
+                ..Device::cpu()
+            };
+            assert_eq!(trial::train_briefly(&device).unwrap(), None);
+        }
     }
 
     #[test]

@@ -31,7 +31,11 @@ pub fn observations(count: usize, rng: &mut Pcg64Mcg) -> Vec<Observation> {
 /// Every position has a weight of its own, and some have no value or no move to learn.
 pub fn batch(model: &Model, count: usize, seed: u64) -> TrainingBatch {
     let mut rng = Pcg64Mcg::seed_from_u64(seed);
-    let observations = observations(count, &mut rng);
+    batch_of(model, observations(count, &mut rng), &mut rng)
+}
+
+pub fn batch_of(model: &Model, observations: Vec<Observation>, rng: &mut Pcg64Mcg) -> TrainingBatch {
+    let count = observations.len();
     let spec = BatchSpec::of(model.graph());
     let positions = PackedPositions::of(&observations, &spec);
     let width = positions.width;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-pub(crate) use chessmarro_model::torch::Network;
+pub(crate) use chessmarro_model::torch::Inference as Network;
 use chessmarro_model::torch::{C10dGroup, LibtorchTrainer};
 use chessmarro_model::{Device, Model};
 use chessmarro_network::training::{Collective, Precision, TrainerSettings};
@@ -57,5 +57,5 @@ pub(crate) fn trainer(
 }
 
 pub(super) fn network(model: &Model, device: &Device) -> Result<Network> {
-    Ok(Network::for_inference(model, device, Precision::Fp32)?)
+    Ok(Network::new(model, device, Precision::Fp32)?)
 }

@@ -214,6 +214,13 @@ fn print_result(
     if summary.stopped_improving {
         console.say("stopped before the end, since the held-out loss no longer fell");
     }
+    if summary.skipped_steps > 0 {
+        console.say(format_args!(
+            "{} of {} steps were skipped, since their gradients overflowed; in fp16 a few in a thousand are",
+            count(summary.skipped_steps),
+            count(summary.steps)
+        ));
+    }
     let folder = job.folder.display();
     let speed = count(summary.positions_per_second as u64);
     let scores = if summary.val_positions > 0 {
@@ -247,6 +254,9 @@ fn show(event: &Event, job: &Job, bar: &Bar) {
             "warning: the policy gives every move the same share; it needs moves to learn from, or a lower \
              optimizer.learning_rate",
         ),
+        Event::Slowdown(ref cause) => bar.say(format_args!(
+            "warning: training is slower than it could be: {cause}"
+        )),
         Event::MicroBatch(size) => bar.say(format_args!(
             "out of memory, so the micro-batch is lowered to {size}; the batch size stays"
         )),

@@ -6,8 +6,7 @@ use anyhow::Result;
 use chessmarro_data::Dataset;
 use chessmarro_html::count;
 use chessmarro_model::{Device, DeviceChoice};
-use chessmarro_train::Config;
-use chessmarro_train::bench::step_speed_on;
+use chessmarro_train::{Config, bench};
 use serde_json::Value;
 
 use super::{asked_backend, device_for};
@@ -28,7 +27,7 @@ pub(in crate::commands) fn step_speed(
         .as_deref()
         .unwrap_or(Config::preset_for(device.choice != DeviceChoice::Cpu, None).as_ref());
     let config = Config::resolve(source, &settings.set)?;
-    let speed = step_speed_on(backend, dataset, &config, &device, time)?;
+    let speed = bench::step_speed(backend, dataset, &config, &device, time)?;
     let mut json = serde_json::to_value(&speed)?;
     json["device"] = device.choice.to_string().into();
     let text = format!(

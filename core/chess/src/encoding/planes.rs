@@ -45,6 +45,15 @@ impl Planes {
             })
     }
 
+    /// How many there are of [`Self::legal_indices`].
+    #[inline]
+    pub fn legal_move_count(&self) -> usize {
+        self.0[FIRST_MOVE_PLANE..]
+            .iter()
+            .map(|plane| plane.count_ones() as usize)
+            .sum()
+    }
+
     /// How many legal moves have a lower index: a legal move's place in [`Self::legal_indices`].
     #[inline]
     pub fn legal_moves_before(&self, index: u16) -> usize {

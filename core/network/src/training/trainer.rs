@@ -45,6 +45,11 @@ pub trait Trainer: Evaluate<Error = TrainerError> {
     /// The positions that go through the network at a time. It falls when memory runs out.
     fn micro_batch(&self) -> usize;
 
+    /// Why its steps take longer than they could on this device, if they do.
+    fn slowdown(&self) -> Option<String> {
+        None
+    }
+
     /// The weights to save: their moving average, if one is kept.
     fn weights(&self) -> Result<Arrays, TrainerError>;
 

@@ -6,10 +6,8 @@ use tch::{Device, Kind, Tensor};
 
 use crate::error::Result;
 use crate::torch::bridge;
+use crate::torch::convert::MOVES_STEP;
 use crate::torch::network::{Mode, Network, Outputs};
-
-/// The lists of moves are padded to a multiple of this. Games hardly ever have more, so a step's shapes are fixed.
-const WIDTH_STEP: usize = 96;
 
 type Change<'a> = &'a mut dyn FnMut(&Tensor) -> Result<Tensor>;
 
@@ -134,14 +132,19 @@ impl Tensors {
         }
     }
 
-    /// Starts the copy to the device and returns at once. It goes into `last`, the batch before, if that has its shape.
-    pub(super) fn send(&self, device: Device, last: Option<Self>) -> Result<Self> {
-        let sent = match last {
-            Some(last) if last.policy.size() == self.policy.size() => last,
-            _ => self.map(&mut |tensor| Ok(Tensor::f_empty(tensor.size(), (tensor.kind(), device))?))?,
-        };
-        bridge::start_copy(&sent.all()?, &self.all()?)?;
-        Ok(sent)
+    /// Room for it on a device.
+    pub(super) fn empty_on(&self, device: Device) -> Result<Self> {
+        self.map(&mut |tensor| Ok(Tensor::f_empty(tensor.size(), (tensor.kind(), device))?))
+    }
+
+    /// Starts the copy to a batch of the same shape, and returns at once.
+    pub(super) fn send_to(&self, other: &Self) -> Result<()> {
+        bridge::start_copy(&other.all()?, &self.all()?)
+    }
+
+    /// Its positions, and the moves that each has room for.
+    pub(super) fn shape(&self) -> [usize; 2] {
+        [0, 1].map(|axis| self.policy.size()[axis] as usize)
     }
 
     /// The batch in parts of at most `size` positions, with nothing copied.
@@ -182,7 +185,7 @@ fn widened<'a, T: Copy + 'a>(lists: impl Iterator<Item = &'a [T]>, padding: T) -
     let mut cells = Vec::new();
     for list in lists {
         cells.extend_from_slice(list);
-        cells.resize(cells.len().next_multiple_of(WIDTH_STEP), padding);
+        cells.resize(cells.len().next_multiple_of(MOVES_STEP), padding);
     }
     cells
 }

@@ -54,7 +54,7 @@ impl Layout {
                 .weights()
                 .filter(|(weight, _)| settings.update_rule(weight) == rule);
             for (weight, tensor) in own {
-                // Muon takes its weights as one stack of matrices.
+                // Muon takes its weights as stacks of matrices.
                 let alignment = if rule == Some(UpdateRule::Muon) {
                     1
                 } else {

@@ -9,7 +9,7 @@ use tch::{Device, Kind, Tensor};
 use super::layout::{Layout, span};
 use crate::error::Result;
 use crate::model::Model;
-use crate::torch::convert::reduced_kind;
+use crate::torch::convert::kind_of;
 use crate::torch::network::Network;
 
 /// A buffer in 32 bits, and the network that reads it.
@@ -48,7 +48,8 @@ impl Weights {
         let layout = Layout::of(&apart, settings);
         let exact = Buffered::copy_of(&apart, &layout)?;
         let average = (settings.averaging > 0).then(|| Buffered::copy_of(&apart, &layout));
-        let rounded = reduced_kind(settings.precision).map(|kind| exact.buffer.f_to_kind(kind));
+        let kind = kind_of(settings.precision);
+        let rounded = (kind != Kind::Float).then(|| exact.buffer.f_to_kind(kind));
         let rounded = rounded.transpose()?;
         let multiplied = multiplied_weights(model.graph());
         let training = apart.with_weights(|weight, _| {
@@ -61,7 +62,7 @@ impl Weights {
             Ok(leaf.f_set_requires_grad(slot.rule.is_some())?)
         })?;
         Ok(Weights {
-            training: training.unpacking_to(rounded.as_ref().map_or(Kind::Float, Tensor::kind))?,
+            training: training.with_boards_in(kind)?,
             average: average.transpose()?,
             layout,
             exact,

@@ -18,6 +18,7 @@ use tch::{Kind, Tensor};
 use super::layout::{Slot, span};
 use super::weights::Weights;
 use crate::error::Result;
+use crate::torch::convert::kind_of;
 
 pub(super) struct Optimizer {
     rules: Vec<Box<dyn Rule>>,
@@ -32,11 +33,16 @@ impl Optimizer {
     /// `gradients` is laid out as the weights are.
     pub fn new(weights: &Weights, gradients: &Tensor, settings: &TrainerSettings) -> Result<Self> {
         let mut rules = Vec::<Box<dyn Rule>>::new();
-        for slots in weights
-            .layout
-            .learning()
-            .chunk_by(|first, second| first.rule == second.rule)
-        {
+        let go_together = |first: &Slot, second: &Slot| {
+            first.rule == second.rule && (first.rule != Some(UpdateRule::Muon) || first.size == second.size)
+        };
+        // Tensor cores take 16 bits, and Muon's iteration needs no more.
+        let muon_kind = if gradients.device().is_cuda() {
+            kind_of(settings.precision)
+        } else {
+            Kind::Float
+        };
+        for slots in weights.layout.learning().chunk_by(go_together) {
             let cells = span(slots);
             let section = Section {
                 slots: slots
@@ -47,7 +53,7 @@ impl Optimizer {
                 gradients: gradients.f_slice(0, cells.start, cells.end, 1)?,
             };
             rules.push(match slots[0].rule {
-                Some(UpdateRule::Muon) => Box::new(Muon::new(section, settings.weight_decay)?),
+                Some(UpdateRule::Muon) => Box::new(Muon::new(section, settings.weight_decay, muon_kind)?),
                 Some(UpdateRule::AdamW) => Box::new(AdamW::new(section, settings.weight_decay)?),
                 _ => Box::new(AdamW::new(section, 0.0)?),
             });
@@ -82,7 +88,7 @@ impl Optimizer {
         for rule in &mut self.rules {
             rule.update(&scalars)?;
         }
-        self.scaler.update(&scalars.skip)
+        self.scaler.update(&scalars.overflowed)
     }
 
     /// Views of what a checkpoint must keep, by name.

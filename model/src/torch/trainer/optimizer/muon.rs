@@ -1,9 +1,9 @@
-//! Muon: momentum whose singular values are all pushed towards 1. The tower's kernels have one
-//! shape, so they are stacked and each operation runs once for all of them.
+//! Muon: momentum whose singular values are all pushed towards 1. Neighbouring kernels of one
+//! shape are stacked, so that each operation runs once for all of them.
 
 use chessmarro_network::training::muon::{COEFFICIENTS, ITERATIONS, MOMENTUM, UPDATE_SIZE};
 use chessmarro_network::training::state_names;
-use tch::Tensor;
+use tch::{Kind, Tensor};
 
 use super::rule::{Rule, Section, StepScalars};
 use crate::error::Result;
@@ -16,10 +16,12 @@ pub(super) struct Muon {
     gradients: Tensor,
     momentum: Tensor,
     decay: f64,
+    /// The type that it orthogonalises in.
+    kind: Kind,
 }
 
 impl Muon {
-    pub fn new(section: Section, decay: f64) -> Result<Self> {
+    pub fn new(section: Section, decay: f64, kind: Kind) -> Result<Self> {
         let shape = [section.slots.len() as i64, section.slots[0].size[0], -1];
         let weights = section.weights.f_view(shape)?;
         Ok(Muon {
@@ -28,6 +30,7 @@ impl Muon {
             momentum: weights.f_zeros_like()?,
             weights,
             decay,
+            kind,
         })
     }
 }
@@ -41,8 +44,10 @@ impl Rule for Muon {
             .f_masked_fill_(&scalars.overflowed, 0.0)?;
         let ahead = gradient.f_lerp(&self.momentum.f_lerp_(&gradient, 1.0 - MOMENTUM)?, MOMENTUM)?;
         let size = UPDATE_SIZE * (self.momentum.size()[2] as f64).sqrt();
-        let shrinking = self.weights.f_mul_scalar(-self.decay)?;
-        let change = orthogonalise(&ahead)?.f_mul_scalar_(-size)?.f_add_(&shrinking)?;
+        let change = self
+            .weights
+            .f_mul_scalar(-self.decay)?
+            .f_sub_(&orthogonalise(&ahead, self.kind)?.f_mul_scalar_(size)?)?;
         let _ = self.weights.f_addcmul_(&change, scalars.rate)?;
         Ok(())
     }
@@ -53,14 +58,16 @@ impl Rule for Muon {
     }
 }
 
-/// Takes a batch of matrices that are wider than tall.
-fn orthogonalise(matrices: &Tensor) -> Result<Tensor> {
+/// Takes a batch of matrices, and is fastest if they are wider than tall.
+fn orthogonalise(matrices: &Tensor, kind: Kind) -> Result<Tensor> {
     let [a, b, c] = COEFFICIENTS;
-    let mut x = matrices.f_div(
-        &matrices
-            .f_norm_scalaropt_dim(2, [1, 2], true)?
-            .f_clamp_min(1e-12)?,
-    )?;
+    let mut x = matrices
+        .f_div(
+            &matrices
+                .f_norm_scalaropt_dim(2, [1, 2], true)?
+                .f_clamp_min(1e-12)?,
+        )?
+        .f_to_kind(kind)?;
     for _ in 0..ITERATIONS {
         let gram = x.f_bmm(&x.f_transpose(1, 2)?)?;
         x = x.f_baddbmm(&gram.f_baddbmm(&gram, &gram, b, c)?, &x, a, 1.0)?;
@@ -70,8 +77,6 @@ fn orthogonalise(matrices: &Tensor) -> Result<Tensor> {
 
 #[cfg(test)]
 mod tests {
-    use tch::Kind;
-
     use super::*;
 
     #[test]
@@ -80,10 +85,15 @@ mod tests {
         let options = (Kind::Float, tch::Device::Cpu);
         let uneven =
             Tensor::randn([3, 8, 72], options) * Tensor::logspace(-1.0, 0.5, 8, 10.0, options).view([8, 1]);
-        let (_, values, _) = orthogonalise(&uneven).unwrap().svd(true, false);
-        assert!(
-            values.min().double_value(&[]) > 0.6 && values.max().double_value(&[]) < 1.25,
-            "{values}"
-        );
+        for kind in [Kind::Float, Kind::BFloat16, Kind::Half] {
+            let (_, values, _) = orthogonalise(&uneven, kind)
+                .unwrap()
+                .to_kind(Kind::Float)
+                .svd(true, false);
+            assert!(
+                values.min().double_value(&[]) > 0.6 && values.max().double_value(&[]) < 1.25,
+                "{values}"
+            );
+        }
     }
 }

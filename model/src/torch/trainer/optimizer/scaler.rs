@@ -29,23 +29,21 @@ impl Scaler {
         &self.scale
     }
 
-    /// `overflowed` is 1 or 0, on the device.
+    /// `overflowed` is a flag on the device.
     pub fn update(&mut self, overflowed: &Tensor) -> Result<()> {
         if self.enabled {
-            let clean_steps = self
-                .clean_steps
-                .f_add_scalar(1.0)?
-                .f_masked_fill(&overflowed.f_to_kind(Kind::Bool)?, 0.0)?;
-            let doublings = clean_steps
-                .f_ge(GROWTH_INTERVAL)?
-                .f_to_kind(Kind::Float)?
-                .f_sub(overflowed)?;
             let _ = self
+                .clean_steps
+                .f_add_scalar_(1.0)?
+                .f_masked_fill_(overflowed, 0.0)?;
+            let grows = self.clean_steps.f_ge(GROWTH_INTERVAL)?;
+            let factor = self
                 .scale
-                .f_mul_(&doublings.f_exp2()?)?
-                .f_clamp_(1.0, 2f64.powi(24))?;
-            self.clean_steps
-                .f_copy_(&clean_steps.f_remainder(GROWTH_INTERVAL)?)?;
+                .f_ones_like()?
+                .f_masked_fill_(&grows, 2.0)?
+                .f_masked_fill_(overflowed, 0.5)?;
+            let _ = self.scale.f_mul_(&factor)?.f_clamp_(1.0, 2f64.powi(24))?;
+            let _ = self.clean_steps.f_masked_fill_(&grows, 0.0)?;
         }
         Ok(())
     }
@@ -60,10 +58,12 @@ impl Scaler {
         ]
     }
 
-    /// A run may move from a GPU that needs scaling to one that does not.
+    /// A run may move between a device that needs scaling and one that does not, whose scale is 1.
     pub fn after_restore(&mut self) -> Result<()> {
         if !self.enabled {
             let _ = self.scale.f_fill_(1.0)?;
+        } else if self.scale.f_double_value(&[])? == 1.0 {
+            let _ = self.scale.f_fill_(FIRST_SCALE)?;
         }
         Ok(())
     }
@@ -76,10 +76,10 @@ mod tests {
     #[test]
     fn the_scale_halves_on_overflow_and_doubles_with_patience() {
         let mut scaler = Scaler::new(true, Device::Cpu).unwrap();
-        scaler.update(&Tensor::from(1f32)).unwrap();
+        scaler.update(&Tensor::from(true)).unwrap();
         for _ in 0..GROWTH_INTERVAL as usize {
             assert_eq!(scaler.scale().double_value(&[]), FIRST_SCALE / 2.0);
-            scaler.update(&Tensor::from(0f32)).unwrap();
+            scaler.update(&Tensor::from(false)).unwrap();
         }
         assert_eq!(scaler.scale().double_value(&[]), FIRST_SCALE);
     }

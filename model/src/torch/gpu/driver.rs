@@ -7,13 +7,18 @@ use libloading::Library;
 
 use crate::driver::{self, LIBRARY};
 
+/// The compute capabilities of the T4's generation, and of the first cards of the RTX 50's.
+pub const TURING: (i32, i32) = (7, 5);
+pub const BLACKWELL: (i32, i32) = (10, 0);
+
+const MULTIPROCESSOR_COUNT: c_int = 16;
 const COMPUTE_CAPABILITY_MAJOR: c_int = 75;
 const COMPUTE_CAPABILITY_MINOR: c_int = 76;
 const SUCCESS: c_int = 0;
 const NO_DEVICE: c_int = 100;
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum DriverProblem {
+pub enum DriverProblem {
     #[error(
         "no NVIDIA driver is installed ({LIBRARY} was not found); on Kaggle or Colab, turn the GPU on in the notebook's settings"
     )]
@@ -28,13 +33,21 @@ pub(super) enum DriverProblem {
 
 /// A GPU as the driver describes it.
 #[derive(Clone, Debug)]
-pub(super) struct Card {
+pub struct Card {
     pub name: String,
     pub capability: (i32, i32),
+    pub processors: i32,
+}
+
+impl Card {
+    /// Ampere brought it.
+    pub fn has_bf16(&self) -> bool {
+        self.capability.0 >= 8
+    }
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Driver {
+pub struct Driver {
     /// The newest CUDA that it runs, such as 13000 for 13.0.
     pub cuda_version: i32,
     pub cards: Vec<Card>,
@@ -69,6 +82,7 @@ fn read_card(library: &Library, number: c_int) -> Result<Card, DriverProblem> {
     let mut device = 0;
     let mut name = [0u8; 256];
     let mut capability = (0, 0);
+    let mut processors = 0;
     // SAFETY: the signatures are those of cuda.h, and each pointer is to a local of the size given.
     unsafe {
         let get_device = library.get::<unsafe extern "C" fn(*mut c_int, c_int) -> c_int>(b"cuDeviceGet")?;
@@ -78,20 +92,23 @@ fn read_card(library: &Library, number: c_int) -> Result<Card, DriverProblem> {
             .get::<unsafe extern "C" fn(*mut c_int, c_int, c_int) -> c_int>(b"cuDeviceGetAttribute")?;
         check("cuDeviceGet", get_device(&raw mut device, number))?;
         check("cuDeviceGetName", get_name(name.as_mut_ptr().cast(), 255, device))?;
-        check(
-            "cuDeviceGetAttribute",
-            get_attribute(&raw mut capability.0, COMPUTE_CAPABILITY_MAJOR, device),
-        )?;
-        check(
-            "cuDeviceGetAttribute",
-            get_attribute(&raw mut capability.1, COMPUTE_CAPABILITY_MINOR, device),
-        )?;
+        for (value, attribute) in [
+            (&mut capability.0, COMPUTE_CAPABILITY_MAJOR),
+            (&mut capability.1, COMPUTE_CAPABILITY_MINOR),
+            (&mut processors, MULTIPROCESSOR_COUNT),
+        ] {
+            check("cuDeviceGetAttribute", get_attribute(value, attribute, device))?;
+        }
     }
     let name = CStr::from_bytes_until_nul(&name)
         .unwrap_or_default()
         .to_string_lossy()
         .into_owned();
-    Ok(Card { name, capability })
+    Ok(Card {
+        name,
+        capability,
+        processors,
+    })
 }
 
 fn check(call: &'static str, code: c_int) -> Result<(), DriverProblem> {
