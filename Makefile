@@ -19,7 +19,7 @@ USES_GPU = $(if $(filter auto,$(DEVICE)),$(shell nvidia-smi --list-gpus 2> /dev/
 PYTEST = CHESSMARRO_PROGRAM="$$PWD/target/$(PROFILE)/chessmarro" $(PYTHON) -m pytest -n 2
 
 .PHONY: build program quickstart wheel wheel-arm quick-wheel install-wheel test test-rust test-arm test-full lint wasm-check module pages bench
-.PHONY: check-systems release-tools system-tools dist dist-lite gpu-kit starter-kit gpu-check gpu-starter fuzz rust libtorch test-tools page-tools wasm-tools arm-tools
+.PHONY: check-systems release-tools system-tools dist dist-lite gpu-kit trainer-tests starter-kit gpu-check gpu-starter fuzz rust libtorch test-tools page-tools wasm-tools arm-tools
 .NOTPARALLEL:
 unexport DATA TIME RUN DEVICE
 
@@ -120,7 +120,10 @@ dist-lite:
 	cp target/lite/chessmarro dist/chessmarro-lite
 
 gpu-kit: quick-wheel
-	$(CARGO) test $(WITH_TORCH) --test trainers --no-run --message-format json | $(PYTHON) -m bench.gpu_kit check
+	CHESSMARRO_PROGRAM="$$PWD/target/$(PROFILE)/chessmarro" $(PYTHON) -m bench.gpu_kit check
+
+trainer-tests: libtorch
+	@$(CARGO) test $(WITH_TORCH) --test trainers --no-run --message-format json
 
 starter-kit: program gpu-kit
 	scripts/starter/label "$$CHESSMARRO_DATA" runs/starter

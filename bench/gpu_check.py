@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,7 +62,9 @@ class Bench:
 
     def time_step(self, config: str, batch: int, compile_modes: list[str]) -> float:
         flags = "--backend", "libtorch", "--set", f"batch_size={batch}"
-        return step.measure(self.program, self.data, config, self.device, self.seconds / 10, flags, compile_modes)
+        return step.measure(
+            self.program, self.data, config, self.device, self.seconds / 10, flags, compile_modes
+        )
 
 
 def _summary(done: dict[str, Any]) -> str:
@@ -71,14 +74,20 @@ def _summary(done: dict[str, Any]) -> str:
 def doctor(bench: Bench) -> None:
     """It takes some training steps on each GPU."""
     survey = bench("doctor")
-    require(survey["compiles_kernels"] == survey["cuda_build"], "NVRTC compiles our kernels in the wheel's process")
+    require(
+        survey["compiles_kernels"] == survey["cuda_build"],
+        "NVRTC compiles our kernels in the wheel's process",
+    )
     if bench.has_gpu:
         require(survey["gpus"] and not survey["problems"], "; ".join(survey["gpus"] + survey["problems"]))
 
 
 def gradients(bench: Bench) -> None:
     """The trainers' own tests, with libtorch on the device: every gradient, in each precision, plain and captured."""
-    settings = {"CHESSMARRO_TEST_DEVICE": bench.device, "LD_LIBRARY_PATH": str(Path(torch.__file__).with_name("lib"))}
+    settings = {
+        "CHESSMARRO_TEST_DEVICE": bench.device,
+        "LD_LIBRARY_PATH": str(Path(torch.__file__).with_name("lib")),
+    }
     command = bench.program.with_name(gpu_kit.TESTS), "--test-threads", "4"
     done = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True, check=False)
     report = done.stdout + done.stderr if done.returncode else done.stdout.strip().splitlines()[-1]
@@ -115,10 +124,40 @@ def same_steps(bench: Bench) -> None:
     )
 
 
+def ending(bench: Bench) -> None:
+    """A short run of large batches ends while its loader is still pinning the next ones."""
+    size = 8_192 if bench.has_gpu else 64
+    options = (
+        "--config",
+        "tiny",
+        "--steps",
+        4,
+        "--set",
+        f"batch_size={size}",
+        "--set",
+        "validation_positions=8",
+    )
+    with ThreadPoolExecutor() as pool:
+        runs = pool.map(
+            lambda number: bench(
+                "train", bench.data, "-o", bench.folder / f"short-{number}", *options, *bench.on_device
+            ),
+            range(4),
+        )
+        require(all(done["finished"] for done in runs), "four short runs at once end cleanly")
+
+
 def finetuning(bench: Bench) -> None:
     """Frozen stages and norms, replay, and the match against the parent, whose batches have every size."""
     settings = [] if bench.has_gpu else ["--set", "validation_positions=40", "--set", "replay=0.1"]
-    options = "-o", bench.folder / "tuned", "--steps", 100 if bench.has_gpu else 5, *settings, *bench.on_device
+    options = (
+        "-o",
+        bench.folder / "tuned",
+        "--steps",
+        100 if bench.has_gpu else 5,
+        *settings,
+        *bench.on_device,
+    )
     done = bench("finetune", "starter", GAMES, *options)
     before, after = (done[when]["trained"]["top1"] for when in ["before", "after"])
     require(after > before - 0.03, f"a fine-tune takes top-1 from {before:.1%} to {after:.1%}")
@@ -127,7 +166,17 @@ def finetuning(bench: Bench) -> None:
 def tournament(bench: Bench) -> None:
     """Two networks capture their graphs on threads of their own."""
     players = "starter,name=first", "starter,elo=1000,name=second"
-    done = bench("tournament", *players, "--games", 16 if bench.has_gpu else 2, "--nodes", 16 if bench.has_gpu else 1, *bench.on_device)
+    done = bench(
+        "tournament",
+        *players,
+        "-o",
+        bench.folder / "cup",
+        "--games",
+        16 if bench.has_gpu else 2,
+        "--nodes",
+        16 if bench.has_gpu else 1,
+        *bench.on_device,
+    )
     require(done["games"] > 0, f"a tournament of {done['games']} games")
 
 
@@ -233,15 +282,43 @@ def larger_steps(bench: Bench) -> None:
         return
     bench.time_step("starter", 2_048, ["default", "reduce-overhead"])
     rate = bench.time_step("large", 2_048, [])
-    bench("train", bench.data, "-o", bench.folder / "large", "--config", "large", "--steps", 1, "--set", "validation_positions=8", *bench.on_device)
+    bench(
+        "train",
+        bench.data,
+        "-o",
+        bench.folder / "large",
+        "--config",
+        "large",
+        "--steps",
+        1,
+        "--set",
+        "validation_positions=8",
+        *bench.on_device,
+    )
     timing = "--batch", 1, "--time", "10ms", "--precision", "fp16"
-    multiply_adds = bench("bench", bench.folder / "large", *timing, *bench.on_device)["yardstick"]["multiply_adds"]
+    multiply_adds = bench("bench", bench.folder / "large", *timing, *bench.on_device)["yardstick"][
+        "multiply_adds"
+    ]
     # The backward pass has twice the forward one's products.
     ours, peak = 6 * multiply_adds * rate, on_device.peak_operations(bench.device)
-    print(f"large does {ours / 1e12:.0f} TFLOP/s, {ours / peak:.0%} of a large matrix product's {peak / 1e12:.0f}", flush=True)
+    print(
+        f"large does {ours / 1e12:.0f} TFLOP/s, {ours / peak:.0%} of a large matrix product's {peak / 1e12:.0f}",
+        flush=True,
+    )
 
 
-CHECKS = [doctor, gradients, training, same_steps, step_speed, ranks, fewer_bits, finetuning, tournament]
+CHECKS = [
+    doctor,
+    gradients,
+    training,
+    same_steps,
+    step_speed,
+    ranks,
+    ending,
+    fewer_bits,
+    finetuning,
+    tournament,
+]
 CHECKS += [search, review, serve, exports, inference_speed, larger_steps]
 
 
@@ -280,7 +357,9 @@ def main() -> None:
     require(size < MAX_KIT_BYTES, f"the kit has {size / 1e6:.0f} MB")
     with tempfile.TemporaryDirectory() as folder:
         program = gpu_kit.unpack(arguments.kit, Path(folder, "package"))
-        failures = count_failures(Bench(program, arguments.device, arguments.seconds, Path(folder)), arguments.checks)
+        failures = count_failures(
+            Bench(program, arguments.device, arguments.seconds, Path(folder)), arguments.checks
+        )
     if failures:
         raise SystemExit(f"checks that failed: {failures}")
 

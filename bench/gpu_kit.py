@@ -15,7 +15,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from .program import ROOT
+from .program import CHESSMARRO, ROOT
 
 KIT = ROOT / "dist/gpu-check.zip"
 TESTS = "trainers"
@@ -23,18 +23,23 @@ PART_BYTES = 48_000_000
 STARTER_DATA = ["games/lichess-[2r]*", "more-games/*", "puzzles/lichess-puzzles-*"]
 
 
-def built_tests(messages: str) -> Path:
-    """Takes what `cargo test --no-run --message-format json` printed."""
-    built = (json.loads(line) for line in messages.splitlines())
-    return next(Path(file["executable"]) for file in built if file.get("executable") and file["target"]["name"] == TESTS)
+def built_tests() -> Path:
+    """Cargo finds that they are up to date, or builds them, and says where they are."""
+    command = "make", "--no-print-directory", "--silent", "trainer-tests", f"PROFILE={CHESSMARRO.parent.name}"
+    built = map(json.loads, subprocess.check_output(command, cwd=ROOT, text=True).splitlines())
+    return next(
+        Path(file["executable"])
+        for file in built
+        if file.get("executable") and file["target"]["name"] == TESTS
+    )
 
 
-def pack(kit: Path, tests: Path) -> None:
+def pack(kit: Path) -> None:
     (wheel,) = ROOT.glob("target/wheel/chessmarro-*.whl")
     kit.parent.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(wheel) as package:
         stripped = Path(scratch, TESTS)
-        subprocess.run(["strip", "-o", stripped, tests], check=True)
+        subprocess.run(["strip", "-o", stripped, built_tests()], check=True)
         with zipfile.ZipFile(kit, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.write(stripped, TESTS)
             for name in package.namelist():
@@ -94,7 +99,7 @@ def main() -> None:
     arguments, flags = parser.parse_known_args()
     match arguments.job:
         case "check":
-            pack(arguments.kit, built_tests(sys.stdin.read()))
+            pack(arguments.kit)
         case "starter":
             pack_starter(Path(os.environ["CHESSMARRO_DATA"]), arguments.work, arguments.kit.parent)
         case "run":

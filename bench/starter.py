@@ -1,9 +1,10 @@
-"""`starter` beside Maia and `starter-1`, on games and puzzles that no stage of its training saw."""
+"""`starter` beside Maia and `starter-2`, on games and puzzles that no stage of its training saw."""
 
 import os
 from pathlib import Path
 from typing import Any
 
+import onnx
 import pandas as pd
 
 from .data import Setting
@@ -11,8 +12,10 @@ from .data import Setting
 #: Each Maia network is scored on the moves of players within so many points of its rating.
 BAND = 100
 MAIA_RATINGS = [1_100, 1_500, 1_900]
-MAX_POSITIONS = 40_000
-CONTEXT = ["history", "rating", "opponent_rating", "clock", "time_control"]
+#: Lichess calls a game rapid from this many seconds for 40 moves.
+SLOW_SECONDS = 480
+SLOW_RATINGS = 1_600, 2_300
+MATCH_GAMES = 400
 
 
 def _data() -> Path:
@@ -31,8 +34,8 @@ def _scores(setting: Setting, rows: pd.DataFrame, *arguments: object) -> Any:
     return setting.chessmarro("eval", *arguments, "--on", suite, "--no-overlap").json
 
 
-def _compare(setting: Setting, what: str, rows: pd.DataFrame, rival: object) -> None:
-    report = _scores(setting, rows.head(MAX_POSITIONS), "starter", rival)
+def _compare(setting: Setting, what: str, rows: pd.DataFrame, *models: object) -> None:
+    report = _scores(setting, rows, *models)
     scores = " | ".join(
         f"{own['model']} {own['top1']:.1%}, {own['log_loss']:.3f}" for own in report["results"]
     )
@@ -41,24 +44,67 @@ def _compare(setting: Setting, what: str, rows: pd.DataFrame, rival: object) -> 
     print(f"| {what} | {positions:,} | {scores} | p = {comparison['p_value']:.1g} |", flush=True)
 
 
+def _is_slow(time_control: str) -> bool:
+    base, _, increment = time_control.partition("+")
+    return base.isdigit() and int(base) + 40 * int(increment or 0) >= SLOW_SECONDS
+
+
+def _plain_export(setting: Setting, name: str) -> Path:
+    """With our metadata gone it is run as its graph alone, as any other program would run it."""
+    file = setting.folder / f"{name}-export.onnx"
+    setting.chessmarro("export", name, "-o", file, "--force")
+    graph = onnx.load(file)
+    del graph.metadata_props[:]
+    onnx.save(graph, file)
+    return file
+
+
 def moves(setting: Setting) -> None:
     games = _held_out(setting, "games/lichess-recent.pgn.zst")
-    (own,) = _scores(setting, games, "starter")["results"]
-    print(f"all {own['positions']:,}: top-1 {own['top1']:.1%}, log-loss {own['log_loss']:.3f}", flush=True)
+    _compare(setting, "all", games, "starter", "starter-2")
     for rating in MAIA_RATINGS:
         band = games[games["rating"].between(rating - BAND, rating + BAND).fillna(False)]
-        _compare(setting, f"players near {rating}", band, _data() / f"networks/maia-{rating}.pb.gz")
-    _compare(setting, "a bare FEN", games.drop(columns=CONTEXT), "starter-1")
+        _compare(
+            setting, f"players near {rating}", band, "starter", _data() / f"networks/maia-{rating}.pb.gz"
+        )
+    slow = games[games["rating"].between(*SLOW_RATINGS).fillna(False) & games["time_control"].map(_is_slow)]
+    _compare(setting, "slow games", slow, "starter", _data() / "networks/maia-1900.pb.gz")
+    exports = [_plain_export(setting, name) for name in ["starter", "starter-2"]]
+    for what, rows in [
+        ("exports, every fifth position", games[::5]),
+        ("exports, every other slow one", slow[::2]),
+    ]:
+        _compare(setting, what, rows, *exports)
 
 
 def puzzles(setting: Setting) -> None:
-    for name in ["lichess-puzzles-more", "lichess-puzzles"]:
-        rows = _held_out(setting, f"puzzles/{name}.csv.zst")
-        for model in [("starter", "--elo", "best"), ("starter-1",)]:
-            (own,) = _scores(setting, rows, *model)["results"]
-            mates = next(group for group in own["groups"] if group["name"] == "mateIn1")
-            print(
-                f"{name}, {model[0]}: {own['puzzles_solved']:.1%} of {own['puzzles']:,} solved,"
-                f" and {mates['puzzles_solved']:.1%} of {mates['puzzles']:,} mates in one",
-                flush=True,
-            )
+    """`starter` trains on none of the natural mix, and `starter-2` on all but one in fifty of it."""
+    natural = "puzzles/lichess-puzzles.csv.zst"
+    whole = setting.chessmarro(
+        "eval", "starter", "--elo", "best", "--on", _data() / natural, "--no-overlap"
+    ).json
+    _print_puzzles("the natural mix", whole)
+    for name in ["puzzles/lichess-puzzles-more.csv.zst", natural]:
+        _print_puzzles(
+            f"held out of {name}",
+            _scores(setting, _held_out(setting, name), "starter", "starter-2", "--elo", "best"),
+        )
+    players = [f"{name},elo=best,name={name}" for name in ["starter", "starter-2"]]
+    folder = setting.folder / "best"
+    match = setting.chessmarro(
+        "tournament", *players, "--nodes", 1, "--games", MATCH_GAMES, "-o", folder
+    ).json
+    print(
+        f"at best, with one node: {match['elo_difference']:+.0f} ± {match['elo_difference_error']:.0f} Elo",
+        flush=True,
+    )
+
+
+def _print_puzzles(what: str, report: Any) -> None:
+    for result in report["results"]:
+        mates = next(group for group in result["groups"] if group["name"] == "mateIn1")
+        print(
+            f"{what}, {result['model']}: {result['puzzles_solved']:.1%} of {result['puzzles']:,} solved,"
+            f" and {mates['puzzles_solved']:.1%} of {mates['puzzles']:,} mates in one",
+            flush=True,
+        )

@@ -1,6 +1,6 @@
 """A hub on this machine that speaks what Hugging Face's and Kaggle's own clients do.
 
-A Space is kept as the repository `spaces/OWNER/NAME`.
+A Space is kept as the repository `spaces/OWNER/NAME`. A repository with `xet` in its name takes only Xet.
 """
 
 import base64
@@ -30,8 +30,6 @@ WORDS = {
     "repoType",
 }
 WORDS |= {"framework", "instanceSlug", "isPrivate", "sigstore", "apiVersion", "expirationDuration"}
-# The official client offers a second way to upload, which ours does not speak and so must not offer.
-NOT_OFFERED = ("/supportsXetUploadMode", "bool")
 
 
 def sha256(content):
@@ -52,8 +50,6 @@ def shape_of(request, path, body):
     headers = {name: re.sub(r"\d+", "N", request.headers.get(name, "")) for name in HEADERS}
     lines = body.splitlines() if "json" in headers["Content-Type"] else []
     fields = fields_of([json.loads(line) for line in lines])
-    if "hf_hub/" in request.headers.get("User-Agent", ""):
-        fields.discard(NOT_OFFERED)
     route = re.sub(r"(blob\d+x)?[0-9a-f]{64}|ours|theirs", "*", path)
     return request.command, route, tuple(headers.items()), frozenset(fields)
 
@@ -71,7 +67,9 @@ class Handler(BaseHTTPRequestHandler):
             if fault[1] == "drop":
                 return
             status, content, headers = fault[1], {"error": "not now"}, fault[2]
-        elif authorization != f"Bearer {TOKEN}" and not re.match("/storage|.*GenerateAccessToken", path):
+        elif authorization != f"Bearer {TOKEN}" and not re.match(
+            "/storage|/oauth|.*GenerateAccessToken", path
+        ):
             status, content, headers = 401, b"", {"X-Error-Message": f"Invalid credentials: {authorization}"}
         else:
             status, content, headers = (*hub.route(path, body), {})[:3]
@@ -105,6 +103,7 @@ class Hub(ThreadingHTTPServer):
     def route(self, path, body):
         api = r"/api/(?:models/)?((?:spaces/)?[^/]+/[^/]+)"
         for pattern, handle in [
+            (r"/oauth/token", lambda _: (200, {"access_token": TOKEN, "expires_in": 10**6})),
             (r"/api/repos/create", self.create),
             (r"/api/validate-yaml", lambda _: (200, {"errors": [], "warnings": []})),
             (rf"{api}/preupload/main", self.preupload),
@@ -158,10 +157,11 @@ class Hub(ThreadingHTTPServer):
             "siblings": siblings,
         }
 
-    def preupload(self, body, _):
+    def preupload(self, body, repo):
         files = json.loads(body)["files"]
+        large = "xet" if "xet" in repo and json.loads(body).get("supportsXetUploadMode") else "lfs"
         modes = [
-            "lfs" if b"\0" in base64.b64decode(file["sample"]) or file["size"] > 1e5 else "regular"
+            large if b"\0" in base64.b64decode(file["sample"]) or file["size"] > 1e5 else "regular"
             for file in files
         ]
         pairs = zip(files, modes, strict=True)

@@ -1,6 +1,11 @@
-"""`set_up_gpu`, with stand-ins for nvidia-smi and pip."""
+"""`set_up_gpu`, with stand-ins for nvidia-smi and pip, and the loading of NVIDIA's libraries."""
+
+import sys
+from pathlib import Path
 
 import pytest
+import torch
+from conftest import Program
 
 import chessmarro as package
 
@@ -29,7 +34,8 @@ def installs(tmp_path, monkeypatch):
     [
         ("580.105.08, 6.0\n", "2.10.0+cu128", "cu126"),
         ("580.105.08, 6.0\n", "2.11.0+cu130", "cu126"),
-        ("580.105.08, 7.5\n580.105.08, 7.5\n", "2.10.0+cu128", "cu130"),
+        ("580.105.08, 7.5\n580.105.08, 7.5\n", "2.10.0+cu128", "cu128"),
+        ("580.105.08, 7.5\n", "2.10.0+cpu", "cu130"),
         ("550.54.15, 7.5\n", None, "cu126"),
         ("570.10, 12.0\n", "2.11.0+cpu", "cu128"),
     ],
@@ -44,3 +50,13 @@ def test_nothing_is_installed_without_need(installs):
     assert installs("580.1, 7.5\n", "2.11.0+cu128") == ("cu128", "")
     with pytest.raises(package.Error, match="update the driver"):
         installs("470.1, 3.7\n", None)
+
+
+def test_the_wheel_compiles_kernels_with_another_cuda_on_the_library_path(tmp_path):
+    for library in Path(torch.__file__).parent.parent.glob("nvidia/*/lib/lib*.so.*"):
+        if library.name.startswith(("libnvrtc", "libnvJitLink", "libcublas")):
+            (tmp_path / library.name).write_text("whoever loads this one fails")
+    program = Program(tmp_path, Path(sys.executable).with_name("chessmarro"))
+    program.environment["LD_LIBRARY_PATH"] = str(tmp_path)
+    survey = program("doctor")
+    assert survey["libtorch"] and survey["compiles_kernels"] == bool(torch.version.cuda), survey["problems"]

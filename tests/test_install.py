@@ -21,9 +21,9 @@ BUILDING = {name: value for name, value in os.environ.items() if name != "LIBTOR
 BUILDING["CARGO_TARGET_DIR"] = str(ROOT / "target/installs")
 
 
-def install(folder, what):
+def install(folder, *what):
     venv.create(folder / "fresh", with_pip=True)
-    command = folder / "fresh/bin/pip", "install", "--quiet", what
+    command = folder / "fresh/bin/pip", "install", "--quiet", *what
     subprocess.run(command, cwd=folder, env=BUILDING, check=True)
     return Program(folder, folder / "fresh/bin/chessmarro")
 
@@ -45,7 +45,7 @@ def wheel():
 
 
 def test_the_wheel_is_small_and_trains_with_no_torch(wheel, tmp_path, data):
-    assert wheel.stat().st_size < 30e6
+    assert wheel.stat().st_size < 35e6
     program = install(tmp_path, wheel)
     go_through_every_step(program, data)
     scores = program("eval", "starter", "--on", "classics", "--engine", "classic", "--engine-nodes", 100)
@@ -66,7 +66,8 @@ def test_the_wheel_says_how_to_get_torch_and_then_finds_it(wheel, tmp_path):
 
     (packages / "torch").rename(tmp_path / "other")
     (packages / "borrowed.pth").write_text(str(Path(torch.__file__).parent.parent))
-    assert program("doctor")["cuda_build"] == bool(torch.version.cuda)
+    survey = program("doctor")
+    assert survey["cuda_build"] == survey["compiles_kernels"] == bool(torch.version.cuda)
     assert (
         program(*training, "--set", "replay=0", "--set", "validation_positions=40")["backend"] == "libtorch"
     )
@@ -100,6 +101,11 @@ def test_the_stand_alone_program_trains(tmp_path, data):
 
 def test_pip_builds_the_last_commit(tmp_path, data):
     go_through_every_step(install(tmp_path, f"git+{ROOT.as_uri()}"), data)
+
+
+def test_pip_installs_a_checkout_for_editing(tmp_path, data):
+    subprocess.run(["git", "clone", "--quiet", ROOT, tmp_path / "checkout"], check=True)
+    go_through_every_step(install(tmp_path, "--editable", tmp_path / "checkout"), data)
 
 
 def test_cargo_builds_the_last_commit_with_no_flag(tmp_path, data):

@@ -289,3 +289,33 @@ def test_a_download_is_cached_checked_and_follows_its_revision(chessmarro, hub, 
 def test_the_config_describes_the_network(folder):
     config = json.loads((folder / "config.json").read_text())
     assert config["architecture"]["family"] == "tower" and config["provenance"]["steps"] > 0
+
+
+def test_a_repository_that_takes_only_xet_is_refused_before_anything_is_sent(chessmarro, hub):
+    assert "hf upload" in chessmarro.fails("publish", "starter-1", "--to", "hf:user/xet")
+    assert not hub.blobs and hub.files("user/xet") == {}
+
+
+def test_a_sign_in_that_has_expired_is_renewed_by_the_hubs_own_client(chessmarro, hub):
+    del chessmarro.environment["HF_TOKEN"]
+    chessmarro.write("home/token", "hf_expired")
+    chessmarro.write(
+        "home/stored_tokens", "[oauth-user]\nhf_token = hf_expired\nrefresh_token = r\nexpires_at = 1\n"
+    )
+    chessmarro.environment |= {
+        "HF_HOME": str(chessmarro.folder / "home"),
+        "PATH": os.path.dirname(sys.executable),
+    }
+    chessmarro.environment |= {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_UPDATE_CHECK": "1"}
+    chessmarro("publish", "starter-1", "--to", "hf:user/net")
+    assert set(hub.files("user/net")) == NAMES
+
+
+def test_a_function_in_colab_takes_the_token_from_its_secrets(chessmarro, hub):
+    del chessmarro.environment["HF_TOKEN"]
+    code = f"""import sys, types, chessmarro
+secrets = types.SimpleNamespace(get={{"HF_TOKEN": {TOKEN!r}}}.get)
+sys.modules["google.colab"] = types.SimpleNamespace(userdata=secrets)
+chessmarro.publish("starter-1", to="hf:user/net")"""
+    python(chessmarro, code)
+    assert set(hub.files("user/net")) == NAMES

@@ -193,3 +193,29 @@ def test_fine_tuning_takes_ranks_and_the_bare_program_says_what_it_needs(chessma
     assert "need a GPU each" in finish(
         start(chessmarro.folder, *PYTHON, *command, CUDA_VISIBLE_DEVICES=""), 1
     )
+
+
+WATCHED = """import os, sys, time, torch.distributed, chessmarro._ranks as ranks
+torch.distributed.init_process_group("gloo")
+ranks.GRACE_SECONDS = 0.5
+watch = ranks.Watch()
+torch.distributed.barrier()
+if sys.argv[1] == "waits":
+    time.sleep(4)
+elif sys.argv[1] == "leaves":
+    watch.say_goodbye()
+os._exit(0)"""
+
+
+@pytest.mark.parametrize(
+    "roles, status", [(["waits", "dies"], 1), (["dies", "waits"], 1), (["waits", "leaves"], 0)]
+)
+def test_a_rank_that_waits_for_its_gpu_ends_when_another_is_lost(tmp_path, roles, status):
+    shared = {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free_port())}
+    ranks = {
+        role: start(tmp_path, sys.executable, "-c", WATCHED, role, RANK=str(rank), **shared)
+        for rank, role in enumerate(roles)
+    }
+    messages = finish(ranks.pop("waits"), status)
+    assert not status or "lost rank" in messages
+    finish(*ranks.values())

@@ -1,7 +1,6 @@
 """Whatever a release wrote still opens, and whatever it offered is still there.
 
-The folder's README says what it holds. `compat/` does the same for the Rust paths, and
-test_released_package.py for the Python package.
+The folder's README says what it holds. test_released_package.py does the same for the Python package.
 """
 
 import json
@@ -20,9 +19,9 @@ COMMANDS = [
 
 
 @pytest.fixture
-def expected(chessmarro):
+def expected(chessmarro, request):
     """What the release answered. Its files are copied to the program's folder."""
-    release = outside_folder("CHESSMARRO_RELEASED", "../shared/released") / RELEASE
+    release = outside_folder("CHESSMARRO_RELEASED", "../shared/released") / getattr(request, "param", RELEASE)
     # File by file, since the originals are read-only and a copied folder would be too.
     for path in release.rglob("*"):
         if path.is_file():
@@ -104,6 +103,16 @@ def test_the_unfinished_tournament_goes_on_to_its_end(chessmarro, expected):
     _, *after = json_lines(chessmarro.folder / "cup/games.jsonl")
     assert after[: len(before)] == before
     assert sorted(game["round"] for game in after) == list(range(12))
+
+
+@pytest.mark.parametrize("expected", ["e1bd252"], indirect=True)
+@pytest.mark.parametrize("job", ["cup", "tuning"])
+def test_a_job_of_the_second_starter_goes_on_with_it(chessmarro, expected, job):
+    done = chessmarro(*expected["unfinished"][job])
+    assert "now called starter-2" in chessmarro.messages
+    assert (
+        done["resumed"] > 0 if job == "cup" else done["finished"] and "from step 0" not in chessmarro.messages
+    )
 
 
 def test_the_classroom_keeps_both_foxes(chessmarro, expected):

@@ -1,5 +1,8 @@
 """Cargo's own tools find what they should in the repository."""
 
+import subprocess
+import sys
+
 import tomllib
 
 from bench.program import ROOT
@@ -10,3 +13,18 @@ def test_the_fuzz_manifest_is_one_that_cargo_fuzz_lists():
     assert manifest["package"]["metadata"]["cargo-fuzz"] is True
     targets = {path.stem for path in (ROOT / "fuzz/fuzz_targets").glob("*.rs")}
     assert targets and {program["name"] for program in manifest["bin"]} == targets
+
+
+def test_the_windows_program_holds_its_c_runtime():
+    ((_, settings),) = tomllib.loads((ROOT / ".cargo/config.toml").read_text())["target"].items()
+    command = "rustc", "--print", "cfg", "--target", "x86_64-pc-windows-msvc", *settings["rustflags"]
+    assert {'target_env="msvc"', 'target_feature="crt-static"'} < set(
+        subprocess.check_output(command, text=True).split()
+    )
+
+
+def test_the_build_back_end_has_the_hooks_of_an_editable_install():
+    code = (
+        "from wheel_builder import build_editable, get_requires_for_build_editable as needs; print(needs())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT / "python/backend").startswith(b"[")

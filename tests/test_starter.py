@@ -36,6 +36,7 @@ def test_it_is_small_and_finds_mates(chessmarro):
         (START.replace("Q", "1", 1), -1, -0.8),
         ("8/8/4k3/8/8/3NK3/8/8 w - - 0 1", -0.1, 0.1),
         ("8/8/4k3/8/8/3BK3/8/8 b - - 0 1", -0.1, 0.1),
+        ("8/8/4k3/8/8/2NNK3/8/8 w - - 0 1", -0.15, 0.15),
     ],
 )
 def test_it_knows_who_is_winning(chessmarro, fen, least, most):
@@ -84,25 +85,32 @@ def test_the_server_judges_with_an_engine_when_asked(chessmarro):
 def test_its_card_credits_its_teachers(chessmarro):
     assert "model-context.onnx" in chessmarro("publish", "starter", "--to", "out")["files"]
     card = (chessmarro.folder / "out/README.md").read_text()
-    assert all(name in card for name in ["Lichess", "Stockfish", "`starter-1`"]) and "Kept of it" not in card
+    assert (
+        all(name in card for name in ["Lichess", "Stockfish", "from scratch", "deprecated"])
+        and "Kept of it" not in card
+    )
 
 
-def test_a_run_that_began_with_the_first_starter_goes_on_with_it(chessmarro):
+@pytest.mark.parametrize("earlier", ["starter-1", "starter-2"])
+def test_a_run_that_began_with_an_earlier_starter_goes_on_with_it(chessmarro, earlier):
     options = TEST_GAMES, "-o", "run", *settings("replay=0", "batch_size=8", "validation_positions=8")
     # A file of that name comes before the built-in network.
-    first = chessmarro.write("starter", (ROOT / "model/starter-1.safetensors").read_bytes())
+    first = chessmarro.write("starter", (ROOT / f"model/{earlier}.safetensors").read_bytes())
     chessmarro("finetune", "starter", *options, "--steps", 1)
     first.unlink()
     assert chessmarro("finetune", "starter", *options, "--steps", 2, "--resume")["steps"] == 2
-    assert "now called starter-1" in chessmarro.messages
+    assert f"now called {earlier}" in chessmarro.messages
+    chessmarro("publish", "run", "--to", "out")
+    assert f"Parent model: `{earlier}`" in (chessmarro.folder / "out/README.md").read_text()
 
 
-def test_so_does_a_tournament(chessmarro):
+@pytest.mark.parametrize("earlier", ["starter-1", "starter-2"])
+def test_so_does_a_tournament(chessmarro, earlier):
     options = "classic", "--games", 2, "--nodes", 2, "-o", "cup"
-    chessmarro("tournament", "starter-1,name=starter", *options)
+    chessmarro("tournament", f"{earlier},name=starter", *options)
     journal = chessmarro.folder / "cup/games.jsonl"
     head, first, second = journal.read_text().splitlines(keepends=True)
     journal.write_text(head + first)
     assert chessmarro("tournament", "starter", *options)["resumed"] == 1
-    assert "now called starter-1" in chessmarro.messages
+    assert f"now called {earlier}" in chessmarro.messages
     assert json.loads(journal.read_text().splitlines()[-1])["moves"] == json.loads(second)["moves"]

@@ -114,6 +114,32 @@ def test_a_seed_repeats_the_random_moves(chessmarro):
     assert games[0] == games[1] != games[2] and len(set(games[0])) > 1
 
 
+def test_the_seed_that_a_gui_saves_does_not_repeat_its_games(chessmarro):
+    (declared,) = [line for line in script(chessmarro, b"uci\n", "uci") if "name Seed" in line]
+    saved = f"setoption name Seed value {declared.split()[6]}\n".encode()
+    first, second = (
+        best_moves(script(chessmarro, saved + b"go nodes 1\n" * 40, "uci", "--temperature", 2))
+        for _ in range(2)
+    )
+    assert first != second
+
+
+def test_the_time_control_is_learned_when_lichess_bot_first_sends_clocks(chessmarro):
+    def shares(first_go):
+        lines = (
+            "setoption name VerboseMoveStats value true",
+            "setoption name MultiPV value 5",
+            first_go,
+            "position startpos moves e2e4 e7e5",
+        )
+        lines += "go nodes 1 wtime 60000 btime 60000", ""
+        output = script(chessmarro, "\n".join(lines).encode(), "uci", "--elo", 1500)
+        return [line for line in output if " share " in line][-5:]
+
+    assert shares("go nodes 1 movetime 10000") == shares("go nodes 1 wtime 60000 btime 60000")
+    assert shares("go nodes 1 movetime 10000") != shares("go nodes 1 wtime 900000 btime 900000")
+
+
 def test_a_missing_model_fails_at_once(chessmarro):
     chessmarro.run("uci", "missing.pth", status=1, stdin=subprocess.DEVNULL)
     assert "missing.pth" in chessmarro.messages

@@ -20,7 +20,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: ~/.cache/chessmarro/target
           key: target-${{ hashFiles('Cargo.lock') }}
@@ -40,7 +40,7 @@ jobs:
       - uses: actions/checkout@v5
       - run: apt-get update -qq && apt-get install -y -qq python3-venv
       - run: make ${{ matrix.target }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: linux-${{ matrix.target }}
           path: dist/chessmarro-*
@@ -66,7 +66,7 @@ jobs:
       - run: tar -czf "dist/chessmarro-$RUNNER_OS-$RUNNER_ARCH.tar.gz" LICENSE -C target/dist "chessmarro$ENDING"
         env:
           ENDING: ${{ runner.os == 'Windows' && '.exe' || '' }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.os }}
           path: dist/chessmarro-*
@@ -74,6 +74,8 @@ jobs:
   # Each wheel, and the program beside it, on a machine of its own kind.
   try:
     needs: [linux, others]
+    # A build that fails takes only its own row with it.
+    if: ${{ !cancelled() }}
     strategy:
       fail-fast: false
       matrix:
@@ -92,7 +94,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           name: ${{ matrix.artifact }}
           path: dist
@@ -100,3 +102,6 @@ jobs:
       - run: scripts/release/try sample/test-games.pgn.zst by-wheel chessmarro
       - run: tar -xzf dist/*.tar.gz -C dist
       - run: scripts/release/try sample/test-games.pgn.zst by-program dist/chessmarro
+      # The runner has the C runtime that a new Windows lacks, so running the program does not show this.
+      - if: runner.os == 'Windows'
+        run: test "$(grep -aci vcruntime140 dist/chessmarro.exe)" = 0

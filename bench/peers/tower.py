@@ -7,8 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .original import Final
-
 LEGAL_WIDTH = 64
 REDUCED = {"bf16": torch.bfloat16, "fp16": torch.float16}
 
@@ -116,6 +114,15 @@ class Muon(torch.optim.Optimizer):
         torch._foreach_add_(self.kernels, updates, alpha=-0.2 * self.rate * x.shape[2] ** 0.5)
 
 
+def network_of(model: dict[str, Any]) -> nn.Module:
+    if model["family"] == "tower":
+        return Tower(model)
+    # It needs python-chess, which the GPU check does without.
+    from .original import Final
+
+    return Final(model["blocks"])
+
+
 class Training:
     """The batches are random, and already expanded on the device."""
 
@@ -127,7 +134,7 @@ class Training:
         torch.set_flush_denormal(True)
         model = config["model"]
         is_tower = model["family"] == "tower"
-        self.network = Tower(model) if is_tower else Final(model["blocks"])
+        self.network = network_of(model)
         self.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.loss = torch.compile(self._loss, mode=compile_mode) if compile_mode else self._loss
         self.precision = precision

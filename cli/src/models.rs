@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use chessmarro_chess::parse_elo;
 use chessmarro_data::Input;
 use chessmarro_infer::Loaded;
-use chessmarro_model::{Architecture, FIRST_STARTER, Model, STARTER, starter_named};
+use chessmarro_model::{Architecture, Model, STARTER, Shipped};
 use clap::Args;
 
 use crate::console::Console;
@@ -28,7 +28,7 @@ pub struct Loading {
     #[arg(long, value_name = "N|best", value_parser = parse_rating)]
     pub elo: Option<NonZeroU16>,
     #[arg(skip)]
-    means_first_starter: bool,
+    earlier_starter: Option<&'static str>,
 }
 
 fn parse_rating(text: &str) -> Result<NonZeroU16, &'static str> {
@@ -36,20 +36,24 @@ fn parse_rating(text: &str) -> Result<NonZeroU16, &'static str> {
 }
 
 impl Loading {
-    /// For a job that goes on. If it began with the first `starter`, that is what the name means in it.
-    pub fn resuming(self, began_with_first_starter: bool) -> Self {
+    /// For a job that goes on, in which `starter` means the network that it began with.
+    pub fn resuming(self, began_with: Option<&'static Shipped>) -> Self {
         Loading {
-            means_first_starter: began_with_first_starter,
+            earlier_starter: began_with
+                .map(|shipped| shipped.name)
+                .filter(|&name| name != STARTER),
             ..self
         }
     }
 
     pub fn load(self, mut path: &Path, console: &Console) -> Result<Model> {
-        if self.means_first_starter && starter_named(path) == Some(STARTER) {
+        if let Some(name) = self.earlier_starter
+            && Shipped::meant_by(path).is_some_and(|shipped| shipped.name == STARTER)
+        {
             console.say(format_args!(
-                "this job began with the first {STARTER}, and goes on with it; it is now called {FIRST_STARTER}"
+                "this job began with an earlier {STARTER}, and goes on with it; it is now called {name}"
             ));
-            path = FIRST_STARTER.as_ref();
+            path = name.as_ref();
         }
         let bar = console.bar("downloading");
         let name = || Input::public_name(path.as_os_str());

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::thread::JoinHandle;
 
 use crossbeam_channel::Receiver;
 use rayon::ThreadPool;
@@ -29,12 +30,12 @@ fn threads() -> usize {
 }
 
 /// A thread whose jobs go where this one's do.
-pub(crate) fn spawn_with_pool<T>(work: impl FnOnce() -> T + Send + 'static) {
+pub(crate) fn spawn_with_pool<T>(work: impl FnOnce() -> T + Send + 'static) -> JoinHandle<()> {
     let pool = POOL.with_borrow(Clone::clone);
     std::thread::spawn(move || {
         POOL.set(pool);
         work();
-    });
+    })
 }
 
 /// A bounded queue of running jobs. Order is what makes output independent of the thread count.

@@ -8,22 +8,21 @@ use chessmarro_network::Storage;
 
 use crate::error::{Error, Result};
 use crate::model::{MODEL_FILE, Model};
-use crate::starter::{STARTER, starter_named};
+use crate::shipped::Shipped;
 use crate::tensor_file::could_begin;
 use crate::{lc0, pth};
 
 impl Model {
-    /// Reads a model file, a run folder's model, a PyTorch state dict or a network of Lc0's. [`STARTER`] names the network
-    /// that ships with the toolkit, unless there is a file of that name.
+    /// Reads a model file, a run folder's model, a PyTorch state dict or a network of Lc0's. A [`Shipped`]
+    /// network's name stands for it, unless there is a file of that name.
     pub fn load(path: &Path) -> Result<Self> {
         let file = if path.is_dir() {
             path.join(MODEL_FILE)
         } else {
             path.to_owned()
         };
-        match starter_named(path) {
-            Some(STARTER) => Ok(Model::starter()),
-            Some(_) => Ok(Model::first_starter()),
+        match Shipped::meant_by(path) {
+            Some(shipped) => Ok(shipped.model()),
             None => Model::read(&file).map_err(|error| error.in_file(file)),
         }
     }

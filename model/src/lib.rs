@@ -27,8 +27,8 @@ mod model;
 mod onnx_network;
 mod pth;
 pub mod score;
+mod shipped;
 pub mod snapshots;
-mod starter;
 pub mod tensor_file;
 #[cfg(feature = "torch")]
 pub mod torch;
@@ -42,4 +42,4 @@ pub use grow::Growth;
 pub use model::{FORMAT_VERSION, MODEL_FILE, Model, Provenance};
 pub use onnx_network::OnnxNetwork;
 pub use pth::script;
-pub use starter::{FIRST_STARTER, STARTER, starter_named};
+pub use shipped::{STARTER, Shipped};

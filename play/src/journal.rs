@@ -4,7 +4,7 @@ use std::path::Path;
 
 use chessmarro_data::IfExists;
 use chessmarro_io::journal::Journal;
-use chessmarro_model::Model;
+use chessmarro_model::{Model, Shipped};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -20,13 +20,10 @@ pub(crate) fn fingerprint_of(model: &Model) -> String {
     format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&model.to_bytes()))
 }
 
-/// Whether the job whose journal is at `path` began when `starter` was the first one.
-pub(crate) fn began_with_first_starter(path: &Path) -> bool {
-    Journal::settings_in(path).is_some_and(|settings| {
-        let text = settings.to_string();
-        let names = |model: Model| text.contains(&fingerprint_of(&model));
-        names(Model::first_starter()) && !names(Model::starter())
-    })
+/// What `starter` means to the job whose journal is at `path`, if it uses a shipped network.
+pub(crate) fn starter_of(path: &Path) -> Option<&'static Shipped> {
+    let settings = Journal::settings_in(path)?.to_string();
+    Shipped::newest_where(|model| settings.contains(&fingerprint_of(model)))
 }
 
 /// Hands each record to `take`. One that it finds illegal, or not of this job, counts as a damaged line.

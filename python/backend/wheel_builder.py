@@ -20,8 +20,10 @@ import maturin
 from maturin import build_sdist, get_requires_for_build_sdist, prepare_metadata_for_build_wheel
 
 __all__ = [
+    "build_editable",
     "build_sdist",
     "build_wheel",
+    "get_requires_for_build_editable",
     "get_requires_for_build_sdist",
     "get_requires_for_build_wheel",
     "prepare_metadata_for_build_wheel",
@@ -29,6 +31,7 @@ __all__ = [
 
 TORCH = "2.11"
 ZSTD = "zstandard"
+SOURCES = Path(__file__).parent.parent
 LIBRARY = "chessmarro/_native.abi3.so"
 PATCH = "chessmarro/_with_torch.zst"
 #: The window, of 256 MB, holds both libraries.
@@ -93,23 +96,56 @@ def library_in(wheel: Path) -> bytes:
         return archive.read(LIBRARY)
 
 
+def _profile(config_settings: Settings) -> str:
+    return str((config_settings or {}).get("profile", "release"))
+
+
+def _without_torch(config_settings: Settings) -> dict[str, list[str]]:
+    os.environ["MATURIN_NO_MISSING_BUILD_BACKEND_WARNING"] = "1"
+    return {
+        "build-args": [
+            "--profile",
+            _profile(config_settings),
+            *maturin.get_maturin_pep517_args(config_settings),
+        ]
+    }
+
+
+def patch_for(library: bytes, config_settings: Settings) -> bytes:
+    """Builds the library that is linked to libtorch."""
+    os.environ["LIBTORCH"] = libtorch()
+    # Only scripts/release links it in a way that passes an audit, and only there is the size worth minutes.
+    profile = _profile(config_settings)
+    is_release = profile == "dist"
+    arguments = (
+        _without_torch(config_settings)["build-args"]
+        if is_release
+        else ["--profile", profile, "--auditwheel", "skip"]
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        other = maturin.build_wheel(scratch, {"build-args": [*arguments, "--features", "torch"]})
+        return patch_between(library, library_in(Path(scratch, other)), 19 if is_release else 6)
+
+
 def build_wheel(
     wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
 ) -> str:
-    os.environ["MATURIN_NO_MISSING_BUILD_BACKEND_WARNING"] = "1"
-    profile = (config_settings or {}).get("profile", "release")
-    arguments = ["--profile", profile, *maturin.get_maturin_pep517_args(config_settings)]
-    name = str(maturin.build_wheel(wheel_directory, {"build-args": arguments}, metadata_directory))
-    if not links_libtorch():
-        return name
-
-    os.environ["LIBTORCH"] = libtorch()
-    # Only scripts/release links it in a way that passes an audit, and only there is the size worth minutes.
-    is_release = profile == "dist"
-    arguments = arguments if is_release else ["--profile", profile, "--auditwheel", "skip"]
-    with tempfile.TemporaryDirectory() as scratch:
-        other = maturin.build_wheel(scratch, {"build-args": [*arguments, "--features", "torch"]})
-        with_torch = library_in(Path(scratch, other))
-    wheel = Path(wheel_directory, name)
-    add_to(wheel, PATCH, patch_between(library_in(wheel), with_torch, 19 if is_release else 6))
+    name = str(maturin.build_wheel(wheel_directory, _without_torch(config_settings), metadata_directory))
+    if links_libtorch():
+        wheel = Path(wheel_directory, name)
+        add_to(wheel, PATCH, patch_for(library_in(wheel), config_settings))
     return name
+
+
+def build_editable(
+    wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
+) -> str:
+    """The library and its patch go beside the Python sources."""
+    name = str(maturin.build_editable(wheel_directory, _without_torch(config_settings), metadata_directory))
+    (SOURCES / PATCH).unlink(missing_ok=True)
+    if links_libtorch():
+        (SOURCES / PATCH).write_bytes(patch_for((SOURCES / LIBRARY).read_bytes(), config_settings))
+    return name
+
+
+get_requires_for_build_editable = get_requires_for_build_wheel

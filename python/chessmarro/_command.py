@@ -18,6 +18,8 @@ TORCH = "2.11"
 PROGRAM = sys.executable, ["-m", "chessmarro"]
 #: What turns this package's library into the one that is linked to libtorch.
 PATCH = Path(__file__).with_name("_with_torch.zst")
+#: NVIDIA's other libraries need these, and would take an older CUDA's from the library path before their own.
+PRELOADED = "libcublasLt.so.*[0-9]", "libnvJitLink.so.*[0-9]"
 
 
 class NoTorch(Exception):
@@ -69,6 +71,8 @@ def _with_torch() -> ModuleType:
         version = torch_version(folder)
         if not version.startswith(f"{TORCH}."):
             raise NoTorch(f'PyTorch {version} is installed, not {TORCH}; run: {pip} "torch=={TORCH}.*"')
+        for library in (path for name in PRELOADED for path in folder.parent.glob(f"nvidia/*/lib/{name}")):
+            ctypes.CDLL(str(library))
         # The portable wheel names no library of PyTorch's, and finds their functions among the global ones.
         ctypes.CDLL(str(folder / "lib/libtorch.so"), ctypes.RTLD_GLOBAL)
         return _patched_library()

@@ -43,8 +43,9 @@ def set_up_gpu() -> str | None:
     version, _, build = (torch_version(folder) if folder else "").partition("+")
     if version.startswith(f"{TORCH}.") and build in fitting:
         return build
-    build = fitting[0]
-    print(f"Installing PyTorch {TORCH} for this GPU ({build}): about 3 GB.", flush=True)
+    # Another release of the same build has most of NVIDIA's libraries already.
+    build = build if build in fitting else fitting[0]
+    print(f"Installing PyTorch {TORCH} for this GPU ({build}): up to 3 GB.", flush=True)
     # The build is part of the version, or pip would be content with another one of this release.
     wanted = f"torch=={TORCH}.0+{build}", "--index-url", f"{INDEX}/{build}"
     command = sys.executable, "-m", "pip", "install", "--quiet", *wanted

@@ -12,6 +12,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -37,6 +38,21 @@ def _words(flag: str, value: Flag) -> Iterator[str]:
     for own in value if isinstance(value, Sequence) and not isinstance(value, str) else [value]:
         if own is not None and own is not False:
             yield f"--{flag.replace('_', '-')}" + ("" if own is True else f"={own}")
+
+
+def _colab_secrets(words: list[str]) -> dict[str, str]:
+    """Only the notebook's own process can read them. It asks its user first, so only a job for the Hub does."""
+    if (
+        "google.colab" in sys.modules
+        and not os.environ.get("HF_TOKEN")
+        and any(re.match(r"(--[\w-]+=)?hf:", word) for word in words)
+    ):
+        # It raises errors of its own for a secret that is missing or refused. The job then says how to sign in.
+        with contextlib.suppress(Exception):
+            from google.colab import userdata
+
+            return {"HF_TOKEN": userdata.get("HF_TOKEN").strip()}
+    return {}
 
 
 def _follow(process: subprocess.Popen[bytes], progress: Progress) -> None:
@@ -70,7 +86,7 @@ def run(command: str, /, *arguments: Name, **flags: Flag) -> Result:
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=stderr,
-            env=os.environ | {EVENTS_VARIABLE: events.name, STOP_WITH_INPUT: "1"},
+            env=os.environ | _colab_secrets(words) | {EVENTS_VARIABLE: events.name, STOP_WITH_INPUT: "1"},
             # Or it would get each Ctrl-C twice, and the second ends it unsaved. Windows reads the second of these.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),

@@ -5,6 +5,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
+import time
 from contextlib import suppress
 from datetime import timedelta
 from typing import NoReturn
@@ -15,6 +17,8 @@ TIMEOUT = "CHESSMARRO_RANK_TIMEOUT", "120"
 MEETING = "CHESSMARRO_MEETING"
 #: A job that has it saves and ends when its input closes, as that does when a notebook's kernel is killed.
 STOP_WITH_INPUT = "CHESSMARRO_STOP_WITH_INPUT"
+#: How long a rank has to report a lost one by itself, before its watch ends it.
+GRACE_SECONDS = 5
 
 
 def _ask_for_batch_scheduling() -> None:
@@ -29,12 +33,52 @@ def _ask_for_batch_scheduling() -> None:
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
+class Watch:
+    """Ends this process when another rank's has ended without a goodbye.
+
+    A rank that waits for a GPU does not notice that, and NCCL would keep it waiting until its timeout. So a
+    thread waits for a message over Gloo, whose connections close with their processes. Rank 0 watches the
+    others, and they watch it.
+    """
+
+    def __init__(self) -> None:
+        from torch import distributed
+
+        self._group = distributed.new_group(backend="gloo", timeout=timedelta(days=365))
+        self._rank = distributed.get_rank()
+        for other in [0] if self._rank else range(1, distributed.get_world_size()):
+            threading.Thread(target=self._wait_for, args=[other], daemon=True).start()
+
+    def _wait_for(self, other: int) -> None:
+        import torch
+
+        try:
+            torch.distributed.recv(torch.zeros(1), other, self._group)
+        except RuntimeError:
+            time.sleep(GRACE_SECONDS)
+            print(
+                f"error: rank {self._rank} lost rank {other}; --resume goes on from the last checkpoint",
+                file=sys.stderr,
+                flush=True,
+            )
+            os._exit(1)
+
+    def say_goodbye(self) -> None:
+        """Rank 0 still scores and writes when the others are done."""
+        import torch
+
+        if self._rank:
+            with suppress(RuntimeError):
+                torch.distributed.send(torch.zeros(1), 0, self._group)
+
+
 class Ranks:
     def __init__(self, command: list[str]) -> None:
         self._command = command
         self._others: list[subprocess.Popen[bytes]] = []
         self._scratch: str | None = None
         self._has_group = False
+        self._watch: Watch | None = None
 
     def join(
         self, local_ranks: int | None, wants_gpus: bool | None
@@ -76,6 +120,7 @@ class Ranks:
         # Orders always go by Gloo, which notices a lost rank without waiting on a GPU.
         backend, timeout = "cpu:gloo,cuda:nccl" if uses_gpus else "gloo", timedelta(seconds=int(seconds))
         distributed.init_process_group(backend, os.environ.get(MEETING, "env://"), timeout, ranks, rank)
+        self._watch = Watch() if uses_gpus else None
         assert distributed.group.WORLD
         return distributed.group.WORLD.group_name, rank, ranks, gpu
 
@@ -93,6 +138,8 @@ class Ranks:
             self._others.append(subprocess.Popen(self._command, env=own, stdin=subprocess.DEVNULL))
 
     def leave(self, status: int) -> NoReturn:
+        if self._watch and status == 0:
+            self._watch.say_goodbye()
         for process in self._others:
             process.kill()
             process.wait()

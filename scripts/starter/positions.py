@@ -11,7 +11,16 @@ import pandas as pd
 SEED = 0
 MEN_IN_ENDINGS = [chess.PAWN] * 3 + [chess.KNIGHT, chess.BISHOP, chess.ROOK, chess.ROOK, chess.QUEEN]
 #: Each side's men in endings that are drawn as a rule, though one side has more.
-DRAWN_ENDINGS = [("NN", ""), ("N", ""), ("B", ""), ("NN", "N"), ("BN", "B"), ("R", "B"), ("R", "N"), ("RN", "R")]
+DRAWN_ENDINGS = [
+    ("NN", ""),
+    ("N", ""),
+    ("B", ""),
+    ("NN", "N"),
+    ("BN", "B"),
+    ("R", "B"),
+    ("R", "N"),
+    ("RN", "R"),
+]
 #: Before this move the games repeat one another.
 FIRST_MOVE = 6
 #: The share of the ordinary positions that are at most `NEAR_MATE` plies from a mate.
@@ -31,7 +40,9 @@ def scattered(men: list[list[chess.PieceType]], rng: random.Random) -> chess.Boa
 
 def random_ending(rng: random.Random) -> chess.Board:
     if rng.random() < 0.1:
-        men = [[chess.Piece.from_symbol(man).piece_type for man in side] for side in rng.choice(DRAWN_ENDINGS)]
+        men = [
+            [chess.Piece.from_symbol(man).piece_type for man in side] for side in rng.choice(DRAWN_ENDINGS)
+        ]
     else:
         men = [rng.choices(MEN_IN_ENDINGS, k=rng.choice([0, 0, 1, 1, 1, 2, 3])) for _ in chess.COLORS]
     return scattered(men, rng)
@@ -62,7 +73,10 @@ def ordinary(games: pd.DataFrame, count: int) -> pd.DataFrame:
     is_near_mate = games["plies_to_mate"].isin(range(1, NEAR_MATE + 1, 2))
     near = int(NEAR_MATE_SHARE * count)
     parts = games[is_near_mate], games[~is_near_mate]
-    samples = [part.sample(min(size, len(part)), random_state=SEED) for part, size in zip(parts, [near, count - near], strict=True)]
+    samples = [
+        part.sample(min(size, len(part)), random_state=SEED)
+        for part, size in zip(parts, [near, count - near], strict=True)
+    ]
     return pd.concat(samples).sort_index()
 
 
@@ -74,7 +88,9 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     args = parser.parse_args()
     columns = ["fen", "move", "fold", "plies_to_mate", "history", "time_control"]
-    games = pd.read_parquet(args.dataset, columns=columns, filters=[("fold", ">", 0)], dtype_backend="pyarrow")
+    games = pd.read_parquet(
+        args.dataset, columns=columns, filters=[("fold", ">", 0)], dtype_backend="pyarrow"
+    )
     if args.kind == "rare":
         args.output.write_text("".join(f"{fen}\n" for fen in rare(games, args.count)))
     else:

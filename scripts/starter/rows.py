@@ -49,7 +49,9 @@ def write_engine_values_only(dataset: Path, output: Path) -> None:
     """The output is a dataset as it stands, since it keeps the footer's entries."""
     source = pq.ParquetFile(dataset)
     entries = {key: text for key, text in source.metadata.metadata.items() if key.startswith(b"chessmarro")}
-    with pq.ParquetWriter(output, source.schema_arrow, use_dictionary=False, write_statistics=False) as writer:
+    with pq.ParquetWriter(
+        output, source.schema_arrow, use_dictionary=False, write_statistics=False
+    ) as writer:
         writer.add_key_value_metadata(entries)
         for group in range(source.num_row_groups):
             writer.write_table(with_engine_values_only(source.read_row_group(group)))

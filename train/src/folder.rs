@@ -89,12 +89,11 @@ impl Start {
     }
 }
 
-/// Whether the run in `folder` began when `starter` was [`FIRST_STARTER`](chessmarro_model::FIRST_STARTER). It
-/// has to go on as it began.
-pub fn began_with_first_starter(folder: &Path) -> bool {
+/// What `starter` means to the run in `folder`, which has to go on as it began.
+pub fn starter_of(folder: &Path) -> Option<&'static chessmarro_model::Shipped> {
     // Resuming says what is wrong with a checkpoint that cannot be read.
-    let checkpoint = checkpoint_in(&Start::Resume.working_folder(folder));
-    matches!(checkpoint, Ok(Some(checkpoint)) if checkpoint.state.origin.is_of_first_starter())
+    let checkpoint = checkpoint_in(&Start::Resume.working_folder(folder)).ok()??;
+    checkpoint.state.origin.starter()
 }
 
 pub(crate) fn checkpoint_in(folder: &Path) -> Result<Option<Checkpoint>> {

@@ -35,7 +35,7 @@ pub use compat::*;
 pub use config::{Config, Family, ModelConfig, OptimizerConfig, SETTINGS_SOURCE, TrainConfig};
 pub use error::{Error, Result};
 pub use finetune::{Change, Estimate, FinetuneScores, FinetuneSummary, Parent, Strength, finetune};
-pub use folder::{CONFIG_FILE, began_with_first_starter, is_run, run_files};
+pub use folder::{CONFIG_FILE, is_run, run_files, starter_of};
 pub use job::{Event, Job, Start, Summary};
 pub use metrics::{Record, Scores};
 pub use overview::RunOverview;

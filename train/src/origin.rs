@@ -1,7 +1,7 @@
 //! What a run was made from, so that it never goes on with anything else.
 
 use chessmarro_data::loader::Mix;
-use chessmarro_model::Model;
+use chessmarro_model::{Model, Shipped};
 use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
@@ -34,11 +34,12 @@ impl Hashes {
 }
 
 impl Origin {
-    /// Whether the run began when `starter`, as its parent or its teacher, was the first one.
-    pub fn is_of_first_starter(&self) -> bool {
-        self.hashes
-            .as_ref()
-            .is_none_or(|hashes| hashes.names(&Model::first_starter()) && !hashes.names(&Model::starter()))
+    /// What `starter` was, as the run's parent or its teacher, when it began.
+    pub fn starter(&self) -> Option<&'static Shipped> {
+        match &self.hashes {
+            Some(hashes) => Shipped::newest_where(|model| hashes.names(model)),
+            None => Some(Shipped::oldest()),
+        }
     }
 
     pub fn of(job: &Job, first_model: &Model, mix: &Mix) -> Result<Self> {
@@ -89,9 +90,8 @@ pub(crate) fn check_same_run(job: &Job, origin: &Origin, old: &Config, old_origi
     let differs = |part: fn(&Hashes) -> &[u64]| hashes.is_some_and(|(new, old)| part(new) != part(old));
     let has_later_starter = old_origin.hashes.is_none()
         && origin
-            .hashes
-            .as_ref()
-            .is_some_and(|own| own.names(&Model::starter()));
+            .starter()
+            .is_some_and(|starter| starter.name != Shipped::oldest().name);
     let changes = [
         (
             has_later_starter,

@@ -122,7 +122,9 @@ impl Profile {
         network: &Evaluator,
         console: &Console,
     ) -> Result<Vec<Findings>> {
-        let store = (!self.rating_only).then(|| FindingsStore::new(cache_root().join("profiles")));
+        // Another network would find slightly other things.
+        let folder = || cache_root().join("profiles").join(network.fingerprint());
+        let store = (!self.rating_only).then(|| FindingsStore::new(folder()));
         let mut found: Vec<_> = games
             .iter()
             .map(|game| store.as_ref()?.get(&game.key()))

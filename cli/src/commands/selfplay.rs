@@ -61,9 +61,7 @@ impl Selfplay {
         IfExists::from(self.force).check(&self.output)?;
         let mut loader = self.running.loader(console)?;
         loader.options.is_repeatable = true;
-        let loading = self
-            .loading
-            .resuming(selfplay::began_with_first_starter(&self.output));
+        let loading = self.loading.resuming(selfplay::starter_of(&self.output));
         let evaluator = loader.evaluator(&self.model, loading, console)?;
         let bar = console.bar("playing");
         let report = selfplay::play(

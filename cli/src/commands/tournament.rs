@@ -101,7 +101,7 @@ impl Match {
             .collect::<Result<Vec<_>, _>>()?;
         let loading = self
             .loading
-            .resuming(!self.force.force && Tournament::began_with_first_starter(&self.output));
+            .resuming(Tournament::starter_of(&self.output).filter(|_| !self.force.force));
         let entrants = Entrant::open_all(entries.concat(), |path| loader.evaluator(path, loading, console))?;
         let tournament = Tournament::new(entrants, rules)?;
         let names = tournament.names();

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use anyhow::Result;
 use chessmarro_play::uci::{self, UciOptions};
@@ -41,7 +41,7 @@ impl Uci {
         options.nodes = self.nodes;
         options.style = self.playing.style();
         options.evaluator.running = loader.options.clone();
-        options.style.seed = self.playing.chance.seed.unwrap_or_else(fresh_seed);
+        options.seed = self.playing.chance.seed;
         serve(None, &listen(), options, self.loading, console)
     }
 }
@@ -50,16 +50,13 @@ impl Uci {
 pub fn answer_a_gui(console: &Console) -> Option<Result<()>> {
     let lines = (!io::stdin().is_terminal()).then(listen)?;
     let first = lines.recv_timeout(GREETING_WAIT).ok()?;
-    let mut options = UciOptions::default();
-    options.style.seed = fresh_seed();
-    Some(serve(Some(first), &lines, options, Loading::default(), console))
-}
-
-/// Or a level would play the same game every time that it is started.
-fn fresh_seed() -> u64 {
-    SystemTime::UNIX_EPOCH
-        .elapsed()
-        .map_or(0, |time| time.subsec_nanos().into())
+    Some(serve(
+        Some(first),
+        &lines,
+        UciOptions::default(),
+        Loading::default(),
+        console,
+    ))
 }
 
 fn listen() -> Receiver<String> {

@@ -3,6 +3,8 @@
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::JoinHandle;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 
@@ -24,6 +26,21 @@ const POSITIONS_PER_JOB: usize = 4_096;
 pub struct Loader<T> {
     jobs: Receiver<Result<Vec<T>>>,
     ready: std::vec::IntoIter<T>,
+    is_dropped: Arc<AtomicBool>,
+    /// With the process that it runs in: a forked one has the loader, but not its threads.
+    scheduler: Option<(JoinHandle<()>, u32)>,
+}
+
+/// Waits until no batch is being made or held. A process that ended while one was being pinned for a GPU would crash.
+impl<T> Drop for Loader<T> {
+    fn drop(&mut self) {
+        self.is_dropped.store(true, Ordering::Relaxed);
+        self.jobs = crossbeam_channel::never();
+        match self.scheduler.take() {
+            Some((thread, process)) if process == std::process::id() => drop(thread.join()),
+            parents => std::mem::forget(parents),
+        }
+    }
 }
 
 impl<T: Send + 'static> Loader<T> {
@@ -66,12 +83,20 @@ impl<T: Send + 'static> Loader<T> {
             scheduled: skip,
             variations,
             part: mix.part,
+            is_dropped: Arc::default(),
         };
         let (job_sender, jobs) = bounded(2);
-        spawn_with_pool(move || scheduler.run(Arc::new(finish), &job_sender));
+        let is_dropped = scheduler.is_dropped.clone();
+        let thread = spawn_with_pool(move || {
+            let mut running = OrderedJobs::new();
+            scheduler.run(Arc::new(finish), &mut running, &job_sender);
+            while running.pop().is_some() {}
+        });
         Ok(Loader {
             jobs,
             ready: Vec::new().into_iter(),
+            is_dropped,
+            scheduler: Some((thread, std::process::id())),
         })
     }
 }
@@ -187,6 +212,7 @@ struct BatchScheduler {
     scheduled: u64,
     variations: Variations,
     part: Part,
+    is_dropped: Arc<AtomicBool>,
 }
 
 impl BatchScheduler {
@@ -194,16 +220,17 @@ impl BatchScheduler {
     fn run<T: Send + 'static>(
         mut self,
         finish: Arc<impl Fn(Batch) -> T + Send + Sync + 'static>,
+        jobs: &mut OrderedJobs<Result<Vec<T>>>,
         done: &Sender<Result<Vec<T>>>,
     ) -> Option<()> {
         let batch_size = self.batch_size;
         let variations = self.variations;
-        let mut jobs = OrderedJobs::new();
         loop {
             let first = self.scheduled;
             let finish = finish.clone();
             let part = self.part;
             let places = self.places.clone();
+            let is_dropped = self.is_dropped.clone();
             let slices = match self.next_slices() {
                 Ok(slices) => slices,
                 Err(error) => return done.send(Err(error)).ok(),
@@ -220,7 +247,11 @@ impl BatchScheduler {
                     };
                     batch.map(&*finish)
                 };
-                samples.chunks(places.len()).zip(starts).map(make_batch).collect()
+                let batches = samples.chunks(places.len()).zip(starts);
+                batches
+                    .take_while(|_| !is_dropped.load(Ordering::Relaxed))
+                    .map(make_batch)
+                    .collect()
             };
             if let Some(batches) = jobs.push(job) {
                 done.send(batches).ok()?;

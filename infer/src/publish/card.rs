@@ -2,7 +2,7 @@
 
 use chessmarro_html::{count, decimal, percent};
 use chessmarro_hub::File;
-use chessmarro_model::{Architecture, FIRST_STARTER, Model, STARTER};
+use chessmarro_model::{Architecture, Model, Shipped};
 use serde_json::json;
 
 use super::CONTEXT_FILE;
@@ -173,12 +173,14 @@ fn training(origin: &Origin) -> String {
     let parent = match provenance.parent.as_deref() {
         None if provenance.steps == 0 => "not recorded".to_owned(),
         None => "none; it was trained from scratch".to_owned(),
-        Some(STARTER) => {
-            format!("`{STARTER}`, {SHIPPED}, and from the values and moves of Stockfish")
-        }
-        Some(FIRST_STARTER) => format!("`{FIRST_STARTER}`, {SHIPPED}"),
         Some(PRIVATE_MODEL) => PRIVATE_MODEL.to_owned(),
-        Some(name) => format!("`{name}`"),
+        Some(name) => match Shipped::named(name) {
+            Some(parent) if parent.is_taught_by_stockfish => {
+                format!("`{name}`, {SHIPPED}, and from the values and moves of Stockfish")
+            }
+            Some(_) => format!("`{name}`, {SHIPPED}"),
+            None => format!("`{name}`"),
+        },
     };
     let lines = [
         Some(format!("- Data: {}.", data.join("; "))),
@@ -238,7 +240,9 @@ fn purpose(file: &str, model: &Model) -> String {
         (_, Architecture::Onnx(_)) if file == ONNX_FILE => "the model, as it was built".to_owned(),
         _ if file == CONTEXT_FILE => "ONNX, with an input for each part of the game that it reads".to_owned(),
         (Some("onnx"), _) => "ONNX, for any batch size".to_owned(),
-        (Some("pt"), _) => "TorchScript, for `torch.jit.load`".to_owned(),
+        (Some("pt"), _) => {
+            "TorchScript, for `torch.jit.load`. PyTorch has deprecated it, so prefer `model.onnx`".to_owned()
+        }
         (Some("pth"), Architecture::Original(original)) => {
             format!(
                 "a state dict for the original class, which must be shown {}",

@@ -2,7 +2,7 @@
 //! public sources keep theirs.
 
 use chessmarro_hub::Repository;
-use chessmarro_model::{FIRST_STARTER, Model, Provenance, STARTER};
+use chessmarro_model::{Model, Provenance, STARTER, Shipped};
 
 use super::options::{NO_LICENSE_WARNING, PRIVACY_WARNING, PublishOptions, UNDESCRIBED_DATA_WARNING};
 use crate::error::{Error, Result};
@@ -44,15 +44,14 @@ pub(super) struct Origin<'a> {
 impl<'a> Origin<'a> {
     pub fn of(model: &Model, options: &'a PublishOptions) -> Result<Self> {
         let mut provenance = model.provenance.clone();
-        let is_starter = [Model::starter, Model::first_starter]
-            .into_iter()
-            .any(|shipped| model.weights() == shipped().weights());
+        let shipped = Shipped::newest_where(|shipped| model.weights() == shipped.weights());
+        let is_starter = shipped.is_some();
         let names = provenance
             .data
             .iter()
             .map(|name| public_name(name).unwrap_or(PRIVATE_DATA.to_owned()));
-        provenance.data = if is_starter {
-            let teacher = model.knows_every_strength().then_some(STOCKFISH_DATA);
+        provenance.data = if let Some(shipped) = shipped {
+            let teacher = shipped.is_taught_by_stockfish.then_some(STOCKFISH_DATA);
             [STARTER_DATA]
                 .into_iter()
                 .chain(teacher)
@@ -67,13 +66,16 @@ impl<'a> Origin<'a> {
         }
         provenance.data.sort();
         provenance.data.dedup();
-        provenance.parent = provenance.parent.map(|name| match name.as_str() {
-            // A child of today's has all of its inputs.
-            STARTER if !model.knows_every_strength() => FIRST_STARTER.to_owned(),
-            STARTER | FIRST_STARTER => name,
-            _ => public_name(&name).unwrap_or(PRIVATE_MODEL.to_owned()),
-        });
-        let is_child = matches!(provenance.parent.as_deref(), Some(STARTER | FIRST_STARTER));
+        let public_parent = |name: String| match Shipped::named(&name) {
+            Some(_) if name == STARTER => Shipped::parent_of(model).name.to_owned(),
+            Some(_) => name,
+            None => public_name(&name).unwrap_or(PRIVATE_MODEL.to_owned()),
+        };
+        provenance.parent = match shipped {
+            Some(shipped) => shipped.parent.map(str::to_owned),
+            None => provenance.parent.map(public_parent),
+        };
+        let is_child = provenance.parent.as_deref().and_then(Shipped::named).is_some();
         let license = match &options.license {
             Some(name) => LICENSES
                 .into_iter()

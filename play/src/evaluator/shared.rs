@@ -200,7 +200,7 @@ impl Evaluator {
     }
 
     /// Tells its model from any other.
-    pub(crate) fn fingerprint(&self) -> String {
+    pub fn fingerprint(&self) -> String {
         self.shared.fingerprint.clone()
     }
 

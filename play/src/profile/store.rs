@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::evaluator::Evaluator;
 use crate::workers;
 
-/// Part of each file's name. A change in how games are examined, or in `starter`, needs a new one.
+/// Part of each file's name. A change in what the findings mean needs a new one.
 const METHOD: u32 = 1;
 
 #[derive(Clone, Debug)]

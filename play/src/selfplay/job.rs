@@ -102,9 +102,9 @@ fn journal_of(output: &Path) -> std::path::PathBuf {
     hidden_beside(output, ".games")
 }
 
-/// Whether the unfinished games for `output` are those of [`FIRST_STARTER`](chessmarro_model::FIRST_STARTER).
-pub fn began_with_first_starter(output: &Path) -> bool {
-    journal::began_with_first_starter(&journal_of(output))
+/// What `starter` means to the unfinished games for `output`.
+pub fn starter_of(output: &Path) -> Option<&'static chessmarro_model::Shipped> {
+    journal::starter_of(&journal_of(output))
 }
 
 /// Plays the games and writes them to `output`. `progress` counts games.

@@ -2,7 +2,7 @@
 
 pub(crate) mod job;
 
-pub use job::{SelfplayOptions, SelfplayReport, began_with_first_starter, play};
+pub use job::{SelfplayOptions, SelfplayReport, play, starter_of};
 
 #[doc(hidden)]
 pub use crate::compat::selfplay::*;

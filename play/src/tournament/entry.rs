@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use chessmarro_engine::Style;
-use chessmarro_model::{MODEL_FILE, STARTER, starter_named};
+use chessmarro_model::{MODEL_FILE, STARTER, Shipped};
 
 use crate::error::{Error, Result};
 use crate::player::{CLASSIC, names_classic};
@@ -122,7 +122,7 @@ impl Entry {
                 return Ok(models.into_iter().map(entry).collect());
             } else if let Some(name) = scheme("hf:") {
                 (name.to_owned(), Source::Model(path.to_owned()))
-            } else if is_model(path) || starter_named(path).is_some() || path.is_file() && !is_program() {
+            } else if is_model(path) || Shipped::meant_by(path).is_some() || path.is_file() && !is_program() {
                 (name_of(path), Source::Model(path.to_owned()))
             } else {
                 engine(&if path.is_file() {

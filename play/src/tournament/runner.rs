@@ -243,11 +243,10 @@ impl Tournament {
         Ok(standings)
     }
 
-    /// Whether the tournament in `folder` began with [`FIRST_STARTER`](chessmarro_model::FIRST_STARTER), and
-    /// without today's. It has to go on as it began.
-    pub fn began_with_first_starter(folder: &Path) -> bool {
+    /// What `starter` means to the tournament in `folder`, which has to go on as it began.
+    pub fn starter_of(folder: &Path) -> Option<&'static chessmarro_model::Shipped> {
         let journal = replacement::working_folder(folder, files::JOURNAL).join(files::JOURNAL);
-        journal::began_with_first_starter(&journal)
+        journal::starter_of(&journal)
     }
 
     /// Whether the tournament in `folder` began with [`Rules::allows_classic_value`], or with no player to whom

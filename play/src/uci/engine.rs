@@ -1,7 +1,7 @@
 //! Carries out commands, one after another.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use chessmarro_chess::TimeControl;
 use chessmarro_chess::game::uci_line;
@@ -24,6 +24,10 @@ pub type Load<'a> = dyn Fn(&Path) -> Result<Model, String> + Sync + 'a;
 /// Sends one or more lines, without the last one's ending.
 pub type Say<'a> = dyn Fn(&str) + Sync + 'a;
 
+/// For so many plies a clock is still near its start. lichess-bot sends none with the first two, and may play more
+/// from a book.
+const OPENING_PLIES: usize = 20;
+
 pub(super) struct Engine<'a> {
     options: UciOptions,
     load: &'a Load<'a>,
@@ -33,7 +37,7 @@ pub(super) struct Engine<'a> {
     is_announced: bool,
     player: Option<Player>,
     game: Result<Game, UciFault>,
-    /// UCI has no word for it, so it is read from the clock at a game's first move.
+    /// UCI has no word for it, so it is read from the first clock that a game shows.
     time_control: Option<TimeControl>,
 }
 
@@ -112,6 +116,7 @@ impl<'a> Engine<'a> {
         if self.player.is_none() {
             let kind = self.kind.clone().expect("just set")?;
             let mut style = self.options.style;
+            style.seed = self.options.seed.unwrap_or_else(fresh_seed);
             if self.options.limits_strength {
                 let is_rating_aware = kind.evaluator().is_some_and(Evaluator::is_rating_aware);
                 if is_rating_aware {
@@ -177,7 +182,9 @@ impl<'a> Engine<'a> {
     fn game_for(&mut self, go: &Go) -> Result<Game, UciFault> {
         let mut game = self.game.clone()?;
         let mover = game.position().turn();
-        if game.moves().len() < 2 && game.unusual_start().is_none() {
+        let plies = game.moves().len();
+        let is_open = plies < 2 || self.time_control.is_none() && plies < OPENING_PLIES;
+        if is_open && game.unusual_start().is_none() {
             self.time_control = go.clocks.get(mover).and_then(Clock::as_time_control);
         }
         game.players.time_control = self.time_control;
@@ -242,6 +249,13 @@ impl<'a> Engine<'a> {
         }
         Ok(analysis)
     }
+}
+
+/// Or a level would play the same game every time that it is started.
+fn fresh_seed() -> u64 {
+    SystemTime::UNIX_EPOCH
+        .elapsed()
+        .map_or(0, |time| time.subsec_nanos().into())
 }
 
 fn load_model(options: &UciOptions, load: &Load) -> Result<EngineKind, Error> {

@@ -21,6 +21,8 @@ pub struct UciOptions {
     /// How to run it.
     pub evaluator: EvaluatorOptions,
     pub style: Style,
+    /// Takes the place of the style's. With none, each start draws anew.
+    pub seed: Option<u64>,
     /// The most nodes for a move, whatever the clock allows.
     pub nodes: Option<u64>,
     pub(super) lines: usize,
@@ -39,6 +41,7 @@ impl Default for UciOptions {
             model: STARTER.into(),
             evaluator: EvaluatorOptions::default(),
             style: Style::default(),
+            seed: None,
             nodes: None,
             lines: 1,
             overhead: USUAL_OVERHEAD,
@@ -133,8 +136,9 @@ const SPINS: [Spin; 8] = [
         name: "Seed",
         range: 0..=i32::MAX as u64,
         stale: Stale::Player,
-        get: |options| options.style.seed,
-        set: |options, seed| options.style.seed = seed,
+        // A GUI saves the default and sends it back, so that must not be a seed that was drawn.
+        get: |options| options.seed.unwrap_or(0),
+        set: |options, seed| options.seed = Some(seed).filter(|&seed| seed > 0),
     },
 ];
 
@@ -199,9 +203,11 @@ impl UciOptions {
                 min: *range.start(),
                 max: *range.end(),
             })?;
-            let is_new = number != get(self);
+            if number == get(self) {
+                return Ok(Stale::Nothing);
+            }
             set(self, number);
-            return Ok(if is_new { *stale } else { Stale::Nothing });
+            return Ok(*stale);
         }
         let check = || {
             value

@@ -99,6 +99,10 @@ pub enum Problem {
     IsPublic,
     #[error("it already holds {file}; replace its files, or choose another name")]
     HoldsFile { file: String },
+    #[error(
+        "it takes large files only through Xet, which this program does not speak, so nothing was sent; publish to a folder, and run `hf upload USER/NAME FOLDER`"
+    )]
+    NeedsXet,
     #[error("the server did not say how to send the files")]
     NoUploadPlan,
     #[error("the server's plan for {file} does not fit its size")]

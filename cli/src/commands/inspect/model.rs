@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use chessmarro_html::count;
-use chessmarro_model::{MODEL_FILE, Model, starter_named};
+use chessmarro_model::{MODEL_FILE, Model, Shipped};
 use chessmarro_train::{RunOverview, is_run};
 use serde_json::{Value, json};
 
@@ -15,7 +15,7 @@ const ENDINGS: [&str; 5] = [".safetensors", ".onnx", ".pth", ".pt", ".pb.gz"];
 
 pub fn is_model(path: &Path) -> bool {
     let name = path.to_string_lossy().to_lowercase();
-    starter_named(path).is_some()
+    Shipped::meant_by(path).is_some()
         || is_run(path)
         || path.join(MODEL_FILE).is_file()
         || !path.is_dir() && ENDINGS.iter().any(|ending| name.ends_with(ending))

@@ -25,7 +25,11 @@ use crate::running::announce;
 
 impl Train {
     fn resuming(&self, loading: Loading) -> Loading {
-        loading.resuming(self.resume && chessmarro_train::began_with_first_starter(&self.output))
+        loading.resuming(
+            self.resume
+                .then(|| chessmarro_train::starter_of(&self.output))
+                .flatten(),
+        )
     }
 }
 

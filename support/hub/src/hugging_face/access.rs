@@ -1,6 +1,8 @@
 //! The Hub's address, and the token that its own tools use.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 
 use url::Url;
 
@@ -19,7 +21,8 @@ pub(crate) fn hub_address<'a>(path: impl IntoIterator<Item = &'a str>) -> Result
 
 pub(crate) fn authorization() -> Option<Token> {
     let home = setting("HF_HOME").map_or_else(|| user_cache().join("huggingface"), PathBuf::from);
-    let saved = || token_in(&setting("HF_TOKEN_PATH").map_or_else(|| home.join("token"), PathBuf::from));
+    let file = setting("HF_TOKEN_PATH").map_or_else(|| home.join("token"), PathBuf::from);
+    let saved = || renewed(&file).or_else(|| token_in(&file));
     let token = setting("HF_TOKEN")
         .or_else(|| setting("HUGGING_FACE_HUB_TOKEN"))
         .or_else(saved)?;
@@ -27,4 +30,23 @@ pub(crate) fn authorization() -> Option<Token> {
         header: format!("Bearer {token}"),
         if_expired: IF_EXPIRED,
     })
+}
+
+/// A sign-in through the browser gives a token that expires. Only the Hub's own client may renew it, so that is asked.
+fn renewed(token_file: &Path) -> Option<String> {
+    static RENEWED: OnceLock<Option<String>> = OnceLock::new();
+    let ask = || {
+        token_in(&token_file.with_file_name("stored_tokens"))
+            .filter(|stored| stored.contains("refresh_token"))?;
+        let done = Command::new("hf")
+            .args(["auth", "token"])
+            .stdin(Stdio::null())
+            .output()
+            .ok()?;
+        let printed = String::from_utf8(done.stdout)
+            .ok()
+            .filter(|_| done.status.success())?;
+        printed.split_whitespace().next().map(str::to_owned)
+    };
+    RENEWED.get_or_init(ask).clone()
 }

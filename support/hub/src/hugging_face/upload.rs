@@ -149,9 +149,13 @@ impl<'a> Upload<'a> {
             let sample = BASE64_STANDARD.encode(&content[..content.len().min(SAMPLE_BYTES)]);
             json!({ "path": name, "size": content.len(), "sample": sample })
         });
-        let request = json!({ "files": described.collect::<Vec<_>>() });
+        // Without the last key, a repository that takes only Xet is not known for one until the commit.
+        let request = json!({ "files": described.collect::<Vec<_>>(), "supportsXetUploadMode": true });
         let answer: Value = self.client.call(&self.api(&["preupload", BRANCH])?, &request)?;
         let modes = answer["files"].as_array().ok_or(Problem::NoUploadPlan)?;
+        if modes.iter().any(|mode| mode["uploadMode"] == "xet") {
+            return Err(Problem::NeedsXet);
+        }
         let is_large = |file: &&File| {
             !file.content.is_empty()
                 && modes
