@@ -7,7 +7,6 @@ import statistics
 import subprocess
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,7 @@ import zstandard
 from .data import Setting, stockfish
 from .peers.reasons import POSITIONAL, is_true
 from .program import EXAMPLES
+from .teaching import held_out_games
 
 ROUNDS = 3
 JUDGES = {"the default": [], "`starter`": ["--model", "starter"], "`classic`": ["--model", "classic"]}
@@ -54,7 +54,7 @@ def judges(setting: Setting) -> None:
     """How far the built-in judges, each at its default, agree with Stockfish at depth 14."""
     count = int(os.environ.get("GAMES", "100"))
     path = setting.folder / "games.pgn"
-    path.write_text("\n\n".join(map(str, islice(games_in(setting.games), count))))
+    path.write_text("\n\n".join(map(str, held_out_games(setting)[:count])))
 
     def labels(*judge: object) -> tuple[list[str], float]:
         done = setting.chessmarro("review", path, *judge)

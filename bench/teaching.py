@@ -38,7 +38,7 @@ def _data() -> Path:
     return Path(os.environ.get("CHESSMARRO_DATA", "data"))
 
 
-def _held_out_games(setting: Setting) -> list[chess.pgn.Game]:
+def held_out_games(setting: Setting) -> list[chess.pgn.Game]:
     """Those of `lichess-recent` that no stage of `starter`'s training saw."""
     source, dataset = _data() / "games/lichess-recent.pgn.zst", setting.folder / "whole.parquet"
     setting.chessmarro("prepare", source, "-o", dataset, "--force")
@@ -61,7 +61,7 @@ def _as_played_by(name: str, games: list[chess.pgn.Game]) -> str:
 
 def ratings(setting: Setting) -> None:
     """A sample is White's moves in 20 games whose players have nearly the same rating."""
-    games = sorted(_held_out_games(setting), key=lambda game: int(game.headers["WhiteElo"]))
+    games = sorted(held_out_games(setting), key=lambda game: int(game.headers["WhiteElo"]))
     starts = range(0, len(games) - SAMPLE_GAMES, len(games) // SAMPLES)
     samples = {f"s{start}": games[start : start + SAMPLE_GAMES] for start in starts}
     true = {
@@ -103,7 +103,7 @@ def _agreements(exercises: list[dict[str, Any]]) -> list[bool]:
 
 
 def profile(setting: Setting) -> None:
-    games = random.Random(0).sample(_held_out_games(setting), MARKED_GAMES)
+    games = random.Random(0).sample(held_out_games(setting), MARKED_GAMES)
     path = setting.folder / "student.pgn"
     with tempfile.TemporaryDirectory() as cache:
         for count in [50, 51, MARKED_GAMES]:

@@ -37,7 +37,7 @@ def test_a_profile_adds_up_survives_a_kill_and_examines_no_game_twice(chessmarro
     chessmarro.write("six.pgn", "".join(games[:6]))
     kept = chessmarro.folder / ".cache/chessmarro/profiles"
     with chessmarro.start("profile", "six.pgn", "--player", "owl", "--threads", 1) as process:
-        while not list(kept.glob("*.json")):
+        while not list(kept.glob("*/*.json")):
             assert process.poll() is None
             time.sleep(0.01)
         process.send_signal(signal.SIGKILL)

@@ -27,4 +27,6 @@ def test_the_build_back_end_has_the_hooks_of_an_editable_install():
     code = (
         "from wheel_builder import build_editable, get_requires_for_build_editable as needs; print(needs())"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT / "python/backend").startswith(b"[")
+    assert subprocess.check_output(
+        [sys.executable, "-c", code], cwd=ROOT, env={"PYTHONPATH": "python/backend"}
+    ).startswith(b"[")

@@ -35,8 +35,8 @@ def test_it_is_small_and_finds_mates(chessmarro):
         (START.replace("q", "1", 1), 0.8, 1),
         (START.replace("Q", "1", 1), -1, -0.8),
         ("8/8/4k3/8/8/3NK3/8/8 w - - 0 1", -0.1, 0.1),
-        ("8/8/4k3/8/8/3BK3/8/8 b - - 0 1", -0.1, 0.1),
-        ("8/8/4k3/8/8/2NNK3/8/8 w - - 0 1", -0.15, 0.15),
+        ("8/8/4k3/8/8/3BK3/8/8 b - - 0 1", -0.15, 0.15),
+        ("8/8/4k3/8/8/2NNK3/8/8 w - - 0 1", -0.1, 0.1),
     ],
 )
 def test_it_knows_who_is_winning(chessmarro, fen, least, most):

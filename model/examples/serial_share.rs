@@ -3,7 +3,6 @@
 
 #[path = "../tests/batches/mod.rs"]
 mod batches;
-mod usual;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -14,7 +13,7 @@ use chessmarro_kernels::Kernel;
 use chessmarro_model::{Architecture, Model, Tower};
 use chessmarro_network::Threads;
 use chessmarro_network::native::NativeTrainer;
-use chessmarro_network::training::Trainer;
+use chessmarro_network::training::{OptimizerKind, Precision, Trainer, TrainerSettings};
 
 const BATCH: usize = 256;
 const STEPS: u64 = 20;
@@ -51,7 +50,18 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     small.board_channels = 128;
     let model = Model::random(Architecture::Tower(small), 0)?;
     let batch = batches::batch(&model, BATCH, 0);
-    let settings = usual::settings(BATCH);
+    let settings = TrainerSettings {
+        precision: Precision::Bf16,
+        micro_batch: BATCH,
+        first_stage: 0,
+        frozen_norms: false,
+        value_weight: 0.25,
+        teacher_weight: 0.0,
+        averaging: 0,
+        optimizer: OptimizerKind::Muon,
+        weight_decay: 0.05,
+        clip_norm: 4.0,
+    };
     for count in [2, 8, 16] {
         let threads = Arc::new(OneAfterAnother {
             count,

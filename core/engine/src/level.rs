@@ -56,12 +56,12 @@ const BY_RATING: [(u16, f32); 6] = [
 
 #[rustfmt::skip]
 const HANDICAPS: [Handicap; 6] = [
-    Handicap { nodes: [1, 1],             best_few: 8, temperature: 3.0,  mistake_rate: 0.30, max_loss: 450, rating: 890 },
-    Handicap { nodes: [1, 300],           best_few: 5, temperature: 1.5,  mistake_rate: 0.15, max_loss: 400, rating: 1_230 },
-    Handicap { nodes: [1, 2_000],         best_few: 3, temperature: 0.9,  mistake_rate: 0.06, max_loss: 350, rating: 1_420 },
-    Handicap { nodes: [4, 8_000],         best_few: 3, temperature: 0.4,  mistake_rate: 0.03, max_loss: 250, rating: 1_580 },
-    Handicap { nodes: [32, 40_000],       best_few: 2, temperature: 0.25, mistake_rate: 0.01, max_loss: 200, rating: 1_880 },
-    Handicap { nodes: [256, 400_000],     best_few: 1, temperature: 0.0,  mistake_rate: 0.0,  max_loss: 600, rating: 1_950 },
+    Handicap { nodes: [1, 1],             best_few: 8, temperature: 3.0,  mistake_rate: 0.30, max_loss: 450, rating: 900 },
+    Handicap { nodes: [1, 300],           best_few: 5, temperature: 1.5,  mistake_rate: 0.15, max_loss: 400, rating: 1_260 },
+    Handicap { nodes: [1, 2_000],         best_few: 3, temperature: 0.9,  mistake_rate: 0.06, max_loss: 350, rating: 1_460 },
+    Handicap { nodes: [4, 8_000],         best_few: 3, temperature: 0.4,  mistake_rate: 0.03, max_loss: 250, rating: 1_630 },
+    Handicap { nodes: [32, 40_000],       best_few: 2, temperature: 0.25, mistake_rate: 0.01, max_loss: 200, rating: 2_090 },
+    Handicap { nodes: [256, 400_000],     best_few: 1, temperature: 0.0,  mistake_rate: 0.0,  max_loss: 600, rating: 2_300 },
 ];
 
 impl Level {

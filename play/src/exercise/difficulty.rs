@@ -9,9 +9,9 @@ use crate::game::Game;
 use crate::profile::rating::{as_in_policy, policies_by_rating};
 
 // A straight line through puzzles' own ratings on Lichess; docs/performance.md has how well it fits.
-const BASE: f32 = 750.0;
-const FOR_SURPRISE: f32 = 595.0;
-const FOR_EACH_FURTHER_MOVE: f32 = 80.0;
+const BASE: f32 = 655.0;
+const FOR_SURPRISE: f32 = 580.0;
+const FOR_EACH_FURTHER_MOVE: f32 = 120.0;
 const MAX_COUNTED_MOVES: usize = 4;
 const RANGE: (f32, f32) = (400.0, 3_000.0);
 

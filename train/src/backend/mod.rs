@@ -78,14 +78,14 @@ impl Serialize for Backend {
 /// A model that does not learn, in 32 bits.
 pub(crate) enum Frozen {
     Native(Box<Native>),
-    Libtorch(libtorch::Network),
+    Libtorch(Box<libtorch::Network>),
 }
 
 impl Frozen {
     pub fn new(model: &Model, backend: Backend, device: &Device) -> Result<Self> {
         Ok(match backend {
             Backend::Native(kernel) => Frozen::Native(Box::new(native::network(model, kernel)?)),
-            Backend::Libtorch => Frozen::Libtorch(libtorch::network(model, device)?),
+            Backend::Libtorch => Frozen::Libtorch(Box::new(libtorch::network(model, device)?)),
         })
     }
 }
