@@ -151,11 +151,11 @@ def test_a_game_becomes_a_page_a_pgn_and_scenarios(chessmarro, visit):
     assert page.locator("#men").inner_html() == played
 
 
-# People miss a third of mates in one, and so does the human policy.
+# This needs a policy that nearly always plays the mate. `starter` often misses one, as people do.
 @pytest.mark.parametrize(
-    "policy, least_wins", [((), 15), (("--rollout-policy", "judge", "--rollout-nodes", 50), 30)]
+    "policy", [("--rollout-model", "starter-2"), ("--rollout-policy", "judge", "--rollout-nodes", 50)]
 )
-def test_rollouts_have_wilson_bands_and_leave_out_unfinished_games(chessmarro, policy, least_wins):
+def test_rollouts_have_wilson_bands_and_leave_out_unfinished_games(chessmarro, policy):
     chessmarro.write("game.pgn", '[FEN "6k1/5ppp/8/8/8/8/r4PPP/1R4K1 b - - 0 1"]\n1... Ra3 2. Rb8# 1-0')
     arguments = "review", "game.pgn", *QUICK, "--rollouts", 40, "--rollout-plies", 70, *policy
     result = chessmarro(*arguments)
@@ -170,7 +170,7 @@ def test_rollouts_have_wilson_bands_and_leave_out_unfinished_games(chessmarro, p
             [(1 + win.low - loss.high) / 2, (1 + win.high - loss.low) / 2], abs=1e-4
         )
     assert 0 < result["rollouts"]["unfinished"] == sum(own["unfinished"] for own in outlooks)
-    assert outlooks[2]["wins"] == 40 and outlooks[1]["wins"] >= least_wins
+    assert outlooks[2]["wins"] == 40 and outlooks[1]["wins"] >= 30
     impact = game["moves"][0]["impact"]
     assert (
         impact["change"] == pytest.approx(outlooks[0]["score"] - outlooks[1]["score"])
