@@ -56,6 +56,11 @@ class Bench:
     def __call__(self, *words: object) -> Any:
         return run(self.program, *words, "--json").json
 
+    def train_briefly(self, run: str, config: str, steps: int, batch: int) -> Any:
+        settings = "--set", f"batch_size={batch}", "--set", "validation_positions=8"
+        options = "--config", config, "--steps", steps, *settings, *self.on_device
+        return self("train", self.data, "-o", self.folder / run, *options)
+
     def first_planes(self) -> torch.Tensor:
         digits = self("encode", "startpos")["planes"]
         return torch.tensor([[float(digit) for digit in plane] for plane in digits]).view(1, 77, 8, 8)
@@ -127,38 +132,16 @@ def same_steps(bench: Bench) -> None:
 def ending(bench: Bench) -> None:
     """A short run of large batches ends while its loader is still pinning the next ones."""
     size = 8_192 if bench.has_gpu else 64
-    options = (
-        "--config",
-        "tiny",
-        "--steps",
-        4,
-        "--set",
-        f"batch_size={size}",
-        "--set",
-        "validation_positions=8",
-    )
     with ThreadPoolExecutor() as pool:
-        runs = pool.map(
-            lambda number: bench(
-                "train", bench.data, "-o", bench.folder / f"short-{number}", *options, *bench.on_device
-            ),
-            range(4),
-        )
+        runs = pool.map(lambda number: bench.train_briefly(f"short-{number}", "tiny", 4, size), range(4))
         require(all(done["finished"] for done in runs), "four short runs at once end cleanly")
 
 
 def finetuning(bench: Bench) -> None:
     """Frozen stages and norms, replay, and the match against the parent, whose batches have every size."""
     settings = [] if bench.has_gpu else ["--set", "validation_positions=40", "--set", "replay=0.1"]
-    options = (
-        "-o",
-        bench.folder / "tuned",
-        "--steps",
-        100 if bench.has_gpu else 5,
-        *settings,
-        *bench.on_device,
-    )
-    done = bench("finetune", "starter", GAMES, *options)
+    options = "--steps", 100 if bench.has_gpu else 5, *settings, *bench.on_device
+    done = bench("finetune", "starter", GAMES, "-o", bench.folder / "tuned", *options)
     before, after = (done[when]["trained"]["top1"] for when in ["before", "after"])
     require(after > before - 0.03, f"a fine-tune takes top-1 from {before:.1%} to {after:.1%}")
 
@@ -166,18 +149,11 @@ def finetuning(bench: Bench) -> None:
 def tournament(bench: Bench) -> None:
     """Two networks capture their graphs on threads of their own."""
     players = "starter,name=first", "starter,elo=1000,name=second"
-    done = bench(
-        "tournament",
-        *players,
-        "-o",
-        bench.folder / "cup",
-        "--games",
-        16 if bench.has_gpu else 2,
-        "--nodes",
-        16 if bench.has_gpu else 1,
-        *bench.on_device,
-    )
-    require(done["games"] > 0, f"a tournament of {done['games']} games")
+    games, nodes = (16, 16) if bench.has_gpu else (2, 1)
+    options = "--games", games, "--nodes", nodes, *bench.on_device
+    done = bench("tournament", *players, "-o", bench.folder / "cup", *options)
+    forfeits = sum(player["forfeits"] for player in done["standings"])
+    require(done["games"] == games and not forfeits, f"a tournament of {games} games, {forfeits} forfeited")
 
 
 def step_speed(bench: Bench) -> None:
@@ -282,23 +258,9 @@ def larger_steps(bench: Bench) -> None:
         return
     bench.time_step("starter", 2_048, ["default", "reduce-overhead"])
     rate = bench.time_step("large", 2_048, [])
-    bench(
-        "train",
-        bench.data,
-        "-o",
-        bench.folder / "large",
-        "--config",
-        "large",
-        "--steps",
-        1,
-        "--set",
-        "validation_positions=8",
-        *bench.on_device,
-    )
-    timing = "--batch", 1, "--time", "10ms", "--precision", "fp16"
-    multiply_adds = bench("bench", bench.folder / "large", *timing, *bench.on_device)["yardstick"][
-        "multiply_adds"
-    ]
+    bench.train_briefly("large", "large", 1, 8)
+    timing = "--batch", 1, "--time", "10ms", "--precision", "fp16", *bench.on_device
+    multiply_adds = bench("bench", bench.folder / "large", *timing)["yardstick"]["multiply_adds"]
     # The backward pass has twice the forward one's products.
     ours, peak = 6 * multiply_adds * rate, on_device.peak_operations(bench.device)
     print(
@@ -308,18 +270,9 @@ def larger_steps(bench: Bench) -> None:
 
 
 CHECKS = [
-    doctor,
-    gradients,
-    training,
-    same_steps,
-    step_speed,
-    ranks,
-    ending,
-    fewer_bits,
-    finetuning,
-    tournament,
-]
-CHECKS += [search, review, serve, exports, inference_speed, larger_steps]
+    doctor, gradients, training, same_steps, step_speed, ranks, ending, fewer_bits,
+    finetuning, tournament, search, review, serve, exports, inference_speed, larger_steps,
+]  # fmt: skip
 
 
 def count_failures(bench: Bench, names: list[str]) -> int:

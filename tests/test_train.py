@@ -177,6 +177,13 @@ def test_a_rating_aware_network_plays_each_ratings_move(chessmarro):
     assert scores == [1, 0.5]
 
 
+def test_steps_that_overflow_in_fp16_are_counted_and_told(chessmarro, dataset):
+    huge = settings("precision=fp16", "value_weight=1000", "batch_size=4", "validation_positions=8")
+    done = chessmarro("train", dataset, "-o", "run", *QUICK, "--steps", 30, "--backend", "libtorch", *huge)
+    assert 0 < done["skipped_steps"] < 30
+    assert f"{done['skipped_steps']} of 30 steps were skipped" in chessmarro.messages
+
+
 def test_mates_alone_get_a_warning(chessmarro):
     for selection, is_warned in [(["--pre-mate", 5], True), ([], False)]:
         chessmarro("train", TEST_GAMES, *selection, "-o", "run", "--force", *QUICK, "--steps", 1)
