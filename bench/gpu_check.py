@@ -286,6 +286,7 @@ def count_failures(bench: Bench, names: list[str]) -> int:
 
     failures = 0
     for check in [*(check for check in CHECKS if not names or check.__name__ in names), in_time]:
+        print(f"== {check.__name__}", flush=True)
         try:
             check(bench)
         except (SystemExit, RuntimeError, OSError, ValueError, AssertionError) as failure:

@@ -19,6 +19,8 @@ from .program import CHESSMARRO, ROOT
 
 KIT = ROOT / "dist/gpu-check.zip"
 TESTS = "trainers"
+#: The exit status of `timeout`.
+TIMED_OUT = 124
 PART_BYTES = 48_000_000
 STARTER_DATA = ["games/lichess-[2r]*", "more-games/*", "puzzles/lichess-puzzles-*"]
 
@@ -87,7 +89,10 @@ def run_starter(kit: Path, work: Path, seconds: int, flags: list[str]) -> int:
     program = unpack(kit, work / "package")
     command = "timeout", "--signal=INT", str(seconds), ROOT / "scripts/starter/train", work / "data", work
     environment = os.environ | {"CHESSMARRO": str(program), "PYTHON": sys.executable}
-    return subprocess.run([*command, *flags], env=environment, check=False).returncode
+    status = subprocess.run([*command, *flags], env=environment, check=False).returncode
+    if status == TIMED_OUT:
+        print("The time is up, and the run is saved. The same command goes on.", file=sys.stderr)
+    return status
 
 
 def main() -> None:

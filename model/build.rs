@@ -34,5 +34,19 @@ fn bridge() {
     for arg in link_args.iter() {
         println!("cargo:rustc-link-arg={arg}");
     }
+    // cuSPARSE would take an older CUDA's from the library path, and the program would not start. One that the
+    // program names itself, with the old kind of path, comes first.
+    let pattern = format!(
+        "{}/../../nvidia/*/lib/libnvJitLink.so.*",
+        glob::Pattern::escape(&lib)
+    );
+    for file in glob::glob(&pattern).expect("it is escaped").flatten() {
+        let folder = file.parent().expect("it is a file").display();
+        link_args.push(format!("-Wl,--disable-new-dtags,-rpath,{folder}"));
+        link_args.push(format!(
+            "-Wl,--push-state,--no-as-needed,{},--pop-state",
+            file.display()
+        ));
+    }
     println!("cargo:link_args={}", link_args.join("\t"));
 }

@@ -8,6 +8,7 @@ import torch
 from conftest import Program
 
 import chessmarro as package
+from bench.program import CHESSMARRO
 
 
 @pytest.fixture
@@ -52,11 +53,12 @@ def test_nothing_is_installed_without_need(installs):
         installs("470.1, 3.7\n", None)
 
 
-def test_the_wheel_compiles_kernels_with_another_cuda_on_the_library_path(tmp_path):
+@pytest.mark.parametrize("command", [CHESSMARRO, Path(sys.executable).with_name("chessmarro")])
+def test_kernels_compile_with_another_cuda_on_the_library_path(tmp_path, command):
     for library in Path(torch.__file__).parent.parent.glob("nvidia/*/lib/lib*.so.*"):
         if library.name.startswith(("libnvrtc", "libnvJitLink", "libcublas")):
             (tmp_path / library.name).write_text("whoever loads this one fails")
-    program = Program(tmp_path, Path(sys.executable).with_name("chessmarro"))
+    program = Program(tmp_path, command)
     program.environment["LD_LIBRARY_PATH"] = str(tmp_path)
     survey = program("doctor")
     assert survey["libtorch"] and survey["compiles_kernels"] == bool(torch.version.cuda), survey["problems"]

@@ -129,7 +129,7 @@ struct Norm : torch::autograd::Function<Norm> {
   }
 };
 
-// libtorch takes six times as long to add up a bias's gradient.
+// libtorch's own sums for the biases' gradients took a tenth of a step.
 struct Bias : torch::autograd::Function<Bias> {
   static Tensor forward(AutogradContext *saved, const Tensor &x, const Tensor &bias, const std::optional<Tensor> &skip,
                         const Kernels *kernels, bool has_relu, bool is_added) {
