@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 from typing import Any
 
-import onnx
 import pandas as pd
 
 from .data import Setting
@@ -50,12 +49,8 @@ def _is_slow(time_control: str) -> bool:
 
 
 def _plain_export(setting: Setting, name: str) -> Path:
-    """With our metadata gone it is run as its graph alone, as any other program would run it."""
     file = setting.folder / f"{name}-export.onnx"
     setting.chessmarro("export", name, "-o", file, "--force")
-    graph = onnx.load(file)
-    del graph.metadata_props[:]
-    onnx.save(graph, file)
     return file
 
 

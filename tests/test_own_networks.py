@@ -8,7 +8,8 @@ import onnx
 import pytest
 import torch
 from conftest import SAMPLE, START
-from onnx import TensorProto, helper
+from onnx import helper
+from own_networks import endless_network, handmade, linear_network
 from server import Server
 from torch import nn
 
@@ -44,23 +45,11 @@ def assert_same(module, model):
     boards = [chess.Board(f"{board.board_fen()} {'bw'[board.turn]} KQkq -").fen() for board in games.boards()]
     boards = [fen for fen in boards if fen != START]
     outputs = module.eval()(torch.from_numpy(package.encode(boards)).float())
-    policy, values = (outputs, torch.zeros(len(boards))) if isinstance(outputs, torch.Tensor) else outputs
+    policy, values = (outputs, [None] * len(boards)) if isinstance(outputs, torch.Tensor) else outputs
     for logits, value, ours in zip(policy, values, model.predict_all(boards), strict=True):
         shares = logits[[package.move_index(ours.fen, move) for move in ours.policy]].softmax(0)
         assert [*ours.policy.values()] == pytest.approx(shares.tolist(), abs=1e-4)
-        assert ours.value == pytest.approx(value.item(), abs=1e-4)
-
-
-def handmade(nodes, constants=(), shape=("n", 77, 8, 8)):
-    """A file whose nodes lead from `x` to `y`."""
-    graph = helper.make_graph(
-        nodes,
-        "graph",
-        [helper.make_tensor_value_info("x", TensorProto.FLOAT, shape)],
-        [helper.make_tensor_value_info("y", TensorProto.FLOAT, None)],
-        [onnx.numpy_helper.from_array(array, name) for name, array in dict(constants).items()],
-    )
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)])
+        assert ours.value == (None if value is None else pytest.approx(value.item(), abs=1e-4))
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -102,6 +91,71 @@ def test_it_is_a_model_for_all_but_fine_tuning(chessmarro, dataset):
     assert "not fine-tuned" in chessmarro.fails("finetune", own, dataset, "-o", "tuned")
 
 
+@pytest.mark.parametrize(
+    "conventions",
+    [
+        {"policy": "Softmax"},
+        {"policy": "LogSoftmax"},
+        {"value": "Sigmoid"},
+        {"value": "Shifted"},
+        {"is_whites": True},
+        {"policy": "Softmax", "value": "Sigmoid", "is_whites": True},
+    ],
+    ids=str,
+)
+def test_each_way_of_writing_the_outputs_gives_the_same_answers(chessmarro, conventions):
+    chessmarro.write("plain.onnx", linear_network())
+    chessmarro.write("other.onnx", linear_network(**conventions))
+    for fen, pawns_ahead in [("4k3/8/8/8/8/8/r7/6K1 w - -", -5), ("4k3/8/8/8/8/8/r7/6K1 b - -", 5)]:
+        plain, other = (chessmarro("predict", file, fen) for file in ["plain.onnx", "other.onnx"])
+        assert other["policy"] == pytest.approx(plain["policy"], abs=1e-5)
+        assert other["value"] == pytest.approx(np.tanh(pawns_ahead / 5), abs=1e-5)
+
+
+def test_a_value_that_is_missing_constant_or_unbounded_is_not_taken_for_one(chessmarro):
+    for value in [None, "Constant", "Tanh", "Centipawns"]:
+        chessmarro.write(f"{value}.onnx", linear_network(value=value))
+    files = "None.onnx", "Constant.onnx", "Tanh.onnx"
+    missing, constant, sound = chessmarro("eval", *files, "--on", SAMPLE, "--limit", 300)["results"]
+    assert missing["value_mse"] is None and constant["value_mse"] > constant["value_variance"] > 0
+    assert constant["value_calibration_error"] is None and sound["value_calibration_error"] > 0
+    assert "tanh or a sigmoid" in chessmarro.fails("predict", "Centipawns.onnx", START)
+
+
+def test_weights_may_be_in_a_file_beside_the_network(chessmarro):
+    module = Own().eval()
+    file = chessmarro.folder / "own.onnx"
+    torch.onnx.export(module, (torch.zeros(1, 77, 8, 8),), file, dynamo=True, verbose=False)
+    assert_same(module, package.load(file))
+    chessmarro("export", file, "-o", "elsewhere/whole.onnx")
+    (chessmarro.folder / "own.onnx.data").unlink()
+    assert_same(module, package.load(chessmarro.folder / "elsewhere/whole.onnx"))
+    assert "own.onnx.data" in chessmarro.fails("predict", file, START)
+    chessmarro.write("own.onnx", file.read_bytes().replace(b"own.onnx.data", b"../../../data"))
+    assert "plain file name" in chessmarro.fails("predict", file, START)
+
+
+def test_a_folders_bad_files_are_named_and_left_out(chessmarro):
+    for name in ["ana", "ben"]:
+        chessmarro.write(f"class/{name}.onnx", linear_network())
+    chessmarro.write(
+        "class/shape.onnx", handmade([helper.make_node("Flatten", ["x"], ["y"])]).SerializeToString()
+    )
+    chessmarro.write("class/text.safetensors", "my homework")
+    played = chessmarro("tournament", "class", "--games", 2, "--nodes", 1, "-o", "cup")
+    assert len(played["standings"]) == 2 and played["left_out"] == [
+        "class/shape.onnx",
+        "class/text.safetensors",
+    ]
+    assert "shape.onnx: " in chessmarro.fails(
+        "eval", "class/ana.onnx", "class/shape.onnx", "--on", "classics"
+    )
+    chessmarro.write("class/endless.onnx", endless_network())
+    report = chessmarro("eval", "class", "--on", "classics")
+    assert [result["model"] for result in report["results"]] == ["class/ana.onnx", "class/ben.onnx"]
+    assert "class/endless.onnx is left out" in report["warnings"][0] and "seconds" in report["warnings"][0]
+
+
 def test_a_wrong_shape_shows_the_right_one(chessmarro):
     flatten = [helper.make_node("Flatten", ["x"], ["y"])]
     for shape, expected, found in [
@@ -124,13 +178,9 @@ def test_in_the_classroom_a_bad_file_fails_alone(chessmarro):
     ]
     total = helper.make_node("ReduceSum", ["m0"], ["y"])
     hungry = handmade([*grow, total], {"size": np.array([1 << 15, 1 << 15])})
-    products = [helper.make_node("MatMul", [f"m{i}", "m0"], [f"m{i + 1}"]) for i in range(500)]
-    slow = handmade(
-        [*grow, *products, helper.make_node("ReduceSum", ["m500"], ["y"])], {"size": np.array([3000, 3000])}
-    )
     bad = {
         "memory": hungry.SerializeToString(),
-        "seconds": slow.SerializeToString(),
+        "seconds": endless_network(),
         "another file": apart.read_bytes(),
     }
     with Server(chessmarro, "class") as server:

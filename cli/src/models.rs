@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use chessmarro_chess::parse_elo;
 use chessmarro_data::Input;
-use chessmarro_infer::Loaded;
+use chessmarro_infer::{LoadOptions, Loaded};
 use chessmarro_model::{Architecture, Model, STARTER, Shipped};
 use clap::Args;
 
@@ -18,10 +18,10 @@ pub const MODEL_HELP: &str =
 #[derive(Args, Clone, Copy, Default)]
 #[command(next_help_heading = "Loading")]
 pub struct Loading {
-    /// Show an original network Black's positions as White's [default: for the final network]
+    /// Show an original network Black's positions as White's [default: it is tried both ways]
     #[arg(long, conflicts_with = "no_mirror")]
     mirror: bool,
-    /// Show an original network both colours as they are [default: for the older networks]
+    /// Show an original network both colours as they are
     #[arg(long)]
     no_mirror: bool,
     /// Make a rating-aware network play like this rating, or play its best
@@ -57,9 +57,13 @@ impl Loading {
         }
         let bar = console.bar("downloading");
         let name = || Input::public_name(path.as_os_str());
+        let options = LoadOptions {
+            mirror: (self.mirror || self.no_mirror).then_some(self.mirror),
+            is_upload: false,
+        };
         let Loaded {
             mut model, offline, ..
-        } = chessmarro_infer::load(path, &mut |progress| bar.follow_share(progress))?;
+        } = chessmarro_infer::load(path, options, &mut |progress| bar.follow_share(progress))?;
         drop(bar);
         if let Some(cause) = offline {
             console.say(format_args!(
@@ -73,9 +77,6 @@ impl Loading {
                 name()
             ));
         }
-        if self.mirror || self.no_mirror {
-            model = model.with_mirror(self.mirror).with_context(name)?;
-        }
         if let Some(rating) = self.elo {
             model = model.with_rating(rating).with_context(name)?;
         }
@@ -86,8 +87,13 @@ impl Loading {
             } else {
                 "--mirror"
             };
+            let cause = if model.is_mirror_unknown {
+                ", as that design was; it plays well neither way"
+            } else {
+                ""
+            };
             console.say(format_args!(
-                "{}: {original}, shown {convention}; {other} says otherwise",
+                "{}: {original}, shown {convention}{cause}; {other} says otherwise",
                 name()
             ));
         }

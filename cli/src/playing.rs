@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use chessmarro_play::review::Judge;
 use chessmarro_play::{EngineKind, Evaluator, Level, Sampling, Style, names_classic};
 use clap::Args;
@@ -88,10 +88,11 @@ impl Loader {
 
     /// As [`Self::evaluator`], for a model that was read from `path` already.
     pub fn share(&self, model: chessmarro_model::Model, path: &Path, console: &Console) -> Result<Evaluator> {
-        let evaluator = Evaluator::start(model, &self.options.clone().into())?
-            .allowing_classic_value(self.allows_classic_value);
-        self.tell(evaluator.setup(), console);
         let name = chessmarro_data::Input::public_name(path.as_os_str());
+        let evaluator = Evaluator::start(model, &self.options.clone().into())
+            .with_context(|| name.clone())?
+            .allowing_classic_value(self.allows_classic_value);
+        self.tell(evaluator.setup(), &name, console);
         if let Some(warning) = evaluator.warning() {
             console.say(format_args!("warning: {name}: {warning}"));
         }

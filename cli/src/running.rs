@@ -2,14 +2,18 @@
 
 use std::cell::OnceCell;
 use std::ffi::OsString;
+use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use chessmarro_data::Input;
 use chessmarro_html::count;
-use chessmarro_infer::{BackendChoice, Kernel, Precision, RunOptions, Runner, Setup};
+use chessmarro_infer::{BackendChoice, Isolation, Kernel, Precision, RunOptions, Runner, Setup};
+use chessmarro_model::onnx::{Conventions, ValueRange};
 use chessmarro_model::{DeviceChoice, Model};
 use clap::Args;
 use serde_json::Value;
 
+use crate::Host;
 use crate::console::{Console, percent};
 use crate::data::{Data, Reading};
 
@@ -73,25 +77,71 @@ impl Running {
 }
 
 impl Loader {
+    /// Among several models, a file that loops or crashes must fail alone.
+    pub fn isolate(&mut self, host: &dyn Host) -> Result<()> {
+        let (program, first) = host.program()?;
+        self.options.isolation = Some(Isolation::by_command(
+            &program,
+            &first,
+            rayon::current_num_threads(),
+        ));
+        Ok(())
+    }
+
     /// Says how it will be run.
-    pub fn load(&self, model: &Model, console: &Console) -> Result<Runner> {
-        let runner = Runner::with(model, &self.options)?;
-        self.tell(runner.setup(), console);
+    pub fn load(&self, model: &Model, path: &Path, console: &Console) -> Result<Runner> {
+        let name = Input::public_name(path.as_os_str());
+        let runner = Runner::with(model, &self.options).with_context(|| name.clone())?;
+        self.tell(runner.setup(), &name, console);
         Ok(runner)
     }
 
-    /// The device is named once, and each model's rounding.
-    pub fn tell(&self, setup: &Setup, console: &Console) {
+    /// The device is named once, and each model's rounding and conventions.
+    pub fn tell(&self, setup: &Setup, name: &str, console: &Console) {
         if self.first.set(setup.clone()).is_ok() {
             announce(setup, setup.passed_over.as_deref(), console);
         }
         tell_rounding(setup, console);
+        for finding in setup.conventions.into_iter().flat_map(differences) {
+            console.say(format_args!("{name}: {finding}"));
+        }
     }
 
     /// How the first model is run, once one is.
     pub fn setup(&self) -> Option<&Setup> {
         self.first.get()
     }
+}
+
+fn differences(conventions: Conventions) -> impl Iterator<Item = &'static str> {
+    let all = [
+        (
+            conventions.policy_is_probabilities,
+            "its policy is read as probabilities",
+        ),
+        (
+            conventions.value == Some(ValueRange::ZeroToOne),
+            "its value is read as 0…1",
+        ),
+        (conventions.value_is_whites, "its value is read as White's"),
+        (
+            conventions.is_mirrored,
+            "it is shown Black's positions mirrored as White's, since it finds only White's moves",
+        ),
+    ];
+    all.into_iter()
+        .filter_map(|(holds, finding)| holds.then_some(finding))
+}
+
+/// A folder's file that cannot be run. It returns the warning that it has given.
+pub fn leave_out(path: &Path, error: &anyhow::Error, console: &Console) -> String {
+    let warning = format!(
+        "{} is left out: {}",
+        path.display(),
+        crate::wording::message(error)
+    );
+    console.say(format_args!("warning: {warning}"));
+    warning
 }
 
 pub fn announce(device: impl std::fmt::Display, passed_over: Option<&str>, console: &Console) {

@@ -12,7 +12,6 @@
 //! Long jobs report [`chessmarro_io::Progress`] to a callback, which can stop them.
 
 pub mod classroom;
-mod compat;
 mod dataset;
 mod error;
 mod files;
@@ -31,8 +30,6 @@ mod read;
 mod record;
 mod text;
 
-#[doc(hidden)]
-pub use compat::root::*;
 pub use dataset::{Dataset, FORMAT_VERSION, Sources};
 pub use error::{Error, Result};
 pub use files::IfExists;

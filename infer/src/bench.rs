@@ -5,11 +5,10 @@ use std::time::{Duration, Instant};
 use chessmarro_kernels::Kernel;
 use chessmarro_model::{DeviceChoice, Model};
 use chessmarro_network::graph::Op;
+use chessmarro_network::{Evaluate, Evaluation};
 use serde::Serialize;
 
 use crate::backend::{Runner, native};
-#[doc(hidden)]
-pub use crate::compat::bench::*;
 use crate::error::Result;
 use crate::probe;
 
@@ -69,12 +68,12 @@ impl Workload {
     /// Runs batches of one size for about `duration`, after one to warm up.
     pub fn inference(self, runner: &Runner, batch: usize, duration: Duration) -> Result<Speed> {
         let positions = probe::observations(POSITIONS.next_multiple_of(batch));
-        let mut out = Vec::new();
-        runner.evaluate_observed(&positions[..batch], &mut out)?;
+        let mut out = vec![Evaluation::default(); batch];
+        runner.evaluate(&positions[..batch], &mut out)?;
         let clock = Instant::now();
         let mut batches = 0;
         for positions in positions.chunks(batch).cycle() {
-            runner.evaluate_observed(positions, &mut out)?;
+            runner.evaluate(positions, &mut out)?;
             batches += 1;
             if clock.elapsed() >= duration {
                 break;

@@ -29,6 +29,19 @@ pub enum Error {
     Overflow(Precision),
     #[error("the licence must be one of {0}")]
     UnknownLicense(String),
+    #[error("the weights come from {source_name}, whose licence is {license}; {advice}")]
+    LicenseNotAllowed {
+        source_name: String,
+        license: String,
+        advice: String,
+    },
+    /// `place` is among those that were being scored.
+    #[error("{name}: {cause}")]
+    Contestant {
+        place: usize,
+        name: String,
+        cause: Box<Error>,
+    },
     #[error(
         "the row of {0} is broken or has an illegal move; pass the dataset through `chessmarro prepare` again"
     )]

@@ -12,26 +12,24 @@
 
 mod backend;
 pub mod bench;
-mod compat;
 mod difference;
 mod error;
 pub mod eval;
 pub mod export;
 mod load;
-
 mod precision;
 mod predict;
 pub mod probe;
 pub mod publish;
 mod samples;
+mod setting;
 
 pub use backend::{BackendChoice, Isolation, Rounding, RunOptions, Runner, Setup, answer_isolated};
 pub use chessmarro_kernels::Kernel;
 pub use chessmarro_model::set_way_to_torch;
 pub use chessmarro_network::Evaluation;
-#[doc(hidden)]
-pub use compat::{Options, mate};
 pub use error::{Error, Result, conflict};
-pub use load::{Loaded, load};
+pub use load::{LoadOptions, Loaded, load};
 pub use precision::Precision;
 pub use predict::Prediction;
+pub use setting::Setting;

@@ -17,19 +17,15 @@ const MIN_SHARE: f32 = 0.001;
 
 /// A network's opinion of a position.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Prediction {
     /// The legal moves and their probabilities, likeliest first. A pawn promotes to a queen.
     pub policy: Vec<(UciMove, f32)>,
-    /// In −1…1, for the side to move. After mate or stalemate it is the result.
-    pub value: f32,
+    /// In −1…1, for the side to move. After mate or stalemate it is the result. Before that, a network with no
+    /// trained value head has none.
+    pub value: Option<f32>,
 }
 
 impl Prediction {
-    pub fn new(policy: Vec<(UciMove, f32)>, value: f32) -> Self {
-        Prediction { policy, value }
-    }
-
     /// A dataset's rows in order, a batch at a time, with their positions.
     pub fn batches(dataset: &Dataset) -> impl Iterator<Item = Result<(Vec<Row>, Vec<Chess>)>> + use<> {
         let batches = dataset.rows().flat_map(|rows| match rows {
@@ -56,7 +52,7 @@ impl Prediction {
             kept.map(|(_, (uci, share))| (uci, share.max(f32::MIN_POSITIVE)))
                 .collect(),
         );
-        row.value = Some(self.value);
+        row.value = self.value;
         row.plies_to_mate = None;
         row.context.is_best_play = false;
         let details = row.details_mut();
@@ -64,14 +60,14 @@ impl Prediction {
     }
 
     /// Names the moves of a position's evaluation.
-    pub fn of(position: &Chess, evaluation: &Evaluation) -> Self {
+    pub fn of(position: &Chess, evaluation: &Evaluation, has_value: bool) -> Self {
         let policy = evaluation.policy(position);
         let result = policy
             .is_empty()
             .then_some(if position.is_check() { -1.0 } else { 0.0 });
         Prediction {
             policy,
-            value: result.unwrap_or(evaluation.value),
+            value: result.or(has_value.then_some(evaluation.value)),
         }
     }
 }
@@ -85,26 +81,28 @@ impl Runner {
     /// Likewise about a game's present position, telling it all that the game knows.
     pub fn predict_game(&self, game: &Game) -> Result<Prediction> {
         let evaluations = self.evaluations(&[game.observation()])?;
-        Ok(Prediction::of(game.position(), &evaluations[0]))
+        Ok(Prediction::of(
+            game.position(),
+            &evaluations[0],
+            self.heads().value,
+        ))
     }
 
     /// A dataset's positions in order, a batch at a time, each with the network's move and value and
-    /// its policy of moves that reach one in a thousand. `tells_ratings` passes on the players' own.
-    pub fn predict_rows(
-        &self,
-        dataset: &Dataset,
-        tells_ratings: bool,
-    ) -> impl Iterator<Item = Result<Vec<Row>>> {
+    /// its policy of moves that reach one in a thousand.
+    pub fn predict_rows(&self, dataset: &Dataset) -> impl Iterator<Item = Result<Vec<Row>>> {
+        let tells_ratings = self.setting().players_ratings;
         Prediction::batches(dataset).map(move |batch| {
             let (mut rows, positions) = batch?;
             let observe =
-                |(row, position): (&Row, &Chess)| row.observation(position).telling_ratings(tells_ratings);
+                |(row, position): (&Row, &Chess)| row.question(position).telling_ratings(tells_ratings);
             let observations: Vec<Observation> = rows.par_iter().zip(&positions).map(observe).collect();
             let evaluations = self.evaluations(&observations)?;
+            let has_value = self.heads().value;
             let answers = positions.par_iter().zip(&evaluations);
-            answers
-                .zip(&mut rows)
-                .for_each(|((position, evaluation), row)| Prediction::of(position, evaluation).write_to(row));
+            answers.zip(&mut rows).for_each(|((position, evaluation), row)| {
+                Prediction::of(position, evaluation, has_value).write_to(row)
+            });
             Ok(rows)
         })
     }

@@ -92,7 +92,7 @@ impl Expected {
 
 /// The largest difference between a runner's outputs and the plain CPU computation of them.
 pub fn max_error(model: &Model, runner: &Runner) -> Result<f32> {
-    let probes = observations(PROBES);
+    let probes = model.takes().of(&observations(PROBES)).into_owned();
     let legal = Difference::between(
         &reference(model)?.evaluations(&probes)?,
         &runner.evaluations(&probes)?,
@@ -169,7 +169,8 @@ mod tests {
         ] {
             let runner = reference(&model).unwrap();
             let probes = positions(8);
-            for (planes, packed) in probes.iter().zip(runner.evaluate(&probes).unwrap()) {
+            let bare: Vec<_> = probes.iter().copied().map(Observation::from).collect();
+            for (planes, packed) in probes.iter().zip(runner.evaluations(&bare).unwrap()) {
                 let cells = Array::new([1, PLANES, 8, 8], planes.cells().map(f32::from).collect());
                 let [policy, value] = runner.run_planes(&cells).unwrap().unwrap();
                 let logits: Vec<_> = planes

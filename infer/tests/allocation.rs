@@ -5,6 +5,7 @@ use std::alloc::System;
 
 use chessmarro_infer::{Precision, RunOptions, Runner, probe};
 use chessmarro_model::{DeviceChoice, Model};
+use chessmarro_network::{Evaluate, Evaluation};
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 
 #[global_allocator]
@@ -18,18 +19,18 @@ fn a_forward_pass_allocates_nothing() {
         .unwrap();
     for (precision, size) in [(Precision::Fp32, 1), (Precision::Fp32, 50), (Precision::Int8, 3)] {
         let mut options = RunOptions::default();
-        let positions = probe::positions(size);
-        let mut out = Vec::new();
+        let positions = probe::observations(size);
+        let mut out = vec![Evaluation::default(); size];
         options.device = DeviceChoice::Cpu;
         options.precision = Some(precision);
         let runner = Runner::with(&Model::starter(), &options).unwrap();
         let mut region = Region::new(ALLOCATOR);
-        runner.evaluate_into(&positions, &[], &mut out).unwrap();
+        runner.evaluate(&positions, &mut out).unwrap();
         assert!(
             region.change_and_reset().allocations > 0,
             "the evaluations themselves grow once"
         );
-        runner.evaluate_into(&positions, &[], &mut out).unwrap();
+        runner.evaluate(&positions, &mut out).unwrap();
         assert_eq!(
             (region.change().allocations, region.change().reallocations),
             (0, 0)

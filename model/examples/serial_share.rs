@@ -56,7 +56,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         first_stage: 0,
         frozen_norms: false,
         value_weight: 0.25,
-        teacher_weight: 0.0,
         averaging: 0,
         optimizer: OptimizerKind::Muon,
         weight_decay: 0.05,
@@ -70,7 +69,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let mut trainer = NativeTrainer::new(
             model.graph(),
             model.weights(),
-            None,
             settings.clone(),
             Kernel::best(),
             threads.clone(),

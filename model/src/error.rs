@@ -24,6 +24,10 @@ pub enum Error {
     Foreign(&'static str),
     #[error("the file is damaged or cut short ({0}); copy it again")]
     Damaged(String),
+    #[error(
+        "the file is damaged, since it does not match its checksum; copy it again. If you edited it, delete the checksum from its metadata"
+    )]
+    Checksum,
     #[error("the file has format {0}, from a newer Chessmarro; upgrade to read it")]
     NewerVersion(u64),
     #[error("model.{key} is {value}, but must be from {least} to {most}")]
@@ -39,6 +43,10 @@ pub enum Error {
     MirrorNeedsOriginal,
     #[error("this network takes no rating; train one with the setting model.rating=1500")]
     NotRatingAware,
+    #[error(
+        "its rating was fixed when it was exported; export the network again, with another or with an input for it"
+    )]
+    RatingIsFixed,
     #[error("the input set {0} is for a rating-aware network; add the setting model.rating=1500")]
     InputNeedsRating(InputSet),
     #[error(
@@ -57,6 +65,8 @@ pub enum Error {
     OnnxShape { expected: &'static str, found: String },
     #[error("the ONNX network keeps its weights in another file; export it with external_data=False")]
     OnnxExternalData,
+    #[error("the ONNX network keeps its weights in {name:?} ({problem}); put that file beside it")]
+    OnnxWeightsFile { name: String, problem: String },
     #[error("the ONNX network cannot be run: {0}")]
     OnnxFailed(String),
     /// What became of it in a process of its own.

@@ -40,7 +40,7 @@ impl Model {
         } else if pth::could_begin(&bytes) {
             return pth::read(path);
         } else if lc0::could_begin(&bytes) {
-            return lc0::read(&bytes, file);
+            return lc0::read(path, &bytes, file);
         }
         Model::from_bytes(&bytes)
     }

@@ -5,7 +5,8 @@ use chessmarro_network::{Array, Arrays};
 
 use crate::architecture::Architecture;
 use crate::error::{Error, Result};
-use crate::model::{Model, Provenance};
+use crate::model::Model;
+use crate::provenance::Provenance;
 
 impl Model {
     /// The graph with each weight replaced by its values.

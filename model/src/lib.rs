@@ -15,7 +15,7 @@
 //! The `torch` feature adds the `torch` module, which holds all the code that names tch.
 
 mod architecture;
-mod compat;
+mod credit;
 mod device;
 mod driver;
 mod error;
@@ -23,8 +23,10 @@ mod files;
 mod fold;
 mod grow;
 mod lc0;
+pub mod mirror;
 mod model;
-mod onnx_network;
+pub mod onnx;
+mod provenance;
 mod pth;
 pub mod score;
 mod shipped;
@@ -34,12 +36,10 @@ pub mod tensor_file;
 pub mod torch;
 
 pub use architecture::{Architecture, Design, Lc0, OnnxFile, Original, Tower};
-#[doc(hidden)]
-pub use compat::*;
 pub use device::{Device, DeviceChoice, set_way_to_torch, way_to_torch};
 pub use error::{Error, Result};
 pub use grow::Growth;
-pub use model::{FORMAT_VERSION, MODEL_FILE, Model, Provenance};
-pub use onnx_network::OnnxNetwork;
+pub use model::{FORMAT_VERSION, MODEL_FILE, Model, OnnxExport};
+pub use provenance::{Ancestor, Heads, Provenance, Relation};
 pub use pth::script;
-pub use shipped::{STARTER, Shipped};
+pub use shipped::{LICHESS_DATA, STARTER, STOCKFISH_DATA, Shipped};

@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU16;
+use std::sync::Arc;
 
 use chessmarro_chess::{BEST_PLAY, TOP_RATING};
-use chessmarro_network::features::InputSet;
+use chessmarro_network::features::{InputSet, InputSets};
 use chessmarro_network::graph::{Graph, Init, Role, Weight};
-use chessmarro_network::{Array, Arrays, Storage};
+use chessmarro_network::{Array, Arrays, Storage, Takes};
 use rand::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::Xxh3Default;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
-use crate::architecture::{Architecture, OnnxFile};
+use crate::architecture::{Architecture, Design, OnnxFile, Original};
 use crate::error::{Error, Result};
+use crate::provenance::{Heads, Provenance};
 use crate::tensor_file::Kind;
 
 /// The newest model format that this build reads. [`Architecture::format_version`] is the one it writes.
@@ -25,26 +27,6 @@ const FILE: Kind = Kind {
     version: FORMAT_VERSION,
 };
 
-/// Where a model came from.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Provenance {
-    /// The names of the training data, without their folders.
-    pub data: Vec<String>,
-    /// What was selected from that data, in words that name nobody.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub filters: Vec<String>,
-    /// The model that training started from.
-    pub parent: Option<String>,
-    /// Optimiser steps taken.
-    pub steps: u64,
-    /// Positions trained on, repeats included.
-    pub positions: u64,
-    /// Validation scores, by name.
-    pub scores: BTreeMap<String, f64>,
-}
-
 #[derive(Serialize, Deserialize)]
 struct Header {
     architecture: Architecture,
@@ -54,6 +36,15 @@ struct Header {
     inputs: BTreeMap<String, String>,
 }
 
+/// One of our ONNX exports, which a model was read from.
+#[derive(Clone, Debug)]
+pub struct OnnxExport {
+    pub bytes: Arc<[u8]>,
+    pub takes: Takes,
+    /// Its activations are then rounded too, so the file itself has to be run.
+    pub is_int8: bool,
+}
+
 /// A network whose weights are known to fit its architecture and to be finite.
 #[derive(Clone, Debug)]
 pub struct Model {
@@ -61,6 +52,9 @@ pub struct Model {
     graph: Graph,
     weights: Arrays,
     has_chosen_rating: bool,
+    /// Whether it is an original network whose file does not say how it is shown Black's positions.
+    pub is_mirror_unknown: bool,
+    pub export: Option<OnnxExport>,
     pub provenance: Provenance,
 }
 
@@ -86,6 +80,8 @@ impl Model {
             graph,
             weights,
             has_chosen_rating: false,
+            is_mirror_unknown: false,
+            export: None,
             provenance,
         })
     }
@@ -115,9 +111,12 @@ impl Model {
     /// # Errors
     /// Unless it is one of the original project's networks.
     pub fn with_mirror(self, mirror: bool) -> Result<Self> {
-        let Architecture::Original(mut original) = self.architecture else {
+        let Architecture::Original(mut original) = self.architecture.clone() else {
             return Err(Error::MirrorNeedsOriginal);
         };
+        if self.export.is_some() && original.mirror == mirror {
+            return Ok(self);
+        }
         original.mirror = mirror;
         Model::new(Architecture::Original(original), self.weights, self.provenance)
     }
@@ -127,13 +126,20 @@ impl Model {
     /// # Errors
     /// Unless the network is rating-aware.
     pub fn with_rating(self, rating: NonZeroU16) -> Result<Self> {
+        if let Some(fixed) = self.fixed_rating() {
+            return (fixed == rating.get())
+                .then_some(self)
+                .ok_or(Error::RatingIsFixed);
+        }
+        let takes_sets = self.takes().input_sets;
         match self.architecture {
             Architecture::Tower(mut tower) if tower.rating > 0 => {
                 let is_best = rating.get() == BEST_PLAY;
                 tower.rating = if is_best { TOP_RATING } else { rating.get() };
-                tower.assumes_best_play = is_best && tower.inputs.contains(InputSet::BestPlay);
+                tower.assumes_best_play = is_best && takes_sets && tower.inputs.contains(InputSet::BestPlay);
                 Ok(Model {
                     has_chosen_rating: true,
+                    export: self.export,
                     ..Model::new(Architecture::Tower(tower), self.weights, self.provenance)?
                 })
             }
@@ -148,18 +154,64 @@ impl Model {
 
     /// Whether it learned both players' ratings and best play, as `starter` did.
     pub fn knows_every_strength(&self) -> bool {
-        self.graph.sight.sets().contains(InputSet::BestPlay)
+        self.input_sets().contains(InputSet::BestPlay)
+    }
+
+    /// The inputs that its file has, of those that the network reads.
+    pub fn takes(&self) -> Takes {
+        self.export.as_ref().map_or(Takes::ALL, |export| export.takes)
+    }
+
+    /// What it can be told of the game around a position.
+    pub fn input_sets(&self) -> InputSets {
+        let sets = self.takes().input_sets.then(|| self.graph.sight.sets());
+        sets.unwrap_or_default()
+    }
+
+    /// Whether it can be told whom to play like.
+    pub fn is_rating_aware(&self) -> bool {
+        self.graph.rating().is_some() && self.takes().rating
+    }
+
+    /// Whom it plays like when it is told no rating. It may be [`BEST_PLAY`].
+    pub fn assumed_rating(&self) -> Option<u16> {
+        match &self.architecture {
+            Architecture::Tower(tower) if tower.assumes_best_play => Some(BEST_PLAY),
+            _ => self.graph.rating(),
+        }
+    }
+
+    /// That rating, if its file takes no other.
+    pub fn fixed_rating(&self) -> Option<u16> {
+        self.assumed_rating().filter(|_| !self.takes().rating)
+    }
+
+    /// The outputs that it has, and that were trained. For an [`onnx_file`](Self::onnx_file), only running it tells.
+    pub fn heads(&self) -> Heads {
+        let has_value_head = !matches!(
+            self.architecture,
+            Architecture::Original(Original {
+                design: Design::Widening { value_head: false },
+                ..
+            })
+        );
+        let trained = self.provenance.heads();
+        Heads {
+            value: trained.value && has_value_head,
+            ..trained
+        }
     }
 
     /// Reads a model file's content.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (header, weights): (Header, _) = FILE.read(bytes)?;
-        let model = Model::new(header.architecture, weights, header.provenance)?;
-        let differs = |set: &InputSet| header.inputs.get(&set.to_string()) != Some(&set.fingerprint());
-        match model.graph.sight.sets().iter().find(differs) {
-            Some(set) => Err(Error::OtherEncoding(set)),
-            None => Ok(model),
-        }
+        FILE.read(bytes, |header: Header, weights| {
+            let model = Model::new(header.architecture, weights, header.provenance)?;
+            let differs = |set: &InputSet| header.inputs.get(&set.to_string()) != Some(&set.fingerprint());
+            match model.graph.sight.sets().iter().find(differs) {
+                Some(set) => Err(Error::OtherEncoding(set)),
+                None => Ok(model),
+            }
+        })
     }
 
     /// The content of its file, which is ONNX if it has an [`onnx_file`](Self::onnx_file).
@@ -172,6 +224,11 @@ impl Model {
         if let Some(file) = self.onnx_file() {
             return file.bytes.to_vec();
         }
+        let (kind, header) = self.header();
+        kind.write(&header, &self.weights, storage)
+    }
+
+    fn header(&self) -> (Kind, Header) {
         let sets = self.graph.sight.sets().iter();
         let header = Header {
             architecture: self.architecture.clone(),
@@ -179,7 +236,19 @@ impl Model {
             inputs: sets.map(|set| (set.to_string(), set.fingerprint())).collect(),
         };
         let version = self.architecture.format_version();
-        Kind { version, ..FILE }.write(&header, &self.weights, storage)
+        (Kind { version, ..FILE }, header)
+    }
+
+    /// The hash of its weights and its settings. Stored tournaments and reviews hold it, so it leaves out what
+    /// a model has come to be given since: its file's checksum, and the name and licence of a well-known network.
+    pub fn identity(&self) -> u64 {
+        if self.onnx_file().is_some() {
+            return self.fingerprint();
+        }
+        let (kind, mut header) = self.header();
+        header.provenance.name = None;
+        header.provenance.license = None;
+        xxh3_64(&kind.write_unchecked(&header, &self.weights))
     }
 
     /// If it was built elsewhere. It then has no weights of ours, and its graph is empty.
@@ -202,7 +271,7 @@ impl Model {
 
     /// Whether it reads more than the position and the mover's rating.
     pub fn reads_context(&self) -> bool {
-        !self.graph.sight.sets().is_empty()
+        !self.input_sets().is_empty()
     }
 
     pub fn architecture(&self) -> &Architecture {

@@ -3,9 +3,13 @@
 use std::path::Path;
 
 use crate::model::{MODEL_FILE, Model};
+use crate::provenance::{GPL, Heads, Provenance, Relation};
 
 /// The name of today's.
 pub const STARTER: &str = "starter";
+/// What their provenance calls their data.
+pub const LICHESS_DATA: &str = "lichess:games and puzzles";
+pub const STOCKFISH_DATA: &str = "stockfish:labels";
 
 /// A network inside the program. Each was once called `starter`, and jobs that began then go on with it.
 #[derive(Debug)]
@@ -14,7 +18,9 @@ pub struct Shipped {
     /// Whether it learned from Stockfish's labels, as well as from Lichess's games and puzzles.
     pub is_taught_by_stockfish: bool,
     /// The one that its training began from.
-    pub parent: Option<&'static str>,
+    parent: Option<&'static str>,
+    /// See [`Model::fingerprint`].
+    fingerprint: u64,
     file: &'static [u8],
 }
 
@@ -24,18 +30,21 @@ static ALL: [Shipped; 3] = [
         name: STARTER,
         is_taught_by_stockfish: true,
         parent: None,
+        fingerprint: 0x95ff_f04e_e969_da09,
         file: include_bytes!("../starter.safetensors"),
     },
     Shipped {
         name: "starter-2",
         is_taught_by_stockfish: true,
         parent: Some("starter-1"),
+        fingerprint: 0xa8c3_2d40_2ac0_b20d,
         file: include_bytes!("../starter-2.safetensors"),
     },
     Shipped {
         name: "starter-1",
         is_taught_by_stockfish: false,
         parent: None,
+        fingerprint: 0x955b_fee6_183c_021a,
         file: include_bytes!("../starter-1.safetensors"),
     },
 ];
@@ -51,6 +60,15 @@ impl Shipped {
         argument.to_str().and_then(Shipped::named).filter(|_| !is_on_disk)
     }
 
+    /// The one that has this model's weights.
+    pub fn of(model: &Model) -> Option<&'static Shipped> {
+        Shipped::with_fingerprint(model.fingerprint())
+    }
+
+    pub fn with_fingerprint(fingerprint: u64) -> Option<&'static Shipped> {
+        ALL.iter().find(|shipped| shipped.fingerprint == fingerprint)
+    }
+
     /// The newest whose model passes a test. If that is being named by a stored job, the job knew it as `starter`.
     pub fn newest_where(test: impl Fn(&Model) -> bool) -> Option<&'static Shipped> {
         ALL.iter().find(|shipped| test(&shipped.model()))
@@ -62,7 +80,7 @@ impl Shipped {
 
     /// The one that was called `starter` when `child` was fine-tuned from it. Only the oldest could gain inputs, so
     /// a child of any other has all its parent's weights, in their shapes.
-    pub fn parent_of(child: &Model) -> &'static Shipped {
+    pub(crate) fn parent_of(child: &Model) -> &'static Shipped {
         let is_in_child = |parent: &Model| {
             let shape_in_child = |name| child.weights().get(name).map(|array| array.shape());
             parent
@@ -74,7 +92,33 @@ impl Shipped {
     }
 
     pub fn model(&self) -> Model {
-        Model::from_bytes(self.file).expect("it is tested")
+        let mut model = Model::from_bytes(self.file).expect("it is tested");
+        model.provenance.name = Some(self.name.to_owned());
+        model.provenance.license = Some(GPL.to_owned());
+        model
+    }
+
+    /// Its file names the datasets that were made for it, and what was selected for a few of them.
+    pub(crate) fn provenance(&self, stored: Provenance) -> Provenance {
+        let labels = self.is_taught_by_stockfish.then_some(STOCKFISH_DATA);
+        let mut provenance = Provenance {
+            data: [LICHESS_DATA]
+                .into_iter()
+                .chain(labels)
+                .map(str::to_owned)
+                .collect(),
+            filters: Vec::new(),
+            parent: self.parent.map(str::to_owned),
+            name: Some(self.name.to_owned()),
+            license: stored.license.clone().or(Some(GPL.to_owned())),
+            ancestors: Vec::new(),
+            trained_heads: Some(Heads::BOTH),
+            ..stored
+        };
+        if let Some(parent) = self.parent.and_then(Shipped::named) {
+            provenance.add_ancestor(Relation::Parent, &parent.provenance(Provenance::default()), "");
+        }
+        provenance
     }
 }
 
@@ -89,6 +133,18 @@ impl Model {
 mod tests {
     use super::*;
     use crate::grow::Growth;
+
+    #[test]
+    fn each_is_found_by_its_weights() {
+        for shipped in &ALL {
+            assert_eq!(
+                shipped.model().fingerprint(),
+                shipped.fingerprint,
+                "{}",
+                shipped.name
+            );
+        }
+    }
 
     #[test]
     fn a_childs_parent_is_known_by_its_shape() {

@@ -1,7 +1,7 @@
 //! Named arrays and a versioned JSON header in one safetensors file. Models and checkpoints use it.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 pub use chessmarro_network::Arrays;
 use chessmarro_network::{Array, Storage};
@@ -10,8 +10,12 @@ use safetensors::{Dtype, SafeTensors, View};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::error::{Error, Result};
+
+/// In the header. Files from before it was written have none.
+const CHECKSUM: &str = "checksum";
 
 /// What a kind of file is called in the metadata, and its newest version.
 #[derive(Clone, Copy, Debug)]
@@ -51,8 +55,26 @@ impl View for Stored<'_> {
 impl Kind {
     /// The file's bytes.
     pub fn write(self, header: &impl Serialize, arrays: &Arrays, storage: Storage) -> Vec<u8> {
+        let mut header = self.header(header);
+        let stored = arrays
+            .iter()
+            .map(|(name, array)| (name.as_str(), array.to_le_bytes(storage)));
+        header[CHECKSUM] = checksum(&header, stored).into();
+        self.serialize(&header, arrays, storage)
+    }
+
+    /// Likewise, as files were before they had a checksum.
+    pub(crate) fn write_unchecked(self, header: &impl Serialize, arrays: &Arrays) -> Vec<u8> {
+        self.serialize(&self.header(header), arrays, Storage::F32)
+    }
+
+    fn header(self, header: &impl Serialize) -> Value {
         let mut header = serde_json::to_value(header).expect("headers are plain data");
         header["version"] = self.version.into();
+        header
+    }
+
+    fn serialize(self, header: &Value, arrays: &Arrays, storage: Storage) -> Vec<u8> {
         let views = arrays.iter().map(|(name, array)| (name, Stored(array, storage)));
         safetensors::serialize(
             views,
@@ -61,11 +83,15 @@ impl Kind {
         .expect("writing to memory")
     }
 
-    /// The header and the arrays.
+    /// What `build` makes of the header and the arrays. Its errors say more than the checksum's, so they come first.
     ///
     /// # Errors
     /// When the bytes are another kind of file, damaged, or from a newer version.
-    pub fn read<H: DeserializeOwned>(self, bytes: &[u8]) -> Result<(H, Arrays)> {
+    pub fn read<H: DeserializeOwned, T>(
+        self,
+        bytes: &[u8],
+        build: impl FnOnce(H, Arrays) -> Result<T>,
+    ) -> Result<T> {
         fn damaged(problem: impl ToString) -> Error {
             Error::Damaged(problem.to_string())
         }
@@ -77,15 +103,18 @@ impl Kind {
             .metadata()
             .as_ref()
             .and_then(|entries| entries.get(self.key));
-        let header: Value = serde_json::from_str(header.ok_or(Error::Foreign("its metadata is not ours"))?)
-            .map_err(damaged)?;
+        let mut header: Value =
+            serde_json::from_str(header.ok_or(Error::Foreign("its metadata is not ours"))?)
+                .map_err(damaged)?;
         match header["version"].as_u64() {
             Some(version) if version > self.version => return Err(Error::NewerVersion(version)),
             Some(_) => {}
             None => return Err(damaged("it has no format version")),
         }
         let mut arrays = Arrays::new();
-        for (name, view) in SafeTensors::deserialize(bytes).map_err(damaged)?.iter() {
+        let tensors = SafeTensors::deserialize(bytes).map_err(damaged)?;
+        let tensors: BTreeMap<_, _> = tensors.iter().collect();
+        for (&name, view) in &tensors {
             let array = match view.dtype() {
                 Dtype::F32 => Array::from_le_bytes(view.shape().to_vec(), view.data(), Storage::F32),
                 Dtype::F16 => Array::from_le_bytes(view.shape().to_vec(), view.data(), Storage::F16),
@@ -96,8 +125,25 @@ impl Kind {
                 array.ok_or_else(|| damaged(format!("{name} is not floats of 32 or 16 bits")))?,
             );
         }
-        Ok((serde_json::from_value(header).map_err(damaged)?, arrays))
+        let noted = header
+            .as_object_mut()
+            .and_then(|keys| keys.shift_remove(CHECKSUM));
+        let stored = tensors.iter().map(|(&name, view)| (name, view.data()));
+        let is_intact = noted.is_none_or(|noted| noted == checksum(&header, stored));
+        let built = build(serde_json::from_value(header).map_err(damaged)?, arrays)?;
+        is_intact.then_some(built).ok_or(Error::Checksum)
     }
+}
+
+/// The arrays come in the order of their names.
+fn checksum<'a>(header: &Value, arrays: impl Iterator<Item = (&'a str, impl AsRef<[u8]>)>) -> String {
+    let mut hasher = Xxh3Default::new();
+    hasher.update(header.to_string().as_bytes());
+    for (name, bytes) in arrays {
+        hasher.update(name.as_bytes());
+        hasher.update(bytes.as_ref());
+    }
+    format!("{:016x}", hasher.digest())
 }
 
 /// Whether these could be a safetensors file's first bytes: a header's length, then JSON.

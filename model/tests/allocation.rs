@@ -31,7 +31,6 @@ fn a_step_allocates_nothing() {
             first_stage: 0,
             frozen_norms: false,
             value_weight: 0.5,
-            teacher_weight: 0.75,
             averaging: 10,
             optimizer,
             weight_decay: 0.05,
@@ -41,7 +40,6 @@ fn a_step_allocates_nothing() {
         let mut trainer = NativeTrainer::new(
             model.graph(),
             model.weights(),
-            None,
             settings,
             Kernel::best(),
             Arc::new(OneThread),

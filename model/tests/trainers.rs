@@ -107,7 +107,6 @@ fn every_kernel_finds_the_gradients_of_lc0s_networks() {
         check_gradients(&setup, &Kernel::available(), 3, 2);
         setup.settings.first_stage = 2;
         setup.settings.frozen_norms = true;
-        setup.teacher = Some(random_tower(seed));
         check_gradients(&setup, &[Kernel::best()], 3, 2);
     }
 }
@@ -126,7 +125,7 @@ fn the_widening_networks_have_the_right_gradients() {
 }
 
 #[test]
-fn gradients_are_right_with_frozen_parts_teachers_and_accumulation() {
+fn gradients_are_right_with_frozen_parts_and_accumulation() {
     for seed in 0..12 {
         let mut setup = Setup::of(match seed {
             5 => original(Design::Final { blocks: 2 }),
@@ -135,7 +134,6 @@ fn gradients_are_right_with_frozen_parts_teachers_and_accumulation() {
         setup.settings.first_stage = seed % 4;
         setup.settings.frozen_norms = seed % 3 != 0;
         setup.settings.micro_batch = 2 + seed % 5;
-        setup.teacher = (seed % 2 == 0).then(|| random_tower(200 + seed as u64));
         check_gradients(&setup, &[Kernel::best()], 6, 2);
     }
 }

@@ -52,6 +52,9 @@ impl Analysis {
     pub fn prediction(&self, position: &Chess) -> Prediction {
         let result = if position.is_check() { -1.0 } else { 0.0 };
         let policy = self.lines.iter().map(|line| (line.uci(), line.share)).collect();
-        Prediction::new(policy, self.score().map_or(result, |score| score.value()))
+        Prediction {
+            policy,
+            value: Some(self.score().map_or(result, |score| score.value())),
+        }
     }
 }

@@ -17,7 +17,7 @@ pub(crate) fn open(path: &Path, output: &Path, settings: &Value, if_exists: IfEx
 
 /// What stands for a model in a journal's settings.
 pub(crate) fn fingerprint_of(model: &Model) -> String {
-    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&model.to_bytes()))
+    format!("{:016x}", model.identity())
 }
 
 /// What `starter` means to the job whose journal is at `path`, if it uses a shipped network.
@@ -46,7 +46,7 @@ pub(crate) fn replay<T: DeserializeOwned>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::game::Game;
+    use crate::Game;
 
     #[test]
     fn an_illegal_move_is_a_damaged_line() {
@@ -56,7 +56,7 @@ mod tests {
         journal.add(&"e2e4").unwrap();
         journal.add(&"e2e5").unwrap();
         let replayed = replay(&journal, |played: String| {
-            Game::default().legal(&played).map(drop)
+            Ok(Game::default().legal(&played).map(drop)?)
         });
         assert!(matches!(replayed, Err(Error::Damaged { line: 3, .. })));
     }

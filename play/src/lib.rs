@@ -14,11 +14,9 @@
 
 mod analysis;
 pub mod bench;
-mod compat;
 mod error;
 mod evaluator;
 pub mod exercise;
-mod game;
 mod journal;
 mod player;
 mod positions;
@@ -31,14 +29,11 @@ pub mod uci;
 mod workers;
 
 pub use analysis::Analysis;
-pub use chessmarro_chess::game::Ending;
+pub use chessmarro_chess::game::{Ending, Game};
 pub use chessmarro_engine::search::Branch;
 pub use chessmarro_engine::{Clock, Level, Limits, Line, Sampling, Score, Signals, Style, TimeControl};
-#[doc(hidden)]
-pub use compat::root::*;
 pub use error::{Error, Result};
 pub use evaluator::{BatchClient, Evaluator, EvaluatorOptions};
-pub use game::Game;
 pub use player::{CLASSIC, EngineKind, Player, names_classic};
 pub use positions::Searcher;
 pub use search::{Classic, Search};

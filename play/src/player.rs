@@ -1,12 +1,12 @@
 //! Whoever chooses a move: a network or `classic`, at some level and temperature.
 
+use chessmarro_chess::game::Game;
 use chessmarro_engine::search::Branch;
 use chessmarro_engine::{Limits, MoveChooser, Style};
 
 use crate::analysis::Analysis;
 use crate::error::Result;
 use crate::evaluator::Evaluator;
-use crate::game::Game;
 use crate::search::{Classic, Search};
 
 /// The name that stands for the built-in engine wherever a model could.

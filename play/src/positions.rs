@@ -2,13 +2,12 @@
 
 use std::ops::ControlFlow;
 
-use chessmarro_chess::Observation;
 use chessmarro_chess::game::Game;
 use chessmarro_data::label::Verdict;
 use chessmarro_data::{Dataset, Row};
-use chessmarro_engine::{Limits, Line, Style};
-use chessmarro_infer::Prediction;
+use chessmarro_engine::{Limits, Line, MoveChooser, Style};
 use chessmarro_infer::eval::Contestant;
+use chessmarro_infer::{Prediction, Setting};
 use shakmaty::Chess;
 
 use crate::analysis::Analysis;
@@ -26,22 +25,28 @@ pub struct Searcher {
 }
 
 impl Searcher {
-    /// An analysis of each position, for a mover of the given rating. `progress` gets the number done.
-    ///
-    /// # Errors
-    /// When the network fails, or `progress` breaks.
-    pub fn analyse(
-        &self,
-        positions: &[(Chess, Option<u16>)],
-        progress: &mut dyn FnMut(usize) -> ControlFlow<()>,
-    ) -> Result<Vec<Analysis>> {
-        let game = |(position, rating): &(Chess, Option<u16>)| {
-            Game::observed(position.clone(), &Observation::of(position).with_rating(*rating))
+    /// What it asks of its network. Where nobody has chosen a rating, a search asks for best play.
+    pub fn setting(&self) -> Setting {
+        let evaluator = self.brain.evaluator();
+        let chooser = MoveChooser::new(self.style, evaluator.is_none());
+        let nodes = self.nodes.unwrap_or(chooser.usual_nodes());
+        let Some(evaluator) = evaluator else {
+            return Setting::of_engine(nodes);
         };
-        self.analyse_games(&positions.iter().map(game).collect::<Vec<_>>(), progress)
+        let mut setting = Setting {
+            nodes,
+            ..evaluator.setting().clone()
+        };
+        if evaluator.is_free_to_take_a_rating() {
+            setting.elo = chooser
+                .rating(&Game::default(), &Limits::nodes(nodes))
+                .or(setting.elo);
+            setting.players_ratings &= self.style.level.is_none();
+        }
+        setting
     }
 
-    /// Likewise of each game's present position, with all that the game knows.
+    /// An analysis of each game's present position, with all that the game knows. `progress` gets the number done.
     ///
     /// # Errors
     /// When the network fails, or `progress` breaks.
@@ -59,7 +64,7 @@ impl Searcher {
             let mut player = Player::for_workload(&self.brain, style, Workload::ManyPositions);
             let mut limits = limits.clone();
             limits.nodes = Some(self.nodes.unwrap_or(player.usual_nodes()));
-            player.choose(&game.clone().into(), &limits, &mut |_| {})
+            player.choose(game, &limits, &mut |_| {})
         };
         workers::run(
             games.iter().enumerate(),
@@ -84,17 +89,17 @@ impl Searcher {
     }
 
     /// A dataset's rows in order, some at a time, each with the search's move, value and shares.
-    /// `tells_ratings` passes on the players' own, and `progress` gets the rows done of a batch.
+    /// `progress` gets the rows done of a batch.
     pub fn predict_rows(
         &self,
         dataset: &Dataset,
-        tells_ratings: bool,
         mut progress: impl FnMut(usize) -> ControlFlow<()>,
     ) -> impl Iterator<Item = Result<Vec<Row>>> {
+        let tells_ratings = self.setting().players_ratings;
         Prediction::batches(dataset).map(move |batch| {
             let (mut rows, positions) = batch?;
             let game = |(row, position): (&Row, Chess)| {
-                let observation = row.observation(&position).telling_ratings(tells_ratings);
+                let observation = row.question(&position).telling_ratings(tells_ratings);
                 Game::observed(position, &observation)
             };
             let games: Vec<_> = rows.iter().zip(positions).map(game).collect();
@@ -108,7 +113,11 @@ impl Searcher {
 
     /// Enters it for scoring on a suite.
     pub fn into_contestant(self, name: &str) -> Contestant {
-        Contestant::ranker_of_games(name, move |games, progress| {
+        let has_values = self
+            .brain
+            .evaluator()
+            .is_none_or(|network| network.has_value() || network.borrows_value());
+        Contestant::ranker(name, self.setting(), has_values, move |games, progress| {
             let verdict = |analysis: Analysis| {
                 Verdict::new(
                     analysis.lines.iter().map(Line::uci).collect(),

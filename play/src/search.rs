@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
+use chessmarro_chess::game::Game;
 use chessmarro_engine::Limits;
 use chessmarro_engine::search::{Branch, TreeOptions, TreeSearch};
 
 use crate::analysis::Analysis;
 use crate::error::Result;
 use crate::evaluator::Evaluator;
-use crate::game::Game;
 
 const REPORT_EVERY: Duration = Duration::from_millis(500);
 /// The leaves of one search at a time, when many share a network. Fewer search a little better.

@@ -3,10 +3,11 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use chessmarro_chess::encoding::Planes;
+use chessmarro_chess::Observation;
 use chessmarro_engine::mate;
 use chessmarro_infer::Runner;
 use chessmarro_model::{Architecture, Model, Tower};
+use chessmarro_network::Evaluate;
 use chessmarro_play::{
     Analysis, EngineKind, Error, Evaluator, EvaluatorOptions, Game, Level, Limits, Player, Score, Style,
 };
@@ -263,22 +264,22 @@ fn each_caller_gets_its_own_answers_to_the_last_digit() {
     options.cache_megabytes = 0;
     let evaluator = Evaluator::start(untrained(), &options).unwrap();
     let runner = Runner::with(&untrained(), &options.running).unwrap();
-    let planes: Vec<_> = positions(8)
+    let observations: Vec<_> = positions(8)
         .iter()
-        .map(|game| Planes::of(game.position()))
+        .map(|game| Observation::of(game.position()))
         .collect();
-    let expected = runner.evaluate(&planes).unwrap();
+    let expected = runner.evaluations(&observations).unwrap();
     // A client that never asks must hold nobody up for good.
     let _idle = evaluator.client();
     std::thread::scope(|scope| {
         for size in 1..12 {
             let mut client = evaluator.client();
-            let batches = planes.chunks(size).zip(expected.chunks(size));
+            let batches = observations.chunks(size).zip(expected.chunks(size));
             scope.spawn(move || {
-                for (planes, expected) in batches.step_by(3) {
+                for (observations, expected) in batches.step_by(3) {
                     assert!(
                         client
-                            .evaluate(planes, None)
+                            .evaluate_observed(observations)
                             .unwrap()
                             .iter()
                             .map(|answer| &**answer)
@@ -295,10 +296,10 @@ fn shutdown_answers_everyone() {
     let mut options = EvaluatorOptions::default();
     options.patience = Duration::from_secs(3_600);
     let evaluator = Evaluator::start(untrained(), &options).unwrap();
-    let start = [Planes::of(Game::default().position())];
+    let start = [Observation::of(Game::default().position())];
     let mut idle = evaluator.client();
     std::thread::scope(|scope| {
-        let waiting = [(); 5].map(|()| scope.spawn(|| evaluator.client().evaluate(&start, None)));
+        let waiting = [(); 5].map(|()| scope.spawn(|| evaluator.client().evaluate_observed(&start)));
         std::thread::sleep(Duration::from_millis(50));
         evaluator.shut_down();
         assert!(
@@ -307,5 +308,5 @@ fn shutdown_answers_everyone() {
                 .all(|caller| matches!(caller.join().unwrap(), Err(Error::ShutDown)))
         );
     });
-    assert!(matches!(idle.evaluate(&start, None), Err(Error::ShutDown)));
+    assert!(matches!(idle.evaluate_observed(&start), Err(Error::ShutDown)));
 }

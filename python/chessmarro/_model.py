@@ -22,8 +22,8 @@ class Prediction:
     fen: str
     #: Each legal move in UCI with its probability, the likeliest first.
     policy: dict[str, float]
-    #: In -1…1, for the side to move.
-    value: float
+    #: In -1…1, for the side to move. None if the network has learned no value.
+    value: float | None
 
     @property
     def move(self) -> str | None:

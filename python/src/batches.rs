@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use chessmarro_chess::Observation;
 use chessmarro_data::Dataset;
-use chessmarro_data::loader::{Batch, Loader, Mix, Part, Split};
+use chessmarro_data::loader::{Batch, HeldOut, Loader, Mix, Part, Split};
 use chessmarro_network::features::{InputSet, InputSets};
 use numpy::{IntoPyArray, PyArray1, PyArray4, PyArrayMethods};
 use parking_lot::Mutex;
@@ -85,17 +85,15 @@ impl Data {
     #[new]
     fn new(py: Python<'_>, path: PathBuf, side: &str) -> PyResult<Self> {
         use_own_pool(py)?;
-        let split = py
-            .detach(|| Split::of(&Dataset::open(&path)?)?.checked())
-            .map_err(failed)?;
-        let (split, is_held_out) = match side {
-            "train" => (split, false),
-            "validation" => (split, true),
-            "all" => (split.holding_nothing_out(), false),
-            _ => {
-                return Err(failed(format!("split is train, validation or all, not {side:?}")));
-            }
+        if !matches!(side, "train" | "validation" | "all") {
+            return Err(failed(format!("split is train, validation or all, not {side:?}")));
+        }
+        let divide = || match Dataset::open(&path)? {
+            dataset if side == "all" => Split::holding(&dataset, HeldOut::default(), Default::default()),
+            dataset => Split::of(&dataset),
         };
+        let split = py.detach(|| divide()?.checked()).map_err(failed)?;
+        let is_held_out = side == "validation";
         let positions = if is_held_out {
             split.validation_positions()
         } else {

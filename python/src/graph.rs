@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use chessmarro_model::{Error, Model};
+use chessmarro_model::{Error, Heads, Model, Provenance};
 use chessmarro_network::Array;
 use chessmarro_network::graph::{Node, Op, Role};
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods};
@@ -74,9 +74,15 @@ pub fn file_with(model: &Model, weights: &Weights) -> PyResult<Vec<u8>> {
         let values = array.as_array().iter().copied().collect();
         (name.clone(), Array::new(array.shape(), values))
     });
-    // The old scores are not those of these weights.
-    let mut provenance = model.provenance.clone();
-    provenance.scores.clear();
+    let name = model
+        .provenance
+        .name
+        .as_deref()
+        .unwrap_or("a network that was then changed in PyTorch");
+    let provenance = Provenance {
+        trained_heads: Some(Heads::BOTH),
+        ..model.childs_provenance(name)
+    };
     let changed = Model::new(model.architecture().clone(), arrays.collect(), provenance);
     Ok(changed.map_err(failed)?.to_bytes())
 }

@@ -17,7 +17,7 @@ use crate::pool::PerProcess;
 use crate::positions::positions_of;
 
 /// The moves with their probabilities, and the value.
-type Opinion = (Vec<(String, f32)>, f32);
+type Opinion = (Vec<(String, f32)>, Option<f32>);
 
 /// A first position and the moves since, in UCI.
 type Played = (String, Vec<String>);
@@ -66,7 +66,7 @@ impl Network {
     #[new]
     fn new(py: Python<'_>, name: PathBuf) -> PyResult<Self> {
         let mut interruption = Ok(());
-        let loaded = chessmarro_infer::load(&name, &mut |_| {
+        let loaded = chessmarro_infer::load(&name, Default::default(), &mut |_| {
             interruption = py.check_signals();
             if interruption.is_ok() {
                 ControlFlow::Continue(())
@@ -79,8 +79,8 @@ impl Network {
             evaluator: PerProcess::new(),
             architecture: model.architecture().to_string(),
             parameters: model.parameters(),
-            is_rating_aware: model.graph().rating().is_some(),
-            inputs: model.graph().sight.sets().iter().map(Into::into).collect(),
+            is_rating_aware: model.is_rating_aware(),
+            inputs: model.input_sets().iter().map(Into::into).collect(),
             offline,
             model,
         })
@@ -111,7 +111,8 @@ impl Network {
             .iter()
             .zip(evaluations.map_err(failed)?)
             .map(|(position, evaluation)| {
-                let Prediction { policy, value, .. } = Prediction::of(position, &evaluation);
+                let Prediction { policy, value, .. } =
+                    Prediction::of(position, &evaluation, evaluator.heads().value);
                 (
                     policy
                         .into_iter()

@@ -10,17 +10,15 @@ pub(crate) fn pack(batch: &Batch, spec: &BatchSpec) -> TrainingBatch {
     let width = positions.width;
     let mut policy = vec![0.0; observations.len() * width];
     let mut value = Vec::new();
-    let mut weights = [0.0; 2];
     for (i, (planes, &weight)) in batch.planes.iter().zip(&batch.weights).enumerate() {
         for &(index, share) in batch.policy_target(i) {
             // Promotions share an index, so their shares add up.
             policy[i * width + planes.legal_moves_before(index)] += weight * share;
-            weights[0] += f64::from(weight * share);
         }
         let value_weight = batch.values[i].map_or(0.0, |_| weight);
         value.extend([batch.values[i].unwrap_or(0.0), value_weight]);
-        weights[1] += f64::from(value_weight);
     }
+    let sums = batch.weight_sums();
     TrainingBatch {
         positions,
         observations,
@@ -28,7 +26,7 @@ pub(crate) fn pack(batch: &Batch, spec: &BatchSpec) -> TrainingBatch {
         value,
         move_values: spec.has_head(Head::MoveValues).then(|| move_values(batch, width)),
         outcomes: spec.has_head(Head::Outcomes).then(|| outcomes(batch)),
-        weights: batch.whole_weights().unwrap_or(weights),
+        weights: [sums.with_moves, sums.with_value, sums.with_any_value],
     }
 }
 

@@ -44,11 +44,11 @@ pub fn step_speed(
     let settings = backend::settings(&model, config, backend, device, 1);
     let (positions_per_second, loader_wait) = match backend {
         Backend::Native(kernel) => {
-            let trainer = backend::native::trainer(&model, None, &settings, kernel)?;
+            let trainer = backend::native::trainer(&model, &settings, kernel)?;
             time_steps(trainer, &model, dataset, config, device, duration)?
         }
         Backend::Libtorch => {
-            let trainer = backend::libtorch::trainer(&model, None, &settings, device, None)?;
+            let trainer = backend::libtorch::trainer(&model, &settings, device, None)?;
             time_steps(trainer, &model, dataset, config, device, duration)?
         }
     };

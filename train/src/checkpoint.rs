@@ -33,11 +33,12 @@ impl Checkpoint {
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self, Error> {
-        let (Header { version, state }, arrays) = FILE.read(bytes)?;
-        Ok(Checkpoint {
-            state,
-            version,
-            arrays,
+        FILE.read(bytes, |Header { version, state }, arrays| {
+            Ok(Checkpoint {
+                state,
+                version,
+                arrays,
+            })
         })
     }
 

@@ -27,8 +27,10 @@ pub enum Error {
     Resume { folder: PathBuf, problem: String },
     #[error("the loss stopped being finite by step {0}; lower optimizer.learning_rate")]
     Diverged(u64),
-    #[error("the network ended far worse than guessing; lower optimizer.learning_rate")]
+    #[error("the network never did better than guessing, and was not kept; lower optimizer.learning_rate")]
     Ruined,
+    #[error("the teacher was trained on no moves, and its value knows nothing of material; choose another")]
+    TeacherKnowsNothing,
     #[error("not even two positions at a time fit in memory ({0}); choose a smaller network")]
     OutOfMemory(chessmarro_model::Error),
     #[error(
@@ -45,10 +47,6 @@ pub enum Error {
     NoTorch,
     #[error("the threads did not start ({0}); ask for fewer")]
     Threads(String),
-    /// No longer made; the first release had it.
-    #[doc(hidden)]
-    #[error("{0}")]
-    Team(String),
 }
 
 impl From<chessmarro_io::Error> for Error {

@@ -152,7 +152,7 @@ impl RunFolder {
 
     /// For a run that has finished: if it is to replace another, it does so now.
     pub fn replace_old_run(&self) -> Result<()> {
-        if self.path == self.home {
+        if !self.is_replacement() {
             return Ok(());
         }
         // Once the model has moved, the snapshots there may be the new ones.
@@ -182,6 +182,28 @@ impl RunFolder {
 
     pub fn write_model(&self, model: &Model) -> Result<()> {
         self.write(MODEL_FILE, model.to_bytes())
+    }
+
+    /// `None` if it is missing or damaged.
+    pub fn read_model(&self) -> Option<Model> {
+        // A kill may have come while a replacement's files were moving up.
+        let mut files = [&self.path, &self.home]
+            .into_iter()
+            .map(|folder| fs::read(folder.join(MODEL_FILE)));
+        Model::from_bytes(&files.find_map(Result::ok)?).ok()
+    }
+
+    pub fn read_snapshot(&self, step: u64) -> Option<Model> {
+        Model::from_bytes(&fs::read(snapshots::path(&self.path, step)).ok()?).ok()
+    }
+
+    pub fn remove_model(&self) -> Result<()> {
+        remove(&self.path.join(MODEL_FILE))
+    }
+
+    /// Whether it is to replace another run, or has begun to.
+    pub fn is_replacement(&self) -> bool {
+        self.path != self.home
     }
 
     pub fn write_snapshot(&self, model: &Model) -> Result<()> {

@@ -45,10 +45,12 @@ pub struct Job {
     pub data_names: Vec<String>,
     /// Where the data is, for the run folder's note of it.
     pub data_paths: Vec<PathBuf>,
-    /// A network whose answers are blended into the targets.
-    pub teacher: Option<Model>,
+    /// A network whose answers are blended into the targets, and what the user called it.
+    pub teacher: Option<(Model, String)>,
     /// The processes that run this job together. Only the leader's folder, settings and callback count.
     pub team: Option<ProcessGroup>,
+    /// Whether it resumes a run that held out one fold of each dataset, and trained on repeats of those games.
+    pub(crate) has_earlier_split: bool,
 }
 
 impl Job {
@@ -65,6 +67,7 @@ impl Job {
             data_paths: Vec::new(),
             teacher: None,
             team: None,
+            has_earlier_split: false,
         }
     }
 
@@ -105,10 +108,16 @@ pub enum Event<'a> {
         precision: Precision,
         training_positions: u64,
         validation_positions: usize,
+        /// The rows that are not trained on, since they repeat held-out games.
+        repeats: u64,
         first_step: u64,
     },
     /// No dataset shows how games begin.
     NoOpenings,
+    /// Neither the data nor a teacher or parent gives the policy anything to learn.
+    NoMoves,
+    /// The teacher has only the other output to teach.
+    TeacherLacks(&'static str),
     /// Sent a few times a second; `spent` runs from 0 to 1.
     #[non_exhaustive]
     Progress {
@@ -151,6 +160,15 @@ pub struct Summary {
     pub scores: Scores,
     /// How many held-out positions they are from.
     pub val_positions: usize,
+    /// The log-loss there of giving every legal move the same share.
+    pub guessing_log_loss: Option<f64>,
+    /// Whether those are enough to choose a network by. If not, the latest is kept.
+    pub is_chosen_by_held_out: bool,
+    /// The step of the saved model, and the passes over the data by then.
+    pub kept_step: Option<u64>,
+    pub kept_epochs: Option<f64>,
+    /// The log-loss, or else the value error, at the last validation, if that was clearly worse than the saved model's.
+    pub worse_last_loss: Option<f64>,
     pub device: String,
     pub backend: Backend,
     pub precision: Precision,

@@ -3,7 +3,8 @@
 use chessmarro_chess::Observation;
 use chessmarro_data::Row;
 use chessmarro_data::loader::Batch;
-use chessmarro_model::score::{self, Answer, Tally};
+use chessmarro_model::Provenance;
+use chessmarro_model::score::{self, Answer, Mean, Tally};
 use chessmarro_network::{Evaluate, Evaluation};
 use serde::{Deserialize, Serialize};
 
@@ -46,6 +47,10 @@ impl Scores {
         all.into_iter()
             .filter_map(|(name, score)| Some((name, score?)))
             .collect()
+    }
+
+    pub(crate) fn of_model(provenance: &Provenance) -> Self {
+        serde_json::from_value(serde_json::json!(provenance.scores)).unwrap_or_default()
     }
 }
 
@@ -103,6 +108,17 @@ impl Validation {
 
     pub fn positions(&self) -> usize {
         self.rows.len()
+    }
+
+    /// The log-loss of giving every legal move the same share, if any position has a move.
+    pub fn guessing_loss(&self) -> Option<f64> {
+        let mut mean = Mean::default();
+        for (row, observation) in self.rows.iter().zip(&self.observations) {
+            if row.played.is_some() {
+                mean.add((observation.planes.legal_move_count() as f64).ln());
+            }
+        }
+        mean.get()
     }
 
     /// Scores `at_once` positions at a time. `between` runs before each of those parts.

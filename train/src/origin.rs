@@ -27,17 +27,14 @@ pub(crate) struct Hashes {
     teacher: Option<u64>,
 }
 
-impl Hashes {
-    fn names(&self, model: &Model) -> bool {
-        [self.parent, self.teacher].contains(&Some(model.fingerprint()))
-    }
-}
-
 impl Origin {
     /// What `starter` was, as the run's parent or its teacher, when it began.
     pub fn starter(&self) -> Option<&'static Shipped> {
         match &self.hashes {
-            Some(hashes) => Shipped::newest_where(|model| hashes.names(model)),
+            Some(hashes) => [hashes.parent, hashes.teacher]
+                .into_iter()
+                .flatten()
+                .find_map(Shipped::with_fingerprint),
             None => Some(Shipped::oldest()),
         }
     }
@@ -52,7 +49,7 @@ impl Origin {
         let hashes = Hashes {
             data: data.collect::<Result<_, _>>()?,
             parent: parent.is_some().then(|| first_model.fingerprint()),
-            teacher: job.teacher.as_ref().map(Model::fingerprint),
+            teacher: job.teacher.as_ref().map(|(model, _)| model.fingerprint()),
         };
         let sizes = mix
             .sources

@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use crate::backend::Backend;
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::job::Job;
+use crate::folder::checkpoint_in;
+use crate::job::{Job, Start};
 
 /// Before the first step, a slower machine may still be preparing its data.
 const START_TIMEOUT: Duration = Duration::from_secs(6 * 3_600);
@@ -108,12 +109,22 @@ struct SharedSettings {
     uses_gpu: bool,
     uses_libtorch: bool,
     teacher: Option<u64>,
+    has_earlier_split: bool,
 }
 
 /// The job with the leader's settings, which only its machine may have the run folder for.
 pub(crate) fn with_leaders_settings(job: &Job) -> Result<Job> {
+    let mut job = job.clone();
+    if job.leads() && job.start == Start::Resume {
+        let checkpoint = checkpoint_in(&job.start.working_folder(&job.folder));
+        // Opening the run says what is wrong with a checkpoint that cannot be read.
+        job.has_earlier_split = checkpoint
+            .ok()
+            .flatten()
+            .is_some_and(|checkpoint| !checkpoint.state.leaves_out_repeats);
+    }
     if job.team.is_none() {
-        return Ok(job.clone());
+        return Ok(job);
     }
     let ranks = job.collective();
     let fingerprint = |dataset: &Dataset, weight| -> Result<_> {
@@ -129,7 +140,8 @@ pub(crate) fn with_leaders_settings(job: &Job) -> Result<Job> {
         data,
         uses_gpu: job.device.is_cuda(),
         uses_libtorch: job.chosen_backend()? == Backend::Libtorch,
-        teacher: job.teacher.as_ref().map(chessmarro_model::Model::fingerprint),
+        teacher: job.teacher.as_ref().map(|(model, _)| model.fingerprint()),
+        has_earlier_split: job.has_earlier_split,
     };
     let leaders = leaders_value(ranks, &own)?;
     let differences = [
@@ -148,7 +160,7 @@ pub(crate) fn with_leaders_settings(job: &Job) -> Result<Job> {
     if leaders.config.train.batch_size.get() < min {
         return Err(Error::BatchTooSmallForRanks { min });
     }
-    let mut job = job.clone();
+    job.has_earlier_split = leaders.has_earlier_split;
     job.config = leaders.config;
     job.device.precision = leaders.precision;
     Ok(job)

@@ -1,16 +1,18 @@
-//! Decides for a run when to score it, which model to keep, and what to resume from.
+//! Scores a run as it goes, and keeps its folder up to date.
 
-use std::collections::BTreeSet;
+use std::path::Path;
 
-use chessmarro_data::loader::Mix;
-use chessmarro_data::{Dataset, Sources};
+use chessmarro_data::loader::{Mix, Split};
+use chessmarro_data::{Row, Sources};
 use chessmarro_model::Model;
 use chessmarro_network::training::{Trainer, TrainerSettings, state_names};
 
+use crate::division::validation_rows;
 use crate::error::{Error, Result};
 use crate::folder::RunFolder;
 use crate::job::{Job, Summary};
-use crate::metrics::{Record, Validation};
+use crate::keeper::{Keeper, is_ruined};
+use crate::metrics::{Record, Scores, Validation};
 use crate::origin::{Origin, check_same_run};
 use crate::ranks::RankCommand;
 use crate::sample_positions::SamplePosition;
@@ -22,18 +24,18 @@ const VALIDATION_SHARE: f64 = 0.02;
 const MAX_VALIDATIONS: f64 = 50.0;
 /// With nothing held out, writing the model and the report still takes as long as scoring this many positions.
 const COST_OF_WRITING: usize = 250;
-/// With fewer held-out positions their loss is mostly noise, so the latest model is kept.
-const MIN_TO_CHOOSE_BY: usize = 500;
-/// Guessing among the legal moves gives a loss of about 3.3.
-const RUINED_LOSS: f64 = 10.0;
+/// With too few held out, so many of the trained positions show whether the network is ruined.
+const TRAINED_TO_CHECK: usize = 256;
 
 pub(crate) struct RunRecorder<'a> {
     job: &'a Job,
     first_model: &'a Model,
     settings: &'a TrainerSettings,
     folder: RunFolder,
-    budget: Budget,
-    held_out_fold: Option<u8>,
+    /// Of the job's own dataset.
+    split: Split,
+    keeper: Keeper,
+    pub budget: Budget,
     pub state: RunState,
     pub validation: Validation,
 }
@@ -45,10 +47,13 @@ impl<'a> RunRecorder<'a> {
         first_model: &'a Model,
         settings: &'a TrainerSettings,
         mix: &Mix,
-        budget: Budget,
-        validation: Validation,
         trainer: &mut impl Trainer,
     ) -> Result<Self> {
+        let splits: Vec<_> = mix.sources.iter().map(|(split, _)| split.clone()).collect();
+        let validation = Validation::new(validation_rows(job, &splits)?)?;
+        // An epoch is one pass over the first dataset, with all that is mixed in meanwhile.
+        let mixed_weight: f64 = job.mixed_in.iter().map(|(_, weight)| weight).sum();
+        let epoch = splits[0].training_positions() as f64 * (1.0 + mixed_weight);
         let mut folder = RunFolder::open(&job.folder, job.start)?;
         let origin = Origin::of(job, first_model, mix)?;
         let config = job.config.clone();
@@ -71,34 +76,81 @@ impl<'a> RunRecorder<'a> {
         };
         folder.write_config(&job.config)?;
         folder.remove_snapshots_after(state.steps)?;
-        let held_out_fold = mix.sources[0].0.held_out_fold();
-        Sources::write(folder.path(), &job.data_paths, held_out_fold)?;
         folder.write_history(&state, true)?;
-        Ok(RunRecorder {
+        let mut recorder = RunRecorder {
             job,
             first_model,
             settings,
             folder,
-            budget,
-            held_out_fold,
+            split: splits[0].clone(),
+            keeper: Keeper::new(&validation, epoch),
+            budget: Budget::of(&job.config.train, epoch),
             state,
             validation,
-        })
+        };
+        recorder.write_sources(recorder.folder.path())?;
+        recorder.find_best_model(trainer)?;
+        Ok(recorder)
+    }
+
+    fn write_sources(&self, folder: &Path) -> Result<()> {
+        let fold = self.split.held_out().folds.first().copied();
+        let earlier_fold = fold.filter(|_| self.job.has_earlier_split);
+        Ok(Sources::write(folder, &self.job.data_paths, earlier_fold)?)
+    }
+
+    /// Makes the folder's model and the record of the best agree. The model may have been saved after the last
+    /// checkpoint, or have been deleted or damaged since.
+    fn find_best_model(&mut self, trainer: &impl Trainer) -> Result<()> {
+        let Some(best) = self.state.best.clone() else {
+            return Ok(());
+        };
+        match self.folder.read_model().map(|model| model.provenance) {
+            Some(saved) if saved.steps == best.step => return Ok(()),
+            Some(saved)
+                if saved.steps > self.state.steps
+                    && saved.trained_heads.is_some()
+                    && !self.folder.is_replacement() =>
+            {
+                self.state.best = Some(Record {
+                    step: saved.steps,
+                    positions: saved.positions,
+                    scores: Scores::of_model(&saved),
+                    ..best
+                });
+                return Ok(());
+            }
+            _ => {}
+        }
+        let is_as_good = |last: &&Record| last.step == self.state.steps && !Keeper::is_worse(last, &best);
+        let spent = self.budget.spent(self.state.steps as f64, self.state.seconds);
+        if let Some(snapshot) = self.folder.read_snapshot(best.step) {
+            self.keep(snapshot, best)
+        } else if let Some(last) = self.state.history.last().filter(is_as_good) {
+            self.keep(self.model(trainer)?, last.clone())
+        } else if self.is_over(spent) {
+            Err(Error::Resume {
+                folder: self.job.folder.clone(),
+                problem:
+                    "its best model is missing or damaged, and its last checkpoint is worse; train it again"
+                        .to_owned(),
+            })
+        } else {
+            self.state.best = None;
+            Ok(())
+        }
+    }
+
+    fn keep(&mut self, mut model: Model, record: Record) -> Result<()> {
+        let scores = record.scores.named().into_iter();
+        model.provenance.scores = scores.map(|(name, score)| (name.to_owned(), score)).collect();
+        self.folder.write_model(&model)?;
+        self.state.best = Some(record);
+        Ok(())
     }
 
     pub fn is_over(&self, spent: f64) -> bool {
-        spent >= 1.0 || self.has_stopped_improving()
-    }
-
-    fn has_stopped_improving(&self) -> bool {
-        let patience = self.job.config.train.patience;
-        let best = self.state.best.as_ref();
-        let since_best = self
-            .state
-            .history
-            .iter()
-            .filter(|record| best.is_some_and(|best| record.step > best.step));
-        patience > 0 && since_best.count() >= patience
+        spent >= 1.0 || self.keeper.has_stopped_improving(&self.state)
     }
 
     /// Counts work rather than time, so that a run of so many steps scores the same ones however
@@ -114,7 +166,9 @@ impl<'a> RunRecorder<'a> {
             positions => positions * self.job.collective().ranks(),
         };
         let affordable = (self.state.positions() - positions) as f64 * VALIDATION_SHARE * 3.0 >= cost as f64;
-        spent >= 1.0 || affordable && spent - then >= MAX_VALIDATIONS.recip()
+        spent >= 1.0
+            || affordable && spent - then >= MAX_VALIDATIONS.recip()
+            || self.keeper.wants_scores(positions, self.state.positions())
     }
 
     pub fn validate(&mut self, trainer: &impl Trainer, loss: f64, spent: f64) -> Result<Record> {
@@ -138,22 +192,8 @@ impl<'a> RunRecorder<'a> {
         if record.scores.loss().is_some_and(|loss| !loss.is_finite()) {
             return Err(Error::Diverged(step));
         }
-        let can_choose = self.validation.positions() >= MIN_TO_CHOOSE_BY;
-        let is_best = self
-            .state
-            .best
-            .as_ref()
-            .is_none_or(|best| record.scores.loss() <= best.scores.loss());
-        if is_best || !can_choose {
-            let mut model = self.model(trainer)?;
-            let scores = record
-                .scores
-                .named()
-                .into_iter()
-                .map(|(name, score)| (name.to_owned(), score));
-            model.provenance.scores = scores.collect();
-            self.folder.write_model(&model)?;
-            self.state.best = Some(record.clone());
+        if self.keeper.prefers(&record, &self.state) {
+            self.keep(self.model(trainer)?, record.clone())?;
         }
         SamplePosition::record_predictions(&mut self.state.watched, trainer)?;
         self.state.history.push(record.clone());
@@ -169,9 +209,6 @@ impl<'a> RunRecorder<'a> {
         let mut provenance = self.first_model.provenance.clone();
         provenance.steps = self.state.steps;
         provenance.positions = self.state.positions();
-        provenance.data.clone_from(&self.job.data_names);
-        let filters: BTreeSet<_> = self.job.datasets().flat_map(Dataset::filters).collect();
-        provenance.filters = filters.into_iter().cloned().collect();
         Model::new(
             self.first_model.architecture().clone(),
             trainer.weights()?,
@@ -209,23 +246,42 @@ impl<'a> RunRecorder<'a> {
     }
 
     /// Too high a learning rate can leave the loss finite, but far above that of any network that has learned.
-    fn check_not_ruined(&self) -> Result<()> {
-        // A large weight on the value raises the loss too, so it counts as one here.
-        let limit = RUINED_LOSS * self.job.config.train.value_weight.max(1.0);
-        match &self.state.best {
-            Some(best) if best.loss > limit => Err(Error::Ruined),
-            _ => Ok(()),
+    fn is_ruined(&self, trainer: &impl Trainer) -> Result<bool> {
+        if let Some(best) = self.state.best.as_ref().filter(|_| self.keeper.can_choose) {
+            return Ok(is_ruined(&best.scores, self.keeper.guessing_loss));
         }
+        let mut rows = self.split.training_rows(TRAINED_TO_CHECK)?;
+        rows.retain(Row::is_labelled);
+        let trained = Validation::new(rows)?;
+        let scores = trained.score(trainer, trainer.micro_batch(), || Ok(()))?;
+        Ok(is_ruined(&scores.into(), trained.guessing_loss()))
+    }
+
+    /// The model that is kept, unless the trainer's is that one.
+    pub fn earlier_best_model(&self) -> Option<Model> {
+        let best = self
+            .state
+            .best
+            .as_ref()
+            .filter(|best| best.step != self.state.steps);
+        best.and_then(|_| self.folder.read_model())
     }
 
     pub fn close(mut self, trainer: &impl Trainer, spent: f64, rank_drift: f64) -> Result<Summary> {
         self.folder.write_history(&self.state, false)?;
         if self.is_over(spent) {
-            self.check_not_ruined()?;
+            // A pupil may differ from the data as much as its teacher does.
+            let is_pupil = self.job.teacher.is_some() && !self.keeper.can_choose;
+            if !is_pupil && self.is_ruined(trainer)? {
+                self.folder.remove_model()?;
+                return Err(Error::Ruined);
+            }
             self.folder.replace_old_run()?;
             // Its paths start from the folder that it is in.
-            Sources::write(&self.job.folder, &self.job.data_paths, self.held_out_fold)?;
+            self.write_sources(&self.job.folder)?;
         }
+        let best = self.state.best.as_ref();
+        let last_and_best = self.state.history.last().zip(best);
         Ok(Summary {
             steps: self.state.steps,
             skipped_steps: skipped_steps(trainer, self.state.steps)?,
@@ -233,18 +289,20 @@ impl<'a> RunRecorder<'a> {
             seconds: self.state.seconds,
             positions_per_second: self.state.positions_per_second(),
             loader_wait: self.state.wait_seconds / self.state.step_seconds.max(1e-9),
-            scores: self
-                .state
-                .best
-                .as_ref()
-                .map(|best| best.scores.clone())
-                .unwrap_or_default(),
+            scores: best.map(|best| best.scores.clone()).unwrap_or_default(),
             val_positions: self.validation.positions(),
+            guessing_log_loss: self.keeper.guessing_loss,
+            is_chosen_by_held_out: self.keeper.can_choose,
+            kept_step: best.map(|best| best.step),
+            kept_epochs: best.map(|best| best.positions as f64 / self.keeper.epoch),
+            worse_last_loss: last_and_best
+                .filter(|(last, best)| Keeper::is_worse(last, best))
+                .and_then(|(last, _)| last.scores.loss()),
             device: self.job.device.choice.to_string(),
             backend: self.job.chosen_backend()?,
             precision: self.settings.precision,
             micro_batch: trainer.micro_batch(),
-            stopped_improving: spent < 1.0 && self.has_stopped_improving(),
+            stopped_improving: spent < 1.0 && self.keeper.has_stopped_improving(&self.state),
             finished: self.is_over(spent),
             ranks: self.job.collective().ranks(),
             rank_drift,

@@ -1,21 +1,24 @@
 //! The training loop.
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use chessmarro_data::loader::{Loader, Mix, Part, Split};
+use chessmarro_data::Dataset;
+use chessmarro_data::loader::{Batch, Loader, Mix, Part, Split};
 use chessmarro_engine::search::value_check;
-use chessmarro_model::Model;
-use chessmarro_network::training::{BatchSpec, Trainer, TrainerSettings};
+use chessmarro_model::{Heads, Model, Provenance, Relation};
+use chessmarro_network::Evaluate;
+use chessmarro_network::training::{BatchSpec, Trainer, TrainerSettings, TrainingBatch};
 
-use crate::backend::Backend;
+use crate::backend::{Backend, Frozen};
+use crate::division::{divide, usual_held_out};
 use crate::error::{Error, Result};
 use crate::job::{Event, Job, Summary};
-use crate::metrics::Validation;
-use crate::onnx_teacher::OnnxTeacher;
 use crate::ranks::{self, Place, RankCommand};
 use crate::recorder::{RunRecorder, skipped_steps};
-use crate::schedule::{Budget, learning_rate};
+use crate::schedule::learning_rate;
+use crate::teacher::Teacher;
 use crate::{backend, batch};
 
 /// The device is read this often, between steps, for the progress bar.
@@ -29,11 +32,11 @@ const REPORT_EVERY: Duration = Duration::from_millis(400);
 pub fn train(job: &Job, on_event: &mut dyn FnMut(Event) -> ControlFlow<()>) -> Result<Summary> {
     let job = &ranks::with_leaders_settings(job)?;
     let model = Model::random(job.config.architecture()?, job.config.train.seed)?;
-    let split = Split::of(&job.dataset)?.checked()?;
+    let splits = divide(job, usual_held_out(job)?, None)?;
     if !has_openings(job)? {
         let _ = on_event(Event::NoOpenings);
     }
-    run(job, &model, split, on_event)
+    run(job, model, splits, on_event)
 }
 
 fn has_openings(job: &Job) -> Result<bool> {
@@ -45,79 +48,140 @@ fn has_openings(job: &Job) -> Result<bool> {
     Ok(false)
 }
 
-/// Trains `model` further. `split` is that of the job's own dataset.
+/// What every rank has ready before its first step.
+struct Setup<'a> {
+    job: &'a Job,
+    model: Model,
+    settings: TrainerSettings,
+    mix: Mix,
+    teacher: Option<Teacher>,
+}
+
+/// Trains `model` further. `splits` are those of the job's datasets.
 pub(crate) fn run(
     job: &Job,
-    model: &Model,
-    split: Split,
+    mut model: Model,
+    splits: Vec<Split>,
     on_event: &mut dyn FnMut(Event) -> ControlFlow<()>,
 ) -> Result<Summary> {
-    let mix = mix_of(job, model, split)?;
     let backend = job.chosen_backend()?;
-    let settings = backend::settings(model, &job.config, backend, &job.device, job.collective().ranks());
+    let settings = backend::settings(
+        &model,
+        &job.config,
+        backend,
+        &job.device,
+        job.collective().ranks(),
+    );
     let teacher = job
         .teacher
         .as_ref()
-        .filter(|teacher| teacher.onnx_file().is_none());
+        .map(|(teacher, _)| Teacher::open(teacher, job, settings.precision));
+    let teacher = teacher.transpose()?;
+    let taught = teacher.as_ref().map(|teacher| teacher.heads);
+    note_sources(&mut model.provenance, job, &splits[0], taught.unwrap_or_default())?;
+    let lacks = taught.and_then(|heads| {
+        (!heads.value)
+            .then_some("value")
+            .or((!heads.policy).then_some("policy"))
+    });
+    for event in lacks
+        .map(Event::TeacherLacks)
+        .into_iter()
+        .chain((!model.heads().policy).then_some(Event::NoMoves))
+    {
+        let _ = on_event(event);
+    }
+    let setup = Setup {
+        mix: mix_of(job, &model, splits),
+        job,
+        model,
+        settings,
+        teacher,
+    };
+    let Setup { model, settings, .. } = &setup;
     match backend {
         Backend::Native(kernel) => {
-            let mut trainer = backend::native::trainer(model, teacher, &settings, kernel)?;
+            let mut trainer = backend::native::trainer(model, settings, kernel)?;
             if let Some(team) = &job.team {
                 trainer.join(team.shared());
             }
-            run_with(job, model, &settings, mix, trainer, on_event)
+            run_with(&setup, trainer, on_event)
         }
         Backend::Libtorch => {
-            let trainer =
-                backend::libtorch::trainer(model, teacher, &settings, &job.device, job.team.as_ref())?;
-            run_with(job, model, &settings, mix, trainer, on_event)
+            let trainer = backend::libtorch::trainer(model, settings, &job.device, job.team.as_ref())?;
+            run_with(&setup, trainer, on_event)
         }
     }
 }
 
+/// Records what the network is about to learn from.
+fn note_sources(provenance: &mut Provenance, job: &Job, split: &Split, taught: Heads) -> Result<()> {
+    provenance.data.clone_from(&job.data_names);
+    let filters: BTreeSet<_> = job.datasets().flat_map(Dataset::filters).collect();
+    provenance.filters = filters.into_iter().cloned().collect();
+    if !job.has_earlier_split {
+        provenance.held_out_folds = Some(split.held_out().folds.clone());
+        provenance.held_out_from = split.held_out().from_date;
+    }
+    if let Some((teacher, name)) = &job.teacher {
+        provenance.add_ancestor(Relation::Teacher, &teacher.full_provenance(), name);
+    }
+    let mut learns = taught;
+    // A fine-tune's replay comes last, and teaches only what its parent knew.
+    let has_replay = job.config.train.replay > 0.0;
+    for dataset in job
+        .datasets()
+        .take(1 + job.mixed_in.len() - usize::from(has_replay))
+    {
+        let [policy, value] = dataset.labels()?;
+        learns = learns.or(Heads { policy, value });
+    }
+    learns.value &= job.config.train.value_weight > 0.0;
+    provenance.trained_heads = Some(provenance.trained_heads.unwrap_or_default().or(learns));
+    Ok(())
+}
+
 fn run_with(
-    job: &Job,
-    model: &Model,
-    settings: &TrainerSettings,
-    mix: Mix,
+    setup: &Setup,
     trainer: impl Trainer,
     on_event: &mut dyn FnMut(Event) -> ControlFlow<()>,
 ) -> Result<Summary> {
-    if job.leads() {
-        lead(job, model, settings, mix, trainer, on_event)
+    if setup.job.leads() {
+        lead(setup, trainer, on_event)
     } else {
-        follow(job, model, settings, mix, trainer)
+        follow(setup, trainer)
     }
 }
 
 /// The loop of a job's only process, or of its rank 0.
 fn lead(
-    job: &Job,
-    model: &Model,
-    settings: &TrainerSettings,
-    mix: Mix,
+    setup: &Setup,
     mut trainer: impl Trainer,
     on_event: &mut dyn FnMut(Event) -> ControlFlow<()>,
 ) -> Result<Summary> {
+    let Setup {
+        job,
+        model,
+        settings,
+        mix,
+        ..
+    } = setup;
     let config = &job.config.train;
     let ranks = job.collective();
-    let split = &mix.sources[0].0;
-    let validation = Validation::new(split.validation_rows(config.validation_positions.get())?)?;
-    // An epoch is one pass over the first dataset, with all that is mixed in meanwhile.
-    let mixed_weight: f64 = job.mixed_in.iter().map(|(_, weight)| weight).sum();
-    let budget = Budget::of(config, split.training_positions() as f64 * (1.0 + mixed_weight));
-    let mut recorder = RunRecorder::open(job, model, settings, &mix, budget, validation, &mut trainer)?;
+    let mut recorder = RunRecorder::open(job, model, settings, mix, &mut trainer)?;
+    let budget = recorder.budget;
     let place = Place {
         steps: recorder.state.steps,
         shards: recorder.state.shards,
     };
     ranks::start_together(ranks, &mut trainer, Some(place))?;
-    let mut loader = batches(job, model, &trainer, mix.clone(), place)?.peekable();
+    let mut loader = batches(setup, &trainer, place)?.peekable();
     let mut flow = on_event(Event::Started {
         architecture: model.architecture(),
         parameters: model.parameters(),
         precision: settings.precision,
-        training_positions: split.training_positions(),
+        training_positions: mix.sources[0].0.training_positions(),
+        repeats: mix.sources.iter().map(|(split, _)| split.repeats()).sum(),
         validation_positions: recorder.validation.positions(),
         first_step: recorder.state.steps,
     });
@@ -139,6 +203,7 @@ fn lead(
             let asked = Instant::now();
             let batch = loader.next().expect("the loader ends only after an error")??;
             recorder.state.wait_seconds += asked.elapsed().as_secs_f64();
+            let batch = batch.staged(setup, &trainer)?;
             let steps = recorder.state.steps;
             let rate = learning_rate(&job.config.optimizer, budget.spent(steps as f64 + 0.5, now()));
             RankCommand::Step(rate).send(ranks)?;
@@ -186,16 +251,22 @@ fn lead(
     }
     RankCommand::Stop.send(ranks)?;
     if recorder.is_over(spent) {
-        for event in dead_heads(&trainer)? {
+        let events = match recorder.earlier_best_model() {
+            Some(model) => dead_heads(&Frozen::new(&model, job)?)?,
+            None => dead_heads(&trainer)?,
+        };
+        for event in events {
             let _ = on_event(event);
         }
     }
     recorder.close(&trainer, spent, rank_drift)
 }
 
-fn dead_heads(trainer: &impl Trainer) -> Result<impl Iterator<Item = Event<'static>>> {
+fn dead_heads(network: &impl Evaluate<Error: Into<Error>>) -> Result<Vec<Event<'static>>> {
     const MIN_LOGIT_GAP: f32 = 1e-3;
-    let answers = trainer.evaluations(&value_check::observations())?;
+    let answers = network
+        .evaluations(&value_check::observations())
+        .map_err(Into::into)?;
     let is_flat = |logits: &[f32]| {
         logits
             .iter()
@@ -206,27 +277,22 @@ fn dead_heads(trainer: &impl Trainer) -> Result<impl Iterator<Item = Event<'stat
         .all(|answer| is_flat(&answer.logits))
         .then_some(Event::DeadPolicy);
     let value = (!value_check::passes(&answers)).then_some(Event::DeadValue);
-    Ok(policy.into_iter().chain(value))
+    Ok(policy.into_iter().chain(value).collect())
 }
 
 /// The loop of every other rank.
-fn follow(
-    job: &Job,
-    model: &Model,
-    settings: &TrainerSettings,
-    mix: Mix,
-    mut trainer: impl Trainer,
-) -> Result<Summary> {
+fn follow(setup: &Setup, mut trainer: impl Trainer) -> Result<Summary> {
+    let Setup { job, settings, .. } = setup;
     let ranks = job.collective();
     let place = ranks::start_together(ranks, &mut trainer, None)?;
     let mut steps = place.steps;
-    let mut loader = batches(job, model, &trainer, mix, place)?;
+    let mut loader = batches(setup, &trainer, place)?;
     let mut rank_drift = 0f64;
     loop {
         match RankCommand::receive(ranks)? {
             RankCommand::Step(rate) => {
                 let batch = loader.next().expect("the loader ends only after an error")??;
-                trainer.step(&batch, rate, steps)?;
+                trainer.step(&batch.staged(setup, &trainer)?, rate, steps)?;
                 steps += 1;
             }
             RankCommand::Synchronize => rank_drift = rank_drift.max(ranks::synchronize(ranks, &mut trainer)?),
@@ -243,6 +309,11 @@ fn follow(
         loader_wait: 0.0,
         scores: Default::default(),
         val_positions: 0,
+        guessing_log_loss: None,
+        is_chosen_by_held_out: false,
+        kept_step: None,
+        kept_epochs: None,
+        worse_last_loss: None,
         device: job.device.choice.to_string(),
         backend: job.chosen_backend()?,
         precision: settings.precision,
@@ -254,27 +325,40 @@ fn follow(
     })
 }
 
-fn batches<T: Trainer>(
-    job: &Job,
-    model: &Model,
-    trainer: &T,
-    mut mix: Mix,
-    place: Place,
-) -> Result<Loader<Result<T::Batch>>> {
-    let config = &job.config.train;
-    let spec = BatchSpec::of(model.graph());
-    let stage = trainer.stager();
-    let teacher = job.teacher.as_ref().and_then(Model::onnx_file);
-    let teacher = teacher
-        .map(|file| OnnxTeacher::open(file, config.teacher_weight))
-        .transpose()?;
-    let pack = move |batch| {
-        let mut packed = batch::pack(&batch, &spec);
-        if let Some(teacher) = &teacher {
-            teacher.teach(&mut packed)?;
+/// A batch as the loader's threads leave it.
+enum Loaded<B> {
+    Staged(B),
+    /// A teacher runs on the thread that takes the steps, since libtorch's networks stay on one thread.
+    ForTeacher(Box<(Batch, TrainingBatch)>),
+}
+
+impl<B> Loaded<B> {
+    fn staged(self, setup: &Setup, trainer: &impl Trainer<Batch = B>) -> Result<B> {
+        let (batch, mut targets) = match self {
+            Loaded::Staged(batch) => return Ok(batch),
+            Loaded::ForTeacher(batch) => *batch,
+        };
+        if let Some(teacher) = &setup.teacher {
+            teacher.teach(&batch, &mut targets)?;
         }
-        Ok(stage(packed)?)
+        Ok(trainer.stager()(targets)?)
+    }
+}
+
+fn batches<T: Trainer>(setup: &Setup, trainer: &T, place: Place) -> Result<Loader<Result<Loaded<T::Batch>>>> {
+    let config = &setup.job.config.train;
+    let spec = BatchSpec::of(setup.model.graph());
+    let stage = trainer.stager();
+    let has_teacher = setup.teacher.is_some();
+    let pack = move |batch| {
+        let targets = batch::pack(&batch, &spec);
+        Ok(if has_teacher {
+            Loaded::ForTeacher(Box::new((batch, targets)))
+        } else {
+            Loaded::Staged(stage(targets)?)
+        })
     };
+    let mut mix = setup.mix.clone();
     mix.shards = place.shards;
     let positions_done = place.steps * config.batch_size.get() as u64;
     Ok(Loader::start(
@@ -286,16 +370,21 @@ fn batches<T: Trainer>(
     )?)
 }
 
-fn mix_of(job: &Job, model: &Model, split: Split) -> Result<Mix> {
-    let mut mix = Mix::new(vec![(split, 1.0)]);
-    for (dataset, weight) in &job.mixed_in {
-        mix.sources.push((Split::of(dataset)?.checked()?, *weight));
-    }
+fn mix_of(job: &Job, model: &Model, splits: Vec<Split>) -> Mix {
+    let weights = [1.0]
+        .into_iter()
+        .chain(job.mixed_in.iter().map(|&(_, weight)| weight));
+    let mut mix = Mix::new(splits.into_iter().zip(weights).collect());
     let ranks = job.collective();
     mix.mirror = job.config.train.mirror;
-    mix.reads_context = job.teacher.iter().chain([model]).any(Model::reads_context);
+    mix.reads_context = job
+        .teacher
+        .iter()
+        .map(|(teacher, _)| teacher)
+        .chain([model])
+        .any(Model::reads_context);
     mix.decodes_ahead = job.device.is_cuda();
     mix.context_dropout = job.config.train.context_dropout;
     mix.part = Part::new(ranks.rank(), ranks.ranks()).expect("a rank is below the number of ranks");
-    Ok(mix)
+    mix
 }

@@ -30,6 +30,9 @@ pub(crate) struct RunState {
     pub watched: Vec<SamplePosition>,
     /// The record of the model that is saved as the best.
     pub best: Option<Record>,
+    /// False for a run that an earlier release began. See [`Job::has_earlier_split`](crate::Job).
+    #[serde(default)]
+    pub leaves_out_repeats: bool,
 }
 
 fn one_shard() -> NonZeroUsize {
@@ -51,6 +54,7 @@ impl RunState {
             history: Vec::new(),
             watched,
             best: None,
+            leaves_out_repeats: true,
         }
     }
 

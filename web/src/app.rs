@@ -77,7 +77,8 @@ impl App {
             None => Keys::random()?,
         };
         let mut running = options.running;
-        running.isolation = Some(Isolation::by_command(&options.program, &options.arguments));
+        // One thread, so that the class's other searches keep the rest.
+        running.isolation = Some(Isolation::by_command(&options.program, &options.arguments, 1));
         let engine = options.engine.map(|program| Judge::engine(&program, Vec::new()));
         Ok(App {
             keys,

@@ -4,7 +4,6 @@ mod access;
 mod api;
 mod app;
 mod assets;
-mod compat;
 mod competition;
 mod course;
 mod error;
@@ -31,7 +30,6 @@ mod stored;
 mod students;
 mod training;
 
-pub use compat::*;
 pub use error::{Error, KeysProblem};
 pub use invitation::Invitation;
 pub use options::ServerOptions;

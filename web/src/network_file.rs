@@ -7,6 +7,8 @@ use chessmarro_model::Model;
 pub fn network_file(model: &Model) -> Option<Vec<u8>> {
     let file = NetworkFile {
         graph: model.bound_graph(),
+        takes: model.takes(),
+        has_value_head: model.heads().value,
         has_chosen_rating: model.has_chosen_rating(),
     };
     model.onnx_file().is_none().then(|| file.to_bytes())

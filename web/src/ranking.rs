@@ -42,7 +42,7 @@ impl Ranking {
         {
             let failed = |error| Problem::failing_model(name, error);
             let runner = Runner::with(&models.model(name)?, &models.running).map_err(failed)?;
-            let report = suite.score(&[Contestant::network(name, runner)], &mut |_| {
+            let report = suite.score(&[Contestant::network(name, runner).map_err(failed)?], &mut |_| {
                 reporter.cancel.flow()
             });
             let scores = &report.map_err(failed)?.results[0].scores;

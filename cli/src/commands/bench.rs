@@ -68,7 +68,7 @@ impl Bench {
         );
         let model = self.loading.load(&self.model, console)?;
         let loader = self.running.loader(console)?;
-        let first = loader.load(&model, console)?;
+        let first = loader.load(&model, &self.model, console)?;
         let workload = Workload::measure(&model, self.time / 4);
         if self.search {
             let raw = workload.inference(&first, 256, self.time)?.positions_per_second;

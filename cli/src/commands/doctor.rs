@@ -44,7 +44,7 @@ impl Doctor {
             let model = self.loading.load(path, console)?;
             let mut loader = self.running.loader(console)?;
             loader.options.precision.get_or_insert(Precision::Fp32);
-            let runner = loader.load(&model, console)?;
+            let runner = loader.load(&model, path, console)?;
             let device = runner.setup();
             let error = probe::max_error(&model, &runner)?;
             text += &format!(

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use chessmarro_chess::BEST_PLAY;
 use chessmarro_infer::Precision;
 use chessmarro_infer::export::{ExportOptions, Format, Rating, export};
 use chessmarro_model::Architecture;
@@ -74,14 +75,21 @@ impl Export {
         }
         if self.context {
             console.say(format_args!("its inputs are {}", exported.inputs.join(", ")));
-        } else if model.reads_context() && !exported.inputs.is_empty() {
+        } else if !model.graph().sight.sets().is_empty() && !exported.inputs.is_empty() {
             console.say(
                 "it is given only the position, and predicts less well so; --context adds its other inputs",
             );
         }
-        if let (Some(assumed), Rating::Fixed, false) = (model.graph().rating(), options.rating, self.context)
-        {
-            console.say(format_args!("it plays like a {assumed}; --elo says otherwise"));
+        if let Some(assumed) = exported.setting.elo.filter(|_| !self.elo_input && !self.context) {
+            let like = if assumed == BEST_PLAY {
+                "its best".to_owned()
+            } else {
+                format!("like a {assumed}")
+            };
+            console.say(format_args!("it plays {like}; --elo says otherwise"));
+        }
+        if !model.heads().policy {
+            console.say("warning: it was trained on no moves, so only its value means anything");
         }
         if precision != Precision::Fp32 && exported.same_best_move < precision.usual_agreement() {
             console.say(format_args!("warning: {precision} changes this network's move more often than usual; score the file with `eval`"));

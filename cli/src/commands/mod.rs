@@ -25,6 +25,7 @@ use std::io::{stdin, stdout};
 use std::path::Path;
 
 use chessmarro_data::label::{Budget, LabelOptions};
+use chessmarro_infer::eval::BuiltIn;
 use chessmarro_infer::{Isolation, answer_isolated};
 use clap::Subcommand;
 pub use examples::with_examples;
@@ -112,7 +113,7 @@ impl Command {
             Command::Export(command) => command.run(console),
             Command::Publish(command) => command.run(console),
             Command::Uci(command) => command.run(console),
-            Command::Tournament(command) => command.run(console),
+            Command::Tournament(command) => command.run(console, host),
             Command::Selfplay(command) => command.run(console),
             Command::Review(command) => command.run(console),
             Command::Profile(command) => command.run(console),
@@ -134,6 +135,11 @@ fn engine_options(engine: &Path, budget: Budget, host: &dyn Host) -> anyhow::Res
     let mut options = LabelOptions::new(program, budget);
     options.arguments = first.into_iter().chain(["uci".into(), engine.into()]).collect();
     Ok(options)
+}
+
+/// A file comes before a built-in suite of its name.
+fn built_in_suite(argument: &std::ffi::OsStr) -> Option<BuiltIn> {
+    BuiltIn::named(&argument.to_string_lossy()).filter(|_| !Path::new(argument).exists())
 }
 
 fn parse_position(text: &str) -> anyhow::Result<shakmaty::Chess> {

@@ -13,7 +13,7 @@ use crate::data::{Force, NO_OPENINGS_WARNING, Reading, tell_findings};
 
 #[derive(Args)]
 pub struct Prepare {
-    /// Files, folders, patterns, - for standard input, lichess:2013-01, lichess:@USER, chesscom:@USER, kaggle:owner/name, hf:owner/name or URLs
+    /// Files, folders, patterns, - for standard input, lichess:2013-01, lichess:@USER, chesscom:@USER, kaggle:owner/name, hf:owner/name, URLs, or the suites pre-mate and classics
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<OsString>,
     /// The dataset to write; .csv, .jsonl and .epd give those formats
@@ -33,11 +33,20 @@ pub struct Prepare {
 
 impl Prepare {
     pub fn run(self, console: &Console) -> anyhow::Result<()> {
-        let inputs = self
-            .inputs
-            .iter()
-            .map(|input| Input::parse(input))
-            .collect::<Result<Vec<_>, _>>()?;
+        let mut options = self.reading.options(self.seed);
+        let mut inputs = Vec::new();
+        for argument in &self.inputs {
+            inputs.push(match super::built_in_suite(argument) {
+                Some(suite) => {
+                    // A selection holds for all the inputs.
+                    if self.inputs.len() == 1 {
+                        suite.select(&mut options.selection);
+                    }
+                    Input::Bytes(suite.text().to_vec())
+                }
+                None => Input::parse(argument)?,
+            });
+        }
         let format = match Format::of(&self.output)? {
             Format::Dataset if self.planes => Format::Planes,
             _ if self.planes => {
@@ -45,7 +54,6 @@ impl Prepare {
             }
             format => format,
         };
-        let options = self.reading.options(self.seed);
         let bar = console.bar("preparing");
         let report = prepare::prepare(
             &inputs,

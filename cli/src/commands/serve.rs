@@ -69,7 +69,7 @@ impl Serve {
         options.release_memory = crate::release_memory;
         options.is_space = std::env::var_os("SPACE_ID").is_some();
         let server = Server::bind(options)?;
-        loader.tell(server.setup(), console);
+        loader.tell(server.setup(), "the default model", console);
 
         let port = server.address().port();
         let token = server.teacher_token();

@@ -16,7 +16,7 @@ use crate::console::Console;
 use crate::data::{Force, tell_findings};
 use crate::models::Loading;
 use crate::playing::Chance;
-use crate::running::{Running, with_setup};
+use crate::running::{Running, leave_out, with_setup};
 
 const PLAYERS: &str = "\
 Players:
@@ -87,9 +87,10 @@ pub struct Match {
 }
 
 impl Match {
-    pub fn run(self, console: &Console) -> Result<()> {
+    pub fn run(self, console: &Console, host: &dyn crate::Host) -> Result<()> {
         let rules = self.rules(console)?;
         let mut loader = self.running.loader(console)?;
+        loader.isolate(host)?;
         let mut style = Style::default();
         style.sampling = self.chance.sampling(Sampling::default());
         loader.options.is_repeatable = self.clock.is_none();
@@ -102,7 +103,23 @@ impl Match {
         let loading = self
             .loading
             .resuming(Tournament::starter_of(&self.output).filter(|_| !self.force.force));
-        let entrants = Entrant::open_all(entries.concat(), |path| loader.evaluator(path, loading, console))?;
+        let mut left_out = Vec::new();
+        let entrants = Entrant::open_all(
+            entries.concat(),
+            |path| loader.evaluator(path, loading, console),
+            |path, error| {
+                leave_out(path, &error, console);
+                left_out.push(path.display().to_string());
+            },
+        )?;
+        for entrant in &entrants {
+            if entrant.searches_with_lc0s_network(rules.nodes, rules.clock.is_some()) {
+                console.say(format_args!(
+                    "{} will search. Maia plays like a person only with no search; for that, add ,nodes=1 to it",
+                    entrant.name
+                ));
+            }
+        }
         let tournament = Tournament::new(entrants, rules)?;
         let names = tournament.names();
         let total = tournament.games();
@@ -139,6 +156,7 @@ impl Match {
         drop(bar);
         let mut json = serde_json::to_value(&standings)?;
         json["resumed"] = resumed.into();
+        json["left_out"] = left_out.into();
         let crosstable = if (3..=10).contains(&names.len()) {
             format!("\n{}\n", standings.crosstable())
         } else {

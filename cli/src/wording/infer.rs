@@ -18,6 +18,7 @@ pub fn message(error: &Error) -> String {
         Error::FewPositions(min) => {
             format!("calibration needs at least {min} positions; give whole games, or leave --calibrate out")
         }
+        Error::Contestant { name, cause, .. } => format!("{name}: {}", message(cause)),
         Error::HeldOutOfBuiltIn => format!("{error}; leave out --held-out"),
         _ => error.to_string(),
     }

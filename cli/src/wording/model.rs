@@ -14,6 +14,10 @@ pub fn message(error: &Error) -> String {
         Error::NotRatingAware => {
             "this network takes no rating; train one with --set model.rating=1500".to_owned()
         }
+        Error::RatingIsFixed => {
+            "its rating was fixed when it was exported; export the network again, with --elo or --elo-input"
+                .to_owned()
+        }
         Error::InputNeedsRating(set) => {
             format!("the input set {set} is for a rating-aware network; add --set model.rating=1500")
         }

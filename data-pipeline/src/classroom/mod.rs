@@ -7,7 +7,5 @@ mod store;
 pub use import::{EXPORT_HEADER, Entry, MAX_ENTRIES, Solution, entries_in, visit_entries};
 pub use store::{Classroom, MAX_ANSWERS, MAX_SCENARIOS};
 
-#[doc(hidden)]
-pub use crate::compat::classroom::*;
 pub use crate::read::scenarios::FORMAT_VERSION;
 pub use crate::record::{About, Answer, Scenario};

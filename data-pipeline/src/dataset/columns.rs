@@ -18,8 +18,8 @@ use super::damage::Damage;
 use crate::record::move_lists::{moves_text, numbered_moves_text, parse_moves, parse_numbered_moves};
 use crate::record::{FOLDS, Row};
 
-/// Every column, in file order. Format 1 ends with `author`.
-pub(crate) const COLUMNS: [(&str, DataType); 21] = [
+/// Every column, in file order. Older files end with `author` or with `best_play`.
+pub(crate) const COLUMNS: [(&str, DataType); 23] = [
     ("fen", DataType::Utf8),
     ("move", DataType::Utf8),
     ("value", DataType::Float32),
@@ -41,6 +41,8 @@ pub(crate) const COLUMNS: [(&str, DataType); 21] = [
     ("clock", DataType::Float32),
     ("time_control", DataType::Utf8),
     ("best_play", DataType::Boolean),
+    ("date", DataType::Int32),
+    ("speed", DataType::Utf8),
 ];
 const DETAILS: std::ops::Range<usize> = 8..16;
 
@@ -92,6 +94,8 @@ pub(crate) fn to_arrays(rows: &[Row]) -> Vec<ArrayRef> {
         numbers::<Int32Type>(rows, |row| row.context.opponent_rating.map(i32::from)),
         numbers::<Float32Type>(rows, |row| row.context.clock),
         Arc::new(BooleanArray::new(best_play, None)),
+        numbers::<Int32Type>(rows, |row| row.date.map(|date| date as i32)),
+        speeds(rows),
     ]);
     arrays
 }
@@ -116,6 +120,14 @@ fn details(rows: &[Row]) -> Vec<ArrayRef> {
         texts(|row| row.details().themes.clone()),
         texts(|row| row.details().author.clone()),
     ]
+}
+
+fn speeds(rows: &[Row]) -> ArrayRef {
+    if rows.iter().all(|row| row.speed.is_none()) {
+        return new_null_array(&DataType::Utf8, rows.len());
+    }
+    let names = rows.iter().map(|row| row.speed.map(<&str>::from));
+    Arc::new(names.collect::<StringArray>())
 }
 
 fn numbers<T: ArrowPrimitiveType>(rows: &[Row], cell: impl Fn(&Row) -> Option<T::Native>) -> ArrayRef {
@@ -154,7 +166,7 @@ pub(crate) struct Columns {
     pub played: Option<StringArray>,
     pub value: Option<PrimitiveArray<Float32Type>>,
     pub fold: Option<PrimitiveArray<Int8Type>>,
-    game: Option<PrimitiveArray<Int64Type>>,
+    pub game: Option<PrimitiveArray<Int64Type>>,
     result: Option<PrimitiveArray<Int8Type>>,
     rating: Option<PrimitiveArray<Int32Type>>,
     plies_to_mate: Option<PrimitiveArray<Int32Type>>,
@@ -167,6 +179,8 @@ pub(crate) struct Columns {
     clock: Option<PrimitiveArray<Float32Type>>,
     time_control: Option<StringArray>,
     best_play: Option<BooleanArray>,
+    date: Option<PrimitiveArray<Int32Type>>,
+    speed: Option<StringArray>,
 }
 
 pub(crate) fn text_at(column: &Option<StringArray>, i: usize) -> Option<&str> {
@@ -187,6 +201,10 @@ pub(crate) fn number_at<T: ArrowPrimitiveType>(
 }
 
 impl Columns {
+    pub fn names() -> [&'static str; COLUMNS.len()] {
+        COLUMNS.map(|(name, _)| name)
+    }
+
     pub fn of(batch: &RecordBatch) -> Result<Self, Damage> {
         // A dataset that another program saved again may have wider types.
         let strict = arrow_cast::CastOptions {
@@ -226,7 +244,14 @@ impl Columns {
             clock: number(&arrays[18]),
             time_control: text(19),
             best_play: arrays[20].as_ref().map(|array| array.as_boolean().clone()),
+            date: number(&arrays[21]),
+            speed: text(22),
         })
+    }
+
+    /// [`Row::is_labelled`], without making the row.
+    pub fn is_labelled(&self, i: usize) -> bool {
+        text_at(&self.played, i).is_some() || number_at(&self.value, i).is_some()
     }
 
     pub fn has_details(&self, i: usize) -> bool {
@@ -247,6 +272,10 @@ impl Columns {
 
     pub fn rating(&self, i: usize) -> Option<u16> {
         number_at(&self.rating, i)?.try_into().ok()
+    }
+
+    pub fn date(&self, i: usize) -> Option<u32> {
+        number_at(&self.date, i)?.try_into().ok()
     }
 
     pub fn context(&self, i: usize) -> Result<Context, Damage> {
@@ -296,6 +325,8 @@ impl Columns {
         row.result = self.result(i);
         row.rating = self.rating(i);
         row.context = self.context(i)?;
+        row.date = self.date(i);
+        row.speed = text_at(&self.speed, i).and_then(|name| name.parse().ok());
         row.plies_to_mate = number_at(&self.plies_to_mate, i).and_then(|plies| plies.try_into().ok());
         let count = number_at(&self.count, i).and_then(|count| count.try_into().ok());
         if weight.is_some() || count.is_some() || self.has_details(i) {

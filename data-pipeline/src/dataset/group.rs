@@ -9,7 +9,7 @@ use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
 
 use super::checksums::Checksums;
-use super::columns::{self, Columns};
+use super::columns::Columns;
 use super::damage::{Damage, without_panic};
 use super::footer::{self, check_version};
 use crate::error::{AtPath, Error, Result};
@@ -99,14 +99,11 @@ impl Group {
         without_panic(scan).map_err(|problem| Error::damaged(&self.path, problem))
     }
 
-    /// The rows in the folds that `wanted` accepts.
-    pub fn rows(&self, wanted: impl Fn(u8) -> bool) -> Result<Vec<Row>> {
-        let mut rows = Vec::new();
-        self.scan(&columns::COLUMNS.map(|(name, _)| name), |columns| {
+    pub fn rows(&self) -> Result<Vec<Row>> {
+        let mut rows = Vec::with_capacity(self.row_count());
+        self.scan(&Columns::names(), |columns| {
             for i in 0..columns.len {
-                if wanted(columns.fold(i)?) {
-                    rows.push(columns.row(i)?);
-                }
+                rows.push(columns.row(i)?);
             }
             Ok(())
         })?;

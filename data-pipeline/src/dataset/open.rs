@@ -94,7 +94,7 @@ impl Dataset {
 
     /// All rows in order, some thousands at a time, decoded ahead in parallel.
     pub fn rows(&self) -> impl Iterator<Item = Result<Vec<Row>>> + use<> {
-        map_ordered(self.groups.to_vec(), |group| group.rows(|_| true))
+        map_ordered(self.groups.to_vec(), |group| group.rows())
     }
 
     /// At most `max` rows from all over the dataset, the same on every call.
@@ -102,8 +102,8 @@ impl Dataset {
         const MAX_GROUPS: usize = 8;
         let chosen: Vec<_> = every_nth(&self.groups, MAX_GROUPS).cloned().collect();
         let available = chosen.iter().map(Group::row_count).sum();
-        let rows = map_ordered(chosen, |group| group.rows(|_| true));
-        spread(rows, |_| true, max, available)
+        let rows = map_ordered(chosen, |group| group.rows());
+        spread(rows, max, available)
     }
 
     /// Whether a network could learn from it how to start a game. Puzzles and the last moves before
@@ -122,6 +122,22 @@ impl Dataset {
         Ok(100 * openings.count() >= rows.len())
     }
 
+    /// Whether any row has a move, and whether any has a value.
+    pub fn labels(&self) -> Result<[bool; 2]> {
+        let mut found = [false; 2];
+        for group in self.groups.iter() {
+            if found == [true; 2] {
+                break;
+            }
+            group.scan(&["move", "value"], |columns| {
+                found[0] |= columns.played.is_some();
+                found[1] |= columns.value.is_some();
+                Ok(())
+            })?;
+        }
+        Ok(found)
+    }
+
     pub(crate) fn groups(&self) -> &[Group] {
         &self.groups
     }
@@ -132,17 +148,16 @@ pub(crate) fn every_nth<T>(items: &[T], max: usize) -> impl Iterator<Item = &T> 
     items.iter().step_by(items.len().div_ceil(max).max(1))
 }
 
-/// Takes `max` of the `available` rows that `counts` accepts, evenly.
+/// Takes `max` of the `available` rows, evenly.
 pub(crate) fn spread(
     groups: impl Iterator<Item = Result<Vec<Row>>>,
-    counts: fn(&Row) -> bool,
     max: usize,
     available: usize,
 ) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
     let mut seen = 0;
     for group in groups {
-        for row in group?.into_iter().filter(counts) {
+        for row in group? {
             seen += 1;
             if rows.len() < seen * max.min(available) / available {
                 rows.push(row);

@@ -14,7 +14,8 @@ use crate::text::read_text;
 pub struct Sources {
     /// The files and folders.
     pub paths: Vec<PathBuf>,
-    /// The fold that was not trained on.
+    /// What earlier releases held out. Later models say so themselves.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub held_out_fold: Option<u8>,
 }
 

@@ -4,12 +4,9 @@
 mod counts;
 mod games;
 mod repeats;
-pub(crate) mod report;
+mod report;
 mod scan;
 mod topic;
 
 pub use report::{Histogram, InspectReport};
-pub use scan::{inspect, inspect_with_wording};
-
-#[doc(hidden)]
-pub use crate::compat::inspect::*;
+pub use scan::inspect;

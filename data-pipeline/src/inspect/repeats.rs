@@ -3,6 +3,8 @@
 
 use std::collections::HashMap;
 
+use crate::loader::Side;
+
 const MAX_POSITIONS: usize = 1_500_000;
 
 #[derive(Default)]
@@ -14,13 +16,13 @@ pub(super) struct Repeats {
 }
 
 impl Repeats {
-    pub fn add(&mut self, key: u64, is_held_out: bool) {
+    pub fn add(&mut self, key: u64, side: Side) {
         if key.trailing_zeros() < self.halvings {
             return;
         }
         let (is_trained_on, held_out) = self.seen.entry(key).or_default();
-        *is_trained_on |= !is_held_out;
-        *held_out = held_out.saturating_add(is_held_out.into());
+        *is_trained_on |= side == Side::Training;
+        *held_out = held_out.saturating_add((side == Side::Validation).into());
         if self.seen.len() > MAX_POSITIONS {
             self.halvings += 1;
             self.seen.retain(|key, _| key.trailing_zeros() >= self.halvings);

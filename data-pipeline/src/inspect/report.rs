@@ -37,9 +37,11 @@ pub struct InspectReport {
     pub training_positions: u64,
     /// Labelled rows that are held out.
     pub validation_positions: u64,
+    /// Rows that are not trained on, since they repeat held-out positions or games.
+    pub left_out_positions: u64,
     /// Rows whose position is in an earlier row.
     pub duplicates: u64,
-    /// Held-out rows whose position is also trained on. Games share their openings, so some are usual.
+    /// Held-out rows whose position is also trained on. All are openings, which games share.
     pub leaked_positions: u64,
     /// Games with rows on both sides of the split.
     pub leaked_games: u64,
@@ -74,12 +76,13 @@ impl InspectReport {
                 count(self.games)
             ),
             format!(
-                "{} to train on, {} held out",
+                "{} to train on, {} held out, {} left out as repeats of those",
                 count(self.training_positions),
-                count(self.validation_positions)
+                count(self.validation_positions),
+                count(self.left_out_positions)
             ),
             format!(
-                "{about}{} repeat an earlier position; {about}{} held-out positions are also trained on",
+                "{about}{} repeat an earlier position; {about}{} held-out opening positions are also trained on",
                 count(self.duplicates),
                 count(self.leaked_positions)
             ),

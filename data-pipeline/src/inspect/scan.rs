@@ -9,42 +9,30 @@ use super::games::GameCounter;
 use super::repeats::Repeats;
 use super::report::{Histogram, InspectReport};
 use super::topic::Topic;
-use crate::dataset::{Dataset, Group};
+use crate::dataset::Dataset;
+use crate::dataset::columns::Columns;
 use crate::error::{Error, Result};
 use crate::hint::Wording;
-use crate::loader::Split;
+use crate::loader::{Side, Split, SplitGroup};
 use crate::parallel::map_ordered;
-use crate::record::Row;
 
-/// Reads the whole dataset.
+/// Reads the whole dataset. `wording` names the settings that the warnings speak of.
 ///
 /// # Errors
 /// When it is damaged, or when `progress` breaks.
-pub fn inspect(dataset: &Dataset, progress: &mut OnProgress) -> Result<InspectReport> {
-    inspect_with_wording(dataset, Wording::default(), progress)
-}
-
-/// As [`inspect`], with a front end's names for the settings that the warnings speak of.
-pub fn inspect_with_wording(
-    dataset: &Dataset,
-    wording: Wording,
-    progress: &mut OnProgress,
-) -> Result<InspectReport> {
+pub fn inspect(dataset: &Dataset, wording: Wording, progress: &mut OnProgress) -> Result<InspectReport> {
     let split = Split::of(dataset)?;
-    let held_out = split.held_out_fold();
     let total = dataset.positions();
     let mut positions = 0;
     let mut counts = Counts::of(&[]).map_err(counting_failed)?;
     let mut repeats = Repeats::default();
     let mut games = GameCounter::default();
-    for summary in map_ordered(dataset.groups().to_vec(), move |group| {
-        GroupSummary::of(&group, held_out)
-    }) {
+    for summary in map_ordered(split.groups.clone(), |group| GroupSummary::of(&group)) {
         let summary = summary?;
         positions += summary.keys.len() as u64;
         counts = counts.plus(&summary.counts).map_err(counting_failed)?;
-        for (key, is_held_out) in summary.keys {
-            repeats.add(key, is_held_out);
+        for (key, side) in summary.keys {
+            repeats.add(key, side);
         }
         for (game, is_held_out) in summary.games {
             games.add(game, is_held_out);
@@ -63,6 +51,7 @@ pub fn inspect_with_wording(
         games: games.games,
         training_positions: split.training_positions(),
         validation_positions: split.validation_positions(),
+        left_out_positions: split.repeats(),
         duplicates,
         leaked_positions,
         leaked_games: games.leaked_games,
@@ -86,25 +75,27 @@ fn counting_failed(error: PolarsError) -> Error {
 
 struct GroupSummary {
     counts: Counts,
-    /// Each row's position, hashed, and whether the row is held out.
-    keys: Vec<(u64, bool)>,
+    /// Each row's position, hashed, and its side of the split.
+    keys: Vec<(u64, Side)>,
     /// Each run of rows with one game and one side of the split.
     games: Vec<(i64, bool)>,
 }
 
 impl GroupSummary {
-    fn of(group: &Group, held_out: Option<u8>) -> Result<Self> {
-        let rows = group.rows(|_| true)?;
-        let is_held_out = |row: &Row| Some(row.fold) == held_out;
-        let key = |row: &Row| (xxh3_64(row.fen.position_key().as_bytes()), is_held_out(row));
-        let mut games: Vec<_> = rows
-            .iter()
-            .filter_map(|row| Some((row.game?, is_held_out(row))))
-            .collect();
+    fn of(group: &SplitGroup) -> Result<Self> {
+        let mut rows = Vec::new();
+        let mut keys = Vec::new();
+        let mut games = Vec::new();
+        group.scan(&Columns::names(), |side, columns, i| {
+            let row = rows.push_mut(columns.row(i)?);
+            keys.push((xxh3_64(row.fen.position_key().as_bytes()), side));
+            games.extend(row.game.map(|game| (game, group.is_held_out(row))));
+            Ok(())
+        })?;
         games.dedup();
         Ok(GroupSummary {
             counts: Counts::of(&rows).map_err(counting_failed)?,
-            keys: rows.iter().map(key).collect(),
+            keys,
             games,
         })
     }

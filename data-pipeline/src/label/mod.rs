@@ -20,6 +20,3 @@ pub(crate) use info::analysis_of;
 pub use job::{LabelReport, label};
 pub use options::{Budget, LabelOptions, Shard};
 pub use session::{Failure, Session};
-
-#[doc(hidden)]
-pub use crate::compat::label::*;

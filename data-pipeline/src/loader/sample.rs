@@ -166,22 +166,40 @@ pub struct Batch {
     contexts: Vec<(Option<FenFields>, Context)>,
     targets: Ragged,
     move_values: Ragged,
-    whole_weights: Option<[f64; 2]>,
+    weight_sums: WeightSums,
 }
 
-/// The sums of the policy targets' and of the values' weights.
-fn weights_of(samples: &[Sample]) -> [f64; 2] {
-    samples.iter().fold([0.0; 2], |[policy, value], sample| {
-        let shares = match &sample.target {
-            Target::None => 0.0,
-            Target::One(_) => 1.0,
-            Target::Several(lists) => lists.shares.iter().map(|&(_, share)| share).sum(),
-        };
-        [
-            policy + f64::from(sample.weight * shares),
-            value + sample.value.map_or(0.0, |_| sample.weight.into()),
-        ]
-    })
+/// The weights of a whole batch's positions, added up.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct WeightSums {
+    pub all: f64,
+    pub with_moves: f64,
+    pub with_value: f64,
+    /// With a value, with its moves' values, or with a result.
+    pub with_any_value: f64,
+}
+
+impl WeightSums {
+    fn of(samples: &[Sample], times: f64) -> Self {
+        let mut sums = WeightSums::default();
+        for sample in samples {
+            let weight = times * f64::from(sample.weight);
+            let (shares, has_move_values) = match &sample.target {
+                Target::None => (0f32, false),
+                Target::One(_) => (1.0, false),
+                Target::Several(lists) => (
+                    lists.shares.iter().map(|&(_, share)| share).sum(),
+                    !lists.values.is_empty(),
+                ),
+            };
+            let has_any_value = sample.value.is_some() || has_move_values || sample.result.is_some();
+            sums.all += weight;
+            sums.with_moves += weight * f64::from(shares);
+            sums.with_value += weight * f64::from(sample.value.is_some());
+            sums.with_any_value += weight * f64::from(has_any_value);
+        }
+        sums
+    }
 }
 
 impl Batch {
@@ -212,7 +230,7 @@ impl Batch {
             .cloned()
             .collect();
         Ok(Batch {
-            whole_weights: Some(weights_of(samples)),
+            weight_sums: WeightSums::of(samples, 1.0),
             ..Batch::of(&own, |i| vary(part.number + i * part.of))?
         })
     }
@@ -225,14 +243,14 @@ impl Batch {
     ) -> Result<Self, Error> {
         let times = batch_size as f64 / samples.len() as f64;
         Ok(Batch {
-            whole_weights: Some(weights_of(samples).map(|weight| times * weight)),
+            weight_sums: WeightSums::of(samples, times),
             ..Batch::of(samples, vary)?
         })
     }
 
-    /// If this is a [`Part`]: the sums of the policy targets' and of the values' weights in the whole batch.
-    pub fn whole_weights(&self) -> Option<[f64; 2]> {
-        self.whole_weights
+    /// If this is a [`Part`], they include the other parts.
+    pub fn weight_sums(&self) -> WeightSums {
+        self.weight_sums
     }
 
     fn of(samples: &[Sample], vary: impl Fn(usize) -> Variation) -> Result<Self, Error> {
@@ -242,6 +260,7 @@ impl Batch {
             weights: samples.iter().map(|sample| sample.weight).collect(),
             ratings: samples.iter().map(|sample| sample.rating).collect(),
             results: samples.iter().map(|sample| sample.result).collect(),
+            weight_sums: WeightSums::of(samples, 1.0),
             ..Batch::default()
         };
         for (i, sample) in samples.iter().enumerate() {

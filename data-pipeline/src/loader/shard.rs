@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::split::Split;
-use crate::dataset::Group;
+use super::split::{Split, SplitGroup};
 
 /// One of a series' shards: the places in each batch that it fills.
 #[derive(Clone, Copy)]
@@ -14,7 +13,7 @@ pub(super) struct Shard {
 }
 
 /// Training rows: each group, with those of its own that are meant.
-pub(super) type Rows = Vec<(Group, Range<usize>)>;
+pub(super) type Rows = Vec<(SplitGroup, Range<usize>)>;
 
 impl Shard {
     pub fn places(self) -> Range<usize> {
@@ -32,7 +31,7 @@ impl Shard {
         let whole = split
             .groups
             .iter()
-            .map(|(group, rows, _)| (group.clone(), 0..*rows));
+            .map(|group| (group.clone(), 0..group.training));
         let edge =
             |place: usize| (split.training_positions() * place as u64 / self.batch_size as u64) as usize;
         let own = edge(self.places().start)..edge(self.places().end);
@@ -42,7 +41,7 @@ impl Shard {
         // Files are often sorted by date or rating, so a shard takes groups from all along one.
         let dealt = (0..self.of).flat_map(|first| whole.clone().skip(first).step_by(self.of));
         let mut passed = 0;
-        let cut = |(group, rows): (Group, Range<usize>)| {
+        let cut = |(group, rows): (SplitGroup, Range<usize>)| {
             let [start, end] = [own.start, own.end].map(|edge| edge.saturating_sub(passed).min(rows.end));
             passed += rows.end;
             (start < end).then_some((group, start..end))

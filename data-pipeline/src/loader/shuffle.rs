@@ -13,8 +13,8 @@ use rand_pcg::Pcg64Mcg;
 
 use super::sample::Sample;
 use super::shard::{Rows, Shard};
-use super::split::{Split, is_labelled};
-use crate::dataset::{GROUP_ROWS, Group};
+use super::split::{Side, Split, SplitGroup};
+use crate::dataset::GROUP_ROWS;
 use crate::error::Result;
 use crate::parallel::map_ordered;
 
@@ -40,7 +40,6 @@ pub(super) fn windows(
     let per_epoch: usize = rows.iter().map(|(_, own)| own.len()).sum();
     let first_epoch = skip / per_epoch as u64;
     skip %= per_epoch as u64;
-    let held_out = split.held_out;
     // All the shards' windows together hold what a single one would.
     let count = per_epoch.div_ceil((WINDOW_ROWS / shard.of).max(GROUP_ROWS));
     // Rows that fit one window are decoded once, however many epochs they have.
@@ -55,7 +54,7 @@ pub(super) fn windows(
         }
         let skipped = std::mem::take(&mut skip) as usize;
         let decoded = map_ordered(plan.groups, move |(group, rows)| {
-            decode(&group, rows, held_out, reads_context)
+            decode(&group, rows, reads_context)
         });
         let groups: Arc<[_]> = match kept.clone().map_or_else(|| decoded.collect(), Ok) {
             Ok(groups) => groups,
@@ -97,26 +96,19 @@ fn plan_epoch(rows: &Rows, count: usize, seed: u64, epoch: u64) -> Vec<Plan> {
     plans
 }
 
-fn decode(
-    group: &Group,
-    rows: Range<usize>,
-    held_out: Option<u8>,
-    reads_context: bool,
-) -> Result<Vec<Sample>> {
+fn decode(group: &SplitGroup, rows: Range<usize>, reads_context: bool) -> Result<Vec<Sample>> {
     let mut samples = Vec::with_capacity(rows.len());
     let mut passed = 0;
     let mut names = Sample::COLUMNS.to_vec();
     if reads_context {
         names.extend(Sample::CONTEXT_COLUMNS);
     }
-    group.scan(&names, |columns| {
-        for i in 0..columns.len {
-            if Some(columns.fold(i)?) != held_out && is_labelled(columns, i) {
-                if rows.contains(&passed) {
-                    samples.push(Sample::read(columns, i, reads_context)?);
-                }
-                passed += 1;
+    group.scan(&names, |side, columns, i| {
+        if side == Side::Training {
+            if rows.contains(&passed) {
+                samples.push(Sample::read(columns, i, reads_context)?);
             }
+            passed += 1;
         }
         Ok(())
     })?;

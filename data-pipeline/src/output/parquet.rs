@@ -61,7 +61,7 @@ pub(super) fn dataset_layout() -> Layout {
             VERSION_KEY.to_owned(),
             FORMAT_VERSION.to_string(),
         )]));
-    for name in ["fold", "game"] {
+    for name in ["fold", "game", "date"] {
         properties = properties.set_column_encoding(name.into(), Encoding::DELTA_BINARY_PACKED);
     }
     Layout {

@@ -99,6 +99,8 @@ fn cells(row: &Row) -> [Value; COLUMNS.len()] {
         decimal(context.clock),
         context.time_control.map(|control| control.to_string()).into(),
         context.is_best_play.into(),
+        row.date.into(),
+        row.speed.map(<&str>::from).into(),
     ]
 }
 

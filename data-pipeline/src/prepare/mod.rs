@@ -15,16 +15,14 @@ mod collector;
 mod dedupe;
 mod file_output;
 mod job;
-pub(crate) mod options;
-pub(crate) mod report;
+mod options;
+mod report;
 
 pub(crate) use job::visit_rows;
 pub use job::{engine_games, prepare, read, read_games};
 pub use options::PrepareOptions;
 pub use report::PrepareReport;
 
-#[doc(hidden)]
-pub use crate::compat::prepare::*;
 pub use crate::files::REJECTED_SUFFIX;
-pub use crate::read::{EvalSide, EvalUnit, Selection, Speed};
-pub use crate::record::{Column, Filter};
+pub use crate::read::{EvalSide, EvalUnit, Selection};
+pub use crate::record::{Column, Filter, Speed};

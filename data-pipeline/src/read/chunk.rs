@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use chessmarro_chess::pgn::{lost_rating, parse_rating};
-use chessmarro_chess::{Fault, Repair, TimeControl, WrittenGame, excerpt};
+use chessmarro_chess::{Fault, History, Repair, TimeControl, WrittenGame, excerpt, parse_fen};
+use shakmaty::Chess;
 
-use super::selection::{Selection, Speed};
+use super::selection::{Selection, Source};
 use crate::hint::{Hint, Wording};
-use crate::record::{Filter, Place, Rejection, Row};
+use crate::record::{Filter, Place, Rejection, Row, Speed, game_identity};
 
 #[derive(Default)]
 pub(crate) struct ParsedChunk {
@@ -109,31 +110,47 @@ impl ParsedChunk {
         *self.positions_left_out.entry(filter).or_default() += 1;
     }
 
-    /// Keeps a row that came without a game's tags, if the selection wants it.
+    /// Keeps a row that belongs to no game, if the selection wants it.
     pub fn keep(&mut self, row: Row, selection: &Selection) {
-        self.keep_move_of("", row, selection);
+        self.keep_rows(vec![(row, Source::default())], selection);
     }
 
-    /// Likewise, for a row whose mover has this name.
-    pub fn keep_move_of(&mut self, player: &str, row: Row, selection: &Selection) {
-        match selection.keeps_lone_row(&row, player) {
-            Ok(()) => {
-                let starts_game =
-                    row.game.is_some() && self.rows.last().is_none_or(|last| last.game != row.game);
-                self.numbered_games += u64::from(starts_game);
-                self.rows.push(row);
+    /// Keeps those that the selection wants of rows which came without their games' tags.
+    pub fn keep_rows(&mut self, rows: Vec<(Row, Source)>, selection: &Selection) {
+        let games = rows.chunk_by(|(a, _), (b, _)| a.game.is_some() && a.game == b.game);
+        let mut verdicts = Vec::with_capacity(rows.len());
+        for game in games {
+            let identity = selection.sample.map(|_| identity_of(game)).unwrap_or_default();
+            // Rows with a history were made from a whole game, which had a tag for each side's rating.
+            let is_whole = |(row, _): &(Row, Source)| {
+                row.game.is_some() && !row.is_of_puzzle() && row.context.history != History::default()
+            };
+            let is_whole = game.iter().any(is_whole);
+            for &(ref row, mut source) in game {
+                source.rates_both_sides |= is_whole;
+                verdicts.push(selection.keeps_row(row, source, &identity));
             }
-            Err(filter) => self.leave_out_position(filter),
+            if selection.min_clock.is_some() && game.iter().all(|(row, _)| row.context.clock.is_none()) {
+                self.repair(Repair::NoClock);
+            }
+        }
+        for ((row, _), verdict) in rows.into_iter().zip(verdicts) {
+            if let Err(filter) = verdict {
+                self.leave_out_position(filter);
+                continue;
+            }
+            let starts_game = row.game.is_some() && self.rows.last().is_none_or(|last| last.game != row.game);
+            self.numbered_games += u64::from(starts_game);
+            self.rows.push(row);
         }
     }
 
     /// Likewise for a puzzle's rows, which then get the next game number.
-    pub fn keep_as_game(&mut self, rows: impl Iterator<Item = Row>, selection: &Selection) {
+    pub fn keep_as_game(&mut self, rows: Vec<Row>, selection: &Selection) {
         let first = self.rows.len();
         let numbered_games = self.numbered_games;
-        for row in rows {
-            self.keep(row, selection);
-        }
+        let rows = rows.into_iter().map(|row| (row, Source::default()));
+        self.keep_rows(rows.collect(), selection);
         self.numbered_games = numbered_games;
         if self.rows.len() > first {
             let number = self.next_game();
@@ -150,5 +167,25 @@ impl ParsedChunk {
         self.games = self.games.min(last_game.max(0));
         let runs = self.rows.chunk_by(|a, b| a.game == b.game).count();
         self.numbered_games = self.numbered_games.min(runs as u64);
+    }
+}
+
+/// What a sample draws by. For the rows of a whole game it is that game's [`game_identity`].
+fn identity_of(rows: &[(Row, Source)]) -> Vec<u8> {
+    let first = &rows[0].0;
+    match first.game {
+        None => first.fen.position_key().into(),
+        // The rest of its game is elsewhere in the table.
+        Some(game) if rows.len() == 1 && !first.is_of_puzzle() && first.fen.ply() > 0 => {
+            game.to_le_bytes().into()
+        }
+        Some(_) => {
+            let position = |row: &Row| parse_fen(row.fen.as_str()).unwrap_or_else(|_| Chess::new());
+            let moves: Vec<_> = rows
+                .iter()
+                .map(|(row, _)| row.played?.to_move(&position(row)).ok())
+                .collect();
+            game_identity(&position(first), &moves)
+        }
     }
 }

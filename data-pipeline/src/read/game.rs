@@ -12,7 +12,7 @@ use shakmaty::{Bitboard, ByColor, Chess, Color, Move, Position};
 use super::chunk::ParsedChunk;
 use super::options::{ReadOptions, Yield};
 use super::scores::{GameScores, Neighbours};
-use crate::record::{Filter, Row, fold_of, game_identity};
+use crate::record::{Filter, Row, Speed, fold_of, game_identity, parse_date};
 
 const USUAL_PLIES: usize = 128;
 
@@ -159,6 +159,10 @@ fn add_rows(
     let ratings =
         ByColor::new_with(|side| chunk.rating(game.tag(side.fold_wb(Tag::WhiteElo, Tag::BlackElo))));
     let time_control = chunk.time_control(game.tag(Tag::TimeControl));
+    let speed = Speed::beyond(game.tag(Tag::TimeControl), time_control);
+    let date = [Tag::Date, Tag::UtcDate]
+        .into_iter()
+        .find_map(|tag| parse_date(game.tag(tag)));
     let written_result = game.tag(Tag::Result);
     if result.is_none() && !matches!(written_result, "" | "?") && !is_no_result(written_result) {
         chunk.pass_over(Repair::Result, written_result);
@@ -185,6 +189,8 @@ fn add_rows(
         // What the mover had left after their last move.
         row.context.clock = ply.checked_sub(2).and_then(|last| *clocks.get(last)?);
         row.context.time_control = time_control;
+        row.speed = speed;
+        row.date = date;
         has_clock |= row.context.clock.is_some();
         match selection.keeps_move(row, *sides.get(mover)) {
             Ok(()) => {

@@ -23,6 +23,7 @@ mod selection;
 mod sniff;
 mod source;
 mod stop;
+mod successive;
 mod table;
 
 pub(crate) use chunk::ParsedChunk;
@@ -30,6 +31,6 @@ pub use eval_format::{EvalSide, EvalUnit};
 pub use input::Input;
 pub(crate) use options::{ReadOptions, Yield};
 pub(crate) use pipeline::ChunkSink;
-pub use selection::{Selection, Speed};
+pub use selection::Selection;
 pub(crate) use sniff::TextFormat;
 pub(crate) use source::read_inputs;

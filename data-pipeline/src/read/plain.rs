@@ -14,6 +14,7 @@ use super::lines::{Line, lines};
 use super::options::ReadOptions;
 use super::pipeline::ReadPipeline;
 use super::scores::side_of_engine_scores;
+use super::selection::Source;
 use super::stop::ReadResult;
 use crate::hint::Hint;
 use crate::limits::GAME_PLIES;
@@ -141,17 +142,19 @@ pub(super) fn read(text: &mut Text, pipeline: &mut ReadPipeline) -> ReadResult {
 fn read_game(records: &[Record], side: EvalSide, options: &ReadOptions, chunk: &mut ParsedChunk) {
     let last_fen = &records[records.len() - 1].values[0];
     let game = (records.len() > 1).then(|| (xxh3_64(last_fen.as_bytes()) >> 11) as i64);
+    let mut rows = Vec::new();
     for record in records {
         chunk.count_record();
         match row_of(record, side, options, chunk) {
             Ok(mut row) => {
                 row.game = game;
                 row.fold = game.map_or(row.fold, |game| fold_of(&game.to_le_bytes()));
-                chunk.keep(row, &options.selection);
+                rows.push((row, Source::default()));
             }
             Err(fault) => chunk.reject(Place::line(record.line), fault, &record.values.join(" ")),
         }
     }
+    chunk.keep_rows(rows, &options.selection);
 }
 
 fn row_of(

@@ -5,7 +5,19 @@ use chessmarro_chess::pgn::{PgnGame, Tag};
 use shakmaty::{ByColor, Color};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::record::{Filter, Row};
+use crate::record::{Filter, Row, Speed};
+
+pub(crate) const NO_BOTS: &str = "games without bots";
+
+/// What a table says of a position beyond its row.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Source<'a> {
+    /// The mover's name.
+    pub player: &'a str,
+    pub has_bot: bool,
+    /// Whether an empty opponent's rating means that the opponent had none.
+    pub rates_both_sides: bool,
+}
 
 /// Conditions that must all hold. A record that lacks what a condition asks about is left out.
 #[derive(Clone, Debug, Default)]
@@ -39,61 +51,12 @@ pub struct Selection {
     pub limit: Option<u64>,
 }
 
-/// A class of time control, as Lichess draws the lines.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Speed {
-    Bullet,
-    Blitz,
-    Rapid,
-    Classical,
-    Correspondence,
-}
-
-impl std::str::FromStr for Speed {
-    type Err = &'static str;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        match name.to_ascii_lowercase().as_str() {
-            "bullet" | "ultrabullet" => Ok(Speed::Bullet),
-            "blitz" => Ok(Speed::Blitz),
-            "rapid" => Ok(Speed::Rapid),
-            "classical" => Ok(Speed::Classical),
-            "correspondence" | "daily" => Ok(Speed::Correspondence),
-            _ => Err("use bullet, blitz, rapid, classical or correspondence"),
-        }
-    }
-}
-
-impl Speed {
-    /// Classes a `TimeControl` by the seconds that a player has for 40 moves.
-    pub(super) fn of(control: &str) -> Option<Speed> {
-        if control == "-" {
-            return Some(Speed::Correspondence);
-        }
-        let seconds = || {
-            let period = control.split(':').next()?;
-            let (base, increment) = period.split_once('+').unwrap_or((period, "0"));
-            let (moves, base) = base.split_once('/').unwrap_or(("40", base));
-            Some(
-                40.0 * (base.parse::<f32>().ok()? / moves.parse::<f32>().ok()?.min(40.0)
-                    + increment.parse::<f32>().ok()?),
-            )
-        };
-        control.parse().ok().or_else(|| {
-            seconds().map(|seconds| match seconds.round() {
-                ..180.0 => Speed::Bullet,
-                ..480.0 => Speed::Blitz,
-                ..1_500.0 => Speed::Rapid,
-                ..86_400.0 => Speed::Classical,
-                _ => Speed::Correspondence,
-            })
-        })
-    }
-}
-
 fn require(holds: bool, filter: Filter) -> Result<(), Filter> {
     if holds { Ok(()) } else { Err(filter) }
+}
+
+pub(crate) fn has_bot(titles: [&str; 2]) -> bool {
+    titles.iter().any(|title| title.eq_ignore_ascii_case("BOT"))
 }
 
 fn within<T: PartialOrd + Copy>(min: Option<T>, max: Option<T>, known: impl FnOnce() -> Option<T>) -> bool {
@@ -105,11 +68,7 @@ fn within<T: PartialOrd + Copy>(min: Option<T>, max: Option<T>, known: impl FnOn
 impl Selection {
     /// Each condition that is set, for a model's card. No player is named.
     pub(crate) fn in_words(&self) -> Vec<String> {
-        let speeds: Vec<_> = self
-            .speeds
-            .iter()
-            .map(|speed| format!("{speed:?}").to_lowercase())
-            .collect();
+        let speeds: Vec<&str> = self.speeds.iter().map(Into::into).collect();
         let results: Vec<_> = self.results.iter().copied().map(result_text).collect();
         let conditions = [
             self.min_rating.map(|rating| format!("ratings from {rating}")),
@@ -117,7 +76,7 @@ impl Selection {
             (!speeds.is_empty()).then(|| format!("{} games", speeds.join(" and "))),
             self.min_clock
                 .map(|seconds| format!("moves with {seconds} seconds left or more")),
-            self.no_bots.then(|| "games without bots".to_owned()),
+            self.no_bots.then(|| NO_BOTS.to_owned()),
             (!self.players.is_empty()).then(|| "the moves of chosen players".to_owned()),
             (!results.is_empty()).then(|| format!("games that ended {}", results.join(" or "))),
             self.min_ply.map(|ply| format!("moves from ply {ply}")),
@@ -140,11 +99,8 @@ impl Selection {
             |side: Color| !sides.get(side) || within(self.min_rating, self.max_rating, || game.rating(side));
         require(Color::ALL.into_iter().all(rated), Filter::Rating)?;
         self.keeps_speed(|| Speed::of(game.tag(Tag::TimeControl)))?;
-        let is_bot = |title| game.tag(title).eq_ignore_ascii_case("BOT");
-        require(
-            !self.no_bots || !(is_bot(Tag::WhiteTitle) || is_bot(Tag::BlackTitle)),
-            Filter::Bots,
-        )?;
+        let titles = [Tag::WhiteTitle, Tag::BlackTitle].map(|title| game.tag(title));
+        require(!self.no_bots || !has_bot(titles), Filter::Bots)?;
         Ok(sides)
     }
 
@@ -181,10 +137,6 @@ impl Selection {
         let clock = row.context.clock;
         require(by_wanted_player, Filter::Player)?;
         require(clock.is_none() || clock >= self.min_clock, Filter::Clock)?;
-        self.keeps_position(row)
-    }
-
-    fn keeps_position(&self, row: &Row) -> Result<(), Filter> {
         require(
             within(self.min_ply, self.max_ply, || Some(row.fen.ply())),
             Filter::Ply,
@@ -196,29 +148,31 @@ impl Selection {
         require(self.pre_mate.is_none_or(is_near_mate), Filter::PreMate)
     }
 
-    /// Every condition, on a row that comes without its game's tags. `player` is the mover's name, if known.
-    pub(crate) fn keeps_lone_row(&self, row: &Row, player: &str) -> Result<(), Filter> {
+    /// Every condition, on a row that comes without its game's tags. It keeps what the game's own text would.
+    /// `identity` is the game's, and may be empty unless there is a `sample`.
+    pub(crate) fn keeps_row(&self, row: &Row, source: Source, identity: &[u8]) -> Result<(), Filter> {
         let author = row.details().author.as_deref().unwrap_or_default();
         require(
-            self.wants_player(author) || self.wants_player(player),
+            self.wants_player(author) || self.wants_player(source.player),
             Filter::Player,
         )?;
+        let opponent = row.context.opponent_rating;
+        let has_opponent = opponent.is_some() || source.rates_both_sides;
+        let is_within = |rating| within(self.min_rating, self.max_rating, || rating);
         require(
-            within(self.min_rating, self.max_rating, || row.rating),
+            is_within(row.rating) && (!has_opponent || !self.players.is_empty() || is_within(opponent)),
             Filter::Rating,
         )?;
-        self.keeps_speed(|| Speed::of(&row.context.time_control?.to_string()))?;
-        require(row.context.clock >= self.min_clock, Filter::Clock)?;
-        if !self.results.is_empty() || self.sample.is_some() {
-            let game = row.game.map(i64::to_le_bytes);
-            let identity = game
-                .as_ref()
-                .map_or(row.fen.position_key().as_bytes(), |game| game);
-            self.keeps_game(
-                row.result.map(|result| row.fen.turn().fold_wb(result, -result)),
-                identity,
-            )?;
-        }
-        self.keeps_position(row)
+        self.keeps_speed(|| {
+            row.speed
+                .or_else(|| row.context.time_control.map(Speed::of_control))
+        })?;
+        require(!self.no_bots || !source.has_bot, Filter::Bots)?;
+        let result = row.result.filter(|_| !self.results.is_empty());
+        self.keeps_game(
+            result.map(|result| row.fen.turn().fold_wb(result, -result)),
+            identity,
+        )?;
+        self.keeps_move(row, true)
     }
 }

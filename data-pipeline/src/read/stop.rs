@@ -6,7 +6,7 @@ use crate::dataset::Damage;
 use crate::error::Error;
 use crate::hint::{Hint, Wording};
 use crate::limits::{ARCHIVE_DEPTH, COLUMNS, SPREADSHEET_TEXT_BYTES};
-use crate::record::Column;
+use crate::record::{Column, Filter};
 
 pub(super) type ReadResult = Result<(), Stop>;
 
@@ -69,6 +69,7 @@ pub(super) enum FileProblem {
     },
     NoRows,
     TooManyColumns,
+    CannotSelect(Filter),
     NoChessColumn {
         headers: String,
     },
@@ -128,6 +129,10 @@ impl FileProblem {
             }
             Self::NoRows => "has no rows".into(),
             Self::TooManyColumns => format!("has more than {COLUMNS} columns"),
+            &Self::CannotSelect(filter) => format!(
+                "is a dataset, which keeps no players' names or titles; use {} on the games that it was made from",
+                wording.of(Hint::FilterSetting(filter))
+            ),
             Self::NoChessColumn { headers } => {
                 let advice = wording.of(Hint::NameChessColumn);
                 format!(

@@ -50,6 +50,10 @@ pub enum Column {
     TimeControl,
     /// The time control, as minutes plus seconds a move.
     Minutes,
+    /// The class of the time control, in our own layout.
+    Speed,
+    /// The day of the game.
+    Date,
     /// The variant of chess.
     Variant,
     /// What tells the games apart, in a table of positions.
@@ -128,8 +132,10 @@ impl Column {
             Column::BlackTitle => "blacktitle playersblackusertitle",
             Column::TimeControl => "timecontrol tc timeclass speed",
             Column::Minutes => "incrementcode timeincrement",
+            Column::Speed => "speed",
+            Column::Date => "utcdate date createdat starttime endtime fecha",
             Column::Variant => "variant rules",
-            Column::Game => "game gameid gameurl gamenumber gameno gameindex partida",
+            Column::Game => "game gameid gameurl gamenumber gameno gameindex partida site url link gamelink",
             Column::Themes => "themes theme tema temas",
             Column::Author => "author student player autor alumno alumne",
             Column::Weight => "weight",
@@ -172,6 +178,7 @@ impl Column {
                 | Column::History
                 | Column::OpponentRating
                 | Column::Clock
+                | Column::Speed
                 | Column::BestPlay
         )
     }

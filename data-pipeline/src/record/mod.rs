@@ -2,16 +2,20 @@
 
 mod analysis;
 pub(crate) mod column;
+mod date;
 mod filter;
 pub(crate) mod move_lists;
 mod rejection;
 mod row;
 mod scenario;
+mod speed;
 
 pub(crate) use analysis::Analysis;
 pub use column::Column;
+pub(crate) use date::parse_date;
 pub use filter::Filter;
 pub use rejection::{Place, Rejection};
 pub(crate) use row::{Caption, fold_of, game_identity};
 pub use row::{Details, FOLDS, Row};
 pub use scenario::{About, Answer, Scenario};
+pub use speed::Speed;

@@ -7,7 +7,9 @@ use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Color, Move, Position};
 use xxhash_rust::xxh3::xxh3_64;
 
-/// Rows fall into this many folds. The lowest fold of a dataset is its validation set.
+use super::speed::Speed;
+
+/// Rows fall into this many folds. Training holds out the lowest.
 pub const FOLDS: u8 = 50;
 
 /// The fold of whatever these bytes identify: a game's moves, or a position.
@@ -51,6 +53,10 @@ pub struct Row {
     pub plies_to_mate: Option<u16>,
     /// What else is known of the game at this point.
     pub context: Context,
+    /// The day of the game, as YYYYMMDD.
+    pub date: Option<u32>,
+    /// The game's class, where it does not follow from the context's time control.
+    pub speed: Option<Speed>,
     details: Option<Box<Details>>,
 }
 
@@ -140,6 +146,8 @@ impl Row {
             rating: None,
             plies_to_mate: None,
             context: Context::default(),
+            date: None,
+            speed: None,
             details: None,
         }
     }
@@ -183,6 +191,14 @@ impl Row {
         Observation::of(position)
             .with_context(self.context)
             .with_rating(self.player_rating())
+    }
+
+    /// What a network is told when it is asked about the row. `best_play` says where the row's move came from, and
+    /// only the user may ask for best play.
+    pub fn question(&self, position: &Chess) -> Observation {
+        let mut observation = self.observation(position);
+        observation.context.is_best_play = false;
+        observation
     }
 
     /// The moves that count as right.

@@ -11,6 +11,10 @@ use chessmarro_data::{Dataset, Input, prepare};
 use super::{SAMPLE, read};
 
 fn prepared(folder: &tempfile::TempDir, games: Vec<u8>, dedupe: bool) -> Split {
+    Split::of(&dataset(folder, games, dedupe)).unwrap()
+}
+
+pub fn dataset(folder: &tempfile::TempDir, games: Vec<u8>, dedupe: bool) -> Dataset {
     let path = folder.path().join("games.parquet");
     let mut options = prepare::PrepareOptions::default();
     options.dedupe = dedupe;
@@ -24,7 +28,7 @@ fn prepared(folder: &tempfile::TempDir, games: Vec<u8>, dedupe: bool) -> Split {
         go_on,
     )
     .unwrap();
-    Split::of(&Dataset::open(&path).unwrap()).unwrap()
+    Dataset::open(&path).unwrap()
 }
 
 fn batches(split: impl Into<Mix>, size: usize, seed: u64, skip: u64) -> impl Iterator<Item = Batch> {
@@ -37,10 +41,9 @@ fn batches(split: impl Into<Mix>, size: usize, seed: u64, skip: u64) -> impl Ite
 fn an_epoch_has_each_training_row_once_in_a_new_order() {
     let folder = tempfile::tempdir().unwrap();
     let split = prepared(&folder, SAMPLE.repeat(5), false);
-    let rows = read(SAMPLE.repeat(5))
-        .rows
-        .into_iter()
-        .filter(|row| Some(row.fold) != split.held_out_fold());
+    let rows = split.training_rows(usize::MAX).unwrap().into_iter();
+    let held_out = split.validation_positions() + split.repeats();
+    assert_eq!(rows.len() + held_out as usize, read(SAMPLE.repeat(5)).rows.len());
     let encoded = rows.map(|row| {
         (
             Planes::of(&parse_fen(row.fen.as_str()).unwrap()).0,
@@ -149,7 +152,8 @@ fn mirroring_swaps_left_and_right_only_without_castling() {
     ];
     let folder = tempfile::tempdir().unwrap();
     let table = rows.map(|(fen, played)| format!("{fen},{played}\n"));
-    let mut mix = Mix::from(&prepared(&folder, table.concat().into_bytes(), false).holding_nothing_out());
+    let dataset = dataset(&folder, table.concat().into_bytes(), false);
+    let mut mix = Mix::from(&Split::holding(&dataset, Default::default(), Default::default()).unwrap());
     mix.mirror = true;
     let batch = batches(mix, 100, 0, 0).next().unwrap();
     let seen: BTreeSet<_> = (0..100)

@@ -10,6 +10,7 @@ mod pgn;
 mod plain;
 mod scores;
 mod selection;
+mod split;
 mod tables;
 
 use chessmarro_chess::Reason;

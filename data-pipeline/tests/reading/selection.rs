@@ -1,8 +1,13 @@
 use std::collections::HashMap;
 
+use chessmarro_data::Row;
 use chessmarro_data::prepare::{Selection, Speed};
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg64Mcg;
 
-use super::{SAMPLE, read, read_with};
+use super::loader::dataset;
+use super::{SAMPLE, read, read_with, try_read};
 
 const GAMES: &str = r#"[White "Doe, A"] [Black "B"] [WhiteElo "1200"] [BlackElo "1300"] [TimeControl "60+0"]
 1. f3 {[%clk 0:00:50]} e5 {[%clk 0:00:09]} 2. g4 Qh4# 0-1
@@ -70,5 +75,73 @@ fn a_game_has_one_fold_whatever_file_it_comes_in() {
             in_pgn.rows[1].fold,
             read(format!("id,moves\n7,{moves}")).rows[0].fold
         );
+    }
+}
+
+/// Some of the sample's games, with every kind of tag and clock, and with none.
+fn varied_games(rng: &mut Pcg64Mcg) -> String {
+    let controls = ["60+0", "180+2", "600+5", "-", "?", "blitz", "40/7200", "10/300", "0+5", "1/86400"];
+    let rows = read(SAMPLE).rows;
+    let mut text = String::new();
+    for game in rows.chunk_by(|a, b| a.game == b.game).take(60) {
+        for side in ["White", "Black"] {
+            let rating = if rng.random_bool(0.2) { "?".to_owned() } else { rng.random_range(900..2_400).to_string() };
+            text += &format!("[{side}Elo \"{rating}\"]\n");
+        }
+        text += &format!("[TimeControl \"{}\"]\n\n", controls.choose(rng).unwrap());
+        let has_clocks = rng.random_bool(0.5);
+        for row in game {
+            text += &format!("{} ", row.played.unwrap());
+            text.extend(has_clocks.then(|| format!("{{[%clk 0:00:{:02}]}} ", rng.random_range(0..60))));
+        }
+        text += ["0-1", "1/2-1/2", "1-0"][(game[0].result.unwrap() + 1) as usize];
+        text += "\n\n";
+    }
+    text
+}
+
+fn random_selection(rng: &mut Pcg64Mcg) -> Selection {
+    let mut selection = Selection::default();
+    let speeds = [Speed::Bullet, Speed::Blitz, Speed::Rapid, Speed::Classical, Speed::Correspondence];
+    for _ in 0..rng.random_range(1..=3) {
+        match rng.random_range(0..10) {
+            0 => selection.min_rating = Some(rng.random_range(900..1_800)),
+            1 => selection.max_rating = Some(rng.random_range(1_500..2_400)),
+            2 => selection.speeds = speeds.choose_multiple(rng, 2).copied().collect(),
+            3 => selection.min_clock = Some(rng.random_range(1.0..50.0)),
+            4 => selection.results = vec![rng.random_range(-1..=1)],
+            5 => selection.min_ply = Some(rng.random_range(0..30)),
+            6 => selection.max_ply = Some(rng.random_range(30..60)),
+            7 => selection.pre_mate = Some(rng.random_range(1..5)),
+            8 => (selection.sample, selection.seed) = (Some(0.5), rng.random()),
+            _ => selection.limit = Some(rng.random_range(1..2_000)),
+        }
+    }
+    selection
+}
+
+#[test]
+fn every_filter_selects_the_same_rows_from_games_and_from_their_dataset() {
+    let mut rng = Pcg64Mcg::seed_from_u64(0);
+    let games = varied_games(&mut rng);
+    let folder = tempfile::tempdir().unwrap();
+    dataset(&folder, games.clone().into(), false);
+    let stored = std::fs::read(folder.path().join("games.parquet")).unwrap();
+    for _ in 0..60 {
+        let selection = random_selection(&mut rng);
+        let [from_games, from_dataset] = [games.as_bytes(), &stored].map(|file| {
+            let mut rows: Vec<Row> = read_with(file, |options| options.selection = selection.clone()).rows;
+            // Games are numbered as they are kept.
+            for row in &mut rows {
+                row.game = None;
+            }
+            rows
+        });
+        assert!(from_games == from_dataset, "{} and {} rows by {selection:?}", from_games.len(), from_dataset.len());
+    }
+    let needs_names: [fn(&mut Selection); 2] = [|keep| keep.no_bots = true, |keep| keep.players = vec!["A".into()]];
+    for condition in needs_names {
+        let message = try_read(&stored, |options| condition(&mut options.selection)).unwrap_err();
+        assert!(message.contains("keeps no players' names"), "{message}");
     }
 }

@@ -1,9 +1,9 @@
 //! Runs someone's own ONNX file in a process of its own, so that a file which takes too long, takes too much
 //! memory or crashes fails alone.
 //!
-//! The two processes exchange messages, each a length and then so many bytes. The first holds the file, and
-//! each later one some positions' planes. A reply is [`FAILED`] and a cause, or [`DONE`] and numbers: for each
-//! position, its value and its legal moves' logits.
+//! The two processes exchange messages, each a length and then so many bytes. The first holds a [`Request`] and the
+//! file, and each later one some positions. A reply is [`FAILED`] and a cause, or [`DONE`] and an answer: the file's
+//! conventions, and after that each position's value and its legal moves' logits.
 
 use std::cell::RefCell;
 use std::ffi::OsString;
@@ -14,9 +14,10 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use chessmarro_chess::Observation;
-use chessmarro_chess::encoding::{PLANES, Planes};
-use chessmarro_model::{Error, OnnxNetwork, Result};
+use chessmarro_model::onnx::{Conventions, OnnxInputs, OnnxNetwork};
+use chessmarro_model::{Error, Result};
 use chessmarro_network::{Evaluate, Evaluation};
+use serde::{Deserialize, Serialize};
 
 /// For loading the file, and for each message of positions.
 const MAX_SECONDS: u64 = 10;
@@ -30,6 +31,14 @@ const FAILED: u8 = 1;
 pub struct Isolation {
     pub program: PathBuf,
     pub arguments: Vec<OsString>,
+    pub threads: usize,
+}
+
+/// A line of JSON.
+#[derive(Serialize, Deserialize)]
+struct Request {
+    inputs: OnnxInputs,
+    threads: usize,
 }
 
 impl Isolation {
@@ -37,17 +46,20 @@ impl Isolation {
     pub const COMMAND: &str = "run-onnx";
 
     /// By that program. `first` goes before the command, as in `python -m chessmarro`.
-    pub fn by_command(program: &Path, first: &[OsString]) -> Self {
+    pub fn by_command(program: &Path, first: &[OsString], threads: usize) -> Self {
         Isolation {
             program: program.to_owned(),
             arguments: [first, &[Self::COMMAND.into()]].concat(),
+            threads,
         }
     }
 }
 
 pub(super) struct Isolated {
     isolation: Isolation,
-    file: Arc<[u8]>,
+    inputs: OnnxInputs,
+    first_message: Arc<[u8]>,
+    pub conventions: Conventions,
     /// A failure ends it, and the next request starts another.
     process: RefCell<Option<Process>>,
 }
@@ -59,11 +71,21 @@ struct Process {
 }
 
 impl Isolated {
-    pub fn open(file: Arc<[u8]>, isolation: &Isolation) -> Result<Self> {
+    pub fn open(file: &[u8], inputs: OnnxInputs, isolation: &Isolation) -> Result<Self> {
+        let request = Request {
+            inputs,
+            threads: isolation.threads,
+        };
+        let line = serde_json::to_vec(&request).expect("plain data");
+        let first_message = [&line, &b"\n"[..], file].concat().into();
+        let (process, reply) = Process::start(isolation, &first_message)?;
         Ok(Isolated {
-            process: Some(Process::start(isolation, &file)?).into(),
+            conventions: serde_json::from_slice(&reply)
+                .map_err(|error| Error::OnnxIsolated(error.to_string()))?,
+            process: Some(process).into(),
             isolation: isolation.clone(),
-            file,
+            inputs: request.inputs,
+            first_message,
         })
     }
 }
@@ -74,12 +96,12 @@ impl Evaluate for Isolated {
     fn evaluate(&self, observations: &[Observation], out: &mut [Evaluation]) -> Result<()> {
         let process = match self.process.take() {
             Some(process) => process,
-            None => Process::start(&self.isolation, &self.file)?,
+            None => Process::start(&self.isolation, &self.first_message)?.0,
         };
         let parts = observations.chunks(POSITIONS_PER_MESSAGE);
         for (observations, out) in parts.zip(out.chunks_mut(POSITIONS_PER_MESSAGE)) {
-            let planes = observations.iter().flat_map(|own| own.planes.0);
-            let reply = process.ask(planes.flat_map(u64::to_le_bytes).collect())?;
+            let words = self.inputs.encode(observations).into_iter();
+            let reply = process.ask(words.flat_map(u64::to_le_bytes).collect())?;
             let mut numbers = reply.as_chunks().0.iter().copied().map(f32::from_le_bytes);
             let mut next = || numbers.next().unwrap_or(f32::NAN);
             for (observation, evaluation) in observations.iter().zip(out) {
@@ -93,7 +115,8 @@ impl Evaluate for Isolated {
 }
 
 impl Process {
-    fn start(isolation: &Isolation, file: &Arc<[u8]>) -> Result<Self> {
+    /// With its first reply.
+    fn start(isolation: &Isolation, first_message: &Arc<[u8]>) -> Result<(Self, Vec<u8>)> {
         let mut child = Command::new(&isolation.program)
             .args(&isolation.arguments)
             // Its input is requests, and no sign to stop.
@@ -119,8 +142,8 @@ impl Process {
             requests,
             replies,
         };
-        process.ask(file.clone())?;
-        Ok(process)
+        let reply = process.ask(first_message.clone())?;
+        Ok((process, reply))
     }
 
     fn ask(&self, request: Arc<[u8]>) -> Result<Vec<u8>> {
@@ -162,7 +185,7 @@ fn receive(pipe: &mut impl Read) -> io::Result<Vec<u8>> {
     Ok(message)
 }
 
-/// Ends this process if the work takes far too long. The server does so sooner, unless it was killed.
+/// Ends this process if the work takes far too long. Its parent does so sooner, unless it was killed.
 fn in_time<T>(work: impl FnOnce() -> T) -> T {
     let (_working, ended) = mpsc::channel::<()>();
     std::thread::spawn(move || {
@@ -191,25 +214,32 @@ pub fn answer_isolated(mut input: impl Read, mut output: impl Write) -> io::Resu
         Ok(numbers) => send(&mut output, &[&[DONE], numbers.as_slice()].concat()),
         Err(error) => send(&mut output, &[&[FAILED], error.to_string().as_bytes()].concat()),
     };
-    // One thread, so that the class's other searches keep the rest.
-    let file = receive(&mut input)?;
-    let network = match in_time(|| OnnxNetwork::open(&file, 1)) {
+    let message = receive(&mut input)?;
+    let mut parts = message.splitn(2, |&byte| byte == b'\n');
+    let Request { inputs, threads } = serde_json::from_slice(parts.next().unwrap_or_default())?;
+    let width = inputs.width();
+    let network = match in_time(|| OnnxNetwork::open(parts.next().unwrap_or_default(), inputs, threads)) {
         Ok(network) => network,
         Err(error) => return reply(Err(error)),
     };
-    reply(Ok(Vec::new()))?;
+    reply(Ok(serde_json::to_vec(&network.conventions())?))?;
     while let Ok(request) = receive(&mut input) {
-        let words: &[[u8; 8]] = request.as_chunks().0;
-        let planes = words.as_chunks::<PLANES>().0.iter();
-        let observations: Vec<_> = planes
-            .map(|own| Planes(own.map(u64::from_le_bytes)).into())
+        let words: Vec<_> = request
+            .as_chunks()
+            .0
+            .iter()
+            .copied()
+            .map(u64::from_le_bytes)
             .collect();
-        reply(in_time(|| network.evaluations(&observations)).map(|evaluations| {
-            let numbers = evaluations
-                .into_iter()
-                .flat_map(|own| [own.value].into_iter().chain(own.logits));
-            numbers.flat_map(f32::to_le_bytes).collect()
-        }))?;
+        let mut evaluations = vec![Evaluation::default(); words.len() / width];
+        reply(
+            in_time(|| network.evaluate_encoded(&words, &mut evaluations)).map(|()| {
+                let numbers = evaluations
+                    .into_iter()
+                    .flat_map(|evaluation| [evaluation.value].into_iter().chain(evaluation.logits));
+                numbers.flat_map(f32::to_le_bytes).collect()
+            }),
+        )?;
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use chessmarro_data::Dataset;
 use chessmarro_kernels::Kernel;
 use chessmarro_model::DeviceChoice;
+use chessmarro_model::onnx::Conventions;
 use serde::Serialize;
 
 use super::isolated::Isolation;
@@ -23,7 +24,7 @@ pub enum BackendChoice {
     Libtorch,
     /// Slow and plain code, that the others are checked against.
     Reference,
-    /// rten, on a CPU, in fp32. An ONNX file that was built elsewhere gets it, and nothing else does.
+    /// rten, on a CPU. An ONNX file that was built elsewhere gets it, and so does an export in int8.
     Rten,
 }
 
@@ -45,7 +46,7 @@ pub struct RunOptions {
     /// Makes the native back end's answer the same to the last digit, whatever else is in the batch.
     /// Batches of under four are then slower in fp32, and large ones in int8.
     pub is_repeatable: bool,
-    /// Makes an ONNX file that was built elsewhere run in a process of its own, under limits.
+    /// Makes a file that rten runs run in a process of its own, under limits.
     pub isolation: Option<Isolation>,
 }
 
@@ -64,6 +65,9 @@ pub struct Setup {
     pub kernel: Option<Kernel>,
     /// What int8 costs.
     pub rounding: Option<Rounding>,
+    /// How an ONNX file that is run as it is was found to differ from our networks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conventions: Option<Conventions>,
     /// Why `Auto` passed over a GPU that is there.
     #[serde(skip)]
     pub passed_over: Option<String>,

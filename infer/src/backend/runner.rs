@@ -1,11 +1,10 @@
 //! A model on a device, and the choice of its back end.
 
-use std::cell::RefCell;
-
 use chessmarro_chess::Observation;
-use chessmarro_chess::encoding::Planes;
-use chessmarro_model::{DeviceChoice, Model, OnnxFile, OnnxNetwork};
-use chessmarro_network::{Array, Evaluate, Evaluation};
+use chessmarro_engine::search::value_check;
+use chessmarro_model::onnx::{OnnxInputs, OnnxNetwork};
+use chessmarro_model::{DeviceChoice, Heads, Model};
+use chessmarro_network::{Array, Evaluate, Evaluation, Takes};
 
 use super::isolated::Isolated;
 use super::libtorch;
@@ -14,21 +13,23 @@ use super::options::{BackendChoice, RunOptions, Setup};
 use super::reference::{Outputs, Reference};
 use crate::error::{Error, Result};
 use crate::precision::Precision;
+use crate::setting::Setting;
 
 enum Backend {
     Native(Box<NativeBackend>),
     Libtorch(libtorch::Network),
     Reference(Reference),
     Onnx(Box<OnnxNetwork>),
-    Isolated(Isolated),
+    Isolated(Box<Isolated>),
 }
 
 /// A model, loaded on a device.
 pub struct Runner {
     backend: Backend,
     setup: Setup,
-    /// Kept between calls that give bare planes, so that they allocate nothing.
-    observations: RefCell<Vec<Observation>>,
+    setting: Setting,
+    takes: Takes,
+    heads: Heads,
 }
 
 impl Runner {
@@ -51,7 +52,10 @@ impl Runner {
     pub fn with(model: &Model, options: &RunOptions) -> Result<Self> {
         let asked = options.asked_backend()?;
         if let Some(file) = model.onnx_file() {
-            return Runner::of_onnx(file, options);
+            return Runner::of_onnx(model, &file.bytes, Precision::Fp32, options);
+        }
+        if let Some(export) = model.export.as_ref().filter(|export| export.is_int8) {
+            return Runner::of_onnx(model, &export.bytes, Precision::Int8, options);
         }
         let needs_cpu = asked.is_some_and(|backend| backend != BackendChoice::Libtorch);
         let device = libtorch::device(if needs_cpu {
@@ -70,6 +74,7 @@ impl Runner {
             precision: options.precision.unwrap_or(libtorch::usual_precision(&device)),
             kernel: None,
             rounding: None,
+            conventions: None,
             passed_over: device.passed_over.clone(),
         };
         let backend = match setup.backend {
@@ -80,82 +85,67 @@ impl Runner {
             BackendChoice::Reference => Backend::Reference(Reference(model.folded_graph())),
             BackendChoice::Rten => return Err(Error::Unsupported("our own networks".to_owned())),
         };
-        Ok(Runner {
-            backend,
-            setup,
-            observations: RefCell::default(),
-        })
+        Ok(Runner::of(model, backend, setup))
     }
 
     /// The options for a device and a back end are not for it, so that it can play beside our own networks.
-    fn of_onnx(file: &OnnxFile, options: &RunOptions) -> Result<Self> {
-        if options
-            .precision
-            .is_some_and(|precision| precision != Precision::Fp32)
-        {
+    fn of_onnx(model: &Model, file: &[u8], precision: Precision, options: &RunOptions) -> Result<Self> {
+        if options.precision.is_some_and(|asked| asked != precision) {
             return Err(chessmarro_model::Error::OnnxIsClosed("in another precision").into());
         }
-        let backend = match &options.isolation {
-            Some(isolation) => Backend::Isolated(Isolated::open(file.bytes.clone(), isolation)?),
-            None => Backend::Onnx(Box::new(OnnxNetwork::open(
-                &file.bytes,
-                rayon::current_num_threads(),
-            )?)),
+        let inputs = OnnxInputs::of(model);
+        let (conventions, backend) = match &options.isolation {
+            Some(isolation) => {
+                let network = Isolated::open(file, inputs, isolation)?;
+                (network.conventions, Backend::Isolated(Box::new(network)))
+            }
+            None => {
+                let network = OnnxNetwork::open(file, inputs, rayon::current_num_threads())?;
+                (network.conventions(), Backend::Onnx(Box::new(network)))
+            }
         };
         let setup = Setup {
             device: DeviceChoice::Cpu,
             backend: BackendChoice::Rten,
-            precision: Precision::Fp32,
+            precision,
             kernel: None,
             rounding: None,
+            conventions: Some(conventions),
             passed_over: None,
         };
-        Ok(Runner {
+        Ok(Runner::of(model, backend, setup))
+    }
+
+    fn of(model: &Model, backend: Backend, setup: Setup) -> Self {
+        let mut heads = model.heads();
+        heads.value &= setup
+            .conventions
+            .is_none_or(|conventions| conventions.value.is_some());
+        Runner {
             backend,
             setup,
-            observations: RefCell::default(),
-        })
+            setting: Setting::of(model),
+            takes: model.takes(),
+            heads,
+        }
     }
 
     pub fn setup(&self) -> &Setup {
         &self.setup
     }
 
-    /// Evaluates positions as one batch.
-    pub fn evaluate(&self, positions: &[Planes]) -> Result<Vec<Evaluation>> {
-        self.evaluate_rated(positions, &[])
+    pub fn setting(&self) -> &Setting {
+        &self.setting
     }
 
-    /// Likewise, telling a rating-aware network each mover's rating, as far as they are given.
-    pub fn evaluate_rated(&self, positions: &[Planes], ratings: &[Option<u16>]) -> Result<Vec<Evaluation>> {
-        let mut evaluations = Vec::new();
-        self.evaluate_into(positions, ratings, &mut evaluations)
-            .map(|()| evaluations)
+    /// The outputs that it has, and that were trained.
+    pub fn heads(&self) -> Heads {
+        self.heads
     }
 
-    /// Likewise, into evaluations that are used again. Once they have grown to size, the native back
-    /// end allocates nothing.
-    ///
-    /// # Errors
-    /// When the device fails, or when an output is not finite.
-    pub fn evaluate_into(
-        &self,
-        positions: &[Planes],
-        ratings: &[Option<u16>],
-        out: &mut Vec<Evaluation>,
-    ) -> Result<()> {
-        let mut observations = self.observations.borrow_mut();
-        observations.clear();
-        for (number, &planes) in positions.iter().enumerate() {
-            observations.push(Observation::from(planes).with_rating(ratings.get(number).copied().flatten()));
-        }
-        self.evaluate_observed(&observations, out)
-    }
-
-    /// Likewise, from all that a network may be told.
-    pub fn evaluate_observed(&self, observations: &[Observation], out: &mut Vec<Evaluation>) -> Result<()> {
-        out.resize_with(observations.len(), Evaluation::default);
-        Evaluate::evaluate(self, observations, out)
+    /// Whether its value knows that a queen is worth having.
+    pub fn knows_material(&self) -> Result<bool> {
+        Ok(self.heads.value && value_check::passes(&self.evaluations(&value_check::observations())?))
     }
 
     /// Runs the whole network on float planes, as an export does. Only libtorch and the reference can.
@@ -172,6 +162,7 @@ impl Evaluate for Runner {
     type Error = Error;
 
     fn evaluate(&self, observations: &[Observation], out: &mut [Evaluation]) -> Result<()> {
+        let observations = &*self.takes.of(observations);
         match &self.backend {
             Backend::Native(native) => native
                 .network_for(observations.len())

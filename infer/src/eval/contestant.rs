@@ -5,28 +5,33 @@ use std::ops::ControlFlow;
 
 use chessmarro_chess::encoding::policy_index;
 use chessmarro_chess::game::Game;
-use chessmarro_data::label::{Analyst, LabelOptions, Verdict};
+use chessmarro_data::label::{Analyst, Budget, LabelOptions, Verdict};
+use chessmarro_model::Heads;
 use chessmarro_model::score::{best_rank, log_loss};
 use chessmarro_network::{Evaluate, Evaluation};
-use shakmaty::Chess;
 use shakmaty::uci::UciMove;
 
 use super::marks::Mark;
 use super::question::{Moves, Question};
 use crate::backend::Runner;
 use crate::error::Result;
+use crate::setting::Setting;
 
 /// A network or a UCI engine, with the name that reports give it.
 pub struct Contestant {
     pub(super) name: String,
     player: Player,
+    pub(super) setting: Setting,
+    pub(super) heads: Heads,
+    /// A value that says the same of every position has no calibration worth the name.
+    pub(super) knows_material: bool,
     /// The run that it is a snapshot of, and its step.
     pub(super) snapshot: Option<(String, u64)>,
 }
 
 enum Player {
-    Network(Runner),
-    Engine(Analyst),
+    Network(Box<Runner>),
+    Engine(Box<Analyst>),
     Ranker(Box<Rank>),
 }
 
@@ -41,12 +46,15 @@ pub(super) enum Reply {
 
 impl Contestant {
     /// A network, which answers with no search.
-    pub fn network(name: &str, runner: Runner) -> Self {
-        Contestant {
+    pub fn network(name: &str, runner: Runner) -> Result<Self> {
+        Ok(Contestant {
             name: name.to_owned(),
-            player: Player::Network(runner),
+            setting: runner.setting().clone(),
+            heads: runner.heads(),
+            knows_material: runner.knows_material()?,
+            player: Player::Network(Box::new(runner)),
             snapshot: None,
-        }
+        })
     }
 
     /// Starts an engine, under the name that it gives. It is asked for its best three moves.
@@ -56,32 +64,34 @@ impl Contestant {
         let analyst = Analyst::start(&options)?;
         Ok(Contestant {
             name: analyst.name().to_owned(),
-            player: Player::Engine(analyst),
+            player: Player::Engine(Box::new(analyst)),
+            setting: Setting::of_engine(match options.budget {
+                Budget::Nodes(nodes) => nodes.get(),
+                _ => 0,
+            }),
+            heads: Heads::BOTH,
+            knows_material: true,
             snapshot: None,
         })
     }
 
-    /// Whatever else ranks moves, such as a search. It gets positions with their movers' ratings, and a
-    /// callback for the number done.
+    /// Whatever else ranks moves, such as a search. It gets each position as a game that holds all that is known
+    /// of it, and a callback for the number done. Its values count only if it `knows_material`.
     pub fn ranker(
         name: &str,
-        rank: impl Fn(&[(Chess, Option<u16>)], &mut dyn FnMut(usize) -> ControlFlow<()>) -> Result<Vec<Verdict>>
-        + 'static,
-    ) -> Self {
-        Contestant::ranker_of_games(name, move |games, progress| {
-            let rated = |game: &Game| (game.position().clone(), game.observation().rating);
-            rank(&games.iter().map(rated).collect::<Vec<_>>(), progress)
-        })
-    }
-
-    /// Likewise, with each position as a game that holds all that is known of it.
-    pub fn ranker_of_games(
-        name: &str,
+        setting: Setting,
+        knows_material: bool,
         rank: impl Fn(&[Game], &mut dyn FnMut(usize) -> ControlFlow<()>) -> Result<Vec<Verdict>> + 'static,
     ) -> Self {
         Contestant {
             name: name.to_owned(),
             player: Player::Ranker(Box::new(rank)),
+            setting,
+            heads: Heads {
+                policy: true,
+                value: knows_material,
+            },
+            knows_material,
             snapshot: None,
         }
     }
@@ -98,10 +108,10 @@ impl Contestant {
     pub(super) fn answer(
         &self,
         questions: &[Question],
-        tells_ratings: bool,
         progress: &mut dyn FnMut(usize) -> ControlFlow<()>,
     ) -> Result<Vec<Reply>> {
         const BATCH_SIZE: usize = 256;
+        let tells_ratings = self.setting.players_ratings;
         let observe = |question: &Question| question.observation.clone().telling_ratings(tells_ratings);
         match &self.player {
             Player::Engine(analyst) => {
@@ -134,7 +144,16 @@ impl Contestant {
 }
 
 impl Reply {
-    pub fn mark(&self, question: &Question) -> Mark {
+    pub fn mark(&self, question: &Question, contestant: &Contestant) -> Mark {
+        let mark = self.mark_moves(question);
+        Mark {
+            value: mark.value.filter(|_| contestant.heads.value),
+            is_value_alive: contestant.knows_material,
+            ..mark
+        }
+    }
+
+    fn mark_moves(&self, question: &Question) -> Mark {
         let line = question.puzzle.as_ref().map(|puzzle| &puzzle.line);
         match self {
             Reply::Policy(evaluation) => {
@@ -151,7 +170,7 @@ impl Reply {
                     confidence: evaluation.best().map(|slot| shares[slot]),
                     log_loss: Some(log_loss(logits, &question.shares)),
                     value: Some(evaluation.value),
-                    failed: false,
+                    ..Mark::default()
                 }
             }
             Reply::Ranking(verdict) => {

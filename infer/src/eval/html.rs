@@ -27,8 +27,8 @@ impl EvalReport {
         }
         page.heading("Leaderboard");
         page.table(&self.leaderboard().0);
-        if let Some(note) = self.calibration_note() {
-            page.paragraph(note);
+        for note in self.notes() {
+            page.paragraph(&note);
         }
         page.paragraph(
             "Brackets hold 95% intervals. For log-loss, value error and calibration, lower is better.",

@@ -23,6 +23,7 @@ pub(super) struct Mark {
     pub confidence: Option<f32>,
     pub log_loss: Option<f32>,
     pub value: Option<f32>,
+    pub is_value_alive: bool,
     pub failed: bool,
 }
 
@@ -65,7 +66,9 @@ pub struct Scores {
     pub policy_calibration_error: Option<f64>,
     /// The value's mean squared error.
     pub value_mse: Option<f64>,
-    /// The mean gap, over ten bins, between the value and its target.
+    /// The error of always giving the targets' mean, which a value has to beat.
+    pub value_variance: Option<f64>,
+    /// The mean gap, over ten bins, between the value and its target. `None` for a value that has learned nothing.
     pub value_calibration_error: Option<f64>,
     pub puzzles: u64,
     /// The share whose whole line was found.
@@ -131,6 +134,8 @@ pub(super) struct ScoreTotals {
     right_share: Mean,
     log_loss: Mean,
     value_error: Mean,
+    /// The value's targets, and their squares.
+    targets: [Mean; 2],
     pub policy_calibration: Calibration,
     pub value_calibration: Calibration,
     pub puzzles: Mean,
@@ -162,8 +167,12 @@ impl ScoreTotals {
         }
         if let Some((value, target)) = mark.value.zip(question.value) {
             self.value_error.add((value - target).powi(2));
-            self.value_calibration
-                .add(f32::midpoint(value, 1.0), value, target);
+            self.targets[0].add(target);
+            self.targets[1].add(target * target);
+            if mark.is_value_alive {
+                self.value_calibration
+                    .add(f32::midpoint(value, 1.0), value, target);
+            }
         }
     }
 
@@ -178,6 +187,7 @@ impl ScoreTotals {
     pub fn scores(&self) -> Scores {
         let interval = |rate: Mean| Some(wilson(rate.get()?, rate.count()));
         let (puzzle_rating, puzzle_rating_interval) = puzzle_rating(&self.rated, self.rated_solved).unzip();
+        let [mean, mean_square] = self.targets.map(Mean::get);
         Scores {
             positions: self.positions,
             move_positions: self.top1.count(),
@@ -191,6 +201,9 @@ impl ScoreTotals {
             log_loss: self.log_loss.get(),
             policy_calibration_error: self.policy_calibration.error(),
             value_mse: self.value_error.get(),
+            value_variance: mean
+                .zip(mean_square)
+                .map(|(mean, square)| (square - mean * mean).max(0.0)),
             value_calibration_error: self.value_calibration.error(),
             puzzles: self.puzzles.count(),
             puzzles_solved: self.puzzles.get(),

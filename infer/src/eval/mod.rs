@@ -7,7 +7,7 @@
 //! use chessmarro_infer::eval::{BuiltIn, Contestant, Suite};
 //!
 //! let starter = chessmarro_model::Model::load("starter".as_ref())?;
-//! let contestant = Contestant::network("starter", Runner::open(&starter, Default::default())?);
+//! let contestant = Contestant::network("starter", Runner::open(&starter, Default::default())?)?;
 //! let suite = Suite::new().with_built_in(BuiltIn::Classics, &Default::default())?;
 //! let report = suite.score(&[contestant], &mut |_| ControlFlow::Continue(()))?;
 //! assert!(report.results[0].scores.top1 > Some(0.3));
@@ -28,11 +28,7 @@ mod tables;
 
 pub use contestant::Contestant;
 pub use marks::{Bin, Scores};
-
 pub use question::Split;
 pub use report::{Comparison, EvalReport, EvalWarning, Group, ModelScores, Overlap};
 pub use suite::{BuiltIn, Suite, USUAL_MATE_DEPTH};
 pub use tables::Table;
-
-#[doc(hidden)]
-pub use crate::compat::eval::*;

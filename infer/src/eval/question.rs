@@ -3,12 +3,12 @@
 use chessmarro_chess::encoding::policy_index;
 use chessmarro_chess::{FenText, Observation, Phase, parse_fen};
 use chessmarro_data::Row;
+use chessmarro_engine::mate::{self, Mate};
 use serde::Serialize;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position, Role};
 
 use crate::error::{Error, Result};
-use chessmarro_engine::mate::{self, Mate};
 
 const RATING_BAND: u16 = 400;
 /// Longer mates are one group.
@@ -124,7 +124,7 @@ impl Question {
         }
         let edited = || Error::EditedRow(row.fen.to_string());
         let position = parse_fen(row.fen.as_str()).map_err(|_| edited())?;
-        let observation = row.observation(&position);
+        let observation = row.question(&position);
         let planes = &observation.planes;
         let is_game = row.game.is_some() && !row.is_of_puzzle();
         let slot = |uci| {

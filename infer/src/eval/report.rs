@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::examples::Examples;
 use super::marks::{Bin, Scores};
-
 use super::question::Split;
+use crate::setting::Setting;
 
 /// The contestants' scores on one suite.
 #[derive(Clone, Debug, Serialize)]
@@ -21,6 +21,8 @@ pub struct EvalReport {
     pub comparisons: Vec<Comparison>,
     /// The names of the suite's parts.
     pub suites: Vec<String>,
+    /// What was selected of them.
+    pub filters: Vec<String>,
     /// The longest mate that the solver looked for.
     pub mate_depth: u8,
     /// The positions that give only the length of a longer mate, so that no move could be scored.
@@ -34,6 +36,11 @@ pub struct EvalReport {
 #[non_exhaustive]
 pub struct ModelScores {
     pub model: String,
+    pub setting: Setting,
+    #[serde(skip)]
+    pub(super) is_policy_trained: bool,
+    #[serde(skip)]
+    pub(super) is_value_dead: bool,
     /// Over the whole suite.
     #[serde(flatten)]
     pub scores: Scores,
@@ -108,6 +115,8 @@ pub enum EvalWarning {
     MatesTooDeep { positions: u64, mate_depth: u8 },
     SeenInTraining { name: String, overlap: Overlap },
     Failures { name: String, positions: u64 },
+    UntrainedPolicy { name: String },
+    DeadValue { name: String },
 }
 
 impl fmt::Display for EvalWarning {
@@ -128,6 +137,18 @@ impl fmt::Display for EvalWarning {
                 count(overlap.positions),
                 percent(Some(overlap.seen as f64 / overlap.positions as f64))
             ),
+            EvalWarning::UntrainedPolicy { name } => {
+                write!(
+                    f,
+                    "{name} was trained on no moves, so only its value means anything"
+                )
+            }
+            EvalWarning::DeadValue { name } => {
+                write!(
+                    f,
+                    "the value of {name} cannot tell a queen up from a queen down, so it gets no calibration"
+                )
+            }
             EvalWarning::Failures { name, positions } => {
                 write!(
                     f,
@@ -178,13 +199,8 @@ impl EvalReport {
             .collect()
     }
 
-    /// What a reader must know before trusting the scores, in words.
-    pub fn warnings(&self) -> Vec<String> {
-        self.typed_warnings().iter().map(EvalWarning::to_string).collect()
-    }
-
-    /// Likewise, for a caller that has words of its own.
-    pub fn typed_warnings(&self) -> Vec<EvalWarning> {
+    /// What a reader must know before trusting the scores.
+    pub fn warnings(&self) -> Vec<EvalWarning> {
         let mut warnings = Vec::new();
         if self.too_deep > 0 {
             warnings.push(EvalWarning::MatesTooDeep {
@@ -204,6 +220,14 @@ impl EvalReport {
                     warnings.push(warning);
                 }
             }
+            let model = || result.model.clone();
+            if !result.is_policy_trained && result.scores.top1.is_some() {
+                warnings.push(EvalWarning::UntrainedPolicy { name: model() });
+            }
+            // A run's first snapshots are expected to know little.
+            if result.is_value_dead && result.scores.value_mse.is_some() && result.run.is_none() {
+                warnings.push(EvalWarning::DeadValue { name: model() });
+            }
             if result.failures > 0 {
                 warnings.push(EvalWarning::Failures {
                     name: name.clone(),
@@ -221,27 +245,25 @@ impl EvalReport {
             .map(Value::from)
             .into_iter()
             .chain(header)
+            .chain(["setting", "filters"].map(Value::from))
             .collect();
-        let row = |model: &str, split: Value, group: &str, scores: &Scores| {
+        let row = |result: &ModelScores, split: Value, group: &str, scores: &Scores| {
             let scores = cells(scores).into_iter().map(|(_, cell)| cell);
-            [model.into(), split, group.into()]
+            [result.model.as_str().into(), split, group.into()]
                 .into_iter()
                 .chain(scores)
+                .chain([result.setting.to_string(), self.filters.join("; ")].map(Value::from))
                 .collect()
         };
         let wholes = self
             .results
             .iter()
-            .map(|result| row(&result.model, "all".into(), "all", &result.scores));
+            .map(|result| row(result, "all".into(), "all", &result.scores));
         let groups = self.results.iter().flat_map(|result| {
-            result.groups.iter().map(|group| {
-                row(
-                    &result.model,
-                    serde_json::json!(group.split),
-                    &group.name,
-                    &group.scores,
-                )
-            })
+            result
+                .groups
+                .iter()
+                .map(|group| row(result, serde_json::json!(group.split), &group.name, &group.scores))
         });
         chessmarro_data::output::spreadsheet([header].into_iter().chain(wholes).chain(groups))
     }

@@ -20,6 +20,7 @@ pub(super) struct Scoreboard {
     game: Option<Game>,
     examples: Examples,
     too_deep: u64,
+    has_ratings: bool,
 }
 
 /// The game or puzzle whose positions are going by. A lone position is a game of its own.
@@ -55,13 +56,15 @@ impl Scoreboard {
             game: None,
             examples: Examples::new(contestants),
             too_deep: 0,
+            has_ratings: false,
         }
     }
 
     /// `replies` has each contestant's, in the order of the questions.
-    pub fn add(&mut self, questions: &[Question], replies: &[Vec<Reply>]) {
+    pub fn add(&mut self, questions: &[Question], contestants: &[Contestant], replies: &[Vec<Reply>]) {
         for (number, question) in questions.iter().enumerate() {
-            let marks: Vec<_> = replies.iter().map(|own| own[number].mark(question)).collect();
+            let mark = |(replies, contestant): (&Vec<Reply>, _)| replies[number].mark(question, contestant);
+            let marks: Vec<_> = replies.iter().zip(contestants).map(mark).collect();
             self.add_one(question, &marks);
             self.examples.offer(question, &marks, &|contestant| {
                 replies[contestant][number].policy(question)
@@ -87,6 +90,7 @@ impl Scoreboard {
             );
         }
         self.too_deep += u64::from(question.is_too_deep);
+        self.has_ratings |= question.observation.rating.is_some();
         for pair in &mut self.pairs {
             let hits = pair.contestants.map(|contestant| marks[contestant].is_hit());
             for side in 0..2 {
@@ -150,7 +154,13 @@ impl Scoreboard {
             .retain(|key, marks| !marks.first().is_some_and(|marks| is_name(key, marks)));
     }
 
-    pub fn finish(mut self, contestants: &[Contestant], suites: Vec<String>, mate_depth: u8) -> EvalReport {
+    pub fn finish(
+        mut self,
+        contestants: &[Contestant],
+        suites: Vec<String>,
+        filters: Vec<String>,
+        mate_depth: u8,
+    ) -> EvalReport {
         self.close_game();
         self.drop_names();
         self.groups
@@ -165,8 +175,16 @@ impl Scoreboard {
                 }
             });
             let (run, step) = contestant.snapshot.clone().unzip();
+            let setting = contestant.setting.clone();
             ModelScores {
                 model: contestant.name.clone(),
+                setting: if self.has_ratings {
+                    setting
+                } else {
+                    setting.unrated()
+                },
+                is_policy_trained: contestant.heads.policy,
+                is_value_dead: contestant.heads.value && !contestant.knows_material,
                 scores: marks.scores(),
                 run,
                 step,
@@ -210,6 +228,7 @@ impl Scoreboard {
             results,
             comparisons,
             suites,
+            filters,
             mate_depth,
             too_deep: self.too_deep,
             examples: self.examples,

@@ -1,14 +1,17 @@
 //! The positions to score on.
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
-use chessmarro_data::loader::Split;
+use chessmarro_data::loader::HeldOut;
+use chessmarro_data::loader::repeats::{Positions, is_opening, position_hash, with_their_games};
 use chessmarro_data::{Dataset, Input, Row, prepare};
+use chessmarro_html::move_name;
 use chessmarro_io::Progress;
 use rayon::prelude::*;
 
 use super::contestant::Contestant;
-use super::question::{Question, Rules};
+use super::question::{Key, Question, Rules};
 use super::report::EvalReport;
 use super::scoreboard::Scoreboard;
 use crate::error::{Error, Result};
@@ -48,18 +51,19 @@ impl BuiltIn {
             .find(|suite| bare(suite.name()) == bare(name))
     }
 
-    fn rows(self, options: &prepare::PrepareOptions) -> Result<Vec<Row>> {
-        let mut own = prepare::PrepareOptions::default();
-        own.selection = options.selection.clone();
-        own.strict = true;
-        let text: &[u8] = match self {
+    /// Its file, as EPD or PGN.
+    pub fn text(self) -> &'static [u8] {
+        match self {
             BuiltIn::PreMate => include_bytes!("../../suites/pre-mate.epd"),
-            BuiltIn::Classics => {
-                own.selection.pre_mate.get_or_insert(LAST_MOVES);
-                include_bytes!("../../suites/classics.pgn")
-            }
-        };
-        Ok(prepare::read(&[Input::Bytes(text.to_vec())], &own)?.0)
+            BuiltIn::Classics => include_bytes!("../../suites/classics.pgn"),
+        }
+    }
+
+    /// Adds what is selected of its file, unless the user has said.
+    pub fn select(self, selection: &mut prepare::Selection) {
+        if self == BuiltIn::Classics {
+            selection.pre_mate.get_or_insert(LAST_MOVES);
+        }
     }
 }
 
@@ -81,8 +85,11 @@ struct Part {
 #[derive(Clone, Debug)]
 pub struct Suite {
     parts: Vec<Part>,
-    only_fold: Option<u8>,
-    tells_ratings: bool,
+    filters: BTreeSet<String>,
+    /// Only rows that all of these hold out are scored.
+    held_out: Vec<HeldOut>,
+    /// These are left out, and so are the games that they are of.
+    pub(super) trained_on: Positions,
     mate_depth: u8,
 }
 
@@ -90,8 +97,9 @@ impl Default for Suite {
     fn default() -> Self {
         Suite {
             parts: Vec::new(),
-            only_fold: None,
-            tells_ratings: true,
+            filters: BTreeSet::new(),
+            held_out: Vec::new(),
+            trained_on: Positions::default(),
             mate_depth: USUAL_MATE_DEPTH,
         }
     }
@@ -114,6 +122,7 @@ impl Suite {
             first = dataset.sample(2_000)?;
         }
         let is_pre_mate = first.iter().all(is_before_mate);
+        self.filters.extend(dataset.filters().cloned());
         self.parts.push(Part {
             name: name.to_owned(),
             rows: Rows::Stored(dataset),
@@ -124,39 +133,36 @@ impl Suite {
 
     /// Adds what the options' selection keeps of a built-in suite.
     pub fn with_built_in(mut self, suite: BuiltIn, options: &prepare::PrepareOptions) -> Result<Self> {
+        let mut reading = prepare::PrepareOptions::default();
+        reading.selection = options.selection.clone();
+        reading.strict = true;
+        suite.select(&mut reading.selection);
+        let (rows, report) = prepare::read(&[Input::Bytes(suite.text().to_vec())], &reading)?;
+        self.filters.extend(report.filters);
         self.parts.push(Part {
             name: suite.name().to_owned(),
-            rows: Rows::Held(suite.rows(options)?),
+            rows: Rows::Held(rows),
             is_pre_mate: true,
         });
         Ok(self)
     }
 
-    /// Only the rows that training on its datasets holds out.
+    /// Its datasets as one.
     ///
     /// # Errors
-    /// When they are too small to hold any out.
-    pub fn held_out(self) -> Result<Self> {
+    /// When it has a built-in suite, of which nothing is ever held out.
+    pub fn dataset(&self) -> Result<Dataset> {
         let datasets = self.parts.iter().map(|part| match &part.rows {
             Rows::Stored(dataset) => Ok(dataset.clone()),
             Rows::Held(_) => Err(Error::HeldOutOfBuiltIn),
         });
-        let fold = Split::of(&Dataset::join(datasets.collect::<Result<Vec<_>>>()?))?.held_out_fold();
-        let fold = fold.ok_or(Error::NothingToScore(
-            "the data is too small to hold any of it out",
-        ))?;
-        Ok(Suite {
-            only_fold: Some(fold),
-            ..self
-        })
+        Ok(Dataset::join(datasets.collect::<Result<Vec<_>>>()?))
     }
 
-    /// The same rows, with the players' ratings kept from a rating-aware network.
-    pub fn without_ratings(self) -> Self {
-        Suite {
-            tells_ratings: false,
-            ..self
-        }
+    /// Scores only the rows that this holds out too.
+    pub fn keep_held_out(&mut self, held_out: HeldOut) {
+        self.filters.insert("held-out games".to_owned());
+        self.held_out.push(held_out);
     }
 
     /// Proves mates of up to so many moves, instead of three. At 0 only the data's own answers count.
@@ -185,9 +191,10 @@ impl Suite {
             };
             for rows in groups {
                 let mut rows = rows?;
-                passed += rows
-                    .extract_if(.., |row| self.only_fold.is_some_and(|fold| row.fold != fold))
-                    .count() as u64;
+                let all = rows.len();
+                rows.retain(|row| self.held_out.iter().all(|held_out| held_out.holds_row(row)));
+                self.remove_trained_on(&mut rows);
+                passed += (all - rows.len()) as u64;
                 for rows in rows.chunks(BATCH_SIZE) {
                     visit(rows, number, passed)?;
                     passed += rows.len() as u64;
@@ -195,6 +202,55 @@ impl Suite {
             }
         }
         Ok(())
+    }
+
+    fn remove_trained_on(&self, rows: &mut Vec<Row>) {
+        if self.trained_on.is_empty() {
+            return;
+        }
+        let repeats =
+            |row: &Row| self.trained_on.contains(&position_hash(row.fen.as_bytes())) && !is_opening(&row.fen);
+        let marks: Vec<_> = rows.iter().map(|row| (row.game, repeats(row))).collect();
+        let mut removed = with_their_games(&marks).into_iter().peekable();
+        let mut places = 0..;
+        rows.retain(|_| removed.next_if_eq(&places.next().unwrap_or_default()).is_none());
+    }
+
+    fn questions(&self, rows: &[Row], part: usize) -> Result<Vec<Question>> {
+        let rules = Rules {
+            is_pre_mate: self.parts[part].is_pre_mate,
+            mate_depth: self.mate_depth,
+            part,
+        };
+        rows.par_iter()
+            .filter_map(|row| Question::of(row, rules).transpose())
+            .collect()
+    }
+
+    /// Each position with the moves that count as right, and the length of any mate that was proved.
+    pub(crate) fn to_epd(&self) -> Result<String> {
+        let mut text = String::new();
+        self.scan(|rows, part, _| {
+            for question in self.questions(rows, part)? {
+                let names = question
+                    .right
+                    .named
+                    .iter()
+                    .map(|&uci| move_name(&question.position, uci));
+                text += &format!(
+                    "{} bm {};",
+                    question.fen.position_key(),
+                    names.collect::<Vec<_>>().join(" ")
+                );
+                text.extend(question.groups.iter().filter_map(|group| match group {
+                    Key::MateIn(moves) => Some(format!(" dm {moves};")),
+                    _ => None,
+                }));
+                text.push('\n');
+            }
+            Ok(())
+        })?;
+        Ok(text)
     }
 
     /// Puts every position to every contestant. Memory does not grow with the suite.
@@ -210,34 +266,39 @@ impl Suite {
         let total = self.positions();
         let mut scored = 0;
         self.scan(|rows, part, passed| {
-            let rules = Rules {
-                is_pre_mate: self.parts[part].is_pre_mate,
-                mate_depth: self.mate_depth,
-                part,
-            };
-            let questions = rows
-                .par_iter()
-                .filter_map(|row| Question::of(row, rules).transpose());
-            let questions = questions.collect::<Result<Vec<_>>>()?;
+            let questions = self.questions(rows, part)?;
             let mut replies = Vec::new();
-            for (number, contestant) in contestants.iter().enumerate() {
-                replies.push(
-                    contestant.answer(&questions, self.tells_ratings, &mut |answered| {
-                        let share = ((number * questions.len() + answered) / contestants.len()) as u64;
-                        progress(Progress::new(scored + share, passed + share, total))
-                    })?,
-                );
+            for (place, contestant) in contestants.iter().enumerate() {
+                let answers = contestant.answer(&questions, &mut |answered| {
+                    let share = ((place * questions.len() + answered) / contestants.len()) as u64;
+                    progress(Progress::new(scored + share, passed + share, total))
+                });
+                replies.push(answers.map_err(|cause| match cause {
+                    Error::Data(_) => cause,
+                    _ => Error::Contestant {
+                        place,
+                        name: contestant.name.clone(),
+                        cause: Box::new(cause),
+                    },
+                })?);
             }
-            scoreboard.add(&questions, &replies);
+            scoreboard.add(&questions, contestants, &replies);
             scored += questions.len() as u64;
             Ok(())
         })?;
         if scored == 0 {
-            return Err(Error::NothingToScore(
-                "no position has a move or a value to score against; `chessmarro label` adds them",
-            ));
+            return Err(Error::NothingToScore(if self.held_out.is_empty() {
+                "no position has a move or a value to score against; `chessmarro label` adds them"
+            } else {
+                "none of these games was held out by the training of every model; give more games, or fewer models"
+            }));
         }
         let names: Vec<_> = self.parts.iter().map(|part| part.name.clone()).collect();
-        Ok(scoreboard.finish(contestants, names, self.mate_depth))
+        Ok(scoreboard.finish(
+            contestants,
+            names,
+            self.filters.iter().cloned().collect(),
+            self.mate_depth,
+        ))
     }
 }

@@ -45,7 +45,10 @@ fn rate(share: Option<f64>, interval: Option<[f64; 2]>) -> String {
 
 impl Table {
     /// A row of scores for each name, without the columns that none of them has.
-    pub fn of_scores<'a>(title: &str, rows: impl Iterator<Item = (&'a str, &'a Scores)> + Clone) -> Self {
+    pub(crate) fn of_scores<'a>(
+        title: &str,
+        rows: impl Iterator<Item = (&'a str, &'a Scores)> + Clone,
+    ) -> Self {
         let columns: Vec<_> = COLUMNS
             .iter()
             .filter(|(_, cell)| rows.clone().any(|(_, scores)| cell(scores) != NOTHING))
@@ -69,24 +72,43 @@ impl EvalReport {
     /// The contestants, the best first.
     pub fn leaderboard(&self) -> Table {
         let ranking = self.ranking();
-        Table::of_scores(
+        let results = ranking.iter().map(|&number| &self.results[number]);
+        let Table(mut rows) = Table::of_scores(
             "model",
-            ranking
-                .iter()
-                .map(|&number| (self.results[number].model.as_str(), &self.results[number].scores)),
-        )
+            results
+                .clone()
+                .map(|result| (result.model.as_str(), &result.scores)),
+        );
+        let settings = ["setting".to_owned()]
+            .into_iter()
+            .chain(results.map(|result| result.setting.to_string()));
+        for (row, setting) in rows.iter_mut().zip(settings) {
+            row.push(setting);
+        }
+        Table(rows)
     }
 
-    /// A sentence on the leaderboard's last column, if it has that.
-    pub fn calibration_note(&self) -> Option<&'static str> {
-        let has_column = self
-            .results
-            .iter()
-            .any(|own| own.scores.value_calibration_error.is_some());
-        has_column.then_some(
-            "Calibration is the gap between the value that a network gives and the true average in such positions; \
-             at 0 its values can be taken as they are.",
-        )
+    /// Sentences on what was scored, and on how to read the leaderboard.
+    pub fn notes(&self) -> Vec<String> {
+        let kept = if self.filters.is_empty() {
+            "all positions".to_owned()
+        } else {
+            self.filters.join("; ")
+        };
+        let scores = || self.results.iter().map(|result| &result.scores);
+        let variance = scores()
+            .find_map(|scores| scores.value_variance)
+            .filter(|&variance| variance > 0.0);
+        let notes = [
+            Some(format!("Scored on {}: {kept}.", self.suites.join(", ")).replace(char::is_control, " ")),
+            variance.map(|variance| format!("Always giving the average value would have an error of {variance:.3}.")),
+            scores().any(|scores| scores.value_calibration_error.is_some()).then(|| {
+                "Calibration is the gap between the value that a network gives and the true average in such positions. \
+                 A timid value has a small gap too, so compare value errors first."
+                    .to_owned()
+            }),
+        ];
+        notes.into_iter().flatten().collect()
     }
 
     /// A table for each split that divides the positions, with at most its so many largest groups.

@@ -17,12 +17,12 @@ use serde::Serialize;
 
 use crate::backend::Runner;
 use crate::backend::reference::{Outputs, Reference};
-#[doc(hidden)]
-pub use crate::compat::export::*;
 use crate::error::{Error, Result};
 use crate::precision::Precision;
 use crate::probe::{self, Expected};
+use crate::publish::public_provenance;
 use crate::samples::Samples;
+use crate::setting::Setting;
 
 /// Rounding stays hundreds of times below this share of the largest output; a mistake does not.
 const TOLERANCE: f32 = 1e-3;
@@ -83,6 +83,8 @@ pub struct Exported {
     pub convention: Option<&'static str>,
     /// The inputs of an `.onnx` or a `.pt`, in their order.
     pub inputs: Vec<&'static str>,
+    /// How the file plays when it is given those.
+    pub setting: Setting,
 }
 
 /// How an export of a rating-aware network learns the rating.
@@ -118,8 +120,13 @@ pub fn export(model: &Model, path: &Path, options: &ExportOptions, if_exists: If
     Ok(exported)
 }
 
-/// An export's bytes, once they have passed their check.
+/// An export's bytes, once they have passed their check. They name no private file.
 pub fn encode(model: &Model, format: Format, options: &ExportOptions) -> Result<(Vec<u8>, Exported)> {
+    let mut model = model.clone();
+    model.provenance = public_provenance(&model);
+    // From one of our own exports, all the inputs that its network reads can be had again.
+    model.export = None;
+    let model = &model;
     check_options(model, format, options)?;
     if model.onnx_file().is_some() {
         return copy_onnx(model, format, options.precision);
@@ -143,6 +150,7 @@ fn copy_onnx(model: &Model, format: Format, precision: Precision) -> Result<(Vec
         checked_positions: probe::PROBES,
         convention: None,
         inputs: model.graph().input_names(),
+        setting: Setting::of(model),
     };
     Ok((bytes, exported))
 }
@@ -178,7 +186,7 @@ fn check_options(model: &Model, format: Format, options: &ExportOptions) -> Resu
 }
 
 /// What a model's exports in several formats share.
-pub(crate) struct Exporter<'a> {
+struct Exporter<'a> {
     model: &'a Model,
     graph: Graph,
     precision: Precision,
@@ -226,13 +234,13 @@ impl<'a> Exporter<'a> {
             Storage::F32
         };
         let bytes = match format {
-            Format::Onnx => onnx::write(model.architecture(), graph, precision, &self.calibration)?,
+            Format::Onnx => onnx::write(model, graph, precision, &self.calibration)?,
             Format::TorchScript => torchscript::write(graph, storage)?,
             Format::StateDict => model.to_state_dict(storage),
             Format::Safetensors => model.to_bytes_as(storage),
         };
 
-        let found = run(&bytes, format, storage, model, graph, &self.expected.positions)?;
+        let found = run(&bytes, format, storage, graph, &self.expected.positions)?;
         let (difference, in_any_output) = self.expected.compare(&found)?;
         let (max_error, tolerance) = match precision {
             Precision::Fp32 => (in_any_output, TOLERANCE),
@@ -249,6 +257,15 @@ impl<'a> Exporter<'a> {
         };
         let same_best_move = difference.same_best_move;
         let checked_positions = self.expected.positions.len();
+        let inputs = match format {
+            Format::Onnx | Format::TorchScript => graph.input_names(),
+            _ => Vec::new(),
+        };
+        let mut setting = Setting::of(model);
+        if !inputs.is_empty() {
+            setting.players_ratings = inputs.contains(&"elo");
+            setting.inputs.retain(|set| inputs.contains(set));
+        }
         let exported = Exported {
             format,
             precision,
@@ -257,10 +274,8 @@ impl<'a> Exporter<'a> {
             same_best_move,
             checked_positions,
             convention,
-            inputs: match format {
-                Format::Onnx | Format::TorchScript => graph.input_names(),
-                _ => Vec::new(),
-            },
+            inputs,
+            setting,
         };
         Ok((bytes, exported))
     }
@@ -271,19 +286,15 @@ fn run(
     bytes: &[u8],
     format: Format,
     storage: Storage,
-    model: &Model,
     graph: &Graph,
     positions: &[Observation],
 ) -> Result<Outputs> {
     let unreadable = |error: chessmarro_model::Error| Error::BadExport(error.to_string());
-    let again = match (format, model.architecture()) {
-        (Format::Onnx, _) => onnx::graph_of(bytes, graph)?,
-        (Format::TorchScript, _) => torchscript::graph_of(bytes, graph, storage)?,
-        (Format::StateDict, Architecture::Original(original)) => {
-            reopened(bytes)?.with_mirror(original.mirror)?.bound_graph()
-        }
-        (Format::StateDict, _) => reopened(bytes)?.bound_graph(),
-        _ => Model::from_bytes(bytes).map_err(unreadable)?.bound_graph(),
+    let again = match format {
+        Format::Onnx => onnx::graph_of(bytes, graph)?,
+        Format::TorchScript => torchscript::graph_of(bytes, graph, storage)?,
+        Format::StateDict => reopened(bytes)?.bound_graph(),
+        Format::Safetensors => Model::from_bytes(bytes).map_err(unreadable)?.bound_graph(),
     };
     Reference(again).run_observed(positions)
 }

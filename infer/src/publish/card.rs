@@ -1,30 +1,33 @@
 //! The model card: `card.md`, filled in.
 
-use chessmarro_html::{count, decimal, percent};
+use chessmarro_chess::BEST_PLAY;
+use chessmarro_html::count;
 use chessmarro_hub::File;
-use chessmarro_model::{Architecture, Model, Shipped};
+use chessmarro_model::{Ancestor, Architecture, Heads, Model, Relation, STOCKFISH_DATA, Shipped};
 use serde_json::json;
 
 use super::CONTEXT_FILE;
 use super::options::PRIVACY_WARNING;
-use super::origin::{Origin, PRIVATE_DATA, PRIVATE_MODEL, STOCKFISH_DATA};
-use crate::eval::{EvalReport, Split, Table};
+use super::origin::{Origin, PRIVATE_DATA, PRIVATE_MODEL};
+use super::scores::{CardScores, further_inputs_script};
 use crate::load::ONNX_FILE;
 
 const SHIPPED: &str = "which ships with Chessmarro and learned from Lichess games and puzzles (CC0)";
 
-pub(super) fn write(model: &Model, origin: &Origin, reports: &[EvalReport], files: &[File]) -> String {
+pub(super) fn write(model: &Model, origin: &Origin, scores: &CardScores, files: &[File]) -> String {
     let files: Vec<_> = files
         .iter()
         .map(|file| format!("- `{}`: {}", file.name, purpose(&file.name, model)))
         .collect();
     let parts = [
-        ("{front_matter}", front_matter(origin, reports)),
+        ("{front_matter}", front_matter(origin, scores)),
+        ("{summary}", summary(scores.heads).to_owned()),
+        ("{same_files}", same_files(model)),
         ("{architecture}", architecture(model)),
-        ("{scores}", scores(model, reports)),
+        ("{scores}", scores.table()),
         ("{privacy}", PRIVACY_WARNING.to_owned()),
         ("{files}", files.join("\n")),
-        ("{play}", how_to_play(model)),
+        ("{play}", how_to_play(model, scores.heads)),
         ("{history}", history(model).to_owned()),
         // Last, since it holds the user's words.
         ("{training}", training(origin)),
@@ -36,22 +39,51 @@ pub(super) fn write(model: &Model, origin: &Origin, reports: &[EvalReport], file
         })
 }
 
-fn how_to_play(model: &Model) -> String {
+fn summary(heads: Heads) -> &'static str {
+    match (heads.policy, heads.value) {
+        (true, true) => {
+            "This network looks at a chess position and gives a probability for each move, and a value from −1 (lost) \
+             to 1 (won) for the side to move."
+        }
+        (true, false) => {
+            "This network looks at a chess position and gives a probability for each move. It has learned no value."
+        }
+        (false, _) => {
+            "This network looks at a chess position and gives a value from −1 (lost) to 1 (won) for the side to move. \
+             It was trained on no moves, so its `policy` output means nothing."
+        }
+    }
+}
+
+fn same_files(model: &Model) -> String {
+    match model.onnx_file() {
+        Some(_) => String::new(),
+        None if model.reads_context() => format!(
+            "`model.pt` computes what `{ONNX_FILE}` does, and `model.safetensors` and `model.pth` what `{CONTEXT_FILE}` does."
+        ),
+        None => format!("`model.pt`, `model.safetensors` and `model.pth` compute what `{ONNX_FILE}` does."),
+    }
+}
+
+fn how_to_play(model: &Model, heads: Heads) -> String {
     if model.onnx_file().is_some() {
         return "`chessmarro predict model.onnx startpos` does. The file names its input and outputs in its own \
                 way, and may have a fixed batch size and no value."
             .to_owned();
     }
-    let example = include_str!("example.py");
+    let script = if heads.policy {
+        include_str!("example.py")
+    } else {
+        include_str!("example_of_value.py")
+    };
+    let (_imports, script) = script.split_once("\n\n").expect("the script follows its imports");
+    let encoding = include_str!("encoding.py").replacen("from numpy", "import onnxruntime\nfrom numpy", 1);
+    let example = format!("{encoding}\n\n{script}");
     let text = format!(
         "Put `model.onnx` beside this script, after `pip install chess onnxruntime`.\n\n```python\n{example}```"
     );
-    if !model.reads_context() {
+    let Some(script) = further_inputs_script(model).filter(|_| heads.policy) else {
         return text;
-    }
-    let script = match model.architecture() {
-        Architecture::Lc0(_) => include_str!("further_lc0.py"),
-        _ => include_str!("further_sets.py"),
     };
     let (_imports, function) = script
         .split_once("\n\n\n")
@@ -72,17 +104,27 @@ fn history(model: &Model) -> &'static str {
 }
 
 /// Each value is written as JSON, which is YAML too.
-fn front_matter(origin: &Origin, reports: &[EvalReport]) -> String {
-    let results = reports.iter().map(|report| {
+fn front_matter(origin: &Origin, scores: &CardScores) -> String {
+    let results = scores.reports.iter().map(|report| {
         let suite = &report.suites[0];
-        let top1 = report.results[0]
-            .scores
-            .top1
-            .map(|share| (1e4 * share).round() / 1e4);
+        let metrics = report.results.iter().map(|result| {
+            let (kind, name, score) = if scores.heads.policy {
+                ("accuracy", "Top-1", result.scores.top1)
+            } else {
+                ("mse", "Value error", result.scores.value_mse)
+            };
+            let rounded = score.map(|score| (1e4 * score).round() / 1e4);
+            json!({ "type": kind, "name": format!("{name} of {}", result.model), "value": rounded })
+        });
+        let task = if scores.heads.policy {
+            "Chess move prediction"
+        } else {
+            "Chess position evaluation"
+        };
         json!({
-            "task": { "type": "other", "name": "Chess move prediction" },
+            "task": { "type": "other", "name": task },
             "dataset": { "type": format!("chessmarro-{suite}"), "name": format!("Chessmarro {suite}") },
-            "metrics": [{ "type": "accuracy", "name": "Top-1", "value": top1 }],
+            "metrics": metrics.collect::<Vec<_>>(),
         })
     });
     let datasets: Vec<_> = origin
@@ -128,10 +170,11 @@ fn architecture(model: &Model) -> String {
         Architecture::Lc0(_) | Architecture::Onnx(_) => format!("It is {architecture}"),
         _ => format!("From the ChessAIThon project, {architecture}"),
     };
-    let rating = model.graph().rating().map(|rating| {
-        format!(
-            " The exports ask it for the moves of a player rated {rating}, which is not a measured strength."
-        )
+    let rating = model.assumed_rating().map(|rating| match rating {
+        BEST_PLAY => " The exports and the scores ask it for its best play.".to_owned(),
+        _ => format!(
+            " The exports and the scores ask it for the moves of a player rated {rating}, which is not a measured strength."
+        ),
     });
     format!(
         "{kind}: {parameters} parameters. `config.json` has every size.{}",
@@ -170,19 +213,28 @@ fn training(origin: &Origin) -> String {
             stated.as_deref().unwrap_or("not stated")
         )
     }));
-    let parent = match provenance.parent.as_deref() {
-        None if provenance.steps == 0 => "not recorded".to_owned(),
-        None => "none; it was trained from scratch".to_owned(),
-        Some(PRIVATE_MODEL) => PRIVATE_MODEL.to_owned(),
-        Some(name) => match Shipped::named(name) {
-            Some(parent) if parent.is_taught_by_stockfish => {
-                format!("`{name}`, {SHIPPED}, and from the values and moves of Stockfish")
-            }
-            Some(_) => format!("`{name}`, {SHIPPED}"),
-            None => format!("`{name}`"),
-        },
+    let related = |relation| {
+        let ancestors = provenance
+            .ancestors
+            .iter()
+            .filter(|ancestor| ancestor.relation == relation);
+        Some(ancestors.map(credit).collect::<Vec<_>>().join("; ")).filter(|credits| !credits.is_empty())
     };
+    let teachers = related(Relation::Teacher);
+    let parent = related(Relation::Parent).unwrap_or_else(|| {
+        match provenance.trained_heads {
+            None if provenance.steps == 0 => "not recorded",
+            None => "none. Any teacher was not recorded",
+            Some(_) if teachers.is_some() => "none",
+            Some(_) => "none; it was trained from scratch",
+        }
+        .to_owned()
+    });
     let lines = [
+        provenance
+            .name
+            .as_ref()
+            .map(|name| format!("- These are the weights of {}.", described(name))),
         Some(format!("- Data: {}.", data.join("; "))),
         (!provenance.filters.is_empty())
             .then(|| format!("- Kept of it: {}.", plain(&provenance.filters.join("; ")))),
@@ -191,6 +243,8 @@ fn training(origin: &Origin) -> String {
             .as_ref()
             .map(|words| format!("- In its publisher's words: {}", plain(words))),
         Some(format!("- Parent model: {parent}.")),
+        teachers.map(|teachers| format!("- Taught by: {teachers}.")),
+        related(Relation::Earlier).map(|earlier| format!("- Through those, it has learned from: {earlier}.")),
         (provenance.steps > 0).then(|| {
             format!(
                 "- Length: {} steps over {} positions.",
@@ -203,35 +257,28 @@ fn training(origin: &Origin) -> String {
     lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
 }
 
-fn scores(model: &Model, reports: &[EvalReport]) -> String {
-    let mut rows = Vec::new();
-    for report in reports {
-        let suite = &report.suites[0];
-        let result = &report.results[0];
-        rows.push((suite.clone(), &result.scores));
-        let by_distance = result
-            .groups
-            .iter()
-            .filter(|group| group.split == Split::MateDistance && group.scores.positions >= 100);
-        rows.extend(by_distance.map(|group| (format!("{suite}, {}", group.name), &group.scores)));
+fn credit(ancestor: &Ancestor) -> String {
+    let name = ancestor
+        .name
+        .as_deref()
+        .map_or(PRIVATE_MODEL.to_owned(), described);
+    let license = ancestor.license.as_deref().map_or("not stated".to_owned(), plain);
+    format!("{name} (licence: {license})")
+}
+
+/// A network's public name, with whose work it is.
+fn described(name: &str) -> String {
+    match Shipped::named(name) {
+        Some(shipped) if shipped.is_taught_by_stockfish => {
+            format!("`{name}`, {SHIPPED}, and from the values and moves of Stockfish")
+        }
+        Some(_) => format!("`{name}`, {SHIPPED}"),
+        None if name.starts_with("Maia") => format!(
+            "[{}](https://github.com/CSSLab/maia-chess), by McIlroy-Young, Sen, Kleinberg and Anderson",
+            plain(name)
+        ),
+        None => plain(name),
     }
-    let Table(mut cells) = Table::of_scores(
-        "suite",
-        rows.iter().map(|(name, scores)| (name.as_str(), *scores)),
-    );
-    cells.insert(1, vec!["---".to_owned(); cells[0].len()]);
-    let table: Vec<_> = cells
-        .iter()
-        .map(|row| format!("| {} |", row.join(" | ")))
-        .collect();
-    let own = |name: &str| model.provenance.scores.get(name).copied();
-    let held_out = own("val_top1").map(|top1| {
-        let top1 = percent(Some(top1));
-        let top3 = percent(own("val_top3"));
-        let loss = decimal(own("val_log_loss"));
-        format!("\n\nOn what its training held out, top-1 was {top1}, top-3 {top3} and log-loss {loss}.")
-    });
-    table.join("\n") + &held_out.unwrap_or_default()
 }
 
 fn purpose(file: &str, model: &Model) -> String {
@@ -250,8 +297,12 @@ fn purpose(file: &str, model: &Model) -> String {
             )
         }
         (Some("pth"), _) => "a PyTorch state dict".to_owned(),
+        (Some("epd"), _) => "a suite's positions, with their right moves".to_owned(),
+        (Some("pgn"), _) => "the games of that suite".to_owned(),
+        _ if file == "score.py" => "prints the scores above".to_owned(),
+        (Some("py"), _) => "makes inputs for that script".to_owned(),
         (Some("toml"), _) => "the training settings".to_owned(),
-        _ => "the architecture and its history".to_owned(),
+        _ => "the architecture and its history, with the scores that training measured".to_owned(),
     }
 }
 

@@ -1,8 +1,10 @@
 //! Everything that others need to use a network, with nothing that tells whose it is.
 
 mod card;
+mod license;
 mod options;
 mod origin;
+mod scores;
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -11,16 +13,14 @@ use chessmarro_data::IfExists;
 use chessmarro_hub::File;
 use chessmarro_io::AtomicFile;
 use chessmarro_io::Progress;
-use chessmarro_model::{DeviceChoice, MODEL_FILE, Model};
+use chessmarro_model::{MODEL_FILE, Model};
 pub use options::{NO_LICENSE_WARNING, PRIVACY_WARNING, PublishOptions, UNDESCRIBED_DATA_WARNING};
 use origin::Origin;
+pub(crate) use origin::public_provenance;
+use scores::CardScores;
 use serde_json::json;
 
-use crate::backend::Runner;
-#[doc(hidden)]
-pub use crate::compat::publish::*;
 use crate::error::Result;
-use crate::eval::{BuiltIn, Contestant, Suite};
 use crate::export::{self, ExportOptions, Format};
 use crate::load::ONNX_FILE;
 
@@ -63,6 +63,7 @@ impl Bundle {
     ) -> Result<Self> {
         let origin = Origin::of(model, options)?;
         let mut model = model.clone();
+        model.export = None;
         model.provenance = origin.provenance.clone();
         let mut files = Vec::new();
         let warnings = origin.warnings();
@@ -88,27 +89,29 @@ impl Bundle {
                 export::encode(&model, Format::Onnx, &options)?.0,
             ));
         }
-        let config = json!({
+        let scores = CardScores::of(&files, &mut |_| report(EXPORTS.len()))?;
+        let scored_files: Vec<_> = scores.reports[0]
+            .results
+            .iter()
+            .map(|result| &result.model)
+            .collect();
+        let mut config = json!({
             "format_version": model.architecture().format_version(),
             "architecture": model.architecture(),
             "provenance": model.provenance,
+            "outputs": scores.heads,
+            "scored_files": scored_files,
         });
+        if let Some(conventions) = scores.conventions {
+            config["conventions"] = json!(conventions);
+        }
         files.push(File::new("config.json", format!("{config:#}\n")));
         files.extend(settings(source).map(|settings| File::new(SETTINGS_FILE, settings)));
-
-        let contestant = [Contestant::network("", Runner::open(&model, DeviceChoice::Cpu)?)];
-        let mut score = |suite| {
-            Suite::new()
-                .with_built_in(suite, &Default::default())?
-                .score(&contestant, &mut |_| report(EXPORTS.len()))
-        };
-        let reports = BuiltIn::ALL
-            .into_iter()
-            .map(&mut score)
-            .collect::<Result<Vec<_>>>()?;
+        files.extend(scores.suite_files.iter().cloned());
+        files.extend(scores::scripts(&model));
         files.push(File::new(
             "README.md",
-            card::write(&model, &origin, &reports, &files),
+            card::write(&model, &origin, &scores, &files),
         ));
         files.push(File::sums(&files));
         Ok(Bundle { files, warnings })

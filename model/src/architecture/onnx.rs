@@ -6,7 +6,7 @@ use std::sync::Arc;
 use chessmarro_network::graph::{Graph, GraphIo, Op};
 use serde::Serialize;
 
-/// Only its outside is known, so it can be run but not trained. See [`OnnxNetwork`](crate::OnnxNetwork).
+/// Only its outside is known, so it can be run but not trained. See [`OnnxNetwork`](crate::onnx::OnnxNetwork).
 #[derive(Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct OnnxFile {

@@ -94,10 +94,7 @@ impl fmt::Display for Original {
             Design::Plain { blocks } => write!(f, "the original plain tower with {blocks} blocks"),
             Design::Widening { value_head: true } => write!(f, "the original widening network"),
             Design::Widening { value_head: false } => {
-                write!(
-                    f,
-                    "the original widening network with no value head (every value is 0)"
-                )
+                write!(f, "the original widening network with no value head")
             }
         }
     }

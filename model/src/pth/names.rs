@@ -1,6 +1,7 @@
 //! Names that the reader and the writer share.
 
-/// A record beside PyTorch's own in a file that holds our tower, whose keys do not tell its shape.
+/// Records beside PyTorch's own, for what the keys do not tell.
 pub(super) const ARCHITECTURE_RECORD: &str = "archive/chessmarro.json";
+pub(super) const PROVENANCE_RECORD: &str = "archive/chessmarro-provenance.json";
 /// Batch norm's count of steps, which its fixed momentum never reads.
 pub(super) const STEP_COUNT: &str = "num_batches_tracked";

@@ -2,17 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Read;
+use std::io::{BufReader, Read};
 use std::path::Path;
 
 use chessmarro_network::Array;
 use half::{bf16, f16};
 use pytorch_reader::{DType, PytorchReader, Tensor};
+use serde::de::DeserializeOwned;
+use zip::ZipArchive;
 
-use super::names::{ARCHITECTURE_RECORD, STEP_COUNT};
+use super::names::{ARCHITECTURE_RECORD, PROVENANCE_RECORD, STEP_COUNT};
 use crate::architecture::{Architecture, Design, Original};
 use crate::error::{Error, Result};
-use crate::model::{Model, Provenance, check_shapes};
+use crate::model::{Model, check_shapes};
+use crate::provenance::Provenance;
 
 /// What `DataParallel` and `torch.compile` put into the names.
 const WRAPPERS: [&str; 2] = ["module", "_orig_mod"];
@@ -29,10 +32,13 @@ pub(crate) fn could_begin(bytes: &[u8]) -> bool {
 }
 
 pub(crate) fn read(path: &Path) -> Result<Model> {
-    let own = own_architecture(path)?;
+    let mut archive = open_archive(path)?;
+    let recorded: Option<Architecture> = record(archive.as_mut(), ARCHITECTURE_RECORD)?;
+    let provenance: Option<Provenance> = record(archive.as_mut(), PROVENANCE_RECORD)?;
+    let is_mirror_unknown = recorded.is_none();
     let reader = PytorchReader::new(path).map_err(|error| Error::Damaged(error.to_string()))?;
     let tensors = network_in(reader.into_tensors())?;
-    let architecture = own.map_or_else(|| architecture_of(&tensors), Ok)?;
+    let architecture = recorded.map_or_else(|| architecture_of(&tensors), Ok)?;
     // Before any tensor is read, since a small file can claim a huge one.
     check_shapes(
         &architecture.graph()?,
@@ -43,15 +49,19 @@ pub(crate) fn read(path: &Path) -> Result<Model> {
     let weights = tensors
         .iter()
         .map(|(name, tensor)| Ok((name.clone(), array_of(tensor)?)));
-    Model::new(
+    let mut model = Model::new(
         architecture,
         weights.collect::<Result<_>>()?,
-        Provenance::default(),
-    )
+        provenance.unwrap_or_default(),
+    )?;
+    model.is_mirror_unknown = is_mirror_unknown;
+    archive.as_mut().map_or(Ok(()), check_sums)?;
+    Ok(model)
 }
 
-fn own_architecture(path: &Path) -> Result<Option<Architecture>> {
-    let Ok(mut archive) = zip::ZipArchive::new(File::open(path).map_err(Error::Io)?) else {
+/// `None` for PyTorch's older format.
+fn open_archive(path: &Path) -> Result<Option<ZipArchive<File>>> {
+    let Ok(archive) = ZipArchive::new(File::open(path).map_err(Error::Io)?) else {
         return Ok(None);
     };
     let has = |ending| archive.file_names().flatten().any(|name| name.ends_with(ending));
@@ -60,10 +70,29 @@ fn own_architecture(path: &Path) -> Result<Option<Architecture>> {
     } else if !has("data.pkl") {
         return Err(Error::Foreign("it is a zip archive; unpack it"));
     }
-    let Ok(record) = archive.by_name(ARCHITECTURE_RECORD) else {
+    Ok(Some(archive))
+}
+
+fn record<T: DeserializeOwned>(archive: Option<&mut ZipArchive<File>>, name: &str) -> Result<Option<T>> {
+    let Some(record) = archive.and_then(|archive| archive.by_name(name).ok()) else {
         return Ok(None);
     };
-    serde_json::from_reader(record.take(1 << 16)).map_err(|error| Error::Damaged(error.to_string()))
+    serde_json::from_reader(BufReader::new(record.take(1 << 20)))
+        .map_err(|error| Error::Damaged(error.to_string()))
+}
+
+/// Reading a member to its end checks its sum. PyTorch compresses none, and can be told to write 0 for the sums.
+fn check_sums(archive: &mut ZipArchive<File>) -> Result<()> {
+    for index in 0..archive.len() {
+        if let Ok(mut member) = archive.by_index(index)
+            && member.crc32() != 0
+            && member.size() == member.compressed_size()
+        {
+            std::io::copy(&mut member, &mut std::io::sink())
+                .map_err(|error| Error::Damaged(error.to_string()))?;
+        }
+    }
+    Ok(())
 }
 
 fn network_in(all: impl IntoIterator<Item = (String, Tensor)>) -> Result<Tensors> {

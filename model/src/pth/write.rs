@@ -3,8 +3,7 @@
 use chessmarro_network::Storage;
 
 use super::archive::Archive;
-use super::names::{ARCHITECTURE_RECORD, STEP_COUNT};
-use crate::architecture::Architecture;
+use super::names::{ARCHITECTURE_RECORD, PROVENANCE_RECORD, STEP_COUNT};
 use crate::model::Model;
 
 pub(crate) fn write(model: &Model, storage: Storage) -> Vec<u8> {
@@ -19,11 +18,9 @@ pub(crate) fn write(model: &Model, storage: Storage) -> Vec<u8> {
             );
         }
     }
-    if !matches!(model.architecture(), Architecture::Original(_)) {
-        archive.record(
-            ARCHITECTURE_RECORD,
-            &serde_json::to_vec(model.architecture()).expect("plain data"),
-        );
-    }
+    let architecture = serde_json::to_vec(model.architecture()).expect("plain data");
+    archive.record(ARCHITECTURE_RECORD, &architecture);
+    let provenance = serde_json::to_vec(&model.provenance).expect("plain data");
+    archive.record(PROVENANCE_RECORD, &provenance);
     archive.finish()
 }

@@ -34,14 +34,12 @@ pub(super) fn train_briefly(device: &Device) -> Result<Option<String>, TrialProb
         first_stage: 0,
         frozen_norms: false,
         value_weight: 0.25,
-        teacher_weight: 0.0,
         averaging: 0,
         optimizer: OptimizerKind::Muon,
         weight_decay: 0.05,
         clip_norm: 4.0,
     };
-    let mut trainer =
-        LibtorchTrainer::new(&model, None, settings, device, None).map_err(TrainerError::from)?;
+    let mut trainer = LibtorchTrainer::new(&model, settings, device, None).map_err(TrainerError::from)?;
     let batch = trainer.stager()(first_moves(&model, POSITIONS))?;
     let mut losses = Vec::new();
     for step in 0..STEPS {
@@ -79,7 +77,7 @@ pub(super) fn first_moves(model: &Model, count: usize) -> TrainingBatch {
         outcomes: Some(in_turn(&[1.0, 0.0, 0.0, 0.0, 0.0, 1.0])),
         move_values: None,
         observations,
-        weights: [count as f64; 2],
+        weights: [count as f64; 3],
         positions,
     }
 }

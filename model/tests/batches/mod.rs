@@ -65,6 +65,6 @@ pub fn batch_of(model: &Model, observations: Vec<Observation>, rng: &mut Pcg64Mc
         value,
         move_values: spec.has_head(Head::MoveValues).then_some(move_values),
         outcomes: spec.has_head(Head::Outcomes).then_some(outcomes),
-        weights: [policy_weight.into(), value_weight.into()],
+        weights: [policy_weight.into(), value_weight.into(), count as f64],
     }
 }

@@ -81,7 +81,6 @@ fn gradients_are_right_in_every_precision_and_for_every_size_of_head() {
 #[test]
 fn a_batch_of_another_shape_may_come_between_the_usual_ones() {
     let mut setup = Setup::of(attentive(32, 2));
-    setup.teacher = Some(tower_with_every_part());
     setup.settings.micro_batch = 5;
     let mut batches: Vec<_> = (0..7).map(|seed| batch(&setup.model, 8, seed)).collect();
     let mut wide = batches[0].observations.clone();

@@ -30,7 +30,6 @@ impl Threads for Shares {
 
 pub struct Setup {
     pub model: Model,
-    pub teacher: Option<Model>,
     pub settings: TrainerSettings,
 }
 
@@ -42,27 +41,20 @@ impl Setup {
             first_stage: 0,
             frozen_norms: false,
             value_weight: 0.5,
-            teacher_weight: 0.75,
             averaging: 0,
             optimizer: OptimizerKind::AdamW,
             weight_decay: 0.05,
             clip_norm: 1e9,
         };
-        Setup {
-            model,
-            teacher: None,
-            settings,
-        }
+        Setup { model, settings }
     }
 
     pub fn native(&self, kernel: Kernel, shares: usize) -> NativeTrainer {
-        let teacher = self.teacher.as_ref().map(Model::folded_graph);
         let settings = self.settings.clone();
         let threads = Arc::new(Shares(shares));
         NativeTrainer::new(
             self.model.graph(),
             self.model.weights(),
-            teacher.as_ref(),
             settings,
             kernel,
             threads,
@@ -72,14 +64,8 @@ impl Setup {
 
     #[cfg(feature = "torch")]
     pub fn oracle(&self) -> impl Trainer + use<> {
-        chessmarro_model::torch::LibtorchTrainer::new(
-            &self.model,
-            self.teacher.as_ref(),
-            self.settings.clone(),
-            &device(),
-            None,
-        )
-        .unwrap()
+        chessmarro_model::torch::LibtorchTrainer::new(&self.model, self.settings.clone(), &device(), None)
+            .unwrap()
     }
 
     #[cfg(not(feature = "torch"))]

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use chessmarro_chess::Observation;
 use chessmarro_infer::Runner;
-use chessmarro_network::Evaluation;
+use chessmarro_network::{Evaluate, Evaluation};
 use parking_lot::{Condvar, Mutex};
 
 /// Dropping one unanswered tells its caller that the network is shut down.
@@ -106,12 +106,8 @@ fn answer(runner: &Runner, requests: &[Request]) {
         .iter()
         .flat_map(|request| request.observations.iter().cloned())
         .collect();
-    let mut evaluations = Vec::new();
-    match (
-        runner.evaluate_observed(&observations, &mut evaluations),
-        requests,
-    ) {
-        (Ok(()), _) => {
+    match (runner.evaluations(&observations), requests) {
+        (Ok(evaluations), _) => {
             let mut evaluations = evaluations.into_iter();
             for request in requests {
                 let own = evaluations.by_ref().take(request.observations.len());

@@ -6,10 +6,9 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use chessmarro_chess::Observation;
-use chessmarro_chess::encoding::Planes;
-use chessmarro_engine::search::value_check;
-use chessmarro_infer::{Runner, Setup};
-use chessmarro_model::{DeviceChoice, Model};
+use chessmarro_infer::{Runner, Setting, Setup};
+use chessmarro_model::{DeviceChoice, Heads, Model};
+use chessmarro_network::features::InputSets;
 use chessmarro_network::{Evaluation, InputSpec};
 use parking_lot::Mutex;
 
@@ -23,7 +22,7 @@ use crate::journal::fingerprint_of;
 #[non_exhaustive]
 pub struct EvaluatorOptions {
     /// Its device and back end.
-    pub running: chessmarro_infer::Options,
+    pub running: chessmarro_infer::RunOptions,
     /// Threads of its own; by default it uses rayon's global pool.
     pub threads: Option<usize>,
     /// The longest that a part-filled batch waits for the other searches.
@@ -43,8 +42,8 @@ impl Default for EvaluatorOptions {
     }
 }
 
-impl From<chessmarro_infer::Options> for EvaluatorOptions {
-    fn from(running: chessmarro_infer::Options) -> Self {
+impl From<chessmarro_infer::RunOptions> for EvaluatorOptions {
+    fn from(running: chessmarro_infer::RunOptions) -> Self {
         EvaluatorOptions {
             running,
             ..Default::default()
@@ -73,11 +72,14 @@ struct Shared {
 
 struct NetworkInfo {
     setup: Setup,
+    setting: Setting,
+    heads: Heads,
     threads: usize,
     has_value: bool,
     input: InputSpec,
-    /// `None` unless it is rating-aware.
+    input_sets: InputSets,
     assumed_rating: Option<u16>,
+    is_rating_aware: bool,
     has_chosen_rating: bool,
     knows_every_strength: bool,
 }
@@ -162,6 +164,11 @@ impl Evaluator {
 
     /// What to tell a user who searches with it.
     pub fn warning(&self) -> Option<&'static str> {
+        if !self.heads().policy {
+            return Some(
+                "it was trained on no moves, so its policy means nothing and only a search plays sensibly",
+            );
+        }
         (!self.has_value()).then_some(if self.may_borrow_value {
             "its value head knows nothing of material, so search takes its values from classic"
         } else {
@@ -171,7 +178,7 @@ impl Evaluator {
 
     /// Whether it can play like a given rating.
     pub fn is_rating_aware(&self) -> bool {
-        self.shared.info.assumed_rating.is_some()
+        self.shared.info.is_rating_aware
     }
 
     /// See [`Model::knows_every_strength`].
@@ -184,9 +191,24 @@ impl Evaluator {
         self.knows_every_strength() && !self.shared.info.has_chosen_rating
     }
 
-    /// What it reads.
-    pub fn input(&self) -> InputSpec {
-        self.shared.info.input
+    /// What it can be told of the game around a position.
+    pub fn input_sets(&self) -> InputSets {
+        self.shared.info.input_sets
+    }
+
+    /// With no search.
+    pub fn setting(&self) -> &Setting {
+        &self.shared.info.setting
+    }
+
+    /// The outputs that it has, and that were trained.
+    pub fn heads(&self) -> Heads {
+        self.shared.info.heads
+    }
+
+    /// Whether it is Maia, or like it: made to be asked once, and no longer like a person when it searches.
+    pub fn is_of_lc0(&self) -> bool {
+        self.shared.info.input == InputSpec::Lc0
     }
 
     /// The positions that have gone through the network, without those that the cache answered.
@@ -238,14 +260,16 @@ impl NetworkInfo {
     }
 }
 
-fn open(model: &Model, options: &chessmarro_infer::Options) -> Result<(Runner, NetworkInfo)> {
+fn open(model: &Model, options: &chessmarro_infer::RunOptions) -> Result<(Runner, NetworkInfo)> {
     let runner = Runner::with(model, options)?;
-    let mut evaluations = Vec::new();
-    runner.evaluate_observed(&value_check::observations(), &mut evaluations)?;
     let info = NetworkInfo {
         setup: runner.setup().clone(),
         threads: rayon::current_num_threads(),
-        has_value: value_check::passes(&evaluations),
+        has_value: runner.knows_material()?,
+        setting: runner.setting().clone(),
+        heads: runner.heads(),
+        input_sets: model.input_sets(),
+        is_rating_aware: model.is_rating_aware(),
         input: model.graph().sight,
         assumed_rating: model.graph().rating(),
         has_chosen_rating: model.has_chosen_rating(),
@@ -265,12 +289,6 @@ impl Drop for Shared {
 pub struct BatchClient<'a>(&'a Shared);
 
 impl BatchClient<'_> {
-    /// As [`Self::evaluate_observed`], for bare positions. `rating` is for a rating-aware network.
-    pub fn evaluate(&mut self, positions: &[Planes], rating: Option<u16>) -> Result<Vec<Arc<Evaluation>>> {
-        let observe = |&planes: &Planes| Observation::from(planes).with_rating(rating);
-        self.evaluate_observed(&positions.iter().map(observe).collect::<Vec<_>>())
-    }
-
     /// Waits for the network's evaluation of each observation.
     ///
     /// # Errors

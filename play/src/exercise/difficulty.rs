@@ -1,11 +1,11 @@
 //! How hard an exercise is, from how likely players of each rating are to play its whole line.
 
+use chessmarro_chess::game::Game;
 use shakmaty::Move;
 use shakmaty::uci::UciMove;
 
 use crate::error::Result;
 use crate::evaluator::Evaluator;
-use crate::game::Game;
 use crate::profile::rating::{as_in_policy, policies_by_rating};
 
 // A straight line through puzzles' own ratings on Lichess; docs/performance.md has how well it fits.

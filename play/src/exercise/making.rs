@@ -1,6 +1,7 @@
 //! Makes an exercise from a given solution, or from a player's mistake.
 
 use chessmarro_chess::FenText;
+use chessmarro_chess::game::Game;
 use chessmarro_chess::game::uci_moves;
 use chessmarro_data::classroom::{About, Scenario, Solution};
 use chessmarro_engine::Classic;
@@ -12,7 +13,6 @@ use super::move_table::MoveTable;
 use super::{Exercise, facts_and_line};
 use crate::error::Result;
 use crate::evaluator::Evaluator;
-use crate::game::Game;
 
 /// A move that loses less win probability than this is as good as the best.
 const AS_GOOD: f32 = 0.03;

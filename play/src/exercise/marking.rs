@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use chessmarro_chess::game::Game;
 use chessmarro_chess::game::uci_moves;
 use chessmarro_engine::coach::{Bearing, Remark};
 use chessmarro_engine::{Classic, Limits, as_text, mate};
@@ -11,7 +12,6 @@ use shakmaty::{Move, Position};
 
 use super::{Exercise, facts_and_line};
 use crate::error::Result;
-use crate::game::Game;
 
 /// A class is marked all at once, so a refutation gets about a millisecond.
 const REFUTING_NODES: u64 = 3_000;

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use shakmaty::Move;
 
 use crate::error::{Error, Result};
-use crate::game::Game;
+use chessmarro_chess::game::Game;
 
 /// Its moves are in UCI.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use std::time::Duration;
 use chessmarro_engine::{Classic, Limits, Line};
 use shakmaty::Move;
 
-use crate::game::Game;
+use chessmarro_chess::game::Game;
 
 /// A depth takes about this many times the nodes of all before it.
 const GROWTH: u64 = 3;

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use chessmarro_chess::game::Game;
 use chessmarro_chess::pgn::comments::clock_after;
 use chessmarro_chess::{FenText, Phase, WrittenGame};
 use chessmarro_engine::coach::Motif;
@@ -21,7 +22,6 @@ use crate::error::{Error, Result};
 use crate::evaluator::Evaluator;
 use crate::exercise::Exercise;
 use crate::exercise::move_table::MoveTable;
-use crate::game::Game;
 
 const NODES: u64 = 150_000;
 const TABLE_MEGABYTES: usize = 4;

@@ -1,11 +1,11 @@
 //! What a rating-aware network says of each rating, and the rating that some moves look like.
 
+use chessmarro_chess::game::Game;
 use shakmaty::uci::UciMove;
 use shakmaty::{ByColor, Move, Role};
 
 use crate::error::Result;
 use crate::evaluator::Evaluator;
-use crate::game::Game;
 
 /// The ratings that the network is asked for. What lies between is interpolated.
 const RATINGS: [u16; 6] = [600, 1_000, 1_400, 1_800, 2_200, 2_600];

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use chessmarro_chess::WrittenGame;
+use chessmarro_chess::game::Game;
 use chessmarro_chess::game::uci_line;
 use chessmarro_data::IfExists;
 use chessmarro_engine::review::{Assessment, RolloutCounts};
@@ -16,7 +17,6 @@ use super::judge::Judge;
 use super::options::ReviewOptions;
 use super::rollouts::Rollouts;
 use crate::error::{Error, Result};
-use crate::game::Game;
 use crate::journal;
 use crate::workers;
 

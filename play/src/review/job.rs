@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use chessmarro_chess::WrittenGame;
+use chessmarro_chess::game::Game;
 use chessmarro_engine::Signals;
 use chessmarro_engine::review::{ReviewedGame, Rollout};
 use chessmarro_io::Progress;
@@ -15,7 +16,6 @@ use super::options::ReviewOptions;
 use super::report::ReviewReport;
 use super::rollouts::Source;
 use crate::error::{Error, Result};
-use crate::game::Game;
 
 /// What a review is busy with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -4,6 +4,7 @@ use std::num::{NonZeroU8, NonZeroU64};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use chessmarro_chess::game::Game;
 use chessmarro_data::label::{Budget, LabelOptions, Session};
 use chessmarro_engine::review::{Assessment, CLASSIC_NODES, NETWORK_NODES, NODES_WITH_CLASSIC};
 use chessmarro_engine::{Limits, Signals, Style};
@@ -12,7 +13,6 @@ use serde_json::{Value, json};
 use super::judge_worker::{JudgeWorker, Source};
 use crate::error::{Error, Result};
 use crate::evaluator::Evaluator;
-use crate::game::Game;
 use crate::player::{CLASSIC, EngineKind, Player, Workload};
 
 /// A judge, and how hard it thinks about each position.

@@ -25,7 +25,7 @@ impl FindLines for Source {
             Source::Engine(options, session) => (&**options, session),
             Source::Player(player) => {
                 player.new_game();
-                let analysis = player.choose(&game.clone().into(), limits, &mut |_| {})?;
+                let analysis = player.choose(game, limits, &mut |_| {})?;
                 return Ok(analysis.lines.into_iter().map(Assessment::from).collect());
             }
         };

@@ -36,6 +36,3 @@ pub use judge::Judge;
 pub use options::{MAX_GAMES, ReviewOptions};
 pub use report::{ReviewReport, RolloutSummary};
 pub use rollouts::{Policy, Rollouts};
-
-#[doc(hidden)]
-pub use crate::compat::review::*;

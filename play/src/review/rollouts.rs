@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use chessmarro_chess::Players;
+use chessmarro_chess::game::Game;
 use chessmarro_engine::Signals;
 use chessmarro_engine::review::{Rollout, RolloutCounts};
 use chessmarro_io::Progress;
@@ -15,7 +16,6 @@ use super::judge::Judge;
 use super::judge_worker::JudgeWorker;
 use crate::error::Result;
 use crate::evaluator::Evaluator;
-use crate::game::Game;
 use crate::workers;
 
 /// How often the judge's own move is played, and how many others there are to choose from.
@@ -214,10 +214,7 @@ impl Rollouts {
             if active.is_empty() {
                 break;
             }
-            let observations: Vec<_> = active
-                .iter()
-                .map(|(_, rollout)| rollout.game.observation())
-                .collect();
+            let observations: Vec<_> = active.iter().map(|(_, rollout)| rollout.observation()).collect();
             let evaluations = client.evaluate_observed(&observations)?;
             for ((_, rollout), evaluation) in active.iter_mut().zip(evaluations) {
                 rollout.play_sampled(&evaluation);

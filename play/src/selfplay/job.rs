@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use chessmarro_chess::game::Game;
 use chessmarro_data::output::{Format, Writer};
 use chessmarro_data::{IfExists, Row};
 use chessmarro_engine::{Limits, Sampling};
@@ -16,7 +17,6 @@ use shakmaty::uci::UciMove;
 
 use crate::error::{Error, Result};
 use crate::evaluator::Evaluator;
-use crate::game::Game;
 use crate::journal;
 use crate::player::TREE_MEGABYTES;
 use crate::search::Search;

@@ -3,6 +3,3 @@
 pub(crate) mod job;
 
 pub use job::{SelfplayOptions, SelfplayReport, play, starter_of};
-
-#[doc(hidden)]
-pub use crate::compat::selfplay::*;

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use chessmarro_chess::game::Game;
 use chessmarro_data::label::{Failure, Session};
 use chessmarro_engine::{Clock, Limits, USUAL_OVERHEAD};
 use shakmaty::{ByColor, Move, Position};
 
 use super::record::Reason;
-use crate::game::Game;
 use crate::player::Player;
 
 /// What a clock may run over by, since a busy machine is late through no fault of the player's.

@@ -50,12 +50,14 @@ impl Entrant {
     }
 
     /// Loads each model once, however many entries it has, and checks that each outside engine starts.
+    /// A model from a folder that cannot be loaded goes to `leave_out`, and the others play without it.
     ///
     /// # Errors
-    /// When one of them cannot play.
+    /// When another player cannot play.
     pub fn open_all<E: From<Error>>(
         entries: Vec<Entry>,
         mut load: impl FnMut(&Path) -> Result<Evaluator, E>,
+        mut leave_out: impl FnMut(&Path, E),
     ) -> Result<Vec<Entrant>, E> {
         let mut loaded = HashMap::new();
         let open = |Entry {
@@ -63,6 +65,7 @@ impl Entrant {
                         source,
                         style,
                         nodes,
+                        is_from_folder,
                     }| {
             let refuse = |problem: String| Error::Player {
                 player: name.clone(),
@@ -72,7 +75,14 @@ impl Entrant {
                 Source::Classic => Backend::Own(EngineKind::Classic, style),
                 Source::Model(path) => {
                     if !loaded.contains_key(&path) {
-                        loaded.insert(path.clone(), load(&path)?);
+                        match load(&path) {
+                            Ok(evaluator) => loaded.insert(path.clone(), evaluator),
+                            Err(error) if is_from_folder => {
+                                leave_out(&path, error);
+                                return Ok(None);
+                            }
+                            Err(error) => return Err(error),
+                        };
                     }
                     Backend::Own(EngineKind::Network(loaded[&path].clone()), style)
                 }
@@ -91,12 +101,16 @@ impl Entrant {
                 && !kind.evaluator().is_some_and(Evaluator::is_rating_aware)
             {
                 return Err(
-                    refuse("elo is for rating-aware networks; use level=1 to level=6".to_owned()).into(),
+                    refuse("elo is for rating-aware networks, unless exported with a fixed rating; use level=1 to level=6".to_owned()).into(),
                 );
             }
-            Ok(Entrant { name, nodes, backend })
+            Ok(Some(Entrant { name, nodes, backend }))
         };
-        entries.into_iter().map(open).collect()
+        entries
+            .into_iter()
+            .map(open)
+            .filter_map(Result::transpose)
+            .collect()
     }
 
     pub(super) fn evaluator(&self) -> Option<&Evaluator> {
@@ -113,12 +127,9 @@ impl Entrant {
         }
     }
 
-    /// The rating that it was asked to play like.
-    pub(super) fn rating(&self) -> Option<u16> {
-        match &self.backend {
-            Backend::Own(_, style) => style.rating,
-            Backend::Outside { .. } => None,
-        }
+    /// Whether it is Maia, or another of Lc0's networks, and will search. `nodes` are the tournament's.
+    pub fn searches_with_lc0s_network(&self, nodes: Option<u64>, has_clock: bool) -> bool {
+        self.evaluator().is_some_and(Evaluator::is_of_lc0) && self.nodes_given(nodes, has_clock) != Some(1)
     }
 
     pub(super) fn is_outside(&self) -> bool {

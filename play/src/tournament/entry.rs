@@ -48,6 +48,7 @@ pub struct Entry {
     pub style: Style,
     /// Its own nodes for a move, in place of the tournament's.
     pub nodes: Option<u64>,
+    pub is_from_folder: bool,
 }
 
 impl Entry {
@@ -118,6 +119,7 @@ impl Entry {
                     source: Source::Model(path),
                     style,
                     nodes: None,
+                    is_from_folder: true,
                 };
                 return Ok(models.into_iter().map(entry).collect());
             } else if let Some(name) = scheme("hf:") {
@@ -136,6 +138,7 @@ impl Entry {
             source,
             style,
             nodes: None,
+            is_from_folder: false,
         }])
     }
 

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
+use chessmarro_chess::game::Game;
 use chessmarro_chess::{FenText, parse_fen};
 use chessmarro_data::{Input, Row, prepare};
 use shakmaty::Position;
 
 use crate::error::{Error, Result};
-use crate::game::Game;
 
 const BUILT_IN: &str = include_str!("../../openings.txt");
 /// Enough for tens of thousands of openings.

@@ -1,11 +1,11 @@
 //! A finished game of a tournament.
 
 use chessmarro_chess::game::Ending;
+use chessmarro_chess::game::Game;
 use serde::{Deserialize, Serialize};
 use shakmaty::{ByColor, Chess};
 
 use crate::error::{Error, Result};
-use crate::game::Game;
 
 /// Who plays a game, by their places among the entrants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -109,7 +109,7 @@ impl Record {
             .fen
             .as_deref()
             .map_or(Ok(Chess::new()), chessmarro_chess::parse_fen);
-        Game::new(start.map_err(Error::RecordedFen)?).with_moves(self.moves.split_whitespace())
+        Ok(Game::new(start.map_err(Error::RecordedFen)?).with_moves(self.moves.split_whitespace())?)
     }
 
     /// As "White wins by checkmate".

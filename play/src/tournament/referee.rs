@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Instant, SystemTime};
 
+use chessmarro_chess::game::Game;
 use chessmarro_data::label::Session;
 use chessmarro_engine::Limits;
 use shakmaty::{ByColor, Color, Position};
@@ -11,7 +12,6 @@ use super::active_player::{ActivePlayer, Forfeit, GRACE};
 use super::entrant::Entrant;
 use super::record::{Pairing, Reason, Record};
 use super::rules::Rules;
-use crate::game::Game;
 use crate::player::Workload;
 use crate::search::Classic;
 
@@ -112,7 +112,6 @@ impl<'a> Referee<'a> {
     ) -> Option<Outcome> {
         let rules = self.rules;
         let mut clocks = rules.clock.map(|control| ByColor::new_with(|_| control.clock()));
-        game.players.ratings = entrants.map(Entrant::rating);
         game.players.time_control = clocks.and_then(|clocks| clocks.white.as_time_control());
         let mut leads = Vec::new();
         self.judge.forget();

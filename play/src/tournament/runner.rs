@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use chessmarro_chess::game::Game;
 use chessmarro_data::IfExists;
 use chessmarro_engine::Limits;
 use chessmarro_io::journal::Journal;
@@ -18,7 +19,6 @@ use super::rules::Rules;
 use super::standings::{self, Standings};
 use crate::error::{Error, Result};
 use crate::evaluator::Evaluator;
-use crate::game::Game;
 use crate::journal;
 use crate::workers;
 

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
+use chessmarro_chess::game::Game;
 use chessmarro_engine::Clock;
 use shakmaty::{ByColor, Chess};
 
 use super::fault::UciFault;
-use crate::game::Game;
 
 /// Longer than any clock, and short enough to add to.
 const MAX_MILLISECONDS: i64 = 1 << 40;
@@ -109,7 +109,7 @@ fn position(text: &str) -> Result<Game, UciFault> {
         }
         _ => return Err(UciFault::PositionSyntax),
     };
-    Ok(Game::new(start).with_moves(words)?)
+    Ok(Game::new(start).with_moves(words).map_err(crate::Error::from)?)
 }
 
 fn go(text: &str) -> Go {

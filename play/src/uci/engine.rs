@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
 use chessmarro_chess::TimeControl;
+use chessmarro_chess::game::Game;
 use chessmarro_chess::game::uci_line;
 use chessmarro_engine::{Clock, Level, Limits, Line};
 use chessmarro_model::Model;
@@ -16,7 +17,6 @@ use super::options::{Stale, UciOptions};
 use crate::analysis::Analysis;
 use crate::error::Error;
 use crate::evaluator::Evaluator;
-use crate::game::Game;
 use crate::player::{EngineKind, Player};
 
 /// Reads a model, or says why not.
@@ -123,7 +123,11 @@ impl<'a> Engine<'a> {
                     style.rating = Some(self.options.elo);
                 }
                 // A full search plays far above the rating that guides it.
-                if !is_rating_aware || kind.evaluator().is_some_and(|own| !own.input().sets().is_empty()) {
+                if !is_rating_aware
+                    || kind
+                        .evaluator()
+                        .is_some_and(|network| !network.input_sets().is_empty())
+                {
                     style.level = Some(Level::nearest(self.options.elo));
                 }
             }
@@ -133,7 +137,7 @@ impl<'a> Engine<'a> {
     }
 
     /// Once for each model, and within a search: python-chess logs a warning for any line outside one.
-    fn announce(&mut self) {
+    fn announce(&mut self, go: &Go) {
         if !std::mem::replace(&mut self.is_announced, true)
             && let Some(Ok(EngineKind::Network(evaluator))) = &self.kind
         {
@@ -144,6 +148,10 @@ impl<'a> Engine<'a> {
             ));
             if let Some(warning) = evaluator.warning() {
                 self.note(warning);
+            }
+            let level_nodes = self.options.style.level.map(|level| level.nodes(false));
+            if evaluator.is_of_lc0() && ![self.options.nodes, go.nodes, level_nodes].contains(&Some(1)) {
+                self.note("Maia plays like a person only with no search, and this one searches; for that, set the option Nodes to 1");
             }
         }
     }
@@ -178,7 +186,7 @@ impl<'a> Engine<'a> {
         }
     }
 
-    /// The game, with what `go` and the options say of its players.
+    /// The game, with the clocks that `go` gives.
     fn game_for(&mut self, go: &Go) -> Result<Game, UciFault> {
         let mut game = self.game.clone()?;
         let mover = game.position().turn();
@@ -189,14 +197,13 @@ impl<'a> Engine<'a> {
         }
         game.players.time_control = self.time_control;
         game.players.clocks = go.clocks.map(|clock| Some(clock?.left.as_secs_f32()));
-        *game.players.ratings.get_mut(!mover) = self.options.opponent_rating;
         Ok(game)
     }
 
     fn think(&mut self, go: &Go, mut limits: Limits, asked: Instant) -> Result<Analysis, UciFault> {
         let game = self.game_for(go)?;
         let usual_nodes = self.player()?.usual_nodes();
-        self.announce();
+        self.announce(go);
         for text in &go.moves {
             match game.legal(text) {
                 Ok(played) => limits.moves.push(played),

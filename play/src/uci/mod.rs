@@ -9,6 +9,3 @@ mod server;
 pub use engine::{Load, Say};
 pub use options::UciOptions;
 pub use server::{lines, serve};
-
-#[doc(hidden)]
-pub use crate::compat::uci::*;

@@ -4,7 +4,6 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use chessmarro_chess::pgn::parse_rating;
 use chessmarro_engine::{Level, Style, USUAL_OVERHEAD};
 use chessmarro_model::STARTER;
 
@@ -30,7 +29,6 @@ pub struct UciOptions {
     pub(super) shows_wdl: bool,
     pub(super) limits_strength: bool,
     pub(super) elo: u16,
-    pub(super) opponent_rating: Option<u16>,
     /// Whether a search ends with a line for each move, as Lc0 has it.
     pub(super) shows_moves: bool,
 }
@@ -48,7 +46,6 @@ impl Default for UciOptions {
             shows_wdl: false,
             limits_strength: false,
             elo: 1_500,
-            opponent_rating: None,
             shows_moves: false,
         }
     }
@@ -245,11 +242,8 @@ impl UciOptions {
                 self.shows_moves = check()?;
                 return Ok(Stale::Nothing);
             }
-            // A title, a rating, `human` or `computer`, and a name. Either of the first two may be `none`.
-            "uci_opponent" => {
-                self.opponent_rating = value.split_whitespace().nth(1).and_then(parse_rating);
-                return Ok(Stale::Nothing);
-            }
+            // GUIs send it, and how a player plays is for its own settings alone.
+            "uci_opponent" => return Ok(Stale::Nothing),
             "temperature" => {
                 self.style.sampling = self
                     .style

@@ -41,21 +41,14 @@ impl ProcessGroup {
 
 pub(crate) fn trainer(
     model: &Model,
-    teacher: Option<&Model>,
     settings: &TrainerSettings,
     device: &Device,
     group: Option<&ProcessGroup>,
 ) -> Result<LibtorchTrainer> {
     let group = group.map(|group| group.0.clone());
-    Ok(LibtorchTrainer::new(
-        model,
-        teacher,
-        settings.clone(),
-        device,
-        group,
-    )?)
+    Ok(LibtorchTrainer::new(model, settings.clone(), device, group)?)
 }
 
-pub(super) fn network(model: &Model, device: &Device) -> Result<Network> {
-    Ok(Network::new(model, device, Precision::Fp32)?)
+pub(super) fn network(model: &Model, device: &Device, precision: Precision) -> Result<Network> {
+    Ok(Network::new(model, device, precision)?)
 }

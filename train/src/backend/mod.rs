@@ -12,12 +12,13 @@ use chessmarro_model::{Device, DeviceChoice, Model};
 use chessmarro_network::graph::HEADS;
 use chessmarro_network::native::Native;
 use chessmarro_network::training::{Precision, TrainerSettings};
-use chessmarro_network::{Evaluate, Evaluation};
+use chessmarro_network::{Evaluate, Evaluation, Takes};
 pub use libtorch::ProcessGroup;
 use serde::{Serialize, Serializer};
 
 use crate::config::{Config, TrainConfig};
 use crate::error::{Error, Result};
+use crate::job::Job;
 
 /// What takes a run's steps. A run that began on one can go on with the other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,17 +76,33 @@ impl Serialize for Backend {
     }
 }
 
-/// A model that does not learn, in 32 bits.
-pub(crate) enum Frozen {
+/// A model that does not learn, on a job's device.
+pub(crate) struct Frozen {
+    network: Network,
+    takes: Takes,
+}
+
+enum Network {
     Native(Box<Native>),
     Libtorch(Box<libtorch::Network>),
 }
 
 impl Frozen {
-    pub fn new(model: &Model, backend: Backend, device: &Device) -> Result<Self> {
-        Ok(match backend {
-            Backend::Native(kernel) => Frozen::Native(Box::new(native::network(model, kernel)?)),
-            Backend::Libtorch => Frozen::Libtorch(Box::new(libtorch::network(model, device)?)),
+    pub fn new(model: &Model, job: &Job) -> Result<Self> {
+        Frozen::in_precision(model, job, Precision::Fp32)
+    }
+
+    /// The native back end has only fp32.
+    pub fn in_precision(model: &Model, job: &Job, precision: Precision) -> Result<Self> {
+        let network = match job.chosen_backend()? {
+            Backend::Native(kernel) => Network::Native(Box::new(native::network(model, kernel)?)),
+            Backend::Libtorch => {
+                Network::Libtorch(Box::new(libtorch::network(model, &job.device, precision)?))
+            }
+        };
+        Ok(Frozen {
+            network,
+            takes: model.takes(),
         })
     }
 }
@@ -94,11 +111,12 @@ impl Evaluate for Frozen {
     type Error = chessmarro_model::Error;
 
     fn evaluate(&self, observations: &[Observation], out: &mut [Evaluation]) -> Result<(), Self::Error> {
-        match self {
-            Frozen::Native(network) => network
+        let observations = &*self.takes.of(observations);
+        match &self.network {
+            Network::Native(network) => network
                 .evaluate(observations, out)
                 .map_err(|never| match never {}),
-            Frozen::Libtorch(network) => network.evaluate(observations, out),
+            Network::Libtorch(network) => network.evaluate(observations, out),
         }
     }
 }
@@ -127,7 +145,6 @@ pub(crate) fn settings(
         first_stage: first_stage(model, train),
         frozen_norms: train.frozen_norms,
         value_weight: train.value_weight,
-        teacher_weight: train.teacher_weight,
         averaging: train.averaging,
         optimizer: optimizer.kind,
         weight_decay: optimizer.weight_decay,

@@ -34,17 +34,10 @@ fn threads() -> Result<Arc<dyn Threads>> {
     )))
 }
 
-pub(crate) fn trainer(
-    model: &Model,
-    teacher: Option<&Model>,
-    settings: &TrainerSettings,
-    kernel: Kernel,
-) -> Result<NativeTrainer> {
-    let teacher = teacher.map(Model::folded_graph);
+pub(crate) fn trainer(model: &Model, settings: &TrainerSettings, kernel: Kernel) -> Result<NativeTrainer> {
     let trainer = NativeTrainer::new(
         model.graph(),
         model.weights(),
-        teacher.as_ref(),
         settings.clone(),
         kernel,
         threads()?,

@@ -6,7 +6,7 @@ use chessmarro_chess::Observation;
 use chessmarro_model::{Device, Model};
 use chessmarro_network::Evaluation;
 use chessmarro_network::native::NativeTrainer;
-use chessmarro_network::training::{Collective, TrainerSettings};
+use chessmarro_network::training::{Collective, Precision, TrainerSettings};
 
 use crate::error::{Error, Result};
 
@@ -46,7 +46,6 @@ impl Network {
 
 pub(crate) fn trainer(
     _: &Model,
-    _: Option<&Model>,
     _: &TrainerSettings,
     _: &Device,
     _: Option<&ProcessGroup>,
@@ -54,6 +53,6 @@ pub(crate) fn trainer(
     Err(Error::NoTorch)
 }
 
-pub(super) fn network(_: &Model, _: &Device) -> Result<Network> {
+pub(super) fn network(_: &Model, _: &Device, _: Precision) -> Result<Network> {
     Err(Error::NoTorch)
 }

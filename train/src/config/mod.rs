@@ -67,6 +67,8 @@ pub struct TrainConfig {
     pub seconds: f64,
     pub least_steps: u64,
     pub patience: usize,
+    #[serde(default)]
+    pub stop_when_worse: bool,
     pub seed: u64,
     pub precision: Precision,
     pub value_weight: f64,

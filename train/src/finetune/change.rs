@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use chessmarro_data::Row;
-use chessmarro_model::score::Scores;
+use chessmarro_model::score::{FIRST_PLY_AFTER_OPENING, Scores};
 use serde::Serialize;
 
 /// With fewer groups their spread is itself mostly noise.
@@ -52,15 +52,27 @@ pub struct Change {
     pub games: usize,
     pub top1: Estimate,
     pub log_loss: Estimate,
+    /// The same without the openings. A few games teach a player's openings, and then seem to have taught much.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from_ply_10: Option<Box<Change>>,
 }
 
 impl Change {
     /// From each row's own scores. `None` if no row has a move.
     pub(super) fn between(rows: &[Row], before: &[Scores], after: &[Scores]) -> Option<Self> {
+        Some(Change {
+            from_ply_10: Change::from_ply(FIRST_PLY_AFTER_OPENING, rows, before, after).map(Box::new),
+            ..Change::from_ply(0, rows, before, after)?
+        })
+    }
+
+    fn from_ply(first_ply: u32, rows: &[Row], before: &[Scores], after: &[Scores]) -> Option<Self> {
         let mut games: BTreeMap<_, (f64, f64, usize)> = BTreeMap::new();
         for (place, (row, (before, after))) in rows.iter().zip(before.iter().zip(after)).enumerate() {
             let gap = |score: fn(&Scores) -> Option<f64>| Some(score(after)? - score(before)?);
-            if let Some((top1, log_loss)) = gap(|own| own.top1).zip(gap(|own| own.log_loss)) {
+            if let Some((top1, log_loss)) = gap(|scores| scores.top1).zip(gap(|scores| scores.log_loss))
+                && row.fen.ply() >= first_ply
+            {
                 let sums = games.entry((row.fold, row.game.ok_or(place))).or_default();
                 sums.0 += top1;
                 sums.1 += log_loss;
@@ -74,6 +86,7 @@ impl Change {
             games: games.len(),
             top1: Estimate::of_groups(&top1),
             log_loss: Estimate::of_groups(&log_loss),
+            from_ply_10: None,
         })
     }
 }

@@ -27,12 +27,6 @@ const PARTS: usize = 4;
 const PASSES: [f64; 5] = [0.5, 1.0, 2.0, 4.0, 8.0];
 const MAX_SCORED_IN_A_PART: usize = 750;
 
-pub(super) struct Chosen {
-    pub steps: u64,
-    /// What that length did for games that were held out.
-    pub change: Change,
-}
-
 pub(super) struct CrossValidation<'a> {
     job: &'a Job,
     /// For each part, the rows of all the others, shuffled.
@@ -80,16 +74,16 @@ impl<'a> CrossValidation<'a> {
         }))
     }
 
-    /// `first` is what training starts from. `progress` gets the share that is done, at most.
+    /// The steps that did best. `first` is what training starts from. `progress` gets the share that is done, at most.
     pub fn choose(
         &self,
         parent: &Model,
         first: &Model,
         progress: &mut dyn FnMut(f64) -> ControlFlow<()>,
-    ) -> Result<Option<Chosen>> {
+    ) -> Result<Option<u64>> {
         let job = self.job;
         let backend = job.chosen_backend()?;
-        let parent = Frozen::new(parent, backend, &job.device)?;
+        let parent = Frozen::new(parent, job)?;
         let mut before = Vec::new();
         for part in &self.held_out {
             before.extend(part.score_each(&parent, job.config.train.batch_size.get())?);
@@ -98,11 +92,11 @@ impl<'a> CrossValidation<'a> {
         let spec = BatchSpec::of(first.graph());
         match backend {
             Backend::Native(kernel) => {
-                let trainer = backend::native::trainer(first, None, &settings, kernel)?;
+                let trainer = backend::native::trainer(first, &settings, kernel)?;
                 self.try_lengths(trainer, &spec, &before, progress)
             }
             Backend::Libtorch => {
-                let trainer = backend::libtorch::trainer(first, None, &settings, &job.device, None)?;
+                let trainer = backend::libtorch::trainer(first, &settings, &job.device, None)?;
                 self.try_lengths(trainer, &spec, &before, progress)
             }
         }
@@ -115,14 +109,14 @@ impl<'a> CrossValidation<'a> {
         spec: &BatchSpec,
         before: &[Scores],
         progress: &mut dyn FnMut(f64) -> ControlFlow<()>,
-    ) -> Result<Option<Chosen>> {
+    ) -> Result<Option<u64>> {
         let untrained = trainer.state()?;
         let usual_steps = self.job.config.train.least_steps;
         let steps_for = |passes: f64, positions: usize| {
             ((passes * positions as f64 / self.own_in_batch as f64).ceil() as u64).min(usual_steps)
         };
         let rows: Vec<_> = self.held_out.iter().flat_map(Validation::rows).cloned().collect();
-        let mut best: Option<Chosen> = None;
+        let mut best: Option<(u64, f64)> = None;
         for (tried, passes) in PASSES.into_iter().enumerate() {
             let mut after = Vec::new();
             for (part, (trained, held_out)) in self.trained.iter().zip(&self.held_out).enumerate() {
@@ -132,20 +126,17 @@ impl<'a> CrossValidation<'a> {
                 self.train(&mut trainer, spec, trained, steps, &mut || progress(done))?;
                 after.extend(held_out.score_each(&trainer, trainer.micro_batch())?);
             }
-            let is_better = |change: &Change| {
-                best.as_ref()
-                    .is_none_or(|best| change.log_loss.mean < best.change.log_loss.mean)
-            };
-            let Some(change) = Change::between(&rows, before, &after).filter(is_better) else {
+            let change = Change::between(&rows, before, &after).map(|change| change.log_loss.mean);
+            let Some(change) = change.filter(|&change| best.is_none_or(|(_, best)| change < best)) else {
                 break;
             };
             let steps = steps_for(passes, self.positions);
-            best = Some(Chosen { steps, change });
+            best = Some((steps, change));
             if steps == usual_steps {
                 break;
             }
         }
-        Ok(best)
+        Ok(best.map(|(steps, _)| steps))
     }
 
     fn train(

@@ -10,27 +10,25 @@ mod strength;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use chessmarro_data::loader::Split;
+use chessmarro_data::loader::{HeldOut, MIN_TO_JUDGE, Split};
 use chessmarro_data::{Dataset, Row};
-use chessmarro_model::{MODEL_FILE, Model, Provenance};
+use chessmarro_model::{MODEL_FILE, Model};
 use serde::Serialize;
 
 pub use self::change::{Change, Estimate};
-use self::length::{Chosen, CrossValidation};
+use self::length::CrossValidation;
 pub use self::scoring::FinetuneScores;
 use self::scoring::ScoredSets;
 pub use self::strength::Strength;
 use crate::backend::{Frozen, first_stage};
 use crate::config::Config;
+use crate::division::{divide, held_out_of, usual_held_out};
 use crate::error::{Error, Result};
 use crate::folder::CONFIG_FILE;
 use crate::job::{Event, Job, Summary};
 use crate::ranks;
 use crate::run::run;
 
-/// With fewer positions than this, each is one that the teacher wants learned, and a fiftieth of
-/// them would measure nothing. None is held out.
-const MIN_TO_SPLIT: u64 = 200;
 /// Data of fewer positions gets more replay, in proportion and up to so many times as much.
 const MIN_FOR_USUAL_REPLAY: f64 = 300.0;
 const MAX_EXTRA_REPLAY: f64 = 15.0;
@@ -75,10 +73,12 @@ pub struct FinetuneSummary {
     pub before: FinetuneScores,
     /// The new model's; `None` if the run was stopped early, or another rank leads it.
     pub after: Option<FinetuneScores>,
-    /// What it did for the new data's games that were held out.
+    /// What it did for the positions of `after`'s `held_out`.
     pub change: Option<Change>,
-    /// Whether the length was chosen, and `change` measured, by holding each part of the games out in turn.
+    /// Whether the length was chosen by holding each part of the trained games out in turn.
     pub cross_validated: bool,
+    /// If the latest games were held out, their first day, as YYYYMMDD.
+    pub held_out_from: Option<u32>,
     /// The rating that games with none were found to be played at. The new model assumes it.
     pub fitted_rating: Option<u16>,
     pub strength: Option<Strength>,
@@ -102,20 +102,21 @@ pub fn finetune(
         return Err(chessmarro_model::Error::OnnxIsClosed(what).into());
     }
     let (mut first, first_new_stage) = parent.model.grown(&job.config.grow, job.config.train.seed)?;
+    // Whatever inputs its parent's file had, it learns with all that it reads.
+    first.export = None;
     if let Some(stage) = first_new_stage {
         // New weights have to learn.
         job.config.train.frozen_stages = stage.min(first_stage(&first, &job.config.train));
         job.config.train.tuned_stages = 0;
     }
-    let mut split = Split::of(&job.dataset)?.checked()?;
-    if job.dataset.positions() < MIN_TO_SPLIT {
-        split = split.holding_nothing_out();
-    }
+    let held_out = held_out_for(&job, &parent.model)?;
+    let held_out_from = held_out.from_date;
+    let mut splits = divide(&job, held_out, parent.replay.as_ref())?;
 
     let announce: &mut Announce = &mut |task, done| on_event(Event::Preparing { task, done });
     let _ = announce("scoring the parent", 0.0);
-    let sets = ScoredSets::new(&job, &split, parent.general.as_ref(), parent.replay.as_ref())?;
-    let old = frozen(&parent.model, &job)?;
+    let sets = ScoredSets::new(&job, &splits, parent)?;
+    let old = Frozen::new(&parent.model, &job)?;
     let before = sets.scores(&old)?;
     let is_rating_open = parent.model.knows_every_strength()
         && !parent.model.has_chosen_rating()
@@ -128,7 +129,11 @@ pub fn finetune(
 
     let is_length_open = is_length_open(&job);
     let scratch = tempfile::tempdir().map_err(Error::io(std::env::temp_dir()))?;
-    let replay = replay_for(&job, parent, &first, &split, scratch.path(), announce)?;
+    let replay = replay_for(&job, parent, &first, &splits[0], scratch.path(), announce)?;
+    splits.truncate(job.datasets().count() + usize::from(replay.is_some()));
+    if let Some((games, _)) = replay.as_ref().filter(|_| parent.replay.is_none()) {
+        splits.push(Split::holding(games, HeldOut::default(), Default::default())?);
+    }
     job.mixed_in.extend(replay);
     let mut chosen = None;
     let steps = if !is_length_open {
@@ -136,8 +141,8 @@ pub fn finetune(
     } else if job.start.goes_on_in(&job.folder) {
         earlier_steps(&job)?
     } else {
-        chosen = choose_length(&job, parent, &first, &split, announce)?;
-        chosen.as_ref().map(|chosen| chosen.steps)
+        chosen = choose_length(&job, parent, &first, &splits, announce)?;
+        chosen
     };
     if let Some(steps) = steps {
         let config = &mut job.config.train;
@@ -146,24 +151,21 @@ pub fn finetune(
         config.least_steps = 0;
     }
 
-    first.provenance = Provenance::default();
-    first.provenance.parent = Some(parent.name.clone());
+    first.provenance = parent.model.childs_provenance(&parent.name);
     let mut tuned = FinetuneSummary {
-        summary: run(&job, &first, split, on_event)?,
+        summary: run(&job, first, splits, on_event)?,
         before,
         after: None,
         change: None,
         cross_validated: chosen.is_some(),
+        held_out_from,
         fitted_rating,
         strength: None,
     };
     if tuned.summary.finished && job.leads() {
-        let new = frozen(&Model::load(&job.folder.join(MODEL_FILE))?, &job)?;
+        let new = Frozen::new(&Model::load(&job.folder.join(MODEL_FILE))?, &job)?;
         tuned.after = Some(sets.scores(&new)?);
-        tuned.change = match chosen {
-            Some(chosen) => Some(chosen.change),
-            None => sets.held_out_change(&old, &new)?,
-        };
+        tuned.change = sets.held_out_change(&old, &new)?;
         let pairs = job.config.train.validation_positions.get() / POSITIONS_FOR_A_PAIR;
         tuned.strength = strength::against_parent(&new, &old, pairs.clamp(1, MAX_PAIRS), &mut |done| {
             let task = "it plays its parent";
@@ -173,8 +175,37 @@ pub fn finetune(
     Ok(tuned)
 }
 
-fn frozen(model: &Model, job: &Job) -> Result<Frozen> {
-    Frozen::new(model, job.chosen_backend()?, &job.device)
+fn held_out_for(job: &Job, parent: &Model) -> Result<HeldOut> {
+    // Each of so few positions is one that the teacher wants learned.
+    if job.dataset.positions() < MIN_TO_JUDGE {
+        return Ok(HeldOut::default());
+    }
+    if job.has_earlier_split {
+        return usual_held_out(job);
+    }
+    // Any other games of the parent's own data would flatter both networks.
+    if parent
+        .provenance
+        .data
+        .iter()
+        .any(|name| job.data_names.contains(name))
+    {
+        let held_out =
+            held_out_of(&parent.provenance).map_or_else(|| HeldOut::lowest_fold(&job.dataset), Ok)?;
+        let split = Split::holding(&job.dataset, held_out.clone(), Default::default())?;
+        if split.validation_positions() > 0 && split.training_positions() > 0 {
+            return Ok(held_out);
+        }
+    }
+    match job
+        .mixed_in
+        .is_empty()
+        .then(|| HeldOut::latest_games(&job.dataset))
+        .transpose()?
+    {
+        Some(Some(latest)) => Ok(latest),
+        _ => usual_held_out(job),
+    }
 }
 
 /// The data to mix in, and its weight. Games that `first` plays are written in `scratch`.
@@ -202,7 +233,7 @@ fn replay_for(
         1.0
     };
     let games = replay::self_play(
-        &frozen(first, job)?,
+        &Frozen::new(first, job)?,
         own * weight * passes,
         config.seed,
         &scratch.join("replay.parquet"),
@@ -216,7 +247,7 @@ fn is_length_open(job: &Job) -> bool {
     let is_plain = job.mixed_in.is_empty() && job.teacher.is_none() && job.team.is_none();
     is_plain
         && job.config.train.least_steps > 0
-        && (MIN_TO_SPLIT..=length::MAX_POSITIONS).contains(&job.dataset.positions())
+        && (MIN_TO_JUDGE..=length::MAX_POSITIONS).contains(&job.dataset.positions())
 }
 
 /// The length that a run was given when it began. The settings that it is resumed with do not know of it.
@@ -226,25 +257,22 @@ fn earlier_steps(job: &Job) -> Result<Option<u64>> {
     Ok(Some(earlier.train.steps).filter(|&steps| steps > 0))
 }
 
-/// `None` unless the data is players' games, and enough of them: solutions are there to be learned by heart.
+/// The steps. `None` unless the data is players' games, and enough of them: solutions are there to be learned by heart.
 /// All that the job mixes in is replay.
 fn choose_length(
     job: &Job,
     parent: &Parent,
     first: &Model,
-    split: &Split,
+    splits: &[Split],
     announce: &mut Announce,
-) -> Result<Option<Chosen>> {
+) -> Result<Option<u64>> {
     let max_rows = length::MAX_POSITIONS as usize;
-    let rows = scoring::trained_rows(&job.dataset, split, max_rows)?;
+    let rows = splits[0].training_rows(max_rows)?;
     if !rows.iter().all(Row::is_players_move) {
         return Ok(None);
     }
     let (replay, weight) = match job.mixed_in.first() {
-        Some((replay, weight)) => (
-            scoring::trained_rows(replay, &Split::of(replay)?, max_rows)?,
-            *weight,
-        ),
+        Some(&(_, weight)) => (splits[1].training_rows(max_rows)?, weight),
         None => (Vec::new(), 0.0),
     };
     let Some(trials) = CrossValidation::new(job, &rows, replay, weight)? else {

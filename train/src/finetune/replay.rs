@@ -21,7 +21,7 @@ const MAX_MOVES: u32 = 50;
 /// A position costs two forward passes the first time, and little after that. Training on each four times
 /// guards general play as well as new ones do.
 const USES: f64 = 4.0;
-/// Fewer than the least guard too little; more than the most only delay the first step.
+/// With fewer replay positions than the first of these, general play is forgotten. More than the second only slow the start.
 const MIN_POSITIONS: f64 = 6_400.0;
 const MAX_POSITIONS: f64 = 50_000.0;
 /// Less likely moves are left out of the target, which keeps the rows short.
@@ -61,9 +61,7 @@ pub(super) fn self_play(
             if game.position().is_game_over() || game.position().fullmoves().get() > MAX_MOVES {
                 *game = Game::default();
             }
-            // One fold, so that nothing is held out.
             row.value = Some(evaluation.value.clamp(-1.0, 1.0));
-            row.fold = 0;
             row.set_policy(policy);
         }
         writer.write(rows)?;

@@ -1,12 +1,14 @@
 //! The positions on which a network is scored before and after it is fine-tuned.
 
 use chessmarro_data::loader::Split;
-use chessmarro_data::{Dataset, Row, prepare};
+use chessmarro_data::{Row, prepare};
 use chessmarro_model::score::Scores;
 use serde::Serialize;
 
+use super::Parent;
 use super::change::Change;
 use crate::backend::Frozen;
+use crate::division::validation_rows;
 use crate::error::Result;
 use crate::job::Job;
 use crate::metrics::Validation;
@@ -32,24 +34,21 @@ pub(super) struct ScoredSets {
 }
 
 impl ScoredSets {
-    /// `general` and `replay` are the parent's.
-    pub fn new(
-        job: &Job,
-        split: &Split,
-        general: Option<&Dataset>,
-        replay: Option<&Dataset>,
-    ) -> Result<Self> {
+    /// `splits` are those of the job's datasets, and then that of any replay that the parent came with.
+    pub fn new(job: &Job, splits: &[Split], parent: &Parent) -> Result<Self> {
         let max_positions = job.config.train.validation_positions.get();
-        let general = match (general, replay) {
+        let general = match (&parent.general, splits.last().filter(|_| parent.replay.is_some())) {
             (Some(general), _) => general.sample(max_positions)?,
-            (None, Some(replay)) => Split::of(replay)?.validation_rows(max_positions)?,
+            (None, Some(replay)) => replay.validation_rows(max_positions)?,
             (None, None) => prepare::engine_games()?,
         };
         let apart = general.len().div_ceil(max_positions).max(1) | 1;
         let general = general.into_iter().step_by(apart).filter(Row::is_labelled);
+        let mut trained = splits[0].training_rows(max_positions)?;
+        trained.retain(Row::is_labelled);
         Ok(ScoredSets {
-            held_out: Validation::new(split.validation_rows(max_positions)?)?,
-            trained: Validation::new(trained_rows(&job.dataset, split, max_positions)?)?,
+            held_out: Validation::new(validation_rows(job, splits)?)?,
+            trained: Validation::new(trained)?,
             general: Validation::new(general.collect())?,
             at_once: job.config.train.batch_size.get(),
         })
@@ -74,11 +73,4 @@ impl ScoredSets {
         let after = self.held_out.score_each(new, self.at_once)?;
         Ok(Change::between(self.held_out.rows(), &before, &after))
     }
-}
-
-/// At most so many of the rows on the training side, spread over the dataset.
-pub(super) fn trained_rows(dataset: &Dataset, split: &Split, max: usize) -> Result<Vec<Row>> {
-    let mut rows = dataset.sample(max)?;
-    rows.retain(|row| row.is_labelled() && Some(row.fold) != split.held_out_fold());
-    Ok(rows)
 }

@@ -106,8 +106,8 @@ fn value_with_no_move(position: &Chess) -> f32 {
 #[derive(Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Evaluation {
-    /// In -1…1, for the side to move.
-    value: f32,
+    /// In -1…1, for the side to move. Null for a network that has learned no value.
+    value: Option<f32>,
     /// Every legal move, the likeliest first.
     policy: Vec<Share>,
 }
@@ -122,7 +122,7 @@ pub struct Share {
 }
 
 impl Evaluation {
-    pub fn of(position: &Chess, evaluation: &chessmarro_network::Evaluation) -> Self {
+    pub fn of(position: &Chess, evaluation: &chessmarro_network::Evaluation, has_value: bool) -> Self {
         let shares = evaluation.policy(position).into_iter().map(|(uci, share)| {
             let played = uci.to_move(position).expect("a policy's moves are legal");
             Share {
@@ -134,9 +134,9 @@ impl Evaluation {
         let policy: Vec<_> = shares.collect();
         Evaluation {
             value: if policy.is_empty() {
-                value_with_no_move(position)
+                Some(value_with_no_move(position))
             } else {
-                evaluation.value
+                has_value.then_some(evaluation.value)
             },
             policy,
         }

@@ -11,7 +11,7 @@ use chessmarro_kernels::Kernel;
 use chessmarro_network::features::InputSet;
 use chessmarro_network::graph::Graph;
 use chessmarro_network::native::{GroupLimits, Native};
-use chessmarro_network::{Evaluate, Evaluation, InputSpec, OneThread};
+use chessmarro_network::{Evaluate, Evaluation, InputSpec, OneThread, Takes};
 use serde::{Deserialize, Serialize};
 
 use crate::refusal::{Refusal, Result};
@@ -24,6 +24,8 @@ const MAX_CACHED: usize = 40_000;
 pub struct NetworkFile {
     /// Bound but not folded, since folding would turn weights that fit 16 bits into ones that do not.
     pub graph: Graph,
+    pub takes: Takes,
+    pub has_value_head: bool,
     /// Whether its owner has said whom it plays like. No level or search then picks another rating.
     pub has_chosen_rating: bool,
 }
@@ -37,8 +39,9 @@ impl NetworkFile {
 pub(crate) struct Network {
     native: Native,
     input: InputSpec,
-    /// `None` unless it is rating-aware.
-    pub assumed_rating: Option<u16>,
+    takes: Takes,
+    pub has_value_head: bool,
+    assumed_rating: Option<u16>,
     pub has_chosen_rating: bool,
     pub has_value: bool,
     cache: RefCell<HashMap<u128, Rc<Evaluation>>>,
@@ -51,23 +54,26 @@ impl Network {
         let limits = GroupLimits::new(None, false);
         let native =
             Native::new(&graph, Kernel::best(), limits, Arc::new(OneThread)).map_err(Refusal::bad_model)?;
-        let Ok(checked) = native.evaluations(&value_check::observations());
+        let Ok(checked) = native.evaluations(&file.takes.of(&value_check::observations()));
         Ok(Network {
             native,
             input: graph.sight,
+            takes: file.takes,
+            has_value_head: file.has_value_head,
             assumed_rating: graph.rating(),
             has_chosen_rating: file.has_chosen_rating,
-            has_value: value_check::passes(&checked),
+            has_value: file.has_value_head && value_check::passes(&checked),
             cache: RefCell::default(),
         })
     }
 
     /// Whether it learned both players' ratings and best play.
     pub fn knows_every_strength(&self) -> bool {
-        self.input.sets().contains(InputSet::BestPlay)
+        self.takes.input_sets && self.input.sets().contains(InputSet::BestPlay)
     }
 
     pub fn evaluate(&self, observations: &[Observation]) -> Result<Vec<Rc<Evaluation>>> {
+        let observations = &*self.takes.of(observations);
         let mut cache = self.cache.borrow_mut();
         if cache.len() > MAX_CACHED {
             cache.clear();

@@ -50,7 +50,7 @@ fn play_out(game: &Game, ply: usize, network: &Network, count: u32) -> Result<Ro
         for ended in active.extract_if(.., is_over) {
             tally.add(ended.result());
         }
-        let observations: Vec<_> = active.iter().map(|own| own.game.observation()).collect();
+        let observations: Vec<_> = active.iter().map(Rollout::observation).collect();
         for (rollout, evaluation) in active.iter_mut().zip(network.evaluate(&observations)?) {
             rollout.play_sampled(&evaluation);
         }

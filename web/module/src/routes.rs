@@ -174,10 +174,11 @@ impl Module {
             games.push(game);
         }
         let observations: Vec<_> = games.iter().map(|game| game.observation()).collect();
-        let evaluations = self.network(&batch.model)?.evaluate(&observations)?;
+        let network = self.network(&batch.model)?;
+        let evaluations = network.evaluate(&observations)?;
         let pairs = games.iter().zip(evaluations);
         Ok(pairs
-            .map(|(game, own)| Evaluation::of(game.position(), &own))
+            .map(|(game, answer)| Evaluation::of(game.position(), &answer, network.has_value_head))
             .collect())
     }
 

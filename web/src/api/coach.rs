@@ -45,9 +45,7 @@ pub async fn coach(
     blocking(move || {
         let _permit = permit;
         let judge = judge_for(&app, asked.model.as_deref(), None)?;
-        let coaching = Coaching::of(&game, asked.hint_only, |game| {
-            judge.assess(&game.clone().into(), &signals)
-        });
+        let coaching = Coaching::of(&game, asked.hint_only, |game| judge.assess(game, &signals));
         coaching
             .map(Json)
             .map_err(|error| Problem::failing_model(&name, error))

@@ -64,7 +64,7 @@ pub async fn evaluate(
         let evaluations = positions
             .iter()
             .zip(answers)
-            .map(|(position, answer)| Evaluation::of(position, &answer));
+            .map(|(position, answer)| Evaluation::of(position, &answer, evaluator.heads().value));
         Ok(Json(evaluations.collect()))
     })
     .await

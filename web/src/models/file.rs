@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use chessmarro_infer::LoadOptions;
 use chessmarro_model::{MODEL_FILE, Model};
 
 use super::listed::Kind;
@@ -43,7 +44,11 @@ impl ModelFile {
 
 /// An error calls the model `name`, and does not say where the file is.
 pub fn read_model(name: &str, path: &Path) -> Result<Model> {
-    match chessmarro_infer::load(path, &mut |_| ControlFlow::Continue(())) {
+    let options = LoadOptions {
+        mirror: None,
+        is_upload: true,
+    };
+    match chessmarro_infer::load(path, options, &mut |_| ControlFlow::Continue(())) {
         Ok(loaded) => Ok(loaded.model),
         Err(error) => {
             let cause = error.to_string().replace(&*path.to_string_lossy(), "the file");

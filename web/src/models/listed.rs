@@ -51,7 +51,7 @@ impl Listed {
         Listed {
             parameters: Some(model.parameters()),
             parent: parent.map(|parent| parent.trim_end_matches(".safetensors").to_owned()),
-            rating_aware: model.graph().rating().is_some(),
+            rating_aware: model.is_rating_aware(),
             ..Listed::unread(name, kind)
         }
     }

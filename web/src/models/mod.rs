@@ -225,13 +225,14 @@ impl Models {
             .and_then(|runner| runner.predict(&shakmaty::Chess::new()))
             .map_err(|error| Problem::unloadable_model(name, error))?;
         let folder = self.folder.as_ref().expect("only a classroom adds models");
-        let ending = if model.onnx_file().is_some() {
-            "onnx"
-        } else {
-            "safetensors"
+        // An export stays as it came, so that it keeps only its own inputs.
+        let (ending, bytes) = match (&model.export, model.onnx_file()) {
+            (Some(export), _) => ("onnx", export.bytes.to_vec()),
+            (None, Some(file)) => ("onnx", file.bytes.to_vec()),
+            (None, None) => ("safetensors", model.to_bytes()),
         };
         let path = folder.join(UPLOADS_FOLDER).join(format!("{name}.{ending}"));
-        AtomicFile::write(&path, &model.to_bytes(), IfExists::Refuse).map_err(Problem::internal)
+        AtomicFile::write(&path, &bytes, IfExists::Refuse).map_err(Problem::internal)
     }
 
     /// Its run, if it has one, stays.

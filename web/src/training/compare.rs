@@ -29,7 +29,11 @@ pub fn compare(
         agreeing.count() as f64 / changes.len().max(1) as f64
     };
     let suite = Suite::new().with_built_in(BuiltIn::PreMate, &Default::default())?;
-    let contestants = runners.map(|runner| Contestant::network("", runner));
+    let [parent, tuned] = runners;
+    let contestants = [
+        Contestant::network("the parent", parent)?,
+        Contestant::network("the new model", tuned)?,
+    ];
     let report = suite.score(&contestants, &mut |_| cancel.flow())?;
     Ok(Comparison {
         pre_mate: [0, 1].map(|side| report.results[side].scores.top1.unwrap_or(0.0)),

@@ -30,7 +30,7 @@ export interface Share {
 }
 
 export interface Evaluation {
-  value: number;
+  value: number | null;
   policy: Share[];
 }
 

@@ -1,17 +1,16 @@
 //! `chessmarro eval`
 
-mod overlap;
+mod training_data;
 
 use std::ffi::OsString;
 use std::num::NonZeroU64;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::Result;
-use chessmarro_data::IfExists;
-use chessmarro_data::Input;
+use anyhow::{Context, Result};
 use chessmarro_data::label::Budget;
+use chessmarro_data::{IfExists, Input};
 use chessmarro_infer::Precision;
-use chessmarro_infer::eval::{BuiltIn, Contestant, EvalReport, Suite, USUAL_MATE_DEPTH};
+use chessmarro_infer::eval::{Contestant, EvalReport, Suite, USUAL_MATE_DEPTH};
 use chessmarro_io::AtomicFile;
 use chessmarro_model::{MODEL_FILE, Provenance, snapshots};
 use chessmarro_play::tournament::models_in;
@@ -21,7 +20,7 @@ use clap::Args;
 use crate::console::Console;
 use crate::data::{Data, Force, Reading};
 use crate::models::Loading;
-use crate::running::{Loader, Running, with_setup};
+use crate::running::{Loader, Running, leave_out, with_setup};
 use crate::wording::infer::eval_warning;
 
 /// What fits a terminal. The JSON, the CSV and the page have the rest.
@@ -41,7 +40,7 @@ pub struct Eval {
     /// Search a network whose value head has learned nothing with classic's values, and say so beside its name
     #[arg(long)]
     classic_value: bool,
-    /// Score only the games that training on this data holds out
+    /// Score only the games that the models' training held out
     #[arg(long)]
     held_out: bool,
     /// Score each run's models from along the way, to show its trend
@@ -54,10 +53,10 @@ pub struct Eval {
     #[arg(long, value_name = "N", default_value = "10000", requires = "engines")]
     engine_nodes: NonZeroU64,
     /// Prove mates of up to this many moves, so that every fastest one counts; each more is far slower
-    #[arg(long, value_name = "N", default_value_t = USUAL_MATE_DEPTH, value_parser = clap::value_parser!(u8).range(..=i64::from(chessmarro_infer::mate::LONGEST)))]
+    #[arg(long, value_name = "N", default_value_t = USUAL_MATE_DEPTH, value_parser = clap::value_parser!(u8).range(..=i64::from(chessmarro_engine::mate::LONGEST)))]
     mate_depth: u8,
     #[command(flatten)]
-    training: overlap::Training,
+    training: training_data::Training,
     /// Write every score, for every group, to this file
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
@@ -78,6 +77,17 @@ pub struct Eval {
 struct Entry {
     path: PathBuf,
     snapshot: Option<(String, u64)>,
+    /// One bad file among a class's must not stop the others from being scored.
+    is_from_folder: bool,
+}
+
+impl Entry {
+    fn name(&self) -> String {
+        match &self.snapshot {
+            Some((run, step)) => format!("{run} at step {step}"),
+            None => self.path.display().to_string(),
+        }
+    }
 }
 
 impl Eval {
@@ -92,20 +102,24 @@ impl Eval {
         // Whoever scores int8 wants its own answers, though large batches are faster in fp32.
         loader.options.is_repeatable = self.nodes > 1 || loader.options.precision == Some(Precision::Int8);
         loader.allows_classic_value = self.classic_value;
+        if entries.len() > 1 || entries.iter().any(|entry| entry.is_from_folder) {
+            loader.isolate(host)?;
+        }
         let mut contestants = Vec::new();
-        let mut origins = Vec::new();
-        for Entry { path, snapshot } in &entries {
-            let name = snapshot
-                .as_ref()
-                .map_or(path.display().to_string(), |(run, step)| {
-                    format!("{run} at step {step}")
-                });
-            let (contestant, provenance) = self.contestant(&name, path, &loader, console)?;
-            contestants.push(match snapshot {
-                Some((run, step)) => contestant.at_step(run, *step),
-                None => contestant,
-            });
-            origins.push((path.as_path(), provenance));
+        let mut models = Vec::new();
+        let mut warnings = Vec::new();
+        for entry in &entries {
+            match self.contestant(entry, &loader, console) {
+                Ok((contestant, provenance)) => {
+                    contestants.push(match &entry.snapshot {
+                        Some((run, step)) => contestant.at_step(run, *step),
+                        None => contestant,
+                    });
+                    models.push((entry, provenance));
+                }
+                Err(error) if entry.is_from_folder => warnings.push(leave_out(&entry.path, &error, console)),
+                Err(error) => return Err(error),
+            }
         }
         for engine in &self.engines {
             contestants.push(Contestant::engine(&super::engine_options(
@@ -115,17 +129,43 @@ impl Eval {
             )?)?);
         }
 
-        let (suite, _data) = self.suite(console)?;
-        let bar = console.bar("scoring");
-        let mut report = suite.score(&contestants, &mut |progress| bar.follow(progress))?;
-        drop(bar);
-        let overlaps = self.training.overlaps(&suite, &origins, self.held_out, console)?;
+        let (mut suite, _data) = self.suite(console)?;
+        let origins: Vec<_> = models
+            .iter()
+            .map(|(entry, provenance)| (entry.path.as_path(), provenance))
+            .collect();
+        let trainings = self.training.find(&origins, &self.suites, console)?;
+        let unchecked = self
+            .held_out
+            .then(|| trainings.keep_held_out(&mut suite, console))
+            .transpose()?;
+        let mut overlaps = trainings.overlaps(&suite, console)?;
+        let mut report = loop {
+            anyhow::ensure!(!contestants.is_empty(), "none of the models can be run");
+            let bar = console.bar("scoring");
+            match suite.score(&contestants, &mut |progress| bar.follow(progress)) {
+                Err(chessmarro_infer::Error::Contestant { place, cause, .. })
+                    if models.get(place).is_some_and(|(entry, _)| entry.is_from_folder) =>
+                {
+                    drop(bar);
+                    contestants.remove(place);
+                    overlaps.remove(place);
+                    warnings.push(leave_out(&models.remove(place).0.path, &(*cause).into(), console));
+                }
+                report => break report?,
+            }
+        };
         for (result, overlap) in report.results.iter_mut().zip(overlaps) {
             result.overlap = overlap;
         }
-        let warnings: Vec<_> = report.typed_warnings().iter().map(eval_warning).collect();
-        for warning in &warnings {
+        for warning in report
+            .warnings()
+            .iter()
+            .map(eval_warning)
+            .chain(unchecked.flatten())
+        {
             console.say(format_args!("warning: {warning}"));
+            warnings.push(warning);
         }
         let csv = self.csv.iter().map(|path| (path, report.to_csv()));
         let html = self.html.iter().map(|path| (path, report.to_html().into_bytes()));
@@ -138,11 +178,12 @@ impl Eval {
 
     fn contestant(
         &self,
-        name: &str,
-        path: &Path,
+        entry: &Entry,
         loader: &Loader,
         console: &Console,
     ) -> Result<(Contestant, Provenance)> {
+        let name = &entry.name();
+        let path = &entry.path;
         let nodes = Some(self.nodes).filter(|&nodes| nodes > 1);
         let searching = |brain: EngineKind| {
             let is_helped = brain.evaluator().is_some_and(Evaluator::borrows_value);
@@ -161,13 +202,14 @@ impl Eval {
         let provenance = model.provenance.clone();
         let contestant = match nodes {
             Some(_) => searching(EngineKind::Network(loader.share(model, path, console)?)),
-            None => Contestant::network(name, loader.load(&model, console)?),
+            None => Contestant::network(name, loader.load(&model, path, console)?)
+                .with_context(|| name.clone())?,
         };
         Ok((contestant, provenance))
     }
 
-    /// A folder that is no run stands for the models in it.
-    fn model_paths(&self) -> Result<Vec<PathBuf>> {
+    /// A folder that is no run stands for the models in it. Each comes with whether it is one of those.
+    fn model_paths(&self) -> Result<Vec<(PathBuf, bool)>> {
         let mut paths = Vec::new();
         for path in &self.models {
             let is_of_run = path.join(MODEL_FILE).exists() || path.ends_with(snapshots::FOLDER);
@@ -176,8 +218,8 @@ impl Eval {
             } else {
                 Vec::new()
             };
-            paths.extend(inside.is_empty().then(|| path.clone()));
-            paths.extend(inside);
+            paths.extend(inside.is_empty().then(|| (path.clone(), false)));
+            paths.extend(inside.into_iter().map(|path| (path, true)));
         }
         Ok(paths)
     }
@@ -185,7 +227,7 @@ impl Eval {
     /// A run's `checkpoints` folder stands for its snapshots, as the run does with `--checkpoints`.
     fn entries(&self) -> Result<Vec<Entry>> {
         let mut entries = Vec::new();
-        for path in &self.model_paths()? {
+        for &(ref path, is_from_folder) in &self.model_paths()? {
             let run = match path.parent() {
                 Some(run) if path.is_dir() && path.ends_with(snapshots::FOLDER) => run,
                 _ if path.is_dir() && self.checkpoints => path,
@@ -193,6 +235,7 @@ impl Eval {
                     entries.push(Entry {
                         path: path.clone(),
                         snapshot: None,
+                        is_from_folder,
                     });
                     continue;
                 }
@@ -207,6 +250,7 @@ impl Eval {
             entries.extend(kept.into_iter().map(|(step, path)| Entry {
                 path,
                 snapshot: Some((name.clone(), step)),
+                is_from_folder,
             }));
         }
         anyhow::ensure!(
@@ -216,14 +260,12 @@ impl Eval {
         Ok(entries)
     }
 
-    /// The suite, and the data that must outlive it. A file comes before a built-in suite of its name.
+    /// The suite, and the data that must outlive it.
     fn suite(&self, console: &Console) -> Result<(Suite, Vec<Data>)> {
         let mut suite = Suite::new().with_mate_depth(self.mate_depth);
         let mut opened = Vec::new();
         for argument in &self.suites {
-            suite = match BuiltIn::named(&argument.to_string_lossy())
-                .filter(|_| !Path::new(argument).exists())
-            {
+            suite = match super::built_in_suite(argument) {
                 Some(built_in) => suite.with_built_in(built_in, &self.reading.options(0))?,
                 None => {
                     let data = opened.push_mut(self.reading.open(std::slice::from_ref(argument), console)?);
@@ -231,15 +273,7 @@ impl Eval {
                 }
             };
         }
-        let suite = if self.held_out { suite.held_out()? } else { suite };
-        Ok((
-            if self.loading.elo.is_some() {
-                suite.without_ratings()
-            } else {
-                suite
-            },
-            opened,
-        ))
+        Ok((suite, opened))
     }
 }
 
@@ -254,9 +288,6 @@ fn text(report: &EvalReport) -> String {
         .iter()
         .map(|table| format!("\n{table}"))
         .collect();
-    let note = report
-        .calibration_note()
-        .map(|note| format!("{note}\n"))
-        .unwrap_or_default();
+    let note: String = report.notes().iter().map(|note| format!("{note}\n")).collect();
     format!("{}{note}{verdicts}{splits}", report.leaderboard())
 }

@@ -5,7 +5,7 @@ mod model;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use chessmarro_data::inspect::inspect_with_wording;
+use chessmarro_data::inspect::inspect;
 use chessmarro_data::{IfExists, Input};
 use chessmarro_html::count;
 use chessmarro_io::AtomicFile;
@@ -52,7 +52,7 @@ impl Inspect {
         }
         let data = self.reading.open(&self.data, console)?;
         let bar = console.bar("inspecting");
-        let report = inspect_with_wording(&data.dataset, WORDING, &mut |progress| bar.follow(progress))?;
+        let report = inspect(&data.dataset, WORDING, &mut |progress| bar.follow(progress))?;
         drop(bar);
         if let Some(path) = &self.html {
             let names: Vec<_> = self

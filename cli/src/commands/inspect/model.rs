@@ -4,7 +4,8 @@ use std::path::Path;
 
 use anyhow::Result;
 use chessmarro_html::count;
-use chessmarro_model::{MODEL_FILE, Model, Shipped};
+use chessmarro_infer::Setting;
+use chessmarro_model::{MODEL_FILE, Model, Relation, Shipped};
 use chessmarro_train::{RunOverview, is_run};
 use serde_json::{Value, json};
 
@@ -34,26 +35,20 @@ pub fn describe(path: &Path, console: &Console) -> Result<()> {
         json["parameters"] = model.parameters().into();
         json["inputs"] = Value::from(input_sets(&model));
         json["rating"] = json!(model.graph().rating());
-        json["provenance"] = json!(model.provenance);
+        json["provenance"] = json!(model.full_provenance());
     }
     lines.extend(run.iter().flat_map(run_lines));
     console.result(&json, lines.join("\n"))
 }
 
 fn input_sets(model: &Model) -> Vec<String> {
-    model
-        .graph()
-        .sight
-        .sets()
-        .iter()
-        .map(|set| set.to_string())
-        .collect()
+    model.input_sets().iter().map(|set| set.to_string()).collect()
 }
 
 fn network_lines(model: &Model) -> Vec<String> {
-    let provenance = &model.provenance;
+    let provenance = model.full_provenance();
     let mut reads = vec!["the position".to_owned()];
-    let rating = model.graph().rating();
+    let rating = model.graph().rating().filter(|_| model.is_rating_aware());
     reads.extend(rating.map(|rating| format!("the player's rating ({rating} if it is given none)")));
     reads.extend(input_sets(model));
     let mut lines = vec![
@@ -67,6 +62,21 @@ fn network_lines(model: &Model) -> Vec<String> {
             .iter()
             .map(|parent| format!("started from: {parent}")),
     );
+    lines.extend(
+        model
+            .fixed_rating()
+            .map(|_| format!("fixed in it: {}", Setting::of(model))),
+    );
+    let teachers = provenance
+        .ancestors
+        .iter()
+        .filter(|ancestor| ancestor.relation == Relation::Teacher);
+    lines.extend(teachers.map(|teacher| {
+        format!(
+            "taught by: {}",
+            teacher.name.as_deref().unwrap_or("a private model")
+        )
+    }));
     for (title, words) in [("data", &provenance.data), ("selection", &provenance.filters)] {
         if !words.is_empty() {
             lines.push(format!("{title}: {}", words.join(", ")));

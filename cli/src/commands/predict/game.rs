@@ -49,7 +49,10 @@ impl GameSoFar {
     }
 
     /// Warns of each flag that makes no difference to a network which reads these sets.
-    pub fn warn_unread(&self, sets: InputSets, console: &Console) {
+    pub fn warn_unread(&self, sets: InputSets, is_playing: bool, console: &Console) {
+        if is_playing && self.opponent_elo.is_some() && sets.contains(InputSet::Opponent) {
+            console.say("warning: --opponent-elo is for the bare policy; a player's moves follow its own settings alone");
+        }
         for (flag, is_given, set) in [
             ("--opponent-elo", self.opponent_elo.is_some(), InputSet::Opponent),
             ("--clock", self.clock.is_some(), InputSet::Clock),

@@ -12,7 +12,7 @@ use anyhow::Result;
 use chessmarro_data::output::{Format, Writer};
 use chessmarro_data::{Dataset, Row};
 use chessmarro_html::{count, move_name};
-use chessmarro_infer::{Prediction, Runner, Setup};
+use chessmarro_infer::{Prediction, Runner, Setting, Setup};
 use chessmarro_io::Progress;
 use chessmarro_play::{Game, Searcher, names_classic};
 use clap::Args;
@@ -75,7 +75,6 @@ impl Predict {
         let writer = self.output.as_ref().map(create).transpose()?;
         let mut loader = self.running.loader(console)?;
         let style = self.playing.style();
-        let tells_ratings = self.loading.elo.is_none();
         let needs_search = self.nodes > Some(1) || style.level.is_some() || names_classic(&self.model);
         if needs_search || style.sampling.temperature() > 0.0 {
             loader.options.is_repeatable = game.is_none();
@@ -87,8 +86,8 @@ impl Predict {
             };
             let Some(game) = game else {
                 let data = self.reading.open(&self.input, console)?;
-                let job = Job::new(&data.dataset, console);
-                let batches = searcher.predict_rows(&data.dataset, tells_ratings, |more| job.follow(more));
+                let job = Job::new(&data.dataset, searcher.setting(), console);
+                let batches = searcher.predict_rows(&data.dataset, |more| job.follow(more));
                 return self.many(
                     batches.map(|rows| Ok(rows?)),
                     &job,
@@ -97,30 +96,28 @@ impl Predict {
                     console,
                 );
             };
-            let sets = searcher
-                .brain
-                .evaluator()
-                .map(|evaluator| evaluator.input().sets());
-            self.so_far.warn_unread(sets.unwrap_or_default(), console);
+            let sets = searcher.brain.evaluator().map(|evaluator| evaluator.input_sets());
+            self.so_far.warn_unread(sets.unwrap_or_default(), true, console);
             return search::one(&searcher, &game, console);
         }
         loader.options.largest_batch = game.as_ref().map(|_| 1);
         let model = self.loading.load(&self.model, console)?;
-        let runner = loader.load(&model, console)?;
+        let runner = loader.load(&model, &self.model, console)?;
+        if !runner.heads().policy {
+            console.say("warning: it was trained on no moves, so only its value means anything; --nodes finds moves by it");
+        }
         let Some(game) = game else {
             let data = self.reading.open(&self.input, console)?;
-            let batches = runner
-                .predict_rows(&data.dataset, tells_ratings)
-                .map(|rows| Ok(rows?));
+            let batches = runner.predict_rows(&data.dataset).map(|rows| Ok(rows?));
             return self.many(
                 batches,
-                &Job::new(&data.dataset, console),
+                &Job::new(&data.dataset, runner.setting().clone(), console),
                 loader.setup(),
                 writer,
                 console,
             );
         };
-        self.so_far.warn_unread(model.graph().sight.sets(), console);
+        self.so_far.warn_unread(model.input_sets(), false, console);
         one(&runner, &game, console)
     }
 
@@ -157,7 +154,10 @@ impl Predict {
         }
         job.bar.clear();
         let done = job.done.get();
-        let summary = setup.into_iter().fold(json!({ "positions": done }), with_setup);
+        let summary = setup.into_iter().fold(
+            json!({ "positions": done, "setting": job.setting, "filters": job.filters }),
+            with_setup,
+        );
         match writer.zip(self.output.as_ref()) {
             Some((writer, path)) => {
                 writer.finish()?;
@@ -180,14 +180,19 @@ struct Job<'a> {
     bar: Bar<'a>,
     done: Cell<u64>,
     total: u64,
+    setting: Setting,
+    filters: Vec<String>,
 }
 
 impl<'a> Job<'a> {
-    fn new(dataset: &Dataset, console: &'a Console) -> Self {
+    fn new(dataset: &Dataset, setting: Setting, console: &'a Console) -> Self {
+        console.say(format_args!("setting: {setting}"));
         Job {
             bar: console.bar("predicting"),
             done: Cell::new(0),
             total: dataset.positions(),
+            filters: dataset.filters().cloned().collect(),
+            setting,
         }
     }
 
@@ -201,6 +206,13 @@ impl<'a> Job<'a> {
 fn answer_json(prediction: &Prediction) -> Value {
     let best = prediction.policy.first().map(|(uci, _)| uci.to_string());
     json!({ "move": best, "value": prediction.value, "policy": policy_json(&prediction.policy) })
+}
+
+fn value_text(prediction: &Prediction) -> String {
+    match prediction.value {
+        Some(value) => format!("value {value:+.3} for the side to move"),
+        None => "no value, since the network has learned none".to_owned(),
+    }
 }
 
 fn policy_json(policy: &[(UciMove, f32)]) -> Value {
@@ -218,9 +230,10 @@ fn lines(rows: &[Row], is_first: bool, is_json: bool) -> String {
         let best = row.played.map(|uci| uci.to_string());
         if !is_json {
             return format!(
-                "{fen}\t{}\t{:+.3}\n",
+                "{fen}\t{}\t{}\n",
                 best.as_deref().unwrap_or("none"),
-                row.value.unwrap_or_default()
+                row.value
+                    .map_or("none".to_owned(), |value| format!("{value:+.3}"))
             );
         }
         let answer = json!({ "fen": fen, "move": best, "value": row.value, "policy": policy_json(&row.details().policy) });
@@ -240,9 +253,9 @@ fn one(runner: &Runner, game: &Game, console: &Console) -> Result<()> {
     let prediction = runner.predict_game(game)?;
     let best = prediction.policy.first().map(|(uci, _)| uci.to_string());
     let mut text = format!(
-        "move {}, value {:+.3} for the side to move\n",
+        "move {}, {}\n",
         best.as_deref().unwrap_or("none (the game is over)"),
-        prediction.value
+        value_text(&prediction)
     );
     for &(uci, probability) in prediction.policy.iter().take(MOVES_SHOWN) {
         text += &format!(
@@ -252,5 +265,9 @@ fn one(runner: &Runner, game: &Game, console: &Console) -> Result<()> {
             100.0 * probability
         );
     }
-    console.result(&with_setup(answer_json(&prediction), runner.setup()), text)
+    let setting = runner.setting().clone().unrated();
+    text += &format!("setting: {setting}\n");
+    let mut json = with_setup(answer_json(&prediction), runner.setup());
+    json["setting"] = json!(setting);
+    console.result(&json, text)
 }

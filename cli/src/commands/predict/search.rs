@@ -5,7 +5,7 @@ use chessmarro_html::{count, move_name};
 use chessmarro_play::{Game, Limits, Line, Player, Searcher};
 use serde_json::{Map, Value, json};
 
-use super::{MOVES_SHOWN, answer_json};
+use super::{MOVES_SHOWN, answer_json, value_text};
 use crate::console::Console;
 use crate::running::with_setup;
 
@@ -25,14 +25,14 @@ pub(super) fn one(searcher: &Searcher, game: &Game, console: &Console) -> Result
     let prediction = analysis.prediction(position);
     let mate = analysis.score().and_then(|score| score.mate());
     let mut text = format!(
-        "move {}, value {:+.3} for the side to move, after {} nodes\n",
+        "move {}, {}, after {} nodes\n",
         analysis
             .lines
             .first()
             .map_or("none (the game is over)".to_owned(), |line| line
                 .uci()
                 .to_string()),
-        prediction.value,
+        value_text(&prediction),
         count(analysis.nodes)
     );
     for line in analysis.lines.iter().take(MOVES_SHOWN) {
@@ -49,8 +49,11 @@ pub(super) fn one(searcher: &Searcher, game: &Game, console: &Console) -> Result
             100.0 * line.share
         );
     }
+    let setting = searcher.setting().unrated();
+    text += &format!("setting: {setting}\n");
     let mut json = answer_json(&prediction);
     json["nodes"] = analysis.nodes.into();
+    json["setting"] = json!(setting);
     json["mate"] = json!(mate);
     json["line"] = json!(analysis.lines.first().map(Line::uci_texts).unwrap_or_default());
     json["visits"] = Value::Object(

@@ -60,19 +60,24 @@ fn comparison(FinetuneSummary { before, after, .. }: &FinetuneSummary, general: 
     let Some(after) = after else {
         return String::new();
     };
-    let line = |cells: [&str; 4]| {
+    let line = |cells: [&str; 5]| {
         format!(
-            "\n{:28}{:>10}{:>18}{:>18}",
-            cells[0], cells[1], cells[2], cells[3]
+            "\n{:28}{:>10}{:>16}{:>16}{:>16}",
+            cells[0], cells[1], cells[2], cells[3], cells[4]
         )
     };
     let row = |name, before: &Scores, after: &Scores| {
         let top1 = format!("{} → {}", percent(before.top1), percent(after.top1));
+        let later = format!(
+            "{} → {}",
+            percent(before.top1_from_ply_10),
+            percent(after.top1_from_ply_10)
+        );
         let log_loss = format!("{} → {}", decimal(before.log_loss), decimal(after.log_loss));
-        line([name, &count(after.positions), &top1, &log_loss])
+        line([name, &count(after.positions), &top1, &later, &log_loss])
     };
     let held_out = before.held_out.as_ref().zip(after.held_out.as_ref());
-    line(["", "positions", "top-1", "log-loss"])
+    line(["", "positions", "top-1", "from ply 10", "log-loss"])
         + &row("your data, trained on", &before.trained, &after.trained)
         + &held_out
             .map(|(before, after)| row("your data, held out", before, after))
@@ -85,20 +90,39 @@ fn remarks(tuned: &FinetuneSummary) -> String {
         format!("The games with no rating look most like {rating}, so the new network assumes that rating.")
     });
     let length = tuned.cross_validated.then(|| {
-        "The length is the one that did best with each quarter of your games held out in turn.".to_owned()
+        "The length is the one that did best with each quarter of the trained games held out in turn."
+            .to_owned()
     });
-    let change = tuned.change.as_ref().map(change_text);
+    let latest = tuned.held_out_from.map(|date| {
+        let day =
+            format!("{}.{:02}.{:02}", date / 10_000, date / 100 % 100, date % 100).replace(".00", ".??");
+        format!("The held-out games are the latest, from {day} on.")
+    });
+    let change = tuned
+        .change
+        .as_ref()
+        .map(|change| change_text(change, "held-out positions"));
+    let later = tuned
+        .change
+        .as_ref()
+        .filter(|change| change.top1.margin.is_some());
+    let later = later.and_then(|change| {
+        Some(change_text(
+            change.from_ply_10.as_ref()?,
+            "of them from ply 10 on",
+        ))
+    });
     let strength = tuned.strength.as_ref().map(strength_text);
-    let lines = [rating, length, change, strength].into_iter().flatten();
+    let lines = [rating, length, latest, change, later, strength]
+        .into_iter()
+        .flatten();
     lines.map(|line| format!("\n{line}")).collect()
 }
 
-fn change_text(change: &Change) -> String {
+fn change_text(change: &Change, which: &str) -> String {
     let positions = count(change.positions as u64);
     if change.top1.margin.is_none() {
-        return format!(
-            "Only {positions} positions of too few games were held out, so their scores may be chance."
-        );
+        return format!("The {positions} {which} are of too few games, so their scores may be chance.");
     }
     let text = |estimate: Estimate, scale: f64, digits: usize, unit: &str| {
         let mean = scale * estimate.mean;
@@ -111,7 +135,7 @@ fn change_text(change: &Change) -> String {
         format!("{mean:+.digits$} ± {margin:.digits$}{unit}{noise}")
     };
     format!(
-        "On {positions} held-out positions, top-1 changed by {}, and log-loss by {}.",
+        "On {positions} {which}, top-1 changed by {}, and log-loss by {}.",
         text(change.top1, 100.0, 1, " points"),
         text(change.log_loss, 1.0, 3, "")
     )

@@ -150,7 +150,12 @@ fn open_job(
     job.data_paths = command.data.iter().map(Into::into).collect();
     job.backend = Some(backend);
     job.start = start;
-    job.teacher = teacher;
+    job.teacher = teacher.zip(
+        command
+            .teacher
+            .as_ref()
+            .map(|path| Input::public_name(path.as_os_str())),
+    );
     job.team = group;
     Ok((job, data))
 }
@@ -215,8 +220,8 @@ fn print_result(
     more: &str,
     console: &Console,
 ) -> Result<()> {
-    if summary.stopped_improving {
-        console.say("stopped before the end, since the held-out loss no longer fell");
+    for remark in remarks_on(summary) {
+        console.say(remark);
     }
     if summary.skipped_steps > 0 {
         console.say(format_args!(
@@ -246,10 +251,64 @@ fn print_result(
     Ok(())
 }
 
+/// What became of a finished run that did not simply get better, and what would help.
+fn remarks_on(summary: &Summary) -> Vec<String> {
+    let mut remarks = Vec::new();
+    if summary.stopped_improving {
+        remarks.push("stopped before the end, since the held-out loss no longer fell".to_owned());
+    }
+    let Some((step, epochs)) = summary
+        .kept_step
+        .zip(summary.kept_epochs)
+        .filter(|_| summary.finished)
+    else {
+        return remarks;
+    };
+    let Scores {
+        val_log_loss,
+        val_value_mse,
+        ..
+    } = summary.scores;
+    if let Some(last) = summary.worse_last_loss {
+        let advice = if epochs * summary.steps as f64 / step as f64 > 1.5 {
+            format!(
+                "After that it was learning its data by heart. More games would help most; else try --epochs {}, \
+                 which fits the learning rate to that length, or start from a network that knows chess, with \
+                 `finetune starter`",
+                (1.5 * epochs).ceil()
+            )
+        } else {
+            "A lower optimizer.learning_rate may help".to_owned()
+        };
+        remarks.push(format!(
+            "kept the network of step {}, after {epochs:.1} passes over the data: its held-out loss was {}, and by \
+             step {} that had risen to {last:.3}. {advice}",
+            count(step),
+            decimal(val_log_loss.or(val_value_mse)),
+            count(summary.steps)
+        ));
+    }
+    if let Some((loss, guessing)) = val_log_loss.zip(summary.guessing_log_loss)
+        && loss >= guessing
+    {
+        remarks.push(format!(
+            "warning: on held-out positions it is no better than guessing, whose log-loss is {guessing:.3}; it needs more {}",
+            if epochs < 1.0 { "time" } else { "data" }
+        ));
+    }
+    remarks
+}
+
 fn show(event: &Event, job: &Job, bar: &Bar) {
     match *event {
         Event::Preparing { task, done, .. } => bar.show(done, task.to_owned()),
         Event::NoOpenings => bar.say(NO_OPENINGS_WARNING),
+        Event::NoMoves => bar.say("warning: no position has a move, so the network will learn only a value"),
+        Event::TeacherLacks(output) => {
+            bar.say(format_args!(
+                "the teacher's {output} has learned nothing, so it is not taught"
+            ));
+        }
         Event::DeadValue => bar.say(
             "warning: the value head knows nothing of material, so the network gains little from search; \
              it needs results or evaluations, more time, or a lower optimizer.learning_rate",
@@ -270,6 +329,7 @@ fn show(event: &Event, job: &Job, bar: &Bar) {
             precision,
             training_positions,
             validation_positions,
+            repeats,
             first_step,
             ..
         } => {
@@ -282,9 +342,15 @@ fn show(event: &Event, job: &Job, bar: &Bar) {
                 count(training_positions),
                 count(validation_positions as u64)
             ));
+            if repeats > 0 {
+                bar.say(format_args!(
+                    "{} more are left out, since they repeat held-out positions or games",
+                    count(repeats)
+                ));
+            }
             if validation_positions == 0 {
                 bar.say(
-                    "warning: there is too little data to hold any out, so nothing measures how well it generalises",
+                    "warning: there is too little labelled data to hold any out, so nothing measures how well it generalises",
                 );
             }
             if job.start == Start::Resume {

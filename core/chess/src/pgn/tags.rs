@@ -18,10 +18,12 @@ pub enum Tag {
     Fen,
     Variant,
     TimeControl,
+    Date,
+    UtcDate,
 }
 
 impl Tag {
-    pub const COUNT: usize = 10;
+    pub const COUNT: usize = 12;
     pub const NAMES: [(&str, Tag); Tag::COUNT] = [
         ("White", Tag::White),
         ("Black", Tag::Black),
@@ -33,6 +35,8 @@ impl Tag {
         ("FEN", Tag::Fen),
         ("Variant", Tag::Variant),
         ("TimeControl", Tag::TimeControl),
+        ("Date", Tag::Date),
+        ("UTCDate", Tag::UtcDate),
     ];
 
     /// In any letter case, and with or without a space or a `_` between its words.

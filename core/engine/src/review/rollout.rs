@@ -1,7 +1,7 @@
 //! One position of a game, played out once.
 
 use chessmarro_chess::game::Game;
-use chessmarro_chess::{Players, WrittenGame};
+use chessmarro_chess::{Observation, Players, WrittenGame};
 use chessmarro_network::Evaluation;
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
@@ -56,6 +56,13 @@ impl Rollout {
         self.game
             .result()
             .filter(|_| self.plies() > 0 || self.begins_at_end)
+    }
+
+    /// What the network is told. As in a search, each side plays like its own rating, whatever the other's is.
+    pub fn observation(&self) -> Observation {
+        let mut observation = self.game.observation();
+        observation.context.opponent_rating = None;
+        observation
     }
 
     /// Plays each move as often as the network thinks that people do.

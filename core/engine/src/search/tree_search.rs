@@ -8,7 +8,7 @@ use chessmarro_chess::game::Game;
 use chessmarro_network::Evaluation;
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
-use shakmaty::Position;
+use shakmaty::{ByColor, Position};
 
 use super::batch::{Depths, Leaf, LeafSelector};
 use super::lines::Branch;
@@ -237,12 +237,13 @@ impl TreeSearch {
 
     fn ask_for(&mut self, leaves: Vec<Leaf>, stage: Stage) {
         let mut players = self.game.players;
-        let own = players.ratings.get_mut(self.game.position().turn());
-        *own = self.options.rating.or(*own);
-        let own = *own;
+        let mover = self.game.position().turn();
+        let own = self.options.rating.or(*players.ratings.get(mover));
+        // People meet their equals, so a network that is told the opponent's rating plays like the opponent.
+        players.ratings = ByColor::new_with(|side| own.filter(|_| side == mover));
         let observe = |leaf: &Leaf| {
             let observation = Observation::in_game(&leaf.position, leaf.history, &players);
-            // An opponent of unknown rating is taken to be our equal.
+            // The opponent is taken to be our equal.
             let rating = observation.rating.or(own);
             observation.with_rating(rating)
         };

@@ -87,15 +87,15 @@ pub struct TrainingBatch {
     pub move_values: Option<Vec<f32>>,
     /// `[batch, 3]`: the shares of a win, a draw and a loss, times the weight.
     pub outcomes: Option<Vec<f32>>,
-    /// The sums of the policy's and of the value's weights, over all the ranks' parts of the batch.
-    pub weights: [f64; 2],
+    /// The sums of the weights of the positions with a move, with a value, and with any target for the value's
+    /// helper heads. They are over all the ranks' parts of the batch.
+    pub weights: [f64; 3],
 }
 
 impl TrainingBatch {
-    /// What the policy's and the value's summed losses are multiplied by. A batch may have no moves, or no
-    /// values; that head's sum is then 0.
-    pub fn loss_weights(&self, value_weight: f64) -> [f64; 2] {
-        let [per_policy, per_value] = self.weights.map(|weight| weight.max(1e-6).recip());
-        [per_policy, per_value * value_weight]
+    /// What those three summed losses are multiplied by. A batch may have no targets of one kind; that sum is then 0.
+    pub fn loss_weights(&self, value_weight: f64) -> [f64; 3] {
+        let [per_policy, per_value, per_helper] = self.weights.map(|weight| weight.max(1e-6).recip());
+        [per_policy, per_value * value_weight, per_helper * value_weight]
     }
 }

@@ -50,7 +50,6 @@ pub struct TrainerSettings {
     pub first_stage: usize,
     pub frozen_norms: bool,
     pub value_weight: f64,
-    pub teacher_weight: f64,
     pub averaging: u64,
     pub optimizer: OptimizerKind,
     pub weight_decay: f64,

@@ -91,6 +91,8 @@ fn agree(kept: &mut Row, other: &Row) {
     }
     kept.fold = kept.fold.max(other.fold);
     keep_if_same(&mut kept.game, &other.game);
+    keep_if_same(&mut kept.date, &other.date);
+    keep_if_same(&mut kept.speed, &other.speed);
     keep_if_same(&mut kept.result, &other.result);
     keep_if_same(&mut kept.plies_to_mate, &other.plies_to_mate);
     keep_if_same(&mut kept.context.opponent_rating, &other.context.opponent_rating);

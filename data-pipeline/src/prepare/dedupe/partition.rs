@@ -7,7 +7,7 @@ use std::path::Path;
 use chessmarro_chess::{Context, FenText, TimeControl};
 use shakmaty::uci::UciMove;
 
-use crate::record::Row;
+use crate::record::{Row, Speed};
 
 pub(super) struct Partition {
     file: BufWriter<File>,
@@ -152,6 +152,16 @@ impl Spill for TimeControl {
     }
 }
 
+impl Spill for Speed {
+    fn put(&self, out: &mut Vec<u8>) {
+        <&str>::from(self).to_owned().put(out);
+    }
+
+    fn take(bytes: &mut &[u8]) -> Option<Self> {
+        String::take(bytes)?.parse().ok()
+    }
+}
+
 impl Spill for Context {
     fn put(&self, out: &mut Vec<u8>) {
         self.history.append_to(out);
@@ -199,4 +209,4 @@ macro_rules! spill_row {
     };
 }
 
-spill_row!(played, value, fold, game, result, rating, plies_to_mate, context; weight, count, policy, move_values, best, avoid, themes, author);
+spill_row!(played, value, fold, game, result, rating, plies_to_mate, context, date, speed; weight, count, policy, move_values, best, avoid, themes, author);

@@ -13,10 +13,12 @@ use shakmaty::{Chess, Position};
 use super::chunk::ParsedChunk;
 use super::eval_format::{EvalSide, EvalUnit};
 use super::lines::{Line, batches, lines};
-use super::options::ReadOptions;
+use super::options::Yield;
 use super::pipeline::ReadPipeline;
 use super::scores::{SMALL, side_of_engine_scores};
+use super::selection::Source;
 use super::stop::ReadResult;
+use super::successive;
 use crate::record::{Place, Row};
 use crate::text::Text;
 
@@ -98,30 +100,35 @@ pub(super) fn read(text: &mut Text, pipeline: &mut ReadPipeline) -> ReadResult {
     let plan = Plan::of(text.head(), pipeline);
     for batch in batches(lines(text)) {
         pipeline.submit(move |chunk, options| {
-            for line in &batch {
-                read_line(line, plan, options, chunk);
+            let read = batch.iter().filter_map(|line| read_line(line, plan, chunk));
+            let (mut rows, positions): (Vec<_>, Vec<_>) = read
+                .map(|(row, position)| ((row, Source::default()), position))
+                .unzip();
+            if options.yields == Yield::Rows {
+                successive::link(&mut rows, &positions);
             }
+            chunk.keep_rows(rows, &options.selection);
         })?;
     }
     Ok(())
 }
 
-fn read_line(line: &Line, plan: Plan, options: &ReadOptions, chunk: &mut ParsedChunk) {
+fn read_line(line: &Line, plan: Plan, chunk: &mut ParsedChunk) -> Option<(Row, Chess)> {
     let text = line.text.trim();
     if text.is_empty() || text.starts_with(['#', '%', ';']) || text.starts_with("//") {
-        return;
+        return None;
     }
     if !line.is_too_long && text.matches('/').count() < 3 && !text.contains(';') {
-        return chunk.pass_over(Repair::TextBetweenGames, text);
+        chunk.pass_over(Repair::TextBetweenGames, text);
+        return None;
     }
     chunk.count_record();
-    match line.whole_text().and_then(|_| row_of(text, plan, chunk)) {
-        Ok(row) => chunk.keep(row, &options.selection),
-        Err(fault) => chunk.reject(Place::line(line.number), fault, text),
-    }
+    let read = line.whole_text().and_then(|_| row_of(text, plan, chunk));
+    read.map_err(|fault| chunk.reject(Place::line(line.number), fault, text))
+        .ok()
 }
 
-fn row_of(line: &str, plan: Plan, chunk: &mut ParsedChunk) -> Result<Row, Fault> {
+fn row_of(line: &str, plan: Plan, chunk: &mut ParsedChunk) -> Result<(Row, Chess), Fault> {
     let (fen, rest) = split_fen(line).unwrap_or((line, ""));
     let operations = operations(rest);
     let mut counter = |code, usual: u16| match operands(&operations, code).first() {
@@ -170,7 +177,7 @@ fn row_of(line: &str, plan: Plan, chunk: &mut ParsedChunk) -> Result<Row, Fault>
         row.details_mut().themes = Some(name);
     }
     chunk.repair_all(repairs);
-    Ok(row)
+    Ok((row, position))
 }
 
 /// For the side to move.

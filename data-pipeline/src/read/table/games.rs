@@ -19,7 +19,7 @@ use crate::read::options::ReadOptions;
 use crate::read::scores::Neighbours;
 use crate::record::{Caption, Column, Row};
 
-const TAG_COLUMNS: [(Tag, Column); 11] = [
+const TAG_COLUMNS: [(Tag, Column); 12] = [
     (Tag::White, Column::White),
     (Tag::Black, Column::Black),
     (Tag::WhiteElo, Column::WhiteRating),
@@ -31,6 +31,7 @@ const TAG_COLUMNS: [(Tag, Column); 11] = [
     (Tag::Fen, Column::Fen),
     (Tag::Variant, Column::Variant),
     (Tag::TimeControl, Column::TimeControl),
+    (Tag::Date, Column::Date),
 ];
 
 /// The games in these rows, to judge each one's scores by.
@@ -176,7 +177,7 @@ pub(super) fn read_puzzle(
         });
         row
     });
-    chunk.keep_as_game(rows, &options.selection);
+    chunk.keep_as_game(rows.collect(), &options.selection);
     repairs.extend(translated.then_some(Repair::Translated));
     chunk.repair_all(repairs);
     Ok(())

@@ -10,8 +10,10 @@ use shakmaty::Chess;
 
 use super::record::Record;
 use super::{cells, planes};
+use crate::read::selection::Selection;
+use crate::read::stop::FileProblem;
 use crate::record::column::plain;
-use crate::record::{Caption, Column};
+use crate::record::{Caption, Column, Filter};
 
 #[derive(Clone)]
 pub(super) struct Layout {
@@ -130,6 +132,26 @@ impl Layout {
     /// Whether the table has our datasets' columns, and so their meanings.
     pub fn is_ours(&self) -> bool {
         self.has(Column::Fold)
+    }
+
+    /// A dataset does not know who played its games, so it cannot be selected from as they could.
+    pub fn check_selection(
+        &self,
+        selection: &Selection,
+        sample: &[Record],
+        is_without_bots: bool,
+    ) -> Result<(), FileProblem> {
+        let has_author = |record: &Record| {
+            self.index(Column::Author)
+                .is_some_and(|index| !record.cell(index).is_empty())
+        };
+        match self.is_ours() {
+            true if selection.no_bots && !is_without_bots => Err(FileProblem::CannotSelect(Filter::Bots)),
+            true if !selection.players.is_empty() && !sample.iter().any(has_author) => {
+                Err(FileProblem::CannotSelect(Filter::Player))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Whether it has the fields of the games that Lichess's API gives, and so their units.

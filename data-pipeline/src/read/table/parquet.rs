@@ -21,6 +21,7 @@ use crate::dataset::{Checksums, Damage, without_panic};
 use crate::error::Error;
 use crate::parallel::map_ordered;
 use crate::read::pipeline::ReadPipeline;
+use crate::read::selection::NO_BOTS;
 use crate::read::stop::{FileProblem, ReadResult, Stop};
 use crate::record::{Column, Place, column};
 
@@ -38,7 +39,9 @@ pub(in crate::read) fn read(file: File, pipeline: &mut ReadPipeline) -> ReadResu
     }
     let sound_rows =
         without_panic(|| sound_rows(&file, metadata.metadata())).map_err(FileProblem::DamagedParquet)?;
-    pipeline.note_filters(footer::filters(metadata.metadata()));
+    let filters = footer::filters(metadata.metadata());
+    let is_without_bots = filters.iter().any(|filter| filter == NO_BOTS);
+    pipeline.note_filters(filters);
     let fields = metadata.schema().fields();
     // Planes are hundreds of times the work of the FEN that says the same.
     let has_fen = fields
@@ -63,6 +66,7 @@ pub(in crate::read) fn read(file: File, pipeline: &mut ReadPipeline) -> ReadResu
     let batches =
         std::iter::from_fn(|| without_panic(|| reader.next().transpose().map_err(Damage::from)).transpose());
     let mut table = Table::new(pipeline, Some(names));
+    table.is_without_bots = is_without_bots;
     let mut rows = 0;
     for texts in map_ordered(batches, |batch| without_panic(|| texts_of(&batch?))) {
         let texts = match texts {

@@ -11,17 +11,17 @@ use super::evaluation::Scale;
 use super::layout::Cells;
 use super::{analysis, cells};
 use crate::read::chunk::ParsedChunk;
-use crate::read::options::ReadOptions;
+use crate::read::selection::{Source, has_bot};
 use crate::record::move_lists::{parse_moves, parse_numbered_moves};
-use crate::record::{Column, Details, FOLDS, Row, fold_of};
+use crate::record::{Column, Details, FOLDS, Row, Speed, fold_of, parse_date};
 
-pub(super) fn read(
-    cells: Cells,
+/// The row, what else the table says of it, and its position.
+pub(super) fn read<'a>(
+    cells: Cells<'a>,
     letters: Letters,
     scale: Option<Scale>,
-    options: &ReadOptions,
     chunk: &mut ParsedChunk,
-) -> Result<(), Fault> {
+) -> Result<((Row, Source<'a>), Chess), Fault> {
     let mut repairs = Vec::new();
     let position = cells.position(&mut |repair| repairs.push(repair))?;
     let mut row = Row::of(&position);
@@ -65,6 +65,12 @@ pub(super) fn read(
         .parse(Column::PliesToMate, |cell| cells::whole(cell)?.try_into().ok())?
         .or(row.plies_to_mate);
     if let Some(game) = cells.parse(Column::Game, |id| {
+        // Lichess's addresses may end in a side and a ply.
+        let id = id
+            .rsplit_once('#')
+            .filter(|_| id.contains("://"))
+            .map_or(id, |(game, _)| game);
+        let id = id.trim_end_matches("/black").trim_end_matches("/white");
         Some(cells::whole(id).unwrap_or_else(|| (xxh3_64(id.as_bytes()) >> 11) as i64))
     })? {
         row.game = Some(game);
@@ -89,10 +95,16 @@ pub(super) fn read(
         turn.fold_wb(Column::BlackRating, Column::WhiteRating),
     ]);
     row.context.time_control = chunk.time_control(cells.get(Column::TimeControl));
+    let speed = cells.parse(Column::Speed, |name| name.parse().ok())?;
+    row.speed = speed.or_else(|| Speed::beyond(cells.get(Column::TimeControl), row.context.time_control));
+    row.date = parse_date(cells.get(Column::Date));
     chunk.repair_all(repairs);
-    let player = cells.get(turn.fold_wb(Column::White, Column::Black));
-    chunk.keep_move_of(player, row, &options.selection);
-    Ok(())
+    let source = Source {
+        player: cells.get(turn.fold_wb(Column::White, Column::Black)),
+        has_bot: has_bot([Column::WhiteTitle, Column::BlackTitle].map(|title| cells.get(title))),
+        rates_both_sides: cells.layout.has(Column::WhiteRating) && cells.layout.has(Column::BlackRating),
+    };
+    Ok(((row, source), position))
 }
 
 fn add_context(cells: Cells, context: &mut Context) -> Result<(), Fault> {

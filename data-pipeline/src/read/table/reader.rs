@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use chessmarro_chess::Fault;
 use chessmarro_chess::notation::Letters;
+use shakmaty::Chess;
 
 use super::evaluation::Scale;
 use super::layout::Layout;
@@ -11,11 +12,13 @@ use super::record::Record;
 use super::{detect, games, header, positions};
 use crate::limits::COLUMNS;
 use crate::read::chunk::ParsedChunk;
-use crate::read::options::ReadOptions;
+use crate::read::options::{ReadOptions, Yield};
 use crate::read::pipeline::ReadPipeline;
 use crate::read::scores::Neighbours;
+use crate::read::selection::Source;
 use crate::read::stop::{FileProblem, ReadResult, Stop};
-use crate::record::{Column, column};
+use crate::read::successive;
+use crate::record::{Column, Row, column};
 
 /// A batch ends at either of these. The first batch is also the sample that detection sees.
 const BATCH_ROWS: usize = 4_096;
@@ -29,7 +32,12 @@ pub(super) struct Table<'i, 'a> {
     pending: Vec<Record>,
     pending_bytes: usize,
     plan: Option<Plan>,
+    /// Whether it is a dataset that was prepared without bots' games.
+    pub is_without_bots: bool,
 }
+
+/// Rows of one position each, which wait until their games are known.
+type Positions<'a> = (Vec<(Row, Source<'a>)>, Vec<Chess>);
 
 /// How to read a table's rows.
 #[derive(Clone)]
@@ -48,6 +56,7 @@ impl<'i, 'a> Table<'i, 'a> {
             pending: Vec::new(),
             pending_bytes: 0,
             plan: None,
+            is_without_bots: false,
         }
     }
 
@@ -91,13 +100,14 @@ impl<'i, 'a> Table<'i, 'a> {
     }
 
     fn continues_game(&self, record: &Record) -> bool {
-        let column = self
-            .plan
-            .as_ref()
-            .and_then(|plan| plan.layout.index(Column::Game));
-        column
-            .zip(self.pending.last())
-            .is_some_and(|(game, last)| last.cell(game) == record.cell(game))
+        let Some((plan, last)) = self.plan.as_ref().zip(self.pending.last()) else {
+            return false;
+        };
+        match [Column::Game, Column::Fen].map(|role| plan.layout.index(role)) {
+            [Some(game), _] => last.cell(game) == record.cell(game),
+            [None, Some(fen)] => successive::fen_follows(last.cell(fen), record.cell(fen)),
+            [None, None] => false,
+        }
     }
 
     pub fn finish(mut self) -> ReadResult {
@@ -125,6 +135,11 @@ impl<'i, 'a> Table<'i, 'a> {
         }
         let names = self.names.as_deref().unwrap_or_default();
         let layout = detect::layout_of(names, has_header_row, &self.pending, &self.pipeline.options)?;
+        layout.check_selection(
+            &self.pipeline.options.selection,
+            &self.pending,
+            self.is_without_bots,
+        )?;
         if !layout.is_ours() {
             self.pipeline.note(&layout);
         }
@@ -162,22 +177,29 @@ impl Plan {
     fn read(&self, records: &[Record], chunk: &mut ParsedChunk, options: &ReadOptions) {
         let games = records.iter().filter(|_| self.layout.has(Column::Moves));
         let neighbours = games::neighbours(games.filter_map(|record| self.layout.cells_of(record).ok()));
+        let mut positions = Positions::default();
         for record in records
             .iter()
             .filter(|record| !self.layout.has_nothing_in(record))
         {
             chunk.count_record();
-            if let Err(fault) = self.read_record(record, &neighbours, chunk, options) {
+            if let Err(fault) = self.read_record(record, &neighbours, &mut positions, chunk, options) {
                 let text = record.cells.iter().collect::<Vec<_>>().join(", ");
                 chunk.reject(record.place, fault, &text);
             }
         }
+        let (mut rows, positions) = positions;
+        if !self.layout.has(Column::Game) && !self.layout.is_ours() && options.yields == Yield::Rows {
+            successive::link(&mut rows, &positions);
+        }
+        chunk.keep_rows(rows, &options.selection);
     }
 
-    fn read_record(
-        &self,
-        record: &Record,
+    fn read_record<'a>(
+        &'a self,
+        record: &'a Record,
         neighbours: &Neighbours,
+        positions: &mut Positions<'a>,
         chunk: &mut ParsedChunk,
         options: &ReadOptions,
     ) -> Result<(), Fault> {
@@ -187,7 +209,8 @@ impl Plan {
         } else if self.layout.has(Column::Moves) {
             games::read_game(cells, neighbours, self.letters, options, chunk)
         } else {
-            positions::read(cells, self.letters, self.scale, options, chunk)
+            positions.extend([positions::read(cells, self.letters, self.scale, chunk)?]);
+            Ok(())
         }
     }
 }

@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use chessmarro_model::{Architecture, Error as ModelError, FORMAT_VERSION, Model, OnnxFile};
-use chessmarro_network::Arrays;
+use chessmarro_model::{Architecture, Error as ModelError, FORMAT_VERSION, Model, OnnxExport, OnnxFile};
 use chessmarro_network::graph::{Graph, GraphIo, Node, Op, Unary};
-use chessmarro_network::{Array, Storage};
+use chessmarro_network::{Array, Arrays, Storage, Takes};
 use prost::Message;
 
 use super::proto;
@@ -20,7 +19,7 @@ pub fn could_begin(bytes: &[u8]) -> bool {
     )
 }
 
-/// The model with the file's weights. From an int8 file they are the rounded ones, run in floats.
+/// The model with the file's weights, which takes only the file's inputs.
 /// A file that we did not write, or that has been changed since, is kept as it is.
 pub fn model_of(bytes: &[u8]) -> Result<Model, ModelError> {
     fn damaged(problem: impl ToString) -> ModelError {
@@ -48,10 +47,24 @@ pub fn model_of(bytes: &[u8]) -> Result<Model, ModelError> {
     if header.checksum != checksum(&file.graph) {
         return as_it_is(true);
     }
-    Model::from_folded(
-        header.architecture,
-        constants(&file.graph).ok_or_else(|| damaged("a tensor is unreadable"))?,
-    )
+    let constants = constants(&file.graph).ok_or_else(|| damaged("a tensor is unreadable"))?;
+    let mut model = Model::from_folded(header.architecture, constants)?;
+    let has_input = |name: &str| file.graph.input.iter().any(|input| input.name == name);
+    let takes = Takes {
+        rating: has_input("elo"),
+        input_sets: model.input_sets().iter().all(|set| has_input(set.into())),
+    };
+    model.provenance = header.provenance;
+    model.export = Some(OnnxExport {
+        bytes: bytes.into(),
+        takes,
+        is_int8: file
+            .graph
+            .node
+            .iter()
+            .any(|node| node.op_type == "QuantizeLinear"),
+    });
+    Ok(model)
 }
 
 /// Every tensor of floats, and every one that stands for floats.

@@ -1,6 +1,6 @@
 //! What the writer and the reader agree on: the operators' names, and our header.
 
-use chessmarro_model::Architecture;
+use chessmarro_model::{Architecture, Provenance};
 use chessmarro_network::graph::{Binary, Unary};
 use prost::Message;
 use serde::{Deserialize, Serialize};
@@ -30,6 +30,9 @@ pub struct Header {
     /// The architecture's [`Architecture::format_version`].
     pub version: u64,
     pub architecture: Architecture,
+    /// Older files have none.
+    #[serde(default)]
+    pub provenance: Provenance,
     /// Only the tensors are read back, so this shows that the operators are still the architecture's.
     pub checksum: String,
 }

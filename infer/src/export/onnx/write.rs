@@ -2,7 +2,7 @@
 
 use chessmarro_chess::Observation;
 use chessmarro_chess::encoding::{PLANES, POLICY_SIZE};
-use chessmarro_model::Architecture;
+use chessmarro_model::Model;
 use chessmarro_network::graph::{Graph, Node, Op, Unary, with_batch};
 use chessmarro_network::{Array, Storage};
 use prost::Message;
@@ -19,7 +19,7 @@ const OPSET: i64 = 17;
 const IR_VERSION: i64 = 8;
 
 pub fn write(
-    architecture: &Architecture,
+    model: &Model,
     graph: &Graph,
     precision: Precision,
     calibration: &[Observation],
@@ -55,8 +55,9 @@ pub fn write(
         .retain(|tensor| out.node.iter().any(|node| node.input.contains(&tensor.name)));
 
     let header = Header {
-        version: architecture.format_version(),
-        architecture: architecture.clone(),
+        version: model.architecture().format_version(),
+        architecture: model.architecture().clone(),
+        provenance: model.provenance.clone(),
         checksum: checksum(&out),
     };
     let header = proto::Entry {

@@ -1,6 +1,6 @@
 //! A batch as tensors. The loader's threads do all that needs no weights, so that the step only copies them.
 
-use chessmarro_network::training::{BatchSpec, PackedPositions, TrainingBatch};
+use chessmarro_network::training::{PackedPositions, TrainingBatch};
 use tch::kind::Element;
 use tch::{Device, Kind, Tensor};
 
@@ -84,7 +84,6 @@ impl Known {
 #[derive(Debug)]
 pub struct Tensors {
     pub(super) positions: Positions,
-    pub(super) for_teacher: Option<Positions>,
     pub(super) policy: Tensor,
     pub(super) value: Known,
     pub(super) move_values: Option<Known>,
@@ -93,36 +92,33 @@ pub struct Tensors {
 
 impl Tensors {
     /// In memory from which `device` can copy without waiting.
-    pub(super) fn of(
-        batch: &TrainingBatch,
-        teacher: Option<&BatchSpec>,
-        value_weight: f64,
-        device: Device,
-    ) -> Result<Self> {
+    pub(super) fn of(batch: &TrainingBatch, value_weight: f64, device: Device) -> Result<Self> {
         let count = batch.positions.inputs.len();
         let width = batch.positions.width;
-        let [per_policy, per_value] = batch.loss_weights(value_weight);
+        let [per_policy, per_value, per_helper] = batch.loss_weights(value_weight);
         let scaled = |mut cells: Vec<f32>, factor: f64| {
             cells.iter_mut().for_each(|cell| *cell *= factor as f32);
             rows(&cells, count)
         };
-        let known = |[values, weights]: [Vec<f32>; 2]| -> Result<Known> {
+        let known = |[values, weights]: [Vec<f32>; 2], factor| -> Result<Known> {
             Ok(Known {
                 values: rows(&values, count)?,
-                weights: scaled(weights, per_value)?,
+                weights: scaled(weights, factor)?,
             })
         };
         let value = [0, 1].map(|half| batch.value.iter().skip(half).step_by(2).copied().collect());
         let halves =
             |cells: &Vec<f32>| [0, 1].map(|half| widened(cells.chunks(width).skip(half).step_by(2), 0.0));
-        let outcomes = batch.outcomes.clone().map(|cells| scaled(cells, per_value));
-        let for_teacher = teacher.map(|spec| PackedPositions::of(&batch.observations, spec));
+        let outcomes = batch.outcomes.clone().map(|cells| scaled(cells, per_helper));
         let tensors = Tensors {
             positions: Positions::of(&batch.positions)?,
-            for_teacher: for_teacher.as_ref().map(Positions::of).transpose()?,
             policy: scaled(widened(batch.policy.chunks(width), 0.0), per_policy)?,
-            value: known(value)?,
-            move_values: batch.move_values.as_ref().map(halves).map(known).transpose()?,
+            value: known(value, per_value)?,
+            move_values: batch
+                .move_values
+                .as_ref()
+                .map(|cells| known(halves(cells), per_helper))
+                .transpose()?,
             outcomes: outcomes.transpose()?,
         };
         if device.is_cuda() {
@@ -172,7 +168,6 @@ impl Tensors {
     fn map(&self, change: Change) -> Result<Self> {
         Ok(Tensors {
             positions: self.positions.map(change)?,
-            for_teacher: self.for_teacher.as_ref().map(|own| own.map(change)).transpose()?,
             policy: change(&self.policy)?,
             value: self.value.map(change)?,
             move_values: self.move_values.as_ref().map(|own| own.map(change)).transpose()?,

@@ -35,14 +35,6 @@ pub(super) fn loss(batch: &Tensors, outputs: &Outputs) -> Result<Tensor> {
     Ok(error.f_sub(&likelihood)?)
 }
 
-/// Moves the batch's targets towards what a teacher answers, by `share`.
-pub(super) fn blend_in(batch: &mut Tensors, log_policy: &Tensor, value: &Tensor, share: f64) -> Result<()> {
-    let policy = log_policy.f_exp()?.f_mul(&row_sums(&batch.policy)?)?;
-    batch.policy = batch.policy.f_lerp(&policy, share)?;
-    batch.value.values = batch.value.values.f_lerp(&value.f_to_kind(Kind::Float)?, share)?;
-    Ok(())
-}
-
 fn row_sums(rows: &Tensor) -> Result<Tensor> {
     Ok(rows.f_sum_dim_intlist(1, true, Kind::Float)?)
 }

@@ -16,9 +16,7 @@ use std::sync::Arc;
 
 use batch::Tensors;
 use chessmarro_chess::Observation;
-use chessmarro_network::training::{
-    BatchSpec, MIN_MICRO_BATCH, Stager, Trainer, TrainerError, TrainerSettings,
-};
+use chessmarro_network::training::{MIN_MICRO_BATCH, Stager, Trainer, TrainerError, TrainerSettings};
 use chessmarro_network::{Arrays, Evaluate, Evaluation};
 use step::Step;
 use tch::Tensor;
@@ -47,13 +45,12 @@ impl LibtorchTrainer {
     /// With a `group`, each step adds up the gradients of all its ranks.
     pub fn new(
         model: &Model,
-        teacher: Option<&Model>,
         settings: TrainerSettings,
         device: &Device,
         group: Option<C10dGroup>,
     ) -> Result<Self> {
         bridge::set_up_process()?;
-        let step = Step::new(model, teacher, settings, device.handle)?;
+        let step = Step::new(model, settings, device.handle)?;
         let gradients = || step.gradients.buffer.shallow_clone();
         let mut updated: Vec<_> = step.state()?.into_iter().map(|(_, tensor)| tensor).collect();
         updated.extend([gradients(), step.loss_sum.shallow_clone()]);
@@ -131,13 +128,8 @@ impl Trainer for LibtorchTrainer {
 
     fn stager(&self) -> Stager<Tensors> {
         let device = self.step.device();
-        let teacher = self
-            .step
-            .teacher
-            .as_ref()
-            .map(|teacher| BatchSpec::of(teacher.graph()));
         let value_weight = self.step.settings.value_weight;
-        Arc::new(move |batch| Ok(Tensors::of(&batch, teacher.as_ref(), value_weight, device)?))
+        Arc::new(move |batch| Ok(Tensors::of(&batch, value_weight, device)?))
     }
 
     fn step(&mut self, batch: &Tensors, learning_rate: f64, steps_done: u64) -> Result<(), TrainerError> {
@@ -236,17 +228,16 @@ mod tests {
             first_stage: 0,
             frozen_norms: true,
             value_weight: 0.5,
-            teacher_weight: 0.0,
             averaging: 10,
             optimizer: OptimizerKind::Muon,
             weight_decay: 0.01,
             clip_norm: 1.0,
         };
-        LibtorchTrainer::new(model, None, settings, &Device::cpu(), None).unwrap()
+        LibtorchTrainer::new(model, settings, &Device::cpu(), None).unwrap()
     }
 
     fn batch(model: &Model) -> Tensors {
-        Tensors::of(&first_moves(model, 7), None, 0.5, tch::Device::Cpu).unwrap()
+        Tensors::of(&first_moves(model, 7), 0.5, tch::Device::Cpu).unwrap()
     }
 
     #[test]

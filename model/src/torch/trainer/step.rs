@@ -5,18 +5,17 @@ use tch::{Device, Kind, Tensor};
 
 use super::batch::Tensors;
 use super::gradients::Gradients;
-use super::loss::{blend_in, loss};
+use super::loss::loss;
 use super::optimizer::Optimizer;
 use super::weights::Weights;
 use crate::error::Result;
 use crate::model::Model;
 use crate::torch::bridge;
-use crate::torch::network::{Mode, Network};
+use crate::torch::network::Mode;
 
 pub(super) struct Step {
     pub weights: Weights,
     pub gradients: Gradients,
-    pub teacher: Option<Network>,
     pub optimizer: Optimizer,
     pub settings: TrainerSettings,
     /// Scalars: the step's learning rate, and its share in the average.
@@ -27,19 +26,12 @@ pub(super) struct Step {
 }
 
 impl Step {
-    pub fn new(
-        model: &Model,
-        teacher: Option<&Model>,
-        settings: TrainerSettings,
-        device: Device,
-    ) -> Result<Self> {
+    pub fn new(model: &Model, settings: TrainerSettings, device: Device) -> Result<Self> {
         let weights = Weights::new(model, &settings, device)?;
         let gradients = Gradients::new(&weights)?;
-        let teacher = teacher.map(|model| Network::frozen(model, device, settings.precision));
         let scalar = || Tensor::f_zeros([0i64; 0], (Kind::Float, device));
         Ok(Step {
             optimizer: Optimizer::new(&weights, &gradients.all, &settings)?,
-            teacher: teacher.transpose()?,
             rate: scalar()?,
             average_share: scalar()?,
             loss_sum: scalar()?,
@@ -74,17 +66,7 @@ impl Step {
         Ok(())
     }
 
-    fn loss_of(&self, mut part: Tensors) -> Result<Tensor> {
-        if let (Some(teacher), Some(positions)) = (&self.teacher, part.for_teacher.take()) {
-            let taught = positions.forward(teacher, Mode::Infer)?;
-            let log_policy = positions.log_policy(&taught.policy)?;
-            blend_in(
-                &mut part,
-                &log_policy,
-                &taught.value,
-                self.settings.teacher_weight,
-            )?;
-        }
+    fn loss_of(&self, part: Tensors) -> Result<Tensor> {
         let mode = if self.settings.frozen_norms {
             Mode::Tune
         } else {

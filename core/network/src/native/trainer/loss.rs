@@ -45,7 +45,7 @@ fn position_loss(slice: &Slice, position: usize, outputs: [Output; OUTPUTS]) -> 
     let [policy, value, soft_policy, move_values, outcomes] = outputs;
     let batch = slice.shared.batch;
     let settings = slice.shared.settings;
-    let [policy_weight, value_weight] = batch
+    let [policy_weight, value_weight, helper_weight] = batch
         .loss_weights(settings.value_weight)
         .map(|weight| weight as f32);
     let width = batch.positions.width;
@@ -55,18 +55,9 @@ fn position_loss(slice: &Slice, position: usize, outputs: [Output; OUTPUTS]) -> 
     let shares = &mut shares[..moves];
     shares.copy_from_slice(&batch.policy[position * width..][..moves]);
     let total: f32 = shares.iter().sum();
-    let mut known_value = batch.value[2 * position];
-    if let Some(taught) = slice.shared.taught.get(position) {
-        let part = settings.teacher_weight as f32;
-        let log_total = log_sum_exp(&taught.logits);
-        for (share, logit) in shares.iter_mut().zip(&taught.logits) {
-            *share += part * (total * (logit - log_total).exp() - *share);
-        }
-        known_value += part * (taught.value - known_value);
-    }
 
     let mut loss = log_loss(policy, shares, policy_weight);
-    let error = value.found[0] - known_value;
+    let error = value.found[0] - batch.value[2 * position];
     let weight = value_weight * batch.value[2 * position + 1];
     loss += weight * error * error;
     value.gradient[0] = 2.0 * weight * error;
@@ -83,13 +74,13 @@ fn position_loss(slice: &Slice, position: usize, outputs: [Output; OUTPUTS]) -> 
         for slot in 0..moves {
             let found = move_values.found[slot].tanh();
             let error = found - known[slot];
-            let weight = value_weight * weights[slot];
+            let weight = helper_weight * weights[slot];
             loss += weight * error * error;
             move_values.gradient[slot] = 2.0 * weight * error * (1.0 - found * found);
         }
     }
     if let Some(known) = &batch.outcomes {
-        loss += log_loss(outcomes, &known[3 * position..][..3], value_weight);
+        loss += log_loss(outcomes, &known[3 * position..][..3], helper_weight);
     }
     loss
 }

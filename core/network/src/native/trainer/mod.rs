@@ -61,9 +61,6 @@ pub struct NativeTrainer {
     norms: Vec<Norm>,
     plan: Plan,
     frozen: Option<FrozenOutputs>,
-    teacher: Option<Native>,
-    /// The teacher's answers for the current batch.
-    taught: Vec<Evaluation>,
     workers: Vec<Worker>,
     /// Found before the loader starts, whose threads would abort if they met the memory all taken.
     affordable_micro_batch: usize,
@@ -79,14 +76,11 @@ pub struct NativeTrainer {
 }
 
 impl NativeTrainer {
-    /// `teacher` is a folded graph.
-    ///
     /// # Panics
     /// If `weights` lacks one of the graph's.
     pub fn new(
         graph: &Graph,
         weights: &Arrays,
-        teacher: Option<&Graph>,
         settings: TrainerSettings,
         kernel: Kernel,
         threads: Arc<dyn Threads>,
@@ -95,8 +89,6 @@ impl NativeTrainer {
         let frozen = FrozenOutputs::new(graph, weights, &settings, kernel, &threads)?;
         let network = compile(graph, &parameters, frozen.as_ref(), &settings, kernel)?;
         let plan = Plan::new(schedule::phases(&network, &settings), &network.steps, &settings);
-        let limits = GroupLimits::new(None, true);
-        let teacher = teacher.map(|teacher| Native::new(teacher, kernel, limits, threads.clone()));
         let mut trainer = NativeTrainer {
             graph: graph.clone(),
             workers: (0..threads.count())
@@ -106,8 +98,6 @@ impl NativeTrainer {
                 .map(|_| Parameter::zero_gradients(&parameters))
                 .collect(),
             optimizer: Optimizer::new(&parameters, kernel, &settings),
-            teacher: teacher.transpose()?,
-            taught: Vec::new(),
             steps: network.steps,
             norms: network.norms,
             affordable_micro_batch: plan.affordable_micro_batch(settings.micro_batch),
@@ -174,7 +164,6 @@ impl NativeTrainer {
                 kernel: self.kernel,
                 settings: &self.settings,
                 batch,
-                taught: &self.taught,
                 frozen: self.frozen.as_ref(),
                 parameters: &self.parameters,
                 norms: &self.norms,
@@ -220,10 +209,6 @@ impl NativeTrainer {
         steps_done: u64,
     ) -> Result<(), TrainerError> {
         let count = batch.observations.len();
-        if let Some(teacher) = &self.teacher {
-            self.taught.resize_with(count, Evaluation::default);
-            let Ok(()) = teacher.evaluate(&batch.observations, &mut self.taught);
-        }
         if let Some(frozen) = &mut self.frozen {
             frozen.prepare(batch);
         }

@@ -9,7 +9,6 @@ use super::frozen::FrozenOutputs;
 use super::norm::Norm;
 use super::parameter::{Gradients, Parameter};
 use super::products::PackedMatrix;
-use crate::evaluate::Evaluation;
 use crate::training::{TrainerSettings, TrainingBatch};
 
 /// What all the workers read during a phase.
@@ -18,8 +17,6 @@ pub(super) struct Shared<'a> {
     pub kernel: Kernel,
     pub settings: &'a TrainerSettings,
     pub batch: &'a TrainingBatch,
-    /// A teacher's answer for each of the batch's positions, or none.
-    pub taught: &'a [Evaluation],
     pub frozen: Option<&'a FrozenOutputs>,
     pub parameters: &'a [Parameter],
     pub norms: &'a [Norm],

@@ -7,8 +7,8 @@ use super::search::Search;
 use crate::read::stop::FileProblem;
 use crate::read::table::layout::CaptionColumns;
 use crate::read::table::{cells, evaluation, planes};
-use crate::record::Column;
 use crate::record::column::plain;
+use crate::record::{Column, parse_date};
 
 impl Search<'_> {
     pub fn by_choice(&mut self) -> Result<(), FileProblem> {
@@ -87,6 +87,11 @@ impl Search<'_> {
                 cells::worded_result(cell).is_some()
                     || is_number(cell) && !self.layout.has(Column::Move) && self.layout.has(Column::Moves)
             }),
+            // A site is a game's address, or else a town.
+            Column::Game if matches!(self.headers[index].as_str(), "site" | "url" | "link") => {
+                self.mostly(index, |cell| cell.trim_end_matches('/').split('/').count() > 3)
+            }
+            Column::Date => any(&|cell| parse_date(cell).is_some()),
             Column::Eval => is_first_name || any(&evaluation::resembles),
             Column::Mate | Column::Weight | Column::PliesToMate => any(&is_number),
             _ => true,

@@ -99,10 +99,7 @@ impl Search<'_> {
 
     fn has_use_for(&self, role: Column) -> bool {
         use Column::*;
-        let of_games = matches!(
-            role,
-            WhiteTitle | BlackTitle | Minutes | Clocks | Scores | BaseTime | Increment
-        );
+        let of_games = matches!(role, Minutes | Clocks | Scores | BaseTime | Increment);
         if self.layout.has(Puzzle) {
             return matches!(role, Fen | Puzzle | Rating | Themes);
         }
@@ -112,7 +109,10 @@ impl Search<'_> {
             return of_games
                 || is_result
                 || is_rating
-                || matches!(role, Fen | Moves | Variant | TimeControl | White | Black);
+                || matches!(
+                    role,
+                    Fen | Moves | Variant | TimeControl | Date | White | Black | WhiteTitle | BlackTitle
+                );
         }
         let repeats_fen = role == Planes && self.layout.has(Fen);
         let repeats_move = matches!(role, Index | Line) && self.layout.has(Move);

@@ -1,0 +1,77 @@
+//! What a network is asked for and told, which is named beside each of its results.
+
+use std::fmt;
+
+use chessmarro_chess::BEST_PLAY;
+use chessmarro_model::Model;
+use serde::{Serialize, Serializer};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Setting {
+    /// Whom it plays like where it is told no player's rating, if it has a rating at all.
+    #[serde(serialize_with = "number_or_best")]
+    pub elo: Option<u16>,
+    /// Whether it is told each player's rating, where the data has one.
+    pub players_ratings: bool,
+    /// The input sets that it is told of the game, where the data has them.
+    pub inputs: Vec<&'static str>,
+    /// 1 is the bare policy.
+    pub nodes: u64,
+}
+
+fn number_or_best<S: Serializer>(elo: &Option<u16>, serializer: S) -> Result<S::Ok, S::Error> {
+    match elo {
+        Some(BEST_PLAY) => serializer.serialize_str("best"),
+        elo => elo.serialize(serializer),
+    }
+}
+
+impl Setting {
+    /// A rating that the user chose, or that is fixed in the file, holds for every position.
+    pub fn of(model: &Model) -> Self {
+        Setting {
+            elo: model.assumed_rating(),
+            players_ratings: model.is_rating_aware() && !model.has_chosen_rating(),
+            inputs: model.input_sets().iter().map(Into::into).collect(),
+            nodes: 1,
+        }
+    }
+
+    /// For an engine that is no network.
+    pub fn of_engine(nodes: u64) -> Self {
+        Setting {
+            elo: None,
+            players_ratings: false,
+            inputs: Vec::new(),
+            nodes,
+        }
+    }
+
+    /// For positions of which none has a player's rating.
+    #[must_use]
+    pub fn unrated(self) -> Self {
+        Setting {
+            players_ratings: false,
+            ..self
+        }
+    }
+}
+
+/// As `elo 1600, with the game, 100 nodes`.
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let players = if self.players_ratings { "as played or " } else { "" };
+        let elo = self.elo.map(|elo| match elo {
+            BEST_PLAY => format!("elo {players}best"),
+            elo => format!("elo {players}{elo}"),
+        });
+        let told = if self.inputs.is_empty() {
+            "position alone"
+        } else {
+            "with the game"
+        };
+        let nodes = (self.nodes > 1).then(|| format!("{} nodes", self.nodes));
+        let parts: Vec<_> = elo.into_iter().chain([told.to_owned()]).chain(nodes).collect();
+        f.write_str(&parts.join(", "))
+    }
+}

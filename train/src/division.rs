@@ -1,0 +1,67 @@
+//! Divides a job's data into what is trained on and what is held out.
+
+use chessmarro_data::loader::repeats::{Positions, is_opening, position_hash};
+use chessmarro_data::loader::{HeldOut, Split, SplitOptions};
+use chessmarro_data::{Dataset, Row};
+use chessmarro_model::Provenance;
+
+use crate::error::Result;
+use crate::job::Job;
+
+/// What a model's training held out, if its file says.
+pub fn held_out_of(provenance: &Provenance) -> Option<HeldOut> {
+    Some(HeldOut {
+        folds: provenance.held_out_folds.clone()?,
+        from_date: provenance.held_out_from,
+    })
+}
+
+/// What the job holds out, unless there is a reason for something else.
+pub(crate) fn usual_held_out(job: &Job) -> Result<HeldOut> {
+    if job.has_earlier_split {
+        return Ok(HeldOut::lowest_fold(&job.dataset)?);
+    }
+    Ok(HeldOut::usual(
+        &job.dataset,
+        &job.datasets().skip(1).collect::<Vec<_>>(),
+    )?)
+}
+
+/// A split for each of the job's datasets, which all hold out the same, and then one for `replay`.
+pub(crate) fn divide(job: &Job, held_out: HeldOut, replay: Option<&Dataset>) -> Result<Vec<Split>> {
+    let mut sources: Vec<_> = job
+        .datasets()
+        .map(|dataset| (dataset, held_out.clone()))
+        .collect();
+    if let Some(replay) = replay {
+        sources.push((replay, HeldOut::usual(replay, &[])?));
+    }
+    if job.has_earlier_split {
+        for (dataset, held_out) in &mut sources[1..] {
+            *held_out = HeldOut::lowest_fold(dataset)?;
+        }
+    }
+    let options = SplitOptions {
+        has_teacher: job.teacher.is_some() && !job.has_earlier_split,
+        keeps_repeats: job.has_earlier_split,
+    };
+    let splits = Split::together(&sources, options)?;
+    Ok(splits.into_iter().map(Split::checked).collect::<Result<_, _>>()?)
+}
+
+/// The rows to score, which are the first split's. An earlier release's run has trained on repeats of some, and
+/// those are left out.
+pub(crate) fn validation_rows(job: &Job, splits: &[Split]) -> Result<Vec<Row>> {
+    let mut rows = splits[0].validation_rows(job.config.train.validation_positions.get())?;
+    if job.has_earlier_split {
+        let hash = |row: &Row| position_hash(row.fen.as_bytes());
+        let mut unseen: Positions = rows.iter().map(hash).collect();
+        for hashes in splits.iter().flat_map(Split::trained_positions) {
+            for trained in hashes? {
+                unseen.remove(&trained);
+            }
+        }
+        rows.retain(|row| is_opening(&row.fen) || unseen.contains(&hash(row)));
+    }
+    Ok(rows)
+}
