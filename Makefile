@@ -12,24 +12,28 @@ PROFILE ?= release
 
 PYTHON := .tools/venv/bin/python
 CARGO = LIBTORCH="$$(cat .tools/libtorch)" cargo
-# The same flags everywhere, so that the programs, the tests and the wheel share one build of each crate.
-WITH_TORCH := --profile $(PROFILE) --locked --workspace --features chessmarro/torch
-WITHOUT_TORCH := --profile $(PROFILE) --locked -p chessmarro -p chessmarro-python
+FLAGS := --profile $(PROFILE) --locked
+# The tests are not beside the library, as the program is.
+TEST = CHESSMARRO_TORCH_LIBRARY="$$PWD/target/$(PROFILE)/libchessmarro_torch.so" $(CARGO) test $(FLAGS) --workspace
 USES_GPU = $(if $(filter auto,$(DEVICE)),$(shell nvidia-smi --list-gpus 2> /dev/null | grep GPU),$(filter-out cpu,$(DEVICE)))
 PYTEST = CHESSMARRO_PROGRAM="$$PWD/target/$(PROFILE)/chessmarro" $(PYTHON) -m pytest -n 2
 
-.PHONY: build program quickstart wheel wheel-arm quick-wheel install-wheel test test-rust test-arm test-full lint wasm-check module pages bench
+.PHONY: build examples program quickstart wheel wheel-arm quick-wheel install-wheel test test-rust test-arm test-full lint wasm-check module pages bench
 .PHONY: check-systems release-tools system-tools dist dist-lite gpu-kit trainer-tests starter-kit gpu-check gpu-starter fuzz rust libtorch test-tools page-tools wasm-tools arm-tools
 .NOTPARALLEL:
 unexport DATA TIME RUN DEVICE
 
-# `chessmarro` starts without libtorch, and hands the jobs that need it to the program beside it.
-build: libtorch program
-	$(CARGO) build $(WITH_TORCH) --bin chessmarro-libtorch --examples
+# The program, and beside it the library that it loads for the jobs that need libtorch.
+build: libtorch
+	$(CARGO) build $(FLAGS) -p chessmarro -p chessmarro-torch
+
+# What the tests and benchmarks compare with their oracles and peers.
+examples: build
+	$(CARGO) build $(FLAGS) --workspace --examples
 
 # All that a machine with no GPU needs.
 program: rust
-	cargo build $(WITHOUT_TORCH) --bin chessmarro
+	cargo build $(FLAGS) -p chessmarro
 
 # The names travel in the environment, so that the shell never reads them as commands.
 quickstart: export QUICKSTART_DATA = $(value DATA)
@@ -63,18 +67,18 @@ quick-wheel: libtorch test-tools
 install-wheel: quick-wheel
 	$(PYTHON) -m pip install --quiet --no-deps --force-reinstall target/wheel/*.whl
 
-test: build install-wheel page-tools test-rust
+test: examples install-wheel page-tools test-rust
 	$(PYTEST) -m "not slow"
 
 # Also the installs, the large oracles and the fuzzers.
 test-full: SLOW_TOO = --include-ignored
-test-full: build install-wheel page-tools test-rust test-arm wheel
+test-full: examples install-wheel page-tools test-rust test-arm wheel
 	$(PYTEST)
 	fuzz/run
 
-test-rust: libtorch
-	$(CARGO) test $(WITH_TORCH) --tests --no-fail-fast -- $(SLOW_TOO)
-	$(CARGO) test $(WITH_TORCH) --doc
+test-rust: build
+	$(TEST) --tests --no-fail-fast -- $(SLOW_TOO)
+	$(TEST) --doc
 
 # The NEON kernels, under emulation.
 test-arm: arm-tools
@@ -86,8 +90,7 @@ test-arm: arm-tools
 lint: libtorch test-tools page-tools wasm-check
 	cargo fmt --all --check
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
-	$(CARGO) clippy $(WITH_TORCH) --all-targets -- -D warnings
-	$(CARGO) clippy $(WITHOUT_TORCH) -- -D warnings
+	$(CARGO) clippy $(FLAGS) --workspace --all-targets -- -D warnings
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
@@ -106,12 +109,12 @@ module: wasm-tools
 pages: page-tools
 	npm run --prefix web/ui --silent build
 
-bench: build install-wheel page-tools
+bench: examples install-wheel page-tools
 	$(PYTHON) -m bench $(ONLY)
 
 dist: build
 	mkdir -p dist
-	for program in chessmarro chessmarro-libtorch; do strip -o dist/$$program target/$(PROFILE)/$$program || exit; done
+	for file in chessmarro libchessmarro_torch.so; do strip -o dist/$$file target/$(PROFILE)/$$file || exit; done
 
 # At a fixed address it has no relocations, which are a megabyte to hold and milliseconds to apply.
 dist-lite:
@@ -123,7 +126,7 @@ gpu-kit: quick-wheel
 	CHESSMARRO_PROGRAM="$$PWD/target/$(PROFILE)/chessmarro" $(PYTHON) -m bench.gpu_kit check
 
 trainer-tests: libtorch
-	@$(CARGO) test $(WITH_TORCH) --test trainers --no-run --message-format json
+	@$(TEST) --test trainers --no-run --message-format json
 
 starter-kit: program gpu-kit
 	scripts/starter/label "$$CHESSMARRO_DATA" runs/starter

@@ -83,10 +83,10 @@ def shards(setting: Setting) -> None:
 
     counts = [1, 2, 4, 8]
     rounds = [[seconds(ranks) for ranks in counts] for _ in range(ROUNDS)]
-    medians = [statistics.median(own) for own in zip(*rounds, strict=True)]
-    for ranks, own in zip(counts, medians, strict=True):
+    medians = [statistics.median(seconds) for seconds in zip(*rounds, strict=True)]
+    for ranks, seconds in zip(counts, medians, strict=True):
         print(
-            f"the loader of one rank in {ranks}: {own:.1f} s, {own / medians[0]:.2f} of a lone one's",
+            f"the loader of one rank in {ranks}: {seconds:.1f} s, {seconds / medians[0]:.2f} of a lone one's",
             flush=True,
         )
 

@@ -17,7 +17,7 @@ import torch
 
 from . import gpu_kit, step
 from .peers import on_device
-from .program import ROOT, compare, run, serving
+from .program import ROOT, TORCH_LIBRARY, compare, run, serving
 
 MAX_KIT_BYTES = 60e6
 MAX_SECONDS = 600
@@ -91,6 +91,7 @@ def gradients(bench: Bench) -> None:
     """The trainers' own tests, with libtorch on the device: every gradient, in each precision, plain and captured."""
     settings = {
         "CHESSMARRO_TEST_DEVICE": bench.device,
+        "CHESSMARRO_TORCH_LIBRARY": str(bench.program.with_name("chessmarro") / TORCH_LIBRARY),
         "LD_LIBRARY_PATH": str(Path(torch.__file__).with_name("lib")),
     }
     command = bench.program.with_name(gpu_kit.TESTS), "--test-threads", "4"
@@ -119,7 +120,7 @@ def training(bench: Bench) -> None:
 def same_steps(bench: Bench) -> None:
     """A network with attention takes the same steps on the device as in the native back end."""
     options = "--config", "starter", "--steps", 3, "--force"
-    settings = [f"--set={own}" for own in ["batch_size=64", "validation_positions=200", "precision=fp32"]]
+    settings = [f"--set={setting}" for setting in ["batch_size=64", "validation_positions=200", "precision=fp32"]]
     here, there = (
         bench("train", bench.data, "-o", bench.folder / "steps", *options, *settings, *where)["val_log_loss"]
         for where in [("--backend", "native"), bench.on_device]

@@ -58,10 +58,10 @@ def _compare(setting: Setting, model: Path, files: dict[str, Path], batch: runti
             rates[precision].append(ours["inference"][0]["positions_per_second"])
         for name, peer in peers.items():
             rates[name].append(rate_of(peer))
-    rate = {name: statistics.median(own) for name, own in rates.items()}
+    rate = {name: statistics.median(rounds) for name, rounds in rates.items()}
     floats, whole = (max(rate[name] for name in peers if ("int8" in name) == kind) for kind in [False, True])
     print(f"{model.name}, batch {len(batch)}, {ours['kernel']}, in positions/s:")
-    print("  " + "; ".join(f"{name} {own:,.0f}" for name, own in rate.items()))
+    print("  " + "; ".join(f"{name} {speed:,.0f}" for name, speed in rate.items()))
     print(
         f"  fp32 is {rate['fp32'] / floats:.2f} times the fastest peer; int8 is {rate['int8'] / floats:.2f} times"
         f" that, and {rate['int8'] / whole:.2f} times onnxruntime's int8, with the same move in"

@@ -71,5 +71,5 @@ def ranks(setting: Setting) -> None:
         rounds.append((speed("a", 1, BATCH), speed("a", 2, 2 * BATCH), speed("a", 2, BATCH), apart))
     one, *others = map(statistics.median, zip(*rounds, strict=True))
     names = [f"two ranks, {BATCH} each", f"two ranks, {BATCH // 2} each", "two runs that share nothing"]
-    for name, own in zip(names, others, strict=True):
-        compare(name, own, f"one rank, {BATCH}", one)
+    for name, speed in zip(names, others, strict=True):
+        compare(name, speed, f"one rank, {BATCH}", one)

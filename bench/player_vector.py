@@ -48,7 +48,7 @@ def vectors(setting: Setting) -> None:
             "eval", "starter", rated, tuned, "--on", unseen, "--player", name, "--no-overlap"
         )
         before, *after = scored.json["results"]
-        gains.append([own[key] - before[key] for own in after for key in ["top1", "log_loss"]])
+        gains.append([scores[key] - before[key] for scores in after for key in ["top1", "log_loss"]])
         print(f"| {name} | " + " | ".join(f"{gain:+.4f}" for gain in gains[-1]) + " |", flush=True)
     means = [statistics.mean(column) for column in zip(*gains, strict=True)]
     for what, (top1, log_loss) in [("the rating alone", means[:2]), ("with the vector", means[2:])]:

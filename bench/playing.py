@@ -58,7 +58,7 @@ def _match(setting: Setting, first: str, second: str, games: int) -> tuple[float
     """How far the first is above the second, and the error of that."""
     folder = setting.folder / "".join(filter(str.isalnum, f"{first}{second}"))
     result = setting.chessmarro("tournament", first, second, "--games", games, "-o", folder).json
-    lines = [f"{own['name']} {own['wins']} won" for own in result["standings"]]
+    lines = [f"{player['name']} {player['wins']} won" for player in result["standings"]]
     rough = "at least about " if result["is_one_sided"] else ""
     gap = f"{rough}{result['elo_difference']:+.0f} ± {result['elo_difference_error']:.0f} Elo"
     print(

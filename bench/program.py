@@ -14,8 +14,8 @@ from typing import Any
 ROOT = Path(__file__).parent.parent
 CHESSMARRO = Path(os.environ.get("CHESSMARRO_PROGRAM") or ROOT / "target/release/chessmarro").absolute()
 EXAMPLES = CHESSMARRO.parent / "examples"
-#: The program beside `chessmarro` that takes over the jobs that need libtorch.
-WITH_LIBTORCH = "chessmarro-libtorch"
+#: The library beside `chessmarro` that runs networks on libtorch.
+TORCH_LIBRARY = "libchessmarro_torch.so"
 PRINT_PEAK = """
 import os, sys
 silent = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]

@@ -68,9 +68,9 @@ def judges(setting: Setting) -> None:
 
 def agreement(right: list[str], found: list[str]) -> str:
     pairs, bad = list(zip(right, found, strict=True)), ("mistake", "blunder")
-    upheld = [theirs in (*bad, "inaccuracy") for theirs, own in pairs if own in bad]
-    caught = [own in bad for theirs, own in pairs if theirs == "blunder"]
-    return " | ".join(f"{statistics.mean(own):.0%} of {len(own)}" for own in [upheld, caught])
+    upheld = [theirs in (*bad, "inaccuracy") for theirs, ours in pairs if ours in bad]
+    caught = [ours in bad for theirs, ours in pairs if theirs == "blunder"]
+    return " | ".join(f"{statistics.mean(verdicts):.0%} of {len(verdicts)}" for verdicts in [upheld, caught])
 
 
 def reasons(setting: Setting) -> None:
@@ -103,14 +103,14 @@ def motif_figures(puzzles: pd.DataFrame, nodes: int | None = None) -> dict[str, 
         json.loads(line) for line in subprocess.check_output(command, input=lines, text=True).splitlines()
     ]
     # Lichess has filed a discovered check under either name.
-    themes = [own.replace("discoveredCheck", "discoveredAttack").split() for own in puzzles["Themes"]]
+    themes = [names.replace("discoveredCheck", "discoveredAttack").split() for names in puzzles["Themes"]]
     figures = {}
     for motif in MOTIFS:
-        hits = [motif in right for own, right in zip(found, themes, strict=True) if motif in own]
+        hits = [motif in right for motifs, right in zip(found, themes, strict=True) if motif in motifs]
         figures[motif] = (
             len(hits),
             sum(hits) / max(1, len(hits)),
-            sum(hits) / sum(motif in own for own in themes),
+            sum(hits) / sum(motif in names for names in themes),
         )
     return figures
 

@@ -17,9 +17,9 @@ def table_over_seeds(setting: Setting, trials: Mapping[str, Sequence[object]]) -
     for seed in SEEDS:
         for name, arguments in trials.items():
             runs[name].append(setting.chessmarro("train", *arguments, *place, *settings(f"seed={seed}")).json)
-    for name, own in runs.items():
+    for name, seeds in runs.items():
         rate, top1, loss = (
-            [done[key] for done in own] for key in ["positions_per_second", "val_top1", "val_log_loss"]
+            [done[key] for done in seeds] for key in ["positions_per_second", "val_top1", "val_log_loss"]
         )
         mean, spread = statistics.mean, statistics.stdev
         scores = f"{mean(top1):.1%} ± {100 * spread(top1):.1f} | {mean(loss):.3f} ± {spread(loss):.3f}"

@@ -71,9 +71,9 @@ def serve(setting: Setting) -> None:
         for number in range(ROUNDS):
             raw = setting.chessmarro("bench", "--backend", "native", "--batch", 256, "--time", "3s").json
             raws.append(raw["inference"][0]["positions_per_second"])
-            rate, own = _round(port, fens[number * size :][:size])
+            rate, round_waits = _round(port, fens[number * size :][:size])
             rates.append(rate)
-            waits += own
+            waits += round_waits
     rate, raw = statistics.median(rates), statistics.median(raws)
     print(
         f"serve, {CLIENTS} clients: {rate:,.0f} evaluations/s, which is {rate / raw:.1%} of the back end's {raw:,.0f}"

@@ -36,7 +36,7 @@ def _scores(setting: Setting, rows: pd.DataFrame, *arguments: object) -> Any:
 def _compare(setting: Setting, what: str, rows: pd.DataFrame, *models: object) -> None:
     report = _scores(setting, rows, *models)
     scores = " | ".join(
-        f"{own['model']} {own['top1']:.1%}, {own['log_loss']:.3f}" for own in report["results"]
+        f"{result['model']} {result['top1']:.1%}, {result['log_loss']:.3f}" for result in report["results"]
     )
     (comparison,) = report["comparisons"]
     positions = report["results"][0]["positions"]

@@ -42,8 +42,8 @@ def measure(
         ours.append(our_round())
     speed: float = statistics.median(step["positions_per_second"] for step in ours)
     what = f"step, {config}, {device}, {ours[0]['precision']}"
-    for (name, precision), own in rates.items():
-        compare(what, speed, f"{name} in {precision}", statistics.median(own))
+    for (name, precision), rounds in rates.items():
+        compare(what, speed, f"{name} in {precision}", statistics.median(rounds))
     print(f"  waiting for the loader: {max(step['loader_wait'] for step in ours):.2%} at most", flush=True)
     return speed
 

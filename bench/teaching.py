@@ -65,14 +65,14 @@ def ratings(setting: Setting) -> None:
     starts = range(0, len(games) - SAMPLE_GAMES, len(games) // SAMPLES)
     samples = {f"s{start}": games[start : start + SAMPLE_GAMES] for start in starts}
     true = {
-        name: statistics.mean(int(own.headers["WhiteElo"]) for own in all) for name, all in samples.items()
+        name: statistics.mean(int(game.headers["WhiteElo"]) for game in all) for name, all in samples.items()
     }
     path = setting.folder / "samples.pgn"
-    path.write_text("".join(_as_played_by(name, own) for name, own in samples.items()))
+    path.write_text("".join(_as_played_by(name, played) for name, played in samples.items()))
     players = setting.chessmarro("profile", path, "--rating-only").json["players"]
-    near = [abs(own["plays_like"] - true[own["name"]]) <= 200 for own in players]
+    near = [abs(player["plays_like"] - true[player["name"]]) <= 200 for player in players]
     covered = [
-        own["plays_like_interval"][0] <= true[own["name"]] <= own["plays_like_interval"][1] for own in players
+        player["plays_like_interval"][0] <= true[player["name"]] <= player["plays_like_interval"][1] for player in players
     ]
     print(f"of {len(players)} samples, {statistics.mean(near):.0%} are within 200", end=", ")
     print(f"and the 90% interval covers {statistics.mean(covered):.0%}", flush=True)
@@ -115,13 +115,13 @@ def profile(setting: Setting) -> None:
     (student,) = done.json["players"]
     print(
         ", ".join(
-            f"{own['name']} {own['lost']:.1f} lost, {own['usual']:.1f} usual" for own in student["by_phase"]
+            f"{phase['name']} {phase['lost']:.1f} lost, {phase['usual']:.1f} usual" for phase in student["by_phase"]
         )
     )
     exercises = student["exercises"]
     with ThreadPoolExecutor(setting.threads) as pool:
         parts = [exercises[start :: setting.threads] for start in range(setting.threads)]
-        agreed = [own for part in pool.map(_agreements, parts) for own in part]
+        agreed = [agrees for part in pool.map(_agreements, parts) for agrees in part]
     print(
         f"Stockfish agrees with {statistics.mean(agreed):.1%} of {len(agreed)} marks on {len(exercises)} exercises"
     )
@@ -188,13 +188,13 @@ def marking(setting: Setting) -> None:
         def work(number: int) -> list[float]:
             classroom.ask("session/claim", b"", f"s{number}")
             seconds = []
-            for own in exercises.itertuples():
-                line = own.solution["line"]
-                wrong = next(move.uci() for move in chess.Board(own.fen).legal_moves if move.uci() != line[0])
+            for exercise in exercises.itertuples():
+                line = exercise.solution["line"]
+                wrong = next(move.uci() for move in chess.Board(exercise.fen).legal_moves if move.uci() != line[0])
                 together.wait()
                 start = time.perf_counter()
                 classroom.ask(
-                    f"exercises/{own.id}/attempts",
+                    f"exercises/{exercise.id}/attempts",
                     {"moves": line[::2] if number % 2 else [wrong]},
                     f"s{number}",
                 )
@@ -202,7 +202,7 @@ def marking(setting: Setting) -> None:
             return seconds
 
         with ThreadPoolExecutor(CLASS_SIZE) as pool:
-            waits = [1000 * own for student in pool.map(work, range(CLASS_SIZE)) for own in student]
+            waits = [1000 * wait for student in pool.map(work, range(CLASS_SIZE)) for wait in student]
     print(
         f"{CLASS_SIZE} students at once: a mark takes {statistics.median(waits):.0f} ms, and {max(waits):.0f} at most"
     )

@@ -43,13 +43,13 @@ class Handler(BaseHTTPRequestHandler):
 
     def lichess(self, numbers, query):
         times = {1_700_000_000_000 + 1_000 * number: number for number in numbers}
-        chosen = [own for own in times if int(query.get("since", 0)) <= own <= int(query.get("until", 2**62))]
+        chosen = [created for created in times if int(query.get("since", 0)) <= created <= int(query.get("until", 2**62))]
         chosen = sorted(chosen, reverse=query.get("sort") != "dateAsc")[: int(query.get("max", 2**30))]
         self.server.sent += len(chosen)
         if self.headers["Accept"] != "application/x-ndjson":
-            return self.reply(200, "\n\n".join(pgn_of(times[own]) for own in chosen))
+            return self.reply(200, "\n\n".join(pgn_of(times[created]) for created in chosen))
         with_pgn = query.get("pgnInJson") == "true"
-        games = [{"createdAt": own} | ({"pgn": pgn_of(times[own])} if with_pgn else {}) for own in chosen]
+        games = [{"createdAt": created} | ({"pgn": pgn_of(times[created])} if with_pgn else {}) for created in chosen]
         self.reply(200, "".join(json.dumps(game) + "\n" for game in games))
 
     def chess_com(self, user, numbers, rest):
@@ -58,12 +58,12 @@ class Handler(BaseHTTPRequestHandler):
             months = sorted({number // 100 + 1 for number in numbers})
             base = f"https://api.chess.com/pub/player/{user}/games/2025"
             return self.reply(200, json.dumps({"archives": [f"{base}/{month:02}" for month in months]}))
-        own = [number for number in numbers if rest == ["2025", f"{number // 100 + 1:02}"]]
-        tag = f'"{len(own)}"'
+        in_month = [number for number in numbers if rest == ["2025", f"{number // 100 + 1:02}"]]
+        tag = f'"{len(in_month)}"'
         if self.headers["If-None-Match"] == tag:
             return self.reply(304)
-        self.server.sent += len(own)
-        games = [{"pgn": pgn_of(number), "end_time": number} for number in own] + [{"rules": "bughouse"}]
+        self.server.sent += len(in_month)
+        games = [{"pgn": pgn_of(number), "end_time": number} for number in in_month] + [{"rules": "bughouse"}]
         self.reply(200, json.dumps({"games": games}), ETag=tag)
 
 

@@ -1,6 +1,8 @@
 import json
 import os
 import shutil
+import resource
+import signal
 import subprocess
 from pathlib import Path
 
@@ -54,6 +56,14 @@ def pytest_collection_modifyitems(items):
 def slow(*values):
     """A case of a parametrised test that only `make test-full` runs."""
     return pytest.param(*values, marks=pytest.mark.slow)
+
+
+def limited(kind, most):
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(kind, (most, most))
+
+    return limit
 
 
 class Program:

@@ -39,9 +39,9 @@ def sha256(content):
 def fields_of(value, place=""):
     """Each field's place, with its value if that is a fixed word and else its type."""
     if isinstance(value, dict):
-        return {field for key, own in value.items() for field in fields_of(own, f"{place}/{key}")}
+        return {field for key, item in value.items() for field in fields_of(item, f"{place}/{key}")}
     if isinstance(value, list):
-        return {field for own in value for field in fields_of(own, place)}
+        return {field for item in value for field in fields_of(item, place)}
     return {(place, value if place.split("/")[-1] in WORDS else type(value).__name__)}
 
 
@@ -149,11 +149,11 @@ class Hub(ThreadingHTTPServer):
     def describe(self, _, repo):
         if repo not in self.repos:
             return 404, {"error": "Repository not found"}
-        own, siblings = self.repos[repo], [{"rfilename": name} for name in self.files(repo)]
+        stored, siblings = self.repos[repo], [{"rfilename": name} for name in self.files(repo)]
         return 200, {
             "id": repo,
-            "private": own["private"],
-            "sha": [*own["commits"]][-1],
+            "private": stored["private"],
+            "sha": [*stored["commits"]][-1],
             "siblings": siblings,
         }
 
@@ -173,7 +173,7 @@ class Hub(ThreadingHTTPServer):
 
     def plan(self, body, _):
         objects = json.loads(body)["objects"]
-        for missing in (own for own in objects if own["oid"] not in self.blobs):
+        for missing in (item for item in objects if item["oid"] not in self.blobs):
             place, count = f"{self.url}/storage/{missing['oid']}", -(-missing["size"] // PART_BYTES)
             parts = {str(number + 1): f"{place}/parts/{number + 1}" for number in range(count)}
             several = {"href": f"{place}/complete", "header": {"chunk_size": str(PART_BYTES)} | parts}

@@ -63,17 +63,17 @@ def puzzles(text, depth):
         for move in line:
             steps.append((board.copy(stack=False), move))
             board.push(move)
-        own = steps[1::2]
-        distances = range(len(own), 0, -1) if board.is_checkmate() else [None] * len(own)
+        solvers = steps[1::2]
+        distances = range(len(solvers), 0, -1) if board.is_checkmate() else [None] * len(solvers)
         lines = [
             fastest_mates(at, 1) if left == 1 else {move}
-            for (at, move), left in zip(own, distances, strict=True)
+            for (at, move), left in zip(solvers, distances, strict=True)
         ]
         yield (
             int(row["Rating"]),
             [
                 (at, fair(at, keeps, left, depth), keeps)
-                for (at, _), keeps, left in zip(own, lines, distances, strict=True)
+                for (at, _), keeps, left in zip(solvers, lines, distances, strict=True)
             ],
         )
 

@@ -32,8 +32,8 @@ class Server:
     def send(self, method, path, body=None, key="", nickname="owl", headers=()):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
         content = body if body is None or isinstance(body, bytes) else json.dumps(body)
-        own = {"Authorization": f"Bearer {key}", "X-Nickname": quote(nickname)} | dict(headers)
-        connection.request(method, path if path.startswith("/") else f"/api/v1/{path}", content, own)
+        sent = {"Authorization": f"Bearer {key}", "X-Nickname": quote(nickname)} | dict(headers)
+        connection.request(method, path if path.startswith("/") else f"/api/v1/{path}", content, sent)
         return connection
 
     def raw(self, *arguments, **options):

@@ -107,6 +107,6 @@ def test_a_teacher_with_no_value_leaves_the_datas_values_alone(chessmarro, value
         "tiny",
         "--steps",
         120,
-        *settings("batch_size=4"),
+        *settings("batch_size=4", "learning_rate=0.001"),
     )
     assert chessmarro("predict", "pupil", START)["value"] == pytest.approx(0.8, abs=0.08)

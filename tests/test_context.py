@@ -60,7 +60,7 @@ def test_a_game_cut_off_gives_the_inputs_that_the_whole_game_does(chessmarro):
         batches = package.Batches(chessmarro.folder / "out.parquet", split="all")
         (batch,) = batches.with_inputs(["elo", "lc0", *SETS])
         arrays = [batch.planes, *batch.inputs.values()]
-        return rows[CONTEXT], {b"".join(own[row].tobytes() for own in arrays) for row in range(len(rows))}
+        return rows[CONTEXT], {b"".join(item[row].tobytes() for item in arrays) for row in range(len(rows))}
 
     all_rows, all_inputs = read(None)
     assert all_rows.history.str.contains("again").any() and len(all_inputs) == len(all_rows)
@@ -99,7 +99,9 @@ def test_every_way_in_gives_the_same_answer(chessmarro, seeing, plies):
         moves = games.moves_of(board).split()
         request = {"fens": [chess.STARTING_FEN], "moves": [moves], "elo": elo, "context": told}
         (answer,) = server("POST", "evaluate", request)
-        assert {own["move"]: own["share"] for own in answer["policy"]} == same
+        assert {item["move"]: item["share"] for item in answer["policy"]} == same
+        # A player is not told its opponent's rating.
+        same = pytest.approx(model.predict(board, elo=elo, **told | {"opponent_elo": None}).policy, abs=1e-5)
         request = {"moves": moves, "elo": elo, "context": told, "nodes": 1, "lines": 99}
         lines = server("POST", "move", request)["lines"]
         assert {line["moves"][0]: line["share"] for line in lines} == same
@@ -124,7 +126,7 @@ def test_best_play_is_what_puzzles_and_engines_teach(chessmarro, seeing):
     puzzle = "PuzzleId,FEN,Moves,Rating\na,6k1/5ppp/8/8/8/8/r7/1R2K3 b - - 0 1,a2a3 b1b8,900\n"
     _, rows = chessmarro.prepare(chessmarro.write("puzzles.csv", puzzle))
     assert rows[["move", "history", "best_play"]].values.tolist() == [["b1b8", "a2a3", True]]
-    policy = chessmarro("predict", seeing, "out.parquet")["predictions"][0]["policy"]
+    policy = chessmarro("predict", seeing, "out.parquet", "--elo", "best")["predictions"][0]["policy"]
     asked = "6k1/5ppp/8/8/8/8/r7/1R2K3 b - - 0 1", "--moves", "Ra3"
     assert chessmarro("predict", seeing, *asked, "--elo", "best")["policy"] == pytest.approx(policy, abs=1e-5)
     assert chessmarro("predict", seeing, *asked, "--elo", 2800)["policy"] != pytest.approx(policy, abs=1e-5)

@@ -48,7 +48,7 @@ def wait_for(find):
 
 def assign(server, **options):
     server.teacher("POST", "import", PUZZLES.encode())
-    ids = [own["id"] for own in server.teacher("GET", "exercises")]
+    ids = [item["id"] for item in server.teacher("GET", "exercises")]
     return ids, server.teacher("POST", "assignments", {"title": "=1+1", "exercises": ids} | options)["id"]
 
 
@@ -80,7 +80,7 @@ def test_a_nickname_is_its_first_browsers_until_the_teacher_says(server, chessma
     change("rename", "vixen", "Lynx", status=409)
     change("merge", "vixen", "lynx")
     assert lynx("GET", scenario)["own"] == "a1a3" and fox("GET", "session")["nickname"] == "lynx"
-    assert [(own["nickname"], own["games"]) for own in server.teacher("GET", "students")] == [
+    assert [(item["nickname"], item["games"]) for item in server.teacher("GET", "students")] == [
         ("lynx", 1),
         ("owl", 0),
     ]
@@ -133,11 +133,11 @@ def test_a_puzzle_is_one_exercise_and_its_answer_is_kept_back(server, chessmarro
         file = json.loads(path.read_text())
         path.write_text(
             json.dumps(
-                file | {"content": [own | {"time": own["time"] - 86_400_000} for own in file["content"]]}
+                file | {"content": [item | {"time": item["time"] - 86_400_000} for item in file["content"]]}
             )
         )
     server.start()
-    assert [(own["standing"]["is_back"], own["solution"] is None) for own in fox("GET", "exercises")] == [
+    assert [(item["standing"]["is_back"], item["solution"] is None) for item in fox("GET", "exercises")] == [
         (False, False),
         (True, True),
     ]
@@ -148,12 +148,12 @@ def test_test_positions_and_the_teachers_own_count_any_move_as_good(server):
         '6k1/5ppp/8/8/8/8/8/RR2K3 w - - bm Ra8#; id "two rooks";\n4k3/8/8/3q4/2P1P3/8/8/4K3 w - - bm cxd5;\n'
     )
     assert server.teacher("POST", "exercises/import", suite.encode())["exercises"] == 2
-    own = server.teacher("POST", "exercises", {"fen": START, "line": ["e2e4"], "themes": ["first move"]})
+    made = server.teacher("POST", "exercises", {"fen": START, "line": ["e2e4"], "themes": ["first move"]})
     rooks, queen, _ = exercises = server.teacher("GET", "exercises")
-    assert (rooks["title"], own["themes"]) == ("two-rooks", ["first-move"])
-    server.teacher("POST", "assignments", {"title": "all", "exercises": [own["id"] for own in exercises]})
+    assert (rooks["title"], made["themes"]) == ("two-rooks", ["first-move"])
+    server.teacher("POST", "assignments", {"title": "all", "exercises": [item["id"] for item in exercises]})
     fox = student(server, "fox")
-    for exercise, move, mark in [(rooks, "b1b8", "solved"), (queen, "e1e2", "wrong"), (own, "a2a3", "wrong")]:
+    for exercise, move, mark in [(rooks, "b1b8", "solved"), (queen, "e1e2", "wrong"), (made, "a2a3", "wrong")]:
         assert (
             fox("POST", f"exercises/{exercise['id']}/attempts", {"moves": [move]})["result"]["mark"] == mark
         )
@@ -181,7 +181,7 @@ def test_a_students_games_become_their_own_exercises(chessmarro):
         assert "no such account" in wait_for(lambda: hare("GET", "profile")["error"])
         hare("PUT", "account", account)
         wait_for(lambda: hare("GET", "profile")["profile"]["games"] == 3)
-        assert [own["games"] for own in server.teacher("GET", "profiles")["players"]] == [3, 1]
+        assert [player["games"] for player in server.teacher("GET", "profiles")["players"]] == [3, 1]
 
 
 def test_an_import_loses_and_replaces_nothing(server):

@@ -87,12 +87,12 @@ def test_puzzles_score_as_python_chess_does(chessmarro, find, exported, name, ev
         stats.binomtest(count, len(solved)).proportion_ci(method="wilson")
     )
     rating = optimize.brentq(
-        lambda own: np.sum(1 / (1 + 10 ** ((np.array(ratings) - own) / 400))) - count, 0, 4000
+        lambda rating: np.sum(1 / (1 + 10 ** ((np.array(ratings) - rating) / 400))) - count, 0, 4000
     )
     assert result["puzzle_rating"] == pytest.approx(rating, abs=0.1)
     groups = {(group["split"], group["name"]): group for group in result["groups"]}
     assert groups["theme", "mateIn2"]["puzzles"] == text.count("mateIn2")
-    assert groups["rating", "1200-1599"]["puzzles"] == sum(1200 <= own < 1600 for own in ratings)
+    assert groups["rating", "1200-1599"]["puzzles"] == sum(1200 <= rating < 1600 for rating in ratings)
 
 
 @pytest.fixture(scope="module")
@@ -247,11 +247,11 @@ def test_checkpoints_csv_and_page(chessmarro):
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     parser.feed(page)
     assert not any(
-        tag in ["script", "b", "link", "img"] or "src" in own or "href" in own for tag, own in tags
+        tag in ["script", "b", "link", "img"] or "src" in attributes or "href" in attributes for tag, attributes in tags
     )
     assert (
         sum(tag == "polyline" for tag, _ in tags) == 3
-        and sum(own.get("class") == "heat" for _, own in tags) == 5 * 6 + 5 * 9
+        and sum(attributes.get("class") == "heat" for _, attributes in tags) == 5 * 6 + 5 * 9
     )
     assert "--force" in chessmarro.fails("eval", "starter-1", "--on", "classics", "--html", "a.html")
 

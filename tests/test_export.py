@@ -138,7 +138,8 @@ def test_fewer_bits_keep_the_move_under_onnxruntime(
     + [("a.safetensors", "fp16", 3e-3), ("a.pth", "fp16", 3e-3)],
 )
 def test_exports_load_back(chessmarro, run, name, precision, tolerance):
-    assert chessmarro("export", run, "-o", name, "--precision", precision)["precision"] == precision
+    flags = "--precision", precision, *["--elo-input"] * name.endswith(".onnx")
+    assert chessmarro("export", run, "-o", name, *flags)["precision"] == precision
     expected, found = (chessmarro("predict", model, START, "--elo", 1100) for model in [run, name])
     assert found["policy"] == pytest.approx(expected["policy"], abs=tolerance)
     assert found["value"] == pytest.approx(expected["value"], abs=tolerance)

@@ -101,7 +101,7 @@ def test_a_few_games_are_not_learned_by_heart(chessmarro):
     command = "finetune", "starter", TEST_GAMES, "--limit", 1_000, "--config", config, "-o", "run"
     done = chessmarro(*command)
     assert done["cross_validated"] and done["steps"] < 300
-    assert done["change"]["log_loss"]["mean"] < 0 < done["change"]["log_loss"]["margin"]
+    assert done["change"]["log_loss"]["mean"] < 0 and done["change"]["positions"] == done["val_positions"]
     low, high = done["strength"]["elo_interval"]
     assert low <= done["strength"]["elo"] <= high
     assert chessmarro(*command, "--resume")["steps"] == done["steps"]

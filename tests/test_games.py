@@ -92,13 +92,13 @@ def described(node):
     """In the order of the file, and without recursion, which a long game would overflow."""
     waiting, found = [node], []
     while waiting:
-        own = waiting.pop()
+        current = waiting.pop()
         comments = [
             " ".join(" ".join(texts).split())
-            for texts in [getattr(own, "starting_comments", []), own.comments]
+            for texts in [getattr(current, "starting_comments", []), current.comments]
         ]
-        found.append((own.move, own.nags, comments, len(own.variations)))
-        waiting.extend(own.variations)
+        found.append((current.move, current.nags, comments, len(current.variations)))
+        waiting.extend(current.variations)
     return found
 
 

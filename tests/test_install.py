@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from conftest import TEST_GAMES, Program
+from conftest import TEST_GAMES, Program, limited
 
 from bench.program import ROOT
 
@@ -49,7 +49,7 @@ def test_the_wheel_is_small_and_trains_with_no_torch(wheel, tmp_path, data):
     program = install(tmp_path, wheel)
     go_through_every_step(program, data)
     scores = program("eval", "starter", "--on", "classics", "--engine", "classic", "--engine-nodes", 100)
-    assert [own["positions"] for own in scores["results"]] == [54, 54]
+    assert [result["positions"] for result in scores["results"]] == [54, 54]
 
 
 def test_the_wheel_says_how_to_get_torch_and_then_finds_it(wheel, tmp_path):
@@ -88,7 +88,7 @@ def test_the_wheel_says_how_to_get_torch_and_then_finds_it(wheel, tmp_path):
     assert program(*ranks)["steps"] == 20
 
     # What libtorch throws is caught across zig's link.
-    limit = partial(resource.setrlimit, resource.RLIMIT_DATA, (3 << 30, 3 << 30))
+    limit = limited(resource.RLIMIT_DATA, 3 << 30)
     job = "bench", "--backend", "libtorch", "--device", "cpu", "--threads", 2, "--batch", 65_535
     program.run(*job, status=1, preexec_fn=limit)
     assert "libtorch ran out of memory" in program.messages and "frame #" not in program.messages

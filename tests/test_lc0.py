@@ -71,13 +71,13 @@ def test_a_damaged_file_is_refused(chessmarro, small):
 def test_it_is_a_model_everywhere(chessmarro, small, dataset):
     after = "startpos", "--moves", "1. e4 e5 2. Nf3"
     policy = chessmarro("predict", small, *after)["policy"]
-    for name in ["copy.safetensors", "copy.onnx"]:
-        chessmarro("export", small, "-o", name)
+    for name, flags in [("copy.safetensors", []), ("copy.onnx", ["--context"])]:
+        chessmarro("export", small, "-o", name, *flags)
         assert chessmarro("predict", name, *after)["policy"] == pytest.approx(policy, abs=1e-5)
     assert chessmarro("predict", small, *after, "--level", 2)["move"] in policy
     assert chessmarro("eval", small, "--on", "classics", "--nodes", 4)["results"][0]["positions"] > 0
     cup = chessmarro("tournament", small, "level:1", "--games", 2, "--nodes", 2, "-o", "cup")
-    assert "small" in [own["name"] for own in cup["standings"]]
+    assert "small" in [item["name"] for item in cup["standings"]]
     chessmarro("review", SAMPLE, "--games", 1, "--model", small, "--nodes", 2, "-o", "review.html")
     briefly = "--steps", 3, *settings("batch_size=16", "validation_positions=16")
     chessmarro("train", dataset, "-o", "pupil", "--config", "tiny", "--teacher", small, *briefly)
@@ -87,4 +87,4 @@ def test_it_is_a_model_everywhere(chessmarro, small, dataset):
         server.teacher("PUT", "models/theirs", small.read_bytes())
         request = {"fens": [chess.STARTING_FEN], "moves": [["e2e4", "e7e5", "g1f3"]], "model": "theirs"}
         (answer,) = server.teacher("POST", "evaluate", request)
-    assert {own["move"]: own["share"] for own in answer["policy"]} == pytest.approx(policy, abs=1e-5)
+    assert {item["move"]: item["share"] for item in answer["policy"]} == pytest.approx(policy, abs=1e-5)

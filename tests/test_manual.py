@@ -132,7 +132,7 @@ def succeeds(reader, command, typed=""):
     return output
 
 
-RUN = [own for own in commands() if not re.match("|".join([*NOT_RUN, "make "]), own)]
+RUN = [line for line in commands() if not re.match("|".join([*NOT_RUN, "make "]), line)]
 
 
 @pytest.mark.parametrize("command", RUN)
@@ -160,7 +160,7 @@ def test_a_command_works(reader, find, command):
         succeeds(reader, command)
 
 
-@pytest.mark.parametrize("command", [own for own in commands() if own.startswith("make ")])
+@pytest.mark.parametrize("command", [line for line in commands() if line.startswith("make ")])
 def test_a_make_target_is_there(command):
     """`.ci/run` and `make test-full` are what run them."""
     assert subprocess.run(

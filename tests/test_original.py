@@ -48,7 +48,8 @@ def assert_predicts_as(network, mirror, chessmarro, *model):
         answer = chessmarro("predict", *model, fen)
         found = np.log([answer["policy"][move.uci()] for move in moves])
         assert found == pytest.approx(logits.log_softmax(0).numpy(), abs=1e-4)
-        assert answer["value"] == pytest.approx(value, abs=1e-4)
+        # The design with no value head answers 0.
+        assert answer["value"] == (pytest.approx(value, abs=1e-4) if value else None)
 
 
 @pytest.mark.parametrize(

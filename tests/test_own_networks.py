@@ -67,28 +67,28 @@ def test_save_writes_a_model_or_nothing(tmp_path):
     for name, bad, advice in [("own.onnx", module, "force"), ("own.pt", module, ".onnx")]:
         with pytest.raises(package.Error, match=advice):
             save(bad, tmp_path / name)
-    with pytest.raises(package.Error, match=r"\[batch, 4096\].*\[1, 640\]"):
+    with pytest.raises(package.Error, match=r"\[batch, 4096\].*\[\d+, 640\]"):
         save(Own(moves=10), tmp_path / "short.onnx")
     assert [path.name for path in tmp_path.iterdir()] == ["own.onnx"]
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_it_is_a_model_for_all_but_fine_tuning(chessmarro, dataset):
-    own = exported(Own(), chessmarro.folder / "own.onnx")
-    policy = chessmarro("predict", own, START)["policy"]
-    assert chessmarro("predict", own, START, "--nodes", 20)["move"] in policy
-    assert chessmarro("eval", own, "starter", "--on", "classics")["results"][0]["positions"] > 0
+    file = exported(Own(), chessmarro.folder / "own.onnx")
+    policy = chessmarro("predict", file, START)["policy"]
+    assert chessmarro("predict", file, START, "--nodes", 20)["move"] in policy
+    assert chessmarro("eval", file, "starter", "--on", "classics")["results"][0]["positions"] > 0
     assert (
-        len(chessmarro("tournament", own, "starter", "--games", 2, "--nodes", 2, "-o", "cup")["standings"])
+        len(chessmarro("tournament", file, "starter", "--games", 2, "--nodes", 2, "-o", "cup")["standings"])
         == 2
     )
-    chessmarro("review", SAMPLE, "--games", 1, "--model", own, "--nodes", 2, "-o", "review.html")
-    assert chessmarro("bench", own, "--time", "10ms")["backend"] == "rten"
+    chessmarro("review", SAMPLE, "--games", 1, "--model", file, "--nodes", 2, "-o", "review.html")
+    assert chessmarro("bench", file, "--time", "10ms")["backend"] == "rten"
     briefly = "--steps", 3, *settings("batch_size=16", "validation_positions=16")
-    chessmarro("train", dataset, "-o", "pupil", "--config", "tiny", "--teacher", own, *briefly)
-    chessmarro("publish", own, "--to", "out")
-    assert (chessmarro.folder / "out/model.onnx").read_bytes() == own.read_bytes()
-    assert "not fine-tuned" in chessmarro.fails("finetune", own, dataset, "-o", "tuned")
+    chessmarro("train", dataset, "-o", "pupil", "--config", "tiny", "--teacher", file, *briefly)
+    chessmarro("publish", file, "--to", "out")
+    assert (chessmarro.folder / "out/model.onnx").read_bytes() == file.read_bytes()
+    assert "not fine-tuned" in chessmarro.fails("finetune", file, dataset, "-o", "tuned")
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import subprocess
 
 import chess
 import chess.pgn
@@ -232,7 +233,7 @@ def test_a_game_is_reviewed_on_the_page(chessmarro, visit):
         assert server.teacher("GET", "scenarios") == []
         press(page, SPANISH["addScenarios"])
         expect(page.get_by_role("status")).to_contain_text("1")
-        assert [own["title"] for own in server.teacher("GET", "scenarios")] == ["Algo mejor que 3... Cf6??"]
+        assert [item["title"] for item in server.teacher("GET", "scenarios")] == ["Algo mejor que 3... Cf6??"]
         assert "This allows 4. Qxf7#" in exported(page, "Exportar HTML")
         assert server.teacher("GET", "health")["evaluated"] > 0
 
@@ -258,7 +259,51 @@ def test_translations_have_the_same_keys_and_blanks():
     )
     english |= json.loads((ROOT / "core/engine/src/coach/sentences.json").read_text())
     blanks = [
-        {key: sorted(re.findall(r"{\w+}", text)) for key, text in texts.items()}
+        {key: sorted(re.findall(r"{\w+}", text)) for key, text in texts.items() if not key.startswith("error.")}
         for texts in [english, *others]
     ]
-    assert others and all(own == blanks[0] for own in blanks)
+    assert others and all(item == blanks[0] for item in blanks)
+
+
+def test_every_errors_template_is_translated():
+    sources = subprocess.check_output(["git", "ls-files", "*.rs"], cwd=ROOT, text=True).split()
+    code = "".join((ROOT / name).read_text() for name in sources)
+    templates = re.findall(r'sentence!\(\s*"(\w+)",\s*"((?:[^"\\]|\\.)*)"', code)
+    assert len(templates) > 50
+    for key, english in templates:
+        assert set(re.findall(r"{\w+}", SPANISH[f"error.{key}"])) <= set(re.findall(r"{\w+}", english)), key
+    # The others are the names of an enum's variants.
+    for key in {key for key in SPANISH if key.startswith("error.")} - {f"error.{key}" for key, _ in templates}:
+        variant = "".join(word[0].upper() + word[1:] for word in key.split(".")[2].split("_"))
+        assert re.search(rf"^    {variant}\b", code, re.MULTILINE), key
+
+
+def translated(sentence):
+    """Fails for English that has no template."""
+    blanks = sentence.get("blanks", {})
+    if "key" not in sentence:
+        assert not re.search(r"\b(the|is|has|it|not|no)\b", sentence["text"]), sentence
+        return sentence["text"]
+    return re.sub(r"{(\w+)}", lambda blank: translated(blanks[blank[1]]), SPANISH[sentence["key"]])
+
+
+def test_each_bad_upload_has_its_reason_in_spanish(chessmarro):
+    files = {
+        b"": "vacío",
+        b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x01\x02": "no es texto",
+        b"<!DOCTYPE html><p>hola</p>": "página web",
+        b"\xd0\xcf\x11\xe0 viejo": "Excel",
+        b"Rar!\x1a\x07\x00": "descomprímelo",
+        b"\xff\xfe\0\0a\0\0\0": "UTF-32",
+        b"nombre,edad\nA,3\n": "ninguna columna",
+        b"PAR1 cortado": "dañado",
+    }
+    with Server(chessmarro, "class") as server:
+        for content, reason in files.items():
+            assert reason in translated(server.teacher("POST", "import", content, status=422)["sentence"])
+        refusal = server.teacher("PUT", "models/bad", b"hola", status=422)
+        assert "no es un modelo" in translated(refusal["sentence"])
+        (fault,) = server.teacher("POST", "import", b"1. e4 Ke7 *\n\n1. e4 *")["fault_sentences"]
+        assert translated(fault) == "partida 1: jugada ilegal: Ke7 no es legal ahí"
+        refusal = server.teacher("POST", "scenarios", {"position": "k7/8/8/8/8/8/8/K6K w - -"}, status=422)
+        assert translated(refusal["sentence"]).endswith("las blancas tienen dos reyes")

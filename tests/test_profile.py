@@ -46,8 +46,8 @@ def test_a_profile_adds_up_survives_a_kill_and_examines_no_game_twice(chessmarro
     assert json.loads((chessmarro.folder / "p.json").read_text())["players"][0]["moves"] == owl["moves"]
     low, high = owl["plays_like_interval"]
     assert (owl["name"], owl["games"], owl["has_enough_games"]) == ("Owl", 6, True)
-    assert low < owl["plays_like"] < high and sum(own["moves"] for own in owl["by_phase"]) == owl["moves"]
-    assert 0 < sum(own["lost"] for own in owl["by_motif"]) < sum(own["lost"] for own in owl["by_phase"])
+    assert low < owl["plays_like"] < high and sum(loss["moves"] for loss in owl["by_phase"]) == owl["moves"]
+    assert 0 < sum(loss["lost"] for loss in owl["by_motif"]) < sum(loss["lost"] for loss in owl["by_phase"])
     assert owl["by_opening"] and owl["work_on"] and owl["exercises"]
     for exercise in owl["exercises"]:
         board = chess.Board(exercise["fen"])

@@ -14,6 +14,7 @@ from hub import REFRESH_TOKEN, TOKEN, Hub, sha256
 from huggingface_hub import ModelCard
 
 NAMES = {"model.safetensors", "model.onnx", "model.pt", "model.pth", "config.json", "README.md", "SHA256SUMS"}
+NAMES |= {"score.py", "encoding.py", "pre-mate.epd", "classics.epd", "classics.pgn"}
 KAGGLE_AT = """import kagglesdk.kaggle_env as env, os
 os.environ['KAGGLE_API_ENVIRONMENT'] = 'TEST'
 env._env_to_endpoint[env.KaggleEnv.TEST] = {url!r}

@@ -55,13 +55,15 @@ def test_a_pass_is_python_chesss_encoding_of_every_row_once(small):
     whole = package.Batches(small, 500, split="all")
     assert seen(whole) == seen([zip(*expected, strict=True)]) and len(list(whole)) == len(whole) == 19
     train, validation = (package.Batches(small, 500, split=split) for split in ["train", "validation"])
-    assert seen(train) + seen(validation) == seen(whole) and validation.positions == sum(
-        rows["fold"] == rows["fold"].min()
-    )
+    # Small data holds out several folds, and repeats of their positions are in neither part.
+    assert validation.positions in rows["fold"].value_counts().sort_index().cumsum().tolist()
+    parts = seen(train) + seen(validation)
+    held_out = {row[0] for row in seen(validation)}
+    assert parts <= seen(whole) and all(row[0] in held_out for row in seen(whole) - parts)
     first = next(iter(train)).move
     assert np.array_equal(first, next(iter(pickle.loads(pickle.dumps(train)))).move)
     train.set_epoch(1)
-    assert not np.array_equal(first, next(iter(train)).move) and seen(train) + seen(validation) == seen(whole)
+    assert not np.array_equal(first, next(iter(train)).move) and seen(train) + seen(validation) == parts
 
 
 @pytest.mark.parametrize("split", ["train", "validation"])
@@ -88,11 +90,11 @@ def test_rows_without_a_move_or_a_value_are_marked(tmp_path):
 def test_a_model_predicts_as_the_command_does(chessmarro, run):
     board = chess.Board("r3k2r/8/8/8/8/8/p7/1N2K3 b kq - 0 1")
     for name, elo in [("starter", None), (run, 2400)]:
-        own = package.load(name).predict(board, elo=elo)
+        predicted = package.load(name).predict(board, elo=elo)
         expected = chessmarro(
             "predict", name, board.fen(), "--device", "cpu", *(["--elo", elo] if elo else [])
         )
-        assert own.policy == pytest.approx(expected["policy"], abs=1e-4) and own.move == expected["move"]
+        assert predicted.policy == pytest.approx(expected["policy"], abs=1e-4) and predicted.move == expected["move"]
     assert package.move_at(board, package.move_index(board, "O-O-O")) == "e8c8"
 
 

@@ -60,8 +60,8 @@ def machines(tmp_path, *commands, **variables):
     shared = {"WORLD_SIZE": str(len(commands)), "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free_port())}
     for rank, words in enumerate(commands):
         (folder := tmp_path / f"machine-{rank}").mkdir(exist_ok=True)
-        own = shared | {"RANK": str(rank), "CHESSMARRO_RANK_TIMEOUT": "12"}
-        yield start(folder, *PYTHON, *words, **own | (variables if rank == len(commands) - 1 else {}))
+        of_rank = shared | {"RANK": str(rank), "CHESSMARRO_RANK_TIMEOUT": "12"}
+        yield start(folder, *PYTHON, *words, **of_rank | (variables if rank == len(commands) - 1 else {}))
 
 
 def weights(run):
@@ -106,7 +106,7 @@ def test_a_killed_rank_ends_the_job_and_it_resumes_on_any_number(chessmarro, dat
     command = "train", dataset, "-o", "run", *QUICK, "--set", "checkpoint_seconds=0.5"
     job = start(chessmarro.folder, *torchrun(2), *command, "--steps", 100_000)
     wait_for(chessmarro.folder / "run/checkpoints/last.safetensors", job)
-    (second,) = [own for own in psutil.Process(job.pid).children() if own.environ().get("RANK") == "1"]
+    (second,) = [child for child in psutil.Process(job.pid).children() if child.environ().get("RANK") == "1"]
     second.kill()
     messages = finish(job, 1)
     assert "error: rank 0 lost another rank" in messages and "--resume" in messages

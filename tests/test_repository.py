@@ -8,13 +8,6 @@ import tomllib
 from bench.program import ROOT
 
 
-def test_the_fuzz_manifest_is_one_that_cargo_fuzz_lists():
-    manifest = tomllib.loads((ROOT / "fuzz/Cargo.toml").read_text())
-    assert manifest["package"]["metadata"]["cargo-fuzz"] is True
-    targets = {path.stem for path in (ROOT / "fuzz/fuzz_targets").glob("*.rs")}
-    assert targets and {program["name"] for program in manifest["bin"]} == targets
-
-
 def test_the_windows_program_holds_its_c_runtime():
     ((_, settings),) = tomllib.loads((ROOT / ".cargo/config.toml").read_text())["target"].items()
     command = "rustc", "--print", "cfg", "--target", "x86_64-pc-windows-msvc", *settings["rustflags"]

@@ -76,8 +76,8 @@ def test_labels_agree_with_python_chess(chessmarro, find, name, count, motifs):
         theirs = [
             label
             for part in pool.map(grade, [games[: count // 2], games[count // 2 :]])
-            for own in part
-            for label in own
+            for labelled in part
+            for label in labelled
         ]
     ours = [move["label"] for game in reviewed for move in game["moves"]]
     differences = [pair for pair in zip(ours, theirs, strict=True) if pair[0] != pair[1]]
@@ -87,10 +87,10 @@ def test_labels_agree_with_python_chess(chessmarro, find, name, count, motifs):
     assert found >= motifs
 
     with open(chessmarro.folder / "a.pgn") as file:
-        for game, own in zip(games, reviewed, strict=True):
+        for game, report in zip(games, reviewed, strict=True):
             annotated = chess.pgn.read_game(file)
             assert not annotated.errors and annotated.end().board() == game.end().board()
-            for node, decision in zip(annotated.mainline(), own["moves"], strict=True):
+            for node, decision in zip(annotated.mainline(), report["moves"], strict=True):
                 assert (chess.pgn.NAG_BLUNDER in node.nags) == (decision["label"] == "blunder")
                 assert (
                     decision["after"]["mate"] == 0
@@ -161,15 +161,15 @@ def test_rollouts_have_wilson_bands_and_leave_out_unfinished_games(chessmarro, p
     result = chessmarro(*arguments)
     (game,) = result["games"]
     outlooks = [game["start"]["rollouts"], *(move["after"]["rollouts"] for move in game["moves"])]
-    for own in outlooks:
-        games = own["wins"] + own["draws"] + own["losses"]
-        win, loss = (binomtest(own[key], games).proportion_ci(method="wilson") for key in ["wins", "losses"])
-        assert games + own["unfinished"] == 40
-        assert own["score"] == pytest.approx((own["wins"] + own["draws"] / 2) / games)
-        assert own["band"] == pytest.approx(
+    for outlook in outlooks:
+        games = outlook["wins"] + outlook["draws"] + outlook["losses"]
+        win, loss = (binomtest(outlook[key], games).proportion_ci(method="wilson") for key in ["wins", "losses"])
+        assert games + outlook["unfinished"] == 40
+        assert outlook["score"] == pytest.approx((outlook["wins"] + outlook["draws"] / 2) / games)
+        assert outlook["band"] == pytest.approx(
             [(1 + win.low - loss.high) / 2, (1 + win.high - loss.low) / 2], abs=1e-4
         )
-    assert 0 < result["rollouts"]["unfinished"] == sum(own["unfinished"] for own in outlooks)
+    assert 0 < result["rollouts"]["unfinished"] == sum(outlook["unfinished"] for outlook in outlooks)
     assert outlooks[2]["wins"] == 40 and outlooks[1]["wins"] >= 30
     impact = game["moves"][0]["impact"]
     assert (

@@ -73,7 +73,7 @@ def test_the_original_projects_clients_work_from_another_origin(chessmarro):
 def test_moves_and_evaluations_are_those_of_the_command_line(server, chessmarro):
     expected = chessmarro("predict", "starter", START)
     first, mate = server("POST", "evaluate", {"fens": [START, BACK_RANK]})
-    assert {own["move"]: own["share"] for own in first["policy"]} == pytest.approx(
+    assert {item["move"]: item["share"] for item in first["policy"]} == pytest.approx(
         expected["policy"], abs=1e-4
     )
     assert mate["policy"][0]["san"] == "Ra8#"
@@ -161,7 +161,7 @@ def test_answers_become_a_soft_target(server, chessmarro):
         ("mole", "Ta7"),
     ]:
         shown = server("PUT", f"{scenario}/answer", {"move": move}, nickname=nickname)
-    assert [(own["move"], len(own["votes"])) for own in shown["proposals"]] == [("a1a8", 3), ("a1a7", 1)]
+    assert [(item["move"], len(item["votes"])) for item in shown["proposals"]] == [("a1a8", 3), ("a1a7", 1)]
     assert "cannot be played" in server("PUT", f"{scenario}/answer", {"move": "Rf2"}, status=422)["error"]
     for language, move in [(None, "a1d1"), ("en", "a1d1"), ("es", "e1d1")]:
         assert server("POST", "read-move", {"fen": BACK_RANK, "text": "Rd1", "language": language}) == move
@@ -199,7 +199,7 @@ def test_exports_stay_text_and_come_back_whole(server, kind):
     for scenario, move in zip(scenarios, ["Rd1", "e4"], strict=True):
         server("PUT", f"{scenario}/answer", {"move": move, "comment": NASTY}, nickname=NASTY)
     before, exported = (
-        [server.teacher("GET", own) for own in scenarios],
+        [server.teacher("GET", item) for item in scenarios],
         server.teacher("GET", f"export/{kind}"),
     )
     if kind == "csv":
@@ -210,7 +210,7 @@ def test_exports_stay_text_and_come_back_whole(server, kind):
     for scenario in scenarios:
         server.teacher("DELETE", scenario)
     assert server.teacher("POST", "import", exported) == {"scenarios": 2, "answers": 2, "faults": []}
-    assert [server.teacher("GET", own) for own in scenarios] == before
+    assert [server.teacher("GET", item) for item in scenarios] == before
 
 
 @pytest.mark.parametrize("kind", ["csv", "pgn"])
@@ -266,7 +266,7 @@ def test_a_broken_model_is_an_error_and_never_swapped(server, chessmarro, run):
     server("PUT", "models/OWL", (run / "model.safetensors").read_bytes(), status=409)
     assert server("POST", "move", {"model": "owl", "nodes": 5, "elo": 900})["move"]
     chessmarro.write("class/models/owl.safetensors", "overwritten")
-    listed = {own["name"]: own["error"] for own in server("GET", "models")}
+    listed = {item["name"]: item["error"] for item in server("GET", "models")}
     assert (
         listed["starter"] is None
         and "cannot be loaded" in listed["owl"]
@@ -301,9 +301,9 @@ def test_sixty_clients_lose_no_acknowledged_answer_to_kills(server):
             server.start()
     [done.result() for done in clients]
     kept = {
-        (own, vote["author"])
-        for own in scenarios
-        for vote in server.teacher("GET", own)["proposals"][0]["votes"]
+        (item, vote["author"])
+        for item in scenarios
+        for vote in server.teacher("GET", item)["proposals"][0]["votes"]
     }
     assert interrupted and len(acknowledged) == 360 and kept == set(acknowledged)
 

@@ -37,7 +37,7 @@ HELPERS = """async () => {
         while (!find()) await new Promise((done) => usual(done, 20));
         return find();
     };
-    window.named = (selector, text) => [...document.querySelectorAll(selector)].filter((own) => own.textContent.trim().startsWith(text));
+    window.named = (selector, text) => [...document.querySelectorAll(selector)].filter((item) => item.textContent.trim().startsWith(text));
     window.enter = async (field, value) => {
         field.value = value;
         for (const kind of ["input", "change"]) field.dispatchEvent(new Event(kind, { bubbles: true }));
@@ -99,13 +99,13 @@ def positions(count):
 def predicted(chessmarro, model, fens, *options):
     chessmarro.write("fens.csv", "fen\n" + "\n".join(fens))
     return [
-        own["move"]
-        for own in chessmarro("predict", model, "fens.csv", "--device", "cpu", *options)["predictions"]
+        item["move"]
+        for item in chessmarro("predict", model, "fens.csv", "--device", "cpu", *options)["predictions"]
     ]
 
 
 def centred_logits(evaluation):
-    logits = np.log([own["share"] for own in sorted(evaluation["policy"], key=lambda own: own["move"])])
+    logits = np.log([item["share"] for item in sorted(evaluation["policy"], key=lambda item: item["move"])])
     return np.append(logits - logits.mean(), evaluation["value"])
 
 
@@ -130,7 +130,7 @@ def test_it_plays_whole_games_at_its_levels(starters_site, pairs):
         for node in tree["nodes"][1:]:
             board.push_uci(node["move"])
         assert tree["result"] == board.result(claim_draw=True) != "*"
-        assert [node["by"] for node in tree["nodes"][1:3]] == [f"Chessmarro ({own})" for own in levels]
+        assert [node["by"] for node in tree["nodes"][1:3]] == [f"Chessmarro ({item})" for item in levels]
 
 
 @pytest.mark.parametrize("name, count", [("generated/games", 1), slow("games/lichess-2018-2022-club", 20)])
@@ -147,7 +147,7 @@ def test_its_labels_are_the_programs(chessmarro, starters_site, find, name, coun
 
 
 def test_a_script_gets_predicts_moves_and_a_person_plays_offline(chessmarro, visit):
-    chessmarro("publish", "starter-1", "--site", "user/repo", "--title", TITLE, "--runtime", "unread.wasm")
+    chessmarro("publish", "starter-1", "--site", "user/repo", "--title", TITLE)
     with served(chessmarro.folder) as url:
         page = visit(f"{url}user/repo/index.html")
         expect(page.locator("header strong")).to_contain_text(TITLE)
@@ -221,9 +221,9 @@ def test_the_game_that_the_first_release_kept_opens_whole(publish, visit):
 def test_a_failure_to_load_is_shown(chessmarro, publish, visit):
     url, folder = publish("starter"), chessmarro.folder / "user/repo"
     for name, change, cause in [
-        ("network.bin", lambda own: own[:-1] + b"x", "network.bin: it does not match its SHA-256 sum"),
+        ("network.bin", lambda item: item[:-1] + b"x", "network.bin: it does not match its SHA-256 sum"),
         ("engine.wasm", None, "engine.wasm: the server answers 404"),
-        ("site.js", lambda own: own + b";", "has been changed"),
+        ("site.js", lambda item: item + b";", "has been changed"),
     ]:
         content = (folder / name).read_bytes()
         (folder / name).write_bytes(change(content)) if change else (folder / name).unlink()

@@ -50,13 +50,13 @@ def on_the_hub(browser, folder):
             f"--host-resolver-rules=MAP *:443 127.0.0.1:{server.server_port}",
             "--ignore-certificate-errors",
         )
-        own = browser.browser_type.launch(
+        launched = browser.browser_type.launch(
             executable_path=shutil.which("chromium"), args=[*flags, "--no-proxy-server"]
         )
         try:
-            yield own.new_page(), server
+            yield launched.new_page(), server
         finally:
-            own.close()
+            launched.close()
             server.shutdown()
 
 

@@ -6,7 +6,7 @@ import subprocess
 import torch
 from conftest import START, TEST_GAMES, Program
 
-from bench.program import CHESSMARRO, WITH_LIBTORCH, peak_megabytes
+from bench.program import CHESSMARRO, TORCH_LIBRARY, peak_megabytes
 
 
 def libraries(program):
@@ -14,9 +14,9 @@ def libraries(program):
     return [line.split()[0] for line in listing.splitlines()]
 
 
-def test_only_the_second_program_links_libtorch():
+def test_only_the_library_links_libtorch():
     assert not [name for name in libraries(CHESSMARRO) if name.startswith(("libtorch", "libc10"))]
-    assert "libtorch_cpu.so" in libraries(CHESSMARRO.with_name(WITH_LIBTORCH))
+    assert "libtorch_cpu.so" in libraries(CHESSMARRO.with_name(TORCH_LIBRARY))
 
 
 def test_starting_takes_little_memory():
@@ -30,12 +30,12 @@ def test_doctor_shows_the_build_that_libtorch_is(chessmarro):
     assert found["cuda_devices"] <= torch.cuda.device_count()
 
 
-def test_the_first_program_alone_trains_and_says_what_libtorch_needs(chessmarro):
+def test_the_program_alone_trains_and_says_what_libtorch_needs(chessmarro):
     alone = Program(chessmarro.folder, shutil.copy(CHESSMARRO, chessmarro.folder / "chessmarro"))
     assert alone("predict", "starter", START) == chessmarro("predict", "starter", START, "--device", "cpu")
     train = "train", TEST_GAMES, "-o", "run", "--steps", 1
     for flags in [["--backend", "libtorch"], ["--device", "cuda"]]:
-        assert WITH_LIBTORCH in alone.fails(*train, *flags)
+        assert TORCH_LIBRARY in alone.fails(*train, *flags)
     assert alone.files() == ["chessmarro"]
     assert alone(*train, "--device", "cpu")["backend"] == "native"
     alone("export", "run", "-o", "network.pt")

@@ -60,7 +60,7 @@ def test_every_kind_of_player_meets_every_other(chessmarro, run):
     chessmarro.write("models/program", "#!/bin/sh\ntouch ran").chmod(0o755)
     players = "models", "level:1", "classic", f"{stockfish()},Skill Level=3"
     result = chessmarro("tournament", *players, "--games", 2, "--nodes", 4, "--max-plies", 90, "-o", "cup")
-    games, standings = games_in(chessmarro.folder / "cup"), {own["name"]: own for own in result["standings"]}
+    games, standings = games_in(chessmarro.folder / "cup"), {player["name"]: player for player in result["standings"]}
     assert set(standings) == {"first, run", '=<b>"x]', "level 1", "classic", "stockfish (Skill Level=3)"}
     assert len(games) == 20 and "ran" not in chessmarro.files()
     points = Counter()
@@ -80,7 +80,7 @@ def test_every_kind_of_player_meets_every_other(chessmarro, run):
         )
         if game.headers["Termination"] == "normal":
             assert game.end().board().result(claim_draw=True) == game.headers["Result"]
-    assert {name: (own["points"], own["games"]) for name, own in standings.items()} == {
+    assert {name: (player["points"], player["games"]) for name, player in standings.items()} == {
         name: (points[name], 8) for name in standings
     }
     table = pd.read_csv(chessmarro.folder / "cup/crosstable.csv")
@@ -141,7 +141,7 @@ def test_a_fault_loses_that_game_only(chessmarro, clock):
         "time forfeit" if clock else "abandoned",
         "adjudication",
     ]
-    assert [(own["points"], own["forfeits"]) for own in result["standings"]] == [(3.5, 0), (0.5, 3)]
+    assert [(player["points"], player["forfeits"]) for player in result["standings"]] == [(3.5, 0), (0.5, 3)]
 
 
 def test_a_killed_tournament_ends_as_a_whole_one(chessmarro):

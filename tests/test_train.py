@@ -11,7 +11,7 @@ import time
 import pytest
 import tomllib
 import torch
-from conftest import START, TEST_GAMES, settings
+from conftest import START, TEST_GAMES, settings, limited
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from bench import gpu_kit
@@ -95,14 +95,6 @@ def test_a_stopped_run_ends_as_an_unbroken_one(chessmarro, dataset, stop):
         (chessmarro.folder / name / "model.safetensors").read_bytes() for name in ["broken", "unbroken"]
     )
     assert broken == unbroken
-
-
-def limited(kind, most):
-    def limit():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(kind, (most, most))
-
-    return limit
 
 
 def test_a_full_disk_loses_nothing(chessmarro, dataset):

@@ -17,12 +17,12 @@ def lead(board: chess.Board, side: chess.Color) -> int:
 
 
 def _passed_pawns(board: chess.Board, side: chess.Color) -> int:
-    def stops(own: chess.Square, other: chess.Square) -> bool:
-        ranks_ahead = (chess.square_rank(other) - chess.square_rank(own)) * (1 if side else -1)
-        return abs(chess.square_file(own) - chess.square_file(other)) <= 1 and ranks_ahead > 0
+    def stops(pawn: chess.Square, other: chess.Square) -> bool:
+        ranks_ahead = (chess.square_rank(other) - chess.square_rank(pawn)) * (1 if side else -1)
+        return abs(chess.square_file(pawn) - chess.square_file(other)) <= 1 and ranks_ahead > 0
 
     others = board.pieces(chess.PAWN, not side)
-    return sum(not any(stops(own, other) for other in others) for own in board.pieces(chess.PAWN, side))
+    return sum(not any(stops(pawn, other) for other in others) for pawn in board.pieces(chess.PAWN, side))
 
 
 def _second_moves(board: chess.Board) -> list[tuple[chess.Move, bool]]:

@@ -7,8 +7,9 @@ use anyhow::Result;
 use chessmarro_chess::Language;
 use chessmarro_data::output::Format;
 use chessmarro_data::prepare::{self, Column, EvalSide, EvalUnit, PrepareOptions, PrepareReport, Speed};
-use chessmarro_data::{Dataset, Error, IfExists, Input};
+use chessmarro_data::{Dataset, Error, Input};
 use chessmarro_html::count;
+use chessmarro_io::IfExists;
 use clap::{Args, ValueEnum};
 use tempfile::TempDir;
 
@@ -111,9 +112,10 @@ fn parse_share(text: &str) -> Result<f64, &'static str> {
 
 /// The library's defaults, with messages that name flags.
 pub fn default_options() -> PrepareOptions {
-    let mut options = PrepareOptions::default();
-    options.wording = wording::data::WORDING;
-    options
+    PrepareOptions {
+        wording: wording::data::WORDING,
+        ..PrepareOptions::default()
+    }
 }
 
 impl Reading {
@@ -188,7 +190,7 @@ impl Data {
             }
         }
         let scratch = (!others.is_empty()).then(TempDir::new).transpose();
-        let scratch = scratch.map_err(|cause| Error::Io {
+        let scratch = scratch.map_err(|cause| chessmarro_io::Error::Io {
             path: std::env::temp_dir(),
             cause,
         })?;

@@ -29,7 +29,7 @@ pub struct Joined {
 }
 
 /// Whether a launcher such as `torchrun` started this process as one of several.
-pub fn is_one_of_many() -> bool {
+fn is_one_of_many() -> bool {
     std::env::var_os("RANK").is_some() && std::env::var("WORLD_SIZE").is_ok_and(|ranks| ranks.trim() != "1")
 }
 

@@ -5,9 +5,9 @@ mod commands;
 mod console;
 mod data;
 mod games;
-mod handover;
 mod host;
 mod interrupt;
+mod kept_networks;
 mod models;
 mod overwrite;
 mod playing;
@@ -20,7 +20,6 @@ use std::num::NonZeroU16;
 use arguments::Arguments;
 use clap::{CommandFactory, FromArgMatches};
 use console::Console;
-pub use handover::{hand_over, needs_libtorch};
 pub use host::{Host, Joined, Standalone};
 
 /// Threads free each other's blocks all the time in `prepare`, which glibc's allocator is slow at.
@@ -80,7 +79,6 @@ fn set_threads(threads: Option<NonZeroU16>) -> anyhow::Result<()> {
     rayon::ThreadPoolBuilder::new()
         .num_threads(threads.get().into())
         .build_global()?;
-    #[cfg(feature = "torch")]
-    chessmarro_model::torch::set_threads(threads.get().into());
+    chessmarro_torch_client::set_threads(threads.get().into());
     Ok(())
 }

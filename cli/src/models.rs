@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use chessmarro_chess::parse_elo;
 use chessmarro_data::Input;
 use chessmarro_infer::{LoadOptions, Loaded};
-use chessmarro_model::{Architecture, Model, STARTER, Shipped};
+use chessmarro_model::{Architecture, Model};
 use clap::Args;
 
 use crate::console::Console;
@@ -27,8 +27,6 @@ pub struct Loading {
     /// Make a rating-aware network play like this rating, or play its best
     #[arg(long, value_name = "N|best", value_parser = parse_rating)]
     pub elo: Option<NonZeroU16>,
-    #[arg(skip)]
-    earlier_starter: Option<&'static str>,
 }
 
 fn parse_rating(text: &str) -> Result<NonZeroU16, &'static str> {
@@ -36,25 +34,7 @@ fn parse_rating(text: &str) -> Result<NonZeroU16, &'static str> {
 }
 
 impl Loading {
-    /// For a job that goes on, in which `starter` means the network that it began with.
-    pub fn resuming(self, began_with: Option<&'static Shipped>) -> Self {
-        Loading {
-            earlier_starter: began_with
-                .map(|shipped| shipped.name)
-                .filter(|&name| name != STARTER),
-            ..self
-        }
-    }
-
-    pub fn load(self, mut path: &Path, console: &Console) -> Result<Model> {
-        if let Some(name) = self.earlier_starter
-            && Shipped::meant_by(path).is_some_and(|shipped| shipped.name == STARTER)
-        {
-            console.say(format_args!(
-                "this job began with an earlier {STARTER}, and goes on with it; it is now called {name}"
-            ));
-            path = name.as_ref();
-        }
+    pub fn load(self, path: &Path, console: &Console) -> Result<Model> {
         let bar = console.bar("downloading");
         let name = || Input::public_name(path.as_os_str());
         let options = LoadOptions {

@@ -51,7 +51,7 @@ pub fn check(matches: &ArgMatches) -> Result<()> {
         .map(|id| id.as_str())
         .filter(|id| !OUTPUTS.contains(id));
     for (name, input) in inputs.flat_map(|id| files_read(flags, id)) {
-        if let Some((output, _)) = existing.iter().find(|(_, own)| *own == input) {
+        if let Some((output, _)) = existing.iter().find(|(_, file)| *file == input) {
             anyhow::bail!(
                 "{} would be replaced, but it is also an input, as {name}; write the output somewhere else",
                 output.display()

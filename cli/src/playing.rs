@@ -70,7 +70,7 @@ pub fn suggest_stockfish(console: &Console) {
 
 impl Loader {
     /// A model to search with, or `classic`.
-    pub fn brain(&self, path: &Path, loading: Loading, console: &Console) -> Result<EngineKind> {
+    pub fn engine(&self, path: &Path, loading: Loading, console: &Console) -> Result<EngineKind> {
         if names_classic(path) {
             anyhow::ensure!(
                 loading.elo.is_none(),

@@ -7,9 +7,11 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use chessmarro_data::Input;
 use chessmarro_html::count;
-use chessmarro_infer::{BackendChoice, Isolation, Kernel, Precision, RunOptions, Runner, Setup};
+use chessmarro_infer::{BackendChoice, Isolation, Kernel, RunOptions, Runner, Setup};
+use chessmarro_model::Model;
 use chessmarro_model::onnx::{Conventions, ValueRange};
-use chessmarro_model::{DeviceChoice, Model};
+use chessmarro_network::Precision;
+use chessmarro_torch_client::DeviceChoice;
 use clap::Args;
 use serde_json::Value;
 
@@ -61,12 +63,14 @@ impl Running {
             .clone()
             .map(|data| Reading::default().open(&[data], console))
             .transpose()?;
-        let mut options = RunOptions::default();
-        options.device = self.on.device;
-        options.backend = self.backend;
-        options.precision = self.precision;
-        options.kernel = self.kernel;
-        options.calibration = data.as_ref().map(|data| data.dataset.clone());
+        let options = RunOptions {
+            device: self.on.device,
+            backend: self.backend,
+            precision: self.precision,
+            kernel: self.kernel,
+            calibration: data.as_ref().map(|data| data.dataset.clone()),
+            ..RunOptions::default()
+        };
         Ok(Loader {
             options,
             allows_classic_value: true,

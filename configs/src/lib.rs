@@ -25,7 +25,7 @@ const PRESETS: [(&str, &str); 8] = [
 pub fn preset(name: &str) -> Option<&'static str> {
     PRESETS
         .iter()
-        .find(|(own, _)| own.eq_ignore_ascii_case(name))
+        .find(|(preset, _)| preset.eq_ignore_ascii_case(name))
         .map(|&(_, toml)| toml)
 }
 

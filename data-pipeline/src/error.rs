@@ -3,24 +3,23 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use chessmarro_io::journal::JournalError;
+use chessmarro_chess::Sentence;
 
 use crate::record::Rejection;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a job could not finish.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
+#[derive(Debug, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Error {
-    #[error("{}: {cause}", path.display())]
-    Io { path: PathBuf, cause: io::Error },
-    #[error("{} already exists; choose another name, or replace it", .0.display())]
-    Exists(PathBuf),
-    #[error("another process is writing {}; wait for it or choose another name", .0.display())]
-    Busy(PathBuf),
+    #[error(transparent)]
+    File(#[from] chessmarro_io::Error),
+    #[cfg(feature = "download")]
+    #[error(transparent)]
+    Hub(#[from] chessmarro_hub::Error),
     #[error("{input}: {problem}")]
-    Input { input: String, problem: String },
+    Input { input: String, problem: Sentence },
     #[error("{0} (strict reading stops at the first bad record)")]
     BadRecord(Box<Rejection>),
     #[error("no usable position: {0}")]
@@ -31,17 +30,36 @@ pub enum Error {
     Damaged { path: PathBuf, problem: String },
     #[error("{} has dataset format {version}, from a newer Chessmarro; upgrade to read it", path.display())]
     NewerVersion { path: PathBuf, version: u32 },
-    #[error("engine {}: {problem}", engine.display())]
-    Engine { engine: PathBuf, problem: String },
-    #[error("stopped before the end")]
-    Cancelled,
 }
 
 impl Error {
-    pub(crate) fn input(input: impl ToString, problem: impl ToString) -> Self {
+    pub(crate) fn input(input: impl ToString, problem: impl Into<Sentence>) -> Self {
         Error::Input {
             input: input.to_string(),
-            problem: problem.to_string(),
+            problem: problem.into(),
+        }
+    }
+
+    /// For a page, whose user knows which file it is about.
+    pub fn sentence(&self) -> Sentence {
+        match self {
+            Error::Input { problem, .. } => Sentence {
+                text: self.to_string(),
+                ..problem.clone()
+            },
+            #[cfg(feature = "download")]
+            Error::Hub(chessmarro_hub::Error::Remote { problem, .. }) => Sentence::of_error("hub", problem),
+            _ => Sentence::of_error("data", self),
+        }
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        match self {
+            #[cfg(feature = "download")]
+            Error::Hub(chessmarro_hub::Error::File(error)) => {
+                matches!(error, chessmarro_io::Error::Cancelled)
+            }
+            _ => matches!(self, Error::File(chessmarro_io::Error::Cancelled)),
         }
     }
 
@@ -49,57 +67,6 @@ impl Error {
         Error::Damaged {
             path: path.to_owned(),
             problem: problem.to_string(),
-        }
-    }
-}
-
-impl From<chessmarro_io::Error> for Error {
-    fn from(error: chessmarro_io::Error) -> Self {
-        match error {
-            chessmarro_io::Error::Io { path, cause } => Error::Io { path, cause },
-            chessmarro_io::Error::Exists(path) => Error::Exists(path),
-            chessmarro_io::Error::Busy(path) => Error::Busy(path),
-            chessmarro_io::Error::IsFolder(path) => {
-                Error::input(path.display(), "is a folder; give a file name")
-            }
-            chessmarro_io::Error::Cancelled => Error::Cancelled,
-        }
-    }
-}
-
-impl From<JournalError> for Error {
-    fn from(error: JournalError) -> Self {
-        let (path, problem) = match error {
-            JournalError::File(error) => return error.into(),
-            JournalError::OtherSettings { path, difference } => (
-                path,
-                format!(
-                    "an unfinished run used other settings ({difference}); use those to go on, or start again"
-                ),
-            ),
-            JournalError::Damaged { path, line, problem } => (
-                path,
-                format!("line {line} is damaged ({problem}); delete that line, or start again"),
-            ),
-            JournalError::Unreadable { path, problem } => (
-                path,
-                format!("the saved searches cannot be read ({problem}); delete this file to start again"),
-            ),
-            JournalError::NewerVersion { path, version } => (
-                path,
-                format!("it has format {version}, from a newer Chessmarro; upgrade to read it"),
-            ),
-        };
-        Error::input(path.display(), problem)
-    }
-}
-
-#[cfg(feature = "download")]
-impl From<chessmarro_hub::Error> for Error {
-    fn from(error: chessmarro_hub::Error) -> Self {
-        match error {
-            chessmarro_hub::Error::File(error) => error.into(),
-            chessmarro_hub::Error::Remote { name, problem } => Error::input(name, problem),
         }
     }
 }

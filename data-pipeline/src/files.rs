@@ -1,4 +1,4 @@
-//! Which files of a folder are read, and whether an output may replace a file.
+//! Which files of a folder are read.
 
 use std::path::{Path, PathBuf};
 
@@ -8,33 +8,6 @@ use crate::error::{AtPath, Result};
 
 /// Added to the output's name to name the list of rejected records.
 pub const REJECTED_SUFFIX: &str = ".rejected.jsonl";
-
-/// What to do when the destination is already there. It mirrors [`chessmarro_io::IfExists`], but its
-/// [`check`](Self::check) returns this crate's error.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum IfExists {
-    /// Fail with [`Error::Exists`](crate::Error::Exists).
-    #[default]
-    Refuse,
-    /// Replace it, once the new content is complete.
-    Replace,
-}
-
-impl IfExists {
-    /// Fails if `path` is there and may not be replaced.
-    pub fn check(self, path: &Path) -> Result<()> {
-        Ok(chessmarro_io::IfExists::from(self).check(path)?)
-    }
-}
-
-impl From<IfExists> for chessmarro_io::IfExists {
-    fn from(choice: IfExists) -> Self {
-        match choice {
-            IfExists::Refuse => chessmarro_io::IfExists::Refuse,
-            IfExists::Replace => chessmarro_io::IfExists::Replace,
-        }
-    }
-}
 
 /// The files under a folder, in an order that is the same on every machine. A run that is kept
 /// beside its data is no part of that.

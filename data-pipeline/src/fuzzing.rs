@@ -2,7 +2,6 @@
 
 use chessmarro_chess::encoding::{Bitboards, Planes, policy_index};
 use chessmarro_chess::{FenText, parse_fen};
-use shakmaty::Chess;
 
 use crate::loader::Batch;
 use crate::{Input, prepare};
@@ -35,7 +34,7 @@ pub fn read(start: &[u8], bytes: &[u8]) {
     }
 }
 
-/// The readers of stored FENs and of engines' output survive anything, and the fast move
+/// The reader of stored FENs survives anything, and the fast move
 /// generator agrees with shakmaty's.
 pub fn fields(bytes: &[u8]) {
     let stored = Bitboards::from_stored_fen(bytes).map(|board| Planes::of_board(&board));
@@ -50,15 +49,6 @@ pub fn fields(bytes: &[u8]) {
             Vec::from_iter(indices)
         );
         assert!(FenText::of(&position).as_bytes() != bytes || stored == Some(Planes::of(&position)));
-    }
-    let lines: Vec<_> = text.lines().map(str::to_owned).collect();
-    if let Ok(analysis) = crate::label::analysis_of(&lines, &Chess::new(), 3) {
-        let mut row = crate::Row::of(&Chess::new());
-        analysis.apply(&mut row);
-        assert!(
-            row.value.is_none_or(|value| value.abs() <= 1.0)
-                && row.policy_target().all(|(_, share)| share.is_finite())
-        );
     }
 }
 

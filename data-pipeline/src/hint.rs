@@ -9,7 +9,6 @@ use crate::record::{Column, Filter};
 
 /// A phrase about a setting. Its `Display` is the neutral wording, for a reader with no command line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Hint {
     /// A whole sentence: the moves are legal in both languages, so the user must choose.
     ChooseLanguage(Language, Language),
@@ -35,17 +34,13 @@ pub enum Hint {
     FilterSetting(Filter),
     /// The name of the way to merge repeated positions.
     Dedupe,
-    /// The name of the setting for several best moves.
-    MultiPv,
-    /// Advice to throw unfinished work away.
-    StartAgain,
 }
 
 impl fmt::Display for Hint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Hint::ChooseLanguage(first, second) => {
-                f.write_str(&Fault::ambiguous_language(first, second).detail)
+                f.write_str(&Fault::ambiguous_language(first, second).detail.text)
             }
             Hint::ChoosePawnsOrCentipawns => f.write_str("say whether the unit is pawns or centipawns"),
             Hint::StateEvalUnit => f.write_str("say which"),
@@ -58,8 +53,6 @@ impl fmt::Display for Hint {
             Hint::NameChessColumn => f.write_str("give it the header fen or moves"),
             Hint::FilterSetting(filter) => filter.fmt(f),
             Hint::Dedupe => f.write_str("preparing the data with deduplication"),
-            Hint::MultiPv => f.write_str("more than one best move"),
-            Hint::StartAgain => f.write_str("start again"),
         }
     }
 }

@@ -5,25 +5,10 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use chessmarro_chess::clean_text;
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::WINDOWS_1252;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 const BLOCK_BYTES: usize = 128 << 10;
-
-/// UTF-16 with no byte-order mark, which shows by the zero half of each ASCII character.
-fn unmarked_utf16(head: &[u8]) -> Option<&'static Encoding> {
-    let zeros = |half| {
-        head.iter()
-            .skip(half)
-            .step_by(2)
-            .filter(|&&byte| byte == 0)
-            .count()
-    };
-    [(UTF_16LE, 1), (UTF_16BE, 0)]
-        .into_iter()
-        .find(|&(_, high)| 4 * zeros(high) > head.len() && 16 * zeros(1 - high) < head.len())
-        .map(|(encoding, _)| encoding)
-}
 
 /// Bytes that are not UTF-8 are taken as Windows-1252, which covers Latin-1, so a file joined from
 /// pieces in both comes out right.
@@ -72,13 +57,8 @@ pub(crate) struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
-    /// `head` is how `source` begins.
-    pub fn new(source: impl Read + 'a, head: &[u8]) -> Self {
-        let decoder = DecodeReaderBytesBuilder::new()
-            .encoding(unmarked_utf16(head))
-            .bom_override(true)
-            .utf8_passthru(true)
-            .build(source);
+    pub fn new(source: impl Read + 'a) -> Self {
+        let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(source);
         Text {
             source: Box::new(decoder),
             carried: Vec::new(),
@@ -194,7 +174,7 @@ pub fn read_text(path: &Path, max_bytes: u64) -> io::Result<String> {
 
 pub(crate) fn decode(bytes: &[u8]) -> io::Result<String> {
     let mut text = String::new();
-    Text::new(bytes, bytes).read_to_string(&mut text)?;
+    Text::new(bytes).read_to_string(&mut text)?;
     Ok(text)
 }
 
@@ -211,12 +191,10 @@ mod tests {
     }
 
     #[test]
-    fn utf16_is_read_in_either_order_with_or_without_a_mark() {
-        for text in ["1. e4 {sí}", "\u{feff}1. e4 {sí}"] {
-            for order in [u16::to_le_bytes, u16::to_be_bytes] {
-                let bytes: Vec<u8> = text.encode_utf16().flat_map(order).collect();
-                assert_eq!(decode(&bytes).unwrap(), "1. e4 {sí}");
-            }
+    fn marked_utf16_is_read_in_either_order() {
+        for order in [u16::to_le_bytes, u16::to_be_bytes] {
+            let bytes: Vec<u8> = "\u{feff}1. e4 {sí}".encode_utf16().flat_map(order).collect();
+            assert_eq!(decode(&bytes).unwrap(), "1. e4 {sí}");
         }
     }
 

@@ -3,9 +3,10 @@
 use std::time::{Duration, Instant};
 
 use chessmarro_kernels::Kernel;
-use chessmarro_model::{DeviceChoice, Model};
+use chessmarro_model::Model;
 use chessmarro_network::graph::Op;
 use chessmarro_network::{Evaluate, Evaluation};
+use chessmarro_torch_client::DeviceChoice;
 use serde::Serialize;
 
 use crate::backend::{Runner, native};
@@ -17,7 +18,6 @@ const POSITIONS: usize = 256;
 
 /// The speed at one batch size, from packed planes to the legal moves' logits and the value.
 #[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Speed {
     /// Positions in each batch.
     pub batch: usize,
@@ -32,7 +32,6 @@ pub struct Speed {
 
 /// A network's arithmetic and the machine's peak, which timings are measured against.
 #[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Workload {
     /// In the network's convolutions and linear layers, for one position; 0 for one that was built elsewhere.
     pub multiply_adds: u64,
@@ -43,7 +42,7 @@ pub struct Workload {
 impl Workload {
     /// Measures the machine for about `duration`.
     pub fn measure(model: &Model, duration: Duration) -> Self {
-        let graph = model.folded_graph();
+        let graph = model.plain_graph().folded();
         let size = |weight| {
             graph
                 .constant(weight)

@@ -5,26 +5,36 @@ use std::path::PathBuf;
 
 use chessmarro_network::native::Unsupported;
 
-use crate::precision::Precision;
+use chessmarro_network::Precision;
 
 /// The result of anything in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a network could not be run or exported.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
+    #[error(transparent)]
+    File(#[from] chessmarro_io::Error),
+    #[error(transparent)]
+    Hub(#[from] chessmarro_hub::Error),
     #[error(transparent)]
     Data(#[from] chessmarro_data::Error),
     #[error(transparent)]
     Model(#[from] chessmarro_model::Error),
-    #[error("{} needs libtorch, and {}", .0, chessmarro_model::way_to_torch())]
-    NoTorch(String),
+    #[error(transparent)]
+    Torch(#[from] chessmarro_torch_client::Error),
     #[error("{}: the ending must be .onnx, .pt (TorchScript), .pth (state dict) or .safetensors", .0.display())]
     UnknownFormat(PathBuf),
 
     #[error("{0}")]
     Conflict(&'static str),
+    #[error("int8 and a choice of kernel are for the native back end")]
+    NeedsNative,
+    #[error("positions to calibrate on are only for int8")]
+    CalibrationNeedsInt8,
+    /// An outside engine that was being scored.
+    #[error("{0}")]
+    Engine(String),
     #[error("the network's outputs overflow in {0}; run it in fp32 or, if this is fp32, train it again")]
     Overflow(Precision),
     #[error("the licence must be one of {0}")]
@@ -56,26 +66,6 @@ pub enum Error {
     NothingToScore(&'static str),
     #[error("nothing is held out of a built-in suite")]
     HeldOutOfBuiltIn,
-}
-
-/// What [`Error::Conflict`] holds when the options for running a network do not go together.
-pub mod conflict {
-    pub const NEEDS_NATIVE: &str = "int8 and a choice of kernel are for the native back end";
-    pub const NEEDS_LIBTORCH: &str = "fp16 and bf16 are for the libtorch back end";
-    pub const GPU_NEEDS_LIBTORCH: &str = "a GPU takes the libtorch back end, with no int8";
-    pub const CALIBRATION_NEEDS_INT8: &str = "positions to calibrate on are only for int8";
-}
-
-impl From<chessmarro_io::Error> for Error {
-    fn from(error: chessmarro_io::Error) -> Self {
-        Error::Data(error.into())
-    }
-}
-
-impl From<chessmarro_hub::Error> for Error {
-    fn from(error: chessmarro_hub::Error) -> Self {
-        Error::Data(error.into())
-    }
 }
 
 impl From<Unsupported> for Error {

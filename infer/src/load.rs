@@ -8,8 +8,9 @@ use std::path::Path;
 use chessmarro_hub::{Error as HubError, Problem};
 use chessmarro_io::Progress;
 use chessmarro_model::onnx::with_weights_inside;
-use chessmarro_model::{Architecture, DeviceChoice, MODEL_FILE, Model, mirror};
+use chessmarro_model::{Architecture, MODEL_FILE, Model, mirror};
 use chessmarro_network::Evaluate;
+use chessmarro_torch_client::DeviceChoice;
 
 use crate::backend::Runner;
 use crate::error::Result;
@@ -28,7 +29,6 @@ pub struct LoadOptions {
 
 /// A model, and what to tell of how it was found.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Loaded {
     pub model: Model,
     /// Why an earlier download was used without asking whether there is a newer one.

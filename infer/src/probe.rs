@@ -21,7 +21,10 @@ const PLIES_APART: usize = 5;
 
 /// Positions from all through some random games, the same on every call.
 pub fn positions(count: usize) -> Vec<Planes> {
-    observations(count).iter().map(|own| own.planes).collect()
+    observations(count)
+        .iter()
+        .map(|observation| observation.planes)
+        .collect()
 }
 
 /// The same positions, with the moves before them and a clock.
@@ -100,7 +103,7 @@ pub fn max_error(model: &Model, runner: &Runner) -> Result<f32> {
     let Some(found) = runner.run_planes(&cells(&probes))? else {
         return Ok(legal.largest);
     };
-    let (_, largest) = Expected::of(model.bound_graph(), probes)?.compare(&found)?;
+    let (_, largest) = Expected::of(model.plain_graph(), probes)?.compare(&found)?;
     Ok(largest.max(legal.largest))
 }
 
@@ -138,9 +141,8 @@ mod tests {
     }
 
     #[test]
-    #[cfg(feature = "torch")]
     fn libtorch_agrees_on_odd_architectures() {
-        let device = chessmarro_model::DeviceChoice::Cpu;
+        let device = chessmarro_torch_client::DeviceChoice::Cpu;
         let backend = Some(BackendChoice::Libtorch);
         for model in (0..9).map(model) {
             let runner = Runner::with(
@@ -190,16 +192,16 @@ mod tests {
     #[test]
     fn features_by_bits_equal_features_by_tensors() {
         use chessmarro_network::features::{FEATURES, Inputs};
-        let mut graph = model(0).bound_graph();
+        let mut graph = model(0).plain_graph();
         graph.outer.policy = graph.inner.input;
-        let sight = graph.sight;
+        let input_spec = graph.input_spec;
         let probes = positions(400);
         let planes = Array::new(
             [probes.len(), PLANES, 8, 8],
             probes.iter().flat_map(Planes::cells).map(f32::from).collect(),
         );
         let [features, _] = Reference(graph).run_planes(&planes).unwrap();
-        let inputs = Inputs::of(sight, probes.iter().map(|planes| &planes.0));
+        let inputs = Inputs::of(input_spec, probes.iter().map(|planes| &planes.0));
         let mut seen = [false; FEATURES];
         for (cell, &by_tensors) in features.values().iter().enumerate() {
             let position = cell / (64 * FEATURES);

@@ -3,9 +3,11 @@
 
 use std::alloc::System;
 
-use chessmarro_infer::{Precision, RunOptions, Runner, probe};
-use chessmarro_model::{DeviceChoice, Model};
+use chessmarro_infer::{RunOptions, Runner, probe};
+use chessmarro_model::Model;
+use chessmarro_network::Precision;
 use chessmarro_network::{Evaluate, Evaluation};
+use chessmarro_torch_client::DeviceChoice;
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 
 #[global_allocator]

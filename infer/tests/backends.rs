@@ -4,31 +4,35 @@
 mod networks;
 
 use chessmarro_chess::Observation;
-use chessmarro_infer::{BackendChoice, Evaluation, Kernel, Precision, RunOptions, Runner, probe};
-use chessmarro_model::{Architecture, Design, DeviceChoice, Model, Original};
+use chessmarro_infer::{BackendChoice, Evaluation, Kernel, RunOptions, Runner, probe};
+use chessmarro_model::{Architecture, Design, Model, Original};
 use chessmarro_network::Evaluate;
+use chessmarro_network::Precision;
+use chessmarro_torch_client::DeviceChoice;
 use networks::{as_if_trained, random_lc0, random_tower};
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
-const ORACLE: BackendChoice = if cfg!(feature = "torch") {
-    BackendChoice::Libtorch
-} else {
-    BackendChoice::Reference
-};
+const ORACLE: BackendChoice = BackendChoice::Libtorch;
 
 fn runner(model: &Model, backend: BackendChoice, precision: Precision, kernel: Option<Kernel>) -> Runner {
-    let mut options = RunOptions::default();
-    options.device = DeviceChoice::Cpu;
-    options.backend = Some(backend);
-    options.precision = Some(precision);
-    options.kernel = kernel;
-    options.is_repeatable = precision == Precision::Int8;
+    let options = RunOptions {
+        device: DeviceChoice::Cpu,
+        backend: Some(backend),
+        precision: Some(precision),
+        kernel,
+        is_repeatable: precision == Precision::Int8,
+        ..RunOptions::default()
+    };
     Runner::with(model, &options).unwrap()
 }
 
 fn answers(runner: &Runner, positions: &[Observation]) -> Vec<Evaluation> {
-    let rated = |(own, i): (&Observation, u16)| own.clone().with_rating((i % 3 > 0).then_some(800 + 37 * i));
+    let rated = |(observation, i): (&Observation, u16)| {
+        observation
+            .clone()
+            .with_rating((i % 3 > 0).then_some(800 + 37 * i))
+    };
     let observations: Vec<_> = positions.iter().zip(0..).map(rated).collect();
     runner.evaluations(&observations).unwrap()
 }

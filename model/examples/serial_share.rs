@@ -11,9 +11,10 @@ use std::time::Instant;
 
 use chessmarro_kernels::Kernel;
 use chessmarro_model::{Architecture, Model, Tower};
+use chessmarro_network::Precision;
 use chessmarro_network::Threads;
 use chessmarro_network::native::NativeTrainer;
-use chessmarro_network::training::{OptimizerKind, Precision, Trainer, TrainerSettings};
+use chessmarro_network::training::{OptimizerKind, Trainer, TrainerSettings};
 
 const BATCH: usize = 256;
 const STEPS: u64 = 20;

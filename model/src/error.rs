@@ -5,14 +5,12 @@ use std::path::PathBuf;
 use chessmarro_network::features::InputSet;
 use chessmarro_network::native::Unsupported;
 
-use crate::device::DeviceChoice;
-
 /// The result of anything in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a network could not be built, read or run.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
+#[derive(Debug, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Error {
     #[error("{}: {cause}", path.display())]
     InFile { path: PathBuf, cause: Box<Error> },
@@ -79,41 +77,11 @@ pub enum Error {
     SeveralNetworks(String),
     #[error("the weights do not fit the architecture: {0}")]
     Weights(String),
-    #[error("cannot use {device}: {cause}")]
-    Device { device: DeviceChoice, cause: String },
     #[error(transparent)]
     Unsupported(#[from] Unsupported),
-    #[error("libtorch: {0}")]
-    Torch(String),
-    #[error(
-        "NVRTC, which comes with PyTorch, could not compile the GPU's faster kernels ({0}); install PyTorch again"
-    )]
-    Nvrtc(String),
-    #[error("its replay gave other numbers than a plain run")]
-    ReplayDiffers,
 }
 
 impl Error {
-    /// Whether a back end could not get the memory that it asked for, on any device.
-    pub fn is_out_of_memory(&self) -> bool {
-        const SIGNS: [&str; 7] = [
-            "out of memory",
-            "can't allocate memory",
-            "bad_alloc",
-            // cuBLAS's and cuDNN's.
-            "ALLOC_FAILED",
-            "ALLOCATION_FAILED",
-            // libtorch passes over each of cuDNN's kernels whose workspace does not fit, and then says this.
-            "unable to find an engine",
-            "Unable to find a valid cuDNN algorithm",
-        ];
-        match self {
-            Error::Torch(message) => SIGNS.iter().any(|sign| message.contains(sign)),
-            Error::Io(cause) => cause.kind() == std::io::ErrorKind::OutOfMemory,
-            _ => false,
-        }
-    }
-
     /// Names the file that the error is about.
     pub fn in_file(self, path: impl Into<PathBuf>) -> Self {
         Error::InFile {
@@ -134,22 +102,4 @@ pub(crate) fn check_range(key: &'static str, value: usize, min: usize, max: usiz
         least: min,
         most: max,
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_librarys_words_for_a_lack_of_memory_are_known() {
-        for message in [
-            "CUDA out of memory. Tried to allocate 2.00 GiB",
-            "CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`",
-            "cuDNN error: CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED",
-            "FIND was unable to find an engine to execute this computation",
-        ] {
-            assert!(Error::Torch(message.to_owned()).is_out_of_memory(), "{message}");
-        }
-        assert!(!Error::Torch("cuDNN error: CUDNN_STATUS_BAD_PARAM".to_owned()).is_out_of_memory());
-    }
 }

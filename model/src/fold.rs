@@ -14,6 +14,11 @@ impl Model {
         self.graph().clone().bound(self.weights())
     }
 
+    /// The bound graph, [in primitives](Graph::in_primitives).
+    pub fn plain_graph(&self) -> Graph {
+        self.graph().in_primitives().bound(self.weights())
+    }
+
     /// The bound graph, [folded](Graph::folded).
     pub fn folded_graph(&self) -> Graph {
         self.bound_graph().folded()

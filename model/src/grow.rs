@@ -20,7 +20,6 @@ const LAST_WEIGHTS: [&str; 5] = [
 /// What a tower is to have. 0 and an empty list leave it as it is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Growth {
     pub blocks: usize,
     /// Besides those that it has.

@@ -11,13 +11,9 @@
 //! assert_eq!(again.weights(), model.weights());
 //! # Ok::<(), chessmarro_model::Error>(())
 //! ```
-//!
-//! The `torch` feature adds the `torch` module, which holds all the code that names tch.
 
 mod architecture;
 mod credit;
-mod device;
-mod driver;
 mod error;
 mod files;
 mod fold;
@@ -32,11 +28,8 @@ pub mod score;
 mod shipped;
 pub mod snapshots;
 pub mod tensor_file;
-#[cfg(feature = "torch")]
-pub mod torch;
 
 pub use architecture::{Architecture, Design, Lc0, OnnxFile, Original, Tower};
-pub use device::{Device, DeviceChoice, set_way_to_torch, way_to_torch};
 pub use error::{Error, Result};
 pub use grow::Growth;
 pub use model::{FORMAT_VERSION, MODEL_FILE, Model, OnnxExport};

@@ -164,7 +164,7 @@ impl Model {
 
     /// What it can be told of the game around a position.
     pub fn input_sets(&self) -> InputSets {
-        let sets = self.takes().input_sets.then(|| self.graph.sight.sets());
+        let sets = self.takes().input_sets.then(|| self.graph.input_spec.sets());
         sets.unwrap_or_default()
     }
 
@@ -195,7 +195,18 @@ impl Model {
                 ..
             })
         );
-        let trained = self.provenance.heads();
+        // An older file does not say. A head that had no target still has the biases of 0 that it began with.
+        let has_learned = |bias: &str| {
+            let is_zero = self
+                .weights()
+                .get(bias)
+                .is_some_and(|bias| bias.values().iter().all(|&cell| cell == 0.0));
+            self.provenance.steps == 0 || !is_zero
+        };
+        let trained = self.provenance.trained_heads.unwrap_or_else(|| Heads {
+            policy: has_learned("policy.query.bias"),
+            value: has_learned("value.out.bias"),
+        });
         Heads {
             value: trained.value && has_value_head,
             ..trained
@@ -207,7 +218,7 @@ impl Model {
         FILE.read(bytes, |header: Header, weights| {
             let model = Model::new(header.architecture, weights, header.provenance)?;
             let differs = |set: &InputSet| header.inputs.get(&set.to_string()) != Some(&set.fingerprint());
-            match model.graph.sight.sets().iter().find(differs) {
+            match model.graph.input_spec.sets().iter().find(differs) {
                 Some(set) => Err(Error::OtherEncoding(set)),
                 None => Ok(model),
             }
@@ -229,7 +240,7 @@ impl Model {
     }
 
     fn header(&self) -> (Kind, Header) {
-        let sets = self.graph.sight.sets().iter();
+        let sets = self.graph.input_spec.sets().iter();
         let header = Header {
             architecture: self.architecture.clone(),
             provenance: self.provenance.clone(),

@@ -103,13 +103,4 @@ impl Provenance {
             }
         }
     }
-
-    /// The heads that ever had a target. For an older file, its held-out scores show which had none.
-    pub(crate) fn heads(&self) -> Heads {
-        let is_unknown = self.parent.is_some() || self.scores.is_empty();
-        self.trained_heads.unwrap_or(Heads {
-            policy: is_unknown || self.scores.contains_key("val_top1"),
-            value: is_unknown || self.scores.contains_key("val_value_mse"),
-        })
-    }
 }

@@ -28,7 +28,6 @@ impl Answer {
 
 /// A score is `None` where no position has what it needs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Scores {
     pub positions: u64,
     /// The share of positions whose highest legal logit is a right move.
@@ -47,12 +46,12 @@ pub struct Scores {
 /// ahead, as it is the one that would be played.
 pub fn best_rank(logits: &[f32], right: &[usize]) -> Option<usize> {
     let rank = |&slot: &usize| {
-        let own = logits.get(slot)?;
+        let at_slot = logits.get(slot)?;
         Some(
             logits
                 .iter()
                 .enumerate()
-                .filter(|&(other, logit)| logit.total_cmp(own).then(slot.cmp(&other)).is_gt())
+                .filter(|&(other, logit)| logit.total_cmp(at_slot).then(slot.cmp(&other)).is_gt())
                 .count(),
         )
     };

@@ -21,7 +21,7 @@ pub struct Shipped {
     parent: Option<&'static str>,
     /// See [`Model::fingerprint`].
     fingerprint: u64,
-    file: &'static [u8],
+    pub file: &'static [u8],
 }
 
 /// The newest first.

@@ -10,8 +10,9 @@ use std::sync::Arc;
 
 use chessmarro_kernels::Kernel;
 use chessmarro_network::OneThread;
+use chessmarro_network::Precision;
 use chessmarro_network::native::NativeTrainer;
-use chessmarro_network::training::{OptimizerKind, Precision, Trainer, TrainerSettings};
+use chessmarro_network::training::{OptimizerKind, Trainer, TrainerSettings};
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 
 #[global_allocator]

@@ -1,9 +1,9 @@
-//! The native trainer against PyTorch's autograd and optimisers. A build without libtorch, such as the one
-//! for Arm, holds each kernel against the portable one instead. With `CHESSMARRO_TEST_DEVICE=cuda`, libtorch
+//! The native trainer against PyTorch's autograd and optimisers. The build for Arm has no libtorch,
+//! and holds each kernel against the portable one instead. With `CHESSMARRO_TEST_DEVICE=cuda`, libtorch
 //! runs on the GPU, so the same tests check our CUDA kernels and graphs.
 
 mod batches;
-#[cfg(feature = "torch")]
+#[cfg(target_arch = "x86_64")]
 mod libtorch;
 mod networks;
 mod setup;
@@ -11,7 +11,8 @@ mod setup;
 use batches::batch;
 use chessmarro_kernels::Kernel;
 use chessmarro_model::{Architecture, Design, Model, Original, Tower};
-use chessmarro_network::training::{OptimizerKind, Precision, Trainer};
+use chessmarro_network::Precision;
+use chessmarro_network::training::{OptimizerKind, Trainer};
 use chessmarro_network::{Arrays, Evaluate};
 use networks::{as_if_trained, random_lc0, random_tower};
 use rand::SeedableRng;

@@ -11,7 +11,6 @@ use crate::tournament::Openings;
 
 /// How fast one search at a time runs.
 #[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Speed {
     /// In each search.
     pub nodes: u64,
@@ -25,7 +24,7 @@ pub struct Speed {
 pub fn search(kind: &EngineKind, nodes: Option<u64>, duration: Duration) -> Result<Speed> {
     let mut player = Player::new(kind, Style::default());
     let openings = Openings::built_in();
-    let evaluated = || kind.evaluator().map(|evaluator| evaluator.evaluated());
+    let evaluated = || kind.network().map(|evaluator| evaluator.evaluated());
     let nodes = nodes.unwrap_or(player.usual_nodes());
     let before = evaluated();
     let clock = Instant::now();
@@ -33,7 +32,7 @@ pub fn search(kind: &EngineKind, nodes: Option<u64>, duration: Duration) -> Resu
     let mut searched = 0;
     while searched == 0 || clock.elapsed() < duration {
         player.new_game();
-        if let Some(evaluator) = kind.evaluator() {
+        if let Some(evaluator) = kind.network() {
             evaluator.forget();
         }
         let analysis = player.choose(&game, &Limits::nodes(nodes), &mut |_| {})?;

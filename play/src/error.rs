@@ -9,8 +9,9 @@ use chessmarro_io::journal::JournalError;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
+    #[error(transparent)]
+    File(#[from] chessmarro_io::Error),
     #[error(transparent)]
     Data(#[from] chessmarro_data::Error),
     #[error(transparent)]
@@ -21,9 +22,6 @@ pub enum Error {
     IllegalMove { played: String, fen: String },
     #[error("player {player}: {problem}")]
     Player { player: String, problem: String },
-    /// No longer made: each case has a variant of its own.
-    #[error("{0}")]
-    Setting(String),
     #[error("cannot start {threads} threads for the network")]
     Threads {
         threads: usize,
@@ -34,7 +32,15 @@ pub enum Error {
     #[error("{problem}")]
     ModelNotLoaded { path: PathBuf, problem: String },
     #[error("the engine {}: {problem}", program.display())]
-    EngineNotStarted { program: PathBuf, problem: String },
+    Engine { program: PathBuf, problem: String },
+    #[error("the engine {} has no MultiPV option, so it gives only one best move", program.display())]
+    NoMultiPv { program: PathBuf },
+    #[error("no usable position: shard {0} of this dataset is empty")]
+    EmptyShard(String),
+    #[error("{}: an unfinished run used other settings ({difference}); use those to go on, or start again", path.display())]
+    OtherLabelSettings { path: PathBuf, difference: String },
+    #[error("{}: the saved searches cannot be read ({problem}); delete this file to start again", path.display())]
+    UnreadableJournal { path: PathBuf, problem: String },
     #[error("the engine {} failed twice on {fen}: {problem}", program.display())]
     EngineFailed {
         program: PathBuf,
@@ -73,15 +79,20 @@ pub enum Error {
     Interrupted,
 }
 
-impl From<IllegalMove> for Error {
-    fn from(IllegalMove { played, fen }: IllegalMove) -> Self {
-        Error::IllegalMove { played, fen }
+impl Error {
+    /// For a search or an engine that `eval` is scoring.
+    pub(crate) fn into_scoring_error(self) -> chessmarro_infer::Error {
+        match self {
+            Error::Infer(error) => error,
+            Error::File(error) => error.into(),
+            other => chessmarro_infer::Error::Engine(other.to_string()),
+        }
     }
 }
 
-impl From<chessmarro_io::Error> for Error {
-    fn from(error: chessmarro_io::Error) -> Self {
-        Error::Data(error.into())
+impl From<IllegalMove> for Error {
+    fn from(IllegalMove { played, fen }: IllegalMove) -> Self {
+        Error::IllegalMove { played, fen }
     }
 }
 
@@ -91,7 +102,11 @@ impl From<JournalError> for Error {
             JournalError::OtherSettings { path, difference } => Error::OtherSettings { path, difference },
             JournalError::Damaged { path, line, problem } => Error::Damaged { path, line, problem },
             JournalError::NewerVersion { path, version } => Error::NewerVersion { path, version },
-            other => Error::Data(other.into()),
+            JournalError::Unreadable { path, problem } => Error::UnreadableJournal {
+                path,
+                problem: problem.to_string(),
+            },
+            JournalError::File(error) => error.into(),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use chessmarro_data::IfExists;
+use chessmarro_io::IfExists;
 use chessmarro_io::journal::Journal;
 use chessmarro_model::{Model, Shipped};
 use serde::de::DeserializeOwned;
@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 
 /// Errors name `output`, which the user knows.
 pub(crate) fn open(path: &Path, output: &Path, settings: &Value, if_exists: IfExists) -> Result<Journal> {
-    Ok(Journal::open(path, output, settings, if_exists.into())?)
+    Ok(Journal::open(path, output, settings, if_exists)?)
 }
 
 /// What stands for a model in a journal's settings.

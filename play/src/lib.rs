@@ -1,5 +1,5 @@
-//! Playing with threads, clocks and files: a network that searches share, UCI, tournaments, self-play
-//! and game reviews. How moves are chosen and judged is in `chessmarro_engine`.
+//! Playing with threads, clocks and files: a network that searches share, UCI in both directions, labels, tournaments,
+//! self-play and game reviews. How moves are chosen and judged is in `chessmarro_engine`.
 //!
 //! ```
 //! use chessmarro_play::{EngineKind, Evaluator, Game, Limits, Player, Score, Style};
@@ -12,28 +12,27 @@
 //! # Ok::<(), chessmarro_play::Error>(())
 //! ```
 
-mod analysis;
 pub mod bench;
 mod error;
 mod evaluator;
 pub mod exercise;
 mod journal;
+pub mod label;
 mod player;
 mod positions;
 pub mod profile;
 pub mod review;
-mod search;
 pub mod selfplay;
 pub mod tournament;
 pub mod uci;
 mod workers;
 
-pub use analysis::Analysis;
 pub use chessmarro_chess::game::{Ending, Game};
 pub use chessmarro_engine::search::Branch;
-pub use chessmarro_engine::{Clock, Level, Limits, Line, Sampling, Score, Signals, Style, TimeControl};
+pub use chessmarro_engine::{
+    CLASSIC, Clock, Level, Limits, Line, Sampling, Score, SearchResult, Signals, Style, TimeControl,
+};
 pub use error::{Error, Result};
 pub use evaluator::{BatchClient, Evaluator, EvaluatorOptions};
-pub use player::{CLASSIC, EngineKind, Player, names_classic};
-pub use positions::Searcher;
-pub use search::{Classic, Search};
+pub use player::{EngineKind, Player, names_classic};
+pub use positions::{Searcher, prediction_of};

@@ -3,22 +3,22 @@
 use std::ops::ControlFlow;
 
 use chessmarro_chess::game::Game;
-use chessmarro_data::label::Verdict;
 use chessmarro_data::{Dataset, Row};
-use chessmarro_engine::{Limits, Line, MoveChooser, Style};
-use chessmarro_infer::eval::Contestant;
+use chessmarro_engine::{Limits, Line, MoveChooser, Network, Style};
+use chessmarro_infer::eval::{Contestant, Verdict};
 use chessmarro_infer::{Prediction, Setting};
 use shakmaty::Chess;
 
-use crate::analysis::Analysis;
 use crate::error::{Error, Result};
-use crate::player::{EngineKind, Player, Workload};
+use crate::player::{EngineKind, Player, workers_for};
 use crate::workers;
+use chessmarro_engine::SearchResult;
+use chessmarro_engine::Workload;
 
 /// A player that takes each position on its own.
 #[derive(Clone)]
 pub struct Searcher {
-    pub brain: EngineKind,
+    pub engine: EngineKind,
     pub style: Style,
     /// For each position; by default the player's usual number.
     pub nodes: Option<u64>,
@@ -27,7 +27,7 @@ pub struct Searcher {
 impl Searcher {
     /// What it asks of its network. Where nobody has chosen a rating, a search asks for best play.
     pub fn setting(&self) -> Setting {
-        let evaluator = self.brain.evaluator();
+        let evaluator = self.engine.network();
         let chooser = MoveChooser::new(self.style, evaluator.is_none());
         let nodes = self.nodes.unwrap_or(chooser.usual_nodes());
         let Some(evaluator) = evaluator else {
@@ -37,7 +37,7 @@ impl Searcher {
             nodes,
             ..evaluator.setting().clone()
         };
-        if evaluator.is_free_to_take_a_rating() {
+        if evaluator.abilities().is_free_to_take_a_rating() {
             setting.elo = chooser
                 .rating(&Game::default(), &Limits::nodes(nodes))
                 .or(setting.elo);
@@ -54,21 +54,21 @@ impl Searcher {
         &self,
         games: &[Game],
         progress: &mut dyn FnMut(usize) -> ControlFlow<()>,
-    ) -> Result<Vec<Analysis>> {
+    ) -> Result<Vec<SearchResult>> {
         let limits = Limits::default();
-        let mut analyses = vec![Analysis::default(); games.len()];
+        let mut analyses = vec![SearchResult::default(); games.len()];
         let mut done = 0;
         let search = |game: &Game| {
             let mut style = self.style;
             style.seed ^= game.keys()[0];
-            let mut player = Player::for_workload(&self.brain, style, Workload::ManyPositions);
+            let mut player = Player::for_workload(&self.engine, style, Workload::ManyPositions);
             let mut limits = limits.clone();
             limits.nodes = Some(self.nodes.unwrap_or(player.usual_nodes()));
             player.choose(game, &limits, &mut |_| {})
         };
         workers::run(
             games.iter().enumerate(),
-            self.brain.workers(),
+            workers_for(&self.engine),
             &limits.signals,
             |jobs, send| {
                 for (number, job) in jobs {
@@ -82,7 +82,7 @@ impl Searcher {
                 }
                 progress(done)
                     .continue_value()
-                    .ok_or(chessmarro_data::Error::Cancelled.into())
+                    .ok_or(chessmarro_io::Error::Cancelled.into())
             },
         )?;
         Ok(analyses)
@@ -105,7 +105,7 @@ impl Searcher {
             let games: Vec<_> = rows.iter().zip(positions).map(game).collect();
             let analyses = self.analyse_games(&games, &mut progress)?;
             for ((row, game), analysis) in rows.iter_mut().zip(&games).zip(analyses) {
-                analysis.prediction(game.position()).write_to(row);
+                prediction_of(&analysis, game.position()).write_to(row);
             }
             Ok(rows)
         })
@@ -114,21 +114,28 @@ impl Searcher {
     /// Enters it for scoring on a suite.
     pub fn into_contestant(self, name: &str) -> Contestant {
         let has_values = self
-            .brain
-            .evaluator()
+            .engine
+            .network()
             .is_none_or(|network| network.has_value() || network.borrows_value());
         Contestant::ranker(name, self.setting(), has_values, move |games, progress| {
-            let verdict = |analysis: Analysis| {
-                Verdict::new(
-                    analysis.lines.iter().map(Line::uci).collect(),
-                    analysis.score().map(|score| score.value()),
-                )
+            let verdict = |result: SearchResult| {
+                Some(Verdict {
+                    moves: result.lines.iter().map(Line::uci).collect(),
+                    value: result.score().map(|score| score.value()),
+                })
             };
-            match self.analyse_games(games, progress) {
-                Ok(analyses) => Ok(analyses.into_iter().map(verdict).collect()),
-                Err(Error::Infer(error)) => Err(error),
-                Err(_) => Err(chessmarro_data::Error::Cancelled.into()),
-            }
+            let results = self
+                .analyse_games(games, progress)
+                .map_err(Error::into_scoring_error)?;
+            Ok(results.into_iter().map(verdict).collect())
         })
+    }
+}
+
+/// The lines' moves with their shares, and the first one's value.
+pub fn prediction_of(result: &SearchResult, position: &Chess) -> Prediction {
+    Prediction {
+        policy: result.lines.iter().map(|line| (line.uci(), line.share)).collect(),
+        value: Some(result.value(position)),
     }
 }

@@ -30,9 +30,9 @@ pub(crate) fn run<Job, Message: Send>(
     let (sender, messages) = mpsc::channel();
     std::thread::scope(|scope| {
         for sender in vec![sender; workers] {
-            let mut own = std::iter::from_fn(|| jobs.lock().next().filter(|_| !signals.is_stopped()));
+            let mut taken = std::iter::from_fn(|| jobs.lock().next().filter(|_| !signals.is_stopped()));
             let work = &work;
-            scope.spawn(move || work(&mut own, &|message| drop(sender.send(message))));
+            scope.spawn(move || work(&mut taken, &|message| drop(sender.send(message))));
         }
         while !signals.is_stopped() {
             match messages.recv_timeout(TICK) {

@@ -9,7 +9,7 @@ use chessmarro_infer::Runner;
 use chessmarro_model::{Architecture, Model, Tower};
 use chessmarro_network::Evaluate;
 use chessmarro_play::{
-    Analysis, EngineKind, Error, Evaluator, EvaluatorOptions, Game, Level, Limits, Player, Score, Style,
+    EngineKind, Error, Evaluator, EvaluatorOptions, Game, Level, Limits, Player, Score, SearchResult, Style,
 };
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
@@ -33,14 +33,14 @@ fn game(fen: &str, moves: &str) -> Game {
 }
 
 fn limits(kind: &EngineKind, nodes: u64) -> Limits {
-    Limits::nodes(if kind.evaluator().is_some() {
+    Limits::nodes(if kind.network().is_some() {
         nodes
     } else {
         100 * nodes
     })
 }
 
-fn think(kind: &EngineKind, game: &Game, nodes: u64) -> Analysis {
+fn think(kind: &EngineKind, game: &Game, nodes: u64) -> SearchResult {
     Player::new(kind, Style::default())
         .choose(game, &limits(kind, nodes), &mut |_| {})
         .unwrap()
@@ -148,7 +148,7 @@ fn draws_come_from_the_games_history() {
 #[test]
 fn a_network_with_no_value_is_searched_on_material() {
     let [_, starter, untrained] = kinds();
-    assert!(starter.evaluator().unwrap().has_value() && !untrained.evaluator().unwrap().has_value());
+    assert!(starter.network().unwrap().has_value() && !untrained.network().unwrap().has_value());
     let hanging = game("rnb1kbnr/pppp1ppp/8/4p3/4P2q/5N2/PPPP1PPP/RNBQKB1R w KQkq -", "");
     assert_eq!(
         think(untrained, &hanging, 1_500).lines[0].uci().to_string(),
@@ -158,7 +158,7 @@ fn a_network_with_no_value_is_searched_on_material() {
 
 #[test]
 fn one_node_is_the_bare_policy() {
-    let runner = Runner::open(&Model::starter(), chessmarro_model::DeviceChoice::Cpu).unwrap();
+    let runner = Runner::open(&Model::starter(), chessmarro_torch_client::DeviceChoice::Cpu).unwrap();
     for game in positions(1) {
         let policy = runner.predict_game(&game).unwrap().policy;
         let analysis = think(&kinds()[1], &game, 1);
@@ -168,8 +168,10 @@ fn one_node_is_the_bare_policy() {
 
 #[test]
 fn the_tree_is_reused_and_stays_within_its_memory() {
-    let mut style = Style::default();
-    style.megabytes = Some(1);
+    let style = Style {
+        megabytes: Some(1),
+        ..Style::default()
+    };
     let mut player = Player::new(&kinds()[2], style);
     let mut game = Game::default();
     let first = player.choose(&game, &Limits::default(), &mut |_| {}).unwrap();
@@ -220,8 +222,10 @@ fn no_level_hangs_its_queen_or_misses_a_mate_in_one() {
         .iter()
         .flat_map(|kind| Level::ALL.map(|level| (kind, level)))
     {
-        let mut style = Style::default();
-        style.level = Some(level);
+        let style = Style {
+            level: Some(level),
+            ..Style::default()
+        };
         let mut player = Player::new(kind, style);
         let mut choose = |game| {
             player
@@ -260,7 +264,7 @@ fn classic_ends_its_search_among_many_queens() {
 fn each_caller_gets_its_own_answers_to_the_last_digit() {
     let mut options = EvaluatorOptions::default();
     options.running.is_repeatable = true;
-    options.running.device = chessmarro_model::DeviceChoice::Cpu;
+    options.running.device = chessmarro_torch_client::DeviceChoice::Cpu;
     options.cache_megabytes = 0;
     let evaluator = Evaluator::start(untrained(), &options).unwrap();
     let runner = Runner::with(&untrained(), &options.running).unwrap();
@@ -293,8 +297,10 @@ fn each_caller_gets_its_own_answers_to_the_last_digit() {
 
 #[test]
 fn shutdown_answers_everyone() {
-    let mut options = EvaluatorOptions::default();
-    options.patience = Duration::from_secs(3_600);
+    let options = EvaluatorOptions {
+        patience: Duration::from_secs(3_600),
+        ..EvaluatorOptions::default()
+    };
     let evaluator = Evaluator::start(untrained(), &options).unwrap();
     let start = [Observation::of(Game::default().position())];
     let mut idle = evaluator.client();

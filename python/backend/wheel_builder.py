@@ -1,17 +1,16 @@
-"""The wheel's build back end: maturin, once or twice.
+"""The wheel's build back end: maturin, and Cargo for one more library.
 
-Where there is an NVIDIA GPU or the right PyTorch, a second build is linked to libtorch, and goes into the
-first as a patch, which is a fifth of its size. So the package works with any PyTorch or none, and uses a GPU beside the right
-one. The setting `profile` names Cargo's.
+Where there is an NVIDIA GPU or the right PyTorch, the wheel also gets the library that runs networks on libtorch.
+So the package works with any PyTorch or none, and uses a GPU beside the right one. The setting `profile` names Cargo's.
 """
 
 import base64
 import hashlib
+import json
 import os
 import shutil
 import subprocess
 import sys
-import tempfile
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -30,12 +29,8 @@ __all__ = [
 ]
 
 TORCH = "2.11"
-ZSTD = "zstandard"
 SOURCES = Path(__file__).parent.parent
-LIBRARY = "chessmarro/_native.abi3.so"
-PATCH = "chessmarro/_with_torch.zst"
-#: The window, of 256 MB, holds both libraries.
-WINDOW_LOG = 28
+LIBRARY = "chessmarro/libchessmarro_torch.so"
 FIND_TORCH = f"""
 import importlib.metadata, os
 torch = importlib.metadata.distribution('torch')
@@ -64,20 +59,9 @@ def links_libtorch() -> bool:
 
 def get_requires_for_build_wheel(config_settings: Settings = None) -> list[str]:
     wanted = list(maturin.get_requires_for_build_wheel(config_settings))
-    if links_libtorch():
-        wanted += [ZSTD] if libtorch() else [ZSTD, f"torch=={TORCH}.*"]
+    if links_libtorch() and not libtorch():
+        wanted.append(f"torch=={TORCH}.*")
     return wanted
-
-
-def patch_between(original: bytes, changed: bytes, level: int) -> bytes:
-    import zstandard
-
-    # The tables must reach back over all of the original.
-    parameters = zstandard.ZstdCompressionParameters.from_level(
-        level, window_log=WINDOW_LOG, chain_log=WINDOW_LOG - 1, hash_log=WINDOW_LOG - 3, write_checksum=True
-    )
-    prefix = zstandard.ZstdCompressionDict(original, zstandard.DICT_TYPE_RAWCONTENT)
-    return zstandard.ZstdCompressor(dict_data=prefix, compression_params=parameters).compress(changed)
 
 
 def add_to(wheel: Path, name: str, content: bytes) -> None:
@@ -86,21 +70,17 @@ def add_to(wheel: Path, name: str, content: bytes) -> None:
     digest = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=").decode()
     line = f"{name},sha256={digest},{len(content)}\n".encode()
     with zipfile.ZipFile(wheel, "w") as new:
-        new.writestr(name, content)
-        for member, own in members:
-            new.writestr(member, line + own if member.filename.endswith("/RECORD") else own, compresslevel=9)
-
-
-def library_in(wheel: Path) -> bytes:
-    with zipfile.ZipFile(wheel) as archive:
-        return archive.read(LIBRARY)
+        new.writestr(name, content, zipfile.ZIP_DEFLATED, compresslevel=9)
+        for member, stored in members:
+            is_record = member.filename.endswith("/RECORD")
+            new.writestr(member, line + stored if is_record else stored, compresslevel=9)
 
 
 def _profile(config_settings: Settings) -> str:
     return str((config_settings or {}).get("profile", "release"))
 
 
-def _without_torch(config_settings: Settings) -> dict[str, list[str]]:
+def _for_maturin(config_settings: Settings) -> dict[str, list[str]]:
     os.environ["MATURIN_NO_MISSING_BUILD_BACKEND_WARNING"] = "1"
     return {
         "build-args": [
@@ -111,40 +91,36 @@ def _without_torch(config_settings: Settings) -> dict[str, list[str]]:
     }
 
 
-def patch_for(library: bytes, config_settings: Settings) -> bytes:
-    """Builds the library that is linked to libtorch."""
-    os.environ["LIBTORCH"] = libtorch()
-    # Only scripts/release links it in a way that passes an audit, and only there is the size worth minutes.
-    profile = _profile(config_settings)
-    is_release = profile == "dist"
-    arguments = (
-        _without_torch(config_settings)["build-args"]
-        if is_release
-        else ["--profile", profile, "--auditwheel", "skip"]
+def built_library(config_settings: Settings) -> bytes:
+    # With the program's package beside it, the crates that both use have the features that they were built with.
+    packages = "-p", "chessmarro", "-p", "chessmarro-torch"
+    command = "cargo", "build", "--locked", "--profile", _profile(config_settings), *packages, "--lib"
+    messages = subprocess.check_output(
+        [*command, "--message-format", "json-render-diagnostics"],
+        cwd=SOURCES.parent,
+        env=os.environ | {"LIBTORCH": libtorch()},
     )
-    with tempfile.TemporaryDirectory() as scratch:
-        other = maturin.build_wheel(scratch, {"build-args": [*arguments, "--features", "torch"]})
-        return patch_between(library, library_in(Path(scratch, other)), 19 if is_release else 6)
+    files = (Path(name) for line in messages.splitlines() for name in json.loads(line).get("filenames", []))
+    return next(file for file in files if file.name == Path(LIBRARY).name).read_bytes()
 
 
 def build_wheel(
     wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
 ) -> str:
-    name = str(maturin.build_wheel(wheel_directory, _without_torch(config_settings), metadata_directory))
+    name = str(maturin.build_wheel(wheel_directory, _for_maturin(config_settings), metadata_directory))
     if links_libtorch():
-        wheel = Path(wheel_directory, name)
-        add_to(wheel, PATCH, patch_for(library_in(wheel), config_settings))
+        add_to(Path(wheel_directory, name), LIBRARY, built_library(config_settings))
     return name
 
 
 def build_editable(
     wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
 ) -> str:
-    """The library and its patch go beside the Python sources."""
-    name = str(maturin.build_editable(wheel_directory, _without_torch(config_settings), metadata_directory))
-    (SOURCES / PATCH).unlink(missing_ok=True)
+    """Both libraries go beside the Python sources."""
+    name = str(maturin.build_editable(wheel_directory, _for_maturin(config_settings), metadata_directory))
+    (SOURCES / LIBRARY).unlink(missing_ok=True)
     if links_libtorch():
-        (SOURCES / PATCH).write_bytes(patch_for((SOURCES / LIBRARY).read_bytes(), config_settings))
+        (SOURCES / LIBRARY).write_bytes(built_library(config_settings))
     return name
 
 

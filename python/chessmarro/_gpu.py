@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from . import _native
-from ._command import TORCH, torch_folder, torch_version
+from ._libtorch import TORCH, torch_folder, torch_version
 
 #: Each build's oldest driver, and the compute capabilities that it has kernels for. The newest comes first.
 BUILDS = {"cu130": (580, 7.5, 12.9), "cu126": (525, 5.0, 9.0), "cu128": (525, 7.5, 12.9)}

@@ -34,10 +34,10 @@ ERROR_PREFIX = re.compile(r"^error: ", re.MULTILINE)
 
 def _words(flag: str, value: Flag) -> Iterator[str]:
     if isinstance(value, Mapping):
-        value = [f"{key}={str(own).lower() if isinstance(own, bool) else own}" for key, own in value.items()]
-    for own in value if isinstance(value, Sequence) and not isinstance(value, str) else [value]:
-        if own is not None and own is not False:
-            yield f"--{flag.replace('_', '-')}" + ("" if own is True else f"={own}")
+        value = [f"{key}={str(item).lower() if isinstance(item, bool) else item}" for key, item in value.items()]
+    for item in value if isinstance(value, Sequence) and not isinstance(value, str) else [value]:
+        if item is not None and item is not False:
+            yield f"--{flag.replace('_', '-')}" + ("" if item is True else f"={item}")
 
 
 def _colab_secrets(words: list[str]) -> dict[str, str]:
@@ -158,8 +158,8 @@ def _with_page(
 ) -> Result:
     with tempfile.TemporaryDirectory() as scratch:
         page = Path(scratch, "report.html")
-        own = [output] if isinstance(output, str | os.PathLike) else output
-        return _with_report(run(command, *games, output=[*own, page], **flags), page)
+        outputs = [output] if isinstance(output, str | os.PathLike) else output
+        return _with_report(run(command, *games, output=[*outputs, page], **flags), page)
 
 
 def review(*games: Name, output: Sequence[Name] | Name = (), **flags: Flag) -> Result:

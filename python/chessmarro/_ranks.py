@@ -11,6 +11,8 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import NoReturn
 
+from ._libtorch import NoTorch, find_library
+
 #: The seconds after which a silent rank counts as lost. One that ends is missed at once.
 TIMEOUT = "CHESSMARRO_RANK_TIMEOUT", "120"
 #: Where the ranks of `--gpus` meet.
@@ -87,6 +89,10 @@ class Ranks:
         is_launched = "RANK" in os.environ and "WORLD_SIZE" in os.environ
         if not is_launched and (local_ranks or 1) == 1:
             return None
+        try:
+            find_library()
+        except NoTorch as advice:
+            raise ValueError(f"training in several processes needs libtorch, and {advice}") from None
         import torch
         from torch import distributed
 
@@ -132,10 +138,10 @@ class Ranks:
         for variable in ["GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"]:
             os.environ.setdefault(variable, "lo")
         for rank in map(str, range(1, ranks)):
-            own = os.environ | {"RANK": rank, "LOCAL_RANK": rank}
+            environment = os.environ | {"RANK": rank, "LOCAL_RANK": rank}
             # Rank 0 tells them when to stop.
-            own.pop(STOP_WITH_INPUT, None)
-            self._others.append(subprocess.Popen(self._command, env=own, stdin=subprocess.DEVNULL))
+            environment.pop(STOP_WITH_INPUT, None)
+            self._others.append(subprocess.Popen(self._command, env=environment, stdin=subprocess.DEVNULL))
 
     def leave(self, status: int) -> NoReturn:
         if self._watch and status == 0:

@@ -57,11 +57,13 @@ impl Input {
             Input::Elo => {
                 let ratings = observations
                     .iter()
-                    .map(|own| own.rating.map_or(f32::NAN, f32::from));
+                    .map(|observation| observation.rating.map_or(f32::NAN, f32::from));
                 inputs.set_item("elo", PyArray1::from_iter(py, ratings).reshape([count, 1])?)
             }
             Input::Set(set) => {
-                let planes = observations.iter().flat_map(|own| set.encode(own));
+                let planes = observations
+                    .iter()
+                    .flat_map(|observation| set.encode(observation));
                 let cells = planes.flat_map(|plane| (0..64).map(move |bit| (plane >> bit & 1) as u8));
                 inputs.set_item(
                     set.to_string(),
@@ -129,8 +131,8 @@ impl Data {
                 .map_err(failed)?;
             let starts = (0..rows.len()).step_by(size.get()).skip(number).step_by(of);
             Box::new(starts.map(move |start| {
-                let own = &rows[start..rows.len().min(start + size.get())];
-                Ok((Batch::of_rows(own)?, own.len()))
+                let part = &rows[start..rows.len().min(start + size.get())];
+                Ok((Batch::of_rows(part)?, part.len()))
             }))
         } else {
             let mut mix = Mix::from(&self.split);
@@ -164,8 +166,8 @@ pub struct Pass {
 
 #[pymethods]
 impl Pass {
-    fn __iter__(own: PyRef<'_, Self>) -> PyRef<'_, Self> {
-        own
+    fn __iter__(this: PyRef<'_, Self>) -> PyRef<'_, Self> {
+        this
     }
 
     fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Arrays<'py>>> {
@@ -193,7 +195,7 @@ impl Pass {
             observations.truncate(count);
             (cells_of(&batch.planes[..count]), moves, values, observations)
         };
-        let next = py.detach(|| self.batches.lock().next().map(|own| own.map(unpack)));
+        let next = py.detach(|| self.batches.lock().next().map(|batch| batch.map(unpack)));
         let Some((cells, moves, values, observations)) = next.transpose().map_err(failed)? else {
             return Ok(None);
         };

@@ -33,18 +33,18 @@ impl Host for InPython {
 }
 
 #[pyfunction]
-pub fn needs_libtorch(words: Vec<OsString>) -> bool {
-    chessmarro::needs_libtorch(&words)
-}
-
-#[pyfunction]
 pub fn main(
     py: Python<'_>,
     words: Vec<OsString>,
     program: (PathBuf, Vec<OsString>),
     join: Py<PyAny>,
-    way_to_torch: String,
+    find_library: Py<PyAny>,
 ) -> u8 {
-    chessmarro_infer::set_way_to_torch(way_to_torch);
+    chessmarro_torch_client::set_finder(Box::new(move || {
+        Python::attach(|py| {
+            let path = find_library.call0(py).and_then(|path| path.extract(py));
+            path.map_err(|error| error.value(py).to_string())
+        })
+    }));
     py.detach(|| chessmarro::run(words, &InPython { program, join }))
 }

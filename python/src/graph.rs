@@ -21,7 +21,7 @@ pub fn describe<'py>(py: Python<'py>, model: &Model) -> PyResult<Description<'py
     if model.onnx_file().is_some() {
         return Err(failed(Error::OnnxIsClosed("turned into a module")));
     }
-    let graph = model.graph();
+    let graph = model.graph().in_primitives();
     let operations = graph.ops.iter().map(|op| {
         let (kind, detail) = kind_and_detail(py, op, model)?;
         Ok((kind, op.inputs(), detail))
@@ -35,8 +35,6 @@ pub fn describe<'py>(py: Python<'py>, model: &Model) -> PyResult<Description<'py
     ))
 }
 
-// The operations are open to additions, so a wildcard is needed. This lint lists those that reach it.
-#[deny(clippy::wildcard_enum_match_arm)]
 fn kind_and_detail<'py>(py: Python<'py>, op: &Op, model: &Model) -> PyResult<(String, Bound<'py, PyAny>)> {
     let numbers = |array: &Array| PyArray1::from_slice(py, array.values()).reshape(array.shape());
     let nothing = py.None().into_bound(py);
@@ -63,8 +61,10 @@ fn kind_and_detail<'py>(py: Python<'py>, op: &Op, model: &Model) -> PyResult<(St
         Op::Gather(_, indices) => ("Gather", PyArray1::from_slice(py, indices).into_any()),
         Op::Concat(_) => ("Concat", nothing),
         Op::BoardMean(_) => ("BoardMean", nothing),
+        Op::Attention(_) | Op::PairLogits { .. } | Op::CellLogits(_) => {
+            unreachable!("the graph is in primitives")
+        }
         Op::Context(_) | Op::Quantize { .. } => unreachable!("only exports have these"),
-        _ => unreachable!("clippy lists any operation that has no arm"),
     };
     Ok((kind.to_owned(), detail))
 }

@@ -1,10 +1,9 @@
-//! `chessmarro._native`. The wheel holds it without libtorch, and a patch that makes the one linked to it.
+//! `chessmarro._native`.
 
 mod batches;
 mod command;
 mod graph;
 mod network;
-mod patch;
 mod pool;
 mod positions;
 
@@ -31,11 +30,9 @@ mod _native {
     #[pymodule_export]
     use super::batches::{Data, Pass};
     #[pymodule_export]
-    use super::command::{main, needs_libtorch};
+    use super::command::main;
     #[pymodule_export]
     use super::network::Network;
-    #[pymodule_export]
-    use super::patch::apply_patch;
     #[pymodule_export]
     use super::positions::{board_svg, encode, move_at, move_index};
     #[pymodule_export]

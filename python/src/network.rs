@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use chessmarro_chess::game::Game;
 use chessmarro_chess::{Situation, parse_elo};
 use chessmarro_infer::Prediction;
-use chessmarro_model::{DeviceChoice, Model};
+use chessmarro_model::Model;
 use chessmarro_play::{Evaluator, EvaluatorOptions};
+use chessmarro_torch_client::DeviceChoice;
 use pyo3::prelude::*;
 use shakmaty::Position;
 
@@ -34,11 +35,13 @@ struct Told {
 
 impl Told {
     fn situation(&self) -> Result<Situation, &'static str> {
-        let mut situation = Situation::default();
-        situation.rating = self.elo.as_deref().map(parse_elo).transpose()?;
-        situation.opponent_rating = self.opponent_elo.map(|rating| rating.try_into().unwrap_or(0));
-        situation.clock = self.clock;
-        situation.time_control = self.time_control.as_deref().map(str::parse).transpose()?;
+        let situation = Situation {
+            rating: self.elo.as_deref().map(parse_elo).transpose()?,
+            opponent_rating: self.opponent_elo.map(|rating| rating.try_into().unwrap_or(0)),
+            clock: self.clock,
+            time_control: self.time_control.as_deref().map(str::parse).transpose()?,
+            ..Situation::default()
+        };
         Ok(situation)
     }
 }

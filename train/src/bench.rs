@@ -4,8 +4,11 @@ use std::time::{Duration, Instant};
 
 use chessmarro_data::Dataset;
 use chessmarro_data::loader::{Batch, Loader, Mix, Split};
-use chessmarro_model::{Device, DeviceChoice, Model};
-use chessmarro_network::training::{BatchSpec, Precision, Trainer};
+use chessmarro_model::Model;
+use chessmarro_network::Precision;
+use chessmarro_network::training::{BatchSpec, Trainer};
+use chessmarro_torch_client::LibtorchTrainer;
+use chessmarro_torch_client::{Device, DeviceChoice};
 use serde::Serialize;
 
 use crate::backend::Backend;
@@ -20,7 +23,6 @@ const GPU_STEPS_PER_READING: usize = 50;
 
 /// The speed of the training step.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct StepSpeed {
     /// Positions trained on each second.
     pub positions_per_second: f64,
@@ -48,7 +50,7 @@ pub fn step_speed(
             time_steps(trainer, &model, dataset, config, device, duration)?
         }
         Backend::Libtorch => {
-            let trainer = backend::libtorch::trainer(&model, &settings, device, None)?;
+            let trainer = LibtorchTrainer::new(model.graph(), model.weights(), &settings, device, None)?;
             time_steps(trainer, &model, dataset, config, device, duration)?
         }
     };

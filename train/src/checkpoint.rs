@@ -83,10 +83,10 @@ fn from_format_1(mut arrays: Arrays, graph: &Graph, settings: &TrainerSettings) 
         let stack = numbered.next()?;
         let mut rest = stack.values();
         for weight in by_muon {
-            let own = rest.split_off(..weight.shape.iter().product())?;
+            let of_weight = rest.split_off(..weight.shape.iter().product())?;
             arrays.insert(
                 state_names::momentum(&weight.name),
-                channels_first(own, &weight.shape),
+                channels_first(of_weight, &weight.shape),
             );
         }
     }

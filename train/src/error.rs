@@ -9,8 +9,9 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why training could not start or go on.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
+    #[error(transparent)]
+    File(#[from] chessmarro_io::Error),
     #[error(transparent)]
     Data(#[from] chessmarro_data::Error),
     #[error(transparent)]
@@ -32,7 +33,7 @@ pub enum Error {
     #[error("the teacher was trained on no moves, and its value knows nothing of material; choose another")]
     TeacherKnowsNothing,
     #[error("not even two positions at a time fit in memory ({0}); choose a smaller network")]
-    OutOfMemory(chessmarro_model::Error),
+    OutOfMemory(String),
     #[error(
         "rank {rank} lost another rank ({cause}); the run folder keeps its last checkpoint. Resume it, on any number of ranks"
     )]
@@ -43,16 +44,12 @@ pub enum Error {
     BatchTooSmallForRanks { min: usize },
     #[error("the native back end trains on the CPU; a GPU takes libtorch")]
     NativeNeedsCpu,
-    #[error("that back end needs libtorch, and {}", chessmarro_model::way_to_torch())]
-    NoTorch,
+    #[error(transparent)]
+    Torch(#[from] chessmarro_torch_client::Error),
+    #[error("{0}")]
+    Backend(String),
     #[error("the threads did not start ({0}); ask for fewer")]
     Threads(String),
-}
-
-impl From<chessmarro_io::Error> for Error {
-    fn from(error: chessmarro_io::Error) -> Self {
-        Error::Data(error.into())
-    }
 }
 
 impl From<LostRank> for Error {
@@ -63,15 +60,14 @@ impl From<LostRank> for Error {
 
 impl From<TrainerError> for Error {
     fn from(error: TrainerError) -> Self {
-        use chessmarro_model::Error::{Damaged, Io, Torch};
         match error {
-            TrainerError::OutOfMemory(message) => {
-                Error::OutOfMemory(Io(std::io::Error::new(std::io::ErrorKind::OutOfMemory, message)))
-            }
+            TrainerError::OutOfMemory(message) => Error::OutOfMemory(message),
             TrainerError::LostRank(lost) => lost.into(),
-            TrainerError::MissingState(_) => Error::Model(Damaged(error.to_string())),
+            TrainerError::MissingState(_) => {
+                Error::Model(chessmarro_model::Error::Damaged(error.to_string()))
+            }
             TrainerError::Unsupported(cause) => Error::Model(cause.into()),
-            _ => Error::Model(Torch(error.to_string())),
+            TrainerError::Backend(message) => Error::Backend(message),
         }
     }
 }
@@ -79,7 +75,7 @@ impl From<TrainerError> for Error {
 impl Error {
     pub(crate) fn io(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Error {
         |cause| {
-            chessmarro_data::Error::Io {
+            chessmarro_io::Error::Io {
                 path: path.into(),
                 cause,
             }

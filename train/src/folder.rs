@@ -218,7 +218,7 @@ impl RunFolder {
     pub fn remove_snapshots_after(&self, step: u64) -> Result<()> {
         let mut later = snapshots::of(&self.path)
             .into_iter()
-            .filter(|&(own, _)| own > step);
+            .filter(|&(taken_at, _)| taken_at > step);
         later.try_for_each(|(_, file)| remove(&file))
     }
 

@@ -4,18 +4,20 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use chessmarro_data::Dataset;
-use chessmarro_model::{Architecture, Device, Model};
-use chessmarro_network::training::{Collective, Precision, SingleProcess};
+use chessmarro_model::{Architecture, Model};
+use chessmarro_network::Precision;
+use chessmarro_network::training::{Collective, SingleProcess};
+use chessmarro_torch_client::Device;
 use serde::Serialize;
 
-use crate::backend::{Backend, ProcessGroup};
+use crate::backend::Backend;
 use crate::config::Config;
 use crate::error::Result;
 use crate::metrics::{Record, Scores};
+use chessmarro_torch_client::ProcessGroup;
 
 /// What to do about a run that is already in the folder.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Start {
     /// Refuse to touch it.
     #[default]
@@ -28,7 +30,6 @@ pub enum Start {
 
 /// A run to be trained.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Job {
     /// What to learn from. An epoch is one pass over it, and its held-out games are what is scored.
     pub dataset: Dataset,
@@ -48,7 +49,7 @@ pub struct Job {
     /// A network whose answers are blended into the targets, and what the user called it.
     pub teacher: Option<(Model, String)>,
     /// The processes that run this job together. Only the leader's folder, settings and callback count.
-    pub team: Option<ProcessGroup>,
+    pub ranks: Option<ProcessGroup>,
     /// Whether it resumes a run that held out one fold of each dataset, and trained on repeats of those games.
     pub(crate) has_earlier_split: bool,
 }
@@ -66,7 +67,7 @@ impl Job {
             data_names: Vec::new(),
             data_paths: Vec::new(),
             teacher: None,
-            team: None,
+            ranks: None,
             has_earlier_split: false,
         }
     }
@@ -87,21 +88,16 @@ impl Job {
     }
 
     pub(crate) fn collective(&self) -> &dyn Collective {
-        self.team
-            .as_ref()
-            .map_or(&SingleProcess, ProcessGroup::collective)
+        self.ranks.as_ref().map_or(&SingleProcess, |group| group)
     }
 }
 
 /// What happens during a run.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Event<'a> {
     /// Work before or after the steps; `done` runs from 0 to 1.
-    #[non_exhaustive]
     Preparing { task: &'static str, done: f64 },
     /// The first step is next. `first_step` is above 0 for a resumed run.
-    #[non_exhaustive]
     Started {
         architecture: &'a Architecture,
         parameters: usize,
@@ -119,7 +115,6 @@ pub enum Event<'a> {
     /// The teacher has only the other output to teach.
     TeacherLacks(&'static str),
     /// Sent a few times a second; `spent` runs from 0 to 1.
-    #[non_exhaustive]
     Progress {
         step: u64,
         spent: f64,
@@ -141,7 +136,6 @@ pub enum Event<'a> {
 
 /// How a run ended. Only the leader of several ranks has scores and times.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Summary {
     /// Steps taken, over all of its starts.
     pub steps: u64,

@@ -2,8 +2,7 @@
 //!
 //! [`train`] takes a [`Job`], keeps a run folder up to date, and tells a callback of each [`Event`]. Each
 //! step comes from a [`Trainer`](chessmarro_network::training::Trainer). [`finetune`] runs the same loop
-//! from a trained network, and a [`ProcessGroup`] runs either in several processes. Without the `torch`
-//! feature there is only the native [`Backend`].
+//! from a trained network, and either can run in several processes.
 
 mod backend;
 mod batch;
@@ -29,7 +28,7 @@ mod state;
 mod teacher;
 mod tensorboard;
 
-pub use backend::{Backend, ProcessGroup};
+pub use backend::Backend;
 pub use chessmarro_network::training::OptimizerKind;
 pub use config::{Config, Family, ModelConfig, OptimizerConfig, SETTINGS_SOURCE, TrainConfig};
 pub use division::held_out_of;

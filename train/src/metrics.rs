@@ -16,7 +16,6 @@ const MAX_AT_ONCE: usize = 1_024;
 /// Held-out scores, under the names that run files give them. One is `None` where no
 /// held-out position has what it needs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Scores {
     /// The share of positions whose highest legal logit is a right move.
     pub val_top1: Option<f64>,
@@ -68,7 +67,6 @@ impl From<score::Scores> for Scores {
 
 /// One line of `metrics.jsonl`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Record {
     pub step: u64,
     pub positions: u64,

@@ -12,7 +12,6 @@ use crate::metrics::Record;
 
 /// How far a run had come at its last checkpoint.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct RunOverview {
     pub steps: u64,
     /// Repeats included.

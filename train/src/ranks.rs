@@ -7,7 +7,8 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use chessmarro_data::Dataset;
-use chessmarro_network::training::{Collective, Precision, Trainer};
+use chessmarro_network::Precision;
+use chessmarro_network::training::{Collective, Trainer};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -85,9 +86,9 @@ pub(crate) fn synchronize(ranks: &dyn Collective, trainer: &mut impl Trainer) ->
 }
 
 /// The leader's value, however long any rank takes to come here.
-fn leaders_value<T: Serialize + DeserializeOwned>(ranks: &dyn Collective, own: &T) -> Result<T> {
+fn leaders_value<T: Serialize + DeserializeOwned>(ranks: &dyn Collective, local: &T) -> Result<T> {
     ranks.barrier(START_TIMEOUT)?;
-    let mut text = serde_json::to_vec(own).expect("plain data");
+    let mut text = serde_json::to_vec(local).expect("plain data");
     let mut length = (text.len() as u64).to_le_bytes();
     ranks.broadcast(&mut length)?;
     text.resize(u64::from_le_bytes(length) as usize, 0);
@@ -123,7 +124,7 @@ pub(crate) fn with_leaders_settings(job: &Job) -> Result<Job> {
             .flatten()
             .is_some_and(|checkpoint| !checkpoint.state.leaves_out_repeats);
     }
-    if job.team.is_none() {
+    if job.ranks.is_none() {
         return Ok(job);
     }
     let ranks = job.collective();
@@ -134,7 +135,7 @@ pub(crate) fn with_leaders_settings(job: &Job) -> Result<Job> {
     for (dataset, weight) in &job.mixed_in {
         data.push(fingerprint(dataset, *weight)?);
     }
-    let own = SharedSettings {
+    let local = SharedSettings {
         config: job.config.clone(),
         precision: job.device.precision,
         data,
@@ -143,12 +144,12 @@ pub(crate) fn with_leaders_settings(job: &Job) -> Result<Job> {
         teacher: job.teacher.as_ref().map(|(model, _)| model.fingerprint()),
         has_earlier_split: job.has_earlier_split,
     };
-    let leaders = leaders_value(ranks, &own)?;
+    let leaders = leaders_value(ranks, &local)?;
     let differences = [
-        (leaders.data != own.data, "data"),
-        (leaders.uses_gpu != own.uses_gpu, "kind of device"),
-        (leaders.uses_libtorch != own.uses_libtorch, "back end"),
-        (leaders.teacher != own.teacher, "teacher"),
+        (leaders.data != local.data, "data"),
+        (leaders.uses_gpu != local.uses_gpu, "kind of device"),
+        (leaders.uses_libtorch != local.uses_libtorch, "back end"),
+        (leaders.teacher != local.teacher, "teacher"),
     ];
     if let Some((_, what)) = differences.into_iter().find(|&(differs, _)| differs) {
         return Err(Error::RanksDiffer {

@@ -10,6 +10,7 @@ use chessmarro_engine::search::value_check;
 use chessmarro_model::{Heads, Model, Provenance, Relation};
 use chessmarro_network::Evaluate;
 use chessmarro_network::training::{BatchSpec, Trainer, TrainerSettings, TrainingBatch};
+use chessmarro_torch_client::LibtorchTrainer;
 
 use crate::backend::{Backend, Frozen};
 use crate::division::{divide, usual_held_out};
@@ -102,13 +103,19 @@ pub(crate) fn run(
     match backend {
         Backend::Native(kernel) => {
             let mut trainer = backend::native::trainer(model, settings, kernel)?;
-            if let Some(team) = &job.team {
-                trainer.join(team.shared());
+            if let Some(ranks) = &job.ranks {
+                trainer.join(std::sync::Arc::new(ranks.clone()));
             }
             run_with(&setup, trainer, on_event)
         }
         Backend::Libtorch => {
-            let trainer = backend::libtorch::trainer(model, settings, &job.device, job.team.as_ref())?;
+            let trainer = LibtorchTrainer::new(
+                model.graph(),
+                model.weights(),
+                settings,
+                &job.device,
+                job.ranks.as_ref(),
+            )?;
             run_with(&setup, trainer, on_event)
         }
     }

@@ -5,7 +5,8 @@ use chessmarro_data::loader::Batch;
 use chessmarro_engine::search::value_check;
 use chessmarro_model::onnx::{OnnxInputs, OnnxNetwork};
 use chessmarro_model::{Heads, Model};
-use chessmarro_network::training::{Precision, TrainingBatch};
+use chessmarro_network::Precision;
+use chessmarro_network::training::TrainingBatch;
 use chessmarro_network::{Evaluate, Evaluation};
 
 use crate::backend::Frozen;

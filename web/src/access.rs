@@ -87,7 +87,7 @@ impl Visitor {
     fn require(self, role: Role) -> Result<Self> {
         match self.role {
             Role::Student if self.is_impostor => Err(Problem::claimed(&self.nickname)),
-            own if own >= role => Ok(self),
+            held if held >= role => Ok(self),
             Role::Stranger => Err(Problem::new(
                 Code::Join,
                 "join with the class code, from this server's own pages",

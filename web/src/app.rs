@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use chessmarro_data::classroom::Classroom;
+use crate::classroom::Classroom;
 use chessmarro_infer::Isolation;
 use chessmarro_io::{AtPath, AtomicFile, IfExists, open_locked};
 use chessmarro_play::exercise::Exercise;
@@ -64,7 +64,7 @@ pub struct Class {
     pub assignments: Stored<Vec<Assignment>>,
     pub settings: Stored<Settings>,
     /// Why students' games are not being examined.
-    pub examining_error: Mutex<Option<String>>,
+    pub examining_error: Mutex<Option<chessmarro_chess::Sentence>>,
     _lock: File,
 }
 

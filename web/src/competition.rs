@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use chessmarro_chess::FenText;
-use chessmarro_data::IfExists;
+use chessmarro_io::IfExists;
 use chessmarro_play::tournament::{Event, Pairing, Reason, Record, Standing, Tournament};
 use chessmarro_play::{Error, Game};
 use serde::{Deserialize, Serialize};

@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use chessmarro_data::classroom::{About, Entry, Scenario, Solution, visit_entries};
+use chessmarro_chess::sentence;
+use chessmarro_data::scenarios::{About, Entry, Scenario, Solution, visit_entries};
 use chessmarro_play::exercise::Exercise;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::app::{App, Class};
 use crate::limits;
-use crate::problem::{Code, Problem, Result, at_most};
+use crate::problem::{Problem, Result, at_most};
 use crate::scenario_import::Imported;
 use crate::scenarios::checked_scenario;
 use crate::students::Student;
@@ -53,26 +54,32 @@ pub fn import_exercises(app: &App, file: &Path, is_dry_run: bool) -> Result<Impo
     let mut take = |more: Vec<Entry>| {
         has_rows_without |= more
             .iter()
-            .any(|own| own.solution.line.is_empty() && !own.is_of_puzzle);
-        entries.extend(more.into_iter().filter(|own| !own.solution.line.is_empty()));
+            .any(|entry| entry.solution.line.is_empty() && !entry.is_of_puzzle);
+        entries.extend(more.into_iter().filter(|entry| !entry.solution.line.is_empty()));
         if entries.len() > limits::MAX_IMPORTED_EXERCISES {
             ControlFlow::Break(())
         } else {
             ControlFlow::Continue(())
         }
     };
-    let mut imported = Imported::default();
-    imported.faults = visit_entries(file, &mut take).map_err(|error| Problem::new(Code::BadFile, error))?;
+    let mut imported = Imported::with_faults(
+        visit_entries(file, &mut take)
+            .map_err(Problem::bad_file)?
+            .into_iter()
+            .collect(),
+    );
     if has_rows_without {
-        imported
-            .faults
-            .push("positions with no right move were left out".to_owned());
+        imported.faults.push(sentence!(
+            "no_solution",
+            "positions with no right move were left out"
+        ));
     }
     if entries.len() > limits::MAX_IMPORTED_EXERCISES {
         entries.truncate(limits::MAX_IMPORTED_EXERCISES);
-        imported.faults.push(format!(
-            "only the first {} exercises of a file are read",
-            entries.len()
+        imported.faults.push(sentence!(
+            "first_only",
+            "only the first {count} exercises of a file are read",
+            count = entries.len()
         ));
     }
     // Making an exercise runs the network and a search, so it is left until one is known to be new and wanted.
@@ -126,8 +133,8 @@ impl Class {
     /// Those that are assigned to them, and then those from their own games.
     pub fn exercises_for(&self, student: &Student, is_wanted: impl Fn(&Exercise) -> bool) -> Vec<Exercise> {
         let assignments = self.assignments.get();
-        let own = assignments.iter().filter(|assignment| assignment.is_for(student));
-        let assigned: BTreeSet<_> = own.flat_map(|assignment| &assignment.exercises).collect();
+        let for_student = assignments.iter().filter(|assignment| assignment.is_for(student));
+        let assigned: BTreeSet<_> = for_student.flat_map(|assignment| &assignment.exercises).collect();
         let all = self.exercises.get();
         let set = all
             .iter()

@@ -5,8 +5,9 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
+    #[error(transparent)]
+    File(#[from] chessmarro_io::Error),
     #[error(transparent)]
     Data(#[from] chessmarro_data::Error),
     #[error(transparent)]
@@ -30,14 +31,10 @@ pub enum Error {
     NewerVersion(PathBuf),
     #[error("a site runs only networks that this toolkit can train, and this ONNX file was built elsewhere")]
     ForeignNetwork,
-    #[doc(hidden)]
-    #[error("{0}")]
-    Start(String),
 }
 
 /// What is wrong with the file that holds a classroom's keys.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum KeysProblem {
     #[error(transparent)]
     Io(#[from] io::Error),
@@ -45,10 +42,4 @@ pub enum KeysProblem {
     Json(#[from] serde_json::Error),
     #[error("the code needs {min_code} characters, and the token {min_token}")]
     TooShort { min_code: usize, min_token: usize },
-}
-
-impl From<chessmarro_io::Error> for Error {
-    fn from(error: chessmarro_io::Error) -> Self {
-        Error::Data(error.into())
-    }
 }

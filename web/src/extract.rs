@@ -1,5 +1,6 @@
 //! Reads requests' bodies, and checks the text in them.
 
+use chessmarro_chess::sentence;
 use std::io::Write;
 use std::time::Duration;
 
@@ -56,7 +57,16 @@ pub async fn file_of(request: Request, max: u64) -> Result<NamedTempFile> {
 
 /// A body that says it is too long is refused unread.
 async fn copy_body(request: Request, max: u64, out: &mut impl Write) -> Result<()> {
-    let too_long = || Problem::new(Code::TooLarge, format!("the body may have at most {max} bytes"));
+    let too_long = || {
+        Problem::new(
+            Code::TooLarge,
+            sentence!(
+                "body_too_long",
+                "the body may have at most {max} bytes",
+                max = max
+            ),
+        )
+    };
     let length = request
         .headers()
         .get(header::CONTENT_LENGTH)

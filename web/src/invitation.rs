@@ -8,7 +8,6 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
-#[non_exhaustive]
 pub struct Invitation {
     /// What students type. The likeliest comes first; there are none if only this machine can reach the server.
     pub addresses: Vec<String>,
@@ -55,12 +54,12 @@ impl Invitation {
 /// Those of containers and virtual machines come last.
 fn own_addresses() -> Vec<IpAddr> {
     let mut all = if_addrs::get_if_addrs().unwrap_or_default();
-    all.retain(|own| own.ip().is_ipv4() && !own.is_link_local());
+    all.retain(|interface| interface.ip().is_ipv4() && !interface.is_link_local());
     let is_virtual = |name: &str| {
         ["docker", "br-", "vir", "vm", "vE", "tun", "utun"]
             .iter()
             .any(|start| name.starts_with(start))
     };
-    all.sort_by_key(|own| is_virtual(&own.name));
+    all.sort_by_key(|interface| is_virtual(&interface.name));
     all.iter().map(if_addrs::Interface::ip).collect()
 }

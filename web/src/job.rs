@@ -1,11 +1,11 @@
 //! Long work that the teacher starts and the class watches.
 
-use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
+use chessmarro_chess::Sentence;
 use chessmarro_io::{AtomicFile, CancelToken, IfExists};
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
@@ -32,6 +32,9 @@ pub enum Stage {
 pub struct Status<T> {
     #[serde(flatten)]
     pub stage: Stage,
+    /// `error`, for a page to translate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error_sentence: Option<Sentence>,
     #[serde(flatten)]
     pub progress: T,
 }
@@ -52,7 +55,12 @@ struct StatusStore<T> {
 impl<T: Serialize> StatusStore<T> {
     /// The file is only a copy of what the job leaves in its folder, so a failure here is no loss.
     fn save(&self, stage: Stage, progress: &T) {
-        let json = serde_json::to_vec(&Status { stage, progress }).expect("plain data");
+        let json = serde_json::to_vec(&Status {
+            stage,
+            error_sentence: None,
+            progress,
+        })
+        .expect("plain data");
         let _ = AtomicFile::write(&self.file, &json, IfExists::Replace);
     }
 
@@ -88,11 +96,19 @@ impl<T> Reporter<T> {
     }
 
     /// Does the work, and says how it ended, even if that was by a panic.
-    fn run<E: Display>(&self, work: impl FnOnce(&Self) -> Result<(), E>) -> Stage {
+    fn run<E: Into<Sentence>>(&self, work: impl FnOnce(&Self) -> Result<(), E>) -> Stage {
         match catch_unwind(AssertUnwindSafe(|| work(self))) {
             Ok(Ok(())) => Stage::Done,
             Ok(Err(_)) if self.cancel.is_cancelled() => Stage::Stopped,
-            Ok(Err(error)) => Stage::Failed(error.to_string().replace(&self.store.class_folder, ".")),
+            Ok(Err(error)) => {
+                let mut sentence: Sentence = error.into();
+                sentence.text = sentence.text.replace(&self.store.class_folder, ".");
+                let stage = Stage::Failed(sentence.text.clone());
+                if let Some(status) = self.store.status.lock().as_mut() {
+                    status.error_sentence = Some(sentence);
+                }
+                stage
+            }
             Err(_) => Stage::Failed(PANIC_MESSAGE.to_owned()),
         }
     }
@@ -130,7 +146,7 @@ impl<T: Serialize + DeserializeOwned + Send + 'static> Job<T> {
             .ok_or_else(|| Problem::not_found("there is nothing to go on with"))
     }
 
-    pub fn start<E: Display>(
+    pub fn start<E: Into<Sentence>>(
         &self,
         progress: T,
         work: impl FnOnce(&Reporter<T>) -> Result<(), E> + Send + 'static,
@@ -146,6 +162,7 @@ impl<T: Serialize + DeserializeOwned + Send + 'static> Job<T> {
         self.store.save(Stage::Stopped, &progress);
         *self.store.status.lock() = Some(Status {
             stage: Stage::Running,
+            error_sentence: None,
             progress,
         });
 

@@ -4,6 +4,7 @@ mod access;
 mod api;
 mod app;
 mod assets;
+mod classroom;
 mod competition;
 mod course;
 mod error;
@@ -30,6 +31,7 @@ mod stored;
 mod students;
 mod training;
 
+pub use classroom::Classroom;
 pub use error::{Error, KeysProblem};
 pub use invitation::Invitation;
 pub use options::ServerOptions;

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-pub use chessmarro_data::classroom::{MAX_ANSWERS, MAX_SCENARIOS};
+pub use chessmarro_data::scenarios::{MAX_ANSWERS, MAX_SCENARIOS};
+pub use chessmarro_engine::requests::MAX_PLIES;
 
 pub const MAX_BODY_BYTES: usize = 64 << 10;
 /// The export of a full classroom, with every text at its longest, is smaller.
@@ -23,9 +24,6 @@ pub const MIN_BYTES_PER_SECOND: u64 = 200_000;
 pub const MAX_NODES: u64 = 20_000;
 pub const MAX_CLASSIC_NODES: u64 = 5_000_000;
 pub const MAX_SEARCH_TIME: Duration = Duration::from_secs(30);
-pub const MAX_BATCH: usize = 256;
-pub const MAX_PLIES: usize = 2_000;
-pub const MAX_TREE_PLIES: usize = 4;
 /// Searches and batches at a time. They all run, so that they share the network's batches.
 pub const MAX_SEARCHES: usize = 128;
 pub const MAX_UPLOADS: usize = 4;

@@ -1,5 +1,6 @@
 //! What the teacher can do with a nickname. Each change can be made again after a kill, and then finishes.
 
+use chessmarro_chess::sentence;
 use std::collections::BTreeSet;
 
 use crate::app::Class;
@@ -12,7 +13,7 @@ impl Class {
         self.scenarios.view(|all| {
             let names = all
                 .values()
-                .flat_map(|own| own.answers.keys().chain([&own.about.author]));
+                .flat_map(|scenario| scenario.answers.keys().chain([&scenario.about.author]));
             names.filter(|name| !name.is_empty()).cloned().collect()
         })
     }
@@ -28,7 +29,7 @@ impl Class {
         let has_record = self
             .students
             .named(nickname)
-            .is_some_and(|own| own.nickname() == nickname);
+            .is_some_and(|student| student.nickname() == nickname);
         if !has_record && !self.authors().contains(nickname) {
             return Err(Problem::not_found("no student has that nickname"));
         }
@@ -51,7 +52,7 @@ impl Class {
         if is_taken && !is_same_name(from, to) {
             return Err(Problem::new(
                 Code::NameTaken,
-                "that nickname is in use; merge the two instead",
+                sentence!("merge_instead", "that nickname is in use; merge the two instead"),
             ));
         }
         self.move_work(from, to)
@@ -67,7 +68,11 @@ impl Class {
 
     fn move_work(&self, from: &str, to: &str) -> Result<()> {
         self.scenarios.rename_author(from, Some(to))?;
-        let Some(source) = self.students.named(from).filter(|own| own.nickname() == from) else {
+        let Some(source) = self
+            .students
+            .named(from)
+            .filter(|student| student.nickname() == from)
+        else {
             return Ok(());
         };
         let Some(target) = self.students.named(to).filter(|target| target.id != source.id) else {
@@ -99,7 +104,10 @@ impl Class {
 
     fn replace_in_assignments(&self, from: &str, to: Option<&String>) -> Result<()> {
         self.assignments.change(|assignments| {
-            for students in assignments.iter_mut().filter_map(|own| own.students.as_mut()) {
+            for students in assignments
+                .iter_mut()
+                .filter_map(|assignment| assignment.students.as_mut())
+            {
                 if students.remove(from) {
                     students.extend(to.cloned());
                 }

@@ -8,7 +8,6 @@ use chessmarro_model::Model;
 
 /// What to serve, and where.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct ServerOptions {
     /// Where to listen. Port 0 takes any that is free.
     pub address: SocketAddr,

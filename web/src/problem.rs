@@ -5,6 +5,8 @@ use std::fmt::Display;
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
+use chessmarro_chess::{Sentence, sentence};
+use chessmarro_engine::requests::{self, Refusal, RefusalKind};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -86,29 +88,37 @@ pub struct Problem {
     code: Code,
     /// What is wrong and how to fix it, in English.
     error: String,
+    /// The same, for a page to translate.
+    pub sentence: Box<Sentence>,
 }
 
 impl Problem {
-    pub fn new(code: Code, error: impl Display) -> Self {
+    pub fn new(code: Code, sentence: impl Into<Sentence>) -> Self {
+        let sentence = Box::new(sentence.into());
         Problem {
             code,
-            error: error.to_string(),
+            error: sentence.text.clone(),
+            sentence,
         }
     }
 
     pub fn bad_request(error: impl Display) -> Self {
-        Problem::new(Code::BadRequest, error)
+        Refusal::bad_request(error).into()
     }
 
-    pub fn not_found(error: impl Display) -> Self {
-        Problem::new(Code::NotFound, error)
+    pub fn not_found(sentence: impl Into<Sentence>) -> Self {
+        Problem::new(Code::NotFound, sentence)
+    }
+
+    pub fn bad_file(error: chessmarro_data::Error) -> Self {
+        Problem::new(Code::BadFile, error.sentence())
     }
 
     pub fn claimed(nickname: &str) -> Self {
         let advice = "choose another, or ask the teacher to release it";
         Problem::new(
             Code::Claimed,
-            format_args!("another browser has the nickname {nickname}; {advice}"),
+            format!("another browser has the nickname {nickname}; {advice}"),
         )
     }
 
@@ -120,33 +130,105 @@ impl Problem {
     }
 
     pub fn unknown_model(name: &str) -> Self {
-        Problem::not_found(format_args!("there is no model called {name:.60}"))
+        Refusal::unknown_model(name).into()
     }
 
-    pub fn unloadable_model(name: &str, error: impl Display) -> Self {
-        Problem::new(Code::BadModel, format_args!("{name} cannot be loaded: {error}"))
+    pub fn unloadable_model(name: &str, cause: impl Into<Sentence>) -> Self {
+        Problem::new(
+            Code::BadModel,
+            sentence!(
+                "unloadable",
+                "{name} cannot be loaded: {cause}",
+                name = name,
+                cause = cause.into()
+            ),
+        )
     }
 
-    /// A model that was loaded, and then gave no answer.
     pub fn failing_model(name: &str, error: impl Display) -> Self {
-        Problem::new(Code::BadModel, format_args!("{name}: {error}"))
+        Refusal::failing_model(name, error).into()
     }
 
     /// The server's own fault, such as a full disk.
     pub fn internal(error: impl Display) -> Self {
-        Problem::new(Code::Internal, error)
+        Problem::new(Code::Internal, error.to_string())
+    }
+}
+
+impl From<Problem> for Sentence {
+    fn from(problem: Problem) -> Self {
+        *problem.sentence
+    }
+}
+
+impl From<Refusal> for Problem {
+    fn from(refusal: Refusal) -> Self {
+        let code = match refusal.code {
+            RefusalKind::BadFile => Code::BadFile,
+            RefusalKind::BadModel => Code::BadModel,
+            RefusalKind::BadPosition => Code::BadPosition,
+            RefusalKind::BadRequest => Code::BadRequest,
+            RefusalKind::IllegalMove => Code::IllegalMove,
+            RefusalKind::NotFound => Code::NotFound,
+            RefusalKind::OverLimit => Code::OverLimit,
+        };
+        Problem::new(code, refusal.sentence)
     }
 }
 
 /// Refuses a number past its limit.
 pub fn at_most<T: PartialOrd + Display>(what: &str, number: T, max: T) -> Result<T> {
-    if number <= max {
-        Ok(number)
-    } else {
-        Err(Problem::new(
-            Code::OverLimit,
-            format_args!("{what}: the most is {max}"),
-        ))
+    Ok(requests::at_most(what, number, max)?)
+}
+
+/// What was left out of a file, and why.
+#[derive(Default, Serialize, ToSchema)]
+pub struct Faults {
+    faults: Vec<String>,
+    /// The same, for a page to translate.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(required = false)]
+    fault_sentences: Vec<Sentence>,
+}
+
+impl Faults {
+    pub fn count(&self) -> usize {
+        self.faults.len()
+    }
+
+    pub fn push(&mut self, fault: Sentence) {
+        self.faults.push(fault.text.clone());
+        self.fault_sentences.push(fault);
+    }
+
+    pub fn after(self, earlier: Vec<Sentence>) -> Self {
+        earlier.into_iter().chain(self.fault_sentences).collect()
+    }
+}
+
+impl FromIterator<Sentence> for Faults {
+    fn from_iter<I: IntoIterator<Item = Sentence>>(sentences: I) -> Self {
+        let mut faults = Faults::default();
+        sentences.into_iter().for_each(|fault| faults.push(fault));
+        faults
+    }
+}
+
+/// Why some work failed, if it did.
+#[derive(Clone, Default, Serialize, ToSchema)]
+pub struct Failure {
+    error: Option<String>,
+    /// The same, for a page to translate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error_sentence: Option<Sentence>,
+}
+
+impl From<Option<Sentence>> for Failure {
+    fn from(error_sentence: Option<Sentence>) -> Self {
+        Failure {
+            error: error_sentence.as_ref().map(ToString::to_string),
+            error_sentence,
+        }
     }
 }
 

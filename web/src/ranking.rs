@@ -38,7 +38,7 @@ impl Ranking {
         for name in self
             .models
             .iter()
-            .filter(|name| self.scores.iter().all(|own| own.model != **name))
+            .filter(|name| self.scores.iter().all(|score| score.model != **name))
         {
             let failed = |error| Problem::failing_model(name, error);
             let runner = Runner::with(&models.model(name)?, &models.running).map_err(failed)?;

@@ -1,8 +1,8 @@
 //! All of a class's scenarios and answers as one file.
 
 use chessmarro_chess::{FenText, WrittenGame};
-use chessmarro_data::classroom::{About, EXPORT_HEADER, Scenario};
 use chessmarro_data::output::spreadsheet;
+use chessmarro_data::scenarios::{About, EXPORT_HEADER, Scenario};
 use chessmarro_play::Game;
 use serde_json::Value;
 use shakmaty::Position;

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use chessmarro_chess::FenText;
-use chessmarro_data::classroom::{About, Entry, MAX_SCENARIOS, Scenario, visit_entries};
+use chessmarro_chess::{FenText, sentence};
+use chessmarro_data::scenarios::{About, Entry, MAX_SCENARIOS, Scenario, visit_entries};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::problem::{Code, Problem, Result};
+use crate::problem::{Faults, Problem, Result};
 use crate::scenarios::{Scenarios, add_answer, checked_scenario};
 
 const MAX_FAULTS_LISTED: usize = 20;
@@ -35,8 +35,8 @@ pub struct Imported {
     scenarios: usize,
     /// All the file's, but for those that were not taken.
     answers: usize,
-    /// What was left out, and why.
-    pub faults: Vec<String>,
+    #[serde(flatten)]
+    pub faults: Faults,
     /// Those of `answers` that were here already.
     #[serde(skip_serializing_if = "is_zero")]
     #[schema(required = false)]
@@ -58,18 +58,34 @@ pub struct Imported {
 }
 
 impl Imported {
+    pub fn with_faults(faults: Faults) -> Self {
+        Imported {
+            faults,
+            ..Imported::default()
+        }
+    }
+
     pub fn note_fault(&mut self, fen: FenText, problem: &Problem) {
-        if self.faults.len() < MAX_FAULTS_LISTED {
-            self.faults.push(format!("{fen}: {problem}"));
+        if self.faults.count() < MAX_FAULTS_LISTED {
+            self.faults.push(sentence!(
+                "in_file",
+                "{file}: {problem}",
+                file = fen,
+                problem = (*problem.sentence).clone()
+            ));
         } else {
             self.unlisted_faults += 1;
         }
     }
 
     pub fn finished(mut self) -> Self {
-        let unlisted = self.unlisted_faults;
-        self.faults
-            .extend((unlisted > 0).then(|| format!("and {unlisted} more")));
+        if self.unlisted_faults > 0 {
+            self.faults.push(sentence!(
+                "more",
+                "and {count} more",
+                count = self.unlisted_faults
+            ));
+        }
         self
     }
 }
@@ -107,21 +123,19 @@ pub fn import_scenarios(
     });
     let mut imported = import.imported;
     imported.scenarios = import.new_ids.len();
-    imported
-        .faults
-        .splice(..0, unread.map_err(|error| Problem::new(Code::BadFile, error))?);
+    imported.faults = imported.faults.after(unread.map_err(Problem::bad_file)?);
     Ok((!has_puzzles).then(|| imported.finished()))
 }
 
 /// Fills in what is empty, and says whether there was any.
 fn complete(about: &mut About, more: &About) -> bool {
     let before = about.clone();
-    for (own, other) in [
+    for (text, other) in [
         (&mut about.title, &more.title),
         (&mut about.comment, &more.comment),
     ] {
-        if own.is_empty() {
-            own.clone_from(other);
+        if text.is_empty() {
+            text.clone_from(other);
         }
     }
     if about.themes.is_empty() {
@@ -160,8 +174,10 @@ impl Import<'_> {
         if !is_full {
             return ControlFlow::Continue(());
         }
-        let full = format!(
-            "the classroom is full, with {MAX_SCENARIOS} scenarios, so the rest of the file was not read"
+        let full = sentence!(
+            "classroom_full",
+            "the classroom is full, with {max} scenarios, so the rest of the file was not read",
+            max = MAX_SCENARIOS
         );
         self.imported.faults.push(full);
         ControlFlow::Break(())
@@ -174,14 +190,14 @@ impl Import<'_> {
         if !entry.hint.is_empty() {
             about.comment = entry.hint;
         }
-        let own = checked_scenario(entry.position, &about)?;
-        let id = own.usual_id();
-        let scenario = by_id.entry(id.clone()).or_insert_with(|| own.clone());
-        complete(&mut scenario.about, &own.about);
+        let checked = checked_scenario(entry.position, &about)?;
+        let id = checked.usual_id();
+        let scenario = by_id.entry(id.clone()).or_insert_with(|| checked.clone());
+        complete(&mut scenario.about, &checked.about);
         let Some((played, comment)) = entry.played.zip(comment) else {
             return Ok(());
         };
-        let mut author = own.about.author;
+        let mut author = checked.about.author;
         // Numbered, so that each counts, and the same file again adds nothing.
         if author.is_empty() {
             let count = self.nameless.entry(id).or_default();

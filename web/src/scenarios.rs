@@ -1,8 +1,10 @@
 //! The class's scenarios: in memory to read, and on the disk before any change is acknowledged.
 
+use chessmarro_chess::sentence;
 use std::collections::BTreeMap;
 
-use chessmarro_data::classroom::{About, Answer, Classroom, Scenario};
+use crate::classroom::Classroom;
+use chessmarro_data::scenarios::{About, Answer, Scenario};
 use parking_lot::Mutex;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position};
@@ -24,7 +26,7 @@ pub fn checked_scenario(position: Chess, about: &About) -> Result<Scenario> {
     if position.legal_moves().is_empty() {
         return Err(Problem::new(
             Code::GameOver,
-            "there is no move to make in this position",
+            sentence!("no_move", "there is no move to make in this position"),
         ));
     }
     let words = about.themes.iter().flat_map(|themes| About::typed_themes(themes));
@@ -154,7 +156,7 @@ impl Scenarios {
             |scenario: &Scenario| scenario.about.author == from || scenario.answers.contains_key(from);
         let ids: Vec<_> = self.view(|all| {
             all.iter()
-                .filter(|(_, own)| is_involved(own))
+                .filter(|(_, scenario)| is_involved(scenario))
                 .map(|(id, _)| id.clone())
                 .collect()
         });

@@ -8,10 +8,11 @@ use std::time::Duration;
 use chessmarro_html::count;
 use chessmarro_infer::bench::Workload;
 use chessmarro_infer::eval::Table;
-use chessmarro_infer::{BackendChoice, Precision, RunOptions, Runner, Setup};
-use chessmarro_model::DeviceChoice;
+use chessmarro_infer::{BackendChoice, RunOptions, Runner, Setup};
+use chessmarro_network::Precision;
 use chessmarro_play::bench::search;
 use chessmarro_play::{EngineKind, Evaluator};
+use chessmarro_torch_client::DeviceChoice;
 use clap::Args;
 use serde_json::json;
 
@@ -87,7 +88,7 @@ impl Bench {
             let runner = runner?;
             let mut speeds = Vec::new();
             for batch in &self.batch {
-                anyhow::ensure!(console.flow().is_continue(), chessmarro_data::Error::Cancelled);
+                anyhow::ensure!(console.flow().is_continue(), chessmarro_io::Error::Cancelled);
                 let speed = speeds.push_mut(workload.inference(&runner, batch.get().into(), self.time)?);
                 let latency = format!("{:.3} ms", speed.latency_ms);
                 let rate = count(speed.positions_per_second as u64);
@@ -142,16 +143,15 @@ fn others(chosen: &RunOptions, first: &Setup) -> Vec<RunOptions> {
     let kinds = match first.device {
         _ if first.backend == BackendChoice::Rten => &[][..],
         _ if chosen.backend.is_some() || chosen.precision.is_some() || chosen.kernel.is_some() => &[],
-        DeviceChoice::Cpu => &on_cpu[..1 + usize::from(cfg!(feature = "torch"))],
+        DeviceChoice::Cpu => &on_cpu[..1 + usize::from(chessmarro_torch_client::has_libtorch())],
         _ if first.precision == Precision::Fp32 => &[],
         _ => &on_cpu[1..],
     };
-    let options = kinds.iter().map(|&(backend, precision)| {
-        let mut options = RunOptions::default();
-        options.device = first.device;
-        options.backend = Some(backend);
-        options.precision = Some(precision);
-        options
+    let options = kinds.iter().map(|&(backend, precision)| RunOptions {
+        device: first.device,
+        backend: Some(backend),
+        precision: Some(precision),
+        ..RunOptions::default()
     });
     options.collect()
 }

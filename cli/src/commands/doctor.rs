@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
-use chessmarro_infer::{Kernel, Precision, probe};
-use chessmarro_model::Device;
+use chessmarro_infer::{Kernel, probe};
+use chessmarro_model::{Architecture, Model, Tower};
+use chessmarro_network::Precision;
+use chessmarro_torch_client::{Device, Survey};
 use chessmarro_train::Backend;
 use clap::Args;
 use serde_json::Value;
@@ -58,11 +60,13 @@ impl Doctor {
     }
 }
 
-#[cfg(feature = "torch")]
 fn libtorch_survey() -> anyhow::Result<(Value, String)> {
-    use chessmarro_model::torch::{Survey, TORCH_VERSION};
-
-    let survey = Survey::take();
+    let tower = Tower {
+        attention_heads: 2,
+        ..Tower::new(1, 32)
+    };
+    let trial = Model::random(Architecture::Tower(tower), 0)?;
+    let survey = Survey::take(trial.graph(), trial.weights());
     let build = match &survey.cuda_runtime {
         Some(version) => format!("CUDA build (CUDA {version})"),
         None => "CPU build".to_owned(),
@@ -71,23 +75,17 @@ fn libtorch_survey() -> anyhow::Result<(Value, String)> {
         Some(version) => format!("runs CUDA {version}"),
         None => "none".to_owned(),
     };
-    let mut text = format!(
-        "libtorch: {TORCH_VERSION}, {build}\nNVIDIA driver: {driver}\nusable GPUs: {}\n",
-        survey.cuda_devices
-    );
+    let mut text = match survey.libtorch {
+        Some(version) => format!(
+            "libtorch: {version}, {build}\nNVIDIA driver: {driver}\nusable GPUs: {}\n",
+            survey.cuda_devices
+        ),
+        None => "libtorch: none\n".to_owned(),
+    };
     for line in survey.gpus.iter().chain(&survey.problems) {
         text += &format!("  {line}\n");
     }
-    let mut json = serde_json::to_value(&survey)?;
-    json["libtorch"] = TORCH_VERSION.into();
-    Ok((json, text))
-}
-
-#[cfg(not(feature = "torch"))]
-fn libtorch_survey() -> anyhow::Result<(Value, String)> {
-    let problem = chessmarro_infer::Error::NoTorch("using a GPU".to_owned()).to_string();
-    let json = serde_json::json!({ "libtorch": null, "cuda_build": false, "cuda_devices": 0, "problems": [problem] });
-    Ok((json, format!("libtorch: none\n  {problem}\n")))
+    Ok((serde_json::to_value(&survey)?, text))
 }
 
 fn cpu_features() -> Vec<&'static str> {

@@ -24,7 +24,7 @@ publish run --site site --title \"Play my network\"
 publish run --site hf:user/space --public
 uci run --level 3
 tournament run starter level:3 classic --games 20 -o cup
-selfplay run --games 100 -o own.parquet
+selfplay run --games 100 -o examples.parquet
 review game.pgn -o report.html
 review class.pgn -o report.html -o annotated.pgn --engine stockfish --to-scenarios classroom
 review game.pgn -o report.html --rollouts 50
@@ -37,10 +37,10 @@ completions bash > ~/.local/share/bash-completion/completions/chessmarro";
 
 pub fn with_examples(program: clap::Command) -> clap::Command {
     program.mut_subcommands(|command| {
-        let own = EXAMPLES
+        let examples = EXAMPLES
             .lines()
             .filter(|line| line.split(' ').next() == Some(command.get_name()));
-        let lines: String = own.map(|line| format!("\n  chessmarro {line}")).collect();
+        let lines: String = examples.map(|line| format!("\n  chessmarro {line}")).collect();
         command.after_help(format!("Examples:{lines}"))
     })
 }

@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use chessmarro_chess::BEST_PLAY;
-use chessmarro_infer::Precision;
 use chessmarro_infer::export::{ExportOptions, Format, Rating, export};
 use chessmarro_model::Architecture;
+use chessmarro_network::Precision;
 use clap::Args;
 
 use crate::console::{Console, percent};
@@ -75,7 +75,7 @@ impl Export {
         }
         if self.context {
             console.say(format_args!("its inputs are {}", exported.inputs.join(", ")));
-        } else if !model.graph().sight.sets().is_empty() && !exported.inputs.is_empty() {
+        } else if !model.graph().input_spec.sets().is_empty() && !exported.inputs.is_empty() {
             console.say(
                 "it is given only the position, and predicts less well so; --context adds its other inputs",
             );

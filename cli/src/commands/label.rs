@@ -5,14 +5,13 @@ use std::num::{NonZeroU8, NonZeroU64};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use chessmarro_data::label::{Budget, Shard, label};
-use chessmarro_data::{Error, IfExists};
 use chessmarro_html::{count, percent};
+use chessmarro_io::IfExists;
+use chessmarro_play::label::{Budget, Shard, label};
 use clap::Args;
 
 use crate::console::Console;
 use crate::data::{Force, Reading};
-use crate::wording::data::WORDING;
 
 #[derive(Args)]
 pub struct Label {
@@ -78,7 +77,6 @@ impl Label {
         options.settings = self.settings;
         options.shard = self.shard;
         options.timeout = self.timeout;
-        options.wording = WORDING;
         IfExists::from(self.force).check(&self.output)?;
         let data = self.reading.open(&self.data, console)?;
         let bar = console.bar("labelling");
@@ -89,7 +87,7 @@ impl Label {
             &options,
             &mut |progress| bar.follow(progress),
         ) {
-            Err(Error::Cancelled) => {
+            Err(chessmarro_play::Error::File(chessmarro_io::Error::Cancelled)) => {
                 anyhow::bail!("stopped early and saved; run the same command to go on")
             }
             report => report?,

@@ -24,9 +24,9 @@ mod uci;
 use std::io::{stdin, stdout};
 use std::path::Path;
 
-use chessmarro_data::label::{Budget, LabelOptions};
 use chessmarro_infer::eval::BuiltIn;
 use chessmarro_infer::{Isolation, answer_isolated};
+use chessmarro_play::label::{Budget, LabelOptions};
 use clap::Subcommand;
 pub use examples::with_examples;
 pub use uci::answer_a_gui;

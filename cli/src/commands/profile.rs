@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use chessmarro_chess::WrittenGame;
-use chessmarro_data::IfExists;
 use chessmarro_hub::{Account, cache_root};
+use chessmarro_io::IfExists;
 use chessmarro_io::{AtomicFile, Progress};
 use chessmarro_model::STARTER;
 use chessmarro_play::profile::{Findings, FindingsStore, PlayersGame, ProfileReport};
@@ -76,7 +76,7 @@ impl Profile {
             .collect();
         let report = ProfileReport::of(&examined);
         let contents = renderers.into_iter().map(|render| render(&report));
-        AtomicFile::write_together(self.output.iter().zip(contents), if_exists.into())?;
+        AtomicFile::write_together(self.output.iter().zip(contents), if_exists)?;
         let mut json = serde_json::to_value(&report)?;
         json["rejected"] = rejected.into();
         console.result(
@@ -105,8 +105,8 @@ impl Profile {
         let mut seen = HashSet::new();
         for (name, game) in PlayersGame::sides_of(&games, |name| selection.wants_player(name)) {
             if seen.insert((name.to_lowercase(), game.key(), game.time())) {
-                let (_, own) = players.entry(name.to_lowercase()).or_insert((name, Vec::new()));
-                own.push(game);
+                let (_, played) = players.entry(name.to_lowercase()).or_insert((name, Vec::new()));
+                played.push(game);
             }
         }
         for (_, games) in players.values_mut() {

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use chessmarro_data::IfExists;
 use chessmarro_html::count;
 use chessmarro_hub::{Repository, Visibility};
 use chessmarro_infer::publish::{Bundle, PublishOptions};
+use chessmarro_io::IfExists;
 use chessmarro_web::SiteOptions;
 use clap::Args;
 use serde_json::json;
@@ -29,9 +29,6 @@ pub struct Publish {
     /// The site's heading
     #[arg(long, value_name = "TEXT", requires = "site", conflicts_with = "to")]
     title: Option<String>,
-    /// Not needed: a site takes no download
-    #[arg(long, value_name = "FILE", requires = "site", conflicts_with = "to")]
-    runtime: Option<PathBuf>,
     /// Let anyone read the repository [default: private]
     #[arg(long)]
     public: bool,
@@ -59,10 +56,9 @@ impl Publish {
         if !self.dry_run {
             repository.iter().try_for_each(Repository::check_token)?;
         }
-        let mut bundle = self.bundle(console)?;
-        bundle.warnings = bundle.warnings.into_iter().map(publish_warning).collect();
+        let bundle = self.bundle(console)?;
         let folder = self.place();
-        for warning in &bundle.warnings {
+        for warning in bundle.warnings.iter().copied().map(publish_warning) {
             console.say(format_args!("warning: {warning}"));
         }
 
@@ -80,10 +76,9 @@ impl Publish {
             Some(_) if self.dry_run => {}
             Some(repository) => {
                 let bar = console.bar("uploading");
-                let uploaded =
-                    repository.upload(&bundle.files, visibility, if_exists.into(), &mut |progress| {
-                        bar.follow_share(progress)
-                    })?;
+                let uploaded = repository.upload(&bundle.files, visibility, if_exists, &mut |progress| {
+                    bar.follow_share(progress)
+                })?;
                 if uploaded.visibility != visibility {
                     console.say("warning: the repository was already there, and stays private; its page's settings change that");
                 }
@@ -127,7 +122,7 @@ impl Publish {
             "private": repository.map(|_| is_private),
             "dry_run": self.dry_run,
             "card": card,
-            "warnings": bundle.warnings,
+            "warnings": bundle.warnings.iter().copied().map(publish_warning).collect::<Vec<_>>(),
         });
         console.result(&json, text)
     }
@@ -144,15 +139,16 @@ impl Publish {
         let bar = console.bar("exporting");
         let mut follow = |progress| bar.follow_share(progress);
         if self.site.is_some() {
-            let mut options = SiteOptions::default();
-            options.title = self.title.clone();
-            options.runtime = self.runtime.clone();
+            let options = SiteOptions {
+                title: self.title.clone(),
+            };
             return Ok(chessmarro_web::site(&model, &options, &mut follow)?);
         }
-        let mut options = PublishOptions::default();
-        options.license = self.license.clone();
-        options.data = self.data.clone();
-        options.data_license = self.data_license.clone();
+        let options = PublishOptions {
+            license: self.license.clone(),
+            data: self.data.clone(),
+            data_license: self.data_license.clone(),
+        };
         Ok(Bundle::of(&model, &self.model, &options, &mut follow)?)
     }
 

@@ -4,12 +4,14 @@ use std::num::{NonZeroU8, NonZeroU64};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use chessmarro_data::classroom::{Classroom, MAX_SCENARIOS};
-use chessmarro_data::{IfExists, Input};
+use chessmarro_data::Input;
+use chessmarro_data::scenarios::MAX_SCENARIOS;
 use chessmarro_io::AtomicFile;
+use chessmarro_io::IfExists;
 use chessmarro_model::STARTER;
 use chessmarro_play::review::{self, Judge, Policy, ReportFormat, ReviewOptions, Rollouts, Stage};
 use chessmarro_play::{CLASSIC, EngineKind, names_classic};
+use chessmarro_web::Classroom;
 use clap::{Args, ValueEnum};
 
 use super::label::parse_setting;
@@ -126,7 +128,7 @@ impl Review {
         }
         let added = classroom
             .as_ref()
-            .map(|classroom| report.add_scenarios_of(&self.games.selection(), classroom))
+            .map(|classroom| classroom.add_new(&report.scenarios_of(&self.games.selection())))
             .transpose()?;
         if classroom.map(|classroom| classroom.room()).transpose()? == Some(0) {
             console.say(format_args!(
@@ -135,7 +137,7 @@ impl Review {
         }
         // Last and together, so that a review which fails before this has left nothing in its own way.
         let contents = formats.into_iter().map(|format| format.render(&report));
-        AtomicFile::write_together(self.output.iter().zip(contents), if_exists.into())?;
+        AtomicFile::write_together(self.output.iter().zip(contents), if_exists)?;
         options.tidy()?;
         let mut json = serde_json::to_value(&report)?;
         let mut text = report.to_text();
@@ -177,21 +179,21 @@ impl Review {
     }
 
     fn rollouts(&self, judge: &Judge, loader: &Loader, console: &Console) -> Result<Option<Rollouts>> {
-        let own = &self.playing_out;
-        let is_human = own.rollouts.is_some() && own.rollout_policy != Some(Who::Judge);
+        let flags = &self.playing_out;
+        let is_human = flags.rollouts.is_some() && flags.rollout_policy != Some(Who::Judge);
         ensure!(
             self.loading.elo.is_none() || is_human || judge.evaluator().is_some(),
             "--elo is for rating-aware networks"
         );
-        let Some(count) = own.rollouts else {
+        let Some(count) = flags.rollouts else {
             return Ok(None);
         };
         let policy = if is_human {
             ensure!(
-                own.rollout_nodes.is_none(),
+                flags.rollout_nodes.is_none(),
                 "--rollout-nodes is for --rollout-policy judge"
             );
-            Policy::Human(match (&own.rollout_model, judge.evaluator()) {
+            Policy::Human(match (&flags.rollout_model, judge.evaluator()) {
                 (None, Some(evaluator)) => evaluator.clone(),
                 (model, _) => loader.evaluator(
                     model.as_deref().unwrap_or(STARTER.as_ref()),
@@ -201,14 +203,14 @@ impl Review {
             })
         } else {
             ensure!(
-                own.rollout_model.is_none(),
+                flags.rollout_model.is_none(),
                 "--rollout-model is for --rollout-policy human"
             );
-            Policy::of_judge(judge, own.rollout_nodes.map(NonZeroU64::get))
+            Policy::of_judge(judge, flags.rollout_nodes.map(NonZeroU64::get))
         };
         let mut rollouts = Rollouts::new(count, policy);
-        rollouts.plies = own.rollout_plies.map_or(rollouts.plies, usize::from);
-        rollouts.seed = own.seed;
+        rollouts.plies = flags.rollout_plies.map_or(rollouts.plies, usize::from);
+        rollouts.seed = flags.seed;
         rollouts.uses_ratings = self.loading.elo.is_none();
         Ok(Some(rollouts))
     }

@@ -3,13 +3,14 @@
 use std::num::{NonZeroU16, NonZeroU64};
 use std::path::PathBuf;
 
-use chessmarro_data::IfExists;
 use chessmarro_html::count;
+use chessmarro_io::{IfExists, hidden_beside};
 use chessmarro_play::selfplay::{self, SelfplayOptions};
 use clap::Args;
 
 use crate::console::Console;
 use crate::data::Force;
+use crate::kept_networks::{FOLDER, KeptNetworks};
 use crate::models::{Loading, MODEL_HELP};
 use crate::playing::Chance;
 use crate::running::{Running, with_setup};
@@ -61,17 +62,23 @@ impl Selfplay {
         IfExists::from(self.force).check(&self.output)?;
         let mut loader = self.running.loader(console)?;
         loader.options.is_repeatable = true;
-        let loading = self.loading.resuming(selfplay::starter_of(&self.output));
-        let evaluator = loader.evaluator(&self.model, loading, console)?;
+        let kept = KeptNetworks::new(hidden_beside(&self.output, FOLDER), true, || {
+            selfplay::starter_of(&self.output)
+        });
+        let evaluator = loader.evaluator(&kept.resolve(&self.model, console)?, self.loading, console)?;
         let bar = console.bar("playing");
         let report = selfplay::play(
             &evaluator,
             &self.output,
             self.force.into(),
             &options,
-            &mut |progress| bar.follow_games(progress),
+            &mut |progress| {
+                kept.save(console);
+                bar.follow_games(progress)
+            },
         )?;
         drop(bar);
+        kept.remove();
         let text = format!(
             "{}: {} positions from {} games; White won {}, Black {}, and {} were drawn",
             self.output.display(),

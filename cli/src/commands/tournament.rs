@@ -14,6 +14,7 @@ use clap::Args;
 
 use crate::console::Console;
 use crate::data::{Force, tell_findings};
+use crate::kept_networks::{FOLDER, KeptNetworks};
 use crate::models::Loading;
 use crate::playing::Chance;
 use crate::running::{Running, leave_out, with_setup};
@@ -91,8 +92,10 @@ impl Match {
         let rules = self.rules(console)?;
         let mut loader = self.running.loader(console)?;
         loader.isolate(host)?;
-        let mut style = Style::default();
-        style.sampling = self.chance.sampling(Sampling::default());
+        let style = Style {
+            sampling: self.chance.sampling(Sampling::default()),
+            ..Style::default()
+        };
         loader.options.is_repeatable = self.clock.is_none();
         loader.allows_classic_value = rules.allows_classic_value;
         let entries = self
@@ -100,13 +103,13 @@ impl Match {
             .iter()
             .map(|player| Entry::parse(player, style))
             .collect::<Result<Vec<_>, _>>()?;
-        let loading = self
-            .loading
-            .resuming(Tournament::starter_of(&self.output).filter(|_| !self.force.force));
+        let kept = KeptNetworks::new(self.output.join(FOLDER), !self.force.force, || {
+            Tournament::starter_of(&self.output)
+        });
         let mut left_out = Vec::new();
         let entrants = Entrant::open_all(
             entries.concat(),
-            |path| loader.evaluator(path, loading, console),
+            |path| loader.evaluator(&kept.resolve(path, console)?, self.loading, console),
             |path, error| {
                 leave_out(path, &error, console);
                 left_out.push(path.display().to_string());
@@ -133,6 +136,7 @@ impl Match {
         let mut resumed = 0;
         let mut played = 0;
         let standings = tournament.play(&self.output, self.force.into(), &mut |event| {
+            kept.save(console);
             match event {
                 Event::Began(records) if !records.is_empty() => {
                     resumed = records.len();

@@ -7,12 +7,13 @@ use chessmarro_data::prepare::Filter;
 use chessmarro_data::{Error, Hint, Wording};
 use chessmarro_hub::Problem;
 
-/// For the options of `prepare`, `label` and `inspect`, so that their messages name flags.
+/// For the options of `prepare` and `inspect`, so that their messages name flags.
 pub const WORDING: Wording = Wording(hint);
 
 pub fn message(error: &Error) -> String {
     match error {
-        Error::Exists(path) => exists(path),
+        Error::File(cause) => file_message(cause),
+        Error::Hub(cause) => hub_message(cause),
         Error::BadRecord(rejection) => format!("{rejection} (stopped by --strict)"),
         _ => error.to_string(),
     }
@@ -26,8 +27,9 @@ pub fn file_message(error: &chessmarro_io::Error) -> String {
 }
 
 pub fn hub_message(error: &chessmarro_hub::Error) -> String {
-    let chessmarro_hub::Error::Remote { name, problem } = error else {
-        return error.to_string();
+    let (name, problem) = match error {
+        chessmarro_hub::Error::File(cause) => return file_message(cause),
+        chessmarro_hub::Error::Remote { name, problem } => (name, problem),
     };
     match problem {
         Problem::IsPublic => {
@@ -67,9 +69,6 @@ fn hint(hint: Hint) -> String {
         Hint::NameChessColumn => "name it with --column fen=HEADER or --column moves=HEADER".into(),
         Hint::FilterSetting(which) => filter(which),
         Hint::Dedupe => "`prepare --dedupe`".into(),
-        Hint::MultiPv => "--multipv".into(),
-        Hint::StartAgain => "add --force to start again".into(),
-        _ => hint.to_string(),
     }
 }
 

@@ -1,17 +1,17 @@
 //! The errors and warnings of `chessmarro_infer`.
 
+use chessmarro_infer::Error;
 use chessmarro_infer::eval::EvalWarning;
-use chessmarro_infer::publish::{NO_LICENSE_WARNING, UNDESCRIBED_DATA_WARNING};
-use chessmarro_infer::{Error, conflict};
+use chessmarro_infer::publish::PublishWarning;
 
 pub fn message(error: &Error) -> String {
     match error {
+        Error::File(cause) => super::data::file_message(cause),
+        Error::Hub(cause) => super::data::hub_message(cause),
         Error::Data(cause) => super::data::message(cause),
         Error::Model(cause) => super::model::message(cause),
-        Error::Conflict(conflict::NEEDS_NATIVE) => "int8 and --kernel are for the native back end".to_owned(),
-        Error::Conflict(conflict::CALIBRATION_NEEDS_INT8) => {
-            "--calibrate goes with --precision int8".to_owned()
-        }
+        Error::NeedsNative => "int8 and --kernel are for the native back end".to_owned(),
+        Error::CalibrationNeedsInt8 => "--calibrate goes with --precision int8".to_owned(),
         Error::Overflow(precision) => format!(
             "the network's outputs overflow in {precision}; run it with --precision fp32 or, if this is fp32, train it again"
         ),
@@ -31,10 +31,10 @@ pub fn eval_warning(warning: &EvalWarning) -> String {
     }
 }
 
-pub fn publish_warning(warning: String) -> String {
-    match warning.as_str() {
-        UNDESCRIBED_DATA_WARNING => "The card does not name local files. Describe the data with --data and --data-license, with no one's name.".to_owned(),
-        NO_LICENSE_WARNING => "The weights have no licence, so others may not reuse them; --license gives one.".to_owned(),
-        _ => warning,
+pub fn publish_warning(warning: PublishWarning) -> String {
+    match warning {
+        PublishWarning::UndescribedData => "The card does not name local files. Describe the data with --data and --data-license, with no one's name.".to_owned(),
+        PublishWarning::NoLicense => "The weights have no licence, so others may not reuse them; --license gives one.".to_owned(),
+        PublishWarning::Privacy => warning.to_string(),
     }
 }

@@ -4,6 +4,7 @@ use chessmarro_train::{Error, SETTINGS_SOURCE};
 
 pub fn message(error: &Error) -> String {
     match error {
+        Error::File(cause) => super::data::file_message(cause),
         Error::Data(cause) => super::data::message(cause),
         Error::Model(cause) => super::model::message(cause),
         Error::Config { source_name, problem } if source_name == SETTINGS_SOURCE => {

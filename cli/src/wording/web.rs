@@ -4,6 +4,7 @@ use chessmarro_web::Error;
 
 pub fn message(error: &Error) -> String {
     match error {
+        Error::File(cause) => super::data::file_message(cause),
         Error::Data(cause) => super::data::message(cause),
         Error::Infer(cause) => super::infer::message(cause),
         Error::Model { name, cause } => format!("{name} cannot be loaded: {}", super::play::message(cause)),

@@ -3,11 +3,11 @@
 use serde::Serialize;
 
 use crate::language::Language;
+use crate::{Sentence, sentence};
 
 /// The kind of fault, by which summaries group rejections.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Reason {
     #[strum(to_string = "broken FEN")]
     BrokenFen,
@@ -38,10 +38,10 @@ pub enum Reason {
 }
 
 impl Reason {
-    pub fn because(self, detail: impl Into<String>) -> Fault {
+    pub fn because(self, detail: impl Into<Sentence>) -> Fault {
         Fault {
             reason: self,
-            detail: detail.into(),
+            detail: Box::new(detail.into()),
             languages: None,
         }
     }
@@ -50,11 +50,11 @@ impl Reason {
 /// What is wrong with a piece of text, wherever it stood.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
 #[error("{reason}: {detail}")]
-#[non_exhaustive]
 pub struct Fault {
     pub reason: Reason,
     /// The particulars, with the fix where one is known.
-    pub detail: String,
+    #[serde(serialize_with = "Sentence::serialize_text")]
+    pub detail: Box<Sentence>,
     /// For [`Reason::AmbiguousLanguage`], two languages to choose between.
     #[serde(skip)]
     pub languages: Option<[Language; 2]>,
@@ -63,20 +63,42 @@ pub struct Fault {
 impl Fault {
     /// For moves that mean one thing in the first language and another in the second.
     pub fn ambiguous_language(first: Language, second: Language) -> Fault {
-        let detail = format!(
-            "the moves are legal, but different, in the languages {first} and {second}; say which it is"
+        let detail = sentence!(
+            "ambiguous_language",
+            "the moves are legal, but different, in the languages {first} and {second}; say which it is",
+            first = first.to_string(),
+            second = second.to_string()
         );
         Fault {
             languages: Some([first, second]),
             ..Reason::AmbiguousLanguage.because(detail)
         }
     }
+
+    /// The games of a text are numbered from 1.
+    pub fn in_game(self, number: usize) -> Sentence {
+        sentence!("in_game", "game {number}: {fault}", number = number, fault = self)
+    }
+}
+
+impl From<Fault> for Sentence {
+    fn from(fault: Fault) -> Self {
+        let reason = Sentence {
+            key: format!("error.reason.{:?}", fault.reason),
+            ..Sentence::plain(fault.reason)
+        };
+        sentence!(
+            "fault",
+            "{reason}: {detail}",
+            reason = reason,
+            detail = *fault.detail
+        )
+    }
 }
 
 /// Something that was changed or passed over in a record that was kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Repair {
     #[strum(to_string = "castling rights cut to those the pieces allow")]
     CastlingRights,

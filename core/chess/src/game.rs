@@ -46,6 +46,17 @@ pub struct IllegalMove {
     pub fen: String,
 }
 
+impl From<IllegalMove> for crate::Sentence {
+    fn from(IllegalMove { played, fen }: IllegalMove) -> Self {
+        crate::sentence!(
+            "not_legal",
+            "{played} is not a legal move in {fen}",
+            played = played,
+            fen = fen
+        )
+    }
+}
+
 impl Default for Game {
     fn default() -> Self {
         Game::new(Chess::new())

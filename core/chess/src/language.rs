@@ -82,7 +82,7 @@ impl Language {
         let listed = ALPHABETS[usize::from(self.0)]
             .letters
             .iter()
-            .position(|&own| own == letter)
+            .position(|&known| known == letter)
             .map(|place| ROLES[place]);
         listed.or((letter == 'P').then_some(Role::Pawn))
     }
@@ -96,7 +96,7 @@ impl FromStr for Language {
             alphabet
                 .names
                 .split(' ')
-                .any(|own| own.eq_ignore_ascii_case(name))
+                .any(|known| known.eq_ignore_ascii_case(name))
         };
         ALPHABETS
             .iter()

@@ -1,6 +1,7 @@
 //! The largest games that are read. Each limit is far above anything in real files.
 
 use crate::fault::{Fault, Reason};
+use crate::sentence;
 
 /// Plies in a game's main line.
 pub const GAME_PLIES: usize = 2_000;
@@ -13,5 +14,9 @@ pub(crate) fn check_length(plies: usize) -> Result<(), Fault> {
     if plies <= GAME_PLIES {
         return Ok(());
     }
-    Err(Reason::OverLimit.because(format!("the game has more than {GAME_PLIES} plies")))
+    Err(Reason::OverLimit.because(sentence!(
+        "long_game",
+        "the game has more than {max} plies",
+        max = GAME_PLIES
+    )))
 }

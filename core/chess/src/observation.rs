@@ -8,7 +8,6 @@ use crate::players::{BEST_PLAY, Players, TOP_RATING, TimeControl};
 
 /// A network's input. Everything but the planes may be unknown.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Observation {
     pub planes: Planes,
     pub fen_fields: Option<FenFields>,
@@ -28,7 +27,6 @@ pub struct FenFields {
 
 /// What is known of the game around a position, and never anything later than it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Context {
     pub history: History,
     pub opponent_rating: Option<u16>,
@@ -61,7 +59,7 @@ impl Observation {
             opponent_rating: players
                 .ratings
                 .get(!mover)
-                .map(|own| if own == BEST_PLAY { TOP_RATING } else { own }),
+                .map(|rating| if rating == BEST_PLAY { TOP_RATING } else { rating }),
             clock: *players.clocks.get(mover),
             time_control: players.time_control,
             is_best_play: players.is_best_play,

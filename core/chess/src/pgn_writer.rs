@@ -108,7 +108,7 @@ impl Game {
         for (ply, &played) in self.moves().iter().enumerate() {
             let after_move = annotations
                 .get(ply)
-                .map(|own| own.text(&position))
+                .map(|part| part.text(&position))
                 .unwrap_or_default();
             text += &format!("{} {after_move}", play_named(&mut position, played, needs_number));
             needs_number = !after_move.is_empty();

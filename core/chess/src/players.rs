@@ -28,7 +28,6 @@ pub fn parse_elo(text: &str) -> Result<u16, &'static str> {
 
 /// Any of it may be unknown.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Players {
     pub ratings: ByColor<Option<u16>>,
     /// The seconds that each has left.
@@ -40,7 +39,6 @@ pub struct Players {
 
 /// The same from the side to move, as a user gives it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Situation {
     pub rating: Option<u16>,
     pub opponent_rating: Option<u16>,
@@ -54,7 +52,10 @@ impl Situation {
     /// For a rating or a clock that no game has.
     pub fn players(self, mover: Color) -> Result<Players, &'static str> {
         let is_rating = |rating| (1..=MAX_RATING).contains(&rating);
-        if !self.rating.is_none_or(|own| own == BEST_PLAY || is_rating(own)) {
+        if !self
+            .rating
+            .is_none_or(|rating| rating == BEST_PLAY || is_rating(rating))
+        {
             return Err("elo must be from 1 to 4000, or best");
         }
         if !self.opponent_rating.is_none_or(is_rating) {
@@ -126,7 +127,11 @@ mod tests {
 
     #[test]
     fn a_time_control_reads_as_pgn_writes_it() {
-        let read = |text: &str| text.parse::<TimeControl>().ok().map(|own| own.to_string());
+        let read = |text: &str| {
+            text.parse::<TimeControl>()
+                .ok()
+                .map(|control| control.to_string())
+        };
         assert_eq!(read("600+5").unwrap(), "600+5");
         assert_eq!(read("180").unwrap(), "180+0");
         assert_eq!(read("40/7200+30:3600").unwrap(), "7200+30");

@@ -1,10 +1,12 @@
 //! What a search found.
 
+use std::time::Duration;
+
 use chessmarro_chess::game::uci_moves;
 use chessmarro_chess::{centipawns_of, value_of_centipawns};
 use serde::{Deserialize, Serialize};
-use shakmaty::Move;
 use shakmaty::uci::UciMove;
+use shakmaty::{Chess, Move, Position};
 
 /// The share of draws that a level position is taken to have.
 const LEVEL_DRAWS: f32 = 0.3;
@@ -12,7 +14,6 @@ const LEVEL_DRAWS: f32 = 0.3;
 /// How good a move is for whoever plays it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Score {
     /// The expected result, in −1…1.
     Value(f32),
@@ -82,7 +83,6 @@ impl Score {
 
 /// A move, and the play that is expected to follow.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Line {
     /// At least the move itself.
     pub moves: Vec<Move>,
@@ -108,7 +108,6 @@ impl Line {
 
 /// A search's lines, and what they cost.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct SearchResult {
     /// The best first. There are none after mate or stalemate.
     pub lines: Vec<Line>,
@@ -120,6 +119,33 @@ pub struct SearchResult {
     pub depth: u32,
     /// The most plies of any line looked at.
     pub deepest: u32,
+    /// As a [`Player`](crate::Player) timed it.
+    pub elapsed: Duration,
+}
+
+impl SearchResult {
+    /// The first line's move.
+    pub fn best(&self) -> Option<Move> {
+        self.lines.first().map(|line| line.moves[0])
+    }
+
+    /// The first line's score.
+    pub fn score(&self) -> Option<Score> {
+        self.lines.first().map(|line| line.score)
+    }
+
+    /// That as a value, or else the result of the game, which has ended in `position`.
+    pub fn value(&self, position: &Chess) -> f32 {
+        self.score().map_or(value_with_no_move(position), Score::value)
+    }
+
+    pub fn nodes_per_second(&self) -> f64 {
+        self.new_nodes as f64 / self.elapsed.as_secs_f64().max(1e-6)
+    }
+}
+
+pub(crate) fn value_with_no_move(position: &Chess) -> f32 {
+    if position.is_check() { -1.0 } else { 0.0 }
 }
 
 /// Scales shares to add up to 1. A proved mate gets all, and a proved loss none while there is a choice.
@@ -129,7 +155,7 @@ pub(crate) fn normalise_shares(lines: &mut [Line]) {
     };
     for line in lines.iter_mut() {
         line.share = match (best, line.score) {
-            (Score::Mate(_), own) => f32::from(own == best),
+            (Score::Mate(_), score) => f32::from(score == best),
             (_, Score::Mate(_)) => 0.0,
             _ => line.share.max(1e-20),
         };

@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::str::FromStr;
-use std::time::Duration;
 
 use chessmarro_chess::BEST_PLAY;
 use chessmarro_chess::game::Game;
@@ -133,7 +132,7 @@ impl Level {
         }
         let mut limits = Limits::nodes(FINISHING_NODES);
         limits.moves = allowed.to_vec();
-        let found = Classic::new(1).think(game, &limits, &|| Duration::ZERO, &mut |_| {});
+        let found = Classic::new(1).search(game, &limits);
         let line = found.lines.into_iter().next()?;
         (line.score.is_win() || !lines[0].score.is_win()).then_some(line)
     }

@@ -40,7 +40,6 @@ impl Signals {
 
 /// A search ends at the first of these that it reaches. With none, it runs until it is stopped.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Limits {
     /// For a network, 1 is its bare policy.
     pub nodes: Option<u64>,
@@ -83,7 +82,7 @@ pub(crate) struct Deadline {
 }
 
 impl Deadline {
-    /// `elapsed` is since the search began. `None` while there is no end in sight.
+    /// `elapsed` is since the search began. `None` while there is no end in input_spec.
     pub fn left(&mut self, limits: &Limits, elapsed: Duration) -> Option<Duration> {
         if limits.signals.is_stopped() {
             return Some(Duration::ZERO);

@@ -21,7 +21,6 @@ const MAX_KNOWN: usize = 1 << 21;
 
 /// The fastest forced mate in a position.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Mate {
     /// The mover's moves, the mating one included.
     pub moves: u8,
@@ -81,14 +80,14 @@ impl Checks {
         }
     }
 
-    fn could_be(&self, own: Move) -> bool {
+    fn could_be(&self, candidate: Move) -> bool {
         let Move::Normal {
             role,
             from,
             to,
             promotion: None,
             ..
-        } = own
+        } = candidate
         else {
             return true;
         };
@@ -116,11 +115,11 @@ impl Solver {
             return position.is_check();
         }
         let last = self.defences[depth];
-        legal.sort_unstable_by_key(|&own| {
+        legal.sort_unstable_by_key(|&candidate| {
             (
-                Some(own) != last,
-                !own.is_capture(),
-                std::cmp::Reverse(own.role()),
+                Some(candidate) != last,
+                !candidate.is_capture(),
+                std::cmp::Reverse(candidate.role()),
             )
         });
         let defence = legal
@@ -139,9 +138,12 @@ impl Solver {
         let depth = usize::from(moves);
         if moves == 1 {
             let checks = Checks::of(position);
-            legal.retain(|own| checks.could_be(*own));
+            legal.retain(|candidate| checks.could_be(*candidate));
         }
-        if let Some(place) = legal.iter().position(|&own| Some(own) == self.attacks[depth]) {
+        if let Some(place) = legal
+            .iter()
+            .position(|&candidate| Some(candidate) == self.attacks[depth])
+        {
             legal.swap(0, place);
         }
         let attack = legal

@@ -18,7 +18,6 @@ const SAMPLED_LINES: usize = 8;
 
 /// How a player plays. The default is its best.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Style {
     /// A level takes the place of `sampling`.
     pub level: Option<Level>,

@@ -38,9 +38,10 @@ fn run(search: &mut TreeSearch, game: &Game, limits: &Limits) -> (SearchResult, 
 }
 
 fn for_time(time: Duration) -> Limits {
-    let mut limits = Limits::default();
-    limits.time = Some(time);
-    limits
+    Limits {
+        time: Some(time),
+        ..Limits::default()
+    }
 }
 
 #[test]

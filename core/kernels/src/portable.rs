@@ -3,11 +3,11 @@
 use crate::lanes::{BF16_BITS, BF16_ROUNDER, Block, LANES, Lanes};
 
 macro_rules! lane_by_lane {
-    ($($name:ident($($other:ident),*) = |$own:ident| $value:expr;)*) => {$(
+    ($($name:ident($($other:ident),*) = |$first:ident| $value:expr;)*) => {$(
         #[inline(always)]
         fn $name(mut self, $($other: Self),*) -> Self {
             for lane in 0..LANES {
-                let $own = self.0[lane];
+                let $first = self.0[lane];
                 $(let $other = $other.0[lane];)*
                 self.0[lane] = $value;
             }

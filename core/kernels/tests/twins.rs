@@ -464,14 +464,16 @@ fn legal_logits_in_both_directions() {
             d_left: &mut d_left,
             d_right: &mut d_right,
         });
-        let gradient =
-            |cell: usize, own: &dyn Fn(usize) -> usize, other: &dyn Fn(usize) -> usize, others: &[Block]| {
-                sum(0..LANES, |slot| {
-                    f32::from(own(slot) == cell / len)
-                        * d_out[slot]
-                        * floats(others)[other(slot) * len + cell % len]
-                })
-            };
+        let gradient = |cell: usize,
+                        row_of: &dyn Fn(usize) -> usize,
+                        other: &dyn Fn(usize) -> usize,
+                        others: &[Block]| {
+            sum(0..LANES, |slot| {
+                f32::from(row_of(slot) == cell / len)
+                    * d_out[slot]
+                    * floats(others)[other(slot) * len + cell % len]
+            })
+        };
         assert_cells(&d_left, 1e-5, |cell| gradient(cell, &from, &to, &right));
         assert_cells(&d_right, 1e-5, |cell| gradient(cell, &to, &from, &left));
     });

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use half::f16;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde_bytes::ByteBuf;
 
 pub type Arrays = BTreeMap<String, Array>;
 
 /// How a file holds numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Storage {
     /// As they are.
     #[default]
@@ -100,14 +100,14 @@ impl Serialize for Array {
             .iter()
             .all(|&value| f16::from_f32(value).to_f32() == value);
         let storage = if fits { Storage::F16 } else { Storage::F32 };
-        (&self.shape, storage, self.to_le_bytes(storage)).serialize(serializer)
+        (&self.shape, storage, ByteBuf::from(self.to_le_bytes(storage))).serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Array {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (shape, storage, bytes): (_, _, Vec<u8>) = Deserialize::deserialize(deserializer)?;
-        Array::from_le_bytes(shape, &bytes, storage)
+        let (shape, storage, bytes): (_, _, &[u8]) = Deserialize::deserialize(deserializer)?;
+        Array::from_le_bytes(shape, bytes, storage)
             .ok_or_else(|| de::Error::custom("values of another shape"))
     }
 }

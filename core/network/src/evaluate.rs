@@ -22,7 +22,6 @@ pub trait Evaluate {
 
 /// What a network says of one position.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Evaluation {
     /// The logits of the legal moves, in the order of their policy indices.
     pub logits: Vec<f32>,
@@ -40,6 +39,10 @@ impl Evaluation {
         self.logits.clear();
         self.logits.extend(logits);
         self.value = value;
+    }
+
+    pub fn is_finite(&self) -> bool {
+        (self.value + self.logits.iter().sum::<f32>()).is_finite()
     }
 
     /// The place of the highest logit; of equal ones, the first.

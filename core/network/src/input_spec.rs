@@ -11,7 +11,6 @@ pub(crate) const MAX_PLANES: usize = 144;
 
 /// What the learned part of a network takes, and so how it orders its logits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum InputSpec {
     /// The first so many features. Logits are by from-square and to-square on the mover's board.
     Features(usize),
@@ -82,12 +81,12 @@ impl InputSpec {
     #[inline]
     pub(crate) fn write_sets(self, observation: &Observation, mut out: &mut [u64]) {
         for set in self.sets().iter() {
-            let own = out
+            let of_set = out
                 .split_off_mut(..set.planes())
                 .expect("there is room for all sets");
-            set.write(observation, own);
+            set.write(observation, of_set);
             if set == InputSet::BestPlay && self.wants_best_play(observation) {
-                own.fill(u64::MAX);
+                of_set.fill(u64::MAX);
             }
         }
     }

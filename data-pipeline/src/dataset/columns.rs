@@ -283,8 +283,10 @@ impl Columns {
             let parse = |text: &str| text.parse().map_err(|_| Damage::Context(text.to_owned()));
             text.filter(|text| !text.is_empty()).map(parse).transpose()
         }
-        let mut context = Context::default();
-        context.history = parse(text_at(&self.history, i))?.unwrap_or_default();
+        let mut context = Context {
+            history: parse(text_at(&self.history, i))?.unwrap_or_default(),
+            ..Context::default()
+        };
         context.opponent_rating =
             number_at(&self.opponent_rating, i).and_then(|rating| rating.try_into().ok());
         context.clock = number_at(&self.clock, i).filter(|seconds| seconds.is_finite());

@@ -10,7 +10,6 @@ use crate::text::read_text;
 
 /// The files that a run trained on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Sources {
     /// The files and folders.
     pub paths: Vec<PathBuf>,

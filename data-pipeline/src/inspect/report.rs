@@ -14,7 +14,7 @@ impl Histogram {
     fn count_of(&self, label: &str) -> u64 {
         self.0
             .iter()
-            .find(|(own, _)| own == label)
+            .find(|(name, _)| name == label)
             .map_or(0, |&(_, count)| count)
     }
 }
@@ -27,7 +27,6 @@ impl Serialize for Histogram {
 
 /// What a dataset holds.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct InspectReport {
     /// Rows.
     pub positions: u64,

@@ -70,7 +70,7 @@ pub fn inspect(dataset: &Dataset, wording: Wording, progress: &mut OnProgress) -
 }
 
 fn counting_failed(error: PolarsError) -> Error {
-    Error::input("the dataset", error)
+    Error::input("the dataset", error.to_string())
 }
 
 struct GroupSummary {

@@ -7,7 +7,6 @@ use super::split::Split;
 
 /// What a loader draws from.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Mix {
     /// Each dataset, with a weight above 0. Its share of every batch is its share of the weights.
     pub sources: Vec<(Split, f64)>,
@@ -28,7 +27,8 @@ pub struct Mix {
     pub shards: NonZeroUsize,
 }
 
-/// Every so-manieth position of a batch, or of its shards. The parts are disjoint, and together they are the batch.
+/// Part `number` of `of` has positions `number`, `number + of` and so on, of a batch or of its shards. The parts
+/// are disjoint, and together they are the batch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Part {
     pub(super) number: usize,

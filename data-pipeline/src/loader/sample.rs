@@ -150,7 +150,6 @@ impl Sample {
 
 /// Encoded positions with their targets. The vectors run in step.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Batch {
     /// The packed input planes.
     pub planes: Vec<Planes>,
@@ -223,7 +222,7 @@ impl Batch {
         if part == Part::WHOLE {
             return Batch::of(samples, vary);
         }
-        let own: Vec<_> = samples
+        let of_part: Vec<_> = samples
             .iter()
             .skip(part.number)
             .step_by(part.of)
@@ -231,7 +230,7 @@ impl Batch {
             .collect();
         Ok(Batch {
             weight_sums: WeightSums::of(samples, 1.0),
-            ..Batch::of(&own, |i| vary(part.number + i * part.of))?
+            ..Batch::of(&of_part, |i| vary(part.number + i * part.of))?
         })
     }
 

@@ -34,15 +34,15 @@ impl Shard {
             .map(|group| (group.clone(), 0..group.training));
         let edge =
             |place: usize| (split.training_positions() * place as u64 / self.batch_size as u64) as usize;
-        let own = edge(self.places().start)..edge(self.places().end);
-        if self.of == 1 || own.is_empty() {
+        let share = edge(self.places().start)..edge(self.places().end);
+        if self.of == 1 || share.is_empty() {
             return whole.collect();
         }
         // Files are often sorted by date or rating, so a shard takes groups from all along one.
         let dealt = (0..self.of).flat_map(|first| whole.clone().skip(first).step_by(self.of));
         let mut passed = 0;
         let cut = |(group, rows): (SplitGroup, Range<usize>)| {
-            let [start, end] = [own.start, own.end].map(|edge| edge.saturating_sub(passed).min(rows.end));
+            let [start, end] = [share.start, share.end].map(|edge| edge.saturating_sub(passed).min(rows.end));
             passed += rows.end;
             (start < end).then_some((group, start..end))
         };

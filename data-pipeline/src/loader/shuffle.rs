@@ -37,7 +37,7 @@ pub(super) fn windows(
     reads_context: bool,
 ) -> impl Iterator<Item = Result<Window>> + use<> {
     let rows = shard.rows_of(split);
-    let per_epoch: usize = rows.iter().map(|(_, own)| own.len()).sum();
+    let per_epoch: usize = rows.iter().map(|(_, range)| range.len()).sum();
     let first_epoch = skip / per_epoch as u64;
     skip %= per_epoch as u64;
     // All the shards' windows together hold what a single one would.
@@ -88,9 +88,9 @@ fn plan_epoch(rows: &Rows, count: usize, seed: u64, epoch: u64) -> Vec<Plan> {
         .collect();
     for neighbours in rows.chunks(count) {
         plans.shuffle(&mut rng);
-        for (plan, (group, own)) in plans.iter_mut().zip(neighbours) {
-            plan.groups.push((group.clone(), own.clone()));
-            plan.rows += own.len() as u64;
+        for (plan, (group, range)) in plans.iter_mut().zip(neighbours) {
+            plan.groups.push((group.clone(), range.clone()));
+            plan.rows += range.len() as u64;
         }
     }
     plans

@@ -7,12 +7,11 @@ use chessmarro_io::AtomicFile;
 use super::sink::Sink;
 use super::{parquet, planes, text};
 use crate::error::{Error, Result};
-use crate::files::IfExists;
 use crate::record::Row;
+use chessmarro_io::IfExists;
 
 /// What kind of file to write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Format {
     /// Our Parquet dataset.
     Dataset,
@@ -62,7 +61,7 @@ pub struct Writer {
 
 impl Writer {
     pub fn create(path: &Path, format: Format, if_exists: IfExists) -> Result<Self> {
-        let file = AtomicFile::create(path, if_exists.into())?;
+        let file = AtomicFile::create(path, if_exists)?;
         let handle = file.handle()?;
         let sink: Box<dyn Sink> = match format {
             Format::Dataset => Box::new(parquet::ParquetSink::new(
@@ -83,7 +82,7 @@ impl Writer {
     }
 
     /// Records what was selected for it. Call it once at most.
-    pub(crate) fn note_filters(&mut self, filters: &[String]) {
+    pub fn note_filters(&mut self, filters: &[String]) {
         self.sink.note_filters(filters);
     }
 

@@ -10,9 +10,10 @@ use super::collector::Destination;
 use super::dedupe::Dedupe;
 use super::report::PrepareReport;
 use crate::error::{AtPath, Result};
-use crate::files::{IfExists, REJECTED_SUFFIX};
+use crate::files::REJECTED_SUFFIX;
 use crate::output::{Format, Writer};
 use crate::record::{Filter, Rejection, Row};
+use chessmarro_io::IfExists;
 
 pub(super) struct FileOutput {
     writer: Writer,

@@ -11,10 +11,10 @@ use super::file_output::FileOutput;
 use super::options::PrepareOptions;
 use super::report::PrepareReport;
 use crate::error::{Error, Result};
-use crate::files::IfExists;
 use crate::output::Format;
 use crate::read::{Input, ReadOptions, Yield};
 use crate::record::Row;
+use chessmarro_io::IfExists;
 
 /// Reads the inputs and writes `output`, with the rejected records in a file beside it.
 ///

@@ -8,7 +8,6 @@ use crate::record::Column;
 
 /// How to read the inputs. The default keeps everything and detects the rest.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct PrepareOptions {
     pub selection: Selection,
     /// Stop at the first bad record.

@@ -14,7 +14,6 @@ const EXAMPLES: usize = 5;
 
 /// The counts of a finished job.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct PrepareReport {
     /// Rows written.
     pub positions: u64,

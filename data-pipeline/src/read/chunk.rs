@@ -50,7 +50,7 @@ impl ParsedChunk {
     /// The fault in the front end's words.
     pub fn worded(&self, mut fault: Fault) -> Fault {
         if let Some([first, second]) = fault.languages {
-            fault.detail = self.wording.of(Hint::ChooseLanguage(first, second));
+            fault.detail.text = self.wording.of(Hint::ChooseLanguage(first, second));
         }
         fault
     }

@@ -113,7 +113,7 @@ fn read_stream(source: &mut dyn Read, depth: usize, pipeline: &mut ReadPipeline)
             read_seekable(spool, kind, depth, pipeline)
         }
         Kind::Unsupported(problem) => Err(problem.into()),
-        Kind::Text => sniff::read_text(Text::new(whole, &head), pipeline),
+        Kind::Text => sniff::read_text(Text::new(whole), pipeline),
     }
 }
 

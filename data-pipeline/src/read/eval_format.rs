@@ -7,7 +7,6 @@ use chessmarro_chess::value::{Eval, ORIGINAL_PAWN_SCALE};
 
 /// Whose advantage a positive evaluation is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum EvalSide {
     /// White's, as GUIs and Lichess show it.
     White,
@@ -17,7 +16,6 @@ pub enum EvalSide {
 
 /// What an evaluation is measured in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum EvalUnit {
     /// Hundredths of a pawn.
     Centipawns,

@@ -4,13 +4,12 @@ use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::scenarios::{MARK, SCENARIOS, is_classroom};
+use super::classroom::{MARK, SCENARIOS, is_classroom};
 use crate::error::{AtPath, Error, Result};
 use crate::files::files_in;
 
 /// Something to read positions from.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Input {
     /// A file that must be readable.
     File(PathBuf),
@@ -60,7 +59,7 @@ impl Input {
         {
             return Ok(Input::Remote(text.into_owned()));
         } else if text.contains(['*', '?', '[']) {
-            let matches = glob::glob(&text).map_err(|error| Error::input(&text, error))?;
+            let matches = glob::glob(&text).map_err(|error| Error::input(&text, error.to_string()))?;
             let mut files = Vec::new();
             for found in matches {
                 let found = found.at(path)?;

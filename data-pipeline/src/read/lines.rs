@@ -1,5 +1,6 @@
 //! A text's numbered lines, each of limited length.
 
+use chessmarro_chess::sentence;
 use std::io::{BufRead, BufReader, Read};
 
 use chessmarro_chess::{Fault, Reason};
@@ -23,7 +24,11 @@ pub(super) struct Line {
 impl Line {
     pub fn whole_text(&self) -> Result<&str, Fault> {
         if self.is_too_long {
-            return Err(Reason::OverLimit.because(format!("a line is longer than {} MB", RECORD_BYTES >> 20)));
+            return Err(Reason::OverLimit.because(sentence!(
+                "long_line",
+                "a line is longer than {megabytes} MB",
+                megabytes = RECORD_BYTES >> 20
+            )));
         }
         Ok(&self.text)
     }

@@ -5,6 +5,7 @@
 //! chunks reach a [`ChunkSink`] in the file's order.
 
 mod chunk;
+pub mod classroom;
 mod container;
 mod epd;
 mod eval_format;
@@ -17,7 +18,6 @@ mod pipeline;
 mod plain;
 #[cfg(feature = "download")]
 mod remote;
-pub(crate) mod scenarios;
 mod scores;
 mod selection;
 mod sniff;

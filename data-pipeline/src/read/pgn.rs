@@ -2,6 +2,7 @@
 
 use chessmarro_chess::notation::Letters;
 use chessmarro_chess::pgn::{Break, Lexer, PgnGame, Ply, RawGame, starts_with_tag};
+use chessmarro_chess::sentence;
 use chessmarro_chess::{Reason, Repair};
 
 use super::chunk::ParsedChunk;
@@ -47,7 +48,11 @@ pub(super) fn read(text: &mut Text, pipeline: &mut ReadPipeline) -> ReadResult {
             }
         }
         if pending.len() > GAME_BYTES {
-            let fault = Reason::OverLimit.because(format!("a game is longer than {} MB", GAME_BYTES >> 20));
+            let fault = Reason::OverLimit.because(sentence!(
+                "large_game",
+                "a game is longer than {megabytes} MB",
+                megabytes = GAME_BYTES >> 20
+            ));
             pipeline.reject(place, fault, &pending)?;
             advance(&mut place, &std::mem::take(&mut pending), 1);
             skipping = true;

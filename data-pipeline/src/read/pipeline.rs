@@ -1,5 +1,6 @@
 //! Runs the readers' jobs on the pool, and hands their results to a sink in order.
 
+use chessmarro_chess::sentence;
 use std::cell::Cell;
 use std::io::{self, Read, Write};
 use std::ops::ControlFlow;
@@ -107,8 +108,10 @@ impl<'a> ReadPipeline<'a> {
         let outer = std::mem::replace(&mut self.file, name.into());
         let outcome = match read(self) {
             Err(Stop::CutShort(cause)) => {
-                let detail = format!(
-                    "it is truncated or damaged ({cause}); the complete records before that point are kept"
+                let detail = sentence!(
+                    "cut_short",
+                    "it is truncated or damaged ({cause}); the complete records before that point are kept",
+                    cause = cause.to_string()
                 );
                 self.reject(Place::default(), Reason::CutShort.because(detail), "")
             }

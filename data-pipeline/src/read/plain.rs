@@ -3,6 +3,7 @@
 
 use chessmarro_chess::fen::{parse_fen_noting, split_fen};
 use chessmarro_chess::notation::{Letters, right_moves};
+use chessmarro_chess::sentence;
 use chessmarro_chess::value::{Eval, parse_finite};
 use chessmarro_chess::{Fault, Language, Reason, excerpt, parse_fen};
 use shakmaty::Position;
@@ -61,13 +62,19 @@ impl Record {
     fn follows(&self, earlier: &Record) -> bool {
         self.ply()
             .zip(earlier.ply())
-            .is_some_and(|(own, earlier)| own.checked_sub(earlier) == Some(1))
+            .is_some_and(|(later, earlier)| later.checked_sub(earlier) == Some(1))
     }
 
     /// As it is written.
     fn score(&self, unit: Option<EvalUnit>) -> Result<Option<Eval>, Fault> {
         let text = &self.values[2];
-        let unreadable = || Reason::BadValue.because(format!("\"{}\" is not a score", excerpt(text)));
+        let unreadable = || {
+            Reason::BadValue.because(sentence!(
+                "not_a_score",
+                "\"{text}\" is not a score",
+                text = excerpt(text)
+            ))
+        };
         if text.is_empty() {
             return Ok(None);
         }
@@ -90,7 +97,7 @@ fn records(lines: impl Iterator<Item = Line>) -> impl Iterator<Item = Record> {
         let mut record = Record::default();
         while let Some(line) = lines.peek() {
             let (key, value) = split(&line.text);
-            let place = KEYS.iter().position(|own| own.eq_ignore_ascii_case(key));
+            let place = KEYS.iter().position(|known| known.eq_ignore_ascii_case(key));
             match place {
                 Some(place) if !record.values[place].is_empty() => break,
                 Some(place) => {
@@ -179,7 +186,10 @@ fn row_of(
         row.set_score(side.for_mover(score, position.turn()));
     }
     if !result.is_empty() {
-        let for_mover = result.parse().ok().filter(|own: &i8| (-1..=1).contains(own));
+        let for_mover = result
+            .parse()
+            .ok()
+            .filter(|result: &i8| (-1..=1).contains(result));
         let for_mover = for_mover.ok_or_else(|| Reason::BadValue.because("the result must be 1, 0 or -1"))?;
         row.set_result(position.turn().fold_wb(for_mover, -for_mover), position.turn());
     }

@@ -21,7 +21,6 @@ pub(crate) struct Source<'a> {
 
 /// Conditions that must all hold. A record that lacks what a condition asks about is left out.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Selection {
     /// The lowest rating, of both players (or of the chosen one) or of a puzzle.
     pub min_rating: Option<u16>,

@@ -3,11 +3,11 @@
 use std::io;
 use std::path::Path;
 
+use super::classroom;
 use super::container::{read_counted, read_file};
 use super::input::Input;
 use super::options::ReadOptions;
 use super::pipeline::{ChunkSink, ReadPipeline};
-use super::scenarios;
 use super::stop::{ReadResult, Stop};
 use crate::error::Result;
 
@@ -50,8 +50,8 @@ fn read_input(input: &Input, pipeline: &mut ReadPipeline) -> ReadResult {
 }
 
 fn read_classroom(folder: &Path, pipeline: &mut ReadPipeline) -> ReadResult {
-    scenarios::check_version(folder)?;
-    let scenarios = scenarios::read_all(folder)?;
+    classroom::check_version(folder)?;
+    let scenarios = classroom::read_all(folder)?;
     pipeline.submit(move |chunk, options| {
         for scenario in scenarios.values() {
             chunk.count_record();

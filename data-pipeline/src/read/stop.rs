@@ -2,6 +2,8 @@
 
 use std::io;
 
+use chessmarro_chess::Sentence;
+
 use crate::dataset::Damage;
 use crate::error::Error;
 use crate::hint::{Hint, Wording};
@@ -44,6 +46,8 @@ impl From<io::Error> for Stop {
 }
 
 /// Why a file cannot be read at all. Texts that come from the file are already excerpts.
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub(super) enum FileProblem {
     Empty,
     Binary,
@@ -98,11 +102,18 @@ pub(super) enum FileProblem {
 }
 
 impl FileProblem {
-    /// The text that goes after the file's name.
-    pub fn message(&self, wording: Wording) -> String {
+    /// What goes after the file's name.
+    pub fn message(&self, wording: Wording) -> Sentence {
+        Sentence {
+            key: format!("error.file.{}", <&str>::from(self)),
+            ..Sentence::plain(self.english(wording))
+        }
+    }
+
+    fn english(&self, wording: Wording) -> String {
         match self {
             Self::Empty => "is empty".into(),
-            Self::Binary => "is not text, Parquet, .xlsx or an archive of them".into(),
+            Self::Binary => "is not text, Parquet, .xlsx or an archive of them; if it is UTF-16 with no byte-order mark, save it as UTF-8".into(),
             Self::WebPage => "is a web page; download the file that it shows".into(),
             Self::OldExcel => "is an old or locked Excel file; save it as .xlsx or CSV".into(),
             Self::OtherArchive => "is an .xz, .7z or .rar archive; unpack it first".into(),

@@ -12,7 +12,7 @@ const TEMPERATURE: f32 = 0.1;
 /// Moves with their scores for the mover, the engine's choice first. A finished game has the null
 /// move and its result.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Analysis(pub Vec<(UciMove, Option<Eval>)>);
+pub struct Analysis(pub Vec<(UciMove, Option<Eval>)>);
 
 /// The value, but with quicker mates ahead of slower ones and of any mere advantage.
 fn merit(score: Eval) -> f32 {

@@ -7,7 +7,6 @@ use strum::IntoEnumIterator;
 /// What a column holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumCount, strum::EnumIter)]
 #[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Column {
     /// The position.
     Fen,

@@ -5,7 +5,6 @@ use serde::Serialize;
 /// The condition that left something out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Filter {
     #[strum(to_string = "the rating limits")]
     Rating,

@@ -10,7 +10,7 @@ mod row;
 mod scenario;
 mod speed;
 
-pub(crate) use analysis::Analysis;
+pub use analysis::Analysis;
 pub use column::Column;
 pub(crate) use date::parse_date;
 pub use filter::Filter;

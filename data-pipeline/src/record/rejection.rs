@@ -2,12 +2,11 @@
 
 use std::fmt;
 
-use chessmarro_chess::Fault;
+use chessmarro_chess::{Fault, Sentence, sentence};
 use serde::Serialize;
 
 /// Where a record stands in its file. Every count starts at 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Place {
     /// The line, in a text file.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -38,7 +37,6 @@ impl Place {
 
 /// A record that was left out.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Rejection {
     /// The input, with the member's name after it for an archive.
     pub file: String,
@@ -50,15 +48,40 @@ pub struct Rejection {
     pub text: String,
 }
 
+impl Rejection {
+    /// With this name for its file.
+    pub fn sentence(&self, file: Sentence) -> Sentence {
+        let mut place = file;
+        if let Some(number) = self.place.game {
+            place = sentence!(
+                "at_game",
+                "{place}, game {number}",
+                place = place,
+                number = number
+            );
+        }
+        if let Some(number) = self.place.line {
+            place = sentence!(
+                "at_line",
+                "{place}, line {number}",
+                place = place,
+                number = number
+            );
+        }
+        if let Some(number) = self.place.row {
+            place = sentence!("at_row", "{place}, row {number}", place = place, number = number);
+        }
+        sentence!(
+            "in_file",
+            "{file}: {problem}",
+            file = place,
+            problem = self.fault.clone()
+        )
+    }
+}
+
 impl fmt::Display for Rejection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.file)?;
-        let Place { line, row, game } = self.place;
-        for (name, number) in [("game", game), ("line", line), ("row", row)] {
-            if let Some(number) = number {
-                write!(f, ", {name} {number}")?;
-            }
-        }
-        write!(f, ": {}", self.fault)
+        self.sentence(Sentence::plain(&self.file)).fmt(f)
     }
 }

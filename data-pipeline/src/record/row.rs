@@ -34,7 +34,6 @@ pub(crate) fn game_identity(start: &Chess, moves: &[Option<Move>]) -> Vec<u8> {
 
 /// A position and what is known of it. Everything is from the side to move.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Row {
     pub fen: FenText,
     /// The move to learn.
@@ -62,7 +61,6 @@ pub struct Row {
 
 /// The columns that rows of plain games leave empty, boxed to keep those rows small.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Details {
     /// How much the row counts in training; 1 when absent.
     pub weight: Option<f32>,

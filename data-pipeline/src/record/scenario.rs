@@ -14,7 +14,6 @@ use super::row::Row;
 
 /// A position for a class to solve.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Scenario {
     pub position: Chess,
     pub about: About,
@@ -121,7 +120,7 @@ impl Scenario {
         row
     }
 
-    pub(crate) fn to_text(&self) -> String {
+    pub fn to_text(&self) -> String {
         let About {
             title,
             themes,

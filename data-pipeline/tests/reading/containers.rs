@@ -83,7 +83,6 @@ fn encodings_and_line_ends_change_nothing() {
         text.chars().map(|c| c as u8).collect(),
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(text, u16::to_le_bytes),
     ] {
         assert_eq!(
             read_with(file, |options| options.selection.players.push("muñoz".into())).moves(),

@@ -3,10 +3,10 @@ use std::ops::ControlFlow;
 
 use chessmarro_chess::encoding::{Planes, policy_index};
 use chessmarro_chess::parse_fen;
-use chessmarro_data::IfExists;
 use chessmarro_data::loader::{Batch, Loader, Mix, Part, Split};
 use chessmarro_data::output::Format;
 use chessmarro_data::{Dataset, Input, prepare};
+use chessmarro_io::IfExists;
 
 use super::{SAMPLE, read};
 
@@ -16,8 +16,10 @@ fn prepared(folder: &tempfile::TempDir, games: Vec<u8>, dedupe: bool) -> Split {
 
 pub fn dataset(folder: &tempfile::TempDir, games: Vec<u8>, dedupe: bool) -> Dataset {
     let path = folder.path().join("games.parquet");
-    let mut options = prepare::PrepareOptions::default();
-    options.dedupe = dedupe;
+    let options = prepare::PrepareOptions {
+        dedupe,
+        ..prepare::PrepareOptions::default()
+    };
     let go_on = &mut |_| ControlFlow::Continue(());
     prepare::prepare(
         &[Input::Bytes(games)],
@@ -82,8 +84,8 @@ fn shards_give_each_row_once_an_epoch_however_the_ranks_change() {
             let mut mix = Mix::from(&split);
             mix.shards = SHARDS.try_into().unwrap();
             mix.part = Part::new(rank, ranks).unwrap();
-            let own = batches(mix, size, 1, (steps_done * size) as u64).take(steps);
-            seen.extend(own.flat_map(rows));
+            let taken = batches(mix, size, 1, (steps_done * size) as u64).take(steps);
+            seen.extend(taken.flat_map(rows));
         }
         steps_done += steps;
     }
@@ -92,7 +94,7 @@ fn shards_give_each_row_once_an_epoch_however_the_ranks_change() {
     expected.sort_unstable();
     let mut left = expected.iter();
     assert!(
-        seen.iter().all(|row| left.any(|own| own == row)),
+        seen.iter().all(|row| left.any(|other| other == row)),
         "a row came too often"
     );
 }

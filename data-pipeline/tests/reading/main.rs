@@ -28,9 +28,11 @@ struct Read {
 }
 
 fn try_read(file: impl AsRef<[u8]>, set: impl FnOnce(&mut PrepareOptions)) -> Result<Read, String> {
-    let mut options = PrepareOptions::default();
     // Messages then show which hint they carry.
-    options.wording = Wording(|hint| format!("{hint:?}"));
+    let mut options = PrepareOptions {
+        wording: Wording(|hint| format!("{hint:?}")),
+        ..PrepareOptions::default()
+    };
     set(&mut options);
     let read = prepare::read(&[Input::Bytes(file.as_ref().to_vec())], &options);
     read.map(|(rows, report)| Read { rows, report })

@@ -80,12 +80,18 @@ fn a_game_has_one_fold_whatever_file_it_comes_in() {
 
 /// Some of the sample's games, with every kind of tag and clock, and with none.
 fn varied_games(rng: &mut Pcg64Mcg) -> String {
-    let controls = ["60+0", "180+2", "600+5", "-", "?", "blitz", "40/7200", "10/300", "0+5", "1/86400"];
+    let controls = [
+        "60+0", "180+2", "600+5", "-", "?", "blitz", "40/7200", "10/300", "0+5", "1/86400",
+    ];
     let rows = read(SAMPLE).rows;
     let mut text = String::new();
     for game in rows.chunk_by(|a, b| a.game == b.game).take(60) {
         for side in ["White", "Black"] {
-            let rating = if rng.random_bool(0.2) { "?".to_owned() } else { rng.random_range(900..2_400).to_string() };
+            let rating = if rng.random_bool(0.2) {
+                "?".to_owned()
+            } else {
+                rng.random_range(900..2_400).to_string()
+            };
             text += &format!("[{side}Elo \"{rating}\"]\n");
         }
         text += &format!("[TimeControl \"{}\"]\n\n", controls.choose(rng).unwrap());
@@ -102,7 +108,13 @@ fn varied_games(rng: &mut Pcg64Mcg) -> String {
 
 fn random_selection(rng: &mut Pcg64Mcg) -> Selection {
     let mut selection = Selection::default();
-    let speeds = [Speed::Bullet, Speed::Blitz, Speed::Rapid, Speed::Classical, Speed::Correspondence];
+    let speeds = [
+        Speed::Bullet,
+        Speed::Blitz,
+        Speed::Rapid,
+        Speed::Classical,
+        Speed::Correspondence,
+    ];
     for _ in 0..rng.random_range(1..=3) {
         match rng.random_range(0..10) {
             0 => selection.min_rating = Some(rng.random_range(900..1_800)),
@@ -137,9 +149,15 @@ fn every_filter_selects_the_same_rows_from_games_and_from_their_dataset() {
             }
             rows
         });
-        assert!(from_games == from_dataset, "{} and {} rows by {selection:?}", from_games.len(), from_dataset.len());
+        assert!(
+            from_games == from_dataset,
+            "{} and {} rows by {selection:?}",
+            from_games.len(),
+            from_dataset.len()
+        );
     }
-    let needs_names: [fn(&mut Selection); 2] = [|keep| keep.no_bots = true, |keep| keep.players = vec!["A".into()]];
+    let needs_names: [fn(&mut Selection); 2] =
+        [|keep| keep.no_bots = true, |keep| keep.players = vec!["A".into()]];
     for condition in needs_names {
         let message = try_read(&stored, |options| condition(&mut options.selection)).unwrap_err();
         assert!(message.contains("keeps no players' names"), "{message}");

@@ -13,7 +13,10 @@ use super::{SAMPLE, read};
 
 fn games(count: usize, rng: &mut Pcg64Mcg) -> Vec<Vec<Row>> {
     let rows = read(SAMPLE).rows;
-    let mut games: Vec<_> = rows.chunk_by(|a, b| a.game == b.game).map(<[Row]>::to_vec).collect();
+    let mut games: Vec<_> = rows
+        .chunk_by(|a, b| a.game == b.game)
+        .map(<[Row]>::to_vec)
+        .collect();
     games.shuffle(rng);
     games.truncate(count);
     games
@@ -25,12 +28,21 @@ fn movetext(game: &[Row]) -> String {
 }
 
 /// `id` makes the first cell from a game's number.
-fn table(header: &str, games: &[Vec<Row>], id: impl Fn(usize) -> String, fen: fn(&Row) -> String) -> Vec<String> {
+fn table(
+    header: &str,
+    games: &[Vec<Row>],
+    id: impl Fn(usize) -> String,
+    fen: fn(&Row) -> String,
+) -> Vec<String> {
     let lines = games.iter().enumerate().flat_map(|(number, game)| {
         let id = id(number);
-        game.iter().map(move |row| format!("{id},{},{}\n", fen(row), row.played.unwrap()))
+        game.iter()
+            .map(move |row| format!("{id},{},{}\n", fen(row), row.played.unwrap()))
     });
-    [format!("{header},fen,move\n")].into_iter().chain(lines).collect()
+    [format!("{header},fen,move\n")]
+        .into_iter()
+        .chain(lines)
+        .collect()
 }
 
 fn whole_fen(row: &Row) -> String {
@@ -45,12 +57,23 @@ const WAYS: usize = 8;
 
 fn written_again(games: &[Vec<Row>], way: usize, rng: &mut Pcg64Mcg) -> String {
     let mut lines = match way {
-        0 => games.iter().map(|game| movetext(&game[..game.len() - 1])).collect(),
-        1 => games.iter().map(|game| movetext(&game[..rng.random_range(1..=game.len())])).collect(),
+        0 => games
+            .iter()
+            .map(|game| movetext(&game[..game.len() - 1]))
+            .collect(),
+        1 => games
+            .iter()
+            .map(|game| movetext(&game[..rng.random_range(1..=game.len())]))
+            .collect(),
         2 | 3 => table("game_id", games, |number| format!("g{number}"), whole_fen),
         4 => table("Site", games, address, whole_fen),
         5 => table("Site", games, |_| "London".to_owned(), whole_fen),
-        6 => table("note", games, |_| String::new(), |row| row.fen.position_key().to_owned()),
+        6 => table(
+            "note",
+            games,
+            |_| String::new(),
+            |row| row.fen.position_key().to_owned(),
+        ),
         _ => {
             let line = |row: &Row| format!("{} bm {};\n", row.fen.position_key(), row.played.unwrap());
             games.iter().flatten().map(line).collect()
@@ -68,26 +91,46 @@ fn no_way_of_giving_the_same_games_twice_leaks() {
         let mut rng = Pcg64Mcg::seed_from_u64(seed as u64);
         let games = games(rng.random_range(20..80), &mut rng);
         let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
-        let texts = [games.iter().map(|game| movetext(game)).collect(), written_again(&games, seed % WAYS, &mut rng)];
-        let mut datasets: Vec<_> = folders.iter().zip(texts).map(|(folder, text)| dataset(folder, text.into(), false)).collect();
+        let texts = [
+            games.iter().map(|game| movetext(game)).collect(),
+            written_again(&games, seed % WAYS, &mut rng),
+        ];
+        let mut datasets: Vec<_> = folders
+            .iter()
+            .zip(texts)
+            .map(|(folder, text)| dataset(folder, text.into(), false))
+            .collect();
         datasets.shuffle(&mut rng);
         let splits = if seed < WAYS {
             vec![Split::of(&Dataset::join(datasets)).unwrap()]
         } else {
             let held_out = HeldOut::usual(&datasets[0], &[&datasets[1]]).unwrap();
-            let sources: Vec<_> = datasets.iter().map(|dataset| (dataset, held_out.clone())).collect();
+            let sources: Vec<_> = datasets
+                .iter()
+                .map(|dataset| (dataset, held_out.clone()))
+                .collect();
             Split::together(&sources, SplitOptions::default()).unwrap()
         };
         let keys = |rows: Vec<Row>| rows.into_iter().map(|row| row.fen.position_key().to_owned());
         let late = games.iter().flatten().filter(|row| row.fen.ply() >= 30).cloned();
         let late: HashSet<_> = keys(late.collect()).collect();
-        let trained: HashSet<_> = splits.iter().flat_map(|split| keys(split.training_rows(usize::MAX).unwrap())).collect();
-        let held_out: Vec<_> = splits.iter().flat_map(|split| split.validation_rows(usize::MAX).unwrap()).collect();
+        let trained: HashSet<_> = splits
+            .iter()
+            .flat_map(|split| keys(split.training_rows(usize::MAX).unwrap()))
+            .collect();
+        let held_out: Vec<_> = splits
+            .iter()
+            .flat_map(|split| split.validation_rows(usize::MAX).unwrap())
+            .collect();
         assert!(held_out.len() > 200 && trained.len() > 500, "seed {seed}");
         for row in held_out {
             let key = row.fen.position_key();
             let is_past_opening = row.fen.ply() >= 20 || late.contains(key);
-            assert!(!is_past_opening || !trained.contains(key), "seed {seed}: {}", row.fen);
+            assert!(
+                !is_past_opening || !trained.contains(key),
+                "seed {seed}: {}",
+                row.fen
+            );
         }
     }
 }
@@ -99,7 +142,10 @@ fn a_games_rows_share_a_fold_whatever_the_table_calls_it() {
     let games = games(150, &mut rng);
     for way in 4..7 {
         let rows = read(written_again(&games, way, &mut rng)).rows;
-        let found: Vec<_> = rows.chunk_by(|a, b| (a.game, a.fold) == (b.game, b.fold)).map(<[Row]>::len).collect();
+        let found: Vec<_> = rows
+            .chunk_by(|a, b| (a.game, a.fold) == (b.game, b.fold))
+            .map(<[Row]>::len)
+            .collect();
         assert_eq!(found, games.iter().map(Vec::len).collect::<Vec<_>>(), "way {way}");
     }
 }
@@ -113,6 +159,9 @@ fn small_data_holds_out_enough_to_judge_by() {
         let dataset = dataset(&folder, text.into(), false);
         let held_out = Split::of(&dataset).unwrap().validation_positions();
         let total = dataset.positions();
-        assert!(held_out >= (total / 5).min(2_000) && held_out <= total / 2, "{held_out} of {total}");
+        assert!(
+            held_out >= (total / 5).min(2_000) && held_out <= total / 2,
+            "{held_out} of {total}"
+        );
     }
 }

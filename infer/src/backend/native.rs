@@ -11,8 +11,8 @@ use chessmarro_network::{Evaluate, Threads};
 use super::options::{Rounding, RunOptions, Setup};
 use crate::difference::Difference;
 use crate::error::Result;
-use crate::precision::Precision;
 use crate::samples::Samples;
+use chessmarro_network::Precision;
 
 /// The pool that the calling thread is in, or else the global one.
 struct Rayon;

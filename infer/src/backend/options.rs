@@ -5,18 +5,17 @@ use std::str::FromStr;
 
 use chessmarro_data::Dataset;
 use chessmarro_kernels::Kernel;
-use chessmarro_model::DeviceChoice;
 use chessmarro_model::onnx::Conventions;
+use chessmarro_torch_client::DeviceChoice;
 use serde::Serialize;
 
 use super::isolated::Isolation;
-use crate::error::{Error, Result, conflict};
-use crate::precision::Precision;
+use crate::error::{Error, Result};
+use chessmarro_network::Precision;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-#[non_exhaustive]
 pub enum BackendChoice {
     /// Our own kernels, on a CPU, in fp32 or int8.
     Native,
@@ -30,7 +29,6 @@ pub enum BackendChoice {
 
 /// How to run a model. Whatever is not given is the fastest that keeps its moves.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct RunOptions {
     pub device: DeviceChoice,
     /// By default the native one on a CPU, and libtorch on a GPU.
@@ -41,7 +39,7 @@ pub struct RunOptions {
     pub kernel: Option<Kernel>,
     /// Positions to calibrate int8 on; by default those of some engine games.
     pub calibration: Option<Dataset>,
-    /// Giving a small one saves time at load. Larger batches still work.
+    /// Giving a small one saves time at load, and with 1 no GPU is looked for. Larger batches still work.
     pub largest_batch: Option<usize>,
     /// Makes the native back end's answer the same to the last digit, whatever else is in the batch.
     /// Batches of under four are then slower in fp32, and large ones in int8.
@@ -52,7 +50,6 @@ pub struct RunOptions {
 
 /// How a model is being run.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Setup {
     /// Never `Auto`.
     #[serde(serialize_with = "as_text")]
@@ -75,7 +72,6 @@ pub struct Setup {
 
 /// How far int8 is from fp32, on positions that it was not calibrated on.
 #[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Rounding {
     pub positions: usize,
     /// The share of them in which the best move is the same.
@@ -91,15 +87,6 @@ fn as_text<S: serde::Serializer>(device: &DeviceChoice, serializer: S) -> Result
 }
 
 impl RunOptions {
-    /// Whether running like this takes libtorch, or may turn out to.
-    pub fn needs_libtorch(&self) -> bool {
-        match self.asked_backend() {
-            Ok(Some(backend)) => backend == BackendChoice::Libtorch,
-            Ok(None) => self.device.may_be_gpu(),
-            Err(_) => false,
-        }
-    }
-
     /// The back end that is named, or that another option implies. `None` leaves it to the device.
     pub(super) fn asked_backend(&self) -> Result<Option<BackendChoice>> {
         let is_int8 = self.precision == Some(Precision::Int8);
@@ -114,20 +101,23 @@ impl RunOptions {
         let conflicts = [
             (
                 needs_native && asked != Some(BackendChoice::Native),
-                conflict::NEEDS_NATIVE,
+                Error::NeedsNative,
             ),
             (
                 needs_libtorch && asked != Some(BackendChoice::Libtorch),
-                conflict::NEEDS_LIBTORCH,
+                Error::Conflict("fp16 and bf16 are for the libtorch back end"),
             ),
-            (needs_cpu && names_gpu, conflict::GPU_NEEDS_LIBTORCH),
+            (
+                needs_cpu && names_gpu,
+                Error::Conflict("a GPU takes the libtorch back end, with no int8"),
+            ),
             (
                 self.calibration.is_some() && !is_int8,
-                conflict::CALIBRATION_NEEDS_INT8,
+                Error::CalibrationNeedsInt8,
             ),
         ];
         match conflicts.into_iter().find(|&(holds, _)| holds) {
-            Some((_, conflict)) => Err(Error::Conflict(conflict)),
+            Some((_, conflict)) => Err(conflict),
             None => Ok(asked),
         }
     }

@@ -26,7 +26,7 @@ impl Evaluate for Reference {
         if observations.is_empty() {
             return Ok(());
         }
-        let spec = self.0.sight;
+        let spec = self.0.input_spec;
         let mut inputs = Inputs::default();
         inputs.encode(spec, observations);
         let features = ArrayD::from_shape_fn(IxDyn(&[inputs.len(), spec.planes(), 8, 8]), |at| {
@@ -57,7 +57,7 @@ pub(crate) fn cells(positions: &[Observation]) -> Array {
         [positions.len(), PLANES, 8, 8],
         positions
             .iter()
-            .flat_map(|own| own.planes.cells())
+            .flat_map(|observation| observation.planes.cells())
             .map(f32::from)
             .collect(),
     )
@@ -135,9 +135,9 @@ impl Reference {
                     _ if node == io.input => position.to_owned().into(),
                     _ if readers[node] == 0 => ArrayD::zeros(IxDyn(&[0])).into(),
                     &Op::Rating(assumed) => {
-                        let rating = observations
-                            .get(number)
-                            .map_or(assumed.into(), |own| self.0.sight.rating(own, assumed));
+                        let rating = observations.get(number).map_or(assumed.into(), |observation| {
+                            self.0.input_spec.rating(observation, assumed)
+                        });
                         ArrayD::from_elem(IxDyn(&[1, 1]), rating).into()
                     }
                     &Op::Context(set) if number < observations.len() => {
@@ -162,7 +162,13 @@ impl Reference {
             .map(run_one)
             .collect::<Result<Vec<_>>>()?;
         Ok((0..nodes.len())
-            .map(|node| picked.iter().flat_map(|own| &own[node]).copied().collect())
+            .map(|node| {
+                picked
+                    .iter()
+                    .flat_map(|outputs| &outputs[node])
+                    .copied()
+                    .collect()
+            })
             .collect())
     }
 }
@@ -175,8 +181,6 @@ pub(crate) fn quantized(value: f32, step: f32, zero: u8) -> f32 {
         * step
 }
 
-// The operations are open to additions, so a wildcard is needed. This lint lists those that reach it.
-#[deny(clippy::wildcard_enum_match_arm)]
 fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<ArrayD<f32>> {
     let per_channel = |node| read(node).insert_axis(Axis(1)).insert_axis(Axis(2));
     Ok(match *op {
@@ -270,11 +274,11 @@ fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<Arra
         | Op::Context(_)
         | Op::Weight(_)
         | Op::Constant(_)
-        | Op::Unary(..)
-        | Op::Binary(..) => {
+        | Op::Attention(_)
+        | Op::PairLogits { .. }
+        | Op::CellLogits(_) => {
             return Err(Error::Unsupported(format!("{op:?}")));
         }
-        _ => unreachable!("clippy lists any operation that has no arm"),
     })
 }
 

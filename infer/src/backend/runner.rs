@@ -3,21 +3,21 @@
 use chessmarro_chess::Observation;
 use chessmarro_engine::search::value_check;
 use chessmarro_model::onnx::{OnnxInputs, OnnxNetwork};
-use chessmarro_model::{DeviceChoice, Heads, Model};
+use chessmarro_model::{Heads, Model};
 use chessmarro_network::{Array, Evaluate, Evaluation, Takes};
+use chessmarro_torch_client::{Device, DeviceChoice, Inference};
 
 use super::isolated::Isolated;
-use super::libtorch;
 use super::native::NativeBackend;
 use super::options::{BackendChoice, RunOptions, Setup};
 use super::reference::{Outputs, Reference};
 use crate::error::{Error, Result};
-use crate::precision::Precision;
 use crate::setting::Setting;
+use chessmarro_network::Precision;
 
 enum Backend {
     Native(Box<NativeBackend>),
-    Libtorch(libtorch::Network),
+    Libtorch(Inference),
     Reference(Reference),
     Onnx(Box<OnnxNetwork>),
     Isolated(Box<Isolated>),
@@ -57,8 +57,10 @@ impl Runner {
         if let Some(export) = model.export.as_ref().filter(|export| export.is_int8) {
             return Runner::of_onnx(model, &export.bytes, Precision::Int8, options);
         }
-        let needs_cpu = asked.is_some_and(|backend| backend != BackendChoice::Libtorch);
-        let device = libtorch::device(if needs_cpu {
+        // A CPU answers for one position long before CUDA has started.
+        let is_brief = options.largest_batch == Some(1) && options.device == DeviceChoice::Auto;
+        let needs_cpu = asked.map_or(is_brief, |backend| backend != BackendChoice::Libtorch);
+        let device = Device::open(if needs_cpu {
             DeviceChoice::Cpu
         } else {
             options.device
@@ -71,7 +73,7 @@ impl Runner {
         let mut setup = Setup {
             device: device.choice,
             backend: asked.unwrap_or(usual),
-            precision: options.precision.unwrap_or(libtorch::usual_precision(&device)),
+            precision: options.precision.unwrap_or(usual_precision(&device)),
             kernel: None,
             rounding: None,
             conventions: None,
@@ -81,8 +83,10 @@ impl Runner {
             BackendChoice::Native => {
                 Backend::Native(Box::new(NativeBackend::open(model, options, &mut setup)?))
             }
-            BackendChoice::Libtorch => Backend::Libtorch(libtorch::open(model, &device, setup.precision)?),
-            BackendChoice::Reference => Backend::Reference(Reference(model.folded_graph())),
+            BackendChoice::Libtorch => {
+                Backend::Libtorch(Inference::new(model.folded_graph(), &device, setup.precision)?)
+            }
+            BackendChoice::Reference => Backend::Reference(Reference(model.plain_graph().folded())),
             BackendChoice::Rten => return Err(Error::Unsupported("our own networks".to_owned())),
         };
         Ok(Runner::of(model, backend, setup))
@@ -158,6 +162,15 @@ impl Runner {
     }
 }
 
+/// With no gradients to hold, fp16's finer steps count for more than bf16's range.
+fn usual_precision(device: &Device) -> Precision {
+    if device.is_cuda() && device.precision != Precision::Fp32 {
+        Precision::Fp16
+    } else {
+        Precision::Fp32
+    }
+}
+
 impl Evaluate for Runner {
     type Error = Error;
 
@@ -172,8 +185,7 @@ impl Evaluate for Runner {
             Backend::Onnx(network) => network.evaluate(observations, out)?,
             Backend::Isolated(network) => network.evaluate(observations, out)?,
         }
-        let is_finite = |own: &Evaluation| (own.value + own.logits.iter().sum::<f32>()).is_finite();
-        if !out.iter().all(is_finite) {
+        if !out.iter().all(Evaluation::is_finite) {
             return Err(Error::Overflow(self.setup.precision));
         }
         Ok(())

@@ -1,11 +1,9 @@
 //! Who is scored, and how their replies are marked.
 
-use std::num::NonZeroU8;
 use std::ops::ControlFlow;
 
 use chessmarro_chess::encoding::policy_index;
 use chessmarro_chess::game::Game;
-use chessmarro_data::label::{Analyst, Budget, LabelOptions, Verdict};
 use chessmarro_model::Heads;
 use chessmarro_model::score::{best_rank, log_loss};
 use chessmarro_network::{Evaluate, Evaluation};
@@ -20,7 +18,7 @@ use crate::setting::Setting;
 /// A network or a UCI engine, with the name that reports give it.
 pub struct Contestant {
     pub(super) name: String,
-    player: Player,
+    source: Source,
     pub(super) setting: Setting,
     pub(super) heads: Heads,
     /// A value that says the same of every position has no calibration worth the name.
@@ -29,14 +27,22 @@ pub struct Contestant {
     pub(super) snapshot: Option<(String, u64)>,
 }
 
-enum Player {
+enum Source {
     Network(Box<Runner>),
-    Engine(Box<Analyst>),
     Ranker(Box<Rank>),
 }
 
 /// From games to a verdict on each one's position. The callback gets the number done.
-type Rank = dyn Fn(&[Game], &mut dyn FnMut(usize) -> ControlFlow<()>) -> Result<Vec<Verdict>>;
+type Rank = dyn Fn(&[Game], &mut dyn FnMut(usize) -> ControlFlow<()>) -> Result<Vec<Option<Verdict>>>;
+
+/// What a search or an engine says of a position.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Verdict {
+    /// Its best moves, its choice first; none if the game is over.
+    pub moves: Vec<UciMove>,
+    /// In −1…1 for the side to move, if it gave a score.
+    pub value: Option<f32>,
+}
 
 pub(super) enum Reply {
     Policy(Evaluation),
@@ -52,40 +58,22 @@ impl Contestant {
             setting: runner.setting().clone(),
             heads: runner.heads(),
             knows_material: runner.knows_material()?,
-            player: Player::Network(Box::new(runner)),
+            source: Source::Network(Box::new(runner)),
             snapshot: None,
         })
     }
 
-    /// Starts an engine, under the name that it gives. It is asked for its best three moves.
-    pub fn engine(options: &LabelOptions) -> Result<Self> {
-        let mut options = options.clone();
-        options.multipv = NonZeroU8::new(3).expect("not zero");
-        let analyst = Analyst::start(&options)?;
-        Ok(Contestant {
-            name: analyst.name().to_owned(),
-            player: Player::Engine(Box::new(analyst)),
-            setting: Setting::of_engine(match options.budget {
-                Budget::Nodes(nodes) => nodes.get(),
-                _ => 0,
-            }),
-            heads: Heads::BOTH,
-            knows_material: true,
-            snapshot: None,
-        })
-    }
-
-    /// Whatever else ranks moves, such as a search. It gets each position as a game that holds all that is known
+    /// Whatever else ranks moves, such as a search or a UCI engine. It gets each position as a game that holds all that is known
     /// of it, and a callback for the number done. Its values count only if it `knows_material`.
     pub fn ranker(
         name: &str,
         setting: Setting,
         knows_material: bool,
-        rank: impl Fn(&[Game], &mut dyn FnMut(usize) -> ControlFlow<()>) -> Result<Vec<Verdict>> + 'static,
+        rank: impl Fn(&[Game], &mut dyn FnMut(usize) -> ControlFlow<()>) -> Result<Vec<Option<Verdict>>> + 'static,
     ) -> Self {
         Contestant {
             name: name.to_owned(),
-            player: Player::Ranker(Box::new(rank)),
+            source: Source::Ranker(Box::new(rank)),
             setting,
             heads: Heads {
                 policy: true,
@@ -113,28 +101,20 @@ impl Contestant {
         const BATCH_SIZE: usize = 256;
         let tells_ratings = self.setting.players_ratings;
         let observe = |question: &Question| question.observation.clone().telling_ratings(tells_ratings);
-        match &self.player {
-            Player::Engine(analyst) => {
-                let fens: Vec<_> = questions.iter().map(|question| question.fen).collect();
-                Ok(analyst
-                    .analyse(&fens, progress)?
-                    .into_iter()
-                    .map(Reply::Ranking)
-                    .collect())
-            }
-            Player::Ranker(rank) => {
+        match &self.source {
+            Source::Ranker(rank) => {
                 let game =
                     |question: &Question| Game::observed(question.position.clone(), &observe(question));
                 let verdicts = rank(&questions.iter().map(game).collect::<Vec<_>>(), progress)?;
-                Ok(verdicts.into_iter().map(Some).map(Reply::Ranking).collect())
+                Ok(verdicts.into_iter().map(Reply::Ranking).collect())
             }
-            Player::Network(runner) => {
+            Source::Network(runner) => {
                 let mut replies = Vec::with_capacity(questions.len());
                 for batch in questions.chunks(BATCH_SIZE) {
                     let observations: Vec<_> = batch.iter().map(observe).collect();
                     replies.extend(runner.evaluations(&observations)?.into_iter().map(Reply::Policy));
                     if progress(replies.len()).is_break() {
-                        return Err(chessmarro_data::Error::Cancelled.into());
+                        return Err(chessmarro_io::Error::Cancelled.into());
                     }
                 }
                 Ok(replies)

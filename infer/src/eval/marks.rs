@@ -41,7 +41,6 @@ impl Mark {
 /// A score is `None` where no position has what it needs, or where an engine has no such thing.
 /// Every interval is one of 95%, and for a share it is Wilson's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Scores {
     pub positions: u64,
     /// Those with a right move, which the scores of moves are over.
@@ -83,7 +82,6 @@ pub struct Scores {
 
 /// The positions in which a contestant said about the same.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Bin {
     pub positions: u64,
     /// What it said, on average.

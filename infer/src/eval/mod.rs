@@ -26,7 +26,7 @@ pub mod statistics;
 mod suite;
 mod tables;
 
-pub use contestant::Contestant;
+pub use contestant::{Contestant, Verdict};
 pub use marks::{Bin, Scores};
 pub use question::Split;
 pub use report::{Comparison, EvalReport, EvalWarning, Group, ModelScores, Overlap};

@@ -70,7 +70,7 @@ impl Suite {
             seen.extend(hashes.iter().filter_map(|hash| unseen.remove_entry(hash)));
             passed += hashes.len() as u64;
             if progress(Progress::new(passed, passed, training.training_positions())).is_break() {
-                return Err(chessmarro_data::Error::Cancelled.into());
+                return Err(chessmarro_io::Error::Cancelled.into());
             }
         }
         Ok((positions, seen))

@@ -17,7 +17,6 @@ const LONG_MATE: u16 = 6;
 /// A way to divide a suite.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Split {
     Suite,
     MateDistance,

@@ -13,7 +13,6 @@ use crate::setting::Setting;
 
 /// The contestants' scores on one suite.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct EvalReport {
     /// For each contestant, in the order given.
     pub results: Vec<ModelScores>,
@@ -33,7 +32,6 @@ pub struct EvalReport {
 
 /// One contestant's scores.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct ModelScores {
     pub model: String,
     pub setting: Setting,
@@ -62,7 +60,6 @@ pub struct ModelScores {
 
 /// How much of a suite is also in some training data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Overlap {
     /// The suite's positions that are in it.
     pub seen: u64,
@@ -81,7 +78,6 @@ impl Overlap {
 
 /// Scores on a part of the positions.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Group {
     /// What the positions are divided by.
     pub split: Split,
@@ -93,7 +89,6 @@ pub struct Group {
 
 /// A paired test of two contestants' top-1.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Comparison {
     /// Their places in the results.
     pub contestants: [usize; 2],
@@ -110,7 +105,6 @@ pub struct Comparison {
 
 /// A reason to trust some scores less.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum EvalWarning {
     MatesTooDeep { positions: u64, mate_depth: u8 },
     SeenInTraining { name: String, overlap: Overlap },

@@ -51,8 +51,8 @@ pub fn puzzle_rating(tried: &BTreeMap<u16, u64>, solved: u64) -> Option<(f64, [f
     if solved == 0 || solved >= tried.values().sum() {
         return None;
     }
-    let total = |own: f64, of_chance: fn(f64) -> f64| -> f64 {
-        let chance = |rating: u16| (1.0 + (LOGIT_PER_ELO * (f64::from(rating) - own)).exp()).recip();
+    let total = |strength: f64, of_chance: fn(f64) -> f64| -> f64 {
+        let chance = |rating: u16| (1.0 + (LOGIT_PER_ELO * (f64::from(rating) - strength)).exp()).recip();
         tried
             .iter()
             .map(|(&rating, &count)| count as f64 * of_chance(chance(rating)))

@@ -24,7 +24,6 @@ const LAST_MOVES: u16 = 3;
 
 /// A suite that ships with the toolkit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum BuiltIn {
     /// Proved mates in 1, 2 and 3 from generated games.
     PreMate,
@@ -133,9 +132,11 @@ impl Suite {
 
     /// Adds what the options' selection keeps of a built-in suite.
     pub fn with_built_in(mut self, suite: BuiltIn, options: &prepare::PrepareOptions) -> Result<Self> {
-        let mut reading = prepare::PrepareOptions::default();
-        reading.selection = options.selection.clone();
-        reading.strict = true;
+        let mut reading = prepare::PrepareOptions {
+            selection: options.selection.clone(),
+            strict: true,
+            ..prepare::PrepareOptions::default()
+        };
         suite.select(&mut reading.selection);
         let (rows, report) = prepare::read(&[Input::Bytes(suite.text().to_vec())], &reading)?;
         self.filters.extend(report.filters);
@@ -274,7 +275,7 @@ impl Suite {
                     progress(Progress::new(scored + share, passed + share, total))
                 });
                 replies.push(answers.map_err(|cause| match cause {
-                    Error::Data(_) => cause,
+                    Error::File(_) | Error::Data(_) | Error::Engine(_) => cause,
                     _ => Error::Contestant {
                         place,
                         name: contestant.name.clone(),

@@ -7,22 +7,23 @@ use std::path::Path;
 
 use chessmarro_chess::Observation;
 use chessmarro_data::Dataset;
-use chessmarro_data::IfExists;
 use chessmarro_io::AtomicFile;
-use chessmarro_model::{Architecture, DeviceChoice, Model};
+use chessmarro_io::IfExists;
+use chessmarro_model::{Architecture, Model};
 use chessmarro_network::Evaluate;
 use chessmarro_network::Storage;
 use chessmarro_network::graph::Graph;
+use chessmarro_torch_client::DeviceChoice;
 use serde::Serialize;
 
 use crate::backend::Runner;
 use crate::backend::reference::{Outputs, Reference};
 use crate::error::{Error, Result};
-use crate::precision::Precision;
 use crate::probe::{self, Expected};
 use crate::publish::public_provenance;
 use crate::samples::Samples;
 use crate::setting::Setting;
+use chessmarro_network::Precision;
 
 /// Rounding stays hundreds of times below this share of the largest output; a mistake does not.
 const TOLERANCE: f32 = 1e-3;
@@ -31,7 +32,6 @@ const ROUNDED_TOLERANCE: f32 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Format {
     /// `.onnx`
     Onnx,
@@ -65,7 +65,6 @@ impl Format {
 
 /// What was written.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Exported {
     pub format: Format,
 
@@ -98,7 +97,6 @@ pub enum Rating {
 }
 
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct ExportOptions {
     pub rating: Rating,
     /// Gives it an input for each input set that it reads, and `elo` if it is rating-aware.
@@ -116,7 +114,7 @@ pub struct ExportOptions {
 pub fn export(model: &Model, path: &Path, options: &ExportOptions, if_exists: IfExists) -> Result<Exported> {
     if_exists.check(path)?;
     let (bytes, exported) = encode(model, Format::of(path)?, options)?;
-    AtomicFile::write(path, &bytes, if_exists.into())?;
+    AtomicFile::write(path, &bytes, if_exists)?;
     Ok(exported)
 }
 
@@ -196,7 +194,7 @@ struct Exporter<'a> {
 
 impl<'a> Exporter<'a> {
     pub fn new(model: &'a Model, options: &ExportOptions) -> Result<Self> {
-        let mut as_trained = model.bound_graph();
+        let mut as_trained = model.plain_graph();
         if options.context {
             as_trained = as_trained.with_context_inputs();
         }
@@ -293,8 +291,8 @@ fn run(
     let again = match format {
         Format::Onnx => onnx::graph_of(bytes, graph)?,
         Format::TorchScript => torchscript::graph_of(bytes, graph, storage)?,
-        Format::StateDict => reopened(bytes)?.bound_graph(),
-        Format::Safetensors => Model::from_bytes(bytes).map_err(unreadable)?.bound_graph(),
+        Format::StateDict => reopened(bytes)?.plain_graph(),
+        Format::Safetensors => Model::from_bytes(bytes).map_err(unreadable)?.plain_graph(),
     };
     Reference(again).run_observed(positions)
 }
@@ -303,7 +301,7 @@ fn run(
 fn reopened(bytes: &[u8]) -> Result<Model> {
     let write = |file: tempfile::NamedTempFile| std::fs::write(&file, bytes).map(|()| file);
     let file = tempfile::NamedTempFile::new().and_then(write);
-    let file = file.map_err(|cause| chessmarro_data::Error::Io {
+    let file = file.map_err(|cause| chessmarro_io::Error::Io {
         path: std::env::temp_dir(),
         cause,
     })?;

@@ -10,8 +10,6 @@ use crate::error::{Error, Result};
 const HALF: u8 = 5;
 const FLOAT: u8 = 6;
 
-// The operations are open to additions, so a wildcard is needed. This lint lists those that reach it.
-#[deny(clippy::wildcard_enum_match_arm)]
 pub(super) fn write(graph: &Graph, storage: Storage) -> Result<Vec<u8>> {
     let cast = |tensor: &str, kind: u8| {
         if storage == Storage::F16 {
@@ -80,10 +78,15 @@ pub(super) fn write(graph: &Graph, storage: Storage) -> Result<Vec<u8>> {
                     .collect::<String>()
             ),
             Op::BoardMean(input) => format!("torch.mean(x{input}, [2, 3])"),
-            Op::Weight(_) | Op::BatchNorm { .. } | Op::Quantize { .. } | Op::Unary(..) | Op::Binary(..) => {
+            Op::Weight(_)
+            | Op::BatchNorm { .. }
+            | Op::Quantize { .. }
+            | Op::Unary(..)
+            | Op::Attention(_)
+            | Op::PairLogits { .. }
+            | Op::CellLogits(_) => {
                 return Err(Error::Unsupported(format!("{op:?}")));
             }
-            _ => unreachable!("clippy lists any operation that has no arm"),
         };
         statements.push(format!("x{node} = {expression}"));
     }

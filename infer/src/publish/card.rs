@@ -7,7 +7,7 @@ use chessmarro_model::{Ancestor, Architecture, Heads, Model, Relation, STOCKFISH
 use serde_json::json;
 
 use super::CONTEXT_FILE;
-use super::options::PRIVACY_WARNING;
+use super::options::PublishWarning;
 use super::origin::{Origin, PRIVATE_DATA, PRIVATE_MODEL};
 use super::scores::{CardScores, further_inputs_script};
 use crate::load::ONNX_FILE;
@@ -25,7 +25,7 @@ pub(super) fn write(model: &Model, origin: &Origin, scores: &CardScores, files: 
         ("{same_files}", same_files(model)),
         ("{architecture}", architecture(model)),
         ("{scores}", scores.table()),
-        ("{privacy}", PRIVACY_WARNING.to_owned()),
+        ("{privacy}", PublishWarning::Privacy.to_string()),
         ("{files}", files.join("\n")),
         ("{play}", how_to_play(model, scores.heads)),
         ("{history}", history(model).to_owned()),

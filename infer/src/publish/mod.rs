@@ -9,12 +9,12 @@ mod scores;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use chessmarro_data::IfExists;
 use chessmarro_hub::File;
 use chessmarro_io::AtomicFile;
+use chessmarro_io::IfExists;
 use chessmarro_io::Progress;
 use chessmarro_model::{MODEL_FILE, Model};
-pub use options::{NO_LICENSE_WARNING, PRIVACY_WARNING, PublishOptions, UNDESCRIBED_DATA_WARNING};
+pub use options::{PublishOptions, PublishWarning};
 use origin::Origin;
 pub(crate) use origin::public_provenance;
 use scores::CardScores;
@@ -35,12 +35,11 @@ const SETTINGS_FILE: &str = "config.toml";
 
 /// The files to publish.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Bundle {
     /// With their sums last.
     pub files: Vec<File>,
     /// What the user should know before they go out.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<PublishWarning>,
 }
 
 impl Bundle {
@@ -72,7 +71,7 @@ impl Bundle {
             |&(_, format): &(_, Format)| model.onnx_file().is_none() || format == Format::Onnx;
         for (done, (name, format)) in EXPORTS.into_iter().filter(can_be_written).enumerate() {
             if report(done).is_break() {
-                return Err(chessmarro_data::Error::Cancelled.into());
+                return Err(chessmarro_io::Error::Cancelled.into());
             }
             files.push(File::new(
                 name,
@@ -120,7 +119,7 @@ impl Bundle {
     /// Other files that hold a model, with their sums added, and with the warning on privacy if it applies.
     pub fn around(model: &Model, mut files: Vec<File>) -> Result<Self> {
         let mut warnings = Origin::of(model, &PublishOptions::default())?.warnings();
-        warnings.retain(|warning| warning == PRIVACY_WARNING);
+        warnings.retain(|&warning| warning == PublishWarning::Privacy);
         files.push(File::sums(&files));
         Ok(Bundle { files, warnings })
     }
@@ -143,21 +142,21 @@ impl Bundle {
             .files
             .iter()
             .map(|file| (folder.join(&file.name), &file.content));
-        Ok(AtomicFile::write_together(files, IfExists::Replace.into())?)
+        Ok(AtomicFile::write_together(files, IfExists::Replace)?)
     }
 }
 
 /// A run's settings, without the comments or other keys that someone may have added.
 fn settings(run: &Path) -> Option<String> {
     let parse = |text: &str| text.parse::<toml::Table>().ok();
-    let mut own = parse(&chessmarro_data::read_text(&run.join(SETTINGS_FILE), 64 << 10).ok()?)?;
+    let mut settings = parse(&chessmarro_data::read_text(&run.join(SETTINGS_FILE), 64 << 10).ok()?)?;
     let known = parse(chessmarro_configs::DEFAULTS)?;
-    own.retain(|section, keys| {
+    settings.retain(|section, keys| {
         let known = known.get(section).and_then(toml::Value::as_table);
         known
             .zip(keys.as_table_mut())
             .map(|(known, keys)| keys.retain(|key, _| known.contains_key(key)))
             .is_some()
     });
-    Some(own.to_string())
+    Some(settings.to_string())
 }

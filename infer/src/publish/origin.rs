@@ -5,7 +5,7 @@ use chessmarro_hub::Repository;
 use chessmarro_model::{LICHESS_DATA, Model, Provenance, Relation, STOCKFISH_DATA, Shipped};
 
 use super::license::{self, NO_LICENSE};
-use super::options::{NO_LICENSE_WARNING, PRIVACY_WARNING, PublishOptions, UNDESCRIBED_DATA_WARNING};
+use super::options::{PublishOptions, PublishWarning};
 use crate::error::Result;
 
 pub(super) const PRIVATE_DATA: &str = "private data";
@@ -57,19 +57,19 @@ impl<'a> Origin<'a> {
             || self.provenance.data.iter().any(|name| name == PRIVATE_DATA)
     }
 
-    pub fn warnings(&self) -> Vec<String> {
+    pub fn warnings(&self) -> Vec<PublishWarning> {
         let all = [
             // One person's games can be selected out of public games too.
-            (!self.is_shipped, PRIVACY_WARNING),
+            (!self.is_shipped, PublishWarning::Privacy),
             (
                 self.has_private_data() && self.options.data.is_none(),
-                UNDESCRIBED_DATA_WARNING,
+                PublishWarning::UndescribedData,
             ),
-            (self.license == NO_LICENSE, NO_LICENSE_WARNING),
+            (self.license == NO_LICENSE, PublishWarning::NoLicense),
         ];
         all.into_iter()
             .filter(|(applies, _)| *applies)
-            .map(|(_, warning)| warning.to_owned())
+            .map(|(_, warning)| warning)
             .collect()
     }
 }

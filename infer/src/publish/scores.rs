@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 use chessmarro_hub::File;
 use chessmarro_io::Progress;
 use chessmarro_model::onnx::Conventions;
-use chessmarro_model::{Architecture, DeviceChoice, Heads, Model};
+use chessmarro_model::{Architecture, Heads, Model};
+use chessmarro_torch_client::DeviceChoice;
 
 use crate::backend::Runner;
 use crate::error::Result;

@@ -14,7 +14,6 @@ use crate::error::{Result, check_range};
 /// Its sizes. [`lc0`] describes what it reads, and the order of its logits.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Lc0 {
     pub blocks: usize,
     pub channels: usize,
@@ -72,7 +71,7 @@ impl Lc0 {
             policy: logits,
             value,
         };
-        graph.sight = InputSpec::Lc0;
+        graph.input_spec = InputSpec::Lc0;
         graph.context = vec![(InputSet::Lc0, input)];
         graph
             .helpers
@@ -108,7 +107,7 @@ impl Lc0 {
         let hidden = normed_conv(net, "policy", x, [self.channels, self.channels, 3, 3], 1.0);
         let hidden = net.relu(hidden);
         let logits = net.biased("policy.out", hidden, &[LOGIT_PLANES, self.channels, 3, 3]);
-        net.reshape(logits, &[64 * LOGIT_PLANES])
+        net.push(Op::CellLogits(logits))
     }
 
     fn flattened(&self, net: &mut Builder, name: &str, x: Node, planes: usize) -> Node {

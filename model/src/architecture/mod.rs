@@ -20,7 +20,6 @@ use chessmarro_network::graph::Graph;
 /// A network's shape, without its weights.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "family", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Architecture {
     /// Our residual tower.
     Tower(Tower),

@@ -8,7 +8,6 @@ use serde::Serialize;
 
 /// Only its outside is known, so it can be run but not trained. See [`OnnxNetwork`](crate::onnx::OnnxNetwork).
 #[derive(Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct OnnxFile {
     #[serde(skip)]
     pub bytes: Arc<[u8]>,

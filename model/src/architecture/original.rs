@@ -16,7 +16,6 @@ const WIDEST: usize = 1024;
 /// One of the original project's networks.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Original {
     pub design: Design,
     /// Whether it is shown Black's positions mirrored, as White's.
@@ -26,7 +25,6 @@ pub struct Original {
 /// The original project's designs, the latest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Design {
     /// Pre-activation blocks with Mish and gates.
     Final { blocks: usize },
@@ -80,7 +78,7 @@ impl Original {
             policy: logits,
             value,
         };
-        graph.sight = InputSpec::Planes { mirror: self.mirror };
+        graph.input_spec = InputSpec::Planes { mirror: self.mirror };
         Ok(graph)
     }
 }

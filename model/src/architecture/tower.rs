@@ -4,7 +4,9 @@ use std::fmt;
 
 use chessmarro_network::InputSpec;
 use chessmarro_network::features::{self, FEATURES, InputSet, InputSets, Mover};
-use chessmarro_network::graph::{Binary, Builder, Graph, GraphIo, HEADS, Head, Node, Op, Unary};
+use chessmarro_network::graph::{
+    Attention, Binary, Builder, Graph, GraphIo, HEADS, Head, Init, Node, Op, Role, Unary,
+};
 use serde::{Deserialize, Serialize};
 
 use super::layers::{BRANCH_SCALE, normed_conv, residual, two_convs, value_of};
@@ -14,7 +16,6 @@ use crate::error::{Error, Result, check_range};
 /// leaves that part out.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Tower {
     /// How many of the [`features`] it sees.
     pub features: usize,
@@ -193,7 +194,7 @@ impl Tower {
             policy: pairs,
             value,
         };
-        graph.sight = self.input_spec();
+        graph.input_spec = self.input_spec();
         graph.context = context;
         graph.helpers = helpers
             .into_iter()
@@ -255,24 +256,24 @@ impl Tower {
         residual(net, x, input)
     }
 
-    /// Each head is a batch of its own while the squares attend to one another.
     fn attention(&self, net: &mut Builder, name: &str, input: Node) -> Node {
         let width = self.channels;
         let heads = self.attention_heads;
-        let [queries, keys, values] = ["query", "key", "value"].map(|part| {
-            let projected = net.project(&format!("{name}.{part}"), input, width, width);
-            net.reshape(projected, &[width / heads, 64])
-        });
-        let queries = net.scale(queries, ((width / heads) as f32).sqrt().recip());
-        let queries = net.push(Op::Transpose(queries));
-        let logits = net.binary(Binary::MatMul, queries, keys);
-        let logits = net.reshape(logits, &[heads * 64 * 64]);
-        let logits = net.offset(&format!("{name}.pairs"), logits, &[heads * 64 * 64]);
-        let logits = net.reshape(logits, &[64, 64]);
-        let shares = net.unary(Unary::Softmax, logits);
-        let shares = net.push(Op::Transpose(shares));
-        let x = net.binary(Binary::MatMul, values, shares);
-        let x = net.reshape(x, &[width, 8, 8]);
+        let [queries, keys, values] =
+            ["query", "key", "value"].map(|part| net.project(&format!("{name}.{part}"), input, width, width));
+        let biases = net.weight(
+            format!("{name}.pairs"),
+            &[1, heads * 64 * 64],
+            Role::Offset,
+            Init::Fill(0.0),
+        );
+        let x = net.push(Op::Attention(Attention {
+            queries,
+            keys,
+            values,
+            biases,
+            head_len: width / heads,
+        }));
         let x = normed_conv(net, &format!("{name}.out"), x, [width, width, 1, 1], BRANCH_SCALE);
         residual(net, x, input)
     }
@@ -301,13 +302,9 @@ impl Tower {
 
     /// A move's logit is its from-square's query times its to-square's key.
     fn pair_head(&self, net: &mut Builder, name: &str, x: Node, width: usize) -> Node {
-        let [queries, keys] = ["query", "key"].map(|part| {
-            let projected = net.project(&format!("{name}.{part}"), x, width, self.policy_channels);
-            net.reshape(projected, &[self.policy_channels, 64])
-        });
-        let queries = net.push(Op::Transpose(queries));
-        let pairs = net.binary(Binary::MatMul, queries, keys);
-        net.reshape(pairs, &[64 * 64])
+        let [queries, keys] = ["query", "key"]
+            .map(|part| net.project(&format!("{name}.{part}"), x, width, self.policy_channels));
+        net.push(Op::PairLogits { queries, keys })
     }
 }
 

@@ -3,10 +3,11 @@
 use chessmarro_chess::Observation;
 use chessmarro_chess::game::Game;
 use chessmarro_kernels::Kernel;
-use chessmarro_model::torch::Inference;
 use chessmarro_model::{Architecture, Model, Tower};
-use chessmarro_network::training::{OptimizerKind, Precision, Trainer, state_names};
+use chessmarro_network::Precision;
+use chessmarro_network::training::{OptimizerKind, Trainer, state_names};
 use chessmarro_network::{Arrays, Evaluate};
+use chessmarro_torch_client::{Device, Inference, train_briefly};
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 use shakmaty::CastlingMode;
@@ -194,7 +195,7 @@ fn inference_is_right_for_batches_of_every_size_however_often_they_come() {
             (Precision::Fp16, 0.02),
             (Precision::Bf16, 0.15),
         ] {
-            let inference = Inference::new(&model, &device(), precision).unwrap();
+            let inference = Inference::new(model.folded_graph(), &device(), precision).unwrap();
             for (round, size) in [1, 8, 3, 5, 7, 9, large, 2].into_iter().enumerate() {
                 let mut positions = observations(size, &mut rng);
                 if round == 4 {
@@ -217,5 +218,27 @@ fn inference_is_right_for_batches_of_every_size_however_often_they_come() {
                 }
             }
         }
+    }
+}
+
+#[test]
+fn the_trial_of_training_passes_in_every_precision() {
+    let model = Model::random(
+        Architecture::Tower(Tower {
+            attention_heads: 2,
+            ..Tower::new(1, 32)
+        }),
+        0,
+    )
+    .unwrap();
+    for precision in [Precision::Fp32, Precision::Bf16, Precision::Fp16] {
+        let device = Device {
+            precision,
+            ..device()
+        };
+        assert_eq!(
+            train_briefly(model.graph(), model.weights(), &device).unwrap(),
+            None
+        );
     }
 }

@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use chessmarro_kernels::Kernel;
 use chessmarro_model::{Architecture, Model, Tower};
+use chessmarro_network::Precision;
 use chessmarro_network::native::NativeTrainer;
-use chessmarro_network::training::{OptimizerKind, Precision, Trainer, TrainerSettings, TrainingBatch};
+use chessmarro_network::training::{OptimizerKind, Trainer, TrainerSettings, TrainingBatch};
 use chessmarro_network::{Array, Arrays, Threads};
 
 /// libtorch's: the CPU, or the one that `CHESSMARRO_TEST_DEVICE` names.
-#[cfg(feature = "torch")]
-pub fn device() -> chessmarro_model::Device {
+#[cfg(target_arch = "x86_64")]
+pub fn device() -> chessmarro_torch_client::Device {
     let name = std::env::var("CHESSMARRO_TEST_DEVICE").unwrap_or("cpu".to_owned());
-    chessmarro_model::Device::open(name.parse().unwrap()).unwrap()
+    chessmarro_torch_client::Device::open(name.parse().unwrap()).unwrap()
 }
 
 /// So many shares of each batch, on however many threads rayon has.
@@ -62,13 +63,19 @@ impl Setup {
         .unwrap()
     }
 
-    #[cfg(feature = "torch")]
+    #[cfg(target_arch = "x86_64")]
     pub fn oracle(&self) -> impl Trainer + use<> {
-        chessmarro_model::torch::LibtorchTrainer::new(&self.model, self.settings.clone(), &device(), None)
-            .unwrap()
+        chessmarro_torch_client::LibtorchTrainer::new(
+            self.model.graph(),
+            self.model.weights(),
+            &self.settings,
+            &device(),
+            None,
+        )
+        .unwrap()
     }
 
-    #[cfg(not(feature = "torch"))]
+    #[cfg(not(target_arch = "x86_64"))]
     pub fn oracle(&self) -> impl Trainer + use<> {
         self.native(Kernel::available()[0], 1)
     }

@@ -110,8 +110,8 @@ fn answer(runner: &Runner, requests: &[Request]) {
         (Ok(evaluations), _) => {
             let mut evaluations = evaluations.into_iter();
             for request in requests {
-                let own = evaluations.by_ref().take(request.observations.len());
-                let _ = request.reply.send(Ok(own.collect()));
+                let answers = evaluations.by_ref().take(request.observations.len());
+                let _ = request.reply.send(Ok(answers.collect()));
             }
         }
         (Err(error), [request]) => drop(request.reply.send(Err(error))),

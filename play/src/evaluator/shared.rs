@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use chessmarro_chess::Observation;
 use chessmarro_infer::{Runner, Setting, Setup};
-use chessmarro_model::{DeviceChoice, Heads, Model};
+use chessmarro_model::{Heads, Model};
 use chessmarro_network::features::InputSets;
 use chessmarro_network::{Evaluation, InputSpec};
+use chessmarro_torch_client::DeviceChoice;
 use parking_lot::Mutex;
 
 use super::cache::Cache;
@@ -19,7 +20,6 @@ use crate::journal::fingerprint_of;
 
 /// How to run a shared network.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct EvaluatorOptions {
     /// Its device and back end.
     pub running: chessmarro_infer::RunOptions,
@@ -186,9 +186,8 @@ impl Evaluator {
         self.shared.info.knows_every_strength
     }
 
-    /// Whether a player may tell it whom to play like, where nobody else has.
-    pub(crate) fn is_free_to_take_a_rating(&self) -> bool {
-        self.knows_every_strength() && !self.shared.info.has_chosen_rating
+    pub(crate) fn has_chosen_rating(&self) -> bool {
+        self.shared.info.has_chosen_rating
     }
 
     /// What it can be told of the game around a position.
@@ -270,7 +269,7 @@ fn open(model: &Model, options: &chessmarro_infer::RunOptions) -> Result<(Runner
         heads: runner.heads(),
         input_sets: model.input_sets(),
         is_rating_aware: model.is_rating_aware(),
-        input: model.graph().sight,
+        input: model.graph().input_spec,
         assumed_rating: model.graph().rating(),
         has_chosen_rating: model.has_chosen_rating(),
         knows_every_strength: model.knows_every_strength(),

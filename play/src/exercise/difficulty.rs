@@ -32,7 +32,7 @@ pub(super) fn difficulty(
                 others
                     .iter()
                     .chain([&played])
-                    .any(|&own| as_in_policy(own) == uci)
+                    .any(|&candidate| as_in_policy(candidate) == uci)
             };
             let policies = policies_by_rating(&game, network)?;
             for policy in &policies {

@@ -3,7 +3,7 @@
 use chessmarro_chess::FenText;
 use chessmarro_chess::game::Game;
 use chessmarro_chess::game::uci_moves;
-use chessmarro_data::classroom::{About, Scenario, Solution};
+use chessmarro_data::scenarios::{About, Scenario, Solution};
 use chessmarro_engine::Classic;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Move};
@@ -87,7 +87,7 @@ impl Exercise {
         {
             also_right.extend(
                 best.into_iter()
-                    .filter(|own| own != first && !solution.also_right.contains(own)),
+                    .filter(|candidate| candidate != first && !solution.also_right.contains(candidate)),
             );
         }
         let steps = solution.line.len().div_ceil(2);
@@ -115,8 +115,9 @@ impl Exercise {
         // With no history, as a student will see it: a repetition in the game is not on the board.
         let table = MoveTable::of(classic, &Game::new(game.position().clone()), CONFIRMING_NODES);
         let best = table.best();
-        let is_confirmed =
-            |right: &Vec<Move>| right.len() == likely.len() && right.iter().all(|own| likely.contains(own));
+        let is_confirmed = |right: &Vec<Move>| {
+            right.len() == likely.len() && right.iter().all(|candidate| likely.contains(candidate))
+        };
         let right = table.clearly_best(AS_GOOD, CLEARLY_WORSE).filter(is_confirmed);
         let Some(right) = right.filter(|_| best.score.chance() >= MIN_CHANCE) else {
             return Ok(None);

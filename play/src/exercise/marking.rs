@@ -1,7 +1,5 @@
 //! Marks a student's moves.
 
-use std::time::Duration;
-
 use chessmarro_chess::game::Game;
 use chessmarro_chess::game::uci_moves;
 use chessmarro_engine::coach::{Bearing, Remark};
@@ -83,12 +81,7 @@ impl Exercise {
 }
 
 fn refuted(game: &Game) -> Mark {
-    let result = Classic::new(0).think(
-        game,
-        &Limits::nodes(REFUTING_NODES),
-        &|| Duration::ZERO,
-        &mut |_| {},
-    );
+    let result = Classic::new(0).search(game, &Limits::nodes(REFUTING_NODES));
     let Some(best) = result.lines.first() else {
         return Mark::Wrong {
             refutation: Vec::new(),

@@ -17,7 +17,6 @@ use chessmarro_chess::game::Game;
 
 /// Its moves are in UCI.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Exercise {
     /// The same for the same position.
     pub id: String,

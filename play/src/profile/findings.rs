@@ -40,7 +40,6 @@ pub struct PlayersGame {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Findings {
     /// The player's own.
     pub moves: usize,
@@ -60,7 +59,6 @@ pub(super) struct Tally {
 
 /// A mistake or a blunder. Its moves are in UCI.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Mistake {
     pub fen: String,
     pub played: String,
@@ -229,7 +227,7 @@ impl Turn<'_> {
         let played = line.moves[0];
         let score = match line.score {
             Score::Mate(moves) if moves < 0 => Score::Mate(-moves),
-            own => Score::Value(-own.value()),
+            score => Score::Value(-score.value()),
         };
         let next = position.clone().play(played).expect("a line's moves are legal");
         let after = JudgedPosition::new(next, Some(played), score, &line.moves[1..]);
@@ -296,7 +294,7 @@ impl Findings {
                 better: Some(turn.table.best().uci().to_string()),
                 lost,
                 kinds,
-                exercise: exercise.as_ref().map(|own| own.id.clone()),
+                exercise: exercise.as_ref().map(|exercise| exercise.id.clone()),
             });
             self.exercises.extend(exercise);
         }

@@ -32,11 +32,11 @@ impl ProfileReport {
 fn add_profile(page: &mut Page, profile: &Profile) {
     page.heading(&profile.name);
     page.paragraph(&profile.summary());
-    let trend = profile.trend.iter().map(|own| {
-        let [low, high] = own.plays_like_interval;
+    let trend = profile.trend.iter().map(|period| {
+        let [low, high] = period.plays_like_interval;
         vec![
-            own.until_game.to_string(),
-            format!("{} ({low} to {high})", own.plays_like),
+            period.until_game.to_string(),
+            format!("{} ({low} to {high})", period.plays_like),
         ]
     });
     add_table(page, &["the ten games up to game", "play like"], trend);

@@ -33,7 +33,7 @@ pub(crate) fn policies_by_rating(game: &Game, network: &Evaluator) -> Result<Vec
     let evaluations = network.client().evaluate_observed(&observations)?;
     Ok(evaluations
         .iter()
-        .map(|own| own.policy(game.position()))
+        .map(|evaluation| evaluation.policy(game.position()))
         .collect())
 }
 
@@ -50,8 +50,8 @@ pub(crate) fn as_in_policy(played: Move) -> UciMove {
 }
 
 pub(super) fn add(sum: &mut ByRating, more: &ByRating) {
-    for (sum, own) in sum.iter_mut().zip(more) {
-        *sum += own;
+    for (sum, term) in sum.iter_mut().zip(more) {
+        *sum += term;
     }
 }
 
@@ -78,8 +78,8 @@ fn likeliest(values: &ByRating) -> f32 {
     let best = (0..values.len()).max_by(|&a, &b| values[a].total_cmp(&values[b]));
     let best = best.expect("there are ratings");
     let middle = best.clamp(1, values.len() - 2);
-    let [low, own, high] = [values[middle - 1], values[middle], values[middle + 1]];
-    let bend = low - 2.0 * own + high;
+    let [low, peak, high] = [values[middle - 1], values[middle], values[middle + 1]];
+    let bend = low - 2.0 * peak + high;
     let offset = if bend < 0.0 {
         (low - high) / (2.0 * bend)
     } else {

@@ -31,7 +31,6 @@ pub enum Split {
 
 /// A point is a whole game's worth of win probability.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Loss {
     pub name: String,
     pub moves: usize,
@@ -43,7 +42,6 @@ pub struct Loss {
 
 /// In each list, the most points lost come first.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct Breakdown {
     pub by_phase: Vec<Loss>,
     pub by_motif: Vec<Loss>,
@@ -52,7 +50,6 @@ pub struct Breakdown {
 }
 
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Weakness {
     pub split: Split,
     #[serde(flatten)]
@@ -63,7 +60,6 @@ pub struct Weakness {
 
 /// Some games in a row.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Period {
     /// Its last game's number, from 1.
     pub until_game: usize,
@@ -72,7 +68,6 @@ pub struct Period {
 }
 
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Profile {
     pub name: String,
     pub games: usize,
@@ -93,7 +88,6 @@ pub struct Profile {
 }
 
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct ProfileReport {
     /// Those with the most games first.
     pub players: Vec<Profile>,
@@ -160,16 +154,18 @@ impl Breakdown {
         let mut mistakes: Vec<_> = games.iter().flat_map(|game| &game.mistakes).collect();
         mistakes.sort_by(|first, second| second.lost.total_cmp(&first.lost));
         let weakness = |(split, loss): (Split, Loss)| {
-            let own = mistakes
+            let matching = mistakes
                 .iter()
                 .filter(|mistake| mistake.kinds.get(&split) == Some(&loss.name));
-            let boards: Vec<_> = own.take(BOARDS).map(|&mistake| mistake.clone()).collect();
+            let boards: Vec<_> = matching.take(BOARDS).map(|&mistake| mistake.clone()).collect();
             // Neither of these is something to practise.
             let is_vague = ["other", "plenty"].contains(&loss.name.as_str());
             (boards.len() > 1 && !is_vague).then_some(Weakness { split, loss, boards })
         };
         let mut found: Vec<_> = self.entries().filter_map(weakness).collect();
-        let excess = |own: &Weakness| (own.loss.lost - own.loss.usual) / (own.loss.usual + 1.0).sqrt();
+        let excess = |weakness: &Weakness| {
+            (weakness.loss.lost - weakness.loss.usual) / (weakness.loss.usual + 1.0).sqrt()
+        };
         found.sort_by(|first, second| excess(second).total_cmp(&excess(first)));
         found.truncate(WEAKNESSES);
         found
@@ -213,15 +209,18 @@ impl Profile {
             },
             losses,
             trend: trend(games),
-            exercises: exercises.filter(|own| seen.insert(&own.id)).cloned().collect(),
+            exercises: exercises
+                .filter(|exercise| seen.insert(&exercise.id))
+                .cloned()
+                .collect(),
         }
     }
 }
 
 /// The periods are counted back from the newest game.
 fn trend(games: &[&Findings]) -> Vec<Period> {
-    let period = |(age, own): (usize, &[&Findings])| {
-        let (plays_like, plays_like_interval) = plays_like(own)?;
+    let period = |(age, of_period): (usize, &[&Findings])| {
+        let (plays_like, plays_like_interval) = plays_like(of_period)?;
         Some(Period {
             until_game: games.len() - age * GAMES_IN_PERIOD,
             plays_like,

@@ -53,10 +53,10 @@ impl ProfileReport {
         let advice = |weaknesses: &[Weakness]| -> String {
             weaknesses
                 .iter()
-                .map(|own| format!("\n  work on {}", own.sentence()))
+                .map(|weakness| format!("\n  work on {}", weakness.sentence()))
                 .collect()
         };
-        let of_player = |own: &Profile| own.summary() + &advice(&own.work_on);
+        let of_player = |profile: &Profile| profile.summary() + &advice(&profile.work_on);
         let mut parts: Vec<_> = self.players.iter().map(of_player).collect();
         if self.players.len() > 1 && !self.class_work_on.is_empty() {
             parts.push(format!("All together:{}", advice(&self.class_work_on)));

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use chessmarro_chess::WrittenGame;
 use chessmarro_chess::game::Game;
 use chessmarro_chess::game::uci_line;
-use chessmarro_data::IfExists;
 use chessmarro_engine::review::{Assessment, RolloutCounts};
 use chessmarro_engine::{Score, Signals};
+use chessmarro_io::IfExists;
 use chessmarro_io::journal::Journal;
 use chessmarro_io::{AtPath, Progress};
 use serde::{Deserialize, Serialize};
@@ -136,7 +136,7 @@ impl<'a> Findings<'a> {
                         found[number].sort_by_key(|&(ply, _)| ply);
                         self.add(Record::Judged(
                             number,
-                            found[number].drain(..).map(|(_, own)| own).collect(),
+                            found[number].drain(..).map(|(_, finding)| finding).collect(),
                         ))?;
                     }
                 }

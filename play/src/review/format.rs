@@ -7,7 +7,6 @@ use super::report::ReviewReport;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum ReportFormat {
     Html,
     Pgn,

@@ -61,11 +61,12 @@ fn replay(game: &ReviewedGame, number: usize) -> Replay {
 }
 
 fn position_step(score: &PositionScore) -> Step {
-    let mut step = Step::default();
-    step.chance = score.chance;
-    step.expected = text::expected(score);
-    step.text = text::standing_text(score);
-    step
+    Step {
+        chance: score.chance,
+        expected: text::expected(score),
+        text: text::standing_text(score),
+        ..Step::default()
+    }
 }
 
 fn move_step(decision: &Decision) -> Step {

@@ -20,7 +20,6 @@ use crate::error::{Error, Result};
 /// What a review is busy with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Stage {
     /// Its progress counts positions.
     Judging,
@@ -46,7 +45,7 @@ pub fn review(
             .continue_value()
             .ok_or_else(|| match options.saved_beside {
                 Some(_) => Error::Interrupted,
-                None => chessmarro_data::Error::Cancelled.into(),
+                None => chessmarro_io::Error::Cancelled.into(),
             })
     };
     findings.judge(&options.judge, &signals, |done| tell(Stage::Judging, done))?;

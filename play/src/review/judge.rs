@@ -4,8 +4,8 @@ use std::num::{NonZeroU8, NonZeroU64};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::label::{Budget, LabelOptions, Session};
 use chessmarro_chess::game::Game;
-use chessmarro_data::label::{Budget, LabelOptions, Session};
 use chessmarro_engine::review::{Assessment, CLASSIC_NODES, NETWORK_NODES, NODES_WITH_CLASSIC};
 use chessmarro_engine::{Limits, Signals, Style};
 use serde_json::{Value, json};
@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 use super::judge_worker::{JudgeWorker, Source};
 use crate::error::{Error, Result};
 use crate::evaluator::Evaluator;
-use crate::player::{CLASSIC, EngineKind, Player, Workload};
+use crate::player::{EngineKind, Player};
+use chessmarro_engine::{CLASSIC, Workload};
 
 /// A judge, and how hard it thinks about each position.
 #[derive(Clone)]
@@ -37,7 +38,7 @@ fn nodes(nodes: u64) -> Budget {
 impl Judge {
     /// A network or `classic`, which takes a few seconds for a game.
     pub fn built_in(name: &str, kind: EngineKind) -> Self {
-        let budget = nodes(if kind.evaluator().is_some() {
+        let budget = nodes(if kind.network().is_some() {
             NETWORK_NODES
         } else {
             CLASSIC_NODES
@@ -74,7 +75,7 @@ impl Judge {
     pub fn engine(program: &Path, settings: Vec<(String, String)>) -> Result<Self> {
         let mut options = LabelOptions::new(program.to_owned(), nodes(100_000));
         options.settings = settings;
-        let failed = |problem| Error::EngineNotStarted {
+        let failed = |problem| Error::Engine {
             program: program.to_owned(),
             problem,
         };
@@ -108,7 +109,7 @@ impl Judge {
     /// Its network, if it is one.
     pub fn evaluator(&self) -> Option<&Evaluator> {
         match &self.backend {
-            JudgeBackend::BuiltIn(kind) => kind.evaluator(),
+            JudgeBackend::BuiltIn(kind) => kind.network(),
             JudgeBackend::WithClassic(evaluator) => Some(evaluator),
             JudgeBackend::Engine(_) => None,
         }
@@ -154,13 +155,15 @@ impl Judge {
 
     /// One thread's share of its work, with so many lines for each position.
     pub(super) fn worker(&self, lines: u8, signals: &Arc<Signals>) -> JudgeWorker {
-        let mut limits = Limits::default();
-        limits.lines = lines.into();
-        limits.signals = signals.clone();
+        let mut limits = Limits {
+            lines: lines.into(),
+            signals: signals.clone(),
+            ..Limits::default()
+        };
         match self.budget {
             Budget::Nodes(nodes) => limits.nodes = Some(nodes.get()),
             Budget::Depth(depth) => limits.depth = Some(depth.get()),
-            _ => unreachable!("a judge has no other limit"),
+            Budget::Time(time) => limits.time = Some(time),
         }
         let source = |kind: &EngineKind| {
             let player = Player::for_workload(kind, Style::default(), Workload::ManyPositions);

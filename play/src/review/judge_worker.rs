@@ -1,8 +1,8 @@
 //! The searches that a judge's thread runs: ours, or an outside engine's.
 
+use crate::label::{LabelOptions, Session};
 use chessmarro_chess::FenText;
 use chessmarro_chess::game::Game;
-use chessmarro_data::label::{LabelOptions, Session};
 use chessmarro_engine::Limits;
 use chessmarro_engine::review::{Assessment, Assessor, FindLines};
 
@@ -23,11 +23,7 @@ impl FindLines for Source {
     fn find_lines(&mut self, game: &Game, limits: &Limits) -> Result<Vec<Assessment>> {
         let (options, session) = match self {
             Source::Engine(options, session) => (&**options, session),
-            Source::Player(player) => {
-                player.new_game();
-                let analysis = player.choose(game, limits, &mut |_| {})?;
-                return Ok(analysis.lines.into_iter().map(Assessment::from).collect());
-            }
+            Source::Player(player) => return player.find_lines(game, limits),
         };
         let stop = limits.signals.stop_flag();
         let mut ask = || {

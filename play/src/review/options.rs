@@ -12,7 +12,6 @@ use crate::error::Result;
 pub const MAX_GAMES: usize = 2_000;
 
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct ReviewOptions {
     pub judge: Judge,
     /// Whether, and how, to play the positions out.

@@ -46,7 +46,7 @@ fn annotation(game: &ReviewedGame, decision: &Decision) -> Annotation {
 }
 
 fn annotated(game: &ReviewedGame, judge: &str) -> String {
-    let is_kept = |name: &str| !OWN_TAGS.iter().any(|own| own.eq_ignore_ascii_case(name));
+    let is_kept = |name: &str| !OWN_TAGS.iter().any(|tag| tag.eq_ignore_ascii_case(name));
     let mut tags: Vec<_> = game
         .written
         .tags

@@ -9,7 +9,6 @@ use super::options::ReviewOptions;
 
 /// All that a review found.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct ReviewReport {
     /// Who judged, and how hard.
     pub judge: String,
@@ -23,7 +22,6 @@ pub struct ReviewReport {
 
 /// How a review's rollouts went.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct RolloutSummary {
     /// For each position.
     pub each: u32,
@@ -48,7 +46,10 @@ impl ReviewReport {
                 .or_default()
                 .push(player);
         }
-        let mut players: Vec<_> = by_name.values().map(|own| PlayerSummary::together(own)).collect();
+        let mut players: Vec<_> = by_name
+            .values()
+            .map(|summaries| PlayerSummary::together(summaries))
+            .collect();
         players.sort_by_key(|player| std::cmp::Reverse(player.games));
         let rollouts = options.rollouts.as_ref().map(|rollouts| RolloutSummary {
             each: rollouts.count,

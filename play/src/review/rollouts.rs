@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use chessmarro_chess::Players;
 use chessmarro_chess::game::Game;
+use chessmarro_chess::{Observation, Players};
 use chessmarro_engine::Signals;
+use chessmarro_engine::many_games::play_in_batches;
 use chessmarro_engine::review::{Rollout, RolloutCounts};
 use chessmarro_io::Progress;
 use rand::Rng;
@@ -14,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::judge::Judge;
 use super::judge_worker::JudgeWorker;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::evaluator::Evaluator;
 use crate::workers;
 
@@ -30,7 +31,6 @@ const ENGINE_NODES: u64 = 2_000;
 
 /// Who plays rollouts.
 #[derive(Clone)]
-#[non_exhaustive]
 pub enum Policy {
     /// Each move as often as this network thinks that people play it.
     Human(Evaluator),
@@ -52,7 +52,6 @@ impl Policy {
 
 /// How to play positions out.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct Rollouts {
     /// For each position.
     pub count: u32,
@@ -71,12 +70,6 @@ pub(super) struct Source<'a> {
     pub game: &'a Game,
     pub players: Players,
 }
-
-/// A rollout, with its source's place.
-type Job = (usize, Rollout);
-
-/// A source's place and a rollout's first ply, White's result, and its plies.
-type Ended = Result<((usize, usize), Option<i8>, usize)>;
 
 impl Rollouts {
     /// So many of each position, of up to 400 plies.
@@ -117,7 +110,7 @@ impl Rollouts {
         let rollouts = sources.iter().enumerate().flat_map(|(place, source)| {
             let rounds =
                 (0..self.count).flat_map(move |round| (0..positions(source)).map(move |ply| (round, ply)));
-            rounds.map(move |(round, ply)| (place, self.begin(source, ply, round)))
+            rounds.map(move |(round, ply)| self.begin(place, source, ply, round))
         });
         let mut tallies: Vec<_> = sources
             .iter()
@@ -136,10 +129,10 @@ impl Rollouts {
             Policy::Human(_) => rayon::current_num_threads().clamp(2, 8),
             Policy::Judge(judge) => judge.workers(),
         };
-        let work = |jobs: &mut dyn Iterator<Item = Job>, send: &dyn Fn(Ended)| {
+        let work = |jobs: &mut dyn Iterator<Item = Rollout>, send: &dyn Fn(Result<Rollout>)| {
             let played = match &self.policy {
-                Policy::Human(evaluator) => self.sample(evaluator, jobs, send, &plies_played, signals),
-                Policy::Judge(judge) => self.follow(
+                Policy::Human(evaluator) => sample(evaluator, jobs, send, &plies_played, signals),
+                Policy::Judge(judge) => follow(
                     judge.worker(1 + OTHER_MOVES, signals),
                     jobs,
                     send,
@@ -150,11 +143,12 @@ impl Rollouts {
             played.unwrap_or_else(|error| send(Err(error)));
         };
         workers::run(rollouts, workers, signals, work, |message| {
-            if let Some(((place, ply), result, plies)) = message.transpose()? {
-                tallies[place][ply].add(result);
+            if let Some(rollout) = message.transpose()? {
+                let place = rollout.source;
+                tallies[place][rollout.first_ply()].add(rollout.result());
                 left[place] -= 1;
                 ended += 1;
-                their_plies += plies as u64;
+                their_plies += rollout.plies() as u64;
                 if left[place] == 0 {
                     finish(sources[place].number, std::mem::take(&mut tallies[place]))?;
                 }
@@ -170,8 +164,10 @@ impl Rollouts {
         })
     }
 
-    fn begin(&self, source: &Source, ply: usize, round: u32) -> Rollout {
+    fn begin(&self, place: usize, source: &Source, ply: usize, round: u32) -> Rollout {
         let mut rollout = Rollout::new(source.game, ply, round, self.seed);
+        rollout.source = place;
+        rollout.max_plies = self.plies;
         // A judge looks for the best move, whoever played the game.
         if matches!(self.policy, Policy::Human(_)) {
             rollout.game.players = source.players;
@@ -181,70 +177,52 @@ impl Rollouts {
         }
         rollout
     }
+}
 
-    /// Whether it has to be played on. If not, its end is sent.
-    fn continues(&self, (place, rollout): &Job, send: &dyn Fn(Ended)) -> bool {
-        let result = rollout.result();
-        let is_over = result.is_some() || rollout.plies() >= self.plies;
-        if is_over {
-            send(Ok(((*place, rollout.first_ply()), result, rollout.plies())));
+fn sample(
+    evaluator: &Evaluator,
+    jobs: &mut dyn Iterator<Item = Rollout>,
+    send: &dyn Fn(Result<Rollout>),
+    plies_played: &AtomicU64,
+    signals: &Signals,
+) -> Result<()> {
+    let mut client = evaluator.client();
+    let evaluate = |observations: &[Observation]| {
+        if signals.is_stopped() {
+            return Err(Error::Interrupted);
         }
-        !is_over
-    }
-
-    /// Keeps a batch of rollouts going, and fills each gap as it opens.
-    fn sample(
-        &self,
-        evaluator: &Evaluator,
-        jobs: &mut dyn Iterator<Item = Job>,
-        send: &dyn Fn(Ended),
-        plies_played: &AtomicU64,
-        signals: &Signals,
-    ) -> Result<()> {
-        let mut client = evaluator.client();
-        let mut active = Vec::new();
-        while !signals.is_stopped() {
-            active.retain(|rollout| self.continues(rollout, send));
-            let room = evaluator.max_batch() - active.len();
-            active.extend(
-                (&mut *jobs)
-                    .filter(|rollout| self.continues(rollout, send))
-                    .take(room),
-            );
-            if active.is_empty() {
-                break;
-            }
-            let observations: Vec<_> = active.iter().map(|(_, rollout)| rollout.observation()).collect();
-            let evaluations = client.evaluate_observed(&observations)?;
-            for ((_, rollout), evaluation) in active.iter_mut().zip(evaluations) {
-                rollout.play_sampled(&evaluation);
-            }
-            plies_played.fetch_add(active.len() as u64, Ordering::Relaxed);
-        }
+        plies_played.fetch_add(observations.len() as u64, Ordering::Relaxed);
+        client.evaluate_observed(observations)
+    };
+    let played = play_in_batches(jobs, evaluator.max_batch(), evaluate, |rollout| {
+        send(Ok(rollout));
         Ok(())
-    }
+    });
+    if signals.is_stopped() { Ok(()) } else { played }
+}
 
-    fn follow(
-        &self,
-        mut worker: JudgeWorker,
-        jobs: &mut dyn Iterator<Item = Job>,
-        send: &dyn Fn(Ended),
-        plies_played: &AtomicU64,
-        signals: &Signals,
-    ) -> Result<()> {
-        for mut job in jobs {
-            while !signals.is_stopped() && self.continues(&job, send) {
-                let (_, rollout) = &mut job;
-                let lines = worker.lines(&rollout.game)?;
-                let chances: Vec<_> = lines.iter().map(|line| line.chance()).collect();
-                rollout
-                    .game
-                    .play(lines[pick_line(&chances, &mut rollout.rng)].line[0]);
-                plies_played.fetch_add(1, Ordering::Relaxed);
+fn follow(
+    mut worker: JudgeWorker,
+    jobs: &mut dyn Iterator<Item = Rollout>,
+    send: &dyn Fn(Result<Rollout>),
+    plies_played: &AtomicU64,
+    signals: &Signals,
+) -> Result<()> {
+    for mut rollout in jobs {
+        while !rollout.is_over() {
+            if signals.is_stopped() {
+                return Ok(());
             }
+            let lines = worker.lines(&rollout.game)?;
+            let chances: Vec<_> = lines.iter().map(|line| line.chance()).collect();
+            rollout
+                .game
+                .play(lines[pick_line(&chances, &mut rollout.rng)].line[0]);
+            plies_played.fetch_add(1, Ordering::Relaxed);
         }
-        Ok(())
+        send(Ok(rollout));
     }
+    Ok(())
 }
 
 /// The place of the line to play, among win probabilities that come best first.

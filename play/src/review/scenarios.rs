@@ -1,12 +1,11 @@
 //! Turns a review's mistakes into a classroom's scenarios.
 
-use chessmarro_data::classroom::{About, Classroom, Scenario};
 use chessmarro_data::prepare::Selection;
+use chessmarro_data::scenarios::{About, Scenario};
 use chessmarro_engine::coach::Bearing;
 use chessmarro_engine::review::{Decision, Label};
 
 use super::report::ReviewReport;
-use crate::error::Result;
 
 impl ReviewReport {
     /// The position before each mistake and blunder. None names a player or gives the answer away.
@@ -14,7 +13,8 @@ impl ReviewReport {
         self.scenarios_of(&Selection::default())
     }
 
-    fn scenarios_of(&self, players: &Selection) -> Vec<Scenario> {
+    /// Likewise, from only the mistakes that a selection's players made.
+    pub fn scenarios_of(&self, players: &Selection) -> Vec<Scenario> {
         let bad = self
             .games
             .iter()
@@ -23,26 +23,13 @@ impl ReviewReport {
             let mover = decision.side.fold_wb(&game.white, &game.black);
             decision.label >= Label::Mistake && players.wants_player(&mover.name)
         });
-        bad.map(|(game, own)| Scenario::new(game.game.until(own.ply - 1).position().clone(), about(own)))
-            .collect()
-    }
-
-    /// Adds those that a classroom does not have yet, while it has room, and returns how many that was.
-    pub fn add_scenarios(&self, classroom: &Classroom) -> Result<usize> {
-        self.add_scenarios_of(&Selection::default(), classroom)
-    }
-
-    /// Likewise, from only the mistakes that a selection's players made.
-    pub fn add_scenarios_of(&self, players: &Selection, classroom: &Classroom) -> Result<usize> {
-        let room = classroom.room()?;
-        let mut added = 0;
-        for scenario in self.scenarios_of(players) {
-            if added < room && !classroom.has(&scenario.usual_id()) {
-                classroom.write(&scenario.usual_id(), &scenario)?;
-                added += 1;
-            }
-        }
-        Ok(added)
+        bad.map(|(game, decision)| {
+            Scenario::new(
+                game.game.until(decision.ply - 1).position().clone(),
+                about(decision),
+            )
+        })
+        .collect()
     }
 }
 
@@ -50,8 +37,8 @@ fn about(decision: &Decision) -> About {
     let missed = decision
         .remarks
         .iter()
-        .filter(|own| own.bearing == Bearing::Missed && own.is_tactic);
-    let motifs = missed.map(|own| own.motif.name().to_owned());
+        .filter(|remark| remark.bearing == Bearing::Missed && remark.is_tactic);
+    let motifs = missed.map(|remark| remark.motif.name().to_owned());
     let mut themes: Vec<_> = motifs.chain([decision.label.name().to_owned()]).collect();
     themes.sort();
     About {

@@ -136,13 +136,16 @@ impl ReviewReport {
     pub fn to_text(&self) -> String {
         let lines: Vec<_> = match &self.games[..] {
             [game] => {
-                let told = game.moves.iter().filter(|own| own.label >= Label::Inaccuracy);
-                let told = told.map(|own| {
+                let told = game
+                    .moves
+                    .iter()
+                    .filter(|decision| decision.label >= Label::Inaccuracy);
+                let told = told.map(|decision| {
                     format!(
                         "{} {}\n    Better: {}",
-                        marked(own),
-                        comment(own),
-                        own.better_text
+                        marked(decision),
+                        comment(decision),
+                        decision.better_text
                     )
                 });
                 [title(game)]

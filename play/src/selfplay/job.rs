@@ -5,9 +5,11 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use chessmarro_chess::game::Game;
+use chessmarro_data::Row;
 use chessmarro_data::output::{Format, Writer};
-use chessmarro_data::{IfExists, Row};
+use chessmarro_engine::search::{TreeOptions, TreeSearch};
 use chessmarro_engine::{Limits, Sampling};
+use chessmarro_io::IfExists;
 use chessmarro_io::journal::Journal;
 use chessmarro_io::{Progress, hidden_beside};
 use rand::{Rng, SeedableRng};
@@ -18,12 +20,9 @@ use shakmaty::uci::UciMove;
 use crate::error::{Error, Result};
 use crate::evaluator::Evaluator;
 use crate::journal;
-use crate::player::TREE_MEGABYTES;
-use crate::search::Search;
 use crate::workers;
 
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct SelfplayOptions {
     /// How many. A stopped job may go on to another number.
     #[serde(skip)]
@@ -77,7 +76,6 @@ impl SelfplayOptions {
 
 /// The counts of a finished job.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct SelfplayReport {
     /// Rows written.
     pub positions: u64,
@@ -178,14 +176,16 @@ fn play_game(
         &number.to_le_bytes(),
         options.seed,
     ));
-    let mut search = Search::new(evaluator, TREE_MEGABYTES)
-        .among_many()
-        .with_noise(options.noise, rng.random());
+    let mut search = TreeSearch::new(TreeOptions {
+        has_value: !evaluator.borrows_value(),
+        ..TreeOptions::default()
+    });
+    search.set_noise(options.noise, rng.random());
     let mut game = Game::default();
     game.players.is_best_play = true;
     let mut visits = Vec::new();
     while game.ending().is_none() && visits.len() < options.most_plies && !limits.signals.is_stopped() {
-        let mut lines = search.think(&game, limits, &mut |_| {})?.lines;
+        let mut lines = search.think(evaluator, &game, limits, &mut |_| {})?.lines;
         // A proved mate outweighs the visits that were spent before it was found.
         let best = lines[0].moves[0];
         lines.retain(|line| line.moves[0] == best || line.visits > 0 && line.share > 0.0);

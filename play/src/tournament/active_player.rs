@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use crate::label::{Failure, Session};
 use chessmarro_chess::game::Game;
-use chessmarro_data::label::{Failure, Session};
 use chessmarro_engine::{Clock, Limits, USUAL_OVERHEAD};
 use shakmaty::{ByColor, Move, Position};
 
@@ -30,11 +30,11 @@ impl ActivePlayer {
         clocks: Option<ByColor<Clock>>,
         move_timeout: Duration,
     ) -> Result<Move, Forfeit> {
-        let own = clocks.map(|clocks| *clocks.get(game.position().turn()));
+        let movers_clock = clocks.map(|clocks| *clocks.get(game.position().turn()));
         match self {
             ActivePlayer::Own(player) => {
                 let mut limits = limits.clone();
-                limits.time = own.map(|clock| clock.allowance(USUAL_OVERHEAD));
+                limits.time = movers_clock.map(|clock| clock.allowance(USUAL_OVERHEAD));
                 limits.may_hurry = true;
                 let analysis = player
                     .choose(game, &limits, &mut |_| {})
@@ -43,11 +43,11 @@ impl ActivePlayer {
             }
             ActivePlayer::Outside(session) => {
                 let commands = go_commands(game, clocks, limits.nodes);
-                let timeout = own.map_or(move_timeout, |clock| clock.left + GRACE);
+                let timeout = movers_clock.map_or(move_timeout, |clock| clock.left + GRACE);
                 let answer = session
                     .best_move(&commands, timeout, limits.signals.stop_flag())
                     .map_err(|failure| match failure {
-                        Failure::Late if own.is_some() => Forfeit(Reason::Time, String::new()),
+                        Failure::Late if movers_clock.is_some() => Forfeit(Reason::Time, String::new()),
                         failure => Forfeit(Reason::Crash, failure.to_string()),
                     })?;
                 game.legal(&answer)

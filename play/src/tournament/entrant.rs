@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
-use chessmarro_data::label::Session;
+use crate::label::Session;
 use chessmarro_engine::Style;
 use serde_json::{Value, json};
 
@@ -13,7 +13,8 @@ use super::entry::{Entry, Source};
 use super::record::Reason;
 use crate::error::{Error, Result};
 use crate::evaluator::Evaluator;
-use crate::player::{CLASSIC, EngineKind, Player, Workload};
+use crate::player::{EngineKind, Player};
+use chessmarro_engine::{CLASSIC, Workload};
 
 /// Where no budget is given. An alpha-beta engine's node costs about a thousandth of a network's.
 const NETWORK_NODES: u64 = 100;
@@ -98,7 +99,7 @@ impl Entrant {
             };
             if let Backend::Own(kind, style) = &backend
                 && style.rating.is_some()
-                && !kind.evaluator().is_some_and(Evaluator::is_rating_aware)
+                && !kind.network().is_some_and(Evaluator::is_rating_aware)
             {
                 return Err(
                     refuse("elo is for rating-aware networks, unless exported with a fixed rating; use level=1 to level=6".to_owned()).into(),
@@ -115,7 +116,7 @@ impl Entrant {
 
     pub(super) fn evaluator(&self) -> Option<&Evaluator> {
         if let Backend::Own(kind, _) = &self.backend {
-            kind.evaluator()
+            kind.network()
         } else {
             None
         }
@@ -140,8 +141,7 @@ impl Entrant {
     pub(super) fn identity(&self) -> Value {
         let (engine, settings) = match &self.backend {
             Backend::Own(kind, style) => (
-                kind.evaluator()
-                    .map_or(CLASSIC.to_owned(), Evaluator::fingerprint),
+                kind.network().map_or(CLASSIC.to_owned(), Evaluator::fingerprint),
                 json!(style),
             ),
             Backend::Outside {
@@ -159,7 +159,7 @@ impl Entrant {
                 Style {
                     level: Some(level), ..
                 },
-            ) => level.nodes(kind.evaluator().is_none()),
+            ) => level.nodes(kind.network().is_none()),
             Backend::Own(EngineKind::Network(_), _) => NETWORK_NODES,
             _ => ENGINE_NODES,
         };

@@ -7,7 +7,8 @@ use chessmarro_engine::Style;
 use chessmarro_model::{MODEL_FILE, STARTER, Shipped};
 
 use crate::error::{Error, Result};
-use crate::player::{CLASSIC, names_classic};
+use crate::player::names_classic;
+use chessmarro_engine::CLASSIC;
 
 const MODEL_ENDINGS: [&str; 6] = [".safetensors", ".pth", ".onnx", ".pt", ".pb.gz", ".pb"];
 
@@ -28,7 +29,6 @@ enum NotAPlayer {
 
 /// Where a player's moves come from.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Source {
     /// Whatever a MODEL argument can name.
     Model(PathBuf),
@@ -40,7 +40,6 @@ pub enum Source {
 
 /// A player as it was asked for, before anything is loaded.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Entry {
     /// What the standings call it.
     pub name: String,
@@ -213,14 +212,15 @@ pub fn models_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
 /// What to call a model or a program. It leaves out the folders, which may hold a person's name.
 pub fn name_of(path: &Path) -> String {
     let whole = std::path::absolute(path).unwrap_or(path.to_owned());
-    let own = if whole.ends_with(MODEL_FILE) {
+    let named = if whole.ends_with(MODEL_FILE) {
         whole.parent().unwrap_or(&whole)
     } else {
         &whole
     };
-    let stem = model_stem(own).filter(|_| own.is_file());
+    let stem = model_stem(named).filter(|_| named.is_file());
     stem.unwrap_or_else(|| {
-        own.file_name()
+        named
+            .file_name()
             .map_or("model".into(), OsStr::to_string_lossy)
             .into_owned()
     })

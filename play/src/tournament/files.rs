@@ -93,23 +93,24 @@ pub(super) fn write(
 
 /// Points alone, since a spreadsheet would take `3/4` for a date.
 fn crosstable(standings: &Standings) -> Vec<u8> {
-    let names = standings.standings.iter().map(|own| own.name.as_str());
+    let names = standings.standings.iter().map(|standing| standing.name.as_str());
     let header = ["player", "points", "games", "elo", "elo_error"]
         .into_iter()
         .chain(names)
         .map(Value::from);
-    let rows = standings.standings.iter().map(|own| {
+    let rows = standings.standings.iter().map(|standing| {
         let totals = [
-            own.name.as_str().into(),
-            own.points.into(),
-            own.games.into(),
-            (own.elo.round() as i64).into(),
-            (own.elo_error.round() as i64).into(),
+            standing.name.as_str().into(),
+            standing.points.into(),
+            standing.games.into(),
+            (standing.elo.round() as i64).into(),
+            (standing.elo_error.round() as i64).into(),
         ];
         totals
             .into_iter()
             .chain(
-                own.against
+                standing
+                    .against
                     .iter()
                     .map(|&(points, games)| Value::from((games > 0).then_some(points))),
             )

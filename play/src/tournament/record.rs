@@ -9,7 +9,6 @@ use crate::error::{Error, Result};
 
 /// Who plays a game, by their places among the entrants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Pairing {
     /// From 0, counted for these two players. Games `2n` and `2n + 1` are a colour-swapped pair.
     pub round: usize,
@@ -29,7 +28,6 @@ impl Pairing {
 /// How a game ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Reason {
     /// The referee found it decided.
     Adjudication,
@@ -80,7 +78,6 @@ impl Reason {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Record {
     #[serde(flatten)]
     pub pairing: Pairing,

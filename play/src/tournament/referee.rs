@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::time::{Instant, SystemTime};
 
+use crate::label::Session;
 use chessmarro_chess::game::Game;
-use chessmarro_data::label::Session;
 use chessmarro_engine::Limits;
 use shakmaty::{ByColor, Color, Position};
 
@@ -12,8 +12,8 @@ use super::active_player::{ActivePlayer, Forfeit, GRACE};
 use super::entrant::Entrant;
 use super::record::{Pairing, Reason, Record};
 use super::rules::Rules;
-use crate::player::Workload;
-use crate::search::Classic;
+use chessmarro_engine::Classic;
+use chessmarro_engine::Workload;
 
 /// `classic` judges, since a student's network may be sure of anything.
 const JUDGE_NODES: u64 = 2_000;
@@ -159,7 +159,7 @@ impl<'a> Referee<'a> {
         if !rules.adjudicates {
             return None;
         }
-        let analysis = self.judge.think(game, &Limits::nodes(JUDGE_NODES), &mut |_| {});
+        let analysis = self.judge.search(game, &Limits::nodes(JUDGE_NODES));
         let score = analysis.score()?;
         leads.push(score.centipawns() * game.position().turn().fold_wb(1, -1));
         let held = |plies: usize, holds: &dyn Fn(i32) -> bool| {

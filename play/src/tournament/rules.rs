@@ -8,7 +8,6 @@ use super::openings::Openings;
 use super::sprt::Sprt;
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Rules {
     /// Between each two players who meet. A stopped or finished tournament may go on to more.
     pub games: usize,

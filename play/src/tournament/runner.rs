@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use chessmarro_chess::game::Game;
-use chessmarro_data::IfExists;
 use chessmarro_engine::Limits;
+use chessmarro_io::IfExists;
 use chessmarro_io::journal::Journal;
 use chessmarro_io::{AtPath, open_locked, replacement};
 use serde_json::{Value, json};
@@ -27,7 +27,6 @@ const MAX_GAMES: usize = 1_000_000;
 
 /// What a running tournament tells its caller.
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub enum Event<'a> {
     /// These games were played by an earlier run. It comes first, even if there are none.
     Began(&'a [Record]),
@@ -109,7 +108,7 @@ impl Tournament {
             .iter()
             .zip(&budgets)
             .filter_map(|(entrant, nodes)| Some(format!("{} {}", entrant.name, (*nodes)?)));
-        let nodes = match budgets.iter().all(|&own| own == budgets[0]) {
+        let nodes = match budgets.iter().all(|&budget| budget == budgets[0]) {
             true => budgets[0].map(|nodes| format!("{nodes} nodes a move")),
             false => Some(format!(
                 "the most nodes for a move: {}",
@@ -128,11 +127,11 @@ impl Tournament {
     pub fn standings(&self, records: &[Record]) -> Standings {
         let mut standings = Standings::of(&self.names(), records, self.rules.sprt.unwrap_or_default());
         for entrant in self.searched_without_value() {
-            let own = standings
+            let standing = standings
                 .standings
                 .iter_mut()
-                .find(|own| own.name == entrant.name);
-            own.expect("everyone has a line").classic_value = self.rules.allows_classic_value;
+                .find(|standing| standing.name == entrant.name);
+            standing.expect("everyone has a line").classic_value = self.rules.allows_classic_value;
         }
         standings
     }

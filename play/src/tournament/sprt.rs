@@ -27,7 +27,6 @@ pub enum Hypothesis {
 
 /// How a test stands.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct SprtResult {
     /// The guesses.
     #[serde(flatten)]

@@ -11,7 +11,6 @@ use super::sprt::{Sprt, SprtResult};
 
 /// One player's line of the table.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Standing {
     pub name: String,
     /// 1 for a win and ½ for a draw.
@@ -35,7 +34,6 @@ pub struct Standing {
 
 /// How the first of two players did against the second.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Duel {
     /// How far above the other it is.
     pub elo_difference: f64,
@@ -47,7 +45,6 @@ pub struct Duel {
 
 /// A tournament's results so far.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Standings {
     /// The best first, by their share of the points.
     pub standings: Vec<Standing>,
@@ -107,22 +104,22 @@ impl Standings {
                 (record.pairing.white, record.pairing.black),
                 (record.pairing.black, record.pairing.white),
             ] {
-                let own = &mut all[player];
+                let standing = &mut all[player];
                 let points = record.points_of(player);
-                own.points += points;
-                own.games += 1;
-                own.against[other].0 += points;
-                own.against[other].1 += 1;
+                standing.points += points;
+                standing.games += 1;
+                standing.against[other].0 += points;
+                standing.against[other].1 += 1;
                 match points {
-                    1.0 => own.wins += 1,
-                    0.0 => own.losses += 1,
-                    _ => own.draws += 1,
+                    1.0 => standing.wins += 1,
+                    0.0 => standing.losses += 1,
+                    _ => standing.draws += 1,
                 }
-                own.forfeits += u64::from(points == 0.0 && record.reason.is_forfeit());
+                standing.forfeits += u64::from(points == 0.0 && record.reason.is_forfeit());
             }
         }
         // In a gauntlet the players meet different fields, and only ratings compare.
-        let is_even = all.iter().all(|own| own.games == all[0].games);
+        let is_even = all.iter().all(|standing| standing.games == all[0].games);
         let merit = |player: usize| {
             (
                 if is_even { all[player].points } else { 0.0 },
@@ -157,23 +154,32 @@ impl Standings {
             "player", "points", "games", "won", "drawn", "lost", "forfeits", "Elo", "±",
         ]
         .map(str::to_owned);
-        let row = |(own, place): (&Standing, usize)| {
-            let counts =
-                [own.games, own.wins, own.draws, own.losses, own.forfeits].map(|count| count.to_string());
+        let row = |(standing, place): (&Standing, usize)| {
+            let counts = [
+                standing.games,
+                standing.wins,
+                standing.draws,
+                standing.losses,
+                standing.forfeits,
+            ]
+            .map(|count| count.to_string());
             let rating = [
-                format!("{:+}", own.elo.round() as i64),
-                format!("{:.0}", own.elo_error),
+                format!("{:+}", standing.elo.round() as i64),
+                format!("{:.0}", standing.elo_error),
             ];
-            let help = if own.classic_value {
+            let help = if standing.classic_value {
                 " (with classic's values)"
             } else {
                 ""
             };
-            [format!("{place}. {}{help}", own.name), own.points.to_string()]
-                .into_iter()
-                .chain(counts)
-                .chain(rating)
-                .collect()
+            [
+                format!("{place}. {}{help}", standing.name),
+                standing.points.to_string(),
+            ]
+            .into_iter()
+            .chain(counts)
+            .chain(rating)
+            .collect()
         };
         Table(
             [header.into()]
@@ -195,10 +201,10 @@ impl Standings {
                 format!("{points} of {games}")
             }
         };
-        let row = |(own, place): (&Standing, usize)| {
-            [format!("{place}. {}", own.name)]
+        let row = |(standing, place): (&Standing, usize)| {
+            [format!("{place}. {}", standing.name)]
                 .into_iter()
-                .chain(own.against.iter().map(cell))
+                .chain(standing.against.iter().map(cell))
                 .collect()
         };
         Table(

@@ -14,10 +14,10 @@ use shakmaty::uci::UciMove;
 use super::command::{Command, Go};
 use super::fault::UciFault;
 use super::options::{Stale, UciOptions};
-use crate::analysis::Analysis;
 use crate::error::Error;
 use crate::evaluator::Evaluator;
 use crate::player::{EngineKind, Player};
+use chessmarro_engine::SearchResult;
 
 /// Reads a model, or says why not.
 pub type Load<'a> = dyn Fn(&Path) -> Result<Model, String> + Sync + 'a;
@@ -118,14 +118,14 @@ impl<'a> Engine<'a> {
             let mut style = self.options.style;
             style.seed = self.options.seed.unwrap_or_else(fresh_seed);
             if self.options.limits_strength {
-                let is_rating_aware = kind.evaluator().is_some_and(Evaluator::is_rating_aware);
+                let is_rating_aware = kind.network().is_some_and(Evaluator::is_rating_aware);
                 if is_rating_aware {
                     style.rating = Some(self.options.elo);
                 }
                 // A full search plays far above the rating that guides it.
                 if !is_rating_aware
                     || kind
-                        .evaluator()
+                        .network()
                         .is_some_and(|network| !network.input_sets().is_empty())
                 {
                     style.level = Some(Level::nearest(self.options.elo));
@@ -200,7 +200,7 @@ impl<'a> Engine<'a> {
         Ok(game)
     }
 
-    fn think(&mut self, go: &Go, mut limits: Limits, asked: Instant) -> Result<Analysis, UciFault> {
+    fn think(&mut self, go: &Go, mut limits: Limits, asked: Instant) -> Result<SearchResult, UciFault> {
         let game = self.game_for(go)?;
         let usual_nodes = self.player()?.usual_nodes();
         self.announce(go);
@@ -237,7 +237,7 @@ impl<'a> Engine<'a> {
             limits.nodes = limits.nodes.or(is_unlimited.then_some(usual_nodes));
         }
         limits.lines = lines;
-        let mut report = |analysis: &Analysis| say(&info(analysis, lines, shows_wdl));
+        let mut report = |analysis: &SearchResult| say(&info(analysis, lines, shows_wdl));
         let analysis = self.player()?.choose(&game, &limits, &mut report)?;
         for line in analysis.lines.iter().filter(|_| shows_moves) {
             say(&format!(
@@ -277,8 +277,8 @@ fn load_model(options: &UciOptions, load: &Load) -> Result<EngineKind, Error> {
 }
 
 /// An `info` line for each of the best `lines`.
-fn info(analysis: &Analysis, lines: usize, shows_wdl: bool) -> String {
-    let Analysis {
+fn info(analysis: &SearchResult, lines: usize, shows_wdl: bool) -> String {
+    let SearchResult {
         depth,
         deepest,
         nodes,

@@ -9,11 +9,11 @@ use chessmarro_model::STARTER;
 
 use super::fault::BadOption;
 use crate::evaluator::EvaluatorOptions;
-use crate::player::{TREE_MEGABYTES, Workload};
+use chessmarro_engine::Workload;
+use chessmarro_engine::search::TreeOptions;
 
 /// How the engine begins. A GUI can change all of it.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct UciOptions {
     /// A model, or `classic`.
     pub model: PathBuf,
@@ -88,7 +88,7 @@ const SPINS: [Spin; 8] = [
             let usual = if options.is_classic() {
                 Workload::OneGame.table_megabytes()
             } else {
-                TREE_MEGABYTES
+                TreeOptions::default().megabytes
             };
             options.style.megabytes.unwrap_or(usual) as u64
         },

@@ -79,7 +79,7 @@ class Network(nn.Module):
                 f"this network has no input {unknown.pop()}; it has {['planes', *self.inputs]}"
             )
         like = next(self.parameters())
-        given = {name: torch.as_tensor(own).to(like) for name, own in (inputs | {"planes": planes}).items()}
+        given = {name: torch.as_tensor(tensor).to(like) for name, tensor in (inputs | {"planes": planes}).items()}
         values: list[Tensor] = []
         for node, (kind, reads, detail) in enumerate(self._operations):
             if self._sets.get(node) in given:
@@ -112,5 +112,5 @@ class Network(nn.Module):
 
     def to_bytes(self) -> bytes:
         """The content of a model file with its present weights."""
-        weights = {name: own.detach().float().cpu().numpy() for name, own in self.state_dict().items()}
+        weights = {name: tensor.detach().float().cpu().numpy() for name, tensor in self.state_dict().items()}
         return self._model._network.file_with(weights)

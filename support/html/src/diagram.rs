@@ -14,7 +14,6 @@ const RIGHT_BOLDNESS: f32 = 1.5;
 
 /// A board, and the moves to draw on it.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Diagram<'a> {
     pub position: &'a Chess,
     /// For each of the page's frames, moves and their shares, the likeliest first. The first few

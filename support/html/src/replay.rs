@@ -30,7 +30,6 @@ pub struct Replay {
 
 /// What to say of a position, and of the move that led to it.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct Step {
     /// Such as `??`, to go after the move.
     pub mark: &'static str,

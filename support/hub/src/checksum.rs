@@ -5,7 +5,6 @@ pub const SUMS_FILE: &str = "SHA256SUMS";
 
 /// A file of a repository.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct File {
     pub name: String,
     pub content: Vec<u8>,

@@ -19,8 +19,8 @@ pub enum Error {
 }
 
 /// What is wrong with a name, or with a server's answer. No message holds a token.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
+#[derive(Debug, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Problem {
     #[error("write it as {form}")]
     BadName { form: &'static str },

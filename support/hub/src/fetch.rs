@@ -22,7 +22,6 @@ const TRIES: usize = 2;
 
 /// A file in the cache whose sum is right.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Fetched {
     pub path: PathBuf,
     /// The bytes that were checked.

@@ -37,7 +37,6 @@ impl Visibility {
 
 /// Where an upload went.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Uploaded {
     /// The repository's page.
     pub url: String,

@@ -1,19 +1,18 @@
 //! Chooses what takes the steps.
 
-#[cfg_attr(not(feature = "torch"), path = "no_libtorch.rs")]
-pub(crate) mod libtorch;
 pub(crate) mod native;
 
 use std::fmt;
 
 use chessmarro_chess::Observation;
 use chessmarro_kernels::Kernel;
-use chessmarro_model::{Device, DeviceChoice, Model};
+use chessmarro_model::Model;
+use chessmarro_network::Precision;
 use chessmarro_network::graph::HEADS;
 use chessmarro_network::native::Native;
-use chessmarro_network::training::{Precision, TrainerSettings};
+use chessmarro_network::training::TrainerSettings;
 use chessmarro_network::{Evaluate, Evaluation, Takes};
-pub use libtorch::ProcessGroup;
+use chessmarro_torch_client::{Device, DeviceChoice, Inference};
 use serde::{Serialize, Serializer};
 
 use crate::config::{Config, TrainConfig};
@@ -22,7 +21,6 @@ use crate::job::Job;
 
 /// What takes a run's steps. A run that began on one can go on with the other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Backend {
     /// Our own kernels for this instruction set, on the CPU.
     Native(Kernel),
@@ -84,7 +82,7 @@ pub(crate) struct Frozen {
 
 enum Network {
     Native(Box<Native>),
-    Libtorch(Box<libtorch::Network>),
+    Libtorch(Inference),
 }
 
 impl Frozen {
@@ -97,7 +95,7 @@ impl Frozen {
         let network = match job.chosen_backend()? {
             Backend::Native(kernel) => Network::Native(Box::new(native::network(model, kernel)?)),
             Backend::Libtorch => {
-                Network::Libtorch(Box::new(libtorch::network(model, &job.device, precision)?))
+                Network::Libtorch(Inference::new(model.folded_graph(), &job.device, precision)?)
             }
         };
         Ok(Frozen {
@@ -108,7 +106,7 @@ impl Frozen {
 }
 
 impl Evaluate for Frozen {
-    type Error = chessmarro_model::Error;
+    type Error = chessmarro_torch_client::Error;
 
     fn evaluate(&self, observations: &[Observation], out: &mut [Evaluation]) -> Result<(), Self::Error> {
         let observations = &*self.takes.of(observations);
@@ -132,11 +130,7 @@ pub(crate) fn settings(
     let Config { train, optimizer, .. } = config;
     let own_positions = train.batch_size.get().div_ceil(ranks);
     TrainerSettings {
-        precision: if train.precision == Precision::Auto {
-            backend.fastest_precision(device)
-        } else {
-            train.precision
-        },
+        precision: train.precision.unwrap_or(backend.fastest_precision(device)),
         micro_batch: if train.micro_batch == 0 {
             own_positions
         } else {

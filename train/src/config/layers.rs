@@ -127,11 +127,11 @@ fn find_key<'a>(known: &'a [String], key: &str) -> Result<(&'a str, &'a str), Pr
     let meant = OTHER_NAMES
         .iter()
         .find(|(other, _)| *other == name)
-        .map_or(name, |(_, own)| own);
+        .map_or(name, |(_, last)| last);
     let likeness = |known: &'a String| {
-        let own = split(known).1;
-        let spelling = strsim::normalized_damerau_levenshtein(own, meant);
-        let is_its_start = meant.len() > 3 && own.starts_with(meant);
+        let last = split(known).1;
+        let spelling = strsim::normalized_damerau_levenshtein(last, meant);
+        let is_its_start = meant.len() > 3 && last.starts_with(meant);
         (spelling + f64::from(u8::from(is_its_start)), known)
     };
     let close = known

@@ -1,13 +1,15 @@
 //! Settings, laid over one another: the defaults, a preset or a file, then single keys.
 
 mod layers;
+mod precision;
 mod problem;
 
 use std::num::NonZeroUsize;
 use std::path::Path;
 
 use chessmarro_model::{Architecture, Design, Growth, Original, Tower};
-use chessmarro_network::training::{OptimizerKind, Precision};
+use chessmarro_network::Precision;
+use chessmarro_network::training::OptimizerKind;
 use layers::{flatten, lay, parse_setting, read_layer};
 use problem::Problem;
 use serde::{Deserialize, Serialize};
@@ -25,7 +27,6 @@ const LARGE_SECONDS: f64 = 120.0;
 
 /// Everything that decides a run. `configs/defaults.toml` describes each key.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Config {
     /// `None` in fine-tuning.
     pub model: Option<ModelConfig>,
@@ -38,7 +39,6 @@ pub struct Config {
 
 /// The `[model]` section.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct ModelConfig {
     pub family: Family,
     #[serde(flatten)]
@@ -48,7 +48,6 @@ pub struct ModelConfig {
 /// A kind of network that can be trained from scratch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Family {
     /// Our own.
     Tower,
@@ -58,7 +57,6 @@ pub enum Family {
 
 /// The `[train]` section.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct TrainConfig {
     pub batch_size: NonZeroUsize,
     pub micro_batch: usize,
@@ -70,7 +68,9 @@ pub struct TrainConfig {
     #[serde(default)]
     pub stop_when_worse: bool,
     pub seed: u64,
-    pub precision: Precision,
+    /// `None` is `auto`.
+    #[serde(with = "precision")]
+    pub precision: Option<Precision>,
     pub value_weight: f64,
     pub teacher_weight: f64,
     pub mirror: bool,
@@ -90,7 +90,6 @@ pub struct TrainConfig {
 
 /// The `[optimizer]` section.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct OptimizerConfig {
     pub kind: OptimizerKind,
     pub learning_rate: f64,
@@ -125,7 +124,7 @@ impl Config {
         };
         let all = context
             .iter()
-            .map(|&own| own.to_owned())
+            .map(|&name| name.to_owned())
             .chain(settings.iter().cloned());
         Config::resolve(preset.as_ref(), &all.collect::<Vec<_>>())
     }
@@ -151,12 +150,12 @@ impl Config {
     /// growing it.
     pub fn for_finetuning(preset_or_file: Option<&Path>, settings: &[String]) -> Result<Config> {
         let mut table = defaults();
-        let own = flatten(
+        let parents = flatten(
             chessmarro_configs::FINETUNE
                 .parse()
                 .expect("the defaults are TOML"),
         );
-        lay(&mut table, own).expect("its keys are among the defaults");
+        lay(&mut table, parents).expect("its keys are among the defaults");
         let growth = Table::try_from(Growth::default()).expect("plain data");
         table.insert("grow".to_owned(), growth.into());
         let settings: Vec<_> = settings.iter().map(|setting| as_growth(setting)).collect();

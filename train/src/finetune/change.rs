@@ -11,7 +11,6 @@ const MIN_GROUPS: usize = 5;
 
 /// A mean, with its 95% interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Estimate {
     pub mean: f64,
     /// How far the interval reaches each way; `None` if there are too few games to tell.
@@ -45,7 +44,6 @@ impl Estimate {
 
 /// The new network's scores less the parent's, on positions that it was not trained on.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Change {
     pub positions: usize,
     /// A position that belongs to no game counts as one.

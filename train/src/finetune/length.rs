@@ -9,6 +9,7 @@ use chessmarro_data::loader::Batch;
 use chessmarro_model::Model;
 use chessmarro_model::score::Scores;
 use chessmarro_network::training::{BatchSpec, Trainer};
+use chessmarro_torch_client::LibtorchTrainer;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 
@@ -55,13 +56,13 @@ impl<'a> CrossValidation<'a> {
         let mut trained = Vec::new();
         let mut held_out = Vec::new();
         for part in 0..PARTS {
-            let (own, mut others): (Vec<_>, Vec<_>) =
+            let (part, mut others): (Vec<_>, Vec<_>) =
                 rows.iter().cloned().partition(|row| parts[&row.fold] == part);
             others.shuffle(&mut rng);
             trained.push(others);
             // Odd, so that both colours are scored.
-            let apart = own.len().div_ceil(MAX_SCORED_IN_A_PART) | 1;
-            held_out.push(Validation::new(own.into_iter().step_by(apart).collect())?);
+            let apart = part.len().div_ceil(MAX_SCORED_IN_A_PART) | 1;
+            held_out.push(Validation::new(part.into_iter().step_by(apart).collect())?);
         }
         let batch_size = job.config.train.batch_size.get() as f64;
         Ok(Some(CrossValidation {
@@ -96,7 +97,8 @@ impl<'a> CrossValidation<'a> {
                 self.try_lengths(trainer, &spec, &before, progress)
             }
             Backend::Libtorch => {
-                let trainer = backend::libtorch::trainer(first, &settings, &job.device, None)?;
+                let trainer =
+                    LibtorchTrainer::new(first.graph(), first.weights(), &settings, &job.device, None)?;
                 self.try_lengths(trainer, &spec, &before, progress)
             }
         }
@@ -149,13 +151,13 @@ impl<'a> CrossValidation<'a> {
     ) -> Result<()> {
         let config = &self.job.config;
         let stage = trainer.stager();
-        let mut own = rows.iter().cycle();
+        let mut new_rows = rows.iter().cycle();
         let mut replay = self.replay.iter().cycle();
         for step in 0..steps {
             if check().is_break() {
-                return Err(chessmarro_data::Error::Cancelled.into());
+                return Err(chessmarro_io::Error::Cancelled.into());
             }
-            let drawn = own.by_ref().take(self.own_in_batch).chain(&mut replay);
+            let drawn = new_rows.by_ref().take(self.own_in_batch).chain(&mut replay);
             let drawn: Vec<_> = drawn.take(config.train.batch_size.get()).cloned().collect();
             let batch = stage(batch::pack(&Batch::of_rows(&drawn)?, spec))?;
             let rate = learning_rate(&config.optimizer, (step as f64 + 0.5) / steps as f64);

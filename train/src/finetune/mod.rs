@@ -38,7 +38,6 @@ const MAX_PAIRS: usize = 200;
 
 /// The network to fine-tune, and the data that keeps it from forgetting.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Parent {
     pub model: Model,
     /// Its name, for the new model's provenance.
@@ -65,7 +64,6 @@ impl Parent {
 
 /// How a fine-tuning run ended.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct FinetuneSummary {
     #[serde(flatten)]
     pub summary: Summary,
@@ -222,8 +220,8 @@ fn replay_for(
         return Ok(None);
     }
     // A few positions come round so often that they need more of the parent beside them.
-    let own = split.training_positions() as f64;
-    let weight = config.replay * (MIN_FOR_USUAL_REPLAY / own).clamp(1.0, MAX_EXTRA_REPLAY);
+    let new_positions = split.training_positions() as f64;
+    let weight = config.replay * (MIN_FOR_USUAL_REPLAY / new_positions).clamp(1.0, MAX_EXTRA_REPLAY);
     if let Some(given) = &parent.replay {
         return Ok(Some((given.clone(), weight)));
     }
@@ -234,7 +232,7 @@ fn replay_for(
     };
     let games = replay::self_play(
         &Frozen::new(first, job)?,
-        own * weight * passes,
+        new_positions * weight * passes,
         config.seed,
         &scratch.join("replay.parquet"),
         &mut |done| announce("the parent plays itself", done),
@@ -244,7 +242,7 @@ fn replay_for(
 
 /// Whether it is a plain run on little data, of no stated length. Stating one clears `least_steps`.
 fn is_length_open(job: &Job) -> bool {
-    let is_plain = job.mixed_in.is_empty() && job.teacher.is_none() && job.team.is_none();
+    let is_plain = job.mixed_in.is_empty() && job.teacher.is_none() && job.ranks.is_none();
     is_plain
         && job.config.train.least_steps > 0
         && (MIN_TO_JUDGE..=length::MAX_POSITIONS).contains(&job.dataset.positions())

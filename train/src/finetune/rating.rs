@@ -16,7 +16,7 @@ const MIN_POSITIONS: usize = 200;
 
 /// The rating at which `network` best predicts those of the players' moves that have none.
 pub(super) fn likeliest(
-    network: &impl Evaluate<Error = chessmarro_model::Error>,
+    network: &impl Evaluate<Error = chessmarro_torch_client::Error>,
     rows: &[Row],
     at_once: usize,
 ) -> Result<Option<NonZeroU16>> {

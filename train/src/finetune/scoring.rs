@@ -15,7 +15,6 @@ use crate::metrics::Validation;
 
 /// A network's scores on each kind of position.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct FinetuneScores {
     /// On the new data's held-out games, where it is large enough to have any.
     pub held_out: Option<Scores>,

@@ -1,17 +1,20 @@
 //! A quick match between a fine-tuned network and its parent. Predicting a class better may mean playing worse.
 
 use std::ops::ControlFlow;
-use std::time::Duration;
 
+use chessmarro_chess::Observation;
 use chessmarro_chess::game::Game;
+use chessmarro_engine::many_games::{PolicyGame, play_from, play_in_batches};
 use chessmarro_engine::{Classic, Limits, Sampling};
-use chessmarro_network::Evaluate;
+use chessmarro_network::{Evaluate, Evaluation};
 use rand::SeedableRng;
+use rand_pcg::Pcg64Mcg;
 use serde::Serialize;
 use shakmaty::{Color, Position};
 
 use super::change::Estimate;
-use crate::error::Result;
+use crate::backend::Frozen;
+use crate::error::{Error, Result};
 
 /// These are drawn from the parent's policy. Each opening is played with both colours.
 const OPENING_PLIES: usize = 6;
@@ -22,7 +25,6 @@ const JUDGING_NODES: u64 = 2_000;
 
 /// How the new network's likeliest moves did against the parent's, with no search.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Strength {
     pub games: usize,
     /// Its share of the points.
@@ -33,33 +35,66 @@ pub struct Strength {
     pub elo_interval: Option<[f64; 2]>,
 }
 
+/// The two games of a pair have one seed, and so one opening.
+struct MatchGame {
+    pair: usize,
+    game: Game,
+    rng: Pcg64Mcg,
+}
+
+impl PolicyGame for MatchGame {
+    fn observation(&self) -> Option<Observation> {
+        (self.game.result().is_none() && self.game.moves().len() < MAX_PLIES).then(|| self.game.observation())
+    }
+
+    fn play(&mut self, evaluation: &Evaluation) {
+        let sampling = if self.game.moves().len() < OPENING_PLIES {
+            Sampling::BY_SHARE
+        } else {
+            Sampling::default()
+        };
+        play_from(
+            &evaluation.policy(self.game.position()),
+            &mut self.game,
+            sampling,
+            &mut self.rng,
+        );
+    }
+}
+
 /// `progress` gets the share that is done.
-pub(super) fn against_parent<N: Evaluate<Error = chessmarro_model::Error>>(
-    tuned: &N,
-    parent: &N,
+pub(super) fn against_parent(
+    tuned: &Frozen,
+    parent: &Frozen,
     pairs: usize,
     progress: &mut dyn FnMut(f64) -> ControlFlow<()>,
 ) -> Result<Option<Strength>> {
-    let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(0);
-    let mut openings = vec![Game::default(); pairs];
-    for _ in 0..OPENING_PLIES {
-        play_one_move(&mut openings, parent, Sampling::BY_SHARE, &mut rng)?;
-    }
     let mut points = vec![(0.0, 2); pairs];
     let mut classic = Classic::new(1);
     for (half, side) in [Color::White, Color::Black].into_iter().enumerate() {
-        let mut games = openings.clone();
-        for ply in OPENING_PLIES..MAX_PLIES {
-            let mover = Color::from_white(ply % 2 == 0);
-            let network = if mover == side { tuned } else { parent };
-            play_one_move(&mut games, network, Sampling::default(), &mut rng)?;
+        let games = (0..pairs).map(|pair| MatchGame {
+            pair,
+            game: Game::default(),
+            rng: Pcg64Mcg::seed_from_u64(pair as u64),
+        });
+        // All the games begin together, so each batch is of one ply.
+        let mut ply = 0;
+        let evaluate = |observations: &[Observation]| -> Result<_> {
             if progress((half * MAX_PLIES + ply) as f64 / (2 * MAX_PLIES) as f64).is_break() {
-                return Ok(None);
+                return Err(chessmarro_io::Error::Cancelled.into());
             }
-        }
-        for (game, (sum, _)) in games.iter().zip(&mut points) {
-            let result = result_for_white(game, &mut classic);
-            *sum += f64::from(1 + side.fold_wb(result, -result)) / 2.0;
+            let is_tuned = ply >= OPENING_PLIES && Color::from_white(ply % 2 == 0) == side;
+            ply += 1;
+            Ok(if is_tuned { tuned } else { parent }.evaluations(observations)?)
+        };
+        let played = play_in_batches(games, pairs, evaluate, |ended| {
+            let result = result_for_white(&ended.game, &mut classic);
+            points[ended.pair].0 += f64::from(1 + side.fold_wb(result, -result)) / 2.0;
+            Ok(())
+        });
+        match played {
+            Err(Error::File(chessmarro_io::Error::Cancelled)) => return Ok(None),
+            played => played?,
         }
     }
     let games = 2 * pairs;
@@ -79,30 +114,10 @@ pub(super) fn against_parent<N: Evaluate<Error = chessmarro_model::Error>>(
     }))
 }
 
-fn play_one_move(
-    games: &mut [Game],
-    network: &impl Evaluate<Error = chessmarro_model::Error>,
-    sampling: Sampling,
-    rng: &mut impl rand::Rng,
-) -> Result<()> {
-    let open: Vec<_> = games.iter_mut().filter(|game| game.result().is_none()).collect();
-    if open.is_empty() {
-        return Ok(());
-    }
-    let observations: Vec<_> = open.iter().map(|game| game.observation()).collect();
-    for (game, evaluation) in open.into_iter().zip(network.evaluations(&observations)?) {
-        let policy = evaluation.policy(game.position());
-        let (chosen, _) = policy[sampling.pick(policy.iter().map(|&(_, share)| share), rng)];
-        let played = chosen.to_move(game.position());
-        game.play(played.expect("the policy holds legal moves"));
-    }
-    Ok(())
-}
-
 fn result_for_white(game: &Game, classic: &mut Classic) -> i8 {
     game.result().unwrap_or_else(|| {
         let limits = Limits::nodes(JUDGING_NODES);
-        let found = classic.think(game, &limits, &|| Duration::ZERO, &mut |_| {});
+        let found = classic.search(game, &limits);
         let lead = (found.lines[0].score.centipawns() / WINNING_CENTIPAWNS).signum() as i8;
         game.position().turn().fold_wb(lead, -lead)
     })

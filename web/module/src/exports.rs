@@ -2,9 +2,10 @@
 
 use std::cell::RefCell;
 
+use chessmarro_engine::requests::Refusal;
 use serde_json::{Value, json};
 
-use crate::refusal::{Refusal, Result};
+use crate::Result;
 use crate::routes::Module;
 
 thread_local! {

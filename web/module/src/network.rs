@@ -4,9 +4,12 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use chessmarro_chess::Observation;
-use chessmarro_engine::search::value_check;
+use chessmarro_engine::requests::RefusalKind::BadModel;
+use chessmarro_engine::search::{TreeOptions, value_check};
+use chessmarro_engine::{Abilities, Network};
 use chessmarro_kernels::Kernel;
 use chessmarro_network::features::InputSet;
 use chessmarro_network::graph::Graph;
@@ -14,7 +17,7 @@ use chessmarro_network::native::{GroupLimits, Native};
 use chessmarro_network::{Evaluate, Evaluation, InputSpec, OneThread, Takes};
 use serde::{Deserialize, Serialize};
 
-use crate::refusal::{Refusal, Result};
+use crate::Result;
 
 /// Some 10 MB of evaluations. A full cache is emptied.
 const MAX_CACHED: usize = 40_000;
@@ -36,43 +39,72 @@ impl NetworkFile {
     }
 }
 
-pub(crate) struct Network {
+#[derive(Clone)]
+pub(crate) struct LoadedNetwork(Rc<Runner>);
+
+struct Runner {
     native: Native,
     input: InputSpec,
     takes: Takes,
-    pub has_value_head: bool,
     assumed_rating: Option<u16>,
-    pub has_chosen_rating: bool,
-    pub has_value: bool,
-    cache: RefCell<HashMap<u128, Rc<Evaluation>>>,
+    abilities: Abilities,
+    cache: RefCell<HashMap<u128, Arc<Evaluation>>>,
 }
 
-impl Network {
+impl LoadedNetwork {
     pub fn open(bytes: &[u8]) -> Result<Self> {
-        let file: NetworkFile = postcard::from_bytes(bytes).map_err(Refusal::bad_model)?;
+        let file: NetworkFile =
+            postcard::from_bytes(bytes).map_err(|error| BadModel.because(error.to_string()))?;
         let graph = file.graph.folded();
-        let limits = GroupLimits::new(None, false);
-        let native =
-            Native::new(&graph, Kernel::best(), limits, Arc::new(OneThread)).map_err(Refusal::bad_model)?;
+        let native = Native::new(
+            &graph,
+            Kernel::best(),
+            GroupLimits::new(None, false),
+            Arc::new(OneThread),
+        );
+        let native = native.map_err(|error| BadModel.because(error.to_string()))?;
         let Ok(checked) = native.evaluations(&file.takes.of(&value_check::observations()));
-        Ok(Network {
-            native,
-            input: graph.sight,
-            takes: file.takes,
+        let abilities = Abilities {
             has_value_head: file.has_value_head,
-            assumed_rating: graph.rating(),
+            borrows_value: !(file.has_value_head && value_check::passes(&checked)),
+            is_rating_aware: file.takes.rating && graph.rating().is_some(),
+            knows_every_strength: file.takes.input_sets
+                && graph.input_spec.sets().contains(InputSet::BestPlay),
             has_chosen_rating: file.has_chosen_rating,
-            has_value: file.has_value_head && value_check::passes(&checked),
+            search_batch: TreeOptions::default().max_batch,
+        };
+        Ok(LoadedNetwork(Rc::new(Runner {
+            native,
+            input: graph.input_spec,
+            takes: file.takes,
+            assumed_rating: graph.rating(),
+            abilities,
             cache: RefCell::default(),
-        })
+        })))
+    }
+}
+
+impl Network for LoadedNetwork {
+    type Error = &'static str;
+
+    fn abilities(&self) -> Abilities {
+        self.0.abilities
     }
 
-    /// Whether it learned both players' ratings and best play.
-    pub fn knows_every_strength(&self) -> bool {
-        self.takes.input_sets && self.input.sets().contains(InputSet::BestPlay)
+    fn connect(&self) -> impl FnMut(&[Observation]) -> Answers {
+        |observations| self.0.evaluate(observations)
     }
 
-    pub fn evaluate(&self, observations: &[Observation]) -> Result<Vec<Rc<Evaluation>>> {
+    /// A page's searches are limited by nodes.
+    fn stopwatch() -> impl Fn() -> Duration {
+        || Duration::ZERO
+    }
+}
+
+type Answers = std::result::Result<Vec<Arc<Evaluation>>, &'static str>;
+
+impl Runner {
+    fn evaluate(&self, observations: &[Observation]) -> Answers {
         let observations = &*self.takes.of(observations);
         let mut cache = self.cache.borrow_mut();
         if cache.len() > MAX_CACHED {
@@ -89,11 +121,10 @@ impl Network {
             .map(|(&key, observation)| (key, observation.clone()))
             .unzip();
         let Ok(evaluations) = self.native.evaluations(&new);
-        let is_finite = |own: &Evaluation| own.logits.iter().chain([&own.value]).all(|x| x.is_finite());
-        if !evaluations.iter().all(is_finite) {
-            return Err(Refusal::bad_model("the network's answer is not a number"));
+        if !evaluations.iter().all(Evaluation::is_finite) {
+            return Err("the network's answer is not a number");
         }
-        cache.extend(new_keys.into_iter().zip(evaluations.into_iter().map(Rc::new)));
+        cache.extend(new_keys.into_iter().zip(evaluations.into_iter().map(Arc::new)));
         Ok(keys.iter().map(|key| cache[key].clone()).collect())
     }
 }

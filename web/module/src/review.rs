@@ -2,11 +2,13 @@
 
 use chessmarro_chess::WrittenGame;
 use chessmarro_chess::game::Game;
+use chessmarro_engine::many_games::play_in_batches;
 use chessmarro_engine::review::{Assessor, ReviewedGame, Rollout, RolloutCounts};
+use chessmarro_engine::{Network, Player};
 
-use crate::network::Network;
-use crate::player::Player;
-use crate::refusal::Result;
+use crate::network::LoadedNetwork;
+
+type Result<T> = std::result::Result<T, &'static str>;
 
 /// Hears whether the rollouts have begun, and the share of that stage that is done.
 pub type OnProgress<'a> = &'a mut dyn FnMut(bool, f32);
@@ -14,8 +16,8 @@ pub type OnProgress<'a> = &'a mut dyn FnMut(bool, f32);
 /// `rollouts` are who plays each position out, and how often.
 pub fn review(
     written: WrittenGame,
-    judge: &mut Assessor<Player>,
-    rollouts: Option<(&Network, u32)>,
+    judge: &mut Assessor<Player<LoadedNetwork>>,
+    rollouts: Option<(&LoadedNetwork, u32)>,
     progress: OnProgress,
 ) -> Result<ReviewedGame> {
     let mut game = Game::of(written.start.clone(), &written.moves);
@@ -37,23 +39,16 @@ pub fn review(
     Ok(ReviewedGame::of(written, &assessments, &tallies))
 }
 
-fn play_out(game: &Game, ply: usize, network: &Network, count: u32) -> Result<RolloutCounts> {
+fn play_out(game: &Game, ply: usize, network: &LoadedNetwork, count: u32) -> Result<RolloutCounts> {
     let mut tally = RolloutCounts::default();
-    let mut active: Vec<_> = (0..count)
-        .map(|round| Rollout::new(game, ply, round, 0))
-        .collect();
-    for rollout in &mut active {
+    let rollouts = (0..count).map(|round| {
+        let mut rollout = Rollout::new(game, ply, round, 0);
         rollout.game.players = game.players;
-    }
-    while !active.is_empty() {
-        let is_over = |own: &mut Rollout| own.result().is_some() || own.plies() >= Rollout::USUAL_PLIES;
-        for ended in active.extract_if(.., is_over) {
-            tally.add(ended.result());
-        }
-        let observations: Vec<_> = active.iter().map(Rollout::observation).collect();
-        for (rollout, evaluation) in active.iter_mut().zip(network.evaluate(&observations)?) {
-            rollout.play_sampled(&evaluation);
-        }
-    }
+        rollout
+    });
+    play_in_batches(rollouts, count as usize, network.connect(), |ended| {
+        tally.add(ended.result());
+        Ok(())
+    })?;
     Ok(tally)
 }

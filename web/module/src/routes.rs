@@ -1,75 +1,40 @@
-//! Answers a page's requests. Those that the server has too take the fields that the pages use.
+//! Answers a page's requests.
 
 use std::collections::HashMap;
-use std::rc::Rc;
 
-use chessmarro_chess::{Situation, WrittenGame};
-use chessmarro_engine::review::{
-    Assessor, CLASSIC_NODES, NETWORK_NODES, NODES_WITH_CLASSIC, ReviewedGame, TABLE_MEGABYTES,
+use chessmarro_chess::{WrittenGame, sentence};
+use chessmarro_engine::requests::RefusalKind::{BadFile, BadModel, BadPosition, NotFound};
+use chessmarro_engine::requests::{
+    self, Batch, Choice, CoachRequest, Coaching, MoveRequest, Refusal, TypedMove, game_after,
 };
-use chessmarro_engine::{Level, Limits, Style};
+use chessmarro_engine::review::{Assessor, CLASSIC_NODES, NETWORK_NODES, NODES_WITH_CLASSIC, ReviewedGame};
+use chessmarro_engine::{CLASSIC, Engine, Limits, Network, Player, Style, Workload};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use shakmaty::Position;
 
-use crate::answers::{self, CLASSIC_MEGABYTES, Choice, Coaching, DEFAULT_LINES, DEFAULT_NODES, Evaluation};
-use crate::network::Network;
-use crate::player::Player;
-use crate::refusal::{Refusal, Result};
+use crate::Result;
+use crate::network::LoadedNetwork;
 use crate::review::{OnProgress, review};
 use crate::text::{self, Moves};
-
-const CLASSIC: &str = "classic";
 
 /// The networks that a page has loaded, by name.
 #[derive(Default)]
 pub struct Module {
-    networks: HashMap<String, Rc<Network>>,
+    networks: HashMap<String, LoadedNetwork>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct MoveRequest {
-    #[serde(flatten)]
-    game: Moves,
-    model: String,
-    nodes: Option<u64>,
-    level: Option<u8>,
-    temperature: Option<f32>,
-    top_p: Option<f32>,
-    seed: u64,
-    elo: Option<u16>,
-    lines: Option<u8>,
-    tree_plies: usize,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Batch {
-    fens: Vec<String>,
-    moves: Vec<Vec<String>>,
-    model: String,
-    elo: Option<u16>,
-    context: Context,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Context {
-    opponent_elo: Option<u16>,
-}
-
-/// With no `model`, the judge is the default model together with `classic`.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct JudgeRequest {
-    #[serde(flatten)]
-    game: Moves,
-    model: Option<String>,
+/// A request for a judge. With no model of its own, that is the server's default one together with `classic`.
+#[derive(Deserialize)]
+struct Judged<T> {
+    request: T,
     default_model: String,
-    hint_only: bool,
+}
+
+#[derive(Deserialize)]
+struct ReviewRequest {
     pgn: String,
+    model: Option<String>,
     rollouts: u32,
 }
 
@@ -87,143 +52,99 @@ impl Module {
     pub fn load(&mut self, name: &str, file: &[u8]) -> Result<()> {
         self.networks.remove(name);
         if !file.is_empty() {
-            self.networks
-                .insert(name.to_owned(), Rc::new(Network::open(file)?));
+            self.networks.insert(name.to_owned(), LoadedNetwork::open(file)?);
         }
         Ok(())
     }
 
     pub fn answer(&self, route: &str, body: &[u8], progress: OnProgress) -> Result<Value> {
         match route {
-            "move" => through_json(body, |asked| self.choose(asked)),
-            "evaluate" => through_json(body, |asked| self.evaluate(asked)),
+            "move" => through_json(body, |asked: MoveRequest| {
+                let name = asked.model.as_deref().unwrap_or_default();
+                asked
+                    .search(name, &self.engine(name)?, Limits::default())
+                    .map(Choice::from)
+            }),
+            "evaluate" => through_json(body, |asked: Batch| {
+                let name = asked.model.as_deref().unwrap_or_default();
+                asked.evaluate(name, self.network(name)?)
+            }),
             "coach" => through_json(body, |asked| self.coach(asked)),
             "review" => through_json(body, |asked| {
                 Ok(json!({ "report": { "games": [self.review(asked, progress)?] } }))
             }),
-            "planes" => through_json(body, |asked: Moves| Ok(answers::planes(asked.game()?.position()))),
-            "read-move" => through_json(body, text::read_move),
+            "planes" => through_json(body, |asked: Moves| {
+                Ok(requests::planes(asked.game()?.position()))
+            }),
+            "read-move" => through_json(body, |typed: TypedMove| typed.read()),
             "read-games" => through_json(body, text::read_games),
             "write-games" => through_json(body, text::write_games),
             "opening" => through_json(body, text::opening),
-            _ => Err(Refusal::new(
-                "not_found",
-                format_args!("there is no route called {route}"),
-            )),
+            _ => Err(NotFound.because(format!("there is no route called {route}"))),
         }
     }
 
-    fn network(&self, name: &str) -> Result<Rc<Network>> {
-        let unknown = || Refusal::new("not_found", format_args!("there is no model called {name}"));
-        self.networks.get(name).cloned().ok_or_else(unknown)
+    fn network(&self, name: &str) -> Result<&LoadedNetwork> {
+        self.networks
+            .get(name)
+            .ok_or_else(|| Refusal::unknown_model(name))
     }
 
-    /// `None` is `classic`.
-    fn engine(&self, name: &str) -> Result<Option<Rc<Network>>> {
-        (name != CLASSIC).then(|| self.network(name)).transpose()
-    }
-
-    fn choose(&self, asked: MoveRequest) -> Result<Choice> {
-        let game = asked.game.game()?;
-        let network = self.engine(&asked.model)?;
-        let is_classic = network.is_none();
-        let mut style = Style::default();
-        style.level = asked
-            .level
-            .map(Level::try_from)
-            .transpose()
-            .map_err(Refusal::bad_request)?;
-        style.sampling = style
-            .sampling
-            .with_temperature(asked.temperature.unwrap_or(0.0))
-            .and_then(|sampling| sampling.with_top_p(asked.top_p.unwrap_or(1.0)))
-            .map_err(Refusal::bad_request)?;
-        style.seed = asked.seed;
-        style.rating = asked.elo;
-        let mut player = Player::new(network, style, CLASSIC_MEGABYTES);
-        let default_nodes = if is_classic || style.level.is_some() {
-            player.usual_nodes()
+    fn engine(&self, name: &str) -> Result<Engine<LoadedNetwork>> {
+        Ok(if name == CLASSIC {
+            Engine::Classic
         } else {
-            DEFAULT_NODES
-        };
-        let mut limits = Limits::nodes(asked.nodes.unwrap_or(default_nodes));
-        // A tree scores every move anyway; `classic` searches once more for each line.
-        limits.lines = asked.lines.filter(|_| is_classic).unwrap_or(1).into();
-        let result = player.choose(&game, &limits)?;
-        let tree = player.branches(asked.tree_plies).filter(|_| asked.tree_plies > 0);
-        let shown = asked.lines.unwrap_or(DEFAULT_LINES);
-        Ok(Choice::of(&game, &result.lines, shown, result.nodes, tree))
-    }
-
-    fn evaluate(&self, batch: Batch) -> Result<Vec<Evaluation>> {
-        let mut situation = Situation::default();
-        situation.rating = batch.elo;
-        situation.opponent_rating = batch.context.opponent_elo;
-        let mut lists = batch.moves.into_iter();
-        let mut games = Vec::new();
-        for fen in batch.fens {
-            let moves = lists.next().unwrap_or_default();
-            let mut game = Moves {
-                fen: Some(fen),
-                moves,
-            }
-            .game()?;
-            game.players = situation
-                .players(game.position().turn())
-                .map_err(Refusal::bad_request)?;
-            games.push(game);
-        }
-        let observations: Vec<_> = games.iter().map(|game| game.observation()).collect();
-        let network = self.network(&batch.model)?;
-        let evaluations = network.evaluate(&observations)?;
-        let pairs = games.iter().zip(evaluations);
-        Ok(pairs
-            .map(|(game, answer)| Evaluation::of(game.position(), &answer, network.has_value_head))
-            .collect())
-    }
-
-    fn judge(&self, asked: &JudgeRequest) -> Result<Assessor<Player>> {
-        let player = |network| Player::new(network, Style::default(), TABLE_MEGABYTES);
-        let Some(name) = &asked.model else {
-            let network = self.network(&asked.default_model)?;
-            let knows_theory = network.knows_every_strength();
-            let limits = Limits::nodes(NODES_WITH_CLASSIC);
-            return Ok(Assessor::with_classic(
-                player(None),
-                player(Some(network)),
-                limits,
-                knows_theory,
-            ));
-        };
-        let network = self.engine(name)?;
-        let nodes = if network.is_some() {
-            NETWORK_NODES
-        } else {
-            CLASSIC_NODES
-        };
-        Ok(Assessor::new(player(network), Limits::nodes(nodes)))
-    }
-
-    fn coach(&self, asked: JudgeRequest) -> Result<Coaching> {
-        let mut judge = self.judge(&asked)?;
-        Coaching::of(&asked.game.game()?, asked.hint_only, |game| {
-            judge.assess(game, true)
+            Engine::Network(self.network(name)?.clone())
         })
     }
 
-    fn review(&self, asked: JudgeRequest, progress: OnProgress) -> Result<ReviewedGame> {
-        let first = WrittenGame::all_in(&asked.pgn).into_iter().next();
-        let written = first.ok_or_else(|| Refusal::new("bad_file", "there is no game in it"))?;
-        let player = asked.model.as_deref().filter(|&name| name != CLASSIC);
-        let network = (asked.rollouts > 0)
-            .then(|| self.network(player.unwrap_or(&asked.default_model)))
+    fn judge(&self, model: Option<&str>, default_model: &str) -> Result<Assessor<Player<LoadedNetwork>>> {
+        let player = |engine| Player::for_workload(&engine, Style::default(), Workload::ManyPositions);
+        let Some(name) = model else {
+            let network = self.network(default_model)?;
+            return Ok(Assessor::with_classic(
+                player(Engine::Classic),
+                player(Engine::Network(network.clone())),
+                Limits::nodes(NODES_WITH_CLASSIC),
+                network.abilities().knows_every_strength,
+            ));
+        };
+        let engine = self.engine(name)?;
+        let nodes = engine.network().map_or(CLASSIC_NODES, |_| NETWORK_NODES);
+        Ok(Assessor::new(player(engine), Limits::nodes(nodes)))
+    }
+
+    fn coach(
+        &self,
+        Judged {
+            request,
+            default_model,
+        }: Judged<CoachRequest>,
+    ) -> Result<Coaching> {
+        let mut judge = self.judge(request.model.as_deref(), &default_model)?;
+        let game = game_after(request.fen.as_deref(), &request.moves)?;
+        Coaching::of(&game, request.hint_only, |game| judge.assess(game, true))
+            .map_err(|error| BadModel.because(error))
+    }
+
+    fn review(
+        &self,
+        Judged {
+            request,
+            default_model,
+        }: Judged<ReviewRequest>,
+        progress: OnProgress,
+    ) -> Result<ReviewedGame> {
+        let first = WrittenGame::all_in(&request.pgn).into_iter().next();
+        let written =
+            first.ok_or_else(|| BadFile.because(sentence!("no_game", "there is no game in it; give PGN")))?;
+        let written = written.map_err(|fault| BadPosition.because(fault))?;
+        let player = request.model.as_deref().filter(|&name| name != CLASSIC);
+        let network = (request.rollouts > 0)
+            .then(|| self.network(player.unwrap_or(&default_model)))
             .transpose()?;
-        let rollouts = network.as_deref().map(|network| (network, asked.rollouts));
-        review(
-            written.map_err(Refusal::bad_position)?,
-            &mut self.judge(&asked)?,
-            rollouts,
-            progress,
-        )
+        let rollouts = network.map(|network| (network, request.rollouts));
+        let mut judge = self.judge(request.model.as_deref(), &default_model)?;
+        review(written, &mut judge, rollouts, progress).map_err(|error| BadModel.because(error))
     }
 }

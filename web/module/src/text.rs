@@ -2,10 +2,12 @@
 
 use chessmarro_chess::game::Game;
 use chessmarro_chess::tree::GameTree;
-use chessmarro_chess::{Fault, FenText, clean_text, parse_fen, parse_move};
+use chessmarro_chess::{Fault, FenText, Sentence, clean_text, sentence};
+use chessmarro_engine::requests::RefusalKind::{BadFile, BadPosition};
+use chessmarro_engine::requests::{game_after, is_fen, position_of};
 use serde::{Deserialize, Serialize};
 
-use crate::refusal::{Refusal, Result};
+use crate::Result;
 
 /// A game's main line so far.
 #[derive(Default, Deserialize)]
@@ -19,25 +21,8 @@ pub struct Moves {
 
 impl Moves {
     pub fn game(&self) -> Result<Game> {
-        let start = self.fen.as_deref().map(parse_fen).transpose();
-        Game::new(start.map_err(Refusal::bad_position)?.unwrap_or_default())
-            .with_moves(self.moves.iter().map(String::as_str))
-            .map_err(Refusal::illegal_move)
+        game_after(self.fen.as_deref(), &self.moves)
     }
-}
-
-#[derive(Deserialize)]
-pub struct TypedMove {
-    fen: String,
-    text: String,
-    language: String,
-}
-
-pub fn read_move(typed: TypedMove) -> Result<String> {
-    let position = parse_fen(&typed.fen).map_err(Refusal::bad_position)?;
-    let language = typed.language.parse().map_err(Refusal::bad_request)?;
-    let played = parse_move(&typed.text, &position, Some(language)).map_err(Refusal::illegal_move)?;
-    Ok(played.to_string())
 }
 
 #[derive(Deserialize)]
@@ -49,18 +34,14 @@ pub struct Text {
 pub struct Games {
     games: Vec<GameTree>,
     /// What is wrong with each game that could not be read at all.
-    faults: Vec<String>,
+    faults: Vec<Sentence>,
 }
 
 /// A FEN is a game with no moves.
 pub fn read_games(Text { text }: Text) -> Result<Games> {
     let text = clean_text(&text);
-    let is_fen = text
-        .split_whitespace()
-        .next()
-        .is_none_or(|word| word.matches('/').count() > 2);
-    let trees = if is_fen {
-        let position = parse_fen(&text).map_err(Refusal::bad_position)?;
+    let trees = if is_fen(&text) {
+        let position = position_of(&text)?;
         GameTree::all_in(&format!("[FEN \"{}\"]\n*", FenText::of(&position)))
     } else {
         GameTree::all_in(&text)
@@ -69,22 +50,19 @@ pub fn read_games(Text { text }: Text) -> Result<Games> {
     for (tree, number) in trees.into_iter().zip(1..) {
         match tree {
             Ok(tree) => read.games.push(tree),
-            Err(fault) => read.faults.push(format!("game {number}: {fault}")),
+            Err(fault) => read.faults.push(fault.in_game(number)),
         }
     }
     if read.games.is_empty() {
-        let cause = read
-            .faults
-            .first()
-            .map_or("there is no game in it; give PGN or a FEN", String::as_str);
-        return Err(Refusal::new("bad_file", cause));
+        let no_game = sentence!("no_game_or_fen", "there is no game in it; give PGN or a FEN");
+        return Err(BadFile.because(read.faults.into_iter().next().unwrap_or(no_game)));
     }
     Ok(read)
 }
 
 pub fn write_games(games: Vec<GameTree>) -> Result<String> {
     let written: std::result::Result<String, Fault> = games.iter().map(GameTree::to_pgn).collect();
-    written.map_err(Refusal::bad_position)
+    written.map_err(|fault| BadPosition.because(fault))
 }
 
 #[derive(Deserialize)]

@@ -4,6 +4,7 @@ use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
+use chessmarro_chess::sentence;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::ToSchema;
@@ -43,11 +44,11 @@ pub async fn list(State(app): Shared, Member(visitor): Member) -> Result<Json<Ve
     let student = (visitor.role != Role::Teacher)
         .then(|| visitor.student())
         .transpose()?;
-    let own = all
+    let visible = all
         .iter()
         .rev()
-        .filter(|own| student.is_none_or(|student| own.is_for(student)));
-    Ok(Json(own.map(Shown::from).collect()))
+        .filter(|assignment| student.is_none_or(|student| assignment.is_for(student)));
+    Ok(Json(visible.map(Shown::from).collect()))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -73,14 +74,15 @@ pub async fn add(
         let known = class.exercises.get();
         let mut exercises = Vec::new();
         for id in new.exercises {
-            if known.iter().all(|own| own.id != id) {
+            if known.iter().all(|exercise| exercise.id != id) {
                 return Err(Problem::not_found("there is no such exercise"));
             }
             exercises.extend((!exercises.contains(&id)).then_some(id));
         }
         if exercises.is_empty() || new.students.as_ref().is_some_and(Vec::is_empty) {
-            return Err(Problem::bad_request(
-                "choose at least one exercise and one student",
+            return Err(Problem::new(
+                crate::problem::Code::BadRequest,
+                sentence!("choose_exercise", "choose at least one exercise and one student"),
             ));
         }
         let id_of = |nickname: &String| Ok(class.students.require(nickname)?.id.clone());
@@ -121,14 +123,14 @@ pub struct Row {
 
 fn marks_of(class: &Class, id: &str) -> Result<Marks> {
     let all = class.assignments.get();
-    let assignment = all.iter().find(|own| own.id == id);
+    let assignment = all.iter().find(|assignment| assignment.id == id);
     let assignment = assignment.ok_or_else(|| Problem::not_found("there is no such assignment"))?;
     let exercises = class.exercises.get();
     let title = |id: &String| {
         exercises
             .iter()
-            .find(|own| own.id == *id)
-            .map(|own| own.title.clone())
+            .find(|exercise| exercise.id == *id)
+            .map(|exercise| exercise.title.clone())
     };
     let students = class.students.learners();
     let rows = students
@@ -176,14 +178,14 @@ pub async fn marks_csv(State(app): Shared, _: Teacher, Path(id): Path<String>) -
     ];
     let mut rows = vec![header.map(Into::into).to_vec()];
     for student in &marks.students {
-        for ((own, title), number) in student.standings.iter().zip(&marks.exercises).zip(1..) {
+        for ((standing, title), number) in student.standings.iter().zip(&marks.exercises).zip(1..) {
             rows.push(vec![
                 json!(student.nickname),
                 json!(number),
                 json!(title),
-                json!(own.tries),
-                json!(own.solved_at),
-                json!(own.gave_up),
+                json!(standing.tries),
+                json!(standing.solved_at),
+                json!(standing.gave_up),
             ]);
         }
     }
@@ -199,7 +201,7 @@ pub async fn marks_csv(State(app): Shared, _: Teacher, Path(id): Path<String>) -
 pub async fn remove(State(app): Shared, _: Teacher, Path(id): Path<String>) -> Result<StatusCode> {
     blocking(move || {
         app.class()?.assignments.change(|all| {
-            let place = all.iter().position(|own| own.id == id);
+            let place = all.iter().position(|assignment| assignment.id == id);
             all.remove(place.ok_or_else(|| Problem::not_found("there is no such assignment"))?);
             Ok(StatusCode::NO_CONTENT)
         })

@@ -3,6 +3,7 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
+use chessmarro_chess::{Sentence, sentence};
 use chessmarro_play::tournament::{Entrant, Rules, Tournament};
 use chessmarro_play::{Level, Style};
 use serde::{Deserialize, Serialize};
@@ -15,7 +16,7 @@ use crate::extract::{Body, blocking};
 use crate::job::Status;
 use crate::limits;
 use crate::models::Models;
-use crate::problem::{Problem, Result, at_most};
+use crate::problem::{Code, Problem, Result, at_most};
 
 const FOLDER: &str = "competitions";
 
@@ -26,6 +27,7 @@ pub struct LatestCompetition(Option<Status<Competition>>);
 #[utoipa::path(get, path = "/competition", operation_id = "show_competition", responses((status = 200, body = LatestCompetition)))]
 pub async fn status(State(app): Shared, _: Member) -> Result<Json<LatestCompetition>> {
     let latest = app.class()?.competition.view(|status| Status {
+        error_sentence: status.error_sentence.clone(),
         stage: status.stage.clone(),
         progress: status.progress.without_moves(),
     });
@@ -109,12 +111,18 @@ fn begin(app: &App, new: NewCompetition) -> Result<StatusCode> {
         .iter()
         .map(|name| entrant(&app.models, name))
         .collect::<Result<_>>()?;
-    let tournament = Tournament::new(entrants, rules).map_err(Problem::bad_request)?;
+    let tournament = Tournament::new(entrants, rules).map_err(|error| match error {
+        chessmarro_play::Error::PlayerCount { .. } => Problem::new(
+            Code::BadRequest,
+            sentence!("few_players", "{cause}", cause = error.to_string()),
+        ),
+        _ => Problem::bad_request(error),
+    })?;
     let folders = class.folder.join(FOLDER);
     let competition = Competition::of(&tournament, new.nodes);
-    class
-        .competition
-        .start(competition, move |reporter| run(&tournament, &folders, reporter))?;
+    class.competition.start(competition, move |reporter| {
+        run(&tournament, &folders, reporter).map_err(Sentence::plain)
+    })?;
     Ok(StatusCode::ACCEPTED)
 }
 

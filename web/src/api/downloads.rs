@@ -54,7 +54,6 @@ fn file_of(model: &Model, name: &str, format: &str) -> Result<Vec<u8>> {
 fn zipped_site(model: &Model, name: &str) -> Result<Vec<u8>> {
     let options = SiteOptions {
         title: Some(name.to_owned()),
-        ..SiteOptions::default()
     };
     let bundle = site(model, &options, &mut |_| ControlFlow::Continue(()));
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));

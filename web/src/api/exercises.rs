@@ -3,13 +3,13 @@
 use axum::Json;
 use axum::extract::{Path, Request, State};
 use axum::http::StatusCode;
-use chessmarro_data::classroom::{About, Solution};
+use chessmarro_chess::sentence;
+use chessmarro_data::scenarios::{About, Solution};
 use chessmarro_play::Game;
 use chessmarro_play::exercise::{Exercise, Mark};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::notation::position_of;
 use crate::access::{Member, Role, Teacher, Visitor};
 use crate::app::{Class, Shared};
 use crate::course::{import_exercises, make_exercise};
@@ -19,6 +19,7 @@ use crate::problem::{Code, Problem, Result, at_most};
 use crate::scenario_import::{ImportOptions, Imported};
 use crate::scenarios::checked_scenario;
 use crate::students::{Attempt, Outcome, Standing, now};
+use chessmarro_engine::requests::position_of;
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Exercise)]
@@ -48,7 +49,7 @@ fn attempts_of(visitor: &Visitor) -> std::sync::Arc<Vec<Attempt>> {
     visitor
         .student
         .as_ref()
-        .map(|own| own.attempts.get())
+        .map(|student| student.attempts.get())
         .unwrap_or_default()
 }
 
@@ -77,20 +78,22 @@ impl Shown {
 fn visible(class: &Class, visitor: &Visitor, is_wanted: impl Fn(&Exercise) -> bool) -> Result<Vec<Exercise>> {
     match visitor.role {
         Role::Teacher => {
-            let own = visitor
+            let personal = visitor
                 .student
                 .iter()
                 .flat_map(|student| student.exercises_where(&is_wanted));
             let all = class.exercises.get();
             let set = all.iter().filter(|exercise| is_wanted(exercise));
-            Ok(set.cloned().chain(own).collect())
+            Ok(set.cloned().chain(personal).collect())
         }
         _ => Ok(class.exercises_for(visitor.student()?, is_wanted)),
     }
 }
 
 fn find(class: &Class, visitor: &Visitor, id: &str) -> Result<Exercise> {
-    let found = visible(class, visitor, |own| own.id == id)?.into_iter().next();
+    let found = visible(class, visitor, |exercise| exercise.id == id)?
+        .into_iter()
+        .next();
     found.ok_or_else(|| Problem::not_found("there is no such exercise"))
 }
 
@@ -99,7 +102,7 @@ fn find(class: &Class, visitor: &Visitor, id: &str) -> Result<Exercise> {
 pub async fn list(State(app): Shared, Member(visitor): Member) -> Result<Json<Vec<Shown>>> {
     blocking(move || {
         let all = visible(app.class()?, &visitor, |_| true)?.into_iter();
-        Ok(Json(all.map(|own| Shown::of(own, &visitor)).collect()))
+        Ok(Json(all.map(|exercise| Shown::of(exercise, &visitor)).collect()))
     })
     .await
 }
@@ -132,11 +135,13 @@ pub async fn add(
         let class = app.class()?;
         let position = position_of(&new.fen)?;
         let game = Game::new(position.clone()).with_moves(new.line.iter().map(String::as_str));
-        let mut solution = Solution::default();
-        solution.line = game
-            .map_err(|error| Problem::new(Code::IllegalMove, error))?
-            .moves()
-            .to_vec();
+        let solution = Solution {
+            line: game
+                .map_err(|error| Problem::new(Code::IllegalMove, error))?
+                .moves()
+                .to_vec(),
+            ..Solution::default()
+        };
         let about = About {
             title: new.title,
             themes: new.themes,
@@ -144,7 +149,12 @@ pub async fn add(
             comment: new.hint,
         };
         let made = make_exercise(&app, checked_scenario(position, &about)?, &solution)?;
-        let made = made.ok_or_else(|| Problem::bad_request("give at least the first right move"))?;
+        let made = made.ok_or_else(|| {
+            Problem::new(
+                crate::problem::Code::BadRequest,
+                sentence!("first_right_move", "give at least the first right move"),
+            )
+        })?;
         let id = made.id.clone();
         class.exercises.change(|all| {
             match all.iter_mut().find(|known| known.id == made.id) {
@@ -199,12 +209,12 @@ pub async fn remove(
         find(class, &teacher, &id)?;
         class.assignments.change(|all| {
             for assignment in all {
-                assignment.exercises.retain(|own| *own != id);
+                assignment.exercises.retain(|exercise| *exercise != id);
             }
             Ok(())
         })?;
         class.exercises.change(|all| {
-            all.retain(|own| own.id != id);
+            all.retain(|exercise| exercise.id != id);
             Ok(StatusCode::NO_CONTENT)
         })
     })
@@ -245,7 +255,7 @@ pub async fn attempt(
         let exercise = find(app.class()?, &visitor, &id)?;
         let result = exercise
             .mark(&new.moves)
-            .map_err(|error| Problem::new(Code::IllegalMove, error))?;
+            .map_err(|error| Problem::new(Code::IllegalMove, error.to_string()))?;
         let standing = Standing::of(&student.attempts.get(), &id, now());
         let outcome = match result {
             Some(Mark::Solved) => Some(Outcome::Solved),

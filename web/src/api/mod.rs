@@ -17,7 +17,6 @@ mod review;
 mod scenarios;
 mod search;
 mod session;
-mod situation;
 mod students;
 mod training;
 

@@ -2,13 +2,13 @@
 
 use axum::Json;
 use axum::extract::State;
-use chessmarro_browser::answers::DEFAULT_NODES;
+use chessmarro_engine::requests::{DEFAULT_NODES, MoveRequest, Searched};
 use chessmarro_play::Branch;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::moves::{MoveRequest, Searched};
+use super::moves::search;
 use crate::access::Role;
 use crate::app::Shared;
 use crate::extract::Body;
@@ -95,9 +95,11 @@ pub async fn predict(State(app): Shared, Body(question): Body<Question>) -> Resu
         tree_plies,
         ..MoveRequest::default()
     };
-    let Searched { game, analysis, tree } = request.search(app, Role::Stranger).await?;
+    let Searched {
+        game, result, tree, ..
+    } = search(request, app, Role::Stranger).await?;
     let is_over = shakmaty::Position::is_game_over(game.position());
-    let mut alternatives: Vec<_> = analysis
+    let mut alternatives: Vec<_> = result
         .lines
         .iter()
         .filter(|_| !is_over)

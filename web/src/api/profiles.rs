@@ -15,7 +15,7 @@ use crate::access::{Member, Role, Teacher};
 use crate::app::Shared;
 use crate::extract::{Body, Parameters, blocking, bytes_of};
 use crate::limits;
-use crate::problem::{Code, Problem, Result, at_most};
+use crate::problem::{Code, Failure, Faults, Problem, Result, at_most};
 use crate::students::games_in;
 
 #[derive(Deserialize, IntoParams)]
@@ -38,7 +38,8 @@ pub struct ShownProfile {
     account: Option<String>,
     is_fetching: bool,
     /// Why games could not be fetched, or are not being examined.
-    error: Option<String>,
+    #[serde(flatten)]
+    failure: Failure,
 }
 
 /// A student's profile, from the games that have been examined so far
@@ -59,7 +60,11 @@ pub async fn profile(
     // Both would give away answers.
     profile.exercises.clear();
     if visitor.role != Role::Teacher {
-        for board in profile.work_on.iter_mut().flat_map(|own| &mut own.boards) {
+        for board in profile
+            .work_on
+            .iter_mut()
+            .flat_map(|weakness| &mut weakness.boards)
+        {
             board.better = None;
         }
     }
@@ -70,10 +75,11 @@ pub async fn profile(
         allows_accounts: class.settings.get().allows_accounts,
         account: record.account.clone(),
         is_fetching: record.is_fetching,
-        error: record
+        failure: record
             .fetch_error
             .clone()
-            .or(class.examining_error.lock().clone()),
+            .or(class.examining_error.lock().clone())
+            .into(),
     }))
 }
 
@@ -84,7 +90,7 @@ pub async fn profiles(State(app): Shared, _: Teacher) -> Result<Json<ProfileRepo
         let students = app.class()?.students.learners();
         let all: Vec<_> = students
             .iter()
-            .map(|own| (own.nickname(), own.findings()))
+            .map(|student| (student.nickname(), student.findings()))
             .collect();
         let borrowed: Vec<_> = all
             .iter()
@@ -116,7 +122,8 @@ pub struct AddedGames {
     /// Those that the student did not play.
     others: usize,
     /// Games that could not be read.
-    faults: Vec<String>,
+    #[serde(flatten)]
+    faults: Faults,
 }
 
 /// Add a student's games, in PGN or as a table. They are examined in the background
@@ -138,11 +145,11 @@ pub async fn add_games(
         let (games, faults) = games_in(&[input], limits::MAX_STUDENT_GAMES + 1)?;
         at_most("games", games.len(), limits::MAX_STUDENT_GAMES)?;
         let player = upload.player.as_deref().filter(|name| !name.trim().is_empty());
-        let (own, added) = student.take_games(&games, player)?;
+        let (played, added) = student.take_games(&games, player)?;
         Ok(Json(AddedGames {
             added,
-            known: own - added,
-            others: games.len().saturating_sub(own),
+            known: played - added,
+            others: games.len().saturating_sub(played),
             faults,
         }))
     })
@@ -170,7 +177,12 @@ pub async fn set_account(
         if !class.settings.get().allows_accounts {
             return Err(Problem::accounts_not_allowed());
         }
-        let account = Account::parse(&new.account).map_err(|problem| Problem::new(Code::BadName, problem))?;
+        let account = Account::parse(&new.account).map_err(|problem| {
+            Problem::new(
+                Code::BadName,
+                chessmarro_chess::Sentence::of_error("hub", &problem),
+            )
+        })?;
         student.record.change(|record| {
             record.account = Some(account.to_string());
             record.is_fetching = true;

@@ -1,5 +1,6 @@
 //! Starts, shows and stops the comparison of networks on a suite.
 
+use chessmarro_chess::sentence;
 use std::sync::Arc;
 
 use axum::Json;
@@ -39,9 +40,9 @@ pub struct NewRanking {
 fn begin(app: Arc<App>, ranking: Ranking) -> Result<StatusCode> {
     let suite = BuiltIn::named(&ranking.suite)
         .ok_or_else(|| Problem::not_found("the suites are pre-mate and classics"))?;
-    let own = app.clone();
+    let shared = app.clone();
     app.class()?.ranking.start(ranking.clone(), move |reporter| {
-        ranking.run(suite, &own.models, reporter)
+        ranking.run(suite, &shared.models, reporter)
     })?;
     Ok(StatusCode::ACCEPTED)
 }
@@ -52,7 +53,10 @@ pub async fn start(State(app): Shared, _: Teacher, Body(mut new): Body<NewRankin
     new.models.sort();
     new.models.dedup();
     if at_most("models", new.models.len(), limits::MAX_MODELS)? == 0 {
-        return Err(Problem::bad_request("choose at least one model"));
+        return Err(Problem::new(
+            crate::problem::Code::BadRequest,
+            sentence!("choose_model", "choose at least one model"),
+        ));
     }
     let ranking = Ranking {
         suite: new.suite,

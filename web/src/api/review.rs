@@ -18,7 +18,7 @@ use crate::access::Member;
 use crate::app::Shared;
 use crate::extract::{Body, blocking};
 use crate::limits;
-use crate::problem::{Problem, Result, at_most};
+use crate::problem::{Faults, Problem, Result, at_most};
 use crate::reviews::ReviewProgress;
 use crate::students::games_in;
 
@@ -54,11 +54,12 @@ pub struct Review {
     #[schema(value_type = Vec<Object>)]
     scenarios: Vec<serde_json::Value>,
     /// Games that could not be read at all.
-    faults: Vec<String>,
+    #[serde(flatten)]
+    faults: Faults,
 }
 
 impl Review {
-    fn of(report: ReviewReport, faults: Vec<String>) -> Self {
+    fn of(report: ReviewReport, faults: Faults) -> Self {
         let scenarios = report.scenarios().into_iter().map(|scenario| {
             json!({
                 "position": FenText::of(&scenario.position).to_string(),

@@ -4,17 +4,18 @@ use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use chessmarro_chess::FenText;
-use chessmarro_data::classroom::{About, Scenario};
+use chessmarro_data::scenarios::{About, Scenario};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::notation::{game_of, move_of};
+use super::notation::game_of;
 use crate::access::{Member, Role, Teacher, Visitor};
 use crate::app::Shared;
 use crate::extract::{Body, Parameters, blocking};
 use crate::problem::{Code, Problem, Result};
 use crate::scenarios::{add_answer, answerer, checked_scenario};
 use crate::students::is_same_name;
+use chessmarro_engine::requests::move_of;
 
 /// A scenario, as one visitor may see it.
 #[derive(Serialize, ToSchema)]

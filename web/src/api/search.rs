@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
+use chessmarro_play::Signals;
 use chessmarro_play::review::Judge;
-use chessmarro_play::{Game, Signals};
 
-use super::notation::position_of;
 use crate::access::Role;
 use crate::app::App;
 use crate::limits;
-use crate::problem::{Code, Problem, Result, at_most};
+use crate::problem::{Problem, Result, at_most};
 
 /// Stops a search whose client has left: the server then drops the request's future.
 pub(super) struct StopOnDrop(pub Arc<Signals>);
@@ -18,13 +17,6 @@ impl Drop for StopOnDrop {
     fn drop(&mut self) {
         self.0.stop();
     }
-}
-
-pub(super) fn game_after(fen: Option<&str>, moves: &[String]) -> Result<Game> {
-    at_most("moves", moves.len(), limits::MAX_PLIES)?;
-    Game::new(fen.map(position_of).transpose()?.unwrap_or_default())
-        .with_moves(moves.iter().map(String::as_str))
-        .map_err(|error| Problem::new(Code::IllegalMove, error))
 }
 
 /// The name of the model to use, if this visitor may know of it.

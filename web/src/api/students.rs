@@ -1,5 +1,6 @@
 //! The teacher's list of students, and the class's settings.
 
+use chessmarro_chess::sentence;
 use std::collections::BTreeSet;
 
 use axum::Json;
@@ -42,25 +43,30 @@ pub async fn list(State(app): Shared, _: Teacher) -> Result<Json<Vec<Listed>>> {
         names.extend(students.iter().map(|student| student.nickname()));
         let listed = |nickname: String| {
             let student = students.iter().find(|student| student.nickname() == nickname);
-            let record = student.map(|own| own.record.get()).unwrap_or_default();
-            let attempts = student.map(|own| own.attempts.get()).unwrap_or_default();
-            let solved = attempts.iter().filter(|own| own.outcome == Outcome::Solved);
+            let record = student.map(|student| student.record.get()).unwrap_or_default();
+            let attempts = student.map(|student| student.attempts.get()).unwrap_or_default();
+            let solved = attempts
+                .iter()
+                .filter(|attempt| attempt.outcome == Outcome::Solved);
             Listed {
                 is_claimed: !record.keys.is_empty(),
                 has_joined: student.is_some(),
                 is_teacher: record.is_teacher,
                 answers: class.scenarios.view(|all| {
                     all.values()
-                        .filter(|own| own.answers.contains_key(&nickname))
+                        .filter(|scenario| scenario.answers.contains_key(&nickname))
                         .count()
                 }),
-                games: student.map_or(0, |own| own.game_count()),
-                solved: solved.map(|own| &own.exercise).collect::<BTreeSet<_>>().len(),
+                games: student.map_or(0, |student| student.game_count()),
+                solved: solved
+                    .map(|attempt| &attempt.exercise)
+                    .collect::<BTreeSet<_>>()
+                    .len(),
                 nickname,
             }
         };
         let mut all: Vec<_> = names.into_iter().map(listed).collect();
-        all.sort_by_cached_key(|own| own.nickname.to_lowercase());
+        all.sort_by_cached_key(|student| student.nickname.to_lowercase());
         Ok(Json(all))
     })
     .await
@@ -97,7 +103,10 @@ pub async fn change(State(app): Shared, _: Teacher, Body(asked): Body<Change>) -
         match asked.action {
             Action::Release => class.release(&asked.nickname),
             Action::Erase => class.erase(&asked.nickname),
-            _ if to.is_empty() => Err(Problem::bad_request("give the other nickname")),
+            _ if to.is_empty() => Err(Problem::new(
+                crate::problem::Code::BadRequest,
+                sentence!("other_nickname", "give the other nickname"),
+            )),
             Action::Rename => class.rename(&asked.nickname, &to),
             Action::Merge => class.merge(&asked.nickname, &to),
         }?;

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use chessmarro_chess::Sentence;
 use chessmarro_infer::LoadOptions;
 use chessmarro_model::{MODEL_FILE, Model};
 
@@ -50,9 +51,18 @@ pub fn read_model(name: &str, path: &Path) -> Result<Model> {
     };
     match chessmarro_infer::load(path, options, &mut |_| ControlFlow::Continue(())) {
         Ok(loaded) => Ok(loaded.model),
-        Err(error) => {
-            let cause = error.to_string().replace(&*path.to_string_lossy(), "the file");
-            Err(Problem::unloadable_model(name, cause))
-        }
+        Err(error) => Err(Problem::unloadable_model(name, cause_of(&error, path))),
+    }
+}
+
+pub fn cause_of(error: &chessmarro_infer::Error, path: &Path) -> Sentence {
+    use chessmarro_model::Error::InFile;
+    match error {
+        chessmarro_infer::Error::Model(InFile { cause, .. }) => Sentence::of_error("model", &**cause),
+        chessmarro_infer::Error::Model(cause) => Sentence::of_error("model", cause),
+        other => other
+            .to_string()
+            .replace(&*path.to_string_lossy(), "the file")
+            .into(),
     }
 }

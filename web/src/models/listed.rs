@@ -4,7 +4,7 @@ use chessmarro_model::Model;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::problem::Problem;
+use crate::problem::{Failure, Problem};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -30,7 +30,8 @@ pub struct Listed {
     /// Whether it takes `elo`.
     rating_aware: bool,
     /// Why it cannot be loaded.
-    error: Option<String>,
+    #[serde(flatten)]
+    failure: Failure,
 }
 
 impl Listed {
@@ -42,7 +43,7 @@ impl Listed {
             parameters: None,
             parent: None,
             rating_aware: false,
-            error: None,
+            failure: Failure::default(),
         }
     }
 
@@ -58,7 +59,7 @@ impl Listed {
 
     pub fn broken(name: &str, kind: Kind, problem: &Problem) -> Self {
         Listed {
-            error: Some(problem.to_string()),
+            failure: Some((*problem.sentence).clone()).into(),
             ..Listed::unread(name, kind)
         }
     }

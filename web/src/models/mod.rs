@@ -8,6 +8,7 @@ use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 
 use axum::body::Bytes;
+use chessmarro_chess::sentence;
 use chessmarro_infer::{BackendChoice, Runner};
 use chessmarro_io::{AtomicFile, IfExists};
 use chessmarro_model::{Model, STARTER, snapshots};
@@ -171,7 +172,11 @@ impl Models {
     pub fn check_new_name(&self, name: &str) -> Result<()> {
         if !is_valid_name(name) {
             let max = limits::MAX_NAME_CHARS;
-            let rule = format!("a model's name is up to {max} letters, digits, - and _");
+            let rule = sentence!(
+                "model_name",
+                "a model's name is up to {max} letters, digits, - and _",
+                max = max
+            );
             return Err(Problem::new(Code::BadName, rule));
         }
         if cfg!(windows) && is_device_name(name) {
@@ -218,12 +223,14 @@ impl Models {
     /// It must give a move for the first position before it is kept.
     fn keep(&self, name: &str, model: &Model) -> Result<()> {
         // The reference back end holds the weights once, where the native one lays them out six times over.
-        let mut trying = chessmarro_infer::RunOptions::default();
-        trying.backend = Some(BackendChoice::Reference);
+        let mut trying = chessmarro_infer::RunOptions {
+            backend: Some(BackendChoice::Reference),
+            ..chessmarro_infer::RunOptions::default()
+        };
         trying.isolation.clone_from(&self.running.isolation);
         Runner::with(model, &trying)
             .and_then(|runner| runner.predict(&shakmaty::Chess::new()))
-            .map_err(|error| Problem::unloadable_model(name, error))?;
+            .map_err(|error| Problem::unloadable_model(name, file::cause_of(&error, Path::new(name))))?;
         let folder = self.folder.as_ref().expect("only a classroom adds models");
         // An export stays as it came, so that it keeps only its own inputs.
         let (ending, bytes) = match (&model.export, model.onnx_file()) {
@@ -263,7 +270,7 @@ impl Models {
 
     fn start_evaluator(&self, name: &str) -> Result<Evaluator> {
         Evaluator::start(self.model(name)?, &self.running.clone().into())
-            .map_err(|error| Problem::unloadable_model(name, error))
+            .map_err(|error| Problem::unloadable_model(name, error.to_string()))
     }
 
     fn describe(&self, file: &ModelFile) -> Listed {

@@ -1,7 +1,5 @@
 //! A static site on which anyone plays a network and reviews games, with no server behind it.
 
-use std::path::PathBuf;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 use chessmarro_hub::File;
 use chessmarro_infer::publish::Bundle;
@@ -18,12 +16,9 @@ const OFFLINE: &str = include_str!("../../assets/offline.js");
 
 /// How to make a site.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct SiteOptions {
     /// Its heading; by default `Chessmarro`.
     pub title: Option<String>,
-    /// Not read: a site needs no runtime but its own.
-    pub runtime: Option<PathBuf>,
 }
 
 /// A site's files. `index.html` pins each that it loads by its SHA-256 sum. Making them takes no time to speak

@@ -54,11 +54,11 @@ pub struct Standing {
 
 impl Standing {
     pub fn of(attempts: &[Attempt], exercise: &str, now: u64) -> Self {
-        let own: Vec<_> = attempts
+        let of_exercise: Vec<_> = attempts
             .iter()
             .filter(|attempt| attempt.exercise == exercise)
             .collect();
-        let rounds: Vec<_> = own
+        let rounds: Vec<_> = of_exercise
             .split_inclusive(|attempt| attempt.outcome != Outcome::Wrong)
             .collect();
         let (Some(first), Some(last)) = (rounds.first(), rounds.last()) else {

@@ -14,7 +14,7 @@ use super::games::games_in;
 use super::student::Student;
 use crate::app::{App, Class};
 use crate::limits;
-use crate::problem::{Code, Problem, Result};
+use crate::problem::{Problem, Result};
 
 const IDLE_PAUSE: Duration = Duration::from_millis(200);
 /// Each student's next games take their turn together, so that nobody waits for another's long list.
@@ -27,7 +27,7 @@ pub fn start_examining(app: &Arc<App>, cancel: &CancelToken) {
     });
     repeat(app, cancel, |app, class, cancel| {
         let outcome = examine_next(app, class, cancel);
-        *class.examining_error.lock() = outcome.as_ref().err().map(ToString::to_string);
+        *class.examining_error.lock() = outcome.as_ref().err().map(|problem| (*problem.sentence).clone());
         outcome.unwrap_or(false)
     });
 }
@@ -80,7 +80,7 @@ fn fetch_next(class: &Class, cancel: &CancelToken) -> Result<bool> {
         .students
         .all()
         .into_iter()
-        .find(|own| own.record.get().is_fetching)
+        .find(|student| student.record.get().is_fetching)
     else {
         return Ok(false);
     };
@@ -90,7 +90,7 @@ fn fetch_next(class: &Class, cancel: &CancelToken) -> Result<bool> {
         student.record.change(|record| {
             // Another account may have been given meanwhile.
             record.is_fetching = record.account.as_ref() != Some(&name);
-            record.fetch_error = outcome.err().map(|problem| problem.to_string());
+            record.fetch_error = outcome.err().map(|problem| *problem.sentence);
             Ok(())
         })?;
     }
@@ -118,7 +118,7 @@ fn fetch(student: &Student, name: &str, class: &Class, cancel: &CancelToken) -> 
     if student.folder.lock().is_none() {
         return std::fs::remove_dir_all(folder).map_err(Problem::internal);
     }
-    let files = files.map_err(|error| Problem::new(Code::BadFile, error))?;
+    let files = files.map_err(|error| Problem::bad_file(error.into()))?;
     let (games, _) = games_in(&[Input::Files(files)], limits::ACCOUNT_GAMES)?;
     student.take_games(&games, Some(account.user())).map(drop)
 }

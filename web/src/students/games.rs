@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
-use chessmarro_chess::WrittenGame;
 use chessmarro_chess::pgn::comments::clock_after;
+use chessmarro_chess::{WrittenGame, sentence};
 use chessmarro_data::Input;
 use chessmarro_data::prepare::{self, Selection};
 use chessmarro_play::Game;
@@ -14,7 +14,7 @@ use shakmaty::Color;
 
 use super::student::Student;
 use crate::limits;
-use crate::problem::{Code, Problem, Result, at_most};
+use crate::problem::{Code, Faults, Problem, Result, at_most};
 
 /// Only what a profile reads, so with nobody's name.
 #[derive(Clone, Serialize, Deserialize)]
@@ -66,19 +66,24 @@ impl StoredGame {
 }
 
 /// The first games of some files, and what is wrong with those that could not be read.
-pub fn games_in(inputs: &[Input], max: usize) -> Result<(Vec<WrittenGame>, Vec<String>)> {
+pub fn games_in(inputs: &[Input], max: usize) -> Result<(Vec<WrittenGame>, Faults)> {
     let (games, read) = prepare::read_games(inputs, &Default::default(), max, &mut |_| {
         ControlFlow::Continue(())
     })
-    .map_err(|error| Problem::new(Code::BadFile, error))?;
-    let faults: Vec<_> = read.examples.iter().map(ToString::to_string).collect();
+    .map_err(Problem::bad_file)?;
+    let faults: Vec<_> = read
+        .examples
+        .iter()
+        .map(|rejection| rejection.sentence(sentence!("the_text", "the text")))
+        .collect();
     if games.is_empty() {
         let cause = faults
             .first()
-            .map_or("there is no game in it; give PGN", String::as_str);
+            .cloned()
+            .unwrap_or(sentence!("no_game", "there is no game in it; give PGN"));
         return Err(Problem::new(Code::BadFile, cause));
     }
-    Ok((games, faults))
+    Ok((games, faults.into_iter().collect()))
 }
 
 fn name_of(game: &WrittenGame, side: Color) -> &str {
@@ -108,17 +113,17 @@ impl Student {
     /// Keeps the games that `player` played. With none, that is the student's nickname, or else the one name that
     /// is in all the games. Returns how many were the player's, and how many of those were new.
     pub fn take_games(&self, games: &[WrittenGame], player: Option<&str>) -> Result<(usize, usize)> {
-        let mut own = played_by(games, player.unwrap_or(&self.nickname()));
-        if let (None, [], Some(name)) = (player, &own[..], common_player(games)) {
-            own = played_by(games, &name);
+        let mut played = played_by(games, player.unwrap_or(&self.nickname()));
+        if let (None, [], Some(name)) = (player, &played[..], common_player(games)) {
+            played = played_by(games, &name);
         }
-        if own.is_empty() {
+        if played.is_empty() {
             let problem = "none of the games is yours; give your name as it is written in them";
             return Err(Problem::new(Code::WhichPlayer, problem));
         }
         Ok((
-            own.len(),
-            self.add_games(own.iter().map(StoredGame::of).collect())?,
+            played.len(),
+            self.add_games(played.iter().map(StoredGame::of).collect())?,
         ))
     }
 

@@ -89,8 +89,8 @@ impl Students {
     /// Gives a nickname to a browser, unless another has it. The teacher may use theirs in several.
     pub fn claim(&self, nickname: &str, key: &str, is_teacher: bool) -> Result<Arc<Student>> {
         let _naming = self.naming.lock();
-        if let Some(own) = self.of_browser(nickname, key) {
-            return Ok(own);
+        if let Some(known) = self.of_browser(nickname, key) {
+            return Ok(known);
         }
         let known = self.named(nickname);
         let is_new = known.is_none();

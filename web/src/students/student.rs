@@ -48,14 +48,14 @@ pub struct Record {
     /// Whether its new games are still to be fetched.
     pub is_fetching: bool,
     /// Why that failed the last time.
-    pub fetch_error: Option<String>,
+    pub fetch_error: Option<chessmarro_chess::Sentence>,
 }
 
 impl Record {
     pub fn has_key(&self, key: &str) -> bool {
         self.keys
             .iter()
-            .any(|own| own.as_bytes().ct_eq(key.as_bytes()).into())
+            .any(|known| known.as_bytes().ct_eq(key.as_bytes()).into())
     }
 }
 
@@ -135,8 +135,8 @@ impl Student {
     /// Takes over all that is another's. Doing so twice changes nothing more.
     pub fn absorb(&self, other: &Student) -> Result<()> {
         let findings = other.findings.lock().clone();
-        for (key, own) in findings {
-            self.keep_findings(&key, own)?;
+        for (key, found) in findings {
+            self.keep_findings(&key, found)?;
         }
         self.add_games(other.games.get().to_vec())?;
         self.attempts.change(|attempts| {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use chessmarro_chess::FenText;
-use chessmarro_data::classroom::Scenario;
+use chessmarro_data::scenarios::Scenario;
 use chessmarro_infer::eval::{BuiltIn, Contestant, Suite};
 use chessmarro_infer::{Result, Runner};
 use chessmarro_io::CancelToken;

@@ -2,6 +2,8 @@
 
 use std::process::ExitStatus;
 
+use chessmarro_chess::{Sentence, sentence};
+
 use crate::problem::Problem;
 
 #[derive(Debug, thiserror::Error)]
@@ -22,4 +24,14 @@ pub enum TrainingError {
     Model(#[from] Problem),
     #[error(transparent)]
     Comparison(#[from] chessmarro_infer::Error),
+}
+
+impl From<TrainingError> for Sentence {
+    fn from(error: TrainingError) -> Self {
+        match error {
+            TrainingError::Died { .. } => sentence!("job_died", "{cause}", cause = error.to_string()),
+            TrainingError::Model(problem) => problem.into(),
+            _ => Sentence::plain(error),
+        }
+    }
 }

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use chessmarro_data::classroom::Scenario;
+use chessmarro_data::scenarios::Scenario;
 use chessmarro_infer::Runner;
 use chessmarro_io::replacement::working_folder;
 use chessmarro_model::Model;

@@ -22,6 +22,7 @@ export interface Model {
   parent: string | null;
   rating_aware: boolean;
   error: string | null;
+  error_sentence?: Sentence;
 }
 
 export interface Share {
@@ -65,6 +66,14 @@ export interface Scenario {
 export interface Job {
   state: "running" | "done" | "stopped" | "failed";
   error?: string;
+  error_sentence?: Sentence;
+}
+
+/** Its English, and the template and the blanks that it was made from. */
+export interface Sentence {
+  text: string;
+  key?: string;
+  blanks?: Record<string, Sentence>;
 }
 
 export interface Identity {
@@ -74,11 +83,15 @@ export interface Identity {
 
 /** A refusal. `code` picks its translation. */
 export class Problem extends Error {
+  readonly sentence: Sentence;
+
   constructor(
     readonly code: string,
-    message: string,
+    cause: Sentence | string,
   ) {
-    super(message);
+    const sentence = typeof cause === "string" ? { text: cause } : cause;
+    super(sentence.text);
+    this.sentence = sentence;
   }
 }
 
@@ -112,10 +125,10 @@ export async function request(
     throw new Problem("offline", "");
   });
   if (response.ok) return response;
-  const refusal = (await response.json().catch(() => ({}))) as { code?: string; error?: string };
+  const refusal = (await response.json().catch(() => ({}))) as { code?: string; sentence?: Sentence };
   // The teacher has released or erased the nickname.
   if (refusal.code === "claimed" || refusal.code === "unclaimed") dispatchEvent(new Event("rejoin"));
-  throw new Problem(refusal.code ?? "internal", refusal.error ?? response.statusText);
+  throw new Problem(refusal.code ?? "internal", refusal.sentence ?? response.statusText);
 }
 
 export async function ask<T>(method: string, path: string, body?: object, signal?: AbortSignal): Promise<T> {

@@ -39,10 +39,10 @@ export interface Statement {
 /** The coach's sentences on a move. A bad one always gets its refutation, and the better line. */
 export function statementsOf(decision: Decision): Statement[] {
   const { remarks, refutation, better } = decision;
-  const statements = remarks.map((own) => ({
-    text: said(own),
-    line: own.line,
-    isAfter: own.bearing === "allowed",
+  const statements = remarks.map((remark) => ({
+    text: said(remark),
+    line: remark.line,
+    isAfter: remark.bearing === "allowed",
   }));
   if (!(decision.label in GLYPHS)) return statements;
   if (refutation.length > 0 && !statements.some(({ isAfter }) => isAfter)) {

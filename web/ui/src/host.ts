@@ -14,6 +14,6 @@ export interface Host {
 
 export let host: Host;
 
-export function setHost(own: Host): void {
-  host = own;
+export function setHost(chosen: Host): void {
+  host = chosen;
 }

@@ -139,9 +139,9 @@ function App(): VNode {
     );
 
   const isTeacher = session.role === "teacher";
-  const pages = session.classroom ? PAGES.filter((own) => isTeacher || own !== "class") : ENGINE_PAGES;
+  const pages = session.classroom ? PAGES.filter((name) => isTeacher || name !== "class") : ENGINE_PAGES;
   const [first, ...rest] = location.hash.slice(2).split("/");
-  const page = pages.find((own) => own === first) ?? pages[0] ?? "play";
+  const page = pages.find((name) => name === first) ?? pages[0] ?? "play";
   const hasJoined = session.role !== "stranger" && (session.has_claimed || !session.classroom);
   const leave = (): void => {
     if (!confirm(t(isTeacher ? "reallyLeaveTeacher" : "reallyLeave"))) return;

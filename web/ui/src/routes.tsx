@@ -17,9 +17,9 @@ type EnginePage = (typeof ENGINE_PAGES)[number];
 export function Navigation({ pages, page }: { pages: readonly Key[]; page: Key }): VNode {
   return (
     <nav>
-      {pages.map((own) => (
-        <a key={own} href={`#/${own}`} aria-current={own === page ? "page" : undefined}>
-          {t(own)}
+      {pages.map((name) => (
+        <a key={name} href={`#/${name}`} aria-current={name === page ? "page" : undefined}>
+          {t(name)}
         </a>
       ))}
     </nav>

@@ -1,7 +1,7 @@
 // The pages' texts. They are fetched, so that a translation needs no build of the scripts.
 
 import english from "../../assets/locales/en.json";
-import { Problem } from "./api";
+import { Problem, type Sentence } from "./api";
 import { host } from "./host";
 import { store, stored } from "./storage";
 
@@ -14,18 +14,18 @@ export let language = "en";
 const fetched = new Map<string, Record<string, string>>();
 
 export async function textsOf(code: string): Promise<Record<string, string>> {
-  const own =
+  const loaded =
     fetched.get(code) ??
     (JSON.parse(await (await host.file(`locales/${code}.json`)).text()) as Record<string, string>);
-  fetched.set(code, own);
-  return own;
+  fetched.set(code, loaded);
+  return loaded;
 }
 
 /** With no `choice`, the last one or else the browser's. */
 export async function chooseLanguage(known: string[], choice?: string): Promise<void> {
   if (choice) store("language", { code: choice });
   const wanted = [choice ?? stored("language", { code: "" }).code, ...navigator.languages];
-  const code = wanted.map((tag) => tag.split("-")[0] ?? "").find((own) => known.includes(own)) ?? "en";
+  const code = wanted.map((tag) => tag.split("-")[0] ?? "").find((tag) => known.includes(tag)) ?? "en";
   texts = { ...english, ...(await textsOf(code)) };
   document.documentElement.lang = language = code;
 }
@@ -35,17 +35,14 @@ export function t(key: Key, values: Record<string, string | number> = {}): strin
   return (texts[key] ?? key).replace(/\{(\w+)\}/g, (_, name: string) => String(values[name] ?? ""));
 }
 
-/** One of the coach's: its English, and the template and the blanks that it was made from. */
-export interface Sentence {
-  text: string;
-  key?: string;
-  blanks?: Record<string, Sentence>;
-}
+export type { Sentence };
 
-/** English has no templates here, since the server has filled them in. */
-export function said({ text, key = "", blanks = {} }: Sentence): string {
+/** English has no templates here, since the server has filled them in. What has no template stays in English. */
+export function said(sentence: Sentence | string): string {
+  if (typeof sentence === "string") return sentence;
+  const { text, key = "", blanks = {} } = sentence;
   if (key === "moves") return spoken(text);
-  return texts[key]?.replace(/\{(\w+)\}/g, (_, name: string) => said(blanks[name] ?? { text: "" })) ?? text;
+  return texts[key]?.replace(/\{(\w+)\}/g, (_, name: string) => said(blanks[name] ?? "")) ?? text;
 }
 
 /** Refusals whose translation says all that the server's own words would. */
@@ -62,31 +59,14 @@ const SELF_EXPLAINING = [
   "which_player",
 ];
 
-/**
- * The server's and the engine's own words are English. In another language they become the translations of the
- * `detail.` texts that they match, and the rest is left out.
- */
-export function detail(message: string): string {
-  if (language === "en") return message;
-  const found = Object.entries(english).flatMap(([key, text]) => {
-    if (!key.startsWith("detail.")) return [];
-    const pattern = text.replace(/[.*+?^$()|[\]\\]/g, "\\$&").replace(/\{(\w+)\}/g, "(?<$1>[^\\s,;:]+)");
-    const match = new RegExp(pattern).exec(message);
-    return match ? [{ at: match.index, text: t(key as Key, { ...match.groups }) }] : [];
-  });
-  return found
-    .sort((first, second) => first.at - second.at)
-    .map(({ text }) => text)
-    .join(": ");
-}
-
 export function explain(error: unknown): string {
   const message = error instanceof Error ? error.message : String(error);
+  const sentence = error instanceof Problem ? error.sentence : { text: message };
   const code = error instanceof Problem ? error.code : "internal";
   // The pages' own refusals have no code, and are translated already.
   if (!code) return message;
   const known = texts[`problem.${code}`] ?? t("problem.internal");
-  const more = SELF_EXPLAINING.includes(code) ? "" : detail(message);
+  const more = SELF_EXPLAINING.includes(code) ? "" : said(sentence);
   return more ? `${known} (${more})` : known;
 }
 

@@ -7,12 +7,13 @@ use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use chessmarro_data::label::Budget;
-use chessmarro_data::{IfExists, Input};
-use chessmarro_infer::Precision;
+use chessmarro_data::Input;
 use chessmarro_infer::eval::{Contestant, EvalReport, Suite, USUAL_MATE_DEPTH};
 use chessmarro_io::AtomicFile;
+use chessmarro_io::IfExists;
 use chessmarro_model::{MODEL_FILE, Provenance, snapshots};
+use chessmarro_network::Precision;
+use chessmarro_play::label::Budget;
 use chessmarro_play::tournament::models_in;
 use chessmarro_play::{EngineKind, Evaluator, Searcher, Style, names_classic};
 use clap::Args;
@@ -122,11 +123,9 @@ impl Eval {
             }
         }
         for engine in &self.engines {
-            contestants.push(Contestant::engine(&super::engine_options(
-                engine,
-                Budget::Nodes(self.engine_nodes),
-                host,
-            )?)?);
+            contestants.push(chessmarro_play::label::engine_contestant(
+                &super::engine_options(engine, Budget::Nodes(self.engine_nodes), host)?,
+            )?);
         }
 
         let (mut suite, _data) = self.suite(console)?;
@@ -169,7 +168,7 @@ impl Eval {
         }
         let csv = self.csv.iter().map(|path| (path, report.to_csv()));
         let html = self.html.iter().map(|path| (path, report.to_html().into_bytes()));
-        AtomicFile::write_together(csv.chain(html), if_exists.into())?;
+        AtomicFile::write_together(csv.chain(html), if_exists)?;
         let mut json = serde_json::to_value(&report)?;
         json["warnings"] = warnings.into();
         json["nodes"] = self.nodes.max(1).into();
@@ -185,11 +184,11 @@ impl Eval {
         let name = &entry.name();
         let path = &entry.path;
         let nodes = Some(self.nodes).filter(|&nodes| nodes > 1);
-        let searching = |brain: EngineKind| {
-            let is_helped = brain.evaluator().is_some_and(Evaluator::borrows_value);
+        let searching = |engine: EngineKind| {
+            let is_helped = engine.network().is_some_and(Evaluator::borrows_value);
             let help = if is_helped { " (with classic's values)" } else { "" };
             Searcher {
-                brain,
+                engine,
                 style: Style::default(),
                 nodes,
             }

@@ -79,7 +79,7 @@ impl Training {
                 continue;
             }
             let (split, data) = match record.divide(console) {
-                Err(error) if self.data.is_empty() && !matches!(error, Error::Cancelled) => {
+                Err(error) if self.data.is_empty() && !error.is_cancelled() => {
                     let cause = crate::wording::data::message(&error);
                     console.say(format_args!(
                         "warning: the training data was not checked for the suite's positions: {cause}"

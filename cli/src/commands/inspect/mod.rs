@@ -5,10 +5,11 @@ mod model;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use chessmarro_data::Input;
 use chessmarro_data::inspect::inspect;
-use chessmarro_data::{IfExists, Input};
 use chessmarro_html::count;
 use chessmarro_io::AtomicFile;
+use chessmarro_io::IfExists;
 use clap::Args;
 
 use crate::console::Console;
@@ -61,7 +62,7 @@ impl Inspect {
                 .map(|argument| Input::public_name(argument))
                 .collect();
             let page = report.to_html(&names.join(", "));
-            AtomicFile::write(path, page.as_bytes(), if_exists.into())?;
+            AtomicFile::write(path, page.as_bytes(), if_exists)?;
         }
         let mut text = report.summary().join("\n") + "\n";
         for (title, histogram) in report

@@ -38,10 +38,12 @@ impl GameSoFar {
             let played = game.legal(&uci.to_string())?;
             game.play(played);
         }
-        let mut situation = Situation::default();
-        situation.opponent_rating = self.opponent_elo;
-        situation.clock = self.clock;
-        situation.time_control = self.game_time;
+        let situation = Situation {
+            opponent_rating: self.opponent_elo,
+            clock: self.clock,
+            time_control: self.game_time,
+            ..Situation::default()
+        };
         game.players = situation
             .players(game.position().turn())
             .map_err(|advice| anyhow!(advice))?;

@@ -80,7 +80,7 @@ impl Predict {
             loader.options.is_repeatable = game.is_none();
             let nodes = if needs_search { self.nodes } else { Some(1) };
             let searcher = Searcher {
-                brain: loader.brain(&self.model, self.loading, console)?,
+                engine: loader.engine(&self.model, self.loading, console)?,
                 style,
                 nodes,
             };
@@ -96,7 +96,7 @@ impl Predict {
                     console,
                 );
             };
-            let sets = searcher.brain.evaluator().map(|evaluator| evaluator.input_sets());
+            let sets = searcher.engine.network().map(|evaluator| evaluator.input_sets());
             self.so_far.warn_unread(sets.unwrap_or_default(), true, console);
             return search::one(&searcher, &game, console);
         }
@@ -149,7 +149,7 @@ impl Predict {
                 return Ok(());
             }
             if job.follow(0).is_break() {
-                return Err(chessmarro_data::Error::Cancelled.into());
+                return Err(chessmarro_io::Error::Cancelled.into());
             }
         }
         job.bar.clear();

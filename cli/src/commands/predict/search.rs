@@ -11,7 +11,7 @@ use crate::running::with_setup;
 
 pub(super) fn one(searcher: &Searcher, game: &Game, console: &Console) -> Result<()> {
     let position = game.position();
-    let mut player = Player::new(&searcher.brain, searcher.style);
+    let mut player = Player::new(&searcher.engine, searcher.style);
     let bar = console.bar("searching");
     let nodes = searcher.nodes.unwrap_or(player.usual_nodes());
     let limits = Limits::nodes(nodes);
@@ -22,7 +22,7 @@ pub(super) fn one(searcher: &Searcher, game: &Game, console: &Console) -> Result
         }
     })?;
     drop(bar);
-    let prediction = analysis.prediction(position);
+    let prediction = chessmarro_play::prediction_of(&analysis, position);
     let mate = analysis.score().and_then(|score| score.mate());
     let mut text = format!(
         "move {}, {}, after {} nodes\n",
@@ -63,7 +63,7 @@ pub(super) fn one(searcher: &Searcher, game: &Game, console: &Console) -> Result
             .map(|line| (line.uci().to_string(), line.visits.into()))
             .collect::<Map<_, _>>(),
     );
-    if let Some(evaluator) = searcher.brain.evaluator() {
+    if let Some(evaluator) = searcher.engine.network() {
         json = with_setup(json, evaluator.setup());
     }
     console.result(&json, text)

@@ -14,12 +14,12 @@ use crate::console::{Console, percent};
 use crate::data::Reading;
 
 pub fn finetune(command: &Finetune, console: &Console, host: &dyn crate::Host) -> Result<()> {
+    let kept = command.run.kept_networks();
     let model = command
-        .run
-        .resuming(command.loading)
-        .load(&command.model, console)?;
+        .loading
+        .load(&kept.resolve(&command.model, console)?, console)?;
     let mut parent = Parent::new(model, Input::public_name(command.model.as_os_str()));
-    let (job, _data) = open_job(&command.run, console, host, |source, settings, _| {
+    let (job, _data) = open_job(&command.run, &kept, console, host, |source, settings, _| {
         Config::for_finetuning(source, settings)
     })?;
     let usual = Config::for_finetuning(None, &command.run.settings.set)?
@@ -39,7 +39,7 @@ pub fn finetune(command: &Finetune, console: &Console, host: &dyn crate::Host) -
     };
     let others = [open(&command.replay)?, open(&command.general)?];
     [parent.replay, parent.general] = others.each_ref().map(|data| Some(data.as_ref()?.dataset.clone()));
-    let tuned = follow(&job, console, |on_event| {
+    let tuned = follow(&job, &kept, console, |on_event| {
         chessmarro_train::finetune(&job, &parent, on_event)
     })?;
     let general = if others.iter().any(Option::is_some) {

@@ -10,8 +10,9 @@ use anyhow::Result;
 use chessmarro_data::Input;
 use chessmarro_html::{count, decimal};
 use chessmarro_infer::{BackendChoice, Kernel};
-use chessmarro_model::{Device, DeviceChoice};
-use chessmarro_train::{Backend, CONFIG_FILE, Config, Event, Job, ProcessGroup, Scores, Start, Summary};
+use chessmarro_torch_client::ProcessGroup;
+use chessmarro_torch_client::{Device, DeviceChoice};
+use chessmarro_train::{Backend, CONFIG_FILE, Config, Event, Job, Scores, Start, Summary};
 pub use finetune::finetune;
 use serde::Serialize;
 pub(super) use speed::step_speed;
@@ -20,16 +21,15 @@ use super::train::Train;
 use crate::Host;
 use crate::console::{Bar, Console, percent, time_left};
 use crate::data::{Data, NO_OPENINGS_WARNING};
+use crate::kept_networks::{FOLDER, KeptNetworks};
 use crate::models::Loading;
 use crate::running::announce;
 
 impl Train {
-    fn resuming(&self, loading: Loading) -> Loading {
-        loading.resuming(
-            self.resume
-                .then(|| chessmarro_train::starter_of(&self.output))
-                .flatten(),
-        )
+    fn kept_networks(&self) -> KeptNetworks {
+        KeptNetworks::new(self.output.join(FOLDER), self.resume, || {
+            chessmarro_train::starter_of(&self.output)
+        })
     }
 }
 
@@ -53,20 +53,24 @@ fn device_for(backend: Option<Backend>, choice: DeviceChoice) -> DeviceChoice {
 }
 
 pub fn train(command: &Train, console: &Console, host: &dyn Host) -> Result<()> {
-    let (job, _data) = open_job(command, console, host, |source, settings, device| {
+    let kept = command.kept_networks();
+    let (job, _data) = open_job(command, &kept, console, host, |source, settings, device| {
         let seconds = command.time.map(|time| time.as_secs_f64());
         match source {
             Some(source) => Config::resolve(source, settings),
             None => Config::usual(device.choice != DeviceChoice::Cpu, seconds, settings),
         }
     })?;
-    let summary = follow(&job, console, |on_event| chessmarro_train::train(&job, on_event))?;
+    let summary = follow(&job, &kept, console, |on_event| {
+        chessmarro_train::train(&job, on_event)
+    })?;
     print_result(&job, &summary, &summary, "", console)
 }
 
 /// The job, and the data that must outlive it. `resolve` gets the config's source and the settings.
 fn open_job(
     command: &Train,
+    kept: &KeptNetworks,
     console: &Console,
     host: &dyn Host,
     resolve: impl FnOnce(Option<&Path>, &[String], &Device) -> chessmarro_train::Result<Config>,
@@ -79,7 +83,7 @@ fn open_job(
         () => Start::New,
     };
     let working = start.working_folder(&command.output);
-    let own = Some(working.join(CONFIG_FILE)).filter(|own| command.resume && own.exists());
+    let stored = Some(working.join(CONFIG_FILE)).filter(|stored| command.resume && stored.exists());
     let flags = [
         command.steps.map(|steps| format!("train.steps={steps}")),
         command.epochs.map(|epochs| format!("train.epochs={epochs:?}")),
@@ -96,7 +100,7 @@ fn open_job(
         .chain(flags.into_iter().flatten())
         .collect();
     let config = resolve(
-        command.settings.config.as_deref().or(own.as_deref()),
+        command.settings.config.as_deref().or(stored.as_deref()),
         &settings,
         &device,
     )?;
@@ -104,7 +108,7 @@ fn open_job(
         start.check(&command.output)?;
         if settings
             .iter()
-            .any(|own| own.replace(' ', "").ends_with("tuned_stages=0"))
+            .any(|setting| setting.replace(' ', "").ends_with("tuned_stages=0"))
         {
             console.say("warning: tuned_stages=0 tunes all the blocks, as tuned_stages=all does; tuned_stages=heads tunes none");
         }
@@ -124,7 +128,7 @@ fn open_job(
     let teacher = command
         .teacher
         .as_ref()
-        .map(|path| command.resuming(Loading::default()).load(path, console))
+        .map(|path| Loading::default().load(&kept.resolve(path, console)?, console))
         .transpose()?;
     let backend = Backend::choose(backend, &device)?;
     announce(
@@ -156,7 +160,7 @@ fn open_job(
             .as_ref()
             .map(|path| Input::public_name(path.as_os_str())),
     );
-    job.team = group;
+    job.ranks = group;
     Ok((job, data))
 }
 
@@ -195,7 +199,7 @@ fn join_ranks(
     console.say(format_args!("ranks: {}", joined.ranks));
     let device = Device::open(joined.gpu.map_or(DeviceChoice::Cpu, DeviceChoice::Cuda))?;
     Ok((
-        ProcessGroup::new(&joined.group, joined.rank, joined.ranks),
+        Some(ProcessGroup::new(joined.group, joined.rank, joined.ranks)?),
         device,
     ))
 }
@@ -203,11 +207,15 @@ fn join_ranks(
 /// Runs `work` under a progress bar.
 fn follow<T>(
     job: &Job,
+    kept: &KeptNetworks,
     console: &Console,
     work: impl FnOnce(&mut dyn FnMut(Event) -> ControlFlow<()>) -> T,
 ) -> T {
     let bar = console.bar("training");
     work(&mut |event| {
+        if matches!(event, Event::Started { .. }) && job.leads() {
+            kept.save(console);
+        }
         show(&event, job, &bar);
         console.flow()
     })

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use chessmarro_data::Dataset;
 use chessmarro_html::count;
-use chessmarro_model::{Device, DeviceChoice};
+use chessmarro_torch_client::{Device, DeviceChoice};
 use chessmarro_train::{Config, bench};
 use serde_json::Value;
 

@@ -1,5 +1,6 @@
 //! FENs as people write them, turned into legal positions.
 
+use crate::sentence;
 use std::num::NonZeroU32;
 
 use shakmaty::fen::{Fen, ParseFenError};
@@ -16,7 +17,7 @@ const MAX_COUNTER: u32 = 9_999;
 ///
 /// ```
 /// let fault = chessmarro_chess::parse_fen("4k3/8/8/8/8/8/8/K3K3 w - -").unwrap_err();
-/// assert!(fault.detail.contains("two white kings"));
+/// assert!(fault.detail.text.contains("two white kings"));
 /// ```
 ///
 /// # Errors
@@ -27,21 +28,36 @@ pub fn parse_fen(text: &str) -> Result<Chess, Fault> {
 
 /// As [`parse_fen`], telling `note` of each right that is dropped.
 pub fn parse_fen_noting(text: &str, note: &mut dyn FnMut(Repair)) -> Result<Chess, Fault> {
-    let broken = |problem: &str| Reason::BrokenFen.because(format!("{problem} in \"{}\"", excerpt(text)));
+    let broken = |problem: crate::Sentence| {
+        Reason::BrokenFen.because(sentence!(
+            "in_fen",
+            "{problem} in \"{fen}\"",
+            problem = problem,
+            fen = excerpt(text)
+        ))
+    };
     let mut fields = text.split_ascii_whitespace();
     let placement = fields
         .next()
-        .ok_or_else(|| Reason::BrokenFen.because("the FEN is empty"))?;
+        .ok_or_else(|| Reason::BrokenFen.because(sentence!("fen_empty", "the FEN is empty")))?;
     let mut setup = Fen::from_ascii(placement.as_bytes())
         .map_err(|error| broken(describe(&error)))?
         .into_setup();
     if setup.pockets.is_some() || setup.promoted.any() {
-        return Err(Reason::Variant.because("the FEN has Crazyhouse pockets or promoted pieces"));
+        return Err(Reason::Variant.because(sentence!(
+            "fen_crazyhouse",
+            "the FEN has Crazyhouse pockets or promoted pieces"
+        )));
     }
     setup.turn = match fields.next() {
         Some("w" | "W") => Color::White,
         Some("b" | "B") => Color::Black,
-        _ => return Err(broken("the side to move must follow the board as w or b")),
+        _ => {
+            return Err(broken(sentence!(
+                "fen_turn",
+                "the side to move must follow the board as w or b"
+            )));
+        }
     };
     for right in fields.next().unwrap_or("-").bytes() {
         setup.castling_rights |= match right {
@@ -51,40 +67,51 @@ pub fn parse_fen_noting(text: &str, note: &mut dyn FnMut(Repair)) -> Result<Ches
             b'q' => Square::A8.into(),
             b'-' => Bitboard::EMPTY,
             b'A'..=b'H' | b'a'..=b'h' => {
-                return Err(Reason::Variant.because("the castling rights are Chess960's"));
+                return Err(
+                    Reason::Variant.because(sentence!("fen_chess960", "the castling rights are Chess960's"))
+                );
             }
-            _ => return Err(broken("the castling rights must be - or letters of KQkq")),
+            _ => {
+                return Err(broken(sentence!(
+                    "fen_castling",
+                    "the castling rights must be - or letters of KQkq"
+                )));
+            }
         };
     }
     setup.ep_square = match fields.next() {
         None | Some("-") => None,
-        Some(square) => Some(
-            square
-                .to_ascii_lowercase()
-                .parse()
-                .map_err(|_| broken("the en passant field must be - or a square"))?,
-        ),
+        Some(square) => Some(square.to_ascii_lowercase().parse().map_err(|_| {
+            broken(sentence!(
+                "fen_en_passant",
+                "the en passant field must be - or a square"
+            ))
+        })?),
     };
     let mut counter = || match fields.next() {
         None | Some("-") => Ok(0),
-        Some(number) => number
-            .parse()
-            .ok()
-            .filter(|&n| n <= MAX_COUNTER)
-            .ok_or_else(|| broken("the move counters must be numbers up to 9999")),
+        Some(number) => number.parse().ok().filter(|&n| n <= MAX_COUNTER).ok_or_else(|| {
+            broken(sentence!(
+                "fen_counters",
+                "the move counters must be numbers up to 9999"
+            ))
+        }),
     };
     setup.halfmoves = counter()?;
     setup.fullmoves = NonZeroU32::new(counter()?).unwrap_or(NonZeroU32::MIN);
     if fields.next().is_some() {
-        return Err(broken("there are more than six fields"));
+        return Err(broken(sentence!("fen_fields", "there are more than six fields")));
     }
     legalise(setup, note)
 }
 
-fn describe(error: &ParseFenError) -> &'static str {
+fn describe(error: &ParseFenError) -> crate::Sentence {
     match error {
-        ParseFenError::InvalidPocket => "the pieces in hand are unreadable",
-        _ => "the board must be 8 ranks of 8 squares, written with pnbrqk, PNBRQK and digits",
+        ParseFenError::InvalidPocket => sentence!("fen_pockets", "the pieces in hand are unreadable"),
+        _ => sentence!(
+            "fen_board",
+            "the board must be 8 ranks of 8 squares, written with pnbrqk, PNBRQK and digits"
+        ),
     }
 }
 
@@ -118,15 +145,27 @@ pub(crate) fn legalise(setup: Setup, note: &mut dyn FnMut(Repair)) -> Result<Che
         return Ok(position);
     }
     let wrong_kings = Color::ALL.into_iter().find(|&side| kings(side) != 1);
+    let color = |side: Color| side.fold_wb(sentence!("white", "white"), sentence!("black", "black"));
     Err(Reason::ImpossiblePosition.because(match (wrong_kings, crowded) {
         (Some(side), _) => match kings(side) {
-            0 => format!("no {side} king"),
-            2 => format!("two {side} kings"),
-            count => format!("{count} {side} kings"),
+            0 => sentence!("no_king", "no {side} king", side = color(side)),
+            2 => sentence!("two_kings", "two {side} kings", side = color(side)),
+            count => sentence!(
+                "many_kings",
+                "{count} {side} kings",
+                count = count,
+                side = color(side)
+            ),
         },
-        (_, Some(side)) => format!("more than 16 {side} pieces"),
-        _ if kinds.contains(Kinds::PAWNS_ON_BACKRANK) => "a pawn on the first or last rank".to_owned(),
-        _ => format!("the side not to move ({}) is in check", !turn),
+        (_, Some(side)) => sentence!("crowded", "more than 16 {side} pieces", side = color(side)),
+        _ if kinds.contains(Kinds::PAWNS_ON_BACKRANK) => {
+            sentence!("pawn_on_back_rank", "a pawn on the first or last rank")
+        }
+        _ => sentence!(
+            "waiting_side_in_check",
+            "the side not to move ({side}) is in check",
+            side = color(!turn)
+        ),
     }))
 }
 

@@ -1,5 +1,6 @@
 //! Moves that someone typed, or wrote in a table's cell: one, a list or a line.
 
+use crate::sentence;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Move, Position};
 
@@ -35,7 +36,7 @@ pub fn parse_move(text: &str, position: &Chess, language: Option<Language>) -> R
     };
     match moves[..] {
         [only] => Ok(only),
-        _ => Err(Reason::AmbiguousMove.because("give one move")),
+        _ => Err(Reason::AmbiguousMove.because(sentence!("one_move", "give one move"))),
     }
 }
 
@@ -120,9 +121,11 @@ fn move_between(position: &Chess, after: &str) -> Result<Move, Fault> {
             .play(legal)
             .is_ok_and(|played| *played.board() == wanted)
     };
-    position
-        .legal_moves()
-        .into_iter()
-        .find(arrives)
-        .ok_or_else(|| Reason::IllegalMove.because(format!("no legal move leads to {board}")))
+    position.legal_moves().into_iter().find(arrives).ok_or_else(|| {
+        Reason::IllegalMove.because(sentence!(
+            "no_move_leads",
+            "no legal move leads to {board}",
+            board = board.to_string()
+        ))
+    })
 }

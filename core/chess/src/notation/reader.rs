@@ -1,5 +1,6 @@
 //! Moves as text, turned into legal moves. Text that could mean two moves is refused.
 
+use crate::sentence;
 use shakmaty::san::San;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Move, Position};
@@ -139,7 +140,11 @@ impl Reader {
         };
         let readings = match Written::parse(text) {
             None => {
-                return Err(Reason::UnreadableMove.because(format!("\"{}\" is not a move", excerpt(text))));
+                return Err(Reason::UnreadableMove.because(sentence!(
+                    "not_a_move",
+                    "\"{text}\" is not a move",
+                    text = excerpt(text)
+                )));
             }
             Some(Written::Null) => return Ok(None),
             Some(Written::Castle(side)) => position.castling_moves(side).to_vec(),
@@ -149,17 +154,24 @@ impl Reader {
         let fen = || FenText::of(position);
         match readings[..] {
             [only] => Ok(Some(only)),
-            [] => Err(Reason::IllegalMove.because(format!("{} cannot be played in {}", text(), fen()))),
+            [] => Err(Reason::IllegalMove.because(sentence!(
+                "cannot_be_played",
+                "{played} cannot be played in {fen}",
+                played = text(),
+                fen = fen()
+            ))),
             _ => {
                 let choices: Vec<_> = readings
                     .iter()
                     .map(|&m| UciMove::from_standard(m).to_string())
                     .collect();
-                Err(Reason::AmbiguousMove.because(format!(
-                    "{} could be {} in {}",
-                    text(),
-                    choices.join(" or "),
-                    fen()
+                Err(Reason::AmbiguousMove.because(sentence!(
+                    "could_be",
+                    "{played} could be {first} or {last} in {fen}",
+                    played = text(),
+                    first = choices[..choices.len() - 1].join(", "),
+                    last = &choices[choices.len() - 1],
+                    fen = fen()
                 )))
             }
         }
@@ -167,8 +179,9 @@ impl Reader {
 
     /// As [`parse`](Self::parse), where a null move makes no sense.
     pub fn parse_real(self, text: &str, position: &Chess) -> Result<Move, Fault> {
-        self.parse(text, position)?
-            .ok_or_else(|| Reason::IllegalMove.because("a null move cannot be learned"))
+        self.parse(text, position)?.ok_or_else(|| {
+            Reason::IllegalMove.because(sentence!("null_move", "a null move cannot be learned"))
+        })
     }
 }
 

@@ -18,10 +18,10 @@ pub enum WrittenScore {
 #[inline]
 fn command<'a>(comment: &'a str, name: &str) -> Option<&'a str> {
     memchr::memchr_iter(b'%', comment.as_bytes()).find_map(|at| {
-        let (own, rest) = comment[at + 1..]
+        let (command, rest) = comment[at + 1..]
             .trim_ascii_start()
             .split_at_checked(name.len())?;
-        let is_named = own.eq_ignore_ascii_case(name) && !rest.starts_with(char::is_alphabetic);
+        let is_named = command.eq_ignore_ascii_case(name) && !rest.starts_with(char::is_alphabetic);
         is_named.then(|| rest.split([']', '}']).next().unwrap_or_default().trim_ascii())
     })
 }

@@ -1,5 +1,6 @@
 //! Plays through a game that the lexer has cut out.
 
+use crate::sentence;
 use shakmaty::{Chess, Color, Move, Position};
 
 use super::lexer::{Break, Ply, RawGame};
@@ -146,27 +147,40 @@ impl<'a> PgnGame<'a> {
         }
         let start = parse_fen_noting(self.tag(Tag::Fen), &mut |repair| repairs.push(repair))?;
         if repairs.contains(&Repair::CastlingRights) && is_chess960_start(&start) {
-            return Err(Reason::Variant.because("the game starts from a Chess960 position"));
+            return Err(
+                Reason::Variant.because(sentence!("chess960", "the game starts from a Chess960 position"))
+            );
         }
         Ok(start)
     }
 
     pub fn check_structure(&self) -> Result<(), LocatedFault> {
-        let broken = |problem: String| Reason::BrokenMovetext.because(problem);
+        let broken = |problem: crate::Sentence| Reason::BrokenMovetext.because(problem);
         if let Some((kind, at)) = self.raw.broken {
             let fault = match kind {
-                Break::OpenComment => broken("a comment opened with { is never closed".into()),
-                Break::OpenVariation => broken("a variation opened with ( is never closed".into()),
-                Break::StrayParenthesis => broken("a ) closes no variation".into()),
-                Break::TooDeep => Reason::OverLimit
-                    .because(format!("variations are nested more than {VARIATION_DEPTH} deep")),
+                Break::OpenComment => broken(sentence!(
+                    "open_comment",
+                    "a comment opened with {{ is never closed"
+                )),
+                Break::OpenVariation => broken(sentence!(
+                    "open_variation",
+                    "a variation opened with ( is never closed"
+                )),
+                Break::StrayParenthesis => broken(sentence!("stray_parenthesis", "a ) closes no variation")),
+                Break::TooDeep => Reason::OverLimit.because(sentence!(
+                    "deep_variations",
+                    "variations are nested more than {max} deep",
+                    max = VARIATION_DEPTH
+                )),
             };
             return Err((fault, Some(at)));
         }
         match self.raw.first_number {
             Some(number) if number > 1 && self.tag(Tag::Fen).is_empty() && !self.plies.is_empty() => Err((
-                broken(format!(
-                    "the moves start at number {number}, with no FEN tag to say from where"
+                broken(sentence!(
+                    "late_start",
+                    "the moves start at number {number}, with no FEN tag to say from where",
+                    number = number.to_string()
                 )),
                 None,
             )),
@@ -239,7 +253,10 @@ impl<'a> PgnGame<'a> {
         }
         match (parse_result(self.tag(Tag::Result)), self.raw.result.flatten()) {
             (Some(tag), Some(mark)) if tag != mark => Err((
-                Reason::BadValue.because("the Result tag and the result after the moves differ"),
+                Reason::BadValue.because(sentence!(
+                    "results_differ",
+                    "the Result tag and the result after the moves differ"
+                )),
                 None,
             )),
             (tag, mark) => Ok(tag.or(mark).or_else(|| last.is_stalemate().then_some(0))),
@@ -255,8 +272,12 @@ pub(crate) fn pass(position: &Chess) -> Result<Chess, Fault> {
     setup.fullmoves = setup
         .fullmoves
         .saturating_add(u32::from(position.turn().is_black()));
-    legalise(setup, &mut |_| {})
-        .map_err(|_| Reason::IllegalMove.because("a null move cannot be played in check"))
+    legalise(setup, &mut |_| {}).map_err(|_| {
+        Reason::IllegalMove.because(sentence!(
+            "null_move_in_check",
+            "a null move cannot be played in check"
+        ))
+    })
 }
 
 /// Full pawn ranks and mirrored back ranks, as when an exporter leaves out the `Variant` tag.

@@ -1,5 +1,6 @@
 //! The `[Name "value"]` pairs above a game.
 
+use crate::sentence;
 use std::ops::Range;
 
 use crate::fault::{Fault, Reason, Repair};
@@ -41,7 +42,9 @@ impl Tag {
 
     /// In any letter case, and with or without a space or a `_` between its words.
     pub fn named(name: &str) -> Option<Tag> {
-        let found = Tag::NAMES.iter().find(|(own, _)| own.eq_ignore_ascii_case(name));
+        let found = Tag::NAMES
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name));
         match found {
             None if name.contains([' ', '_']) => Tag::named(&name.replace([' ', '_'], "")),
             found => found.map(|&(_, tag)| tag),
@@ -208,5 +211,9 @@ pub fn check_variant(variant: &str) -> Result<(), Fault> {
     if STANDARD.iter().any(|name| name.eq_ignore_ascii_case(variant)) {
         return Ok(());
     }
-    Err(Reason::Variant.because(format!("the variant is {}", excerpt(variant))))
+    Err(Reason::Variant.because(sentence!(
+        "variant",
+        "the variant is {name}",
+        name = excerpt(variant)
+    )))
 }

@@ -1,5 +1,6 @@
 //! A whole game as it was written, read as leniently as files are.
 
+use crate::sentence;
 use shakmaty::{Chess, Color, Move, Position};
 
 use super::lexer::Lexer;
@@ -13,7 +14,6 @@ use crate::text::clean_text;
 
 /// A game's main line, with all its tags.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct WrittenGame {
     /// Names and values, as they came.
     pub tags: Vec<(String, String)>,
@@ -67,7 +67,7 @@ impl WrittenGame {
         }
         let moves: Vec<_> = outcome?.moves.into_iter().map_while(|played| played).collect();
         if moves.len() < sound.plies.len() {
-            fault = Some(Reason::IllegalMove.because("it is a null move"));
+            fault = Some(Reason::IllegalMove.because(sentence!("is_null_move", "it is a null move")));
         }
         Ok(WrittenGame {
             tags: completed_tags(game),
@@ -83,7 +83,7 @@ impl WrittenGame {
         let found = self
             .tags
             .iter()
-            .find(|(own, value)| own.eq_ignore_ascii_case(name) && value != "?");
+            .find(|(key, value)| key.eq_ignore_ascii_case(name) && value != "?");
         found.map_or("", |(_, value)| value)
     }
 
@@ -141,7 +141,7 @@ fn completed_tags(game: &PgnGame) -> Vec<(String, String)> {
         tags.retain(|(name, _)| Tag::named(name) != Some(Tag::Result));
     }
     for (name, tag) in Tag::NAMES {
-        if !known[tag as usize].is_empty() && tags.iter().all(|(own, _)| Tag::named(own) != Some(tag)) {
+        if !known[tag as usize].is_empty() && tags.iter().all(|(key, _)| Tag::named(key) != Some(tag)) {
             tags.push((name.to_owned(), known[tag as usize].to_owned()));
         }
     }

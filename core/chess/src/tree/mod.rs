@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 /// The moves are a flat list, so that a long game nests no deeper than a short one and a move keeps its number.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct GameTree {
     /// Names and values, but for those that the other fields hold.
     pub tags: Vec<(String, String)>,
@@ -21,13 +20,12 @@ pub struct GameTree {
     pub end: usize,
     /// Why some of its text could not be read as moves. That text is kept as a comment.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub fault: Option<String>,
+    pub fault: Option<crate::Sentence>,
 }
 
 /// A move. Of those with one parent, the main line's comes first, and then the earliest in the list.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Node {
     pub parent: usize,
     /// In UCI, with `0000` for a null move.
@@ -47,7 +45,7 @@ pub struct Node {
 fn is_own_tag(name: &str) -> bool {
     ["Result", "FEN", "SetUp"]
         .iter()
-        .any(|own| own.eq_ignore_ascii_case(name))
+        .any(|tag| tag.eq_ignore_ascii_case(name))
 }
 
 #[cfg(test)]
@@ -89,7 +87,7 @@ mod tests {
             moves_of(&tree),
             "1. e4 (1. d4 {Ke4 c4 ( e4 )}) 1... e5 {Ke3 why Nc6} *"
         );
-        assert!(tree.fault.unwrap().contains("Ke4"));
+        assert!(tree.fault.unwrap().text.contains("Ke4"));
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Reads PGN into trees, as leniently as files are read.
 
+use crate::sentence;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position};
 
@@ -35,7 +36,11 @@ impl GameTree {
         let tokens = game.tokens();
         let words = tokens.iter().filter_map(Token::word);
         if words.clone().count() > TREE_MOVES {
-            return Err(Reason::OverLimit.because(format!("the game has more than {TREE_MOVES} moves")));
+            return Err(Reason::OverLimit.because(sentence!(
+                "large_tree",
+                "the game has more than {max} moves",
+                max = TREE_MOVES
+            )));
         }
         // If no language makes every move legal, the one that reads the most counts.
         let mut furthest = Reading::default();
@@ -60,7 +65,7 @@ impl GameTree {
             result: result_text(game.written_result()).to_owned(),
             nodes: reading.nodes,
             end: reading.end,
-            fault: reading.fault.or(broken).map(|fault| fault.to_string()),
+            fault: reading.fault.or(broken).map(Into::into),
         })
     }
 }
@@ -184,7 +189,7 @@ impl Reading {
 fn glyph_of(mark: &str) -> Option<u8> {
     GLYPHS
         .iter()
-        .find(|(own, _)| *own == mark)
+        .find(|(known, _)| *known == mark)
         .map(|&(_, glyph)| glyph)
 }
 

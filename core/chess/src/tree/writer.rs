@@ -1,5 +1,6 @@
 //! Writes a tree as PGN.
 
+use crate::sentence;
 use shakmaty::Chess;
 use shakmaty::uci::UciMove;
 
@@ -73,7 +74,11 @@ impl Writer<'_> {
     /// All that follows `node`. `depth` is 0 in the main line.
     fn line(&mut self, mut node: usize, mut position: Chess, depth: usize) -> Result<(), Fault> {
         if depth > VARIATION_DEPTH {
-            let problem = format!("variations are nested more than {VARIATION_DEPTH} deep");
+            let problem = sentence!(
+                "deep_variations",
+                "variations are nested more than {max} deep",
+                max = VARIATION_DEPTH
+            );
             return Err(Reason::OverLimit.because(problem));
         }
         let is_end = |node| depth == 0 && node == self.tree.end;

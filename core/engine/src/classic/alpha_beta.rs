@@ -205,11 +205,11 @@ impl<'a> AlphaBeta<'a> {
                 entry.best = packed(played);
                 entry.bound = Bound::Exact;
                 if is_principal {
-                    let (own, below) = self.tables.lines[ply..]
+                    let (line, below) = self.tables.lines[ply..]
                         .split_first_mut()
                         .expect("there is a line for each ply");
-                    own.clear();
-                    own.extend([played].iter().chain(&below[0]));
+                    line.clear();
+                    line.extend([played].iter().chain(&below[0]));
                 }
             }
             if score >= beta {

@@ -207,19 +207,19 @@ impl StaticEvaluator {
 
 /// For pawns that move up the board.
 #[inline(never)]
-fn structure(own: Bitboard, theirs: Bitboard) -> Tapered {
-    own.into_iter().fold(Tapered::default(), |sum, pawn| {
+fn structure(ours: Bitboard, theirs: Bitboard) -> Tapered {
+    ours.into_iter().fold(Tapered::default(), |sum, pawn| {
         let file = Bitboard::from_file(pawn.file());
         let beside = Bitboard(
             (file & !Bitboard::from_file(shakmaty::File::H)).0 << 1
                 | (file & !Bitboard::from_file(shakmaty::File::A)).0 >> 1,
         );
         let ahead = Bitboard(u64::MAX << (8 * (pawn.rank() as u32 + 1)));
-        let is_doubled = (own & file & ahead).any();
+        let is_doubled = (ours & file & ahead).any();
         let terms = [
             (is_doubled, DOUBLED),
-            ((own & beside).is_empty(), ISOLATED),
-            ((own & attacks::pawn_attacks(Color::Black, pawn)).any(), DEFENDED),
+            ((ours & beside).is_empty(), ISOLATED),
+            ((ours & attacks::pawn_attacks(Color::Black, pawn)).any(), DEFENDED),
             (
                 !is_doubled && (theirs & (file | beside) & ahead).is_empty(),
                 PASSED[pawn.rank() as usize],
@@ -233,17 +233,17 @@ fn structure(own: Bitboard, theirs: Bitboard) -> Tapered {
 
 #[inline(always)]
 fn pieces(board: &Board, side: Color) -> Tapered {
-    let own = board.by_color(side);
-    let pawns = board.pawns() & own;
+    let ours = board.by_color(side);
+    let pawns = board.pawns() & ours;
     let king = board.king_of(side).expect("a legal position has kings");
-    let open = (board.rooks() & own)
+    let open = (board.rooks() & ours)
         .into_iter()
         .filter(|rook| (pawns & Bitboard::from_file(rook.file())).is_empty());
     let near = attacks::king_attacks(king) & pawns;
     let shelter = i32::from(near.any())
         + i32::from(near.more_than_one())
         + i32::from(near.without_first().more_than_one());
-    BISHOP_PAIR * i32::from((board.bishops() & own).more_than_one())
+    BISHOP_PAIR * i32::from((board.bishops() & ours).more_than_one())
         + ROOK_ON_OPEN_FILE * open.count() as i32
         + SHELTER * shelter
 }

@@ -91,9 +91,9 @@ impl MoveList {
     pub fn take(&mut self, position: &Chess) -> Option<Move> {
         let mut place = 0;
         let mut highest = *self.0.first()?;
-        for (own, &entry) in self.0.iter().enumerate().skip(1) {
+        for (index, &entry) in self.0.iter().enumerate().skip(1) {
             (place, highest) = if entry > highest {
-                (own, entry)
+                (index, entry)
             } else {
                 (place, highest)
             };

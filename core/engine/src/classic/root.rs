@@ -42,6 +42,11 @@ impl Classic {
         self.tables.clear();
     }
 
+    /// With no clock, and no reports.
+    pub fn search(&mut self, game: &Game, limits: &Limits) -> SearchResult {
+        self.think(game, limits, &|| Duration::ZERO, &mut |_| {})
+    }
+
     /// Searches one ply deeper at a time, and tells `report` of each. A limit of nodes does not cut the first.
     /// `elapsed` gives the time since the search began; it is called about twice a millisecond.
     pub fn think(
@@ -150,5 +155,6 @@ fn result_of(search: &AlphaBeta, best: &[Candidate], depth: u8) -> SearchResult 
         new_nodes: nodes,
         depth: depth.into(),
         deepest,
+        elapsed: Duration::ZERO,
     }
 }

@@ -11,4 +11,3 @@ mod tactics;
 pub(crate) use motifs::PROVED_MATE;
 pub use motifs::{Fact, Motif, facts};
 pub use remark::{Bearing, Hint, Remark};
-pub use sentence::Sentence;

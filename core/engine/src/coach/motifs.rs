@@ -20,7 +20,6 @@ const KEY_PLIES: [usize; 3] = [0, 2, 4];
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::IntoStaticStr)]
 #[serde(rename_all = "camelCase")]
 #[strum(serialize_all = "camelCase")]
-#[non_exhaustive]
 pub enum Motif {
     /// A forced mate of a king behind its own men.
     BackRankMate,
@@ -75,7 +74,6 @@ impl Motif {
 
 /// A tactic, and the line that shows it.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Fact {
     pub motif: Motif,
     /// Up to mate, or to where the material is won.

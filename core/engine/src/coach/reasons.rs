@@ -132,11 +132,12 @@ pub(crate) fn draw() -> Fact {
 
 fn passed_pawns(board: &Board, side: Color) -> Bitboard {
     let others = board.pawns() & board.by_color(!side);
-    let stops = |own: Square, other: Square| {
-        own.file().distance(other.file()) <= 1
-            && side.relative_rank(other.rank()) > side.relative_rank(own.rank())
+    let stops = |pawn: Square, other: Square| {
+        pawn.file().distance(other.file()) <= 1
+            && side.relative_rank(other.rank()) > side.relative_rank(pawn.rank())
     };
-    let own = (board.pawns() & board.by_color(side)).into_iter();
-    own.filter(|&own| !others.into_iter().any(|other| stops(own, other)))
+    let pawns = (board.pawns() & board.by_color(side)).into_iter();
+    pawns
+        .filter(|&pawn| !others.into_iter().any(|other| stops(pawn, other)))
         .collect()
 }

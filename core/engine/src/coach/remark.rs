@@ -6,12 +6,12 @@ use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Move, Position};
 
 use super::motifs::{Fact, Motif};
-use super::sentence::Sentence;
+use super::sentence;
+use chessmarro_chess::Sentence;
 
 /// How a tactic bears on a move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Bearing {
     /// The opponent now has it. Its line starts after the move.
     Allowed,
@@ -23,7 +23,6 @@ pub enum Bearing {
 
 /// What the coach says of a move.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Remark {
     /// Whose tactic it is.
     pub bearing: Bearing,
@@ -42,7 +41,6 @@ pub struct Remark {
 
 /// Help in three steps.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Hint {
     /// The idea, the piece, and the move.
     pub steps: [Sentence; 3],
@@ -82,8 +80,8 @@ impl Fact {
         };
         let men = ["first", "second"]
             .into_iter()
-            .zip(self.targets.iter().copied().map(Sentence::man));
-        Sentence::new(
+            .zip(self.targets.iter().copied().map(sentence::man));
+        sentence::say(
             &format!("{prefix}{name}"),
             men.chain([("count", Sentence::plain(self.line.len().div_ceil(2)))]),
         )
@@ -98,9 +96,9 @@ impl Fact {
         };
         let clause = self.clause("");
         let sentence = match self.line.get(..=self.key) {
-            Some(shown) => Sentence::new(
+            Some(shown) => sentence::say(
                 frame,
-                [("line", Sentence::moves(position, shown)), ("clause", clause)],
+                [("line", sentence::moves(position, shown)), ("clause", clause)],
             ),
             // The move itself has ended the game.
             None => clause,
@@ -130,14 +128,14 @@ impl Hint {
         } else {
             "quiet"
         };
-        let mover = Sentence::man((best.role(), best.from().expect("no move is a drop")));
+        let mover = sentence::man((best.role(), best.from().expect("no move is a drop")));
         let steps = [
             fact.map_or_else(
-                || Sentence::new(&format!("idea.{kind}"), []),
+                || sentence::say(&format!("idea.{kind}"), []),
                 |fact| fact.clause("idea."),
             ),
-            Sentence::new("piece", [("first", mover)]),
-            Sentence::new("move", [("line", Sentence::moves(position, &[best]))]),
+            sentence::say("piece", [("first", mover)]),
+            sentence::say("move", [("line", sentence::moves(position, &[best]))]),
         ];
         Hint {
             steps,

@@ -2,7 +2,8 @@
 
 use shakmaty::{Move, Role};
 
-use super::sentence::Sentence;
+use super::sentence;
+use chessmarro_chess::Sentence;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Spoils {
@@ -28,8 +29,8 @@ impl Spoils {
             }
         }
         let [mut won, mut lost] = taken;
-        won.retain(|&own| {
-            let equal = lost.iter().position(|&other| points(other) == points(own));
+        won.retain(|&role| {
+            let equal = lost.iter().position(|&other| points(other) == points(role));
             equal.map(|place| lost.swap_remove(place)).is_none()
         });
         Spoils { won, lost }
@@ -41,14 +42,14 @@ impl Spoils {
     }
 
     pub fn clause(&self) -> Sentence {
-        let kind = Sentence::kind;
+        let kind = sentence::kind;
         match (&self.won[..], &self.lost[..]) {
-            (&[won], []) => Sentence::new("wins", [("first", kind(won))]),
-            (&[won], &[lost]) => Sentence::new("winsFor", [("first", kind(won)), ("second", kind(lost))]),
+            (&[won], []) => sentence::say("wins", [("first", kind(won))]),
+            (&[won], &[lost]) => sentence::say("winsFor", [("first", kind(won)), ("second", kind(lost))]),
             _ if self.points() > 1 => {
-                Sentence::new("winsPoints", [("count", Sentence::plain(self.points()))])
+                sentence::say("winsPoints", [("count", Sentence::plain(self.points()))])
             }
-            _ => Sentence::new("material", []),
+            _ => sentence::say("material", []),
         }
     }
 }

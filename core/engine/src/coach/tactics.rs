@@ -27,7 +27,7 @@ impl PlayedLine<'_> {
         let from = self.moves[key].to();
         let after = key + 1;
         let board = self.board(after);
-        let own = self.worth(after, from);
+        let attacker_worth = self.worth(after, from);
         let taken = self
             .follow_up(key, from)
             .filter(|_| !board.kings().contains(from))?;
@@ -36,10 +36,11 @@ impl PlayedLine<'_> {
             || board.attacks_to(from, self.side, board.occupied()).any()
                 && attackers
                     .into_iter()
-                    .all(|square| self.worth(after, square) >= own);
+                    .all(|square| self.worth(after, square) >= attacker_worth);
         let attacked = board.attacks_from(from) & board.by_color(!self.side) & !board.pawns();
         let is_target = |&square: &Square| {
-            self.worth(after, square) > own || !self.is_defended(after, square) && !attackers.contains(square)
+            self.worth(after, square) > attacker_worth
+                || !self.is_defended(after, square) && !attackers.contains(square)
         };
         let mut targets: Vec<_> = attacked.into_iter().filter(is_target).collect();
         targets.sort_by_key(|&square| (square != taken, -self.worth(after, square)));
@@ -95,13 +96,13 @@ impl PlayedLine<'_> {
             .find_map(|pinner| {
                 let blocker = (attacks::between(king, pinner) & board.occupied()).single_square();
                 let pinned = blocker.filter(|&square| board.by_color(!self.side).contains(square))?;
-                let is_dearer = |own, than| self.worth(after, own) > self.worth(after, than);
-                let is_unguarded = |own| board.attacks_to(own, self.side, board.occupied()).is_empty();
+                let is_dearer = |behind, than| self.worth(after, behind) > self.worth(after, than);
+                let is_unguarded = |behind| board.attacks_to(behind, self.side, board.occupied()).is_empty();
                 let spared =
                     board.attacks_from(pinned) & board.by_color(self.side) & !attacks::ray(king, pinner);
                 if spared
                     .into_iter()
-                    .any(|own| is_dearer(own, pinned) || is_unguarded(own))
+                    .any(|behind| is_dearer(behind, pinned) || is_unguarded(behind))
                 {
                     return Some((vec![pinned], after));
                 }

@@ -8,7 +8,6 @@ use crate::analysis::{Line, Score};
 use crate::coach::{self, Fact, Hint};
 
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Assessment {
     /// For the side to move. Being mated is a mate in 0.
     pub score: Score,

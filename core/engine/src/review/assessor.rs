@@ -105,18 +105,18 @@ impl<S: FindLines> Assessor<S> {
     }
 
     fn blended(&mut self, game: &Game) -> Result<Assessment, S::Error> {
-        let own = self.best_or_theory(game)?;
-        let Some(network) = self.network.as_mut().filter(|_| own.score.mate().is_none()) else {
-            return Ok(own);
+        let judged = self.best_or_theory(game)?;
+        let Some(network) = self.network.as_mut().filter(|_| judged.score.mate().is_none()) else {
+            return Ok(judged);
         };
         let other = network.lines(game)?.swap_remove(0);
         if other.score.mate().is_some() {
             return Ok(other);
         }
-        let value = own.score.value() + NETWORK_SHARE * (other.score.value() - own.score.value());
+        let value = judged.score.value() + NETWORK_SHARE * (other.score.value() - judged.score.value());
         Ok(Assessment {
             score: Score::Value(value),
-            ..own
+            ..judged
         })
     }
 
@@ -133,16 +133,16 @@ impl<S: FindLines> Assessor<S> {
                 line: Vec::new(),
             });
         }
-        let own = self.blended(game)?;
-        let Some((score, line)) = mating_line(game.position(), own.score, &own.line) else {
-            return Ok(own);
+        let judged = self.blended(game)?;
+        let Some((score, line)) = mating_line(game.position(), judged.score, &judged.line) else {
+            return Ok(judged);
         };
         // An outside engine's verdict is passed on as it was given; only its line is finished.
-        let agrees = score == own.score && line[0] == own.line[0];
+        let agrees = score == judged.score && line[0] == judged.line[0];
         if agrees || self.search.is_built_in() {
             Ok(Assessment { score, line })
         } else {
-            Ok(own)
+            Ok(judged)
         }
     }
 }

@@ -16,7 +16,6 @@ use crate::coach::{Bearing, Remark};
 
 /// A position's worth, from White's side.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct PositionScore {
     /// White's win probability, with a draw as half a win.
     pub chance: f32,
@@ -46,7 +45,6 @@ impl PositionScore {
 
 /// A move, and what is to be said of it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Decision {
     /// Which of the game's moves it is, from 1.
     pub ply: usize,

@@ -64,7 +64,6 @@ impl<'a> JudgedPosition<'a> {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Grade {
     pub label: Label,
     /// The win probability that the move lost, from 0 to 1.
@@ -187,24 +186,33 @@ mod tests {
     fn graded(played: &str, score: Score) -> Grade {
         let fen = "6k1/5ppp/8/8/8/8/8/R3K3 w - -";
         let best = game(fen, "a1a8");
-        let own = game(fen, played);
-        let played = own.moves()[0];
+        let played_game = game(fen, played);
+        let played = played_game.moves()[0];
         let before = JudgedPosition::new(best.start().clone(), None, Score::Mate(1), best.moves());
-        let after = JudgedPosition::new(own.position().clone(), Some(played), score, &[]);
+        let after = JudgedPosition::new(played_game.position().clone(), Some(played), score, &[]);
         Grade::of(played, &before, &after)
     }
 
     /// What is said of White's move, which throws a win away. Both lines are in UCI.
     fn said(fen: &str, best: &str, played_and_answer: &str) -> Vec<String> {
         let best = game(fen, best);
-        let own = game(fen, played_and_answer);
-        let played = own.moves()[0];
+        let played_game = game(fen, played_and_answer);
+        let played = played_game.moves()[0];
         let before = JudgedPosition::new(best.start().clone(), None, Score::Value(0.8), best.moves());
-        let position = own.until(1).position().clone();
-        let after = JudgedPosition::new(position, Some(played), Score::Centipawns(0), &own.moves()[1..]);
+        let position = played_game.until(1).position().clone();
+        let after = JudgedPosition::new(
+            position,
+            Some(played),
+            Score::Centipawns(0),
+            &played_game.moves()[1..],
+        );
         let grade = Grade::of(played, &before, &after);
-        assert_eq!(grade.refutation, own.moves()[1..]);
-        grade.remarks.into_iter().map(|own| own.sentence.text).collect()
+        assert_eq!(grade.refutation, played_game.moves()[1..]);
+        grade
+            .remarks
+            .into_iter()
+            .map(|remark| remark.sentence.text)
+            .collect()
     }
 
     #[test]

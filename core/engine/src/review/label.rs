@@ -5,7 +5,6 @@ use serde::Serialize;
 /// How good a move was.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Label {
     /// The judge's own move, or a mate.
     Best,

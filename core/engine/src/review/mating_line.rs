@@ -27,7 +27,7 @@ pub fn mating_line(position: &Chess, score: Score, line: &[Move]) -> Option<(Sco
             .iter()
             .filter_map(|key| key.to_move(&position).ok())
             .collect();
-        let judges_move = line.get(proved.len()).filter(|own| keys.contains(own));
+        let judges_move = line.get(proved.len()).filter(|played| keys.contains(played));
         let key = *judges_move.unwrap_or(&keys[0]);
         proved.push(key);
         position = after(&position, key);

@@ -9,7 +9,6 @@ use super::label::Label;
 
 /// How someone played, in one game or in several.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct PlayerSummary {
     pub name: String,
     pub games: usize,
@@ -26,16 +25,16 @@ pub struct PlayerSummary {
 
 impl PlayerSummary {
     pub(super) fn of(written: &WrittenGame, side: Color, result: Option<i8>, decisions: &[Decision]) -> Self {
-        let own: Vec<_> = decisions
+        let of_side: Vec<_> = decisions
             .iter()
             .filter(|decision| decision.side == side)
             .collect();
         let name = side.fold_wb("White", "Black");
-        let moves = own.len() as f32;
-        let count = |label| own.iter().filter(|decision| decision.label == label).count();
-        let mean = own.iter().map(|decision| decision.accuracy).sum::<f32>() / moves;
+        let moves = of_side.len() as f32;
+        let count = |label| of_side.iter().filter(|decision| decision.label == label).count();
+        let mean = of_side.iter().map(|decision| decision.accuracy).sum::<f32>() / moves;
         let harmonic = moves
-            / own
+            / of_side
                 .iter()
                 .map(|decision| decision.accuracy.max(1.0).recip())
                 .sum::<f32>();
@@ -44,8 +43,8 @@ impl PlayerSummary {
             name: if named.is_empty() { name.to_owned() } else { named },
             games: 1,
             points: result.map_or(0.0, |result| f32::from(1 + side.fold_wb(result, -result)) / 2.0),
-            moves: own.len(),
-            accuracy: (!own.is_empty()).then(|| f32::midpoint(mean, harmonic).min(100.0)),
+            moves: of_side.len(),
+            accuracy: (!of_side.is_empty()).then(|| f32::midpoint(mean, harmonic).min(100.0)),
             best: count(Label::Best),
             inaccuracies: count(Label::Inaccuracy),
             mistakes: count(Label::Mistake),

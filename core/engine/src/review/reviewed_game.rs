@@ -15,7 +15,6 @@ use super::rollout_score::{Impact, RolloutCounts, RolloutScore};
 const DECISIVE: usize = 5;
 
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct ReviewedGame {
     pub white: PlayerSummary,
     pub black: PlayerSummary,
@@ -44,7 +43,6 @@ pub struct ReviewedGame {
 
 /// Where a game could not be played on.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Stop {
     /// The move that was not made, from 1.
     pub ply: usize,
@@ -73,8 +71,8 @@ impl ReviewedGame {
         }
         let mut impacts: Vec<_> = moves
             .iter()
-            .filter(|own| own.impact.is_some_and(|impact| !impact.within_noise))
-            .filter_map(|own| Some((own.impact?.change.abs(), own.ply)))
+            .filter(|decision| decision.impact.is_some_and(|impact| !impact.within_noise))
+            .filter_map(|decision| Some((decision.impact?.change.abs(), decision.ply)))
             .collect();
         impacts.sort_by(|first, second| second.0.total_cmp(&first.0));
         let end = game.position();

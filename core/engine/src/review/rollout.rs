@@ -8,11 +8,16 @@ use rand_pcg::Pcg64Mcg;
 use shakmaty::ByColor;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::many_games::{PolicyGame, play_from};
 use crate::sampling::Sampling;
 
 pub struct Rollout {
     pub game: Game,
     pub rng: Pcg64Mcg,
+    /// It is given up after so many.
+    pub max_plies: usize,
+    /// For its caller to know it by.
+    pub source: usize,
     first_ply: usize,
     /// Only at a game's end does a draw that could be claimed count before any move.
     begins_at_end: bool,
@@ -28,6 +33,8 @@ impl Rollout {
         Rollout {
             game: source.until(ply),
             rng: Pcg64Mcg::seed_from_u64(xxh3_64_with_seed(name.as_flattened(), seed)),
+            max_plies: Rollout::USUAL_PLIES,
+            source: 0,
             first_ply: ply,
             begins_at_end: ply == source.moves().len(),
         }
@@ -35,10 +42,11 @@ impl Rollout {
 
     /// What a game's tags tell a network of whom to play like.
     pub fn players_of(written: &WrittenGame) -> Players {
-        let mut players = Players::default();
-        players.ratings = ByColor::new_with(|side| written.rating(side));
-        players.time_control = written.tag("TimeControl").parse().ok();
-        players
+        Players {
+            ratings: ByColor::new_with(|side| written.rating(side)),
+            time_control: written.tag("TimeControl").parse().ok(),
+            ..Players::default()
+        }
     }
 
     /// The ply of its source that it began at.
@@ -58,18 +66,28 @@ impl Rollout {
             .filter(|_| self.plies() > 0 || self.begins_at_end)
     }
 
-    /// What the network is told. As in a search, each side plays like its own rating, whatever the other's is.
-    pub fn observation(&self) -> Observation {
-        let mut observation = self.game.observation();
-        observation.context.opponent_rating = None;
-        observation
+    pub fn is_over(&self) -> bool {
+        self.result().is_some() || self.plies() >= self.max_plies
+    }
+}
+
+impl PolicyGame for Rollout {
+    /// As in a search, each side plays like its own rating, whatever the other's is.
+    fn observation(&self) -> Option<Observation> {
+        (!self.is_over()).then(|| {
+            let mut observation = self.game.observation();
+            observation.context.opponent_rating = None;
+            observation
+        })
     }
 
     /// Plays each move as often as the network thinks that people do.
-    pub fn play_sampled(&mut self, evaluation: &Evaluation) {
-        let policy = evaluation.policy(self.game.position());
-        let place = Sampling::BY_SHARE.pick(policy.iter().map(|&(_, share)| share), &mut self.rng);
-        let played = policy[place].0.to_move(self.game.position());
-        self.game.play(played.expect("a policy's moves are legal"));
+    fn play(&mut self, evaluation: &Evaluation) {
+        play_from(
+            &evaluation.policy(self.game.position()),
+            &mut self.game,
+            Sampling::BY_SHARE,
+            &mut self.rng,
+        );
     }
 }

@@ -7,7 +7,6 @@ use crate::interval::wilson;
 
 /// How a position's rollouts ended, for White.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct RolloutCounts {
     pub wins: u64,
     pub draws: u64,
@@ -17,7 +16,6 @@ pub struct RolloutCounts {
 
 /// A position's worth to the players of its rollouts. Unfinished ones are left out.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct RolloutScore {
     #[serde(flatten)]
     pub tally: RolloutCounts,
@@ -29,7 +27,6 @@ pub struct RolloutScore {
 
 /// What a move did to its player's expected score.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Impact {
     /// From −1 to 1.
     pub change: f64,

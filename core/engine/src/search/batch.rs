@@ -35,7 +35,7 @@ impl LeafSelector<'_> {
     pub fn find_mates(&mut self) {
         let moves: Vec<_> = self.tree.root().edges.iter().map(|edge| edge.played).collect();
         for mate in mates_in_one(self.game.position(), &moves) {
-            let edge = moves.iter().position(|&own| own == mate);
+            let edge = moves.iter().position(|&legal| legal == mate);
             let child = self.tree.enter(ROOT, edge.expect("it is one of them"));
             if self.tree.nodes[child].visits == 0 {
                 self.tree.back_up_mate(&[ROOT, child]);

@@ -9,7 +9,6 @@ use crate::analysis::{Line, Score, normalise_shares};
 
 /// A part of a search tree, to show.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Branch {
     /// The move that leads here; none at the root.
     pub played: Option<UciMove>,

@@ -22,7 +22,6 @@ use crate::limits::{Deadline, Limits};
 const MAX_VISITS: u64 = 1 << 31;
 
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct TreeOptions {
     /// A search ends when its tree takes so many. Each holds some 1,700 nodes.
     pub megabytes: usize,
@@ -220,6 +219,7 @@ impl TreeSearch {
             depth: (depths.total.div_ceil(depths.visits.max(1)) as u32).max(1),
             deepest: depths.deepest.max(best.moves.len() as u32),
             lines,
+            elapsed: Duration::ZERO,
         }
     }
 
@@ -238,13 +238,13 @@ impl TreeSearch {
     fn ask_for(&mut self, leaves: Vec<Leaf>, stage: Stage) {
         let mut players = self.game.players;
         let mover = self.game.position().turn();
-        let own = self.options.rating.or(*players.ratings.get(mover));
+        let movers_rating = self.options.rating.or(*players.ratings.get(mover));
         // People meet their equals, so a network that is told the opponent's rating plays like the opponent.
-        players.ratings = ByColor::new_with(|side| own.filter(|_| side == mover));
+        players.ratings = ByColor::new_with(|side| movers_rating.filter(|_| side == mover));
         let observe = |leaf: &Leaf| {
             let observation = Observation::in_game(&leaf.position, leaf.history, &players);
             // The opponent is taken to be our equal.
-            let rating = observation.rating.or(own);
+            let rating = observation.rating.or(movers_rating);
             observation.with_rating(rating)
         };
         self.run.observations = leaves.iter().map(observe).collect();

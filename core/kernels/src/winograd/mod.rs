@@ -44,15 +44,15 @@ impl Tile {
             } else {
                 &[0.0, A, -A, B, -B]
             };
-            let Some(&own) = finite.get(point) else {
+            let Some(&chosen) = finite.get(point) else {
                 return [0.0, 0.0, 1.0];
             };
             let apart: f64 = finite
                 .iter()
-                .filter(|&&other| other != own)
-                .map(|other| f64::from(own - other))
+                .filter(|&&other| other != chosen)
+                .map(|other| f64::from(chosen - other))
                 .product();
-            [0, 1, 2].map(|power| f64::from(own).powi(power) / apart)
+            [0, 1, 2].map(|power| f64::from(chosen).powi(power) / apart)
         };
         let down = along(point / (self as usize + 2));
         let across = along(point % (self as usize + 2));

@@ -65,7 +65,8 @@ fn full_if(holds: bool) -> u64 {
     if holds { u64::MAX } else { 0 }
 }
 
-/// Where the moves run out, Lc0 repeats the oldest position, unless that is the first of a game.
+/// Where the moves run out, Lc0 repeats the oldest position, unless that is the first of a game. From the planes
+/// alone it is always repeated, as [`derive`] does it in an export.
 pub(super) fn write(observation: &Observation, out: &mut [u64]) {
     let planes = &observation.planes;
     let history = &observation.context.history;
@@ -92,6 +93,8 @@ pub(super) fn write(observation: &Observation, out: &mut [u64]) {
         if let Some(played) = moves.next() {
             take_back(&mut pieces, played, 1 - plies_ago % 2, planes);
             plies_ago += 1;
+        } else if observation.fen_fields.is_none() {
+            continue;
         } else if pieces == START && white_moves == (plies_ago % 2 == 0) {
             break;
         } else if number == 0 {
@@ -162,7 +165,7 @@ fn exception(index: usize) -> Option<(usize, usize)> {
     const KING_AT_HOME: usize = 60;
     let code = index / 64;
     let from = index % 64;
-    let promotion = PROMOTION_CODES.iter().position(|&own| own == code);
+    let promotion = PROMOTION_CODES.iter().position(|&known| known == code);
     let (piece, code) = match (from, code) {
         (8..16, _) => (OUR_PAWNS, 64 + promotion?),
         // Two squares east becomes three, and two squares west four.

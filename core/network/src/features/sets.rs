@@ -30,7 +30,6 @@ const RATING_STEP: u16 = 200;
     Deserialize,
 )]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum InputSet {
     /// For each of the last moves, the latest first: the squares left, reached and captured on.
     Moves,

@@ -82,7 +82,7 @@ fn attack_maps(net: &mut Builder, pieces: Node, empty: Node) -> Node {
         Reach::Slide(&LINE_STEPS),
         Reach::Leap(&LINE_STEPS),
     ];
-    let own = (0..12).map(|plane| AttackPattern {
+    let attacks_of_pieces = (0..12).map(|plane| AttackPattern {
         plane,
         side: plane % 2,
         reach: by_role[plane / 2],
@@ -92,7 +92,7 @@ fn attack_maps(net: &mut Builder, pieces: Node, empty: Node) -> Node {
         side: i / 4,
         reach: by_role[i % 4],
     });
-    let patterns: Vec<_> = own.chain(checks).collect();
+    let patterns: Vec<_> = attacks_of_pieces.chain(checks).collect();
     let counts = count_attacks(net, pieces, empty, &patterns);
     let alone = |count| (vec![(count, 1.0)], 0.0);
     let several =

@@ -42,7 +42,7 @@ impl Target {
 #[derive(Clone, Copy)]
 pub(super) enum Reach {
     Leap(&'static [Step]),
-    /// The captures of the pawns of the side that patterns.
+    /// One square diagonally forward, for the attacking side.
     Pawn,
     /// Along the lines, up to and with the first man.
     Slide(&'static [Step]),

@@ -175,7 +175,7 @@ fn without_unread(graph: Graph) -> Graph {
         ops,
         outer,
         inner,
-        sight: graph.sight,
+        input_spec: graph.input_spec,
         context: graph
             .context
             .into_iter()

@@ -32,7 +32,6 @@ pub enum Head {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Graph {
     /// The operations, in an order that they can run in.
     pub ops: Vec<Op>,
@@ -42,7 +41,7 @@ pub struct Graph {
     /// tensors do.
     pub inner: GraphIo,
     /// What the learned part takes.
-    pub sight: InputSpec,
+    pub input_spec: InputSpec,
     /// For each input set, the node that stands for it where only the planes are given.
     pub context: Vec<(InputSet, Node)>,
     pub helpers: Vec<(Head, Node)>,
@@ -57,7 +56,7 @@ impl Graph {
             ops,
             outer,
             inner: outer,
-            sight: InputSpec::Planes { mirror: false },
+            input_spec: InputSpec::Planes { mirror: false },
             context: Vec::new(),
             helpers: Vec::new(),
             learned: BTreeMap::new(),

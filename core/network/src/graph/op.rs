@@ -21,7 +21,6 @@ pub type Node = usize;
 
 /// One operation. Its inputs always come before it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Op {
     /// The `[batch, 77, 8, 8]` planes.
     Planes,
@@ -63,6 +62,16 @@ pub enum Op {
     Concat(Vec<Node>),
     /// From `[batch, channels, 8, 8]` to `[batch, channels]`.
     BoardMean(Node),
+    /// From boards to a board.
+    Attention(Attention),
+    /// From two boards to `[batch, 4096]`: each from-square's query times each to-square's key. This and the next
+    /// are moves' logits, of which a back end may work out only the legal ones.
+    PairLogits {
+        queries: Node,
+        keys: Node,
+    },
+    /// A board's cells in a row.
+    CellLogits(Node),
     /// Rounds to a byte and back: to `(0…255 − zero) × step`.
     Quantize {
         input: Node,
@@ -71,9 +80,26 @@ pub enum Op {
     },
 }
 
+/// Among the 64 squares: for each head, `softmax(scale × queries × keysᵀ + biases) × values`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attention {
+    pub queries: Node,
+    pub keys: Node,
+    pub values: Node,
+    /// By head, then the query's square, then the key's.
+    pub biases: Node,
+    /// The channels of one head.
+    pub head_len: usize,
+}
+
+impl Attention {
+    pub fn scale(&self) -> f32 {
+        (self.head_len as f32).sqrt().recip()
+    }
+}
+
 /// A function that keeps the shape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Unary {
     Relu,
     Sigmoid,
@@ -90,7 +116,6 @@ pub enum Unary {
 
 /// A function of two values, broadcast as in NumPy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Binary {
     Add,
     Sub,
@@ -101,7 +126,6 @@ pub enum Binary {
 
 /// A tensor that a model's file must hold.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Weight {
     /// Its key, as PyTorch would name it.
     pub name: String,
@@ -114,7 +138,6 @@ pub struct Weight {
 
 /// How training treats a weight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Role {
     /// A matrix inside the tower.
     Hidden,
@@ -171,8 +194,17 @@ impl Op {
             | Op::Transpose(input)
             | Op::Gather(input, _)
             | Op::Quantize { input, .. }
+            | Op::CellLogits(input)
             | Op::BoardMean(input) => vec![input],
             Op::Binary(_, left, right) => vec![left, right],
+            Op::Attention(Attention {
+                queries,
+                keys,
+                values,
+                biases,
+                ..
+            }) => vec![queries, keys, values, biases],
+            Op::PairLogits { queries, keys } => vec![queries, keys],
             Op::Concat(inputs) => inputs.iter_mut().collect(),
         }
     }

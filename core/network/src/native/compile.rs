@@ -11,7 +11,6 @@ use super::convolution::{Convolution, GroupLimits};
 use super::matrix::{Matrices, Weights, padded};
 use super::program::Program;
 use super::step::{FusedOps, Operand, Operation, Policy, Shape, Step, Value};
-use crate::graph::patterns::{cell_head, pair_head};
 use chessmarro_kernels::{Activation, Kernel, LANES};
 
 type Result<T> = std::result::Result<T, Unsupported>;
@@ -29,18 +28,25 @@ pub(super) fn compile(
     limits: GroupLimits,
     calibration: &Calibration,
 ) -> Result<Program> {
-    let mut compiler = Compiler::new(graph, kernel, limits, calibration);
+    let graph = with_plain_attention(graph);
+    let mut compiler = Compiler::new(&graph, kernel, limits, calibration);
     let policy = compiler.policy()?;
     compiler.finish(Some(policy))
 }
 
 /// Only the steps that lead to the graph's value, which may have any shape.
 pub(super) fn compile_value(graph: &Graph, kernel: Kernel, limits: GroupLimits) -> Result<Program> {
-    Compiler::new(graph, kernel, limits, &Calibration::new()).finish(None)
+    Compiler::new(&with_plain_attention(graph), kernel, limits, &Calibration::new()).finish(None)
+}
+
+/// The runtime's steps for matrices do attention.
+fn with_plain_attention(graph: &Graph) -> Graph {
+    graph.expanded(|op| matches!(op, Op::Attention(_)))
 }
 
 struct Compiler<'a> {
     graph: &'a Graph,
+    shapes: Vec<Vec<usize>>,
     readers: Vec<usize>,
     kernel: Kernel,
     limits: GroupLimits,
@@ -54,6 +60,7 @@ impl<'a> Compiler<'a> {
     fn new(graph: &'a Graph, kernel: Kernel, limits: GroupLimits, calibration: &'a Calibration) -> Self {
         Compiler {
             graph,
+            shapes: graph.shapes(),
             readers: graph.readers(graph.inner),
             kernel,
             limits,
@@ -83,40 +90,37 @@ impl<'a> Compiler<'a> {
         self.graph.constant(node).ok_or_else(|| self.unsupported(node))
     }
 
-    fn push(&mut self, node: Node, operation: Operation, shape: Shape) -> Value {
+    fn push(&mut self, node: Node, operation: Operation) -> Value {
         self.steps.push(Step {
             node,
             operation,
-            shape,
+            shape: Shape::of(&self.shapes[node]),
             fused: FusedOps::default(),
         });
         self.steps.len() - 1
     }
 
     fn policy(&mut self) -> Result<Policy> {
-        let ops = &self.graph.ops;
         let logits = self.graph.inner.policy;
-        if let Op::Linear {
-            input,
-            weight,
-            bias: Some(bias),
-        } = ops[logits]
-        {
-            let weights = self.constant(weight)?;
-            let biases = self.constant(bias)?.values().to_vec();
-            return Ok(Policy::Rows {
-                input: self.value(input)?,
-                weights: padded(weights.values(), weights.shape()[1]),
-                biases,
-            });
-        }
-        if let Some(board) = cell_head(self.graph, logits) {
-            return self.value(board).map(Policy::Cells);
-        }
-        let [queries, keys] = pair_head(self.graph, logits).ok_or_else(|| self.unsupported(logits))?;
-        Ok(Policy::Pairs {
-            queries: self.value(queries)?,
-            keys: self.value(keys)?,
+        Ok(match self.graph.ops[logits] {
+            Op::Linear {
+                input,
+                weight,
+                bias: Some(bias),
+            } => {
+                let weights = self.constant(weight)?;
+                Policy::Rows {
+                    biases: self.constant(bias)?.values().to_vec(),
+                    input: self.value(input)?,
+                    weights: padded(weights.values(), weights.shape()[1]),
+                }
+            }
+            Op::CellLogits(board) => Policy::Cells(self.value(board)?),
+            Op::PairLogits { queries, keys } => Policy::Pairs {
+                queries: self.value(queries)?,
+                keys: self.value(keys)?,
+            },
+            _ => return Err(self.unsupported(logits)),
         })
     }
 
@@ -136,24 +140,25 @@ impl<'a> Compiler<'a> {
     fn fused(&mut self, top: Node) -> Result<Value> {
         let graph = self.graph;
         let mut base = top;
-        let own = |base: Node| (base == top || self.readers[base] == 1).then(|| &graph.ops[base]);
+        let fusable = |base: Node| (base == top || self.readers[base] == 1).then(|| &graph.ops[base]);
         let mut activation = Activation::None;
         let mut addend = None;
         let mut scale = None;
-        if let Some(&Op::Unary(function, input)) = own(base) {
+        if let Some(&Op::Unary(function, input)) = fusable(base) {
             base = input;
             activation = activation_of(function).ok_or_else(|| self.unsupported(top))?;
         }
-        match own(base) {
+        match fusable(base) {
             Some(&Op::Binary(Binary::Add, left, right)) => (base, addend) = (left, Some((right, 1.0))),
             Some(&Op::Binary(Binary::Sub, left, right)) => (base, addend) = (left, Some((right, -1.0))),
             _ => {}
         }
-        if let Some(&Op::Binary(Binary::Mul, left, right)) = own(base) {
+        if let Some(&Op::Binary(Binary::Mul, left, right)) = fusable(base) {
             base = left;
             scale = Some((right, 1.0));
         }
-        let (operation, shape, bias) = match own(base) {
+        let shape = Shape::of(&self.shapes[base]);
+        let (operation, bias) = match fusable(base) {
             Some(
                 &(Op::Conv {
                     input,
@@ -162,19 +167,12 @@ impl<'a> Compiler<'a> {
                     groups: 1,
                 }
                 | Op::Linear { input, weight, bias }),
-            ) => {
-                let (operation, shape) = self.layer(base, input, weight)?;
-                (
-                    operation,
-                    shape,
-                    bias.map(|bias| self.constant(bias)).transpose()?,
-                )
-            }
+            ) => (
+                self.layer(base, input, weight)?,
+                bias.map(|bias| self.constant(bias)).transpose()?,
+            ),
             _ if base == top => return Err(self.unsupported(top)),
-            _ => {
-                let input = self.value(base)?;
-                (Operation::Copy(input), self.steps[input].shape, None)
-            }
+            _ => (Operation::Copy(self.value(base)?), None),
         };
         let mut operand = |operand: Option<(Node, f32)>| {
             operand
@@ -196,13 +194,12 @@ impl<'a> Compiler<'a> {
         Ok(self.steps.len() - 1)
     }
 
-    fn layer(&mut self, node: Node, input: Node, weight: Node) -> Result<(Operation, Shape)> {
+    fn layer(&mut self, node: Node, input: Node, weight: Node) -> Result<Operation> {
         let array = self.constant(weight)?;
         let side = self.graph.kernel_size(weight);
         let weights = Weights::of(array);
-        let outputs = array.shape()[0];
         let squares = self.calibration.get(&node).map(Vec::as_slice);
-        let operation = match (array.shape().len(), side) {
+        Ok(match (array.shape().len(), side) {
             (4, 1 | 3) if input == self.graph.inner.input => Operation::FirstLayer {
                 weights,
                 radius: side / 2,
@@ -219,15 +216,7 @@ impl<'a> Compiler<'a> {
                 )
             }
             _ => return Err(self.unsupported(node)),
-        };
-        Ok((
-            operation,
-            if array.shape().len() == 4 {
-                Shape::Board(outputs)
-            } else {
-                Shape::Flat(outputs)
-            },
-        ))
+        })
     }
 
     fn operand(&mut self, node: Node, sign: f32, shape: Shape) -> Result<Operand> {
@@ -265,82 +254,36 @@ impl<'a> Compiler<'a> {
         let (input, shape) = inputs
             .first()
             .map_or((0, Shape::Flat(1)), |&input| (input, self.steps[input].shape));
-        let (operation, shape) = match (&graph.ops[node], shape) {
-            (Op::Rating(_), _) => (Operation::Ratings, shape),
-            (Op::BoardMean(_), Shape::Board(channels)) => {
-                (Operation::BoardMean(input), Shape::Flat(channels))
-            }
-            (Op::Reshape(..), Shape::Board(channels)) => (
-                Operation::Transpose {
-                    input,
-                    size: [64, channels],
-                    strides: [shape.width() * LANES, 64],
-                },
-                Shape::Flat(64 * channels),
-            ),
-            (Op::Reshape(_, target), _) => {
-                let [channels, 8, 8] = target[..] else {
-                    return Ok(input);
-                };
-                let board = Shape::Board(channels);
-                (
-                    Operation::Transpose {
-                        input,
-                        size: [channels, 64],
-                        strides: [64, board.width() * LANES],
-                    },
-                    board,
-                )
-            }
-            (&Op::Unary(Unary::Softmax, of), Shape::Flat(len)) => (
-                Operation::Softmax(input, self.matrix_size(of).map_or(len, |size| size[1])),
-                shape,
-            ),
-            (&Op::Transpose(of), Shape::Flat(_)) => {
-                let size = self.matrix_size(of).ok_or_else(|| self.unsupported(node))?;
-                (
-                    Operation::Transpose {
-                        input,
-                        size,
-                        strides: [size[1], size[0]],
-                    },
-                    shape,
-                )
-            }
-            (&Op::Binary(Binary::MatMul, left, right), Shape::Flat(len)) => {
-                match [left, right].map(|of| self.matrix_size(of)) {
-                    [Some([rows, depth]), Some([_, 64])] => (
-                        Operation::Products {
-                            left: input,
-                            right: inputs[1],
-                            rows,
-                            depth,
-                        },
-                        Shape::Flat(len / depth * 64),
-                    ),
-                    _ => return Err(self.unsupported(node)),
-                }
-            }
-            (Op::Gather(_, indices), Shape::Flat(_)) => (
-                Operation::Gather(input, indices.clone()),
-                Shape::Flat(indices.len()),
-            ),
+        let operation = match (&graph.ops[node], shape, &self.shapes[node][..]) {
+            (Op::Rating(_), ..) => Operation::Ratings,
+            (Op::BoardMean(_), Shape::Board(_), _) => Operation::BoardMean(input),
+            (Op::Reshape(..), Shape::Board(channels), _) => Operation::Transpose {
+                input,
+                size: [64, channels],
+                strides: [shape.width() * LANES, 64],
+            },
+            (Op::Reshape(..), _, &[_, channels, 8, 8]) => Operation::Transpose {
+                input,
+                size: [channels, 64],
+                strides: [64, Shape::Board(channels).width() * LANES],
+            },
+            (Op::Reshape(..), ..) => return Ok(input),
+            (Op::Unary(Unary::Softmax, _), Shape::Flat(_), &[.., len]) => Operation::Softmax(input, len),
+            (Op::Transpose(_), Shape::Flat(_), &[_, columns, rows]) => Operation::Transpose {
+                input,
+                size: [rows, columns],
+                strides: [columns, rows],
+            },
+            (&Op::Binary(Binary::MatMul, left, _), Shape::Flat(_), &[_, rows, 64]) => Operation::Products {
+                left: input,
+                right: inputs[1],
+                rows,
+                depth: self.shapes[left][2],
+            },
+            (Op::Gather(_, indices), Shape::Flat(_), _) => Operation::Gather(input, indices.clone()),
             _ => return Err(self.unsupported(node)),
         };
-        Ok(self.push(node, operation, shape))
-    }
-
-    /// The rows and columns of a value that is some matrices.
-    fn matrix_size(&self, node: Node) -> Option<[usize; 2]> {
-        match self.graph.ops[node] {
-            Op::Reshape(_, ref shape) => shape.as_slice().try_into().ok(),
-            Op::Transpose(input) => self.matrix_size(input).map(|[rows, columns]| [columns, rows]),
-            Op::Binary(Binary::MatMul, left, right) => {
-                Some([self.matrix_size(left)?[0], self.matrix_size(right)?[1]])
-            }
-            Op::Unary(_, input) | Op::Binary(_, input, _) => self.matrix_size(input),
-            _ => None,
-        }
+        Ok(self.push(node, operation))
     }
 }
 

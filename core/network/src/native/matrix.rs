@@ -73,18 +73,19 @@ impl Weights {
     /// A factor for each input that evens out the rounding between it and its weights. `squares`
     /// has each input's mean square over some positions.
     fn balance(&self, squares: &[f32]) -> Vec<Block> {
-        let mut own = vec![0.0; self.inputs];
+        let mut weight_squares = vec![0.0; self.inputs];
         for (row, weights) in self.blocks.chunks(self.width).enumerate() {
-            own[row % self.inputs] += floats(weights).iter().map(|weight| weight * weight).sum::<f32>();
+            weight_squares[row % self.inputs] +=
+                floats(weights).iter().map(|weight| weight * weight).sum::<f32>();
         }
         // An input that calibration never saw move may still do so.
         let floor = |squares: &[f32]| 0.01 * squares.iter().sum::<f32>() / squares.len() as f32 + 1e-12;
-        let own_floor = floor(&own);
+        let own_floor = floor(&weight_squares);
         let their_floor = floor(squares);
-        let factors = own
+        let factors = weight_squares
             .iter()
             .zip(squares)
-            .map(|(own, theirs)| ((own + own_floor) / (theirs + their_floor)).powf(0.25));
+            .map(|(weight_square, theirs)| ((weight_square + own_floor) / (theirs + their_floor)).powf(0.25));
         padded(&factors.collect::<Vec<_>>(), self.inputs)
     }
 }

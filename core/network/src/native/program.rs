@@ -78,7 +78,7 @@ impl Program {
                     .map(|earlier| buffer_of[earlier]),
             );
         }
-        let input_spec = graph.sight;
+        let input_spec = graph.input_spec;
         let assumed_rating = graph.rating().unwrap_or(0);
         Program {
             steps,
@@ -137,7 +137,7 @@ impl Program {
     }
 
     fn answer(&self, position: usize, space: &Workspace, evaluation: &mut Evaluation) {
-        let own = |value: Value| {
+        let cells_of = |value: Value| {
             let shape = self.steps[value].shape;
             (
                 &space.buffers[self.buffer_of[value]][position * shape.blocks()..],
@@ -145,20 +145,20 @@ impl Program {
             )
         };
         let places = space.inputs.legal_logits(position);
-        evaluation.value = own(self.value).0[0].0[0];
+        evaluation.value = cells_of(self.value).0[0].0[0];
         evaluation.logits.resize(places.len(), 0.0);
         let out = evaluation.logits.as_mut_slice();
         match &self.policy {
             None => {}
             &Some(Policy::Cells(board)) => {
-                let (board, width) = own(board);
+                let (board, width) = cells_of(board);
                 for (logit, &place) in out.iter_mut().zip(places) {
                     *logit = floats(board)[cell_of(place, width)];
                 }
             }
             &Some(Policy::Pairs { queries, keys }) => {
-                let (left, width) = own(queries);
-                let (right, _) = own(keys);
+                let (left, width) = cells_of(queries);
+                let (right, _) = cells_of(keys);
                 self.kernel.run(DotProducts {
                     places,
                     left,
@@ -174,7 +174,7 @@ impl Program {
                 weights,
                 biases,
             }) => {
-                let (right, width) = own(*input);
+                let (right, width) = cells_of(*input);
                 self.kernel.run(DotProducts {
                     places,
                     left: weights,
@@ -302,11 +302,11 @@ impl Program {
                 per_square: if blocks.len() > width { width } else { 0 },
             },
             &Operand::Value(value) => {
-                let own = self.steps[value].shape;
+                let step_shape = self.steps[value].shape;
                 Broadcast {
                     blocks: read(value),
-                    per_position: own.blocks(),
-                    per_square: if own.is_board() { width } else { 0 },
+                    per_position: step_shape.blocks(),
+                    per_square: if step_shape.is_board() { width } else { 0 },
                 }
             }
         };

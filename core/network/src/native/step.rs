@@ -21,6 +21,14 @@ pub(super) enum Shape {
 }
 
 impl Shape {
+    /// How a value of a graph's [shape](crate::graph::Graph::shapes) is laid out.
+    pub fn of(axes: &[usize]) -> Self {
+        match *axes {
+            [1, channels, 8, 8] => Shape::Board(channels),
+            _ => Shape::Flat(axes.iter().product()),
+        }
+    }
+
     /// The floats in a row.
     pub fn len(self) -> usize {
         let (Shape::Board(len) | Shape::Flat(len)) = self;

@@ -21,7 +21,7 @@ impl BatchSpec {
     pub fn of(graph: &Graph) -> Self {
         let helpers = graph.helpers.iter().map(|&(head, _)| head).collect();
         BatchSpec {
-            input: graph.sight,
+            input: graph.input_spec,
             assumed_rating: graph.rating(),
             helpers,
         }
@@ -35,7 +35,6 @@ impl BatchSpec {
 /// Positions as one network sees them. Its policy is read over each position's list of legal moves, some
 /// 64 wide, not over 4096. The lists are in the same order for every network.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct PackedPositions {
     pub inputs: Inputs,
     /// The length of every list, with its padding.
@@ -61,7 +60,7 @@ impl PackedPositions {
         let ratings = spec.assumed_rating.map(|assumed| {
             observations
                 .iter()
-                .map(|own| spec.input.rating(own, assumed))
+                .map(|observation| spec.input.rating(observation, assumed))
                 .collect()
         });
         PackedPositions {

@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 /// Another process ended, or stayed silent for too long.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error, Serialize, Deserialize)]
 #[error("rank {rank} lost another rank ({cause})")]
 pub struct LostRank {
     /// The rank that noticed.

@@ -10,5 +10,5 @@ mod trainer;
 pub use batch::{BatchSpec, PackedPositions, TrainingBatch};
 pub use collective::{Collective, LostRank, SingleProcess};
 pub use constants::{MIN_MICRO_BATCH, SOFTENING, adamw, muon};
-pub use settings::{OptimizerKind, Precision, TrainerSettings, UpdateRule};
+pub use settings::{OptimizerKind, TrainerSettings, UpdateRule};
 pub use trainer::{Stager, Trainer, TrainerError};

@@ -3,27 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use crate::graph::{Role, Weight};
-
-/// The floating-point type of a training step's activations.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Precision {
-    /// The fastest that the hardware has.
-    Auto,
-    /// 32 bits.
-    Fp32,
-    /// 16 bits with the range of 32.
-    Bf16,
-    /// 16 bits with a small range, which needs the loss scaled.
-    Fp16,
-}
+use crate::precision::Precision;
 
 /// Which rule updates the tower's matrices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum OptimizerKind {
     /// AdamW, like every other weight.
     AdamW,
@@ -40,9 +24,8 @@ pub enum UpdateRule {
 }
 
 /// `configs/defaults.toml` describes those that have no comment here.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TrainerSettings {
-    /// Never `Auto`.
     pub precision: Precision,
     /// The positions that go through the network at a time, until memory runs out. Above 0.
     pub micro_batch: usize,

@@ -10,7 +10,6 @@ use crate::unsupported::Unsupported;
 
 /// Why a trainer could not go on.
 #[derive(Clone, Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum TrainerError {
     /// Even at the smallest micro-batch. It holds the back end's message.
     #[error("{0}")]

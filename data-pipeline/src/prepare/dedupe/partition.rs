@@ -174,13 +174,13 @@ impl Spill for Context {
 
     fn take(bytes: &mut &[u8]) -> Option<Self> {
         let line = bytes.split_off(..=memchr::memchr(b'\n', bytes)?)?;
-        let mut context = Context::default();
-        context.history = str::from_utf8(line).ok()?.parse().ok()?;
-        context.opponent_rating = Spill::take(bytes)?;
-        context.clock = Spill::take(bytes)?;
-        context.time_control = Spill::take(bytes)?;
-        context.is_best_play = u8::take(bytes)? == 1;
-        Some(context)
+        Some(Context {
+            history: str::from_utf8(line).ok()?.parse().ok()?,
+            opponent_rating: Spill::take(bytes)?,
+            clock: Spill::take(bytes)?,
+            time_control: Spill::take(bytes)?,
+            is_best_play: u8::take(bytes)? == 1,
+        })
     }
 }
 

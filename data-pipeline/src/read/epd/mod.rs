@@ -4,6 +4,7 @@ mod operations;
 
 use chessmarro_chess::fen::{parse_fen_noting, split_fen};
 use chessmarro_chess::notation::{Letters, is_mark, parse_result};
+use chessmarro_chess::sentence;
 use chessmarro_chess::value::{Eval, parse_finite, parse_mate};
 use chessmarro_chess::{Fault, Reason, Repair, excerpt, parse_fen};
 use operations::{Operation, operations};
@@ -47,8 +48,9 @@ pub(super) fn has_operations(line: &str) -> bool {
 
 /// The operands of all operations with this code.
 fn operands<'a>(operations: &[Operation<'a>], code: &str) -> Vec<&'a str> {
-    let own = operations.iter().filter(|operation| operation.code == code);
-    own.flat_map(|operation| operation.operands.iter().copied())
+    let matching = operations.iter().filter(|operation| operation.code == code);
+    matching
+        .flat_map(|operation| operation.operands.iter().copied())
         .collect()
 }
 
@@ -71,10 +73,13 @@ impl Plan {
             .collect();
         let answers = lines
             .iter()
-            .flat_map(|(_, own)| [moves_of(own, "bm"), moves_of(own, "am")].concat());
+            .flat_map(|(_, record)| [moves_of(record, "bm"), moves_of(record, "am")].concat());
         let letters = pipeline.letters(answers);
-        let scored = |(fen, own): &(&str, Vec<Operation>)| {
-            Some((parse_fen(fen).ok()?, parse_finite(operands(own, "ce").first()?)?))
+        let scored = |(fen, record): &(&str, Vec<Operation>)| {
+            Some((
+                parse_fen(fen).ok()?,
+                parse_finite(operands(record, "ce").first()?)?,
+            ))
         };
         let scores: Vec<_> = lines.iter().filter_map(scored).collect();
         let small = scores.iter().filter(|(_, number)| number.abs() < SMALL).count();
@@ -182,7 +187,13 @@ fn row_of(line: &str, plan: Plan, chunk: &mut ParsedChunk) -> Result<(Row, Chess
 
 /// For the side to move.
 fn score_of(operations: &[Operation], plan: Plan, position: &Chess) -> Result<Option<Eval>, Fault> {
-    let unreadable = |text| Reason::BadValue.because(format!("\"{}\" is not a score", excerpt(text)));
+    let unreadable = |text| {
+        Reason::BadValue.because(sentence!(
+            "not_a_score",
+            "\"{text}\" is not a score",
+            text = excerpt(text)
+        ))
+    };
     // `bm #3` is not standard, but mate collections use it.
     let marked = operands(operations, "bm")
         .into_iter()

@@ -235,10 +235,10 @@ impl Series {
             SURE
         };
         let is_from_start = rows.first().is_some_and(|row| row.fen.ply() == 0);
-        let own = misses
+        let of_game = misses
             .verdict(needed)
             .filter(|_| is_from_start || usual.is_none());
-        let side = own
+        let side = of_game
             .or(pooled)
             .or(misses.verdict(margin))
             .or(usual)
@@ -288,9 +288,9 @@ impl<'a> Neighbours<'a> {
                 let series = Series::both_of(&game, |_| {})
                     .into_iter()
                     .find(|series| series.dialect == dialect);
-                let own = series.and_then(|series| Some(series.misses(series.unit(&[])?, result)));
-                for (sum, own) in sums.0.iter_mut().zip(own.unwrap_or_default().0) {
-                    *sum += own;
+                let of_game = series.and_then(|series| Some(series.misses(series.unit(&[])?, result)));
+                for (sum, miss) in sums.0.iter_mut().zip(of_game.unwrap_or_default().0) {
+                    *sum += miss;
                 }
                 let is_clear = sums.verdict(SURE) == Some(Side::White) || sums.which_mover(SURE).is_some();
                 if is_clear && sums.0.iter().any(|&sum| sum > ENOUGH) {

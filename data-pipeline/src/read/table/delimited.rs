@@ -1,6 +1,7 @@
 //! CSV and its kin. Rows are cut here and not by the `csv` crate, which lets one unclosed quote
 //! swallow the rows after it without a word.
 
+use chessmarro_chess::sentence;
 use std::collections::VecDeque;
 
 use chessmarro_chess::Reason;
@@ -211,7 +212,10 @@ impl<L: Iterator<Item = Line>> Iterator for Records<L> {
         for later in taken.into_iter().rev() {
             self.returned.push_front(later);
         }
-        let fault = Reason::BrokenRow.because("a cell opens with a quote that is never closed");
+        let fault = Reason::BrokenRow.because(sentence!(
+            "open_quote",
+            "a cell opens with a quote that is never closed"
+        ));
         Some(Record::broken(place, fault, text))
     }
 }

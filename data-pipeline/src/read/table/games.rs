@@ -1,5 +1,6 @@
 //! Rows that hold a game or a puzzle.
 
+use chessmarro_chess::sentence;
 use std::borrow::Cow;
 
 use chessmarro_chess::game::Game;
@@ -58,8 +59,10 @@ pub(super) fn read_game(
     let raw = lexer.next_game(&mut plies).unwrap_or_default();
     while let Some(more) = lexer.next_game(&mut plies) {
         if !more.plies.is_empty() {
-            return Err(Reason::BrokenMovetext
-                .because("there are more moves after the end of the game; give each game its own row"));
+            return Err(Reason::BrokenMovetext.because(sentence!(
+                "moves_after_end",
+                "there are more moves after the end of the game; give each game its own row"
+            )));
         }
     }
     let in_seconds = |cell: &str| {
@@ -121,7 +124,10 @@ pub(super) fn read_puzzle(
         play_line(words.clone(), &position, reader)
     })?;
     if line.len() < 2 {
-        return Err(Reason::BrokenRow.because("a puzzle needs the opponent's move and then the solution"));
+        return Err(Reason::BrokenRow.because(sentence!(
+            "short_puzzle",
+            "a puzzle needs the opponent's move and then the solution"
+        )));
     }
     let start = Row::of(&position);
     let mut rows = Vec::new();

@@ -30,7 +30,11 @@ pub(super) fn read<'a>(
     Surroundings {
         clocks: hundredths.map(|all| {
             all.into_iter()
-                .map(|own| (0.0..f32::INFINITY).contains(&own).then_some(own / 100.0))
+                .map(|hundredths| {
+                    (0.0..f32::INFINITY)
+                        .contains(&hundredths)
+                        .then_some(hundredths / 100.0)
+                })
                 .collect()
         }),
         // The first position has none.

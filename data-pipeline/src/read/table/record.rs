@@ -1,5 +1,6 @@
 //! One row of text cells, from a table in any format.
 
+use chessmarro_chess::sentence;
 use chessmarro_chess::{Fault, Reason, excerpt};
 use csv::StringRecord;
 
@@ -18,7 +19,11 @@ pub(super) struct Record {
 impl Record {
     pub fn new(place: Place, cells: StringRecord) -> Self {
         if cells.len() > COLUMNS {
-            let fault = Reason::OverLimit.because(format!("the row has more than {COLUMNS} cells"));
+            let fault = Reason::OverLimit.because(sentence!(
+                "wide_row",
+                "the row has more than {max} cells",
+                max = COLUMNS
+            ));
             return Record::broken(place, fault, &cells[0]);
         }
         Record {

@@ -1,7 +1,7 @@
 //! A folded graph as ONNX, mostly one operator for each operation.
 
 use chessmarro_chess::Observation;
-use chessmarro_chess::encoding::{PLANES, POLICY_SIZE};
+use chessmarro_chess::encoding::POLICY_SIZE;
 use chessmarro_model::Model;
 use chessmarro_network::graph::{Graph, Node, Op, Unary, with_batch};
 use chessmarro_network::{Array, Storage};
@@ -12,7 +12,7 @@ use super::quantize::{Plan, Range, rows_as_bytes};
 use super::schema::{BINARY, HEADER_KEY, Header, UNARY, checksum};
 use crate::error::{Error, Result};
 
-use crate::precision::Precision;
+use chessmarro_network::Precision;
 
 /// Old enough for onnxruntime-web and OpenVINO, and for the runtimes on school machines.
 const OPSET: i64 = 17;
@@ -150,9 +150,7 @@ impl Writer<'_> {
         let graph = self.graph;
         let name = self.name(node);
         match &graph.ops[node] {
-            Op::Planes => self.input("planes", node, &[PLANES, 8, 8]),
-            Op::Rating(_) => self.input("elo", node, &[1]),
-            &Op::Context(set) => self.input(set.into(), node, &[set.planes(), 8, 8]),
+            op if let Some(name) = op.input_name() => self.input(name, node, &self.graph.shapes()[node][1..]),
             Op::Constant(array) => self
                 .out
                 .initializer
@@ -263,8 +261,6 @@ impl Writer<'_> {
     }
 
     /// An operation's operator and attributes. What else that reads is added to `inputs`.
-    // The operations are open to additions, so a wildcard is needed. This lint lists those that reach it.
-    #[deny(clippy::wildcard_enum_match_arm)]
     fn describe(
         &mut self,
         op: &Op,
@@ -336,8 +332,10 @@ impl Writer<'_> {
             | Op::Weight(_)
             | Op::Constant(_)
             | Op::BatchNorm { .. }
+            | Op::Attention(_)
+            | Op::PairLogits { .. }
+            | Op::CellLogits(_)
             | Op::Quantize { .. } => return Err(unsupported()),
-            _ => unreachable!("clippy lists any operation that has no arm"),
         })
     }
 }

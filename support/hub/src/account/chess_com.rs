@@ -87,9 +87,9 @@ impl Fetch<'_, '_> {
                 index.insert(name.clone(), fetched);
                 self.keep(&name, &texts, &index)?;
             }
-            let own = index.get(&name).map_or(0, |month| month.games);
-            files.extend((own > 0).then(|| self.folder.join(&name)));
-            games += own;
+            let in_month = index.get(&name).map_or(0, |month| month.games);
+            files.extend((in_month > 0).then(|| self.folder.join(&name)));
+            games += in_month;
             self.tell(games)?;
             if games >= self.wanted {
                 break;

@@ -114,8 +114,8 @@ fn renew(refresh_token: &str) -> Result<String, Problem> {
 pub(crate) fn credentials() -> Result<Option<Credentials>, Problem> {
     // Kaggle's notebooks name a file in the first. The second holds a token, or the path of a file that does.
     let notebooks = setting("KAGGLE_API_V1_TOKEN").and_then(|path| token_in(path.as_ref()));
-    let own = || setting("KAGGLE_API_TOKEN").map(|token| token_in(token.as_ref()).unwrap_or(token));
-    if let Some(token) = notebooks.or_else(own) {
+    let users = || setting("KAGGLE_API_TOKEN").map(|token| token_in(token.as_ref()).unwrap_or(token));
+    if let Some(token) = notebooks.or_else(users) {
         return Ok(Some(Credentials::bearer(&token)));
     }
     if let Some((username, key)) = setting("KAGGLE_USERNAME").zip(setting("KAGGLE_KEY")) {

@@ -6,14 +6,14 @@ import { ask, request } from "../api";
 import { writeGames } from "../engine";
 import { allGames, isBlank, namedTree } from "../game/saved";
 import { useAction } from "../hooks";
-import { detail, t } from "../text";
+import { said, t, type Sentence } from "../text";
 import { Card, Field, FileButton, Form, Trouble } from "../widgets";
 
 interface Added {
   added: number;
   known: number;
   others: number;
-  faults: string[];
+  fault_sentences?: Sentence[];
 }
 
 interface Props {
@@ -29,6 +29,7 @@ export function AddGames({ student, account, allowsAccounts, isFetching, onAdd }
   const [player, setPlayer] = useState("");
   const [added, setAdded] = useState<Added>();
   const { run, error } = useAction();
+  const fault = added?.fault_sentences?.[0];
   const whose: Record<string, string> = student ? { student } : {};
   const send = (file: () => Promise<Blob>): void =>
     run(async () => {
@@ -84,7 +85,7 @@ export function AddGames({ student, account, allowsAccounts, isFetching, onAdd }
           {t("gamesAdded", { added: added.added, known: added.known, others: added.others })}
         </p>
       )}
-      <Trouble error={error ?? (added?.faults[0] && `${t("import.leftOut")} ${detail(added.faults[0])}`)} />
+      <Trouble error={error ?? (fault && `${t("import.leftOut")} ${said(fault)}`)} />
     </Card>
   );
 }

@@ -72,7 +72,7 @@ function MarksCard({ assignment, onChange }: { assignment: Assignment; onChange:
 
 function NewAssignment({ picked, onAssign }: { picked: string[]; onAssign: () => void }): VNode {
   const students = useGet<Student[]>("students", 5_000).data?.filter(
-    (own) => own.has_joined && !own.is_teacher,
+    (student) => student.has_joined && !student.is_teacher,
   );
   const { run, isBusy, error } = useAction();
   const assign = ({ title }: Record<string, string>, form: HTMLFormElement): void =>
@@ -127,7 +127,7 @@ export function TeachersExercises({ exercises, assignments }: Props): VNode {
   const given = assignments.data ?? [];
   const open = given.find(({ id }) => id === marked) ?? given[0];
   const toggle = (id: string): void =>
-    setPicked(picked.includes(id) ? picked.filter((own) => own !== id) : [...picked, id]);
+    setPicked(picked.includes(id) ? picked.filter((other) => other !== id) : [...picked, id]);
   const afterAssigning = (): void => {
     setPicked([]);
     setMarked("");
@@ -163,8 +163,8 @@ export function TeachersExercises({ exercises, assignments }: Props): VNode {
           <Field label="theme">
             <select value={theme} onChange={({ currentTarget }) => setTheme(currentTarget.value)}>
               <option value="">{t("all")}</option>
-              {[...new Set(pool.flatMap(({ themes }) => themes))].sort().map((own) => (
-                <option value={own}>{themeName(own)}</option>
+              {[...new Set(pool.flatMap(({ themes }) => themes))].sort().map((name) => (
+                <option value={name}>{themeName(name)}</option>
               ))}
             </select>
           </Field>

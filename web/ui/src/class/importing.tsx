@@ -4,13 +4,13 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { ask } from "../api";
 import { useAction } from "../hooks";
-import { detail, t, type Key } from "../text";
+import { said, t, type Key, type Sentence } from "../text";
 import { Card, Checkbox, FileButton, Trouble } from "../widgets";
 
 interface Imported {
   scenarios: number;
   answers: number;
-  faults: string[];
+  fault_sentences?: Sentence[];
   unchanged?: number;
   conflicts?: number;
   completed?: number;
@@ -31,8 +31,8 @@ function Changes({ imported }: { imported: Imported }): VNode {
   return (
     <>
       <p role="status">{lines.join(" ") || t("import.nothing")}</p>
-      {imported.faults.map((fault) => (
-        <Trouble key={fault} error={`${t("import.leftOut")} ${detail(fault)}`} />
+      {imported.fault_sentences?.map((fault) => (
+        <Trouble key={fault.text} error={`${t("import.leftOut")} ${said(fault)}`} />
       ))}
     </>
   );

@@ -3,7 +3,7 @@
 import type { VNode } from "preact";
 import { request, type Job } from "../api";
 import { useAction, useSession } from "../hooks";
-import { detail, t, type Key } from "../text";
+import { said, t, type Key } from "../text";
 import { Trouble } from "../widgets";
 
 interface Props {
@@ -43,7 +43,7 @@ export function JobState({ route, job, done, total, kept, onChange }: Props): VN
           {t("continue")}
         </button>
       )}
-      <Trouble error={error ?? (job.error && `${t("jobFailed")} ${detail(job.error)}`)} />
+      <Trouble error={error ?? (job.error && `${t("jobFailed")} ${said(job.error_sentence ?? job.error)}`)} />
       {isUnfinished && <small class="whole">{t(kept)}</small>}
     </div>
   );

@@ -28,8 +28,8 @@ function Castling({ fen, onChange }: { fen: string; onChange: (rights: string) =
       board.kingOf(color) === parseSquare(king) && board.pieces(color, "rook").has(parseSquare(rook)),
   );
   const toggle = (letter: string): void => {
-    const kept = possible.filter((own) => rights.includes(own.letter) !== (own.letter === letter));
-    onChange(kept.map((own) => own.letter).join("") || "-");
+    const kept = possible.filter((right) => rights.includes(right.letter) !== (right.letter === letter));
+    onChange(kept.map((right) => right.letter).join("") || "-");
   };
   if (possible.length === 0) return null;
   return (

@@ -39,20 +39,20 @@ export function Tiles({
   under,
 }: {
   exercises: Exercise[];
-  under: (own: Exercise) => ComponentChildren;
+  under: (exercise: Exercise) => ComponentChildren;
 }): VNode {
   const [count, setCount] = useState(PAGE_SIZE);
   return (
     <>
       <div class="gallery">
-        {exercises.slice(0, count).map((own) => (
-          <div key={own.id} class="card tile">
-            <a class="tile" href={`#/exercises/${own.id}`}>
-              <Board fen={own.fen} last={own.last_move} isSmall />
-              <b>{titleOf(own)}</b>
+        {exercises.slice(0, count).map((exercise) => (
+          <div key={exercise.id} class="card tile">
+            <a class="tile" href={`#/exercises/${exercise.id}`}>
+              <Board fen={exercise.fen} last={exercise.last_move} isSmall />
+              <b>{titleOf(exercise)}</b>
             </a>
-            <Tags exercise={own} />
-            <span>{under(own)}</span>
+            <Tags exercise={exercise} />
+            <span>{under(exercise)}</span>
           </div>
         ))}
       </div>

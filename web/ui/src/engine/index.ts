@@ -1,6 +1,6 @@
 // Asks the engine in this browser. The server gets the same question only for what it alone can run.
 
-import { ask, type Choice, type Evaluation, type Session } from "../api";
+import { ask, type Choice, type Evaluation, type Sentence, type Session } from "../api";
 import type { Coaching, Reviewed } from "../review/types";
 import type { GameTree, Place } from "../game/tree";
 import { host } from "../host";
@@ -52,7 +52,7 @@ function networkOf(name: string): Promise<Blob | null> {
 /** Undefined if one of them runs only on the server. */
 async function filesOf(models: string[]): Promise<Question["networks"]> {
   const files = new Map<string, Blob>();
-  for (const name of models.filter((own) => own !== "classic")) {
+  for (const name of models.filter((model) => model !== "classic")) {
     const file = await networkOf(name);
     if (!file) return undefined;
     files.set(name, file);
@@ -99,7 +99,7 @@ export async function coach(
 ): Promise<Coaching> {
   const files = await filesOfJudge(request.model, session);
   if (!files) return ask("POST", "coach", request, signal);
-  const body = { ...request, default_model: session.model };
+  const body = { request, default_model: session.model };
   return searchThread.ask({ route: "coach", body, networks: files, signal });
 }
 
@@ -111,7 +111,7 @@ export async function review(
 ): Promise<Reviewed> {
   type Answer = { report: { games: [Reviewed] } };
   const files = await filesOfJudge(request.model, session, request.rollouts > 0);
-  const body = { ...request, default_model: session.model };
+  const body = { request, default_model: session.model };
   const answer = files
     ? reviewThread.ask<Answer>({ route: "review", body, networks: files, signal, onProgress })
     : reviewOnServer<Answer>(request, signal, onProgress);
@@ -125,8 +125,8 @@ export function reviewOnServer<T>(
 ): Promise<T> {
   type Underway = { stage: Progress["stage"]; done: number; total: number } | null;
   const ticket = Math.floor(Math.random() * 2 ** 31);
-  const tell = (own: Underway): unknown =>
-    own && onProgress?.({ stage: own.stage, share: own.done / (own.total || 1) });
+  const tell = (underway: Underway): unknown =>
+    underway && onProgress?.({ stage: underway.stage, share: underway.done / (underway.total || 1) });
   // The review's own request reports a failure.
   const poll = (): void => void ask<Underway>("GET", `review/${ticket}`).then(tell, () => undefined);
   const timer = setInterval(poll, PROGRESS_EVERY_MS);
@@ -140,7 +140,7 @@ export function readMove(fen: string, text: string): Promise<string> {
 }
 
 /** PGN or a FEN. There is at least one game, and a fault for each that could not be read. */
-export function readGames(text: string): Promise<{ games: [GameTree, ...GameTree[]]; faults: string[] }> {
+export function readGames(text: string): Promise<{ games: [GameTree, ...GameTree[]]; faults: Sentence[] }> {
   return textThread.ask({ route: "read-games", body: { text } });
 }
 

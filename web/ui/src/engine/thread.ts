@@ -26,8 +26,8 @@ function loadParts(): NonNullable<typeof parts> {
       ? "worker.js"
       : host
           .file("worker.js")
-          .then((own) => URL.createObjectURL(new Blob([own], { type: "text/javascript" }))),
-    host.file("engine.wasm").then(async (own) => WebAssembly.compile(await own.arrayBuffer())),
+          .then((file) => URL.createObjectURL(new Blob([file], { type: "text/javascript" }))),
+    host.file("engine.wasm").then(async (file) => WebAssembly.compile(await file.arrayBuffer())),
   ]);
   parts.catch(() => (parts = undefined));
   return parts;
@@ -89,7 +89,7 @@ export class Thread {
       worker.onmessage = ({ data }: MessageEvent<Reply>) => {
         if (data.progress) onProgress?.(data.progress);
         else if (data.crash) end(new Problem("engine", data.crash));
-        else if (data.refusal) reject(new Problem(data.refusal.code, data.refusal.error));
+        else if (data.refusal) reject(new Problem(data.refusal.code, data.refusal.sentence));
         else resolve(data.answer);
       };
       worker.postMessage(request);

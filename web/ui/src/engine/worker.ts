@@ -1,5 +1,7 @@
 // Runs the WebAssembly module off the page's thread. It fetches nothing: the page hands it all that it needs.
 
+import type { Sentence } from "../api";
+
 export type Request =
   { module: WebAssembly.Module } | { call: "load" | "ask"; name: string; content: Blob | string };
 
@@ -10,7 +12,7 @@ export interface Progress {
 
 export interface Reply {
   answer?: unknown;
-  refusal?: { code: string; error: string };
+  refusal?: { code: string; sentence: Sentence };
   /** The module has failed, and this worker is of no further use. */
   crash?: string;
   /** The answer is still to come. */

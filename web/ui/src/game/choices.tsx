@@ -20,7 +20,7 @@ function Chart({ view, policies }: { view: View; policies: Share[][] }): VNode {
   const curves = (policies[0] ?? [])
     .map(({ move }) => ({
       move,
-      shares: policies.map((policy) => policy.find((own) => own.move === move)?.share ?? 0),
+      shares: policies.map((policy) => policy.find((entry) => entry.move === move)?.share ?? 0),
     }))
     .sort((first, second) => Math.max(...second.shares) - Math.max(...first.shares))
     .slice(0, CURVES);
@@ -48,7 +48,7 @@ function Chart({ view, policies }: { view: View; policies: Share[][] }): VNode {
         {curves.map(({ shares }, place) => (
           <polyline
             class={`series${place}`}
-            points={shares.map((own, step) => [across(step), down(own)]).join(" ")}
+            points={shares.map((share, step) => [across(step), down(share)]).join(" ")}
           />
         ))}
       </svg>

@@ -6,7 +6,7 @@ import { Problem } from "../api";
 import { readGames } from "../engine";
 import { useAction, useStored } from "../hooks";
 import { textOf } from "../storage";
-import { detail, t } from "../text";
+import { said, t, type Sentence } from "../text";
 import { Card, Field, FileButton, Form, Trouble } from "../widgets";
 import { subtitleOf, titleOf } from "./list";
 import { addGame, type Seating } from "./saved";
@@ -25,7 +25,7 @@ function Picker({ games, onPick }: { games: GameTree[]; onPick: (games: GameTree
   const found = games.filter((game) => words.every((word) => textOfTags(game).includes(word)));
   const listed = found.slice(0, MAX_LISTED);
   const toggle = (game: GameTree): void =>
-    setPicked(picked.includes(game) ? picked.filter((own) => own !== game) : [...picked, game]);
+    setPicked(picked.includes(game) ? picked.filter((other) => other !== game) : [...picked, game]);
   return (
     <div class="stack">
       <p role="status">{t("pickGames", { count: games.length })}</p>
@@ -70,7 +70,7 @@ function Picker({ games, onPick }: { games: GameTree[]; onPick: (games: GameTree
 export function Import({ seating, onAdd }: { seating: Seating; onAdd?: (id: string) => void }): VNode {
   const [{ pgn }, keep] = useStored("review", { pgn: "" });
   const [choice, setChoice] = useState<GameTree[]>();
-  const [faults, setFaults] = useState<string[]>([]);
+  const [faults, setFaults] = useState<Sentence[]>([]);
   const { run, error, isBusy } = useAction();
   const add = (games: GameTree[]): void => {
     const dated = (tree: GameTree): GameTree =>
@@ -113,7 +113,7 @@ export function Import({ seating, onAdd }: { seating: Seating; onAdd?: (id: stri
         </div>
       </Form>
       <Trouble error={error} />
-      <Trouble error={faults[0] && `${t("unreadGames", { count: faults.length })} (${detail(faults[0])})`} />
+      <Trouble error={faults[0] && `${t("unreadGames", { count: faults.length })} (${said(faults[0])})`} />
       {choice && <Picker games={choice} onPick={add} />}
     </Card>
   );

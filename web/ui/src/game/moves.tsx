@@ -87,7 +87,7 @@ export function Steps({ view }: { view: View }): VNode {
   const siblings = node > 0 ? (children[parent] ?? []) : [];
   const first = node > 0 ? 0 : undefined;
   const back = node > 0 ? parent : undefined;
-  const onward = pathTo(tree, followed).find((own) => nodeOf(tree, own).parent === node);
+  const onward = pathTo(tree, followed).find((step) => nodeOf(tree, step).parent === node);
   const forward = onward ?? (node === tree.end ? undefined : children[node]?.[0]);
   const last = node === tree.end ? undefined : tree.end;
   const targets: Record<string, number | undefined> = {

@@ -106,8 +106,8 @@ export function namedTree({ tree, isRenamed }: Saved): GameTree {
   const main = pathTo(tree, tree.end);
   return COLORS.reduce((named, color) => {
     const tag = color === "white" ? "White" : "Black";
-    const own = main.filter((_, ply) => (ply % 2 === 0 ? first : opposite(first)) === color);
-    const names = new Set([tagOf(tree, tag), ...own.map((number) => nodeOf(tree, number).by)]);
+    const ofColor = main.filter((_, ply) => (ply % 2 === 0 ? first : opposite(first)) === color);
+    const names = new Set([tagOf(tree, tag), ...ofColor.map((number) => nodeOf(tree, number).by)]);
     const name = [...names].filter(Boolean).join(" / ");
     return name ? withTag(named, tag, name) : named;
   }, tree);

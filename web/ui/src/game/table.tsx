@@ -9,7 +9,7 @@ import { openingOf } from "../engine";
 import { useLoad } from "../hooks";
 import type { Decision } from "../review/types";
 import { isStorageFull } from "../storage";
-import { detail, language, percent, t } from "../text";
+import { said, language, percent, t } from "../text";
 import { Card, Trouble } from "../widgets";
 import { Details } from "./details";
 import { MoveList, Steps } from "./moves";
@@ -81,7 +81,7 @@ export function Table({
           <Trouble error={isStorageFull() ? t("storageFull") : opening.error} />
           {opening.data && <small>{opening.data}</small>}
           <MoveList view={view} labels={labels} />
-          <Trouble error={tree.fault && `${t("unreadMoves")} (${detail(tree.fault)})`} />
+          <Trouble error={tree.fault && `${t("unreadMoves")} (${said(tree.fault)})`} />
           <TypedMove fen={game.fen} onMove={onMove} />
           <div class="row">
             {buttons}

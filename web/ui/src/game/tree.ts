@@ -1,6 +1,7 @@
 // A game with its variations: the same tree that the module reads from PGN and writes to it.
 // Nodes are only ever added, so a node's number means the same in every tab. Only `end` says what was played.
 
+import type { Sentence } from "../api";
 import { makeFen } from "chessops/fen";
 import { playMove, positionOf, replay, NULL_MOVE, type Game } from "../chess";
 
@@ -23,7 +24,8 @@ export interface GameTree {
   /** The last move of the game as it was played. The way to it is the main line. */
   end: number;
   /** Why some of its PGN could not be read as moves. */
-  fault?: string;
+  /** Version 1 stored the English alone. */
+  fault?: Sentence | string;
 }
 
 /** A position with its history, as the engine takes it. */
@@ -34,8 +36,8 @@ export interface Place {
 
 export function newTree(fen: string): GameTree {
   const now = new Date();
-  const date = [now.getFullYear(), now.getMonth() + 1, now.getDate()].map((own) =>
-    String(own).padStart(2, "0"),
+  const date = [now.getFullYear(), now.getMonth() + 1, now.getDate()].map((part) =>
+    String(part).padStart(2, "0"),
   );
   const tags: GameTree["tags"] = [
     ["Event", "Casual game"],
@@ -52,11 +54,11 @@ export function nodeOf(tree: GameTree, number: number): Node {
 
 /** Empty if it is missing or unknown. */
 export function tagOf({ tags }: GameTree, name: string): string {
-  return tags.find(([own, value]) => own === name && !/^[?.]*$/.test(value))?.[1] ?? "";
+  return tags.find(([key, value]) => key === name && !/^[?.]*$/.test(value))?.[1] ?? "";
 }
 
 export function withTag(tree: GameTree, name: string, value: string): GameTree {
-  const place = tree.tags.findIndex(([own]) => own === name);
+  const place = tree.tags.findIndex(([key]) => key === name);
   const tag: [string, string] = [name, value || "?"];
   return { ...tree, tags: place < 0 ? [...tree.tags, tag] : tree.tags.with(place, tag) };
 }
@@ -64,12 +66,12 @@ export function withTag(tree: GameTree, name: string, value: string): GameTree {
 /** The nodes of the moves that lead to one, and that one. */
 export function pathTo(tree: GameTree, number: number): number[] {
   const path = [];
-  for (let own = number; own > 0; own = nodeOf(tree, own).parent) path.push(own);
+  for (let step = number; step > 0; step = nodeOf(tree, step).parent) path.push(step);
   return path.reverse();
 }
 
 export function movesTo(tree: GameTree, number: number): string[] {
-  return pathTo(tree, number).map((own) => nodeOf(tree, own).move);
+  return pathTo(tree, number).map((step) => nodeOf(tree, step).move);
 }
 
 /** The engine knows no null move, so its history begins after the last one. */

@@ -55,13 +55,13 @@ export function useView(id: string): View {
   const saved = gameOf(id) as Saved;
   const { tree } = saved;
   const cursor = stored<Cursor>(`cursor.${id}`, { node: null, followed: null }, "tab");
-  const known = (own: number | null): number => (own !== null && own < tree.nodes.length ? own : tree.end);
+  const known = (number: number | null): number => (number !== null && number < tree.nodes.length ? number : tree.end);
   const node = known(cursor.node);
   const followed = known(cursor.followed);
-  const show = (own: GameTree, shown: number, onward: number): void => {
-    const isInGame = shown === 0 || pathTo(own, own.end).includes(shown);
-    const isFollowing = onward !== shown && pathTo(own, onward).includes(shown);
-    moveCursor(id, shown === own.end ? null : shown, isInGame && !isFollowing ? null : onward);
+  const show = (changed: GameTree, shown: number, onward: number): void => {
+    const isInGame = shown === 0 || pathTo(changed, changed.end).includes(shown);
+    const isFollowing = onward !== shown && pathTo(changed, onward).includes(shown);
+    moveCursor(id, shown === changed.end ? null : shown, isInGame && !isFollowing ? null : onward);
   };
   return {
     saved,

@@ -55,9 +55,9 @@ export function NewExercisePage(): VNode {
   const [fen, setFen] = useState<string>();
   const all = useGet<Exercise[]>("exercises").data;
   // A position that is an exercise already opens as it is, so that nothing of it is replaced unseen.
-  const board = (own: string): string => own.split(" ", 4).join(" ");
-  if (fen) return <SolutionEditor fen={fen} known={all?.find((own) => board(own.fen) === board(fen))} />;
-  return <PositionEditor title="newExercise" submit="nowTheSolution" onSubmit={async (own) => setFen(own)} />;
+  const board = (position: string): string => position.split(" ", 4).join(" ");
+  if (fen) return <SolutionEditor fen={fen} known={all?.find((exercise) => board(exercise.fen) === board(fen))} />;
+  return <PositionEditor title="newExercise" submit="nowTheSolution" onSubmit={async (position) => setFen(position)} />;
 }
 
 export function EditExercisePage({ id }: { id: string }): VNode {

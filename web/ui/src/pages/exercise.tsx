@@ -54,7 +54,7 @@ export function ExercisePage({ id }: { id: string }): VNode {
       run(() => request("DELETE", `exercises/${id}`).then(() => (location.hash = "#/exercises")));
   };
   const onMove = !isBusy && (!mark || mark.mark === "right") ? play : undefined;
-  const place = all.findIndex((own) => own.id === id);
+  const place = all.findIndex((other) => other.id === id);
   const next = [...all.slice(place + 1), ...all.slice(0, place)].find(({ standing }) => standing.is_open);
   const shownMove =
     mark?.mark === "wrong" ? mark.refutation[0] : moves.length === 0 && exercise.solution?.line[0];

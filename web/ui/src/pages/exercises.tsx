@@ -28,7 +28,7 @@ export function ExercisesPage(): VNode {
   const exercises = useGet<Exercise[]>("exercises", 5_000);
   const assignments = useGet<Assignment[]>("assignments", 5_000);
   const all = exercises.data ?? [];
-  const inOrder = (ids: string[]): Exercise[] => ids.flatMap((id) => all.find((own) => own.id === id) ?? []);
+  const inOrder = (ids: string[]): Exercise[] => ids.flatMap((id) => all.find((exercise) => exercise.id === id) ?? []);
   return (
     <div class="stack">
       <h1>{t("exercises")}</h1>
@@ -37,8 +37,8 @@ export function ExercisesPage(): VNode {
       {!isTeacher && exercises.data?.length === 0 && <p>{t("noExercises")}</p>}
       <Section title={t("backAgain")} exercises={all.filter(({ standing }) => standing.is_back)} />
       {!isTeacher &&
-        assignments.data?.map((own) => (
-          <Section key={own.id} title={own.title} exercises={inOrder(own.exercises)} />
+        assignments.data?.map((assignment) => (
+          <Section key={assignment.id} title={assignment.title} exercises={inOrder(assignment.exercises)} />
         ))}
       <Section title={t("fromYourGames")} exercises={all.filter(({ played }) => played)} />
     </div>

@@ -47,7 +47,7 @@ function Heat({ fen, policy }: { fen: string; policy: Share[] }): VNode {
   const cell = (square: string): VNode => {
     const share = policy
       .filter(({ move }) => move.slice(2, 4) === square)
-      .reduce((sum, own) => sum + own.share, 0);
+      .reduce((sum, entry) => sum + entry.share, 0);
     return (
       <span key={square} style={{ background: `rgb(232 56 13 / ${0.8 * Math.sqrt(share)})` }}>
         {share >= 0.02 && percent(share)}

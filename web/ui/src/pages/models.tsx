@@ -9,7 +9,7 @@ import { JobState } from "../class/job";
 import { RankingCard } from "../class/ranking";
 import { useAction, useGet, useModels, useSession, type Loaded } from "../hooks";
 import { download } from "../storage";
-import { detail, language, percent, t } from "../text";
+import { said, language, percent, t } from "../text";
 import { Card, Field, Form, ModelSelect, Trouble } from "../widgets";
 
 const CHANGES_SHOWN = 24;
@@ -246,13 +246,13 @@ export function ModelsPage(): VNode {
                     <br />
                     <small>{about(model)}</small>
                   </span>
-                  {model.kind !== "classic" && !model.error && <Download name={model.name} />}
+                  {model.kind !== "classic" && !model.error_sentence && <Download name={model.name} />}
                   {session.role === "teacher" && model.kind === "class" && (
                     <button class="danger" onClick={() => remove(model.name)}>
                       {t("delete")}
                     </button>
                   )}
-                  <Trouble error={model.error && `${t("problem.bad_model")} ${detail(model.error)}`} />
+                  <Trouble error={model.error_sentence && `${t("problem.bad_model")} ${said(model.error_sentence)}`} />
                 </li>
               ))}
           </ul>

@@ -83,7 +83,8 @@ export function PlayPage({ id }: { id: string }): VNode {
   const networks = [seat.model, saved[opposite(turn)].model].filter((model) => model && model !== "classic");
   const adviser = networks[0] ?? session.model;
   const advice = useLoad((signal) => evaluate(place, adviser, signal), [place, adviser]).data;
-  const value = game.result === "1/2-1/2" ? 0 : advice && advice.value * (turn === "white" ? 1 : -1);
+  const forWhite = advice?.value == null ? undefined : advice.value * (turn === "white" ? 1 : -1);
+  const value = game.result === "1/2-1/2" ? 0 : forWhite;
   const policy = settings.showsPolicy && !game.ending ? arrows(advice?.policy ?? [], "blue") : [];
 
   const isInGame = pathTo(tree, tree.end).includes(node);

@@ -5,7 +5,7 @@ import { AddGames } from "../class/add-games";
 import { Losses, WorkOn } from "../class/losses";
 import type { Period, Profile } from "../class/types";
 import { useGet } from "../hooks";
-import { detail, t } from "../text";
+import { said, t, type Sentence } from "../text";
 import { Card, Trouble } from "../widgets";
 
 interface Shown {
@@ -15,19 +15,19 @@ interface Shown {
   allows_accounts: boolean;
   account: string | null;
   is_fetching: boolean;
-  error: string | null;
+  error_sentence?: Sentence;
 }
 
 function Trend({ periods }: { periods: Period[] }): VNode {
-  const ends = periods.flatMap((own) => own.plays_like_interval);
+  const ends = periods.flatMap((period) => period.plays_like_interval);
   const [low, high] = [Math.floor(Math.min(...ends) / 200) * 200, Math.ceil(Math.max(...ends) / 200) * 200];
   const across = (place: number): number => 50 + (330 * place) / (periods.length - 1);
   const down = (rating: number): number => 100 - (90 * (rating - low)) / (high - low);
-  const points = (rating: (own: Period) => number): string[] =>
-    periods.map((own, place) => `${across(place)},${down(rating(own))}`);
+  const points = (rating: (period: Period) => number): string[] =>
+    periods.map((period, place) => `${across(place)},${down(rating(period))}`);
   const band = [
-    ...points((own) => own.plays_like_interval[0]),
-    ...points((own) => own.plays_like_interval[1]).reverse(),
+    ...points((period) => period.plays_like_interval[0]),
+    ...points((period) => period.plays_like_interval[1]).reverse(),
   ];
   return (
     <figure class="curve trend">
@@ -42,7 +42,7 @@ function Trend({ periods }: { periods: Period[] }): VNode {
           </>
         ))}
         <polygon points={band.join(" ")} />
-        <polyline points={points((own) => own.plays_like).join(" ")} />
+        <polyline points={points((period) => period.plays_like).join(" ")} />
         {[0, periods.length - 1].map((place) => (
           <text x={across(place) + 8} y="116">
             {periods[place]?.until_game}
@@ -84,7 +84,7 @@ export function ProfilePage({ student }: { student: string }): VNode {
             </div>
           )}
           {profile.trend.length > 1 && <Trend periods={profile.trend} />}
-          <Trouble error={error ?? (data.error && `${t("gamesFailed")} ${detail(data.error)}`)} />
+          <Trouble error={error ?? (data.error_sentence && `${t("gamesFailed")} ${said(data.error_sentence)}`)} />
         </Card>
         <AddGames
           student={student}

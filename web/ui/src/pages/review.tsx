@@ -46,10 +46,10 @@ function Decisive({ review, onGo }: { review: jobs.Review; onGo: (ply: number) =
       {decisive.length === 0 && <p>{t("noneDecisive")}</p>}
       {decisive
         .flatMap((ply) => moves[ply - 1] ?? [])
-        .map((own) => (
-          <button class="spread" onClick={() => onGo(own.ply)}>
-            {markedName(own)}
-            <small>{signed(own.impact?.change ?? 0)}</small>
+        .map((decision) => (
+          <button class="spread" onClick={() => onGo(decision.ply)}>
+            {markedName(decision)}
+            <small>{signed(decision.impact?.change ?? 0)}</small>
           </button>
         ))}
       <small>{t("unfinished", { count, all: review.rollouts * standings.length })}</small>
@@ -128,7 +128,7 @@ export function ReviewPage({ id }: { id: string }): VNode {
   const decision = ply < 0 ? tried.data?.last : reviewed?.moves[ply - 1];
   const standing = ply === 0 ? reviewed?.start : decision?.after;
   const [hint, shapes] = useHint(view, judge);
-  const goToPly = (own: number): void => view.go(main[own] ?? tree.end);
+  const goToPly = (wanted: number): void => view.go(main[wanted] ?? tree.end);
   const start = (): void => jobs.startReview(id, settings, session);
   const reviewImported = (added: string): void => {
     moveCursor(added, 0);
@@ -159,7 +159,7 @@ export function ReviewPage({ id }: { id: string }): VNode {
       {review && host.hasServer && <HtmlButton saved={saved} review={review} />}
     </>
   );
-  const lastPlyInGame = pathTo(tree, node).filter((own, before) => own === main[before + 1]).length;
+  const lastPlyInGame = pathTo(tree, node).filter((step, before) => step === main[before + 1]).length;
   const underBoard = (
     <>
       {reviewed && (
@@ -173,7 +173,7 @@ export function ReviewPage({ id }: { id: string }): VNode {
       view={view}
       chance={standing?.chance}
       shapes={shapes}
-      labels={new Map(reviewed?.moves.map((own) => [main[own.ply] ?? 0, own.label]))}
+      labels={new Map(reviewed?.moves.map((decision) => [main[decision.ply] ?? 0, decision.label]))}
       onMove={game.ending ? undefined : (move) => view.showLine(node, [move])}
       words={words}
       buttons={buttons}
@@ -188,7 +188,7 @@ export function ReviewPage({ id }: { id: string }): VNode {
       {reviewed && session.classroom && <MistakeScenarios reviewed={reviewed} />}
       <Import seating={saved} onAdd={reviewImported} />
       <Card>
-        <SettingsFields settings={settings} models={models} onChange={(own) => setSettings(() => own)} />
+        <SettingsFields settings={settings} models={models} onChange={(changed) => setSettings(() => changed)} />
         {review && <button onClick={start}>{t("reviewAgain")}</button>}
       </Card>
       <GameList open={id} />

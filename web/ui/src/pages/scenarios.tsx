@@ -59,7 +59,7 @@ export function ScenariosPage(): VNode {
   const [count, setCount] = useState(PAGE_SIZE);
   const all = data ?? [];
   const chosen = all.filter(
-    (own) => (!theme || own.themes.includes(theme)) && (!author || own.author === author),
+    (scenario) => (!theme || scenario.themes.includes(theme)) && (!author || scenario.author === author),
   );
   return (
     <div class="stack">
@@ -73,12 +73,12 @@ export function ScenariosPage(): VNode {
         <div class="row filters">
           <Filter
             label="theme"
-            values={all.flatMap((own) => own.themes)}
+            values={all.flatMap((scenario) => scenario.themes)}
             onChange={(value) => setFilter([value, author ?? ""])}
           />
           <Filter
             label="author"
-            values={all.map((own) => own.author)}
+            values={all.map((scenario) => scenario.author)}
             onChange={(value) => setFilter([theme ?? "", value])}
           />
         </div>
@@ -91,14 +91,14 @@ export function ScenariosPage(): VNode {
         </Card>
       )}
       <div class="gallery">
-        {chosen.slice(0, count).map((own) => (
-          <a key={own.id} class="card tile" href={`#/scenarios/${own.id}`}>
-            <Board fen={own.fen} isSmall />
-            <b>{own.title || t(`${sideToMove(own.fen)}ToMove`)}</b>
-            <small>{[own.author, t("answers", { count: own.answered })].filter(Boolean).join(" · ")}</small>
+        {chosen.slice(0, count).map((scenario) => (
+          <a key={scenario.id} class="card tile" href={`#/scenarios/${scenario.id}`}>
+            <Board fen={scenario.fen} isSmall />
+            <b>{scenario.title || t(`${sideToMove(scenario.fen)}ToMove`)}</b>
+            <small>{[scenario.author, t("answers", { count: scenario.answered })].filter(Boolean).join(" · ")}</small>
             <span class="row tight">
-              {own.own && <span class="tag done">✓ {t("answered")}</span>}
-              {own.themes.map((word) => (
+              {scenario.own && <span class="tag done">✓ {t("answered")}</span>}
+              {scenario.themes.map((word) => (
                 <span key={word} class="tag">
                   {word}
                 </span>

@@ -23,7 +23,7 @@ export function annotated(game: GameTree, reviewed: Reviewed): GameTree {
     const glyph = GLYPHS[decision.label];
     tree = withNode(tree, number, {
       comment: [evaluationOf(decision.after), ...words].join(" "),
-      glyphs: glyph ? [glyph, ...glyphs.filter((own) => own > LAST_MOVE_GLYPH)] : glyphs,
+      glyphs: glyph ? [glyph, ...glyphs.filter((other) => other > LAST_MOVE_GLYPH)] : glyphs,
     });
     for (const { line, isAfter } of glyph ? statements : [])
       [tree] = withLine(tree, isAfter ? number : parent, line);

@@ -32,7 +32,7 @@ let waiting = stored<{ jobs: Job[] }>(`reviewing${FOLDER}`, { jobs: [] }, "tab")
 let running: { id: string; stop: AbortController; progress?: Progress } | undefined;
 
 const loaded = entries<string, Review>(shelf).then((kept) => {
-  for (const [id, own] of kept) reviews.set(id, own);
+  for (const [id, stored] of kept) reviews.set(id, stored);
   announce();
 }, noteStorageFull);
 
@@ -44,11 +44,11 @@ function setWaiting(jobs: Job[]): void {
 
 /** Undefined too if the game has gone on or back since. */
 export function reviewOf({ id, tree }: Saved): Review | undefined {
-  const own = reviews.get(id);
-  if (!own) return undefined;
+  const stored = reviews.get(id);
+  if (!stored) return undefined;
   const bare = bareMainLine(tree);
-  return own.reviewed.moves.map(({ move }) => move).join() === movesTo(bare, bare.end).join()
-    ? own
+  return stored.reviewed.moves.map(({ move }) => move).join() === movesTo(bare, bare.end).join()
+    ? stored
     : undefined;
 }
 
@@ -102,7 +102,7 @@ export async function resumeReviews(session: Session): Promise<void> {
     running = { id: job.id, stop: new AbortController() };
     await run(job, running, session);
     running = undefined;
-    setWaiting(waiting.filter((own) => own !== job));
+    setWaiting(waiting.filter((other) => other !== job));
   }
 }
 

@@ -38,14 +38,14 @@ export function MarksTable({ players }: { players: Marks[] }): VNode {
 }
 
 function together(games: Marks[]): Marks {
-  const sum = (counts: number[]): number => counts.reduce((total, own) => total + own, 0);
+  const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
   const accuracies = games.flatMap(({ accuracy }) => accuracy ?? []);
   return {
     name: `${games[0]?.name} (${games.length})`,
     accuracy: accuracies.length > 0 ? sum(accuracies) / accuracies.length : null,
-    inaccuracies: sum(games.map((own) => own.inaccuracies)),
-    mistakes: sum(games.map((own) => own.mistakes)),
-    blunders: sum(games.map((own) => own.blunders)),
+    inaccuracies: sum(games.map((marks) => marks.inaccuracies)),
+    mistakes: sum(games.map((marks) => marks.mistakes)),
+    blunders: sum(games.map((marks) => marks.blunders)),
   };
 }
 

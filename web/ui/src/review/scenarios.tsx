@@ -12,7 +12,7 @@ import { Card, Form, Trouble } from "../widgets";
 import type { Decision, Reviewed } from "./types";
 
 function themesOf({ remarks, label }: Decision): string[] {
-  const missed = remarks.filter((own) => own.bearing === "missed" && own.is_tactic);
+  const missed = remarks.filter((remark) => remark.bearing === "missed" && remark.is_tactic);
   return [...missed.map(({ motif }) => motif), label].sort();
 }
 
@@ -25,11 +25,11 @@ export function MistakeScenarios({ reviewed }: { reviewed: Reviewed }): VNode | 
   const add = (fields: Record<string, string>): void =>
     run(async () => {
       const kept = mistakes.filter(({ ply }) => fields[`keep${ply}`]);
-      for (const own of kept) {
+      for (const decision of kept) {
         const scenario = {
-          position: fenBefore(own),
-          title: fields[`title${own.ply}`],
-          themes: themesOf(own),
+          position: fenBefore(decision),
+          title: fields[`title${decision.ply}`],
+          themes: themesOf(decision),
         };
         await ask("POST", "scenarios", scenario);
       }
@@ -42,17 +42,17 @@ export function MistakeScenarios({ reviewed }: { reviewed: Reviewed }): VNode | 
       {stage === "preview" ? (
         <Form onSubmit={add}>
           <div class="gallery small">
-            {mistakes.map((own) => (
-              <div key={own.ply} class="tile">
-                <Board fen={fenBefore(own)} isSmall />
+            {mistakes.map((decision) => (
+              <div key={decision.ply} class="tile">
+                <Board fen={fenBefore(decision)} isSmall />
                 <input
-                  name={`title${own.ply}`}
+                  name={`title${decision.ply}`}
                   aria-label={t("title")}
                   maxLength={120}
-                  defaultValue={t("betterThan", { move: markedName(own) })}
+                  defaultValue={t("betterThan", { move: markedName(decision) })}
                 />
                 <label>
-                  <input type="checkbox" name={`keep${own.ply}`} defaultChecked /> {t("keepScenario")}
+                  <input type="checkbox" name={`keep${decision.ply}`} defaultChecked /> {t("keepScenario")}
                 </label>
               </div>
             ))}

@@ -79,7 +79,7 @@ function Pages({ onLanguage }: { onLanguage: () => void }): VNode {
   }, []);
   const isKept = useLoad(keepForOffline, []).data;
   const [first, ...rest] = location.hash.slice(2).split("/");
-  const page = ENGINE_PAGES.find((own) => own === first) ?? "play";
+  const page = ENGINE_PAGES.find((name) => name === first) ?? "play";
   return (
     <SessionContext.Provider value={SESSION}>
       <header>

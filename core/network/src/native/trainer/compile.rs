@@ -13,7 +13,6 @@ use super::norm::{Norm, NormParameters};
 use super::parameter::{Parameter, ParameterId};
 use super::products::MatrixSize;
 use crate::array::Array;
-use crate::graph::patterns::{AttentionPattern, cell_head, pair_head};
 use crate::graph::{Binary, Graph, Node, Op, Unary};
 use crate::native::Unsupported;
 use crate::native::compile::activation_of;
@@ -118,7 +117,7 @@ impl Compiler<'_> {
     }
 
     fn policy(&mut self, node: Node) -> Result<Value> {
-        if let Some(board) = cell_head(self.graph, node) {
+        if let Op::CellLogits(board) = self.graph.ops[node] {
             let (board, shape) = self.value_with_shape(board)?;
             let layer = CellLogits { width: shape.width() };
             return Ok(self.push(layer, &[board], &[], Shape::Flat(MAX_MOVES)));
@@ -192,6 +191,31 @@ impl Compiler<'_> {
                     Shape::Flat(shape.len()),
                 )
             }
+            Op::Attention(attention) => {
+                let inputs = [
+                    self.value(attention.queries)?,
+                    self.value(attention.keys)?,
+                    self.value(attention.values)?,
+                ];
+                let biases = self.parameter(attention.biases)?;
+                let shape = self.steps[inputs[0]].shape;
+                self.push(
+                    Attention::new(&attention, biases, shape),
+                    &inputs,
+                    &[biases],
+                    shape,
+                )
+            }
+            Op::PairLogits { queries, keys } => {
+                let (queries, shape) = self.value_with_shape(queries)?;
+                let keys = self.value(keys)?;
+                self.push(
+                    PairLogits { width: shape.width() },
+                    &[queries, keys],
+                    &[],
+                    Shape::Flat(MAX_MOVES),
+                )
+            }
             Op::Reshape(input, ref target) => self.reshape(node, input, target)?,
             _ => return Err(self.unsupported(node)),
         };
@@ -259,17 +283,17 @@ impl Compiler<'_> {
         let graph = self.graph;
         let mut base = top;
         let is_own = |base: Node| base == top || self.readers[base] == 1 && self.values[base].is_none();
-        let own = |base: Node| is_own(base).then(|| &graph.ops[base]);
+        let fusable = |base: Node| is_own(base).then(|| &graph.ops[base]);
         let mut activation = Activation::None;
         let mut addend = None;
         let mut ids = None;
-        if let Some(&Op::Unary(function, input)) = own(base) {
+        if let Some(&Op::Unary(function, input)) = fusable(base) {
             base = input;
             activation = activation_of(function).ok_or_else(|| self.unsupported(top))?;
         }
         // Mish's slope needs the sum itself, which is not kept.
         if let Some(&Op::Binary(Binary::Add, left, right)) =
-            own(base).filter(|_| activation != Activation::Mish)
+            fusable(base).filter(|_| activation != Activation::Mish)
         {
             base = left;
             addend = Some(right);
@@ -280,7 +304,7 @@ impl Compiler<'_> {
             shift,
             mean,
             variance,
-        }) = own(base)
+        }) = fusable(base)
         {
             base = input;
             ids = Some(NormParameters {
@@ -307,28 +331,7 @@ impl Compiler<'_> {
         Ok(self.push(layer, &inputs, ids.map(|ids| ids.scale).as_slice(), shape))
     }
 
-    /// Attention and a pair head each end with a reshape.
     fn reshape(&mut self, node: Node, input: Node, target: &[usize]) -> Result<Value> {
-        if let Some(pattern) = AttentionPattern::ending_at(self.graph, node) {
-            let inputs = [
-                self.value(pattern.queries)?,
-                self.value(pattern.keys)?,
-                self.value(pattern.values)?,
-            ];
-            let biases = self.parameter(pattern.biases)?;
-            let shape = self.steps[inputs[0]].shape;
-            return Ok(self.push(Attention::new(&pattern, biases, shape), &inputs, &[biases], shape));
-        }
-        if let Some([queries, keys]) = pair_head(self.graph, node) {
-            let (queries, shape) = self.value_with_shape(queries)?;
-            let keys = self.value(keys)?;
-            return Ok(self.push(
-                PairLogits { width: shape.width() },
-                &[queries, keys],
-                &[],
-                Shape::Flat(MAX_MOVES),
-            ));
-        }
         let (input, from) = self.value_with_shape(input)?;
         Ok(match (from, target) {
             (Shape::Board(channels), &[len]) => {

@@ -64,7 +64,7 @@ impl FrozenOutputs {
             network: Native::of_program(program, threads.clone()),
             format: Format::of_activations(settings.precision),
             places: HashMap::new(),
-            input: graph.sight,
+            input: graph.input_spec,
             assumed_rating: graph.rating(),
             stored: Vec::new(),
             batch_places: Vec::new(),
@@ -148,17 +148,17 @@ fn last_frozen_node(graph: &Graph, settings: &TrainerSettings) -> Option<Node> {
     let mut found = Vec::new();
     for (op, readers) in graph.ops.iter().zip(readers) {
         let inputs = op.inputs();
-        let own = match op {
+        let is_learning = match op {
             Op::Weight(weight) => settings.update_rule(weight).is_some(),
             _ => inputs.iter().any(|&input| learns[input]),
         };
-        if own && readers > 0 {
+        if is_learning && readers > 0 {
             let is_frozen_value = |&input: &Node| {
                 !learns[input] && !matches!(graph.ops[input], Op::Weight(_) | Op::Constant(_))
             };
             found.extend(inputs.into_iter().filter(is_frozen_value));
         }
-        learns.push(own);
+        learns.push(is_learning);
     }
     found.dedup();
     <[Node; 1]>::try_from(found).ok().map(|[node]| node)

@@ -323,9 +323,9 @@ impl Trainer for NativeTrainer {
         let Some(ranks) = &self.ranks else {
             return Ok(0.0);
         };
-        let own = self.state()?;
-        let leaders = ranks.leaders(&own)?;
-        if leaders == own {
+        let local = self.state()?;
+        let leaders = ranks.leaders(&local)?;
+        if leaders == local {
             return Ok(0.0);
         }
         self.restore(&leaders)?;
@@ -335,10 +335,10 @@ impl Trainer for NativeTrainer {
             .filter(|parameter| parameter.rule.is_some());
         let pairs = learning.flat_map(|parameter| {
             let name = &parameter.weight.name;
-            own[name].values().iter().zip(leaders[name].values())
+            local[name].values().iter().zip(leaders[name].values())
         });
         Ok(pairs
-            .map(|(own, leaders)| (own - leaders).abs())
+            .map(|(local, leaders)| (local - leaders).abs())
             .fold(0.0, f32::max)
             .into())
     }

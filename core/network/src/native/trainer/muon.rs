@@ -5,7 +5,7 @@ use chessmarro_kernels::{Block, Kernel, LANES, ScaleAdd, SumOfSquares, floats_mu
 use super::parameter::Parameter;
 use super::products::MatrixSize;
 use super::slice::Scratch;
-use crate::training::Precision;
+use crate::precision::Precision;
 use crate::training::muon::{COEFFICIENTS, ITERATIONS, MOMENTUM, UPDATE_SIZE};
 
 /// The momentum of a channel that gets no gradient shrinks for ever, and denormals are slow.

@@ -69,8 +69,8 @@ impl Norm {
     /// Takes the workers' sums, and leaves zeros.
     pub fn collect_sums<'a>(&mut self, workers: impl Iterator<Item = &'a mut Vec<Block>>) {
         self.sums.fill(0.0);
-        for own in workers {
-            for (sum, term) in self.sums.iter_mut().zip(floats_mut(own)) {
+        for partial in workers {
+            for (sum, term) in self.sums.iter_mut().zip(floats_mut(partial)) {
                 *sum += f64::from(std::mem::take(term));
             }
         }

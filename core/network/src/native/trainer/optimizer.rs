@@ -65,7 +65,7 @@ impl Optimizer {
         let jobs = parameters
             .iter_mut()
             .zip(total)
-            .filter(|(own, _)| own.rule == Some(UpdateRule::Muon));
+            .filter(|(parameter, _)| parameter.rule == Some(UpdateRule::Muon));
         for_each_job(threads, workers, jobs, &|worker, (parameter, gradient)| {
             muon.update(parameter, gradient, &mut worker.scratch);
         });
@@ -161,7 +161,12 @@ impl Optimizer {
             return;
         };
         let changing = parameters.iter_mut().filter(|parameter| parameter.changes);
-        let jobs = changing.flat_map(|own| own.average.chunks_mut(JOB).zip(own.values.chunks(JOB)));
+        let jobs = changing.flat_map(|parameter| {
+            parameter
+                .average
+                .chunks_mut(JOB)
+                .zip(parameter.values.chunks(JOB))
+        });
         for_each_job(threads, workers, jobs, &|_, (out, input)| {
             self.kernel.run(ScaleAdd {
                 keep: (1.0 - share) as f32,

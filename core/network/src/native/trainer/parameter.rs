@@ -63,7 +63,9 @@ impl Parameter {
     }
 
     pub fn zero_gradients(parameters: &[Parameter]) -> Gradients {
-        let zeros = |own: &Parameter| vec![Block::default(); own.rule.map_or(0, |_| own.values.len())];
+        let zeros = |parameter: &Parameter| {
+            vec![Block::default(); parameter.rule.map_or(0, |_| parameter.values.len())]
+        };
         parameters.iter().map(zeros).collect()
     }
 

@@ -6,7 +6,7 @@ use chessmarro_kernels::{
 };
 
 use super::buffer::Buffer;
-use crate::training::Precision;
+use crate::precision::Precision;
 
 /// The rows that a weight's gradient takes in at a time, so that they stay in the first-level cache.
 const ROWS_AT_ONCE: usize = 128;

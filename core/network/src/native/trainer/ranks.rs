@@ -40,8 +40,8 @@ impl Ranks {
     }
 
     /// Rank 0's arrays of these names and shapes.
-    pub fn leaders(&self, own: &Arrays) -> Result<Arrays, LostRank> {
-        let each = own.values().flat_map(|array| array.to_le_bytes(Storage::F32));
+    pub fn leaders(&self, local: &Arrays) -> Result<Arrays, LostRank> {
+        let each = local.values().flat_map(|array| array.to_le_bytes(Storage::F32));
         let mut bytes: Vec<_> = each.collect();
         self.group.broadcast(&mut bytes)?;
         let mut rest = bytes.as_slice();
@@ -52,6 +52,6 @@ impl Ranks {
             let array = Array::from_le_bytes(like.shape().to_vec(), bytes, Storage::F32);
             (name.clone(), array.expect("the length fits the shape"))
         };
-        Ok(own.iter().map(unpack).collect())
+        Ok(local.iter().map(unpack).collect())
     }
 }

@@ -4,7 +4,7 @@ use chessmarro_kernels::{Block, Kernel, Narrow, Widen, floats, floats_mut, short
 use half::f16;
 use half::slice::{HalfBitsSliceExt, HalfFloatSliceExt};
 
-use crate::training::Precision;
+use crate::precision::Precision;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Format {
@@ -16,7 +16,7 @@ pub(super) enum Format {
 impl Format {
     pub fn of_activations(precision: Precision) -> Self {
         match precision {
-            Precision::Auto | Precision::Fp32 => Format::F32,
+            Precision::Fp32 | Precision::Int8 => Format::F32,
             Precision::Bf16 => Format::Bf16,
             Precision::Fp16 => Format::F16,
         }

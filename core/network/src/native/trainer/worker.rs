@@ -88,8 +88,8 @@ impl Worker {
                             self.buffers[phase.buffer_of[&value]].read(len_of(value))
                         })
                     }),
-                    writes: written.each_mut().map(|own| {
-                        own.as_mut()
+                    writes: written.each_mut().map(|slot| {
+                        slot.as_mut()
                             .map_or(&mut [][..], |(value, buffer)| buffer.take(len_of(*value)))
                     }),
                     slots: &mut self.slots,

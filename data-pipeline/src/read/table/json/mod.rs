@@ -3,6 +3,7 @@
 mod document;
 mod fields;
 
+use chessmarro_chess::sentence;
 use chessmarro_chess::{Fault, Reason, excerpt};
 use fields::{Fields, is_record};
 use serde_json::Value;
@@ -75,5 +76,11 @@ fn read_lines(text: &mut Text, table: &mut Table) -> ReadResult {
 fn parse_line(line: &Line) -> Result<Fields, Fault> {
     serde_json::from_str(line.whole_text()?.trim().trim_end_matches(','))
         .map(Fields::of)
-        .map_err(|error| Reason::BrokenRow.because(format!("the line is not JSON ({error})")))
+        .map_err(|error| {
+            Reason::BrokenRow.because(sentence!(
+                "not_json",
+                "the line is not JSON ({error})",
+                error = error.to_string()
+            ))
+        })
 }

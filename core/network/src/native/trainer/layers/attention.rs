@@ -7,7 +7,7 @@ use chessmarro_kernels::{
 };
 
 use super::{BackwardOperands, Inputs, Layer, Traits};
-use crate::graph::patterns::AttentionPattern;
+use crate::graph;
 use crate::native::step::Shape;
 use crate::native::trainer::parameter::ParameterId;
 use crate::native::trainer::slice::Slice;
@@ -113,12 +113,12 @@ impl Head {
 }
 
 impl Attention {
-    pub fn new(pattern: &AttentionPattern, biases: ParameterId, shape: Shape) -> Self {
-        let scale = vec![Block([pattern.scale; LANES]); SQUARES.max(blocks_for(pattern.head_len))];
+    pub fn new(attention: &graph::Attention, biases: ParameterId, shape: Shape) -> Self {
+        let scale = vec![Block([attention.scale(); LANES]); SQUARES.max(blocks_for(attention.head_len))];
         Attention {
             biases,
             shape,
-            head_len: pattern.head_len,
+            head_len: attention.head_len,
             scale,
         }
     }

@@ -9,7 +9,7 @@ use crate::native::step::Shape;
 use crate::native::trainer::parameter::{Parameter, ParameterId};
 use crate::native::trainer::products::{MatrixSize, PackedMatrix};
 use crate::native::trainer::slice::{Scratch, Slice};
-use crate::training::Precision;
+use crate::precision::Precision;
 
 /// A linear layer has one row for a position, and so asks for one more position with each so many weights.
 const WEIGHTS_PER_POSITION: usize = 16_384;
