@@ -18,7 +18,7 @@ TEST = CHESSMARRO_TORCH_LIBRARY="$$PWD/target/$(PROFILE)/libchessmarro_torch.so"
 USES_GPU = $(if $(filter auto,$(DEVICE)),$(shell nvidia-smi --list-gpus 2> /dev/null | grep GPU),$(filter-out cpu,$(DEVICE)))
 PYTEST = CHESSMARRO_PROGRAM="$$PWD/target/$(PROFILE)/chessmarro" $(PYTHON) -m pytest -n 2
 
-.PHONY: build examples program quickstart wheel wheel-arm quick-wheel install-wheel test test-rust test-arm test-full lint wasm-check module pages bench
+.PHONY: build examples program quickstart wheel wheel-arm quick-wheel install-wheel test test-rust test-arm test-full lint wasm-check module pages types bench
 .PHONY: check-systems release-tools system-tools dist dist-lite gpu-kit trainer-tests starter-kit gpu-check gpu-starter fuzz rust libtorch test-tools page-tools wasm-tools arm-tools
 .NOTPARALLEL:
 unexport DATA TIME RUN DEVICE
@@ -108,6 +108,9 @@ module: wasm-tools
 # The result is committed, so that building the program needs no Node.
 pages: page-tools
 	npm run --prefix web/ui --silent build
+
+types: program page-tools test-tools
+	CHESSMARRO_PROGRAM="$$PWD/target/$(PROFILE)/chessmarro" $(PYTHON) -m scripts.page_types
 
 bench: examples install-wheel page-tools
 	$(PYTHON) -m bench $(ONLY)

@@ -120,7 +120,9 @@ def training(bench: Bench) -> None:
 def same_steps(bench: Bench) -> None:
     """A network with attention takes the same steps on the device as in the native back end."""
     options = "--config", "starter", "--steps", 3, "--force"
-    settings = [f"--set={setting}" for setting in ["batch_size=64", "validation_positions=200", "precision=fp32"]]
+    settings = [
+        f"--set={setting}" for setting in ["batch_size=64", "validation_positions=200", "precision=fp32"]
+    ]
     here, there = (
         bench("train", bench.data, "-o", bench.folder / "steps", *options, *settings, *where)["val_log_loss"]
         for where in [("--backend", "native"), bench.on_device]

@@ -72,7 +72,8 @@ def ratings(setting: Setting) -> None:
     players = setting.chessmarro("profile", path, "--rating-only").json["players"]
     near = [abs(player["plays_like"] - true[player["name"]]) <= 200 for player in players]
     covered = [
-        player["plays_like_interval"][0] <= true[player["name"]] <= player["plays_like_interval"][1] for player in players
+        player["plays_like_interval"][0] <= true[player["name"]] <= player["plays_like_interval"][1]
+        for player in players
     ]
     print(f"of {len(players)} samples, {statistics.mean(near):.0%} are within 200", end=", ")
     print(f"and the 90% interval covers {statistics.mean(covered):.0%}", flush=True)
@@ -115,7 +116,8 @@ def profile(setting: Setting) -> None:
     (student,) = done.json["players"]
     print(
         ", ".join(
-            f"{phase['name']} {phase['lost']:.1f} lost, {phase['usual']:.1f} usual" for phase in student["by_phase"]
+            f"{phase['name']} {phase['lost']:.1f} lost, {phase['usual']:.1f} usual"
+            for phase in student["by_phase"]
         )
     )
     exercises = student["exercises"]
@@ -190,7 +192,9 @@ def marking(setting: Setting) -> None:
             seconds = []
             for exercise in exercises.itertuples():
                 line = exercise.solution["line"]
-                wrong = next(move.uci() for move in chess.Board(exercise.fen).legal_moves if move.uci() != line[0])
+                wrong = next(
+                    move.uci() for move in chess.Board(exercise.fen).legal_moves if move.uci() != line[0]
+                )
                 together.wait()
                 start = time.perf_counter()
                 classroom.ask(

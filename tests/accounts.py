@@ -43,13 +43,20 @@ class Handler(BaseHTTPRequestHandler):
 
     def lichess(self, numbers, query):
         times = {1_700_000_000_000 + 1_000 * number: number for number in numbers}
-        chosen = [created for created in times if int(query.get("since", 0)) <= created <= int(query.get("until", 2**62))]
+        chosen = [
+            created
+            for created in times
+            if int(query.get("since", 0)) <= created <= int(query.get("until", 2**62))
+        ]
         chosen = sorted(chosen, reverse=query.get("sort") != "dateAsc")[: int(query.get("max", 2**30))]
         self.server.sent += len(chosen)
         if self.headers["Accept"] != "application/x-ndjson":
             return self.reply(200, "\n\n".join(pgn_of(times[created]) for created in chosen))
         with_pgn = query.get("pgnInJson") == "true"
-        games = [{"createdAt": created} | ({"pgn": pgn_of(times[created])} if with_pgn else {}) for created in chosen]
+        games = [
+            {"createdAt": created} | ({"pgn": pgn_of(times[created])} if with_pgn else {})
+            for created in chosen
+        ]
         self.reply(200, "".join(json.dumps(game) + "\n" for game in games))
 
     def chess_com(self, user, numbers, rest):

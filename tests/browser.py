@@ -28,7 +28,9 @@ def visit(browser):
         page = browser.new_context(viewport=DESKTOP, **options).new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-        page.on("request", lambda sent: re.match("http(?!://127.0.0.1:)", sent.url) and faults.append(sent.url))
+        page.on(
+            "request", lambda sent: re.match("http(?!://127.0.0.1:)", sent.url) and faults.append(sent.url)
+        )
         page.goto(url)
         return page
 

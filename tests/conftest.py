@@ -1,7 +1,7 @@
 import json
 import os
-import shutil
 import resource
+import shutil
 import signal
 import subprocess
 from pathlib import Path

@@ -153,7 +153,11 @@ def test_test_positions_and_the_teachers_own_count_any_move_as_good(server):
     assert (rooks["title"], made["themes"]) == ("two-rooks", ["first-move"])
     server.teacher("POST", "assignments", {"title": "all", "exercises": [item["id"] for item in exercises]})
     fox = student(server, "fox")
-    for exercise, move, mark in [(rooks, "b1b8", "solved"), (queen, "e1e2", "wrong"), (made, "a2a3", "wrong")]:
+    for exercise, move, mark in [
+        (rooks, "b1b8", "solved"),
+        (queen, "e1e2", "wrong"),
+        (made, "a2a3", "wrong"),
+    ]:
         assert (
             fox("POST", f"exercises/{exercise['id']}/attempts", {"moves": [move]})["result"]["mark"] == mark
         )

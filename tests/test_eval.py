@@ -247,7 +247,8 @@ def test_checkpoints_csv_and_page(chessmarro):
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     parser.feed(page)
     assert not any(
-        tag in ["script", "b", "link", "img"] or "src" in attributes or "href" in attributes for tag, attributes in tags
+        tag in ["script", "b", "link", "img"] or "src" in attributes or "href" in attributes
+        for tag, attributes in tags
     )
     assert (
         sum(tag == "polyline" for tag, _ in tags) == 3

@@ -5,7 +5,6 @@ import os
 import resource
 import subprocess
 import venv
-from functools import partial
 from pathlib import Path
 
 import pytest

@@ -259,7 +259,11 @@ def test_translations_have_the_same_keys_and_blanks():
     )
     english |= json.loads((ROOT / "core/engine/src/coach/sentences.json").read_text())
     blanks = [
-        {key: sorted(re.findall(r"{\w+}", text)) for key, text in texts.items() if not key.startswith("error.")}
+        {
+            key: sorted(re.findall(r"{\w+}", text))
+            for key, text in texts.items()
+            if not key.startswith("error.")
+        }
         for texts in [english, *others]
     ]
     assert others and all(item == blanks[0] for item in blanks)
@@ -273,7 +277,9 @@ def test_every_errors_template_is_translated():
     for key, english in templates:
         assert set(re.findall(r"{\w+}", SPANISH[f"error.{key}"])) <= set(re.findall(r"{\w+}", english)), key
     # The others are the names of an enum's variants.
-    for key in {key for key in SPANISH if key.startswith("error.")} - {f"error.{key}" for key, _ in templates}:
+    for key in {key for key in SPANISH if key.startswith("error.")} - {
+        f"error.{key}" for key, _ in templates
+    }:
         variant = "".join(word[0].upper() + word[1:] for word in key.split(".")[2].split("_"))
         assert re.search(rf"^    {variant}\b", code, re.MULTILINE), key
 

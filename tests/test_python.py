@@ -94,7 +94,10 @@ def test_a_model_predicts_as_the_command_does(chessmarro, run):
         expected = chessmarro(
             "predict", name, board.fen(), "--device", "cpu", *(["--elo", elo] if elo else [])
         )
-        assert predicted.policy == pytest.approx(expected["policy"], abs=1e-4) and predicted.move == expected["move"]
+        assert (
+            predicted.policy == pytest.approx(expected["policy"], abs=1e-4)
+            and predicted.move == expected["move"]
+        )
     assert package.move_at(board, package.move_index(board, "O-O-O")) == "e8c8"
 
 

@@ -11,17 +11,21 @@ import pytest
 from conftest import outside_folder
 from server import Server
 
-RELEASE = "bc8f5c7"
+from bench.program import ROOT
+
+RELEASES = "bc8f5c7", "e1bd252"
+#: The flags that CHANGELOG.md says have gone.
+REMOVED = {"--runtime"}
 COMMANDS = [
     "prepare", "inspect", "encode", "label", "train", "finetune", "eval",
     "predict", "export", "publish", "tournament", "selfplay", "review", "doctor",
 ]  # fmt: skip
 
 
-@pytest.fixture
+@pytest.fixture(params=RELEASES)
 def expected(chessmarro, request):
     """What the release answered. Its files are copied to the program's folder."""
-    release = outside_folder("CHESSMARRO_RELEASED", "../shared/released") / getattr(request, "param", RELEASE)
+    release = outside_folder("CHESSMARRO_RELEASED", "../shared/released") / request.param
     # File by file, since the originals are read-only and a copied folder would be too.
     for path in release.rglob("*"):
         if path.is_file():
@@ -80,6 +84,7 @@ def test_the_unfinished_run_goes_on_to_its_end(chessmarro, expected):
     assert records[-1]["step"] == 600 and records[-1]["loss"] < before["loss"] / 2
 
 
+@pytest.mark.parametrize("expected", ["bc8f5c7"], indirect=True)
 @pytest.mark.parametrize("backend", ["native", "libtorch"])
 def test_the_optimisers_state_is_carried_into_format_2(chessmarro, expected, backend):
     resume = *expected["unfinished"]["run"], "--device", "cpu", "--set", "decay=0", "--backend", backend
@@ -129,15 +134,24 @@ def test_the_classroom_keeps_both_foxes(chessmarro, expected):
     assert set(policy.split()) == {"h5f7:0.6", "c4f7:0.2", "h5e5:0.2"}
 
 
+@pytest.mark.parametrize("expected", ["e1bd252"], indirect=True)
+def test_the_classroom_keeps_its_marks_and_its_students_games(chessmarro, expected):
+    with Server(chessmarro, "classroom") as server:
+        marks = server.teacher("GET", f"assignments/{expected['assignment']['id']}/csv")
+        assert marks.decode() == expected["assignment"]["csv"]
+        assert sum(student["games"] for student in server.teacher("GET", "students")) == 2
+
+
 def test_every_flag_is_still_there(chessmarro, expected):
     for command, flags in expected["flags"].items():
         listed = re.findall(r"^ {2,6}(?:-\w, )?(--[\w-]+)", chessmarro.run(command, "--help"), re.MULTILINE)
-        assert not set(flags) - set(listed), command
+        assert set(flags) - set(listed) <= REMOVED, command
+    assert all(f"{flag}` is gone" in (ROOT / "CHANGELOG.md").read_text() for flag in REMOVED)
 
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_json_key_is_still_there(chessmarro, expected, command):
-    assert list(expected["calls"]) == COMMANDS
+    assert set(expected["calls"]) <= set(COMMANDS)
     answer = chessmarro(*expected["calls"][command])
     assert not set(expected["json_keys"][command]) - set(key_paths(answer))
 

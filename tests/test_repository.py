@@ -1,4 +1,4 @@
-"""Cargo's own tools find what they should in the repository."""
+"""The build's tools find what they should in the repository, and what they generate is up to date."""
 
 import subprocess
 import sys
@@ -6,6 +6,7 @@ import sys
 import tomllib
 
 from bench.program import ROOT
+from scripts.page_types import FILE, page_types
 
 
 def test_the_windows_program_holds_its_c_runtime():
@@ -23,3 +24,7 @@ def test_the_build_back_end_has_the_hooks_of_an_editable_install():
     assert subprocess.check_output(
         [sys.executable, "-c", code], cwd=ROOT, env={"PYTHONPATH": "python/backend"}
     ).startswith(b"[")
+
+
+def test_the_pages_types_are_the_servers():
+    assert FILE.read_bytes() == page_types(), "run `make types pages`"

@@ -163,7 +163,9 @@ def test_rollouts_have_wilson_bands_and_leave_out_unfinished_games(chessmarro, p
     outlooks = [game["start"]["rollouts"], *(move["after"]["rollouts"] for move in game["moves"])]
     for outlook in outlooks:
         games = outlook["wins"] + outlook["draws"] + outlook["losses"]
-        win, loss = (binomtest(outlook[key], games).proportion_ci(method="wilson") for key in ["wins", "losses"])
+        win, loss = (
+            binomtest(outlook[key], games).proportion_ci(method="wilson") for key in ["wins", "losses"]
+        )
         assert games + outlook["unfinished"] == 40
         assert outlook["score"] == pytest.approx((outlook["wins"] + outlook["draws"] / 2) / games)
         assert outlook["band"] == pytest.approx(

@@ -41,3 +41,27 @@ def test_the_program_alone_trains_and_says_what_libtorch_needs(chessmarro):
     alone("export", "run", "-o", "network.pt")
     policy, value = torch.jit.load(chessmarro.folder / "network.pt")(torch.zeros(3, 77, 8, 8))
     assert policy.shape == (3, 4096) and value.shape == (3, 1)
+
+
+def test_a_library_that_is_not_this_builds_is_refused(chessmarro):
+    source = chessmarro.write("other.c", "const unsigned long long CHESSMARRO_TORCH = 1;")
+    subprocess.run(["cc", "-shared", "-o", "other.so", source], cwd=chessmarro.folder, check=True)
+    for library, cause in [("./other.so", "from another build"), ("./other.c", "does not load")]:
+        chessmarro.environment["CHESSMARRO_TORCH_LIBRARY"] = library
+        assert cause in chessmarro.fails("predict", "starter", START, "--backend", "libtorch")
+
+
+def test_one_position_is_predicted_without_libtorch_beside_a_driver(chessmarro):
+    subprocess.run(
+        ["cc", "-shared", "-o", "libcuda.so.1", chessmarro.write("driver.c", "")],
+        cwd=chessmarro.folder,
+        check=True,
+    )
+    chessmarro.environment |= {
+        "LD_LIBRARY_PATH": str(chessmarro.folder),
+        "CHESSMARRO_TORCH_LIBRARY": "./none.so",
+    }
+    chessmarro("predict", "starter", START)
+    assert "GPU" not in chessmarro.messages
+    chessmarro("eval", "starter", "--on", "classics")
+    assert "there is a GPU, but it needs libtorch" in chessmarro.messages

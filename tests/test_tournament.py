@@ -60,7 +60,10 @@ def test_every_kind_of_player_meets_every_other(chessmarro, run):
     chessmarro.write("models/program", "#!/bin/sh\ntouch ran").chmod(0o755)
     players = "models", "level:1", "classic", f"{stockfish()},Skill Level=3"
     result = chessmarro("tournament", *players, "--games", 2, "--nodes", 4, "--max-plies", 90, "-o", "cup")
-    games, standings = games_in(chessmarro.folder / "cup"), {player["name"]: player for player in result["standings"]}
+    games, standings = (
+        games_in(chessmarro.folder / "cup"),
+        {player["name"]: player for player in result["standings"]},
+    )
     assert set(standings) == {"first, run", '=<b>"x]', "level 1", "classic", "stockfish (Skill Level=3)"}
     assert len(games) == 20 and "ran" not in chessmarro.files()
     points = Counter()

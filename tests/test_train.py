@@ -11,7 +11,7 @@ import time
 import pytest
 import tomllib
 import torch
-from conftest import START, TEST_GAMES, settings, limited
+from conftest import START, TEST_GAMES, limited, settings
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from bench import gpu_kit

@@ -7,8 +7,8 @@ pub const RECORD_BYTES: usize = 4 << 20;
 /// Bytes of one PGN game, comments and variations included.
 pub const GAME_BYTES: usize = 4 << 20;
 /// Archives and compression layers inside one another.
-pub const ARCHIVE_DEPTH: usize = 4;
+pub(crate) const ARCHIVE_DEPTH: usize = 4;
 /// Columns in a table.
 pub const COLUMNS: usize = 1_000;
 /// Bytes of an `.xlsx` file's shared strings, which have to be in memory together.
-pub const SPREADSHEET_TEXT_BYTES: u64 = 256 << 20;
+pub(crate) const SPREADSHEET_TEXT_BYTES: u64 = 256 << 20;

@@ -10,6 +10,7 @@
 //! # Ok::<(), chessmarro_infer::Error>(())
 //! ```
 
+mod anonymous;
 mod backend;
 pub mod bench;
 mod difference;
@@ -23,7 +24,7 @@ pub mod publish;
 mod samples;
 mod setting;
 
-pub use backend::{BackendChoice, Isolation, Rounding, RunOptions, Runner, Setup, answer_isolated};
+pub use backend::{BackendChoice, Isolation, RunOptions, Runner, Setup, answer_isolated};
 pub use chessmarro_kernels::Kernel;
 pub use chessmarro_network::Evaluation;
 pub use error::{Error, Result};

@@ -33,6 +33,6 @@ pub use chessmarro_engine::{
     CLASSIC, Clock, Level, Limits, Line, Sampling, Score, SearchResult, Signals, Style, TimeControl,
 };
 pub use error::{Error, Result};
-pub use evaluator::{BatchClient, Evaluator, EvaluatorOptions};
+pub use evaluator::{Evaluator, EvaluatorOptions};
 pub use player::{EngineKind, Player, names_classic};
 pub use positions::{Searcher, prediction_of};

@@ -4,6 +4,8 @@ use std::ops::ControlFlow;
 
 use chessmarro_chess::game::Game;
 use chessmarro_data::{Dataset, Row};
+use chessmarro_engine::SearchResult;
+use chessmarro_engine::Workload;
 use chessmarro_engine::{Limits, Line, MoveChooser, Network, Style};
 use chessmarro_infer::eval::{Contestant, Verdict};
 use chessmarro_infer::{Prediction, Setting};
@@ -12,8 +14,6 @@ use shakmaty::Chess;
 use crate::error::{Error, Result};
 use crate::player::{EngineKind, Player, workers_for};
 use crate::workers;
-use chessmarro_engine::SearchResult;
-use chessmarro_engine::Workload;
 
 /// A player that takes each position on its own.
 #[derive(Clone)]
@@ -50,7 +50,7 @@ impl Searcher {
     ///
     /// # Errors
     /// When the network fails, or `progress` breaks.
-    pub fn analyse_games(
+    pub(crate) fn analyse_games(
         &self,
         games: &[Game],
         progress: &mut dyn FnMut(usize) -> ControlFlow<()>,

@@ -34,7 +34,9 @@ ERROR_PREFIX = re.compile(r"^error: ", re.MULTILINE)
 
 def _words(flag: str, value: Flag) -> Iterator[str]:
     if isinstance(value, Mapping):
-        value = [f"{key}={str(item).lower() if isinstance(item, bool) else item}" for key, item in value.items()]
+        value = [
+            f"{key}={str(item).lower() if isinstance(item, bool) else item}" for key, item in value.items()
+        ]
     for item in value if isinstance(value, Sequence) and not isinstance(value, str) else [value]:
         if item is not None and item is not False:
             yield f"--{flag.replace('_', '-')}" + ("" if item is True else f"={item}")

@@ -35,14 +35,12 @@ struct Told {
 
 impl Told {
     fn situation(&self) -> Result<Situation, &'static str> {
-        let situation = Situation {
+        Ok(Situation {
             rating: self.elo.as_deref().map(parse_elo).transpose()?,
             opponent_rating: self.opponent_elo.map(|rating| rating.try_into().unwrap_or(0)),
             clock: self.clock,
             time_control: self.time_control.as_deref().map(str::parse).transpose()?,
-            ..Situation::default()
-        };
-        Ok(situation)
+        })
     }
 }
 

@@ -8,13 +8,13 @@ use chessmarro_model::{Architecture, Model};
 use chessmarro_network::Precision;
 use chessmarro_network::training::{Collective, SingleProcess};
 use chessmarro_torch_client::Device;
+use chessmarro_torch_client::ProcessGroup;
 use serde::Serialize;
 
 use crate::backend::Backend;
 use crate::config::Config;
 use crate::error::Result;
 use crate::metrics::{Record, Scores};
-use chessmarro_torch_client::ProcessGroup;
 
 /// What to do about a run that is already in the folder.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -12,9 +12,10 @@ use chessmarro_network::Evaluate;
 use chessmarro_network::training::{BatchSpec, Trainer, TrainerSettings, TrainingBatch};
 use chessmarro_torch_client::LibtorchTrainer;
 
-use crate::backend::{Backend, Frozen};
+use crate::backend::Backend;
 use crate::division::{divide, usual_held_out};
 use crate::error::{Error, Result};
+use crate::frozen::Frozen;
 use crate::job::{Event, Job, Summary};
 use crate::ranks::{self, Place, RankCommand};
 use crate::recorder::{RunRecorder, skipped_steps};

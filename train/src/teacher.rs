@@ -9,8 +9,8 @@ use chessmarro_network::Precision;
 use chessmarro_network::training::TrainingBatch;
 use chessmarro_network::{Evaluate, Evaluation};
 
-use crate::backend::Frozen;
 use crate::error::{Error, Result};
+use crate::frozen::Frozen;
 use crate::job::Job;
 
 enum Network {

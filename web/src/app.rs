@@ -5,13 +5,13 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::classroom::Classroom;
 use chessmarro_infer::Isolation;
 use chessmarro_io::{AtPath, AtomicFile, IfExists, open_locked};
 use chessmarro_play::exercise::Exercise;
 use chessmarro_play::review::Judge;
 use parking_lot::Mutex;
 
+use crate::classroom::Classroom;
 use crate::competition::Competition;
 use crate::course::{Assignment, Settings};
 use crate::error::Error;

@@ -15,7 +15,7 @@ pub struct Classroom(PathBuf);
 
 impl Classroom {
     /// Whether this folder is one.
-    pub fn is_at(folder: &Path) -> bool {
+    pub(crate) fn is_at(folder: &Path) -> bool {
         folder::is_classroom(folder)
     }
 

@@ -1,12 +1,12 @@
 //! Reads requests' bodies, and checks the text in them.
 
-use chessmarro_chess::sentence;
 use std::io::Write;
 use std::time::Duration;
 
 use axum::extract::{FromRequest, FromRequestParts, Query, Request};
 use axum::http::header;
 use axum::http::request::Parts;
+use chessmarro_chess::sentence;
 use http_body_util::BodyExt;
 use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;

@@ -8,6 +8,7 @@ mod classroom;
 mod competition;
 mod course;
 mod error;
+mod exercises;
 mod extract;
 mod headers;
 mod invitation;
@@ -32,8 +33,7 @@ mod students;
 mod training;
 
 pub use classroom::Classroom;
-pub use error::{Error, KeysProblem};
-pub use invitation::Invitation;
+pub use error::Error;
 pub use options::ServerOptions;
 pub use server::Server;
 pub use site::{SiteOptions, site};

@@ -1,7 +1,8 @@
 //! What the teacher can do with a nickname. Each change can be made again after a kill, and then finishes.
 
-use chessmarro_chess::sentence;
 use std::collections::BTreeSet;
+
+use chessmarro_chess::sentence;
 
 use crate::app::Class;
 use crate::problem::{Code, Problem, Result};

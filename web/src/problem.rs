@@ -106,15 +106,15 @@ impl Problem {
         Refusal::bad_request(error).into()
     }
 
-    pub fn not_found(sentence: impl Into<Sentence>) -> Self {
+    pub(crate) fn not_found(sentence: impl Into<Sentence>) -> Self {
         Problem::new(Code::NotFound, sentence)
     }
 
-    pub fn bad_file(error: chessmarro_data::Error) -> Self {
+    pub(crate) fn bad_file(error: chessmarro_data::Error) -> Self {
         Problem::new(Code::BadFile, error.sentence())
     }
 
-    pub fn claimed(nickname: &str) -> Self {
+    pub(crate) fn claimed(nickname: &str) -> Self {
         let advice = "choose another, or ask the teacher to release it";
         Problem::new(
             Code::Claimed,
@@ -122,7 +122,7 @@ impl Problem {
         )
     }
 
-    pub fn accounts_not_allowed() -> Self {
+    pub(crate) fn accounts_not_allowed() -> Self {
         Problem::new(
             Code::AccountsOff,
             "the teacher has not allowed fetching games from Lichess and Chess.com",
@@ -133,7 +133,7 @@ impl Problem {
         Refusal::unknown_model(name).into()
     }
 
-    pub fn unloadable_model(name: &str, cause: impl Into<Sentence>) -> Self {
+    pub(crate) fn unloadable_model(name: &str, cause: impl Into<Sentence>) -> Self {
         Problem::new(
             Code::BadModel,
             sentence!(
@@ -150,7 +150,7 @@ impl Problem {
     }
 
     /// The server's own fault, such as a full disk.
-    pub fn internal(error: impl Display) -> Self {
+    pub(crate) fn internal(error: impl Display) -> Self {
         Problem::new(Code::Internal, error.to_string())
     }
 }

@@ -1,14 +1,14 @@
 //! The class's scenarios: in memory to read, and on the disk before any change is acknowledged.
 
-use chessmarro_chess::sentence;
 use std::collections::BTreeMap;
 
-use crate::classroom::Classroom;
+use chessmarro_chess::sentence;
 use chessmarro_data::scenarios::{About, Answer, Scenario};
 use parking_lot::Mutex;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position};
 
+use crate::classroom::Classroom;
 use crate::extract::line_of;
 use crate::limits;
 use crate::problem::{Code, Problem, Result, at_most};

@@ -34,7 +34,7 @@ pub use language::Language;
 pub use notation::parse_move;
 pub use observation::{Context, FenFields, Observation};
 pub use pgn::WrittenGame;
-pub use players::{BEST_PLAY, MAX_RATING, Players, Situation, TOP_RATING, TimeControl, parse_elo};
+pub use players::{BEST_PLAY, Players, Situation, TOP_RATING, TimeControl, parse_elo};
 pub use sentence::Sentence;
 pub use text::{clean_text, excerpt};
 pub use value::{centipawns_of, value_of_centipawns};

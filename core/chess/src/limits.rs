@@ -6,7 +6,7 @@ use crate::sentence;
 /// Plies in a game's main line.
 pub const GAME_PLIES: usize = 2_000;
 /// Moves in a game, with those of its variations.
-pub const TREE_MOVES: usize = 20_000;
+pub(crate) const TREE_MOVES: usize = 20_000;
 /// Variations inside one another.
 pub const VARIATION_DEPTH: usize = 256;
 

@@ -67,7 +67,7 @@ impl Level {
     /// The weakest first.
     pub const ALL: [Level; 6] = [Level(1), Level(2), Level(3), Level(4), Level(5), Level(6)];
     /// Full strength: it takes all the time or nodes that it is given.
-    pub const FULL: Level = Level(6);
+    pub(crate) const FULL: Level = Level(6);
 
     /// From 1 to 6.
     pub fn number(self) -> u8 {

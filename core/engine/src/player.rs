@@ -149,7 +149,7 @@ impl<N: Network> Player<N> {
     }
 
     /// A network's last tree, so many plies deep.
-    pub fn branches(&self, plies: usize) -> Option<Branch> {
+    pub(crate) fn branches(&self, plies: usize) -> Option<Branch> {
         match &self.search {
             Search::Tree(tree, _) => Some(tree.branches(plies)),
             Search::Classic(_) => None,

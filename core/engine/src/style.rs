@@ -60,7 +60,7 @@ impl MoveChooser {
 
     /// For a network that makes a rating's mistakes by itself. A level then adds none.
     #[must_use]
-    pub fn trusting_ratings(self, trusts_ratings: bool) -> Self {
+    pub(crate) fn trusting_ratings(self, trusts_ratings: bool) -> Self {
         MoveChooser {
             trusts_ratings,
             ..self

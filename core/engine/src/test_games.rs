@@ -16,7 +16,7 @@ pub fn game(fen: &str, moves: &str) -> Game {
 }
 
 /// Unfinished games of random moves.
-pub fn random_games(count: usize) -> impl Iterator<Item = Game> {
+pub(crate) fn random_games(count: usize) -> impl Iterator<Item = Game> {
     let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(1);
     let next = move || {
         let mut game = Game::default();

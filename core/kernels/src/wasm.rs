@@ -6,7 +6,7 @@ use std::mem::transmute;
 use crate::lanes::{Block, Lanes, Task, methods};
 
 #[inline(never)]
-pub fn simd128(task: impl Task) {
+pub(crate) fn simd128(task: impl Task) {
     task.run::<Simd128>()
 }
 

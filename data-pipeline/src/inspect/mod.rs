@@ -8,5 +8,4 @@ mod report;
 mod scan;
 mod topic;
 
-pub use report::{Histogram, InspectReport};
 pub use scan::inspect;

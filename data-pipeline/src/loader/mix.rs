@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 
+use super::part::Part;
 use super::shuffle::WINDOW_ROWS;
 use super::split::Split;
 
@@ -25,24 +26,6 @@ pub struct Mix {
     /// batch. It is part of what decides the series. If it is a multiple of the number of parts, a part is whole
     /// shards, and its loader reads no others.
     pub shards: NonZeroUsize,
-}
-
-/// Part `number` of `of` has positions `number`, `number + of` and so on, of a batch or of its shards. The parts
-/// are disjoint, and together they are the batch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Part {
-    pub(super) number: usize,
-    pub(super) of: usize,
-}
-
-impl Part {
-    /// All of it.
-    pub const WHOLE: Part = Part { number: 0, of: 1 };
-
-    /// `None` unless `number` is below `of`.
-    pub fn new(number: usize, of: usize) -> Option<Self> {
-        (number < of).then_some(Part { number, of })
-    }
 }
 
 impl Mix {

@@ -2,6 +2,7 @@
 
 mod held_out;
 mod mix;
+mod part;
 pub mod repeats;
 mod sample;
 mod scheduler;
@@ -11,8 +12,9 @@ mod split;
 mod variation;
 
 pub use held_out::{HeldOut, MIN_TO_JUDGE};
-pub use mix::{Mix, Part};
-pub use sample::{Batch, WeightSums};
+pub use mix::Mix;
+pub use part::Part;
+pub use sample::Batch;
 pub use scheduler::Loader;
 pub(crate) use split::{Side, SplitGroup};
 pub use split::{Split, SplitOptions};

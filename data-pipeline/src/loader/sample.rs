@@ -6,7 +6,7 @@ use chessmarro_chess::encoding::{Bitboards, Planes, flipped_index, policy_index}
 use chessmarro_chess::{Context, FenFields, FenText, Observation};
 use shakmaty::uci::UciMove;
 
-use super::mix::Part;
+use super::part::Part;
 use super::variation::Variation;
 use crate::dataset::Damage;
 use crate::dataset::columns::{Columns, text_at};

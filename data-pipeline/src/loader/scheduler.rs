@@ -8,7 +8,8 @@ use std::thread::JoinHandle;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 
-use super::mix::{self, Mix, Part};
+use super::mix::{self, Mix};
+use super::part::Part;
 use super::sample::{Batch, Sample};
 use super::shard::Shard;
 use super::shuffle::{self, Window};

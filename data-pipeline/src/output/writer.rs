@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use chessmarro_io::AtomicFile;
+use chessmarro_io::IfExists;
 
 use super::sink::Sink;
 use super::{parquet, planes, text};
 use crate::error::{Error, Result};
 use crate::record::Row;
-use chessmarro_io::IfExists;
 
 /// What kind of file to write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

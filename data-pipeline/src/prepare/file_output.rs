@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use chessmarro_io::IfExists;
 use chessmarro_io::{AtomicFile, OnProgress, folder_of, with_suffix};
 
 use super::collector::Destination;
@@ -13,7 +14,6 @@ use crate::error::{AtPath, Result};
 use crate::files::REJECTED_SUFFIX;
 use crate::output::{Format, Writer};
 use crate::record::{Filter, Rejection, Row};
-use chessmarro_io::IfExists;
 
 pub(super) struct FileOutput {
     writer: Writer,

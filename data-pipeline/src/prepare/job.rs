@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use chessmarro_chess::WrittenGame;
+use chessmarro_io::IfExists;
 use chessmarro_io::OnProgress;
 
 use super::collector::{Destination, collect};
@@ -14,7 +15,6 @@ use crate::error::{Error, Result};
 use crate::output::Format;
 use crate::read::{Input, ReadOptions, Yield};
 use crate::record::Row;
-use chessmarro_io::IfExists;
 
 /// Reads the inputs and writes `output`, with the rejected records in a file beside it.
 ///

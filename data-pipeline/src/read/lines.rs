@@ -1,8 +1,8 @@
 //! A text's numbered lines, each of limited length.
 
-use chessmarro_chess::sentence;
 use std::io::{BufRead, BufReader, Read};
 
+use chessmarro_chess::sentence;
 use chessmarro_chess::{Fault, Reason};
 
 use crate::limits::RECORD_BYTES;

@@ -1,6 +1,5 @@
 //! Runs the readers' jobs on the pool, and hands their results to a sink in order.
 
-use chessmarro_chess::sentence;
 use std::cell::Cell;
 use std::io::{self, Read, Write};
 use std::ops::ControlFlow;
@@ -8,6 +7,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use chessmarro_chess::notation::Letters;
+use chessmarro_chess::sentence;
 use chessmarro_chess::{Fault, Reason, excerpt};
 
 use super::chunk::ParsedChunk;

@@ -180,7 +180,7 @@ impl Row {
     }
 
     /// The rating, unless it is a puzzle's.
-    pub fn player_rating(&self) -> Option<u16> {
+    pub(crate) fn player_rating(&self) -> Option<u16> {
         self.rating.filter(|_| self.details().themes.is_none())
     }
 

@@ -36,7 +36,7 @@ pub struct About {
 
 impl About {
     /// The themes in a text that separates them by spaces, commas or semicolons.
-    pub fn split_themes(text: &str) -> impl Iterator<Item = &str> {
+    pub(crate) fn split_themes(text: &str) -> impl Iterator<Item = &str> {
         text.split([' ', ',', ';']).filter(|theme| !theme.is_empty())
     }
 

@@ -7,5 +7,5 @@ pub(crate) mod reference;
 mod runner;
 
 pub use isolated::{Isolation, answer_isolated};
-pub use options::{BackendChoice, Rounding, RunOptions, Setup};
+pub use options::{BackendChoice, RunOptions, Setup};
 pub use runner::Runner;

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use chessmarro_kernels::{Kernel, PeakRate};
 use chessmarro_model::Model;
+use chessmarro_network::Precision;
 use chessmarro_network::native::{GroupLimits, MIN_FOR_LARGE_TILES, Native};
 use chessmarro_network::{Evaluate, Threads};
 
@@ -12,7 +13,6 @@ use super::options::{Rounding, RunOptions, Setup};
 use crate::difference::Difference;
 use crate::error::Result;
 use crate::samples::Samples;
-use chessmarro_network::Precision;
 
 /// The pool that the calling thread is in, or else the global one.
 struct Rayon;

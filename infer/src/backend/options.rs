@@ -6,12 +6,12 @@ use std::str::FromStr;
 use chessmarro_data::Dataset;
 use chessmarro_kernels::Kernel;
 use chessmarro_model::onnx::Conventions;
+use chessmarro_network::Precision;
 use chessmarro_torch_client::DeviceChoice;
 use serde::Serialize;
 
 use super::isolated::Isolation;
 use crate::error::{Error, Result};
-use chessmarro_network::Precision;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]

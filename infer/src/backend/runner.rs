@@ -4,6 +4,7 @@ use chessmarro_chess::Observation;
 use chessmarro_engine::search::value_check;
 use chessmarro_model::onnx::{OnnxInputs, OnnxNetwork};
 use chessmarro_model::{Heads, Model};
+use chessmarro_network::Precision;
 use chessmarro_network::{Array, Evaluate, Evaluation, Takes};
 use chessmarro_torch_client::{Device, DeviceChoice, Inference};
 
@@ -13,7 +14,6 @@ use super::options::{BackendChoice, RunOptions, Setup};
 use super::reference::{Outputs, Reference};
 use crate::error::{Error, Result};
 use crate::setting::Setting;
-use chessmarro_network::Precision;
 
 enum Backend {
     Native(Box<NativeBackend>),

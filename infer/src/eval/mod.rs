@@ -27,8 +27,8 @@ mod suite;
 mod tables;
 
 pub use contestant::{Contestant, Verdict};
-pub use marks::{Bin, Scores};
+pub use marks::Scores;
 pub use question::Split;
-pub use report::{Comparison, EvalReport, EvalWarning, Group, ModelScores, Overlap};
+pub use report::{Comparison, EvalReport, EvalWarning, Group, Overlap};
 pub use suite::{BuiltIn, Suite, USUAL_MATE_DEPTH};
 pub use tables::Table;

@@ -8,7 +8,7 @@ use statrs::function::beta::beta_reg;
 use statrs::function::erf::erfc;
 
 /// The chance of calling noise a difference, over all the comparisons of one report.
-pub const SIGNIFICANCE: f64 = 0.05;
+pub(crate) const SIGNIFICANCE: f64 = 0.05;
 /// The slope of the Elo curve, in logits for each point.
 const LOGIT_PER_ELO: f64 = std::f64::consts::LN_10 / 400.0;
 
@@ -33,7 +33,7 @@ pub fn paired(only_first: u64, only_second: u64, game_squares: u64) -> f64 {
 }
 
 /// Which p-values are significant by Holm's method, which allows for there being several.
-pub fn significant(p_values: &[f64]) -> Vec<bool> {
+pub(crate) fn significant(p_values: &[f64]) -> Vec<bool> {
     let mut order: Vec<_> = (0..p_values.len()).collect();
     order.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
     let mut verdicts = vec![false; p_values.len()];
@@ -47,7 +47,7 @@ pub fn significant(p_values: &[f64]) -> Vec<bool> {
 
 /// The rating at which the Elo curve expects as many of these puzzles solved as were, and its 95%
 /// interval. `tried` counts puzzles by rating. There is none if all were solved, or none.
-pub fn puzzle_rating(tried: &BTreeMap<u16, u64>, solved: u64) -> Option<(f64, [f64; 2])> {
+pub(crate) fn puzzle_rating(tried: &BTreeMap<u16, u64>, solved: u64) -> Option<(f64, [f64; 2])> {
     if solved == 0 || solved >= tried.values().sum() {
         return None;
     }

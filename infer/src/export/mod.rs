@@ -11,19 +11,19 @@ use chessmarro_io::AtomicFile;
 use chessmarro_io::IfExists;
 use chessmarro_model::{Architecture, Model};
 use chessmarro_network::Evaluate;
+use chessmarro_network::Precision;
 use chessmarro_network::Storage;
 use chessmarro_network::graph::Graph;
 use chessmarro_torch_client::DeviceChoice;
 use serde::Serialize;
 
+use crate::anonymous::public_provenance;
 use crate::backend::Runner;
 use crate::backend::reference::{Outputs, Reference};
 use crate::error::{Error, Result};
 use crate::probe::{self, Expected};
-use crate::publish::public_provenance;
 use crate::samples::Samples;
 use crate::setting::Setting;
-use chessmarro_network::Precision;
 
 /// Rounding stays hundreds of times below this share of the largest output; a mistake does not.
 const TOLERANCE: f32 = 1e-3;

@@ -8,8 +8,9 @@ use serde_json::json;
 
 use super::CONTEXT_FILE;
 use super::options::PublishWarning;
-use super::origin::{Origin, PRIVATE_DATA, PRIVATE_MODEL};
+use super::origin::Origin;
 use super::scores::{CardScores, further_inputs_script};
+use crate::anonymous::{PRIVATE_DATA, PRIVATE_MODEL};
 use crate::load::ONNX_FILE;
 
 const SHIPPED: &str = "which ships with Chessmarro and learned from Lichess games and puzzles (CC0)";

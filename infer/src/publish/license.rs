@@ -2,7 +2,7 @@
 
 use chessmarro_model::Provenance;
 
-use super::origin::PRIVATE_MODEL;
+use crate::anonymous::PRIVATE_MODEL;
 use crate::error::{Error, Result};
 
 pub(super) const NO_LICENSE: &str = "unknown";

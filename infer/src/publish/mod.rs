@@ -16,7 +16,6 @@ use chessmarro_io::Progress;
 use chessmarro_model::{MODEL_FILE, Model};
 pub use options::{PublishOptions, PublishWarning};
 use origin::Origin;
-pub(crate) use origin::public_provenance;
 use scores::CardScores;
 use serde_json::json;
 

@@ -4,4 +4,4 @@ mod cache;
 mod queue;
 mod shared;
 
-pub use shared::{BatchClient, Evaluator, EvaluatorOptions};
+pub use shared::{Evaluator, EvaluatorOptions};

@@ -206,7 +206,7 @@ impl Evaluator {
     }
 
     /// Whether it is Maia, or like it: made to be asked once, and no longer like a person when it searches.
-    pub fn is_of_lc0(&self) -> bool {
+    pub(crate) fn is_of_lc0(&self) -> bool {
         self.shared.info.input == InputSpec::Lc0
     }
 

@@ -2,13 +2,13 @@
 
 use chessmarro_chess::excerpt;
 use chessmarro_chess::value::{Eval, parse_finite};
+use chessmarro_data::Analysis;
 use chessmarro_engine::Score;
 use chessmarro_engine::review::Assessment;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Move, Position};
 
 use super::problem::EngineProblem;
-use chessmarro_data::Analysis;
 
 struct Info<'a> {
     rank: usize,

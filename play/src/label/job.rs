@@ -4,6 +4,10 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use chessmarro_data::Dataset;
+use chessmarro_data::output::{Format, Writer};
+use chessmarro_data::{Analysis, Row};
+use chessmarro_io::IfExists;
 use chessmarro_io::journal::{JournalError, KeyedJournal};
 use chessmarro_io::{OnProgress, Progress, hidden_beside};
 use serde::Serialize;
@@ -12,10 +16,6 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::options::LabelOptions;
 use super::pool::{MAX_FAILURES_IN_A_ROW, POLL_EVERY, Pool};
 use crate::error::{Error, Result};
-use chessmarro_data::Dataset;
-use chessmarro_data::output::{Format, Writer};
-use chessmarro_data::{Analysis, Row};
-use chessmarro_io::IfExists;
 
 /// The journal reaches the disk this often, so a kill loses no more than this much work.
 const SAVE_EVERY: Duration = Duration::from_secs(1);

@@ -17,6 +17,6 @@ mod session;
 
 pub use analyst::engine_contestant;
 pub use info::Variation;
-pub use job::{LabelReport, label};
+pub use job::label;
 pub use options::{Budget, LabelOptions, Shard};
 pub use session::{Failure, Session};

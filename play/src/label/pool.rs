@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use chessmarro_chess::value::Eval;
 use chessmarro_chess::{FenText, parse_fen};
+use chessmarro_data::Analysis;
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use shakmaty::Position;
 use shakmaty::uci::UciMove;
@@ -16,7 +17,6 @@ use super::info::analysis_of;
 use super::options::LabelOptions;
 use super::problem::EngineProblem;
 use crate::error::{Error, Result};
-use chessmarro_data::Analysis;
 
 pub(super) const POLL_EVERY: Duration = Duration::from_millis(50);
 /// An engine that fails on this many positions in a row is broken, not unlucky.

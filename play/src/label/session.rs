@@ -54,7 +54,7 @@ impl Session {
     ///
     /// # Errors
     /// When it ends, hangs, or gives no legal move with a score.
-    pub fn analyse(
+    pub(crate) fn analyse(
         &mut self,
         (start, moves): (&shakmaty::Chess, &str),
         position: &shakmaty::Chess,

@@ -17,7 +17,6 @@ use shakmaty::{Color, Move, Position};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::rating::{self, ByRating, as_in_policy, policies_by_rating};
-use super::report::Split;
 use crate::error::{Error, Result};
 use crate::evaluator::Evaluator;
 use crate::exercise::Exercise;
@@ -31,6 +30,19 @@ const MIN_SHARE: f32 = 0.003;
 /// Both are fitted to Lichess games.
 const USUAL_SHARE: ByRating = [1.05, 1.05, 0.8, 0.6, 0.5, 0.45];
 const USUAL_SHARE_IN_OPENING: ByRating = [0.9; USUAL_SHARE.len()];
+
+/// A way to divide a player's moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Split {
+    Phase,
+    /// Only mistakes and blunders have one.
+    Motif,
+    /// Only the opening's moves have one.
+    Opening,
+    /// `plenty` is half the starting time or more, and `little` under a fifth.
+    TimeLeft,
+}
 
 /// A game, and whose moves in it are meant.
 #[derive(Clone, Debug)]

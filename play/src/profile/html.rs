@@ -5,7 +5,8 @@ use chessmarro_html::{Diagram, Page, move_name};
 use shakmaty::uci::UciMove;
 
 use super::findings::Mistake;
-use super::report::{Breakdown, Loss, Profile, ProfileReport, Split, Weakness};
+use super::findings::Split;
+use super::report::{Breakdown, Loss, Profile, ProfileReport, Weakness};
 use super::text::plain_name;
 
 const MAX_ROWS: usize = 8;

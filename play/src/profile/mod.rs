@@ -8,5 +8,5 @@ mod store;
 mod text;
 
 pub use findings::{Findings, Mistake, PlayersGame};
-pub use report::{Breakdown, Loss, MIN_GAMES, Period, Profile, ProfileReport, Split, Weakness};
+pub use report::{Loss, MIN_GAMES, Profile, ProfileReport};
 pub use store::FindingsStore;

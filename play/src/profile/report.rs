@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::findings::{Findings, Mistake, Tally};
+use super::findings::{Findings, Mistake, Split, Tally};
 use super::rating::{self, ByRating};
 use crate::exercise::Exercise;
 
@@ -15,19 +15,6 @@ const MIN_MOVES: usize = 20;
 const GAMES_IN_PERIOD: usize = 10;
 const WEAKNESSES: usize = 3;
 const BOARDS: usize = 3;
-
-/// A way to divide a player's moves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Split {
-    Phase,
-    /// Only mistakes and blunders have one.
-    Motif,
-    /// Only the opening's moves have one.
-    Opening,
-    /// `plenty` is half the starting time or more, and `little` under a fifth.
-    TimeLeft,
-}
 
 /// A point is a whole game's worth of win probability.
 #[derive(Clone, Debug, Serialize)]

@@ -1,6 +1,7 @@
 //! A profile in words.
 
-use super::report::{Loss, MIN_GAMES, Profile, ProfileReport, Split, Weakness};
+use super::findings::Split;
+use super::report::{Loss, MIN_GAMES, Profile, ProfileReport, Weakness};
 
 /// What a player would call it.
 pub(super) fn plain_name(split: Split, name: &str) -> String {

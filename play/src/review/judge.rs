@@ -4,17 +4,17 @@ use std::num::{NonZeroU8, NonZeroU64};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::label::{Budget, LabelOptions, Session};
 use chessmarro_chess::game::Game;
 use chessmarro_engine::review::{Assessment, CLASSIC_NODES, NETWORK_NODES, NODES_WITH_CLASSIC};
+use chessmarro_engine::{CLASSIC, Workload};
 use chessmarro_engine::{Limits, Signals, Style};
 use serde_json::{Value, json};
 
 use super::judge_worker::{JudgeWorker, Source};
 use crate::error::{Error, Result};
 use crate::evaluator::Evaluator;
+use crate::label::{Budget, LabelOptions, Session};
 use crate::player::{EngineKind, Player};
-use chessmarro_engine::{CLASSIC, Workload};
 
 /// A judge, and how hard it thinks about each position.
 #[derive(Clone)]

@@ -1,12 +1,12 @@
 //! The searches that a judge's thread runs: ours, or an outside engine's.
 
-use crate::label::{LabelOptions, Session};
 use chessmarro_chess::FenText;
 use chessmarro_chess::game::Game;
 use chessmarro_engine::Limits;
 use chessmarro_engine::review::{Assessment, Assessor, FindLines};
 
 use crate::error::{Error, Result};
+use crate::label::{LabelOptions, Session};
 use crate::player::Player;
 
 pub(super) type JudgeWorker = Assessor<Source>;

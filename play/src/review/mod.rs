@@ -34,5 +34,5 @@ pub use format::ReportFormat;
 pub use job::{Stage, review};
 pub use judge::Judge;
 pub use options::{MAX_GAMES, ReviewOptions};
-pub use report::{ReviewReport, RolloutSummary};
+pub use report::ReviewReport;
 pub use rollouts::{Policy, Rollouts};

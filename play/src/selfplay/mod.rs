@@ -2,4 +2,4 @@
 
 pub(crate) mod job;
 
-pub use job::{SelfplayOptions, SelfplayReport, play, starter_of};
+pub use job::{SelfplayOptions, play, starter_of};

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use crate::label::{Failure, Session};
 use chessmarro_chess::game::Game;
 use chessmarro_engine::{Clock, Limits, USUAL_OVERHEAD};
 use shakmaty::{ByColor, Move, Position};
 
 use super::record::Reason;
+use crate::label::{Failure, Session};
 use crate::player::Player;
 
 /// What a clock may run over by, since a busy machine is late through no fault of the player's.

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
-use crate::label::Session;
 use chessmarro_engine::Style;
+use chessmarro_engine::{CLASSIC, Workload};
 use serde_json::{Value, json};
 
 use super::active_player::{ActivePlayer, Forfeit};
@@ -13,8 +13,8 @@ use super::entry::{Entry, Source};
 use super::record::Reason;
 use crate::error::{Error, Result};
 use crate::evaluator::Evaluator;
+use crate::label::Session;
 use crate::player::{EngineKind, Player};
-use chessmarro_engine::{CLASSIC, Workload};
 
 /// Where no budget is given. An alpha-beta engine's node costs about a thousandth of a network's.
 const NETWORK_NODES: u64 = 100;

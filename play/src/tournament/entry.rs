@@ -3,12 +3,12 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use chessmarro_engine::CLASSIC;
 use chessmarro_engine::Style;
 use chessmarro_model::{MODEL_FILE, STARTER, Shipped};
 
 use crate::error::{Error, Result};
 use crate::player::names_classic;
-use chessmarro_engine::CLASSIC;
 
 const MODEL_ENDINGS: [&str; 6] = [".safetensors", ".pth", ".onnx", ".pt", ".pb.gz", ".pb"];
 

@@ -3,17 +3,17 @@
 use std::collections::HashMap;
 use std::time::{Instant, SystemTime};
 
-use crate::label::Session;
 use chessmarro_chess::game::Game;
+use chessmarro_engine::Classic;
 use chessmarro_engine::Limits;
+use chessmarro_engine::Workload;
 use shakmaty::{ByColor, Color, Position};
 
 use super::active_player::{ActivePlayer, Forfeit, GRACE};
 use super::entrant::Entrant;
 use super::record::{Pairing, Reason, Record};
 use super::rules::Rules;
-use chessmarro_engine::Classic;
-use chessmarro_engine::Workload;
+use crate::label::Session;
 
 /// `classic` judges, since a student's network may be sure of anything.
 const JUDGE_NODES: u64 = 2_000;

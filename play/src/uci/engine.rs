@@ -6,6 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 use chessmarro_chess::TimeControl;
 use chessmarro_chess::game::Game;
 use chessmarro_chess::game::uci_line;
+use chessmarro_engine::SearchResult;
 use chessmarro_engine::{Clock, Level, Limits, Line};
 use chessmarro_model::Model;
 use shakmaty::Position;
@@ -17,7 +18,6 @@ use super::options::{Stale, UciOptions};
 use crate::error::Error;
 use crate::evaluator::Evaluator;
 use crate::player::{EngineKind, Player};
-use chessmarro_engine::SearchResult;
 
 /// Reads a model, or says why not.
 pub type Load<'a> = dyn Fn(&Path) -> Result<Model, String> + Sync + 'a;

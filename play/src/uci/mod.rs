@@ -6,6 +6,6 @@ mod fault;
 pub(crate) mod options;
 mod server;
 
-pub use engine::{Load, Say};
+pub use engine::Load;
 pub use options::UciOptions;
 pub use server::{lines, serve};

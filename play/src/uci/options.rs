@@ -4,13 +4,13 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use chessmarro_engine::Workload;
+use chessmarro_engine::search::TreeOptions;
 use chessmarro_engine::{Level, Style, USUAL_OVERHEAD};
 use chessmarro_model::STARTER;
 
 use super::fault::BadOption;
 use crate::evaluator::EvaluatorOptions;
-use chessmarro_engine::Workload;
-use chessmarro_engine::search::TreeOptions;
 
 /// How the engine begins. A GUI can change all of it.
 #[derive(Clone, Debug)]

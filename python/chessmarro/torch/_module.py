@@ -79,7 +79,9 @@ class Network(nn.Module):
                 f"this network has no input {unknown.pop()}; it has {['planes', *self.inputs]}"
             )
         like = next(self.parameters())
-        given = {name: torch.as_tensor(tensor).to(like) for name, tensor in (inputs | {"planes": planes}).items()}
+        given = {
+            name: torch.as_tensor(tensor).to(like) for name, tensor in (inputs | {"planes": planes}).items()
+        }
         values: list[Tensor] = []
         for node, (kind, reads, detail) in enumerate(self._operations):
             if self._sets.get(node) in given:

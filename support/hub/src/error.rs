@@ -92,8 +92,6 @@ pub enum Problem {
         "{file} does not match its SHA-256 sum, so it was not used; try again, or ask its owner to publish it again"
     )]
     WrongSum { file: String },
-    #[error("it does not match its SHA-256 sum, so it was not used")]
-    WrongPinnedSum,
 
     #[error("it exists and is public, so nothing was sent; publish it as public, or choose another name")]
     IsPublic,

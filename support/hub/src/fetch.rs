@@ -107,45 +107,6 @@ pub fn fetch(name: &str, file: &str, progress: &mut OnProgress) -> Result<Fetche
     Err(named(Problem::WrongSum { file: file.into() }))
 }
 
-/// The bytes that have this SHA-256 sum: those kept from an earlier call, else those that `other_way` gives,
-/// else those at `url`. `progress` counts bytes.
-///
-/// # Errors
-/// When the download fails, or has another sum.
-pub fn fetch_pinned(
-    url: &str,
-    sum: &str,
-    other_way: impl FnOnce() -> Option<Vec<u8>>,
-    progress: &mut OnProgress,
-) -> Result<Vec<u8>> {
-    let kept = cache_folder().join(sum);
-    let is_right = |bytes: &Vec<u8>| sha256(bytes) == sum;
-    if let Some(bytes) = fs::read(&kept).ok().filter(is_right) {
-        return Ok(bytes);
-    }
-    let bytes = match other_way().filter(is_right) {
-        Some(bytes) => bytes,
-        None => Some(download_once(url, progress)?)
-            .filter(is_right)
-            .ok_or_else(|| Problem::WrongPinnedSum.about(url))?,
-    };
-    // A cache that cannot be written only costs another download.
-    let _ = AtomicFile::write(&kept, &bytes, IfExists::Replace);
-    Ok(bytes)
-}
-
-/// The file at `url`, of which no copy stays in the cache.
-fn download_once(url: &str, progress: &mut OnProgress) -> Result<Vec<u8>> {
-    let address = url
-        .parse()
-        .map_err(|error| Problem::NotAnAddress(error).about(url))?;
-    let source = Source::public(address, "try again later");
-    let path = download_whole(&Client::new(), &source, &cache_folder(), url, progress)?;
-    let bytes = fs::read(&path).at(&path)?;
-    fs::remove_file(&path).at(&path)?;
-    Ok(bytes)
-}
-
 fn download_whole(
     client: &Client,
     source: &Source,

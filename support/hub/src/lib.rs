@@ -22,11 +22,11 @@ mod source;
 mod upload;
 
 pub use account::Account;
-pub use checksum::{File, SUMS_FILE};
-pub use download::{Cached, Download};
+pub use checksum::File;
+pub use download::Cached;
 pub use error::{Error, Problem, Result};
-pub use fetch::{Fetched, fetch, fetch_pinned};
+pub use fetch::fetch;
 pub use remote_file::RemoteFile;
 pub use repository::Repository;
 pub use settings::cache_root;
-pub use upload::{Uploaded, Visibility};
+pub use upload::Visibility;

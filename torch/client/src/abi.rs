@@ -14,7 +14,7 @@ pub use crate::crossing::{Callback, Message, Reply, Slice, SliceMut};
 use crate::device::{Device, DeviceChoice};
 
 /// The one symbol that the library exports: a [`Functions`].
-pub const SYMBOL: &CStr = c"CHESSMARRO_TORCH";
+pub(crate) const SYMBOL: &CStr = c"CHESSMARRO_TORCH";
 
 /// Of the sources that define this interface.
 pub const HASH: u64 = match u64::from_str_radix(env!("INTERFACE_HASH"), 10) {

@@ -45,7 +45,7 @@ pub(crate) fn trainer(model: &Model, settings: &TrainerSettings, kernel: Kernel)
     Ok(trainer.map_err(chessmarro_model::Error::from)?)
 }
 
-pub(super) fn network(model: &Model, kernel: Kernel) -> Result<Native> {
+pub(crate) fn network(model: &Model, kernel: Kernel) -> Result<Native> {
     let network = Native::new(
         &model.folded_graph(),
         kernel,

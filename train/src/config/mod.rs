@@ -220,7 +220,7 @@ impl Config {
     }
 
     /// Every setting, as a file that [`resolve`](Self::resolve) reads back.
-    pub fn to_toml(&self) -> String {
+    pub(crate) fn to_toml(&self) -> String {
         toml::to_string(self).expect("resolved from TOML")
     }
 

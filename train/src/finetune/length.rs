@@ -14,9 +14,10 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 
 use super::change::Change;
-use crate::backend::{self, Backend, Frozen};
+use crate::backend::{self, Backend};
 use crate::batch;
 use crate::error::Result;
+use crate::frozen::Frozen;
 use crate::job::Job;
 use crate::metrics::Validation;
 use crate::schedule::learning_rate;

@@ -17,8 +17,8 @@ use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 use shakmaty::Position;
 
-use crate::backend::Frozen;
 use crate::error::{Error, Result};
+use crate::frozen::Frozen;
 
 /// Enough to fill a batch. Fewer are played when that is what it takes to play each to its end.
 const MAX_GAMES_AT_ONCE: usize = 128;

@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::Parent;
 use super::change::Change;
-use crate::backend::Frozen;
 use crate::division::validation_rows;
 use crate::error::Result;
+use crate::frozen::Frozen;
 use crate::job::Job;
 use crate::metrics::Validation;
 

@@ -13,8 +13,8 @@ use serde::Serialize;
 use shakmaty::{Color, Position};
 
 use super::change::Estimate;
-use crate::backend::Frozen;
 use crate::error::{Error, Result};
+use crate::frozen::Frozen;
 
 /// These are drawn from the parent's policy. Each opening is played with both colours.
 const OPENING_PLIES: usize = 6;

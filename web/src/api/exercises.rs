@@ -5,6 +5,7 @@ use axum::extract::{Path, Request, State};
 use axum::http::StatusCode;
 use chessmarro_chess::sentence;
 use chessmarro_data::scenarios::{About, Solution};
+use chessmarro_engine::requests::position_of;
 use chessmarro_play::Game;
 use chessmarro_play::exercise::{Exercise, Mark};
 use serde::{Deserialize, Serialize};
@@ -12,14 +13,13 @@ use utoipa::ToSchema;
 
 use crate::access::{Member, Role, Teacher, Visitor};
 use crate::app::{Class, Shared};
-use crate::course::{import_exercises, make_exercise};
+use crate::exercises::{import_exercises, make_exercise};
 use crate::extract::{Body, Parameters, blocking, file_of};
 use crate::limits;
 use crate::problem::{Code, Problem, Result, at_most};
 use crate::scenario_import::{ImportOptions, Imported};
 use crate::scenarios::checked_scenario;
 use crate::students::{Attempt, Outcome, Standing, now};
-use chessmarro_engine::requests::position_of;
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Exercise)]

@@ -6,7 +6,7 @@ use axum::response::{IntoResponse, Response};
 
 use crate::access::Teacher;
 use crate::app::Shared;
-use crate::course::import_exercises;
+use crate::exercises::import_exercises;
 use crate::extract::{Parameters, blocking, file_of};
 use crate::limits;
 use crate::problem::{Problem, Result};

@@ -1,11 +1,11 @@
 //! Starts, shows and stops the comparison of networks on a suite.
 
-use chessmarro_chess::sentence;
 use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
+use chessmarro_chess::sentence;
 use chessmarro_infer::eval::BuiltIn;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;

@@ -5,6 +5,7 @@ use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use chessmarro_chess::FenText;
 use chessmarro_data::scenarios::{About, Scenario};
+use chessmarro_engine::requests::move_of;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -15,7 +16,6 @@ use crate::extract::{Body, Parameters, blocking};
 use crate::problem::{Code, Problem, Result};
 use crate::scenarios::{add_answer, answerer, checked_scenario};
 use crate::students::is_same_name;
-use chessmarro_engine::requests::move_of;
 
 /// A scenario, as one visitor may see it.
 #[derive(Serialize, ToSchema)]

@@ -1,11 +1,11 @@
 //! The teacher's list of students, and the class's settings.
 
-use chessmarro_chess::sentence;
 use std::collections::BTreeSet;
 
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
+use chessmarro_chess::sentence;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 

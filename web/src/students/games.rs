@@ -3,67 +3,16 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
-use chessmarro_chess::pgn::comments::clock_after;
 use chessmarro_chess::{WrittenGame, sentence};
 use chessmarro_data::Input;
 use chessmarro_data::prepare::{self, Selection};
-use chessmarro_play::Game;
 use chessmarro_play::profile::PlayersGame;
-use serde::{Deserialize, Serialize};
 use shakmaty::Color;
 
+use super::stored_game::StoredGame;
 use super::student::Student;
 use crate::limits;
 use crate::problem::{Code, Faults, Problem, Result, at_most};
-
-/// Only what a profile reads, so with nobody's name.
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct StoredGame {
-    pub key: String,
-    time: String,
-    is_white: bool,
-    fen: Option<String>,
-    /// In UCI.
-    moves: String,
-    /// The comment after each move, for the clock time in it.
-    clocks: Vec<String>,
-    time_control: String,
-}
-
-impl StoredGame {
-    fn of(game: &PlayersGame) -> Self {
-        let written = &game.written;
-        let played = Game::of(written.start.clone(), &written.moves);
-        let clock = |comment: &String| match clock_after(comment) {
-            Ok(Some(seconds)) => format!("[%clk {seconds}]"),
-            _ => String::new(),
-        };
-        StoredGame {
-            key: game.key(),
-            time: game.time(),
-            is_white: game.side.is_white(),
-            fen: played.unusual_start(),
-            moves: played.uci(),
-            clocks: written.comments.iter().map(clock).collect(),
-            time_control: written.tag("TimeControl").to_owned(),
-        }
-    }
-
-    /// `None` if someone has spoilt it in an editor.
-    pub fn to_game(&self) -> Option<PlayersGame> {
-        let setup = self.fen.as_ref().map(|fen| format!("[FEN \"{fen}\"]\n"));
-        let pgn = format!("[Event \"?\"]\n{}\n{} *", setup.unwrap_or_default(), self.moves);
-        let mut written = WrittenGame::all_in(&pgn).pop()?.ok()?;
-        written.comments.clone_from(&self.clocks);
-        written
-            .tags
-            .push(("TimeControl".to_owned(), self.time_control.clone()));
-        Some(PlayersGame {
-            written,
-            side: Color::from_white(self.is_white),
-        })
-    }
-}
 
 /// The first games of some files, and what is wrong with those that could not be read.
 pub fn games_in(inputs: &[Input], max: usize) -> Result<(Vec<WrittenGame>, Faults)> {

@@ -3,6 +3,7 @@
 mod attempts;
 mod examiner;
 mod games;
+mod stored_game;
 mod student;
 
 use std::path::PathBuf;

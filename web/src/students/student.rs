@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 
 use super::attempts::Attempt;
-use super::games::StoredGame;
+use super::stored_game::StoredGame;
 use crate::error::Error;
 use crate::problem::{Problem, Result};
 use crate::stored::Stored;

@@ -1,67 +1,21 @@
 // The server's routes, and who we are to it.
 
+import type { Schemas } from "./schema";
 import { stored, store } from "./storage";
 
-export interface Session {
-  role: "stranger" | "student" | "teacher";
-  nickname: string;
-  /** Whether this browser has claimed the nickname. */
-  has_claimed: boolean;
-  classroom: boolean;
-  model: string;
-  /** Whether an outside engine is the usual judge. */
-  has_engine: boolean;
-  class_code: string | null;
-  languages: string[];
-}
+export type Session = Required<Schemas["Session"]>;
 
-export interface Model {
-  name: string;
-  kind: "served" | "classic" | "class" | "checkpoint";
-  parameters: number | null;
-  parent: string | null;
-  rating_aware: boolean;
-  error: string | null;
-  error_sentence?: Sentence;
-}
+export type Model = Schemas["Listed"];
 
-export interface Share {
-  move: string;
-  share: number;
-}
+export type Share = Pick<Schemas["Share"], "move" | "share">;
 
-export interface Evaluation {
-  value: number | null;
-  policy: Share[];
-}
+export type Evaluation = Required<Schemas["Evaluation"]>;
 
-export interface Tree {
-  move: string | null;
-  prior: number;
-  visits: number;
-  value: number;
-  mate: number | null;
-  children: Tree[];
-}
+export type Tree = Schemas["Tree"];
 
-export interface Choice {
-  move: string | null;
-  value: number;
-  lines: { moves: string[]; value: number; mate: number | null }[];
-  tree: Tree | null;
-}
+export type Choice = Required<Schemas["Choice"]>;
 
-export interface Scenario {
-  id: string;
-  fen: string;
-  title: string;
-  themes: string[];
-  author: string;
-  comment: string;
-  answered: number;
-  own: string | null;
-  proposals: { move: string; votes: { author: string; comment: string }[] }[] | null;
-}
+export type Scenario = Required<Schemas["Shown"]>;
 
 export interface Job {
   state: "running" | "done" | "stopped" | "failed";
@@ -70,11 +24,7 @@ export interface Job {
 }
 
 /** Its English, and the template and the blanks that it was made from. */
-export interface Sentence {
-  text: string;
-  key?: string;
-  blanks?: Record<string, Sentence>;
-}
+export type Sentence = Schemas["Sentence"];
 
 export interface Identity {
   key: string;

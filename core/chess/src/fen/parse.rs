@@ -1,12 +1,12 @@
 //! FENs as people write them, turned into legal positions.
 
-use crate::sentence;
 use std::num::NonZeroU32;
 
 use shakmaty::fen::{Fen, ParseFenError};
 use shakmaty::{Bitboard, CastlingMode, Chess, Color, FromSetup, PositionErrorKinds as Kinds, Setup, Square};
 
 use crate::fault::{Fault, Reason, Repair};
+use crate::sentence;
 use crate::text::excerpt;
 
 /// The largest move counter. It keeps every FEN within its fixed buffer.

@@ -1,6 +1,5 @@
 //! Moves that someone typed, or wrote in a table's cell: one, a list or a line.
 
-use crate::sentence;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Move, Position};
 
@@ -10,6 +9,7 @@ use crate::fault::{Fault, Reason};
 use crate::fen::{looks_like_fen, parse_fen};
 use crate::language::Language;
 use crate::limits::check_length;
+use crate::sentence;
 use crate::text::{clean_text, excerpt};
 
 /// Reads one move: SAN, UCI, or the FEN after it. A piece letter is read in `language`, by default English,

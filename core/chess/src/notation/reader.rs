@@ -1,6 +1,5 @@
 //! Moves as text, turned into legal moves. Text that could mean two moves is refused.
 
-use crate::sentence;
 use shakmaty::san::San;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Move, Position};
@@ -10,6 +9,7 @@ use super::written::Written;
 use crate::fault::{Fault, Reason};
 use crate::fen::FenText;
 use crate::language::{Language, Languages};
+use crate::sentence;
 use crate::text::excerpt;
 
 /// What is known of how a file writes its moves.

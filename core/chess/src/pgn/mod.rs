@@ -7,7 +7,7 @@ mod tags;
 mod tokens;
 mod written;
 
-pub use lexer::{Break, Lexer, Ply, RawGame, Span, holds_moves, starts_with_bare_moves, starts_with_moves};
+pub use lexer::{Break, Lexer, Ply, RawGame, holds_moves, starts_with_bare_moves, starts_with_moves};
 pub(crate) use replay::pass;
 pub use replay::{LocatedFault, MainLine, MoveVisitor, PgnGame};
 pub use tags::{Tag, check_variant, lost_rating, parse_rating, starts_with_tag};

@@ -1,6 +1,5 @@
 //! Plays through a game that the lexer has cut out.
 
-use crate::sentence;
 use shakmaty::{Chess, Color, Move, Position};
 
 use super::lexer::{Break, Ply, RawGame};
@@ -9,6 +8,7 @@ use crate::fault::{Fault, Reason, Repair};
 use crate::fen::{legalise, parse_fen_noting};
 use crate::limits::{VARIATION_DEPTH, check_length};
 use crate::notation::{Letters, Reader, parse_result};
+use crate::sentence;
 
 /// A fault, and its offset in the text where it has one.
 pub type LocatedFault = (Fault, Option<u32>);

@@ -1,9 +1,9 @@
 //! The `[Name "value"]` pairs above a game.
 
-use crate::sentence;
 use std::ops::Range;
 
 use crate::fault::{Fault, Reason, Repair};
+use crate::sentence;
 use crate::text::excerpt;
 
 /// The facts about a game that are read, whether from PGN tags or from a table's columns.

@@ -1,6 +1,5 @@
 //! A whole game as it was written, read as leniently as files are.
 
-use crate::sentence;
 use shakmaty::{Chess, Color, Move, Position};
 
 use super::lexer::Lexer;
@@ -10,6 +9,7 @@ use crate::fault::{Fault, Reason};
 use crate::language::Language;
 use crate::limits::check_length;
 use crate::notation::{Letters, parse_result, result_text};
+use crate::sentence;
 use crate::text::clean_text;
 
 /// A game's main line, with all its tags.

@@ -1,6 +1,5 @@
 //! Reads PGN into trees, as leniently as files are read.
 
-use crate::sentence;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position};
 
@@ -11,6 +10,7 @@ use crate::limits::TREE_MOVES;
 use crate::notation::{Letters, Reader};
 use crate::pgn::{PgnGame, Token, games_in, pass};
 use crate::pgn_writer::result_text;
+use crate::sentence;
 
 /// Marks as people type them, with PGN's numbers for them.
 #[rustfmt::skip]

@@ -1,6 +1,5 @@
 //! Writes a tree as PGN.
 
-use crate::sentence;
 use shakmaty::Chess;
 use shakmaty::uci::UciMove;
 
@@ -12,6 +11,7 @@ use crate::limits::VARIATION_DEPTH;
 use crate::notation::parse_result;
 use crate::pgn::pass;
 use crate::pgn_writer::{NO_BREAK_SPACE, move_number, play_named, result_text, wrapped};
+use crate::sentence;
 use crate::text::excerpt;
 
 impl GameTree {

@@ -1,5 +1,6 @@
 //! Puts a tactic into words, as a remark on a move or as a hint.
 
+use chessmarro_chess::Sentence;
 use chessmarro_chess::game::uci_moves;
 use serde::Serialize;
 use shakmaty::uci::UciMove;
@@ -7,7 +8,6 @@ use shakmaty::{Chess, Move, Position};
 
 use super::motifs::{Fact, Motif};
 use super::sentence;
-use chessmarro_chess::Sentence;
 
 /// How a tactic bears on a move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -1,9 +1,9 @@
 //! What a line wins, in the points that players count.
 
+use chessmarro_chess::Sentence;
 use shakmaty::{Move, Role};
 
 use super::sentence;
-use chessmarro_chess::Sentence;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Spoils {

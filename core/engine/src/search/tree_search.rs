@@ -114,7 +114,7 @@ impl TreeSearch {
     }
 
     /// The tree, so many plies deep.
-    pub fn branches(&self, plies: usize) -> Branch {
+    pub(crate) fn branches(&self, plies: usize) -> Branch {
         self.tree.branches(plies)
     }
 

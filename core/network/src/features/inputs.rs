@@ -48,7 +48,11 @@ impl Inputs {
     }
 
     /// Likewise, from bare planes.
-    pub fn refill<'a>(&mut self, spec: InputSpec, positions: impl ExactSizeIterator<Item = &'a [u64; 77]>) {
+    pub(crate) fn refill<'a>(
+        &mut self,
+        spec: InputSpec,
+        positions: impl ExactSizeIterator<Item = &'a [u64; 77]>,
+    ) {
         self.fill(spec, positions.map(|&planes| Observation::from(Planes(planes))));
     }
 

@@ -32,5 +32,5 @@ mod threats;
 pub use inputs::Inputs;
 pub use layout::FEATURES;
 pub use mover::Mover;
-pub use sets::{InputSet, InputSets, UnknownInputSet};
+pub use sets::{InputSet, InputSets};
 pub use tensors::{derive, uniform_planes};

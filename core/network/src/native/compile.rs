@@ -3,15 +3,15 @@
 
 use std::collections::BTreeMap;
 
-use crate::array::Array;
-use crate::graph::{Binary, Graph, Node, Op, Unary};
-use crate::unsupported::Unsupported;
+use chessmarro_kernels::{Activation, Kernel, LANES};
 
 use super::convolution::{Convolution, GroupLimits};
 use super::matrix::{Matrices, Weights, padded};
 use super::program::Program;
 use super::step::{FusedOps, Operand, Operation, Policy, Shape, Step, Value};
-use chessmarro_kernels::{Activation, Kernel, LANES};
+use crate::array::Array;
+use crate::graph::{Binary, Graph, Node, Op, Unary};
+use crate::unsupported::Unsupported;
 
 type Result<T> = std::result::Result<T, Unsupported>;
 

@@ -1,18 +1,18 @@
 //! Runs the steps over a group of positions, in memory that is set aside once.
 
-use crate::features::Inputs;
-use crate::graph::Graph;
-use crate::input_spec::InputSpec;
 use chessmarro_chess::Observation;
-
-use super::convolution::MIN_FOR_LARGE_TILES;
-use super::step::{Operand, Operation, Policy, Step, Value, cell_of};
-use crate::evaluate::Evaluation;
-use crate::threads::Threads;
 use chessmarro_kernels::{
     ApplyEpilogue, Block, BoardMean, Broadcast, DotProducts, Epilogue, Gemm, InputBits, Kernel, LANES,
     LeftMatrix, Numbers, RightMatrix, Softmax, SparseConvolution, floats, floats_mut, transpose,
 };
+
+use super::convolution::MIN_FOR_LARGE_TILES;
+use super::step::{Operand, Operation, Policy, Step, Value, cell_of};
+use crate::evaluate::Evaluation;
+use crate::features::Inputs;
+use crate::graph::Graph;
+use crate::input_spec::InputSpec;
+use crate::threads::Threads;
 
 pub(super) struct Program {
     pub steps: Vec<Step>,

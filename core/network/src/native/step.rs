@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::graph::Node;
+use chessmarro_kernels::{Activation, Block, LANES, blocks_for};
 
 use super::convolution::Convolution;
 use super::matrix::{Matrices, Weights};
-use chessmarro_kernels::{Activation, Block, LANES, blocks_for};
+use crate::graph::Node;
 
 /// A step's result, named by that step's place in the program.
 pub(super) type Value = usize;

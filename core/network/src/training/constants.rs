@@ -8,7 +8,7 @@ pub const SOFTENING: f64 = 0.25;
 
 pub mod adamw {
     pub const BETAS: [f64; 2] = [0.9, 0.98];
-    pub const EPSILON: f64 = 1e-8;
+    pub(crate) const EPSILON: f64 = 1e-8;
 }
 
 pub mod muon {

@@ -1,13 +1,13 @@
 //! CSV and its kin. Rows are cut here and not by the `csv` crate, which lets one unclosed quote
 //! swallow the rows after it without a word.
 
-use chessmarro_chess::sentence;
 use std::collections::VecDeque;
 
 use chessmarro_chess::Reason;
 use chessmarro_chess::fen::split_fen;
 use chessmarro_chess::notation::move_words;
 use chessmarro_chess::pgn::{starts_with_moves, starts_with_tag};
+use chessmarro_chess::sentence;
 use csv::StringRecord;
 
 use super::cells;

@@ -1,11 +1,11 @@
 //! Rows that hold a game or a puzzle.
 
-use chessmarro_chess::sentence;
 use std::borrow::Cow;
 
 use chessmarro_chess::game::Game;
 use chessmarro_chess::notation::{Letters, is_no_result, move_words, play_line, result_text};
 use chessmarro_chess::pgn::{Lexer, PgnGame, Tag, starts_with_tag};
+use chessmarro_chess::sentence;
 use chessmarro_chess::{Fault, Reason, Repair};
 use shakmaty::uci::UciMove;
 use shakmaty::{Move, Position};

@@ -1,20 +1,16 @@
 // The three ways in which a student's games reach the server: a file, this browser's games, or an account.
 
+import type { Schemas } from "../schema";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { ask, request } from "../api";
 import { writeGames } from "../engine";
 import { allGames, isBlank, namedTree } from "../game/saved";
 import { useAction } from "../hooks";
-import { said, t, type Sentence } from "../text";
+import { said, t } from "../text";
 import { Card, Field, FileButton, Form, Trouble } from "../widgets";
 
-interface Added {
-  added: number;
-  known: number;
-  others: number;
-  fault_sentences?: Sentence[];
-}
+type Added = Schemas["AddedGames"];
 
 interface Props {
   /** The teacher's choice; empty for the visitor's own. */

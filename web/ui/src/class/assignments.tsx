@@ -1,5 +1,6 @@
 // The teacher's side of exercises: the class's pool, giving some out, and the marks.
 
+import type { Schemas } from "../schema";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { request } from "../api";
@@ -11,10 +12,7 @@ import { Importing } from "./importing";
 import { Tiles } from "./tiles";
 import type { Assignment, Exercise, Standing, Student } from "./types";
 
-interface Marks {
-  exercises: string[];
-  students: { nickname: string; standings: Standing[] }[];
-}
+type Marks = Schemas["Marks"];
 
 function cellOf({ solved_at, tries }: Standing): VNode {
   if (solved_at) return <td class="best">✓{solved_at}</td>;

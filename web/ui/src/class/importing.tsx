@@ -1,21 +1,14 @@
 // The teacher's import of a file, which first shows what it would change.
 
+import type { Schemas } from "../schema";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { ask } from "../api";
 import { useAction } from "../hooks";
-import { said, t, type Key, type Sentence } from "../text";
+import { said, t, type Key } from "../text";
 import { Card, Checkbox, FileButton, Trouble } from "../widgets";
 
-interface Imported {
-  scenarios: number;
-  answers: number;
-  fault_sentences?: Sentence[];
-  unchanged?: number;
-  conflicts?: number;
-  completed?: number;
-  exercises?: number;
-}
+type Imported = Schemas["Imported"];
 
 function Changes({ imported }: { imported: Imported }): VNode {
   const { scenarios, answers, unchanged = 0, conflicts = 0, completed = 0, exercises = 0 } = imported;

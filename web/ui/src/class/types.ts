@@ -1,50 +1,20 @@
 // What the server says of exercises and profiles.
 
+import type { Schemas } from "../schema";
 import type { Decision } from "../review/types";
 
-export interface Standing {
-  tries: number;
-  solved_at: number | null;
-  gave_up: boolean;
-  is_open: boolean;
-  is_back: boolean;
-  comes_back: boolean;
-  wrong_tries: number;
-}
+export type Standing = Schemas["ExerciseStanding"];
 
-export interface Exercise {
-  id: string;
-  fen: string;
-  last_move: string | null;
-  title: string;
-  themes: string[];
-  hint: string;
-  difficulty: number;
-  played: string | null;
-  standing: Standing;
-  solution: { line: string[]; also_right: string[] } | null;
-}
+export type Exercise = Required<Schemas["Exercise"]>;
 
 export type Mark =
   | { mark: "solved" }
   | { mark: "right"; reply: string }
   | { mark: "wrong"; refutation: string[]; remark: Decision["remarks"][number] | null };
 
-export interface Assignment {
-  id: string;
-  title: string;
-  exercises: string[];
-}
+export type Assignment = Schemas["Assignment"];
 
-export interface Student {
-  nickname: string;
-  is_claimed: boolean;
-  has_joined: boolean;
-  is_teacher: boolean;
-  answers: number;
-  games: number;
-  solved: number;
-}
+export type Student = Schemas["Student"];
 
 export const SPLITS = ["phase", "motif", "opening", "time_left"] as const;
 export type Split = (typeof SPLITS)[number];

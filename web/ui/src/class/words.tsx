@@ -1,14 +1,11 @@
 // The fields for what is said of a scenario or an exercise.
 
+import type { Schemas } from "../schema";
 import type { VNode } from "preact";
 import { t } from "../text";
 import { Field } from "../widgets";
 
-export interface Words {
-  title: string;
-  themes: string[];
-  comment: string;
-}
+export type Words = Schemas["Words"];
 
 export function wordsOf({ title = "", themes = "", comment = "" }: Record<string, string>): Words {
   return { title, themes: [themes], comment };

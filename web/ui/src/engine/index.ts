@@ -4,6 +4,7 @@ import { ask, type Choice, type Evaluation, type Sentence, type Session } from "
 import type { Coaching, Reviewed } from "../review/types";
 import type { GameTree, Place } from "../game/tree";
 import { host } from "../host";
+import type { Schemas } from "../schema";
 import { language, t } from "../text";
 import { Thread, type Question } from "./thread";
 import type { Progress } from "./worker";
@@ -11,16 +12,7 @@ import type { Progress } from "./worker";
 /** A model's name, or null for the usual judge. */
 export type Judge = string | null;
 
-export interface MoveRequest extends Partial<Place> {
-  model: string;
-  level?: number | null;
-  elo?: number;
-  nodes?: number;
-  lines?: number;
-  tree_plies?: number;
-  temperature?: number;
-  top_p?: number;
-}
+export type MoveRequest = Schemas["MoveRequest"] & { model: string };
 
 export interface ReviewRequest {
   pgn: string;
@@ -123,7 +115,7 @@ export function reviewOnServer<T>(
   signal?: AbortSignal,
   onProgress?: (progress: Progress) => void,
 ): Promise<T> {
-  type Underway = { stage: Progress["stage"]; done: number; total: number } | null;
+  type Underway = (Schemas["Underway"] & Pick<Progress, "stage">) | null;
   const ticket = Math.floor(Math.random() * 2 ** 31);
   const tell = (underway: Underway): unknown =>
     underway && onProgress?.({ stage: underway.stage, share: underway.done / (underway.total || 1) });

@@ -55,7 +55,8 @@ export function useView(id: string): View {
   const saved = gameOf(id) as Saved;
   const { tree } = saved;
   const cursor = stored<Cursor>(`cursor.${id}`, { node: null, followed: null }, "tab");
-  const known = (number: number | null): number => (number !== null && number < tree.nodes.length ? number : tree.end);
+  const known = (number: number | null): number =>
+    number !== null && number < tree.nodes.length ? number : tree.end;
   const node = known(cursor.node);
   const followed = known(cursor.followed);
   const show = (changed: GameTree, shown: number, onward: number): void => {

@@ -56,8 +56,15 @@ export function NewExercisePage(): VNode {
   const all = useGet<Exercise[]>("exercises").data;
   // A position that is an exercise already opens as it is, so that nothing of it is replaced unseen.
   const board = (position: string): string => position.split(" ", 4).join(" ");
-  if (fen) return <SolutionEditor fen={fen} known={all?.find((exercise) => board(exercise.fen) === board(fen))} />;
-  return <PositionEditor title="newExercise" submit="nowTheSolution" onSubmit={async (position) => setFen(position)} />;
+  if (fen)
+    return <SolutionEditor fen={fen} known={all?.find((exercise) => board(exercise.fen) === board(fen))} />;
+  return (
+    <PositionEditor
+      title="newExercise"
+      submit="nowTheSolution"
+      onSubmit={async (position) => setFen(position)}
+    />
+  );
 }
 
 export function EditExercisePage({ id }: { id: string }): VNode {

@@ -28,7 +28,8 @@ export function ExercisesPage(): VNode {
   const exercises = useGet<Exercise[]>("exercises", 5_000);
   const assignments = useGet<Assignment[]>("assignments", 5_000);
   const all = exercises.data ?? [];
-  const inOrder = (ids: string[]): Exercise[] => ids.flatMap((id) => all.find((exercise) => exercise.id === id) ?? []);
+  const inOrder = (ids: string[]): Exercise[] =>
+    ids.flatMap((id) => all.find((exercise) => exercise.id === id) ?? []);
   return (
     <div class="stack">
       <h1>{t("exercises")}</h1>

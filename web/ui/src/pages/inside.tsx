@@ -132,7 +132,10 @@ function Inside({ start }: { start: string }): VNode {
             </Field>
             <Trouble error={opinion.error ?? search.error} />
             <h2>
-              {t("value")}: <output>{opinion.data && (opinion.data.value === null ? "–" : signed(opinion.data.value))}</output>
+              {t("value")}:{" "}
+              <output>
+                {opinion.data && (opinion.data.value === null ? "–" : signed(opinion.data.value))}
+              </output>
             </h2>
             <small>{t("valueText")}</small>
             <h2>{t("policy")}</h2>

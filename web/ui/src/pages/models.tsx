@@ -252,7 +252,9 @@ export function ModelsPage(): VNode {
                       {t("delete")}
                     </button>
                   )}
-                  <Trouble error={model.error_sentence && `${t("problem.bad_model")} ${said(model.error_sentence)}`} />
+                  <Trouble
+                    error={model.error_sentence && `${t("problem.bad_model")} ${said(model.error_sentence)}`}
+                  />
                 </li>
               ))}
           </ul>

@@ -1,22 +1,15 @@
 // What a student's games show. The teacher can open anyone's.
 
+import type { Schemas } from "../schema";
 import type { VNode } from "preact";
 import { AddGames } from "../class/add-games";
 import { Losses, WorkOn } from "../class/losses";
 import type { Period, Profile } from "../class/types";
 import { useGet } from "../hooks";
-import { said, t, type Sentence } from "../text";
+import { said, t } from "../text";
 import { Card, Trouble } from "../widgets";
 
-interface Shown {
-  profile: Profile;
-  waiting_games: number;
-  min_games: number;
-  allows_accounts: boolean;
-  account: string | null;
-  is_fetching: boolean;
-  error_sentence?: Sentence;
-}
+type Shown = Schemas["ShownProfile"] & { profile: Profile };
 
 function Trend({ periods }: { periods: Period[] }): VNode {
   const ends = periods.flatMap((period) => period.plays_like_interval);
@@ -84,11 +77,13 @@ export function ProfilePage({ student }: { student: string }): VNode {
             </div>
           )}
           {profile.trend.length > 1 && <Trend periods={profile.trend} />}
-          <Trouble error={error ?? (data.error_sentence && `${t("gamesFailed")} ${said(data.error_sentence)}`)} />
+          <Trouble
+            error={error ?? (data.error_sentence && `${t("gamesFailed")} ${said(data.error_sentence)}`)}
+          />
         </Card>
         <AddGames
           student={student}
-          account={data.account}
+          account={data.account ?? null}
           allowsAccounts={data.allows_accounts}
           isFetching={data.is_fetching}
           onAdd={reload}

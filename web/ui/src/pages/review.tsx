@@ -188,7 +188,11 @@ export function ReviewPage({ id }: { id: string }): VNode {
       {reviewed && session.classroom && <MistakeScenarios reviewed={reviewed} />}
       <Import seating={saved} onAdd={reviewImported} />
       <Card>
-        <SettingsFields settings={settings} models={models} onChange={(changed) => setSettings(() => changed)} />
+        <SettingsFields
+          settings={settings}
+          models={models}
+          onChange={(changed) => setSettings(() => changed)}
+        />
         {review && <button onClick={start}>{t("reviewAgain")}</button>}
       </Card>
       <GameList open={id} />

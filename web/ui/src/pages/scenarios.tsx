@@ -95,7 +95,9 @@ export function ScenariosPage(): VNode {
           <a key={scenario.id} class="card tile" href={`#/scenarios/${scenario.id}`}>
             <Board fen={scenario.fen} isSmall />
             <b>{scenario.title || t(`${sideToMove(scenario.fen)}ToMove`)}</b>
-            <small>{[scenario.author, t("answers", { count: scenario.answered })].filter(Boolean).join(" · ")}</small>
+            <small>
+              {[scenario.author, t("answers", { count: scenario.answered })].filter(Boolean).join(" · ")}
+            </small>
             <span class="row tight">
               {scenario.own && <span class="tag done">✓ {t("answered")}</span>}
               {scenario.themes.map((word) => (
