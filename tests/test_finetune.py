@@ -110,11 +110,15 @@ def test_a_few_games_are_not_learned_by_heart(chessmarro):
 def test_games_with_no_rating_are_given_the_likeliest(chessmarro):
     games = chessmarro.write("unrated.pgn", re.sub(rb"\[\w+Elo .*\n", b"", zstandard.open(SAMPLE).read()))
     options = "--limit", 2_000, "--steps", 1, "--force", *settings("replay=0", "validation_positions=600")
+    options += "--set", "learning_rate=1e-12"
     weak, strong = (
-        chessmarro("finetune", "starter", games, "--player", player, "-o", "run", *options)["fitted_rating"]
+        chessmarro("finetune", "starter", games, "--player", player, "-o", "run", *options)
         for player in ["starter at 1000", "starter at 2400"]
     )
-    assert weak <= 1_600 and strong >= 2_000
+    assert weak["fitted_rating"] <= 1_600 and strong["fitted_rating"] >= 2_000
+    # It has learned nothing, and the rating's gain is not put down to it.
+    before, after = (strong[when]["held_out"]["log_loss"] for when in ["before", "after"])
+    assert after == pytest.approx(before, abs=0.01)
 
 
 def test_a_stated_length_is_kept_and_noise_is_named(chessmarro):

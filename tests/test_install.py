@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import torch
 from conftest import TEST_GAMES, Program, limited
+from test_train import assert_the_micro_batch_falls
 
 from bench.program import ROOT
 
@@ -51,7 +52,7 @@ def test_the_wheel_is_small_and_trains_with_no_torch(wheel, tmp_path, data):
     assert [result["positions"] for result in scores["results"]] == [54, 54]
 
 
-def test_the_wheel_says_how_to_get_torch_and_then_finds_it(wheel, tmp_path):
+def test_the_wheel_says_how_to_get_torch_and_then_finds_it(wheel, tmp_path, dataset):
     program = install(tmp_path, wheel)
     (packages,) = tmp_path.glob("fresh/lib/python*/site-packages")
     training = "finetune", "starter", TEST_GAMES, "-o", "run", "--steps", 2, "--backend", "libtorch"
@@ -87,10 +88,10 @@ def test_the_wheel_says_how_to_get_torch_and_then_finds_it(wheel, tmp_path):
     assert program(*ranks)["steps"] == 20
 
     # What libtorch throws is caught across zig's link.
-    limit = limited(resource.RLIMIT_DATA, 3 << 30)
     job = "bench", "--backend", "libtorch", "--device", "cpu", "--threads", 2, "--batch", 65_535
-    program.run(*job, status=1, preexec_fn=limit)
+    program.run(*job, status=1, preexec_fn=limited(resource.RLIMIT_DATA, 3 << 30))
     assert "libtorch ran out of memory" in program.messages and "frame #" not in program.messages
+    assert_the_micro_batch_falls(program, dataset, "libtorch", 4 << 30)
 
 
 def test_the_stand_alone_program_trains(tmp_path, data):

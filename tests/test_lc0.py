@@ -1,6 +1,8 @@
 """Lc0's networks, against a NumPy implementation, and as a MODEL in each command."""
 
 import gzip
+import itertools
+import subprocess
 
 import chess
 import games
@@ -88,3 +90,12 @@ def test_it_is_a_model_everywhere(chessmarro, small, dataset):
         request = {"fens": [chess.STARTING_FEN], "moves": [["e2e4", "e7e5", "g1f3"]], "model": "theirs"}
         (answer,) = server.teacher("POST", "evaluate", request)
     assert {item["move"]: item["share"] for item in answer["policy"]} == pytest.approx(policy, abs=1e-5)
+
+
+@pytest.mark.parametrize("option, is_told", [("Nodes value 1", False), ("Hash value 16", True)])
+def test_on_a_uci_clock_it_says_how_to_play_like_a_person(chessmarro, small, option, is_told):
+    with chessmarro.start("uci", small, stdin=subprocess.PIPE) as engine:
+        commands = f"setoption name {option}", "position startpos", "go wtime 500 btime 500"
+        print(*commands, sep="\n", file=engine.stdin, flush=True)
+        said = "".join(itertools.takewhile(lambda line: not line.startswith("bestmove"), engine.stdout))
+    assert ("set the option Nodes to 1" in said) == is_told

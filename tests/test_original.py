@@ -6,10 +6,12 @@ import zipfile
 import chess
 import numpy as np
 import onnxruntime
+import pandas as pd
 import pytest
 import torch
 from conftest import START, TEST_GAMES, settings
 
+import chessmarro as package
 from bench.peers.encoding import planes, policy_index
 from bench.peers.original import Final, Plain, Widening
 
@@ -178,3 +180,26 @@ def test_the_preset_trains_the_network_that_their_class_loads(chessmarro):
     network = Final(6).eval()
     network.load_state_dict(torch.load(chessmarro.folder / "ours.pth"), strict=True)
     assert_predicts_as(network, True, chessmarro, "run")
+
+
+@pytest.mark.parametrize("mirror", [True, False])
+def test_a_trained_networks_mirroring_is_found_as_it_loads(chessmarro, dataset, mirror):
+    rows = pd.read_parquet(dataset, columns=["fen", "move"]).sample(4_000, random_state=0)
+    boards, moves = [], []
+    for fen, move in zip(rows.fen, map(chess.Move.from_uci, rows.move), strict=True):
+        turn = 56 * (mirror and " b " in fen)
+        boards.append(chess.Board(fen).mirror().fen() if turn else fen)
+        moves.append(policy_index(chess.Move(move.from_square ^ turn, move.to_square ^ turn)))
+    inputs, targets = torch.from_numpy(package.encode(boards)).float(), torch.tensor(moves)
+    torch.manual_seed(0)
+    network = Final(0)
+    optimizer = torch.optim.Adam(network.parameters(), 5e-4)
+    for batch in torch.arange(len(rows)).split(100):
+        legal = inputs[batch, 13:].flatten(1) > 0
+        logits = network(inputs[batch])[0].masked_fill(~legal, -1e4)
+        torch.nn.functional.cross_entropy(logits, targets[batch]).backward()
+        optimizer.step()
+        optimizer.zero_grad()
+    torch.save(network.eval().state_dict(), chessmarro.folder / "theirs.pth")
+    assert_predicts_as(network, mirror, chessmarro, "theirs.pth")
+    assert "neither way" not in chessmarro.messages

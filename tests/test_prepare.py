@@ -174,7 +174,7 @@ def test_inspect_agrees_with_pandas(chessmarro, dataset):
     assert found["validation_positions"] == (rows.fold == 0).sum()
     # Past the opening, a held-out position's repeats are not trained on.
     shared = rows[rows.fold == 0][keys[rows.fold == 0].isin(keys[rows.fold > 0])]
-    assert (shared.ply < 10).sum() <= found["leaked_positions"] < len(shared)
+    assert (shared.fen.str.split().str[-1].astype(int) <= 5).sum() <= found["leaked_positions"] < len(shared)
     assert found["sides"]["black"] == rows.fen.str.contains(" b ").sum()
     assert found["results"]["win"] == (rows.result == 1).sum() and sum(found["phases"].values()) == len(rows)
     assert (found["leaked_games"], found["warnings"]) == (0, [])
@@ -189,3 +189,10 @@ def test_inspect_warns(chessmarro, dataset):
     found = chessmarro("inspect", "resplit.parquet")
     assert found["leaked_games"] >= rows.game.nunique() - 1 and "both sides" in " ".join(found["warnings"])
     assert found["ratings"] == {"1400-1599": 5_000}
+
+
+def test_counts_stop_at_the_limit(chessmarro):
+    game = '[WhiteElo "{0}"]\n[BlackElo "{0}"]\n\n1. e4 e5 *\n\n'
+    chessmarro.write("games.pgn", (game.format(900) + game.format(2000)) * 50 + "1. Ke7 *\n")
+    report, rows = chessmarro.prepare("games.pgn", "--min-rating", 1500, "--limit", 6, "--strict")
+    assert (len(rows), report["records"], sum(report["games_left_out"].values())) == (6, 6, 3)

@@ -75,13 +75,13 @@ def test_the_games_give_the_same_dataset_again(chessmarro, expected):
 
 
 def test_the_unfinished_run_goes_on_to_its_end(chessmarro, expected):
-    (before,) = json_lines(chessmarro.folder / "run/metrics.jsonl")
+    before = json_lines(chessmarro.folder / "run/metrics.jsonl")
     done = chessmarro(*expected["unfinished"]["run"])
-    assert f"resuming from step {before['step']}" in chessmarro.messages
+    assert f"resuming from step {before[-1]['step']}" in chessmarro.messages
     assert done["finished"] and done["steps"] == 600
     records = json_lines(chessmarro.folder / "run/metrics.jsonl")
-    assert before.items() <= records[0].items()
-    assert records[-1]["step"] == 600 and records[-1]["loss"] < before["loss"] / 2
+    assert all(old.items() <= new.items() for old, new in zip(before, records, strict=False))
+    assert records[-1]["step"] == 600 and records[-1]["loss"] < before[0]["loss"] / 2
 
 
 @pytest.mark.parametrize("expected", ["bc8f5c7"], indirect=True)
@@ -120,8 +120,16 @@ def test_a_job_of_the_second_starter_goes_on_with_it(chessmarro, expected, job):
     )
 
 
-def test_the_classroom_keeps_both_foxes(chessmarro, expected):
-    answers = {"Fox": "c4f7", "fox": "h5f7", "owl": "h5f7", "ñu": "h5e5"}
+@pytest.mark.parametrize(
+    ("expected", "foxes", "shares"),
+    [
+        ("bc8f5c7", {"Fox": "c4f7", "fox": "h5f7"}, {"h5f7:0.6", "c4f7:0.2", "h5e5:0.2"}),
+        ("e1bd252", {"Fox": "h5f7"}, {"h5f7:0.75", "h5e5:0.25"}),
+    ],
+    indirect=["expected"],
+)
+def test_the_classroom_keeps_every_answer(chessmarro, expected, foxes, shares):
+    answers = foxes | {"owl": "h5f7", "ñu": "h5e5"}
     with Server(chessmarro, "classroom") as server:
         (listed,) = server.teacher("GET", "scenarios")
         assert (listed["fen"], listed["title"]) == (expected["fen"], "Mate del pastor")
@@ -131,7 +139,7 @@ def test_the_classroom_keeps_both_foxes(chessmarro, expected):
     kept = {vote["author"]: proposal["move"] for proposal in proposals for vote in proposal["votes"]}
     assert kept == answers | {"lynx": "h5f7"}
     (policy,) = chessmarro.prepare("classroom")[1].policy
-    assert set(policy.split()) == {"h5f7:0.6", "c4f7:0.2", "h5e5:0.2"}
+    assert set(policy.split()) == shares
 
 
 @pytest.mark.parametrize("expected", ["e1bd252"], indirect=True)

@@ -153,3 +153,10 @@ def test_no_rating_loses_to_a_lower_one(chessmarro):
     for game in map(json.loads, text.splitlines()[1:]):
         leads[game["white"], game["black"]] += game["result"]
     assert ((leads - leads.T)[np.tril_indices(len(ratings), -1)] > 0).all()
+
+
+def test_predict_takes_a_built_in_suite_and_names_the_rating_that_it_used(chessmarro):
+    answers = chessmarro("predict", "starter", "classics")
+    (result,) = chessmarro("eval", "starter", "--on", "classics")["results"]
+    assert len(answers["predictions"]) == result["positions"]
+    assert answers["setting"] == result["setting"] and not answers["setting"]["players_ratings"]

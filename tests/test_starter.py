@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 
 import chess
 import chess.engine
@@ -111,6 +112,8 @@ def test_so_does_a_tournament(chessmarro, earlier):
     journal = chessmarro.folder / "cup/games.jsonl"
     head, first, second = journal.read_text().splitlines(keepends=True)
     journal.write_text(head + first)
+    # As a release that kept no copies left it.
+    shutil.rmtree(chessmarro.folder / "cup/.networks")
     assert chessmarro("tournament", "starter", *options)["resumed"] == 1
     assert f"now called {earlier}" in chessmarro.messages
     assert json.loads(journal.read_text().splitlines()[-1])["moves"] == json.loads(second)["moves"]

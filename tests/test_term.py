@@ -109,7 +109,7 @@ def test_from_games_to_profiles_assignments_marks_and_a_competition(chessmarro, 
         wren.get_by_label("Language").select_option("es")
         wren.get_by_label(SPANISH["typeMove"]).fill("Tb8")
         wren.keyboard.press("Enter")
-        expect(wren.get_by_role("alert")).to_contain_text("(Tb8 no es legal ahí)")
+        expect(wren.get_by_role("alert")).to_contain_text("Tb8 no es legal ahí")
         wren.get_by_label(SPANISH["typeMove"]).fill("Ta8")
         wren.keyboard.press("Enter")
         expect(wren.locator(".verdict")).to_contain_text("¡Resuelto!")

@@ -117,14 +117,18 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_model(chessmarro, dataset
     assert chessmarro("predict", "run", START) == before
 
 
-@pytest.mark.parametrize("backend, limit", [("native", 1 << 30), ("libtorch", 4 << 30)])
-def test_running_out_of_memory_lowers_the_micro_batch(chessmarro, dataset, backend, limit):
+def assert_the_micro_batch_falls(chessmarro, dataset, backend, limit):
     wide = settings("batch_size=16384", "blocks=0", "stem_channels=0", "head_channels=0", "channels=256")
     options = *QUICK, *wide, "--steps", 1, "--device", "cpu", "--threads", 2, "--backend", backend
     done = chessmarro(
         "train", dataset, "-o", "run", *options, preexec_fn=limited(resource.RLIMIT_DATA, limit)
     )
     assert done["positions"] == 16384 > done["micro_batch"] and "out of memory" in chessmarro.messages
+
+
+@pytest.mark.parametrize("backend, limit", [("native", 1 << 30), ("libtorch", 4 << 30)])
+def test_running_out_of_memory_lowers_the_micro_batch(chessmarro, dataset, backend, limit):
+    assert_the_micro_batch_falls(chessmarro, dataset, backend, limit)
 
 
 def test_patience_ends_a_run_that_gets_worse(chessmarro):

@@ -9,6 +9,7 @@ use chessmarro_data::output::Format;
 use chessmarro_data::prepare::{self, Column, EvalSide, EvalUnit, PrepareOptions, PrepareReport, Speed};
 use chessmarro_data::{Dataset, Error, Input};
 use chessmarro_html::count;
+use chessmarro_infer::eval::BuiltIn;
 use chessmarro_io::IfExists;
 use clap::{Args, ValueEnum};
 use tempfile::TempDir;
@@ -164,6 +165,13 @@ impl Reading {
         }
         Ok(data)
     }
+
+    pub fn open_built_in(&self, suite: BuiltIn, console: &Console) -> Result<Data> {
+        let mut options = self.options(0);
+        suite.select(&mut options.selection);
+        let text = Input::Bytes(suite.text().to_vec());
+        Ok(Data::of(Vec::new(), &[text], &options, console)?.0)
+    }
 }
 
 /// A dataset, and the temporary files that it may be in.
@@ -189,6 +197,16 @@ impl Data {
                 Some(Err(error)) => return Err(error),
             }
         }
+        Data::of(datasets, &others, options, console)
+    }
+
+    /// Some datasets, and other inputs once they are prepared.
+    fn of(
+        mut datasets: Vec<Dataset>,
+        others: &[Input],
+        options: &PrepareOptions,
+        console: &Console,
+    ) -> Result<(Self, Option<PrepareReport>), Error> {
         let scratch = (!others.is_empty()).then(TempDir::new).transpose();
         let scratch = scratch.map_err(|cause| chessmarro_io::Error::Io {
             path: std::env::temp_dir(),
@@ -201,7 +219,7 @@ impl Data {
             let bar = console.bar("reading");
             let mut follow = |progress| bar.follow(progress);
             report = Some(prepare::prepare(
-                &others,
+                others,
                 &path,
                 Format::Dataset,
                 IfExists::Refuse,

@@ -201,7 +201,11 @@ mod tests {
             probes.iter().flat_map(Planes::cells).map(f32::from).collect(),
         );
         let [features, _] = Reference(graph).run_planes(&planes).unwrap();
-        let inputs = Inputs::of(input_spec, probes.iter().map(|planes| &planes.0));
+        let mut inputs = Inputs::default();
+        inputs.encode(
+            input_spec,
+            &Vec::from_iter(probes.iter().copied().map(Observation::from)),
+        );
         let mut seen = [false; FEATURES];
         for (cell, &by_tensors) in features.values().iter().enumerate() {
             let position = cell / (64 * FEATURES);

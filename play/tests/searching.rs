@@ -1,7 +1,6 @@
 //! The searches and the levels, on positions with known answers.
 
 use std::sync::OnceLock;
-use std::time::Duration;
 
 use chessmarro_chess::Observation;
 use chessmarro_engine::mate;
@@ -9,7 +8,7 @@ use chessmarro_infer::Runner;
 use chessmarro_model::{Architecture, Model, Tower};
 use chessmarro_network::Evaluate;
 use chessmarro_play::{
-    EngineKind, Error, Evaluator, EvaluatorOptions, Game, Level, Limits, Player, Score, SearchResult, Style,
+    EngineKind, Evaluator, EvaluatorOptions, Game, Level, Limits, Player, Score, SearchResult, Style,
 };
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
@@ -293,26 +292,4 @@ fn each_caller_gets_its_own_answers_to_the_last_digit() {
             });
         }
     });
-}
-
-#[test]
-fn shutdown_answers_everyone() {
-    let options = EvaluatorOptions {
-        patience: Duration::from_secs(3_600),
-        ..EvaluatorOptions::default()
-    };
-    let evaluator = Evaluator::start(untrained(), &options).unwrap();
-    let start = [Observation::of(Game::default().position())];
-    let mut idle = evaluator.client();
-    std::thread::scope(|scope| {
-        let waiting = [(); 5].map(|()| scope.spawn(|| evaluator.client().evaluate_observed(&start)));
-        std::thread::sleep(Duration::from_millis(50));
-        evaluator.shut_down();
-        assert!(
-            waiting
-                .into_iter()
-                .all(|caller| matches!(caller.join().unwrap(), Err(Error::ShutDown)))
-        );
-    });
-    assert!(matches!(idle.evaluate_observed(&start), Err(Error::ShutDown)));
 }

@@ -18,6 +18,9 @@ pub enum Error {
     Model(#[from] chessmarro_model::Error),
     #[error("{source_name}: {problem}")]
     Config { source_name: String, problem: String },
+    /// One that was given beside the config.
+    #[error("the settings: {0}")]
+    Setting(String),
     #[error("the run has no length; set train.steps, train.epochs or train.seconds above 0")]
     NoLength,
     #[error("train.replay is for fine-tuning; to train on more data, mix it in")]

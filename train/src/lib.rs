@@ -31,7 +31,7 @@ mod tensorboard;
 
 pub use backend::Backend;
 pub use chessmarro_network::training::OptimizerKind;
-pub use config::{Config, SETTINGS_SOURCE};
+pub use config::Config;
 pub use division::held_out_of;
 pub use error::{Error, Result};
 pub use finetune::{Change, Estimate, FinetuneSummary, Parent, Strength, finetune};

@@ -95,7 +95,7 @@ impl Export {
             console.say(format_args!("warning: {precision} changes this network's move more often than usual; score the file with `eval`"));
         }
         let text = format!(
-            "{}: {precision}, {} kB, within {:.1e} of the model, with its move in {} of {} positions",
+            "{}: {precision}, {} kB, outputs within {:.1e} of the model's, with its move in {} of {} positions",
             self.output.display(),
             exported.bytes / 1_000,
             exported.max_error,

@@ -1,15 +1,13 @@
 //! The errors of `chessmarro_train`.
 
-use chessmarro_train::{Error, SETTINGS_SOURCE};
+use chessmarro_train::Error;
 
 pub fn message(error: &Error) -> String {
     match error {
         Error::File(cause) => super::data::file_message(cause),
         Error::Data(cause) => super::data::message(cause),
         Error::Model(cause) => super::model::message(cause),
-        Error::Config { source_name, problem } if source_name == SETTINGS_SOURCE => {
-            format!("--set: {problem}")
-        }
+        Error::Setting(problem) => format!("--set: {problem}"),
         Error::NoLength => {
             "the config: the run has no length; give --steps, --epochs or --time above 0".to_owned()
         }

@@ -168,7 +168,7 @@ pub(crate) struct Columns {
     pub fold: Option<PrimitiveArray<Int8Type>>,
     pub game: Option<PrimitiveArray<Int64Type>>,
     result: Option<PrimitiveArray<Int8Type>>,
-    rating: Option<PrimitiveArray<Int32Type>>,
+    pub rating: Option<PrimitiveArray<Int32Type>>,
     plies_to_mate: Option<PrimitiveArray<Int32Type>>,
     pub weight: Option<PrimitiveArray<Float32Type>>,
     count: Option<PrimitiveArray<Int64Type>>,

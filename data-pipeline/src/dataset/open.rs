@@ -138,6 +138,21 @@ impl Dataset {
         Ok(found)
     }
 
+    /// Whether any row has its player's rating.
+    pub fn has_ratings(&self) -> Result<bool> {
+        let mut found = false;
+        for group in self.groups.iter() {
+            if found {
+                break;
+            }
+            group.scan(&["rating"], |columns| {
+                found |= columns.rating.is_some();
+                Ok(())
+            })?;
+        }
+        Ok(found)
+    }
+
     pub(crate) fn groups(&self) -> &[Group] {
         &self.groups
     }

@@ -27,6 +27,16 @@ pub(crate) struct ParsedChunk {
     pub repair_examples: BTreeMap<Repair, String>,
     pub games_left_out: BTreeMap<Filter, u64>,
     pub positions_left_out: BTreeMap<Filter, u64>,
+    /// Each thing that was counted, after how many rows, so that `truncate` can take it back.
+    counted: Vec<(usize, Counted)>,
+}
+
+#[derive(Clone, Copy)]
+enum Counted {
+    Record,
+    Rejection,
+    GameLeftOut(Filter),
+    PositionLeftOut(Filter),
 }
 
 impl ParsedChunk {
@@ -40,6 +50,11 @@ impl ParsedChunk {
 
     pub fn count_record(&mut self) {
         self.records += 1;
+        self.note(Counted::Record);
+    }
+
+    fn note(&mut self, counted: Counted) {
+        self.counted.push((self.rows.len(), counted));
     }
 
     pub fn next_game(&mut self) -> i64 {
@@ -63,6 +78,7 @@ impl ParsedChunk {
             fault,
             text: excerpt(text),
         });
+        self.note(Counted::Rejection);
     }
 
     pub fn repair(&mut self, repair: Repair) {
@@ -104,10 +120,12 @@ impl ParsedChunk {
 
     pub fn leave_out_game(&mut self, filter: Filter) {
         *self.games_left_out.entry(filter).or_default() += 1;
+        self.note(Counted::GameLeftOut(filter));
     }
 
     pub fn leave_out_position(&mut self, filter: Filter) {
         *self.positions_left_out.entry(filter).or_default() += 1;
+        self.note(Counted::PositionLeftOut(filter));
     }
 
     /// Keeps a row that belongs to no game, if the selection wants it.
@@ -160,8 +178,18 @@ impl ParsedChunk {
         }
     }
 
-    /// Keeps only the first rows, and counts only their games.
+    /// Keeps only the first rows, and counts only what came before the last of them.
     pub fn truncate(&mut self, rows: usize) {
+        for (_, counted) in self.counted.extract_if(.., |&mut (after, _)| after >= rows) {
+            match counted {
+                Counted::Record => self.records -= 1,
+                Counted::Rejection => drop(self.rejections.pop()),
+                Counted::GameLeftOut(filter) => *self.games_left_out.entry(filter).or_default() -= 1,
+                Counted::PositionLeftOut(filter) => *self.positions_left_out.entry(filter).or_default() -= 1,
+            }
+        }
+        self.games_left_out.retain(|_, count| *count > 0);
+        self.positions_left_out.retain(|_, count| *count > 0);
         self.rows.truncate(rows);
         let last_game = self.rows.last().and_then(|row| row.game).unwrap_or(0);
         self.games = self.games.min(last_game.max(0));

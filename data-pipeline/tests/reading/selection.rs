@@ -100,7 +100,7 @@ fn varied_games(rng: &mut Pcg64Mcg) -> String {
             text += &format!("{} ", row.played.unwrap());
             text.extend(has_clocks.then(|| format!("{{[%clk 0:00:{:02}]}} ", rng.random_range(0..60))));
         }
-        text += ["0-1", "1/2-1/2", "1-0"][(game[0].result.unwrap() + 1) as usize];
+        text += ["0-1", "1/2-1/2", "1-0"][(game[0].result.unwrap_or(0) + 1) as usize];
         text += "\n\n";
     }
     text

@@ -133,11 +133,13 @@ impl EvalReport {
             &best.policy_calibration,
             percent,
         );
-        table(
-            ["its value", "true value", "positions"],
-            &best.value_calibration,
-            decimal,
-        );
+        if best.scores.value_calibration_error.is_some() {
+            table(
+                ["its value", "true value", "positions"],
+                &best.value_calibration,
+                decimal,
+            );
+        }
     }
 }
 

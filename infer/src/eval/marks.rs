@@ -136,6 +136,8 @@ pub(super) struct ScoreTotals {
     targets: [Mean; 2],
     pub policy_calibration: Calibration,
     pub value_calibration: Calibration,
+    /// A value that never changes is right on average, which is no merit.
+    has_dead_value: bool,
     pub puzzles: Mean,
     /// The puzzles that have a rating, by it, and how many of them were solved.
     rated: BTreeMap<u16, u64>,
@@ -167,10 +169,9 @@ impl ScoreTotals {
             self.value_error.add((value - target).powi(2));
             self.targets[0].add(target);
             self.targets[1].add(target * target);
-            if mark.is_value_alive {
-                self.value_calibration
-                    .add(f32::midpoint(value, 1.0), value, target);
-            }
+            self.value_calibration
+                .add(f32::midpoint(value, 1.0), value, target);
+            self.has_dead_value |= !mark.is_value_alive;
         }
     }
 
@@ -202,7 +203,7 @@ impl ScoreTotals {
             value_variance: mean
                 .zip(mean_square)
                 .map(|(mean, square)| (square - mean * mean).max(0.0)),
-            value_calibration_error: self.value_calibration.error(),
+            value_calibration_error: self.value_calibration.error().filter(|_| !self.has_dead_value),
             puzzles: self.puzzles.count(),
             puzzles_solved: self.puzzles.get(),
             puzzles_solved_interval: interval(self.puzzles),

@@ -1,6 +1,6 @@
 //! The model card: `card.md`, filled in.
 
-use chessmarro_chess::BEST_PLAY;
+use chessmarro_chess::{BEST_PLAY, TOP_RATING};
 use chessmarro_html::count;
 use chessmarro_hub::File;
 use chessmarro_model::{Ancestor, Architecture, Heads, Model, Relation, STOCKFISH_DATA, Shipped};
@@ -90,9 +90,15 @@ fn how_to_play(model: &Model, heads: Heads) -> String {
         .split_once("\n\n\n")
         .expect("the function follows its imports");
     let inputs = model.graph().clone().with_context_inputs().input_names();
+    let told = match model.assumed_rating() {
+        None => String::new(),
+        Some(BEST_PLAY) => format!(", elo={TOP_RATING}, best_play=True"),
+        Some(rating) => format!(", elo={rating}"),
+    };
     let further = include_str!("context.md")
         .replace("{inputs}", &format!("`{}`", inputs.join("`, `")))
-        .replace("{further}", function);
+        .replace("{further}", function)
+        .replace("{told}", &told);
     format!("{text}\n\n{further}")
 }
 

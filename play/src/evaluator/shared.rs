@@ -142,11 +142,6 @@ impl Evaluator {
         BatchClient(&self.shared)
     }
 
-    /// Answers everyone who waits, now or later, with [`Error::ShutDown`].
-    pub fn shut_down(&self) {
-        self.shared.queue.close();
-    }
-
     /// How it is being run.
     pub fn setup(&self) -> &Setup {
         &self.shared.info.setup

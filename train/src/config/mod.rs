@@ -17,8 +17,6 @@ use toml::Table;
 
 use crate::error::{Error, Result};
 
-/// What [`Error::Config`] calls the `key=value` settings.
-pub const SETTINGS_SOURCE: &str = "the settings";
 const WHOLE_CONFIG: &str = "the config";
 /// The budgets from which `small` and `medium` are the default on a CPU, and `large` on a GPU.
 const SMALL_SECONDS: f64 = 50.0;
@@ -161,7 +159,7 @@ impl Config {
         let settings: Vec<_> = settings.iter().map(|setting| as_growth(setting)).collect();
         let config = Config::laid_over(table.clone(), preset_or_file, &settings)?;
         if config.model != Config::laid_over(table, preset_or_file, &[])?.model {
-            return Err(invalid(SETTINGS_SOURCE)(Problem::ChangesParent));
+            return Err(Error::Setting(Problem::ChangesParent.to_string()));
         }
         Ok(Config {
             model: None,
@@ -181,7 +179,7 @@ impl Config {
             .collect::<Result<_, _>>();
         layer
             .and_then(|layer| lay(&mut table, layer))
-            .map_err(invalid(SETTINGS_SOURCE))?;
+            .map_err(|problem| Error::Setting(problem.to_string()))?;
         let config: Config = table
             .try_into()
             .map_err(|error| invalid(WHOLE_CONFIG)(Problem::BadValue(error)))?;

@@ -68,7 +68,7 @@ impl Parent {
 pub struct FinetuneSummary {
     #[serde(flatten)]
     pub summary: Summary,
-    /// The parent's scores.
+    /// The parent's scores, at `fitted_rating` if there is one.
     pub before: FinetuneScores,
     /// The new model's; `None` if the run was stopped early, or another rank leads it.
     pub after: Option<FinetuneScores>,
@@ -115,16 +115,20 @@ pub fn finetune(
     let announce: &mut Announce = &mut |task, done| on_event(Event::Preparing { task, done });
     let _ = announce("scoring the parent", 0.0);
     let sets = ScoredSets::new(&job, &splits, parent)?;
-    let old = Frozen::new(&parent.model, &job)?;
-    let before = sets.scores(&old)?;
+    let mut parents_model = parent.model.clone();
+    let mut old = Frozen::new(&parents_model, &job)?;
     let is_rating_open = parent.model.knows_every_strength()
         && !parent.model.has_chosen_rating()
         && job.config.grow.rating == 0;
     let mut fitted_rating = None;
     if is_rating_open && let Some(rating) = rating::likeliest(&old, sets.trained_rows(), sets.at_once)? {
         first = first.with_rating(rating)?;
+        // What a better rating gains is not the training's doing.
+        parents_model = parents_model.with_rating(rating)?;
+        old = Frozen::new(&parents_model, &job)?;
         fitted_rating = Some(rating.get());
     }
+    let before = sets.scores(&old)?;
 
     let is_length_open = is_length_open(&job);
     let scratch = tempfile::tempdir().map_err(Error::io(std::env::temp_dir()))?;
@@ -140,7 +144,7 @@ pub fn finetune(
     } else if job.start.goes_on_in(&job.folder) {
         earlier_steps(&job)?
     } else {
-        chosen = choose_length(&job, parent, &first, &splits, announce)?;
+        chosen = choose_length(&job, &parents_model, &first, &splits, announce)?;
         chosen
     };
     if let Some(steps) = steps {
@@ -260,7 +264,7 @@ fn earlier_steps(job: &Job) -> Result<Option<u64>> {
 /// All that the job mixes in is replay.
 fn choose_length(
     job: &Job,
-    parent: &Parent,
+    parent: &Model,
     first: &Model,
     splits: &[Split],
     announce: &mut Announce,
@@ -277,5 +281,5 @@ fn choose_length(
     let Some(trials) = CrossValidation::new(job, &rows, replay, weight)? else {
         return Ok(None);
     };
-    trials.choose(&parent.model, first, &mut |done| announce("trying lengths", done))
+    trials.choose(parent, first, &mut |done| announce("trying lengths", done))
 }

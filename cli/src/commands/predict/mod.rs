@@ -21,9 +21,9 @@ use shakmaty::Chess;
 use shakmaty::uci::UciMove;
 
 use self::game::GameSoFar;
-use super::parse_position;
+use super::{built_in_suite, parse_position};
 use crate::console::{Bar, Console};
-use crate::data::{Force, Reading};
+use crate::data::{Data, Force, Reading};
 use crate::models::{Loading, MODEL_HELP};
 use crate::playing::Playing;
 use crate::running::{Running, with_setup};
@@ -34,7 +34,7 @@ const MOVES_SHOWN: usize = 8;
 pub struct Predict {
     #[arg(help = MODEL_HELP)]
     model: PathBuf,
-    /// A position or startpos; or many, in a dataset or anything that `prepare` reads
+    /// A position or startpos; or many, in pre-mate, classics, a dataset or anything that `prepare` reads
     #[arg(value_name = "FEN|DATA", required = true)]
     input: Vec<OsString>,
     /// Write the answers for DATA as a dataset, .csv or .jsonl, instead of printing them
@@ -85,8 +85,8 @@ impl Predict {
                 nodes,
             };
             let Some(game) = game else {
-                let data = self.reading.open(&self.input, console)?;
-                let job = Job::new(&data.dataset, searcher.setting(), console);
+                let data = self.data(console)?;
+                let job = Job::new(&data.dataset, searcher.setting(), console)?;
                 let batches = searcher.predict_rows(&data.dataset, |more| job.follow(more));
                 return self.many(
                     batches.map(|rows| Ok(rows?)),
@@ -107,11 +107,11 @@ impl Predict {
             console.say("warning: it was trained on no moves, so only its value means anything; --nodes finds moves by it");
         }
         let Some(game) = game else {
-            let data = self.reading.open(&self.input, console)?;
+            let data = self.data(console)?;
             let batches = runner.predict_rows(&data.dataset).map(|rows| Ok(rows?));
             return self.many(
                 batches,
-                &Job::new(&data.dataset, runner.setting().clone(), console),
+                &Job::new(&data.dataset, runner.setting().clone(), console)?,
                 loader.setup(),
                 writer,
                 console,
@@ -125,9 +125,17 @@ impl Predict {
     fn position(&self) -> Result<Option<Chess>> {
         let fields: Vec<_> = self.input.iter().map(|field| field.to_string_lossy()).collect();
         let is_data = fields[0] == "-"
+            || built_in_suite(&self.input[0]).is_some()
             || fields[0].contains(['.', ':', '*'])
             || fields[0] != "startpos" && Path::new(&self.input[0]).exists();
         (!is_data).then(|| parse_position(&fields.join(" "))).transpose()
+    }
+
+    fn data(&self, console: &Console) -> Result<Data> {
+        match &self.input[..] {
+            [name] if let Some(suite) = built_in_suite(name) => self.reading.open_built_in(suite, console),
+            files => self.reading.open(files, console),
+        }
     }
 
     fn many(
@@ -185,15 +193,18 @@ struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    fn new(dataset: &Dataset, setting: Setting, console: &'a Console) -> Self {
+    fn new(dataset: &Dataset, mut setting: Setting, console: &'a Console) -> Result<Self> {
+        if setting.players_ratings && !dataset.has_ratings()? {
+            setting = setting.unrated();
+        }
         console.say(format_args!("setting: {setting}"));
-        Job {
+        Ok(Job {
             bar: console.bar("predicting"),
             done: Cell::new(0),
             total: dataset.positions(),
             filters: dataset.filters().cloned().collect(),
             setting,
-        }
+        })
     }
 
     /// `more` are done of the present batch.

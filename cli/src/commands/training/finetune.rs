@@ -87,7 +87,10 @@ fn comparison(FinetuneSummary { before, after, .. }: &FinetuneSummary, general: 
 
 fn remarks(tuned: &FinetuneSummary) -> String {
     let rating = tuned.fitted_rating.map(|rating| {
-        format!("The games with no rating look most like {rating}, so the new network assumes that rating.")
+        format!(
+            "The games with no rating look most like {rating}, so the new network assumes that rating, \
+                 and its parent is scored at it."
+        )
     });
     let length = tuned.cross_validated.then(|| {
         "The length is the one that did best with each quarter of the trained games held out in turn."

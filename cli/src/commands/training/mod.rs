@@ -278,12 +278,17 @@ fn remarks_on(summary: &Summary) -> Vec<String> {
         ..
     } = summary.scores;
     if let Some(last) = summary.worse_last_loss {
-        let advice = if epochs * summary.steps as f64 / step as f64 > 1.5 {
+        let passes = epochs * summary.steps as f64 / step as f64;
+        let advice = if passes > 1.5 {
+            let fitting = (1.5 * epochs).ceil();
+            let shorter = if fitting < passes.floor() {
+                format!("try --epochs {fitting}, which fits the learning rate to that length, or ")
+            } else {
+                String::new()
+            };
             format!(
-                "After that it was learning its data by heart. More games would help most; else try --epochs {}, \
-                 which fits the learning rate to that length, or start from a network that knows chess, with \
-                 `finetune starter`",
-                (1.5 * epochs).ceil()
+                "After that it was learning its data by heart. More games would help most; else {shorter}start from \
+                 a network that knows chess, with `finetune starter`"
             )
         } else {
             "A lower optimizer.learning_rate may help".to_owned()

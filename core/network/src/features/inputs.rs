@@ -1,9 +1,6 @@
 //! Batches of positions, packed for the learned part of a network.
 
-use std::borrow::Borrow;
-
 use chessmarro_chess::Observation;
-use chessmarro_chess::encoding::Planes;
 
 use super::bits::{bits, features};
 use super::geometry::{FIRST_MOVE_PLANE, TURN_PLANE, mirrored_cell, mirrored_index};
@@ -23,14 +20,6 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    /// Takes each position as its 77 planes, with bit `row × 8 + column` for a square.
-    pub fn of<'a>(spec: InputSpec, positions: impl ExactSizeIterator<Item = &'a [u64; 77]>) -> Self {
-        let mut inputs = Inputs::default();
-        inputs.logits.reserve(positions.len() * USUAL_MOVES);
-        inputs.refill(spec, positions);
-        inputs
-    }
-
     /// No positions, and room for so many.
     pub fn with_capacity(spec: InputSpec, positions: usize) -> Self {
         Inputs {
@@ -44,30 +33,16 @@ impl Inputs {
     pub fn encode(&mut self, spec: InputSpec, observations: &[Observation]) {
         self.logits
             .reserve((observations.len() * USUAL_MOVES).saturating_sub(self.logits.len()));
-        self.fill(spec, observations.iter());
-    }
-
-    /// Likewise, from bare planes.
-    pub(crate) fn refill<'a>(
-        &mut self,
-        spec: InputSpec,
-        positions: impl ExactSizeIterator<Item = &'a [u64; 77]>,
-    ) {
-        self.fill(spec, positions.map(|&planes| Observation::from(Planes(planes))));
-    }
-
-    fn fill(&mut self, spec: InputSpec, positions: impl ExactSizeIterator<Item: Borrow<Observation>>) {
         let Inputs {
             bytes,
             logits,
             logit_ends,
         } = self;
         let width = spec.bytes_per_square();
-        bytes.resize(positions.len() * 64 * width, 0);
+        bytes.resize(observations.len() * 64 * width, 0);
         logits.clear();
         logit_ends.clear();
-        for (observation, squares) in positions.zip(bytes.chunks_mut(64 * width)) {
-            let observation = observation.borrow();
+        for (observation, squares) in observations.iter().zip(bytes.chunks_mut(64 * width)) {
             let planes = &observation.planes.0;
             let is_blacks = planes[TURN_PLANE] == 0;
             let mut seen = [0; MAX_PLANES];
