@@ -62,7 +62,8 @@ def test_held_out_means_the_runs_games_in_any_file(chessmarro, games, run):
 
 @pytest.mark.parametrize("count, seed", [(30, 0), (30, 1), (300, 2), slow(3000, 3)])
 def test_the_best_network_is_kept_however_long_the_run(chessmarro, count, seed):
-    length = random.Random(seed).choice([("--epochs", 60), ("--steps", 20_000), ("--time", "5m")])
+    lengths = [("--epochs", min(60, 30_000 // count)), ("--steps", 20_000), ("--time", "4m")]
+    length = random.Random(seed).choice(lengths)
     _, rows = chessmarro.prepare(SAMPLE, "--limit", 70 * count)
     done = chessmarro("train", "out.parquet", "-o", "run", *TINY, *length, "--seed", seed)
     assert (

@@ -228,7 +228,7 @@ fn print_result(
     more: &str,
     console: &Console,
 ) -> Result<()> {
-    for remark in remarks_on(summary) {
+    for remark in remarks_on(summary, job.config.train.epochs) {
         console.say(remark);
     }
     if summary.skipped_steps > 0 {
@@ -260,7 +260,7 @@ fn print_result(
 }
 
 /// What became of a finished run that did not simply get better, and what would help.
-fn remarks_on(summary: &Summary) -> Vec<String> {
+fn remarks_on(summary: &Summary, planned_epochs: f64) -> Vec<String> {
     let mut remarks = Vec::new();
     if summary.stopped_improving {
         remarks.push("stopped before the end, since the held-out loss no longer fell".to_owned());
@@ -278,10 +278,9 @@ fn remarks_on(summary: &Summary) -> Vec<String> {
         ..
     } = summary.scores;
     if let Some(last) = summary.worse_last_loss {
-        let passes = epochs * summary.steps as f64 / step as f64;
-        let advice = if passes > 1.5 {
+        let advice = if epochs * summary.steps as f64 / step as f64 > 1.5 {
             let fitting = (1.5 * epochs).ceil();
-            let shorter = if fitting < passes.floor() {
+            let shorter = if planned_epochs == 0.0 || fitting < planned_epochs {
                 format!("try --epochs {fitting}, which fits the learning rate to that length, or ")
             } else {
                 String::new()
