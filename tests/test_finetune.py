@@ -33,6 +33,18 @@ def test_twenty_scenarios_are_learned_and_little_is_forgotten(chessmarro, datase
     assert chessmarro("eval", "run", "--on", "class.csv")["results"][0]["top1"] == after["trained"]["top1"]
 
 
+@pytest.mark.parametrize("command", [("finetune", "starter-1"), ("train", "--config", "tiny")])
+def test_nothing_need_be_held_out(chessmarro, command):
+    job = *command, TEST_GAMES, "--limit", 300, "-o", "run"
+    job += tuple(settings("replay=0", "validation_positions=40", "batch_size=8"))
+    done = chessmarro(*job, "--steps", 2, "--set", "train_on_all=true")
+    assert (
+        done["finished"] and not done["val_positions"] and "300 positions to train on" in chessmarro.messages
+    )
+    # It would now be scored on what it has been trained on.
+    assert "train_on_all" in chessmarro.fails(*job, "--steps", 3, "--resume", "--set", "train_on_all=false")
+
+
 def test_a_run_resumes_with_replay_of_another_size(chessmarro, run, dataset):
     chessmarro("finetune", run, TEST_GAMES, "-o", "tuned", "--steps", 2)
     longer = "--steps", 4, "--resume"

@@ -55,7 +55,7 @@ def test_the_wheel_is_small_and_trains_with_no_torch(wheel, tmp_path, data):
 def test_the_wheel_says_how_to_get_torch_and_then_finds_it(wheel, tmp_path, dataset):
     program = install(tmp_path, wheel)
     (packages,) = tmp_path.glob("fresh/lib/python*/site-packages")
-    training = "finetune", "starter", TEST_GAMES, "-o", "run", "--steps", 2, "--backend", "libtorch"
+    training = "finetune", "starter", TEST_GAMES, "-o", "tuned", "--steps", 2, "--backend", "libtorch"
     fix = '-m pip install "torch==2.11.*"'
     assert "PyTorch is not installed" in program.fails(*training) and fix in program.messages
     (packages / "torch").mkdir()

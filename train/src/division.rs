@@ -18,6 +18,9 @@ pub fn held_out_of(provenance: &Provenance) -> Option<HeldOut> {
 
 /// What the job holds out, unless there is a reason for something else.
 pub(crate) fn usual_held_out(job: &Job) -> Result<HeldOut> {
+    if job.config.train.train_on_all {
+        return Ok(HeldOut::default());
+    }
     if job.has_earlier_split {
         return Ok(HeldOut::lowest_fold(&job.dataset)?);
     }

@@ -91,6 +91,10 @@ pub(crate) fn check_same_run(job: &Job, origin: &Origin, old: &Config, old_origi
             .is_some_and(|starter| starter.name != Shipped::oldest().name);
     let changes = [
         (
+            new.train.train_on_all != old.train.train_on_all,
+            "train.train_on_all",
+        ),
+        (
             has_later_starter,
             "starter, which was then what is now starter-1,",
         ),

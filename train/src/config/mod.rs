@@ -65,6 +65,8 @@ pub struct TrainConfig {
     pub patience: usize,
     #[serde(default)]
     pub stop_when_worse: bool,
+    #[serde(default)]
+    pub train_on_all: bool,
     pub seed: u64,
     /// `None` is `auto`.
     #[serde(with = "precision")]

@@ -180,7 +180,7 @@ pub fn finetune(
 
 fn held_out_for(job: &Job, parent: &Model) -> Result<HeldOut> {
     // Each of so few positions is one that the teacher wants learned.
-    if job.dataset.positions() < MIN_TO_JUDGE {
+    if job.dataset.positions() < MIN_TO_JUDGE || job.config.train.train_on_all {
         return Ok(HeldOut::default());
     }
     if job.has_earlier_split {
