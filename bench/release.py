@@ -106,7 +106,7 @@ def _step(build: Build) -> Rates:
 
 
 def _inference(build: Build) -> Rates:
-    done = build.run("bench", "--device", "cpu", "--batch", "1,256", "--time", "500ms")
+    done = build.run("bench", FIRST_STARTER, "--device", "cpu", "--batch", "1,256", "--time", "500ms")
     rates = {}
     for backend in done.json["backends"]:
         for speed in backend["inference"]:
@@ -116,7 +116,7 @@ def _inference(build: Build) -> Rates:
 
 
 def _search(build: Build) -> Rates:
-    done = build.run("bench", "--search", "--device", "cpu", "--time", "1s").json
+    done = build.run("bench", FIRST_STARTER, "--search", "--device", "cpu", "--time", "1s").json
     return {"tree search": done["search"]["nodes_per_second"], "classic": done["classic"]["nodes_per_second"]}
 
 
