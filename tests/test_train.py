@@ -26,7 +26,9 @@ def test_a_run_learns_and_fills_its_folder(run):
     assert summary["steps"] == records[-1]["step"] == 200 and summary["positions_per_second"] > 0
     assert 0.18 < summary["val_top1"] < summary["val_top3"] and summary["val_value_mse"] < 1
     assert tomllib.loads((run / "config.toml").read_text())["model"]["gate_channels"] == 4
-    events = EventAccumulator(str(run)).Reload().Scalars("val_top1")
+    log = EventAccumulator(str(run)).Reload()
+    assert log.file_version == 2
+    events = log.Scalars("val_top1")
     assert [(event.step, event.value) for event in events] == [
         (record["step"], pytest.approx(record["val_top1"])) for record in records
     ]

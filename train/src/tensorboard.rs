@@ -32,7 +32,7 @@ struct Scalar {
 
 /// The whole event file. With a record more, it begins with the same bytes.
 pub(crate) fn events(state: &RunState) -> Vec<u8> {
-    let version = Some("engine.Event:2".to_owned());
+    let version = Some("brain.Event:2".to_owned());
     let opening = Event {
         wall_time: state.began,
         step: 0,

@@ -82,7 +82,7 @@ pub(crate) struct Deadline {
 }
 
 impl Deadline {
-    /// `elapsed` is since the search began. `None` while there is no end in input_spec.
+    /// `elapsed` is since the search began. `None` while there is no end in sight.
     pub fn left(&mut self, limits: &Limits, elapsed: Duration) -> Option<Duration> {
         if limits.signals.is_stopped() {
             return Some(Duration::ZERO);
