@@ -170,7 +170,12 @@ impl Model {
 
     /// Whether it can be told whom to play like.
     pub fn is_rating_aware(&self) -> bool {
-        self.graph.rating().is_some() && self.takes().rating
+        self.default_rating().is_some()
+    }
+
+    /// If it takes a rating, the one that it is given where none is known.
+    pub fn default_rating(&self) -> Option<u16> {
+        self.graph.rating().filter(|_| self.takes().rating)
     }
 
     /// Whom it plays like when it is told no rating. It may be [`BEST_PLAY`].

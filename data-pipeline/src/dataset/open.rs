@@ -7,7 +7,7 @@ use std::sync::Arc;
 use chessmarro_chess::Phase;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
-use super::columns::text_at;
+use super::columns::{Columns, text_at};
 use super::group::{Group, groups_of};
 use crate::error::{Error, Result};
 use crate::files::files_in;
@@ -124,29 +124,32 @@ impl Dataset {
 
     /// Whether any row has a move, and whether any has a value.
     pub fn labels(&self) -> Result<[bool; 2]> {
-        let mut found = [false; 2];
-        for group in self.groups.iter() {
-            if found == [true; 2] {
-                break;
-            }
-            group.scan(&["move", "value"], |columns| {
-                found[0] |= columns.played.is_some();
-                found[1] |= columns.value.is_some();
-                Ok(())
-            })?;
-        }
-        Ok(found)
+        self.has_cells(["move", "value"], |columns| {
+            [columns.played.is_some(), columns.value.is_some()]
+        })
     }
 
     /// Whether any row has its player's rating.
     pub fn has_ratings(&self) -> Result<bool> {
-        let mut found = false;
+        let [found] = self.has_cells(["rating"], |columns| [columns.rating.is_some()])?;
+        Ok(found)
+    }
+
+    /// For each of these columns, whether any row has a cell in it. It reads only until all have one.
+    fn has_cells<const N: usize>(
+        &self,
+        names: [&str; N],
+        has: fn(&Columns) -> [bool; N],
+    ) -> Result<[bool; N]> {
+        let mut found = [false; N];
         for group in self.groups.iter() {
-            if found {
+            if found == [true; N] {
                 break;
             }
-            group.scan(&["rating"], |columns| {
-                found |= columns.rating.is_some();
+            group.scan(&names, |columns| {
+                for (found, has) in found.iter_mut().zip(has(columns)) {
+                    *found |= has;
+                }
                 Ok(())
             })?;
         }

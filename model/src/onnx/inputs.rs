@@ -19,7 +19,7 @@ impl OnnxInputs {
     pub fn of(model: &Model) -> Self {
         OnnxInputs {
             sets: model.input_sets().iter().collect(),
-            assumed_rating: model.graph().rating().filter(|_| model.is_rating_aware()),
+            assumed_rating: model.default_rating(),
         }
     }
 

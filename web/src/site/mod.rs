@@ -46,7 +46,7 @@ pub fn site(model: &Model, options: &SiteOptions, _progress: &mut OnProgress) ->
         .unwrap_or("Chessmarro")
         .replace(char::is_control, " ");
     let facts = json!({
-        "rating": model.graph().rating().filter(|_| model.is_rating_aware()),
+        "rating": model.default_rating(),
         "languages": LANGUAGES.map(|(code, _)| code),
         "files": files.iter().map(pin).collect::<Map<_, _>>(),
     });

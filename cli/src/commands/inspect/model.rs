@@ -48,7 +48,7 @@ fn input_sets(model: &Model) -> Vec<String> {
 fn network_lines(model: &Model) -> Vec<String> {
     let provenance = model.full_provenance();
     let mut reads = vec!["the position".to_owned()];
-    let rating = model.graph().rating().filter(|_| model.is_rating_aware());
+    let rating = model.default_rating();
     reads.extend(rating.map(|rating| format!("the player's rating ({rating} if it is given none)")));
     reads.extend(input_sets(model));
     let mut lines = vec![
