@@ -13,6 +13,7 @@ from . import (
     finetuning,
     ideas,
     inference,
+    learning,
     package,
     player_vector,
     playing,
@@ -51,6 +52,9 @@ USUAL = [
 LONG = [
     release.release,
     training.race,
+    learning.sooner,
+    learning.lookahead,
+    learning.teachers,
     ideas.ideas,
     ideas.recipes,
     context.inputs,

@@ -52,12 +52,12 @@ def ideas(setting: Setting) -> None:
 
 
 def recipes(setting: Setting) -> None:
-    """The presets that could be the default for a budget, with what each then reads."""
-    context = {"tiny": settings("inputs=moves"), "small": settings("inputs=moves", "rating=1500")}
+    """The presets that could be the default for a budget."""
+    reads = settings("inputs=moves", "rating=1500")
     trials = {
         f"{seconds} s | `{preset}`": [setting.dataset, "--config", preset, "--time", f"{seconds}s", *reads]
-        for seconds in [20, 60]
-        for preset, reads in context.items()
+        for seconds in [30, 200]
+        for preset in ["small", "lines-small", "lines-medium"]
     }
     table_over_seeds(setting, trials)
 

@@ -172,6 +172,7 @@ def dataset(build_once):
 def run(build_once, dataset):
     """A briefly trained run, with the optional parts so that every kind of operation is in it."""
     parts = "gate_channels=4", "attention_heads=2", "board_channels=16", "outcomes=true", "rating=1500"
+    parts += "features=112", "line_channels=64"
     command = "train", dataset, "-o", "run", "--config", "tiny", "--steps", 200, *settings(*parts)
     return (
         build_once("run", lambda program: program.write("summary.json", json.dumps(program(*command))))

@@ -39,7 +39,7 @@ REPLACED = {
     r"\bSHELL\b": "zsh",
     r"--nnodes 8 --node-rank N --master-addr FIRST-MACHINE": "--nnodes 1 --node-rank 0 --master-addr 127.0.0.1",
     r"--time \w+": "--steps 20",
-    r"--epochs \d+": "--steps 20",
+    r"--(epochs|steps) \d+": "--steps 20",
     r"batch_size=\d+": "batch_size=64",
     r"--(games|rollouts) \d+": r"--\1 2",
     r"--nodes \d+": "--nodes 8",
@@ -80,13 +80,16 @@ def fill(program):
         program.write(name, GAME)
     for name in ["solutions.csv", "scenarios.csv", "puzzles.csv"]:
         program.write(name, f"fen,move\n{BACK_RANK},a1a8\n{START},e2e4\n")
+    (recipe,) = blocks_of(ROOT / "docs/recipes.md", "toml")
+    program.write("recipe.toml", re.sub(r"steps = \d+", "steps = 2\nbatch_size = 16", recipe))
     program.write("positions.epd", f"{BACK_RANK}\n")
     pd.read_csv(program.folder / "solutions.csv").to_excel(program.folder / "solutions.xlsx", index=False)
     games = program.write("games.pgn.zst", zstandard.compress(GAME.encode()))
     for month in ["2013-01", "2017-04"]:
         program.write(f"standard/lichess_db_standard_rated_{month}.pgn.zst", games.read_bytes())
     program("prepare", TEST_GAMES, "--limit", 600, "-o", "games.parquet")
-    shutil.copy(program.folder / "games.parquet", program.folder / "round-1.parquet")
+    for name in ["round-1.parquet", "taught.parquet"]:
+        shutil.copy(program.folder / "games.parquet", program.folder / name)
     program("train", "games.parquet", "-o", "run", "--config", "tiny", "--steps", 20)
     for name in ["ana-run", "ben-run", "run-2", "models/ana", "models/ben"]:
         shutil.copytree(program.folder / "run", program.folder / name)

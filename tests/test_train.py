@@ -49,6 +49,7 @@ def test_eval_scores_what_training_held_out(chessmarro, run, dataset):
         "kind=adamw",
         "kind=muon",
         "bottleneck_channels=8",
+        "line_channels=64",
         "micro_batch=12",
     ],
 )

@@ -19,6 +19,15 @@ pub struct Playing {
     level: Option<Level>,
     #[command(flatten)]
     pub chance: Chance,
+    #[command(flatten)]
+    pub lookahead: LookaheadFlag,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct LookaheadFlag {
+    /// Re-rank a network's likeliest moves by a shallow search, and say so beside its name
+    #[arg(long = "lookahead", id = "lookahead")]
+    pub is_on: bool,
 }
 
 #[derive(Args, Clone, Copy)]
@@ -54,6 +63,7 @@ impl Playing {
         let mut style = Style::default();
         style.level = self.level;
         style.sampling = self.chance.sampling(style.sampling);
+        style.lookahead = self.lookahead.is_on;
         style.seed = self.chance.seed.unwrap_or(0);
         style
     }

@@ -6,7 +6,10 @@ pub const DEFAULTS: &str = include_str!("../defaults.toml");
 /// What fine-tuning changes of the defaults.
 pub const FINETUNE: &str = include_str!("../finetune.toml");
 
-const PRESETS: [(&str, &str); 8] = [
+const PRESETS: [(&str, &str); 11] = [
+    ("lines-small", include_str!("../lines-small.toml")),
+    ("lines-medium", include_str!("../lines-medium.toml")),
+    ("lines-large", include_str!("../lines-large.toml")),
     ("tiny", include_str!("../tiny.toml")),
     ("small", include_str!("../small.toml")),
     ("medium", include_str!("../medium.toml")),

@@ -29,10 +29,10 @@ mod record;
 pub mod scenarios;
 mod text;
 
-pub use dataset::{Dataset, FORMAT_VERSION, Sources};
+pub use dataset::{Dataset, FORMAT_VERSION, Notes, Sources};
 pub use error::{Error, Result};
 pub use hint::{Hint, Wording};
 pub use parallel::use_pool;
 pub use read::Input;
-pub use record::{Analysis, Place, Rejection, Row};
+pub use record::{Analysis, Place, Rejection, Row, Teaching};
 pub use text::read_text;

@@ -13,6 +13,7 @@
 mod anonymous;
 mod backend;
 pub mod bench;
+mod blend;
 mod difference;
 mod error;
 pub mod eval;
@@ -25,6 +26,7 @@ mod samples;
 mod setting;
 
 pub use backend::{BackendChoice, Isolation, RunOptions, Runner, Setup, answer_isolated};
+pub use blend::Blend;
 pub use chessmarro_kernels::Kernel;
 pub use chessmarro_network::Evaluation;
 pub use error::{Error, Result};

@@ -136,7 +136,8 @@ mod tests {
         tower.head_channels = size(5, 4);
         tower.outcomes = seed % 2 == 1;
         tower.rating = size(2, 900) as u16;
-        tower.features = 80 - 7 * seed as usize;
+        tower.features = 112 - 12 * seed as usize;
+        tower.line_channels = 70 * (seed as usize % 2);
         Model::random(Architecture::Tower(tower), seed).unwrap()
     }
 

@@ -17,6 +17,9 @@ pub struct Setting {
     pub inputs: Vec<&'static str>,
     /// 1 is the bare policy.
     pub nodes: u64,
+    /// Whether its likeliest moves are re-ranked by a shallow search.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub lookahead: bool,
 }
 
 fn number_or_best<S: Serializer>(elo: &Option<u16>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -34,6 +37,7 @@ impl Setting {
             players_ratings: model.is_rating_aware() && !model.has_chosen_rating(),
             inputs: model.input_sets().iter().map(Into::into).collect(),
             nodes: 1,
+            lookahead: false,
         }
     }
 
@@ -44,6 +48,7 @@ impl Setting {
             players_ratings: false,
             inputs: Vec::new(),
             nodes,
+            lookahead: false,
         }
     }
 
@@ -71,7 +76,11 @@ impl fmt::Display for Setting {
             "with the game"
         };
         let nodes = (self.nodes > 1).then(|| format!("{} nodes", self.nodes));
-        let parts: Vec<_> = elo.into_iter().chain([told.to_owned()]).chain(nodes).collect();
+        let lookahead = self.lookahead.then(|| "lookahead".to_owned());
+        let parts: Vec<_> = [elo, Some(told.to_owned()), lookahead, nodes]
+            .into_iter()
+            .flatten()
+            .collect();
         f.write_str(&parts.join(", "))
     }
 }

@@ -35,6 +35,13 @@ impl Model {
         provenance
     }
 
+    /// What a dataset that holds its answers says of it, and of its ancestors. The user called it `given`.
+    pub fn credit_as_teacher(&self, given: &str) -> Vec<String> {
+        let mut pupil = Provenance::default();
+        pupil.add_ancestor(Relation::Teacher, &self.full_provenance(), given);
+        pupil.ancestor_lines().collect()
+    }
+
     /// The provenance of a network whose training starts from this one, which the user called `given`.
     pub fn childs_provenance(&self, given: &str) -> Provenance {
         let mut provenance = Provenance {

@@ -9,10 +9,11 @@ use crate::error::{Error, Result};
 use crate::model::Model;
 
 /// The last weight of each part that can be added. While it is zero, the part adds nothing.
-const LAST_WEIGHTS: [&str; 5] = [
+const LAST_WEIGHTS: [&str; 6] = [
     "rating.shift.weight",
     ".second.norm.weight",
     ".up.norm.weight",
+    ".lines.out.norm.weight",
     ".attention.out.norm.weight",
     ".board.out.weight",
 ];
@@ -73,7 +74,8 @@ impl Model {
             }
             first_new_stage.get_or_insert(weight.stage);
         }
-        let grown = Model::new(Architecture::Tower(new), weights, self.provenance.clone())?;
+        let mut grown = Model::new(Architecture::Tower(new), weights, self.provenance.clone())?;
+        grown.reranker = self.reranker.clone();
         Ok((grown, first_new_stage))
     }
 }

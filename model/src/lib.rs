@@ -19,6 +19,7 @@ mod files;
 mod fold;
 mod grow;
 mod lc0;
+pub mod lookahead;
 pub mod mirror;
 mod model;
 pub mod onnx;

@@ -5,6 +5,7 @@ use std::num::NonZeroU16;
 use std::sync::Arc;
 
 use chessmarro_chess::{BEST_PLAY, TOP_RATING};
+use chessmarro_engine::lookahead::Reranker;
 use chessmarro_network::features::{InputSet, InputSets};
 use chessmarro_network::graph::{Graph, Init, Role, Weight};
 use chessmarro_network::{Array, Arrays, Storage, Takes};
@@ -14,11 +15,14 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use crate::architecture::{Architecture, Design, OnnxFile, Original};
 use crate::error::{Error, Result};
+use crate::lookahead;
 use crate::provenance::{Heads, Provenance};
 use crate::tensor_file::Kind;
 
 /// The newest model format that this build reads. [`Architecture::format_version`] is the one it writes.
-pub const FORMAT_VERSION: u64 = 2;
+pub const FORMAT_VERSION: u64 = 3;
+/// The first that can hold a re-ranker.
+const WITH_RERANKER: u64 = 3;
 /// The model's name within a run folder.
 pub const MODEL_FILE: &str = "model.safetensors";
 
@@ -56,6 +60,8 @@ pub struct Model {
     pub is_mirror_unknown: bool,
     pub export: Option<OnnxExport>,
     pub provenance: Provenance,
+    /// If one was fitted to it. It is no part of the network, and only [lookahead](Self::lookahead) reads it.
+    pub reranker: Option<Reranker>,
 }
 
 impl Model {
@@ -82,6 +88,7 @@ impl Model {
             has_chosen_rating: false,
             is_mirror_unknown: false,
             export: None,
+            reranker: None,
             provenance,
         })
     }
@@ -140,6 +147,7 @@ impl Model {
                 Ok(Model {
                     has_chosen_rating: true,
                     export: self.export,
+                    reranker: self.reranker,
                     ..Model::new(Architecture::Tower(tower), self.weights, self.provenance)?
                 })
             }
@@ -220,8 +228,10 @@ impl Model {
 
     /// Reads a model file's content.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        FILE.read(bytes, |header: Header, weights| {
-            let model = Model::new(header.architecture, weights, header.provenance)?;
+        FILE.read(bytes, |header: Header, mut weights| {
+            let reranker = lookahead::take_from(&mut weights)?;
+            let mut model = Model::new(header.architecture, weights, header.provenance)?;
+            model.reranker = reranker;
             let differs = |set: &InputSet| header.inputs.get(&set.to_string()) != Some(&set.fingerprint());
             match model.graph.input_spec.sets().iter().find(differs) {
                 Some(set) => Err(Error::OtherEncoding(set)),
@@ -241,7 +251,13 @@ impl Model {
             return file.bytes.to_vec();
         }
         let (kind, header) = self.header();
-        kind.write(&header, &self.weights, storage)
+        let Some(reranker) = &self.reranker else {
+            return kind.write(&header, &self.weights, storage);
+        };
+        let mut arrays = self.weights.clone();
+        arrays.insert(lookahead::ARRAY.to_owned(), lookahead::array_of(reranker));
+        let version = kind.version.max(WITH_RERANKER);
+        Kind { version, ..kind }.write(&header, &arrays, storage)
     }
 
     fn header(&self) -> (Kind, Header) {

@@ -97,7 +97,27 @@ impl Provenance {
             relation: Relation::Earlier,
             ..ancestor.clone()
         });
-        for ancestor in [direct].into_iter().chain(earlier) {
+        self.extend_ancestors([direct].into_iter().chain(earlier));
+    }
+
+    /// Records the teachers that a dataset names, each in a line of [`ancestor_lines`](Self::ancestor_lines).
+    pub fn add_ancestor_lines<'a>(&mut self, lines: impl IntoIterator<Item = &'a String>) {
+        self.extend_ancestors(
+            lines
+                .into_iter()
+                .filter_map(|line| serde_json::from_str(line).ok()),
+        );
+    }
+
+    /// A line of JSON for each ancestor.
+    pub fn ancestor_lines(&self) -> impl Iterator<Item = String> {
+        self.ancestors
+            .iter()
+            .map(|ancestor| serde_json::to_string(ancestor).expect("plain data"))
+    }
+
+    fn extend_ancestors(&mut self, ancestors: impl Iterator<Item = Ancestor>) {
+        for ancestor in ancestors {
             if !self.ancestors.contains(&ancestor) {
                 self.ancestors.push(ancestor);
             }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::lookahead;
 use crate::model::{MODEL_FILE, Model};
 use crate::provenance::{GPL, Heads, Provenance, Relation};
 
@@ -22,6 +23,7 @@ pub struct Shipped {
     /// See [`Model::fingerprint`].
     fingerprint: u64,
     pub file: &'static [u8],
+    reranker: Option<&'static [u8]>,
 }
 
 /// The newest first.
@@ -32,6 +34,7 @@ static ALL: [Shipped; 3] = [
         parent: None,
         fingerprint: 0x95ff_f04e_e969_da09,
         file: include_bytes!("../starter.safetensors"),
+        reranker: Some(include_bytes!("../starter.lookahead")),
     },
     Shipped {
         name: "starter-2",
@@ -39,6 +42,7 @@ static ALL: [Shipped; 3] = [
         parent: Some("starter-1"),
         fingerprint: 0xa8c3_2d40_2ac0_b20d,
         file: include_bytes!("../starter-2.safetensors"),
+        reranker: None,
     },
     Shipped {
         name: "starter-1",
@@ -46,6 +50,7 @@ static ALL: [Shipped; 3] = [
         parent: None,
         fingerprint: 0x955b_fee6_183c_021a,
         file: include_bytes!("../starter-1.safetensors"),
+        reranker: None,
     },
 ];
 
@@ -95,6 +100,7 @@ impl Shipped {
         let mut model = Model::from_bytes(self.file).expect("it is tested");
         model.provenance.name = Some(self.name.to_owned());
         model.provenance.license = Some(GPL.to_owned());
+        model.reranker = self.reranker.map(lookahead::shipped);
         model
     }
 

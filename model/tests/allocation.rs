@@ -34,6 +34,7 @@ fn a_step_allocates_nothing() {
             value_weight: 0.5,
             averaging: 10,
             optimizer,
+            dense_muon: true,
             weight_decay: 0.05,
             clip_norm: 1.0,
         };

@@ -37,6 +37,10 @@ pub enum Error {
     NoMultiPv { program: PathBuf },
     #[error("no usable position: shard {0} of this dataset is empty")]
     EmptyShard(String),
+    #[error("{}: EPD has no place for a network's answers; use .parquet, .csv or .jsonl", .0.display())]
+    NoRoomForTeachers(PathBuf),
+    #[error("no network was trained on moves, and no value knows anything of material; choose another")]
+    NothingToTeach,
     #[error("{}: an unfinished run used other settings ({difference}); use those to go on, or start again", path.display())]
     OtherLabelSettings { path: PathBuf, difference: String },
     #[error("{}: the saved searches cannot be read ({problem}); delete this file to start again", path.display())]

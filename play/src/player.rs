@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use chessmarro_chess::Observation;
+use chessmarro_engine::lookahead::Lookahead;
 use chessmarro_engine::{Abilities, CLASSIC, Network};
 use chessmarro_network::Evaluation;
 
@@ -32,6 +33,10 @@ impl Network for Evaluator {
             has_chosen_rating: self.has_chosen_rating(),
             search_batch: self.search_batch(),
         }
+    }
+
+    fn lookahead(&self) -> &Lookahead {
+        Evaluator::lookahead(self)
     }
 
     fn connect(&self) -> impl FnMut(&[Observation]) -> Result<Vec<Arc<Evaluation>>> {

@@ -35,6 +35,7 @@ impl Searcher {
         };
         let mut setting = Setting {
             nodes,
+            lookahead: self.style.lookahead,
             ..evaluator.setting().clone()
         };
         if evaluator.abilities().is_free_to_take_a_rating() {

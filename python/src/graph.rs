@@ -61,7 +61,7 @@ fn kind_and_detail<'py>(py: Python<'py>, op: &Op, model: &Model) -> PyResult<(St
         Op::Gather(_, indices) => ("Gather", PyArray1::from_slice(py, indices).into_any()),
         Op::Concat(_) => ("Concat", nothing),
         Op::BoardMean(_) => ("BoardMean", nothing),
-        Op::Attention(_) | Op::PairLogits { .. } | Op::CellLogits(_) => {
+        Op::Attention(_) | Op::Lines(_) | Op::PairLogits { .. } | Op::CellLogits(_) => {
             unreachable!("the graph is in primitives")
         }
         Op::Context(_) | Op::Quantize { .. } => unreachable!("only exports have these"),

@@ -1,9 +1,8 @@
-"""Writes the network that `train` left as the one that ships: in 16 bits, and with both stages as one run."""
+"""Writes the network that `train` left as the one that ships: in 16 bits, and with its re-ranker apart."""
 
 import argparse
 import json
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from safetensors import safe_open
@@ -12,25 +11,21 @@ from safetensors.numpy import load_file, save_file
 KEY = "chessmarro.model"
 
 
-def header_of(model: Path) -> Any:
-    with safe_open(model, "numpy") as file:
-        return json.loads(file.metadata()[KEY])
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("first", type=Path, help="the model that the last stage began with")
-    parser.add_argument("last", type=Path, help="the model that it ended with")
-    parser.add_argument("output", type=Path)
+    parser.add_argument("model", type=Path)
+    parser.add_argument("folder", type=Path)
     args = parser.parse_args()
-    header = header_of(args.last)
-    provenance = header["provenance"]
-    for count in "steps", "positions":
-        provenance[count] += header_of(args.first)["provenance"][count]
+    with safe_open(args.model, "numpy") as file:
+        header = json.loads(file.metadata()[KEY])
     # The filters only divide the games among the datasets.
-    provenance.update(parent=None, filters=[])
-    weights = {name: array.astype(np.float16) for name, array in load_file(args.last).items()}
-    save_file(weights, args.output, {KEY: json.dumps(header)})
+    header["provenance"]["filters"] = []
+    del header["checksum"]
+    weights = {name: array.astype(np.float16) for name, array in load_file(args.model).items()}
+    # A run of a few steps has none.
+    if "lookahead" in weights:
+        weights.pop("lookahead").tofile(args.folder / "starter.lookahead")
+    save_file(weights, args.folder / "starter.safetensors", {KEY: json.dumps(header)})
 
 
 if __name__ == "__main__":

@@ -45,26 +45,29 @@ pub(crate) fn divide(job: &Job, held_out: HeldOut, replay: Option<&Dataset>) -> 
         }
     }
     let options = SplitOptions {
-        has_teacher: job.teacher.is_some() && !job.has_earlier_split,
+        has_teacher: job.is_taught()? && !job.has_earlier_split,
         keeps_repeats: job.has_earlier_split,
     };
     let splits = Split::together(&sources, options)?;
     Ok(splits.into_iter().map(Split::checked).collect::<Result<_, _>>()?)
 }
 
-/// The rows to score, which are the first split's. An earlier release's run has trained on repeats of some, and
-/// those are left out.
-pub(crate) fn validation_rows(job: &Job, splits: &[Split]) -> Result<Vec<Row>> {
-    let mut rows = splits[0].validation_rows(job.config.train.validation_positions.get())?;
-    if job.has_earlier_split {
-        let hash = |row: &Row| position_hash(row.fen.as_bytes());
-        let mut unseen: Positions = rows.iter().map(hash).collect();
-        for hashes in splits.iter().flat_map(Split::trained_positions) {
-            for trained in hashes? {
-                unseen.remove(&trained);
-            }
+/// At most `max` rows of one of the splits, to score on. Positions that have been trained on all the same are left
+/// out: by a recipe's earlier stages, or by a run that an earlier release began.
+pub(crate) fn validation_rows(job: &Job, splits: &[Split], source: usize, max: usize) -> Result<Vec<Row>> {
+    let mut rows = splits[source].validation_rows(max)?;
+    let trained = if job.has_earlier_split {
+        splits
+    } else {
+        &job.trained_before
+    };
+    let hash = |row: &Row| position_hash(row.fen.as_bytes());
+    let mut unseen: Positions = rows.iter().map(hash).collect();
+    for hashes in trained.iter().flat_map(Split::trained_positions) {
+        for trained in hashes? {
+            unseen.remove(&trained);
         }
-        rows.retain(|row| is_opening(&row.fen) || unseen.contains(&hash(row)));
     }
+    rows.retain(|row| is_opening(&row.fen) || unseen.contains(&hash(row)));
     Ok(rows)
 }

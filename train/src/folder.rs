@@ -21,6 +21,10 @@ const METRICS_FILE: &str = "metrics.jsonl";
 const REPORT_FILE: &str = "report.html";
 const EVENTS_FILE: &str = "events.out.tfevents.0.chessmarro";
 const CHECKPOINT_FILE: &str = "checkpoints/last.safetensors";
+/// In a recipe's stage: the checkpoint of the last validation, which is known not to have diverged.
+const SOUND_CHECKPOINT_FILE: &str = "checkpoints/sound.safetensors";
+/// In a recipe's own folder.
+pub(crate) const RECIPE_FILE: &str = "recipe.toml";
 const LOCK_FILE: &str = ".lock";
 /// It is there until the first checkpoint, so that a run which never had one is told from one that lost it.
 const STARTING_FILE: &str = ".starting";
@@ -61,6 +65,20 @@ impl Start {
     /// Whether there is a checkpoint to go on from.
     pub(crate) fn goes_on_in(self, folder: &Path) -> bool {
         self == Start::Resume && self.working_folder(folder).join(CHECKPOINT_FILE).exists()
+    }
+
+    /// As [`check`](Self::check). A folder that has only the recipe counts as empty.
+    pub fn check_for_recipe(self, folder: &Path) -> Result<()> {
+        let entries = fs::read_dir(folder).into_iter().flatten().count();
+        let has_recipe = folder.join(RECIPE_FILE).is_file();
+        match self {
+            _ if has_recipe && (self == Start::Resume || entries == 1) => Ok(()),
+            Start::Resume if is_run(folder) => Err(Error::Resume {
+                folder: folder.to_owned(),
+                problem: "it is a single run, and not a recipe's; choose another folder".to_owned(),
+            }),
+            _ => self.check(folder),
+        }
     }
 
     /// Fails if a new run would write into a folder that holds anything, or a resumed one would start again
@@ -144,6 +162,28 @@ impl RunFolder {
             folder.write(STARTING_FILE, "")?;
         }
         Ok(folder)
+    }
+
+    /// A recipe's own folder, which has its stages' run folders inside. What is there stays until it is replaced.
+    pub fn open_for_recipe(home: &Path, start: Start, recipe: &str) -> Result<Self> {
+        start.check_for_recipe(home)?;
+        fs::create_dir_all(home).map_err(Error::io(home))?;
+        let folder = RunFolder {
+            _lock: open_locked(&home.join(LOCK_FILE), home)?,
+            home: home.to_owned(),
+            path: home.to_owned(),
+            events_len: 0,
+        };
+        folder.write(RECIPE_FILE, recipe)?;
+        Ok(folder)
+    }
+
+    /// Those of a single run that a recipe has replaced.
+    pub fn remove_checkpoints(&self) -> Result<()> {
+        self.remove_snapshots_after(0)?;
+        [CHECKPOINT_FILE, STARTING_FILE, CONFIG_FILE]
+            .into_iter()
+            .try_for_each(|name| remove(&self.path.join(name)))
     }
 
     pub fn path(&self) -> &Path {
@@ -246,6 +286,20 @@ impl RunFolder {
     pub fn write_checkpoint(&self, state: &RunState, arrays: &Arrays) -> Result<()> {
         self.write(CHECKPOINT_FILE, Checkpoint::encode(state, arrays))?;
         remove(&self.path.join(STARTING_FILE))
+    }
+
+    pub fn write_sound_checkpoint(&self, state: &RunState, arrays: &Arrays) -> Result<()> {
+        self.write(SOUND_CHECKPOINT_FILE, Checkpoint::encode(state, arrays))
+    }
+
+    /// Makes the run resume from its last sound checkpoint, or from its start if it has none.
+    pub fn go_back(&self) -> Result<()> {
+        let sound = self.path.join(SOUND_CHECKPOINT_FILE);
+        if sound.exists() {
+            return self.write(CHECKPOINT_FILE, fs::read(&sound).map_err(Error::io(&sound))?);
+        }
+        self.write(STARTING_FILE, "")?;
+        remove(&self.path.join(CHECKPOINT_FILE))
     }
 
     pub fn read_checkpoint(&self) -> Result<Option<Checkpoint>> {

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use chessmarro_data::Dataset;
-use chessmarro_model::{Architecture, Model};
+use chessmarro_data::loader::Split;
+use chessmarro_model::{Architecture, Heads, Model};
 use chessmarro_network::Precision;
 use chessmarro_network::training::{Collective, SingleProcess};
 use chessmarro_torch_client::Device;
@@ -14,7 +15,7 @@ use serde::Serialize;
 use crate::backend::Backend;
 use crate::config::Config;
 use crate::error::Result;
-use crate::metrics::{Record, Scores};
+use crate::metrics::{Record, Scores, SourceScores};
 
 /// What to do about a run that is already in the folder.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -52,6 +53,10 @@ pub struct Job {
     pub ranks: Option<ProcessGroup>,
     /// Whether it resumes a run that held out one fold of each dataset, and trained on repeats of those games.
     pub(crate) has_earlier_split: bool,
+    /// What earlier stages trained on, before they knew of some of this one's data. It is not scored on that.
+    pub(crate) trained_before: Vec<Split>,
+    /// Whether it keeps a checkpoint to go back to, and counts a loss that leaps up as diverging.
+    pub(crate) can_go_back: bool,
 }
 
 impl Job {
@@ -69,6 +74,8 @@ impl Job {
             teacher: None,
             ranks: None,
             has_earlier_split: false,
+            trained_before: Vec::new(),
+            can_go_back: false,
         }
     }
 
@@ -77,10 +84,35 @@ impl Job {
         self.collective().rank() == 0
     }
 
+    /// The rows of all its datasets.
+    pub fn positions(&self) -> u64 {
+        self.datasets().map(Dataset::positions).sum()
+    }
+
     /// Its own, and then those that are mixed in.
     pub(crate) fn datasets(&self) -> impl Iterator<Item = &Dataset> {
         let mixed_in = self.mixed_in.iter().map(|(dataset, _)| dataset);
         [&self.dataset].into_iter().chain(mixed_in)
+    }
+
+    /// Whether it has a teacher, or data that holds one's answers.
+    pub(crate) fn is_taught(&self) -> Result<bool> {
+        Ok(self.teacher.is_some() || self.stored_teaching()? != Heads::default())
+    }
+
+    /// The share of the answers that its data holds. At 0 they are not read.
+    pub(crate) fn stored_teachers_share(&self) -> Option<f32> {
+        Some(self.config.train.teacher_weight as f32).filter(|&share| share > 0.0)
+    }
+
+    /// What it learns from those answers.
+    pub(crate) fn stored_teaching(&self) -> Result<Heads> {
+        self.datasets()
+            .filter(|_| self.stored_teachers_share().is_some())
+            .try_fold(Heads::default(), |heads, dataset| {
+                let [policy, value] = dataset.teaching()?;
+                Ok(heads.or(Heads { policy, value }))
+            })
     }
 
     pub(crate) fn chosen_backend(&self) -> Result<Backend> {
@@ -97,6 +129,10 @@ impl Job {
 pub enum Event<'a> {
     /// Work before or after the steps; `done` runs from 0 to 1.
     Preparing { task: &'static str, done: f64 },
+    /// A recipe's stage, counted from 1, is next.
+    Stage { number: usize, of: usize },
+    /// The stage diverged by this step, and goes back to its last sound checkpoint with this peak learning rate.
+    WentBack { step: u64, learning_rate: f64 },
     /// The first step is next. `first_step` is above 0 for a resumed run.
     Started {
         architecture: &'a Architecture,
@@ -152,6 +188,9 @@ pub struct Summary {
     /// The saved model's scores.
     #[serde(flatten)]
     pub scores: Scores,
+    /// Of a mix, those on each source.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<SourceScores>,
     /// How many held-out positions they are from.
     pub val_positions: usize,
     /// The log-loss there of giving every legal move the same share.

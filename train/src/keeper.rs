@@ -12,6 +12,8 @@ const WORSE: f64 = 1.02;
 const WORSE_VALIDATIONS: usize = 3;
 const WAIT: f64 = 1.5;
 const MIN_EPOCHS: f64 = 2.0;
+/// A network whose log-loss is so far below that of guessing has learned something to lose.
+const CLEAR_GAIN: f64 = 0.2;
 /// Random weights are a little worse than guessing. Too high a learning rate is far worse.
 const RUINED_BEYOND_GUESSING: f64 = 0.7;
 const RUINED_VALUE_ERROR: f64 = 1.5;
@@ -46,6 +48,22 @@ impl Keeper {
 
     pub fn is_worse(record: &Record, best: &Record) -> bool {
         record.scores.loss() > best.scores.loss().map(|loss| WORSE * loss)
+    }
+
+    /// Whether the network is ruined, or has lost half of what it knew at its best or at the start, when its log-loss
+    /// was `first_loss`. Learning data by heart raises the held-out loss too, but not the training loss.
+    pub fn has_leapt(&self, record: &Record, state: &RunState, first_loss: Option<f64>) -> bool {
+        let Some(guessing) = self.guessing_loss.filter(|_| self.can_choose) else {
+            return false;
+        };
+        let best_loss = state.best.as_ref().and_then(|best| best.scores.val_log_loss);
+        let lowest = best_loss.into_iter().chain(first_loss).fold(guessing, f64::min);
+        let limit = if lowest < guessing - CLEAR_GAIN {
+            lowest.midpoint(guessing)
+        } else {
+            guessing + RUINED_BEYOND_GUESSING
+        };
+        record.scores.val_log_loss > Some(limit) && record.loss > limit
     }
 
     pub fn has_stopped_improving(&self, state: &RunState) -> bool {

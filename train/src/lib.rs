@@ -2,7 +2,7 @@
 //!
 //! [`train`] takes a [`Job`], keeps a run folder up to date, and tells a callback of each [`Event`]. Each
 //! step comes from a [`Trainer`](chessmarro_network::training::Trainer). [`finetune`] runs the same loop
-//! from a trained network, and either can run in several processes.
+//! from a trained network, [`train_stages`] runs it for each stage of a [`Recipe`], and all can run in several processes.
 
 mod backend;
 mod batch;
@@ -22,16 +22,19 @@ mod overview;
 mod ranks;
 mod recorder;
 mod report;
+pub mod reranking;
 mod run;
 mod sample_positions;
 mod schedule;
+mod stages;
 mod state;
 mod teacher;
 mod tensorboard;
+mod usual;
 
 pub use backend::Backend;
 pub use chessmarro_network::training::OptimizerKind;
-pub use config::Config;
+pub use config::{Config, Recipe, Stage};
 pub use division::held_out_of;
 pub use error::{Error, Result};
 pub use finetune::{Change, Estimate, FinetuneSummary, Parent, Strength, finetune};
@@ -40,3 +43,4 @@ pub use job::{Event, Job, Start, Summary};
 pub use metrics::{Record, Scores};
 pub use overview::RunOverview;
 pub use run::train;
+pub use stages::{StageJob, train_stages};

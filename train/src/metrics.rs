@@ -77,6 +77,21 @@ pub struct Record {
 
     #[serde(flatten)]
     pub scores: Scores,
+    /// Of a mix, those on each source.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<SourceScores>,
+    /// In a recipe's own file, the stage, counted from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stage: Option<usize>,
+}
+
+/// The scores on what one source of a mix holds out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SourceScores {
+    pub name: String,
+    pub val_positions: usize,
+    #[serde(flatten)]
+    pub scores: Scores,
 }
 
 /// Positions to score on, with their right answers.

@@ -39,6 +39,12 @@ impl Origin {
         }
     }
 
+    /// Whether the run began from another network than this one.
+    pub fn has_other_parent(&self, model: &Model) -> bool {
+        let parent = self.hashes.as_ref().and_then(|hashes| hashes.parent);
+        parent.is_some_and(|parent| parent != model.fingerprint())
+    }
+
     pub fn of(job: &Job, first_model: &Model, mix: &Mix) -> Result<Self> {
         let parent = first_model.provenance.parent.clone();
         let own_datasets = mix.sources.len() - usize::from(has_replay(job, parent.as_deref()));
@@ -115,6 +121,10 @@ pub(crate) fn check_same_run(job: &Job, origin: &Origin, old: &Config, old_origi
             "the [model] section",
         ),
         (new.optimizer.kind != old.optimizer.kind, "optimizer.kind"),
+        (
+            new.optimizer.dense_muon != old.optimizer.dense_muon,
+            "optimizer.dense_muon",
+        ),
         (new.train.batch_size != old.train.batch_size, "train.batch_size"),
         (new.train.seed != old.train.seed, "the seed"),
         (new.train.averaging != old.train.averaging, "train.averaging"),

@@ -65,6 +65,7 @@ impl RankCommand {
 pub(crate) struct Place {
     pub steps: u64,
     pub shards: NonZeroUsize,
+    pub window_batches: usize,
 }
 
 /// Gives every rank the leader's state, once all are ready. Returns the leader's place, which only it gives.
@@ -86,7 +87,7 @@ pub(crate) fn synchronize(ranks: &dyn Collective, trainer: &mut impl Trainer) ->
 }
 
 /// The leader's value, however long any rank takes to come here.
-fn leaders_value<T: Serialize + DeserializeOwned>(ranks: &dyn Collective, local: &T) -> Result<T> {
+pub(crate) fn leaders_value<T: Serialize + DeserializeOwned>(ranks: &dyn Collective, local: &T) -> Result<T> {
     ranks.barrier(START_TIMEOUT)?;
     let mut text = serde_json::to_vec(local).expect("plain data");
     let mut length = (text.len() as u64).to_le_bytes();

@@ -1,6 +1,7 @@
 //! Scores a run as it goes, and keeps its folder up to date.
 
 use std::path::Path;
+use std::time::Instant;
 
 use chessmarro_data::loader::{Mix, Split};
 use chessmarro_data::{Row, Sources};
@@ -10,11 +11,13 @@ use chessmarro_network::training::{Trainer, TrainerSettings, state_names};
 use crate::division::validation_rows;
 use crate::error::{Error, Result};
 use crate::folder::RunFolder;
+use crate::frozen::Frozen;
 use crate::job::{Job, Summary};
 use crate::keeper::{Keeper, is_ruined};
-use crate::metrics::{Record, Scores, Validation};
+use crate::metrics::{Record, Scores, SourceScores, Validation};
 use crate::origin::{Origin, check_same_run};
 use crate::ranks::RankCommand;
+use crate::reranking;
 use crate::sample_positions::SamplePosition;
 use crate::schedule::Budget;
 use crate::state::RunState;
@@ -38,6 +41,10 @@ pub(crate) struct RunRecorder<'a> {
     pub budget: Budget,
     pub state: RunState,
     pub validation: Validation,
+    /// For each source that is mixed in, and has a name.
+    mixed_in: Vec<Validation>,
+    /// The log-loss of the trained network that it began from, if it can go back.
+    first_loss: Option<f64>,
 }
 
 impl<'a> RunRecorder<'a> {
@@ -50,7 +57,25 @@ impl<'a> RunRecorder<'a> {
         trainer: &mut impl Trainer,
     ) -> Result<Self> {
         let splits: Vec<_> = mix.sources.iter().map(|(split, _)| split.clone()).collect();
-        let validation = Validation::new(validation_rows(job, &splits)?)?;
+        let max_scored = job.config.train.validation_positions.get();
+        let validation_of = |source, max| Validation::new(validation_rows(job, &splits, source, max)?);
+        let validation = validation_of(0, max_scored)?;
+        // A fine-tune's replay has no name, and data that is joined has no source of its own.
+        let named = job.data_names.len();
+        let others = 1..if named <= splits.len() && job.config.train.replay == 0.0 {
+            named
+        } else {
+            0
+        };
+        let mixed_in = others.map(|source| validation_of(source, max_scored.div_ceil(named - 1)));
+        let mixed_in = mixed_in.collect::<Result<_>>()?;
+        let mut first_loss = None;
+        if job.can_go_back && first_model.provenance.parent.is_some() {
+            let network = Frozen::new(first_model, job)?;
+            first_loss = validation
+                .score(&network, trainer.micro_batch(), || Ok(()))?
+                .log_loss;
+        }
         // An epoch is one pass over the first dataset, with all that is mixed in meanwhile.
         let mixed_weight: f64 = job.mixed_in.iter().map(|(_, weight)| weight).sum();
         let epoch = splits[0].training_positions() as f64 * (1.0 + mixed_weight);
@@ -87,6 +112,8 @@ impl<'a> RunRecorder<'a> {
             budget: Budget::of(&job.config.train, epoch),
             state,
             validation,
+            mixed_in,
+            first_loss,
         };
         recorder.write_sources(recorder.folder.path())?;
         recorder.find_best_model(trainer)?;
@@ -116,6 +143,7 @@ impl<'a> RunRecorder<'a> {
                     step: saved.steps,
                     positions: saved.positions,
                     scores: Scores::of_model(&saved),
+                    sources: Vec::new(),
                     ..best
                 });
                 return Ok(());
@@ -161,7 +189,7 @@ impl<'a> RunRecorder<'a> {
             (last.positions, self.budget.spent(last.step as f64, last.seconds))
         });
         // Scoring a position costs about a third of training on one, and the other ranks wait meanwhile.
-        let cost = match self.validation.positions() {
+        let cost: usize = match self.validations().map(Validation::positions).sum() {
             0 => COST_OF_WRITING,
             positions => positions * self.job.collective().ranks(),
         };
@@ -171,14 +199,28 @@ impl<'a> RunRecorder<'a> {
             || self.keeper.wants_scores(positions, self.state.positions())
     }
 
+    fn validations(&self) -> impl Iterator<Item = &Validation> {
+        [&self.validation].into_iter().chain(&self.mixed_in)
+    }
+
     pub fn validate(&mut self, trainer: &impl Trainer, loss: f64, spent: f64) -> Result<Record> {
         // On a slow machine this outlasts the time after which the other ranks give a silent one up.
-        let scores = self
-            .validation
-            .score(trainer, trainer.micro_batch(), || {
-                RankCommand::Wait.send(self.job.collective())
-            })?
-            .into();
+        let keep_waiting = || RankCommand::Wait.send(self.job.collective());
+        let score = |validation: &Validation| {
+            Ok(validation
+                .score(trainer, trainer.micro_batch(), keep_waiting)?
+                .into())
+        };
+        let all = self.validations().map(score).collect::<Result<Vec<Scores>>>()?;
+        let scores = all[0].clone();
+        let named = self.job.data_names.iter().zip(self.validations()).zip(all);
+        let sources = named
+            .filter(|_| !self.mixed_in.is_empty())
+            .map(|((name, validation), scores)| SourceScores {
+                name: name.clone(),
+                val_positions: validation.positions(),
+                scores,
+            });
         let step = self.state.steps;
         let positions = self.state.positions();
         let seconds = self.state.seconds;
@@ -188,8 +230,11 @@ impl<'a> RunRecorder<'a> {
             seconds,
             loss,
             scores,
+            sources: sources.collect(),
+            stage: None,
         };
-        if record.scores.loss().is_some_and(|loss| !loss.is_finite()) {
+        let has_leapt = self.job.can_go_back && self.keeper.has_leapt(&record, &self.state, self.first_loss);
+        if has_leapt || record.scores.loss().is_some_and(|loss| !loss.is_finite()) {
             return Err(Error::Diverged(step));
         }
         if self.keeper.prefers(&record, &self.state) {
@@ -197,6 +242,10 @@ impl<'a> RunRecorder<'a> {
         }
         SamplePosition::record_predictions(&mut self.state.watched, trainer)?;
         self.state.history.push(record.clone());
+        if self.job.can_go_back {
+            self.folder
+                .write_sound_checkpoint(&self.state, &trainer.state()?)?;
+        }
         // At the end, `close` writes it.
         if !self.is_over(spent) {
             self.folder.write_history(&self.state, true)?;
@@ -209,12 +258,14 @@ impl<'a> RunRecorder<'a> {
         let mut provenance = self.first_model.provenance.clone();
         provenance.steps = self.state.steps;
         provenance.positions = self.state.positions();
-        Model::new(
+        let model = Model::new(
             self.first_model.architecture().clone(),
             trainer.weights()?,
             provenance,
-        )
-        .map_err(|_| Error::Diverged(self.state.steps))
+        );
+        let mut model = model.map_err(|_| Error::Diverged(self.state.steps))?;
+        model.reranker = self.first_model.reranker.clone();
+        Ok(model)
     }
 
     /// Keeps the network if one of the run's even marks lies between these two shares of its budget.
@@ -267,15 +318,33 @@ impl<'a> RunRecorder<'a> {
         best.and_then(|_| self.folder.read_model())
     }
 
+    /// Gives the model that is kept a re-ranker of its own, unless an earlier start has.
+    fn fit_reranker(&mut self) -> Result<()> {
+        let clock = Instant::now();
+        let unfitted = self
+            .folder
+            .read_model()
+            .filter(|model| model.reranker == self.first_model.reranker);
+        if let Some(mut model) = unfitted
+            && let Some(reranker) = reranking::fitted(&model, self.job, &self.split, self.state.positions())?
+        {
+            model.reranker = Some(reranker);
+            self.folder.write_model(&model)?;
+            self.state.seconds += clock.elapsed().as_secs_f64();
+        }
+        Ok(())
+    }
+
     pub fn close(mut self, trainer: &impl Trainer, spent: f64, rank_drift: f64) -> Result<Summary> {
         self.folder.write_history(&self.state, false)?;
         if self.is_over(spent) {
             // A pupil may differ from the data as much as its teacher does.
-            let is_pupil = self.job.teacher.is_some() && !self.keeper.can_choose;
+            let is_pupil = !self.keeper.can_choose && self.job.is_taught()?;
             if !is_pupil && self.is_ruined(trainer)? {
                 self.folder.remove_model()?;
                 return Err(Error::Ruined);
             }
+            self.fit_reranker()?;
             self.folder.replace_old_run()?;
             // Its paths start from the folder that it is in.
             self.write_sources(&self.job.folder)?;
@@ -290,6 +359,7 @@ impl<'a> RunRecorder<'a> {
             positions_per_second: self.state.positions_per_second(),
             loader_wait: self.state.wait_seconds / self.state.step_seconds.max(1e-9),
             scores: best.map(|best| best.scores.clone()).unwrap_or_default(),
+            sources: best.map(|best| best.sources.clone()).unwrap_or_default(),
             val_positions: self.validation.positions(),
             guessing_log_loss: self.keeper.guessing_loss,
             is_chosen_by_held_out: self.keeper.can_choose,

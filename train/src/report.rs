@@ -1,5 +1,7 @@
 //! `report.html`: a run's curves and some of its predictions, on one self-contained page.
 
+use std::collections::BTreeSet;
+
 use chessmarro_chess::parse_fen;
 use chessmarro_html::{Diagram, Page, count, move_name};
 use shakmaty::Position;
@@ -32,11 +34,15 @@ pub(crate) fn page(state: &RunState, is_running: bool) -> String {
         Page::new("Training run")
     };
 
+    // A recipe's records count on through its stages.
+    let (steps, positions, seconds) = match state.history.last() {
+        Some(last) if last.stage.is_some() => (last.step, last.positions, last.seconds),
+        _ => (state.steps, state.positions(), state.seconds),
+    };
     page.paragraph(&format!(
-        "{} steps over {} positions in {:.0} seconds{}.",
-        count(state.steps),
-        count(state.positions()),
-        state.seconds,
+        "{} steps over {} positions in {seconds:.0} seconds{}.",
+        count(steps),
+        count(positions),
         if is_running { " so far" } else { "" }
     ));
     if let Some(best) = &state.best {
@@ -58,7 +64,16 @@ pub(crate) fn page(state: &RunState, is_running: bool) -> String {
             .collect();
         page.curve(title, "step", &points);
     }
-    if !state.history.is_empty() {
+    let sources = state.history.iter().flat_map(|record| &record.sources);
+    for name in sources.map(|source| &source.name).collect::<BTreeSet<_>>() {
+        let point = |record: &Record| {
+            let source = record.sources.iter().find(|source| source.name == *name)?;
+            Some((record.step as f64, source.scores.val_log_loss?))
+        };
+        let points: Vec<_> = state.history.iter().filter_map(point).collect();
+        page.curve(&format!("Held-out log-loss on {name}"), "step", &points);
+    }
+    if !state.history.is_empty() && !state.watched.is_empty() {
         let steps: Vec<_> = state.history.iter().map(|record| count(record.step)).collect();
         page.frames("What it would play, by step", &steps);
         for sample in &state.watched {

@@ -41,7 +41,7 @@ pub fn train(job: &Job, on_event: &mut dyn FnMut(Event) -> ControlFlow<()>) -> R
     run(job, model, splits, on_event)
 }
 
-fn has_openings(job: &Job) -> Result<bool> {
+pub(crate) fn has_openings(job: &Job) -> Result<bool> {
     for dataset in job.datasets() {
         if dataset.has_openings()? {
             return Ok(true);
@@ -134,7 +134,8 @@ fn note_sources(provenance: &mut Provenance, job: &Job, split: &Split, taught: H
     if let Some((teacher, name)) = &job.teacher {
         provenance.add_ancestor(Relation::Teacher, &teacher.full_provenance(), name);
     }
-    let mut learns = taught;
+    provenance.add_ancestor_lines(job.datasets().flat_map(|dataset| &dataset.notes().teachers));
+    let mut learns = taught.or(job.stored_teaching()?);
     // A fine-tune's replay comes last, and teaches only what its parent knew.
     let has_replay = job.config.train.replay > 0.0;
     for dataset in job
@@ -181,6 +182,7 @@ fn lead(
     let place = Place {
         steps: recorder.state.steps,
         shards: recorder.state.shards,
+        window_batches: recorder.state.window_batches,
     };
     ranks::start_together(ranks, &mut trainer, Some(place))?;
     let mut loader = batches(setup, &trainer, place)?.peekable();
@@ -316,6 +318,7 @@ fn follow(setup: &Setup, mut trainer: impl Trainer) -> Result<Summary> {
         positions_per_second: 0.0,
         loader_wait: 0.0,
         scores: Default::default(),
+        sources: Vec::new(),
         val_positions: 0,
         guessing_log_loss: None,
         is_chosen_by_held_out: false,
@@ -368,6 +371,7 @@ fn batches<T: Trainer>(setup: &Setup, trainer: &T, place: Place) -> Result<Loade
     };
     let mut mix = setup.mix.clone();
     mix.shards = place.shards;
+    mix.window_batches = place.window_batches;
     let positions_done = place.steps * config.batch_size.get() as u64;
     Ok(Loader::start(
         mix,
@@ -391,6 +395,7 @@ fn mix_of(job: &Job, model: &Model, splits: Vec<Split>) -> Mix {
         .map(|(teacher, _)| teacher)
         .chain([model])
         .any(Model::reads_context);
+    mix.teacher_share = job.stored_teachers_share();
     mix.decodes_ahead = job.device.is_cuda();
     mix.context_dropout = job.config.train.context_dropout;
     mix.part = Part::new(ranks.rank(), ranks.ranks()).expect("a rank is below the number of ranks");

@@ -1,6 +1,7 @@
 //! How far through its budget a run is, and the learning rate there.
 
 use crate::config::{OptimizerConfig, TrainConfig};
+use crate::reranking;
 
 /// A run's length, in steps, in seconds or in both.
 #[derive(Clone, Copy, Debug)]
@@ -22,7 +23,7 @@ impl Budget {
                 .into_iter()
                 .filter(|&steps| steps > 0)
                 .min(),
-            seconds: (config.seconds > 0.0).then_some(config.seconds),
+            seconds: (config.seconds > 0.0).then_some(config.seconds - reranking::seconds(config)),
         }
     }
 

@@ -10,6 +10,9 @@ use crate::metrics::Record;
 use crate::origin::Origin;
 use crate::sample_positions::SamplePosition;
 
+/// With so many batches shuffled together, one seldom has two positions of a game.
+const WINDOW_BATCHES: usize = 1_024;
+
 /// All that a checkpoint keeps besides tensors.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct RunState {
@@ -21,6 +24,9 @@ pub(crate) struct RunState {
     /// The loader's. They decide the order of the positions, so they stay as the run began.
     #[serde(default = "one_shard")]
     pub shards: NonZeroUsize,
+    /// Likewise. It is 0 for a run that an earlier release began.
+    #[serde(default)]
+    pub window_batches: usize,
     /// On the clock, validation and saving included.
     pub seconds: f64,
     /// In steps alone, and the part of that spent waiting for the loader.
@@ -48,6 +54,7 @@ impl RunState {
             began: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64(),
             steps: 0,
             shards,
+            window_batches: WINDOW_BATCHES,
             seconds: 0.0,
             step_seconds: 0.0,
             wait_seconds: 0.0,

@@ -10,6 +10,7 @@ pub fn network_file(model: &Model) -> Option<Vec<u8>> {
         takes: model.takes(),
         has_value_head: model.heads().value,
         has_chosen_rating: model.has_chosen_rating(),
+        lookahead: model.lookahead(),
     };
     model.onnx_file().is_none().then(|| file.to_bytes())
 }

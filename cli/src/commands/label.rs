@@ -5,13 +5,18 @@ use std::num::{NonZeroU8, NonZeroU64};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use chessmarro_data::Input;
 use chessmarro_html::{count, percent};
+use chessmarro_infer::Blend;
 use chessmarro_io::IfExists;
-use chessmarro_play::label::{Budget, Shard, label};
+use chessmarro_play::label::{Budget, Shard, Teachers, label, teach};
 use clap::Args;
 
 use crate::console::Console;
 use crate::data::{Force, Reading};
+use crate::models::Loading;
+use crate::playing::LookaheadFlag;
+use crate::running::Running;
 
 #[derive(Args)]
 pub struct Label {
@@ -24,6 +29,9 @@ pub struct Label {
     /// A UCI engine, or the built-in classic; one copy runs for each of --threads
     #[arg(long, value_name = "PATH", default_value = "classic")]
     engine: PathBuf,
+    /// Store this network's answers beside each row's own move, to train from; repeat it for a blend
+    #[arg(long = "model", value_name = "MODEL", group = "Limit", conflicts_with_all = ["engine", "multipv", "settings", "timeout"])]
+    models: Vec<PathBuf>,
     #[command(flatten)]
     budget: Limit,
     /// Score this many of the best moves, as a soft target
@@ -40,6 +48,12 @@ pub struct Label {
     timeout: Option<Duration>,
     #[command(flatten)]
     force: Force,
+    #[command(flatten)]
+    lookahead: LookaheadFlag,
+    #[command(flatten)]
+    running: Running,
+    #[command(flatten)]
+    loading: Loading,
     #[command(flatten)]
     reading: Reading,
 }
@@ -67,6 +81,13 @@ pub(super) fn parse_setting(text: &str) -> Result<(String, String), &'static str
 
 impl Label {
     pub fn run(self, console: &Console, host: &dyn crate::Host) -> anyhow::Result<()> {
+        if !self.models.is_empty() {
+            return self.teach(console);
+        }
+        anyhow::ensure!(
+            !self.lookahead.is_on && self.loading.elo.is_none(),
+            "--lookahead and --elo are for --model"
+        );
         let Limit { nodes, depth, time } = self.budget;
         let budget = nodes
             .map(Budget::Nodes)
@@ -80,18 +101,13 @@ impl Label {
         IfExists::from(self.force).check(&self.output)?;
         let data = self.reading.open(&self.data, console)?;
         let bar = console.bar("labelling");
-        let report = match label(
+        let report = resumable(label(
             &data.dataset,
             &self.output,
             self.force.into(),
             &options,
             &mut |progress| bar.follow(progress),
-        ) {
-            Err(chessmarro_play::Error::File(chessmarro_io::Error::Cancelled)) => {
-                anyhow::bail!("stopped early and saved; run the same command to go on")
-            }
-            report => report?,
-        };
+        ))?;
         drop(bar);
         if report.restarts > 0 {
             console.say(format_args!(
@@ -127,5 +143,67 @@ impl Label {
                 count(report.positions)
             ),
         )
+    }
+
+    fn teach(&self, console: &Console) -> anyhow::Result<()> {
+        IfExists::from(self.force).check(&self.output)?;
+        let mut loader = self.running.loader(console)?;
+        loader.options.is_repeatable = true;
+        let mut runners = Vec::new();
+        let mut identities = Vec::new();
+        let mut credits = Vec::new();
+        for path in &self.models {
+            let model = self.loading.load(path, console)?;
+            let runner = loader
+                .load(&model, path, console)?
+                .looking_ahead(self.lookahead.is_on);
+            identities.push(format!("{:016x} ({})", model.identity(), runner.setting()));
+            credits.extend(model.credit_as_teacher(&Input::public_name(path.as_os_str())));
+            runners.push(runner);
+        }
+        let data = self.reading.open(&self.data, console)?;
+        let teachers = Teachers {
+            blend: Blend::fitted(runners, &data.dataset)?,
+            identity: identities.join(", "),
+            credits,
+            shard: self.shard,
+        };
+        let bar = console.bar("labelling");
+        let report = resumable(teach(
+            &data.dataset,
+            &self.output,
+            self.force.into(),
+            &teachers,
+            &mut |progress| bar.follow(progress),
+        ))?;
+        drop(bar);
+        let term = |(path, weight): (&PathBuf, &f32)| match self.models.len() {
+            1 => path.display().to_string(),
+            _ => format!("{weight} × {}", path.display()),
+        };
+        let terms: Vec<_> = self.models.iter().zip(&report.weights).map(term).collect();
+        let help = if self.lookahead.is_on {
+            " (with lookahead)"
+        } else {
+            ""
+        };
+        console.result(
+            &report,
+            format_args!(
+                "{}: {} positions, with the answers of {}{help}",
+                self.output.display(),
+                count(report.positions),
+                terms.join(" + ")
+            ),
+        )
+    }
+}
+
+fn resumable<T>(outcome: chessmarro_play::Result<T>) -> chessmarro_play::Result<T> {
+    match outcome {
+        Err(chessmarro_play::Error::File(chessmarro_io::Error::Cancelled)) => {
+            Err(chessmarro_play::Error::Interrupted)
+        }
+        other => other,
     }
 }

@@ -42,7 +42,7 @@ pub enum Command {
     Inspect(inspect::Inspect),
     /// Show the 77 planes of a position
     Encode(encode::Encode),
-    /// Add a UCI engine's best moves and values to a dataset
+    /// Add a UCI engine's best moves and values, or networks' answers, to a dataset
     Label(label::Label),
     /// Train a network
     Train(train::Train),

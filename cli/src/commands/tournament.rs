@@ -16,7 +16,7 @@ use crate::console::Console;
 use crate::data::{Force, tell_findings};
 use crate::kept_networks::{FOLDER, KeptNetworks};
 use crate::models::Loading;
-use crate::playing::Chance;
+use crate::playing::{Chance, LookaheadFlag};
 use crate::running::{Running, leave_out, with_setup};
 
 const PLAYERS: &str = "\
@@ -27,7 +27,7 @@ Players:
   level:3                   starter at a level from 1 to 6
   stockfish, uci:./engine   an outside UCI engine
 Settings follow after commas: run,nodes=1,name=policy or run,level=4 or
-stockfish,UCI_LimitStrength=true,UCI_Elo=1500";
+run,lookahead=true or stockfish,UCI_LimitStrength=true,UCI_Elo=1500";
 
 #[derive(Args)]
 #[command(after_help = PLAYERS)]
@@ -82,6 +82,8 @@ pub struct Match {
     #[command(flatten)]
     chance: Chance,
     #[command(flatten)]
+    lookahead: LookaheadFlag,
+    #[command(flatten)]
     running: Running,
     #[command(flatten)]
     loading: Loading,
@@ -94,6 +96,7 @@ impl Match {
         loader.isolate(host)?;
         let style = Style {
             sampling: self.chance.sampling(Sampling::default()),
+            lookahead: self.lookahead.is_on,
             ..Style::default()
         };
         loader.options.is_repeatable = self.clock.is_none();

@@ -30,7 +30,7 @@ pub struct Finetune {
 #[derive(Args)]
 pub struct Train {
     /// Datasets, or anything that `prepare` reads
-    #[arg(value_name = "DATA", required = true)]
+    #[arg(value_name = "DATA", required_unless_present = "config")]
     pub(super) data: Vec<OsString>,
     /// The run folder to write
     #[arg(long, short, value_name = "RUN")]
@@ -83,7 +83,7 @@ fn parse_weight(text: &str) -> Result<f64, &'static str> {
 
 #[derive(Args)]
 pub(super) struct Settings {
-    /// A preset (tiny, small, medium, gpu, starter, large, chessmarro-6, chessmarro-12) or a TOML file [default: by device and time]
+    /// A preset (lines-small, lines-medium, lines-large, tiny, small, medium, gpu, starter, large, chessmarro-6, chessmarro-12) or a TOML file of settings or stages [default: by the device, the length and the data]
     #[arg(long, value_name = "NAME|FILE")]
     pub config: Option<PathBuf>,
     /// Change one setting, as in model.channels=64; may be repeated

@@ -1,4 +1,4 @@
-//! Choosing and judging moves: tree search, `classic`, levels, the mate solver, a review's labels and
+//! Choosing and judging moves: tree search, `classic`, lookahead, levels, the mate solver, a review's labels and
 //! the coach. Nothing here opens a file, starts a thread or reads a clock: the caller brings the
 //! network and the time.
 //!
@@ -33,6 +33,7 @@ pub mod coach;
 pub mod interval;
 mod level;
 mod limits;
+pub mod lookahead;
 pub mod many_games;
 pub mod mate;
 mod moves;

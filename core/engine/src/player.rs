@@ -10,6 +10,7 @@ use chessmarro_network::Evaluation;
 use crate::analysis::SearchResult;
 use crate::classic::Classic;
 use crate::limits::Limits;
+use crate::lookahead::{Lookahead, LookingAhead};
 use crate::review::{self, Assessment, FindLines};
 use crate::search::{Branch, TreeOptions, TreeSearch};
 use crate::style::{MoveChooser, Style};
@@ -23,6 +24,8 @@ pub trait Network: Clone {
     type Error;
 
     fn abilities(&self) -> Abilities;
+
+    fn lookahead(&self) -> &Lookahead;
 
     /// What evaluates one search's batches.
     fn connect(&self) -> impl FnMut(&[Observation]) -> Result<Vec<Arc<Evaluation>>, Self::Error>;
@@ -95,6 +98,7 @@ impl Workload {
 pub struct Player<N> {
     search: Search<N>,
     chooser: MoveChooser,
+    looks_ahead: bool,
 }
 
 enum Search<N> {
@@ -113,6 +117,7 @@ impl<N: Network> Player<N> {
             return Player {
                 search: Search::Classic(Box::new(classic)),
                 chooser: MoveChooser::new(style, true),
+                looks_ahead: false,
             };
         };
         let abilities = network.abilities();
@@ -132,6 +137,7 @@ impl<N: Network> Player<N> {
         Player {
             search: Search::Tree(Box::new(TreeSearch::new(options)), network.clone()),
             chooser: MoveChooser::new(style, false).trusting_ratings(abilities.knows_every_strength),
+            looks_ahead: style.lookahead,
         }
     }
 
@@ -169,7 +175,11 @@ impl<N: Network> Player<N> {
                 if network.abilities().is_free_to_take_a_rating() {
                     tree.options.rating = self.chooser.rating(game, &limits);
                 }
-                tree.think(network, game, &limits, report)?
+                if self.looks_ahead {
+                    tree.think(&LookingAhead(network.clone()), game, &limits, report)?
+                } else {
+                    tree.think(network, game, &limits, report)?
+                }
             }
             Search::Classic(classic) => {
                 let elapsed = N::stopwatch();

@@ -25,6 +25,9 @@ pub struct Style {
     pub sampling: Sampling,
     /// Whom a rating-aware network plays like.
     pub rating: Option<u16>,
+    /// Whether its network's moves are [re-ranked](crate::lookahead).
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub lookahead: bool,
     /// Decides its random choices.
     #[serde(skip)]
     pub seed: u64,

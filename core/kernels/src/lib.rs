@@ -17,6 +17,7 @@ mod functions;
 mod gemm;
 mod kernel;
 mod lanes;
+mod lines;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod norm;
@@ -42,6 +43,7 @@ pub use epilogue::{Activation, ApplyEpilogue, Broadcast, Epilogue};
 pub use gemm::{Gemm, LeftMatrix, Numbers, RightMatrix, panels};
 pub use kernel::Kernel;
 pub use lanes::{Block, LANES, blocks_for, floats, floats_mut, shorts, shorts_mut};
+pub use lines::SumAlongLines;
 pub use norm::{Moments, NormBackward};
 pub use peak::PeakRate;
 pub use pointwise::{NormTerms, Pointwise, PointwiseBackward};

@@ -517,3 +517,41 @@ fn products_of_bytes() {
         });
     });
 }
+
+#[test]
+fn sums_along_lines() {
+    let attacks = |piece: usize, from: usize, to: usize, occupied: u64| {
+        let [columns, rows] = [to as i32 % 8 - from as i32 % 8, to as i32 / 8 - from as i32 / 8];
+        let distance = columns.abs().max(rows.abs());
+        let is_clear = (1..distance).all(|step| {
+            occupied >> (from as i32 + step * (columns.signum() + 8 * rows.signum())).rem_euclid(64) & 1 == 0
+        });
+        match piece {
+            0 => from != to && columns * rows == 0 && is_clear,
+            1 => from != to && columns.abs() == rows.abs() && is_clear,
+            2 => (columns * rows).abs() == 2,
+            _ => from == to,
+        }
+    };
+    on_every_kernel(|kernel, width, rng| {
+        let per_piece = (width / 3).max(1);
+        let boards = random(2 * 64 * width, rng);
+        let occupied = [rng.random(), rng.random::<u64>() & rng.random::<u64>()];
+        let mut out = random(boards.len(), rng);
+        kernel.run(SumAlongLines {
+            boards: &boards,
+            occupied: &occupied,
+            width,
+            per_piece,
+            out: &mut out,
+        });
+        let row = width * LANES;
+        assert_cells(&out, 1e-5, |cell| {
+            let (board, square, channel) = (cell / row / 64, cell / row % 64, cell % row);
+            sum(0..64, |other| {
+                let is_heard = attacks(channel / LANES / per_piece, square, other, occupied[board]);
+                f32::from(is_heard) * floats(&boards)[(64 * board + other) * row + channel]
+            })
+        });
+    });
+}

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::features::{InputSet, InputSets, lc0};
 
 /// Room for the planes of any spec, in whole bytes for a square.
-pub(crate) const MAX_PLANES: usize = 144;
+pub(crate) const MAX_PLANES: usize = 176;
 
 /// What the learned part of a network takes, and so how it orders its logits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Int8Type, Int32Type, Int64Type};
 use arrow_array::{
-    Array, ArrayRef, ArrowPrimitiveType, BooleanArray, PrimitiveArray, RecordBatch, StringArray,
+    Array, ArrayRef, ArrowPrimitiveType, BinaryArray, BooleanArray, PrimitiveArray, RecordBatch, StringArray,
     new_null_array,
 };
 use arrow_buffer::{NullBuffer, OffsetBuffer};
@@ -16,10 +16,10 @@ use shakmaty::uci::UciMove;
 
 use super::damage::Damage;
 use crate::record::move_lists::{moves_text, numbered_moves_text, parse_moves, parse_numbered_moves};
-use crate::record::{FOLDS, Row};
+use crate::record::{FOLDS, Row, Teaching};
 
-/// Every column, in file order. Older files end with `author` or with `best_play`.
-pub(crate) const COLUMNS: [(&str, DataType); 23] = [
+/// Every column, in file order. Older files end with `author`, `best_play` or `speed`.
+pub(crate) const COLUMNS: [(&str, DataType); 25] = [
     ("fen", DataType::Utf8),
     ("move", DataType::Utf8),
     ("value", DataType::Float32),
@@ -43,6 +43,8 @@ pub(crate) const COLUMNS: [(&str, DataType); 23] = [
     ("best_play", DataType::Boolean),
     ("date", DataType::Int32),
     ("speed", DataType::Utf8),
+    ("teacher_policy", DataType::Binary),
+    ("teacher_value", DataType::Float32),
 ];
 const DETAILS: std::ops::Range<usize> = 8..16;
 
@@ -97,7 +99,19 @@ pub(crate) fn to_arrays(rows: &[Row]) -> Vec<ArrayRef> {
         numbers::<Int32Type>(rows, |row| row.date.map(|date| date as i32)),
         speeds(rows),
     ]);
+    arrays.extend(teachings(rows));
     arrays
+}
+
+fn teachings(rows: &[Row]) -> [ArrayRef; 2] {
+    if !rows.iter().any(Row::has_details) {
+        return [DataType::Binary, DataType::Float32].map(|kind| new_null_array(&kind, rows.len()));
+    }
+    let policy = |row: &Row| Some(row.details().teaching.policy_bytes()).filter(|bytes| !bytes.is_empty());
+    [
+        Arc::new(rows.iter().map(policy).collect::<BinaryArray>()),
+        numbers::<Float32Type>(rows, |row| row.details().teaching.value),
+    ]
 }
 
 fn details(rows: &[Row]) -> Vec<ArrayRef> {
@@ -181,6 +195,8 @@ pub(crate) struct Columns {
     best_play: Option<BooleanArray>,
     date: Option<PrimitiveArray<Int32Type>>,
     speed: Option<StringArray>,
+    pub teacher_policy: Option<BinaryArray>,
+    pub teacher_value: Option<PrimitiveArray<Float32Type>>,
 }
 
 pub(crate) fn text_at(column: &Option<StringArray>, i: usize) -> Option<&str> {
@@ -246,6 +262,8 @@ impl Columns {
             best_play: arrays[20].as_ref().map(|array| array.as_boolean().clone()),
             date: number(&arrays[21]),
             speed: text(22),
+            teacher_policy: arrays[23].as_ref().map(|array| array.as_binary().clone()),
+            teacher_value: number(&arrays[24]),
         })
     }
 
@@ -315,6 +333,23 @@ impl Columns {
         Err(Damage::OutOfRange)
     }
 
+    /// Empty if it has none.
+    pub fn teacher_bytes(&self, i: usize) -> &[u8] {
+        let policies = self
+            .teacher_policy
+            .as_ref()
+            .filter(|policies| policies.is_valid(i));
+        policies.map_or(&[], |policies| policies.value(i))
+    }
+
+    pub fn teacher_value(&self, i: usize) -> Result<Option<f32>, Damage> {
+        let value = number_at(&self.teacher_value, i);
+        value
+            .is_none_or(|value| value.abs() <= 1.0)
+            .then_some(value)
+            .ok_or(Damage::OutOfRange)
+    }
+
     pub fn row(&self, i: usize) -> Result<Row, Damage> {
         let fen = text_at(&self.fen, i)
             .and_then(FenText::from_stored)
@@ -344,6 +379,15 @@ impl Columns {
             details.avoid = parse_moves(avoid.unwrap_or_default()).ok_or(Damage::MoveList)?;
             details.themes = themes.map(str::to_owned);
             details.author = author.map(str::to_owned);
+        }
+        let teaching = Teaching {
+            policy: Teaching::moves_in(self.teacher_bytes(i))
+                .collect::<Option<_>>()
+                .ok_or(Damage::MoveList)?,
+            value: self.teacher_value(i)?,
+        };
+        if teaching != Teaching::default() {
+            row.details_mut().teaching = teaching;
         }
         Ok(row)
     }

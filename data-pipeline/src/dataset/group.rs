@@ -11,7 +11,7 @@ use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReader
 use super::checksums::Checksums;
 use super::columns::Columns;
 use super::damage::{Damage, without_panic};
-use super::footer::{self, check_version};
+use super::footer::{Notes, check_version};
 use crate::error::{AtPath, Error, Result};
 use crate::record::Row;
 
@@ -32,8 +32,7 @@ pub(crate) struct Group {
     rows: std::ops::Range<usize>,
 }
 
-/// A file's groups, and what was selected for it.
-pub(super) fn groups_of(path: &Path) -> Result<(Vec<Group>, Vec<String>)> {
+pub(super) fn groups_of(path: &Path) -> Result<(Vec<Group>, Notes)> {
     // Looking into a pipe would use up what `prepare` is about to read from it.
     if !path.metadata().at(path)?.is_file() {
         return Err(Error::NotADataset(path.to_owned()));
@@ -64,7 +63,7 @@ pub(super) fn groups_of(path: &Path) -> Result<(Vec<Group>, Vec<String>)> {
             });
         }
     }
-    Ok((groups, footer::filters(metadata.metadata())))
+    Ok((groups, Notes::stored(metadata.metadata())))
 }
 
 impl Group {

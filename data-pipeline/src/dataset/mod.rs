@@ -10,7 +10,7 @@ mod sources;
 
 pub(crate) use checksums::Checksums;
 pub(crate) use damage::{Damage, without_panic};
-pub use footer::FORMAT_VERSION;
+pub use footer::{FORMAT_VERSION, Notes};
 pub(crate) use group::{GROUP_ROWS, Group};
 pub use open::Dataset;
 pub(crate) use open::{every_nth, spread};

@@ -1,6 +1,5 @@
 //! An opened dataset, and ways to go through its rows.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,6 +7,7 @@ use chessmarro_chess::Phase;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::columns::{Columns, text_at};
+use super::footer::Notes;
 use super::group::{Group, groups_of};
 use crate::error::{Error, Result};
 use crate::files::files_in;
@@ -18,7 +18,7 @@ use crate::record::Row;
 #[derive(Clone, Debug)]
 pub struct Dataset {
     groups: Arc<[Group]>,
-    filters: Arc<BTreeSet<String>>,
+    notes: Arc<Notes>,
 }
 
 impl Dataset {
@@ -37,10 +37,10 @@ impl Dataset {
             }
         }
         let open = |file: &PathBuf| {
-            let (groups, filters) = groups_of(file)?;
+            let (groups, notes) = groups_of(file)?;
             Ok(Dataset {
                 groups: groups.into(),
-                filters: Arc::new(filters.into_iter().collect()),
+                notes: notes.into(),
             })
         };
         files
@@ -52,16 +52,25 @@ impl Dataset {
 
     /// Several datasets as one.
     pub fn join(parts: impl IntoIterator<Item = Dataset>) -> Self {
-        let parts: Vec<_> = parts.into_iter().collect();
-        Dataset {
-            groups: parts.iter().flat_map(|part| part.groups.to_vec()).collect(),
-            filters: Arc::new(parts.iter().flat_map(Dataset::filters).cloned().collect()),
+        let mut groups = Vec::new();
+        let mut notes = Notes::default();
+        for part in parts {
+            groups.extend_from_slice(&part.groups);
+            notes.extend(part.notes().clone());
         }
+        Dataset {
+            groups: groups.into(),
+            notes: notes.into(),
+        }
+    }
+
+    pub fn notes(&self) -> &Notes {
+        &self.notes
     }
 
     /// What was selected when its files were prepared, in words that name nobody.
     pub fn filters(&self) -> impl Iterator<Item = &String> {
-        self.filters.iter()
+        self.notes.filters.iter()
     }
 
     /// A hash of its positions and their labels, however they are stored. Of a dataset of over a million
@@ -70,13 +79,14 @@ impl Dataset {
         const MAX_GROUPS: usize = 16;
         let hash = |group: Group| {
             let mut hasher = Xxh3Default::new();
-            group.scan(&["fen", "move", "value"], |columns| {
+            group.scan(&["fen", "move", "value", "teacher_policy"], |columns| {
                 for i in 0..columns.len {
                     hasher.update(text_at(&columns.fen, i).unwrap_or_default().as_bytes());
                     hasher.update(text_at(&columns.played, i).unwrap_or_default().as_bytes());
                     // Coarsely, since machines differ in the last digits.
                     let (value, _) = columns.value_and_weight(i)?;
                     hasher.update(&[value.map_or(i8::MAX, |value| (8.0 * value).round() as i8) as u8]);
+                    hasher.update(columns.teacher_bytes(i).get(..2).unwrap_or_default());
                 }
                 Ok(())
             })?;
@@ -126,6 +136,13 @@ impl Dataset {
     pub fn labels(&self) -> Result<[bool; 2]> {
         self.has_cells(["move", "value"], |columns| {
             [columns.played.is_some(), columns.value.is_some()]
+        })
+    }
+
+    /// Whether any row has a teacher's policy, and whether any has its value.
+    pub fn teaching(&self) -> Result<[bool; 2]> {
+        self.has_cells(["teacher_policy", "teacher_value"], |columns| {
+            [columns.teacher_policy.is_some(), columns.teacher_value.is_some()]
         })
     }
 

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use super::part::Part;
-use super::shuffle::WINDOW_ROWS;
+use super::shuffle::{MAX_WINDOW_ROWS, WINDOW_ROWS};
 use super::split::Split;
 
 /// What a loader draws from.
@@ -15,6 +15,8 @@ pub struct Mix {
     pub mirror: bool,
     /// Whether batches get what the rows know beyond the planes and the rating. It takes time and memory.
     pub reads_context: bool,
+    /// The share that a stored teacher gives of a target that the row has too. `None` leaves its answers unread.
+    pub teacher_share: Option<f32>,
     /// The share of positions in which each part of that is made unknown, and likewise all of it together.
     pub context_dropout: f64,
     /// Whether the next million rows are decoded while these are in use. That holds twice the memory, and saves
@@ -26,6 +28,9 @@ pub struct Mix {
     /// batch. It is part of what decides the series. If it is a multiple of the number of parts, a part is whole
     /// shards, and its loader reads no others.
     pub shards: NonZeroUsize,
+    /// Rows are shuffled so many batches at a time, but no fewer than a million of each dataset and no more than four.
+    /// That is part of what decides the series too.
+    pub window_batches: usize,
 }
 
 impl Mix {
@@ -35,10 +40,12 @@ impl Mix {
             sources,
             mirror: false,
             reads_context: false,
+            teacher_share: None,
             context_dropout: 0.0,
             decodes_ahead: true,
             part: Part::WHOLE,
             shards: NonZeroUsize::MIN,
+            window_batches: 0,
         }
     }
 
@@ -47,6 +54,12 @@ impl Mix {
         let is_large = |(split, _): &(Split, f64)| split.training_positions() > WINDOW_ROWS as u64;
         let parts = NonZeroUsize::new(self.part.of).filter(|_| self.sources.first().is_some_and(is_large));
         parts.unwrap_or(NonZeroUsize::MIN)
+    }
+
+    /// For the source of this weight.
+    pub(super) fn window_rows(&self, weight: f64, batch_size: usize) -> usize {
+        let share = weight / self.weights().iter().sum::<f64>();
+        ((share * (self.window_batches * batch_size) as f64) as usize).clamp(WINDOW_ROWS, MAX_WINDOW_ROWS)
     }
 
     pub(super) fn weights(&self) -> Vec<f64> {

@@ -11,7 +11,7 @@ use super::variation::Variation;
 use crate::dataset::Damage;
 use crate::dataset::columns::{Columns, text_at};
 use crate::error::Error;
-use crate::record::Row;
+use crate::record::{Row, Teaching};
 
 /// A row held small, for the shuffle window. Its planes are made when its batch is.
 #[derive(Clone, Debug)]
@@ -30,7 +30,59 @@ pub(super) struct Sample {
 enum Target {
     None,
     One(u16),
-    Several(Arc<Lists>),
+    Shares(Arc<[(u16, f32)]>),
+    WithValues(Arc<Lists>),
+}
+
+impl Target {
+    fn shares(&self) -> impl Iterator<Item = (u16, f32)> {
+        let (one, several) = match self {
+            Target::None => (None, &[][..]),
+            Target::One(index) => (Some((*index, 1.0)), &[][..]),
+            Target::Shares(shares) => (None, &shares[..]),
+            Target::WithValues(lists) => (None, &lists.shares[..]),
+        };
+        one.into_iter().chain(several.iter().copied())
+    }
+
+    fn move_values(&self) -> &[(u16, f32)] {
+        match self {
+            Target::WithValues(lists) => &lists.values,
+            _ => &[],
+        }
+    }
+
+    fn new(shares: Vec<(u16, f32)>, values: Vec<(u16, f32)>) -> Self {
+        match shares[..] {
+            [] => Target::None,
+            _ if !values.is_empty() => Target::WithValues(Lists { shares, values }.into()),
+            [(index, _)] => Target::One(index),
+            _ => Target::Shares(shares.into()),
+        }
+    }
+}
+
+/// What is read of each row, beyond its position and its labels.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Wanted {
+    pub context: bool,
+    /// A stored teacher's share of a target that the row has too. `None` leaves its answers unread.
+    pub teacher_share: Option<f32>,
+}
+
+impl Wanted {
+    /// The columns that [`Sample::read`] then looks at.
+    pub fn columns(self) -> Vec<&'static str> {
+        let mut names = vec!["fen", "move", "value", "fold", "result", "rating", "weight"];
+        names.extend(["policy", "move_values", "best", "themes"]);
+        if self.context {
+            names.extend(["history", "opponent_rating", "clock", "time_control", "best_play"]);
+        }
+        if self.teacher_share.is_some() {
+            names.extend(["teacher_policy", "teacher_value"]);
+        }
+        names
+    }
 }
 
 #[derive(Debug)]
@@ -47,11 +99,9 @@ struct Ragged {
 }
 
 impl Ragged {
-    fn push(&mut self, list: &[(u16, f32)], flip: bool) {
-        self.entries.extend(
-            list.iter()
-                .map(|&(index, number)| (if flip { flipped_index(index) } else { index }, number)),
-        );
+    fn push(&mut self, list: impl Iterator<Item = (u16, f32)>, flip: bool) {
+        self.entries
+            .extend(list.map(|(index, number)| (if flip { flipped_index(index) } else { index }, number)));
         self.ends.push(self.entries.len());
     }
 
@@ -77,25 +127,50 @@ fn context_of(fen: &str, board: &Bitboards, context: Context) -> Box<(FenFields,
 }
 
 impl Sample {
-    /// The columns that [`Sample::read`] looks at.
-    pub const COLUMNS: [&str; 11] = [
-        "fen",
-        "move",
-        "value",
-        "fold",
-        "result",
-        "rating",
-        "weight",
-        "policy",
-        "move_values",
-        "best",
-        "themes",
-    ];
+    pub fn read(columns: &Columns, i: usize, wanted: Wanted) -> Result<Self, Damage> {
+        let mut sample = Sample::untaught(columns, i, wanted.context)?;
+        if let Some(share) = wanted.teacher_share {
+            sample.teach_moves(columns.teacher_bytes(i), share)?;
+            if let Some(taught) = columns.teacher_value(i)? {
+                sample.value = Some(
+                    sample
+                        .value
+                        .map_or(taught, |value| value + share * (taught - value)),
+                );
+            }
+        }
+        Ok(sample)
+    }
 
-    pub const CONTEXT_COLUMNS: [&str; 5] =
-        ["history", "opponent_rating", "clock", "time_control", "best_play"];
+    /// Where the row has no move, the teacher's policy is the whole target.
+    fn teach_moves(&mut self, policy: &[u8], share: f32) -> Result<(), Damage> {
+        if policy.is_empty() {
+            return Ok(());
+        }
+        let mut shares = Vec::with_capacity(policy.len() / 4 + 1);
+        for entry in Teaching::moves_in(policy) {
+            let (uci, probability) = entry.ok_or(Damage::MoveList)?;
+            shares.push((index_of(uci)?, probability));
+        }
+        let share = if matches!(self.target, Target::None) {
+            1.0
+        } else {
+            share
+        };
+        let scale = share / shares.iter().map(|(_, probability)| probability).sum::<f32>();
+        shares
+            .iter_mut()
+            .for_each(|(_, probability)| *probability *= scale);
+        shares.extend(
+            self.target
+                .shares()
+                .map(|(index, labelled)| (index, (1.0 - share) * labelled)),
+        );
+        self.target = Target::new(shares, self.target.move_values().to_vec());
+        Ok(())
+    }
 
-    pub fn read(columns: &Columns, i: usize, reads_context: bool) -> Result<Self, Damage> {
+    fn untaught(columns: &Columns, i: usize, reads_context: bool) -> Result<Self, Damage> {
         if columns.has_details(i) {
             return Sample::of(&columns.row(i)?, reads_context);
         }
@@ -135,11 +210,7 @@ impl Sample {
         Ok(Sample {
             context: reads_context.then(|| context_of(row.fen.as_str(), &board, row.context)),
             board,
-            target: match shares[..] {
-                [] => Target::None,
-                [(index, _)] if values.is_empty() => Target::One(index),
-                _ => Target::Several(Lists { shares, values }.into()),
-            },
+            target: Target::new(shares, values),
             value: row.value,
             weight: row.details().weight.unwrap_or(1.0),
             rating: row.player_rating(),
@@ -183,14 +254,8 @@ impl WeightSums {
         let mut sums = WeightSums::default();
         for sample in samples {
             let weight = times * f64::from(sample.weight);
-            let (shares, has_move_values) = match &sample.target {
-                Target::None => (0f32, false),
-                Target::One(_) => (1.0, false),
-                Target::Several(lists) => (
-                    lists.shares.iter().map(|&(_, share)| share).sum(),
-                    !lists.values.is_empty(),
-                ),
-            };
+            let shares: f32 = sample.target.shares().map(|(_, share)| share).sum();
+            let has_move_values = !sample.target.move_values().is_empty();
             let has_any_value = sample.value.is_some() || has_move_values || sample.result.is_some();
             sums.all += weight;
             sums.with_moves += weight * f64::from(shares);
@@ -273,13 +338,10 @@ impl Batch {
             }
             let planes = &mut batch.planes[i];
             planes.fill(flipped.as_ref().unwrap_or(&sample.board));
-            let (shares, values): (&[_], &[_]) = match &sample.target {
-                Target::None => (&[], &[]),
-                Target::One(index) => (&[(*index, 1.0)], &[]),
-                Target::Several(lists) => (&lists.shares, &lists.values),
-            };
-            batch.targets.push(shares, flipped.is_some());
-            batch.move_values.push(values, flipped.is_some());
+            batch.targets.push(sample.target.shares(), flipped.is_some());
+            batch
+                .move_values
+                .push(sample.target.move_values().iter().copied(), flipped.is_some());
             if !batch
                 .targets
                 .get(i)
@@ -306,7 +368,8 @@ impl Batch {
         observations
     }
 
-    /// The policy indices that position `i` should play, with their shares; empty if it has none.
+    /// The policy indices that position `i` should play, with their shares; empty if it has none. An index that
+    /// comes twice has both shares.
     pub fn policy_target(&self, i: usize) -> &[(u16, f32)] {
         self.targets.get(i)
     }

@@ -10,7 +10,7 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 
 use super::mix::{self, Mix};
 use super::part::Part;
-use super::sample::{Batch, Sample};
+use super::sample::{Batch, Sample, Wanted};
 use super::shard::Shard;
 use super::shuffle::{self, Window};
 use super::split::Split;
@@ -174,8 +174,13 @@ impl ShardReader {
     fn start(mix: &Mix, shard: Shard, seed: u64, skip: u64) -> Self {
         let weights = mix.weights();
         let taken = shard.count_in(skip);
-        let stream = |((split, _), skip): (&(Split, f64), u64)| {
-            let windows = shuffle::windows(split, shard, seed, skip, mix.reads_context);
+        let wanted = Wanted {
+            context: mix.reads_context,
+            teacher_share: mix.teacher_share,
+        };
+        let stream = |((split, weight), skip): (&(Split, f64), u64)| {
+            let window_rows = mix.window_rows(*weight, shard.batch_size);
+            let windows = shuffle::windows(split, shard, seed, skip, window_rows, wanted);
             Stream::start(windows, mix.decodes_ahead)
         };
         ShardReader {

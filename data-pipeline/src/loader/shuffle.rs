@@ -11,7 +11,7 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
 
-use super::sample::Sample;
+use super::sample::{Sample, Wanted};
 use super::shard::{Rows, Shard};
 use super::split::{Side, Split, SplitGroup};
 use crate::dataset::GROUP_ROWS;
@@ -20,6 +20,7 @@ use crate::parallel::map_ordered;
 
 /// About a million rows, or 100 MB, and 160 MB with their context: some fifteen thousand games.
 pub(super) const WINDOW_ROWS: usize = 16 * GROUP_ROWS;
+pub(super) const MAX_WINDOW_ROWS: usize = 4 * WINDOW_ROWS;
 
 /// Decoded rows, and the order to take them in.
 pub(super) struct Window {
@@ -34,14 +35,15 @@ pub(super) fn windows(
     shard: Shard,
     seed: u64,
     mut skip: u64,
-    reads_context: bool,
+    window_rows: usize,
+    wanted: Wanted,
 ) -> impl Iterator<Item = Result<Window>> + use<> {
     let rows = shard.rows_of(split);
     let per_epoch: usize = rows.iter().map(|(_, range)| range.len()).sum();
     let first_epoch = skip / per_epoch as u64;
     skip %= per_epoch as u64;
     // All the shards' windows together hold what a single one would.
-    let count = per_epoch.div_ceil((WINDOW_ROWS / shard.of).max(GROUP_ROWS));
+    let count = per_epoch.div_ceil((window_rows / shard.of).max(GROUP_ROWS));
     // Rows that fit one window are decoded once, however many epochs they have.
     let fits = count == 1;
     let mut kept = None;
@@ -53,9 +55,7 @@ pub(super) fn windows(
             return None;
         }
         let skipped = std::mem::take(&mut skip) as usize;
-        let decoded = map_ordered(plan.groups, move |(group, rows)| {
-            decode(&group, rows, reads_context)
-        });
+        let decoded = map_ordered(plan.groups, move |(group, rows)| decode(&group, rows, wanted));
         let groups: Arc<[_]> = match kept.clone().map_or_else(|| decoded.collect(), Ok) {
             Ok(groups) => groups,
             Err(error) => return Some(Err(error)),
@@ -96,17 +96,13 @@ fn plan_epoch(rows: &Rows, count: usize, seed: u64, epoch: u64) -> Vec<Plan> {
     plans
 }
 
-fn decode(group: &SplitGroup, rows: Range<usize>, reads_context: bool) -> Result<Vec<Sample>> {
+fn decode(group: &SplitGroup, rows: Range<usize>, wanted: Wanted) -> Result<Vec<Sample>> {
     let mut samples = Vec::with_capacity(rows.len());
     let mut passed = 0;
-    let mut names = Sample::COLUMNS.to_vec();
-    if reads_context {
-        names.extend(Sample::CONTEXT_COLUMNS);
-    }
-    group.scan(&names, |side, columns, i| {
+    group.scan(&wanted.columns(), |side, columns, i| {
         if side == Side::Training {
             if rows.contains(&passed) {
-                samples.push(Sample::read(columns, i, reads_context)?);
+                samples.push(Sample::read(columns, i, wanted)?);
             }
             passed += 1;
         }

@@ -22,8 +22,8 @@ use parquet::file::writer::SerializedFileWriter;
 use super::sink::Sink;
 use super::text_pages::TextPages;
 use crate::dataset::columns::AppendText;
-use crate::dataset::footer::{CHECKSUMS_KEY, FILTERS_KEY, VERSION_KEY, WRITER};
-use crate::dataset::{Checksums, FORMAT_VERSION, GROUP_ROWS, columns};
+use crate::dataset::footer::{CHECKSUMS_KEY, VERSION_KEY, WRITER};
+use crate::dataset::{Checksums, FORMAT_VERSION, GROUP_ROWS, Notes, columns};
 use crate::error::{AtPath, Result};
 use crate::parallel::OrderedJobs;
 use crate::record::Row;
@@ -234,10 +234,9 @@ impl Sink for ParquetSink {
         Ok(())
     }
 
-    fn note_filters(&mut self, filters: &[String]) {
-        if !filters.is_empty() {
-            self.file
-                .append_key_value_metadata(KeyValue::new(FILTERS_KEY.to_owned(), filters.join("\n")));
+    fn note(&mut self, notes: &Notes) {
+        for entry in notes.entries() {
+            self.file.append_key_value_metadata(entry);
         }
     }
 

@@ -101,6 +101,8 @@ fn cells(row: &Row) -> [Value; COLUMNS.len()] {
         context.is_best_play.into(),
         row.date.into(),
         row.speed.map(<&str>::from).into(),
+        numbered_moves_text(&details.teaching.policy).into(),
+        decimal(details.teaching.value),
     ]
 }
 

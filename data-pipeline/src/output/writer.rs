@@ -7,6 +7,7 @@ use chessmarro_io::IfExists;
 
 use super::sink::Sink;
 use super::{parquet, planes, text};
+use crate::dataset::Notes;
 use crate::error::{Error, Result};
 use crate::record::Row;
 
@@ -81,9 +82,9 @@ impl Writer {
         self.sink.write(rows)
     }
 
-    /// Records what was selected for it. Call it once at most.
-    pub fn note_filters(&mut self, filters: &[String]) {
-        self.sink.note_filters(filters);
+    /// Call it once at most.
+    pub fn note(&mut self, notes: &Notes) {
+        self.sink.note(notes);
     }
 
     pub fn finish(self) -> Result<()> {

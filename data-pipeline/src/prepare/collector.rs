@@ -6,6 +6,7 @@ use chessmarro_chess::{Reason, WrittenGame};
 use chessmarro_io::{OnProgress, Progress};
 
 use super::report::{PrepareReport, add_counts};
+use crate::dataset::Notes;
 use crate::error::{Error, Result};
 use crate::read::{ChunkSink, Input, ParsedChunk, ReadOptions, read_inputs};
 use crate::record::{Rejection, Row};
@@ -44,7 +45,7 @@ pub(super) fn collect(
         rows: 0,
         report: PrepareReport::default(),
     };
-    collector.note_filters(options.selection.in_words());
+    collector.report.filters.extend(options.selection.in_words());
     read_inputs(inputs, options, &mut collector)?;
     Ok(collector.report)
 }
@@ -99,8 +100,9 @@ impl ChunkSink for Collector<'_> {
         self.report.notes.push(note);
     }
 
-    fn note_filters(&mut self, filters: Vec<String>) {
-        self.report.filters.extend(filters);
+    fn carry_over(&mut self, notes: Notes) {
+        self.report.filters.extend(notes.filters);
+        self.report.teachers.extend(notes.teachers);
     }
 
     fn progress(&mut self, read_bytes: u64, expected_bytes: u64) -> Result<()> {

@@ -10,6 +10,7 @@ use chessmarro_io::{AtomicFile, OnProgress, folder_of, with_suffix};
 use super::collector::Destination;
 use super::dedupe::Dedupe;
 use super::report::PrepareReport;
+use crate::dataset::Notes;
 use crate::error::{AtPath, Result};
 use crate::files::REJECTED_SUFFIX;
 use crate::output::{Format, Writer};
@@ -46,8 +47,10 @@ impl FileOutput {
 
     /// Returns where the rejections are listed, if there are any.
     pub fn finish(mut self, report: &PrepareReport) -> Result<Option<PathBuf>> {
-        self.writer
-            .note_filters(&Vec::from_iter(report.filters.iter().cloned()));
+        self.writer.note(&Notes {
+            filters: report.filters.clone(),
+            teachers: report.teachers.clone(),
+        });
         self.writer.finish()?;
         let Some((file, mut lines)) = self.rejected else {
             // A list from an earlier run would describe a file that is gone.

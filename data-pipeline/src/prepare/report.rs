@@ -40,6 +40,8 @@ pub struct PrepareReport {
     pub repair_examples: BTreeMap<Repair, String>,
     /// What was selected, here or for a dataset that was read, in words that name nobody.
     pub filters: BTreeSet<String>,
+    #[serde(skip)]
+    pub(super) teachers: BTreeSet<String>,
     /// Games that the selection left out.
     pub games_left_out: BTreeMap<Filter, u64>,
     /// Positions that the selection left out.

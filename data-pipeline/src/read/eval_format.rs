@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use chessmarro_chess::value::{Eval, ORIGINAL_PAWN_SCALE};
+use chessmarro_chess::{Fault, Reason, excerpt, sentence};
 
 /// Whose advantage a positive evaluation is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,4 +105,12 @@ impl fmt::Display for EvalUnit {
             EvalUnit::Original => "pawns ÷ 152.65",
         })
     }
+}
+
+pub(super) fn not_a_score(text: &str) -> Fault {
+    Reason::BadValue.because(sentence!(
+        "not_a_score",
+        "\"{text}\" is not a score",
+        text = excerpt(text)
+    ))
 }

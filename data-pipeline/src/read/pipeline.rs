@@ -13,6 +13,7 @@ use chessmarro_chess::{Fault, Reason, excerpt};
 use super::chunk::ParsedChunk;
 use super::options::ReadOptions;
 use super::stop::{ReadResult, Stop};
+use crate::dataset::Notes;
 use crate::error::{AtPath, Error, Result};
 use crate::parallel::OrderedJobs;
 use crate::record::Place;
@@ -51,7 +52,7 @@ pub(crate) trait ChunkSink {
     /// How a file was understood, for the user.
     fn note(&mut self, note: String);
     /// What was selected when a dataset that is being read was prepared.
-    fn note_filters(&mut self, filters: Vec<String>);
+    fn carry_over(&mut self, notes: Notes);
     fn progress(&mut self, read_bytes: u64, expected_bytes: u64) -> Result<()>;
 }
 
@@ -126,8 +127,8 @@ impl<'a> ReadPipeline<'a> {
         self.sink.note(format!("{}: {note}", self.file));
     }
 
-    pub fn note_filters(&mut self, filters: Vec<String>) {
-        self.sink.note_filters(filters);
+    pub fn carry_over(&mut self, notes: Notes) {
+        self.sink.carry_over(notes);
     }
 
     /// Works out the current file's piece letters from a sample of its moves.

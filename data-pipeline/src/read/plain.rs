@@ -3,14 +3,13 @@
 
 use chessmarro_chess::fen::{parse_fen_noting, split_fen};
 use chessmarro_chess::notation::{Letters, right_moves};
-use chessmarro_chess::sentence;
 use chessmarro_chess::value::{Eval, parse_finite};
-use chessmarro_chess::{Fault, Language, Reason, excerpt, parse_fen};
+use chessmarro_chess::{Fault, Language, Reason, parse_fen};
 use shakmaty::Position;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::chunk::ParsedChunk;
-use super::eval_format::{EvalSide, EvalUnit};
+use super::eval_format::{EvalSide, EvalUnit, not_a_score};
 use super::lines::{Line, lines};
 use super::options::ReadOptions;
 use super::pipeline::ReadPipeline;
@@ -68,13 +67,7 @@ impl Record {
     /// As it is written.
     fn score(&self, unit: Option<EvalUnit>) -> Result<Option<Eval>, Fault> {
         let text = &self.values[2];
-        let unreadable = || {
-            Reason::BadValue.because(sentence!(
-                "not_a_score",
-                "\"{text}\" is not a score",
-                text = excerpt(text)
-            ))
-        };
+        let unreadable = || not_a_score(text);
         if text.is_empty() {
             return Ok(None);
         }

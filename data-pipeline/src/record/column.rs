@@ -73,6 +73,8 @@ pub enum Column {
     OpponentRating,
     Clock,
     BestPlay,
+    TeacherPolicy,
+    TeacherValue,
     // These are fields of Lichess's export of games.
     /// How the game ended.
     Status,
@@ -148,6 +150,8 @@ impl Column {
             Column::OpponentRating => "opponentrating",
             Column::Clock => "clock",
             Column::BestPlay => "bestplay",
+            Column::TeacherPolicy => "teacherpolicy",
+            Column::TeacherValue => "teachervalue",
             Column::Status => "status victorystatus",
             Column::Clocks => "clocks",
             Column::Scores => "analysis",
@@ -179,6 +183,8 @@ impl Column {
                 | Column::Clock
                 | Column::Speed
                 | Column::BestPlay
+                | Column::TeacherPolicy
+                | Column::TeacherValue
         )
     }
 }

@@ -9,6 +9,7 @@ mod rejection;
 mod row;
 mod scenario;
 mod speed;
+mod teaching;
 
 pub use analysis::Analysis;
 pub use column::Column;
@@ -19,3 +20,4 @@ pub(crate) use row::{Caption, fold_of, game_identity};
 pub use row::{Details, FOLDS, Row};
 pub use scenario::{About, Answer, Scenario};
 pub use speed::Speed;
+pub use teaching::Teaching;

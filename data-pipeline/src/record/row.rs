@@ -8,6 +8,7 @@ use shakmaty::{Chess, Color, Move, Position};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::speed::Speed;
+use super::teaching::Teaching;
 
 /// Rows fall into this many folds. Training holds out the lowest.
 pub const FOLDS: u8 = 50;
@@ -78,6 +79,7 @@ pub struct Details {
     pub themes: Option<String>,
     /// Who proposed the move.
     pub author: Option<String>,
+    pub teaching: Teaching,
     /// Read only for a classroom's import, and never stored in a dataset.
     pub(crate) caption: Option<Box<Caption>>,
 }
@@ -101,6 +103,10 @@ static NO_DETAILS: Details = Details {
     avoid: Vec::new(),
     themes: None,
     author: None,
+    teaching: Teaching {
+        policy: Vec::new(),
+        value: None,
+    },
     caption: None,
 };
 

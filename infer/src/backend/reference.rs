@@ -275,6 +275,7 @@ fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<Arra
         | Op::Weight(_)
         | Op::Constant(_)
         | Op::Attention(_)
+        | Op::Lines(_)
         | Op::PairLogits { .. }
         | Op::CellLogits(_) => {
             return Err(Error::Unsupported(format!("{op:?}")));

@@ -1,12 +1,14 @@
 //! A model on a device, and the choice of its back end.
 
 use chessmarro_chess::Observation;
+use chessmarro_engine::lookahead::{Lookahead, Scout};
 use chessmarro_engine::search::value_check;
 use chessmarro_model::onnx::{OnnxInputs, OnnxNetwork};
 use chessmarro_model::{Heads, Model};
 use chessmarro_network::Precision;
 use chessmarro_network::{Array, Evaluate, Evaluation, Takes};
 use chessmarro_torch_client::{Device, DeviceChoice, Inference};
+use rayon::prelude::*;
 
 use super::isolated::Isolated;
 use super::native::NativeBackend;
@@ -14,6 +16,9 @@ use super::options::{BackendChoice, RunOptions, Setup};
 use super::reference::{Outputs, Reference};
 use crate::error::{Error, Result};
 use crate::setting::Setting;
+
+/// Enough to pay for clearing its tables' memory.
+const POSITIONS_FOR_A_SCOUT: usize = 16;
 
 enum Backend {
     Native(Box<NativeBackend>),
@@ -30,6 +35,7 @@ pub struct Runner {
     setting: Setting,
     takes: Takes,
     heads: Heads,
+    lookahead: Lookahead,
 }
 
 impl Runner {
@@ -131,7 +137,15 @@ impl Runner {
             setting: Setting::of(model),
             takes: model.takes(),
             heads,
+            lookahead: model.lookahead(),
         }
+    }
+
+    /// Turns the re-ranking of its likeliest moves on or off.
+    #[must_use]
+    pub fn looking_ahead(mut self, is_on: bool) -> Self {
+        self.setting.lookahead = is_on;
+        self
     }
 
     pub fn setup(&self) -> &Setup {
@@ -187,6 +201,16 @@ impl Evaluate for Runner {
         }
         if !out.iter().all(Evaluation::is_finite) {
             return Err(Error::Overflow(self.setup.precision));
+        }
+        if self.setting.lookahead {
+            let lookahead = &self.lookahead;
+            let positions = observations
+                .par_iter()
+                .zip(out)
+                .with_min_len(POSITIONS_FOR_A_SCOUT);
+            positions.for_each_init(Scout::default, |scout, (observation, evaluation)| {
+                lookahead.rerank(scout, observation, evaluation)
+            });
         }
         Ok(())
     }

@@ -235,7 +235,11 @@ impl<'a> Exporter<'a> {
             Format::Onnx => onnx::write(model, graph, precision, &self.calibration)?,
             Format::TorchScript => torchscript::write(graph, storage)?,
             Format::StateDict => model.to_state_dict(storage),
-            Format::Safetensors => model.to_bytes_as(storage),
+            Format::Safetensors => {
+                let mut network_alone = model.clone();
+                network_alone.reranker = None;
+                network_alone.to_bytes_as(storage)
+            }
         };
 
         let found = run(&bytes, format, storage, graph, &self.expected.positions)?;

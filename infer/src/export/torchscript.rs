@@ -83,6 +83,7 @@ pub(super) fn write(graph: &Graph, storage: Storage) -> Result<Vec<u8>> {
             | Op::Quantize { .. }
             | Op::Unary(..)
             | Op::Attention(_)
+            | Op::Lines(_)
             | Op::PairLogits { .. }
             | Op::CellLogits(_) => {
                 return Err(Error::Unsupported(format!("{op:?}")));

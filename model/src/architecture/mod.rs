@@ -50,7 +50,7 @@ impl Architecture {
     /// toolkit read all that they can run.
     pub fn format_version(&self) -> u64 {
         match self {
-            Architecture::Tower(tower) if tower.inputs.is_empty() => 1,
+            Architecture::Tower(tower) => tower.format_version(),
             Architecture::Original(_) => 1,
             _ => 2,
         }

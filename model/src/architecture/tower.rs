@@ -5,7 +5,7 @@ use std::fmt;
 use chessmarro_network::InputSpec;
 use chessmarro_network::features::{self, FEATURES, InputSet, InputSets, Mover};
 use chessmarro_network::graph::{
-    Attention, Binary, Builder, Graph, GraphIo, HEADS, Head, Init, Node, Op, Role, Unary,
+    Attention, Binary, Builder, Graph, GraphIo, HEADS, Head, Init, Lines, Node, Op, Role, Unary,
 };
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +21,9 @@ pub struct Tower {
     pub features: usize,
     /// The width of a hidden layer that mixes each square's features.
     pub stem_channels: usize,
+    /// Whether that layer has a learned offset for each square.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stem_squares: bool,
     /// Residual blocks, of two 3×3 convolutions each.
     pub blocks: usize,
     /// The tower's width.
@@ -29,6 +32,10 @@ pub struct Tower {
     pub bottleneck_channels: usize,
     /// The width of each block's squeeze-excitation gate.
     pub gate_channels: usize,
+    /// The width of a layer after each block, in which squares hear from those a rook's, a bishop's or a knight's
+    /// move away.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub line_channels: usize,
     /// The heads of an attention block, with a learned bias for each pair of squares.
     pub attention_heads: usize,
     /// The width of a dense layer over the whole board.
@@ -53,6 +60,12 @@ pub struct Tower {
     pub assumes_best_play: bool,
 }
 
+fn is_zero(width: &usize) -> bool {
+    *width == 0
+}
+
+/// A layer along the lines gives each of its three pieces a quarter of its channels, in multiples of this.
+const LINE_STEP: usize = 16;
 /// The planes that the board is reduced to before a dense layer.
 const FLAT_PLANES: usize = 8;
 const VALUE_WIDTH: usize = 64;
@@ -66,10 +79,12 @@ impl Tower {
         Tower {
             features: FEATURES,
             stem_channels: 0,
+            stem_squares: false,
             blocks,
             channels,
             bottleneck_channels: 0,
             gate_channels: 0,
+            line_channels: 0,
             attention_heads: 0,
             board_channels: 0,
             head_channels: 0,
@@ -100,6 +115,9 @@ impl Tower {
         sizes
             .into_iter()
             .try_for_each(|(key, value, least, most)| check_range(key, value, least, most))?;
+        if self.line_channels > 0 {
+            check_range("line_channels", self.line_channels, 4 * LINE_STEP, 1024)?;
+        }
         if !self.channels.is_multiple_of(self.attention_heads.max(1)) {
             return Err(Error::HeadsDoNotDivide {
                 heads: self.attention_heads,
@@ -110,6 +128,17 @@ impl Tower {
         match self.inputs.iter().find(needs_rating) {
             Some(set) if self.rating == 0 => Err(Error::InputNeedsRating(set)),
             _ => Ok(()),
+        }
+    }
+
+    /// The oldest format of a model's file that can describe it.
+    pub(super) fn format_version(&self) -> u64 {
+        if self.line_channels > 0 || self.stem_squares || self.features > features::FIRST_EXCHANGE {
+            3
+        } else if self.inputs.is_empty() {
+            1
+        } else {
+            2
         }
     }
 
@@ -152,6 +181,9 @@ impl Tower {
             let name = format!("blocks.{block}");
             net.stage += 1;
             x = self.block(&mut net, &name, x);
+            if self.line_channels > 0 {
+                x = self.along_lines(&mut net, &format!("{name}.lines"), x, input);
+            }
             if block % GLOBAL_EVERY == 0 && self.attention_heads > 0 {
                 net.stage += 1;
                 x = self.attention(&mut net, &format!("{name}.attention"), x);
@@ -205,14 +237,27 @@ impl Tower {
 
     /// The features already look along the lines, so 1×1 is enough; the offset says where each square is.
     fn stem(&self, net: &mut Builder, features: Node) -> Node {
-        let (x, width) = hidden_layer(
-            net,
-            "mixer",
-            features,
-            self.input_spec().planes(),
-            self.stem_channels,
-        );
-        let x = normed_conv(net, "stem", x, [self.channels, width, 1, 1], 1.0);
+        let planes = self.input_spec().planes();
+        let first_layer = |net: &mut Builder, name: &str, width| {
+            let x = net.unbiased(
+                &format!("{name}.conv"),
+                features,
+                &[width, planes, 1, 1],
+                Role::First,
+            );
+            net.norm(&format!("{name}.norm"), x, width, 1.0)
+        };
+        let x = match self.stem_channels {
+            0 => first_layer(net, "stem", self.channels),
+            width => {
+                let mut x = first_layer(net, "mixer", width);
+                if self.stem_squares {
+                    x = net.offset("mixer.squares", x, &[width, 8, 8]);
+                }
+                let x = net.relu(x);
+                normed_conv(net, "stem", x, [self.channels, width, 1, 1], 1.0)
+            }
+        };
         let mut x = net.offset("squares", x, &[self.channels, 8, 8]);
         if self.rating > 0 {
             let shift = self.rating_shift(net);
@@ -253,6 +298,26 @@ impl Tower {
                 net.linear(&format!("{name}.excite"), squeezed, self.gate_channels, wide)
             });
         }
+        residual(net, x, input)
+    }
+
+    fn along_lines(&self, net: &mut Builder, name: &str, input: Node, men: Node) -> Node {
+        let width = self.line_channels;
+        let x = net.project(&format!("{name}.in"), input, self.channels, width);
+        let board = net.relu(x);
+        let per_piece = width / 4 / LINE_STEP * LINE_STEP;
+        let x = net.push(Op::Lines(Lines {
+            board,
+            men,
+            per_piece,
+        }));
+        let x = normed_conv(
+            net,
+            &format!("{name}.out"),
+            x,
+            [self.channels, width, 1, 1],
+            BRANCH_SCALE,
+        );
         residual(net, x, input)
     }
 
@@ -311,7 +376,12 @@ impl Tower {
 impl fmt::Display for Tower {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let aware = if self.rating > 0 { ", rating-aware" } else { "" };
-        write!(f, "{} blocks × {} channels{aware}", self.blocks, self.channels)?;
+        let lines = if self.line_channels > 0 { " with lines" } else { "" };
+        write!(
+            f,
+            "{} blocks × {} channels{lines}{aware}",
+            self.blocks, self.channels
+        )?;
         if !self.inputs.is_empty() {
             write!(f, ", reading {}", self.inputs)?;
         }

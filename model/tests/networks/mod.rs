@@ -67,6 +67,11 @@ pub fn random_tower(seed: u64) -> Model {
     tower.outcomes = size(1) > 0;
     tower.soft_policy = size(1) > 0;
     tower.move_values = size(1) > 0;
+    if seed.is_multiple_of(3) {
+        tower.line_channels = 64 + size(90);
+        tower.stem_squares = true;
+        tower.features = 112 - size(31);
+    }
     tower.attention_heads = heads;
     if seed % 2 == 1 {
         let sets = if tower.rating > 0 {

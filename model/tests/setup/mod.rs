@@ -44,6 +44,7 @@ impl Setup {
             value_weight: 0.5,
             averaging: 0,
             optimizer: OptimizerKind::AdamW,
+            dense_muon: true,
             weight_decay: 0.05,
             clip_norm: 1e9,
         };

@@ -6,6 +6,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use chessmarro_chess::Observation;
+use chessmarro_engine::lookahead::Lookahead;
 use chessmarro_infer::{Runner, Setting, Setup};
 use chessmarro_model::{Heads, Model};
 use chessmarro_network::features::InputSets;
@@ -82,6 +83,7 @@ struct NetworkInfo {
     is_rating_aware: bool,
     has_chosen_rating: bool,
     knows_every_strength: bool,
+    lookahead: Lookahead,
 }
 
 impl Evaluator {
@@ -185,6 +187,10 @@ impl Evaluator {
         self.shared.info.has_chosen_rating
     }
 
+    pub(crate) fn lookahead(&self) -> &Lookahead {
+        &self.shared.info.lookahead
+    }
+
     /// What it can be told of the game around a position.
     pub fn input_sets(&self) -> InputSets {
         self.shared.info.input_sets
@@ -268,6 +274,7 @@ fn open(model: &Model, options: &chessmarro_infer::RunOptions) -> Result<(Runner
         assumed_rating: model.graph().rating(),
         has_chosen_rating: model.has_chosen_rating(),
         knows_every_strength: model.knows_every_strength(),
+        lookahead: model.lookahead(),
     };
     Ok((runner, info))
 }

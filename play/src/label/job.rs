@@ -42,7 +42,7 @@ pub struct LabelReport {
     pub engine: String,
 }
 
-fn key_of(row: &Row) -> u128 {
+pub(super) fn key_of(row: &Row) -> u128 {
     xxh3_128(row.fen.position_key().as_bytes())
 }
 
@@ -60,7 +60,15 @@ pub fn label(
 ) -> Result<LabelReport> {
     let mut writer = Writer::create(output, Format::of(output)?, if_exists)?;
     let pool = Pool::start(options)?;
-    let journal = open_journal(output, pool.engine_name(), options, if_exists)?;
+    // This text is stored and compared, so any change to it stops unfinished runs from going on.
+    let settings = format!(
+        "{}, {:?}, multipv {}, {:?}",
+        pool.engine_name(),
+        options.budget,
+        options.multipv,
+        options.settings
+    );
+    let journal = open_journal(output, &settings, if_exists)?;
     let report = LabelReport {
         engine: pool.engine_name().to_owned(),
         resumed: journal.count()?,
@@ -119,26 +127,16 @@ pub fn label(
             None => Error::EmptyShard(options.shard.to_string()),
         });
     }
-    writer.note_filters(&Vec::from_iter(dataset.filters().cloned()));
+    writer.note(dataset.notes());
     writer.finish()?;
     journal.remove()?;
     Ok(report)
 }
 
-/// The searches made so far, by position, in a hidden file beside the output.
-fn open_journal(
-    output: &Path,
-    engine_name: &str,
-    options: &LabelOptions,
-    if_exists: IfExists,
-) -> Result<KeyedJournal> {
-    // This text is stored and compared, so any change to it stops unfinished runs from going on.
-    let settings = format!(
-        "{engine_name}, {:?}, multipv {}, {:?}",
-        options.budget, options.multipv, options.settings
-    );
+/// The answers so far, in a hidden file beside the output.
+pub(super) fn open_journal(output: &Path, settings: &str, if_exists: IfExists) -> Result<KeyedJournal> {
     let path = hidden_beside(output, ".journal");
-    KeyedJournal::open(&path, output, &settings, if_exists).map_err(|error| match error {
+    KeyedJournal::open(&path, output, settings, if_exists).map_err(|error| match error {
         JournalError::OtherSettings { difference, .. } => Error::OtherLabelSettings {
             path: output.to_owned(),
             difference,

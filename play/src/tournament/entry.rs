@@ -52,7 +52,7 @@ pub struct Entry {
 
 impl Entry {
     /// One entry, or one for each model in a folder. Settings follow after commas: `name`, `nodes`, `level`,
-    /// `elo`, `temperature` and `top-p`, or an outside engine's own options. `style` holds where they are silent.
+    /// `elo`, `lookahead`, `temperature` and `top-p`, or an outside engine's own options. `style` holds where they are silent.
     ///
     /// # Errors
     /// When it names nothing, or a setting does not fit.
@@ -75,7 +75,15 @@ impl Entry {
                     .map_err(|problem| refuse(format!("{}: {problem}", key.trim())))?;
                 shown.push((key.trim(), value.trim()));
             }
-            if !shown.is_empty() && !shown.iter().any(|(key, _)| key.eq_ignore_ascii_case("name")) {
+            if shown.iter().any(|(key, _)| key.eq_ignore_ascii_case("name")) {
+                shown.clear();
+            }
+            // It is help from a search, so even a player with a name of its own shows it.
+            entry.style.lookahead &= matches!(entry.source, Source::Model(_));
+            if entry.style.lookahead && !shown.iter().any(|(key, _)| key.eq_ignore_ascii_case("lookahead")) {
+                shown.push(("lookahead", "true"));
+            }
+            if !shown.is_empty() {
                 let shown: Vec<_> = shown
                     .iter()
                     .map(|(key, value)| format!("{key}={value}"))
@@ -153,9 +161,16 @@ impl Entry {
             (_, Source::Engine(_, options)) => options.push((key.to_owned(), value.to_owned())),
             ("level", _) => self.style.level = Some(value.parse()?),
             ("elo", _) => self.style.rating = Some(chessmarro_chess::parse_elo(value)?),
+            ("lookahead", Source::Classic) => return Err("it is for networks"),
+            ("lookahead", _) => {
+                self.style.lookahead = value
+                    .to_ascii_lowercase()
+                    .parse()
+                    .map_err(|_| "give true or false")?
+            }
             ("temperature", _) => self.style.sampling = self.style.sampling.with_temperature(fraction()?)?,
             ("top-p", _) => self.style.sampling = self.style.sampling.with_top_p(fraction()?)?,
-            _ => return Err("the settings are name, nodes, level, elo, temperature and top-p"),
+            _ => return Err("the settings are name, nodes, level, elo, lookahead, temperature and top-p"),
         }
         Ok(())
     }

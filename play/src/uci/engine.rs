@@ -68,6 +68,8 @@ impl<'a> Engine<'a> {
             Command::Uci => {
                 let name = if self.options.is_classic() {
                     "Chessmarro classic"
+                } else if self.options.style.lookahead {
+                    "Chessmarro with lookahead"
                 } else {
                     "Chessmarro"
                 };

@@ -159,6 +159,7 @@ impl UciOptions {
         ];
         let checks = [
             ("Ponder", false),
+            ("Lookahead", self.style.lookahead),
             ("UCI_ShowWDL", self.shows_wdl),
             ("UCI_LimitStrength", self.limits_strength),
             ("VerboseMoveStats", self.shows_moves),
@@ -258,6 +259,7 @@ impl UciOptions {
                     .with_top_p(fraction()?)
                     .map_err(BadOption::refused)?
             }
+            "lookahead" => self.style.lookahead = check()?,
             "uci_limitstrength" => self.limits_strength = check()?,
             "clear hash" => {}
             _ => return Err(BadOption::Unknown),

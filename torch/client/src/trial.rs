@@ -37,6 +37,7 @@ pub fn train_briefly(
         value_weight: 0.25,
         averaging: 0,
         optimizer: OptimizerKind::Muon,
+        dense_muon: true,
         weight_decay: 0.05,
         clip_norm: 4.0,
     };

@@ -58,7 +58,7 @@ impl Network {
         first_stage: usize,
         device: tch::Device,
     ) -> Result<Self> {
-        let network = Network::new(graph.clone(), weights, device)?;
+        let network = Network::new(graph, weights, device)?;
         for (weight, tensor) in network.weights() {
             let _ =
                 tensor.f_set_requires_grad(weight.role != Role::Statistic && weight.stage >= first_stage)?;
@@ -68,7 +68,13 @@ impl Network {
 
     /// In this precision throughout.
     pub fn frozen(folded: Graph, device: tch::Device, precision: Precision) -> Result<Self> {
-        let mut network = Network::new(folded, &Arrays::new(), device)?;
+        // A CPU does attention faster as plain products, if it needs no gradients.
+        let folded = if device.is_cuda() {
+            folded
+        } else {
+            folded.in_primitives()
+        };
+        let mut network = Network::new(&folded, &Arrays::new(), device)?;
         for tensor in network
             .stored
             .iter_mut()
@@ -80,7 +86,8 @@ impl Network {
         network.with_boards_in(kind_of(precision))
     }
 
-    fn new(graph: Graph, weights: &Arrays, device: tch::Device) -> Result<Self> {
+    fn new(graph: &Graph, weights: &Arrays, device: tch::Device) -> Result<Self> {
+        let graph = graph.with_plain_lines();
         let place = |array: &Array| -> Result<Tensor> {
             let tensor = tensor_of(array)?.f_to(device)?;
             if tensor.dim() < 4 {

@@ -91,6 +91,7 @@ impl<'a> Pass<'a> {
         Ok(match network.graph.ops[node] {
             Op::Planes | Op::Context(_) => unreachable!("it is only ever an input"),
             Op::Quantize { .. } | Op::Unary(Unary::Half, _) => unreachable!("no architecture rounds"),
+            Op::Lines(_) => unreachable!("they are expanded when the network is made"),
             Op::Weight(_) | Op::Constant(_) => stored().shallow_clone(),
             Op::Rating(_) => self.ratings.unwrap_or(stored()).f_type_as(stored())?,
             Op::Conv {
@@ -168,10 +169,10 @@ impl<'a> Pass<'a> {
             weight = weight.f_constant_pad_nd([0, 0, 0, 0, 0, padding])?;
         }
         let convolved = |bias: Option<&Tensor>| {
-            if side > 1 || groups > 1 {
+            if side > 1 || groups > 1 || !input.device().is_cuda() {
                 return input.f_conv2d(&weight, bias, 1, side / 2, 1, groups);
             }
-            // A matrix product adds its bias as it goes, and needs no timing of cuDNN's kernels.
+            // On a GPU, a matrix product adds its bias as it goes, and needs no timing of cuDNN's kernels.
             let squares = input.f_permute([0, 2, 3, 1])?.f_flatten(0, 2)?;
             let products = squares.f_linear(&weight.f_flatten(1, -1)?, bias)?;
             products.f_view([-1, 8, 8, outputs])?.f_permute([0, 3, 1, 2])
@@ -271,9 +272,13 @@ fn sum(left: &Tensor, right: &Tensor) -> Result<Tensor> {
     Ok(left.f_add(&right.f_type_as(left)?)?)
 }
 
-fn finish(layer: Tensor, tail: &Tail) -> Result<Tensor> {
+/// No backward pass reads the layer, so a CPU writes over it. On a GPU it may be a view, which would be copied.
+fn finish(mut layer: Tensor, tail: &Tail) -> Result<Tensor> {
+    let is_spare = !layer.device().is_cuda();
     Ok(match (&tail.skip, tail.has_relu) {
+        (Some(skip), _) if is_spare => layer.f_add_(skip)?.f_relu_()?,
         (Some(skip), _) => sum(&layer, skip)?.f_relu_()?,
+        (None, true) if is_spare => layer.f_relu_()?,
         (None, true) => layer.f_relu()?,
         (None, false) => layer,
     })

@@ -209,6 +209,7 @@ mod tests {
             value_weight: 0.5,
             averaging: 10,
             optimizer: OptimizerKind::Muon,
+            dense_muon: true,
             weight_decay: 0.01,
             clip_norm: 1.0,
         };

@@ -92,6 +92,7 @@ pub(crate) fn settings(
         value_weight: train.value_weight,
         averaging: train.averaging,
         optimizer: optimizer.kind,
+        dense_muon: optimizer.dense_muon,
         weight_decay: optimizer.weight_decay,
         clip_norm: optimizer.clip_norm,
     }

@@ -6,6 +6,8 @@ use toml::{Table, Value};
 
 use super::problem::Problem;
 
+/// The key that makes a file a recipe.
+pub(super) const STAGES: &str = "stage";
 const BUDGET_KEYS: [&str; 3] = ["steps", "epochs", "seconds"];
 const MAX_FILE_BYTES: u64 = 1 << 20;
 /// What other tools call some of the keys.
@@ -30,12 +32,20 @@ const EVERY_STAGE: i64 = 1_000;
 pub(super) type Layer = Vec<(String, Value)>;
 
 pub(super) fn read_layer(source: &Path) -> Result<Layer, Problem> {
-    let text = match source.to_str().and_then(chessmarro_configs::preset) {
+    let table: Table = read_source(source)?.parse()?;
+    if table.contains_key(STAGES) {
+        return Err(Problem::IsRecipe);
+    }
+    Ok(flatten(table))
+}
+
+/// A preset's text, or a file's.
+pub(super) fn read_source(source: &Path) -> Result<String, Problem> {
+    Ok(match source.to_str().and_then(chessmarro_configs::preset) {
         Some(preset) => preset.to_owned(),
         None if source.is_file() => chessmarro_data::read_text(source, MAX_FILE_BYTES)?,
         None => return Err(Problem::NoSuchSource),
-    };
-    Ok(flatten(text.parse()?))
+    })
 }
 
 pub(super) fn flatten(table: Table) -> Layer {

@@ -3,6 +3,7 @@
 mod layers;
 mod precision;
 mod problem;
+mod recipe;
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -12,16 +13,13 @@ use chessmarro_network::Precision;
 use chessmarro_network::training::OptimizerKind;
 use layers::{flatten, lay, parse_setting, read_layer};
 use problem::Problem;
+pub use recipe::{Recipe, Stage};
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
 use crate::error::{Error, Result};
 
 const WHOLE_CONFIG: &str = "the config";
-/// The budgets from which `small` and `medium` are the default on a CPU, and `large` on a GPU.
-const SMALL_SECONDS: f64 = 50.0;
-const MEDIUM_SECONDS: f64 = 3_600.0;
-const LARGE_SECONDS: f64 = 120.0;
 
 /// Everything that decides a run. `configs/defaults.toml` describes each key.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,6 +80,8 @@ pub struct TrainConfig {
     pub tuned_stages: usize,
     pub frozen_norms: bool,
     pub replay: f64,
+    #[serde(default)]
+    pub lookahead_share: f64,
     pub validation_positions: NonZeroUsize,
     pub checkpoint_seconds: f64,
     #[serde(default)]
@@ -92,6 +92,8 @@ pub struct TrainConfig {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OptimizerConfig {
     pub kind: OptimizerKind,
+    #[serde(default)]
+    pub dense_muon: bool,
     pub learning_rate: f64,
     pub warmup: f64,
     pub decay: f64,
@@ -100,47 +102,21 @@ pub struct OptimizerConfig {
 }
 
 impl Config {
-    /// The preset for a device and, where there is one, a time budget.
-    pub fn preset_for(is_gpu: bool, seconds: Option<f64>) -> &'static str {
-        match seconds {
-            Some(..LARGE_SECONDS) if is_gpu => "gpu",
-            _ if is_gpu => "large",
-            Some(..SMALL_SECONDS) => "tiny",
-            Some(MEDIUM_SECONDS..) => "medium",
-            _ => "small",
-        }
-    }
-
-    /// Where no preset is named: the one for the device and the time, reading what pays of the game.
-    ///
-    /// # Errors
-    /// As [`resolve`](Self::resolve).
-    pub fn usual(is_gpu: bool, seconds: Option<f64>, settings: &[String]) -> Result<Config> {
-        let preset = Config::preset_for(is_gpu, seconds);
-        // Ratings are learned too slowly to pay in the shortest runs.
-        let context: &[&str] = match preset {
-            "tiny" => &["inputs=moves"],
-            _ => &["inputs=moves", "rating=1500"],
-        };
-        let all = context
-            .iter()
-            .map(|&name| name.to_owned())
-            .chain(settings.iter().cloned());
-        Config::resolve(preset.as_ref(), &all.collect::<Vec<_>>())
-    }
-
     /// Reads a preset or a TOML file, then applies `key=value` settings. A key may leave out its
     /// section.
     ///
     /// # Errors
     /// For an unknown key, with a known one that is like it, and for a value that makes no sense.
     pub fn resolve(preset_or_file: &Path, settings: &[String]) -> Result<Config> {
-        let config = Config::laid_over(defaults(), Some(preset_or_file), settings)?;
-        config.architecture()?.graph()?;
-        if config.train.replay > 0.0 {
+        Config::laid_over(defaults(), Some(preset_or_file), settings)?.for_training()
+    }
+
+    fn for_training(self) -> Result<Config> {
+        self.architecture()?.graph()?;
+        if self.train.replay > 0.0 {
             return Err(Error::ReplayWithoutParent);
         }
-        Ok(config)
+        Ok(self)
     }
 
     /// Likewise for fine-tuning, which has defaults of its own and takes its network from the parent.
@@ -234,6 +210,7 @@ impl Config {
             ("train.value_weight", train.value_weight, 0.0, 1e3),
             ("train.teacher_weight", train.teacher_weight, 0.0, 1.0),
             ("train.context_dropout", train.context_dropout, 0.0, 1.0),
+            ("train.lookahead_share", train.lookahead_share, 0.0, 0.5),
             ("train.replay", train.replay, 0.0, 1e3),
             (
                 "train.validation_positions",

@@ -33,6 +33,14 @@ pub(super) enum Problem {
         "the network is the parent's; of the [model] keys, only rating, inputs and blocks can be added to it"
     )]
     ChangesParent,
+    #[error("it is a recipe, which only `train` runs; a stage starts from a network with `from`")]
+    IsRecipe,
+    #[error("write each stage under a line of its own that says [[stage]]")]
+    NoStages,
+    #[error("mix needs a number above 0 for each of its {0} data")]
+    BadMix(usize),
+    #[error("it goes on from an earlier network, so it cannot have other [model] settings")]
+    ChangesNetwork,
     #[error("it has no [model] section")]
     NoModel,
     #[error("of the [model] keys, the chessmarro family has only blocks")]

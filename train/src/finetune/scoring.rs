@@ -46,7 +46,12 @@ impl ScoredSets {
         let mut trained = splits[0].training_rows(max_positions)?;
         trained.retain(Row::is_labelled);
         Ok(ScoredSets {
-            held_out: Validation::new(validation_rows(job, splits)?)?,
+            held_out: Validation::new(validation_rows(
+                job,
+                splits,
+                0,
+                job.config.train.validation_positions.get(),
+            )?)?,
             trained: Validation::new(trained)?,
             general: Validation::new(general.collect())?,
             at_once: job.config.train.batch_size.get(),

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use chessmarro_chess::Observation;
+use chessmarro_engine::lookahead::Lookahead;
 use chessmarro_engine::requests::RefusalKind::BadModel;
 use chessmarro_engine::search::{TreeOptions, value_check};
 use chessmarro_engine::{Abilities, Network};
@@ -31,6 +32,7 @@ pub struct NetworkFile {
     pub has_value_head: bool,
     /// Whether its owner has said whom it plays like. No level or search then picks another rating.
     pub has_chosen_rating: bool,
+    pub lookahead: Lookahead,
 }
 
 impl NetworkFile {
@@ -48,6 +50,7 @@ struct Runner {
     takes: Takes,
     assumed_rating: Option<u16>,
     abilities: Abilities,
+    lookahead: Lookahead,
     cache: RefCell<HashMap<u128, Arc<Evaluation>>>,
 }
 
@@ -79,6 +82,7 @@ impl LoadedNetwork {
             takes: file.takes,
             assumed_rating: graph.rating(),
             abilities,
+            lookahead: file.lookahead,
             cache: RefCell::default(),
         })))
     }
@@ -89,6 +93,10 @@ impl Network for LoadedNetwork {
 
     fn abilities(&self) -> Abilities {
         self.0.abilities
+    }
+
+    fn lookahead(&self) -> &Lookahead {
+        &self.0.lookahead
     }
 
     fn connect(&self) -> impl FnMut(&[Observation]) -> Answers {

@@ -189,6 +189,7 @@ export interface Batch {
    * @maxItems 256
    */
   fens: string[];
+  lookahead?: boolean;
   model?: string | null;
   moves?: string[][];
 }
@@ -337,6 +338,7 @@ export interface MoveRequest {
   fen?: string | null;
   level?: number | null;
   lines?: number | null;
+  lookahead?: boolean;
   model?: string | null;
   moves?: string[];
   nodes?: number | null;

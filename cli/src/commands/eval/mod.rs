@@ -21,6 +21,7 @@ use clap::Args;
 use crate::console::Console;
 use crate::data::{Data, Force, Reading};
 use crate::models::Loading;
+use crate::playing::LookaheadFlag;
 use crate::running::{Loader, Running, leave_out, with_setup};
 use crate::wording::infer::eval_warning;
 
@@ -38,6 +39,8 @@ pub struct Eval {
     /// Search this many nodes in each position; 1 is the bare policy
     #[arg(long, value_name = "N", default_value_t = 1)]
     nodes: u64,
+    #[command(flatten)]
+    lookahead: LookaheadFlag,
     /// Search a network whose value head has learned nothing with classic's values, and say so beside its name
     #[arg(long)]
     classic_value: bool,
@@ -181,15 +184,19 @@ impl Eval {
         loader: &Loader,
         console: &Console,
     ) -> Result<(Contestant, Provenance)> {
-        let name = &entry.name();
         let path = &entry.path;
+        let lookahead = self.lookahead.is_on && !names_classic(path);
+        let name = &(entry.name() + if lookahead { " (with lookahead)" } else { "" });
         let nodes = Some(self.nodes).filter(|&nodes| nodes > 1);
         let searching = |engine: EngineKind| {
             let is_helped = engine.network().is_some_and(Evaluator::borrows_value);
             let help = if is_helped { " (with classic's values)" } else { "" };
             Searcher {
                 engine,
-                style: Style::default(),
+                style: Style {
+                    lookahead,
+                    ..Style::default()
+                },
                 nodes,
             }
             .into_contestant(&format!("{name}{help}"))
@@ -201,7 +208,7 @@ impl Eval {
         let provenance = model.provenance.clone();
         let contestant = match nodes {
             Some(_) => searching(EngineKind::Network(loader.share(model, path, console)?)),
-            None => Contestant::network(name, loader.load(&model, path, console)?)
+            None => Contestant::network(name, loader.load(&model, path, console)?.looking_ahead(lookahead))
                 .with_context(|| name.clone())?,
         };
         Ok((contestant, provenance))

@@ -10,11 +10,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use chessmarro_data::output::{Format, Writer};
-use chessmarro_data::{Dataset, Row};
+use chessmarro_data::{Dataset, Input, Notes, Row};
 use chessmarro_html::{count, move_name};
 use chessmarro_infer::{Prediction, Runner, Setting, Setup};
 use chessmarro_io::Progress;
-use chessmarro_play::{Game, Searcher, names_classic};
+use chessmarro_play::{EngineKind, Game, Searcher, names_classic};
 use clap::Args;
 use serde_json::{Map, Value, json};
 use shakmaty::Chess;
@@ -75,18 +75,25 @@ impl Predict {
         let writer = self.output.as_ref().map(create).transpose()?;
         let mut loader = self.running.loader(console)?;
         let style = self.playing.style();
+        let name = Input::public_name(self.model.as_os_str());
         let needs_search = self.nodes > Some(1) || style.level.is_some() || names_classic(&self.model);
         if needs_search || style.sampling.temperature() > 0.0 {
             loader.options.is_repeatable = game.is_none();
             let nodes = if needs_search { self.nodes } else { Some(1) };
-            let searcher = Searcher {
-                engine: loader.engine(&self.model, self.loading, console)?,
-                style,
-                nodes,
+            let (engine, credits) = if names_classic(&self.model) {
+                (loader.engine(&self.model, self.loading, console)?, Vec::new())
+            } else {
+                let model = self.loading.load(&self.model, console)?;
+                let credits = model.credit_as_teacher(&name);
+                (
+                    EngineKind::Network(loader.share(model, &self.model, console)?),
+                    credits,
+                )
             };
+            let searcher = Searcher { engine, style, nodes };
             let Some(game) = game else {
                 let data = self.data(console)?;
-                let job = Job::new(&data.dataset, searcher.setting(), console)?;
+                let job = Job::new(&data.dataset, searcher.setting(), credits, console)?;
                 let batches = searcher.predict_rows(&data.dataset, |more| job.follow(more));
                 return self.many(
                     batches.map(|rows| Ok(rows?)),
@@ -102,7 +109,9 @@ impl Predict {
         }
         loader.options.largest_batch = game.as_ref().map(|_| 1);
         let model = self.loading.load(&self.model, console)?;
-        let runner = loader.load(&model, &self.model, console)?;
+        let runner = loader
+            .load(&model, &self.model, console)?
+            .looking_ahead(style.lookahead);
         if !runner.heads().policy {
             console.say("warning: it was trained on no moves, so only its value means anything; --nodes finds moves by it");
         }
@@ -111,7 +120,12 @@ impl Predict {
             let batches = runner.predict_rows(&data.dataset).map(|rows| Ok(rows?));
             return self.many(
                 batches,
-                &Job::new(&data.dataset, runner.setting().clone(), console)?,
+                &Job::new(
+                    &data.dataset,
+                    runner.setting().clone(),
+                    model.credit_as_teacher(&name),
+                    console,
+                )?,
                 loader.setup(),
                 writer,
                 console,
@@ -163,11 +177,12 @@ impl Predict {
         job.bar.clear();
         let done = job.done.get();
         let summary = setup.into_iter().fold(
-            json!({ "positions": done, "setting": job.setting, "filters": job.filters }),
+            json!({ "positions": done, "setting": job.setting, "filters": job.notes.filters }),
             with_setup,
         );
         match writer.zip(self.output.as_ref()) {
-            Some((writer, path)) => {
+            Some((mut writer, path)) => {
+                writer.note(&job.notes);
                 writer.finish()?;
                 console.result(
                     &summary,
@@ -189,11 +204,19 @@ struct Job<'a> {
     done: Cell<u64>,
     total: u64,
     setting: Setting,
-    filters: Vec<String>,
+    notes: Notes,
 }
 
 impl<'a> Job<'a> {
-    fn new(dataset: &Dataset, mut setting: Setting, console: &'a Console) -> Result<Self> {
+    /// `credits` name the network, for whatever is trained on its answers.
+    fn new(
+        dataset: &Dataset,
+        mut setting: Setting,
+        credits: Vec<String>,
+        console: &'a Console,
+    ) -> Result<Self> {
+        let mut notes = dataset.notes().clone();
+        notes.teachers.extend(credits);
         if setting.players_ratings && !dataset.has_ratings()? {
             setting = setting.unrated();
         }
@@ -202,7 +225,7 @@ impl<'a> Job<'a> {
             bar: console.bar("predicting"),
             done: Cell::new(0),
             total: dataset.positions(),
-            filters: dataset.filters().cloned().collect(),
+            notes,
             setting,
         })
     }

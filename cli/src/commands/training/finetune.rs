@@ -8,7 +8,8 @@ use chessmarro_html::{count, decimal};
 use chessmarro_model::score::Scores;
 use chessmarro_train::{Change, Config, Estimate, FinetuneSummary, Parent, Strength};
 
-use super::{follow, open_job, print_result};
+use super::opening::Opener;
+use super::telling::{follow, print_result};
 use crate::commands::train::Finetune;
 use crate::console::{Console, percent};
 use crate::data::Reading;
@@ -19,9 +20,13 @@ pub fn finetune(command: &Finetune, console: &Console, host: &dyn crate::Host) -
         .loading
         .load(&kept.resolve(&command.model, console)?, console)?;
     let mut parent = Parent::new(model, Input::public_name(command.model.as_os_str()));
-    let (job, _data) = open_job(&command.run, &kept, console, host, |source, settings, _| {
-        Config::for_finetuning(source, settings)
-    })?;
+    let run = &command.run;
+    let mut opener = Opener::new(run, &kept, console, host)?;
+    let config = Config::for_finetuning(
+        run.config_source().as_deref(),
+        &[run.keys(), run.length()].concat(),
+    )?;
+    let job = opener.single_job(config)?;
     let usual = Config::for_finetuning(None, &command.run.settings.set)?
         .optimizer
         .learning_rate;

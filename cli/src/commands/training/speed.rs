@@ -5,11 +5,11 @@ use std::time::Duration;
 use anyhow::Result;
 use chessmarro_data::Dataset;
 use chessmarro_html::count;
-use chessmarro_torch_client::{Device, DeviceChoice};
+use chessmarro_torch_client::Device;
 use chessmarro_train::{Config, bench};
 use serde_json::Value;
 
-use super::{asked_backend, device_for};
+use super::opening::{asked_backend, device_for};
 use crate::commands::train::Settings;
 use crate::console::percent;
 use crate::running::Running;
@@ -25,7 +25,7 @@ pub(in crate::commands) fn step_speed(
     let source = settings
         .config
         .as_deref()
-        .unwrap_or(Config::preset_for(device.choice != DeviceChoice::Cpu, None).as_ref());
+        .unwrap_or(Config::preset_for(&device).as_ref());
     let config = Config::resolve(source, &settings.set)?;
     let speed = bench::step_speed(backend, dataset, &config, &device, time)?;
     let mut json = serde_json::to_value(&speed)?;

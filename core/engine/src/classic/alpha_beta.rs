@@ -106,6 +106,16 @@ impl<'a> AlphaBeta<'a> {
         (score, line)
     }
 
+    /// A root move's score, which is exact if it beats `alpha`, and the reply that was best or good enough.
+    pub fn score_move(&mut self, root: &Node, played: Move, depth: i32, alpha: i32) -> (i32, Option<Move>) {
+        let mut child = root.clone();
+        child.play(played);
+        self.keys.push(key_of(&child.position));
+        let score = -self.search(&child, depth - 1, -MATE, -alpha, true);
+        self.keys.pop();
+        (score, self.tables.lines[1].first().copied())
+    }
+
     #[inline]
     fn count(&mut self, node: &Node) {
         self.nodes += 1;

@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 use std::time::Duration;
 
-use chessmarro_chess::game::Game;
+use chessmarro_chess::game::{Game, key_of};
 use shakmaty::{Chess, Move};
 
 use super::alpha_beta::{AlphaBeta, Tables};
 use super::exchange;
 use super::node::Node;
-use super::scores::{MATE, score_of};
+use super::scores::{MATE, MIN_MATE, score_of};
 use crate::analysis::{Line, Score, SearchResult, normalise_shares};
 use crate::limits::{Deadline, Limits};
 
@@ -104,6 +104,32 @@ impl Classic {
             .iter()
             .map(|&played| search.try_move(game, played, 2, -MATE).0)
             .collect()
+    }
+
+    /// For each depth from 1 up, the centipawns and the best reply of that depth's moves. A move that is far worse
+    /// than an earlier one gets only a bound. The depths that do not fit in `max_nodes` are left out.
+    pub(crate) fn score_moves(
+        &mut self,
+        position: &Chess,
+        moves_by_depth: &[&[Move]],
+        max_nodes: u64,
+    ) -> Vec<Vec<(i32, Option<Move>)>> {
+        const FAR_WORSE: i32 = 400;
+        self.forget();
+        let root = Node::root(position);
+        let mut search = AlphaBeta::new(&mut self.tables, &[key_of(position)], &|| false);
+        search.max_nodes = max_nodes;
+        let at_depth = |(depth, moves): (i32, &&[Move])| {
+            let mut alpha = -MATE;
+            let score = |&played: &Move| {
+                let (score, reply) = search.score_move(&root, played, depth, alpha);
+                alpha = alpha.max(score.min(MIN_MATE) - FAR_WORSE);
+                (score, reply)
+            };
+            let scored = moves.iter().map(score).collect();
+            (!search.is_aborted).then_some(scored)
+        };
+        (1..).zip(moves_by_depth).map_while(at_depth).collect()
     }
 
     /// A position's worth once the captures are played out.

@@ -54,6 +54,8 @@ pub struct MoveRequest {
     pub seed: Option<u64>,
     pub elo: Option<Elo>,
     pub context: Context,
+    /// Re-ranks the network's likeliest moves by a shallow search.
+    pub lookahead: bool,
     /// How many of the best lines to give; by default 3.
     pub lines: Option<u8>,
     /// How much of a network's search tree to give.
@@ -91,6 +93,7 @@ impl MoveRequest {
                 .as_ref()
                 .map(|elo| elo.rating(is_rating_aware))
                 .transpose()?,
+            lookahead: self.lookahead,
             seed: self.seed.unwrap_or_default(),
             megabytes: Some(network.map_or(CLASSIC_MEGABYTES, |_| TREE_MEGABYTES)),
             is_among_many: false,

@@ -9,6 +9,7 @@ use super::answers::Evaluation;
 use super::notation::game_after;
 use super::refusal::{Refusal, Result, at_most};
 use super::situation::{Context, Elo};
+use crate::lookahead::LookingAhead;
 use crate::player::Network;
 
 const MAX_BATCH: usize = 256;
@@ -27,6 +28,9 @@ pub struct Batch {
     elo: Option<Elo>,
     #[serde(default)]
     context: Context,
+    /// Re-ranks the network's likeliest moves by a shallow search.
+    #[serde(default)]
+    lookahead: bool,
 }
 
 impl Batch {
@@ -49,8 +53,12 @@ impl Batch {
             observations.push(game.observation());
             positions.push(game.position().clone());
         }
-        let answers =
-            network.connect()(&observations).map_err(|error| Refusal::failing_model(name, error))?;
+        let answers = if self.lookahead {
+            LookingAhead(network.clone()).connect()(&observations)
+        } else {
+            network.connect()(&observations)
+        };
+        let answers = answers.map_err(|error| Refusal::failing_model(name, error))?;
         let pairs = positions.iter().zip(answers);
         Ok(pairs
             .map(|(position, answer)| Evaluation::of(position, &answer, abilities.has_value_head))

@@ -1,10 +1,11 @@
 //! The features, by bit operations on packed planes.
 
+use super::exchanges::Board;
 use super::geometry::{
     DIAGONAL, FIRST_MOVE_PLANE, KNIGHT_STEPS, LINE_STEPS, PAWN, STRAIGHT, Step, TURN_PLANE, movers_pieces,
     pair_of,
 };
-use super::layout::{FEATURES, FIRST_THREAT};
+use super::layout::{FEATURES, FIRST_EXCHANGE, FIRST_THREAT};
 use super::threats::{Reach, THREATS};
 
 #[inline(always)]
@@ -87,17 +88,23 @@ fn threat_maps(features: &mut [u64; FEATURES], side: usize, empty: u64, defended
         let (roles, loose) = target.men();
         let men = roles.fold(0, |men, role| men | features[2 * role + side]);
         let men = if loose { men & !defended } else { men };
-        let seen = reach.steps(side).iter().map(|&step| match reach {
-            Reach::Leap(_) | Reach::Pawn => shift(men, step),
-            Reach::Slide(_) => ray(men, empty, step),
-            Reach::Through(_) => ray(ray(men, empty, step) & !empty, empty, step),
-        });
-        features[FIRST_THREAT + THREATS.len() * side + number] = seen.fold(0, |all, squares| all | squares);
+        features[FIRST_THREAT + THREATS.len() * side + number] = reached(men, side, reach, empty);
     }
 }
 
-/// The features. Where each legal move's logit is goes into `pairs`.
-pub(super) fn features(planes: &[u64; 77], pairs: &mut Vec<u16>) -> [u64; FEATURES] {
+/// What that side's men on these squares would reach.
+#[inline(always)]
+fn reached(men: u64, side: usize, reach: Reach, empty: u64) -> u64 {
+    let seen = reach.steps(side).iter().map(|&step| match reach {
+        Reach::Leap(_) | Reach::Pawn => shift(men, step),
+        Reach::Slide(_) => ray(men, empty, step),
+        Reach::Through(_) => ray(ray(men, empty, step) & !empty, empty, step),
+    });
+    seen.fold(0, |all, squares| all | squares)
+}
+
+/// At least the first `count` features. Where each legal move's logit is goes into `pairs`.
+pub(super) fn features(planes: &[u64; 77], count: usize, pairs: &mut Vec<u16>) -> [u64; FEATURES] {
     let white_moves = planes[TURN_PLANE] != 0;
     let mut features = [0; FEATURES];
     features[..12].copy_from_slice(&movers_pieces(planes));
@@ -136,6 +143,15 @@ pub(super) fn features(planes: &[u64; 77], pairs: &mut Vec<u16>) -> [u64; FEATUR
     }
     features[46] = features[10] & !safe;
     features[47] = planes[TURN_PLANE];
+    if count > FIRST_EXCHANGE {
+        let board = Board {
+            features: &features,
+            nowhere: 0,
+            attacking: |targets, reach| reached(targets, 1, reach, empty),
+        };
+        let exchanges = board.exchanges();
+        features[FIRST_EXCHANGE..].copy_from_slice(&exchanges);
+    }
     features
 }
 

@@ -15,6 +15,7 @@ const MAX_MOVES: usize = 218;
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
     bytes: Vec<u8>,
+    occupied: Vec<u64>,
     logits: Vec<u16>,
     logit_ends: Vec<usize>,
 }
@@ -24,6 +25,7 @@ impl Inputs {
     pub fn with_capacity(spec: InputSpec, positions: usize) -> Self {
         Inputs {
             bytes: Vec::with_capacity(positions * 64 * spec.bytes_per_square()),
+            occupied: Vec::with_capacity(positions),
             logits: Vec::with_capacity(positions * MAX_MOVES),
             logit_ends: Vec::with_capacity(positions),
         }
@@ -35,11 +37,13 @@ impl Inputs {
             .reserve((observations.len() * USUAL_MOVES).saturating_sub(self.logits.len()));
         let Inputs {
             bytes,
+            occupied,
             logits,
             logit_ends,
         } = self;
         let width = spec.bytes_per_square();
         bytes.resize(observations.len() * 64 * width, 0);
+        occupied.clear();
         logits.clear();
         logit_ends.clear();
         for (observation, squares) in observations.iter().zip(bytes.chunks_mut(64 * width)) {
@@ -48,7 +52,7 @@ impl Inputs {
             let mut seen = [0; MAX_PLANES];
             match spec {
                 InputSpec::Features(count) | InputSpec::InContext { features: count, .. } => {
-                    seen[..count].copy_from_slice(&features(planes, logits)[..count]);
+                    seen[..count].copy_from_slice(&features(planes, count, logits)[..count]);
                     spec.write_sets(observation, &mut seen[count..]);
                 }
                 InputSpec::Planes { mirror } => {
@@ -63,6 +67,7 @@ impl Inputs {
                 }
             }
             write_by_square(&seen[..8 * width], squares);
+            occupied.push(seen[..12].iter().fold(0, |all, men| all | men));
             logit_ends.push(logits.len());
         }
     }
@@ -79,6 +84,11 @@ impl Inputs {
     /// order gives a channels-last tensor.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// For each position, the squares that are set in any of its first twelve planes.
+    pub fn occupied(&self) -> &[u64] {
+        &self.occupied
     }
 
     /// Where the logits of a position's legal moves are, in the order of their policy indices.

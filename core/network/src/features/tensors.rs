@@ -1,8 +1,10 @@
 //! The features as graph operations with no weights. Every value is a small whole number, so any
 //! precision computes them exactly.
 
+use super::exchanges::Board;
+use super::gates::{Circuit, Signal};
 use super::geometry::{DIAGONAL, KNIGHT_STEPS, LINE_STEPS, STRAIGHT, Step, TURN_PLANE};
-use super::layout::{FEATURES, FIRST_THREAT};
+use super::layout::{FEATURES, FIRST_EXCHANGE, FIRST_THREAT};
 use super::mover::Mover;
 use super::threats::{Reach, THREATS, Target};
 
@@ -59,12 +61,36 @@ pub fn derive(net: &mut Builder, mover: &Mover, count: usize) -> Node {
     let turn = net.gather(mover.planes, [TURN_PLANE]);
     let mut parts = vec![known, arrivals, departures, check, turn];
     parts.extend((count > FIRST_THREAT).then(|| threat_maps(net, known, empty)));
-    let all = net.push(Op::Concat(parts));
-    if count == FEATURES {
+    let mut all = net.push(Op::Concat(parts));
+    if count > FIRST_EXCHANGE {
+        let earlier = net.gather(all, 0..FIRST_THREAT);
+        let exchanges = exchange_maps(net, earlier, empty);
+        all = net.push(Op::Concat(vec![all, exchanges]));
+    }
+    if [FIRST_EXCHANGE, FEATURES].contains(&count) {
         all
     } else {
         net.gather(all, 0..count)
     }
+}
+
+fn exchange_maps(net: &mut Builder, earlier: Node, empty: Node) -> Node {
+    let circuit = Circuit::default();
+    let features = &circuit.inputs(FIRST_THREAT);
+    let board = Board {
+        features,
+        // No square has both kings.
+        nowhere: features[OUR_KING] & features[OUR_KING + 1],
+        attacking: Signal::attacking,
+    };
+    circuit.build(net, earlier, &board.exchanges(), |net, planes, targets| {
+        let patterns = targets.iter().map(|&(plane, reach)| AttackPattern {
+            plane,
+            side: 1,
+            reach,
+        });
+        count_attacks(net, planes, empty, &patterns.collect::<Vec<_>>())
+    })
 }
 
 /// So many planes, with one value in every cell.
@@ -192,17 +218,20 @@ fn count_attacks(net: &mut Builder, planes: Node, empty: Node, patterns: &[Attac
             }
         }
     }
-    let input = net.gather(planes, leapers.iter().map(|&(number, _)| patterns[number].plane));
-    let weight = stepping_kernels(net, 5, leapers.iter().map(|&(_, steps)| steps));
-    let leaps = net.push(Op::Conv {
-        input,
-        weight,
-        bias: None,
-        groups: leapers.len(),
-    });
+    let mut parts = Vec::new();
+    if !leapers.is_empty() {
+        let input = net.gather(planes, leapers.iter().map(|&(number, _)| patterns[number].plane));
+        let weight = stepping_kernels(net, 5, leapers.iter().map(|&(_, steps)| steps));
+        parts.push(net.push(Op::Conv {
+            input,
+            weight,
+            bias: None,
+            groups: leapers.len(),
+        }));
+    }
     let starts = net.gather(planes, sliders.iter().map(|&(number, _)| patterns[number].plane));
     let rays = slide(net, starts, empty, &sliders);
-    let mut parts = vec![leaps, rays];
+    parts.push(rays);
 
     let goes_on = |number: usize| matches!(patterns[number].reach, Reach::Through(_));
     let (places, piercers): (Vec<_>, Vec<_>) = sliders

@@ -39,7 +39,7 @@ impl Target {
 }
 
 /// A way of attacking.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Reach {
     Leap(&'static [Step]),
     /// One square diagonally forward, for the attacking side.

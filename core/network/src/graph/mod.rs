@@ -2,6 +2,7 @@
 
 mod builder;
 mod fold;
+mod lines;
 mod network;
 mod op;
 mod primitives;
@@ -10,5 +11,6 @@ mod shapes;
 pub use builder::Builder;
 pub use network::{Graph, GraphIo, Head};
 pub use op::{
-    Attention, Binary, HEADS, Init, NORM_EPSILON, NORM_MOMENTUM, Node, Op, Role, Unary, Weight, with_batch,
+    Attention, Binary, HEADS, Init, Lines, NORM_EPSILON, NORM_MOMENTUM, Node, Op, Role, Unary, Weight,
+    with_batch,
 };

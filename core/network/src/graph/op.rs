@@ -64,6 +64,8 @@ pub enum Op {
     BoardMean(Node),
     /// From boards to a board.
     Attention(Attention),
+    /// From a board to a board.
+    Lines(Lines),
     /// From two boards to `[batch, 4096]`: each from-square's query times each to-square's key. This and the next
     /// are moves' logits, of which a back end may work out only the legal ones.
     PairLogits {
@@ -96,6 +98,17 @@ impl Attention {
     pub fn scale(&self) -> f32 {
         (self.head_len as f32).sqrt().recip()
     }
+}
+
+/// Each square gets the sum of the squares that a rook would attack from it, in the first `per_piece` channels, and
+/// likewise for a bishop and a knight in the next ones. The other channels stay as they are.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Lines {
+    pub board: Node,
+    /// The learned part's input, whose first twelve planes are the men.
+    pub men: Node,
+    /// A multiple of 16.
+    pub per_piece: usize,
 }
 
 /// A function that keeps the shape.
@@ -141,7 +154,9 @@ pub struct Weight {
 pub enum Role {
     /// A matrix inside the tower.
     Hidden,
-    /// A matrix of the stem, a gate or a head.
+    /// The matrix that reads the input's bits.
+    First,
+    /// Any other matrix: of the stem, a gate, a dense layer or a head.
     Outer,
     /// A bias or a scale, which weight decay leaves alone.
     Offset,
@@ -204,6 +219,7 @@ impl Op {
                 biases,
                 ..
             }) => vec![queries, keys, values, biases],
+            Op::Lines(Lines { board, men, .. }) => vec![board, men],
             Op::PairLogits { queries, keys } => vec![queries, keys],
             Op::Concat(inputs) => inputs.iter_mut().collect(),
         }

@@ -1,6 +1,7 @@
-//! Attention and the moves' logits, written in the operations that every tensor library has.
+//! Attention, lines and the moves' logits, written in the operations that every tensor library has.
 
 use super::builder::Builder;
+use super::lines::Attacks;
 use super::network::{Graph, GraphIo};
 use super::op::{Attention, Binary, Node, Op, Unary};
 
@@ -11,11 +12,18 @@ impl Graph {
         self.expanded(|_| true)
     }
 
+    /// Likewise, but only its lines, for a back end that has no kernel for them.
+    #[must_use]
+    pub fn with_plain_lines(&self) -> Graph {
+        self.expanded(|op| matches!(op, Op::Lines(_)))
+    }
+
     /// Likewise, but only those operations that are `wanted`.
     pub(crate) fn expanded(&self, wanted: fn(&Op) -> bool) -> Graph {
         let shapes = self.shapes();
         let mut net = Builder::default();
         let mut moved = Vec::new();
+        let mut attacks = None;
         for (old, shape) in self.ops.iter().zip(&shapes) {
             let mut op = old.clone();
             for input in op.inputs_mut() {
@@ -24,6 +32,9 @@ impl Graph {
             moved.push(match op {
                 _ if !wanted(&op) => net.push(op),
                 Op::Attention(attention) => attend(&mut net, attention, shape[1]),
+                Op::Lines(lines) => attacks
+                    .get_or_insert_with(|| Attacks::of(&mut net, lines.men))
+                    .sum(&mut net, lines, shape[1]),
                 Op::PairLogits { queries, keys } => {
                     pair_logits(&mut net, [queries, keys], shapes[old.inputs()[0]][1])
                 }

@@ -46,6 +46,7 @@ fn shape_of(op: &Op, earlier: &[Vec<usize>]) -> Vec<usize> {
         }
         Op::BoardMean(input) => earlier[input][..2].to_vec(),
         Op::Attention(attention) => earlier[attention.values].clone(),
+        Op::Lines(lines) => earlier[lines.board].clone(),
         Op::PairLogits { .. } => vec![1, 64 * 64],
         Op::CellLogits(board) => vec![1, cells(&earlier[board])],
     }

@@ -131,6 +131,10 @@ impl<'a> Compiler<'a> {
         let value = match self.graph.ops[node] {
             Op::Unary(Unary::Softmax, _) | Op::Binary(Binary::MatMul, ..) => self.plain(node),
             Op::Conv { .. } | Op::Linear { .. } | Op::Unary(..) | Op::Binary(..) => self.fused(node),
+            Op::Lines(lines) => {
+                let board = self.value(lines.board)?;
+                Ok(self.push(node, Operation::Lines(board, lines.per_piece / LANES)))
+            }
             _ => self.plain(node),
         }?;
         Ok(*self.values[node].insert(value))

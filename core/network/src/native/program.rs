@@ -3,7 +3,8 @@
 use chessmarro_chess::Observation;
 use chessmarro_kernels::{
     ApplyEpilogue, Block, BoardMean, Broadcast, DotProducts, Epilogue, Gemm, InputBits, Kernel, LANES,
-    LeftMatrix, Numbers, RightMatrix, Softmax, SparseConvolution, floats, floats_mut, transpose,
+    LeftMatrix, Numbers, RightMatrix, Softmax, SparseConvolution, SumAlongLines, floats, floats_mut,
+    transpose,
 };
 
 use super::convolution::MIN_FOR_LARGE_TILES;
@@ -245,6 +246,13 @@ impl Program {
             &Operation::BoardMean(input) => kernel.run(BoardMean {
                 boards: read(input),
                 width,
+                out,
+            }),
+            &Operation::Lines(input, per_piece) => kernel.run(SumAlongLines {
+                boards: read(input),
+                occupied: inputs.occupied(),
+                width,
+                per_piece,
                 out,
             }),
             &Operation::Softmax(input, len) => {

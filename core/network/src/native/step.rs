@@ -68,6 +68,8 @@ pub(super) enum Operation {
     /// Only the fused operations.
     Copy(Value),
     BoardMean(Value),
+    /// With so many blocks for each piece.
+    Lines(Value, usize),
     /// Over rows of so many floats.
     Softmax(Value, usize),
     /// Each matrix of `rows × columns` becomes one of `columns × rows`. Strides are those of rows,
@@ -129,6 +131,7 @@ impl Step {
             | Operation::Dense(input, _)
             | Operation::Copy(input)
             | Operation::BoardMean(input)
+            | Operation::Lines(input, _)
             | Operation::Softmax(input, _)
             | Operation::Transpose { input, .. }
             | Operation::Gather(input, _) => vec![input],

@@ -35,6 +35,7 @@ pub struct TrainerSettings {
     pub value_weight: f64,
     pub averaging: u64,
     pub optimizer: OptimizerKind,
+    pub dense_muon: bool,
     pub weight_decay: f64,
     pub clip_norm: f64,
 }
@@ -52,8 +53,15 @@ impl TrainerSettings {
             _ if weight.stage < self.first_stage => None,
             Role::Statistic => None,
             Role::Offset => Some(UpdateRule::AdamWWithoutDecay),
-            Role::Hidden if self.optimizer == OptimizerKind::Muon => Some(UpdateRule::Muon),
-            Role::Hidden | Role::Outer => Some(UpdateRule::AdamW),
+            _ if self.optimizer == OptimizerKind::AdamW => Some(UpdateRule::AdamW),
+            Role::Hidden => Some(UpdateRule::Muon),
+            Role::Outer if self.dense_muon && suits_muon(&weight.shape) => Some(UpdateRule::Muon),
+            Role::First | Role::Outer => Some(UpdateRule::AdamW),
         }
     }
+}
+
+/// A thin matrix gains nothing from Muon, whose cost grows with the cube of the outputs.
+fn suits_muon(shape: &[usize]) -> bool {
+    (32..=128).contains(&shape[0]) && shape[1] >= 32
 }

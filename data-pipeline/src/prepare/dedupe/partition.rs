@@ -7,7 +7,7 @@ use std::path::Path;
 use chessmarro_chess::{Context, FenText, TimeControl};
 use shakmaty::uci::UciMove;
 
-use crate::record::{Row, Speed};
+use crate::record::{Row, Speed, Teaching};
 
 pub(super) struct Partition {
     file: BufWriter<File>,
@@ -138,6 +138,20 @@ impl Spill for (UciMove, f32) {
     }
 }
 
+impl Spill for Teaching {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.policy.put(out);
+        self.value.put(out);
+    }
+
+    fn take(bytes: &mut &[u8]) -> Option<Self> {
+        Some(Teaching {
+            policy: Spill::take(bytes)?,
+            value: Spill::take(bytes)?,
+        })
+    }
+}
+
 impl Spill for TimeControl {
     fn put(&self, out: &mut Vec<u8>) {
         self.base.get().put(out);
@@ -209,4 +223,4 @@ macro_rules! spill_row {
     };
 }
 
-spill_row!(played, value, fold, game, result, rating, plies_to_mate, context, date, speed; weight, count, policy, move_values, best, avoid, themes, author);
+spill_row!(played, value, fold, game, result, rating, plies_to_mate, context, date, speed; weight, count, policy, move_values, best, avoid, themes, author, teaching);

@@ -4,15 +4,14 @@ mod operations;
 
 use chessmarro_chess::fen::{parse_fen_noting, split_fen};
 use chessmarro_chess::notation::{Letters, is_mark, parse_result};
-use chessmarro_chess::sentence;
 use chessmarro_chess::value::{Eval, parse_finite, parse_mate};
-use chessmarro_chess::{Fault, Reason, Repair, excerpt, parse_fen};
+use chessmarro_chess::{Fault, Repair, parse_fen};
 use operations::{Operation, operations};
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position};
 
 use super::chunk::ParsedChunk;
-use super::eval_format::{EvalSide, EvalUnit};
+use super::eval_format::{EvalSide, EvalUnit, not_a_score};
 use super::lines::{Line, batches, lines};
 use super::options::Yield;
 use super::pipeline::ReadPipeline;
@@ -187,20 +186,13 @@ fn row_of(line: &str, plan: Plan, chunk: &mut ParsedChunk) -> Result<(Row, Chess
 
 /// For the side to move.
 fn score_of(operations: &[Operation], plan: Plan, position: &Chess) -> Result<Option<Eval>, Fault> {
-    let unreadable = |text| {
-        Reason::BadValue.because(sentence!(
-            "not_a_score",
-            "\"{text}\" is not a score",
-            text = excerpt(text)
-        ))
-    };
     // `bm #3` is not standard, but mate collections use it.
     let marked = operands(operations, "bm")
         .into_iter()
         .filter(|word| word.starts_with('#') && word.len() > 1);
     if let Some(text) = operands(operations, "dm").into_iter().chain(marked).next() {
         let moves = text.parse().ok().or_else(|| parse_mate(text));
-        return moves.map(Eval::Mate).map(Some).ok_or_else(|| unreadable(text));
+        return moves.map(Eval::Mate).map(Some).ok_or_else(|| not_a_score(text));
     }
     let Some(&text) = operands(operations, "ce").first() else {
         return Ok(None);
@@ -208,7 +200,7 @@ fn score_of(operations: &[Operation], plan: Plan, position: &Chess) -> Result<Op
     let number = parse_finite(text).and_then(|number| plan.unit.read(number));
     let score = number
         .or_else(|| parse_mate(text).map(Eval::Mate))
-        .ok_or_else(|| unreadable(text))?;
+        .ok_or_else(|| not_a_score(text))?;
     Ok(Some(plan.side.for_mover(score, position.turn())))
 }
 

@@ -3,11 +3,12 @@
 use std::fmt::Write;
 use std::fs::File;
 use std::path::Path;
+use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, RecordBatch};
+use arrow_array::{Array, ArrayRef, RecordBatch, StringArray};
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
-use arrow_schema::DataType;
+use arrow_schema::{DataType, FieldRef};
 use chessmarro_chess::clean_text;
 use csv::StringRecord;
 use parquet::arrow::ProjectionMask;
@@ -16,14 +17,15 @@ use parquet::file::metadata::ParquetMetaData;
 
 use super::reader::Table;
 use super::record::Record;
-use crate::dataset::footer::{self, check_version};
+use crate::dataset::footer::{Notes, check_version};
 use crate::dataset::{Checksums, Damage, without_panic};
 use crate::error::Error;
 use crate::parallel::map_ordered;
 use crate::read::pipeline::ReadPipeline;
 use crate::read::selection::NO_BOTS;
 use crate::read::stop::{FileProblem, ReadResult, Stop};
-use crate::record::{Column, Place, column};
+use crate::record::move_lists::numbered_moves_text;
+use crate::record::{Column, Place, Teaching, column};
 
 /// Few enough that a batch of 4,928 cells a row stays small.
 const BATCH_ROWS: usize = 512;
@@ -39,9 +41,9 @@ pub(in crate::read) fn read(file: File, pipeline: &mut ReadPipeline) -> ReadResu
     }
     let sound_rows =
         without_panic(|| sound_rows(&file, metadata.metadata())).map_err(FileProblem::DamagedParquet)?;
-    let filters = footer::filters(metadata.metadata());
-    let is_without_bots = filters.iter().any(|filter| filter == NO_BOTS);
-    pipeline.note_filters(filters);
+    let notes = Notes::stored(metadata.metadata());
+    let is_without_bots = notes.filters.contains(NO_BOTS);
+    pipeline.carry_over(notes);
     let fields = metadata.schema().fields();
     // Planes are hundreds of times the work of the FEN that says the same.
     let has_fen = fields
@@ -111,15 +113,34 @@ fn sound_rows(file: &File, metadata: &ParquetMetaData) -> Result<Option<usize>, 
     Ok(None)
 }
 
+fn teacher_texts(array: &ArrayRef) -> Result<ArrayRef, Damage> {
+    let text = |bytes: Option<&[u8]>| {
+        let moves = Teaching::moves_in(bytes.unwrap_or_default()).collect::<Option<Vec<_>>>();
+        Ok(numbered_moves_text(&moves.ok_or(Damage::MoveList)?))
+    };
+    let cells = arrow_cast::cast(array, &DataType::Binary)?;
+    let texts = cells.as_binary::<i32>().iter().map(text);
+    Ok(Arc::new(texts.collect::<Result<StringArray, Damage>>()?))
+}
+
 fn texts_of(batch: &RecordBatch) -> Result<Vec<StringRecord>, Damage> {
     let options = FormatOptions::new();
-    let as_text = |array: &arrow_array::ArrayRef| match array.data_type() {
-        DataType::Binary | DataType::LargeBinary | DataType::BinaryView => {
-            arrow_cast::cast(array, &DataType::Utf8).unwrap_or_else(|_| array.clone())
+    let as_text = |(field, array): (&FieldRef, &ArrayRef)| match array.data_type() {
+        DataType::Binary | DataType::LargeBinary | DataType::BinaryView
+            if field.name() == "teacher_policy" =>
+        {
+            teacher_texts(array)
         }
-        _ => array.clone(),
+        DataType::Binary | DataType::LargeBinary | DataType::BinaryView => {
+            Ok(arrow_cast::cast(array, &DataType::Utf8).unwrap_or_else(|_| array.clone()))
+        }
+        _ => Ok(array.clone()),
     };
-    let arrays: Vec<_> = batch.columns().iter().map(as_text).collect();
+    let fields = batch.schema_ref().fields().iter();
+    let arrays = fields
+        .zip(batch.columns())
+        .map(as_text)
+        .collect::<Result<Vec<_>, Damage>>()?;
     // A type that cannot be shown, such as a time in a named zone, holds no chess.
     let formatters: Vec<_> = arrays
         .iter()

@@ -13,7 +13,7 @@ use super::{analysis, cells};
 use crate::read::chunk::ParsedChunk;
 use crate::read::selection::{Source, has_bot};
 use crate::record::move_lists::{parse_moves, parse_numbered_moves};
-use crate::record::{Column, Details, FOLDS, Row, Speed, fold_of, parse_date};
+use crate::record::{Column, Details, FOLDS, Row, Speed, Teaching, fold_of, parse_date};
 
 /// The row, what else the table says of it, and its position.
 pub(super) fn read<'a>(
@@ -149,6 +149,14 @@ fn details(cells: Cells, position: &Chess, mut details: Details) -> Result<Detai
         cells
             .parse(Column::MoveValues, |cell| numbered(cell, -1.0))?
             .unwrap_or_default(),
+    );
+    details.teaching = Teaching::new(
+        &cells
+            .parse(Column::TeacherPolicy, |cell| numbered(cell, 0.0))?
+            .unwrap_or_default(),
+        cells.parse(Column::TeacherValue, |cell| {
+            cells::decimal(cell).filter(|value| value.abs() <= 1.0)
+        })?,
     );
     details.weight = cells.parse(Column::Weight, |cell| {
         cells::decimal(cell).filter(|&weight| weight >= 0.0)

@@ -333,6 +333,7 @@ impl Writer<'_> {
             | Op::Constant(_)
             | Op::BatchNorm { .. }
             | Op::Attention(_)
+            | Op::Lines(_)
             | Op::PairLogits { .. }
             | Op::CellLogits(_)
             | Op::Quantize { .. } => return Err(unsupported()),

@@ -43,7 +43,7 @@ impl Rule for Muon {
             .f_div_(&scalars.divisor)?
             .f_masked_fill_(&scalars.overflowed, 0.0)?;
         let ahead = gradient.f_lerp(&self.momentum.f_lerp_(&gradient, 1.0 - MOMENTUM)?, MOMENTUM)?;
-        let size = UPDATE_SIZE * (self.momentum.size()[2] as f64).sqrt();
+        let size = UPDATE_SIZE * (self.momentum.size()[2].max(self.momentum.size()[1]) as f64).sqrt();
         let change = self
             .weights
             .f_mul_scalar(-self.decay)?

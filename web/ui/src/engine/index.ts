@@ -73,14 +73,15 @@ export function choose(request: MoveRequest, signal?: AbortSignal): Promise<Choi
   return askModel("move", seeded, signal);
 }
 
-/** With `elo`, both players have that rating. */
+/** `elo` asks how people of that rating play: both players then have it, and the network looks ahead. */
 export async function evaluate(
   { fen, moves }: Place,
   model: string,
   signal?: AbortSignal,
   elo?: number,
 ): Promise<Evaluation> {
-  const batch = { fens: [fen], moves: [moves], model, elo, context: { opponent_elo: elo } };
+  const people = { elo, context: { opponent_elo: elo }, lookahead: elo !== undefined };
+  const batch = { fens: [fen], moves: [moves], model, ...people };
   return (await askModel<[Evaluation]>("evaluate", batch, signal))[0];
 }
 

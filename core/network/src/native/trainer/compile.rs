@@ -1,12 +1,13 @@
 //! From a graph to layers. It works back from the outputs, and takes a norm, a sum and an activation
 //! together where each alone reads the one before.
 
-use chessmarro_kernels::{Activation, Kernel};
+use chessmarro_kernels::{Activation, Kernel, LANES};
 
 use super::frozen::FrozenOutputs;
 use super::layers::{
-    Attention, BoardMean, CellLogits, Convolution, Dense, FirstLayer, FrozenOutput, Gate, Layer, MAX_INPUTS,
-    MAX_MOVES, PairLogits, Pointwise, Ratings, Reshape, RowLogits, Softmax, Spread, SquareOffsets, Step,
+    Attention, BoardMean, CellLogits, Convolution, Dense, FirstLayer, FrozenOutput, Gate, Layer, Lines,
+    MAX_INPUTS, MAX_MOVES, PairLogits, Pointwise, Ratings, Reshape, RowLogits, Softmax, Spread,
+    SquareOffsets, Step,
 };
 use super::loss::{HELPERS, OUTPUTS};
 use super::norm::{Norm, NormParameters};
@@ -205,6 +206,14 @@ impl Compiler<'_> {
                     &[biases],
                     shape,
                 )
+            }
+            Op::Lines(lines) => {
+                let (board, shape) = self.value_with_shape(lines.board)?;
+                let layer = Lines {
+                    width: shape.width(),
+                    per_piece: lines.per_piece / LANES,
+                };
+                self.push(layer, &[board], &[], shape)
             }
             Op::PairLogits { queries, keys } => {
                 let (queries, shape) = self.value_with_shape(queries)?;

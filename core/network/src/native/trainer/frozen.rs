@@ -147,7 +147,12 @@ fn last_frozen_node(graph: &Graph, settings: &TrainerSettings) -> Option<Node> {
     let mut learns = Vec::new();
     let mut found = Vec::new();
     for (op, readers) in graph.ops.iter().zip(readers) {
-        let inputs = op.inputs();
+        // Layers take the input's bits from the batch.
+        let inputs: Vec<_> = op
+            .inputs()
+            .into_iter()
+            .filter(|&input| input != graph.inner.input)
+            .collect();
         let is_learning = match op {
             Op::Weight(weight) => settings.update_rule(weight).is_some(),
             _ => inputs.iter().any(|&input| learns[input]),

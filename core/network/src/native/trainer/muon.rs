@@ -46,7 +46,7 @@ impl Muon {
 
         let shape = &parameter.weight.shape;
         self.orthogonalise(gradient, shape[0], scratch);
-        let size = UPDATE_SIZE * (shape[1..].iter().product::<usize>() as f64).sqrt();
+        let size = UPDATE_SIZE * (shape[1..].iter().product::<usize>().max(shape[0]) as f64).sqrt();
         kernel.run(ScaleAdd {
             keep: (1.0 - self.rate * self.decay) as f32,
             factor: (-self.rate * size) as f32,
@@ -58,7 +58,7 @@ impl Muon {
 
     /// `x` has a column for each output. Each round is `x ← x × Q`, with `Q = a + b·G + c·G²` and `G = xᵀ × x`.
     ///
-    /// `x` is nine times as tall as it is wide. So the rounds follow `G ← Q × G × Q` instead, and `x` is
+    /// A 3×3 kernel's `x` is nine times as tall as it is wide. So the rounds follow `G ← Q × G × Q` instead, and `x` is
     /// multiplied by all the `Q` at the end. That needs 32 bits, since it squares the small singular values.
     fn orthogonalise(&self, x: &mut [Block], outputs: usize, scratch: &mut Scratch) {
         let kernel = self.kernel;

@@ -1,0 +1,72 @@
+"""How soon a default run gets good, and what lookahead and stored teachers add. All on recent Lichess games."""
+
+import os
+import statistics
+from pathlib import Path
+from typing import Any
+
+from .data import Setting
+from .program import CHESSMARRO, run
+from .starter import RECENT, data_folder, held_out, scores, slow_games
+
+#: The other build's seconds, and ours.
+LENGTHS = [(60, 30), (600, 200)]
+TIMED_POSITIONS = 10_000
+ROUNDS = 3
+
+
+def _train(setting: Setting, program: Path, seconds: int) -> Path:
+    folder = setting.folder / f"{'ours' if program == CHESSMARRO else 'baseline'}-{seconds}"
+    flags = "--time", f"{seconds}s", "--device", "cpu", "--threads", setting.threads, "--json"
+    done = run(program, "train", data_folder() / RECENT, "-o", folder, *flags).json
+    print(f"{folder.name}: {done['positions']:,} positions in {done['seconds']:.0f} s", flush=True)
+    return folder
+
+
+def _print(what: str, report: Any) -> None:
+    for result in report["results"]:
+        name = Path(result["model"]).name
+        figures = f"{result['positions']:,} | {result['top1']:.1%} | {result['log_loss']:.3f}"
+        print(f"| {name} | {what} | {figures} |", flush=True)
+
+
+def sooner(setting: Setting) -> None:
+    """CHESSMARRO_BASELINE names the other build's folder."""
+    baseline = Path(os.environ["CHESSMARRO_BASELINE"], "chessmarro")
+    games = held_out(setting, RECENT)
+    for theirs, ours in LENGTHS:
+        runs = _train(setting, baseline, theirs), _train(setting, CHESSMARRO, ours)
+        _print("all", scores(setting, games, *runs))
+
+
+def lookahead(setting: Setting) -> None:
+    games = held_out(setting, RECENT)[::2]
+    trained = _train(setting, CHESSMARRO, 600)
+    maia = data_folder() / "networks/maia-1500.pb.gz"
+    for flags in [], ["--lookahead"]:
+        _print("every other position", scores(setting, games, trained, maia, "starter", *flags))
+        _print("the slow ones", scores(setting, slow_games(games), "starter", *flags))
+    ratios = []
+    for _ in range(ROUNDS):
+        command = "eval", "starter", "--on", setting.dataset, "--limit", TIMED_POSITIONS, "--no-overlap"
+        ratios.append(
+            setting.chessmarro(*command, "--lookahead").seconds / setting.chessmarro(*command).seconds
+        )
+    print(f"with lookahead, starter takes {statistics.median(ratios):.2f} times as long")
+
+
+def teachers(setting: Setting) -> None:
+    """The step's speed on a dataset with a teacher's answers, against that on the same rows without."""
+    plain, taught = setting.folder / "plain.parquet", setting.folder / "taught.parquet"
+    setting.chessmarro("prepare", setting.dataset, "--limit", 100_000, "-o", plain)
+    setting.chessmarro("label", plain, "--model", "starter-2", "-o", taught)
+    print(f"the answers take {(taught.stat().st_size - plain.stat().st_size) / 100_000:.0f} bytes a position")
+    flags = "-o", setting.folder / "run", "--force", "--time", "4s", "--device", "cpu"
+    rounds = [
+        [setting.chessmarro("train", data, *flags).json for data in [plain, taught]] for _ in range(ROUNDS)
+    ]
+    ratio = statistics.median(
+        pupil["positions_per_second"] / alone["positions_per_second"] for alone, pupil in rounds
+    )
+    wait = max(pupil["loader_wait"] for _, pupil in rounds)
+    print(f"the step has {ratio:.2f} of its plain speed, and waits for the loader {wait:.2%} of the time")
