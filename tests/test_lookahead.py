@@ -32,7 +32,7 @@ def test_every_interface_gives_the_same_policy(chessmarro):
     with Server(chessmarro) as server:
         for lookahead, expected in [(True, helped), (False, plain)]:
             (answer,) = server("POST", "evaluate", {"fens": [QUEEN_HANGS], "lookahead": lookahead})
-            assert {move["move"]: move["probability"] for move in answer["policy"]} == pytest.approx(
+            assert {move["move"]: move["share"] for move in answer["policy"]} == pytest.approx(
                 expected, abs=1e-4
             )
 

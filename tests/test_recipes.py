@@ -106,3 +106,41 @@ def test_a_stage_starts_from_a_named_network(chessmarro, dataset, run):
 def test_a_mistake_is_found_before_the_first_step(chessmarro, dataset, stages, message):
     assert message in chessmarro.fails(*recipe(chessmarro, *stages), dataset, "-o", "run")
     assert not (chessmarro.folder / "run").exists()
+
+
+def files_in(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_forcing_a_recipe_keeps_the_old_run_until_the_end_and_the_users_files_for_good(chessmarro, dataset):
+    run = chessmarro.folder / "run"
+    chessmarro(*recipe(chessmarro, "steps = 2", "steps = 2", "steps = 2"), dataset, "-o", "run")
+    mine = chessmarro.write("run/stage-3/mine.parquet", dataset.read_bytes())
+    before = files_in(run)
+    for key, network in ("from", run), ("from", run / "stage-3"), ("teacher", run / "model.safetensors"):
+        command = recipe(chessmarro, f'steps = 2\n{key} = "{network}"', top="")
+        assert "also an input" in chessmarro.fails(*command, dataset, "-o", "run", "--force")
+
+    command = *recipe(chessmarro, "steps = 3", "steps = 1_000_000"), mine, "-o", "run"
+    with chessmarro.start(*command, "--force") as process:
+        while not (run / "replacement/stage-2/checkpoints/last.safetensors").exists():
+            assert process.poll() is None
+            time.sleep(0.002)
+        process.kill()
+    assert before.items() <= files_in(run).items()
+    steps = chessmarro(*command, "--resume", "--steps", 200)["steps"]
+    assert provenance(run)["steps"] == steps and provenance(run / "stage-1")["steps"] == 3
+    assert list((run / "stage-3").iterdir()) == [mine] and not (run / "replacement").exists()
+    assert "--config" in chessmarro.fails("train", dataset, "-o", "run", "--resume")
+
+    chessmarro("train", dataset, "--config", "tiny", "--steps", 2, "-o", "run", "--force")
+    assert not (run / "stage-1").exists()
+    assert "single run" in chessmarro.fails(*command, "--resume")
+
+
+def test_a_setting_that_a_stage_cannot_follow_is_refused(chessmarro, dataset):
+    for second, message in ("steps = 2\ntrain_on_all = true", "hold out the same"), ("steps = 0", "no length"):
+        said = chessmarro.fails(*recipe(chessmarro, "steps = 2", second), dataset, "-o", "run")
+        assert message in said and "stage 2" in said
+    command = recipe(chessmarro, f'steps = 2\ndata = "{dataset}"')
+    assert "--mix" in chessmarro.fails(*command, "--mix", "9,1", "-o", "run")

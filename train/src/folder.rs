@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use chessmarro_data::Sources;
-use chessmarro_io::{AtomicFile, IfExists, open_locked, replacement};
+use chessmarro_io::{AtomicFile, IfExists, folder_of, open_locked, replacement};
 use chessmarro_model::{MODEL_FILE, Model, snapshots};
 use chessmarro_network::Arrays;
 
@@ -28,6 +28,10 @@ pub(crate) const RECIPE_FILE: &str = "recipe.toml";
 const LOCK_FILE: &str = ".lock";
 /// It is there until the first checkpoint, so that a run which never had one is told from one that lost it.
 const STARTING_FILE: &str = ".starting";
+/// In a recipe's stage: the peak rate that the recipe gave, and how often it has been lowered since.
+pub(crate) const SETBACKS_FILE: &str = ".setbacks";
+/// In a recipe's replacement, once its files have begun to move up.
+const MOVING_FILE: &str = ".moving";
 /// A replacement's files move up in this order, with its snapshots before the last.
 const FILES: [&str; 7] = [
     MODEL_FILE,
@@ -46,18 +50,59 @@ pub fn is_run(folder: &Path) -> bool {
         .any(|name| folder.join(name).is_file())
 }
 
-/// The files that a run writes in its folder, apart from its snapshots.
+/// The files that a run writes in its folder, apart from its own snapshots.
 pub fn run_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    FILES.into_iter().map(|name| folder.join(name))
+    let own = FILES.into_iter().map(PathBuf::from);
+    own.chain(stage_files(folder)).map(|name| folder.join(name))
+}
+
+/// Stages are counted from 1.
+pub(crate) fn stage_folder(home: &Path, number: usize) -> PathBuf {
+    home.join(format!("stage-{number}"))
+}
+
+/// What a recipe's stages may have written, named from `home`. Anything else in their folders is the user's.
+fn stage_files(home: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(home).into_iter().flatten().flatten();
+    let numbers =
+        entries.filter_map(|entry| entry.file_name().to_str()?.strip_prefix("stage-")?.parse().ok());
+    let files_of = |number| {
+        let stage = stage_folder(Path::new(""), number);
+        let taken = snapshots::of(&home.join(&stage));
+        let mut files: Vec<_> = taken
+            .iter()
+            .map(|&(step, _)| snapshots::path(&stage, step))
+            .collect();
+        let others = [SOUND_CHECKPOINT_FILE, SETBACKS_FILE, STARTING_FILE];
+        files.extend(
+            others
+                .iter()
+                .chain(&FILES)
+                .chain(&[LOCK_FILE])
+                .map(|name| stage.join(name)),
+        );
+        files
+    };
+    numbers.flat_map(files_of).collect()
+}
+
+/// Removes a recipe's stages, and the folders that this leaves empty.
+fn remove_stages(home: &Path) -> Result<()> {
+    for name in stage_files(home) {
+        remove(&home.join(&name))?;
+        let _ = fs::remove_dir(folder_of(&home.join(name)));
+    }
+    Ok(())
 }
 
 impl Start {
     /// Where the run has its files until it has finished.
     pub fn working_folder(self, folder: &Path) -> PathBuf {
         let inner = folder.join(replacement::FOLDER);
+        let has = |folder: &Path, name| folder.join(name).exists() || folder.join(RECIPE_FILE).exists();
         match self {
-            Start::Replace if folder.join(MODEL_FILE).exists() => inner,
-            Start::Resume if inner.join(CHECKPOINT_FILE).exists() => inner,
+            Start::Replace if has(folder, MODEL_FILE) => inner,
+            Start::Resume if has(&inner, CHECKPOINT_FILE) => inner,
             _ => replacement::working_folder(folder, STARTING_FILE),
         }
     }
@@ -70,10 +115,11 @@ impl Start {
     /// As [`check`](Self::check). A folder that has only the recipe counts as empty.
     pub fn check_for_recipe(self, folder: &Path) -> Result<()> {
         let entries = fs::read_dir(folder).into_iter().flatten().count();
-        let has_recipe = folder.join(RECIPE_FILE).is_file();
+        let working = self.working_folder(folder);
+        let has_recipe = working.join(RECIPE_FILE).is_file();
         match self {
             _ if has_recipe && (self == Start::Resume || entries == 1) => Ok(()),
-            Start::Resume if is_run(folder) => Err(Error::Resume {
+            Start::Resume if is_run(&working) => Err(Error::Resume {
                 folder: folder.to_owned(),
                 problem: "it is a single run, and not a recipe's; choose another folder".to_owned(),
             }),
@@ -99,8 +145,12 @@ impl Start {
             Start::New if entries.any(is_visible) => Err(Error::FolderInUse(folder.to_owned())),
             Start::Resume if !can_resume && entries.any(is_visible) => Err(Error::Resume {
                 folder: folder.to_owned(),
-                problem: "it holds files, but no checkpoint; to train its model further, fine-tune that into another folder"
-                    .to_owned(),
+                problem: if has(RECIPE_FILE) {
+                    "it is a recipe's; name the recipe again with --config"
+                } else {
+                    "it holds files, but no checkpoint; to train its model further, fine-tune that into another folder"
+                }
+                .to_owned(),
             }),
             _ => Ok(()),
         }
@@ -143,8 +193,7 @@ fn remove(file: &Path) -> Result<()> {
 }
 
 impl RunFolder {
-    pub fn open(home: &Path, start: Start) -> Result<Self> {
-        start.check(home)?;
+    fn lock(home: &Path, start: Start) -> Result<Self> {
         fs::create_dir_all(home).map_err(Error::io(home))?;
         let folder = RunFolder {
             _lock: open_locked(&home.join(LOCK_FILE), home)?,
@@ -154,36 +203,54 @@ impl RunFolder {
         };
         if start == Start::Replace {
             // The checkpoint goes first, so that a kill here cannot leave it with no best model.
-            for name in FILES.into_iter().rev() {
+            for name in FILES.into_iter().chain([RECIPE_FILE, MOVING_FILE]).rev() {
                 remove(&folder.path.join(name))?;
             }
+            remove_stages(&folder.path)?;
         }
+        Ok(folder)
+    }
+
+    pub fn open(home: &Path, start: Start) -> Result<Self> {
+        start.check(home)?;
+        let folder = Self::lock(home, start)?;
         if !folder.path.join(CHECKPOINT_FILE).exists() {
             folder.write(STARTING_FILE, "")?;
         }
         Ok(folder)
     }
 
-    /// A recipe's own folder, which has its stages' run folders inside. What is there stays until it is replaced.
+    /// A recipe's own folder, which has its stages' run folders inside.
     pub fn open_for_recipe(home: &Path, start: Start, recipe: &str) -> Result<Self> {
         start.check_for_recipe(home)?;
-        fs::create_dir_all(home).map_err(Error::io(home))?;
-        let folder = RunFolder {
-            _lock: open_locked(&home.join(LOCK_FILE), home)?,
-            home: home.to_owned(),
-            path: home.to_owned(),
-            events_len: 0,
-        };
+        let mut folder = Self::lock(home, start)?;
+        if folder.path.join(MOVING_FILE).exists() {
+            folder.replace_by_recipe()?;
+            folder.path = home.to_owned();
+        }
+        folder.remove_snapshots_after(0)?;
+        remove(&folder.path.join(STARTING_FILE))?;
         folder.write(RECIPE_FILE, recipe)?;
         Ok(folder)
     }
 
-    /// Those of a single run that a recipe has replaced.
-    pub fn remove_checkpoints(&self) -> Result<()> {
-        self.remove_snapshots_after(0)?;
-        [CHECKPOINT_FILE, STARTING_FILE, CONFIG_FILE]
-            .into_iter()
-            .try_for_each(|name| remove(&self.path.join(name)))
+    /// As [`replace_old_run`](Self::replace_old_run), for a recipe that has finished.
+    pub fn replace_by_recipe(&self) -> Result<()> {
+        if !self.is_replacement() {
+            return Ok(());
+        }
+        if !self.path.join(MOVING_FILE).exists() {
+            remove_stages(&self.home)?;
+            let taken = snapshots::of(&self.home).into_iter().map(|(_, file)| file);
+            let of_single_run =
+                [CHECKPOINT_FILE, STARTING_FILE, CONFIG_FILE].map(|name| self.home.join(name));
+            taken.chain(of_single_run).try_for_each(|file| remove(&file))?;
+            self.write(MOVING_FILE, "")?;
+        }
+        let mut names = stage_files(&self.path);
+        names.extend(FILES.iter().chain(&[RECIPE_FILE, MOVING_FILE]).map(PathBuf::from));
+        replacement::move_up(&self.home, &names)?;
+        remove(&self.home.join(MOVING_FILE))
     }
 
     pub fn path(&self) -> &Path {
@@ -200,6 +267,8 @@ impl RunFolder {
             for (_, old) in snapshots::of(&self.home) {
                 remove(&old)?;
             }
+            remove_stages(&self.home)?;
+            remove(&self.home.join(RECIPE_FILE))?;
         }
         let mut names = FILES.map(PathBuf::from).to_vec();
         for (step, _) in snapshots::of(&self.path) {

@@ -198,7 +198,7 @@ fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<Arra
             }
         }
         Op::Linear { input, weight, bias } => {
-            let output = matrix(&read(input), 1)
+            let output = matrix(&read(input), read(input).shape()[0])
                 .dot(&matrix(&read(weight), read(weight).shape()[0]).t())
                 .into_dyn();
             if let Some(bias) = bias {

@@ -41,6 +41,8 @@ pub(super) enum Problem {
     BadMix(usize),
     #[error("it goes on from an earlier network, so it cannot have other [model] settings")]
     ChangesNetwork,
+    #[error("all stages hold out the same games, so set train_on_all above the first [[stage]]")]
+    ChangesHeldOut,
     #[error("it has no [model] section")]
     NoModel,
     #[error("of the [model] keys, the chessmarro family has only blocks")]

@@ -8,7 +8,7 @@ use toml::{Table, Value};
 use super::layers::{STAGES, flatten, lay, read_layer, read_source};
 use super::problem::Problem;
 use super::{Config, defaults, invalid};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 pub struct Recipe {
     pub text: String,
@@ -105,13 +105,25 @@ impl Recipe {
         let mut stages: Vec<Stage> = Vec::new();
         let mut first_network = None;
         for (place, table) in tables.into_iter().enumerate() {
-            let in_stage = || invalid(format!("{}, stage {}", source.display(), place + 1));
+            let name = format!("{}, stage {}", source.display(), place + 1);
+            let in_stage = || invalid(&name);
             let section = Section::of(table, folder).map_err(in_stage())?;
             let mut laid = defaults();
             top.lay_over(&mut laid).map_err(invalid(source.display()))?;
             section.lay_over(&mut laid).map_err(in_stage())?;
             let length = if place + 1 == count { length } else { &[] };
-            let mut config = Config::laid_over(laid, None, &[settings, length].concat())?.for_training()?;
+            let mut config = Config::laid_over(laid, None, &[settings, length].concat())
+                .and_then(Config::for_training)
+                .map_err(|error| Error::Config {
+                    source_name: name.clone(),
+                    problem: error.to_string(),
+                })?;
+            if stages
+                .first()
+                .is_some_and(|first| first.config.train.train_on_all != config.train.train_on_all)
+            {
+                return Err(in_stage()(Problem::ChangesHeldOut));
+            }
             // With one seed, every stage would begin with the same positions.
             config.train.seed += place as u64;
 
@@ -145,7 +157,7 @@ impl Recipe {
 fn split(text: &str, folder: &Path) -> Result<Option<(Section, Vec<Table>)>, Problem> {
     let mut table: Table = text.parse()?;
     let Some(stages) = table.remove(STAGES) else {
-        return Ok(None);
+        return table.get("stages").map_or(Ok(None), |_| Err(Problem::NoStages));
     };
     let stages = stages
         .try_into()

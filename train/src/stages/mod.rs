@@ -5,7 +5,7 @@ mod setbacks;
 
 use std::fs;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use chessmarro_data::Dataset;
 use chessmarro_data::loader::{HeldOut, Split, SplitOptions};
@@ -14,7 +14,7 @@ pub use results::RecipeSummary;
 
 use crate::division::usual_held_out;
 use crate::error::{Error, Result};
-use crate::folder::{RunFolder, checkpoint_in, is_run};
+use crate::folder::{RunFolder, checkpoint_in, stage_folder};
 use crate::job::{Event, Job, Start};
 use crate::ranks::{leaders_value, with_leaders_settings};
 use crate::run::has_openings;
@@ -24,11 +24,6 @@ pub struct StageJob {
     pub job: Job,
     /// The network to start from, and what the user called it.
     pub from: Option<(Model, String)>,
-}
-
-/// Stages are counted from 1.
-fn stage_folder(home: &Path, number: usize) -> PathBuf {
-    home.join(format!("stage-{number}"))
 }
 
 /// There must be a stage. If `on_event` breaks, the one that is running saves itself, and the call returns.
@@ -41,20 +36,14 @@ pub fn train_stages(
     on_event: &mut dyn FnMut(Event) -> ControlFlow<()>,
 ) -> Result<RecipeSummary> {
     let first = &stages[0].job;
-    let home = first.folder.as_path();
     let folder = first
         .leads()
-        .then(|| RunFolder::open_for_recipe(home, first.start, recipe))
+        .then(|| RunFolder::open_for_recipe(&first.folder, first.start, recipe))
         .transpose()?;
-    if first.leads() && first.start == Start::Replace {
-        let old = (1..)
-            .map(|number| stage_folder(home, number))
-            .take_while(|stage| is_run(stage));
-        old.collect::<Vec<_>>()
-            .iter()
-            .rev()
-            .try_for_each(|stage| fs::remove_dir_all(stage).map_err(Error::io(stage)))?;
-    }
+    let home = &folder
+        .as_ref()
+        .map_or(first.folder.as_path(), RunFolder::path)
+        .to_owned();
     let mut division = Division::new(usual_held_out(first)?);
     let mut summaries = Vec::new();
     let mut last = None;

@@ -49,7 +49,7 @@ pub(super) fn write(mut folder: RunFolder, stages: &[StageJob], runs: &[PathBuf]
         folder.write_history(&state, false)?;
     }
     folder.write_model(&joined_model(&runs[first..])?)?;
-    folder.remove_checkpoints()
+    folder.replace_by_recipe()
 }
 
 /// The last stage's model, with a provenance that covers them all.

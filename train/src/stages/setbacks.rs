@@ -8,12 +8,10 @@ use chessmarro_io::{AtomicFile, IfExists};
 use chessmarro_model::Model;
 
 use crate::error::{Error, Result};
-use crate::folder::RunFolder;
+use crate::folder::{RunFolder, SETBACKS_FILE};
 use crate::job::{Event, Job, Summary};
 use crate::run::run;
 
-/// In the stage's folder: the peak rate that the recipe gave, and how often it has been lowered since.
-const FILE: &str = ".setbacks";
 const MAX_SETBACKS: i32 = 6;
 const SLOWDOWN: f64 = 3.0;
 
@@ -28,7 +26,7 @@ pub(super) fn run_going_back(
     if !job.can_go_back {
         return run(&job, first_model.clone(), splits.to_vec(), on_event);
     }
-    let file = job.folder.join(FILE);
+    let file = job.folder.join(SETBACKS_FILE);
     let given = job.config.optimizer.learning_rate;
     let stored = fs::read(&file)
         .ok()

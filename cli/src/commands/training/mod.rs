@@ -8,7 +8,7 @@ mod telling;
 use std::ffi::OsString;
 
 use anyhow::{Context, Result};
-use chessmarro_train::{Config, Recipe, Stage, StageJob};
+use chessmarro_train::{Config, Recipe, Stage, StageJob, run_files};
 pub use finetune::finetune;
 use opening::Opener;
 pub(super) use speed::step_speed;
@@ -48,10 +48,12 @@ fn train_by_recipe(recipe: Recipe, command: &Train, console: &Console, host: &dy
     let mut opener = Opener::new(command, &kept, console, host)?;
     if opener.leads() {
         command.start().check_for_recipe(&command.output)?;
+        opener.say_if_replacing();
     }
     anyhow::ensure!(
-        command.data.is_empty() || recipe.stages.iter().any(|stage| stage.data.is_empty()),
-        "every stage of the recipe names its own data; leave DATA out"
+        command.data.is_empty() && command.mix.is_empty()
+            || recipe.stages.iter().any(|stage| stage.data.is_empty()),
+        "every stage of the recipe names its own data; leave out DATA and --mix"
     );
     opener.announce();
     // A mistake in the last stage is found before the first begins.
@@ -74,6 +76,18 @@ fn train_by_recipe(recipe: Recipe, command: &Train, console: &Console, host: &dy
 
 /// What the stage does not name is the command's.
 fn stage_job(stage: Stage, command: &Train, opener: &mut Opener) -> Result<StageJob> {
+    for network in stage.teacher.iter().chain(&stage.from) {
+        let places = network
+            .canonicalize()
+            .ok()
+            .zip(command.output.canonicalize().ok());
+        anyhow::ensure!(
+            !places
+                .is_some_and(|(network, output)| run_files(&output).any(|file| file.starts_with(&network))),
+            "{} would be replaced, but it is also an input; write the output somewhere else",
+            network.display()
+        );
+    }
     let mut data: Vec<OsString> = stage.data.into_iter().map(Into::into).collect();
     let mut mix = stage.mix;
     if data.is_empty() {

@@ -127,6 +127,16 @@ impl<'a> Opener<'a> {
         );
     }
 
+    pub fn say_if_replacing(&self) {
+        let working = self.command.start().working_folder(&self.command.output);
+        if working != self.command.output {
+            self.console.say(format_args!(
+                "the old run stays until this one has finished; until then this one is in {}",
+                working.display()
+            ));
+        }
+    }
+
     /// The command's own job.
     pub fn single_job(&mut self, config: Config) -> Result<Job> {
         let Opener { command, console, .. } = *self;
@@ -140,13 +150,7 @@ impl<'a> Opener<'a> {
             {
                 console.say("warning: tuned_stages=0 tunes all the blocks, as tuned_stages=all does; tuned_stages=heads tunes none");
             }
-            let working = command.start().working_folder(&command.output);
-            if working != command.output {
-                console.say(format_args!(
-                    "the old run stays until this one has finished; until then this one is in {}",
-                    working.display()
-                ));
-            }
+            self.say_if_replacing();
         }
         let sources = command.data.len();
         anyhow::ensure!(
