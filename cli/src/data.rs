@@ -1,7 +1,7 @@
 //! The arguments that say how to read data, which several commands share.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use chessmarro_chess::Language;
@@ -164,6 +164,31 @@ impl Reading {
             tell_findings(report, console);
         }
         Ok(data)
+    }
+
+    /// The datasets that the arguments are, or else `file`, into which they are prepared.
+    pub fn keep(&self, arguments: &[OsString], file: &Path, console: &Console) -> Result<Vec<PathBuf>> {
+        let is_dataset = |argument: &OsString| Dataset::open(argument.as_ref()).is_ok();
+        if self.selection == Selection::default() && arguments.iter().all(is_dataset) {
+            return Ok(arguments.iter().map(Into::into).collect());
+        }
+        let inputs = arguments
+            .iter()
+            .map(|argument| Input::parse(argument))
+            .collect::<Result<Vec<_>, _>>()?;
+        let bar = console.bar("reading");
+        let mut follow = |progress| bar.follow(progress);
+        let report = prepare::prepare(
+            &inputs,
+            file,
+            Format::Dataset,
+            IfExists::Replace,
+            &self.options(0),
+            &mut follow,
+        )?;
+        drop(bar);
+        tell_findings(&report, console);
+        Ok(vec![file.to_owned()])
     }
 
     pub fn open_built_in(&self, suite: BuiltIn, console: &Console) -> Result<Data> {

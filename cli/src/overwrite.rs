@@ -17,7 +17,7 @@ use chessmarro_train::{CONFIG_FILE, run_files};
 use clap::ArgMatches;
 use same_file::Handle;
 
-const OUTPUTS: [&str; 5] = ["output", "html", "csv", "to", "site"];
+const OUTPUTS: [&str; 7] = ["output", "html", "csv", "positions", "table", "to", "site"];
 
 pub fn check(matches: &ArgMatches) -> Result<()> {
     let Some((command, flags)) = matches.subcommand() else {
@@ -78,6 +78,9 @@ fn files_written(command: &str, output: &Path) -> Vec<PathBuf> {
             let files = run_files(output).filter(|file| !(is_run && file.ends_with(CONFIG_FILE)));
             files.chain(snapshots).collect()
         }
+        "sweep" => (1..=64)
+            .map(|source| output.join(format!("data-{source}.parquet")))
+            .collect(),
         "tournament" => Tournament::files_in(output).collect(),
         "publish" => {
             // Which files it writes depends on the model, and any of them would follow a link.
@@ -119,7 +122,7 @@ fn files_read<'a>(flags: &'a ArgMatches, id: &'a str) -> impl Iterator<Item = (S
     let and_those_inside = move |path: PathBuf| {
         let inside = models_in(&path)
             .ok()
-            .filter(|_| matches!(id, "models" | "players"));
+            .filter(|_| matches!(id, "models" | "players" | "runs"));
         inside.into_iter().flatten().chain([path])
     };
     let paths = models

@@ -34,5 +34,5 @@ pub use error::{Error, Result};
 pub use hint::{Hint, Wording};
 pub use parallel::use_pool;
 pub use read::Input;
-pub use record::{Analysis, Place, Rejection, Row, Teaching};
+pub use record::{Analysis, FOLDS, Place, Rejection, Row, Teaching};
 pub use text::read_text;

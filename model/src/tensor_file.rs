@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
+use std::io::Read;
 
 pub use chessmarro_network::Arrays;
 use chessmarro_network::{Array, Storage};
@@ -81,6 +82,19 @@ impl Kind {
             Some(HashMap::from([(self.key.to_owned(), header.to_string())])),
         )
         .expect("writing to memory")
+    }
+
+    /// A file's header alone, unchecked. `None` if it has none of this kind that this version reads.
+    pub fn header_in<H: DeserializeOwned>(self, mut file: impl Read) -> Option<H> {
+        let mut length = [0; 8];
+        file.read_exact(&mut length).ok()?;
+        let mut text = Vec::new();
+        file.take(u64::from_le_bytes(length))
+            .read_to_end(&mut text)
+            .ok()?;
+        let index: Value = serde_json::from_slice(&text).ok()?;
+        let header: Value = serde_json::from_str(index["__metadata__"][self.key].as_str()?).ok()?;
+        (header["version"].as_u64()? <= self.version).then(|| serde_json::from_value(header).ok())?
     }
 
     /// What `build` makes of the header and the arrays. Its errors say more than the checksum's, so they come first.

@@ -9,7 +9,7 @@
 
 from ._batches import Batch, Batches, BatchInContext
 from ._gpu import set_up_gpu
-from ._jobs import eval, export, finetune, prepare, profile, publish, review, run, sample, tournament, train
+from ._jobs import compare, eval, export, finetune, prepare, profile, publish, review, run, sample, sweep, tournament, train
 from ._model import Model, Prediction, load
 from ._native import VERSION as __version__
 from ._native import Error
@@ -27,6 +27,7 @@ __all__ = [
     "Report",
     "Result",
     "__version__",
+    "compare",
     "encode",
     "eval",
     "export",
@@ -41,6 +42,7 @@ __all__ = [
     "run",
     "sample",
     "set_up_gpu",
+    "sweep",
     "tournament",
     "train",
 ]

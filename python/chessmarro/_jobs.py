@@ -148,6 +148,28 @@ def finetune(model: Name, *data: Name, output: Name, **flags: Flag) -> Result:
     return _with_report(run("finetune", model, *data, output=output, **flags), output)
 
 
+def sweep(
+    *data: Name,
+    output: Name,
+    tried: Mapping[str, Sequence[str | float]] | None = None,
+    seeds: int = 2,
+    **flags: Flag,
+) -> Result:
+    """Trains every combination of the `tried` settings, as in `{"blocks": [1, 2]}`, with each seed.
+
+    It takes the flags of `train` too, and returns what `compare` does.
+    """
+    values = [f"{key}={','.join(map(str, items))}" for key, items in (tried or {}).items()]
+    return _with_report(run("sweep", *data, output=output, seeds=seeds, **{"try": values}, **flags), output)
+
+
+def compare(*runs: Name, html: Name | None = None, csv: Name | None = None, force: bool = False) -> Result:
+    """Groups runs that differ only in their seeds, and says whether one group is really the best."""
+    with tempfile.TemporaryDirectory() as scratch:
+        page = html or Path(scratch, "runs.html")
+        return _with_report(run("compare", *runs, html=page, csv=csv, force=force), page)
+
+
 def eval(*models: Name, on: Name | Sequence[Name], html: Name | None = None, **flags: Flag) -> Result:
     """Scores and compares networks on a suite."""
     with tempfile.TemporaryDirectory() as scratch:

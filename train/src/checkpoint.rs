@@ -32,6 +32,11 @@ impl Checkpoint {
         FILE.write(state, arrays, Storage::F32)
     }
 
+    /// With no need to read its arrays.
+    pub fn state_in(file: std::fs::File) -> Option<RunState> {
+        FILE.header_in(file)
+    }
+
     pub fn decode(bytes: &[u8]) -> Result<Self, Error> {
         FILE.read(bytes, |Header { version, state }, arrays| {
             Ok(Checkpoint {

@@ -35,6 +35,10 @@ pub enum Error {
     Ruined,
     #[error("the teacher was trained on no moves, and its value knows nothing of material; choose another")]
     TeacherKnowsNothing,
+    #[error("no position of the validation data has a move or a value to score against")]
+    NothingToValidateOn,
+    #[error("{} is no run, and has none in it that has been scored", .0.display())]
+    NoRuns(PathBuf),
     #[error("not even two positions at a time fit in memory ({0}); choose a smaller network")]
     OutOfMemory(String),
     #[error(

@@ -164,6 +164,11 @@ pub fn starter_of(folder: &Path) -> Option<&'static chessmarro_model::Shipped> {
     checkpoint.state.origin.starter()
 }
 
+/// `None` if there is no checkpoint that can be read.
+pub(crate) fn state_in(folder: &Path) -> Option<RunState> {
+    Checkpoint::state_in(File::open(folder.join(CHECKPOINT_FILE)).ok()?)
+}
+
 pub(crate) fn checkpoint_in(folder: &Path) -> Result<Option<Checkpoint>> {
     let path = folder.join(CHECKPOINT_FILE);
     if !path.exists() {

@@ -36,6 +36,10 @@ pub struct Job {
     pub dataset: Dataset,
     /// More to learn from, each with its positions in a batch for one of `dataset`'s.
     pub mixed_in: Vec<(Dataset, f64)>,
+    /// What to score on in place of held-out games. Its positions are not trained on.
+    pub validation: Option<Dataset>,
+    /// More to score on at each validation, with their names. They decide nothing.
+    pub watched: Vec<(String, Dataset)>,
     pub config: Config,
     pub device: Device,
     /// By default the native one, and libtorch on a GPU.
@@ -64,6 +68,8 @@ impl Job {
         Job {
             dataset,
             mixed_in: Vec::new(),
+            validation: None,
+            watched: Vec::new(),
             config,
             device,
             backend: None,
@@ -191,6 +197,9 @@ pub struct Summary {
     /// Of a mix, those on each source.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<SourceScores>,
+    /// Those on each suite that was watched.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub watched: Vec<SourceScores>,
     /// How many held-out positions they are from.
     pub val_positions: usize,
     /// The log-loss there of giving every legal move the same share.

@@ -8,6 +8,7 @@ mod backend;
 mod batch;
 pub mod bench;
 mod checkpoint;
+pub mod compare;
 mod config;
 mod division;
 mod error;
@@ -31,6 +32,7 @@ mod state;
 mod teacher;
 mod tensorboard;
 mod usual;
+mod validations;
 
 pub use backend::Backend;
 pub use chessmarro_network::training::OptimizerKind;

@@ -3,6 +3,7 @@
 use chessmarro_chess::Observation;
 use chessmarro_data::Row;
 use chessmarro_data::loader::Batch;
+use chessmarro_data::loader::repeats::position_hash;
 use chessmarro_model::Provenance;
 use chessmarro_model::score::{self, Answer, Mean, Tally};
 use chessmarro_network::{Evaluate, Evaluation};
@@ -80,12 +81,15 @@ pub struct Record {
     /// Of a mix, those on each source.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<SourceScores>,
+    /// Those on each suite that is watched.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub watched: Vec<SourceScores>,
     /// In a recipe's own file, the stage, counted from 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stage: Option<usize>,
 }
 
-/// The scores on what one source of a mix holds out.
+/// The scores on what one source of a mix holds out, or on a suite.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SourceScores {
     pub name: String,
@@ -117,6 +121,13 @@ impl Validation {
 
     pub fn rows(&self) -> &[Row] {
         &self.rows
+    }
+
+    /// Tells its positions from any others.
+    pub fn fingerprint(&self) -> u64 {
+        self.rows.iter().fold(0, |hash, row| {
+            hash.rotate_left(1) ^ position_hash(row.fen.as_bytes())
+        })
     }
 
     pub fn positions(&self) -> usize {

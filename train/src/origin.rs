@@ -39,6 +39,35 @@ impl Origin {
         }
     }
 
+    /// What it was made from, as settings that two runs may differ in.
+    pub fn settings(&self) -> Vec<(String, String)> {
+        let short = |hash: u64| format!("{:06x}", hash >> 40);
+        let hashes = self.hashes.as_ref();
+        let data = match hashes {
+            Some(hashes) => hashes.data.iter().map(|&hash| short(hash)).collect(),
+            None => Vec::from_iter(self.data.iter().map(|(positions, _)| positions.to_string())),
+        };
+        let mix = self.data.iter().map(|(_, weight)| weight.to_string());
+        let network =
+            |hash| Shipped::with_fingerprint(hash).map_or(short(hash), |shipped| shipped.name.to_owned());
+        let settings = [
+            ("data", Some(data.join(" "))),
+            ("mix", Some(Vec::from_iter(mix).join(","))),
+            (
+                "parent",
+                hashes
+                    .and_then(|hashes| hashes.parent)
+                    .map(network)
+                    .or(self.parent.clone()),
+            ),
+            ("teacher", hashes.and_then(|hashes| hashes.teacher).map(network)),
+        ];
+        settings
+            .into_iter()
+            .filter_map(|(key, value)| Some((key.to_owned(), value?)))
+            .collect()
+    }
+
     /// Whether the run began from another network than this one.
     pub fn has_other_parent(&self, model: &Model) -> bool {
         let parent = self.hashes.as_ref().and_then(|hashes| hashes.parent);
@@ -99,6 +128,10 @@ pub(crate) fn check_same_run(job: &Job, origin: &Origin, old: &Config, old_origi
         (
             new.train.train_on_all != old.train.train_on_all,
             "train.train_on_all",
+        ),
+        (
+            new.train.held_out_share != old.train.held_out_share,
+            "train.held_out_share",
         ),
         (
             has_later_starter,

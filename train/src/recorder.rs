@@ -8,19 +8,19 @@ use chessmarro_data::{Row, Sources};
 use chessmarro_model::Model;
 use chessmarro_network::training::{Trainer, TrainerSettings, state_names};
 
-use crate::division::validation_rows;
 use crate::error::{Error, Result};
 use crate::folder::RunFolder;
 use crate::frozen::Frozen;
 use crate::job::{Job, Summary};
 use crate::keeper::{Keeper, is_ruined};
-use crate::metrics::{Record, Scores, SourceScores, Validation};
+use crate::metrics::{Record, Scores, Validation};
 use crate::origin::{Origin, check_same_run};
 use crate::ranks::RankCommand;
 use crate::reranking;
 use crate::sample_positions::SamplePosition;
 use crate::schedule::Budget;
 use crate::state::RunState;
+use crate::validations::Validations;
 
 /// Validation takes at most about this share of a run, and happens at most so many times.
 const VALIDATION_SHARE: f64 = 0.02;
@@ -40,9 +40,7 @@ pub(crate) struct RunRecorder<'a> {
     keeper: Keeper,
     pub budget: Budget,
     pub state: RunState,
-    pub validation: Validation,
-    /// For each source that is mixed in, and has a name.
-    mixed_in: Vec<Validation>,
+    pub validations: Validations,
     /// The log-loss of the trained network that it began from, if it can go back.
     first_loss: Option<f64>,
 }
@@ -57,18 +55,8 @@ impl<'a> RunRecorder<'a> {
         trainer: &mut impl Trainer,
     ) -> Result<Self> {
         let splits: Vec<_> = mix.sources.iter().map(|(split, _)| split.clone()).collect();
-        let max_scored = job.config.train.validation_positions.get();
-        let validation_of = |source, max| Validation::new(validation_rows(job, &splits, source, max)?);
-        let validation = validation_of(0, max_scored)?;
-        // A fine-tune's replay has no name, and data that is joined has no source of its own.
-        let named = job.data_names.len();
-        let others = 1..if named <= splits.len() && job.config.train.replay == 0.0 {
-            named
-        } else {
-            0
-        };
-        let mixed_in = others.map(|source| validation_of(source, max_scored.div_ceil(named - 1)));
-        let mixed_in = mixed_in.collect::<Result<_>>()?;
+        let validations = Validations::new(job, &splits)?;
+        let validation = &validations.main;
         let mut first_loss = None;
         if job.can_go_back && first_model.provenance.parent.is_some() {
             let network = Frozen::new(first_model, job)?;
@@ -82,7 +70,7 @@ impl<'a> RunRecorder<'a> {
         let mut folder = RunFolder::open(&job.folder, job.start)?;
         let origin = Origin::of(job, first_model, mix)?;
         let config = job.config.clone();
-        let state = match folder.read_checkpoint()? {
+        let mut state = match folder.read_checkpoint()? {
             Some(checkpoint) => {
                 check_same_run(job, &origin, &checkpoint.state.config, &checkpoint.state.origin)?;
                 trainer.restore(&checkpoint.trainer_state(first_model.graph(), settings)?)?;
@@ -99,6 +87,18 @@ impl<'a> RunRecorder<'a> {
                 SamplePosition::choose(validation.rows(), &job.dataset)?,
             ),
         };
+        let scored_on = validation.fingerprint();
+        if state
+            .scored_on
+            .replace(scored_on)
+            .is_some_and(|before| before != scored_on)
+            && job.validation.is_some()
+        {
+            return Err(Error::Resume {
+                folder: job.folder.clone(),
+                problem: "it was scored on other positions; give the --val that it began with".to_owned(),
+            });
+        }
         folder.write_config(&job.config)?;
         folder.remove_snapshots_after(state.steps)?;
         folder.write_history(&state, true)?;
@@ -108,11 +108,10 @@ impl<'a> RunRecorder<'a> {
             settings,
             folder,
             split: splits[0].clone(),
-            keeper: Keeper::new(&validation, epoch),
+            keeper: Keeper::new(validation, epoch),
             budget: Budget::of(&job.config.train, epoch),
             state,
-            validation,
-            mixed_in,
+            validations,
             first_loss,
         };
         recorder.write_sources(recorder.folder.path())?;
@@ -144,6 +143,7 @@ impl<'a> RunRecorder<'a> {
                     positions: saved.positions,
                     scores: Scores::of_model(&saved),
                     sources: Vec::new(),
+                    watched: Vec::new(),
                     ..best
                 });
                 return Ok(());
@@ -184,12 +184,15 @@ impl<'a> RunRecorder<'a> {
     /// Counts work rather than time, so that a run of so many steps scores the same ones however
     /// often it is stopped.
     pub fn is_validation_due(&self, spent: f64) -> bool {
+        if let interval @ 1.. = self.job.config.train.validation_steps {
+            return spent >= 1.0 || self.state.steps.is_multiple_of(interval);
+        }
         let last = self.state.history.last();
         let (positions, then) = last.map_or((0, 0.0), |last| {
             (last.positions, self.budget.spent(last.step as f64, last.seconds))
         });
         // Scoring a position costs about a third of training on one, and the other ranks wait meanwhile.
-        let cost: usize = match self.validations().map(Validation::positions).sum() {
+        let cost = match self.validations.positions() {
             0 => COST_OF_WRITING,
             positions => positions * self.job.collective().ranks(),
         };
@@ -197,10 +200,6 @@ impl<'a> RunRecorder<'a> {
         spent >= 1.0
             || affordable && spent - then >= MAX_VALIDATIONS.recip()
             || self.keeper.wants_scores(positions, self.state.positions())
-    }
-
-    fn validations(&self) -> impl Iterator<Item = &Validation> {
-        [&self.validation].into_iter().chain(&self.mixed_in)
     }
 
     pub fn validate(&mut self, trainer: &impl Trainer, loss: f64, spent: f64) -> Result<Record> {
@@ -211,16 +210,7 @@ impl<'a> RunRecorder<'a> {
                 .score(trainer, trainer.micro_batch(), keep_waiting)?
                 .into())
         };
-        let all = self.validations().map(score).collect::<Result<Vec<Scores>>>()?;
-        let scores = all[0].clone();
-        let named = self.job.data_names.iter().zip(self.validations()).zip(all);
-        let sources = named
-            .filter(|_| !self.mixed_in.is_empty())
-            .map(|((name, validation), scores)| SourceScores {
-                name: name.clone(),
-                val_positions: validation.positions(),
-                scores,
-            });
+        let all = self.validations.score(score)?;
         let step = self.state.steps;
         let positions = self.state.positions();
         let seconds = self.state.seconds;
@@ -229,8 +219,9 @@ impl<'a> RunRecorder<'a> {
             positions,
             seconds,
             loss,
-            scores,
-            sources: sources.collect(),
+            scores: all.main,
+            sources: all.sources,
+            watched: all.watched,
             stage: None,
         };
         let has_leapt = self.job.can_go_back && self.keeper.has_leapt(&record, &self.state, self.first_loss);
@@ -278,7 +269,8 @@ impl<'a> RunRecorder<'a> {
         }
     }
 
-    pub fn checkpoint(&self, trainer: &impl Trainer) -> Result<()> {
+    pub fn checkpoint(&mut self, trainer: &impl Trainer, spent: f64) -> Result<()> {
+        self.state.is_unfinished = !self.is_over(spent);
         let arrays = trainer.state()?;
         if !arrays
             .values()
@@ -360,7 +352,8 @@ impl<'a> RunRecorder<'a> {
             loader_wait: self.state.wait_seconds / self.state.step_seconds.max(1e-9),
             scores: best.map(|best| best.scores.clone()).unwrap_or_default(),
             sources: best.map(|best| best.sources.clone()).unwrap_or_default(),
-            val_positions: self.validation.positions(),
+            watched: best.map(|best| best.watched.clone()).unwrap_or_default(),
+            val_positions: self.validations.main.positions(),
             guessing_log_loss: self.keeper.guessing_loss,
             is_chosen_by_held_out: self.keeper.can_choose,
             kept_step: best.map(|best| best.step),

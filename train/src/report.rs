@@ -3,17 +3,17 @@
 use std::collections::BTreeSet;
 
 use chessmarro_chess::parse_fen;
-use chessmarro_html::{Diagram, Page, count, move_name};
+use chessmarro_html::{Curve, Diagram, Page, count, move_name};
 use shakmaty::Position;
 
-use crate::metrics::Record;
+use crate::metrics::{Record, Scores, SourceScores};
 use crate::sample_positions::SamplePosition;
 use crate::state::RunState;
 
 type Series = (&'static str, fn(&Record) -> Option<f64>);
 
 const RELOAD_SECONDS: u32 = 30;
-const CURVES: [Series; 5] = [
+const CURVES: [Series; 4] = [
     ("Held-out top-1 (%)", |record| {
         record.scores.val_top1.map(|share| 100.0 * share)
     }),
@@ -24,7 +24,6 @@ const CURVES: [Series; 5] = [
     ("Held-out value error (mean square)", |record| {
         record.scores.val_value_mse
     }),
-    ("Training loss", |record| Some(record.loss)),
 ];
 
 pub(crate) fn page(state: &RunState, is_running: bool) -> String {
@@ -56,6 +55,7 @@ pub(crate) fn page(state: &RunState, is_running: bool) -> String {
             top1.unwrap_or_default()
         ));
     }
+    draw_losses(&mut page, state);
     for (title, read) in CURVES {
         let points: Vec<_> = state
             .history
@@ -64,15 +64,14 @@ pub(crate) fn page(state: &RunState, is_running: bool) -> String {
             .collect();
         page.curve(title, "step", &points);
     }
-    let sources = state.history.iter().flat_map(|record| &record.sources);
-    for name in sources.map(|source| &source.name).collect::<BTreeSet<_>>() {
-        let point = |record: &Record| {
-            let source = record.sources.iter().find(|source| source.name == *name)?;
-            Some((record.step as f64, source.scores.val_log_loss?))
-        };
-        let points: Vec<_> = state.history.iter().filter_map(point).collect();
-        page.curve(&format!("Held-out log-loss on {name}"), "step", &points);
-    }
+    let sources = by_name(state, |record| &record.sources, |scores| scores.val_log_loss);
+    page.curves("Held-out log-loss on each source", "step", &sources);
+    let watched = by_name(
+        state,
+        |record| &record.watched,
+        |scores| Some(100.0 * scores.val_top1?),
+    );
+    page.curves("Top-1 (%) on each suite", "step", &watched);
     if !state.history.is_empty() && !state.watched.is_empty() {
         let steps: Vec<_> = state.history.iter().map(|record| count(record.step)).collect();
         page.frames("What it would play, by step", &steps);
@@ -82,6 +81,50 @@ pub(crate) fn page(state: &RunState, is_running: bool) -> String {
     }
     page.listing("Settings", &state.config.to_toml());
     page.finish()
+}
+
+/// The held-out loss is added up as training's is, so that the gap between them shows what is learned by heart.
+fn draw_losses(page: &mut Page, state: &RunState) {
+    let value_weight = state.config.train.value_weight;
+    let curve = |name: &str, read: &dyn Fn(&Record) -> Option<f64>| Curve {
+        name: name.to_owned(),
+        points: state
+            .history
+            .iter()
+            .filter_map(|record| Some((record.step as f64, read(record)?)))
+            .collect(),
+    };
+    let held_out = |Record { scores, .. }: &Record| {
+        let parts = [
+            scores.val_log_loss,
+            scores.val_value_mse.map(|error| value_weight * error),
+        ];
+        parts.into_iter().flatten().reduce(|sum, part| sum + part)
+    };
+    let curves = [
+        curve("training", &|record| Some(record.loss)),
+        curve("held out", &held_out),
+    ];
+    page.curves("Loss, of the policy and the value together", "step", &curves);
+}
+
+fn by_name(
+    state: &RunState,
+    sets: fn(&Record) -> &[SourceScores],
+    read: fn(&Scores) -> Option<f64>,
+) -> Vec<Curve> {
+    let names: BTreeSet<_> = state.history.iter().flat_map(sets).map(|set| &set.name).collect();
+    let curve = |name: &String| {
+        let point = |record: &Record| {
+            let set = sets(record).iter().find(|set| set.name == *name)?;
+            Some((record.step as f64, read(&set.scores)?))
+        };
+        Curve {
+            name: name.clone(),
+            points: state.history.iter().filter_map(point).collect(),
+        }
+    };
+    names.into_iter().map(curve).collect()
 }
 
 fn draw(page: &mut Page, sample: &SamplePosition) {

@@ -192,7 +192,7 @@ fn lead(
         precision: settings.precision,
         training_positions: mix.sources[0].0.training_positions(),
         repeats: mix.sources.iter().map(|(split, _)| split.repeats()).sum(),
-        validation_positions: recorder.validation.positions(),
+        validation_positions: recorder.validations.main.positions(),
         first_step: recorder.state.steps,
     });
 
@@ -253,7 +253,7 @@ fn lead(
             });
         }
         if recorder.is_over(spent) || flow.is_break() || now() - last_saved >= config.checkpoint_seconds {
-            recorder.checkpoint(&trainer)?;
+            recorder.checkpoint(&trainer, spent)?;
             RankCommand::Synchronize.send(ranks)?;
             rank_drift = rank_drift.max(ranks::synchronize(ranks, &mut trainer)?);
             last_saved = now();
@@ -319,6 +319,7 @@ fn follow(setup: &Setup, mut trainer: impl Trainer) -> Result<Summary> {
         loader_wait: 0.0,
         scores: Default::default(),
         sources: Vec::new(),
+        watched: Vec::new(),
         val_positions: 0,
         guessing_log_loss: None,
         is_chosen_by_held_out: false,

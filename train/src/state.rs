@@ -36,6 +36,12 @@ pub(crate) struct RunState {
     pub watched: Vec<SamplePosition>,
     /// The record of the model that is saved as the best.
     pub best: Option<Record>,
+    /// The hash of the positions that it is scored on. An earlier release's run has none.
+    #[serde(default)]
+    pub scored_on: Option<u64>,
+    /// Whether it had steps left to take, as far as its release recorded that.
+    #[serde(default)]
+    pub is_unfinished: bool,
     /// False for a run that an earlier release began. See [`Job::has_earlier_split`](crate::Job).
     #[serde(default)]
     pub leaves_out_repeats: bool,
@@ -61,6 +67,8 @@ impl RunState {
             history: Vec::new(),
             watched,
             best: None,
+            scored_on: None,
+            is_unfinished: true,
             leaves_out_repeats: true,
         }
     }

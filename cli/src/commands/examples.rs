@@ -13,6 +13,8 @@ train games.parquet -o run --resume
 train games.parquet -o run --time 1h --gpus 2
 finetune starter class.pgn -o class
 finetune starter games.parquet -o rated --set rating=1500 --set inputs=moves
+sweep games.parquet -o sweep --time 1m --try learning_rate=0.002,0.004,0.008 --try blocks=1,2
+compare sweep --html sweep.html
 eval run starter --on pre-mate --html scores.html
 eval run --on games.parquet --held-out
 predict starter startpos

@@ -1,6 +1,7 @@
 //! One file for each command.
 
 mod bench;
+mod compare;
 mod completions;
 mod doctor;
 mod encode;
@@ -16,6 +17,7 @@ mod publish;
 mod review;
 mod selfplay;
 mod serve;
+mod sweep;
 mod tournament;
 mod train;
 mod training;
@@ -48,6 +50,10 @@ pub enum Command {
     Train(train::Train),
     /// Teach a trained network a class's games or solutions
     Finetune(train::Finetune),
+    /// Train a network for each combination of some settings, with several seeds
+    Sweep(sweep::Sweep),
+    /// Compare runs: their settings, their curves, and whether one is really the best
+    Compare(compare::Compare),
     /// Score and compare networks on a suite of positions
     Eval(eval::Eval),
     /// Show a network's move, value and policy for a position, or for a file of them
@@ -88,6 +94,7 @@ impl Command {
             Label(_)
                 | Train(_)
                 | Finetune(_)
+                | Sweep(_)
                 | Tournament(_)
                 | Selfplay(_)
                 | Review(_)
@@ -108,6 +115,8 @@ impl Command {
             Command::Label(command) => command.run(console, host),
             Command::Train(command) => training::train(&command, console, host),
             Command::Finetune(command) => training::finetune(&command, console, host),
+            Command::Sweep(command) => command.run(console, host),
+            Command::Compare(command) => command.run(console),
             Command::Eval(command) => command.run(console, host),
             Command::Predict(command) => command.run(console),
             Command::Export(command) => command.run(console),

@@ -55,6 +55,15 @@ pub struct Train {
     /// Also learn from this network's answers
     #[arg(long, value_name = "MODEL")]
     pub(super) teacher: Option<PathBuf>,
+    /// Score on this data, and hold none of DATA out
+    #[arg(long, value_name = "DATA")]
+    pub(super) val: Option<OsString>,
+    /// Score after every so many steps [default: as often as 2% of the time allows]
+    #[arg(long, value_name = "STEPS", value_parser = clap::value_parser!(i64).range(1..))]
+    pub(super) val_every: Option<i64>,
+    /// Also follow the top-1 on this suite, such as pre-mate or puzzles; may be repeated
+    #[arg(long, value_name = "SUITE")]
+    pub(super) watch: Vec<OsString>,
     /// Share each batch among so many of this machine's GPUs; with --device cpu, among processes
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64))]
     pub(super) gpus: Option<u8>,

@@ -1,11 +1,11 @@
 //! A report as one self-contained page.
 
-use chessmarro_html::{Diagram, Page, count, decimal, move_name, percent};
+use chessmarro_html::{Curve, Diagram, Page, count, decimal, move_name, percent};
 use shakmaty::Position;
 
 use super::examples::Example;
 use super::marks::{Bin, Scores};
-use super::report::{EvalReport, ModelScores};
+use super::report::{EvalReport, Group, ModelScores};
 
 type Series = (&'static str, fn(&Scores) -> Option<f64>);
 
@@ -36,6 +36,7 @@ impl EvalReport {
         for verdict in self.verdicts().iter() {
             page.paragraph(&format!("{verdict}."));
         }
+        self.draw_by_rating(&mut page);
         self.draw_trends(&mut page);
         self.draw_examples(&mut page);
         let splits = self.splits(MAX_THEMES, usize::MAX);
@@ -51,6 +52,28 @@ impl EvalReport {
         }
         self.draw_calibration(&mut page);
         page.finish()
+    }
+
+    fn draw_by_rating(&self, page: &mut Page) {
+        /// A band with fewer would be mostly noise.
+        const MIN_POSITIONS: u64 = 100;
+        let point = |group: &Group| {
+            let [lowest, highest] = group
+                .ratings
+                .filter(|_| group.scores.move_positions >= MIN_POSITIONS)?;
+            Some((
+                f64::midpoint(lowest.into(), f64::from(highest) + 1.0),
+                100.0 * group.scores.top1?,
+            ))
+        };
+        let curve = |result: &ModelScores| Curve {
+            name: result.model.clone(),
+            points: result.groups.iter().filter_map(point).collect(),
+        };
+        let curves: Vec<_> = self.results.iter().map(curve).collect();
+        if curves.iter().any(|curve| curve.points.len() > 1) {
+            page.curves("Top-1 (%) by rating", "rating", &curves);
+        }
     }
 
     fn draw_trends(&self, page: &mut Page) {

@@ -1,5 +1,7 @@
 //! A row made ready to score: which moves are right, and which groups it counts in.
 
+use std::num::NonZeroU16;
+
 use chessmarro_chess::encoding::policy_index;
 use chessmarro_chess::{FenText, Observation, Phase, parse_fen};
 use chessmarro_data::Row;
@@ -10,7 +12,6 @@ use shakmaty::{Chess, Position, Role};
 
 use crate::error::{Error, Result};
 
-const RATING_BAND: u16 = 400;
 /// Longer mates are one group.
 const LONG_MATE: u16 = 6;
 
@@ -40,7 +41,8 @@ pub(super) enum Key {
     Unforced,
     Mated,
     Phase(usize),
-    Rating(u16),
+    /// The lowest and the highest.
+    Rating([u16; 2]),
     Theme(String),
 }
 
@@ -56,10 +58,7 @@ impl Key {
                 Split::Phase,
                 ["opening", "middlegame", "endgame"][phase].to_owned(),
             ),
-            Key::Rating(lowest) => (
-                Split::Rating,
-                format!("{lowest}-{}", lowest.saturating_add(RATING_BAND - 1)),
-            ),
+            Key::Rating([lowest, highest]) => (Split::Rating, format!("{lowest}-{highest}")),
             Key::Theme(theme) => (Split::Theme, theme.clone()),
         }
     }
@@ -69,6 +68,7 @@ impl Key {
 pub(super) struct Rules {
     pub is_pre_mate: bool,
     pub mate_depth: u8,
+    pub rating_band: NonZeroU16,
     pub part: usize,
 }
 
@@ -251,9 +251,9 @@ fn groups(row: &Row, mate: Option<&Mate>, rules: Rules, is_game: bool) -> Vec<Ke
             .take(32)
             .collect(),
     );
-    let rating = row
-        .rating
-        .map(|rating| Key::Rating(rating / RATING_BAND * RATING_BAND));
+    let band = rules.rating_band;
+    let lowest = row.rating.map(|rating| rating - rating % band);
+    let rating = lowest.map(|lowest| Key::Rating([lowest, lowest.saturating_add(band.get() - 1)]));
     [Key::Suite(rules.part), Key::Phase(phase)]
         .into_iter()
         .chain(distance)

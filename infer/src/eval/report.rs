@@ -26,6 +26,9 @@ pub struct EvalReport {
     pub mate_depth: u8,
     /// The positions that give only the length of a longer mate, so that no move could be scored.
     pub too_deep: u64,
+    /// Under Maia's protocol, the games that could not be cut where time ran short.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub games_without_clocks: Option<u64>,
     #[serde(skip)]
     pub(super) examples: Examples,
 }
@@ -83,6 +86,9 @@ pub struct Group {
     pub split: Split,
     /// Which of them these are.
     pub name: String,
+    /// Of a band of ratings, the lowest and the highest.
+    #[serde(skip)]
+    pub(super) ratings: Option<[u16; 2]>,
     #[serde(flatten)]
     pub scores: Scores,
 }

@@ -171,6 +171,11 @@ impl Scoreboard {
                 Group {
                     split,
                     name,
+                    ratings: if let Key::Rating(ratings) = *key {
+                        Some(ratings)
+                    } else {
+                        None
+                    },
                     scores: marks[number].scores(),
                 }
             });
@@ -231,6 +236,7 @@ impl Scoreboard {
             filters,
             mate_depth,
             too_deep: self.too_deep,
+            games_without_clocks: None,
             examples: self.examples,
         }
     }

@@ -1,16 +1,22 @@
 //! The positions to score on.
 
 use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Write;
+use std::num::NonZeroU16;
 use std::ops::ControlFlow;
+use std::path::Path;
 
 use chessmarro_data::loader::HeldOut;
 use chessmarro_data::loader::repeats::{Positions, is_opening, position_hash, with_their_games};
 use chessmarro_data::{Dataset, Input, Row, prepare};
 use chessmarro_html::move_name;
-use chessmarro_io::Progress;
+use chessmarro_io::{AtPath, Progress};
 use rayon::prelude::*;
 
 use super::contestant::Contestant;
+use super::positions;
+use super::protocol::{MAIA_IN_WORDS, MaiaProtocol};
 use super::question::{Key, Question, Rules};
 use super::report::EvalReport;
 use super::scoreboard::Scoreboard;
@@ -19,6 +25,8 @@ use crate::error::{Error, Result};
 const BATCH_SIZE: usize = 1_024;
 /// The longest mate that is proved, unless the caller says.
 pub const USUAL_MATE_DEPTH: u8 = 3;
+/// The width of the groups by rating, likewise.
+pub const USUAL_RATING_BAND: NonZeroU16 = NonZeroU16::new(400).expect("it is above 0");
 /// The winner's moves that are taken from each of the classics, unless the user says.
 const LAST_MOVES: u16 = 3;
 
@@ -90,6 +98,8 @@ pub struct Suite {
     /// These are left out, and so are the games that they are of.
     pub(super) trained_on: Positions,
     mate_depth: u8,
+    pub rating_band: NonZeroU16,
+    follows_maia: bool,
 }
 
 impl Default for Suite {
@@ -100,6 +110,8 @@ impl Default for Suite {
             held_out: Vec::new(),
             trained_on: Positions::default(),
             mate_depth: USUAL_MATE_DEPTH,
+            rating_band: USUAL_RATING_BAND,
+            follows_maia: false,
         }
     }
 }
@@ -166,6 +178,12 @@ impl Suite {
         self.held_out.push(held_out);
     }
 
+    /// Scores only the positions that the Maia papers do.
+    pub fn follow_maias_protocol(&mut self) {
+        self.filters.insert(MAIA_IN_WORDS.to_owned());
+        self.follows_maia = true;
+    }
+
     /// Proves mates of up to so many moves, instead of three. At 0 only the data's own answers count.
     pub fn with_mate_depth(self, mate_depth: u8) -> Self {
         Suite {
@@ -182,8 +200,13 @@ impl Suite {
         positions.sum()
     }
 
-    /// Hands `visit` each batch of wanted rows, its part's number, and the rows gone by before it.
-    pub(super) fn scan(&self, mut visit: impl FnMut(&[Row], usize, u64) -> Result<()>) -> Result<()> {
+    /// Hands `visit` each batch of wanted rows, its part's number, and the rows gone by before it. Under Maia's
+    /// protocol, it returns the number of games that have no clocks.
+    pub(super) fn scan(
+        &self,
+        mut visit: impl FnMut(&[Row], usize, u64) -> Result<()>,
+    ) -> Result<Option<u64>> {
+        let mut protocol = self.follows_maia.then(MaiaProtocol::default);
         let mut passed = 0;
         for (number, part) in self.parts.iter().enumerate() {
             let groups: Box<dyn Iterator<Item = _>> = match &part.rows {
@@ -195,6 +218,9 @@ impl Suite {
                 let all = rows.len();
                 rows.retain(|row| self.held_out.iter().all(|held_out| held_out.holds_row(row)));
                 self.remove_trained_on(&mut rows);
+                if let Some(protocol) = &mut protocol {
+                    rows.retain(|row| protocol.keeps(row, number));
+                }
                 passed += (all - rows.len()) as u64;
                 for rows in rows.chunks(BATCH_SIZE) {
                     visit(rows, number, passed)?;
@@ -202,7 +228,7 @@ impl Suite {
                 }
             }
         }
-        Ok(())
+        Ok(protocol.map(|protocol| protocol.games_without_clocks()))
     }
 
     fn remove_trained_on(&self, rows: &mut Vec<Row>) {
@@ -221,6 +247,7 @@ impl Suite {
         let rules = Rules {
             is_pre_mate: self.parts[part].is_pre_mate,
             mate_depth: self.mate_depth,
+            rating_band: self.rating_band,
             part,
         };
         rows.par_iter()
@@ -263,10 +290,25 @@ impl Suite {
         contestants: &[Contestant],
         progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<EvalReport> {
+        self.score_listing(contestants, None, progress)
+    }
+
+    /// Likewise, and writes a row of CSV for each position and contestant to a file, which errors call by its path.
+    pub fn score_listing(
+        &self,
+        contestants: &[Contestant],
+        listing: Option<(&File, &Path)>,
+        progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,
+    ) -> Result<EvalReport> {
+        let list = |rows: &dyn Fn() -> Vec<u8>| match listing {
+            Some((mut file, path)) => file.write_all(&rows()).at(path),
+            None => Ok(()),
+        };
+        list(&positions::header)?;
         let mut scoreboard = Scoreboard::new(contestants.len());
         let total = self.positions();
         let mut scored = 0;
-        self.scan(|rows, part, passed| {
+        let games_without_clocks = self.scan(|rows, part, passed| {
             let questions = self.questions(rows, part)?;
             let mut replies = Vec::new();
             for (place, contestant) in contestants.iter().enumerate() {
@@ -283,23 +325,25 @@ impl Suite {
                     },
                 })?);
             }
+            list(&|| positions::rows(&self.parts[part].name, &questions, contestants, &replies))?;
             scoreboard.add(&questions, contestants, &replies);
             scored += questions.len() as u64;
             Ok(())
         })?;
         if scored == 0 {
-            return Err(Error::NothingToScore(if self.held_out.is_empty() {
+            return Err(Error::NothingToScore(if self.follows_maia {
+                "the protocol keeps no position: it takes games from ply 10, while both players have 30 seconds"
+            } else if self.held_out.is_empty() {
                 "no position has a move or a value to score against; `chessmarro label` adds them"
             } else {
                 "none of these games was held out by the training of every model; give more games, or fewer models"
             }));
         }
         let names: Vec<_> = self.parts.iter().map(|part| part.name.clone()).collect();
-        Ok(scoreboard.finish(
-            contestants,
-            names,
-            self.filters.iter().cloned().collect(),
-            self.mate_depth,
-        ))
+        let filters = self.filters.iter().cloned().collect();
+        Ok(EvalReport {
+            games_without_clocks,
+            ..scoreboard.finish(contestants, names, filters, self.mate_depth)
+        })
     }
 }

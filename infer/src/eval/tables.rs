@@ -66,6 +66,50 @@ impl Table {
         });
         Table([header].into_iter().chain(rows).collect())
     }
+
+    /// Its rows, in which `escape` has replaced each character.
+    fn escaped(&self, escape: fn(char) -> String) -> impl Iterator<Item = Vec<String>> {
+        let cell = move |cell: &String| cell.replace(char::is_control, " ").chars().map(escape).collect();
+        self.0.iter().map(move |row| row.iter().map(cell).collect())
+    }
+
+    pub fn to_markdown(&self) -> String {
+        let escape = |c: char| {
+            if "\\`*_[]<>|&~$".contains(c) {
+                format!("\\{c}")
+            } else {
+                c.to_string()
+            }
+        };
+        let mut lines: Vec<_> = self
+            .escaped(escape)
+            .map(|row| format!("| {} |\n", row.join(" | ")))
+            .collect();
+        lines.insert(1, format!("|---|{}\n", "--:|".repeat(self.0[0].len() - 1)));
+        lines.concat()
+    }
+
+    pub fn to_latex(&self) -> String {
+        let escape = |c| match c {
+            '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{c}"),
+            '\\' => "\\textbackslash{}".to_owned(),
+            '~' | '^' => format!("\\{c}{{}}"),
+            '<' | '>' | '|' => format!("${c}$"),
+            '[' | '*' => format!("{{{c}}}"),
+            '±' => "$\\pm$".to_owned(),
+            _ => c.to_string(),
+        };
+        let mut lines: Vec<_> = self
+            .escaped(escape)
+            .map(|row| format!("{} \\\\\n", row.join(" & ")))
+            .collect();
+        lines.insert(1, "\\hline\n".to_owned());
+        let columns = "r".repeat(self.0[0].len() - 1);
+        format!(
+            "\\begin{{tabular}}{{l{columns}}}\n{}\\end{{tabular}}\n",
+            lines.concat()
+        )
+    }
 }
 
 impl EvalReport {
@@ -101,6 +145,7 @@ impl EvalReport {
             .filter(|&variance| variance > 0.0);
         let notes = [
             Some(format!("Scored on {}: {kept}.", self.suites.join(", ")).replace(char::is_control, " ")),
+            self.games_without_clocks.filter(|&games| games > 0).map(|games| format!("{} games have no clocks, and are not cut.", count(games))),
             variance.map(|variance| format!("Always giving the average value would have an error of {variance:.3}.")),
             scores().any(|scores| scores.value_calibration_error.is_some()).then(|| {
                 "Calibration is the gap between the value that a network gives and the true average in such positions. \

@@ -7,14 +7,16 @@
 //! assert!(page.finish().contains("1,200"));
 //! ```
 
+mod bars;
 mod board;
-mod chart;
+mod curves;
 mod diagram;
 mod numbers;
 mod page;
 mod replay;
 
 pub use board::board_svg;
+pub use curves::Curve;
 pub use diagram::{Diagram, move_name};
 pub use numbers::{count, decimal, percent};
 pub use page::Page;

@@ -82,6 +82,10 @@ pub struct TrainConfig {
     pub replay: f64,
     #[serde(default)]
     pub lookahead_share: f64,
+    #[serde(default)]
+    pub held_out_share: f64,
+    #[serde(default)]
+    pub validation_steps: u64,
     pub validation_positions: NonZeroUsize,
     pub checkpoint_seconds: f64,
     #[serde(default)]
@@ -196,8 +200,13 @@ impl Config {
     }
 
     /// Every setting, as a file that [`resolve`](Self::resolve) reads back.
-    pub(crate) fn to_toml(&self) -> String {
+    pub fn to_toml(&self) -> String {
         toml::to_string(self).expect("resolved from TOML")
+    }
+
+    /// Every setting, by its full key.
+    pub(crate) fn settings(&self) -> Vec<(String, toml::Value)> {
+        flatten(Table::try_from(self).expect("resolved from TOML"))
     }
 
     fn check(&self) -> Result<()> {
@@ -211,6 +220,7 @@ impl Config {
             ("train.teacher_weight", train.teacher_weight, 0.0, 1.0),
             ("train.context_dropout", train.context_dropout, 0.0, 1.0),
             ("train.lookahead_share", train.lookahead_share, 0.0, 0.5),
+            ("train.held_out_share", train.held_out_share, 0.0, 0.5),
             ("train.replay", train.replay, 0.0, 1e3),
             (
                 "train.validation_positions",

@@ -22,7 +22,7 @@ use self::scoring::ScoredSets;
 pub use self::strength::Strength;
 use crate::backend::first_stage;
 use crate::config::Config;
-use crate::division::{divide, held_out_of, usual_held_out};
+use crate::division::{chosen_held_out, divide, held_out_of, usual_held_out};
 use crate::error::{Error, Result};
 use crate::folder::CONFIG_FILE;
 use crate::frozen::Frozen;
@@ -179,8 +179,11 @@ pub fn finetune(
 }
 
 fn held_out_for(job: &Job, parent: &Model) -> Result<HeldOut> {
+    if let Some(chosen) = chosen_held_out(job) {
+        return Ok(chosen);
+    }
     // Each of so few positions is one that the teacher wants learned.
-    if job.dataset.positions() < MIN_TO_JUDGE || job.config.train.train_on_all {
+    if job.dataset.positions() < MIN_TO_JUDGE {
         return Ok(HeldOut::default());
     }
     if job.has_earlier_split {

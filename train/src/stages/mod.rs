@@ -11,8 +11,9 @@ use chessmarro_data::Dataset;
 use chessmarro_data::loader::{HeldOut, Split, SplitOptions};
 use chessmarro_model::{MODEL_FILE, Model};
 pub use results::RecipeSummary;
+pub(crate) use results::joined_state;
 
-use crate::division::usual_held_out;
+use crate::division::{usual_held_out, validation_source};
 use crate::error::{Error, Result};
 use crate::folder::{RunFolder, checkpoint_in, stage_folder};
 use crate::job::{Event, Job, Start};
@@ -157,7 +158,8 @@ impl Division {
             .enumerate()
             .filter(|(place, _)| !places.contains(place));
         let all = job.datasets().chain(others.map(|(_, (_, dataset))| dataset));
-        let sources: Vec<_> = all.map(|dataset| (dataset, self.held_out.clone())).collect();
+        let mut sources: Vec<_> = all.map(|dataset| (dataset, self.held_out.clone())).collect();
+        sources.extend(validation_source(job));
         let options = SplitOptions {
             has_teacher: job.is_taught()?,
             keeps_repeats: false,

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::StageJob;
 use crate::error::Result;
-use crate::folder::{RunFolder, checkpoint_in};
+use crate::folder::{RunFolder, state_in};
 use crate::job::Summary;
 use crate::metrics::Record;
 use crate::state::RunState;
@@ -45,7 +45,7 @@ pub(super) fn write(mut folder: RunFolder, stages: &[StageJob], runs: &[PathBuf]
     let jobs = || stages[first..].iter().map(|stage| &stage.job);
     let paths: BTreeSet<_> = jobs().flat_map(|job| job.data_paths.clone()).collect();
     Sources::write(folder.path(), &Vec::from_iter(paths), None)?;
-    if let Some(state) = joined_state(runs)? {
+    if let Some(state) = joined_state(runs) {
         folder.write_history(&state, false)?;
     }
     folder.write_model(&joined_model(&runs[first..])?)?;
@@ -71,10 +71,10 @@ fn joined_model(runs: &[PathBuf]) -> Result<Model> {
 }
 
 /// The last stage's state, with every stage's validations, each counted on from the one before.
-fn joined_state(runs: &[PathBuf]) -> Result<Option<RunState>> {
+pub(crate) fn joined_state(runs: &[PathBuf]) -> Option<RunState> {
     let mut joined: Option<RunState> = None;
     for (number, run) in (1..).zip(runs) {
-        let Some(mut state) = checkpoint_in(run)?.map(|checkpoint| checkpoint.state) else {
+        let Some(mut state) = state_in(run) else {
             continue;
         };
         let mut history = joined
@@ -99,5 +99,5 @@ fn joined_state(runs: &[PathBuf]) -> Result<Option<RunState>> {
         state.watched.clear();
         joined = Some(state);
     }
-    Ok(joined)
+    joined
 }

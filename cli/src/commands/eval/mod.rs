@@ -3,12 +3,12 @@
 mod training_data;
 
 use std::ffi::OsString;
-use std::num::NonZeroU64;
-use std::path::PathBuf;
+use std::num::{NonZeroU16, NonZeroU64};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use chessmarro_data::Input;
-use chessmarro_infer::eval::{Contestant, EvalReport, Suite, USUAL_MATE_DEPTH};
+use chessmarro_infer::eval::{Contestant, EvalReport, Suite, Table, USUAL_MATE_DEPTH, USUAL_RATING_BAND};
 use chessmarro_io::AtomicFile;
 use chessmarro_io::IfExists;
 use chessmarro_model::{MODEL_FILE, Provenance, snapshots};
@@ -16,7 +16,7 @@ use chessmarro_network::Precision;
 use chessmarro_play::label::Budget;
 use chessmarro_play::tournament::models_in;
 use chessmarro_play::{EngineKind, Evaluator, Searcher, Style, names_classic};
-use clap::Args;
+use clap::{Args, ValueEnum};
 
 use crate::console::Console;
 use crate::data::{Data, Force, Reading};
@@ -47,6 +47,12 @@ pub struct Eval {
     /// Score only the games that the models' training held out
     #[arg(long)]
     held_out: bool,
+    /// Score only the positions that a paper does
+    #[arg(long, ignore_case = true)]
+    protocol: Option<Protocol>,
+    /// Group the positions by bands of so many rating points
+    #[arg(long, value_name = "N", default_value_t = USUAL_RATING_BAND)]
+    rating_band: NonZeroU16,
     /// Score each run's models from along the way, to show its trend
     #[arg(long)]
     checkpoints: bool,
@@ -64,6 +70,12 @@ pub struct Eval {
     /// Write every score, for every group, to this file
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
+    /// Write a row of CSV for each position and model
+    #[arg(long, value_name = "FILE")]
+    positions: Option<PathBuf>,
+    /// Write the leaderboard as a .md or a .tex table
+    #[arg(long, value_name = "FILE")]
+    table: Option<PathBuf>,
     /// Write a page with the leaderboard, trends and diagrams
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -75,6 +87,21 @@ pub struct Eval {
     reading: Reading,
     #[command(flatten)]
     loading: Loading,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Protocol {
+    /// Leave out the first ten plies, and cut a game where a player has under 30 seconds
+    Maia,
+}
+
+/// How a table is written, by its file's name.
+fn table_format(path: &Path) -> Result<fn(&Table) -> String> {
+    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("md") => Ok(Table::to_markdown),
+        Some("tex") => Ok(Table::to_latex),
+        _ => anyhow::bail!("{}: the name of --table must end in .md or .tex", path.display()),
+    }
 }
 
 /// A model to score, and the run and step that it is a snapshot of.
@@ -100,7 +127,10 @@ impl Eval {
         self.csv
             .iter()
             .chain(&self.html)
+            .chain(&self.positions)
+            .chain(&self.table)
             .try_for_each(|path| if_exists.check(path))?;
+        let table_format = self.table.as_deref().map(table_format).transpose()?;
         let entries = self.entries()?;
         let mut loader = self.running.loader(console)?;
         // Whoever scores int8 wants its own answers, though large batches are faster in fp32.
@@ -142,10 +172,20 @@ impl Eval {
             .then(|| trainings.keep_held_out(&mut suite, console))
             .transpose()?;
         let mut overlaps = trainings.overlaps(&suite, console)?;
-        let mut report = loop {
+        let (mut report, listing) = loop {
             anyhow::ensure!(!contestants.is_empty(), "none of the models can be run");
             let bar = console.bar("scoring");
-            match suite.score(&contestants, &mut |progress| bar.follow(progress)) {
+            let listing = self
+                .positions
+                .as_deref()
+                .map(|path| AtomicFile::create(path, if_exists))
+                .transpose()?;
+            let file = listing.as_ref().map(AtomicFile::handle).transpose()?;
+            match suite.score_listing(
+                &contestants,
+                file.as_ref().zip(self.positions.as_deref()),
+                &mut |progress| bar.follow(progress),
+            ) {
                 Err(chessmarro_infer::Error::Contestant { place, cause, .. })
                     if models.get(place).is_some_and(|(entry, _)| entry.is_from_folder) =>
                 {
@@ -154,7 +194,7 @@ impl Eval {
                     overlaps.remove(place);
                     warnings.push(leave_out(&models.remove(place).0.path, &(*cause).into(), console));
                 }
-                report => break report?,
+                report => break (report?, listing),
             }
         };
         for (result, overlap) in report.results.iter_mut().zip(overlaps) {
@@ -171,7 +211,10 @@ impl Eval {
         }
         let csv = self.csv.iter().map(|path| (path, report.to_csv()));
         let html = self.html.iter().map(|path| (path, report.to_html().into_bytes()));
-        AtomicFile::write_together(csv.chain(html), if_exists)?;
+        let table = self.table.iter().zip(table_format);
+        let table = table.map(|(path, format)| (path, format(&report.leaderboard()).into_bytes()));
+        AtomicFile::write_together(csv.chain(html).chain(table), if_exists)?;
+        listing.map(AtomicFile::commit).transpose()?;
         let mut json = serde_json::to_value(&report)?;
         json["warnings"] = warnings.into();
         json["nodes"] = self.nodes.max(1).into();
@@ -269,6 +312,10 @@ impl Eval {
     /// The suite, and the data that must outlive it.
     fn suite(&self, console: &Console) -> Result<(Suite, Vec<Data>)> {
         let mut suite = Suite::new().with_mate_depth(self.mate_depth);
+        suite.rating_band = self.rating_band;
+        if let Some(Protocol::Maia) = self.protocol {
+            suite.follow_maias_protocol();
+        }
         let mut opened = Vec::new();
         for argument in &self.suites {
             suite = match super::built_in_suite(argument) {

@@ -11,9 +11,10 @@ use chessmarro_torch_client::{Device, DeviceChoice, ProcessGroup};
 use chessmarro_train::{Backend, CONFIG_FILE, Config, Job, Start};
 
 use crate::Host;
+use crate::commands::built_in_suite;
 use crate::commands::train::Train;
 use crate::console::Console;
-use crate::data::Data;
+use crate::data::{Data, Reading};
 use crate::kept_networks::{FOLDER, KeptNetworks};
 use crate::models::Loading;
 use crate::running::announce;
@@ -33,14 +34,27 @@ impl Train {
         }
     }
 
-    /// `--set` and `--seed`.
-    pub(super) fn keys(&self) -> Vec<String> {
+    pub(in crate::commands) fn device_choice(&self) -> Result<DeviceChoice> {
+        Ok(device_for(asked_backend(self.backend, None)?, self.on.device))
+    }
+
+    /// `--set`, `--seed` and `--val-every`.
+    pub(in crate::commands) fn keys(&self) -> Vec<String> {
         let seed = self.seed.map(|seed| format!("train.seed={seed}"));
-        self.settings.set.iter().cloned().chain(seed).collect()
+        let interval = self
+            .val_every
+            .map(|steps| format!("train.validation_steps={steps}"));
+        self.settings
+            .set
+            .iter()
+            .cloned()
+            .chain(seed)
+            .chain(interval)
+            .collect()
     }
 
     /// `--steps`, `--epochs` and `--time`, likewise as settings.
-    pub(super) fn length(&self) -> Vec<String> {
+    pub(in crate::commands) fn length(&self) -> Vec<String> {
         let flags = [
             self.steps.map(|steps| format!("train.steps={steps}")),
             self.epochs.map(|epochs| format!("train.epochs={epochs:?}")),
@@ -92,6 +106,8 @@ pub(super) struct Opener<'a> {
     backend: Backend,
     /// By their arguments. A recipe's stages read each only once.
     opened: Vec<(Vec<OsString>, Data)>,
+    /// Those of `--val` and `--watch`, which no selection applies to.
+    suites: Vec<(OsString, Data)>,
 }
 
 impl<'a> Opener<'a> {
@@ -102,10 +118,11 @@ impl<'a> Opener<'a> {
         host: &dyn Host,
     ) -> Result<Self> {
         let backend = asked_backend(command.backend, None)?;
-        let (group, device) = join_ranks(command, device_for(backend, command.on.device), console, host)?;
+        let (group, device) = join_ranks(command, command.device_choice()?, console, host)?;
         Ok(Opener {
             backend: Backend::choose(backend, &device)?,
             opened: Vec::new(),
+            suites: Vec::new(),
             command,
             kept,
             console,
@@ -185,6 +202,17 @@ impl<'a> Opener<'a> {
         Ok(self.opened.push_mut((arguments.to_vec(), data)).1.dataset.clone())
     }
 
+    fn suite(&mut self, argument: &OsString) -> Result<Dataset> {
+        if let Some((_, data)) = self.suites.iter().find(|(known, _)| known == argument) {
+            return Ok(data.dataset.clone());
+        }
+        let data = match built_in_suite(argument) {
+            Some(suite) => Reading::default().open_built_in(suite, self.console)?,
+            None => Reading::default().open(std::slice::from_ref(argument), self.console)?,
+        };
+        Ok(self.suites.push_mut((argument.clone(), data)).1.dataset.clone())
+    }
+
     /// With no `weights`, the data is joined.
     pub fn job(&mut self, config: Config, data: &[OsString], weights: &[f64]) -> Result<Job> {
         let parts = data.chunks(if weights.is_empty() { data.len() } else { 1 });
@@ -201,6 +229,11 @@ impl<'a> Opener<'a> {
             .collect();
         job.data_names = data.iter().map(|argument| Input::public_name(argument)).collect();
         job.data_paths = data.iter().map(Into::into).collect();
+        let command = self.command;
+        job.validation = command.val.as_ref().map(|data| self.suite(data)).transpose()?;
+        for suite in &command.watch {
+            job.watched.push((Input::public_name(suite), self.suite(suite)?));
+        }
         job.backend = Some(self.backend);
         job.start = self.command.start();
         job.ranks = self.group.clone();

@@ -202,9 +202,10 @@ fn show(event: &Event, job: &Job, bar: &Bar) {
             );
         }
         Event::Scored(record) if record.scores != Scores::default() => bar.say(format_args!(
-            "step {}: {}",
+            "step {}: {}{}",
             count(record.step),
-            scores_text(&record.scores)
+            scores_text(&record.scores),
+            String::from_iter(record.watched.iter().map(|suite| format!("; {} {}", suite.name, percent(suite.scores.val_top1))))
         )),
         _ => {}
     }
