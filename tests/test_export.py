@@ -88,7 +88,7 @@ def test_a_finished_game_has_no_move(chessmarro, run):
 
 def test_damaged_foreign_and_newer_models_are_clear_errors(chessmarro, run, dataset):
     whole = (run / "model.safetensors").read_bytes()
-    newer = whole.replace(b'\\"version\\":1', b'\\"version\\":9')
+    newer = whole.replace(b'\\"version\\":3', b'\\"version\\":9')
     assert newer != whole
     for content, cause in [
         (whole[:-99], "cut short"),
@@ -171,6 +171,6 @@ def test_a_changed_export_runs_as_it_now_is_and_a_broken_one_is_refused(chessmar
         assert ("has changed since" in chessmarro.messages) == (content is edited)
     for content, cause in [
         (whole[:-999], "cut short"),
-        (whole.replace(b'"version":1', b'"version":9'), "newer"),
+        (whole.replace(b'"version":3', b'"version":9'), "newer"),
     ]:
         assert cause in chessmarro.fails("predict", chessmarro.write("b.onnx", content), START)

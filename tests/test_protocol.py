@@ -12,7 +12,9 @@ def games_with_clocks(count):
     """Random games, in which a clock can fall under 30 seconds and rise again. Every third has no clocks."""
     draw = random.Random(1)
     for number in range(count):
-        game = chess.pgn.Game({"Result": "1-0", "TimeControl": "60+5", "WhiteElo": "1549", "BlackElo": "1550"})
+        game = chess.pgn.Game(
+            {"Result": "1-0", "TimeControl": "60+5", "WhiteElo": "1549", "BlackElo": "1550"}
+        )
         node, board, clocks = game, chess.Board(), [60, 60]
         while board.ply() < 40 and not board.is_game_over():
             node = node.add_variation(draw.choice(list(board.legal_moves)))

@@ -48,6 +48,7 @@ def test_a_recipe_that_is_killed_in_each_stage_ends_with_the_same_bytes(chessmar
     assert [source["name"] for source in done["stages"][1]["sources"]] == [dataset.name, "engine.pgn.zst"]
     records = [json.loads(line) for line in (whole / "metrics.jsonl").read_text().splitlines()]
     assert (records[-1]["stage"], records[-1]["step"]) == (3, 260)
+    assert chessmarro("inspect", "whole")["run"]["history"] == records
     made = provenance(whole)
     assert (made["steps"], made["parent"], made["data"]) == (260, None, [dataset.name, "engine.pgn.zst"])
     assert [ancestor["relation"] for ancestor in made["ancestors"]] == ["teacher"]
@@ -139,7 +140,10 @@ def test_forcing_a_recipe_keeps_the_old_run_until_the_end_and_the_users_files_fo
 
 
 def test_a_setting_that_a_stage_cannot_follow_is_refused(chessmarro, dataset):
-    for second, message in ("steps = 2\ntrain_on_all = true", "hold out the same"), ("steps = 0", "no length"):
+    for second, message in (
+        ("steps = 2\ntrain_on_all = true", "hold out the same"),
+        ("steps = 0", "no length"),
+    ):
         said = chessmarro.fails(*recipe(chessmarro, "steps = 2", second), dataset, "-o", "run")
         assert message in said and "stage 2" in said
     command = recipe(chessmarro, f'steps = 2\ndata = "{dataset}"')

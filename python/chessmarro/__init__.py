@@ -9,7 +9,21 @@
 
 from ._batches import Batch, Batches, BatchInContext
 from ._gpu import set_up_gpu
-from ._jobs import compare, eval, export, finetune, prepare, profile, publish, review, run, sample, sweep, tournament, train
+from ._jobs import (
+    compare,
+    eval,
+    export,
+    finetune,
+    prepare,
+    profile,
+    publish,
+    review,
+    run,
+    sample,
+    sweep,
+    tournament,
+    train,
+)
 from ._model import Model, Prediction, load
 from ._native import VERSION as __version__
 from ._native import Error

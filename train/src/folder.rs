@@ -43,11 +43,14 @@ const FILES: [&str; 7] = [
     CHECKPOINT_FILE,
 ];
 
-/// Whether a run has begun in this folder.
+/// Whether a run, or a recipe's first stage, has begun in this folder.
 pub fn is_run(folder: &Path) -> bool {
-    [CHECKPOINT_FILE, STARTING_FILE]
-        .into_iter()
-        .any(|name| folder.join(name).is_file())
+    let has_begun = |folder: &Path| {
+        [CHECKPOINT_FILE, STARTING_FILE]
+            .iter()
+            .any(|name| folder.join(name).is_file())
+    };
+    has_begun(folder) || folder.join(RECIPE_FILE).is_file() && has_begun(&stage_folder(folder, 1))
 }
 
 /// The files that a run writes in its folder, apart from its own snapshots.
@@ -59,6 +62,12 @@ pub fn run_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
 /// Stages are counted from 1.
 pub(crate) fn stage_folder(home: &Path, number: usize) -> PathBuf {
     home.join(format!("stage-{number}"))
+}
+
+/// Those of a recipe's stages that have begun.
+pub(crate) fn stage_folders(home: &Path) -> Vec<PathBuf> {
+    let stages = (1..).map(|number| stage_folder(home, number));
+    stages.take_while(|stage| is_run(stage)).collect()
 }
 
 /// What a recipe's stages may have written, named from `home`. Anything else in their folders is the user's.

@@ -6,9 +6,10 @@ use serde::Serialize;
 
 use crate::config::Config;
 use crate::error::Result;
-use crate::folder::checkpoint_in;
+use crate::folder::{RECIPE_FILE, checkpoint_in, stage_folders};
 use crate::job::Start;
 use crate::metrics::Record;
+use crate::stages::joined_state;
 
 /// How far a run had come at its last checkpoint.
 #[derive(Clone, Debug, Serialize)]
@@ -29,7 +30,11 @@ impl RunOverview {
     /// # Errors
     /// When the checkpoint cannot be read.
     pub fn of(folder: &Path) -> Result<Option<Self>> {
-        let checkpoint = checkpoint_in(&Start::Resume.working_folder(folder))?;
+        let folder = Start::Resume.working_folder(folder);
+        if folder.join(RECIPE_FILE).is_file() {
+            return Ok(Self::of_recipe(&folder));
+        }
+        let checkpoint = checkpoint_in(&folder)?;
         Ok(checkpoint.map(|checkpoint| {
             let state = checkpoint.state;
             RunOverview {
@@ -41,5 +46,19 @@ impl RunOverview {
                 history: state.history,
             }
         }))
+    }
+
+    /// At its last validation, with the settings and the speed of that stage.
+    fn of_recipe(folder: &Path) -> Option<Self> {
+        let state = joined_state(&stage_folders(folder))?;
+        let last = state.history.last()?;
+        Some(RunOverview {
+            steps: last.step,
+            positions: last.positions,
+            seconds: last.seconds,
+            positions_per_second: state.positions_per_second(),
+            config: state.config,
+            history: state.history,
+        })
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
-use crate::folder::{RECIPE_FILE, stage_folder, state_in};
+use crate::folder::{RECIPE_FILE, stage_folders, state_in};
 use crate::stages::joined_state;
 use crate::state::RunState;
 
@@ -55,10 +55,7 @@ impl Run {
 
     /// Its keys begin with their stages.
     fn of_recipe(folder: &Path) -> Option<(BTreeMap<String, Value>, RunState)> {
-        let stages: Vec<_> = (1..)
-            .map(|number| stage_folder(folder, number))
-            .take_while(|stage| stage.is_dir())
-            .collect();
+        let stages = stage_folders(folder);
         let mut settings = BTreeMap::new();
         for (number, stage) in (1..).zip(stages.iter().filter_map(|stage| state_in(stage))) {
             // What a later stage starts from differs with the seed.

@@ -293,7 +293,7 @@ impl Eval {
             let kept = snapshots::of(run);
             anyhow::ensure!(
                 !kept.is_empty(),
-                "{} has no checkpoints to score; train with train.snapshots above 0",
+                "{} has no checkpoints to score; train with train.snapshots above 0, or name one of a recipe's stages",
                 path.display()
             );
             entries.extend(kept.into_iter().map(|(step, path)| Entry {

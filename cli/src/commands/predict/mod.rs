@@ -76,6 +76,10 @@ impl Predict {
         let mut loader = self.running.loader(console)?;
         let style = self.playing.style();
         let name = Input::public_name(self.model.as_os_str());
+        anyhow::ensure!(
+            !(style.lookahead && names_classic(&self.model)),
+            "--lookahead is for networks; classic searches by itself"
+        );
         let needs_search = self.nodes > Some(1) || style.level.is_some() || names_classic(&self.model);
         if needs_search || style.sampling.temperature() > 0.0 {
             loader.options.is_repeatable = game.is_none();

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use anyhow::Result;
 use chessmarro_html::{count, decimal};
-use chessmarro_train::{Event, Job, Scores, Start, Summary};
+use chessmarro_train::{Event, Job, Scores, Summary};
 use serde::Serialize;
 
 use crate::console::{Bar, Console, percent, time_left};
@@ -23,7 +23,7 @@ pub(super) fn follow<T>(
         if matches!(event, Event::Started { .. }) && job.leads() {
             kept.save(console);
         }
-        show(&event, job, &bar);
+        show(&event, &bar);
         console.flow()
     })
 }
@@ -121,7 +121,7 @@ fn remarks_on(summary: &Summary, planned_epochs: f64) -> Vec<String> {
     remarks
 }
 
-fn show(event: &Event, job: &Job, bar: &Bar) {
+fn show(event: &Event, bar: &Bar) {
     match *event {
         Event::Preparing { task, done, .. } => bar.show(done, task.to_owned()),
         Event::Stage { number, of } => bar.say(format_args!("stage {number} of {of}")),
@@ -181,7 +181,7 @@ fn show(event: &Event, job: &Job, bar: &Bar) {
                     "warning: there is too little labelled data to hold any out, so nothing measures how well it generalises",
                 );
             }
-            if job.start == Start::Resume {
+            if first_step > 0 {
                 bar.say(format_args!("resuming from step {}", count(first_step)));
             }
         }
