@@ -59,6 +59,7 @@ LONG = [
     ideas.recipes,
     context.inputs,
     starter.moves,
+    starter.protocol,
     starter.puzzles,
     finetuning.finetune,
     finetuning.players,

@@ -1,12 +1,14 @@
 """`starter` beside Maia and `starter-2`, on games and puzzles that no stage of its training saw."""
 
 import os
+import subprocess
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from .data import Setting
+from .program import CHESSMARRO
 
 RECENT = "games/lichess-recent.pgn.zst"
 #: Each Maia network is scored on the moves of players within so many points of its rating.
@@ -57,6 +59,15 @@ def _plain_export(setting: Setting, name: str) -> Path:
     file = setting.folder / f"{name}-export.onnx"
     setting.chessmarro("export", name, "-o", file, "--force")
     return file
+
+
+def protocol(setting: Setting) -> None:
+    """Every network on every band of ratings, with the positions that the Maia papers would keep."""
+    maias = [data_folder() / f"networks/maia-{rating}.pb.gz" for rating in MAIA_RATINGS]
+    suite = setting.folder / "suite.parquet"
+    held_out(setting, RECENT).to_parquet(suite, index=False)
+    flags = "--on", suite, "--no-overlap", "--protocol", "maia"
+    subprocess.run([CHESSMARRO, "eval", "starter", *maias, *flags], check=True)
 
 
 def moves(setting: Setting) -> None:

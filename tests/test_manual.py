@@ -91,7 +91,7 @@ def fill(program):
     for name in ["round-1.parquet", "taught.parquet"]:
         shutil.copy(program.folder / "games.parquet", program.folder / name)
     program("train", "games.parquet", "-o", "run", "--config", "tiny", "--steps", 20)
-    for name in ["ana-run", "ben-run", "run-2", "models/ana", "models/ben"]:
+    for name in ["ana-run", "ben-run", "run-2", "models/ana", "models/ben", "sweep/run"]:
         shutil.copytree(program.folder / "run", program.folder / name)
     few = settings("blocks=1", "batch_size=8", "validation_positions=8", "learning_rate=0.00001")
     program("train", "games.parquet", "-o", "old", "--config", "chessmarro-6", "--steps", 1, *few)

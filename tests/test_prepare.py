@@ -154,7 +154,7 @@ def test_damaged_foreign_and_newer_datasets_are_clear_errors(chessmarro, dataset
     chessmarro.write("holed.parquet", whole[:5_000] + bytes(3_000) + whole[8_000:])
     pd.DataFrame({"price": [1]}).to_parquet(chessmarro.folder / "foreign.parquet")
     pq.write_table(
-        table.replace_schema_metadata({"chessmarro.dataset.version": "3"}), chessmarro.folder / "new.parquet"
+        table.replace_schema_metadata({"chessmarro.dataset.version": "9"}), chessmarro.folder / "new.parquet"
     )
     for name, cause in {
         "cut": "cut short",
