@@ -2,17 +2,17 @@
 
 use std::sync::LazyLock;
 
-use chessmarro_engine::lookahead::{Lookahead, Reranker};
+use chessmarro_engine::lookahead::Reranker;
 use chessmarro_network::{Array, Arrays, Storage};
 
 use crate::error::{Error, Result};
-use crate::model::Model;
 
 /// Its array's name, beside the network's weights.
 pub(crate) const ARRAY: &str = "lookahead";
 
 /// For networks that have none of their own. `train/examples/fit_lookahead.rs` makes it.
-static SHIPPED: LazyLock<Reranker> = LazyLock::new(|| shipped(include_bytes!("../any-network.lookahead")));
+pub(crate) static SHIPPED: LazyLock<Reranker> =
+    LazyLock::new(|| shipped(include_bytes!("../any-network.lookahead")));
 
 /// From its weights in 16 bits.
 pub(crate) fn shipped(bytes: &[u8]) -> Reranker {
@@ -32,14 +32,4 @@ pub(crate) fn take_from(arrays: &mut Arrays) -> Result<Option<Reranker>> {
 
 pub fn array_of(reranker: &Reranker) -> Array {
     Array::new(Reranker::SHAPE, reranker.weights().to_vec())
-}
-
-impl Model {
-    /// With its own re-ranker, or else the shipped one.
-    pub fn lookahead(&self) -> Lookahead {
-        Lookahead {
-            reranker: self.reranker.clone().unwrap_or_else(|| SHIPPED.clone()),
-            assumed_rating: self.graph().rating(),
-        }
-    }
 }

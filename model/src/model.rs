@@ -5,7 +5,7 @@ use std::num::NonZeroU16;
 use std::sync::Arc;
 
 use chessmarro_chess::{BEST_PLAY, TOP_RATING};
-use chessmarro_engine::lookahead::Reranker;
+use chessmarro_engine::lookahead::{Lookahead, Reranker};
 use chessmarro_network::features::{InputSet, InputSets};
 use chessmarro_network::graph::{Graph, Init, Role, Weight};
 use chessmarro_network::{Array, Arrays, Storage, Takes};
@@ -179,6 +179,17 @@ impl Model {
     /// Whether it can be told whom to play like.
     pub fn is_rating_aware(&self) -> bool {
         self.default_rating().is_some()
+    }
+
+    /// With its own re-ranker, or else the shipped one.
+    pub fn lookahead(&self) -> Lookahead {
+        Lookahead {
+            reranker: self
+                .reranker
+                .clone()
+                .unwrap_or_else(|| lookahead::SHIPPED.clone()),
+            assumed_rating: self.graph().rating(),
+        }
     }
 
     /// If it takes a rating, the one that it is given where none is known.

@@ -10,7 +10,7 @@ use chessmarro_network::Evaluation;
 use crate::analysis::SearchResult;
 use crate::classic::Classic;
 use crate::limits::Limits;
-use crate::lookahead::{Lookahead, LookingAhead};
+use crate::lookahead::{Lookahead, Scout};
 use crate::review::{self, Assessment, FindLines};
 use crate::search::{Branch, TreeOptions, TreeSearch};
 use crate::style::{MoveChooser, Style};
@@ -32,6 +32,39 @@ pub trait Network: Clone {
 
     /// What gives the time since this call.
     fn stopwatch() -> impl Fn() -> Duration;
+}
+
+/// A network whose answers are all re-ranked.
+#[derive(Clone)]
+pub(crate) struct LookingAhead<N>(pub N);
+
+impl<N: Network> Network for LookingAhead<N> {
+    type Error = N::Error;
+
+    fn abilities(&self) -> Abilities {
+        self.0.abilities()
+    }
+
+    fn lookahead(&self) -> &Lookahead {
+        self.0.lookahead()
+    }
+
+    fn connect(&self) -> impl FnMut(&[Observation]) -> Result<Vec<Arc<Evaluation>>, N::Error> {
+        let mut evaluate = self.0.connect();
+        let mut scout = Scout::default();
+        move |observations| {
+            let mut evaluations = evaluate(observations)?;
+            for (observation, evaluation) in observations.iter().zip(&mut evaluations) {
+                self.lookahead()
+                    .rerank(&mut scout, observation, Arc::make_mut(evaluation));
+            }
+            Ok(evaluations)
+        }
+    }
+
+    fn stopwatch() -> impl Fn() -> Duration {
+        N::stopwatch()
+    }
 }
 
 /// What a player must know of its network.

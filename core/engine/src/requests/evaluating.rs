@@ -9,7 +9,7 @@ use super::answers::Evaluation;
 use super::notation::game_after;
 use super::refusal::{Refusal, Result, at_most};
 use super::situation::{Context, Elo};
-use crate::lookahead::LookingAhead;
+use crate::player::LookingAhead;
 use crate::player::Network;
 
 const MAX_BATCH: usize = 256;
