@@ -116,7 +116,7 @@ impl Places {
                 for running in slots.iter_mut().flatten() {
                     running.process.wait()?;
                 }
-                anyhow::bail!("stopped early and saved; run the same command to go on");
+                return Err(chessmarro_play::Error::Interrupted.into());
             }
             std::thread::sleep(POLL_EVERY);
         }
