@@ -129,9 +129,14 @@ def test_forcing_a_recipe_keeps_the_old_run_until_the_end_and_the_users_files_fo
             time.sleep(0.002)
         process.kill()
     assert before.items() <= files_in(run).items()
-    steps = chessmarro(*command, "--resume", "--steps", 200)["steps"]
+    # The kill may come before the checkpoint's model is written.
+    (run / "replacement/stage-2/model.safetensors").unlink(missing_ok=True)
+    steps = chessmarro(*command, "--resume", "--steps", 1)["steps"]
     assert provenance(run)["steps"] == steps and provenance(run / "stage-1")["steps"] == 3
     assert list((run / "stage-3").iterdir()) == [mine] and not (run / "replacement").exists()
+    for folder in run, run / "stage-1", run / "stage-2":
+        (path,) = json.loads((folder / "sources.json").read_text())["paths"]
+        assert (folder / path).resolve() == mine.resolve()
     assert "--config" in chessmarro.fails("train", dataset, "-o", "run", "--resume")
 
     chessmarro("train", dataset, "--config", "tiny", "--steps", 2, "-o", "run", "--force")

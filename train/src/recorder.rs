@@ -129,6 +129,10 @@ impl<'a> RunRecorder<'a> {
     /// checkpoint, or have been deleted or damaged since.
     fn find_best_model(&mut self, trainer: &impl Trainer) -> Result<()> {
         let Some(best) = self.state.best.clone() else {
+            // A kill may have come between the first checkpoint and its model.
+            if self.state.steps > 0 && self.folder.read_model().is_none() {
+                self.folder.write_model(&self.model(trainer)?)?;
+            }
             return Ok(());
         };
         match self.folder.read_model().map(|model| model.provenance) {

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::StageJob;
 use crate::error::Result;
-use crate::folder::{RunFolder, state_in};
+use crate::folder::{RunFolder, stage_folder, state_in};
 use crate::job::Summary;
 use crate::metrics::Record;
 use crate::state::RunState;
@@ -44,12 +44,17 @@ pub(super) fn write(mut folder: RunFolder, stages: &[StageJob], runs: &[PathBuf]
     let first = stages.iter().rposition(|stage| stage.from.is_some()).unwrap_or(0);
     let jobs = || stages[first..].iter().map(|stage| &stage.job);
     let paths: BTreeSet<_> = jobs().flat_map(|job| job.data_paths.clone()).collect();
-    Sources::write(folder.path(), &Vec::from_iter(paths), None)?;
     if let Some(state) = joined_state(runs) {
         folder.write_history(&state, false)?;
     }
     folder.write_model(&joined_model(&runs[first..])?)?;
-    folder.replace_by_recipe()
+    folder.replace_by_recipe()?;
+    // Their paths start from the folders that they are in.
+    let home = &stages[0].job.folder;
+    for (number, stage) in (1..).zip(stages) {
+        Sources::write(&stage_folder(home, number), &stage.job.data_paths, None)?;
+    }
+    Ok(Sources::write(home, &Vec::from_iter(paths), None)?)
 }
 
 /// The last stage's model, with a provenance that covers them all.
