@@ -87,3 +87,14 @@ def test_a_run_is_scored_on_what_it_is_given_as_eval_scores_it(chessmarro, datas
 def test_the_share_that_is_held_out_can_be_chosen(chessmarro, dataset):
     chessmarro("train", dataset, *QUICK, "--steps", 2, "--set", "held_out_share=0.3", "-o", "run")
     assert chessmarro("inspect", "run")["provenance"]["held_out_folds"] == list(range(15))
+
+
+def test_a_short_run_has_a_curve_and_keeps_its_network_by_all_the_held_out_positions(chessmarro, dataset):
+    small = settings("blocks=0", "channels=16", "batch_size=128")
+    summary = chessmarro("train", dataset, "-o", "run", "--config", "tiny", "--steps", 300, *small)
+    records = [
+        json.loads(line) for line in (chessmarro.folder / "run/metrics.jsonl").read_text().splitlines()
+    ]
+    full = [record for record in records if "val_sample" not in record]
+    assert len(records) >= 9 and all(500 < record.get("val_sample", 1000) <= 1000 for record in records)
+    assert summary["val_log_loss"] == min(record["val_log_loss"] for record in full)

@@ -10,10 +10,10 @@ from nbclient import NotebookClient
 
 from bench.program import ROOT
 
-NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
-assert len(NOTEBOOKS) == 8
-# By their numbers: these train for a set time, or search many positions.
-LONG = "3", "5"
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"), key=lambda path: int(path.name.split("-")[0]))
+assert len(NOTEBOOKS) == 10
+# By their numbers: these train for long, or search many positions.
+LONG = "3", "5", "8", "9", "10"
 LESSONS = [slow(path) if path.name.startswith(LONG) else path for path in NOTEBOOKS]
 
 

@@ -1,6 +1,7 @@
 """The wheel, which `make test` builds and installs."""
 
 import doctest
+import inspect
 import math
 import os
 import pickle
@@ -147,3 +148,38 @@ def test_each_command_has_examples_and_completes(chessmarro):
     script = chessmarro.run("completions", "bash")
     ask = 'COMP_WORDS=(chessmarro review --to-s); COMP_CWORD=2; _chessmarro chessmarro --to-s review; echo "${COMPREPLY[@]}"'
     assert subprocess.check_output(["bash"], input=f"{script}\n{ask}", text=True) == "--to-scenarios\n"
+
+
+def test_a_commands_function_names_and_explains_its_flags():
+    for function in [package.prepare, package.train, package.finetune, package.sweep, package.eval]:
+        parameters = inspect.signature(function).parameters
+        assert {"min_rating", "force", "threads"} <= set(parameters) and "flags" not in parameters
+        assert "min_rating: The lowest rating" in function.__doc__
+
+
+def test_a_loaded_model_stands_for_its_file_until_that_changes(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    package.export(package.load(run), output="copy.safetensors")
+    model = package.load("copy.safetensors")
+    monkeypatch.chdir(tmp_path.parent)
+    (result,) = package.eval(model, on="classics", limit=5)["results"]
+    assert result["model"].endswith("copy.safetensors")
+    package.export("starter", output=tmp_path / "copy.safetensors", force=True)
+    with pytest.raises(package.Error, match="has changed"):
+        package.eval(model, on="classics")
+
+
+def test_soft_batches_have_each_moves_share(tmp_path):
+    (tmp_path / "games.pgn").write_text("1. e4 *\n\n" * 3 + "1. d4 *\n")
+    package.prepare(tmp_path / "games.pgn", output=tmp_path / "rows.parquet", dedupe=True)
+    (batch,) = package.Batches(tmp_path / "rows.parquet", split="all", soft=True)
+    places = [package.move_index("startpos", move) for move in ["e4", "d4"]]
+    assert batch.move[0, places].tolist() == [0.75, 0.25] and batch.move.sum() == 1
+
+
+def test_a_sweep_and_its_comparison_are_one_call_each(small, tmp_path):
+    tiny = {"blocks": 0, "channels": 16, "batch_size": 32}
+    swept = package.sweep(small, output=tmp_path, tried={"learning_rate": [0, 0.01]}, steps=20, set=tiny)
+    compared = package.compare(tmp_path)
+    assert compared["groups"] == swept["groups"] and "<svg" in compared.report.html
+    assert [group["settings"]["optimizer.learning_rate"] for group in swept["groups"]] == [0.01, 0]

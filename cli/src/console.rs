@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use chessmarro_html::count;
 pub use chessmarro_html::percent;
+use chessmarro_infer::eval::Table;
 use chessmarro_io::Progress;
 use chessmarro_io::events::{EventWriter, JobEvent};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -235,6 +236,12 @@ impl Drop for Bar<'_> {
     fn drop(&mut self) {
         self.clear();
     }
+}
+
+/// A table for standard output. Only a terminal has a width to keep to.
+pub fn fitted(table: &Table) -> String {
+    let size = console::Term::stdout().size_checked();
+    table.within(size.map_or(usize::MAX, |(_, columns)| columns.into()))
 }
 
 /// The end of a progress message.

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use chessmarro_chess::Language;
 use chessmarro_data::output::Format;
-use chessmarro_data::prepare::{self, Column, EvalSide, EvalUnit, PrepareOptions, PrepareReport, Speed};
+use chessmarro_data::prepare::{
+    self, Column, EvalSide, EvalUnit, PlayerNames, PrepareOptions, PrepareReport, Speed,
+};
 use chessmarro_data::{Dataset, Error, Input};
 use chessmarro_html::count;
 use chessmarro_infer::eval::BuiltIn;
@@ -72,6 +74,9 @@ struct Selection {
     /// Keep the winner's last N moves of games that end in mate
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     pre_mate: Option<u16>,
+    /// Keep every proved mate, and those of the winner's last N moves that are clearly the best, as before a resignation
+    #[arg(long, value_name = "N", conflicts_with = "pre_mate", value_parser = clap::value_parser!(u16).range(1..))]
+    critical: Option<u16>,
     /// Keep this share of the games, such as 0.1 or 10%
     #[arg(long, value_name = "SHARE", value_parser = parse_share)]
     sample: Option<f64>,
@@ -139,6 +144,7 @@ impl Reading {
         to.no_bots = from.no_bots;
         to.players = from.player;
         to.pre_mate = from.pre_mate;
+        to.critical = from.critical;
         to.sample = from.sample;
         to.seed = seed;
         to.limit = from.limit;
@@ -154,16 +160,29 @@ impl Reading {
 
     /// Opens datasets as they are, and prepares anything else into a temporary one.
     pub fn open(&self, arguments: &[OsString], console: &Console) -> Result<Data> {
+        Ok(self.open_naming(arguments, false, console)?.0)
+    }
+
+    /// Likewise, with the players of the games that were prepared, if it `keeps_names`.
+    pub fn open_naming(
+        &self,
+        arguments: &[OsString],
+        keeps_names: bool,
+        console: &Console,
+    ) -> Result<(Data, PlayerNames)> {
+        let options = PrepareOptions {
+            keeps_names,
+            ..self.options(0)
+        };
         let (data, report) = Data::open(
             arguments,
-            &self.options(0),
+            &options,
             self.selection == Selection::default(),
             console,
         )?;
-        if let Some(report) = &report {
-            tell_findings(report, console);
-        }
-        Ok(data)
+        let report = report.unwrap_or_default();
+        tell_findings(&report, console);
+        Ok((data, report.players))
     }
 
     /// The datasets that the arguments are, or else `file`, into which they are prepared.
@@ -176,25 +195,12 @@ impl Reading {
             .iter()
             .map(|argument| Input::parse(argument))
             .collect::<Result<Vec<_>, _>>()?;
-        let bar = console.bar("reading");
-        let mut follow = |progress| bar.follow(progress);
-        let report = prepare::prepare(
-            &inputs,
-            file,
-            Format::Dataset,
-            IfExists::Replace,
-            &self.options(0),
-            &mut follow,
-        )?;
-        drop(bar);
-        tell_findings(&report, console);
+        tell_findings(&prepare_into(file, &inputs, &self.options(0), console)?, console);
         Ok(vec![file.to_owned()])
     }
 
     pub fn open_built_in(&self, suite: BuiltIn, console: &Console) -> Result<Data> {
-        let mut options = self.options(0);
-        suite.select(&mut options.selection);
-        let text = Input::Bytes(suite.text().to_vec());
+        let (text, options) = suite.reading(&self.options(0));
         Ok(Data::of(Vec::new(), &[text], &options, console)?.0)
     }
 }
@@ -241,16 +247,7 @@ impl Data {
         if let Some(scratch) = &scratch {
             console.interrupt.remove_at_exit(scratch.path());
             let path = scratch.path().join("data.parquet");
-            let bar = console.bar("reading");
-            let mut follow = |progress| bar.follow(progress);
-            report = Some(prepare::prepare(
-                others,
-                &path,
-                Format::Dataset,
-                IfExists::Refuse,
-                options,
-                &mut follow,
-            )?);
+            report = Some(prepare_into(&path, others, options, console)?);
             datasets.push(Dataset::open(&path)?);
         }
         Ok((
@@ -261,6 +258,24 @@ impl Data {
             report,
         ))
     }
+}
+
+fn prepare_into(
+    dataset: &Path,
+    inputs: &[Input],
+    options: &PrepareOptions,
+    console: &Console,
+) -> Result<PrepareReport, Error> {
+    let bar = console.bar("reading");
+    let mut follow = |progress| bar.follow(progress);
+    prepare::prepare(
+        inputs,
+        dataset,
+        Format::Dataset,
+        IfExists::Replace,
+        options,
+        &mut follow,
+    )
 }
 
 pub const NO_OPENINGS_WARNING: &str = "warning: the data has almost none of a game's first moves, so a network will not \

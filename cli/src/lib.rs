@@ -18,6 +18,7 @@ use std::ffi::OsString;
 use std::num::NonZeroU16;
 
 use arguments::Arguments;
+pub use arguments::{Flag, flags_of};
 use clap::{CommandFactory, FromArgMatches};
 use console::Console;
 pub use host::{Host, Joined, Standalone};

@@ -12,7 +12,7 @@ use chessmarro_data::prepare::REJECTED_SUFFIX;
 use chessmarro_infer::publish::Bundle;
 use chessmarro_io::{folder_of, link_target, with_suffix};
 use chessmarro_model::{MODEL_FILE, snapshots};
-use chessmarro_play::tournament::{Tournament, models_in};
+use chessmarro_play::tournament::{Entry, Tournament, models_in};
 use chessmarro_train::{CONFIG_FILE, run_files};
 use clap::ArgMatches;
 use same_file::Handle;
@@ -79,7 +79,7 @@ fn files_written(command: &str, output: &Path) -> Vec<PathBuf> {
             files.chain(snapshots).collect()
         }
         "sweep" => (1..=64)
-            .map(|source| output.join(format!("data-{source}.parquet")))
+            .map(|source| crate::commands::sweep_data_file(output, source))
             .collect(),
         "tournament" => Tournament::files_in(output).collect(),
         "publish" => {
@@ -107,7 +107,8 @@ fn files_read<'a>(flags: &'a ArgMatches, id: &'a str) -> impl Iterator<Item = (S
         .and_then(Result::ok);
     let models = values::<PathBuf>(flags, id)
         .cloned()
-        .chain(players.into_iter().map(PathBuf::from));
+        .chain(players.into_iter().map(PathBuf::from))
+        .map(|argument| Entry::path_in(&argument));
     let or_files_of_run = move |path: PathBuf| {
         // A preset may have the run folder's name.
         if path.is_dir() && id != "config" {

@@ -8,7 +8,7 @@ use std::path::Path;
 use chessmarro_hub::{Error as HubError, Problem};
 use chessmarro_io::Progress;
 use chessmarro_model::onnx::with_weights_inside;
-use chessmarro_model::{Architecture, MODEL_FILE, Model, mirror};
+use chessmarro_model::{Architecture, MODEL_FILE, Model, mirror, model_in};
 use chessmarro_network::Evaluate;
 use chessmarro_torch_client::DeviceChoice;
 
@@ -97,6 +97,7 @@ fn read(
             offline: fetched.offline,
         });
     }
+    let name = &model_in(name).unwrap_or(name.to_owned());
     let mut start = [0; 3];
     let is_onnx = name.is_file()
         && File::open(name)

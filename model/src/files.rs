@@ -2,15 +2,26 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use chessmarro_network::Storage;
 
 use crate::error::{Error, Result};
-use crate::model::{MODEL_FILE, Model};
+use crate::model::{MODEL_FILE, MODULE_FILE, Model};
 use crate::shipped::Shipped;
 use crate::tensor_file::could_begin;
-use crate::{lc0, pth};
+use crate::{lc0, pth, snapshots};
+
+/// The network's file, if this is a run folder that has one.
+pub fn model_in(folder: &Path) -> Option<PathBuf> {
+    // A folder of several people's networks may have a file of the module's name too.
+    let module = folder.join(snapshots::FOLDER).is_dir().then_some(MODULE_FILE);
+    let files = [MODEL_FILE]
+        .into_iter()
+        .chain(module)
+        .map(|name| folder.join(name));
+    files.into_iter().find(|file| file.is_file())
+}
 
 impl Model {
     /// Reads a model file, a run folder's model, a PyTorch state dict or a network of Lc0's. A [`Shipped`]

@@ -32,8 +32,9 @@ pub mod tensor_file;
 
 pub use architecture::{Architecture, Design, Lc0, OnnxFile, Original, Tower};
 pub use error::{Error, Result};
+pub use files::model_in;
 pub use grow::Growth;
-pub use model::{FORMAT_VERSION, MODEL_FILE, Model, OnnxExport};
+pub use model::{FORMAT_VERSION, MODEL_FILE, MODULE_FILE, Model, OnnxExport};
 pub use provenance::{Ancestor, Heads, Provenance, Relation};
 pub use pth::script;
 pub use shipped::{LICHESS_DATA, STARTER, STOCKFISH_DATA, Shipped};

@@ -8,7 +8,7 @@ use chessmarro_chess::{BEST_PLAY, TOP_RATING};
 use chessmarro_engine::lookahead::{Lookahead, Reranker};
 use chessmarro_network::features::{InputSet, InputSets};
 use chessmarro_network::graph::{Graph, Init, Role, Weight};
-use chessmarro_network::{Array, Arrays, Storage, Takes};
+use chessmarro_network::{Array, Arrays, Precision, Storage, Takes};
 use rand::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
@@ -25,6 +25,8 @@ pub const FORMAT_VERSION: u64 = 3;
 const WITH_RERANKER: u64 = 3;
 /// The model's name within a run folder.
 pub const MODEL_FILE: &str = "model.safetensors";
+/// It takes that file's place in the run of someone's own PyTorch module.
+pub const MODULE_FILE: &str = "module.onnx";
 
 const FILE: Kind = Kind {
     key: "chessmarro.model",
@@ -149,6 +151,17 @@ impl Model {
                     export: self.export,
                     reranker: self.reranker,
                     ..Model::new(Architecture::Tower(tower), self.weights, self.provenance)?
+                })
+            }
+            Architecture::Onnx(mut file) if file.rating.is_some() => {
+                file.rating = Some(if rating.get() == BEST_PLAY {
+                    TOP_RATING
+                } else {
+                    rating.get()
+                });
+                Ok(Model {
+                    has_chosen_rating: true,
+                    ..Model::new(Architecture::Onnx(file), self.weights, self.provenance)?
                 })
             }
             _ => Err(Error::NotRatingAware),
@@ -300,6 +313,14 @@ impl Model {
             Architecture::Onnx(file) => Some(file),
             _ => None,
         }
+    }
+
+    /// The ONNX file, and its precision, if that has to be run as it is: one that was built elsewhere, or our export in
+    /// int8.
+    pub fn file_to_run(&self) -> Option<(&[u8], Precision)> {
+        let int8 = self.export.as_ref().filter(|export| export.is_int8);
+        let foreign = self.onnx_file().map(|file| (&*file.bytes, Precision::Fp32));
+        foreign.or(int8.map(|export| (&*export.bytes, Precision::Int8)))
     }
 
     /// The hash of its weights. It is the same for every file that holds them.

@@ -20,7 +20,8 @@ class Batch(NamedTuple):
     #: [n, 77, 8, 8], of 0 and 1. Planes 13 to 76, flattened, are the mask of the legal moves.
     planes: NDArray[np.uint8]
     #: [n]: the index of the move, or of the likeliest one. Without one it is -100, which PyTorch's loss skips.
-    move: NDArray[np.int64]
+    #: With `soft`, it is [n, 4096] floats: each move's share of the target.
+    move: NDArray[Any]
     #: [n]: in -1…1 for the side to move, or NaN.
     value: NDArray[np.float32]
 
@@ -29,7 +30,7 @@ class BatchInContext(NamedTuple):
     """A `Batch`, and the further inputs that were asked for."""
 
     planes: NDArray[np.uint8]
-    move: NDArray[np.int64]
+    move: NDArray[Any]
     value: NDArray[np.float32]
     #: "elo" is [n, 1], with NaN where it is unknown. An input set is [n, planes, 8, 8], of 0 and 1.
     inputs: dict[str, NDArray[Any]]
@@ -41,6 +42,9 @@ class Batches:
     `split` picks the games that `chessmarro train` learns from, those that it holds out, or all. The order of
     the first and the last is shuffled, by `seed` and by the number given to `set_epoch`. In a PyTorch
     `DataLoader`, with `batch_size=None`, the workers share each pass between them.
+
+    With `soft`, a batch's `move` has a share for each move, as `chessmarro train` learns them: of an engine's best
+    moves, of merged rows, or of a stored teacher.
     """
 
     def __init__(
@@ -50,11 +54,12 @@ class Batches:
         *,
         split: Literal["train", "validation", "all"] = "train",
         seed: int = 0,
+        soft: bool = False,
     ) -> None:
         if batch_size < 1 or seed < 0:
             raise _native.Error("batch_size must be at least 1, and seed at least 0")
-        self._source = os.path.abspath(dataset), split
-        self._data = _native.Data(dataset, split)
+        self._source = os.path.abspath(dataset), split, soft
+        self._data = _native.Data(dataset, split, soft)
         self.batch_size, self.seed, self.epoch = batch_size, seed, 0
         # A DataLoader then knows it for a stream, without this package importing torch.
         if data := sys.modules.get("torch.utils.data"):
@@ -96,7 +101,7 @@ class Batches:
         return _again, (self._source, self.batch_size, self.seed, self.epoch)
 
 
-def _again(source: tuple[str, Any], batch_size: int, seed: int, epoch: int) -> Batches:
-    batches = Batches(source[0], batch_size, split=source[1], seed=seed)
+def _again(source: tuple[str, Any, bool], batch_size: int, seed: int, epoch: int) -> Batches:
+    batches = Batches(source[0], batch_size, split=source[1], seed=seed, soft=source[2])
     batches.set_epoch(epoch)
     return batches

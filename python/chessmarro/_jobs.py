@@ -16,13 +16,14 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 
 from . import _native
 from ._command import PROGRAM
 from ._pictures import Report, Result
 from ._progress import EVENTS_VARIABLE, Progress
 from ._ranks import STOP_WITH_INPUT
+from ._signatures import with_flags
 
 Name: TypeAlias = str | os.PathLike[str]
 Flag: TypeAlias = Name | float | Sequence[Name | float] | Mapping[str, Name | float] | None
@@ -39,7 +40,8 @@ def _words(flag: str, value: Flag) -> Iterator[str]:
         ]
     for item in value if isinstance(value, Sequence) and not isinstance(value, str) else [value]:
         if item is not None and item is not False:
-            yield f"--{flag.replace('_', '-')}" + ("" if item is True else f"={item}")
+            text = os.fspath(item) if isinstance(item, os.PathLike) else item
+            yield f"--{flag.replace('_', '-')}" + ("" if item is True else f"={text}")
 
 
 def _colab_secrets(words: list[str]) -> dict[str, str]:
@@ -57,11 +59,11 @@ def _colab_secrets(words: list[str]) -> dict[str, str]:
     return {}
 
 
-def _follow(process: subprocess.Popen[bytes], progress: Progress) -> None:
+def _follow(process: subprocess.Popen[bytes], progress: Progress, events: BinaryIO) -> None:
     while process.returncode is None:
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(POLL_SECONDS)
-        progress.update()
+        progress.update(events)
 
 
 def run(command: str, /, *arguments: Name, **flags: Flag) -> Result:
@@ -76,7 +78,7 @@ def run(command: str, /, *arguments: Name, **flags: Flag) -> Result:
         "--json",
         *options,
         "--",
-        *(os.fspath(own) for own in arguments),
+        *(os.fspath(argument) for argument in arguments),
     ]
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
@@ -94,13 +96,13 @@ def run(command: str, /, *arguments: Name, **flags: Flag) -> Result:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         ) as process,
     ):
-        progress = Progress(events)
+        progress = Progress()
         try:
-            _follow(process, progress)
+            _follow(process, progress, events)
         except KeyboardInterrupt:
             assert process.stdin
             process.stdin.close()
-            _follow(process, progress)
+            _follow(process, progress, events)
             raise
         finally:
             progress.close()
@@ -133,21 +135,35 @@ def sample(path: Name = "sample.pgn.zst") -> Path:
     return file
 
 
+@with_flags
 def prepare(*inputs: Name, output: Name, **flags: Flag) -> Result:
-    """Turns games, tables or test positions into a dataset."""
+    """Turns games, tables or test positions into a dataset.
+
+    It returns the counts, such as `positions`, `games` and `rejected`.
+    """
     return run("prepare", *inputs, output=output, **flags)
 
 
+@with_flags
 def train(*data: Name, output: Name, **flags: Flag) -> Result:
-    """Trains a network into a run folder. A GPU needs `pip install "chessmarro[train]"`."""
+    """Trains a network on datasets, or on anything that `prepare` reads, into a run folder.
+
+    It returns the held-out scores, such as `val_top1` and `val_log_loss`, and a notebook draws the run's report.
+    A GPU needs `pip install "chessmarro[train]"`.
+    """
     return _with_report(run("train", *data, output=output, **flags), output)
 
 
+@with_flags
 def finetune(model: Name, *data: Name, output: Name, **flags: Flag) -> Result:
-    """Teaches a trained network a class's games or solutions."""
+    """Teaches a trained network a class's games or solutions.
+
+    It returns the scores `before` and `after`, and their `change`.
+    """
     return _with_report(run("finetune", model, *data, output=output, **flags), output)
 
 
+@with_flags
 def sweep(
     *data: Name,
     output: Name,
@@ -170,8 +186,12 @@ def compare(*runs: Name, html: Name | None = None, csv: Name | None = None, forc
         return _with_report(run("compare", *runs, html=page, csv=csv, force=force), page)
 
 
+@with_flags
 def eval(*models: Name, on: Name | Sequence[Name], html: Name | None = None, **flags: Flag) -> Result:
-    """Scores and compares networks on a suite."""
+    """Scores and compares networks on a suite.
+
+    It returns `results`, with each network's `top1` and other scores, and `comparisons`, with a test of each pair.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         page = html or Path(scratch, "scores.html")
         return _with_report(run("eval", *models, on=on, html=page, **flags), page)
@@ -186,26 +206,31 @@ def _with_page(
         return _with_report(run(command, *games, output=[*outputs, page], **flags), page)
 
 
+@with_flags
 def review(*games: Name, output: Sequence[Name] | Name = (), **flags: Flag) -> Result:
     """Finds the decisions that cost a game."""
     return _with_page("review", games, output, **flags)
 
 
+@with_flags
 def profile(*games: Name, output: Sequence[Name] | Name = (), **flags: Flag) -> Result:
     """Finds the rating that each player's moves look like, and what they should work on."""
     return _with_page("profile", games, output, **flags)
 
 
+@with_flags
 def tournament(*players: Name, output: Name, **flags: Flag) -> Result:
-    """Holds matches, and rates the players."""
+    """Holds matches, and rates the players. It returns the `standings`."""
     return _with_report(run("tournament", *players, output=output, **flags), output)
 
 
+@with_flags
 def export(model: Name, *, output: Name, **flags: Flag) -> Result:
     """Writes a network as .onnx, .pt, .pth or .safetensors."""
     return run("export", model, output=output, **flags)
 
 
+@with_flags
 def publish(model: Name, **flags: Flag) -> Result:
     """Sends a network `to` a folder or a hub, or makes a `site` to play it on."""
     return run("publish", model, **flags)

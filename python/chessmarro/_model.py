@@ -6,6 +6,7 @@ import os
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, TypeAlias
 
 from . import _native
@@ -34,11 +35,20 @@ class Prediction:
         return Board(self.fen, self.policy).svg
 
 
+def _stamps(path: str | None) -> list[tuple[int, int]]:
+    """The time and the size of a model's file, or of those that a run folder may have."""
+    files = [Path(path, name) for name in ["", "model.safetensors", "module.onnx"]] if path else []
+    return [(file.stat().st_mtime_ns, file.stat().st_size) for file in files if file.is_file()]
+
+
 class Model:
     """See `load`."""
 
     def __init__(self, name: str | os.PathLike[str] = "starter") -> None:
         self._network = _native.Network(name)
+        self._name = os.fspath(name)
+        self._path = os.path.abspath(name) if os.path.exists(name) else None
+        self._stamps = _stamps(self._path)
         if cause := self._network.offline:
             warnings.warn(f"{name} is the copy that was downloaded before, since {cause}", stacklevel=2)
         self.architecture: str = self._network.architecture
@@ -92,6 +102,14 @@ class Model:
         }
         opinions = zip(fens, self._network.predict(games, told), strict=True)
         return [Prediction(fen, dict(policy), value) for fen, (policy, value) in opinions]
+
+    def __fspath__(self) -> str:
+        """What it was loaded from, so that it can be given wherever a MODEL can."""
+        if _stamps(self._path) != self._stamps:
+            raise _native.Error(
+                f"{self._name} has changed since this model was loaded from it; load it again"
+            )
+        return self._name if self._path in (None, os.path.abspath(self._name)) else str(self._path)
 
     def __repr__(self) -> str:
         return f"<Model: {self.architecture}, {self.parameters:,} parameters>"

@@ -10,20 +10,19 @@ EVENTS_VARIABLE = "CHESSMARRO_EVENTS"
 
 
 class Progress:
-    def __init__(self, events: BinaryIO) -> None:
+    def __init__(self) -> None:
         ipython = sys.modules.get("IPython")
         self._in_notebook = hasattr(ipython and ipython.get_ipython(), "kernel")
         self._bar: Any = None
-        self._events = events
         self._unfinished_line = b""
 
-    def update(self) -> None:
+    def update(self, events: BinaryIO) -> None:
         """Shows the events that have arrived since the last call."""
-        *lines, self._unfinished_line = (self._unfinished_line + self._events.read()).split(b"\n")
+        *lines, self._unfinished_line = (self._unfinished_line + events.read()).split(b"\n")
         for line in lines:
             event = json.loads(line)
             if event["event"] == "progress":
-                self._show(event["task"], round(100 * event["share"]), event["message"])
+                self.show(event["task"], round(100 * event["share"]), event["message"])
             elif event["event"] == "message":
                 self.say(event["message"])
 
@@ -37,7 +36,7 @@ class Progress:
         if self._bar:
             self._draw("")
 
-    def _show(self, task: str, percent: int, message: str) -> None:
+    def show(self, task: str, percent: int, message: str) -> None:
         if self._in_notebook:
             self._draw(f'{escape(task)} <progress value="{percent}" max="100"></progress> {escape(message)}')
         else:

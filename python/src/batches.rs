@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use chessmarro_chess::Observation;
+use chessmarro_chess::encoding::{POLICY_SIZE, Planes};
 use chessmarro_data::Dataset;
 use chessmarro_data::loader::{Batch, HeldOut, Loader, Mix, Part, Split};
 use chessmarro_network::features::{InputSet, InputSets};
@@ -18,24 +19,43 @@ use crate::positions::{array_of, cells_of};
 
 /// What PyTorch's cross-entropy passes over.
 const NO_MOVE: i64 = -100;
+/// Of a soft target, where the dataset holds a teacher's answers. It is `train`'s default.
+const TEACHER_SHARE: f32 = 0.75;
 
 type Arrays<'py> = (
     Bound<'py, PyArray4<u8>>,
-    Bound<'py, PyArray1<i64>>,
+    Bound<'py, PyAny>,
     Bound<'py, PyArray1<f32>>,
     Bound<'py, PyDict>,
 );
 /// Each batch, and how many of its positions are still of this pass.
-type Batches = Box<dyn Iterator<Item = chessmarro_data::Result<(Batch, usize)>> + Send>;
+pub type Batches = Box<dyn Iterator<Item = chessmarro_data::Result<(Batch, usize)>> + Send>;
 
 /// What a batch can hold beyond the planes.
 #[derive(Clone, Copy)]
-enum Input {
+pub enum Input {
     Elo,
     Set(InputSet),
 }
 
 impl Input {
+    pub fn all_named(names: &[String]) -> PyResult<Vec<Self>> {
+        names.iter().map(|name| Input::named(name)).collect()
+    }
+
+    /// An array for each, by its name.
+    pub fn arrays<'py>(
+        py: Python<'py>,
+        inputs: &[Input],
+        observations: &[Observation],
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let arrays = PyDict::new(py);
+        for input in inputs {
+            input.add_to(&arrays, observations)?;
+        }
+        Ok(arrays)
+    }
+
     fn named(name: &str) -> PyResult<Self> {
         if name == "elo" {
             return Ok(Input::Elo);
@@ -80,12 +100,13 @@ pub struct Data {
     is_held_out: bool,
     #[pyo3(get)]
     positions: u64,
+    is_soft: bool,
 }
 
 #[pymethods]
 impl Data {
     #[new]
-    fn new(py: Python<'_>, path: PathBuf, side: &str) -> PyResult<Self> {
+    fn new(py: Python<'_>, path: PathBuf, side: &str, is_soft: bool) -> PyResult<Self> {
         use_own_pool(py)?;
         if !matches!(side, "train" | "validation" | "all") {
             return Err(failed(format!("split is train, validation or all, not {side:?}")));
@@ -105,6 +126,7 @@ impl Data {
             split,
             is_held_out,
             positions,
+            is_soft,
         })
     }
 
@@ -118,10 +140,7 @@ impl Data {
         worker: (usize, usize),
         inputs: Vec<String>,
     ) -> PyResult<Pass> {
-        let inputs: Vec<_> = inputs
-            .iter()
-            .map(|name| Input::named(name))
-            .collect::<PyResult<_>>()?;
+        let inputs = Input::all_named(&inputs)?;
         use_own_pool(py)?;
         let (number, of) = worker;
         let part = Part::new(number, of).ok_or_else(|| failed("there is no such worker"))?;
@@ -139,6 +158,7 @@ impl Data {
             let positions = self.positions as usize;
             let whole = size.get().saturating_mul(of).min(positions);
             mix.part = part;
+            mix.teacher_share = self.is_soft.then_some(TEACHER_SHARE);
             mix.reads_context = !inputs.is_empty();
             let joint = NonZeroUsize::new(whole).expect("it was checked");
             let skip = u64::from(epoch) * self.positions;
@@ -151,10 +171,7 @@ impl Data {
                 .filter(|&count| count > 0);
             Box::new(counts.zip(loader).map(|(count, batch)| Ok((batch?, count))))
         };
-        Ok(Pass {
-            batches: Mutex::new(batches),
-            inputs,
-        })
+        Ok(Pass::new(batches, inputs, self.is_soft))
     }
 }
 
@@ -162,6 +179,41 @@ impl Data {
 pub struct Pass {
     batches: Mutex<Batches>,
     inputs: Vec<Input>,
+    /// Whether a position's target is a share for each move, and not the index of one.
+    is_soft: bool,
+}
+
+impl Pass {
+    pub fn new(batches: Batches, inputs: Vec<Input>, is_soft: bool) -> Self {
+        Pass {
+            batches: Mutex::new(batches),
+            inputs,
+            is_soft,
+        }
+    }
+}
+
+fn likeliest_moves(batch: &Batch, count: usize) -> Vec<i64> {
+    let likeliest = |i| {
+        batch
+            .policy_target(i)
+            .iter()
+            .rev()
+            .max_by(|a, b| a.1.total_cmp(&b.1))
+    };
+    (0..count)
+        .map(|i| likeliest(i).map_or(NO_MOVE, |best| best.0.into()))
+        .collect()
+}
+
+fn shares(batch: &Batch, count: usize) -> Vec<f32> {
+    let mut cells = vec![0.0; count * POLICY_SIZE];
+    for (i, row) in cells.chunks_mut(POLICY_SIZE).enumerate() {
+        for &(index, share) in batch.policy_target(i) {
+            row[usize::from(index)] += share;
+        }
+    }
+    cells
 }
 
 #[pymethods]
@@ -173,16 +225,6 @@ impl Pass {
     fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Arrays<'py>>> {
         // Unpacked last of all, so that its five kilobytes a position are still in the cache when they are used.
         let unpack = |(batch, count): (Batch, usize)| {
-            let likeliest = |i| {
-                batch
-                    .policy_target(i)
-                    .iter()
-                    .rev()
-                    .max_by(|a, b| a.1.total_cmp(&b.1))
-            };
-            let moves: Vec<_> = (0..count)
-                .map(|i| likeliest(i).map_or(NO_MOVE, |best| best.0.into()))
-                .collect();
             let values: Vec<_> = batch.values[..count]
                 .iter()
                 .map(|value| value.unwrap_or(f32::NAN))
@@ -193,21 +235,37 @@ impl Pass {
                 batch.observations()
             };
             observations.truncate(count);
-            (cells_of(&batch.planes[..count]), moves, values, observations)
+            (cells_of(&batch.planes[..count]), batch, values, observations)
         };
         let next = py.detach(|| self.batches.lock().next().map(|batch| batch.map(unpack)));
-        let Some((cells, moves, values, observations)) = next.transpose().map_err(failed)? else {
+        let Some((cells, batch, values, observations)) = next.transpose().map_err(failed)? else {
             return Ok(None);
         };
-        let inputs = PyDict::new(py);
-        for input in &self.inputs {
-            input.add_to(&inputs, &observations)?;
-        }
+        let count = values.len();
+        let moves = if self.is_soft {
+            shares(&batch, count)
+                .into_pyarray(py)
+                .reshape([count, POLICY_SIZE])?
+                .into_any()
+        } else {
+            likeliest_moves(&batch, count).into_pyarray(py).into_any()
+        };
         Ok(Some((
             array_of(py, cells)?,
-            moves.into_pyarray(py),
+            moves,
             values.into_pyarray(py),
-            inputs,
+            Input::arrays(py, &self.inputs, &observations)?,
         )))
     }
+}
+
+/// These inputs, for so many positions of which only the planes are known.
+#[pyfunction]
+pub fn inputs_of_nothing_known<'py>(
+    py: Python<'py>,
+    names: Vec<String>,
+    count: usize,
+) -> PyResult<Bound<'py, PyDict>> {
+    let observation = Observation::from(Planes::EMPTY);
+    Input::arrays(py, &Input::all_named(&names)?, &vec![observation; count])
 }

@@ -32,6 +32,16 @@ impl Host for InPython {
     }
 }
 
+/// Each of a command's flags: its name, its help, what its value is called unless it is a switch, and whether it may
+/// be repeated.
+#[pyfunction]
+pub fn flags(command: &str) -> Vec<(String, String, Option<String>, bool)> {
+    let flags = chessmarro::flags_of(command).into_iter();
+    flags
+        .map(|flag| (flag.name, flag.help, flag.value_name, flag.is_repeated))
+        .collect()
+}
+
 #[pyfunction]
 pub fn main(
     py: Python<'_>,

@@ -24,7 +24,7 @@ struct Header {
 pub(crate) struct Checkpoint {
     pub state: RunState,
     version: u64,
-    arrays: Arrays,
+    pub arrays: Arrays,
 }
 
 impl Checkpoint {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use chessmarro_data::Sources;
 use chessmarro_io::{AtomicFile, IfExists, folder_of, open_locked, replacement};
-use chessmarro_model::{MODEL_FILE, Model, snapshots};
+use chessmarro_model::{MODEL_FILE, MODULE_FILE, Model, snapshots};
 use chessmarro_network::Arrays;
 
 use crate::checkpoint::Checkpoint;
@@ -33,8 +33,9 @@ pub(crate) const SETBACKS_FILE: &str = ".setbacks";
 /// In a recipe's replacement, once its files have begun to move up.
 const MOVING_FILE: &str = ".moving";
 /// A replacement's files move up in this order, with its snapshots before the last.
-const FILES: [&str; 7] = [
+const FILES: [&str; 8] = [
     MODEL_FILE,
+    MODULE_FILE,
     CONFIG_FILE,
     METRICS_FILE,
     REPORT_FILE,
@@ -110,7 +111,7 @@ impl Start {
         let inner = folder.join(replacement::FOLDER);
         let has = |folder: &Path, name| folder.join(name).exists() || folder.join(RECIPE_FILE).exists();
         match self {
-            Start::Replace if has(folder, MODEL_FILE) => inner,
+            Start::Replace if has(folder, MODEL_FILE) || has(folder, MODULE_FILE) => inner,
             Start::Resume if has(&inner, CHECKPOINT_FILE) => inner,
             _ => replacement::working_folder(folder, STARTING_FILE),
         }
@@ -277,7 +278,13 @@ impl RunFolder {
             return Ok(());
         }
         // Once the model has moved, the snapshots there may be the new ones.
-        if self.path.join(MODEL_FILE).exists() {
+        let has = |name| self.path.join(name).exists();
+        if has(MODEL_FILE) || has(MODULE_FILE) {
+            remove(
+                &self
+                    .home
+                    .join(if has(MODEL_FILE) { MODULE_FILE } else { MODEL_FILE }),
+            )?;
             for (_, old) in snapshots::of(&self.home) {
                 remove(&old)?;
             }
@@ -305,6 +312,10 @@ impl RunFolder {
 
     pub fn write_model(&self, model: &Model) -> Result<()> {
         self.write(MODEL_FILE, model.to_bytes())
+    }
+
+    pub fn write_module(&self, onnx: &[u8]) -> Result<()> {
+        self.write(MODULE_FILE, onnx)
     }
 
     /// `None` if it is missing or damaged.

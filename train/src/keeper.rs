@@ -37,7 +37,7 @@ impl Keeper {
 
     pub fn prefers(&self, record: &Record, state: &RunState) -> bool {
         let is_best = |best: &Record| record.scores.loss() <= best.scores.loss();
-        !self.can_choose || state.best.as_ref().is_none_or(is_best)
+        record.val_sample.is_none() && (!self.can_choose || state.best.as_ref().is_none_or(is_best))
     }
 
     /// Small data is at its best after a few passes, so it is scored twice in each of the first.
@@ -71,8 +71,7 @@ impl Keeper {
         let config = &state.config.train;
         let since_best = || {
             state
-                .history
-                .iter()
+                .full_records()
                 .rev()
                 .take_while(|record| record.step > best.step)
         };

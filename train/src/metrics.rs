@@ -78,6 +78,9 @@ pub struct Record {
 
     #[serde(flatten)]
     pub scores: Scores,
+    /// If those are of only some of the held-out positions, how many.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub val_sample: Option<usize>,
     /// Of a mix, those on each source.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<SourceScores>,

@@ -1,6 +1,7 @@
 //! What a run was made from, so that it never goes on with anything else.
 
-use chessmarro_data::loader::Mix;
+use chessmarro_data::Dataset;
+use chessmarro_data::loader::{Mix, Split};
 use chessmarro_model::{Model, Shipped};
 use serde::{Deserialize, Serialize};
 
@@ -66,6 +67,20 @@ impl Origin {
             .into_iter()
             .filter_map(|(key, value)| Some((key.to_owned(), value?)))
             .collect()
+    }
+
+    /// For a network from nothing, on one dataset.
+    pub fn of_data(dataset: &Dataset, split: &Split) -> Result<Self> {
+        Ok(Origin {
+            data: vec![(split.training_positions(), 1.0)],
+            parent: None,
+            has_teacher: false,
+            hashes: Some(Hashes {
+                data: vec![dataset.fingerprint()?],
+                parent: None,
+                teacher: None,
+            }),
+        })
     }
 
     /// Whether the run began from another network than this one.

@@ -20,13 +20,8 @@ use crate::reranking;
 use crate::sample_positions::SamplePosition;
 use crate::schedule::Budget;
 use crate::state::RunState;
-use crate::validations::Validations;
+use crate::validations::{Extent, Validations};
 
-/// Validation takes at most about this share of a run, and happens at most so many times.
-const VALIDATION_SHARE: f64 = 0.02;
-const MAX_VALIDATIONS: f64 = 50.0;
-/// With nothing held out, writing the model and the report still takes as long as scoring this many positions.
-const COST_OF_WRITING: usize = 250;
 /// With too few held out, so many of the trained positions show whether the network is ruined.
 const TRAINED_TO_CHECK: usize = 256;
 
@@ -154,12 +149,13 @@ impl<'a> RunRecorder<'a> {
             }
             _ => {}
         }
-        let is_as_good = |last: &&Record| last.step == self.state.steps && !Keeper::is_worse(last, &best);
+        let is_as_good = |last: &Record| last.step == self.state.steps && !Keeper::is_worse(last, &best);
         let spent = self.budget.spent(self.state.steps as f64, self.state.seconds);
+        let last = self.state.full_records().next_back().cloned();
         if let Some(snapshot) = self.folder.read_snapshot(best.step) {
             self.keep(snapshot, best)
-        } else if let Some(last) = self.state.history.last().filter(is_as_good) {
-            self.keep(self.model(trainer)?, last.clone())
+        } else if let Some(last) = last.filter(is_as_good) {
+            self.keep(self.model(trainer)?, last)
         } else if self.is_over(spent) {
             Err(Error::Resume {
                 folder: self.job.folder.clone(),
@@ -185,28 +181,23 @@ impl<'a> RunRecorder<'a> {
         spent >= 1.0 || self.keeper.has_stopped_improving(&self.state)
     }
 
-    /// Counts work rather than time, so that a run of so many steps scores the same ones however
-    /// often it is stopped.
-    pub fn is_validation_due(&self, spent: f64) -> bool {
-        if let interval @ 1.. = self.job.config.train.validation_steps {
-            return spent >= 1.0 || self.state.steps.is_multiple_of(interval);
-        }
-        let last = self.state.history.last();
-        let (positions, then) = last.map_or((0, 0.0), |last| {
-            (last.positions, self.budget.spent(last.step as f64, last.seconds))
-        });
-        // Scoring a position costs about a third of training on one, and the other ranks wait meanwhile.
-        let cost = match self.validations.positions() {
-            0 => COST_OF_WRITING,
-            positions => positions * self.job.collective().ranks(),
-        };
-        let affordable = (self.state.positions() - positions) as f64 * VALIDATION_SHARE * 3.0 >= cost as f64;
-        spent >= 1.0
-            || affordable && spent - then >= MAX_VALIDATIONS.recip()
-            || self.keeper.wants_scores(positions, self.state.positions())
+    pub fn validation_due(&self, spent: f64) -> Option<Extent> {
+        self.validations.due(
+            &self.state,
+            self.budget,
+            &self.keeper,
+            self.job.collective().ranks(),
+            spent,
+        )
     }
 
-    pub fn validate(&mut self, trainer: &impl Trainer, loss: f64, spent: f64) -> Result<Record> {
+    pub fn validate(
+        &mut self,
+        trainer: &impl Trainer,
+        extent: Extent,
+        loss: f64,
+        spent: f64,
+    ) -> Result<Record> {
         // On a slow machine this outlasts the time after which the other ranks give a silent one up.
         let keep_waiting = || RankCommand::Wait.send(self.job.collective());
         let score = |validation: &Validation| {
@@ -214,30 +205,18 @@ impl<'a> RunRecorder<'a> {
                 .score(trainer, trainer.micro_batch(), keep_waiting)?
                 .into())
         };
-        let all = self.validations.score(score)?;
-        let step = self.state.steps;
-        let positions = self.state.positions();
-        let seconds = self.state.seconds;
-        let record = Record {
-            step,
-            positions,
-            seconds,
-            loss,
-            scores: all.main,
-            sources: all.sources,
-            watched: all.watched,
-            stage: None,
-        };
-        let has_leapt = self.job.can_go_back && self.keeper.has_leapt(&record, &self.state, self.first_loss);
+        let record = self.validations.record(&self.state, loss, extent, score)?;
+        let may_go_back = self.job.can_go_back && extent == Extent::All;
+        let has_leapt = may_go_back && self.keeper.has_leapt(&record, &self.state, self.first_loss);
         if has_leapt || record.scores.loss().is_some_and(|loss| !loss.is_finite()) {
-            return Err(Error::Diverged(step));
+            return Err(Error::Diverged(record.step));
         }
         if self.keeper.prefers(&record, &self.state) {
             self.keep(self.model(trainer)?, record.clone())?;
         }
         SamplePosition::record_predictions(&mut self.state.watched, trainer)?;
         self.state.history.push(record.clone());
-        if self.job.can_go_back {
+        if may_go_back {
             self.folder
                 .write_sound_checkpoint(&self.state, &trainer.state()?)?;
         }
@@ -346,7 +325,7 @@ impl<'a> RunRecorder<'a> {
             self.write_sources(&self.job.folder)?;
         }
         let best = self.state.best.as_ref();
-        let last_and_best = self.state.history.last().zip(best);
+        let last_and_best = self.state.full_records().next_back().zip(best);
         Ok(Summary {
             steps: self.state.steps,
             skipped_steps: skipped_steps(trainer, self.state.steps)?,

@@ -55,6 +55,12 @@ pub(crate) fn page(state: &RunState, is_running: bool) -> String {
             top1.unwrap_or_default()
         ));
     }
+    if let Some(sample) = state.history.iter().find_map(|record| record.val_sample) {
+        page.paragraph(&format!(
+            "To save time, some points of the curves are of only {} of the held-out positions. The network is never chosen by those.",
+            count(sample as u64)
+        ));
+    }
     draw_losses(&mut page, state);
     for (title, read) in CURVES {
         let points: Vec<_> = state

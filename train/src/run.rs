@@ -123,7 +123,12 @@ pub(crate) fn run(
 }
 
 /// Records what the network is about to learn from.
-fn note_sources(provenance: &mut Provenance, job: &Job, split: &Split, taught: Heads) -> Result<()> {
+pub(crate) fn note_sources(
+    provenance: &mut Provenance,
+    job: &Job,
+    split: &Split,
+    taught: Heads,
+) -> Result<()> {
     provenance.data.clone_from(&job.data_names);
     let filters: BTreeSet<_> = job.datasets().flat_map(Dataset::filters).collect();
     provenance.filters = filters.into_iter().cloned().collect();
@@ -222,7 +227,7 @@ fn lead(
             let spent_before = spent;
             spent = budget.spent(recorder.state.steps as f64, now());
             recorder.snapshot(&trainer, spent_before, spent)?;
-            if last_report.elapsed() >= REPORT_EVERY || recorder.is_validation_due(spent) {
+            if last_report.elapsed() >= REPORT_EVERY || recorder.validation_due(spent).is_some() {
                 break;
             }
         }
@@ -239,8 +244,8 @@ fn lead(
             is_known_slow = true;
             let _ = on_event(Event::Slowdown(cause));
         }
-        if recorder.is_validation_due(spent) {
-            flow = on_event(Event::Scored(&recorder.validate(&trainer, loss, spent)?));
+        if let Some(extent) = recorder.validation_due(spent) {
+            flow = on_event(Event::Scored(&recorder.validate(&trainer, extent, loss, spent)?));
         }
         if flow.is_continue() {
             let time_left = clock.elapsed().as_secs_f64() * (1.0 - spent) / (spent - first_spent);

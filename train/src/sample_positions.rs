@@ -2,10 +2,10 @@
 
 use chessmarro_chess::{Observation, parse_fen};
 use chessmarro_data::{Dataset, Row};
-use chessmarro_network::training::Trainer;
+use chessmarro_network::Evaluate;
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 const POSITIONS: usize = 6;
 const MOVES_KEPT: usize = 3;
@@ -41,7 +41,10 @@ impl SamplePosition {
         Ok(chosen.filter(|sample| parse_fen(&sample.fen).is_ok()).collect())
     }
 
-    pub fn record_predictions(samples: &mut [SamplePosition], trainer: &impl Trainer) -> Result<()> {
+    pub fn record_predictions(
+        samples: &mut [SamplePosition],
+        network: &impl Evaluate<Error: Into<Error>>,
+    ) -> Result<()> {
         let readable: Vec<_> = samples
             .iter_mut()
             .filter_map(|sample| Some((parse_fen(&sample.fen).ok()?, sample)))
@@ -50,7 +53,9 @@ impl SamplePosition {
             .iter()
             .map(|(position, _)| Observation::of(position))
             .collect();
-        for ((position, sample), evaluation) in readable.into_iter().zip(trainer.evaluations(&observations)?)
+        for ((position, sample), evaluation) in readable
+            .into_iter()
+            .zip(network.evaluations(&observations).map_err(Into::into)?)
         {
             let likeliest = evaluation.policy(&position).into_iter().take(MOVES_KEPT);
             sample

@@ -45,6 +45,9 @@ pub(crate) struct RunState {
     /// False for a run that an earlier release began. See [`Job::has_earlier_split`](crate::Job).
     #[serde(default)]
     pub leaves_out_repeats: bool,
+    /// What tells someone's own PyTorch module from another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub module: Option<String>,
 }
 
 fn one_shard() -> NonZeroUsize {
@@ -70,7 +73,13 @@ impl RunState {
             scored_on: None,
             is_unfinished: true,
             leaves_out_repeats: true,
+            module: None,
         }
+    }
+
+    /// The records that are of all the held-out positions. Only they decide anything.
+    pub fn full_records(&self) -> impl DoubleEndedIterator<Item = &Record> {
+        self.history.iter().filter(|record| record.val_sample.is_none())
     }
 
     pub fn positions_per_second(&self) -> f64 {

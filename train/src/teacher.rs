@@ -29,13 +29,8 @@ pub(crate) struct Teacher {
 impl Teacher {
     /// On a GPU it runs in the pupil's `precision`.
     pub fn open(model: &Model, job: &Job, precision: Precision) -> Result<Self> {
-        let int8 = model.export.as_ref().filter(|export| export.is_int8);
-        let file = model
-            .onnx_file()
-            .map(|file| &file.bytes)
-            .or(int8.map(|export| &export.bytes));
-        let network = match file {
-            Some(file) => {
+        let network = match model.file_to_run() {
+            Some((file, _)) => {
                 let threads = rayon::current_num_threads();
                 Network::Onnx(Box::new(OnnxNetwork::open(file, OnnxInputs::of(model), threads)?))
             }

@@ -8,7 +8,7 @@ use chessmarro_io::AtomicFile;
 use chessmarro_train::compare::{Comparison, compare};
 use clap::Args;
 
-use crate::console::Console;
+use crate::console::{Console, fitted};
 use crate::data::Force;
 
 #[derive(Args)]
@@ -40,11 +40,13 @@ impl Compare {
 }
 
 pub(super) fn text(comparison: &Comparison) -> String {
-    let settings = comparison.settings().map(|rows| format!("{}\n", Table(rows)));
+    let settings = comparison
+        .settings()
+        .map(|rows| format!("{}\n", fitted(&Table(rows))));
     format!(
         "{}{}{}",
         settings.unwrap_or_default(),
-        Table(comparison.scores()),
+        fitted(&Table(comparison.scores())),
         comparison.verdict()
     )
 }

@@ -153,6 +153,10 @@ impl Label {
         let mut identities = Vec::new();
         let mut credits = Vec::new();
         for path in &self.models {
+            anyhow::ensure!(
+                !chessmarro_play::names_classic(path),
+                "--model is for networks; for classic's labels leave it out, and give --nodes"
+            );
             let model = self.loading.load(path, console)?;
             let runner = loader
                 .load(&model, path, console)?

@@ -25,6 +25,7 @@ mod uci;
 
 use std::io::{stdin, stdout};
 use std::path::Path;
+pub use sweep::data_file as sweep_data_file;
 
 use chessmarro_infer::eval::BuiltIn;
 use chessmarro_infer::{Isolation, answer_isolated};

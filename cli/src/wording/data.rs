@@ -82,6 +82,7 @@ pub fn filter(filter: Filter) -> String {
         Filter::Result => "--result",
         Filter::Ply => "--min-ply or --max-ply",
         Filter::PreMate => "--pre-mate",
+        Filter::Critical => "--critical",
         Filter::Sample => "--sample",
         Filter::NoMove => "--planes, whose layout needs a move",
         Filter::HeldOutRepeat => "--dedupe, as held-out repeats of training positions",

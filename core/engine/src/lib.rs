@@ -51,6 +51,6 @@ pub use classic::Classic;
 pub use clock::{Clock, TimeControl, USUAL_OVERHEAD};
 pub use level::Level;
 pub use limits::{Limits, Signals};
-pub use player::{Abilities, CLASSIC, Engine, Network, Player, Workload};
+pub use player::{Abilities, CLASSIC, Engine, LookingAhead, Network, Player, Workload};
 pub use sampling::Sampling;
 pub use style::{MoveChooser, Style};

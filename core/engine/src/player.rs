@@ -36,7 +36,7 @@ pub trait Network: Clone {
 
 /// A network whose answers are all re-ranked.
 #[derive(Clone)]
-pub(crate) struct LookingAhead<N>(pub N);
+pub struct LookingAhead<N>(pub N);
 
 impl<N: Network> Network for LookingAhead<N> {
     type Error = N::Error;

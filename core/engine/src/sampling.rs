@@ -60,7 +60,7 @@ impl Sampling {
         }
     }
 
-    pub(crate) fn is_random(self) -> bool {
+    pub fn is_random(self) -> bool {
         self.temperature > 0.0
     }
 

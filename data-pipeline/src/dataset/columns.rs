@@ -272,8 +272,17 @@ impl Columns {
         text_at(&self.played, i).is_some() || number_at(&self.value, i).is_some()
     }
 
-    pub fn has_details(&self, i: usize) -> bool {
+    fn has_details(&self, i: usize) -> bool {
         self.details.iter().any(|column| text_at(column, i).is_some())
+    }
+
+    /// Its `policy`, `move_values` and `best`.
+    pub fn move_lists(&self, i: usize) -> [&str; 3] {
+        std::array::from_fn(|list| text_at(&self.details[list], i).unwrap_or_default())
+    }
+
+    pub fn has_themes(&self, i: usize) -> bool {
+        text_at(&self.details[4], i).is_some()
     }
 
     pub fn fold(&self, i: usize) -> Result<u8, Damage> {

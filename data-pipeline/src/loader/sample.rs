@@ -11,6 +11,7 @@ use super::variation::Variation;
 use crate::dataset::Damage;
 use crate::dataset::columns::{Columns, text_at};
 use crate::error::Error;
+use crate::record::move_lists::{parse_moves, parse_numbered_moves, policy_target};
 use crate::record::{Row, Teaching};
 
 /// A row held small, for the shuffle window. Its planes are made when its batch is.
@@ -50,6 +51,18 @@ impl Target {
             Target::WithValues(lists) => &lists.values,
             _ => &[],
         }
+    }
+
+    fn of(shares: impl Iterator<Item = (UciMove, f32)>, values: &[(UciMove, f32)]) -> Result<Self, Damage> {
+        let indexed = |(uci, number)| Ok((index_of(uci)?, number));
+        Ok(Target::new(
+            shares.map(indexed).collect::<Result<_, Damage>>()?,
+            values
+                .iter()
+                .copied()
+                .map(indexed)
+                .collect::<Result<_, Damage>>()?,
+        ))
     }
 
     fn new(shares: Vec<(u16, f32)>, values: Vec<(u16, f32)>) -> Self {
@@ -171,9 +184,19 @@ impl Sample {
     }
 
     fn untaught(columns: &Columns, i: usize, reads_context: bool) -> Result<Self, Damage> {
-        if columns.has_details(i) {
-            return Sample::of(&columns.row(i)?, reads_context);
-        }
+        let played = columns.played(i)?;
+        let target = match columns.move_lists(i) {
+            ["", "", ""] => played
+                .map(index_of)
+                .transpose()?
+                .map_or(Target::None, Target::One),
+            [policy, values, best] => {
+                let numbered = |text| parse_numbered_moves(text).ok_or(Damage::MoveList);
+                let best = parse_moves(best).ok_or(Damage::MoveList)?;
+                let right = if best.is_empty() { played.as_slice() } else { &best };
+                Target::of(policy_target(&numbered(policy)?, right), &numbered(values)?)?
+            }
+        };
         let (value, weight) = columns.value_and_weight(i)?;
         let fen = text_at(&columns.fen, i).unwrap_or_default();
         let board = board_of(fen)?;
@@ -181,36 +204,21 @@ impl Sample {
         Ok(Sample {
             context: context.map(|context| context_of(fen, &board, context)),
             board,
-            target: columns
-                .played(i)?
-                .map(index_of)
-                .transpose()?
-                .map_or(Target::None, Target::One),
+            target,
             value,
             weight: weight.unwrap_or(1.0),
-            rating: columns.rating(i),
+            // A puzzle's rating is no player's.
+            rating: columns.rating(i).filter(|_| !columns.has_themes(i)),
             result: columns.result(i),
         })
     }
 
-    fn of(row: &Row, reads_context: bool) -> Result<Self, Damage> {
-        let indexed = |(uci, number)| Ok((index_of(uci)?, number));
-        let shares = row
-            .policy_target()
-            .map(indexed)
-            .collect::<Result<Vec<_>, Damage>>()?;
-        let values = row
-            .details()
-            .move_values
-            .iter()
-            .copied()
-            .map(indexed)
-            .collect::<Result<Vec<_>, Damage>>()?;
+    fn of(row: &Row) -> Result<Self, Damage> {
         let board = board_of(row.fen.as_str())?;
         Ok(Sample {
-            context: reads_context.then(|| context_of(row.fen.as_str(), &board, row.context)),
+            context: Some(context_of(row.fen.as_str(), &board, row.context)),
             board,
-            target: Target::new(shares, values),
+            target: Target::of(row.policy_target(), &row.details().move_values)?,
             value: row.value,
             weight: row.details().weight.unwrap_or(1.0),
             rating: row.player_rating(),
@@ -272,10 +280,7 @@ impl Batch {
     /// # Errors
     /// When a row's FEN is broken or its move is illegal, as in a dataset edited by hand.
     pub fn of_rows(rows: &[Row]) -> Result<Self, Error> {
-        let samples = rows
-            .iter()
-            .map(|row| Sample::of(row, true))
-            .collect::<Result<Vec<_>, _>>();
+        let samples = rows.iter().map(Sample::of).collect::<Result<Vec<_>, _>>();
         Batch::of(&samples.map_err(edited)?, |_| Variation::default())
     }
 

@@ -12,6 +12,7 @@
 //! ```
 
 mod collector;
+mod critical;
 mod dedupe;
 mod file_output;
 mod job;
@@ -24,5 +25,5 @@ pub use options::PrepareOptions;
 pub use report::PrepareReport;
 
 pub use crate::files::REJECTED_SUFFIX;
-pub use crate::read::{EvalSide, EvalUnit, Selection};
+pub use crate::read::{EvalSide, EvalUnit, PlayerNames, Selection};
 pub use crate::record::{Column, Filter, Speed};

@@ -22,6 +22,8 @@ pub struct PrepareOptions {
     pub eval_unit: Option<EvalUnit>,
     /// Merge rows that have the same position into one with a soft target.
     pub dedupe: bool,
+    /// Give the games' players in the report. No file gets them.
+    pub keeps_names: bool,
     /// How messages name these settings.
     pub wording: Wording,
 }
@@ -35,6 +37,7 @@ impl PrepareOptions {
             columns: self.columns.clone(),
             eval_side: self.eval_side,
             eval_unit: self.eval_unit,
+            keeps_names: self.keeps_names,
             wording: self.wording,
         }
     }

@@ -7,6 +7,7 @@ use chessmarro_chess::{Reason, Repair};
 use serde::{Serialize, Serializer};
 
 use crate::hint::{Hint, Wording};
+use crate::read::PlayerNames;
 use crate::record::{Filter, Rejection, Row};
 
 /// Rejections kept in the report. The side file has them all.
@@ -17,7 +18,7 @@ const EXAMPLES: usize = 5;
 pub struct PrepareReport {
     /// Rows written.
     pub positions: u64,
-    /// Games and puzzles kept.
+    /// Games and puzzles that gave a position.
     pub games: u64,
     /// Records that could not be used.
     pub rejected: u64,
@@ -42,6 +43,9 @@ pub struct PrepareReport {
     pub filters: BTreeSet<String>,
     #[serde(skip)]
     pub(super) teachers: BTreeSet<String>,
+    /// Only if they were asked for.
+    #[serde(skip)]
+    pub players: PlayerNames,
     /// Games that the selection left out.
     pub games_left_out: BTreeMap<Filter, u64>,
     /// Positions that the selection left out.

@@ -5,11 +5,14 @@ use std::sync::Arc;
 
 use chessmarro_chess::pgn::{lost_rating, parse_rating};
 use chessmarro_chess::{Fault, History, Repair, TimeControl, WrittenGame, excerpt, parse_fen};
-use shakmaty::Chess;
+use shakmaty::{ByColor, Chess};
 
 use super::selection::{Selection, Source};
 use crate::hint::{Hint, Wording};
 use crate::record::{Filter, Place, Rejection, Row, Speed, game_identity};
+
+/// Each game's players, by its rows' `game`.
+pub type PlayerNames = BTreeMap<i64, ByColor<String>>;
 
 #[derive(Default)]
 pub(crate) struct ParsedChunk {
@@ -20,8 +23,8 @@ pub(crate) struct ParsedChunk {
     pub records: u64,
     /// Games begun here. Their rows carry numbers from 1, which the sink makes global.
     pub games: i64,
-    /// Games whose rows came with a number of their own, which they keep.
-    pub numbered_games: u64,
+    /// By those numbers, if they are wanted.
+    pub players: PlayerNames,
     pub rejections: Vec<Rejection>,
     pub repairs: BTreeMap<Repair, u64>,
     pub repair_examples: BTreeMap<Repair, String>,
@@ -153,29 +156,33 @@ impl ParsedChunk {
             }
         }
         for ((row, _), verdict) in rows.into_iter().zip(verdicts) {
-            if let Err(filter) = verdict {
-                self.leave_out_position(filter);
-                continue;
+            match verdict {
+                Ok(()) => self.rows.push(row),
+                Err(filter) => self.leave_out_position(filter),
             }
-            let starts_game = row.game.is_some() && self.rows.last().is_none_or(|last| last.game != row.game);
-            self.numbered_games += u64::from(starts_game);
-            self.rows.push(row);
         }
     }
 
     /// Likewise for a puzzle's rows, which then get the next game number.
     pub fn keep_as_game(&mut self, rows: Vec<Row>, selection: &Selection) {
         let first = self.rows.len();
-        let numbered_games = self.numbered_games;
         let rows = rows.into_iter().map(|row| (row, Source::default()));
         self.keep_rows(rows.collect(), selection);
-        self.numbered_games = numbered_games;
         if self.rows.len() > first {
             let number = self.next_game();
             for row in &mut self.rows[first..] {
                 row.game = Some(number);
             }
         }
+    }
+
+    /// Puts some of its rows in the place of all, once it has been truncated. The others count as left out.
+    pub fn narrow_to(&mut self, rows: Vec<Row>, filter: Filter) {
+        self.counted.clear();
+        if rows.len() < self.rows.len() {
+            *self.positions_left_out.entry(filter).or_default() += (self.rows.len() - rows.len()) as u64;
+        }
+        self.rows = rows;
     }
 
     /// Keeps only the first rows, and counts only what came before the last of them.
@@ -193,8 +200,6 @@ impl ParsedChunk {
         self.rows.truncate(rows);
         let last_game = self.rows.last().and_then(|row| row.game).unwrap_or(0);
         self.games = self.games.min(last_game.max(0));
-        let runs = self.rows.chunk_by(|a, b| a.game == b.game).count();
-        self.numbered_games = self.numbered_games.min(runs as u64);
     }
 }
 

@@ -155,6 +155,10 @@ fn add_rows(
 
     let fold = fold_of(&identity);
     let number = chunk.next_game();
+    let names = ByColor::new_with(|side| game.tag(side.fold_wb(Tag::White, Tag::Black)));
+    if options.keeps_names && names.iter().any(|name| !matches!(*name, "" | "?")) {
+        chunk.players.insert(number, names.map(chessmarro_chess::excerpt));
+    }
     let mated = last.is_checkmate();
     let ratings =
         ByColor::new_with(|side| chunk.rating(game.tag(side.fold_wb(Tag::WhiteElo, Tag::BlackElo))));

@@ -27,6 +27,7 @@ mod successive;
 mod table;
 
 pub(crate) use chunk::ParsedChunk;
+pub use chunk::PlayerNames;
 pub use eval_format::{EvalSide, EvalUnit};
 pub use input::Input;
 pub(crate) use options::{ReadOptions, Yield};

@@ -27,5 +27,6 @@ pub(crate) struct ReadOptions {
     pub columns: Vec<(Column, String)>,
     pub eval_side: Option<EvalSide>,
     pub eval_unit: Option<EvalUnit>,
+    pub keeps_names: bool,
     pub wording: Wording,
 }

@@ -42,6 +42,8 @@ pub struct Selection {
     pub max_ply: Option<u32>,
     /// Keep only the winner's last so many moves of games that end in mate.
     pub pre_mate: Option<u16>,
+    /// Keep only proved mates, and those of the winner's last so many moves that a search finds clearly best.
+    pub critical: Option<u16>,
     /// The share of games to keep, or of positions where there are no games.
     pub sample: Option<f64>,
     /// Chooses which ones `sample` keeps.
@@ -82,6 +84,9 @@ impl Selection {
             self.max_ply.map(|ply| format!("moves up to ply {ply}")),
             self.pre_mate
                 .map(|moves| format!("the winner's last {moves} moves before a mate")),
+            self.critical.map(|moves| {
+                format!("proved mates, and the clearly best of the winner's last {moves} moves")
+            }),
             self.sample.map(|share| format!("a random share of {share}")),
             self.limit
                 .map(|positions| format!("the first {positions} positions")),

@@ -22,6 +22,8 @@ pub enum Filter {
     Ply,
     #[strum(to_string = "the choice of moves before a mate")]
     PreMate,
+    #[strum(to_string = "the choice of critical positions")]
+    Critical,
     #[strum(to_string = "the sampling")]
     Sample,
     #[strum(to_string = "the layout with planes, which needs a move")]

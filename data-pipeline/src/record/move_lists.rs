@@ -30,3 +30,15 @@ pub(crate) fn parse_numbered_moves(text: &str) -> Option<Vec<(UciMove, f32)>> {
     };
     text.split_ascii_whitespace().map(entry).collect()
 }
+
+/// The soft target, or else the right moves in equal shares.
+pub(crate) fn policy_target<'a>(
+    soft: &'a [(UciMove, f32)],
+    right: &'a [UciMove],
+) -> impl Iterator<Item = (UciMove, f32)> + 'a {
+    let right = if soft.is_empty() { right } else { &[] };
+    let share = (right.len() as f32).recip();
+    soft.iter()
+        .copied()
+        .chain(right.iter().map(move |&uci| (uci, share)))
+}

@@ -215,13 +215,7 @@ impl Row {
 
     /// What the policy should learn: the soft target, or else the right moves in equal shares.
     pub fn policy_target(&self) -> impl Iterator<Item = (UciMove, f32)> + '_ {
-        let soft = &self.details().policy;
-        let right = if soft.is_empty() { self.right_moves() } else { &[] };
-        soft.iter().copied().chain(
-            right
-                .iter()
-                .map(move |&right_move| (right_move, 1.0 / right.len() as f32)),
-        )
+        super::move_lists::policy_target(&self.details().policy, self.right_moves())
     }
 
     /// Makes these moves the soft target, in proportion to their weights, and the first the move to learn.

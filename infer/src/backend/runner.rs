@@ -57,11 +57,8 @@ impl Runner {
     /// As [`open`](Self::open), and when the options do not go together.
     pub fn with(model: &Model, options: &RunOptions) -> Result<Self> {
         let asked = options.asked_backend()?;
-        if let Some(file) = model.onnx_file() {
-            return Runner::of_onnx(model, &file.bytes, Precision::Fp32, options);
-        }
-        if let Some(export) = model.export.as_ref().filter(|export| export.is_int8) {
-            return Runner::of_onnx(model, &export.bytes, Precision::Int8, options);
+        if let Some((file, precision)) = model.file_to_run() {
+            return Runner::of_onnx(model, file, precision, options);
         }
         // A CPU answers for one position long before CUDA has started.
         let is_brief = options.largest_batch == Some(1) && options.device == DeviceChoice::Auto;

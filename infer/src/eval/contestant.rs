@@ -84,6 +84,11 @@ impl Contestant {
         }
     }
 
+    #[must_use]
+    pub fn named(self, name: String) -> Self {
+        Contestant { name, ..self }
+    }
+
     /// Counts it as a run's model at one step, so that reports draw the run's trend.
     pub fn at_step(self, run: &str, step: u64) -> Self {
         Contestant {

@@ -9,7 +9,7 @@ use super::report::{EvalReport, Group, ModelScores};
 
 type Series = (&'static str, fn(&Scores) -> Option<f64>);
 
-const MAX_THEMES: usize = 100;
+const MAX_GROUPS: usize = 100;
 const TRENDS: [Series; 3] = [
     ("top-1 (%)", |scores| scores.top1.map(|share| 100.0 * share)),
     ("probability on the right moves (%)", |scores| {
@@ -39,7 +39,7 @@ impl EvalReport {
         self.draw_by_rating(&mut page);
         self.draw_trends(&mut page);
         self.draw_examples(&mut page);
-        let splits = self.splits(MAX_THEMES, usize::MAX);
+        let splits = self.splits(MAX_GROUPS);
         if !splits.is_empty() {
             page.heading(if self.results.len() > 1 {
                 "Top-1 by kind of position"
@@ -174,6 +174,7 @@ fn draw(page: &mut Page, example: &Example, only_in: Option<usize>, mut notes: V
     let shown = &right[..right.len().min(MAX_RIGHT)];
     let mut names: Vec<_> = shown.iter().map(|&uci| move_name(position, uci)).collect();
     names.extend((right.len() > shown.len()).then(|| "others".to_owned()));
+    notes.extend(example.question.game_name.clone());
     notes.push(example.question.fen.to_string());
     let mut diagram = Diagram::new(position, &example.policies);
     diagram.right = shown;

@@ -19,6 +19,7 @@ mod examples;
 mod html;
 mod marks;
 mod overlap;
+mod pairs;
 mod positions;
 mod protocol;
 mod question;

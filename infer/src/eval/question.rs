@@ -5,10 +5,11 @@ use std::num::NonZeroU16;
 use chessmarro_chess::encoding::policy_index;
 use chessmarro_chess::{FenText, Observation, Phase, parse_fen};
 use chessmarro_data::Row;
+use chessmarro_data::prepare::PlayerNames;
 use chessmarro_engine::mate::{self, Mate};
 use serde::Serialize;
 use shakmaty::uci::UciMove;
-use shakmaty::{Chess, Position, Role};
+use shakmaty::{ByColor, Chess, Position, Role};
 
 use crate::error::{Error, Result};
 
@@ -24,11 +25,12 @@ pub enum Split {
     Phase,
     Rating,
     Theme,
+    Player,
 }
 
 impl Split {
     pub(super) fn title(self) -> &'static str {
-        ["suite", "mate distance", "phase", "rating", "theme"][self as usize]
+        ["suite", "mate distance", "phase", "rating", "theme", "player"][self as usize]
     }
 }
 
@@ -44,6 +46,7 @@ pub(super) enum Key {
     /// The lowest and the highest.
     Rating([u16; 2]),
     Theme(String),
+    Player(String),
 }
 
 impl Key {
@@ -60,12 +63,15 @@ impl Key {
             ),
             Key::Rating([lowest, highest]) => (Split::Rating, format!("{lowest}-{highest}")),
             Key::Theme(theme) => (Split::Theme, theme.clone()),
+            Key::Player(name) => (Split::Player, name.clone()),
         }
     }
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Rules {
+pub(super) struct Rules<'a> {
+    pub players: &'a PlayerNames,
+    pub groups_by_player: bool,
     pub is_pre_mate: bool,
     pub mate_depth: u8,
     pub rating_band: NonZeroU16,
@@ -93,6 +99,7 @@ pub(super) struct Question {
     pub value: Option<f32>,
     /// The game or puzzle, within its part of the suite.
     pub game: Option<(usize, i64)>,
+    pub game_name: Option<String>,
     pub puzzle: Option<Puzzle>,
     /// It is said to be a mate, of more moves than the solver was allowed, and has no answer.
     pub is_too_deep: bool,
@@ -185,6 +192,7 @@ impl Question {
             right: moves(right)?,
             value: row.value,
             game: row.game.map(|game| (rules.part, game)),
+            game_name: game_name(row, rules),
             puzzle: line.map(|line| Puzzle {
                 rating: row.rating,
                 line,
@@ -194,6 +202,16 @@ impl Question {
             observation,
         }))
     }
+}
+
+/// As in `Tal – Larsen, 1965, move 16`.
+fn game_name(row: &Row, rules: Rules) -> Option<String> {
+    let ByColor { white, black } = rules.players.get(&row.game?)?;
+    let year = row
+        .date
+        .map(|date| format!(", {}", date / 10_000))
+        .unwrap_or_default();
+    Some(format!("{white} – {black}{year}, move {}", row.fen.ply() / 2 + 1))
 }
 
 fn without_repeats<T: PartialEq>(items: Vec<T>) -> Vec<T> {
@@ -230,7 +248,7 @@ fn proved_mate(row: &Row, position: &Chess, rules: Rules, is_game: bool) -> Opti
 fn groups(row: &Row, mate: Option<&Mate>, rules: Rules, is_game: bool) -> Vec<Key> {
     let distance = match mate {
         Some(mate) => Some(Key::MateIn(mate.moves.into())),
-        None if is_game => rules.is_pre_mate.then_some(Key::Unforced),
+        None if is_game && !is_judged(row) => rules.is_pre_mate.then_some(Key::Unforced),
         None => stated_mate(row)
             .map(|moves| Key::MateIn(moves.min(LONG_MATE)))
             .or(row.plies_to_mate.map(|_| Key::Mated)),
@@ -254,10 +272,16 @@ fn groups(row: &Row, mate: Option<&Mate>, rules: Rules, is_game: bool) -> Vec<Ke
     let band = rules.rating_band;
     let lowest = row.rating.map(|rating| rating - rating % band);
     let rating = lowest.map(|lowest| Key::Rating([lowest, lowest.saturating_add(band.get() - 1)]));
+    let of_game = row.game.and_then(|game| rules.players.get(&game));
+    let mover = of_game
+        .map(|names| names.get(row.fen.turn()))
+        .or(row.details().author.as_ref());
+    let player = mover.filter(|_| rules.groups_by_player).cloned().map(Key::Player);
     [Key::Suite(rules.part), Key::Phase(phase)]
         .into_iter()
         .chain(distance)
         .chain(rating)
         .chain(themes)
+        .chain(player)
         .collect()
 }

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::examples::Examples;
 use super::marks::{Bin, Scores};
+use super::pairs::PairedTest;
 use super::question::Split;
 use crate::setting::Setting;
 
@@ -99,14 +100,18 @@ pub struct Comparison {
     /// Their places in the results.
     pub contestants: [usize; 2],
     pub models: [String; 2],
-    /// The first's top-1 less the second's.
-    pub difference: f64,
-    /// The positions that each alone got right.
-    pub only_right: [u64; 2],
-    /// The chance of so large a gap between equally good contestants.
-    pub p_value: f64,
-    /// Whether that is small enough, given how many pairs were compared.
-    pub significant: bool,
+    #[serde(flatten)]
+    pub test: PairedTest,
+    /// The same within each band of ratings.
+    pub by_rating: Vec<BandTest>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct BandTest {
+    /// That of its group.
+    pub name: String,
+    #[serde(flatten)]
+    pub test: PairedTest,
 }
 
 /// A reason to trust some scores less.
@@ -169,22 +174,38 @@ impl EvalReport {
         ranking
     }
 
+    pub(super) fn comparison_of(&self, mut contestants: [usize; 2]) -> Option<&Comparison> {
+        contestants.sort_unstable();
+        self.comparisons
+            .iter()
+            .find(|comparison| comparison.contestants == contestants)
+    }
+
+    /// The places of the results as tables list them: by [`ranking`](Self::ranking), but with each run's checkpoints
+    /// together, in the order of their steps.
+    pub(super) fn listing(&self) -> Vec<usize> {
+        let ranking = self.ranking();
+        let place = |&number: &usize| {
+            let result = &self.results[number];
+            let is_of_its_run = |&other: &usize| {
+                other == number || result.run.is_some() && self.results[other].run == result.run
+            };
+            (ranking.iter().position(is_of_its_run), result.step)
+        };
+        let mut listing = ranking.clone();
+        listing.sort_by_cached_key(place);
+        listing
+    }
+
     /// A sentence on each contestant against the next in the ranking, and on the first against the last.
     pub fn verdicts(&self) -> Vec<String> {
         let ranking = self.ranking();
         let ends = (ranking.len() > 2).then(|| [ranking[0], ranking[ranking.len() - 1]]);
         let sentence = |[ahead, behind]: [usize; 2]| {
-            let test = self
-                .comparisons
-                .iter()
-                .find(|test| test.contestants == [ahead.min(behind), ahead.max(behind)])?;
+            let test = &self.comparison_of([ahead, behind])?.test;
             let ahead = &self.results[ahead].model;
             let behind = &self.results[behind].model;
-            let p = if test.p_value < 0.001 {
-                "p < 0.001".to_owned()
-            } else {
-                format!("p = {:.3}", test.p_value)
-            };
+            let p = p_in_words(test.p_value);
             let gap = format!("{:.1} points of top-1, {p}", 100.0 * test.difference.abs());
             Some(match test.significant {
                 true => format!("{ahead} is better than {behind} ({gap})"),
@@ -266,6 +287,14 @@ impl EvalReport {
                 .map(|group| row(result, serde_json::json!(group.split), &group.name, &group.scores))
         });
         chessmarro_data::output::spreadsheet([header].into_iter().chain(wholes).chain(groups))
+    }
+}
+
+pub(super) fn p_in_words(p_value: f64) -> String {
+    if p_value < 0.001 {
+        "p < 0.001".to_owned()
+    } else {
+        format!("p = {p_value:.3}")
     }
 }
 

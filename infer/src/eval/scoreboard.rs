@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use super::contestant::{Contestant, Reply};
 use super::examples::Examples;
 use super::marks::{Mark, ScoreTotals};
+use super::pairs::{PairedTest, Pairs};
 use super::question::{Key, Question};
-use super::report::{Comparison, EvalReport, Group, ModelScores};
-use super::statistics::{paired, significant};
+use super::report::{BandTest, Comparison, EvalReport, Group, ModelScores};
+use super::statistics::significant;
 
 /// An EPD's themes are its positions' names, each a group of one. Past this many, those are dropped.
 const MAX_GROUPS: usize = 4_096;
@@ -16,44 +17,31 @@ const MAX_GROUPS: usize = 4_096;
 pub(super) struct Scoreboard {
     all: Vec<ScoreTotals>,
     groups: BTreeMap<Key, Vec<ScoreTotals>>,
-    pairs: Vec<Pair>,
-    game: Option<Game>,
+    pairs: Pairs,
+    pairs_by_rating: BTreeMap<Key, Pairs>,
+    puzzle: Option<Attempt>,
     examples: Examples,
     too_deep: u64,
     has_ratings: bool,
 }
 
-/// The game or puzzle whose positions are going by. A lone position is a game of its own.
-struct Game {
+/// The puzzle whose positions are going by.
+struct Attempt {
     id: Option<(usize, i64)>,
-    /// For a puzzle: its rating, and the groups of its first position.
-    puzzle: Option<(Option<u16>, Vec<Key>)>,
-    hits: Vec<u64>,
+    rating: Option<u16>,
+    /// Those of its first position.
+    groups: Vec<Key>,
     keeps_line: Vec<bool>,
-}
-
-#[derive(Default)]
-struct Pair {
-    contestants: [usize; 2],
-    /// The positions that one of them alone got right.
-    only: [u64; 2],
-    game_squares: u64,
 }
 
 impl Scoreboard {
     pub fn new(contestants: usize) -> Self {
-        let pairs =
-            (0..contestants).flat_map(|first| (first + 1..contestants).map(move |second| [first, second]));
         Scoreboard {
             all: vec![ScoreTotals::default(); contestants],
             groups: BTreeMap::new(),
-            pairs: pairs
-                .map(|contestants| Pair {
-                    contestants,
-                    ..Pair::default()
-                })
-                .collect(),
-            game: None,
+            pairs: Pairs::new(contestants),
+            pairs_by_rating: BTreeMap::new(),
+            puzzle: None,
             examples: Examples::new(contestants),
             too_deep: 0,
             has_ratings: false,
@@ -91,48 +79,45 @@ impl Scoreboard {
         }
         self.too_deep += u64::from(question.is_too_deep);
         self.has_ratings |= question.observation.rating.is_some();
-        for pair in &mut self.pairs {
-            let hits = pair.contestants.map(|contestant| marks[contestant].is_hit());
-            for side in 0..2 {
-                pair.only[side] += u64::from(hits[side] && !hits[1 - side]);
+        if !question.right.named.is_empty() {
+            self.pairs.add(question.game, marks);
+            for band in question.groups.iter().filter(|key| matches!(key, Key::Rating(_))) {
+                let pairs = self.pairs_by_rating.entry(band.clone());
+                pairs
+                    .or_insert_with(|| Pairs::new(marks.len()))
+                    .add(question.game, marks);
             }
         }
-        if question.game.is_none() || self.game.as_ref().is_some_and(|game| game.id != question.game) {
-            self.close_game();
+        if self
+            .puzzle
+            .as_ref()
+            .is_some_and(|attempt| attempt.id != question.game)
+        {
+            self.close_puzzle();
         }
-        let begin = || Game {
+        let Some(puzzle) = &question.puzzle else { return };
+        let attempt = self.puzzle.get_or_insert_with(|| Attempt {
             id: question.game,
-            puzzle: question
-                .puzzle
-                .as_ref()
-                .map(|puzzle| (puzzle.rating, question.groups.clone())),
-            hits: vec![0; marks.len()],
+            rating: puzzle.rating,
+            groups: question.groups.clone(),
             keeps_line: vec![true; marks.len()],
-        };
-        let game = self.game.get_or_insert_with(begin);
-        for (contestant, mark) in marks.iter().enumerate() {
-            game.hits[contestant] += u64::from(mark.is_hit());
-            game.keeps_line[contestant] &= mark.keeps_line;
+        });
+        for (keeps_line, mark) in attempt.keeps_line.iter_mut().zip(marks) {
+            *keeps_line &= mark.keeps_line;
         }
     }
 
     /// A puzzle counts in the groups of its first position.
-    fn close_game(&mut self) {
-        let Some(Game {
-            puzzle,
-            hits,
+    fn close_puzzle(&mut self) {
+        let Some(Attempt {
+            rating,
+            groups,
             keeps_line,
             ..
-        }) = self.game.take()
+        }) = self.puzzle.take()
         else {
             return;
         };
-        for pair in &mut self.pairs {
-            pair.game_squares += hits[pair.contestants[0]]
-                .abs_diff(hits[pair.contestants[1]])
-                .pow(2);
-        }
-        let Some((rating, groups)) = puzzle else { return };
         let add_to = |totals: &mut Vec<ScoreTotals>| {
             for (total, &is_solved) in totals.iter_mut().zip(&keeps_line) {
                 total.add_puzzle(rating, is_solved);
@@ -161,7 +146,7 @@ impl Scoreboard {
         filters: Vec<String>,
         mate_depth: u8,
     ) -> EvalReport {
-        self.close_game();
+        self.close_puzzle();
         self.drop_names();
         self.groups
             .retain(|key, _| suites.len() > 1 || !matches!(key, Key::Suite(_)));
@@ -206,29 +191,7 @@ impl Scoreboard {
             .enumerate()
             .map(standing)
             .collect();
-        let p_values: Vec<_> = self
-            .pairs
-            .iter()
-            .map(|pair| paired(pair.only[0], pair.only[1], pair.game_squares))
-            .collect();
-        let comparison = |((pair, &p_value), significant): ((&Pair, &f64), bool)| {
-            let [first, second] = pair.contestants.map(|number| &results[number]);
-            Some(Comparison {
-                contestants: pair.contestants,
-                models: [first.model.clone(), second.model.clone()],
-                difference: first.scores.top1? - second.scores.top1?,
-                only_right: pair.only,
-                p_value,
-                significant,
-            })
-        };
-        let comparisons = self
-            .pairs
-            .iter()
-            .zip(&p_values)
-            .zip(significant(&p_values))
-            .filter_map(comparison)
-            .collect();
+        let comparisons = comparisons(self.pairs, self.pairs_by_rating, &results);
         EvalReport {
             results,
             comparisons,
@@ -239,5 +202,39 @@ impl Scoreboard {
             games_without_clocks: None,
             examples: self.examples,
         }
+    }
+}
+
+fn comparisons(all: Pairs, by_rating: BTreeMap<Key, Pairs>, results: &[ModelScores]) -> Vec<Comparison> {
+    let comparison = |(contestants, test): ([usize; 2], _)| Comparison {
+        contestants,
+        models: contestants.map(|number| results[number].model.clone()),
+        test,
+        by_rating: Vec::new(),
+    };
+    let mut comparisons: Vec<_> = all.tests().into_iter().map(comparison).collect();
+    for (band, pairs) in by_rating {
+        for (comparison, (_, test)) in comparisons.iter_mut().zip(pairs.tests()) {
+            let (_, name) = band.describe(&[]);
+            comparison.by_rating.push(BandTest { name, test });
+        }
+    }
+    mark_significant(
+        comparisons
+            .iter_mut()
+            .map(|comparison| &mut comparison.test)
+            .collect(),
+    );
+    let bands = comparisons
+        .iter_mut()
+        .flat_map(|comparison| &mut comparison.by_rating);
+    mark_significant(bands.map(|band| &mut band.test).collect());
+    comparisons
+}
+
+fn mark_significant(tests: Vec<&mut PairedTest>) {
+    let p_values: Vec<_> = tests.iter().map(|test| test.p_value).collect();
+    for (test, verdict) in tests.into_iter().zip(significant(&p_values)) {
+        test.significant = verdict;
     }
 }

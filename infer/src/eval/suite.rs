@@ -9,6 +9,7 @@ use std::path::Path;
 
 use chessmarro_data::loader::HeldOut;
 use chessmarro_data::loader::repeats::{Positions, is_opening, position_hash, with_their_games};
+use chessmarro_data::prepare::{PlayerNames, PrepareOptions};
 use chessmarro_data::{Dataset, Input, Row, prepare};
 use chessmarro_html::move_name;
 use chessmarro_io::{AtPath, Progress};
@@ -68,9 +69,23 @@ impl BuiltIn {
 
     /// Adds what is selected of its file, unless the user has said.
     pub fn select(self, selection: &mut prepare::Selection) {
-        if self == BuiltIn::Classics {
+        if self == BuiltIn::Classics && selection.critical.is_none() {
             selection.pre_mate.get_or_insert(LAST_MOVES);
         }
+    }
+
+    /// Its file, and the options that read what `options` select of it.
+    pub fn reading(self, options: &PrepareOptions) -> (Input, PrepareOptions) {
+        let mut reading = PrepareOptions {
+            selection: options.selection.clone(),
+            dedupe: options.dedupe,
+            wording: options.wording,
+            strict: true,
+            keeps_names: true,
+            ..PrepareOptions::default()
+        };
+        self.select(&mut reading.selection);
+        (Input::Bytes(self.text().to_vec()), reading)
     }
 }
 
@@ -86,6 +101,7 @@ struct Part {
     rows: Rows,
     /// Whether every row is a winner's move before a mate, as `prepare`'s pre-mate selection keeps them.
     is_pre_mate: bool,
+    players: PlayerNames,
 }
 
 /// Positions to score on, from one source or several.
@@ -99,6 +115,7 @@ pub struct Suite {
     pub(super) trained_on: Positions,
     mate_depth: u8,
     pub rating_band: NonZeroU16,
+    pub groups_by_player: bool,
     follows_maia: bool,
 }
 
@@ -111,6 +128,7 @@ impl Default for Suite {
             trained_on: Positions::default(),
             mate_depth: USUAL_MATE_DEPTH,
             rating_band: USUAL_RATING_BAND,
+            groups_by_player: false,
             follows_maia: false,
         }
     }
@@ -126,8 +144,8 @@ impl Suite {
         Suite::default()
     }
 
-    /// Adds every row of a dataset.
-    pub fn with_dataset(mut self, name: &str, dataset: Dataset) -> Result<Self> {
+    /// Adds every row of a dataset. `players` are those of its games, as far as they are known.
+    pub fn with_dataset(mut self, name: &str, dataset: Dataset, players: PlayerNames) -> Result<Self> {
         let mut first = dataset.rows().next().transpose()?.unwrap_or_default();
         if first.iter().all(is_before_mate) {
             first = dataset.sample(2_000)?;
@@ -138,24 +156,21 @@ impl Suite {
             name: name.to_owned(),
             rows: Rows::Stored(dataset),
             is_pre_mate,
+            players,
         });
         Ok(self)
     }
 
     /// Adds what the options' selection keeps of a built-in suite.
-    pub fn with_built_in(mut self, suite: BuiltIn, options: &prepare::PrepareOptions) -> Result<Self> {
-        let mut reading = prepare::PrepareOptions {
-            selection: options.selection.clone(),
-            strict: true,
-            ..prepare::PrepareOptions::default()
-        };
-        suite.select(&mut reading.selection);
-        let (rows, report) = prepare::read(&[Input::Bytes(suite.text().to_vec())], &reading)?;
+    pub fn with_built_in(mut self, suite: BuiltIn, options: &PrepareOptions) -> Result<Self> {
+        let (input, reading) = suite.reading(options);
+        let (rows, report) = prepare::read(&[input], &reading)?;
         self.filters.extend(report.filters);
         self.parts.push(Part {
             name: suite.name().to_owned(),
             rows: Rows::Held(rows),
-            is_pre_mate: true,
+            is_pre_mate: reading.selection.critical.is_none(),
+            players: report.players,
         });
         Ok(self)
     }
@@ -245,6 +260,8 @@ impl Suite {
 
     fn questions(&self, rows: &[Row], part: usize) -> Result<Vec<Question>> {
         let rules = Rules {
+            players: &self.parts[part].players,
+            groups_by_player: self.groups_by_player,
             is_pre_mate: self.parts[part].is_pre_mate,
             mate_depth: self.mate_depth,
             rating_band: self.rating_band,

@@ -6,7 +6,7 @@ use chessmarro_html::{count, decimal, percent};
 
 use super::marks::Scores;
 use super::question::Split;
-use super::report::EvalReport;
+use super::report::{EvalReport, p_in_words};
 
 /// Rows of cells. The first is the header.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,6 +15,7 @@ pub struct Table(pub Vec<Vec<String>>);
 type Column = (&'static str, fn(&Scores) -> String);
 
 const NOTHING: &str = "-";
+const GAP: &str = "  ";
 const COLUMNS: [Column; 10] = [
     ("positions", |scores| match scores.move_positions {
         all if all == scores.positions => count(all),
@@ -67,6 +68,35 @@ impl Table {
         Table([header].into_iter().chain(rows).collect())
     }
 
+    fn width_of(&self, column: usize) -> usize {
+        let cells = self.0.iter().filter_map(|row| row.get(column));
+        cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
+    }
+
+    /// Aligned in lines of at most so many characters. Columns that do not fit go on below, beside the first again.
+    pub fn within(&self, width: usize) -> String {
+        let mut parts = vec![vec![0]];
+        for column in 1..self.0[0].len() {
+            let part = parts.last_mut().expect("there is one");
+            let used: usize = part.iter().map(|&column| self.width_of(column) + GAP.len()).sum();
+            if part.len() > 1 && used + self.width_of(column) > width {
+                parts.push(vec![0, column]);
+            } else {
+                part.push(column);
+            }
+        }
+        let text = |columns: &Vec<usize>| {
+            let cells = |row: &Vec<String>| {
+                columns
+                    .iter()
+                    .filter_map(|&column| row.get(column).cloned())
+                    .collect()
+            };
+            Table(self.0.iter().map(cells).collect()).to_string()
+        };
+        Vec::from_iter(parts.iter().map(text)).join("\n")
+    }
+
     /// Its rows, in which `escape` has replaced each character.
     fn escaped(&self, escape: fn(char) -> String) -> impl Iterator<Item = Vec<String>> {
         let cell = move |cell: &String| cell.replace(char::is_control, " ").chars().map(escape).collect();
@@ -115,8 +145,8 @@ impl Table {
 impl EvalReport {
     /// The contestants, the best first.
     pub fn leaderboard(&self) -> Table {
-        let ranking = self.ranking();
-        let results = ranking.iter().map(|&number| &self.results[number]);
+        let listing = self.listing();
+        let results = listing.iter().map(|&number| &self.results[number]);
         let Table(mut rows) = Table::of_scores(
             "model",
             results
@@ -158,11 +188,10 @@ impl EvalReport {
 
     /// A table for each split that divides the positions, with at most its so many largest groups.
     /// One contestant gets all its scores; several get a column of top-1 each.
-    pub fn splits(&self, max_groups: usize, max_contestants: usize) -> Vec<Table> {
+    pub fn splits(&self, max_groups: usize) -> Vec<Table> {
         let ranking: Vec<_> = self
-            .ranking()
+            .listing()
             .into_iter()
-            .take(max_contestants)
             .map(|number| &self.results[number])
             .collect();
         let Some(groups) = ranking.first().map(|best| &best.groups) else {
@@ -172,7 +201,7 @@ impl EvalReport {
         let table = |numbers: &[usize]| {
             let split = groups[numbers[0]].split;
             let mut numbers = numbers.to_vec();
-            if split == Split::Theme {
+            if matches!(split, Split::Theme | Split::Player) {
                 numbers.sort_by_key(|&number| std::cmp::Reverse(groups[number].scores.positions));
                 numbers.truncate(max_groups);
             }
@@ -186,7 +215,8 @@ impl EvalReport {
             }
             let header = [split.title(), "with a move"]
                 .into_iter()
-                .chain(ranking.iter().map(|result| result.model.as_str()));
+                .chain(ranking.iter().map(|result| result.model.as_str()))
+                .chain((split == Split::Rating).then_some("best"));
             let rows = numbers.iter().map(|&number| {
                 let cells = ranking
                     .iter()
@@ -198,6 +228,9 @@ impl EvalReport {
                 ]
                 .into_iter()
                 .chain(cells)
+                .chain(
+                    (split == Split::Rating).then(|| self.best_in_band(number).unwrap_or(NOTHING.to_owned())),
+                )
                 .collect()
             });
             Table(
@@ -209,34 +242,59 @@ impl EvalReport {
         };
         numbers
             .chunk_by(|&a, &b| groups[a].split == groups[b].split)
-            .filter(|numbers| numbers.len() > 1)
+            .filter(|numbers| numbers.len() > 1 || groups[numbers[0]].split == Split::Player)
             .map(table)
             .collect()
+    }
+
+    /// The contestant with the best top-1 in this group, if a paired test tells it from the second.
+    fn best_in_band(&self, group: usize) -> Option<String> {
+        let top1 = |number: usize| self.results[number].groups[group].scores.top1.unwrap_or(0.0);
+        let mut ranking = self.ranking();
+        ranking.sort_by(|&a, &b| top1(b).total_cmp(&top1(a)));
+        let best = &self.results[ranking[0]];
+        let mut bands = self.comparison_of([ranking[0], ranking[1]])?.by_rating.iter();
+        let test = &bands.find(|band| band.name == best.groups[group].name)?.test;
+        let name = if test.significant {
+            &best.model
+        } else {
+            "cannot tell"
+        };
+        Some(format!("{name} ({})", p_in_words(test.p_value)))
     }
 }
 
 /// Aligned for a terminal.
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let width = |column: usize| {
-            self.0
-                .iter()
-                .filter_map(|row| Some(row.get(column)?.chars().count()))
-                .max()
-                .unwrap_or(0)
-        };
         for row in &self.0 {
             for (column, cell) in row.iter().enumerate() {
                 let cell = cell.replace(char::is_control, " ");
-                let width = width(column).min(u16::MAX.into());
+                let width = self.width_of(column).min(u16::MAX.into());
                 if column == 0 {
                     write!(f, "{cell:width$}")
                 } else {
-                    write!(f, "  {cell:>width$}")
+                    write!(f, "{GAP}{cell:>width$}")
                 }?;
             }
             writeln!(f)?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_that_do_not_fit_go_on_below() {
+        let table = Table(vec![
+            ["name", "one", "two"].map(Into::into).into(),
+            ["a", "1", "2"].map(Into::into).into(),
+        ]);
+        assert_eq!(table.within(14), table.to_string());
+        assert_eq!(table.within(13), "name  one\na       1\n\nname  two\na       2\n");
+        assert_eq!(table.within(0), table.within(13));
     }
 }

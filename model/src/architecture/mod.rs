@@ -42,7 +42,7 @@ impl Architecture {
             Architecture::Tower(tower) => tower.graph(),
             Architecture::Original(original) => original.graph(),
             Architecture::Lc0(lc0) => lc0.graph(),
-            Architecture::Onnx(_) => Ok(OnnxFile::graph()),
+            Architecture::Onnx(file) => Ok(file.graph()),
         }
     }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::Model;
 
-/// The inputs beyond the planes. Only our own exports have any.
+/// The inputs beyond the planes.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct OnnxInputs {
     pub(super) sets: Vec<InputSet>,

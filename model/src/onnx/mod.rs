@@ -8,4 +8,4 @@ mod protobuf;
 pub use conventions::{Conventions, ValueRange};
 pub use inputs::OnnxInputs;
 pub use network::OnnxNetwork;
-pub use protobuf::with_weights_inside;
+pub use protobuf::{PROVENANCE_KEY, with_provenance, with_weights_inside};

@@ -19,7 +19,8 @@ use crate::mirror::is_trained_mirrored;
 /// Where the file leaves the batch free. More would only take more memory.
 const FREE_BATCH: usize = 64;
 const MAX_FIXED_BATCH: usize = 4_096;
-const INPUT: &str = "one input, float [batch, 77, 8, 8]";
+const INPUT: &str =
+    "one input, float [batch, 77, 8, 8], and it may add elo and the input sets by their names";
 const OUTPUTS: &str = "a policy, float [batch, 4096], and it may add a value, float [batch, 1]";
 
 /// Its outputs are told apart by their shapes, so their names and their order are free.

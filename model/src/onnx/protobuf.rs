@@ -10,8 +10,13 @@ use prost::encoding::{
 };
 
 use crate::error::{Error, Result};
+use crate::provenance::Provenance;
+
+/// In the metadata of a network that was built elsewhere and trained here.
+pub const PROVENANCE_KEY: &str = "chessmarro.provenance";
 
 const MODEL_GRAPH: u32 = 7;
+const MODEL_METADATA: u32 = 14;
 const GRAPH_NODE: u32 = 1;
 const GRAPH_INITIALIZER: u32 = 5;
 const GRAPH_OUTPUT: u32 = 12;
@@ -87,6 +92,19 @@ fn rewrite(message: &[u8], tag: u32, mut change: impl FnMut(&[u8]) -> Result<Vec
         }
     }
     Ok(out)
+}
+
+pub fn with_provenance(file: &[u8], provenance: &Provenance) -> Vec<u8> {
+    let mut entry = Vec::new();
+    put(ENTRY_KEY, PROVENANCE_KEY.as_bytes(), &mut entry);
+    put(
+        ENTRY_VALUE,
+        &serde_json::to_vec(provenance).expect("plain data"),
+        &mut entry,
+    );
+    let mut file = file.to_vec();
+    put(MODEL_METADATA, &entry, &mut file);
+    file
 }
 
 /// The file, with the weights that it keeps in other files of its `folder` moved into it. PyTorch writes them so.

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use chessmarro_chess::game::Game;
 use chessmarro_chess::{Observation, Players};
-use chessmarro_engine::Signals;
 use chessmarro_engine::many_games::play_in_batches;
 use chessmarro_engine::review::{Rollout, RolloutCounts};
+use chessmarro_engine::{LookingAhead, Network, Signals};
 use chessmarro_io::Progress;
 use rand::Rng;
 use rand::distr::weighted::WeightedIndex;
@@ -32,7 +32,7 @@ const ENGINE_NODES: u64 = 2_000;
 /// Who plays rollouts.
 #[derive(Clone)]
 pub enum Policy {
-    /// Each move as often as this network thinks that people play it.
+    /// Each move as often as this network, looking ahead, thinks that people play it.
     Human(Evaluator),
     /// This judge's best move nine times in ten, else one of its next three, by their win probabilities.
     Judge(Judge),
@@ -186,13 +186,14 @@ fn sample(
     plies_played: &AtomicU64,
     signals: &Signals,
 ) -> Result<()> {
-    let mut client = evaluator.client();
+    let network = LookingAhead(evaluator.clone());
+    let mut answer = network.connect();
     let evaluate = |observations: &[Observation]| {
         if signals.is_stopped() {
             return Err(Error::Interrupted);
         }
         plies_played.fetch_add(observations.len() as u64, Ordering::Relaxed);
-        client.evaluate_observed(observations)
+        answer(observations)
     };
     let played = play_in_batches(jobs, evaluator.max_batch(), evaluate, |rollout| {
         send(Ok(rollout));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use chessmarro_engine::CLASSIC;
 use chessmarro_engine::Style;
-use chessmarro_model::{MODEL_FILE, STARTER, Shipped};
+use chessmarro_model::{MODEL_FILE, STARTER, Shipped, model_in};
 
 use crate::error::{Error, Result};
 use crate::player::names_classic;
@@ -92,6 +92,19 @@ impl Entry {
             }
         }
         Ok(entries)
+    }
+
+    /// Whether the argument says more than which model it is.
+    pub fn has_settings(argument: &Path) -> bool {
+        let text = argument.to_string_lossy().to_lowercase();
+        !argument.exists() && (text.contains(',') || text.starts_with("level:") || text.starts_with("uci:"))
+    }
+
+    /// The argument without its settings.
+    pub fn path_in(argument: &Path) -> PathBuf {
+        split_settings(argument.as_os_str(), &argument.to_string_lossy())
+            .0
+            .to_owned()
     }
 
     fn named(path: &Path, mut style: Style) -> Result<Vec<Entry>, NotAPlayer> {
@@ -203,7 +216,7 @@ fn model_stem(path: &Path) -> Option<String> {
 }
 
 fn is_model(path: &Path) -> bool {
-    path.join(MODEL_FILE).is_file() || model_stem(path).is_some() && !path.is_dir()
+    model_in(path).is_some() || model_stem(path).is_some() && !path.is_dir()
 }
 
 /// A folder's model files and run folders. A program that a student hands in is never among them.

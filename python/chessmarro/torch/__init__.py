@@ -3,5 +3,6 @@
 from ._loss import legal_moves, loss
 from ._module import Network
 from ._save import save
+from ._train import train
 
-__all__ = ["Network", "legal_moves", "loss", "save"]
+__all__ = ["Network", "legal_moves", "loss", "save", "train"]

@@ -27,9 +27,15 @@ def loss(
     """
     policy, value = (outputs, None) if isinstance(outputs, Tensor) else outputs
     moves = torch.as_tensor(batch.move, device=policy.device)
-    has_move = moves >= 0
-    logits = policy.float().masked_fill(~legal_moves(batch.planes).to(policy.device), -torch.inf)
-    total = F.cross_entropy(logits[has_move], moves[has_move], reduction="sum") / has_move.sum().clamp(min=1)
+    is_illegal = ~legal_moves(batch.planes).to(policy.device)
+    logits = policy.float().masked_fill(is_illegal, torch.finfo(torch.float32).min / 2)
+    if moves.is_floating_point():
+        has_move = moves.any(1)
+        total = -(moves * logits.log_softmax(1)).sum()
+    else:
+        has_move = moves >= 0
+        total = F.cross_entropy(logits[has_move], moves[has_move], reduction="sum")
+    total = total / has_move.sum().clamp(min=1)
     if value is None:
         return total
     targets = torch.as_tensor(batch.value, device=policy.device)

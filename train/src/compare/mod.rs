@@ -1,7 +1,6 @@
 //! Compares runs: groups those that differ only in their seeds, and says whether one group is really the best.
 
 mod runs;
-mod statistics;
 mod views;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,10 +9,10 @@ use std::path::PathBuf;
 use runs::Run;
 use serde::Serialize;
 use serde_json::{Map, Value};
-use statistics::Sample;
 
 use crate::error::Result;
 use crate::metrics::Scores;
+use crate::statistics::{self, Sample};
 
 /// The chance of calling a group the best by luck.
 const SIGNIFICANCE: f64 = 0.05;

@@ -26,7 +26,8 @@ fn settings_of(state: &RunState) -> impl Iterator<Item = (String, Value)> + use<
         .settings()
         .into_iter()
         .filter(|(key, _)| !NOT_COMPARED.contains(&key.as_str()));
-    let origin = state.origin.settings().into_iter();
+    let module = state.module.clone().map(|module| ("module".to_owned(), module));
+    let origin = state.origin.settings().into_iter().chain(module);
     configured
         .map(|(key, value)| (key, json!(value)))
         .chain(origin.map(|(key, text)| (key, text.into())))
@@ -44,7 +45,9 @@ impl Run {
             let state = state_in(folder)?;
             Some((settings_of(&state).collect(), state))
         });
-        let (settings, state) = run.filter(|(_, state)| !state.history.is_empty())?;
+        let (settings, mut state) = run.filter(|(_, state)| !state.history.is_empty())?;
+        // One that failed at its end has kept no network.
+        state.is_unfinished |= chessmarro_model::model_in(folder).is_none();
         let name = folder.display().to_string();
         Some(Run {
             name,
@@ -64,7 +67,6 @@ impl Run {
         }
         let mut state = joined_state(&stages)?;
         state.seconds = state.history.last()?.seconds;
-        state.is_unfinished |= !folder.join(chessmarro_model::MODEL_FILE).is_file();
         Some((settings, state))
     }
 

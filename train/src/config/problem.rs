@@ -41,7 +41,9 @@ pub(super) enum Problem {
     BadMix(usize),
     #[error("it goes on from an earlier network, so it cannot have other [model] settings")]
     ChangesNetwork,
-    #[error("all stages hold out the same games, so set train_on_all above the first [[stage]]")]
+    #[error(
+        "all stages hold out the same games, so set train_on_all and held_out_share above the first [[stage]]"
+    )]
     ChangesHeldOut,
     #[error("it has no [model] section")]
     NoModel,

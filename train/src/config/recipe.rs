@@ -118,9 +118,10 @@ impl Recipe {
                     source_name: name.clone(),
                     problem: error.to_string(),
                 })?;
+            let held_out = |config: &Config| (config.train.train_on_all, config.train.held_out_share);
             if stages
                 .first()
-                .is_some_and(|first| first.config.train.train_on_all != config.train.train_on_all)
+                .is_some_and(|first| held_out(&first.config) != held_out(&config))
             {
                 return Err(in_stage()(Problem::ChangesHeldOut));
             }

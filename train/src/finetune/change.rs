@@ -6,6 +6,8 @@ use chessmarro_data::Row;
 use chessmarro_model::score::{FIRST_PLY_AFTER_OPENING, Scores};
 use serde::Serialize;
 
+use crate::statistics::margin;
+
 /// With fewer groups their spread is itself mostly noise.
 const MIN_GROUPS: usize = 5;
 
@@ -27,12 +29,12 @@ impl Estimate {
             .map(|&(sum, size)| (sum - size as f64 * mean).powi(2))
             .sum();
         let count = groups.len() as f64;
-        let freedom = count - 1.0;
-        // Student's t, to within a hundredth.
-        let t = 1.96 + 2.4 / freedom + 3.4 / freedom.powi(2);
+        let error = (squares * count / (count - 1.0)).sqrt() / size;
         Estimate {
             mean,
-            margin: (groups.len() >= MIN_GROUPS).then(|| t * (squares * count / freedom).sqrt() / size),
+            margin: (groups.len() >= MIN_GROUPS)
+                .then(|| margin(error, groups.len() - 1))
+                .flatten(),
         }
     }
 

@@ -4,7 +4,7 @@ use chessmarro_chess::WrittenGame;
 use chessmarro_chess::game::Game;
 use chessmarro_engine::many_games::play_in_batches;
 use chessmarro_engine::review::{Assessor, ReviewedGame, Rollout, RolloutCounts};
-use chessmarro_engine::{Network, Player};
+use chessmarro_engine::{LookingAhead, Network, Player};
 
 use crate::network::LoadedNetwork;
 
@@ -46,6 +46,7 @@ fn play_out(game: &Game, ply: usize, network: &LoadedNetwork, count: u32) -> Res
         rollout.game.players = game.players;
         rollout
     });
+    let network = LookingAhead(network.clone());
     play_in_batches(rollouts, count as usize, network.connect(), |ended| {
         tally.add(ended.result());
         Ok(())

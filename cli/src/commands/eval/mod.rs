@@ -1,36 +1,35 @@
 //! `chessmarro eval`
 
+mod entries;
 mod training_data;
 
 use std::ffi::OsString;
 use std::num::{NonZeroU16, NonZeroU64};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use chessmarro_data::Input;
-use chessmarro_infer::eval::{Contestant, EvalReport, Suite, Table, USUAL_MATE_DEPTH, USUAL_RATING_BAND};
-use chessmarro_io::AtomicFile;
-use chessmarro_io::IfExists;
-use chessmarro_model::{MODEL_FILE, Provenance, snapshots};
+use chessmarro_infer::eval::{EvalReport, Split, Suite, Table, USUAL_MATE_DEPTH, USUAL_RATING_BAND};
+use chessmarro_io::{AtomicFile, IfExists};
 use chessmarro_network::Precision;
 use chessmarro_play::label::Budget;
-use chessmarro_play::tournament::models_in;
-use chessmarro_play::{EngineKind, Evaluator, Searcher, Style, names_classic};
 use clap::{Args, ValueEnum};
+use entries::Entry;
 
-use crate::console::Console;
+use crate::console::{Console, fitted};
 use crate::data::{Data, Force, Reading};
 use crate::models::Loading;
 use crate::playing::LookaheadFlag;
-use crate::running::{Loader, Running, leave_out, with_setup};
+use crate::running::{Running, leave_out, with_setup};
 use crate::wording::infer::eval_warning;
 
 /// What fits a terminal. The JSON, the CSV and the page have the rest.
-const THEMES_SHOWN: usize = 10;
+const GROUPS_SHOWN: usize = 10;
 
 #[derive(Args)]
 pub struct Eval {
-    /// Model files, run folders, folders of those, .pth or .onnx files, hf:user/repo, starter or classic
+    /// Model files, run folders, folders of those, .pth or .onnx files, hf:user/repo, starter or classic.
+    /// Settings may follow, as for a tournament's players: starter,elo=best,name=best
     #[arg(value_name = "MODEL", required_unless_present = "engines")]
     models: Vec<PathBuf>,
     /// pre-mate, classics, a dataset, or anything that `prepare` reads; may be repeated
@@ -53,6 +52,9 @@ pub struct Eval {
     /// Group the positions by bands of so many rating points
     #[arg(long, value_name = "N", default_value_t = USUAL_RATING_BAND)]
     rating_band: NonZeroU16,
+    /// Group the positions by the player who moved
+    #[arg(long)]
+    by_player: bool,
     /// Score each run's models from along the way, to show its trend
     #[arg(long)]
     checkpoints: bool,
@@ -104,23 +106,6 @@ fn table_format(path: &Path) -> Result<fn(&Table) -> String> {
     }
 }
 
-/// A model to score, and the run and step that it is a snapshot of.
-struct Entry {
-    path: PathBuf,
-    snapshot: Option<(String, u64)>,
-    /// One bad file among a class's must not stop the others from being scored.
-    is_from_folder: bool,
-}
-
-impl Entry {
-    fn name(&self) -> String {
-        match &self.snapshot {
-            Some((run, step)) => format!("{run} at step {step}"),
-            None => self.path.display().to_string(),
-        }
-    }
-}
-
 impl Eval {
     pub fn run(self, console: &Console, host: &dyn crate::Host) -> Result<()> {
         let if_exists = IfExists::from(self.force);
@@ -134,7 +119,8 @@ impl Eval {
         let entries = self.entries()?;
         let mut loader = self.running.loader(console)?;
         // Whoever scores int8 wants its own answers, though large batches are faster in fp32.
-        loader.options.is_repeatable = self.nodes > 1 || loader.options.precision == Some(Precision::Int8);
+        loader.options.is_repeatable =
+            entries.iter().any(Entry::searches) || loader.options.precision == Some(Precision::Int8);
         loader.allows_classic_value = self.classic_value;
         if entries.len() > 1 || entries.iter().any(|entry| entry.is_from_folder) {
             loader.isolate(host)?;
@@ -166,7 +152,7 @@ impl Eval {
             .iter()
             .map(|(entry, provenance)| (entry.path.as_path(), provenance))
             .collect();
-        let trainings = self.training.find(&origins, &self.suites, console)?;
+        let mut trainings = self.training.find(&origins, &self.suites, console)?;
         let unchecked = self
             .held_out
             .then(|| trainings.keep_held_out(&mut suite, console))
@@ -197,6 +183,14 @@ impl Eval {
                 report => break (report?, listing),
             }
         };
+        anyhow::ensure!(
+            !self.by_player
+                || report.results[0]
+                    .groups
+                    .iter()
+                    .any(|group| group.split == Split::Player),
+            "--by-player: these positions name no players, and a dataset never does; give the games' own file"
+        );
         for (result, overlap) in report.results.iter_mut().zip(overlaps) {
             result.overlap = overlap;
         }
@@ -221,98 +215,11 @@ impl Eval {
         console.result(&loader.setup().into_iter().fold(json, with_setup), text(&report))
     }
 
-    fn contestant(
-        &self,
-        entry: &Entry,
-        loader: &Loader,
-        console: &Console,
-    ) -> Result<(Contestant, Provenance)> {
-        let path = &entry.path;
-        let lookahead = self.lookahead.is_on && !names_classic(path);
-        let name = &(entry.name() + if lookahead { " (with lookahead)" } else { "" });
-        let nodes = Some(self.nodes).filter(|&nodes| nodes > 1);
-        let searching = |engine: EngineKind| {
-            let is_helped = engine.network().is_some_and(Evaluator::borrows_value);
-            let help = if is_helped { " (with classic's values)" } else { "" };
-            Searcher {
-                engine,
-                style: Style {
-                    lookahead,
-                    ..Style::default()
-                },
-                nodes,
-            }
-            .into_contestant(&format!("{name}{help}"))
-        };
-        if names_classic(path) {
-            return Ok((searching(EngineKind::Classic), Provenance::default()));
-        }
-        let model = self.loading.load(path, console)?;
-        let provenance = model.provenance.clone();
-        let contestant = match nodes {
-            Some(_) => searching(EngineKind::Network(loader.share(model, path, console)?)),
-            None => Contestant::network(name, loader.load(&model, path, console)?.looking_ahead(lookahead))
-                .with_context(|| name.clone())?,
-        };
-        Ok((contestant, provenance))
-    }
-
-    /// A folder that is no run stands for the models in it. Each comes with whether it is one of those.
-    fn model_paths(&self) -> Result<Vec<(PathBuf, bool)>> {
-        let mut paths = Vec::new();
-        for path in &self.models {
-            let is_of_run = path.join(MODEL_FILE).exists() || path.ends_with(snapshots::FOLDER);
-            let inside = if path.is_dir() && !is_of_run {
-                models_in(path)?
-            } else {
-                Vec::new()
-            };
-            paths.extend(inside.is_empty().then(|| (path.clone(), false)));
-            paths.extend(inside.into_iter().map(|path| (path, true)));
-        }
-        Ok(paths)
-    }
-
-    /// A run's `checkpoints` folder stands for its snapshots, as the run does with `--checkpoints`.
-    fn entries(&self) -> Result<Vec<Entry>> {
-        let mut entries = Vec::new();
-        for &(ref path, is_from_folder) in &self.model_paths()? {
-            let run = match path.parent() {
-                Some(run) if path.is_dir() && path.ends_with(snapshots::FOLDER) => run,
-                _ if path.is_dir() && self.checkpoints => path,
-                _ => {
-                    entries.push(Entry {
-                        path: path.clone(),
-                        snapshot: None,
-                        is_from_folder,
-                    });
-                    continue;
-                }
-            };
-            let name = run.display().to_string();
-            let kept = snapshots::of(run);
-            anyhow::ensure!(
-                !kept.is_empty(),
-                "{} has no checkpoints to score; train with train.snapshots above 0, or name one of a recipe's stages",
-                path.display()
-            );
-            entries.extend(kept.into_iter().map(|(step, path)| Entry {
-                path,
-                snapshot: Some((name.clone(), step)),
-                is_from_folder,
-            }));
-        }
-        anyhow::ensure!(
-            !self.checkpoints || entries.iter().any(|entry| entry.snapshot.is_some()),
-            "--checkpoints needs a run folder as MODEL"
-        );
-        Ok(entries)
-    }
-
     /// The suite, and the data that must outlive it.
     fn suite(&self, console: &Console) -> Result<(Suite, Vec<Data>)> {
         let mut suite = Suite::new().with_mate_depth(self.mate_depth);
         suite.rating_band = self.rating_band;
+        suite.groups_by_player = self.by_player;
         if let Some(Protocol::Maia) = self.protocol {
             suite.follow_maias_protocol();
         }
@@ -321,8 +228,15 @@ impl Eval {
             suite = match super::built_in_suite(argument) {
                 Some(built_in) => suite.with_built_in(built_in, &self.reading.options(0))?,
                 None => {
-                    let data = opened.push_mut(self.reading.open(std::slice::from_ref(argument), console)?);
-                    suite.with_dataset(&Input::public_name(argument), data.dataset.clone())?
+                    let keeps_names = self.by_player || self.html.is_some();
+                    let (data, players) =
+                        self.reading
+                            .open_naming(std::slice::from_ref(argument), keeps_names, console)?;
+                    suite.with_dataset(
+                        &Input::public_name(argument),
+                        opened.push_mut(data).dataset.clone(),
+                        players,
+                    )?
                 }
             };
         }
@@ -337,10 +251,10 @@ fn text(report: &EvalReport) -> String {
         .map(|verdict| format!("{verdict}\n"))
         .collect();
     let splits: String = report
-        .splits(THEMES_SHOWN, report.results.len())
+        .splits(GROUPS_SHOWN)
         .iter()
-        .map(|table| format!("\n{table}"))
+        .map(|table| format!("\n{}", fitted(table)))
         .collect();
     let note: String = report.notes().iter().map(|note| format!("{note}\n")).collect();
-    format!("{}{note}{verdicts}{splits}", report.leaderboard())
+    format!("{}{note}{verdicts}{splits}", fitted(&report.leaderboard()))
 }

@@ -4,10 +4,11 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::Result;
+use chessmarro_data::loader::repeats::Positions;
 use chessmarro_data::loader::{HeldOut, Split, SplitOptions};
 use chessmarro_data::{Dataset, Error, Input, Sources};
 use chessmarro_infer::eval::{Overlap, Suite};
-use chessmarro_model::{MODEL_FILE, Provenance, Relation, Shipped, snapshots};
+use chessmarro_model::{MODEL_FILE, MODULE_FILE, Provenance, Relation, Shipped, snapshots};
 use chessmarro_train::held_out_of;
 use clap::Args;
 
@@ -38,7 +39,20 @@ struct Record {
 struct Trained {
     record: Record,
     split: Option<Split>,
+    /// The suite's positions that it trained on, once they have been looked for.
+    seen: Option<Positions>,
     _data: Vec<Data>,
+}
+
+impl Trained {
+    /// `None` if its data is not at hand. The suite may have become smaller since the first call.
+    fn seen(&mut self, suite: &Suite, console: &Console) -> Result<Option<&Positions>> {
+        if let (Some(split), None) = (&self.split, &self.seen) {
+            let bar = console.bar("checking the training data");
+            self.seen = Some(suite.seen_in(split, &mut |progress| bar.follow(progress))?);
+        }
+        Ok(self.seen.as_ref())
+    }
 }
 
 /// The training of each of some models. Those of one run share theirs.
@@ -91,6 +105,7 @@ impl Training {
             trainings.distinct.push(Trained {
                 record,
                 split,
+                seen: None,
                 _data: data,
             });
         }
@@ -100,19 +115,19 @@ impl Training {
 
 impl Trainings {
     /// Leaves in the suite only what every model's training held out. Returns a warning if that cannot be checked.
-    pub fn keep_held_out(&self, suite: &mut Suite, console: &Console) -> Result<Option<String>> {
+    pub fn keep_held_out(&mut self, suite: &mut Suite, console: &Console) -> Result<Option<String>> {
         let dataset = suite.dataset()?;
-        let bar = console.bar("checking the training data");
         let mut is_divided = false;
         let mut is_unchecked = false;
-        for Trained { record, split, .. } in &self.distinct {
+        for trained in &mut self.distinct {
+            let Trained { record, split, .. } = &trained;
             let Some(held_out) = record.held_out.as_ref().or(split.as_ref().map(Split::held_out)) else {
                 continue;
             };
             is_divided = true;
             suite.keep_held_out(held_out.clone());
-            match split {
-                Some(split) => suite.leave_out_trained(split, &mut |progress| bar.follow(progress))?,
+            match trained.seen(suite, console)? {
+                Some(seen) => suite.leave_out(seen),
                 None => is_unchecked = true,
             }
         }
@@ -132,16 +147,18 @@ impl Trainings {
     }
 
     /// An entry for each model, which is `None` where its data is not at hand.
-    pub fn overlaps(&self, suite: &Suite, console: &Console) -> Result<Vec<Option<Overlap>>> {
-        let bar = console.bar("checking the training data");
-        let overlap = |trained: &Trained| {
-            let overlap = trained
-                .split
-                .as_ref()
-                .map(|split| suite.overlap(split, &mut |progress| bar.follow(progress)));
-            overlap.transpose()
+    pub fn overlaps(&mut self, suite: &Suite, console: &Console) -> Result<Vec<Option<Overlap>>> {
+        let overlap = |trained: &mut Trained| {
+            Ok(trained
+                .seen(suite, console)?
+                .map(|seen| suite.overlap(seen))
+                .transpose()?)
         };
-        let overlaps = self.distinct.iter().map(overlap).collect::<Result<Vec<_>, _>>()?;
+        let overlaps = self
+            .distinct
+            .iter_mut()
+            .map(overlap)
+            .collect::<Result<Vec<_>>>()?;
         Ok(self.of_models.iter().map(|&place| overlaps[place]).collect())
     }
 }
@@ -153,7 +170,7 @@ impl Record {
         let is_in_checkpoints = model
             .parent()
             .is_some_and(|folder| folder.ends_with(snapshots::FOLDER));
-        let is_of_run = is_in_checkpoints || model.ends_with(MODEL_FILE);
+        let is_of_run = is_in_checkpoints || model.ends_with(MODEL_FILE) || model.ends_with(MODULE_FILE);
         let levels_up = usize::from(is_of_run) + usize::from(is_in_checkpoints);
         let run = model.ancestors().nth(levels_up).unwrap_or(model);
         let sources = Sources::read(run)?;

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use chessmarro_html::count;
 use chessmarro_infer::Setting;
-use chessmarro_model::{MODEL_FILE, Model, Relation, Shipped};
+use chessmarro_model::{Model, Relation, Shipped, model_in};
 use chessmarro_train::{RunOverview, is_run};
 use serde_json::{Value, json};
 
@@ -18,7 +18,7 @@ pub fn is_model(path: &Path) -> bool {
     let name = path.to_string_lossy().to_lowercase();
     Shipped::meant_by(path).is_some()
         || is_run(path)
-        || path.join(MODEL_FILE).is_file()
+        || model_in(path).is_some()
         || !path.is_dir() && ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
@@ -26,7 +26,7 @@ pub fn describe(path: &Path, console: &Console) -> Result<()> {
     let run = RunOverview::of(path)?;
     let mut json = json!({ "kind": if is_run(path) { "run" } else { "model" }, "run": run });
     let mut lines = Vec::new();
-    if is_run(path) && !path.join(MODEL_FILE).exists() {
+    if is_run(path) && model_in(path).is_none() {
         lines.push("this run has saved no network yet".to_owned());
     } else {
         let model = Loading::default().load(path, console)?;

@@ -46,6 +46,11 @@ pub struct Sweep {
     train: Train,
 }
 
+/// Where a source of the mix, counted from 1, is prepared.
+pub fn data_file(home: &Path, source: usize) -> PathBuf {
+    home.join(format!("data-{source}.parquet"))
+}
+
 impl Sweep {
     pub fn run(self, console: &Console, host: &dyn Host) -> Result<()> {
         let home = &self.train.output;
@@ -154,8 +159,7 @@ impl Sweep {
         } = &self.train;
         ensure!(!data.is_empty(), "there is no DATA to train on");
         let sources = data.chunks(if mix.is_empty() { data.len() } else { 1 });
-        let keep =
-            |(number, source)| reading.keep(source, &output.join(format!("data-{number}.parquet")), console);
+        let keep = |(number, source)| reading.keep(source, &data_file(output, number), console);
         Ok((1..).zip(sources).map(keep).collect::<Result<Vec<_>>>()?.concat())
     }
 

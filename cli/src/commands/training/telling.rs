@@ -202,8 +202,9 @@ fn show(event: &Event, bar: &Bar) {
             );
         }
         Event::Scored(record) if record.scores != Scores::default() => bar.say(format_args!(
-            "step {}: {}{}",
+            "step {}{}: {}{}",
             count(record.step),
+            if record.val_sample.is_some() { ", on a sample" } else { "" },
             scores_text(&record.scores),
             String::from_iter(record.watched.iter().map(|suite| format!("; {} {}", suite.name, percent(suite.scores.val_top1))))
         )),

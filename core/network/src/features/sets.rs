@@ -174,6 +174,12 @@ impl InputSets {
     }
 }
 
+impl FromIterator<InputSet> for InputSets {
+    fn from_iter<I: IntoIterator<Item = InputSet>>(sets: I) -> Self {
+        InputSets(sets.into_iter().fold(0, |bits, set| bits | 1 << set as u16))
+    }
+}
+
 impl FromStr for InputSets {
     type Err = UnknownInputSet;
 

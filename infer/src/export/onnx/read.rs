@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use chessmarro_model::onnx::PROVENANCE_KEY;
 use chessmarro_model::{Architecture, Error as ModelError, FORMAT_VERSION, Model, OnnxExport, OnnxFile};
 use chessmarro_network::graph::{Graph, GraphIo, Node, Op, Unary};
 use chessmarro_network::{Array, Arrays, Storage, Takes};
@@ -26,14 +27,21 @@ pub fn model_of(bytes: &[u8]) -> Result<Model, ModelError> {
         ModelError::Damaged(problem.to_string())
     }
     let file = proto::Model::decode(bytes).map_err(damaged)?;
+    let metadata = |key| file.metadata_props.iter().find(|entry| entry.key == key);
+    let inputs: Vec<_> = file.graph.input.iter().map(|input| input.name.as_str()).collect();
     let as_it_is = |is_changed_export| {
         let tensors = file.graph.initializer.iter();
         let sizes = tensors.map(|tensor| tensor.shape().into_iter().fold(1, usize::saturating_mul));
-        let mut kept = OnnxFile::new(bytes.into(), sizes.fold(0, usize::saturating_add));
+        let mut kept = OnnxFile::new(bytes.into(), sizes.fold(0, usize::saturating_add), &inputs);
         kept.is_changed_export = is_changed_export;
-        Model::new(Architecture::Onnx(kept), Arrays::new(), Default::default())
+        let provenance = metadata(PROVENANCE_KEY).and_then(|entry| serde_json::from_str(&entry.value).ok());
+        Model::new(
+            Architecture::Onnx(kept),
+            Arrays::new(),
+            provenance.unwrap_or_default(),
+        )
     };
-    let Some(header) = file.metadata_props.iter().find(|entry| entry.key == HEADER_KEY) else {
+    let Some(header) = metadata(HEADER_KEY) else {
         return as_it_is(false);
     };
     let header: serde_json::Value = serde_json::from_str(&header.value).map_err(damaged)?;
@@ -49,7 +57,7 @@ pub fn model_of(bytes: &[u8]) -> Result<Model, ModelError> {
     }
     let constants = constants(&file.graph).ok_or_else(|| damaged("a tensor is unreadable"))?;
     let mut model = Model::from_folded(header.architecture, constants)?;
-    let has_input = |name: &str| file.graph.input.iter().any(|input| input.name == name);
+    let has_input = |name: &str| inputs.contains(&name);
     let takes = Takes {
         rating: has_input("elo"),
         input_sets: model.input_sets().iter().all(|set| has_input(set.into())),

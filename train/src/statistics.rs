@@ -4,9 +4,9 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// One number for each seed.
 #[derive(Default)]
-pub(super) struct Sample(pub Vec<f64>);
+pub(crate) struct Sample(pub Vec<f64>);
 
-pub(super) struct Difference {
+pub(crate) struct Difference {
     pub size: f64,
     pub interval: [f64; 2],
     pub p_value: f64,
@@ -17,10 +17,13 @@ fn student(freedom: usize) -> Option<StudentsT> {
     StudentsT::new(0.0, 1.0, freedom as f64).ok()
 }
 
-/// Of 95%.
-fn around(mean: f64, error: f64, student: StudentsT) -> [f64; 2] {
-    let reach = error * student.inverse_cdf(0.975);
-    [mean - reach, mean + reach]
+/// How far the 95% interval reaches each way, for a mean with this standard error.
+pub(crate) fn margin(error: f64, freedom: usize) -> Option<f64> {
+    Some(error * student(freedom)?.inverse_cdf(0.975))
+}
+
+fn around(mean: f64, error: f64, freedom: usize) -> Option<[f64; 2]> {
+    margin(error, freedom).map(|margin| [mean - margin, mean + margin])
 }
 
 impl Sample {
@@ -39,7 +42,7 @@ impl Sample {
 
     pub fn interval(&self) -> Option<[f64; 2]> {
         let error = (self.squared_deviations() / (self.len() - 1.0) / self.len()).sqrt();
-        Some(around(self.mean()?, error, student(self.0.len() - 1)?))
+        around(self.mean()?, error, self.0.len() - 1)
     }
 }
 
@@ -47,7 +50,7 @@ impl Sample {
 ///
 /// Two seeds say little of their own spread, so all the samples' spreads are pooled, as in an analysis of variance.
 /// `None` unless the first has two seeds, and the seeds differ at all.
-pub(super) fn leads_of_first(samples: &[&Sample]) -> Option<Vec<Difference>> {
+pub(crate) fn leads_of_first(samples: &[&Sample]) -> Option<Vec<Difference>> {
     let (first, others) = samples.split_first().filter(|(first, _)| first.0.len() > 1)?;
     let freedom = samples.iter().map(|sample| sample.0.len() - 1).sum();
     let variance = samples
@@ -61,7 +64,7 @@ pub(super) fn leads_of_first(samples: &[&Sample]) -> Option<Vec<Difference>> {
         let error = (variance * (first.len().recip() + other.len().recip())).sqrt();
         Some(Difference {
             size,
-            interval: around(size, error, student),
+            interval: around(size, error, freedom)?,
             p_value: 2.0 * student.sf(size.abs() / error),
         })
     };
