@@ -22,7 +22,9 @@ class Small(nn.Module):
             if self.steps_left == 0:
                 raise KeyboardInterrupt
             self.steps_left -= 1
-        return (self.layer(torch.cat([planes, moves], 1)) + self.last(elo / 4000)[:, :, None, None]).flatten(1)
+        return (self.layer(torch.cat([planes, moves], 1)) + self.last(elo / 4000)[:, :, None, None]).flatten(
+            1
+        )
 
 
 def test_its_run_resumes_and_is_scored_and_compared_like_any_other(chessmarro, dataset, run):

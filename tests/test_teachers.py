@@ -106,3 +106,10 @@ def test_an_engines_flags_are_not_a_networks(chessmarro):
     assert "--nodes" in chessmarro.fails(*command, "--model", "starter", "--nodes", 5, status=2)
     assert "--model" in chessmarro.fails(*command, "--nodes", 5, "--lookahead")
     assert "EPD" in chessmarro.fails("label", TEST_GAMES, "-o", "out.epd", "--model", "starter")
+
+
+def test_a_pupil_that_only_imitates_is_not_judged_by_the_players_moves(chessmarro, dataset, run):
+    chessmarro("label", dataset, "--limit", 1000, "--model", run, "-o", "taught.parquet")
+    flags = "taught.parquet", "--config", "tiny", "--steps", 4, "--force", "-o", "pupil"
+    chosen = [chessmarro("train", *flags, "--set", f"teacher_weight={share}") for share in (0.75, 1)]
+    assert [summary["is_chosen_by_held_out"] for summary in chosen] == [True, False]

@@ -6,7 +6,7 @@ pub const DEFAULTS: &str = include_str!("../defaults.toml");
 /// What fine-tuning changes of the defaults.
 pub const FINETUNE: &str = include_str!("../finetune.toml");
 
-const PRESETS: [(&str, &str); 11] = [
+const PRESETS: [(&str, &str); 12] = [
     ("lines-small", include_str!("../lines-small.toml")),
     ("lines-medium", include_str!("../lines-medium.toml")),
     ("lines-large", include_str!("../lines-large.toml")),
@@ -18,6 +18,7 @@ const PRESETS: [(&str, &str); 11] = [
     ("large", include_str!("../large.toml")),
     ("chessmarro-6", include_str!("../chessmarro-6.toml")),
     ("chessmarro-12", include_str!("../chessmarro-12.toml")),
+    ("pupil", include_str!("../pupil.toml")),
 ];
 
 /// A preset's TOML.

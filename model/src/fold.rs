@@ -33,6 +33,7 @@ impl Model {
         if let Architecture::Tower(tower) = &mut architecture {
             tower.soft_policy = false;
             tower.move_values = false;
+            tower.reply = false;
         }
         let graph = architecture.graph()?;
         let mut neutral = vec![None; graph.ops.len()];

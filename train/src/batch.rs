@@ -1,8 +1,12 @@
 //! From the loader's batch to what a trainer takes. It runs on the loader's threads.
 
 use chessmarro_data::loader::Batch;
+use chessmarro_network::features::square_place;
 use chessmarro_network::graph::Head;
 use chessmarro_network::training::{BatchSpec, PackedPositions, TrainingBatch};
+
+/// Of the reply head's log-loss, beside the policy's.
+const REPLY_WEIGHT: f32 = 0.3;
 
 pub(crate) fn pack(batch: &Batch, spec: &BatchSpec) -> TrainingBatch {
     let observations = batch.observations();
@@ -26,6 +30,7 @@ pub(crate) fn pack(batch: &Batch, spec: &BatchSpec) -> TrainingBatch {
         value,
         move_values: spec.has_head(Head::MoveValues).then(|| move_values(batch, width)),
         outcomes: spec.has_head(Head::Outcomes).then(|| outcomes(batch)),
+        reply: spec.has_head(Head::Reply).then(|| replies(batch)),
         weights: [sums.with_moves, sums.with_value, sums.with_any_value],
     }
 }
@@ -38,6 +43,16 @@ fn move_values(batch: &Batch, width: usize) -> Vec<f32> {
             let slot = batch.planes[i].legal_moves_before(index);
             row[slot] = value;
             row[width + slot] = batch.weights[i];
+        }
+    }
+    cells
+}
+
+fn replies(batch: &Batch) -> Vec<f32> {
+    let mut cells = vec![0.0; batch.planes.len() * 2 * 64];
+    for (i, row) in cells.chunks_mut(2 * 64).enumerate() {
+        for (board, &square) in row.chunks_mut(64).zip(batch.replies[i].iter().flatten()) {
+            board[square_place(square, &batch.planes[i])] = REPLY_WEIGHT / 2.0 * batch.weights[i];
         }
     }
     cells

@@ -106,6 +106,11 @@ impl Job {
         Ok(self.teacher.is_some() || self.stored_teaching()? != Heads::default())
     }
 
+    /// Whether the teacher's answers replace the data's own, so that held-out moves cannot judge what it learns.
+    pub(crate) fn only_imitates(&self) -> Result<bool> {
+        Ok(self.config.train.teacher_weight >= 1.0 && self.validation.is_none() && self.is_taught()?)
+    }
+
     /// The share of the answers that its data holds. At 0 they are not read.
     pub(crate) fn stored_teachers_share(&self) -> Option<f32> {
         Some(self.config.train.teacher_weight as f32).filter(|&share| share > 0.0)
@@ -204,7 +209,7 @@ pub struct Summary {
     pub val_positions: usize,
     /// The log-loss there of giving every legal move the same share.
     pub guessing_log_loss: Option<f64>,
-    /// Whether those are enough to choose a network by. If not, the latest is kept.
+    /// Whether those are enough to choose a network by, and are what it learns. If not, the latest is kept.
     pub is_chosen_by_held_out: bool,
     /// The step of the saved model, and the passes over the data by then.
     pub kept_step: Option<u64>,

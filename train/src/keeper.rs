@@ -1,5 +1,7 @@
 //! Judges a run by its held-out scores: which network to keep, when to stop, and whether it has failed.
 
+use crate::error::Result;
+use crate::job::Job;
 use crate::metrics::{Record, Scores, Validation};
 use crate::state::RunState;
 
@@ -27,12 +29,12 @@ pub(crate) struct Keeper {
 }
 
 impl Keeper {
-    pub fn new(validation: &Validation, epoch: f64) -> Self {
-        Keeper {
-            can_choose: validation.positions() >= MIN_TO_CHOOSE_BY,
+    pub fn new(job: &Job, validation: &Validation, epoch: f64) -> Result<Self> {
+        Ok(Keeper {
+            can_choose: validation.positions() >= MIN_TO_CHOOSE_BY && !job.only_imitates()?,
             guessing_loss: validation.guessing_loss(),
             epoch,
-        }
+        })
     }
 
     pub fn prefers(&self, record: &Record, state: &RunState) -> bool {

@@ -83,7 +83,7 @@ impl ModuleRun {
         folder.write_config(&job.config)?;
         let epoch = split.training_positions() as f64;
         let run = ModuleRun {
-            keeper: Keeper::new(&validations.main, epoch),
+            keeper: Keeper::new(&job, &validations.main, epoch)?,
             budget: Budget::of(&job.config.train, epoch),
             clock: Instant::now(),
             job,

@@ -103,7 +103,7 @@ impl<'a> RunRecorder<'a> {
             settings,
             folder,
             split: splits[0].clone(),
-            keeper: Keeper::new(validation, epoch),
+            keeper: Keeper::new(job, validation, epoch)?,
             budget: Budget::of(&job.config.train, epoch),
             state,
             validations,

@@ -9,6 +9,7 @@ use chessmarro_data::loader::{Batch, Loader, Mix, Part, Split};
 use chessmarro_engine::search::value_check;
 use chessmarro_model::{Heads, Model, Provenance, Relation};
 use chessmarro_network::Evaluate;
+use chessmarro_network::graph::Head;
 use chessmarro_network::training::{BatchSpec, Trainer, TrainerSettings, TrainingBatch};
 use chessmarro_torch_client::LibtorchTrainer;
 
@@ -401,6 +402,7 @@ fn mix_of(job: &Job, model: &Model, splits: Vec<Split>) -> Mix {
         .map(|(teacher, _)| teacher)
         .chain([model])
         .any(Model::reads_context);
+    mix.reads_replies = BatchSpec::of(model.graph()).has_head(Head::Reply);
     mix.teacher_share = job.stored_teachers_share();
     mix.decodes_ahead = job.device.is_cuda();
     mix.context_dropout = job.config.train.context_dropout;

@@ -92,7 +92,7 @@ fn parse_weight(text: &str) -> Result<f64, &'static str> {
 
 #[derive(Args)]
 pub(super) struct Settings {
-    /// A preset (lines-small, lines-medium, lines-large, tiny, small, medium, gpu, starter, large, chessmarro-6, chessmarro-12) or a TOML file of settings or stages [default: by the device, the length and the data]
+    /// A preset (lines-small, lines-medium, lines-large, tiny, small, medium, gpu, starter, large, chessmarro-6, chessmarro-12, pupil) or a TOML file of settings or stages [default: by the device, the length and the data]
     #[arg(long, value_name = "NAME|FILE")]
     pub config: Option<PathBuf>,
     /// Change one setting, as in model.channels=64; may be repeated

@@ -330,6 +330,16 @@ impl Columns {
         text_at(&self.played, i).map(parse).transpose()
     }
 
+    /// The squares that the opponent's next move leaves and reaches, if the next row has that move.
+    pub fn reply(&self, i: usize) -> Result<Option<[Square; 2]>, Damage> {
+        let game = |i| number_at(&self.game, i);
+        let turn = |i| text_at(&self.fen, i)?.split(' ').nth(1);
+        let follows =
+            i + 1 < self.len && game(i).is_some() && game(i) == game(i + 1) && turn(i) != turn(i + 1);
+        let reply = follows.then(|| self.played(i + 1)).transpose()?.flatten();
+        Ok(reply.and_then(|reply| Some([reply.from()?, reply.to()?])))
+    }
+
     /// The value and the weight. Either being out of range would ruin a training run.
     pub fn value_and_weight(&self, i: usize) -> Result<(Option<f32>, Option<f32>), Damage> {
         let value = number_at(&self.value, i);

@@ -15,6 +15,8 @@ pub struct Mix {
     pub mirror: bool,
     /// Whether batches get what the rows know beyond the planes and the rating. It takes time and memory.
     pub reads_context: bool,
+    /// Whether they get the opponent's replies.
+    pub reads_replies: bool,
     /// The share that a stored teacher gives of a target that the row has too. `None` leaves its answers unread.
     pub teacher_share: Option<f32>,
     /// The share of positions in which each part of that is made unknown, and likewise all of it together.
@@ -40,6 +42,7 @@ impl Mix {
             sources,
             mirror: false,
             reads_context: false,
+            reads_replies: false,
             teacher_share: None,
             context_dropout: 0.0,
             decodes_ahead: true,

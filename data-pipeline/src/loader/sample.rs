@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use chessmarro_chess::encoding::{Bitboards, Planes, flipped_index, policy_index};
 use chessmarro_chess::{Context, FenFields, FenText, Observation};
+use shakmaty::Square;
 use shakmaty::uci::UciMove;
 
 use super::part::Part;
@@ -23,6 +24,7 @@ pub(super) struct Sample {
     weight: f32,
     rating: Option<u16>,
     result: Option<i8>,
+    reply: Option<[Square; 2]>,
     /// Boxed, since most networks read none of it.
     context: Option<Box<(FenFields, Context)>>,
 }
@@ -79,6 +81,7 @@ impl Target {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Wanted {
     pub context: bool,
+    pub replies: bool,
     /// A stored teacher's share of a target that the row has too. `None` leaves its answers unread.
     pub teacher_share: Option<f32>,
 }
@@ -91,6 +94,7 @@ impl Wanted {
         if self.context {
             names.extend(["history", "opponent_rating", "clock", "time_control", "best_play"]);
         }
+        names.extend(self.replies.then_some("game"));
         if self.teacher_share.is_some() {
             names.extend(["teacher_policy", "teacher_value"]);
         }
@@ -142,6 +146,9 @@ fn context_of(fen: &str, board: &Bitboards, context: Context) -> Box<(FenFields,
 impl Sample {
     pub fn read(columns: &Columns, i: usize, wanted: Wanted) -> Result<Self, Damage> {
         let mut sample = Sample::untaught(columns, i, wanted.context)?;
+        if wanted.replies {
+            sample.reply = columns.reply(i)?;
+        }
         if let Some(share) = wanted.teacher_share {
             sample.teach_moves(columns.teacher_bytes(i), share)?;
             if let Some(taught) = columns.teacher_value(i)? {
@@ -210,6 +217,7 @@ impl Sample {
             // A puzzle's rating is no player's.
             rating: columns.rating(i).filter(|_| !columns.has_themes(i)),
             result: columns.result(i),
+            reply: None,
         })
     }
 
@@ -223,6 +231,7 @@ impl Sample {
             weight: row.details().weight.unwrap_or(1.0),
             rating: row.player_rating(),
             result: row.result,
+            reply: None,
         })
     }
 }
@@ -240,6 +249,8 @@ pub struct Batch {
     pub ratings: Vec<Option<u16>>,
     /// The game's result for the mover, likewise.
     pub results: Vec<Option<i8>>,
+    /// The squares that the opponent's reply leaves and reaches, where they are known and were read.
+    pub replies: Vec<Option<[Square; 2]>>,
     /// Empty if the context was not read.
     contexts: Vec<(Option<FenFields>, Context)>,
     targets: Ragged,
@@ -341,6 +352,14 @@ impl Batch {
                 }
                 batch.contexts.push(variation.drop_parts(fields, context));
             }
+            let mirrored = |squares: [Square; 2]| {
+                if flipped.is_some() {
+                    squares.map(Square::flip_horizontal)
+                } else {
+                    squares
+                }
+            };
+            batch.replies.push(sample.reply.map(mirrored));
             let planes = &mut batch.planes[i];
             planes.fill(flipped.as_ref().unwrap_or(&sample.board));
             batch.targets.push(sample.target.shares(), flipped.is_some());

@@ -176,6 +176,7 @@ impl ShardReader {
         let taken = shard.count_in(skip);
         let wanted = Wanted {
             context: mix.reads_context,
+            replies: mix.reads_replies,
             teacher_share: mix.teacher_share,
         };
         let stream = |((split, weight), skip): (&(Split, f64), u64)| {

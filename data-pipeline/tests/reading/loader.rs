@@ -175,3 +175,33 @@ fn merged_positions_train_on_a_soft_target() {
         .unwrap();
     assert_eq!(batch.policy_target(0), [(564, 0.75), (563, 0.25)]);
 }
+
+#[test]
+fn a_reply_is_the_next_move_of_the_same_game() {
+    let folder = tempfile::tempdir().unwrap();
+    let games = dataset(&folder, b"1. e4 c5 2. Nf3 *\n\n1. d4 *\n".to_vec(), false);
+    let mut mix = Mix::from(&Split::holding(&games, Default::default(), Default::default()).unwrap());
+    mix.reads_replies = true;
+    let batch = batches(mix, 4, 0, 0).next().unwrap();
+    let found: BTreeSet<_> = (0..4)
+        .map(|i| {
+            (
+                batch.policy_target(i)[0].0,
+                batch.replies[i].map(|[from, to]| format!("{from}{to}")),
+            )
+        })
+        .collect();
+    let expected = [
+        ("e2e4", Some("c7c5")),
+        ("c7c5", Some("g1f3")),
+        ("g1f3", None),
+        ("d2d4", None),
+    ];
+    let indexed = |(played, reply): (&str, Option<&str>)| {
+        (
+            policy_index(played.parse().unwrap()).unwrap(),
+            reply.map(Into::into),
+        )
+    };
+    assert_eq!(found, expected.map(indexed).into());
+}

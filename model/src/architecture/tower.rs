@@ -50,6 +50,9 @@ pub struct Tower {
     pub move_values: bool,
     /// Whether the value comes from [`Head::Outcomes`].
     pub outcomes: bool,
+    /// Whether it has [`Head::Reply`].
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reply: bool,
     /// Above 0, the network takes the player's rating, and assumes this one when given none.
     pub rating: u16,
     /// What it reads of the game around the position.
@@ -92,6 +95,7 @@ impl Tower {
             soft_policy: false,
             move_values: false,
             outcomes: false,
+            reply: false,
             rating: 0,
             inputs: InputSets::default(),
             assumes_best_play: false,
@@ -133,7 +137,11 @@ impl Tower {
 
     /// The oldest format of a model's file that can describe it.
     pub(super) fn format_version(&self) -> u64 {
-        if self.line_channels > 0 || self.stem_squares || self.features > features::FIRST_EXCHANGE {
+        if self.line_channels > 0
+            || self.stem_squares
+            || self.reply
+            || self.features > features::FIRST_EXCHANGE
+        {
             3
         } else if self.inputs.is_empty() {
             1
@@ -211,6 +219,7 @@ impl Tower {
                     .then(|| self.pair_head(&mut net, "move_values", x, width)),
             ),
             (Head::Outcomes, outcomes),
+            (Head::Reply, self.reply.then(|| reply_head(&mut net, x, width))),
         ];
         let policy = mover.policy_of_pairs(&mut net, pairs);
         let mut graph = Graph::from_ops(
@@ -387,6 +396,11 @@ impl fmt::Display for Tower {
         }
         Ok(())
     }
+}
+
+fn reply_head(net: &mut Builder, x: Node, width: usize) -> Node {
+    let squares = net.project("reply", x, width, 2);
+    net.reshape(squares, &[2 * 64])
 }
 
 /// A 1×1 layer of width `to`, unless that is 0. Returns the width that results.

@@ -65,6 +65,11 @@ pub fn batch_of(model: &Model, observations: Vec<Observation>, rng: &mut Pcg64Mc
         value,
         move_values: spec.has_head(Head::MoveValues).then_some(move_values),
         outcomes: spec.has_head(Head::Outcomes).then_some(outcomes),
+        reply: spec.has_head(Head::Reply).then(|| {
+            (0..128 * count)
+                .map(|cell| 0.2 * f32::from(cell % 71 == 3))
+                .collect()
+        }),
         weights: [policy_weight.into(), value_weight.into(), count as f64],
     }
 }

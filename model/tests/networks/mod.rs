@@ -67,6 +67,7 @@ pub fn random_tower(seed: u64) -> Model {
     tower.outcomes = size(1) > 0;
     tower.soft_policy = size(1) > 0;
     tower.move_values = size(1) > 0;
+    tower.reply = seed.is_multiple_of(2);
     if seed.is_multiple_of(3) {
         tower.line_channels = 64 + size(90);
         tower.stem_squares = true;

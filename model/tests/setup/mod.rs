@@ -114,5 +114,6 @@ pub fn tower_with_every_part() -> Model {
     tower.soft_policy = true;
     tower.move_values = true;
     tower.outcomes = true;
+    tower.reply = true;
     Model::random(Architecture::Tower(tower), 3).unwrap()
 }

@@ -131,6 +131,7 @@ pub struct Batch<'a> {
     pub value: Slice<'a, f32>,
     pub move_values: Slice<'a, f32>,
     pub outcomes: Slice<'a, f32>,
+    pub reply: Slice<'a, f32>,
     pub loss_weights: [f64; 3],
 }
 
@@ -150,6 +151,7 @@ impl<'a> Batch<'a> {
             value: Slice::of(&batch.value),
             move_values: or_empty(&batch.move_values),
             outcomes: or_empty(&batch.outcomes),
+            reply: or_empty(&batch.reply),
             loss_weights: batch.loss_weights(value_weight),
         }
     }

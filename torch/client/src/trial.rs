@@ -79,6 +79,7 @@ pub fn first_moves(graph: &Graph, count: usize) -> TrainingBatch {
         value: in_turn(&[1.0, 1.0, -1.0, 1.0]),
         outcomes: Some(in_turn(&[1.0, 0.0, 0.0, 0.0, 0.0, 1.0])),
         move_values: None,
+        reply: None,
         observations,
         weights: [count as f64; 3],
         positions,

@@ -87,6 +87,7 @@ pub struct Tensors {
     pub(super) value: Known,
     pub(super) move_values: Option<Known>,
     pub(super) outcomes: Option<Tensor>,
+    pub(super) reply: Option<Tensor>,
 }
 
 impl Tensors {
@@ -110,10 +111,8 @@ impl Tensors {
         let value = [0, 1].map(|half| batch.value.get().iter().skip(half).step_by(2).copied().collect());
         let halves =
             |cells: &[f32]| [0, 1].map(|half| widened(cells.chunks(width).skip(half).step_by(2), 0.0));
-        let outcomes = batch
-            .outcomes
-            .unless_empty()
-            .map(|cells| scaled(cells.to_vec(), per_helper));
+        let optional =
+            |cells: Option<&[f32]>, factor| cells.map(|cells| scaled(cells.to_vec(), factor)).transpose();
         let tensors = Tensors {
             positions: Positions::of(batch)?,
             policy: scaled(widened(batch.policy.get().chunks(width), 0.0), per_policy)?,
@@ -123,7 +122,8 @@ impl Tensors {
                 .unless_empty()
                 .map(|cells| known(halves(cells), per_helper))
                 .transpose()?,
-            outcomes: outcomes.transpose()?,
+            outcomes: optional(batch.outcomes.unless_empty(), per_helper)?,
+            reply: optional(batch.reply.unless_empty(), per_policy)?,
         };
         if device.is_cuda() {
             tensors.map(&mut bridge::pinned)
@@ -179,7 +179,8 @@ impl Tensors {
                 .as_ref()
                 .map(|known| known.map(change))
                 .transpose()?,
-            outcomes: self.outcomes.as_ref().map(change).transpose()?,
+            outcomes: self.outcomes.as_ref().map(&mut *change).transpose()?,
+            reply: self.reply.as_ref().map(change).transpose()?,
         })
     }
 }

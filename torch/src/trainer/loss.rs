@@ -15,17 +15,17 @@ pub(super) fn loss(batch: &Tensors, outputs: &Outputs) -> Result<Tensor> {
     let mut likelihood = weighted_sum(&positions.log_policy(&outputs.policy)?, target)?;
     let mut error = squared_error(&outputs.value, &batch.value)?;
     for (head, output) in &outputs.helpers {
-        match (head, &batch.move_values, &batch.outcomes) {
+        match (head, &batch.move_values, &batch.outcomes, &batch.reply) {
             (Head::SoftPolicy, ..) => {
                 let flat = target.f_pow_tensor_scalar(SOFTENING)?;
                 let soft = flat.f_mul(&row_sums(target)?.f_div(&row_sums(&flat)?.f_clamp_min(1e-9)?)?)?;
                 likelihood = likelihood.f_add(&weighted_sum(&positions.log_policy(output)?, &soft)?)?;
             }
-            (Head::MoveValues, Some(known), _) => {
+            (Head::MoveValues, Some(known), ..) => {
                 let found = positions.pick(output)?.f_to_kind(Kind::Float)?.f_tanh()?;
                 error = error.f_add(&squared_error(&found, known)?)?;
             }
-            (Head::Outcomes, _, Some(known)) => {
+            (Head::Outcomes, _, Some(known), _) | (Head::Reply, _, _, Some(known)) => {
                 likelihood =
                     likelihood.f_add(&weighted_sum(&output.f_log_softmax(1, Kind::Float)?, known)?)?;
             }

@@ -15,11 +15,15 @@ pub(super) const PAWN: [[Step; 2]; 2] = [[(-1, 1), (1, 1)], [(-1, -1), (1, -1)]]
 /// XOR with a square turns the board for Black.
 const TURNED: usize = 56;
 
-/// A square of the position that has these planes, as a bit of the mover's board.
+/// A square of the position that has these planes, as `row × 8 + column` of the mover's board.
+#[inline]
+pub fn square_place(square: Square, planes: &Planes) -> usize {
+    square as usize ^ if planes.0[TURN_PLANE] != 0 { TURNED } else { 0 }
+}
+
 #[inline]
 pub(super) fn square_bit(square: Square, planes: &Planes) -> u64 {
-    let turn = if planes.0[TURN_PLANE] != 0 { TURNED } else { 0 };
-    1 << (square as usize ^ turn)
+    1 << square_place(square, planes)
 }
 
 /// Our pawns, their pawns, our knights, and so on to their king, on the mover's board.

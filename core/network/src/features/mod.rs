@@ -39,6 +39,7 @@ mod sets;
 mod tensors;
 mod threats;
 
+pub use geometry::square_place;
 pub use inputs::Inputs;
 pub use layout::{FEATURES, FIRST_EXCHANGE};
 pub use mover::Mover;

@@ -29,6 +29,8 @@ pub enum Head {
     MoveValues,
     /// `[batch, 3]` logits of a win, a draw and a loss.
     Outcomes,
+    /// `[batch, 128]` logits of the opponent's reply: the square that it leaves, then the one that it reaches.
+    Reply,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

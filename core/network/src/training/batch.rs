@@ -86,6 +86,8 @@ pub struct TrainingBatch {
     pub move_values: Option<Vec<f32>>,
     /// `[batch, 3]`: the shares of a win, a draw and a loss, times the weight.
     pub outcomes: Option<Vec<f32>>,
+    /// `[batch, 128]`: the shares of the reply's two squares, times the weight. It counts as the policy does.
+    pub reply: Option<Vec<f32>>,
     /// The sums of the weights of the positions with a move, with a value, and with any target for the value's
     /// helper heads. They are over all the ranks' parts of the batch.
     pub weights: [f64; 3],

@@ -23,7 +23,7 @@ use crate::training::TrainerSettings;
 type Result<T> = std::result::Result<T, Unsupported>;
 
 /// The most values that an instruction reads, or writes.
-pub(super) const MAX_OPERANDS: usize = 5;
+pub(super) const MAX_OPERANDS: usize = 6;
 const _: () = assert!(MAX_INPUTS + 2 <= MAX_OPERANDS && OUTPUTS <= MAX_OPERANDS);
 
 pub(super) type Operands = [Option<Value>; MAX_OPERANDS];

@@ -9,7 +9,7 @@ use crate::training::SOFTENING;
 
 /// The policy, the value, and then the helper heads.
 pub(super) const OUTPUTS: usize = 2 + HELPERS.len();
-pub(super) const HELPERS: [Head; 3] = [Head::SoftPolicy, Head::MoveValues, Head::Outcomes];
+pub(super) const HELPERS: [Head; 4] = [Head::SoftPolicy, Head::MoveValues, Head::Outcomes, Head::Reply];
 
 /// One position's row of an output, and of its gradient.
 struct Output<'a> {
@@ -42,7 +42,7 @@ pub(super) fn loss(
 }
 
 fn position_loss(slice: &Slice, position: usize, outputs: [Output; OUTPUTS]) -> f32 {
-    let [policy, value, soft_policy, move_values, outcomes] = outputs;
+    let [policy, value, soft_policy, move_values, outcomes, reply] = outputs;
     let batch = slice.shared.batch;
     let settings = slice.shared.settings;
     let [policy_weight, value_weight, helper_weight] = batch
@@ -81,6 +81,9 @@ fn position_loss(slice: &Slice, position: usize, outputs: [Output; OUTPUTS]) -> 
     }
     if let Some(known) = &batch.outcomes {
         loss += log_loss(outcomes, &known[3 * position..][..3], helper_weight);
+    }
+    if let Some(known) = &batch.reply {
+        loss += log_loss(reply, &known[128 * position..][..128], policy_weight);
     }
     loss
 }

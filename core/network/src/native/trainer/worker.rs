@@ -135,7 +135,7 @@ impl Operation<'_> {
         if self.instruction.action == Action::Loss {
             return loss::loss(slice, self.reads, self.writes);
         }
-        let [first, second, third, out, d_out] = self.reads;
+        let [first, second, third, out, d_out, _] = self.reads;
         let inputs = [first, second, third];
         let [result, second_result, third_result, ..] = self.writes;
         match self.instruction.action {
