@@ -10,12 +10,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import chess.engine
 import chess.pgn
 import pandas as pd
 import zstandard
 
 from .data import Setting, stockfish
-from .peers.reasons import POSITIONAL, is_true
+from .peers.reasons import POSITIONAL, is_true, points_claimed, points_won
 from .program import EXAMPLES
 from .teaching import held_out_games
 
@@ -66,6 +67,18 @@ def judges(setting: Setting) -> None:
         print(f"| {name} | {agreement(right, found)} | {seconds / count:.1f} s |", flush=True)
 
 
+def checked_claims(reviewed: list[dict[str, Any]]) -> Iterator[tuple[str, bool]]:
+    """Each remark that says that its line wins material, and whether Stockfish confirms that."""
+    with chess.engine.SimpleEngine.popen_uci(stockfish()) as engine:
+        for game in reviewed:
+            board = chess.Board(game["fen"])
+            for decision in game["moves"]:
+                board.push_uci(decision["move"])
+                for remark in decision["remarks"]:
+                    if claimed := points_claimed(remark):
+                        yield f"{board.fen()}: {remark['text']}", points_won(remark, board, engine) >= claimed
+
+
 def agreement(right: list[str], found: list[str]) -> str:
     pairs, bad = list(zip(right, found, strict=True)), ("mistake", "blunder")
     upheld = [theirs in (*bad, "inaccuracy") for theirs, ours in pairs if ours in bad]
@@ -74,7 +87,8 @@ def agreement(right: list[str], found: list[str]) -> str:
 
 
 def reasons(setting: Setting) -> None:
-    """How many of the default judge's mistakes and blunders get a reason that python-chess confirms."""
+    """How many of the default judge's mistakes and blunders get a reason that python-chess confirms, and how many
+    of its claims to win material Stockfish does."""
     source = Path(os.environ.get("CHESSMARRO_DATA", "data"), "games/lichess-2018-2022-club.pgn.zst")
     count = int(os.environ.get("GAMES", "100"))
     reviewed = setting.chessmarro("review", source, "--games", count).json["games"]
@@ -85,6 +99,8 @@ def reasons(setting: Setting) -> None:
                 kinds[_kind_of_reason(decision["remarks"], node.board())] += 1
     for kind, number in kinds.most_common():
         print(f"{kind}: {number / kinds.total():.1%} of {kinds.total()}", flush=True)
+    verdicts = [is_confirmed for _, is_confirmed in checked_claims(reviewed)]
+    print(f"Stockfish confirms {statistics.mean(verdicts):.1%} of {len(verdicts)} claims to win material")
 
 
 def _kind_of_reason(remarks: list[dict[str, Any]], board: chess.Board) -> str:

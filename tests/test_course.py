@@ -2,6 +2,8 @@
 
 import io
 import json
+import subprocess
+import sys
 import time
 import zipfile
 
@@ -12,6 +14,8 @@ import pytest
 from accounts import Accounts
 from conftest import START
 from server import BACK_RANK, Server
+
+from bench.program import ROOT
 
 # Made up for these tests. The first has the opponent's move, and then a mate in two.
 PUZZLES = """PuzzleId,FEN,Moves,Rating,Themes
@@ -111,7 +115,8 @@ def test_a_puzzle_is_one_exercise_and_its_answer_is_kept_back(server, chessmarro
     assert "d5c7" not in seen and "c7a8" not in seen and "c6b6" not in seen
     assert attempt(fox, fork, "d5c7")["result"] == {"mark": "right", "reply": "e8d7"}
     assert attempt(fox, fork, "d5c7", "c7a8")["exercise"]["solution"]["line"] == ["d5c7", "e8d7", "c7a8"]
-    assert attempt(fox, mate, "c6c7")["result"]["mark"] == "solved", "it mates as soon"
+    assert attempt(fox, mate, "c6c7")["result"] == {"mark": "right", "reply": "a8a7"}, "it mates as soon"
+    assert attempt(fox, mate, "c6c7", "h1a1")["result"]["mark"] == "solved"
     attempt(lynx, mate, "h1h2")
     assert lynx("POST", f"exercises/{mate}/attempts", {"gives_up": True})["exercise"]["solution"]
     attempt(lynx, mate, "c6b6", "h1h8")
@@ -184,8 +189,80 @@ def test_a_students_games_become_their_own_exercises(chessmarro):
         hare("PUT", "account", {"account": "chesscom:@nobody"})
         assert "no such account" in wait_for(lambda: hare("GET", "profile")["error"])
         hare("PUT", "account", account)
-        wait_for(lambda: hare("GET", "profile")["profile"]["games"] == 3)
-        assert [player["games"] for player in server.teacher("GET", "profiles")["players"]] == [3, 1]
+        wait_for(lambda: hare("GET", "profile")["profile"]["games"] == 50)
+        assert [player["games"] for player in server.teacher("GET", "profiles")["players"]] == [50, 1]
+        hare("DELETE", f"games/{hare('GET', 'games')[0]['id']}"), hare("PUT", "account", account)
+        wait_for(lambda: not hare("GET", "profile")["is_fetching"])
+        assert len(hare("GET", "games")) == 49
+
+
+def test_a_game_counts_once_and_only_with_a_side(server):
+    fox = student(server, "fox")
+
+    def send(*games):
+        return fox("POST", "games", "\n".join(games).encode())["added"]
+
+    assert send(*(f'[Round "{number}"]\n{BLUNDERS}' for number in [1, 2, 3, 3])) == 3
+    assert send(f'[Round "1"]\n{BLUNDERS}'.replace("e4", "e4 {[%clk 0:03:00]}")) == 0
+    wait_for(lambda: fox("GET", "profile")["profile"]["games"] == 3)
+    fox("DELETE", "games")
+    assert fox("GET", "exercises") == [] and send(BLUNDERS.replace("hare", "Fox")) == 1
+    (game,), profile = fox("GET", "games"), fox("GET", "profile")
+    assert (game["side"], profile["games_with_no_side"], profile["waiting_games"]) == (None, 1, 0)
+    fox("PUT", f"games/{game['id']}", {"side": "white"})
+    assert wait_for(lambda: fox("GET", "exercises"))[0]["played"] == "a2a3"
+    student(server, "owl")("DELETE", f"games/{game['id']}?student=fox", status=403)
+
+
+def test_a_personal_code_brings_a_student_back(server):
+    code = student(server, "fox")("GET", "session")["personal_code"]
+    for given, status in [("", 403), ("WRONG", 403), (code.lower(), 200)]:
+        headers = {"X-Browser-Key": "a second browser", "X-Personal-Code": given}
+        server("POST", "session/claim", nickname="Fox", headers=headers, status=status)
+    assert server("GET", "session", nickname="fox")["personal_code"] is None
+    server("POST", "session/claim", nickname="#1", headers=headers, status=422)
+
+
+def test_a_link_gives_its_position_or_is_called_a_link(server):
+    for link in [
+        "https://lichess.org/analysis/standard/6k1/5ppp/8/8/8/8/8/R3K3_w_Q_-_0_1?color=white",
+        "https://www.chess.com/analysis?fen=6k1%2F5ppp%2F8%2F8%2F8%2F8%2F8%2FR3K3+w+Q+-+0+1&flip=false",
+    ]:
+        assert server("POST", "read-game", {"text": link})["fen"] == BACK_RANK
+    for link in ["https://lichess.org/abcdefgh", "lichess.org/abcdefgh/black"]:
+        assert "is a link" in server("POST", "read-game", {"text": link}, status=422)["error"]
+
+
+@pytest.mark.slow
+def test_a_student_joins_from_another_network_namespace(chessmarro):
+    command = "unshare", "--map-root-user", "--net", sys.executable, ROOT / "tests/join_from_afar.py"
+    said = subprocess.check_output([*command, chessmarro.path], cwd=chessmarro.folder, text=True, timeout=120)
+    assert said.split() == ["http://10.9.0.1:8000", "401", "200"]
+
+
+def finished(server, job):
+    wait_for(lambda: server("GET", job)["state"] != "running")
+    return server("GET", job)
+
+
+def test_each_competition_is_its_own(server, chessmarro):
+    server("PUT", "models/owl", (ROOT / "tests/stored/e1bd252/run/model.safetensors").read_bytes())
+    openings = []
+    for games in [4, 2, 2]:
+        server.teacher("POST", "competition", {"players": ["owl", "level:1"], "games": games, "nodes": 1})
+        assert len(finished(server, "competition")["games"]) == games
+        openings.append(tuple(server("GET", "competition/games/0")["moves"][:12]))
+    assert len(set(openings)) == 3
+
+    server.teacher("POST", "competition", {"players": ["owl", "level:1"], "games": 2_000, "nodes": 1})
+    wait_for(lambda: server("GET", "competition")["games"])
+    server.teacher("DELETE", "competition"), server.teacher("DELETE", "models/owl")
+    played = server("GET", "competition")["games"]
+    server("PUT", "models/owl", server("GET", "models/starter/export/safetensors"))
+    server.teacher("POST", "competition/continue")
+    refused = finished(server, "competition")
+    assert "not the one that it began with" in refused["error"] and refused["games"] == played
+    assert len(list((chessmarro.folder / "class/competitions").iterdir())) == 4
 
 
 def test_an_import_loses_and_replaces_nothing(server):
@@ -230,14 +307,26 @@ def test_a_stopped_fine_tune_goes_on(server, chessmarro):
     scenario = "scenarios/" + server("POST", "scenarios", {"position": BACK_RANK})["id"]
     server("PUT", f"{scenario}/answer", {"move": "Ra2"})
     server.teacher("POST", "training/continue", status=404)
-    server.teacher("POST", "training", {"name": "ours", "steps": 60})
-    curve = wait_for(lambda: server("GET", "training")["curve"])
+    server.teacher("POST", "training", {"name": "ours", "steps": 90})
+    wait_for(lambda: server("GET", "training")["curve"])
+    server("PUT", "models/Ours", b"any", status=409)
+
+    def goes_on_from(curve):
+        """It never shows less than it had, and gets further."""
+        server.teacher("POST", "training/continue")
+        while (status := server("GET", "training"))["curve"] == curve and status["state"] == "running":
+            time.sleep(0.05)
+        assert status["curve"][: len(curve)] == curve and status["state"] in ["running", "done"], status
+        return status["curve"]
+
+    server.teacher("DELETE", "training")
+    server("PUT", f"{scenario}/answer", {"move": "Ra3"})
+    curve = goes_on_from(server("GET", "training")["curve"])
     time.sleep(0.3)
     server.process.kill()
     server.process.communicate()
     server.start()
     status = server("GET", "training")
     assert status["state"] == "stopped" and status["curve"][: len(curve)] == curve
-    wait_for(lambda: server.teacher("POST", "training/continue") is not None)
-    wait_for(lambda: server("GET", "training")["state"] != "running")
-    assert server("GET", "training")["state"] == "done" and "ours" in json.dumps(server("GET", "models"))
+    goes_on_from(status["curve"])
+    assert finished(server, "training")["state"] == "done" and "ours" in json.dumps(server("GET", "models"))

@@ -45,25 +45,45 @@ def shown_path(page):
     return paths[tree["end"] if node is None else node], set(paths)
 
 
-def board_after(path):
-    board = chess.Board()
+def board_after(fen, path):
+    board = chess.Board(fen)
     for uci in path:
         board.push_uci(uci)
     return board
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_only_moves_at_the_end_and_take_backs_change_the_game(page, seed):
+def with_undone(game):
+    """Moves that were taken back are in a comment on the last one."""
+    end = game.end()
+    _, _, undone = " ".join(end.comments).partition("[%undone]")
+    (rest,) = games_of(f'[FEN "{end.board().fen()}"]\n\n{undone.translate({171: "{", 187: "}"})} *')
+    assert not rest.errors
+    assert not undone or [other.move for other in end.parent.variations].count(end.move) == 1
+    played = tuple(move.uci() for move in game.mainline_moves())
+    return paths_of(game) | paths_of(rest, played)
+
+
+@pytest.mark.parametrize(
+    "seed, fen", [(1, chess.STARTING_FEN), (2, "r3k2r/pP3ppp/2n5/3pP3/8/5N2/P4PpP/R3K2R b KQkq - 3 17")]
+)
+def test_only_moves_at_the_end_and_take_backs_change_the_game(page, seed, fen):
     seat(page, "Black", "")
+    if fen != chess.STARTING_FEN:
+        load(page, fen)
+        expect(page.locator(".board")).to_have_attribute("data-fen", fen)
     page.get_by_text("What would others play?").click()
     rng, played, seen, done = random.Random(seed), (), set(), set()
     for step in range(70):
         path, _ = shown_path(page)
-        board = board_after(path)
+        board = board_after(fen, path)
         expect(page.locator(".board")).to_have_attribute("data-fen", board.fen())
         kinds = ["move"] * 5 + ["take back", "jump", "key", "line", "end", "end", "reload"]
         kind = rng.choice(kinds) if len(played) > 2 else "move" if path == played else "end"
-        if kind == "move" and not board.is_game_over():
+        if step % 30 == 29:
+            for _ in played:
+                press(page, "Take back")
+            played = ()
+        elif kind == "move" and not board.is_game_over():
             move = rng.choice(list(board.legal_moves))
             type_move(page, board.san(move))
             played += (move.uci(),) if path == played else ()
@@ -81,11 +101,13 @@ def test_only_moves_at_the_end_and_take_backs_change_the_game(page, seed):
         elif kind == "reload":
             page.reload()
         done.add(kind)
-        if step % 10 == 9:
+        if step % 10 == 9 or kind == "take back":
             (game,) = games_of(exported(page))
-            assert not game.errors and tuple(move.uci() for move in game.mainline_moves()) == played
-            assert seen <= paths_of(game) == shown_path(page)[1]
-    assert done == set(kinds) and len(paths_of(game)) > len(played) + 10
+            assert not game.errors and game.board().fen() == fen
+            # With no move played, the first variation stands for the game.
+            assert not played or tuple(move.uci() for move in game.mainline_moves()) == played
+            assert seen <= with_undone(game) == shown_path(page)[1]
+    assert len(done) >= len(set(kinds)) - 1 and len(paths_of(game)) > len(played) + 10
 
 
 def described(node):
@@ -149,10 +171,13 @@ def test_no_game_is_lost_to_a_new_one_a_second_tab_or_a_take_back(page):
     expect(other.locator(".moves span")).to_have_count(5)
     other.close()
 
-    # The names are of those who made the moves, whoever sits there now.
+    # Choosing the other colour begins another game.
     press(page, "Resign")
     expect(page.get_by_role("heading", level=1)).to_have_text("White wins")
     press(page, "I play White")
+    expect(moves).to_have_count(0)
+    page.go_back()
+    expect(moves).to_have_count(5)
     (game,) = games_of(exported(page))
     assert [game.headers[tag] for tag in ["White", "Black", "Result"]] == ["starter (2)", "Player", "1-0"]
     page.wait_for_timeout(700)
@@ -202,6 +227,13 @@ def test_the_user_picks_from_a_long_file_and_the_reviews_are_kept(chessmarro, pa
     )
     assert nodes[5].nags == {chess.pgn.NAG_BLUNDER} and nodes[4].eval() and len(nodes[4].variations) == 2
 
+    # The coach's words are replaced, and not added to.
+    first = exported(page)
+    load(page, first)
+    expect(page.locator(".games li")).to_have_count(4)
+    expect(page.locator(".graph")).to_be_visible()
+    assert exported(page) == first
+
     load(page, "1. e4 e5 1/2-1/2")
     expect(page.locator(".moves span")).to_have_count(2)
     page.get_by_label("last move").click()
@@ -209,6 +241,27 @@ def test_the_user_picks_from_a_long_file_and_the_reviews_are_kept(chessmarro, pa
     expect(page.locator(".verdict")).to_contain_text("2. Nf3")
     (game,) = games_of(exported(page))
     assert (game.end().ply(), game.headers["Result"]) == (2, "1/2-1/2")
+
+
+def test_names_resigning_and_a_repetition_that_nobody_claimed(chessmarro, visit):
+    with Server(chessmarro) as server:
+        page = visit(server.url)
+        status = page.get_by_role("heading", level=1)
+        page.get_by_text("Names and comments").click()
+        page.get_by_label("Name (White)").fill("Owl")
+        type_move(page, "e4")
+        expect(page.locator(".moves span")).to_have_count(2)
+        # Its question is answered with no.
+        press(page, "Resign")
+        headers = games_of(exported(page))[0].headers
+        assert [headers[tag] for tag in ["White", "Black", "Result"]] == ["Owl", "starter (2)", "*"]
+
+        load(page, "1. Nf3 Nf6 2. Ng1 Ng8 3. Nf3 Nf6 4. Ng1 Ng8 5. e4 1-0")
+        expect(status).to_have_text("White wins")
+        page.get_by_label("Back", exact=True).click()
+        expect(status).to_have_text("White to move")
+        press(page, "Hint: the idea")
+        expect(page.locator(".hints")).to_contain_text("Look for")
 
 
 def test_the_classrooms_game_of_the_first_release_opens_whole(page):

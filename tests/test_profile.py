@@ -49,6 +49,9 @@ def test_a_profile_adds_up_survives_a_kill_and_examines_no_game_twice(chessmarro
     assert low < owl["plays_like"] < high and sum(loss["moves"] for loss in owl["by_phase"]) == owl["moves"]
     assert 0 < sum(loss["lost"] for loss in owl["by_motif"]) < sum(loss["lost"] for loss in owl["by_phase"])
     assert owl["by_opening"] and owl["work_on"] and owl["exercises"]
+    for weakness in owl["work_on"]:
+        assert weakness["lost"] > weakness["usual"]
+        assert all(board["better"] and board["game"].startswith("Owl") for board in weakness["boards"])
     for exercise in owl["exercises"]:
         board = chess.Board(exercise["fen"])
         assert board.turn == chess.WHITE and exercise["played"] not in [

@@ -146,7 +146,11 @@ def test_the_classroom_keeps_every_answer(chessmarro, expected, foxes, shares):
 def test_the_classroom_keeps_its_marks_and_its_students_games(chessmarro, expected):
     with Server(chessmarro, "classroom") as server:
         marks = server.teacher("GET", f"assignments/{expected['assignment']['id']}/csv")
-        assert marks.decode() == expected["assignment"]["csv"]
+        # Later columns follow those that the release had.
+        for row, released in zip(
+            marks.decode().splitlines(), expected["assignment"]["csv"].splitlines(), strict=True
+        ):
+            assert row.startswith(f"{released},")
         assert sum(student["games"] for student in server.teacher("GET", "students")) == 2
 
 

@@ -177,6 +177,42 @@ def test_a_script_gets_predicts_moves_and_a_person_plays_offline(chessmarro, vis
     )
 
 
+def test_practice_follows_the_book_and_says_where_it_was_left(chessmarro, publish, visit):
+    page, game = visit(publish("starter")), '[White "{}"]\n[Black "{}"]\n\n{} *\n\n'
+    moves, note = page.locator(".moves span"), page.locator(".book")
+    page.get_by_text("Practise an opening").click()
+    page.get_by_label("Book").select_option("e4 e5 Nf3 Nc6 Bb5 a6")
+    press(page, "Practise as Black")
+    expect(moves).to_have_text(["1. e4"])
+    type_move(page, "e5")
+    expect(moves.last).to_have_text("2. Nf3")
+    expect(note).to_have_text("The game is in the book.")
+    type_move(page, "d6")
+    expect(moves).to_have_count(5)
+    page.reload()
+    expect(note).to_contain_text("You left the book with 2... d6. It has Nc6")
+    look(page, "practice")
+    press(page, "Review this game")
+    expect(page.locator(".graph")).to_be_visible()
+    expect(note).to_contain_text("2... d6")
+
+    # Only the moves that Hare played as Black count, three times in four a6.
+    games = [("a", "Hare", "1. a3 a6 (1... b6)")] * 3 + [("b", "hare", "1. a3 h6"), ("Hare", "c", "1. a3 g6")]
+    press(page, "Play")
+    page.get_by_text("Practise an opening").click()
+    file = chessmarro.write("hare.pgn", "".join(game.format(*parts) for parts in games))
+    page.get_by_label("Use a PGN file").set_input_files(file)
+    expect(page.get_by_label("Whose moves")).to_have_value("Hare")
+    look(page, "practice-form")
+    press(page, "Practise as White")
+    expect(moves).to_have_count(0)
+    for chance, reply in [(0.74, "a6"), (0.76, "h6")]:
+        page.evaluate("(chance) => { Math.random = () => chance }", chance)
+        type_move(page, "a3")
+        expect(note).to_contain_text(f"The book ends after 1... {reply}.")
+        press(page, "Take back")
+
+
 def test_a_site_that_is_published_again_replaces_the_kept_one(chessmarro, publish, visit, run):
     page = visit(publish("starter-1"))
     expect(page.get_by_text("works with no connection")).to_be_visible()

@@ -1,6 +1,7 @@
 """A teacher and three students, in Chromium, with the server killed between every two steps."""
 
 import json
+import re
 
 import chess
 from browser import join, look, press, type_move
@@ -57,8 +58,14 @@ def test_from_games_to_profiles_assignments_marks_and_a_competition(chessmarro, 
             expect(page.get_by_text("New games:")).to_be_visible()
             kill()
         expect(owl.get_by_text("(games: 6)")).to_be_visible(timeout=200_000)
-        expect(owl.locator(".weaknesses .board").first).to_be_visible()
+        mistake = owl.locator(".weaknesses .tile").first
+        fen = mistake.locator(".board").get_attribute("data-fen")
         in_both_languages(owl, "profile")
+        for tile in owl.locator(".weaknesses .tile").all():
+            expect(tile).to_contain_text(re.compile("Better: |Find better"))
+        press(mistake, "Show it in the game")
+        expect(owl.locator(".gauged .board")).to_have_attribute("data-fen", fen)
+        press(owl, "Stop")
         expect(fox.get_by_text("It takes 5 games to say what to work on. So far: 1.")).to_be_visible()
         kill()
 
@@ -85,6 +92,9 @@ def test_from_games_to_profiles_assignments_marks_and_a_competition(chessmarro, 
         expect(teacher.locator(".card.tile")).to_have_count(3)
         press(teacher, "Pick all")
         teacher.get_by_label("Title").fill("Week 1")
+        teacher.get_by_text("Back rank").click()
+        expect(teacher.locator(".solution")).to_be_visible()
+        teacher.go_back()
         press(teacher, "Assign the picked (3)")
         expect(teacher.locator(".marks tbody tr")).to_have_count(3)
         kill()

@@ -22,8 +22,9 @@ def labels(game: chess.pgn.Game, engine: chess.engine.SimpleEngine, limit: chess
         boards[-1].push(move)
     chances, choices = [], []
     for board in boards:
-        is_drawn = board.is_game_over() or board.is_repetition() or board.is_fifty_moves()
-        if board is boards[-1] and is_drawn:
+        is_claimed = game.headers["Result"] == "1/2-1/2" and (board.is_repetition() or board.is_fifty_moves())
+        is_over = board.is_checkmate() or board.is_stalemate() or board.is_insufficient_material()
+        if board is boards[-1] and (is_over or is_claimed):
             chances.append(0.0 if board.is_checkmate() else 0.5)
             break
         found = engine.play(board, limit, game=object(), info=chess.engine.INFO_SCORE)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import chess
+import chess.engine
 
 POINTS = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
 #: The motifs that claim no mate, draw or material, but only a fact of the position.
@@ -35,6 +36,52 @@ def _second_moves(board: chess.Board) -> list[tuple[chess.Move, bool]]:
         found.append((move, again.is_checkmate()))
         again.pop()
     return found
+
+
+def points_claimed(remark: dict[str, Any]) -> int | None:
+    """What a remark says that its line wins, if it says so."""
+    clause = remark.get("blanks", {}).get("clause", {})
+    blanks = clause.get("blanks", {})
+
+    def worth(blank: str) -> int:
+        return POINTS[chess.PIECE_NAMES.index(blanks[blank]["key"].removeprefix("coach.a."))]
+
+    match clause.get("key"):
+        case "coach.wins":
+            return worth("first")
+        case "coach.winsFor":
+            return worth("first") - worth("second")
+        case "coach.winsPoints":
+            return int(blanks["count"]["text"])
+        case "coach.material":
+            return 1
+    return None
+
+
+def _men(board: chess.Board) -> list[str]:
+    return sorted(man.symbol() for man in board.piece_map().values())
+
+
+def points_won(remark: dict[str, Any], after_move: chess.Board, engine: chess.engine.SimpleEngine) -> int:
+    """After the remark's line the engine plays both sides, until there is no check and its next two moves take
+    nothing. Taking back is no gain, so the count starts before the move that the line answers."""
+    board = after_move.copy()
+    if remark["bearing"] != "allowed":
+        board.pop()
+    side, earlier = board.turn, board.copy()
+    if earlier.move_stack:
+        earlier.pop()
+    for uci in remark["line"]:
+        board.push_uci(uci)
+    while not board.is_game_over():
+        line = engine.analyse(board, chess.engine.Limit(depth=14), game=object())["pv"][:2]
+        later = board.copy()
+        for move in line:
+            later.push(move)
+        if not board.is_check() and _men(later) == _men(board):
+            break
+        board.push(line[0])
+    return lead(board, side) - lead(earlier, side)
 
 
 def is_true(remark: dict[str, Any], after_move: chess.Board) -> bool:

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use chessmarro_chess::game::Game;
+use chessmarro_chess::tree::GameTree;
 use chessmarro_chess::{Sentence, WrittenGame, parse_fen, sentence};
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Move, Position};
@@ -44,6 +46,8 @@ pub struct Entry {
     pub solution: Solution,
     /// Whether it is a move of a puzzle. Only a puzzle's first has the solution.
     pub is_of_puzzle: bool,
+    /// Whether its author is only a player or an annotator in someone else's PGN.
+    pub is_by_outsider: bool,
 }
 
 /// It is empty where a file gives none.
@@ -139,11 +143,15 @@ fn of_games(mut text: Text, visit: &mut Visit) -> Result<Vec<Sentence>> {
             last_start
         });
         let mut entries = Vec::new();
-        for game in WrittenGame::all_in(&std::mem::replace(&mut pending, rest)) {
+        let whole_games = std::mem::replace(&mut pending, rest);
+        for (game, tree) in WrittenGame::all_in(&whole_games)
+            .into_iter()
+            .zip(GameTree::all_in(&whole_games))
+        {
             games += 1;
             fault_count += u64::from(game.is_err());
             match game {
-                Ok(game) => entries.push(entry_of_game(&game)),
+                Ok(game) => entries.push(entry_of_game(&game, tree.ok())),
                 Err(fault) if faults.len() < MAX_FAULTS_LISTED => faults.push(fault.in_game(games)),
                 Err(_) => {}
             }
@@ -165,7 +173,7 @@ fn of_games(mut text: Text, visit: &mut Visit) -> Result<Vec<Sentence>> {
 
 /// A set-up position is the scenario, and its first move the answer. A game from the start gives its
 /// last position or, if that is mate, the one before.
-fn entry_of_game(game: &WrittenGame) -> Entry {
+fn entry_of_game(game: &WrittenGame, tree: Option<GameTree>) -> Entry {
     let plies = game.moves.len();
     let is_set_up = !game.tag("FEN").is_empty();
     let ply = if is_set_up || plies <= 1 {
@@ -196,9 +204,12 @@ fn entry_of_game(game: &WrittenGame) -> Entry {
         exact("Annotator", author),
         exact("Comment", comment),
     );
-    let solution = Solution {
-        line: game.moves[ply..].to_vec(),
-        ..Solution::default()
+    let solution = match tree.filter(|_| ply == 0) {
+        Some(tree) => solution_in(&tree, &position).unwrap_or_default(),
+        None => Solution {
+            line: game.moves[ply..].to_vec(),
+            ..Solution::default()
+        },
     };
     Entry {
         position,
@@ -207,7 +218,27 @@ fn entry_of_game(game: &WrittenGame) -> Entry {
         hint: game.tag("Hint").to_owned(),
         solution,
         is_of_puzzle: false,
+        is_by_outsider: game.tag("Site") != WrittenGame::OUR_SITE,
     }
+}
+
+/// `None` for a line in which the solver is mated.
+fn solution_in(tree: &GameTree, start: &Chess) -> Option<Solution> {
+    let (line, others) = tree.solution();
+    let game = Game::new(start.clone());
+    let also_right = others
+        .into_iter()
+        .filter_map(|other| game.legal(other).ok())
+        .collect();
+    let end = game
+        .with_moves(line.into_iter().take_while(|&played| played != "0000"))
+        .ok()?;
+    let is_lost = end.position().is_checkmate() && end.position().turn() == start.turn();
+    (!is_lost).then(|| Solution {
+        before: None,
+        line: end.moves().to_vec(),
+        also_right,
+    })
 }
 
 fn of_table(path: &Path, is_ours: bool, visit: &mut Visit) -> Result<Vec<Sentence>> {
@@ -264,6 +295,7 @@ fn entry_of(row: &Row, is_ours: bool) -> Option<Entry> {
         hint: caption.hint,
         solution,
         is_of_puzzle: row.is_of_puzzle(),
+        is_by_outsider: false,
     })
 }
 

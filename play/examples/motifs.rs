@@ -16,7 +16,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let facts = match nodes {
             Some(nodes) => Judge::built_in("", EngineKind::Classic)
                 .with_nodes(nodes)
-                .assess(&game, &Default::default())?
+                .assess(&game, true, &Default::default())?
                 .facts(&game),
             None => coach::facts(game.position(), Some(whole.moves()[0]), given, Score::Value(0.0)),
         };

@@ -17,8 +17,9 @@ use utoipa::ToSchema;
 use crate::app::{App, Class};
 use crate::extract::line_of;
 use crate::limits;
+use crate::names::{Who, check_new_nickname, is_same_name};
 use crate::problem::{Code, Problem, Result};
-use crate::students::{Student, is_same_name};
+use crate::students::Student;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -47,17 +48,33 @@ impl Visitor {
     /// The nickname is then spelt as its owner's is. A client with no key may use any that nobody has claimed.
     fn identified(mut self, class: &Class) -> Self {
         self.student = class.students.of_browser(&self.nickname, &self.browser_key);
-        if let Some(owner) = self
-            .student
-            .clone()
-            .or_else(|| class.students.named(&self.nickname))
-        {
-            let record = owner.record.get();
-            self.is_impostor =
-                self.student.is_none() && !record.keys.is_empty() && self.role != Role::Teacher;
-            self.nickname.clone_from(&record.nickname);
+        if let Some(student) = &self.student {
+            self.nickname = student.nickname();
+        } else if !self.browser_key.is_empty() {
+            // A browser that is joining may take a name that someone has given up.
+            self.nickname = class.spelling_of(&self.nickname).unwrap_or(self.nickname);
+        } else if let Who::Known(nickname) = class.who(&self.nickname) {
+            self.nickname = nickname;
         }
+        let is_claimed = |owner: Arc<Student>| !owner.record.get().keys.is_empty();
+        self.is_impostor = self.student.is_none()
+            && self.role != Role::Teacher
+            && class.students.named(&self.nickname).is_some_and(is_claimed);
         self
+    }
+
+    /// Gives `write` the name to put on something. Nobody is renamed or erased meanwhile.
+    pub fn signing<T>(&self, class: &Class, write: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+        let _naming = class.students.naming.lock();
+        let visitor = self.clone().identified(class).require(Role::Student)?;
+        // The tab of a student who has been erased or released.
+        if !visitor.browser_key.is_empty() {
+            visitor.student()?;
+        }
+        if visitor.student.is_none() {
+            check_new_nickname(&visitor.nickname)?;
+        }
+        write(visitor.name()?)
     }
 
     pub fn student(&self) -> Result<&Arc<Student>> {

@@ -5,20 +5,23 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use chessmarro_data::scenarios::folder::SCENARIOS;
 use chessmarro_infer::Isolation;
 use chessmarro_io::{AtPath, AtomicFile, IfExists, open_locked};
-use chessmarro_play::exercise::Exercise;
 use chessmarro_play::review::Judge;
 use parking_lot::Mutex;
 
 use crate::classroom::Classroom;
 use crate::competition::Competition;
 use crate::course::{Assignment, Settings};
+use crate::damaged::set_aside_in;
 use crate::error::Error;
+use crate::exercise_store::{self, Exercises};
 use crate::job::Job;
 use crate::keys::Keys;
 use crate::limits;
 use crate::models::Models;
+use crate::names::FormerNames;
 use crate::options::ServerOptions;
 use crate::problem::{Problem, Result};
 use crate::ranking::Ranking;
@@ -60,7 +63,10 @@ pub struct Class {
     pub competition: Job<Competition>,
     pub ranking: Job<Ranking>,
     pub students: Students,
-    pub exercises: Stored<Vec<Exercise>>,
+    pub former_names: FormerNames,
+    /// Held from finding a model's name free until an upload or a fine-tune has taken it.
+    pub naming_models: Mutex<()>,
+    pub exercises: Exercises,
     pub assignments: Stored<Vec<Assignment>>,
     pub settings: Stored<Settings>,
     /// Why students' games are not being examined.
@@ -126,18 +132,45 @@ impl Class {
         let classroom = Classroom::create(&folder)?;
         let private = folder.join(PRIVATE_FOLDER);
         AtomicFile::write(&private.join(".gitignore"), b"*\n", IfExists::Replace)?;
-        Ok(Class {
+        let class = Class {
             _lock: open_locked(&private.join("lock"), &folder)?,
             scenarios: Scenarios::open(classroom)?,
             training: Job::open(private.join("training.json"), &folder),
             competition: Job::open(private.join("competition.json"), &folder),
             ranking: Job::open(private.join("ranking.json"), &folder),
             students: Students::open(private.join("students"))?,
-            exercises: Stored::open(folder.join("exercises.json"))?,
+            former_names: FormerNames::open(private.join("names.json"))?,
+            naming_models: Mutex::default(),
+            exercises: Exercises::open(&folder)?,
             assignments: Stored::open(private.join("assignments.json"))?,
             settings: Stored::open(private.join("settings.json"))?,
             examining_error: Mutex::default(),
             folder,
-        })
+        };
+        // git may have brought a corrected solution.
+        class.mark_again()?;
+        Ok(class)
+    }
+
+    /// The files that could not be read, by their paths within the folder, each with its student if it has one.
+    pub fn damaged_files(&self) -> Vec<String> {
+        let named = |path: PathBuf| {
+            path.strip_prefix(&self.folder)
+                .unwrap_or(&path)
+                .display()
+                .to_string()
+        };
+        let folders =
+            ["", SCENARIOS, exercise_store::FOLDER, PRIVATE_FOLDER].map(|name| self.folder.join(name));
+        let mut files: Vec<_> = folders
+            .iter()
+            .flat_map(|folder| set_aside_in(folder))
+            .map(named)
+            .collect();
+        for student in self.students.all() {
+            let paths = student.damaged_files().into_iter();
+            files.extend(paths.map(|path| format!("{} ({})", named(path), student.nickname())));
+        }
+        files
     }
 }

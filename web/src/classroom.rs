@@ -7,7 +7,27 @@ use std::path::{Path, PathBuf};
 use chessmarro_data::Result;
 use chessmarro_data::scenarios::folder::{self, FORMAT_VERSION, MARK, SCENARIOS};
 use chessmarro_data::scenarios::{MAX_SCENARIOS, Scenario};
-use chessmarro_io::{AtPath, AtomicFile, IfExists};
+use chessmarro_io::{AtPath, AtomicFile, IfExists, is_clutter};
+
+use crate::damaged::{paths_in, set_aside};
+
+/// Two branches that each add a line to a file of this folder then merge by themselves.
+pub(crate) fn let_git_merge(folder: &Path) -> chessmarro_io::Result<()> {
+    let attributes = folder.join(".gitattributes");
+    if attributes.exists() {
+        return Ok(());
+    }
+    AtomicFile::write(&attributes, b"*.jsonl merge=union\n", IfExists::Refuse)
+}
+
+/// The id and the path of each `ID.jsonl`.
+pub(crate) fn line_files_in(folder: &Path) -> Vec<(String, PathBuf)> {
+    let with_id = |path: PathBuf| {
+        let name = path.file_name()?.to_str().filter(|name| !is_clutter(name))?;
+        Some((name.strip_suffix(".jsonl")?.to_owned(), path))
+    };
+    paths_in(folder).filter_map(with_id).collect()
+}
 
 /// A classroom's folder.
 #[derive(Clone, Debug)]
@@ -29,11 +49,7 @@ impl Classroom {
     /// Opens one, or makes the folder into one.
     pub fn create(folder: &Path) -> Result<Self> {
         if !Classroom::is_at(folder) {
-            let merging = folder.join(SCENARIOS).join(".gitattributes");
-            // Two branches that each add an answer then merge by themselves.
-            if !merging.exists() {
-                AtomicFile::write(&merging, b"*.jsonl merge=union\n", IfExists::Refuse)?;
-            }
+            let_git_merge(&folder.join(SCENARIOS))?;
             AtomicFile::write(
                 &folder.join(MARK),
                 format!("{{\"version\":{FORMAT_VERSION}}}\n").as_bytes(),
@@ -47,20 +63,24 @@ impl Classroom {
         folder::path_of(&self.0, id)
     }
 
-    /// Every scenario, by its id.
-    ///
-    /// # Errors
-    /// When a file is broken. The message names the line.
-    pub fn read_all(&self) -> Result<BTreeMap<String, Scenario>> {
-        folder::read_all(&self.0)
+    /// Every scenario, by its id. A file that cannot be read is set aside.
+    pub(crate) fn read_all(&self) -> Result<BTreeMap<String, Scenario>> {
+        let mut all = BTreeMap::new();
+        for (id, path) in line_files_in(&self.0.join(SCENARIOS)) {
+            match self.read(&id) {
+                Ok(scenario) => drop(all.insert(id, scenario)),
+                Err(_) => set_aside(&path)?,
+            }
+        }
+        Ok(all)
     }
 
     /// How many more scenarios it can take.
     pub fn room(&self) -> Result<usize> {
-        Ok(MAX_SCENARIOS.saturating_sub(self.read_all()?.len()))
+        Ok(MAX_SCENARIOS.saturating_sub(folder::read_all(&self.0)?.len()))
     }
 
-    /// One scenario. `id` becomes a file's name, so it must come from [`Self::read_all`] or [`Scenario::usual_id`].
+    /// One scenario. `id` becomes a file's name, so it must come from the folder or from [`Scenario::usual_id`].
     pub fn read(&self, id: &str) -> Result<Scenario> {
         folder::read_one(&self.0, id)
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use chessmarro_chess::FenText;
+use chessmarro_chess::{FenText, Sentence, sentence};
 use chessmarro_io::IfExists;
 use chessmarro_play::tournament::{Event, Pairing, Reason, Record, Standing, Tournament};
 use chessmarro_play::{Error, Game};
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use shakmaty::uci::UciMove;
 use utoipa::ToSchema;
 
+use crate::damaged::paths_in;
 use crate::job::Reporter;
 
 /// Fitting the ratings of many players takes longer than a fast game.
@@ -19,6 +20,9 @@ const MIN_REFIT_INTERVAL: Duration = Duration::from_millis(500);
 /// A competition.
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Competition {
+    /// Its folder's. It is 0 for one that the second release began, which did not record that.
+    #[serde(default)]
+    pub number: u64,
     pub players: Vec<String>,
     /// The games that it will have in the end.
     pub total: usize,
@@ -86,8 +90,9 @@ fn fit_standings(tournament: &Tournament, records: &[Record]) -> Vec<Place> {
 }
 
 impl Competition {
-    pub fn of(tournament: &Tournament, nodes: Option<u64>) -> Self {
+    pub fn of(tournament: &Tournament, nodes: Option<u64>, number: u64) -> Self {
         Competition {
+            number,
             players: tournament.names(),
             total: tournament.games(),
             nodes,
@@ -104,6 +109,7 @@ impl Competition {
             ..*game
         });
         Competition {
+            number: self.number,
             players: self.players.clone(),
             total: self.total,
             nodes: self.nodes,
@@ -159,7 +165,11 @@ impl Watcher<'_> {
             }
             Event::Began(all) | Event::Finished(all) => {
                 let new = &all[self.records.len()..];
-                self.reporter.update(|competition| competition.add_games(new));
+                self.reporter.update(|competition| {
+                    // Those shown since a stop come again from the folder.
+                    competition.games.truncate(self.records.len());
+                    competition.add_games(new);
+                });
                 self.records.extend_from_slice(new);
             }
             _ => {}
@@ -186,8 +196,19 @@ impl Watcher<'_> {
     }
 }
 
-/// It goes on in the first numbered folder that holds this very tournament, or else in a new one.
-pub fn run(tournament: &Tournament, folders: &Path, reporter: &Reporter<Competition>) -> Result<(), Error> {
+/// The highest number among the competitions' folders.
+pub fn last_number(folders: &Path) -> u64 {
+    let numbers = paths_in(folders).filter_map(|path| path.file_name()?.to_str()?.parse().ok());
+    numbers.max().unwrap_or(0)
+}
+
+/// Plays the games that the folder of this number lacks. If that holds another tournament, it plays nothing.
+pub fn run(
+    tournament: &Tournament,
+    folders: &Path,
+    number: u64,
+    reporter: &Reporter<Competition>,
+) -> Result<(), Sentence> {
     let mut watcher = Watcher {
         tournament,
         reporter,
@@ -199,14 +220,22 @@ pub fn run(tournament: &Tournament, folders: &Path, reporter: &Reporter<Competit
         watcher.follow(event);
         reporter.cancel.flow()
     };
-    let mut number = 1;
-    let played = loop {
-        match tournament.play(&folders.join(number.to_string()), IfExists::Refuse, &mut on_event) {
-            Err(Error::OtherSettings { .. }) => number += 1,
-            played => break played,
-        }
+    let numbers = if number == 0 {
+        1..=last_number(folders)
+    } else {
+        number..=number
     };
+    let played = numbers
+        .rev()
+        .map(|number| tournament.play(&folders.join(number.to_string()), IfExists::Refuse, &mut on_event))
+        .find(|played| !matches!(played, Err(Error::OtherSettings { .. })));
     watcher.refit();
     reporter.update(|competition| competition.live.clear());
-    played.map(drop)
+    let played = played.ok_or_else(|| {
+        sentence!(
+            "other_players",
+            "a player's network is not the one that it began with; put that back, or start a new competition"
+        )
+    })?;
+    played.map(drop).map_err(Sentence::plain)
 }

@@ -14,7 +14,7 @@ pub struct Settings {
     pub allows_accounts: bool,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Assignment {
     pub id: String,
     pub title: String,

@@ -25,8 +25,8 @@ pub enum Error {
     Keys { path: PathBuf, problem: KeysProblem },
     #[error("the system gives no random numbers to make keys from ({cause})")]
     NoRandomNumbers { cause: String },
-    #[error("{}: {problem}; bring it back from a copy, or move it away to start without it", path.display())]
-    Damaged { path: PathBuf, problem: String },
+    #[error(transparent)]
+    Records(#[from] crate::problem::Problem),
     #[error("{} is from a newer version of Chessmarro; install that", .0.display())]
     NewerVersion(PathBuf),
     #[error("a site runs only networks that this toolkit can train, and this ONNX file was built elsewhere")]

@@ -13,7 +13,7 @@ const OPEN_PATHS: [&str; 5] = [
     "/api/v1/health",
     "/api/v1/openapi.json",
 ];
-const PAGE_POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; \
+const PAGE_POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self' blob:; \
     img-src 'self' data:; base-uri 'none'; form-action 'none'";
 
 /// The pages' content policy. A Hugging Face Space is shown in a frame on the Hub's own page.

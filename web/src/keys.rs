@@ -7,6 +7,7 @@ use chessmarro_io::{AtPath, AtomicFile, IfExists};
 use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 
+use crate::damaged::set_aside;
 use crate::error::{Error, KeysProblem};
 
 /// Without the letters and digits that look alike on a blackboard. Each of the 32 is five bits.
@@ -39,11 +40,14 @@ impl Keys {
 
     /// They last, so that a restart throws nobody out. Deleting the file makes new ones.
     pub fn load_or_create(path: &Path) -> Result<Self, Error> {
-        if path.exists() {
-            return Keys::load(path).map_err(|problem| Error::Keys {
-                path: path.to_owned(),
-                problem,
-            });
+        match path.exists().then(|| Keys::load(path)) {
+            None => {}
+            Some(Ok(keys)) => return Ok(keys),
+            Some(Err(KeysProblem::Json(_))) => set_aside(path)?,
+            Some(Err(problem)) => {
+                let path = path.to_owned();
+                return Err(Error::Keys { path, problem });
+            }
         }
         let keys = Keys::random()?;
         let file = AtomicFile::create(path, IfExists::Refuse)?;
@@ -76,7 +80,7 @@ impl Keys {
 }
 
 /// Case, spaces and hyphens do not count. The time taken does not tell how much of a guess was right.
-fn is_same_key(given: &str, key: &str) -> bool {
+pub fn is_same_key(given: &str, key: &str) -> bool {
     let plain = |key: &str| key.to_ascii_uppercase().replace([' ', '-'], "");
     plain(given).as_bytes().ct_eq(plain(key).as_bytes()).into()
 }

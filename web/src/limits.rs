@@ -36,6 +36,8 @@ pub const MAX_REVIEW_CLASSIC_NODES: u64 = 500_000;
 pub const MAX_ROLLOUTS: u64 = 5_000;
 
 pub const MAX_STUDENTS: usize = 500;
+/// Of one student. The browser that joined first makes way.
+pub const MAX_BROWSERS: usize = 50;
 pub const MAX_STUDENT_GAMES: usize = 1_000;
 pub const MAX_GAME_FILE_BYTES: usize = 5 << 20;
 /// The newest so many of an account's games are taken each time.

@@ -1,79 +1,91 @@
 //! What the teacher can do with a nickname. Each change can be made again after a kill, and then finishes.
 
-use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use chessmarro_chess::sentence;
+use serde::Deserialize;
+use utoipa::ToSchema;
 
 use crate::app::Class;
+use crate::names::check_new_nickname;
 use crate::problem::{Code, Problem, Result};
-use crate::students::is_same_name;
+use crate::students::Student;
+
+/// Whose answer stays, where two nicknames that are merged have answered differently.
+#[derive(Clone, Copy, PartialEq, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Keep {
+    Nickname,
+    To,
+}
 
 impl Class {
-    /// Every spelling that a scenario or an answer has.
-    pub fn authors(&self) -> BTreeSet<String> {
-        self.scenarios.view(|all| {
-            let names = all
-                .values()
-                .flat_map(|scenario| scenario.answers.keys().chain([&scenario.about.author]));
-            names.filter(|name| !name.is_empty()).cloned().collect()
-        })
+    fn known(&self, nickname: &str) -> Result<String> {
+        self.spelling_of(nickname)
+            .ok_or_else(|| Problem::not_found("no student has that nickname"))
     }
 
-    /// As the class knows it, if it does.
-    pub fn spelling_of(&self, nickname: &str) -> Option<String> {
-        let authors = self.authors();
-        let same = || authors.iter().find(|known| is_same_name(known, nickname));
-        authors.get(nickname).or_else(same).cloned()
-    }
-
-    fn check_known(&self, nickname: &str) -> Result<()> {
-        let has_record = self
-            .students
-            .named(nickname)
-            .is_some_and(|student| student.nickname() == nickname);
-        if !has_record && !self.authors().contains(nickname) {
-            return Err(Problem::not_found("no student has that nickname"));
-        }
-        Ok(())
+    /// An older classroom may have `Fox` as well as `fox`, and the record is only one's.
+    fn record_of(&self, spelling: &str) -> Option<Arc<Student>> {
+        self.students
+            .named(spelling)
+            .filter(|student| student.nickname() == spelling)
     }
 
     /// Lets the next browser claim it, with all its work.
     pub fn release(&self, nickname: &str) -> Result<()> {
         self.students.require(nickname)?.record.change(|record| {
             record.keys.clear();
-            record.former_names.clear();
+            record.code.clear();
             Ok(())
         })
     }
 
     pub fn rename(&self, from: &str, to: &str) -> Result<()> {
         let _naming = self.students.naming.lock();
-        self.check_known(from)?;
-        let is_taken = self.students.named(to).is_some() || self.spelling_of(to).is_some();
-        if is_taken && !is_same_name(from, to) {
+        let from = self.known(from)?;
+        check_new_nickname(to)?;
+        if self.spelling_of(to).is_some_and(|other| other != from) {
             return Err(Problem::new(
                 Code::NameTaken,
                 sentence!("merge_instead", "that nickname is in use; merge the two instead"),
             ));
         }
-        self.move_work(from, to)
+        self.move_work(&from, to, Keep::To)
     }
 
-    /// Where both have answered a scenario, `into`'s answer stays.
-    pub fn merge(&self, from: &str, into: &str) -> Result<()> {
+    pub fn merge(&self, from: &str, into: &str, keep: Option<Keep>) -> Result<()> {
         let _naming = self.students.naming.lock();
-        self.check_known(from)?;
-        self.check_known(into)?;
-        self.move_work(from, into)
+        let (from, into) = (self.known(from)?, self.known(into)?);
+        let count = self.scenarios.disagreements(&from, &into);
+        if count > 0 && keep.is_none() {
+            return Err(Problem::new(
+                Code::AnswersDiffer,
+                sentence!(
+                    "answers_differ",
+                    "both have answered {count} of the scenarios, and differently; say in `keep` whose answers stay",
+                    count = count
+                ),
+            ));
+        }
+        self.move_work(&from, &into, keep.unwrap_or(Keep::To))
     }
 
-    fn move_work(&self, from: &str, to: &str) -> Result<()> {
-        self.scenarios.rename_author(from, Some(to))?;
-        let Some(source) = self
-            .students
-            .named(from)
-            .filter(|student| student.nickname() == from)
-        else {
+    /// Its present one first.
+    fn names_of(&self, spelling: &str) -> Vec<String> {
+        let earlier = self
+            .record_of(spelling)
+            .map(|student| student.record.get().former_names.clone());
+        [vec![spelling.to_owned()], earlier.unwrap_or_default()].concat()
+    }
+
+    fn move_work(&self, from: &str, to: &str, keep: Keep) -> Result<()> {
+        if from == to {
+            return Ok(());
+        }
+        self.former_names.record(&self.names_of(from), Some(to))?;
+        self.scenarios.rename_author(from, Some(to), keep)?;
+        let Some(source) = self.record_of(from) else {
             return Ok(());
         };
         let Some(target) = self.students.named(to).filter(|target| target.id != source.id) else {
@@ -85,22 +97,21 @@ impl Class {
         };
         target.absorb(&source)?;
         self.replace_in_assignments(&source.id, Some(&target.id))?;
-        self.students.erase(&source)
+        self.students.erase(&source)?;
+        self.mark_again()
     }
 
     /// Their answers, games and marks go. Scenarios that they added stay, with no name.
     pub fn erase(&self, nickname: &str) -> Result<()> {
         let _naming = self.students.naming.lock();
-        self.check_known(nickname)?;
-        self.scenarios.rename_author(nickname, None)?;
-        // An older classroom may have `Fox` as well as `fox`, and the record is only one's.
-        match self.students.named(nickname) {
-            Some(student) if student.nickname() == nickname => {
-                self.replace_in_assignments(&student.id, None)?;
-                self.students.erase(&student)
-            }
-            _ => Ok(()),
-        }
+        let nickname = self.known(nickname)?;
+        self.former_names.record(&self.names_of(&nickname), None)?;
+        self.scenarios.rename_author(&nickname, None, Keep::To)?;
+        let Some(student) = self.record_of(&nickname) else {
+            return Ok(());
+        };
+        self.replace_in_assignments(&student.id, None)?;
+        self.students.erase(&student)
     }
 
     fn replace_in_assignments(&self, from: &str, to: Option<&String>) -> Result<()> {

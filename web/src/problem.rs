@@ -18,6 +18,8 @@ pub type Result<T, E = Problem> = std::result::Result<T, E>;
 pub enum Code {
     /// The teacher has not allowed the server to ask other services.
     AccountsOff,
+    /// Two nicknames that are to be merged have answered differently.
+    AnswersDiffer,
     BadFile,
     BadModel,
     BadName,
@@ -59,7 +61,9 @@ impl Code {
             Code::TeacherOnly | Code::AccountsOff | Code::Claimed | Code::Unclaimed => StatusCode::FORBIDDEN,
             Code::NotFound => StatusCode::NOT_FOUND,
             Code::TooSlow => StatusCode::REQUEST_TIMEOUT,
-            Code::NameTaken | Code::NoAnswers | Code::NotRemovable | Code::Running => StatusCode::CONFLICT,
+            Code::AnswersDiffer | Code::NameTaken | Code::NoAnswers | Code::NotRemovable | Code::Running => {
+                StatusCode::CONFLICT
+            }
             Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Code::BadFile
             | Code::BadModel
@@ -115,7 +119,7 @@ impl Problem {
     }
 
     pub(crate) fn claimed(nickname: &str) -> Self {
-        let advice = "choose another, or ask the teacher to release it";
+        let advice = "choose another, give its personal code, or ask the teacher to release it";
         Problem::new(
             Code::Claimed,
             format!("another browser has the nickname {nickname}; {advice}"),

@@ -22,6 +22,9 @@ pub struct Ranking {
 #[schema(as = SuiteScore)]
 pub struct Score {
     model: String,
+    /// The network's, since another may take its name.
+    #[serde(default)]
+    fingerprint: String,
     positions: u64,
     top1: f64,
     /// At 95%.
@@ -35,25 +38,32 @@ impl Ranking {
         let suite = Suite::new()
             .with_built_in(suite, &Default::default())
             .map_err(Problem::internal)?;
-        for name in self
-            .models
-            .iter()
-            .filter(|name| self.scores.iter().all(|score| score.model != **name))
-        {
+        for name in &self.models {
+            let model = models.model(name)?;
+            let fingerprint = format!("{:x}", model.fingerprint());
+            if self
+                .scores
+                .iter()
+                .any(|score| score.model == *name && score.fingerprint == fingerprint)
+            {
+                continue;
+            }
             let failed = |error| Problem::failing_model(name, error);
-            let runner = Runner::with(&models.model(name)?, &models.running).map_err(failed)?;
+            let runner = Runner::with(&model, &models.running).map_err(failed)?;
             let report = suite.score(&[Contestant::network(name, runner).map_err(failed)?], &mut |_| {
                 reporter.cancel.flow()
             });
             let scores = &report.map_err(failed)?.results[0].scores;
             let score = Score {
                 model: name.clone(),
+                fingerprint,
                 positions: scores.positions,
                 top1: scores.top1.unwrap_or_default(),
                 top1_interval: scores.top1_interval.unwrap_or_default(),
                 top3: scores.top3,
             };
             reporter.update(|ranking| {
+                ranking.scores.retain(|other| other.model != score.model);
                 ranking.scores.push(score);
                 ranking
                     .scores

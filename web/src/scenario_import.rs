@@ -1,6 +1,8 @@
 //! Adds a file's scenarios and answers to the class's. Unless it is told to, it replaces nothing.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::ops::ControlFlow;
 use std::path::Path;
 
@@ -8,9 +10,14 @@ use chessmarro_chess::{FenText, sentence};
 use chessmarro_data::scenarios::{About, Entry, MAX_SCENARIOS, Scenario, visit_entries};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
+use xxhash_rust::xxh3::Xxh3;
 
+use crate::app::Class;
+use crate::extract::line_of;
+use crate::limits;
+use crate::names::{NAMELESS, Who, name_key};
 use crate::problem::{Faults, Problem, Result};
-use crate::scenarios::{Scenarios, add_answer, checked_scenario};
+use crate::scenarios::{add_answer, answerer, checked_scenario, disagree, fill};
 
 const MAX_FAULTS_LISTED: usize = 20;
 
@@ -20,8 +27,10 @@ const MAX_FAULTS_LISTED: usize = 20;
 pub struct ImportOptions {
     /// Only say what would change.
     pub dry_run: bool,
-    /// Let the file's answers take the place of those that the same students have given here.
+    /// Let the file's answers take the place of those that the same students have given here, and likewise its solutions.
     pub replace: bool,
+    /// Let the file's titles, themes and hints take the place of those here.
+    pub replace_words: bool,
 }
 
 fn is_zero(count: &usize) -> bool {
@@ -45,14 +54,22 @@ pub struct Imported {
     #[serde(skip_serializing_if = "is_zero")]
     #[schema(required = false)]
     conflicts: usize,
-    /// Scenarios that were here, and gain a title, themes or a hint that they lacked.
+    /// Scenarios or exercises that were here, and gain a title, themes or a hint that they lacked.
     #[serde(skip_serializing_if = "is_zero")]
     #[schema(required = false)]
-    completed: usize,
+    pub completed: usize,
     /// Those that are new.
     #[serde(skip_serializing_if = "is_zero")]
     #[schema(required = false)]
     pub exercises: usize,
+    /// Exercises that are here with another solution.
+    #[serde(skip_serializing_if = "is_zero")]
+    #[schema(required = false)]
+    pub other_solutions: usize,
+    /// Scenarios or exercises that are here with another title, other themes or another hint.
+    #[serde(skip_serializing_if = "is_zero")]
+    #[schema(required = false)]
+    pub other_words: usize,
     #[serde(skip)]
     unlisted_faults: usize,
 }
@@ -91,26 +108,43 @@ impl Imported {
 }
 
 struct Import<'a> {
-    scenarios: &'a Scenarios,
+    class: &'a Class,
     options: ImportOptions,
     imported: Imported,
+    /// It tells this file's answers with no author from another's, so that the same file again adds nothing.
+    file_hash: u32,
     /// By scenario, how many answers with no author it has had.
     nameless: HashMap<String, usize>,
+    /// By its key, the first spelling of each name that is new to the class.
+    newcomers: HashMap<String, String>,
+    erased_answers: usize,
     new_ids: HashSet<String>,
+    reworded_ids: HashSet<String>,
+}
+
+fn hash_of(file: &Path) -> std::io::Result<u32> {
+    let mut reader = BufReader::new(File::open(file)?);
+    let mut hash = Xxh3::new();
+    while let bytes @ [_, ..] = reader.fill_buf()? {
+        hash.update(bytes);
+        let length = bytes.len();
+        reader.consume(length);
+    }
+    Ok(hash.digest() as u32)
 }
 
 /// `None` for a file of puzzles, which are exercises and not scenarios.
-pub fn import_scenarios(
-    scenarios: &Scenarios,
-    file: &Path,
-    options: ImportOptions,
-) -> Result<Option<Imported>> {
+pub fn import_scenarios(class: &Class, file: &Path, options: ImportOptions) -> Result<Option<Imported>> {
     let mut import = Import {
-        scenarios,
+        class,
         options,
         imported: Imported::default(),
+        file_hash: hash_of(file).map_err(Problem::internal)?,
         nameless: HashMap::new(),
+        newcomers: HashMap::new(),
+        erased_answers: 0,
         new_ids: HashSet::new(),
+        reworded_ids: HashSet::new(),
     };
     let mut has_puzzles = false;
     let unread = visit_entries(file, &mut |entries| {
@@ -123,35 +157,53 @@ pub fn import_scenarios(
     });
     let mut imported = import.imported;
     imported.scenarios = import.new_ids.len();
+    imported.other_words = import.reworded_ids.len();
+    if import.erased_answers > 0 {
+        imported.faults.push(sentence!(
+            "erased_answers",
+            "answers by nicknames that were erased ({count}); they are taken once the nickname has joined again",
+            count = import.erased_answers
+        ));
+    }
     imported.faults = imported.faults.after(unread.map_err(Problem::bad_file)?);
     Ok((!has_puzzles).then(|| imported.finished()))
 }
 
 /// Fills in what is empty, and says whether there was any.
-fn complete(about: &mut About, more: &About) -> bool {
+pub fn complete(about: &mut About, more: &About) -> bool {
     let before = about.clone();
-    for (text, other) in [
-        (&mut about.title, &more.title),
-        (&mut about.comment, &more.comment),
-    ] {
-        if text.is_empty() {
-            text.clone_from(other);
-        }
-    }
+    fill(&mut about.title, &more.title);
+    fill(&mut about.comment, &more.comment);
     if about.themes.is_empty() {
         about.themes.clone_from(&more.themes);
     }
     *about != before
 }
 
+/// Says whether a file has other words than these, which are complete, and takes them if it `replaces`.
+pub fn reword(about: &mut About, new: &About, replaces: bool) -> bool {
+    let mut reworded = About {
+        author: about.author.clone(),
+        ..new.clone()
+    };
+    complete(&mut reworded, about);
+    let differs = reworded != *about;
+    if replaces {
+        *about = reworded;
+    }
+    differs
+}
+
 impl Import<'_> {
     /// It breaks at a new scenario that the classroom has no room for.
     fn add(&mut self, entries: Vec<Entry>) -> ControlFlow<()> {
         // Grouped first, so that each scenario's file is written once.
+        let _naming = self.class.students.naming.lock();
         let mut by_id = BTreeMap::new();
+        let mut authors = HashMap::new();
         for entry in entries {
             let fen = FenText::of(&entry.position);
-            if let Err(problem) = self.group(&mut by_id, entry) {
+            if let Err(problem) = self.group(&mut by_id, &mut authors, entry) {
                 self.imported.note_fault(fen, &problem);
             }
         }
@@ -163,6 +215,7 @@ impl Import<'_> {
                 0
             };
             let has_no_room = self
+                .class
                 .scenarios
                 .view(|all| all.len() + unsaved >= MAX_SCENARIOS && !all.contains_key(&id));
             is_full |= has_no_room;
@@ -183,8 +236,39 @@ impl Import<'_> {
         ControlFlow::Break(())
     }
 
-    fn group(&mut self, by_id: &mut BTreeMap<String, Scenario>, entry: Entry) -> Result<()> {
-        let mut about = entry.about;
+    /// It is empty for nobody, and `None` for someone who was erased. `asked` saves asking the class again.
+    fn author_of(&mut self, entry: &Entry, asked: &mut HashMap<String, Who>) -> Result<Option<String>> {
+        let name = line_of("nickname", &entry.about.author, usize::MAX)?;
+        if name.is_empty() {
+            return Ok(Some(name));
+        }
+        Ok(
+            match asked.entry(name.clone()).or_insert_with(|| self.class.who(&name)) {
+                Who::Known(nickname) => Some(nickname.clone()),
+                Who::Erased => None,
+                Who::New if entry.is_by_outsider => Some(String::new()),
+                Who::New => {
+                    let name = line_of("nickname", &name, limits::MAX_NAME_CHARS)?;
+                    Some(self.newcomers.entry(name_key(&name)).or_insert(name).clone())
+                }
+            },
+        )
+    }
+
+    fn group(
+        &mut self,
+        by_id: &mut BTreeMap<String, Scenario>,
+        authors: &mut HashMap<String, Who>,
+        entry: Entry,
+    ) -> Result<()> {
+        let author = self.author_of(&entry, authors)?;
+        let mut about = About {
+            author: author
+                .clone()
+                .filter(|name| !name.starts_with(NAMELESS))
+                .unwrap_or_default(),
+            ..entry.about
+        };
         // Beside a move, the comment is the answer's and not the scenario's.
         let comment = entry.played.map(|_| std::mem::take(&mut about.comment));
         if !entry.hint.is_empty() {
@@ -197,33 +281,43 @@ impl Import<'_> {
         let Some((played, comment)) = entry.played.zip(comment) else {
             return Ok(());
         };
-        let mut author = checked.about.author;
-        // Numbered, so that each counts, and the same file again adds nothing.
+        let Some(mut author) = author else {
+            self.erased_answers += 1;
+            return Ok(());
+        };
         if author.is_empty() {
             let count = self.nameless.entry(id).or_default();
             *count += 1;
-            author = format!("#{count}");
+            author = format!("{NAMELESS}{:08x}-{count}", self.file_hash);
         }
-        add_answer(scenario, &author, played, &comment)
+        add_answer(scenario, &author, played, given(&comment))
     }
 
     fn save(&mut self, new: &Scenario) -> Result<()> {
-        let ImportOptions { dry_run, replace } = self.options;
+        let options = self.options;
         let mut counts = Imported::default();
-        let (id, is_new) = self.scenarios.add_or_change(new, dry_run, |scenario| {
-            counts.completed += usize::from(complete(&mut scenario.about, &new.about));
-            for (author, answer) in &new.answers {
-                let known = scenario.answers.get(author);
-                let differs = known.is_some_and(|known| known != answer);
-                counts.unchanged += usize::from(known == Some(answer));
-                counts.conflicts += usize::from(differs);
-                if replace || !differs {
-                    counts.answers += 1;
-                    add_answer(scenario, author, answer.played, &answer.comment)?;
+        let (id, is_new) = self
+            .class
+            .scenarios
+            .add_or_change(new, options.dry_run, |scenario| {
+                counts.completed += usize::from(complete(&mut scenario.about, &new.about));
+                counts.other_words +=
+                    usize::from(reword(&mut scenario.about, &new.about, options.replace_words));
+                for (author, answer) in &new.answers {
+                    let author = answerer(scenario, author).unwrap_or(author).clone();
+                    let known = scenario.answers.get(&author).cloned();
+                    let differs = known.as_ref().is_some_and(|known| disagree(known, answer));
+                    counts.conflicts += usize::from(differs);
+                    if options.replace || !differs {
+                        add_answer(scenario, &author, answer.played, given(&answer.comment))?;
+                        counts.answers += 1;
+                        counts.unchanged += usize::from(known.as_ref() == scenario.answers.get(&author));
+                    }
                 }
-            }
-            Ok(())
-        })?;
+                Ok(())
+            })?;
+        self.reworded_ids
+            .extend((counts.other_words > 0).then(|| id.clone()));
         self.new_ids.extend(is_new.then_some(id));
         self.imported.answers += counts.answers;
         self.imported.unchanged += counts.unchanged;
@@ -231,4 +325,9 @@ impl Import<'_> {
         self.imported.completed += counts.completed;
         Ok(())
     }
+}
+
+/// A file with no comment takes none away.
+fn given(comment: &str) -> Option<&str> {
+    Some(comment).filter(|comment| !comment.trim().is_empty())
 }

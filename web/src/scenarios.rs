@@ -1,6 +1,6 @@
 //! The class's scenarios: in memory to read, and on the disk before any change is acknowledged.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use chessmarro_chess::sentence;
 use chessmarro_data::scenarios::{About, Answer, Scenario};
@@ -11,12 +11,14 @@ use shakmaty::{Chess, Position};
 use crate::classroom::Classroom;
 use crate::extract::line_of;
 use crate::limits;
+use crate::names::{find_name, name_key};
+use crate::nicknames::Keep;
 use crate::problem::{Code, Problem, Result, at_most};
-use crate::students::is_same_name;
 
 pub struct Scenarios {
     classroom: Classroom,
     all: Mutex<BTreeMap<String, Scenario>>,
+    authors: Mutex<Authors>,
     /// Held while the disk is written, which readers then need not wait for.
     writing: Mutex<()>,
 }
@@ -46,25 +48,57 @@ pub fn checked_scenario(position: Chess, about: &About) -> Result<Scenario> {
     Ok(Scenario::new(position, about))
 }
 
-/// The spelling under which someone has answered. An older classroom may have both `Fox` and `fox`.
+/// The spelling under which someone has answered.
 pub fn answerer<'a>(scenario: &'a Scenario, nickname: &str) -> Option<&'a String> {
-    let exact = scenario.answers.get_key_value(nickname).map(|(known, _)| known);
-    exact.or_else(|| {
-        scenario
-            .answers
-            .keys()
-            .find(|known| is_same_name(known, nickname))
-    })
+    find_name(nickname, scenario.answers.keys(), |known| (*known).clone())
 }
 
-pub fn add_answer(scenario: &mut Scenario, author: &str, played: UciMove, comment: &str) -> Result<()> {
-    let others = scenario.answers.len() - usize::from(scenario.answers.contains_key(author));
+/// With no `comment`, the author's earlier one stays.
+pub fn add_answer(
+    scenario: &mut Scenario,
+    author: &str,
+    played: UciMove,
+    comment: Option<&str>,
+) -> Result<()> {
+    let earlier = scenario.answers.get(author);
+    let others = scenario.answers.len() - usize::from(earlier.is_some());
     at_most("answers to a scenario", others + 1, limits::MAX_ANSWERS)?;
-    let comment = line_of("comment", comment, limits::MAX_COMMENT_CHARS)?;
+    let comment = match comment {
+        Some(comment) => line_of("comment", comment, limits::MAX_COMMENT_CHARS)?,
+        None => earlier.map(|answer| answer.comment.clone()).unwrap_or_default(),
+    };
     scenario
         .answers
         .insert(author.to_owned(), Answer { played, comment });
     Ok(())
+}
+
+/// Gives an empty text another's words.
+pub fn fill(text: &mut String, other: &str) {
+    if text.is_empty() {
+        other.clone_into(text);
+    }
+}
+
+/// Whether keeping only one would lose something.
+pub fn disagree(first: &Answer, second: &Answer) -> bool {
+    let are_commented = !first.comment.is_empty() && !second.comment.is_empty();
+    first.played != second.played || are_commented && first.comment != second.comment
+}
+
+/// By each name's key, its spellings and how often each is used.
+#[derive(Default)]
+struct Authors(HashMap<String, BTreeMap<String, isize>>);
+
+impl Authors {
+    fn count(&mut self, scenario: &Scenario, change: isize) {
+        let names = scenario.answers.keys().chain([&scenario.about.author]);
+        for name in names.filter(|name| !name.is_empty()) {
+            let spellings = self.0.entry(name_key(name)).or_default();
+            *spellings.entry(name.clone()).or_default() += change;
+            spellings.retain(|_, uses| *uses > 0);
+        }
+    }
 }
 
 fn no_such_scenario() -> Problem {
@@ -73,8 +107,14 @@ fn no_such_scenario() -> Problem {
 
 impl Scenarios {
     pub fn open(classroom: Classroom) -> chessmarro_data::Result<Self> {
+        let all = classroom.read_all()?;
+        let mut authors = Authors::default();
+        for scenario in all.values() {
+            authors.count(scenario, 1);
+        }
         Ok(Scenarios {
-            all: Mutex::new(classroom.read_all()?),
+            all: Mutex::new(all),
+            authors: Mutex::new(authors),
             classroom,
             writing: Mutex::default(),
         })
@@ -82,6 +122,37 @@ impl Scenarios {
 
     pub fn view<V>(&self, view: impl FnOnce(&BTreeMap<String, Scenario>) -> V) -> V {
         view(&self.all.lock())
+    }
+
+    /// Every spelling that a scenario or an answer has.
+    pub fn authors(&self) -> Vec<String> {
+        self.authors
+            .lock()
+            .0
+            .values()
+            .flat_map(BTreeMap::keys)
+            .cloned()
+            .collect()
+    }
+
+    pub fn spellings_of(&self, name: &str) -> Vec<String> {
+        let authors = self.authors.lock();
+        authors
+            .0
+            .get(&name_key(name))
+            .into_iter()
+            .flat_map(BTreeMap::keys)
+            .cloned()
+            .collect()
+    }
+
+    /// The scenarios to which two authors have given answers that [`disagree`].
+    pub fn disagreements(&self, first: &str, second: &str) -> usize {
+        let differs = |scenario: &&Scenario| {
+            let both = scenario.answers.get(first).zip(scenario.answers.get(second));
+            both.is_some_and(|(first, second)| disagree(first, second))
+        };
+        self.view(|all| all.values().filter(differs).count())
     }
 
     pub fn get(&self, id: &str) -> Result<Scenario> {
@@ -150,8 +221,8 @@ impl Scenarios {
         self.save(id, scenario)
     }
 
-    /// Gives one nickname's scenarios and answers to another, whose own answers stay. With none, the answers go.
-    pub fn rename_author(&self, from: &str, to: Option<&str>) -> Result<()> {
+    /// Gives one nickname's scenarios and answers to another. With none, the answers go.
+    pub fn rename_author(&self, from: &str, to: Option<&str>, keep: Keep) -> Result<()> {
         let is_involved =
             |scenario: &Scenario| scenario.about.author == from || scenario.answers.contains_key(from);
         let ids: Vec<_> = self.view(|all| {
@@ -166,7 +237,12 @@ impl Scenarios {
                     scenario.about.author = to.unwrap_or_default().to_owned();
                 }
                 if let Some((answer, to)) = scenario.answers.remove(from).zip(to) {
-                    scenario.answers.entry(to.to_owned()).or_insert(answer);
+                    let kept = scenario.answers.entry(to.to_owned()).or_insert(answer.clone());
+                    if !disagree(kept, &answer) {
+                        fill(&mut kept.comment, &answer.comment);
+                    } else if keep == Keep::Nickname {
+                        *kept = answer;
+                    }
                 }
                 Ok(())
             })?;
@@ -176,7 +252,11 @@ impl Scenarios {
 
     fn save(&self, id: &str, scenario: Scenario) -> Result<()> {
         self.classroom.write(id, &scenario).map_err(Problem::internal)?;
-        self.all.lock().insert(id.to_owned(), scenario);
+        let mut authors = self.authors.lock();
+        authors.count(&scenario, 1);
+        if let Some(old) = self.all.lock().insert(id.to_owned(), scenario) {
+            authors.count(&old, -1);
+        }
         Ok(())
     }
 
@@ -186,7 +266,10 @@ impl Scenarios {
         if self.classroom.has(id) {
             self.classroom.remove(id).map_err(Problem::internal)?;
         }
-        self.all.lock().remove(id);
+        let old = self.all.lock().remove(id);
+        if let Some(old) = old {
+            self.authors.lock().count(&old, -1);
+        }
         Ok(())
     }
 }

@@ -13,7 +13,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::sync::Semaphore;
 
-use crate::app::App;
+use crate::app::{App, Class};
 use crate::error::Error;
 use crate::invitation::Invitation;
 use crate::options::ServerOptions;
@@ -66,6 +66,11 @@ impl Server {
     /// What students join with, over a network.
     pub fn class_code(&self) -> &str {
         &self.app.keys.class_code
+    }
+
+    /// The classroom's files that could not be read, and have been set aside.
+    pub fn damaged_files(&self) -> Vec<String> {
+        self.app.class().map(Class::damaged_files).unwrap_or_default()
     }
 
     /// What to tell students.

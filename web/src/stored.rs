@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::damaged::set_aside;
 use crate::error::Error;
 use crate::problem::{Problem, Result};
 
@@ -27,12 +28,12 @@ struct File<T> {
 }
 
 impl<T: Clone + Default + Serialize + DeserializeOwned> Stored<T> {
-    /// With no file yet, it has its default value.
+    /// With no file yet, or a damaged one, it has its default value.
     pub fn open(path: PathBuf) -> Result<Self, Error> {
-        let value = if path.exists() { read(&path)? } else { T::default() };
+        let value = if path.exists() { read(&path)? } else { None };
         Ok(Stored {
             path,
-            value: Mutex::new(Arc::new(value)),
+            value: Mutex::new(Arc::new(value.unwrap_or_default())),
             is_open: Mutex::new(true),
         })
     }
@@ -49,6 +50,24 @@ impl<T: Clone + Default + Serialize + DeserializeOwned> Stored<T> {
         }
         let mut content = T::clone(&self.get());
         let outcome = change(&mut content)?;
+        self.save(content).map(|()| outcome)
+    }
+
+    /// For work on many values at once: it passes over one that is closed, and writes only one that changes.
+    pub fn change_if_open(&self, change: impl FnOnce(&mut T)) -> Result<()>
+    where
+        T: PartialEq,
+    {
+        let is_open = self.is_open.lock();
+        let mut content = T::clone(&self.get());
+        change(&mut content);
+        if !*is_open || content == *self.get() {
+            return Ok(());
+        }
+        self.save(content)
+    }
+
+    fn save(&self, content: T) -> Result<()> {
         let file = File {
             version: FORMAT_VERSION,
             content: &content,
@@ -56,7 +75,7 @@ impl<T: Clone + Default + Serialize + DeserializeOwned> Stored<T> {
         let json = serde_json::to_vec(&file).expect("plain data");
         AtomicFile::write(&self.path, &json, IfExists::Replace).map_err(Problem::internal)?;
         *self.value.lock() = Arc::new(content);
-        Ok(outcome)
+        Ok(())
     }
 
     /// Waits for a change that is under way, and refuses all later ones, so that its folder can be removed.
@@ -65,16 +84,15 @@ impl<T: Clone + Default + Serialize + DeserializeOwned> Stored<T> {
     }
 }
 
-fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
-    let damaged = |problem: String| Error::Damaged {
-        path: path.to_owned(),
-        problem,
-    };
-    let bytes = std::fs::read(path).at(path)?;
-    let file: File<serde_json::Value> =
-        serde_json::from_slice(&bytes).map_err(|error| damaged(error.to_string()))?;
-    if file.version > FORMAT_VERSION {
+/// `None` if the file is damaged, and has been set aside.
+fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
+    let file: Option<File<serde_json::Value>> = serde_json::from_slice(&std::fs::read(path).at(path)?).ok();
+    if file.as_ref().is_some_and(|file| file.version > FORMAT_VERSION) {
         return Err(Error::NewerVersion(path.to_owned()));
     }
-    T::deserialize(file.content).map_err(|error| damaged(error.to_string()))
+    let content = file.and_then(|file| T::deserialize(file.content).ok());
+    if content.is_none() {
+        set_aside(path)?;
+    }
+    Ok(content)
 }

@@ -14,6 +14,7 @@ await build({
     { in: "src/style.css", out: "app" },
     { in: "src/site/main.tsx", out: "site" },
   ],
+  loader: { ".tsv": "text" },
   format: "esm",
   banner: { js: credit, css: credit },
 });

@@ -1,6 +1,6 @@
 //! `chessmarro profile`
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
@@ -9,7 +9,7 @@ use chessmarro_hub::{Account, cache_root};
 use chessmarro_io::IfExists;
 use chessmarro_io::{AtomicFile, Progress};
 use chessmarro_model::STARTER;
-use chessmarro_play::profile::{Findings, FindingsStore, PlayersGame, ProfileReport};
+use chessmarro_play::profile::{Findings, FindingsStore, GameIdentity, PlayersGame, ProfileReport};
 use chessmarro_play::{Error, Evaluator};
 use clap::Args;
 
@@ -102,17 +102,21 @@ impl Profile {
     fn by_player(&self, games: Vec<WrittenGame>) -> Vec<(String, Vec<PlayersGame>)> {
         let selection = self.games.selection();
         let mut players = BTreeMap::new();
-        let mut seen = HashSet::new();
         for (name, game) in PlayersGame::sides_of(&games, |name| selection.wants_player(name)) {
-            if seen.insert((name.to_lowercase(), game.key(), game.time())) {
-                let (_, played) = players.entry(name.to_lowercase()).or_insert((name, Vec::new()));
-                played.push(game);
+            let identity = GameIdentity::of(&game.written);
+            let (_, played) = players.entry(name.to_lowercase()).or_insert((name, Vec::new()));
+            match played.iter_mut().find(|(known, _)| identity.is_same(known)) {
+                Some(known) if identity.has_clocks() && !known.0.has_clocks() => *known = (identity, game),
+                Some(_) => {}
+                None => played.push((identity, game)),
             }
         }
-        for (_, games) in players.values_mut() {
-            games.sort_by_cached_key(PlayersGame::time);
-        }
-        players.into_values().collect()
+        let in_order = |(name, played): (String, Vec<(GameIdentity, PlayersGame)>)| {
+            let mut games: Vec<_> = played.into_iter().map(|(_, game)| game).collect();
+            games.sort_by_cached_key(|game| PlayersGame::time_of(&game.written));
+            (name, games)
+        };
+        players.into_values().map(in_order).collect()
     }
 
     /// What was found before comes from the cache, and what is found now goes there at once.
@@ -154,6 +158,7 @@ impl Profile {
                 .continue_value()
                 .ok_or(Error::Interrupted)
         })?;
-        Ok(found.into_iter().flatten().collect())
+        let named = |(findings, game): (Findings, &&PlayersGame)| findings.of_game(&game.title());
+        Ok(found.into_iter().flatten().zip(games).map(named).collect())
     }
 }

@@ -70,6 +70,12 @@ impl Serve {
         options.is_space = std::env::var_os("SPACE_ID").is_some();
         let server = Server::bind(options)?;
         loader.tell(server.setup(), "the default model", console);
+        for file in server.damaged_files() {
+            console.say(format_args!(
+                "warning: {file} could not be read, and the class goes on without it; \
+                 put a good copy under the name that it had, or delete it"
+            ));
+        }
 
         let port = server.address().port();
         let token = server.teacher_token();

@@ -9,6 +9,8 @@ use crate::notation;
 const WIDTH: usize = 79;
 /// A space that no line may end at, until the lines are made. No comment keeps a control code of its own.
 pub(crate) const NO_BREAK_SPACE: char = '\u{1}';
+/// What stands around the coach's words in a comment, so that the next review can replace them.
+const COACH_MARKS: [&str; 2] = ["[%coach begin]", "[%coach end]"];
 
 /// What goes after a move.
 pub struct Annotation {
@@ -16,7 +18,10 @@ pub struct Annotation {
     pub glyph: Option<u8>,
     /// In pawns or as `#3`, from White's side.
     pub evaluation: Option<String>,
+    /// What the game's own text said.
     pub comment: String,
+    /// What the coach says.
+    pub remarks: String,
     /// Lines that start in the move's place.
     pub variations: Vec<Vec<Move>>,
 }
@@ -28,12 +33,16 @@ impl Annotation {
         if let Some(score) = &self.evaluation {
             words.push(format!("[%eval{NO_BREAK_SPACE}{score}]"));
         }
-        let comment = safe_comment(&self.comment);
-        if !comment.is_empty() {
-            words.push(comment);
-        }
+        words.extend([safe_comment(&self.comment), coachs_comment(&self.remarks)]);
+        words.retain(|part| !part.is_empty());
         if !words.is_empty() {
-            text += &format!("{{{}}} ", words.join(" ").replace(" %", "%"));
+            text += &format!(
+                "{{{}}} ",
+                words
+                    .join(" ")
+                    .replace(" %", "%")
+                    .replace(" [", &format!("{NO_BREAK_SPACE}["))
+            );
         }
         for line in &self.variations {
             text += &format!("({}) ", numbered(before, line).join(" "));
@@ -53,6 +62,23 @@ fn safe_comment(comment: &str) -> String {
         .collect::<Vec<_>>()
         .join(" ")
         .replace(" %", "%")
+}
+
+fn coachs_comment(remarks: &str) -> String {
+    let [begin, end] = COACH_MARKS.map(|mark| mark.replace(' ', &NO_BREAK_SPACE.to_string()));
+    match safe_comment(remarks) {
+        words if words.is_empty() => words,
+        words => format!("{begin} {words}{NO_BREAK_SPACE}{end}"),
+    }
+}
+
+/// A comment that is on one line, without what an earlier review wrote in it.
+pub fn without_coachs_words(comment: &str) -> String {
+    let mut parts = comment.split(COACH_MARKS[0]);
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |text, part| {
+        text + part.split_once(COACH_MARKS[1]).map_or(part, |(_, rest)| rest)
+    })
 }
 
 /// Moves in SAN, with a number before the first and before each of White's.
@@ -91,11 +117,21 @@ impl Game {
     /// The game with these tags, a closing comment and White's result. Those of the seven usual tags
     /// that are not given are written as unknown. No text can break out of its tag or comment.
     pub fn to_pgn(&self, tags: &[(&str, &str)], comment: &str, result: Option<i8>) -> String {
-        self.to_annotated_pgn(tags, &[], comment, result)
+        self.write_pgn(tags, &[], &safe_comment(comment), result)
     }
 
-    /// With an annotation for each of its first moves.
+    /// With an annotation for each of its first moves, and the coach's summary.
     pub fn to_annotated_pgn(
+        &self,
+        tags: &[(&str, &str)],
+        annotations: &[Annotation],
+        summary: &str,
+        result: Option<i8>,
+    ) -> String {
+        self.write_pgn(tags, annotations, &coachs_comment(summary), result)
+    }
+
+    fn write_pgn(
         &self,
         tags: &[(&str, &str)],
         annotations: &[Annotation],
@@ -114,7 +150,7 @@ impl Game {
             needs_number = !after_move.is_empty();
         }
         if !comment.is_empty() {
-            text += &format!("{{{}}} ", safe_comment(comment));
+            text += &format!("{{{comment}}} ");
         }
         text += result_text(result);
         format!("{}\n{}\n\n", self.header(tags, result), wrapped(&text))

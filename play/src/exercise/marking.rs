@@ -3,20 +3,20 @@
 use chessmarro_chess::game::Game;
 use chessmarro_chess::game::uci_moves;
 use chessmarro_engine::coach::{Bearing, Remark};
-use chessmarro_engine::{Classic, Limits, as_text, mate};
+use chessmarro_engine::{Classic, Limits, as_text};
 use serde::Serialize;
+use shakmaty::Position;
 use shakmaty::uci::UciMove;
-use shakmaty::{Move, Position};
+use utoipa::ToSchema;
 
-use super::{Exercise, facts_and_line};
+use super::{Exercise, facts_and_line, mating};
 use crate::error::Result;
 
 /// A class is marked all at once, so a refutation gets about a millisecond.
 const REFUTING_NODES: u64 = 3_000;
 const SHOWN_PLIES: usize = 3;
-const MAX_PROVED_MATE: usize = 3;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 #[serde(tag = "mark", rename_all = "snake_case")]
 pub enum Mark {
     Solved,
@@ -28,6 +28,7 @@ pub enum Mark {
     Wrong {
         /// The opponent's best play after the move.
         #[serde(serialize_with = "as_text::each")]
+        #[schema(value_type = Vec<String>)]
         refutation: Vec<UciMove>,
         /// The tactic in that, if there is one.
         remark: Option<Remark>,
@@ -35,48 +36,46 @@ pub enum Mark {
 }
 
 impl Exercise {
-    /// `moves` are the student's own from the first on, in UCI. The first that leaves the line is the one marked.
+    /// `moves` are the student's own from the first on, in UCI. The first that is not right is the one marked.
     /// `None` if there is no move.
+    ///
+    /// A mate may leave the line, but must come as soon, and is played out against the longest defence.
     ///
     /// # Errors
     /// For a move that is not legal.
     pub fn mark(&self, moves: &[String]) -> Result<Option<Mark>> {
         let mut game = self.game()?;
+        let mate_in = self.mate_in().unwrap_or_default();
+        let mut is_on_line = true;
         let mut mark = None;
         for (step, text) in moves.iter().enumerate() {
             let played = game.legal(text)?;
             let uci = UciMove::from_standard(played).to_string();
-            let keeps_to_line = self.line.get(2 * step) == Some(&uci);
-            let Some(reply) = self
-                .line
-                .get(2 * step + 1)
-                .filter(|_| keeps_to_line && step + 1 < self.steps)
-            else {
-                let is_also_right = step == 0 && self.also_right.contains(&uci);
-                let is_right = keeps_to_line || is_also_right || self.mates_as_soon(&game, played, step)?;
-                game.play(played);
-                return Ok(Some(if is_right { Mark::Solved } else { refuted(&game) }));
+            let further_moves = mate_in.saturating_sub(step + 1);
+            is_on_line &= self.line.get(2 * step) == Some(&uci);
+            let is_right = is_on_line
+                || match step {
+                    0 => self.also_right.contains(&uci),
+                    _ => mating::is_forced_by(game.position(), played, 1 + further_moves),
+                };
+            game.play(played);
+            if is_right && (game.position().is_checkmate() || step + 1 >= self.steps) {
+                return Ok(Some(Mark::Solved));
+            }
+            let reply = match self.line.get(2 * step + 1).filter(|_| is_on_line) {
+                Some(reply) => Some(game.legal(reply)?),
+                None if is_right => mating::longest_defence(game.position(), further_moves),
+                None => None,
             };
-            game = game.with_moves([uci.as_str(), reply])?;
-            mark = Some(Mark::Right { reply: reply.clone() });
+            let Some(reply) = reply else {
+                return Ok(Some(refuted(&game)));
+            };
+            game.play(reply);
+            mark = Some(Mark::Right {
+                reply: UciMove::from_standard(reply).to_string(),
+            });
         }
         Ok(mark)
-    }
-
-    /// Mate at once is always right, and so is a forced mate that takes no longer than the line's.
-    fn mates_as_soon(&self, game: &Game, played: Move, step: usize) -> Result<bool> {
-        let end = self.game()?.with_moves(self.line.iter().map(String::as_str))?;
-        let moves_left = self.line.len().div_ceil(2).saturating_sub(step);
-        let within = if end.position().is_checkmate() {
-            moves_left.clamp(1, MAX_PROVED_MATE)
-        } else {
-            1
-        };
-        Ok(mate::is_forced_by(
-            game.position(),
-            UciMove::from_standard(played),
-            within as u8,
-        ))
     }
 }
 

@@ -7,13 +7,14 @@ use std::collections::BTreeMap;
 
 use chessmarro_chess::game::Game;
 use chessmarro_chess::pgn::comments::clock_after;
-use chessmarro_chess::{FenText, Phase, WrittenGame};
+use chessmarro_chess::{FenText, Phase, Sentence, WrittenGame, excerpt};
 use chessmarro_engine::coach::Motif;
 use chessmarro_engine::review::{Grade, JudgedPosition, Label};
 use chessmarro_engine::{Classic, Line, Score, Signals};
 use serde::{Deserialize, Serialize};
 use shakmaty::uci::UciMove;
 use shakmaty::{Color, Move, Position};
+use utoipa::ToSchema;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::rating::{self, ByRating, as_in_policy, policies_by_rating};
@@ -32,7 +33,7 @@ const USUAL_SHARE: ByRating = [1.05, 1.05, 0.8, 0.6, 0.5, 0.45];
 const USUAL_SHARE_IN_OPENING: ByRating = [0.9; USUAL_SHARE.len()];
 
 /// A way to divide a player's moves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Split {
     Phase,
@@ -70,15 +71,22 @@ pub(super) struct Tally {
 }
 
 /// A mistake or a blunder. Its moves are in UCI.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Mistake {
     pub fen: String,
     pub played: String,
     /// `None` where it is kept from the student.
     pub better: Option<String>,
+    /// What the coach says of it, if anything. It is kept from the student when `better` is.
+    #[serde(default)]
+    pub reason: Option<Sentence>,
+    /// The game that it is from: in a classroom its id, and otherwise its players and date.
+    #[serde(default)]
+    pub game: String,
     /// In win probability, from 0 to 1.
     pub lost: f32,
     /// What it counts under.
+    #[schema(value_type = BTreeMap<String, String>)]
     pub kinds: BTreeMap<Split, String>,
     /// The id of the exercise that was made from it.
     pub exercise: Option<String>,
@@ -109,7 +117,7 @@ impl PlayersGame {
         })
     }
 
-    /// The same for the same moves, clock times and side, whatever the game's names and ratings are.
+    /// What its findings depend on: the moves, the clock times and the side. Two games may have the same.
     pub fn key(&self) -> String {
         let game = self.game();
         let clocks: Vec<_> = (0..game.moves().len()).map(|ply| self.clock_after(ply)).collect();
@@ -124,11 +132,22 @@ impl PlayersGame {
     }
 
     /// It sorts games by when they were played, and is empty if the game does not say.
-    pub fn time(&self) -> String {
-        let known = |tag| Some(self.written.tag(tag)).filter(|date| date.starts_with(char::is_numeric));
+    pub fn time_of(written: &WrittenGame) -> String {
+        let known = |tag| Some(written.tag(tag)).filter(|date| date.starts_with(char::is_numeric));
         let date = known("UTCDate").or_else(|| known("Date"));
-        date.map(|date| format!("{date} {}", self.written.tag("UTCTime")))
+        date.map(|date| format!("{date} {}", written.tag("UTCTime")))
             .unwrap_or_default()
+    }
+
+    /// As in `Owl – Fox, 2024.05.01`.
+    pub fn title(&self) -> String {
+        let names = ["White", "Black"].map(|tag| excerpt(self.written.tag(tag)));
+        let title = format!(
+            "{}, {}",
+            names.join(" – "),
+            excerpt(&PlayersGame::time_of(&self.written))
+        );
+        title.trim_end_matches([',', ' ']).to_owned()
     }
 
     fn game(&self) -> Game {
@@ -223,8 +242,8 @@ struct Turn<'a> {
 }
 
 impl Turn<'_> {
-    /// For a mistake or a blunder: the tactic that it allows or misses, or else `material` or `other`.
-    fn motif(&self, line: &Line) -> Option<&'static str> {
+    /// For a mistake or a blunder: the tactic that it allows or misses, or else `material` or `other`; and the coach's words.
+    fn motif(&self, line: &Line) -> Option<(&'static str, Option<Sentence>)> {
         if Label::of(self.table.loss(line)) < Label::Mistake {
             return None;
         }
@@ -244,15 +263,24 @@ impl Turn<'_> {
         let next = position.clone().play(played).expect("a line's moves are legal");
         let after = JudgedPosition::new(next, Some(played), score, &line.moves[1..]);
         let remarks = Grade::of(played, &before, &after).remarks;
-        Some(remarks.first().map_or("other", |remark| match remark.motif {
+        let name = remarks.first().map_or("other", |remark| match remark.motif {
             motif if motif.is_tactic() => motif.name(),
             Motif::Material | Motif::Gain | Motif::Recapture => "material",
             _ => "other",
-        }))
+        });
+        Some((name, remarks.into_iter().next().map(|remark| remark.sentence)))
     }
 }
 
 impl Findings {
+    /// Names the game in each of its mistakes.
+    pub fn of_game(mut self, game: &str) -> Self {
+        for mistake in &mut self.mistakes {
+            game.clone_into(&mut mistake.game);
+        }
+        self
+    }
+
     fn tally(&mut self, split: Split, name: &str) -> &mut Tally {
         self.tallies
             .entry(split)
@@ -274,7 +302,7 @@ impl Findings {
                 rating::add(&mut self.tally(split, name).usual, &losses);
             }
             if shares.iter().any(|&share| share >= MIN_SHARE)
-                && let Some(motif) = turn.motif(line)
+                && let Some((motif, _)) = turn.motif(line)
             {
                 rating::add(&mut self.tally(Split::Motif, motif).usual, &losses);
             }
@@ -290,7 +318,7 @@ impl Findings {
     ) -> Result<()> {
         let line = turn.table.line_of(played);
         let lost = turn.table.loss(line);
-        let motif = turn.motif(line);
+        let (motif, reason) = turn.motif(line).unzip();
         let mut kinds = turn.kinds.clone();
         kinds.extend(motif.map(|motif| (Split::Motif, motif.to_owned())));
         for (&split, name) in &kinds {
@@ -304,6 +332,8 @@ impl Findings {
                 fen: FenText::of(turn.game.position()).to_string(),
                 played: line.uci().to_string(),
                 better: Some(turn.table.best().uci().to_string()),
+                reason: reason.flatten(),
+                game: String::new(),
                 lost,
                 kinds,
                 exercise: exercise.as_ref().map(|exercise| exercise.id.clone()),

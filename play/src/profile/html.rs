@@ -92,6 +92,11 @@ fn add_board(page: &mut Page, mistake: &Mistake) -> Option<()> {
     let mut diagram = Diagram::new(&position, &[]);
     diagram.right = &better;
     let [played, better] = [played, better[0]].map(|uci| move_name(&position, uci));
-    page.diagram(&format!("{played} was played; {better} is better"), &diagram);
+    let reason = mistake.reason.as_ref().map_or("", |reason| &reason.text);
+    let caption = format!(
+        "{}: {played} was played; {better} is better. {reason}",
+        mistake.game
+    );
+    page.diagram(caption.trim_end(), &diagram);
     Some(())
 }

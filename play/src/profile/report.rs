@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use super::findings::{Findings, Mistake, Split, Tally};
 use super::rating::{self, ByRating};
@@ -15,9 +16,11 @@ const MIN_MOVES: usize = 20;
 const GAMES_IN_PERIOD: usize = 10;
 const WEAKNESSES: usize = 3;
 const BOARDS: usize = 3;
+/// A weakness costs at least so many points more than is usual, which shows at one decimal.
+const MIN_EXCESS: f32 = 0.1;
 
 /// A point is a whole game's worth of win probability.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Loss {
     pub name: String,
     pub moves: usize,
@@ -28,7 +31,7 @@ pub struct Loss {
 }
 
 /// In each list, the most points lost come first.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, ToSchema)]
 pub struct Breakdown {
     pub by_phase: Vec<Loss>,
     pub by_motif: Vec<Loss>,
@@ -36,7 +39,7 @@ pub struct Breakdown {
     pub by_time_left: Vec<Loss>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Weakness {
     pub split: Split,
     #[serde(flatten)]
@@ -46,7 +49,7 @@ pub struct Weakness {
 }
 
 /// Some games in a row.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Period {
     /// Its last game's number, from 1.
     pub until_game: usize,
@@ -54,7 +57,7 @@ pub struct Period {
     pub plays_like_interval: [u16; 2],
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Profile {
     pub name: String,
     pub games: usize,
@@ -74,7 +77,7 @@ pub struct Profile {
     pub exercises: Vec<Exercise>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct ProfileReport {
     /// Those with the most games first.
     pub players: Vec<Profile>,
@@ -136,7 +139,7 @@ impl Breakdown {
         lists.flat_map(|(split, list)| list.iter().map(move |loss| (split, loss.clone())))
     }
 
-    /// Where the loss is highest beside the usual, for its size, and more than one mistake shows it.
+    /// Where the loss is highest above the usual, for its size, and more than one mistake shows it.
     fn weaknesses(&self, games: &[&Findings]) -> Vec<Weakness> {
         let mut mistakes: Vec<_> = games.iter().flat_map(|game| &game.mistakes).collect();
         mistakes.sort_by(|first, second| second.lost.total_cmp(&first.lost));
@@ -147,7 +150,8 @@ impl Breakdown {
             let boards: Vec<_> = matching.take(BOARDS).map(|&mistake| mistake.clone()).collect();
             // Neither of these is something to practise.
             let is_vague = ["other", "plenty"].contains(&loss.name.as_str());
-            (boards.len() > 1 && !is_vague).then_some(Weakness { split, loss, boards })
+            let is_above_usual = loss.lost >= loss.usual + MIN_EXCESS;
+            (boards.len() > 1 && is_above_usual && !is_vague).then_some(Weakness { split, loss, boards })
         };
         let mut found: Vec<_> = self.entries().filter_map(weakness).collect();
         let excess = |weakness: &Weakness| {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use chessmarro_engine::Signals;
-use chessmarro_io::{AtomicFile, IfExists};
+use chessmarro_io::{AtPath, AtomicFile, IfExists};
 
 use super::findings::{Findings, PlayersGame};
 use crate::error::{Error, Result};
@@ -29,7 +29,24 @@ impl FindingsStore {
 
     /// By a game's [key](PlayersGame::key). A damaged file counts as none, since it can be worked out again.
     pub fn get(&self, key: &str) -> Option<Findings> {
-        serde_json::from_slice(&std::fs::read(self.path_of(key)).ok()?).ok()
+        let mut findings: Findings = serde_json::from_slice(&std::fs::read(self.path_of(key)).ok()?).ok()?;
+        // The second release let a slower win solve a mate.
+        for exercise in findings
+            .exercises
+            .iter_mut()
+            .filter(|exercise| !exercise.also_right.is_empty())
+        {
+            *exercise = exercise.clone().with_sound_alternatives();
+        }
+        Some(findings)
+    }
+
+    pub fn remove(&self, key: &str) -> Result<()> {
+        let path = self.path_of(key);
+        if path.exists() {
+            std::fs::remove_file(&path).at(&path)?;
+        }
+        Ok(())
     }
 
     pub fn put(&self, key: &str, findings: &Findings) -> Result<()> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use chessmarro_chess::WrittenGame;
 use chessmarro_chess::game::Game;
 use chessmarro_chess::game::uci_line;
-use chessmarro_engine::review::{Assessment, RolloutCounts};
+use chessmarro_engine::review::{Assessment, ReviewedGame, RolloutCounts};
 use chessmarro_engine::{Score, Signals};
 use chessmarro_io::IfExists;
 use chessmarro_io::journal::Journal;
@@ -31,17 +31,19 @@ pub(super) enum Record {
 /// What is known of each game so far. A list is empty until it is whole.
 pub(super) struct Findings<'a> {
     games: &'a [Game],
+    written: &'a [WrittenGame],
     pub assessments: Vec<Vec<Assessment>>,
     pub tallies: Vec<Vec<RolloutCounts>>,
     journal: Option<Journal>,
 }
 
 impl<'a> Findings<'a> {
-    pub fn open(games: &'a [Game], written: &[WrittenGame], options: &ReviewOptions) -> Result<Self> {
+    pub fn open(games: &'a [Game], written: &'a [WrittenGame], options: &ReviewOptions) -> Result<Self> {
         let assessments = vec![Vec::new(); games.len()];
         let tallies = vec![Vec::new(); games.len()];
         let mut findings = Findings {
             games,
+            written,
             assessments,
             tallies,
             journal: None,
@@ -108,7 +110,7 @@ impl<'a> Findings<'a> {
         signals: &Arc<Signals>,
         mut progress: impl FnMut(Progress) -> Result<()>,
     ) -> Result<()> {
-        let games = self.games;
+        let (games, written) = (self.games, self.written);
         let open = (0..games.len()).filter(|&number| self.assessments[number].is_empty());
         let places: Vec<_> = open
             .flat_map(|number| (0..=games[number].moves().len()).map(move |ply| (number, ply)))
@@ -123,8 +125,9 @@ impl<'a> Findings<'a> {
                 let mut worker = judge.worker(1, signals);
                 for (number, ply) in jobs {
                     let game = &games[number];
-                    let is_last = ply == game.moves().len();
-                    send((number, ply, worker.assess(&game.until(ply), is_last)));
+                    let is_claimed =
+                        ply == game.moves().len() && ReviewedGame::is_draw_claimed(&written[number]);
+                    send((number, ply, worker.assess(&game.until(ply), is_claimed)));
                 }
             },
             |message| {

@@ -126,12 +126,12 @@ impl Judge {
         }
     }
 
-    /// Judges a game's present position.
+    /// Judges a game's present position. A draw that could be claimed counts only if it `is_claimed`.
     ///
     /// # Errors
     /// When the network or the engine fails.
-    pub fn assess(&self, game: &Game, signals: &Arc<Signals>) -> Result<Assessment> {
-        self.worker(1, signals).assess(game, true)
+    pub fn assess(&self, game: &Game, is_claimed: bool, signals: &Arc<Signals>) -> Result<Assessment> {
+        self.worker(1, signals).assess(game, is_claimed)
     }
 
     /// What tells it from any other judge.

@@ -1,6 +1,6 @@
 //! A review as annotated PGN.
 
-use chessmarro_chess::pgn_writer::Annotation;
+use chessmarro_chess::pgn_writer::{Annotation, without_coachs_words};
 use chessmarro_engine::review::{Decision, ReviewedGame};
 
 use super::report::ReviewReport;
@@ -36,11 +36,13 @@ fn annotation(game: &ReviewedGame, decision: &Decision) -> Annotation {
         let played = game.game.moves()[decision.ply - 1];
         variations.push([&[played], line].concat());
     }
-    let written = without_commands(&game.written.comments[decision.ply - 1]);
+    let written = without_commands(&without_coachs_words(&game.written.comments[decision.ply - 1]));
     Annotation {
         glyph: decision.label.glyph(),
         evaluation,
-        comment: format!("{written} {comment}").trim().to_owned(),
+        // An export of the earlier releases does not mark the coach's words.
+        comment: written.replace(&comment, ""),
+        remarks: comment,
         variations,
     }
 }

@@ -23,10 +23,11 @@ pub fn review(
     let mut game = Game::of(written.start.clone(), &written.moves);
     let last = game.moves().len();
     let share = |ply: usize| ply as f32 / (last + 1) as f32;
+    let is_drawn = ReviewedGame::is_draw_claimed(&written);
     let mut assessments = Vec::new();
     for ply in 0..=last {
         progress(false, share(ply));
-        assessments.push(judge.assess(&game.until(ply), ply == last)?);
+        assessments.push(judge.assess(&game.until(ply), ply == last && is_drawn)?);
     }
     let mut tallies = Vec::new();
     if let Some((network, count)) = rollouts {

@@ -123,8 +123,10 @@ impl Module {
     ) -> Result<Coaching> {
         let mut judge = self.judge(request.model.as_deref(), &default_model)?;
         let game = game_after(request.fen.as_deref(), &request.moves)?;
-        Coaching::of(&game, request.hint_only, |game| judge.assess(game, true))
-            .map_err(|error| BadModel.because(error))
+        Coaching::of(&game, request.hint_only, |game, is_claimed| {
+            judge.assess(game, is_claimed)
+        })
+        .map_err(|error| BadModel.because(error))
     }
 
     fn review(

@@ -71,7 +71,7 @@ pub async fn add(
     at_most("exercises", new.exercises.len(), limits::MAX_ASSIGNED_EXERCISES)?;
     blocking(move || {
         let class = app.class()?;
-        let known = class.exercises.get();
+        let known = class.exercises.all();
         let mut exercises = Vec::new();
         for id in new.exercises {
             if known.iter().all(|exercise| exercise.id != id) {
@@ -100,6 +100,8 @@ pub async fn add(
             all.push(assignment);
             at_most("assignments", all.len(), limits::MAX_ASSIGNMENTS)
         })?;
+        // A student may have tried the same position in a game of their own.
+        class.mark_again()?;
         Ok((StatusCode::CREATED, Json(shown)))
     })
     .await
@@ -110,6 +112,8 @@ pub struct Marks {
     title: String,
     /// The exercises' titles.
     exercises: Vec<String>,
+    exercise_ids: Vec<String>,
+    fens: Vec<String>,
     students: Vec<Row>,
 }
 
@@ -125,13 +129,11 @@ fn marks_of(class: &Class, id: &str) -> Result<Marks> {
     let all = class.assignments.get();
     let assignment = all.iter().find(|assignment| assignment.id == id);
     let assignment = assignment.ok_or_else(|| Problem::not_found("there is no such assignment"))?;
-    let exercises = class.exercises.get();
-    let title = |id: &String| {
-        exercises
-            .iter()
-            .find(|exercise| exercise.id == *id)
-            .map(|exercise| exercise.title.clone())
-    };
+    let exercises: Vec<_> = assignment
+        .exercises
+        .iter()
+        .filter_map(|id| class.exercises.get(id))
+        .collect();
     let students = class.students.learners();
     let rows = students
         .iter()
@@ -140,20 +142,17 @@ fn marks_of(class: &Class, id: &str) -> Result<Marks> {
             let attempts = student.attempts.get();
             Row {
                 nickname: student.nickname(),
-                standings: assignment
-                    .exercises
+                standings: exercises
                     .iter()
-                    .map(|id| Standing::of(&attempts, id, now()))
+                    .map(|exercise| Standing::of(&attempts, &exercise.id, now()))
                     .collect(),
             }
         });
     Ok(Marks {
         title: assignment.title.clone(),
-        exercises: assignment
-            .exercises
-            .iter()
-            .map(|id| title(id).unwrap_or_default())
-            .collect(),
+        exercises: exercises.iter().map(|exercise| exercise.title.clone()).collect(),
+        exercise_ids: exercises.iter().map(|exercise| exercise.id.clone()).collect(),
+        fens: exercises.iter().map(|exercise| exercise.fen.clone()).collect(),
         students: rows.collect(),
     })
 }
@@ -175,17 +174,23 @@ pub async fn marks_csv(State(app): Shared, _: Teacher, Path(id): Path<String>) -
         "tries",
         "solved_at_try",
         "gave_up",
+        "solved_later",
+        "exercise_id",
+        "fen",
     ];
     let mut rows = vec![header.map(Into::into).to_vec()];
     for student in &marks.students {
-        for ((standing, title), number) in student.standings.iter().zip(&marks.exercises).zip(1..) {
+        for (place, standing) in student.standings.iter().enumerate() {
             rows.push(vec![
                 json!(student.nickname),
-                json!(number),
-                json!(title),
+                json!(place + 1),
+                json!(marks.exercises[place]),
                 json!(standing.tries),
                 json!(standing.solved_at),
                 json!(standing.gave_up),
+                json!(standing.solved_later),
+                json!(marks.exercise_ids[place]),
+                json!(marks.fens[place]),
             ]);
         }
     }

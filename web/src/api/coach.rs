@@ -28,7 +28,9 @@ pub async fn coach(
     blocking(move || {
         let _permit = permit;
         let judge = judge_for(&app, asked.model.as_deref(), None)?;
-        let coaching = Coaching::of(&game, asked.hint_only, |game| judge.assess(game, &signals));
+        let coaching = Coaching::of(&game, asked.hint_only, |game, is_claimed| {
+            judge.assess(game, is_claimed, &signals)
+        });
         coaching
             .map(Json)
             .map_err(|error| Problem::failing_model(&name, error))

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
-use chessmarro_chess::{Sentence, sentence};
+use chessmarro_chess::sentence;
 use chessmarro_play::tournament::{Entrant, Rules, Tournament};
 use chessmarro_play::{Level, Style};
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 
 use crate::access::{Member, Teacher};
 use crate::app::{App, Shared};
-use crate::competition::{Competition, Finished, run};
+use crate::competition::{Competition, Finished, last_number, run};
 use crate::extract::{Body, blocking};
 use crate::job::Status;
 use crate::limits;
@@ -71,10 +71,10 @@ fn entrant(models: &Models, name: &str) -> Result<Entrant> {
     Ok(Entrant::new(name, models.engine(model)?, style))
 }
 
-/// Hold a round robin (teacher). The same one again goes on from its games so far
+/// Hold a round robin (teacher). Each is a new one, with openings of its own
 #[utoipa::path(post, path = "/competition", operation_id = "start_competition", request_body = NewCompetition, responses((status = 202, description = "It has begun")))]
 pub async fn start(State(app): Shared, _: Teacher, Body(new): Body<NewCompetition>) -> Result<StatusCode> {
-    blocking(move || begin(&app, new)).await
+    blocking(move || begin(&app, new, None)).await
 }
 
 /// Go on with a competition that was stopped (teacher)
@@ -83,17 +83,18 @@ pub async fn resume(State(app): Shared, _: Teacher) -> Result<StatusCode> {
     let last = app.class()?.competition.unfinished()?;
     let same = NewCompetition {
         games: last.total / pairs_among(last.players.len()).max(1),
-        players: last.players,
+        players: last.players.clone(),
         nodes: last.nodes,
     };
-    blocking(move || begin(&app, same)).await
+    blocking(move || begin(&app, same, Some(last))).await
 }
 
 fn pairs_among(players: usize) -> usize {
     players * players.saturating_sub(1) / 2
 }
 
-fn begin(app: &App, new: NewCompetition) -> Result<StatusCode> {
+/// `so_far` is how it stood, if it is going on.
+fn begin(app: &App, new: NewCompetition, so_far: Option<Competition>) -> Result<StatusCode> {
     let players = at_most("players", new.players.len(), limits::MAX_PLAYERS)?;
     at_most(
         "games in all",
@@ -106,6 +107,11 @@ fn begin(app: &App, new: NewCompetition) -> Result<StatusCode> {
         .map(|nodes| at_most("nodes", nodes, limits::MAX_NODES))
         .transpose()?;
     let class = app.class()?;
+    let folders = class.folder.join(FOLDER);
+    let number = so_far
+        .as_ref()
+        .map_or_else(|| last_number(&folders).saturating_add(1), |last| last.number);
+    rules.seed = number.saturating_sub(1);
     let entrants = new
         .players
         .iter()
@@ -118,10 +124,9 @@ fn begin(app: &App, new: NewCompetition) -> Result<StatusCode> {
         ),
         _ => Problem::bad_request(error),
     })?;
-    let folders = class.folder.join(FOLDER);
-    let competition = Competition::of(&tournament, new.nodes);
+    let competition = so_far.unwrap_or_else(|| Competition::of(&tournament, new.nodes, number));
     class.competition.start(competition, move |reporter| {
-        run(&tournament, &folders, reporter).map_err(Sentence::plain)
+        run(&tournament, &folders, number, reporter)
     })?;
     Ok(StatusCode::ACCEPTED)
 }

@@ -3,6 +3,7 @@
 use axum::Json;
 use axum::extract::{Path, Request, State};
 use axum::http::StatusCode;
+use chessmarro_chess::game::uci_line;
 use chessmarro_chess::sentence;
 use chessmarro_data::scenarios::{About, Solution};
 use chessmarro_engine::requests::position_of;
@@ -13,7 +14,8 @@ use utoipa::ToSchema;
 
 use crate::access::{Member, Role, Teacher, Visitor};
 use crate::app::{Class, Shared};
-use crate::exercises::{import_exercises, make_exercise};
+use crate::exercise_import::import_exercises;
+use crate::exercises::{make_exercise, with_words, words_of};
 use crate::extract::{Body, Parameters, blocking, file_of};
 use crate::limits;
 use crate::problem::{Code, Problem, Result, at_most};
@@ -34,6 +36,8 @@ pub struct Shown {
     difficulty: u16,
     /// For one from the student's own game, the mistake made there.
     played: Option<String>,
+    /// The moves in which the student must mate, if that is the task.
+    mate_in: Option<usize>,
     standing: Standing,
     /// Null for a student while it is open.
     solution: Option<ShownSolution>,
@@ -56,6 +60,7 @@ fn attempts_of(visitor: &Visitor) -> std::sync::Arc<Vec<Attempt>> {
 impl Shown {
     fn of(exercise: Exercise, visitor: &Visitor) -> Self {
         let standing = Standing::of(&attempts_of(visitor), &exercise.id, now());
+        let mate_in = exercise.mate_in();
         let solution = ShownSolution {
             line: exercise.line,
             also_right: exercise.also_right,
@@ -69,6 +74,7 @@ impl Shown {
             hint: exercise.hint,
             difficulty: exercise.difficulty,
             played: exercise.played,
+            mate_in,
             solution: (visitor.role == Role::Teacher || !standing.is_open).then_some(solution),
             standing,
         }
@@ -82,7 +88,7 @@ fn visible(class: &Class, visitor: &Visitor, is_wanted: impl Fn(&Exercise) -> bo
                 .student
                 .iter()
                 .flat_map(|student| student.exercises_where(&is_wanted));
-            let all = class.exercises.get();
+            let all = class.exercises.all();
             let set = all.iter().filter(|exercise| is_wanted(exercise));
             Ok(set.cloned().chain(personal).collect())
         }
@@ -121,9 +127,12 @@ pub struct NewExercise {
     themes: Vec<String>,
     #[serde(default)]
     hint: String,
+    /// The other first moves to accept; by default those that are as good, or those accepted so far. Beside a line or a
+    /// mate, only a mate that comes as soon is kept.
+    also_right: Option<Vec<String>>,
 }
 
-/// Set an exercise (teacher). One with the same position is changed, and keeps its marks
+/// Set an exercise (teacher). One with the same position is changed, and its tries are marked again
 #[utoipa::path(post, path = "/exercises", operation_id = "add_exercise", request_body = NewExercise, responses((status = 200, body = Shown)))]
 pub async fn add(
     State(app): Shared,
@@ -134,7 +143,8 @@ pub async fn add(
     blocking(move || {
         let class = app.class()?;
         let position = position_of(&new.fen)?;
-        let game = Game::new(position.clone()).with_moves(new.line.iter().map(String::as_str));
+        let start = Game::new(position.clone());
+        let game = start.clone().with_moves(new.line.iter().map(String::as_str));
         let solution = Solution {
             line: game
                 .map_err(|error| Problem::new(Code::IllegalMove, error))?
@@ -149,26 +159,36 @@ pub async fn add(
             comment: new.hint,
         };
         let made = make_exercise(&app, checked_scenario(position, &about)?, &solution)?;
-        let made = made.ok_or_else(|| {
+        let mut made = made.ok_or_else(|| {
             Problem::new(
                 crate::problem::Code::BadRequest,
                 sentence!("first_right_move", "give at least the first right move"),
             )
         })?;
         let id = made.id.clone();
-        class.exercises.change(|all| {
-            match all.iter_mut().find(|known| known.id == made.id) {
-                // Only its words are new, so what its file said of other right moves stays.
-                Some(known) if known.line == made.line => {
-                    known.title = made.title;
-                    known.themes = made.themes;
-                    known.hint = made.hint;
-                }
-                Some(known) => *known = made,
-                None => all.push(made),
+        let mut others = made.also_right.clone();
+        if let Some(known) = class.exercises.get(&id) {
+            made.last_move.clone_from(&known.last_move);
+            // What its file and the teacher have said of other right moves stays.
+            if known.line == made.line {
+                others = [known.also_right.clone(), others].concat();
+                made = with_words(known, words_of(&made));
             }
-            at_most("exercises", all.len(), limits::MAX_EXERCISES)
-        })?;
+        }
+        if let Some(mut wanted) = new.also_right {
+            let is_free_choice = made.steps == 1 && made.mate_in().is_none();
+            let is_legal = |other: &String| {
+                let played = start.legal(other).map(|played| uci_line(&[played]));
+                played.is_ok_and(|uci| uci == *other)
+            };
+            wanted.retain(|other| {
+                others.contains(other) || is_free_choice && is_legal(other) && *other != made.line[0]
+            });
+            wanted.sort();
+            wanted.dedup();
+            made.also_right = wanted;
+        }
+        class.set_exercises(vec![made])?;
         Ok(Json(Shown::of(find(class, &teacher, &id)?, &teacher)))
     })
     .await
@@ -184,7 +204,7 @@ pub async fn import(
 ) -> Result<Json<Imported>> {
     app.class()?;
     let file = file_of(request, limits::MAX_IMPORT_BYTES).await?;
-    blocking(move || import_exercises(&app, file.path(), options.dry_run).map(Json)).await
+    blocking(move || import_exercises(&app, file.path(), options).map(Json)).await
 }
 
 /// One exercise
@@ -197,7 +217,7 @@ pub async fn show(
     Ok(Json(Shown::of(find(app.class()?, &visitor, &id)?, &visitor)))
 }
 
-/// Delete an exercise, and take it out of every assignment (teacher)
+/// Delete an exercise with its marks, and take it out of every assignment (teacher)
 #[utoipa::path(delete, path = "/exercises/{id}", operation_id = "remove_exercise", params(("id" = String, Path)), responses((status = 204, description = "It is gone")))]
 pub async fn remove(
     State(app): Shared,
@@ -207,16 +227,7 @@ pub async fn remove(
     blocking(move || {
         let class = app.class()?;
         find(class, &teacher, &id)?;
-        class.assignments.change(|all| {
-            for assignment in all {
-                assignment.exercises.retain(|exercise| *exercise != id);
-            }
-            Ok(())
-        })?;
-        class.exercises.change(|all| {
-            all.retain(|exercise| exercise.id != id);
-            Ok(StatusCode::NO_CONTENT)
-        })
+        class.remove_exercise(&id).map(|()| StatusCode::NO_CONTENT)
     })
     .await
 }
@@ -236,7 +247,6 @@ pub struct NewAttempt {
 #[derive(Serialize, ToSchema)]
 pub struct Marked {
     /// `mark` is `solved`; `right`, with the `reply`; or `wrong`, with the `refutation` and the coach's `remark`.
-    #[schema(value_type = Option<Object>)]
     result: Option<Mark>,
     exercise: Shown,
 }
@@ -251,27 +261,21 @@ pub async fn attempt(
 ) -> Result<Json<Marked>> {
     at_most("moves", new.moves.len(), limits::MAX_STEPS)?;
     blocking(move || {
-        let student = visitor.student()?;
-        let exercise = find(app.class()?, &visitor, &id)?;
+        let (class, student) = (app.class()?, visitor.student()?);
+        let _marking = class.exercises.marking.read();
+        let exercise = find(class, &visitor, &id)?;
         let result = exercise
             .mark(&new.moves)
             .map_err(|error| Problem::new(Code::IllegalMove, error.to_string()))?;
         let standing = Standing::of(&student.attempts.get(), &id, now());
-        let outcome = match result {
-            Some(Mark::Solved) => Some(Outcome::Solved),
-            Some(Mark::Wrong { .. }) => Some(Outcome::Wrong),
-            Some(Mark::Right { .. }) => None,
+        let outcome = match &result {
+            Some(mark) => Outcome::of(mark),
             None if new.gives_up && (standing.wrong_tries > 0 || !standing.is_open) => Some(Outcome::GaveUp),
             None => return Err(Problem::bad_request("try a move first")),
         };
         if let Some(outcome) = outcome.filter(|_| standing.is_open) {
             student.attempts.change(|attempts| {
-                attempts.push(Attempt {
-                    time: now(),
-                    exercise: id,
-                    outcome,
-                    moves: new.moves,
-                });
+                attempts.push(Attempt::new(&exercise, outcome, new.moves));
                 at_most("tries of one student", attempts.len(), limits::MAX_ATTEMPTS)
             })?;
         }

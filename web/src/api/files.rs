@@ -6,7 +6,7 @@ use axum::response::{IntoResponse, Response};
 
 use crate::access::Teacher;
 use crate::app::Shared;
-use crate::exercises::import_exercises;
+use crate::exercise_import::import_exercises;
 use crate::extract::{Parameters, blocking, file_of};
 use crate::limits;
 use crate::problem::{Problem, Result};
@@ -24,9 +24,9 @@ pub async fn import(
     app.class()?;
     let file = file_of(request, limits::MAX_IMPORT_BYTES).await?;
     blocking(
-        move || match import_scenarios(&app.class()?.scenarios, file.path(), options)? {
+        move || match import_scenarios(app.class()?, file.path(), options)? {
             Some(imported) => Ok(Json(imported)),
-            None => import_exercises(&app, file.path(), options.dry_run).map(Json),
+            None => import_exercises(&app, file.path(), options).map(Json),
         },
     )
     .await

@@ -7,6 +7,7 @@ mod downloads;
 mod evaluate;
 mod exercises;
 mod files;
+mod games;
 mod models;
 mod moves;
 mod notation;
@@ -25,6 +26,7 @@ use std::sync::Arc;
 use axum::body::Bytes;
 use axum::routing::get;
 use axum::{Router, middleware};
+use chessmarro_engine::review::ReviewedGame;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{Content, Info, OpenApi, Ref, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
@@ -39,7 +41,7 @@ const ABOUT: &str = "Moves and evaluations are open to all. The rest needs the c
     A nickname that has been claimed also needs its `X-Browser-Key`.";
 
 #[derive(utoipa::OpenApi)]
-#[openapi(components(schemas(Problem)))]
+#[openapi(components(schemas(Problem, ReviewedGame)))]
 struct Base;
 
 pub fn router(app: Arc<App>) -> Router {
@@ -80,7 +82,8 @@ pub fn router(app: Arc<App>) -> Router {
         .routes(routes!(students::settings, students::set_settings))
         .routes(routes!(profiles::profile))
         .routes(routes!(profiles::profiles))
-        .routes(routes!(profiles::add_games))
+        .routes(routes!(games::list, games::add_games, games::remove_all))
+        .routes(routes!(games::show, games::set_side, games::remove))
         .routes(routes!(profiles::set_account))
         .routes(routes!(exercises::list, exercises::add))
         .routes(routes!(exercises::import))

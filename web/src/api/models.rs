@@ -4,12 +4,16 @@ use axum::Json;
 use axum::extract::{Path, Request, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::Response;
+use chessmarro_chess::sentence;
 
 use crate::access::{Member, Teacher};
 use crate::app::Shared;
 use crate::extract::{blocking, file_of};
+use crate::job::{Stage, Status};
 use crate::models::Listed;
-use crate::problem::Result;
+use crate::names::is_same_name;
+use crate::problem::{Code, Problem, Result};
+use crate::training::Training;
 use crate::{assets, limits};
 
 /// Every model, with the error of any that cannot be loaded
@@ -62,6 +66,18 @@ pub async fn upload(
     let file = file_of(request, limits::MAX_UPLOAD_BYTES).await?;
     blocking(move || {
         let _permit = permit;
+        let class = app.class()?;
+        let _naming = class.naming_models.lock();
+        let is_kept = |status: &Status<Training>| {
+            status.stage != Stage::Done && is_same_name(&status.progress.name, &name)
+        };
+        if class.training.view(is_kept) == Some(true) {
+            let cause = sentence!(
+                "name_of_fine_tune",
+                "an unfinished fine-tune has that name; choose another"
+            );
+            return Err(Problem::new(Code::NameTaken, cause));
+        }
         let added = app.models.add_file(&name, file.path());
         (app.release_memory)();
         added.map(|()| StatusCode::CREATED)

@@ -1,11 +1,10 @@
-//! Students' games, and what they show. A student reaches only their own; the teacher names one in `student`.
+//! What students' games show. A student reaches only their own; the teacher names one in `student`.
 
 use std::sync::Arc;
 
 use axum::Json;
-use axum::extract::{Request, State};
+use axum::extract::State;
 use axum::http::StatusCode;
-use chessmarro_data::Input;
 use chessmarro_hub::Account;
 use chessmarro_play::profile::{MIN_GAMES, Profile, ProfileReport};
 use serde::{Deserialize, Serialize};
@@ -13,25 +12,25 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::access::{Member, Role, Teacher};
 use crate::app::Shared;
-use crate::extract::{Body, Parameters, blocking, bytes_of};
-use crate::limits;
-use crate::problem::{Code, Failure, Faults, Problem, Result, at_most};
-use crate::students::games_in;
+use crate::extract::{Body, Parameters, blocking};
+use crate::problem::{Code, Failure, Problem, Result};
+use crate::students::{Standing, now};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Whose {
     /// A nickname; by default the visitor's.
-    student: Option<String>,
+    pub student: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct ShownProfile {
-    /// As `chessmarro profile` gives it, but with no exercises, and for a student with no better moves.
-    #[schema(value_type = Object)]
+    /// As `chessmarro profile` gives it, but with no exercises, and for a student with nothing that answers an open one.
     profile: Profile,
     /// Those that are still to be examined.
     waiting_games: usize,
+    /// Those that are not examined until the student says which side was theirs.
+    games_with_no_side: usize,
     /// With fewer games it says nothing of what to work on.
     min_games: usize,
     allows_accounts: bool,
@@ -57,20 +56,27 @@ pub async fn profile(
         &record.nickname,
         &findings.iter().map(Arc::as_ref).collect::<Vec<_>>(),
     );
-    // Both would give away answers.
     profile.exercises.clear();
-    if visitor.role != Role::Teacher {
-        for board in profile
-            .work_on
-            .iter_mut()
-            .flat_map(|weakness| &mut weakness.boards)
-        {
-            board.better = None;
+    let (attempts, games) = (student.attempts.get(), student.games.get());
+    for board in profile
+        .work_on
+        .iter_mut()
+        .flat_map(|weakness| &mut weakness.boards)
+    {
+        board.game = student.game_with(board).unwrap_or_default();
+        let is_open = |id: &String| Standing::of(&attempts, id, now()).is_open;
+        if visitor.role != Role::Teacher && board.exercise.as_ref().is_some_and(is_open) {
+            (board.better, board.reason) = (None, None);
         }
     }
     Ok(Json(ShownProfile {
         profile,
-        waiting_games: student.game_count().saturating_sub(findings.len()),
+        waiting_games: games
+            .iter()
+            .filter(|game| game.is_white.is_some())
+            .count()
+            .saturating_sub(findings.len()),
+        games_with_no_side: games.iter().filter(|game| game.is_white.is_none()).count(),
         min_games: MIN_GAMES,
         allows_accounts: class.settings.get().allows_accounts,
         account: record.account.clone(),
@@ -84,7 +90,7 @@ pub async fn profile(
 }
 
 /// Every student's profile, and the class's as a whole (teacher)
-#[utoipa::path(get, path = "/profiles", responses((status = 200, body = Object)))]
+#[utoipa::path(get, path = "/profiles", responses((status = 200, body = ProfileReport)))]
 pub async fn profiles(State(app): Shared, _: Teacher) -> Result<Json<ProfileReport>> {
     blocking(move || {
         let students = app.class()?.students.learners();
@@ -101,57 +107,6 @@ pub async fn profiles(State(app): Shared, _: Teacher) -> Result<Json<ProfileRepo
             profile.exercises.clear();
         }
         Ok(Json(report))
-    })
-    .await
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct Upload {
-    /// A nickname; by default the visitor's.
-    student: Option<String>,
-    /// The student's name in the games; by default the nickname, or else the one name that is in all of them.
-    player: Option<String>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct AddedGames {
-    added: usize,
-    /// Those that were there already.
-    known: usize,
-    /// Those that the student did not play.
-    others: usize,
-    /// Games that could not be read.
-    #[serde(flatten)]
-    faults: Faults,
-}
-
-/// Add a student's games, in PGN or as a table. They are examined in the background
-#[utoipa::path(post, path = "/games", params(Upload), request_body(content = String, content_type = "application/octet-stream"), responses((status = 200, body = AddedGames)))]
-pub async fn add_games(
-    State(app): Shared,
-    Member(visitor): Member,
-    Parameters(upload): Parameters<Upload>,
-    request: Request,
-) -> Result<Json<AddedGames>> {
-    let student = visitor.student_or(upload.student.as_deref(), app.class()?)?;
-    let permit = app.reviews.acquire()?;
-    let input = Input::NamedBytes {
-        name: "the file".to_owned(),
-        bytes: bytes_of(request, limits::MAX_GAME_FILE_BYTES).await?,
-    };
-    blocking(move || {
-        let _permit = permit;
-        let (games, faults) = games_in(&[input], limits::MAX_STUDENT_GAMES + 1)?;
-        at_most("games", games.len(), limits::MAX_STUDENT_GAMES)?;
-        let player = upload.player.as_deref().filter(|name| !name.trim().is_empty());
-        let (played, added) = student.take_games(&games, player)?;
-        Ok(Json(AddedGames {
-            added,
-            known: played - added,
-            others: games.len().saturating_sub(played),
-            faults,
-        }))
     })
     .await
 }

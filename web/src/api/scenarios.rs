@@ -13,9 +13,9 @@ use super::notation::game_of;
 use crate::access::{Member, Role, Teacher, Visitor};
 use crate::app::Shared;
 use crate::extract::{Body, Parameters, blocking};
+use crate::names::is_same_name;
 use crate::problem::{Code, Problem, Result};
 use crate::scenarios::{add_answer, answerer, checked_scenario};
-use crate::students::is_same_name;
 
 /// A scenario, as one visitor may see it.
 #[derive(Serialize, ToSchema)]
@@ -30,6 +30,8 @@ pub struct Shown {
     answered: usize,
     /// The visitor's own move.
     own: Option<String>,
+    /// What they said of it.
+    own_comment: String,
     /// The most popular first. They are hidden in the list, and from a student who has not answered.
     proposals: Option<Vec<Proposal>>,
 }
@@ -60,7 +62,7 @@ impl Shown {
             comment,
         } = scenario.about.clone();
         let fen = FenText::of(&scenario.position).to_string();
-        let own = answerer(scenario, &visitor.nickname).map(|name| scenario.answers[name].played.to_string());
+        let own = answerer(scenario, &visitor.nickname).map(|name| &scenario.answers[name]);
         Shown {
             id: id.to_owned(),
             fen,
@@ -69,7 +71,8 @@ impl Shown {
             author,
             comment,
             answered: scenario.answers.len(),
-            own,
+            own: own.map(|answer| answer.played.to_string()),
+            own_comment: own.map(|answer| answer.comment.clone()).unwrap_or_default(),
             proposals: None,
         }
     }
@@ -105,8 +108,8 @@ pub struct Filter {
 
 /// Whether one of `values` is `wanted`, in any case. A blank filter lets everything through.
 fn passes(wanted: Option<&str>, values: &[String]) -> bool {
-    let wanted = wanted.unwrap_or_default().to_lowercase();
-    wanted.is_empty() || values.iter().any(|value| value.to_lowercase() == wanted)
+    let wanted = wanted.unwrap_or_default();
+    wanted.is_empty() || values.iter().any(|value| is_same_name(value, wanted))
 }
 
 /// The scenarios, by title
@@ -157,15 +160,18 @@ pub async fn add(
     Body(new): Body<NewScenario>,
 ) -> Result<(StatusCode, Json<Shown>)> {
     blocking(move || {
-        let scenarios = &app.class()?.scenarios;
-        let about = About {
-            title: new.title,
-            themes: new.themes,
-            author: visitor.name()?.to_owned(),
-            comment: new.comment,
-        };
+        let class = app.class()?;
+        let scenarios = &class.scenarios;
         let position = game_of(&new.position)?.position().clone();
-        let (id, is_new) = scenarios.add(checked_scenario(position, &about)?)?;
+        let (id, is_new) = visitor.signing(class, |author| {
+            let about = About {
+                title: new.title,
+                themes: new.themes,
+                author: author.to_owned(),
+                comment: new.comment,
+            };
+            scenarios.add(checked_scenario(position, &about)?)
+        })?;
         let status = if is_new {
             StatusCode::CREATED
         } else {
@@ -249,8 +255,8 @@ pub struct NewAnswer {
     #[serde(rename = "move")]
     #[schema(example = "Ra8#")]
     played: String,
-    #[serde(default)]
-    comment: String,
+    /// If it is left out, that of the earlier answer stays.
+    comment: Option<String>,
     /// Of the piece letters; by default English. A letter that it lacks is read in another.
     #[schema(example = "en")]
     language: Option<String>,
@@ -265,15 +271,15 @@ pub async fn answer(
     Body(new): Body<NewAnswer>,
 ) -> Result<Json<Shown>> {
     blocking(move || {
-        let scenarios = &app.class()?.scenarios;
-        scenarios.change(&id, |scenario| {
-            let played = move_of(&new.played, &scenario.position, new.language.as_deref())?;
-            let author = answerer(scenario, visitor.name()?)
-                .unwrap_or(&visitor.nickname)
-                .clone();
-            add_answer(scenario, &author, played, &new.comment)
+        let class = app.class()?;
+        visitor.signing(class, |name| {
+            class.scenarios.change(&id, |scenario| {
+                let played = move_of(&new.played, &scenario.position, new.language.as_deref())?;
+                let author = answerer(scenario, name).map_or(name, String::as_str).to_owned();
+                add_answer(scenario, &author, played, new.comment.as_deref())
+            })
         })?;
-        Ok(Shown::in_full(&id, &scenarios.get(&id)?, &visitor))
+        Ok(Shown::in_full(&id, &class.scenarios.get(&id)?, &visitor))
     })
     .await
 }

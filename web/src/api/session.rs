@@ -2,11 +2,12 @@
 
 use axum::Json;
 use axum::extract::State;
+use axum::http::HeaderMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::access::{Role, Teacher, Visitor};
-use crate::app::{App, Shared};
+use crate::app::{App, Class, Shared};
 use crate::extract::blocking;
 use crate::invitation::Invitation;
 use crate::problem::{Problem, Result};
@@ -46,6 +47,12 @@ pub struct Session {
     nickname: String,
     /// Whether this browser has claimed it.
     has_claimed: bool,
+    /// With this the student can claim the nickname again, in any browser.
+    personal_code: Option<String>,
+    /// The student's id, which a new nickname does not change, and then those of any who were merged into them.
+    student_ids: Vec<String>,
+    /// For the teacher, the files that could not be read and have been set aside.
+    damaged_files: Vec<String>,
     /// Whether the server has scenarios, training and competitions.
     classroom: bool,
     /// The default model.
@@ -60,13 +67,22 @@ pub struct Session {
 
 /// What this visitor's key and nickname amount to
 #[utoipa::path(get, path = "/session", responses((status = 200, body = Session)))]
-pub async fn session(State(app): Shared, visitor: Visitor) -> Json<Session> {
-    Json(Session::of(&app, visitor))
+pub async fn session(State(app): Shared, visitor: Visitor) -> Result<Json<Session>> {
+    blocking(move || Ok(Json(Session::of(&app, visitor)))).await
 }
 
 impl Session {
     fn of(app: &App, visitor: Visitor) -> Self {
+        let record = visitor.student.as_ref().map(|student| student.record.get());
+        let ids = visitor.student.iter().map(|student| &student.id);
+        let merged_ids = record.iter().flat_map(|record| &record.merged_ids);
+        let teachers_class = app.class().ok().filter(|_| visitor.role == Role::Teacher);
         Session {
+            student_ids: ids.chain(merged_ids).cloned().collect(),
+            personal_code: record
+                .filter(|record| !record.is_teacher)
+                .map(|record| record.code.clone()),
+            damaged_files: teachers_class.map(Class::damaged_files).unwrap_or_default(),
             role: visitor.role,
             nickname: visitor.nickname,
             has_claimed: visitor.student.is_some(),
@@ -80,8 +96,8 @@ impl Session {
 }
 
 /// Keep the nickname for whoever sends this `X-Browser-Key`, a random text of 16 to 128 characters
-#[utoipa::path(post, path = "/session/claim", responses((status = 200, body = Session)))]
-pub async fn claim(State(app): Shared, visitor: Visitor) -> Result<Json<Session>> {
+#[utoipa::path(post, path = "/session/claim", params(("X-Personal-Code" = Option<String>, Header, description = "For a nickname that another browser has claimed")), responses((status = 200, body = Session)))]
+pub async fn claim(State(app): Shared, visitor: Visitor, headers: HeaderMap) -> Result<Json<Session>> {
     blocking(move || {
         let mut visitor = visitor.claiming()?;
         let class = app.class()?;
@@ -90,10 +106,14 @@ pub async fn claim(State(app): Shared, visitor: Visitor) -> Result<Json<Session>
                 "give a random X-Browser-Key of 16 to 128 characters",
             ));
         }
-        let nickname = class.spelling_of(visitor.name()?).unwrap_or(visitor.nickname);
-        let student = class
-            .students
-            .claim(&nickname, &visitor.browser_key, visitor.role == Role::Teacher)?;
+        let code = headers.get("x-personal-code").and_then(|code| code.to_str().ok());
+        let is_teacher = visitor.role == Role::Teacher;
+        let student = class.students.claim(
+            visitor.name()?,
+            &visitor.browser_key,
+            code.unwrap_or_default(),
+            is_teacher,
+        )?;
         visitor.nickname = student.nickname();
         visitor.student = Some(student);
         Ok(Json(Session::of(&app, visitor)))

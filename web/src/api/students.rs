@@ -14,6 +14,8 @@ use crate::app::Shared;
 use crate::course::Settings;
 use crate::extract::{Body, blocking, line_of};
 use crate::limits;
+use crate::names::NAMELESS;
+use crate::nicknames::Keep;
 use crate::problem::{Problem, Result};
 use crate::students::Outcome;
 
@@ -39,7 +41,8 @@ pub async fn list(State(app): Shared, _: Teacher) -> Result<Json<Vec<Listed>>> {
     blocking(move || {
         let class = app.class()?;
         let students = class.students.all();
-        let mut names = class.authors();
+        let authors = class.scenarios.authors().into_iter();
+        let mut names: BTreeSet<_> = authors.filter(|name| !name.starts_with(NAMELESS)).collect();
         names.extend(students.iter().map(|student| student.nickname()));
         let listed = |nickname: String| {
             let student = students.iter().find(|student| student.nickname() == nickname);
@@ -47,7 +50,7 @@ pub async fn list(State(app): Shared, _: Teacher) -> Result<Json<Vec<Listed>>> {
             let attempts = student.map(|student| student.attempts.get()).unwrap_or_default();
             let solved = attempts
                 .iter()
-                .filter(|attempt| attempt.outcome == Outcome::Solved);
+                .filter(|attempt| attempt.outcome == Outcome::Solved && !attempt.is_void);
             Listed {
                 is_claimed: !record.keys.is_empty(),
                 has_joined: student.is_some(),
@@ -92,6 +95,8 @@ pub struct Change {
     nickname: String,
     #[serde(default)]
     to: String,
+    /// A merge needs it if the two have answered a scenario differently.
+    keep: Option<Keep>,
 }
 
 /// Release, rename, merge or erase a nickname, with all its work (teacher)
@@ -108,7 +113,7 @@ pub async fn change(State(app): Shared, _: Teacher, Body(asked): Body<Change>) -
                 sentence!("other_nickname", "give the other nickname"),
             )),
             Action::Rename => class.rename(&asked.nickname, &to),
-            Action::Merge => class.merge(&asked.nickname, &to),
+            Action::Merge => class.merge(&asked.nickname, &to, asked.keep),
         }?;
         Ok(StatusCode::NO_CONTENT)
     })

@@ -14,8 +14,9 @@ use crate::app::{App, Shared};
 use crate::extract::{Body, blocking};
 use crate::job::Status;
 use crate::limits;
+use crate::models::read_model;
 use crate::problem::{Code, Problem, Result, at_most};
-use crate::training::{Finetune, Training};
+use crate::training::{Finetune, Inputs, Training};
 
 const DEFAULT_STEPS: u64 = 300;
 
@@ -72,13 +73,14 @@ pub async fn start(State(app): Shared, _: Teacher, Body(new): Body<NewTraining>)
         comparison: None,
     };
     blocking(move || {
+        let _naming = app.class()?.naming_models.lock();
         app.models.check_new_name(&training.name)?;
-        begin(app, training, false)
+        begin(app.clone(), training, false)
     })
     .await
 }
 
-/// Go on with a fine-tune that was stopped or has failed (teacher). If the answers have changed, it starts again
+/// Go on with a fine-tune that was stopped or has failed (teacher). It keeps to the parent and the answers that it began with
 #[utoipa::path(post, path = "/training/continue", operation_id = "continue_training", responses((status = 202, description = "It goes on")))]
 pub async fn resume(State(app): Shared, _: Teacher) -> Result<StatusCode> {
     let training = app.class()?.training.unfinished()?;
@@ -88,13 +90,19 @@ pub async fn resume(State(app): Shared, _: Teacher) -> Result<StatusCode> {
 fn begin(app: Arc<App>, training: Training, resumes: bool) -> Result<StatusCode> {
     let class = app.class()?;
     let scenarios = class.scenarios.view(Clone::clone);
-    if scenarios.values().all(|scenario| scenario.answers.is_empty()) {
+    let inputs = Inputs::of(&training, &class.folder);
+    let has_inputs = resumes && inputs.parent.exists();
+    if !has_inputs && scenarios.values().all(|scenario| scenario.answers.is_empty()) {
         return Err(Problem::new(
             Code::NoAnswers,
             "there is nothing to learn from until a scenario is answered",
         ));
     }
-    let model = app.models.model(&training.parent)?;
+    let model = if has_inputs {
+        read_model(&training.parent, &inputs.parent)?
+    } else {
+        app.models.model(&training.parent)?
+    };
     if model.onnx_file().is_some() {
         return Err(Problem::bad_request(chessmarro_model::Error::OnnxIsClosed(
             "fine-tuned",
@@ -107,6 +115,7 @@ fn begin(app: Arc<App>, training: Training, resumes: bool) -> Result<StatusCode>
             settings: &training,
             parent: &model,
             class_folder: &class_folder,
+            inputs,
             scenarios,
             models: &app.models,
             program: &app.program,

@@ -10,7 +10,7 @@ use chessmarro_hub::Account;
 use chessmarro_io::CancelToken;
 use chessmarro_play::profile::PlayersGame;
 
-use super::games::games_in;
+use super::games::{Whose, games_in};
 use super::student::Student;
 use crate::app::{App, Class};
 use crate::limits;
@@ -120,5 +120,7 @@ fn fetch(student: &Student, name: &str, class: &Class, cancel: &CancelToken) -> 
     }
     let files = files.map_err(|error| Problem::bad_file(error.into()))?;
     let (games, _) = games_in(&[Input::Files(files)], limits::ACCOUNT_GAMES)?;
-    student.take_games(&games, Some(account.user())).map(drop)
+    student
+        .take_games(&games, Whose::Account(account.user()))
+        .map(drop)
 }

@@ -12,12 +12,15 @@ use std::sync::Arc;
 pub use attempts::{Attempt, Outcome, Standing, now};
 use chessmarro_io::AtPath;
 pub use examiner::start_examining;
-pub use games::games_in;
+pub use games::{Whose, games_in};
 use parking_lot::Mutex;
+pub use stored_game::StoredGame;
 pub use student::Student;
 
 use crate::error::Error;
+use crate::keys::{Keys, is_same_key};
 use crate::limits;
+use crate::names::{check_new_nickname, find_name, is_same_name};
 use crate::problem::{Code, Problem, Result, at_most};
 
 pub struct Students {
@@ -27,9 +30,8 @@ pub struct Students {
     pub naming: Mutex<()>,
 }
 
-/// `Fox` and `fox` are one person.
-pub fn is_same_name(first: &str, second: &str) -> bool {
-    first.to_lowercase() == second.to_lowercase()
+fn personal_code() -> Result<String> {
+    Ok(Keys::random().map_err(Problem::internal)?.class_code)
 }
 
 pub fn random_id() -> Result<String> {
@@ -43,7 +45,9 @@ impl Students {
         for entry in folder.read_dir().at(&folder)? {
             let path = entry.at(&folder)?.path();
             if Student::is_at(&path) {
-                all.push(Arc::new(Student::open(path)?));
+                let student = Student::open(path)?;
+                student.complete_record()?;
+                all.push(Arc::new(student));
             } else if path.extension().is_some_and(|ending| ending == student::ERASED) {
                 // A kill came while it was being erased.
                 std::fs::remove_dir_all(&path).at(&path)?;
@@ -71,10 +75,18 @@ impl Students {
     }
 
     pub fn named(&self, nickname: &str) -> Option<Arc<Student>> {
-        let all = self.all.lock();
-        all.iter()
-            .find(|student| is_same_name(&student.nickname(), nickname))
-            .cloned()
+        find_name(nickname, self.all.lock().iter(), |student| student.nickname()).cloned()
+    }
+
+    pub fn once_named(&self, nickname: &str) -> Option<Arc<Student>> {
+        let had_it = |student: &&Arc<Student>| {
+            let record = student.record.get();
+            record
+                .former_names
+                .iter()
+                .any(|name| is_same_name(name, nickname))
+        };
+        self.all.lock().iter().find(had_it).cloned()
     }
 
     /// Whom a browser means. It may not have heard yet that the teacher has changed its nickname.
@@ -84,28 +96,45 @@ impl Students {
             let mut names = record.former_names.iter().chain([&record.nickname]);
             record.has_key(key) && names.any(|name| is_same_name(name, nickname))
         };
-        self.all.lock().iter().find(is_own).cloned()
+        // A browser may have claimed several, of which one now has a name that another had.
+        let present = self
+            .named(nickname)
+            .filter(|student| student.record.get().has_key(key));
+        present.or_else(|| self.all.lock().iter().find(is_own).cloned())
     }
 
-    /// Gives a nickname to a browser, unless another has it. The teacher may use theirs in several.
-    pub fn claim(&self, nickname: &str, key: &str, is_teacher: bool) -> Result<Arc<Student>> {
+    /// Gives a nickname to a browser, unless another has it. Its personal `code` lets a student use it in
+    /// several, as the teacher may theirs.
+    pub fn claim(&self, nickname: &str, key: &str, code: &str, is_teacher: bool) -> Result<Arc<Student>> {
         let _naming = self.naming.lock();
         if let Some(known) = self.of_browser(nickname, key) {
             return Ok(known);
         }
         let known = self.named(nickname);
         let is_new = known.is_none();
+        if is_new {
+            check_new_nickname(nickname)?;
+        }
         let student = known.map_or_else(|| self.unlisted(), Ok)?;
         student.record.change(|record| {
-            let is_free = record.keys.is_empty() || is_teacher && record.is_teacher;
-            if !is_free {
+            let is_own = if record.is_teacher {
+                is_teacher
+            } else {
+                !code.is_empty() && is_same_key(code, &record.code)
+            };
+            if record.keys.is_empty() {
+                record.is_teacher = is_teacher;
+                record.code = personal_code()?;
+            } else if !is_own {
                 return Err(Problem::claimed(nickname));
             }
             if is_new {
                 record.nickname = nickname.to_owned();
             }
-            record.is_teacher = is_teacher;
             record.keys.push(key.to_owned());
+            record
+                .keys
+                .drain(..record.keys.len().saturating_sub(limits::MAX_BROWSERS));
             Ok(())
         })?;
         self.all.lock().extend(is_new.then(|| student.clone()));

@@ -2,19 +2,23 @@
 
 mod compare;
 mod error;
+mod inputs;
 mod process;
 mod status;
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use chessmarro_data::scenarios::Scenario;
 use chessmarro_infer::Runner;
 use chessmarro_io::replacement::working_folder;
+use chessmarro_io::{CancelToken, open_locked};
 use chessmarro_model::Model;
 use compare::compare;
 use error::TrainingError;
+pub use inputs::Inputs;
 pub use process::Program;
 use status::Point;
 pub use status::Training;
@@ -23,12 +27,14 @@ use crate::job::Reporter;
 use crate::models::{Models, RUNS_FOLDER, read_model};
 
 const METRICS_FILE: &str = "metrics.jsonl";
+/// A killed server's fine-tune has so long to save its checkpoint and let go of the folder.
+const MAX_WAIT_FOR_FOLDER: Duration = Duration::from_secs(60);
 
 /// One fine-tune, and what it needs of the server.
 pub struct Finetune<'a> {
     pub settings: &'a Training,
     pub parent: &'a Model,
-    /// The classroom's folder is the data.
+    pub inputs: Inputs,
     pub class_folder: &'a Path,
     /// As they are when it starts.
     pub scenarios: BTreeMap<String, Scenario>,
@@ -49,11 +55,7 @@ impl Finetune<'_> {
                     .ok()
                     .map(|model| model.fingerprint())
         {
-            match self.train(&run_folder, resumes, reporter) {
-                // A checkpoint fits only the answers that it was made from.
-                Err(TrainingError::Failed { .. }) if resumes => self.train(&run_folder, false, reporter),
-                outcome => outcome,
-            }?;
+            self.train(&run_folder, resumes, reporter)?;
             self.models.add(name, &read_model(name, &run_folder)?)?;
         }
         let tuned = self.models.model(name)?;
@@ -61,6 +63,7 @@ impl Finetune<'_> {
         let after = Runner::with(&tuned, &self.models.running)?;
         let comparison = compare([before, after], &self.scenarios, &reporter.cancel)?;
         reporter.update(|training| training.comparison = Some(comparison));
+        let _ = fs::remove_file(&self.inputs.parent);
         Ok(())
     }
 
@@ -70,30 +73,43 @@ impl Finetune<'_> {
         resumes: bool,
         reporter: &Reporter<Training>,
     ) -> Result<(), TrainingError> {
-        let scratch = tempfile::tempdir()?;
-        // The new model records this file's name as its parent's.
-        let is_unsafe_in_name = |c: char| !c.is_alphanumeric() && !"-_@".contains(c);
-        let stem = self.settings.parent.replace(is_unsafe_in_name, "-");
-        let parent_file = scratch.path().join(format!("{stem}.safetensors"));
-        fs::write(&parent_file, self.parent.to_bytes())?;
-        if !resumes {
+        wait_until_free(run_folder, &reporter.cancel);
+        let metrics_file = || working_folder(run_folder, METRICS_FILE).join(METRICS_FILE);
+        let has_inputs = resumes && self.inputs.parent.exists();
+        if !has_inputs && self.settings.curve.is_empty() {
             // Of an earlier run of this name, whose model was deleted or never made.
-            let _ = fs::remove_file(run_folder.join(METRICS_FILE));
+            while fs::remove_file(metrics_file()).is_ok() {}
+        }
+        if !has_inputs {
+            self.inputs.write(self.parent, &self.scenarios)?;
         }
 
         let mut command = self.program.command("finetune");
-        command.arg(&parent_file).arg(self.class_folder);
+        command.arg(&self.inputs.parent).arg(&self.inputs.answers);
         command.arg("--output").arg(run_folder);
-        command.arg(if resumes { "--resume" } else { "--force" });
+        command.arg(if metrics_file().exists() {
+            "--resume"
+        } else {
+            "--force"
+        });
         command.arg("--steps").arg(self.settings.steps.to_string());
         command
             .arg("--device")
             .arg(self.models.running.device.to_string());
         process::run(command, &reporter.cancel, || {
-            let curve = read_curve(&working_folder(run_folder, METRICS_FILE).join(METRICS_FILE));
+            let curve = read_curve(&metrics_file());
             reporter.update(|training| training.curve = curve);
             reporter.save();
         })
+    }
+}
+
+fn wait_until_free(run_folder: &Path, cancel: &CancelToken) {
+    let began = Instant::now();
+    let lock = run_folder.join(".lock");
+    let is_busy = || matches!(open_locked(&lock, run_folder), Err(chessmarro_io::Error::Busy(_)));
+    while lock.exists() && is_busy() && !cancel.is_cancelled() && began.elapsed() < MAX_WAIT_FOR_FOLDER {
+        std::thread::sleep(Duration::from_millis(100));
     }
 }
 

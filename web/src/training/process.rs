@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use chessmarro_io::CancelToken;
 use chessmarro_io::events::{EVENTS_VARIABLE, EventReader, JobEvent, STOP_WITH_INPUT_VARIABLE};
@@ -11,6 +11,8 @@ use chessmarro_io::events::{EVENTS_VARIABLE, EventReader, JobEvent, STOP_WITH_IN
 use super::error::TrainingError;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
+/// A process that is told to stop has so long to save its work.
+const MAX_STOPPING_TIME: Duration = Duration::from_secs(30);
 
 /// How to start the `chessmarro` program.
 pub struct Program {
@@ -58,10 +60,14 @@ pub fn run(
         .stderr(Stdio::null());
     let mut child = KillOnDrop(command.spawn()?);
     let mut failure = None;
+    let mut stopping_since = None;
     let status = loop {
         std::thread::sleep(POLL_INTERVAL);
         if cancel.is_cancelled() {
-            return Err(TrainingError::Cancelled);
+            drop(child.0.stdin.take());
+            if stopping_since.get_or_insert_with(Instant::now).elapsed() > MAX_STOPPING_TIME {
+                return Err(TrainingError::Cancelled);
+            }
         }
         // Asked before the events are read, so that none of the last ones is missed.
         let status = child.0.try_wait()?;
@@ -79,6 +85,7 @@ pub fn run(
         }
     };
     match failure {
+        _ if cancel.is_cancelled() => Err(TrainingError::Cancelled),
         Some(message) => Err(TrainingError::Failed { message }),
         None if status.success() => Ok(()),
         None => Err(TrainingError::Died { status }),
@@ -113,10 +120,12 @@ mod tests {
     }
 
     #[test]
-    fn cancelling_does_not_wait_for_the_process() {
+    fn a_process_that_is_stopped_has_time_to_save() {
+        let folder = tempfile::tempdir().unwrap();
+        let saved = folder.path().join("saved");
         let cancel = CancelToken::default();
         cancel.cancel();
-        let ended = run_script("exec sleep 600", &cancel);
-        assert!(matches!(ended, Err(TrainingError::Cancelled)));
+        let ended = run_script(&format!("cat; sleep 0.3; touch '{}'", saved.display()), &cancel);
+        assert!(matches!(ended, Err(TrainingError::Cancelled)) && saved.exists());
     }
 }

@@ -1,7 +1,7 @@
 // The server's routes, and who we are to it.
 
 import type { Schemas } from "./schema";
-import { stored, store } from "./storage";
+import { forgetInTab, stored, store } from "./storage";
 
 export type Session = Required<Schemas["Session"]>;
 
@@ -52,7 +52,27 @@ export function identify(change: Partial<Identity>): void {
   store("identity", identity);
 }
 
-/** What shows the server that a nickname is this browser's. It stays when its user leaves. */
+/** The next user of the browser gets nothing of this one's: no key, and nothing that was typed. */
+export function leave(): void {
+  identify({ key: "", nickname: "" });
+  store("review", undefined);
+  store("browser", undefined);
+  startAfresh();
+}
+
+function startAfresh(): void {
+  forgetInTab("");
+  history.replaceState(null, "", location.pathname);
+  location.reload();
+}
+
+export function leaveWithOtherTabs(): void {
+  addEventListener("storage", ({ key, newValue }) => {
+    if (key === "chessmarro.browser" && newValue === null) startAfresh();
+  });
+}
+
+/** What shows the server that a nickname is this browser's. */
 function browserKey(): string {
   const { secret } = stored("browser", { secret: crypto.getRandomValues(new Uint32Array(4)).join("-") });
   store("browser", { secret });
@@ -64,9 +84,12 @@ export async function request(
   path: string,
   body?: object,
   signal?: AbortSignal,
+  personalCode = "",
 ): Promise<Response> {
+  const plain = (code: string): string => code.replace(/[^!-~]/g, "");
   const headers = {
-    authorization: `Bearer ${identity.key.replace(/[^!-~]/g, "")}`,
+    authorization: `Bearer ${plain(identity.key)}`,
+    ...(personalCode && { "x-personal-code": plain(personalCode) }),
     "x-nickname": encodeURIComponent(identity.nickname),
     "x-browser-key": browserKey(),
   };

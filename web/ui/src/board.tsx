@@ -163,12 +163,20 @@ export function Squares({
   return <div class="squares">{squares.map(draw)}</div>;
 }
 
+interface TypedProps extends Pick<Props, "fen" | "onMove"> {
+  /** Gets a FEN that no move leads to. */
+  onPosition?: (text: string) => Promise<void>;
+}
+
 /** The keyboard's way to move. */
-export function TypedMove({ fen, onMove }: Pick<Props, "fen" | "onMove">): VNode {
+export function TypedMove({ fen, onMove, onPosition }: TypedProps): VNode {
   const { run, error } = useAction();
   const submit = ({ text = "" }: Record<string, string>, form: HTMLFormElement): void =>
     run(async () => {
-      onMove?.(await readMove(fen, text));
+      await readMove(fen, text).then(onMove, (refusal: unknown) => {
+        if (!onPosition || !text.includes("/")) throw refusal;
+        return onPosition(text);
+      });
       form.reset();
     });
   return (

@@ -5,7 +5,7 @@ import { useContext, useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { ask, type Model, type Session } from "./api";
 import { forgetNetworksExcept } from "./engine";
 import { host } from "./host";
-import { listen, store, stored } from "./storage";
+import { forgetInTab, listen, store, stored, type Scope } from "./storage";
 import { explain } from "./text";
 
 export const SessionContext = createContext<Session | null>(null);
@@ -94,13 +94,24 @@ export function useAction(): Action {
 export function useStored<T extends object>(
   name: string,
   usual: T,
+  scope: Scope = "browser",
 ): [T, (change: (last: T) => Partial<T>) => void] {
-  const [value, setValue] = useState(() => stored(name, usual));
+  const [value, setValue] = useState(() => stored(name, usual, scope));
   const update = (change: (last: T) => Partial<T>): void =>
     setValue((last) => {
       const next = { ...last, ...change(last) };
-      store(name, next);
+      store(name, next, scope);
       return next;
     });
   return [value, update];
+}
+
+/** What is typed and not yet saved. It survives a reload, and a look at another page. */
+export function useDraft<T extends object>(name: string, usual: T): ReturnType<typeof useStored<T>> {
+  return useStored(`draft.${name}`, usual, "tab");
+}
+
+/** Those whose names begin so. */
+export function forgetDrafts(start: string): void {
+  forgetInTab(`draft.${start}`);
 }

@@ -2,7 +2,9 @@
 
 import { render, type VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { ask, identify, Problem, request, type Model, type Session } from "./api";
+import { ask, identify, leave, leaveWithOtherTabs, Problem, request, type Model, type Session } from "./api";
+import { prepareEngine } from "./engine";
+import { setOwner } from "./game/saved";
 import { SessionContext, useAction, useLoad } from "./hooks";
 import { setHost } from "./host";
 import { Languages } from "./languages";
@@ -40,14 +42,15 @@ function takeKey(): void {
   }
 }
 
-function exercisePage(detail: string): VNode {
+function exercisePage(detail: string, isTeacher: boolean): VNode {
   const [id, action] = detail.split("/");
   if (!id) return <ExercisesPage />;
+  if (!isTeacher && (id === "new" || action)) return <Trouble error={t("problem.teacher_only")} />;
   if (id === "new") return <NewExercisePage />;
   return action ? <EditExercisePage key={id} id={id} /> : <ExercisePage key={id} id={id} />;
 }
 
-function content(page: Page, detail: string): VNode {
+function content(page: Page, detail: string, isTeacher: boolean): VNode {
   switch (page) {
     case "scenarios":
       return !detail ? (
@@ -58,7 +61,7 @@ function content(page: Page, detail: string): VNode {
         <ScenarioPage key={detail} id={detail} />
       );
     case "exercises":
-      return exercisePage(detail);
+      return exercisePage(detail, isTeacher);
     case "profile":
       return <ProfilePage key={detail} student={decodeURIComponent(detail)} />;
     case "class":
@@ -74,12 +77,18 @@ function content(page: Page, detail: string): VNode {
 
 function Join({ session, onJoin }: { session: Session; onJoin: () => void }): VNode {
   const { run, error } = useAction();
-  const join = ({ nickname, key }: Record<string, string>): void =>
+  const [isClaimed, setClaimed] = useState(false);
+  const claim = (code?: string): Promise<unknown> =>
+    request("POST", "session/claim", undefined, undefined, code).catch((refusal: unknown) => {
+      if (refusal instanceof Problem && refusal.code === "claimed") setClaimed(true);
+      throw refusal;
+    });
+  const join = ({ nickname, key, code }: Record<string, string>): void =>
     run(async () => {
       identify(key ? { nickname, key } : { nickname });
       const { role, classroom } = await ask<Session>("GET", "session");
       if (role === "stranger") throw new Problem("join", "");
-      if (classroom) await request("POST", "session/claim");
+      if (classroom) await claim(code);
       onJoin();
     });
   return (
@@ -101,6 +110,11 @@ function Join({ session, onJoin }: { session: Session; onJoin: () => void }): VN
               <input name="key" required autocomplete="off" autocapitalize="characters" />
             </Field>
           )}
+          {isClaimed && (
+            <Field label="personalCode">
+              <input name="code" autocomplete="off" autocapitalize="characters" />
+            </Field>
+          )}
           <button class="primary">{t("join")}</button>
           <Trouble error={error} />
         </Form>
@@ -119,6 +133,8 @@ function App(): VNode {
     const found = await ask<Session>("GET", "session");
     // The teacher may have changed it.
     if (found.has_claimed) identify({ nickname: found.nickname });
+    setOwner(found.student_ids);
+    if (found.has_claimed || !found.classroom) prepareEngine(found.model);
     await chooseLanguage(found.languages);
     return found;
   }, []);
@@ -143,10 +159,9 @@ function App(): VNode {
   const [first, ...rest] = location.hash.slice(2).split("/");
   const page = pages.find((name) => name === first) ?? pages[0] ?? "play";
   const hasJoined = session.role !== "stranger" && (session.has_claimed || !session.classroom);
-  const leave = (): void => {
-    if (!confirm(t(isTeacher ? "reallyLeaveTeacher" : "reallyLeave"))) return;
-    identify({ key: "", nickname: "" });
-    reload();
+  const askToLeave = (): void => {
+    const code = session.personal_code ?? "";
+    if (confirm(isTeacher ? t("reallyLeaveTeacher") : t("reallyLeave", { code }))) leave();
   };
   return (
     <SessionContext.Provider value={session}>
@@ -160,19 +175,25 @@ function App(): VNode {
             </span>
           )}
           {hasJoined && session.nickname && (
-            <button class="quiet" title={t("leave")} onClick={leave}>
+            <button class="quiet" title={t("leave")} onClick={askToLeave}>
               {session.nickname} ×
             </button>
           )}
           <Languages codes={session.languages} onChange={reload} />
         </div>
       </header>
-      <main>{hasJoined ? content(page, rest.join("/")) : <Join session={session} onJoin={reload} />}</main>
+      <main>
+        {session.damaged_files.length > 0 && (
+          <Trouble error={t("damagedFiles", { files: session.damaged_files.join(", ") })} />
+        )}
+        {hasJoined ? content(page, rest.join("/"), isTeacher) : <Join session={session} onJoin={reload} />}
+      </main>
     </SessionContext.Provider>
   );
 }
 
 takeKey();
+leaveWithOtherTabs();
 setHost({
   file: async (name) => {
     const response = await fetch(name).catch(() => undefined);

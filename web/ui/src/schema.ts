@@ -5,21 +5,58 @@ export type AddedGames = Faults & {
   added: number;
   known: number;
   others: number;
+  player?: string | null;
 };
 export type Elo = number | string;
+export type Bearing = "allowed" | "missed" | "found";
+export type RolloutScore = RolloutCounts & {
+  band?: number[] | null;
+  score?: number | null;
+};
+export type Label = "best" | "good" | "inaccuracy" | "mistake" | "blunder";
+export type Remark = Sentence & {
+  bearing: Bearing;
+  is_tactic: boolean;
+  line: string[];
+  motif: Motif;
+};
+export type Motif =
+  | "backRankMate"
+  | "mate"
+  | "hangingPiece"
+  | "fork"
+  | "skewer"
+  | "discoveredAttack"
+  | "pin"
+  | "material"
+  | "trappedPiece"
+  | "capturingDefender"
+  | "promotion"
+  | "stalemate"
+  | "draw"
+  | "gain"
+  | "recapture"
+  | "mateThreat"
+  | "threat"
+  | "check"
+  | "passedPawn";
 export type Imported = Faults & {
   answers: number;
   completed?: number;
   conflicts?: number;
   exercises?: number;
+  other_solutions?: number;
+  other_words?: number;
   scenarios: number;
   unchanged?: number;
 };
+export type Keep = "nickname" | "to";
 export type Kind = "served" | "classic" | "class" | "checkpoint";
 export type LatestCompetition = Status_Competition | null;
 export type Status_Competition = Stage & {
   games: Finished[];
   nodes?: number | null;
+  number?: number;
   players: string[];
   standings: Place[];
   total: number;
@@ -65,6 +102,36 @@ export type Listed = Failure & {
   parent?: string | null;
   rating_aware: boolean;
 };
+export type Mark =
+  | {
+      mark: "solved";
+    }
+  | {
+      mark: "right";
+      reply: string;
+    }
+  | {
+      mark: "wrong";
+      refutation: string[];
+      remark?: Remark | null;
+    };
+export type Side = "white" | "black";
+export type Profile = Breakdown & {
+  exercises: WholeExercise[];
+  games: number;
+  has_enough_games: boolean;
+  moves: number;
+  name: string;
+  plays_like?: number | null;
+  plays_like_interval?: number[] | null;
+  trend: Period[];
+  work_on: Weakness[];
+};
+export type Weakness = Loss & {
+  boards: Mistake[];
+  split: Split;
+};
+export type Split = "phase" | "motif" | "opening" | "time_left";
 export type Review = Faults & {
   html: string;
   pgn: string;
@@ -75,9 +142,10 @@ export type Role = "stranger" | "student" | "teacher";
 export type ShownProfile = Failure & {
   account?: string | null;
   allows_accounts: boolean;
+  games_with_no_side: number;
   is_fetching: boolean;
   min_games: number;
-  profile: {};
+  profile: Profile;
   waiting_games: number;
 };
 
@@ -87,12 +155,15 @@ export interface Schemas {
   Answer: Answer;
   Assignment: Assignment;
   Batch: Batch;
+  Bearing: Bearing;
+  Breakdown: Breakdown;
   Change: Change;
   Choice: Choice;
   CoachRequest: CoachRequest;
   Coaching: Coaching;
   Comparison: Comparison;
   Context: Context;
+  Decision: Decision;
   Elo: Elo;
   Evaluation: Evaluation;
   Exercise: Exercise;
@@ -101,16 +172,24 @@ export interface Schemas {
   Faults: Faults;
   Finished: Finished;
   Health: Health;
+  Hint: Hint;
+  Impact: Impact;
   Imported: Imported;
   Invitation: Invitation;
+  Keep: Keep;
   Kind: Kind;
+  Label: Label;
   LatestCompetition: LatestCompetition;
   LatestRanking: LatestRanking;
   LatestTraining: LatestTraining;
   Line: Line;
   Listed: Listed;
+  Loss: Loss;
+  Mark: Mark;
   Marked: Marked;
   Marks: Marks;
+  Mistake: Mistake;
+  Motif: Motif;
   MoveRequest: MoveRequest;
   Moves: Moves;
   NewAccount: NewAccount;
@@ -121,17 +200,27 @@ export interface Schemas {
   NewExercise: NewExercise;
   NewRanking: NewRanking;
   NewScenario: NewScenario;
+  NewSide: NewSide;
   NewTraining: NewTraining;
   NicknameChange: NicknameChange;
   Node: Node;
+  Period: Period;
   Place: Place;
+  PlayerSummary: PlayerSummary;
   Point: Point;
+  PositionScore: PositionScore;
   Problem: Problem;
+  Profile: Profile;
+  ProfileReport: ProfileReport;
   Proposal: Proposal;
   Question: Question;
+  Remark: Remark;
   Review: Review;
   ReviewRequest: ReviewRequest;
+  ReviewedGame: ReviewedGame;
   Role: Role;
+  RolloutCounts: RolloutCounts;
+  RolloutScore: RolloutScore;
   Sentence: Sentence;
   Session: Session;
   Settings: Settings;
@@ -139,18 +228,24 @@ export interface Schemas {
   Shown: Shown;
   ShownProfile: ShownProfile;
   ShownSolution: ShownSolution;
+  Side: Side;
+  Split: Split;
   Stage: Stage;
   Status_Competition: Status_Competition;
   Status_Ranking: Status_Ranking;
   Status_Training: Status_Training;
+  Stop: Stop;
   Student: Student;
   StudentMarks: StudentMarks;
+  StudentsGame: StudentsGame;
   SuiteScore: SuiteScore;
   Text: Text;
   Tree: Tree;
   TypedMove: TypedMove;
   Underway: Underway;
   Vote: Vote;
+  Weakness: Weakness;
+  WholeExercise: WholeExercise;
   Words: Words;
 }
 export interface Faults {
@@ -198,6 +293,18 @@ export interface Context {
   opponent_elo?: number | null;
   time_control?: string | null;
 }
+export interface Breakdown {
+  by_motif: Loss[];
+  by_opening: Loss[];
+  by_phase: Loss[];
+  by_time_left: Loss[];
+}
+export interface Loss {
+  lost: number;
+  moves: number;
+  name: string;
+  usual: number;
+}
 export interface Change {
   favourites: string[];
   fen: string;
@@ -235,8 +342,44 @@ export interface CoachRequest {
   moves?: string[];
 }
 export interface Coaching {
-  hint?: {} | null;
-  last?: {} | null;
+  hint?: Hint | null;
+  last?: Decision | null;
+}
+export interface Hint {
+  line: string[];
+  steps: Sentence[];
+}
+export interface Decision {
+  accuracy: number;
+  after: PositionScore;
+  better: string[];
+  better_text: string;
+  impact?: Impact | null;
+  label: Label;
+  lost: number;
+  move: string;
+  name: string;
+  ply: number;
+  refutation: string[];
+  refutation_text: string;
+  remarks: Remark[];
+  side: string;
+}
+export interface PositionScore {
+  centipawns?: number | null;
+  chance: number;
+  mate?: number | null;
+  rollouts?: RolloutScore | null;
+}
+export interface RolloutCounts {
+  draws: number;
+  losses: number;
+  unfinished: number;
+  wins: number;
+}
+export interface Impact {
+  change: number;
+  within_noise: boolean;
 }
 export interface Comparison {
   agreement: number[];
@@ -258,6 +401,7 @@ export interface Exercise {
   hint: string;
   id: string;
   last_move?: string | null;
+  mate_in?: number | null;
   played?: string | null;
   solution?: ShownSolution | null;
   standing: ExerciseStanding;
@@ -274,6 +418,7 @@ export interface ExerciseStanding {
   is_back: boolean;
   is_open: boolean;
   solved_at?: number | null;
+  solved_later: boolean;
   tries: number;
   wrong_tries: number;
 }
@@ -308,6 +453,7 @@ export interface Place {
   points: number;
 }
 export interface SuiteScore {
+  fingerprint?: string;
   model: string;
   positions: number;
   top1: number;
@@ -321,16 +467,30 @@ export interface Point {
 }
 export interface Marked {
   exercise: Exercise;
-  result?: {} | null;
+  result?: Mark | null;
 }
 export interface Marks {
+  exercise_ids: string[];
   exercises: string[];
+  fens: string[];
   students: StudentMarks[];
   title: string;
 }
 export interface StudentMarks {
   nickname: string;
   standings: ExerciseStanding[];
+}
+export interface Mistake {
+  better?: string | null;
+  exercise?: string | null;
+  fen: string;
+  game?: string;
+  kinds: {
+    [k: string]: string;
+  };
+  lost: number;
+  played: string;
+  reason?: Sentence | null;
 }
 export interface MoveRequest {
   context?: Context1;
@@ -360,7 +520,7 @@ export interface NewAccount {
   account: string;
 }
 export interface NewAnswer {
-  comment?: string;
+  comment?: string | null;
   language?: string | null;
   move: string;
 }
@@ -379,6 +539,7 @@ export interface NewCompetition {
   players: string[];
 }
 export interface NewExercise {
+  also_right?: string[] | null;
   fen: string;
   hint?: string;
   line: string[];
@@ -395,6 +556,9 @@ export interface NewScenario {
   themes?: string[];
   title?: string;
 }
+export interface NewSide {
+  side: Side;
+}
 export interface NewTraining {
   name: string;
   parent?: string | null;
@@ -402,13 +566,48 @@ export interface NewTraining {
 }
 export interface NicknameChange {
   action: Action;
+  keep?: Keep | null;
   nickname: string;
   to?: string;
+}
+export interface Period {
+  plays_like: number;
+  plays_like_interval: number[];
+  until_game: number;
+}
+export interface PlayerSummary {
+  accuracy?: number | null;
+  best: number;
+  blunders: number;
+  games: number;
+  inaccuracies: number;
+  mistakes: number;
+  moves: number;
+  name: string;
+  points: number;
 }
 export interface Problem {
   code: string;
   error: string;
   sentence: Sentence;
+}
+export interface WholeExercise {
+  also_right: string[];
+  difficulty: number;
+  fen: string;
+  hint: string;
+  id: string;
+  last_move?: string | null;
+  line: string[];
+  played?: string | null;
+  steps: number;
+  themes: string[];
+  title: string;
+}
+export interface ProfileReport {
+  class: Breakdown;
+  class_work_on: Weakness[];
+  players: Profile[];
 }
 export interface Proposal {
   move: string;
@@ -430,15 +629,33 @@ export interface ReviewRequest {
   rollouts?: number;
   ticket?: number | null;
 }
+export interface ReviewedGame {
+  black: PlayerSummary;
+  decisive: number[];
+  fen: string;
+  moves: Decision[];
+  opening?: string | null;
+  result: string;
+  start: PositionScore;
+  stopped?: Stop | null;
+  white: PlayerSummary;
+}
+export interface Stop {
+  ply: number;
+  text: string;
+}
 export interface Session {
   class_code?: string | null;
   classroom: boolean;
+  damaged_files: string[];
   has_claimed: boolean;
   has_engine: boolean;
   languages: string[];
   model: string;
   nickname: string;
+  personal_code?: string | null;
   role: Role;
+  student_ids: string[];
 }
 export interface Settings {
   allows_accounts?: boolean;
@@ -450,6 +667,7 @@ export interface Shown {
   fen: string;
   id: string;
   own?: string | null;
+  own_comment: string;
   proposals?: Proposal[] | null;
   themes: string[];
   title: string;
@@ -462,6 +680,15 @@ export interface Student {
   is_teacher: boolean;
   nickname: string;
   solved: number;
+}
+export interface StudentsGame {
+  date: string;
+  fen: string;
+  id: string;
+  is_examined: boolean;
+  moves: string[];
+  result: string;
+  side?: Side | null;
 }
 export interface Text {
   text: string;

@@ -1,7 +1,7 @@
 // What the browser keeps between visits, and what it saves for the user.
 
 /** For all of a browser's tabs, or for one until it is closed. */
-type Scope = "browser" | "tab";
+export type Scope = "browser" | "tab";
 
 const PREFIX = "chessmarro.";
 /** Sites on one host share their storage, so what belongs to one has this in its name. */
@@ -25,9 +25,9 @@ export function stored<T extends object>(name: string, usual: T, scope: Scope = 
   }
 }
 
-export function storedNames(): string[] {
+export function storedNames(scope: Scope = "browser"): string[] {
   try {
-    return Object.keys(localStorage).flatMap((key) =>
+    return Object.keys(storage(scope)).flatMap((key) =>
       key.startsWith(PREFIX) ? key.slice(PREFIX.length) : [],
     );
   } catch {
@@ -44,6 +44,11 @@ export function store(name: string, value: object | undefined, scope: Scope = "b
   } catch {
     if (value) refused.set(name, JSON.stringify(value));
   }
+}
+
+/** Removes what this tab keeps under names that begin so. */
+export function forgetInTab(start: string): void {
+  for (const name of storedNames("tab")) if (name.startsWith(start)) store(name, undefined, "tab");
 }
 
 export function noteStorageFull(): void {

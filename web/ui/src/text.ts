@@ -70,9 +70,12 @@ export function explain(error: unknown): string {
   return more ? `${known} (${more})` : known;
 }
 
-/** A theme or a motif in the page's language, if it is one that the pages know. */
+/** A theme or a motif in the page's language. One that the pages do not know is only split into words. */
 export function themeName(theme: string): string {
-  return texts[`theme.${theme}`] ?? theme;
+  return (
+    texts[`theme.${theme}`] ??
+    theme.replace(/(?<=^[a-z]\w*)[A-Z](?=[a-z])/g, (capital) => ` ${capital.toLowerCase()}`)
+  );
 }
 
 /** SAN with this language's piece letters. */

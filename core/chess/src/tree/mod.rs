@@ -1,6 +1,8 @@
 //! A game with its variations, comments and tags, to and from PGN.
 
+mod continuation;
 mod reader;
+mod solution;
 mod writer;
 
 use serde::{Deserialize, Serialize};
@@ -39,6 +41,9 @@ pub struct Node {
     /// PGN's numbers for marks such as `??`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub glyphs: Vec<u8>,
+    /// Who made it, if it was ever played and not only tried. PGN does not keep the name.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub by: String,
 }
 
 /// The tags that a tree holds in fields of their own.
@@ -95,6 +100,48 @@ mod tests {
         let mut tree = read("1. e4 e5 2. Nf3 *");
         tree.end = 2;
         assert_eq!(moves_of(&tree), "1. e4 e5 (1... e5 2. Nf3) *");
+        let again = read(&tree.to_pgn().unwrap());
+        assert_eq!((again.nodes, again.end), (tree.nodes, 2));
+    }
+
+    #[test]
+    fn moves_that_were_taken_back_are_a_comment_that_reads_back_as_moves() {
+        let mut tree = read("1. e4 e5 {solid} 2. Nf3 {why not} (2. d4 $1) Nc6 *");
+        tree.end = 2;
+        tree.nodes[3].by = "owl".to_owned();
+        let moves = "1. e4 e5 {solid} {[%undone] 2. Nf3 «why not» (2. d4 $1) 2... Nc6} *";
+        assert_eq!(moves_of(&tree), moves);
+        let again = read(&tree.to_pgn().unwrap());
+        assert_eq!((again.nodes.len(), again.end), (tree.nodes.len(), 2));
+        assert_eq!(moves_of(&again), moves);
+    }
+
+    #[test]
+    fn with_no_move_played_the_first_variation_is_written_as_the_main_line() {
+        let mut tree = read("1. e4 (1. d4) e5 *");
+        tree.end = 0;
+        assert_eq!(moves_of(&tree), "1. e4 (1. d4) 1... e5 *");
+    }
+
+    #[test]
+    fn a_solution_follows_the_marks() {
+        for (moves, line, others) in [
+            ("1. h3? (1. Rb8#!)", "b1b8", ""),
+            ("1. h3 (1. Rb8#!)", "b1b8", ""),
+            ("1. Rb8# (1. h3!)", "b1b8", ""),
+            ("1. h3! (1. g3!) (1. f3)", "h2h3", "g2g3"),
+            ("1. Rb7 Kh8? (1... h6) 2. h3?? (2. Rb8#)", "b1b7 g8h8 b7b8", ""),
+            ("1. Rb7 Kh8 2. h3?! h6", "b1b7 g8h8", ""),
+            ("1. h3? h6", "", ""),
+        ] {
+            let fen = "6k1/5ppp/8/8/8/8/5PPP/1R4K1 w - - 0 1";
+            let tree = read(&format!("[FEN \"{fen}\"]\n{moves} *"));
+            let (found, also_right) = tree.solution();
+            assert_eq!(
+                (found.join(" "), also_right.join(" ")),
+                (line.into(), others.into())
+            );
+        }
     }
 
     #[test]

@@ -59,14 +59,16 @@ impl GameTree {
         };
         let mut tags = game.all_tags();
         tags.retain(|(name, _)| !is_own_tag(name));
-        Ok(GameTree {
+        let mut tree = GameTree {
             tags,
             fen: FenText::of(&start).to_string(),
             result: result_text(game.written_result()).to_owned(),
             nodes: reading.nodes,
             end: reading.end,
             fault: reading.fault.or(broken).map(Into::into),
-        })
+        };
+        tree.restore_continuation();
+        Ok(tree)
     }
 }
 
@@ -169,8 +171,8 @@ impl Reading {
             parent: line.node,
             played: played.map_or(UciMove::Null, UciMove::from_standard).to_string(),
             preface: std::mem::take(&mut line.preface),
-            comment: String::new(),
             glyphs: glyph_of(mark).into_iter().collect(),
+            ..Node::default()
         });
         line.node = self.nodes.len() - 1;
         line.before = Some(std::mem::replace(&mut line.position, next));

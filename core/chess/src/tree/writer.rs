@@ -3,6 +3,7 @@
 use shakmaty::Chess;
 use shakmaty::uci::UciMove;
 
+use super::continuation::{INNER_BRACES, UNDONE};
 use super::{GameTree, is_own_tag};
 use crate::fault::{Fault, Reason};
 use crate::fen::parse_fen;
@@ -15,7 +16,7 @@ use crate::sentence;
 use crate::text::excerpt;
 
 impl GameTree {
-    /// PGN has no way to write the variations of a game that has no move, so those are left out.
+    /// PGN has no way to write the variations of a game that has no move, so the first is written as the game.
     ///
     /// # Errors
     /// When its nodes do not form a tree of legal moves.
@@ -26,6 +27,7 @@ impl GameTree {
             children: self.children()?,
             text: String::new(),
             needs_number: true,
+            is_in_comment: false,
         };
         writer.comment(&self.nodes[0].comment);
         writer.line(0, start.clone(), 0)?;
@@ -44,7 +46,7 @@ impl GameTree {
     }
 
     /// For each node, in the order that they are written in.
-    fn children(&self) -> Result<Vec<Vec<usize>>, Fault> {
+    pub(super) fn children(&self) -> Result<Vec<Vec<usize>>, Fault> {
         let mut later = self.nodes.iter().enumerate().skip(1);
         if self.end >= self.nodes.len() || later.any(|(number, node)| node.parent >= number) {
             return Err(Reason::BrokenMovetext.because("the moves do not form a tree"));
@@ -68,6 +70,7 @@ struct Writer<'a> {
     children: Vec<Vec<usize>>,
     text: String,
     needs_number: bool,
+    is_in_comment: bool,
 }
 
 impl Writer<'_> {
@@ -81,21 +84,41 @@ impl Writer<'_> {
             );
             return Err(Reason::OverLimit.because(problem));
         }
-        let is_end = |node| depth == 0 && node == self.tree.end;
+        let is_end = |node| depth == 0 && node == self.tree.end && node > 0;
         while let Some((&next, others)) = self.children[node].clone().split_first()
             && !is_end(node)
         {
             let before = position.clone();
             self.annotated_move(next, &mut position)?;
+            let onward = if is_end(next) {
+                &self.children[next][..]
+            } else {
+                &[]
+            };
+            let is_undone = onward.iter().any(|&child| !self.tree.nodes[child].by.is_empty());
+            let is_analysed = !onward.is_empty() && !is_undone;
+            if is_undone {
+                self.undone(next, position.clone())?;
+            }
             for &other in others {
                 self.variation(other, before.clone(), depth, Self::annotated_move)?;
             }
             // A variation stands in a move's place, so one that goes on from the end repeats the last move.
-            if is_end(next) && !self.children[next].is_empty() {
+            if is_analysed {
                 self.variation(next, before, depth, Self::bare_move)?;
             }
             node = next;
         }
+        Ok(())
+    }
+
+    fn undone(&mut self, end: usize, position: Chess) -> Result<(), Fault> {
+        self.text += &format!("{{{UNDONE} ");
+        (self.needs_number, self.is_in_comment) = (true, true);
+        self.line(end, position, 1)?;
+        self.text.pop();
+        self.text += "} ";
+        (self.needs_number, self.is_in_comment) = (true, false);
         Ok(())
     }
 
@@ -153,7 +176,15 @@ impl Writer<'_> {
             let joined = words
                 .replace(" %", &format!("{NO_BREAK_SPACE}%"))
                 .replace(" [", &format!("{NO_BREAK_SPACE}["));
-            self.text += &format!("{{{joined}}} ");
+            let [open, close] = INNER_BRACES;
+            self.text += &if self.is_in_comment {
+                format!(
+                    "{open}{}{close} ",
+                    joined.replace(open, "\"").replace(close, "\"")
+                )
+            } else {
+                format!("{{{joined}}} ")
+            };
             self.needs_number = true;
         }
     }

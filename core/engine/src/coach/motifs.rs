@@ -18,6 +18,7 @@ const KEY_PLIES: [usize; 3] = [0, 2, 4];
 
 /// What a line shows. Each [tactic](Self::is_tactic) is named as a Lichess puzzle theme is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::IntoStaticStr)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[strum(serialize_all = "camelCase")]
 pub enum Motif {
@@ -158,9 +159,18 @@ impl PlayedLine<'_> {
         if first.is_capture() && net_gain(&self.positions[0], first) - owed >= MIN_GAIN {
             return Some(Fact::new(Motif::Material, shown, 0, self.men(0, [first.to()])));
         }
-        (end <= 3 || self.is_forcing(end - 1)).then(|| Fact {
-            spoils: Some(Spoils::of(last, &self.settled(end))),
-            ..Fact::new(Motif::Material, shown, end - 1, Vec::new())
+        self.winning(Motif::Material, last, 2)
+            .filter(|_| end <= 3 || self.is_forcing(end - 1))
+    }
+
+    /// The line as far as it has [won](Self::won) so many points. Its sentence shows the moves up to the last capture.
+    pub(super) fn winning(&self, motif: Motif, last: Option<Move>, points: i32) -> Option<Fact> {
+        let (plies, spoils) = self.won(last, points)?;
+        let shown = &self.moves[..plies];
+        let key = shown.iter().rposition(|&played| gain(played) > 0)?;
+        Some(Fact {
+            spoils: Some(spoils),
+            ..Fact::new(motif, shown, key, Vec::new())
         })
     }
 

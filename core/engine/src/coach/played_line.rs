@@ -2,12 +2,15 @@
 
 use shakmaty::{Board, Chess, Color, Move, Position, Role, Square};
 
+use super::spoils::Spoils;
 use crate::classic::exchange::{gain, net_gain, price};
 
 /// More than a pawn, and no more than a rook for a bishop.
 pub(super) const MIN_GAIN: i32 = 150;
 /// A tactic has paid off within so many plies.
 const PAYS_WITHIN: usize = 5;
+/// Material that is won later than this depends on too many guesses at the opponent's moves.
+const WON_WITHIN: usize = 8;
 
 pub(super) struct PlayedLine<'a> {
     pub moves: &'a [Move],
@@ -30,17 +33,51 @@ impl<'a> PlayedLine<'a> {
         }
     }
 
-    /// Its first moves, and then the best capture and the captures on that square, for as long as they pay.
-    pub fn settled(&self, plies: usize) -> Vec<Move> {
-        let mut moves = self.moves[..plies].to_vec();
-        let mut position = self.positions[plies].clone();
-        let mut next = best_capture(&position);
-        while let Some((capture, _)) = next {
+    /// Its moves, and then the best capture for as long as one pays.
+    pub fn settled(&self) -> Vec<Move> {
+        let mut moves = self.moves.to_vec();
+        let mut position = self.positions[moves.len()].clone();
+        while let Some((capture, _)) = best_capture(&position) {
             position.play_unchecked(capture);
             moves.push(capture);
-            next = best_capture_on(&position, capture.to());
         }
         moves
+    }
+
+    /// Whether no exchange is under way after so many plies: there is no check, nothing can be taken at a profit,
+    /// and the next two moves take nothing. Where the line does not have those, nothing may be threatened either.
+    fn is_quiet(&self, plies: usize) -> bool {
+        let position = &self.positions[plies];
+        let next = &self.moves[plies..self.moves.len().min(plies + 2)];
+        let has_no_capture = |position: &Chess| best_capture(position).is_none();
+        !position.is_check()
+            && has_no_capture(position)
+            && next.iter().all(|&played| gain(played) == 0)
+            && (next.len() == 2
+                || position
+                    .clone()
+                    .swap_turn()
+                    .is_ok_and(|passed| has_no_capture(&passed)))
+    }
+
+    /// The first quiet position at which the mover is at least so many points up, and stays so for the rest of the
+    /// line: its plies, and what has been won. The count begins before `last`.
+    pub fn won(&self, last: Option<Move>, points: i32) -> Option<(usize, Spoils)> {
+        let quiet = (1..=self.moves.len()).filter(|&plies| self.is_quiet(plies));
+        let counts: Vec<_> = quiet
+            .map(|plies| (plies, Spoils::of(last, &self.moves[..plies])))
+            .collect();
+        let in_the_end = Spoils::of(last, &self.settled()).points();
+        let lasts = |(plies, spoils): &&(usize, Spoils)| {
+            let mut later = counts.iter().filter(|(other, _)| other > plies);
+            (points..=in_the_end).contains(&spoils.points())
+                && later.all(|(_, then)| then.points() >= spoils.points())
+        };
+        counts
+            .iter()
+            .find(lasts)
+            .filter(|(plies, _)| *plies <= WON_WITHIN)
+            .cloned()
     }
 
     /// What stands on these squares before a ply.

@@ -24,7 +24,7 @@ impl<'a> Outlook<'a> {
     pub fn new(position: &Chess, last: Option<Move>, moves: &'a [Move]) -> Self {
         let line = PlayedLine::new(position, &moves[..moves.len().min(TRUSTED_PLIES)]);
         Outlook {
-            settled: line.settled(line.moves.len()),
+            settled: line.settled(),
             line,
             last,
         }
@@ -40,23 +40,9 @@ impl<'a> Outlook<'a> {
         Spoils::of(None, &self.settled).points()
     }
 
-    /// The line as far as it takes to win what it wins in the end.
+    /// What the line wins for good.
     pub fn gain(&self) -> Option<Fact> {
-        let wanted = self.points();
-        if wanted <= 0 || self.line.moves.is_empty() {
-            return None;
-        }
-        let spoils = |plies: usize| Spoils::of(self.last, &self.settled[..plies]);
-        let is_quiet = |plies: usize| {
-            let next = self.settled.get(plies);
-            plies.is_multiple_of(2) || next.is_none_or(|reply| !reply.is_capture())
-        };
-        let end =
-            (1..=self.settled.len()).find(|&plies| spoils(plies).points() == wanted && is_quiet(plies))?;
-        Some(Fact {
-            spoils: Some(spoils(end)),
-            ..Fact::new(Motif::Gain, &self.settled[..end], end - 1, Vec::new())
-        })
+        self.line.winning(Motif::Gain, self.last, 1)
     }
 
     pub fn recapture(&self) -> Option<Fact> {

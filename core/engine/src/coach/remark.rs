@@ -11,6 +11,7 @@ use super::sentence;
 
 /// How a tactic bears on a move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Bearing {
     /// The opponent now has it. Its line starts after the move.
@@ -23,6 +24,7 @@ pub enum Bearing {
 
 /// What the coach says of a move.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Remark {
     /// Whose tactic it is.
     pub bearing: Bearing,
@@ -33,6 +35,7 @@ pub struct Remark {
     pub sentence: Sentence,
     /// The moves that show it.
     #[serde(serialize_with = "crate::as_text::each")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<String>))]
     pub line: Vec<UciMove>,
     /// The same moves, ready to be played.
     #[serde(skip)]
@@ -41,11 +44,14 @@ pub struct Remark {
 
 /// Help in three steps.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Hint {
     /// The idea, the piece, and the move.
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<Sentence>))]
     pub steps: [Sentence; 3],
     /// The move, and what shows the idea.
     #[serde(serialize_with = "crate::as_text::each")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<String>))]
     pub line: Vec<UciMove>,
 }
 

@@ -138,23 +138,21 @@ impl Evaluation {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Coaching {
     /// The last move, as in a review.
-    #[cfg_attr(feature = "openapi", schema(value_type = Option<Object>))]
     last: Option<Decision>,
     /// For the side to move: `steps` are the idea, the piece and the move, and `line` shows them.
-    #[cfg_attr(feature = "openapi", schema(value_type = Option<Object>))]
     hint: Option<Hint>,
 }
 
 impl Coaching {
-    /// A hint alone takes one search, and not two.
+    /// A hint alone takes one search, and not two. `assess` is told whether a draw that could be claimed is.
     pub fn of<E>(
         game: &Game,
         is_hint_only: bool,
-        mut assess: impl FnMut(&Game) -> Result<Assessment, E>,
+        mut assess: impl FnMut(&Game, bool) -> Result<Assessment, E>,
     ) -> Result<Self, E> {
-        let now = assess(game)?;
+        let now = assess(game, !is_hint_only)?;
         let last = match game.moves().len().checked_sub(1) {
-            Some(plies) if !is_hint_only => Decision::of(game, &assess(&game.until(plies))?, &now),
+            Some(plies) if !is_hint_only => Decision::of(game, &assess(&game.until(plies), false)?, &now),
             _ => None,
         };
         Ok(Coaching {

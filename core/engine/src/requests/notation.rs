@@ -1,7 +1,7 @@
 //! The positions and moves in requests.
 
 use chessmarro_chess::game::Game;
-use chessmarro_chess::{clean_text, parse_fen, parse_move};
+use chessmarro_chess::{clean_text, parse_fen, parse_move, sentence};
 use serde::Deserialize;
 use shakmaty::Chess;
 use shakmaty::uci::UciMove;
@@ -10,15 +10,47 @@ use super::refusal::{Refusal, RefusalKind, Result, at_most};
 
 pub const MAX_PLIES: usize = 2_000;
 
-/// Whether a text that is a FEN or PGN is the first.
+/// Whether a text that is a FEN, a link or PGN is one of the first two.
 pub fn is_fen(text: &str) -> bool {
-    text.split_whitespace()
-        .next()
-        .is_none_or(|word| word.matches('/').count() > 2)
+    let first_word = text.split_whitespace().next();
+    is_link(text) || first_word.is_none_or(|word| word.matches('/').count() > 2)
+}
+
+fn is_link(text: &str) -> bool {
+    let text = text.trim();
+    let host = text.split('/').next().unwrap_or_default();
+    let is_host = |ending: &str| {
+        (2..=4).contains(&ending.len()) && ending.bytes().all(|byte| byte.is_ascii_lowercase())
+    };
+    text.contains('/')
+        && !text.contains('\n')
+        && !host.contains(' ')
+        && (host.starts_with("http") || host.rsplit_once('.').is_some_and(|(_, ending)| is_host(ending)))
+}
+
+/// Lichess's and Chess.com's links to a position have its FEN in them.
+fn position_in_link(link: &str) -> Option<Chess> {
+    let starts = ["fen=", "/analysis/standard/", "/analysis/", "/editor/"];
+    let (_, rest) = starts.iter().find_map(|start| link.split_once(start))?;
+    let fen = rest
+        .split(['?', '&', '#'])
+        .next()?
+        .replace("%2F", "/")
+        .replace("%20", " ");
+    parse_fen(&fen.replace(['_', '+'], " ")).ok()
 }
 
 pub fn position_of(fen: &str) -> Result<Chess> {
-    parse_fen(&clean_text(fen)).map_err(|fault| RefusalKind::BadPosition.because(fault))
+    let fen = clean_text(fen);
+    if is_link(&fen) {
+        return position_in_link(&fen).ok_or_else(|| {
+            RefusalKind::BadPosition.because(sentence!(
+                "is_link",
+                "that is a link; open it, and copy the game's PGN or the position's FEN from there"
+            ))
+        });
+    }
+    parse_fen(&fen).map_err(|fault| RefusalKind::BadPosition.because(fault))
 }
 
 pub fn move_of(text: &str, position: &Chess, language: Option<&str>) -> Result<UciMove> {

@@ -1,6 +1,7 @@
 //! Turns one search, or `classic`'s and a network's together, into a verdict on a position.
 
 use chessmarro_chess::game::Game;
+use shakmaty::Position;
 
 use super::assessment::Assessment;
 use super::label::Label;
@@ -120,9 +121,10 @@ impl<S: FindLines> Assessor<S> {
         })
     }
 
-    /// A draw that could be claimed counts only where the game `ends`.
-    pub fn assess(&mut self, game: &Game, ends: bool) -> Result<Assessment, S::Error> {
-        if let Some(result) = game.result().filter(|_| ends) {
+    /// A draw that could be claimed counts only where it `is_claimed`.
+    pub fn assess(&mut self, game: &Game, is_claimed: bool) -> Result<Assessment, S::Error> {
+        let goes_on = !is_claimed && !game.position().legal_moves().is_empty();
+        if let Some(result) = game.result().filter(|_| !goes_on) {
             let score = if result == 0 {
                 Score::Centipawns(0)
             } else {

@@ -16,6 +16,7 @@ use crate::coach::{Bearing, Remark};
 
 /// A position's worth, from White's side.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct PositionScore {
     /// White's win probability, with a draw as half a win.
     pub chance: f32,
@@ -45,13 +46,16 @@ impl PositionScore {
 
 /// A move, and what is to be said of it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Decision {
     /// Which of the game's moves it is, from 1.
     pub ply: usize,
     /// Who made it.
     #[serde(serialize_with = "as_text::one")]
+    #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub side: Color,
     #[serde(rename = "move", serialize_with = "as_text::one")]
+    #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub played: UciMove,
     /// With its number, as in `12... Nf6`.
     pub name: String,
@@ -64,11 +68,13 @@ pub struct Decision {
     pub after: PositionScore,
     /// The judge's line in its place, unless it was the best.
     #[serde(serialize_with = "as_text::each")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<String>))]
     pub better: Vec<UciMove>,
     /// That in SAN.
     pub better_text: String,
     /// The judge's answer to it, if it is an inaccuracy or worse.
     #[serde(serialize_with = "as_text::each")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<String>))]
     pub refutation: Vec<UciMove>,
     /// That in SAN.
     pub refutation_text: String,

@@ -9,6 +9,7 @@ use super::label::Label;
 
 /// How someone played, in one game or in several.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct PlayerSummary {
     pub name: String,
     pub games: usize,

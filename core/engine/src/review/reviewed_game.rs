@@ -15,6 +15,7 @@ use super::rollout_score::{Impact, RolloutCounts, RolloutScore};
 const DECISIVE: usize = 5;
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ReviewedGame {
     pub white: PlayerSummary,
     pub black: PlayerSummary,
@@ -43,6 +44,7 @@ pub struct ReviewedGame {
 
 /// Where a game could not be played on.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Stop {
     /// The move that was not made, from 1.
     pub ply: usize,
@@ -51,6 +53,11 @@ pub struct Stop {
 }
 
 impl ReviewedGame {
+    /// Whether a draw that its last position allows was taken. Nobody has to claim a repetition or fifty moves.
+    pub fn is_draw_claimed(written: &WrittenGame) -> bool {
+        written.result() == Some(0) || written.after(usize::MAX).is_insufficient_material()
+    }
+
     /// There is an assessment for each position, and a tally for each or for none.
     pub fn of(written: WrittenGame, assessments: &[Assessment], tallies: &[RolloutCounts]) -> Self {
         let game = Game::of(written.start.clone(), &written.moves);

@@ -7,6 +7,7 @@ use crate::interval::wilson;
 
 /// How a position's rollouts ended, for White.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct RolloutCounts {
     pub wins: u64,
     pub draws: u64,
@@ -16,6 +17,7 @@ pub struct RolloutCounts {
 
 /// A position's worth to the players of its rollouts. Unfinished ones are left out.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct RolloutScore {
     #[serde(flatten)]
     pub tally: RolloutCounts,
@@ -27,6 +29,7 @@ pub struct RolloutScore {
 
 /// What a move did to its player's expected score.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Impact {
     /// From −1 to 1.
     pub change: f64,

@@ -4,11 +4,11 @@ import type { Schemas } from "../schema";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { ask, request } from "../api";
-import { writeGames } from "../engine";
-import { allGames, isBlank, namedTree } from "../game/saved";
 import { useAction } from "../hooks";
 import { said, t } from "../text";
 import { Card, Field, FileButton, Form, Trouble } from "../widgets";
+import { BrowsersGames, finishedGames } from "./browsers-games";
+import { routeFor } from "./games";
 
 type Added = Schemas["AddedGames"];
 
@@ -23,23 +23,25 @@ interface Props {
 
 export function AddGames({ student, account, allowsAccounts, isFetching, onAdd }: Props): VNode {
   const [player, setPlayer] = useState("");
-  const [added, setAdded] = useState<Added>();
+  const [added, setAdded] = useState<Added[]>();
+  const [isPicking, setPicking] = useState(false);
   const { run, error } = useAction();
-  const fault = added?.fault_sentences?.[0];
-  const whose: Record<string, string> = student ? { student } : {};
-  const send = (file: () => Promise<Blob>): void =>
-    run(async () => {
-      setAdded(undefined);
-      setAdded(await ask<Added>("POST", `games?${new URLSearchParams({ ...whose, player })}`, await file()));
-      onAdd();
-    });
+  const fault = added?.flatMap(({ fault_sentences }) => fault_sentences ?? [])[0];
+  const total = (count: "added" | "known" | "others"): number =>
+    added?.reduce((sum, part) => sum + part[count], 0) ?? 0;
+  const send = async (files: [Record<string, string>, Blob][]): Promise<void> => {
+    setAdded(undefined);
+    const parts: Added[] = [];
+    for (const [whose, file] of files) parts.push(await ask("POST", routeFor(student, "games", whose), file));
+    setAdded(parts);
+    onAdd();
+  };
   const fetchGames = ({ service = "", user = "" }: Record<string, string>): void =>
     run(async () => {
       const name = `${service}:@${user.trim().replace(/^@/, "")}`;
-      await request("PUT", `account?${new URLSearchParams(whose)}`, { account: name });
+      await request("PUT", routeFor(student, "account"), { account: name });
       onAdd();
     });
-  const finished = allGames().filter((game) => !isBlank(game) && game.tree.result !== "*");
   const [service, user] = account?.split(":@") ?? [];
   return (
     <Card title={t("addGames")}>
@@ -51,13 +53,17 @@ export function AddGames({ student, account, allowsAccounts, isFetching, onAdd }
             onInput={({ currentTarget }) => setPlayer(currentTarget.value)}
           />
         </Field>
-        <FileButton label="sendFile" onFile={(file) => send(async () => file)} />
-        {!student && finished.length > 0 && (
-          <button onClick={() => send(async () => new Blob([await writeGames(finished.map(namedTree))]))}>
-            {t("sendBrowsersGames")}
-          </button>
+        <FileButton label="sendFile" onFile={(file) => run(() => send([[{ player }, file]]))} />
+        {!student && !isPicking && finishedGames().length > 0 && (
+          <button onClick={() => setPicking(true)}>{t("sendBrowsersGames")}</button>
         )}
       </div>
+      {isPicking && (
+        <BrowsersGames
+          onSend={(files) => send(files.map(([side, file]) => [{ side }, file]))}
+          onClose={() => setPicking(false)}
+        />
+      )}
       {allowsAccounts ? (
         <Form class="row bottom" onSubmit={fetchGames}>
           <Field label="service">
@@ -78,7 +84,8 @@ export function AddGames({ student, account, allowsAccounts, isFetching, onAdd }
       )}
       {added && (
         <p role="status">
-          {t("gamesAdded", { added: added.added, known: added.known, others: added.others })}
+          {t("gamesAdded", { added: total("added"), known: total("known"), others: total("others") })}{" "}
+          {added[0]?.player && t("takenAs", { name: added[0].player })}
         </p>
       )}
       <Trouble error={error ?? (fault && `${t("import.leftOut")} ${said(fault)}`)} />

@@ -4,7 +4,7 @@ import type { Schemas } from "../schema";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { request } from "../api";
-import { useAction, useGet, type Loaded } from "../hooks";
+import { useAction, useDraft, useGet, type Loaded } from "../hooks";
 import { download } from "../storage";
 import { t, themeName } from "../text";
 import { Card, Field, Form, Trouble } from "../widgets";
@@ -14,9 +14,10 @@ import type { Assignment, Exercise, Standing, Student } from "./types";
 
 type Marks = Schemas["Marks"];
 
-function cellOf({ solved_at, tries }: Standing): VNode {
+function cellOf({ solved_at, tries, gave_up, solved_later }: Standing): VNode {
   if (solved_at) return <td class="best">✓{solved_at}</td>;
-  return tries > 0 ? <td class="blunder">✗{tries}</td> : <td>·</td>;
+  if (gave_up) return <td class="blunder">{`✗${tries}${solved_later ? " (✓)" : ""}`}</td>;
+  return tries > 0 ? <td class="inaccuracy">…{tries}</td> : <td>·</td>;
 }
 
 function MarksCard({ assignment, onChange }: { assignment: Assignment; onChange: () => void }): VNode {
@@ -38,7 +39,7 @@ function MarksCard({ assignment, onChange }: { assignment: Assignment; onChange:
               <th>{t("nickname")}</th>
               {data?.exercises.map((title, place) => (
                 <th title={title}>
-                  <a href={`#/exercises/${assignment.exercises[place]}`}>{place + 1}</a>
+                  <a href={`#/exercises/${data.exercise_ids[place]}`}>{place + 1}</a>
                 </th>
               ))}
             </tr>
@@ -68,20 +69,26 @@ function MarksCard({ assignment, onChange }: { assignment: Assignment; onChange:
   );
 }
 
+function toggled(list: string[], item: string): string[] {
+  return list.includes(item) ? list.filter((other) => other !== item) : [...list, item];
+}
+
 function NewAssignment({ picked, onAssign }: { picked: string[]; onAssign: () => void }): VNode {
   const students = useGet<Student[]>("students", 5_000).data?.filter(
     (student) => student.has_joined && !student.is_teacher,
   );
   const { run, isBusy, error } = useAction();
-  const assign = ({ title }: Record<string, string>, form: HTMLFormElement): void =>
+  const [{ title, chosen }, keep] = useDraft("assignment", { title: "", chosen: [] as string[] });
+  // One who has been renamed since stays in sight, so that it does not become the whole class's.
+  const nicknames = [...new Set([...(students?.map(({ nickname }) => nickname) ?? []), ...chosen])];
+  const assign = (): void =>
     run(async () => {
-      const chosen = new FormData(form).getAll("student");
       await request("POST", "assignments", {
         title,
         exercises: picked,
         students: chosen.length > 0 ? chosen : null,
       });
-      form.reset();
+      keep(() => ({ title: "", chosen: [] }));
       onAssign();
     });
   return (
@@ -89,15 +96,26 @@ function NewAssignment({ picked, onAssign }: { picked: string[]; onAssign: () =>
       <Form onSubmit={assign}>
         <fieldset class="row">
           <legend>{t("onlyFor")}</legend>
-          {students?.map(({ nickname }) => (
+          {nicknames.map((nickname) => (
             <label key={nickname}>
-              <input type="checkbox" name="student" value={nickname} /> {nickname}
+              <input
+                type="checkbox"
+                checked={chosen.includes(nickname)}
+                onChange={() => keep(() => ({ chosen: toggled(chosen, nickname) }))}
+              />{" "}
+              {nickname}
             </label>
           ))}
         </fieldset>
         <div class="row bottom">
           <Field label="title">
-            <input name="title" required maxLength={120} autocomplete="off" />
+            <input
+              required
+              maxLength={120}
+              autocomplete="off"
+              value={title}
+              onInput={({ currentTarget: { value } }) => keep(() => ({ title: value }))}
+            />
           </Field>
           <button class="primary" disabled={isBusy || picked.length === 0}>
             {t("assign", { count: picked.length })}
@@ -115,17 +133,17 @@ interface Props {
 }
 
 export function TeachersExercises({ exercises, assignments }: Props): VNode {
-  const [picked, setPicked] = useState<string[]>([]);
-  const [theme, setTheme] = useState("");
+  const [draft, keep] = useDraft("picking", { picked: [] as string[], theme: "" });
   const [marked, setMarked] = useState("");
   const pool = (exercises.data ?? []).filter(({ played }) => !played);
+  const picked = draft.picked.filter((id) => !exercises.data || pool.some((exercise) => exercise.id === id));
+  const setPicked = (ids: string[]): void => keep(() => ({ picked: ids }));
+  const theme = pool.some(({ themes }) => themes.includes(draft.theme)) ? draft.theme : "";
   const shown = pool
     .filter(({ themes }) => !theme || themes.includes(theme))
     .sort((a, b) => a.difficulty - b.difficulty);
   const given = assignments.data ?? [];
   const open = given.find(({ id }) => id === marked) ?? given[0];
-  const toggle = (id: string): void =>
-    setPicked(picked.includes(id) ? picked.filter((other) => other !== id) : [...picked, id]);
   const afterAssigning = (): void => {
     setPicked([]);
     setMarked("");
@@ -159,7 +177,7 @@ export function TeachersExercises({ exercises, assignments }: Props): VNode {
       {pool.length > 0 && (
         <div class="row bottom">
           <Field label="theme">
-            <select value={theme} onChange={({ currentTarget }) => setTheme(currentTarget.value)}>
+            <select value={theme} onChange={({ currentTarget: { value } }) => keep(() => ({ theme: value }))}>
               <option value="">{t("all")}</option>
               {[...new Set(pool.flatMap(({ themes }) => themes))].sort().map((name) => (
                 <option value={name}>{themeName(name)}</option>
@@ -176,7 +194,12 @@ export function TeachersExercises({ exercises, assignments }: Props): VNode {
         exercises={shown}
         under={({ id }) => (
           <label>
-            <input type="checkbox" checked={picked.includes(id)} onChange={() => toggle(id)} /> {t("pick")}
+            <input
+              type="checkbox"
+              checked={picked.includes(id)}
+              onChange={() => setPicked(toggled(picked, id))}
+            />{" "}
+            {t("pick")}
           </label>
         )}
       />

@@ -19,6 +19,8 @@ function Changes({ imported }: { imported: Imported }): VNode {
     ["import.completed", completed],
     ["import.unchanged", unchanged],
     ["import.conflicts", conflicts],
+    ["import.otherSolutions", imported.other_solutions ?? 0],
+    ["import.otherWords", imported.other_words ?? 0],
   ];
   const lines = counts.filter(([, count]) => count > 0).map(([key, count]) => t(key, { count }));
   return (
@@ -42,16 +44,24 @@ export function Importing({
 }): VNode {
   const [state, setState] = useState<{ imported: Imported; waiting?: File }>();
   const [replaces, setReplaces] = useState(false);
+  const [replacesWords, setReplacesWords] = useState(false);
   const { run, isBusy, error } = useAction();
   const preview = (file: File): void =>
     run(async () => {
       setState(undefined);
       setReplaces(false);
+      setReplacesWords(false);
       setState({ imported: await ask<Imported>("POST", `${route}?dry_run=true`, file), waiting: file });
     });
   const confirm = (): void =>
     run(async () => {
-      setState({ imported: await ask<Imported>("POST", `${route}?replace=${replaces}`, state?.waiting) });
+      setState({
+        imported: await ask<Imported>(
+          "POST",
+          `${route}?replace=${replaces}&replace_words=${replacesWords}`,
+          state?.waiting,
+        ),
+      });
       onImport();
     });
   return (
@@ -65,6 +75,12 @@ export function Importing({
             <Changes imported={state.imported} />
             {state.waiting && state.imported.conflicts && (
               <Checkbox label="import.replace" checked={replaces} onChange={setReplaces} />
+            )}
+            {state.waiting && state.imported.other_solutions && (
+              <Checkbox label="import.replaceSolutions" checked={replaces} onChange={setReplaces} />
+            )}
+            {state.waiting && state.imported.other_words && (
+              <Checkbox label="import.replaceWords" checked={replacesWords} onChange={setReplacesWords} />
             )}
             <div class="row">
               {state.waiting && (

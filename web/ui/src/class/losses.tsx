@@ -3,13 +3,14 @@
 import type { VNode } from "preact";
 import { arrows, Board } from "../board";
 import { nameOf } from "../chess";
-import { decimal, t, themeName } from "../text";
+import { decimal, percent, said, t, themeName } from "../text";
 import { Card } from "../widgets";
+import { ShowGame } from "./games";
 import { SPLITS, type Breakdown, type Split, type Weakness } from "./types";
 
 const MAX_ROWS = 6;
 
-export function kindName(split: Split, name: string): string {
+function kindName(split: Split, name: string): string {
   return split === "opening" ? name : themeName(name);
 }
 
@@ -47,8 +48,8 @@ export function Losses({ losses }: { losses: Breakdown }): VNode | null {
   );
 }
 
-/** With `isOwn`, a board that is an exercise leads to it. */
-export function WorkOn({ weaknesses, isOwn }: { weaknesses: Weakness[]; isOwn: boolean }): VNode | null {
+/** `student` is empty for the visitor's own, and then a board that is an exercise leads to it. The class's has none. */
+export function WorkOn({ weaknesses, student }: { weaknesses: Weakness[]; student?: string }): VNode | null {
   if (weaknesses.length === 0) return null;
   return (
     <Card title={t("workOn")}>
@@ -61,7 +62,7 @@ export function WorkOn({ weaknesses, isOwn }: { weaknesses: Weakness[]; isOwn: b
               <small>{t("lostAndUsual", { lost: decimal(lost), usual: decimal(usual) })}</small>
             </p>
             <div class="gallery small">
-              {boards.map(({ fen, played, better, exercise }) => (
+              {boards.map(({ fen, played, better, reason, exercise, game, lost, kinds }) => (
                 <div class="tile">
                   <Board
                     fen={fen}
@@ -71,8 +72,17 @@ export function WorkOn({ weaknesses, isOwn }: { weaknesses: Weakness[]; isOwn: b
                       ...arrows(better ? [{ move: better, share: 1 }] : [], "green"),
                     ]}
                   />
-                  <small>{t("wasPlayed", { move: nameOf(fen, played) })}</small>
-                  {isOwn && exercise && (
+                  <small>
+                    {t("wasPlayed", { move: nameOf(fen, played), share: percent(lost) })}{" "}
+                    {reason ? said(reason) : better && kinds.motif && `(${themeName(kinds.motif)})`}{" "}
+                    {better && <b>{t("better", { line: nameOf(fen, better) })}</b>}
+                  </small>
+                  {student !== undefined && game && (
+                    <ShowGame id={game} student={student} fen={fen}>
+                      {t("showInGame")}
+                    </ShowGame>
+                  )}
+                  {student === "" && exercise && !better && (
                     <a class="button" href={`#/exercises/${exercise}`}>
                       {t("findBetter")}
                     </a>

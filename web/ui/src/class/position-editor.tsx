@@ -8,7 +8,7 @@ import { useState } from "preact/hooks";
 import { Board, Piece, sideToMove, Squares } from "../board";
 import { INITIAL_FEN } from "../chess";
 import { lastFenOf } from "../game/last-fen";
-import { useAction } from "../hooks";
+import { useAction, useDraft } from "../hooks";
 import { t, type Key } from "../text";
 import { Card, Field, Form, Trouble } from "../widgets";
 
@@ -46,6 +46,8 @@ function Castling({ fen, onChange }: { fen: string; onChange: (rights: string) =
 }
 
 interface Props {
+  /** The name under which the position is kept until it is saved. */
+  draft: string;
   title: Key;
   submit: Key;
   /** Gets a position that has been checked, and the fields among the children. */
@@ -53,8 +55,9 @@ interface Props {
   children?: ComponentChildren;
 }
 
-export function PositionEditor({ title, submit, onSubmit, children }: Props): VNode {
-  const [fen, setFen] = useState(INITIAL_FEN);
+export function PositionEditor({ draft, title, submit, onSubmit, children }: Props): VNode {
+  const [{ fen }, keep] = useDraft(`${draft}.position`, { fen: INITIAL_FEN });
+  const setFen = (changed: string): void => keep(() => ({ fen: changed }));
   const [pasted, setPasted] = useState<string>();
   const [tool, setTool] = useState<Man>({ color: "white", role: "king" });
   const [reading, saving] = [useAction(), useAction()];

@@ -30,6 +30,8 @@ export function StandingTag({ standing }: { standing: Standing }): VNode | null 
   if (standing.is_back) return <span class="tag running">{t("isBack")}</span>;
   if (standing.solved_at)
     return <span class="tag done">✓ {t("solvedAt", { count: standing.solved_at })}</span>;
+  if (standing.solved_later) return <span class="tag done">✓ {t("solvedLater")}</span>;
+  if (standing.gave_up) return <span class="tag failed">{t("gaveUp")}</span>;
   return standing.tries > 0 ? <span class="tag failed">{t("notSolved")}</span> : null;
 }
 

@@ -2,6 +2,7 @@
 
 import type { Schemas } from "../schema";
 import type { VNode } from "preact";
+import { useDraft } from "../hooks";
 import { t } from "../text";
 import { Field } from "../widgets";
 
@@ -11,22 +12,26 @@ export function wordsOf({ title = "", themes = "", comment = "" }: Record<string
   return { title, themes: [themes], comment };
 }
 
-export function WordFields({ words }: { words?: Words }): VNode {
+/** What is typed is kept as the `draft` of this name, and stands in the place of `words`. */
+export function WordFields({ draft, words }: { draft: string; words?: Words }): VNode {
+  const [typed, keep] = useDraft<Partial<Record<keyof Words, string>>>(`${draft}.words`, {});
+  const field = (name: keyof Words, saved = "") => ({
+    name,
+    autocomplete: "off",
+    value: typed[name] ?? saved,
+    onInput: ({ currentTarget: { value } }: { currentTarget: HTMLInputElement }) =>
+      keep(() => ({ [name]: value })),
+  });
   return (
     <>
       <Field label="title">
-        <input name="title" maxLength={120} autocomplete="off" defaultValue={words?.title} />
+        <input maxLength={120} {...field("title", words?.title)} />
       </Field>
       <Field label="themes">
-        <input
-          name="themes"
-          autocomplete="off"
-          placeholder={t("themesHint")}
-          defaultValue={words?.themes.join(", ")}
-        />
+        <input placeholder={t("themesHint")} {...field("themes", words?.themes.join(", "))} />
       </Field>
       <Field label="hint">
-        <input name="comment" maxLength={500} autocomplete="off" defaultValue={words?.comment} />
+        <input maxLength={500} {...field("comment", words?.comment)} />
       </Field>
     </>
   );

@@ -6,7 +6,7 @@ import type { GameTree, Place } from "../game/tree";
 import { host } from "../host";
 import type { Schemas } from "../schema";
 import { language, t } from "../text";
-import { Thread, type Question } from "./thread";
+import { loadParts, Thread, type Question } from "./thread";
 import type { Progress } from "./worker";
 
 /** A model's name, or null for the usual judge. */
@@ -39,6 +39,11 @@ function networkOf(name: string): Promise<Blob | null> {
   networks.set(name, file);
   file.catch(() => networks.delete(name));
   return file;
+}
+
+/** Fetches what Play and Review need, so that they work if the server goes away. They report a failure themselves. */
+export function prepareEngine(model: string): void {
+  void Promise.allSettled([loadParts(), networkOf(model)]);
 }
 
 /** Undefined if one of them runs only on the server. */

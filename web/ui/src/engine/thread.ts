@@ -19,14 +19,10 @@ export interface Question {
 let parts: Promise<[string, WebAssembly.Module]> | undefined;
 
 /** The worker's address and the compiled module, which all threads share. */
-function loadParts(): NonNullable<typeof parts> {
+export function loadParts(): NonNullable<typeof parts> {
   parts ??= Promise.all([
-    // A site's script has been checked against its sum, so it is run from those bytes.
-    host.hasServer
-      ? "worker.js"
-      : host
-          .file("worker.js")
-          .then((file) => URL.createObjectURL(new Blob([file], { type: "text/javascript" }))),
+    // It is run from these bytes: a site has checked them against their sum, and a server may be away later.
+    host.file("worker.js").then((file) => URL.createObjectURL(new Blob([file], { type: "text/javascript" }))),
     host.file("engine.wasm").then(async (file) => WebAssembly.compile(await file.arrayBuffer())),
   ]);
   parts.catch(() => (parts = undefined));

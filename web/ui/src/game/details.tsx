@@ -1,9 +1,10 @@
 // A game's names, and the comment on the move that is showing.
 
+import { COLORS } from "chessops/types";
 import type { VNode } from "preact";
 import { t } from "../text";
 import { Field } from "../widgets";
-import { namedTree } from "./saved";
+import { namedTree, tagFor } from "./saved";
 import { nodeOf, tagOf, withNode, withTag } from "./tree";
 import type { View } from "./view";
 
@@ -17,11 +18,10 @@ export function Details({ view }: { view: View }): VNode {
   const { saved, tree, node, change } = view;
   const named = namedTree(saved);
   const rename = (tag: string, value: string): void =>
-    change((now) =>
-      tag === "Event"
-        ? { tree: withTag(now.tree, tag, value) }
-        : { tree: withTag(namedTree(now), tag, value), isRenamed: true },
-    );
+    change((now) => ({
+      tree: withTag(now.tree, tag, value),
+      typedNames: COLORS.filter((color) => tagFor(color) === tag || now.typedNames?.includes(color)),
+    }));
   return (
     <details>
       <summary>{t("namesAndComments")}</summary>

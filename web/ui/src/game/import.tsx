@@ -17,6 +17,20 @@ const MAX_MEGABYTES = 5;
 /** Of a long file. Searching shows the others. */
 const MAX_LISTED = 200;
 
+export async function gamesIn(source: Blob | string): ReturnType<typeof readGames> {
+  const isText = typeof source === "string";
+  if ((isText ? source.length : source.size) > MAX_MEGABYTES * 1e6) {
+    throw new Problem("", t("fileTooLarge", { megabytes: MAX_MEGABYTES }));
+  }
+  return readGames(isText ? source : await textOf(source));
+}
+
+export function Unread({ faults }: { faults: Sentence[] }): VNode {
+  return (
+    <Trouble error={faults[0] && `${t("unreadGames", { count: faults.length })} (${said(faults[0])})`} />
+  );
+}
+
 function Picker({ games, onPick }: { games: GameTree[]; onPick: (games: GameTree[]) => void }): VNode {
   const [search, setSearch] = useState("");
   const [picked, setPicked] = useState<GameTree[]>([]);
@@ -66,6 +80,10 @@ function Picker({ games, onPick }: { games: GameTree[]; onPick: (games: GameTree
   );
 }
 
+function withoutBooks({ white, black, below }: Seating): Seating {
+  return { white: { ...white, book: undefined }, black: { ...black, book: undefined }, below };
+}
+
 /** New games get these seats. `onAdd` hears of each, in the file's order. */
 export function Import({ seating, onAdd }: { seating: Seating; onAdd?: (id: string) => void }): VNode {
   const [{ pgn }, keep] = useStored("review", { pgn: "" });
@@ -76,7 +94,9 @@ export function Import({ seating, onAdd }: { seating: Seating; onAdd?: (id: stri
     const dated = (tree: GameTree): GameTree =>
       tree.tags.length + tree.end > 0 ? tree : { ...tree, tags: newTree("").tags };
     // The list shows the newest first. No engine adds to someone's game unasked.
-    const ids = games.toReversed().map((tree) => addGame(dated(tree), seating, { isPaused: tree.end > 0 }));
+    const ids = games
+      .toReversed()
+      .map((tree) => addGame(dated(tree), withoutBooks(seating), { isPaused: tree.end > 0 }));
     for (const id of ids.reverse()) onAdd?.(id);
     setChoice(undefined);
     if (ids[0]) openGame(ids[0]);
@@ -85,15 +105,11 @@ export function Import({ seating, onAdd }: { seating: Seating; onAdd?: (id: stri
     run(async () => {
       setFaults([]);
       setChoice(undefined);
-      const isText = typeof source === "string";
-      if ((isText ? source.length : source.size) > MAX_MEGABYTES * 1e6) {
-        throw new Problem("", t("fileTooLarge", { megabytes: MAX_MEGABYTES }));
-      }
-      const { games, faults } = await readGames(isText ? source : await textOf(source));
+      const { games, faults } = await gamesIn(source);
       setFaults(faults);
       if (games.length > 1) return setChoice(games);
       add(games);
-      if (isText) keep(() => ({ pgn: "" }));
+      if (typeof source === "string") keep(() => ({ pgn: "" }));
     });
   return (
     <Card>
@@ -113,7 +129,7 @@ export function Import({ seating, onAdd }: { seating: Seating; onAdd?: (id: stri
         </div>
       </Form>
       <Trouble error={error} />
-      <Trouble error={faults[0] && `${t("unreadGames", { count: faults.length })} (${said(faults[0])})`} />
+      <Unread faults={faults} />
       {choice && <Picker games={choice} onPick={add} />}
     </Card>
   );

@@ -22,7 +22,7 @@ export function importReleasedGames(): void {
     const { start, moves, lines, isPaused, ...seating } = old as Released;
     const whole = lines.reduce((tree, line) => withLine(tree, 0, line)[0], newTree(start));
     const [tree, main] = withLine(whole, 0, isPaused ? (lines[0] ?? moves) : moves);
-    const undated = { ...tree, tags: tree.tags.filter(([tag]) => tag !== "Date") };
+    const undated = { ...tree, tags: tree.tags.filter(([tag]) => tag !== "Date" && tag !== "Time") };
     // Two tabs that both do this write the same game.
     const id = name.endsWith(".html") ? "released-index" : "released";
     addGame(endingAt(undated, main.at(-1) ?? 0), seating, { id, isPaused });

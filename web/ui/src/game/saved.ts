@@ -11,6 +11,10 @@ export interface Seat {
   model: string;
   level: number;
   elo?: number;
+  /** A second person at the same board. */
+  isGuest?: boolean;
+  /** What the model follows for as long as it can. */
+  book?: { id: string; name: string };
 }
 
 export interface Seating extends Record<Color, Seat> {
@@ -22,8 +26,14 @@ export interface Saved extends Seating {
   tree: GameTree;
   /** No engine moves until someone says so. */
   isPaused: boolean;
-  /** Whether someone has typed the players' names, which then stand whoever moves. */
+  /** The sides whose names someone has typed, which then stand whoever moves. */
+  typedNames?: Color[];
+  /** The second release's word for the same, of both sides. */
   isRenamed?: boolean;
+  /** The id of the student whose list it is in, in a classroom. */
+  owner?: string;
+  /** Whether it has gone to their profile. */
+  isSent?: boolean;
   /** When it was begun or imported. */
   added: number;
 }
@@ -35,6 +45,8 @@ const games = new Map<string, Saved>();
 /** Those last changed by another tab. The engine answers there, and not here as well. */
 const playedElsewhere = new Set<string>();
 let lastAdded = 0;
+/** The ids of whoever is at this browser. Outside a classroom there are none, and every game is theirs. */
+let ownerIds: string[] = [];
 
 function read(name: string): void {
   const game = stored<Partial<Saved>>(name, {});
@@ -55,13 +67,29 @@ addEventListener("storage", ({ key }) => {
   announce();
 });
 
+/** The games from before they joined become theirs. */
+export function setOwner(ids: string[]): void {
+  ownerIds = ids;
+  for (const game of games.values()) if (ids[0] && !game.owner) save({ ...game, owner: ids[0] });
+}
+
+function isOwn({ owner = "" }: Saved): boolean {
+  return ownerIds.length === 0 || ownerIds.includes(owner);
+}
+
+/** Those of everyone's games. */
+export function booksInUse(): string[] {
+  return [...games.values()].flatMap((game) => COLORS.flatMap((color) => game[color].book?.id ?? []));
+}
+
 /** The newest first. */
 export function allGames(): Saved[] {
-  return [...games.values()].sort((first, second) => second.added - first.added);
+  return [...games.values()].filter(isOwn).sort((first, second) => second.added - first.added);
 }
 
 export function gameOf(id: string): Saved | undefined {
-  return games.get(id);
+  const game = games.get(id);
+  return game && isOwn(game) ? game : undefined;
 }
 
 export function isPlayedElsewhere(id: string): boolean {
@@ -84,7 +112,7 @@ function save(game: Saved): void {
 export function addGame(tree: GameTree, { white, black, below }: Seating, more: Partial<Saved> = {}): string {
   const id = Math.random().toString(36).slice(2, 12);
   lastAdded = Math.max(Date.now(), lastAdded + 1);
-  save({ id, tree, white, black, below, isPaused: false, added: lastAdded, ...more });
+  save({ id, tree, white, black, below, owner: ownerIds[0], isPaused: false, added: lastAdded, ...more });
   return more.id ?? id;
 }
 
@@ -99,16 +127,27 @@ export function removeGame(id: string): void {
   announce();
 }
 
-/** Its tree, with tags that name whoever made each side's moves. */
-export function namedTree({ tree, isRenamed }: Saved): GameTree {
-  if (isRenamed) return tree;
+export function tagFor(color: Color): string {
+  return color === "white" ? "White" : "Black";
+}
+
+/** Whoever made a side's moves on these pages. */
+export function moversOf(tree: GameTree, color: Color): string[] {
   const first = positionOf(tree.fen).turn;
-  const main = pathTo(tree, tree.end);
+  const ofColor = pathTo(tree, tree.end).filter(
+    (_, ply) => (ply % 2 === 0 ? first : opposite(first)) === color,
+  );
+  return [...new Set(ofColor.flatMap((number) => nodeOf(tree, number).by ?? []))].filter(
+    (name) => name !== "?",
+  );
+}
+
+/** Its tree, with tags that name whoever made each side's moves. */
+export function namedTree({ tree, typedNames, isRenamed }: Saved): GameTree {
   return COLORS.reduce((named, color) => {
-    const tag = color === "white" ? "White" : "Black";
-    const ofColor = main.filter((_, ply) => (ply % 2 === 0 ? first : opposite(first)) === color);
-    const names = new Set([tagOf(tree, tag), ...ofColor.map((number) => nodeOf(tree, number).by)]);
-    const name = [...names].filter(Boolean).join(" / ");
-    return name ? withTag(named, tag, name) : named;
+    const written = tagOf(tree, tagFor(color));
+    if (typedNames?.includes(color) || (isRenamed && written)) return named;
+    const name = [...new Set([written, ...moversOf(tree, color)])].filter(Boolean).join(" / ");
+    return name ? withTag(named, tagFor(color), name) : named;
   }, tree);
 }

@@ -7,13 +7,14 @@ import type { Model } from "../api";
 import { useSession } from "../hooks";
 import { t } from "../text";
 import { Card, Field, ModelSelect } from "../widgets";
-import type { Seat } from "./saved";
-import type { View } from "./view";
+import { addGame, type Seat } from "./saved";
+import { newTree } from "./tree";
+import { openGame, type View } from "./view";
 
 /** Level 0 is the model's own play, with no help. */
 const LEVELS = [1, 2, 3, 4, 5, 6, 0] as const;
 const RATINGS = { min: 400, max: 3000, step: 50 };
-const MIDDLE_RATING = 1500;
+export const MIDDLE_RATING = 1500;
 
 interface Props {
   color: Color;
@@ -22,8 +23,28 @@ interface Props {
   onChange: (seat: Seat) => void;
 }
 
+export function RatingField({ elo, onChange }: { elo?: number; onChange: (elo: number) => void }): VNode {
+  return (
+    <Field label="playsLike">
+      <div class="row">
+        <input
+          type="range"
+          {...RATINGS}
+          class={elo ? "" : "unset"}
+          value={elo ?? MIDDLE_RATING}
+          onInput={({ currentTarget }) => onChange(Number(currentTarget.value))}
+        />
+        <b>{elo ?? t("levelsRating")}</b>
+      </div>
+    </Field>
+  );
+}
+
+export function knowsRatings(model: string, models: Model[] = []): boolean {
+  return models.some(({ name, rating_aware }) => name === model && rating_aware);
+}
+
 function SeatFields({ color, seat, models, onChange }: Props): VNode {
-  const isRatingAware = models?.some(({ name, rating_aware }) => name === seat.model && rating_aware);
   return (
     <>
       <div class="pair close">
@@ -36,7 +57,8 @@ function SeatFields({ color, seat, models, onChange }: Props): VNode {
             onChange={(model) => onChange({ model, level: seat.level })}
           />
         </Field>
-        {seat.model && (
+        {seat.book && <small>{t("followsBook", { name: seat.book.name })}</small>}
+        {seat.model && !seat.book && (
           <Field label="level">
             <select
               value={seat.level}
@@ -53,19 +75,8 @@ function SeatFields({ color, seat, models, onChange }: Props): VNode {
           </Field>
         )}
       </div>
-      {isRatingAware && (
-        <Field label="playsLike">
-          <div class="row">
-            <input
-              type="range"
-              {...RATINGS}
-              class={seat.elo ? "" : "unset"}
-              value={seat.elo ?? MIDDLE_RATING}
-              onInput={({ currentTarget }) => onChange({ ...seat, elo: Number(currentTarget.value) })}
-            />
-            <b>{seat.elo ?? t("levelsRating")}</b>
-          </div>
-        </Field>
+      {knowsRatings(seat.model, models) && (
+        <RatingField elo={seat.elo} onChange={(elo) => onChange({ ...seat, elo })} />
       )}
     </>
   );
@@ -80,8 +91,20 @@ export function Seats({ view, models }: { view: View; models?: Model[] }): VNode
       model,
     };
     const person = { model: "", level: other.level };
-    change(() => ({ [color]: person, [opposite(color)]: other, below: color, isPaused: false }));
+    const [white, black] = color === "white" ? [person, other] : [other, person];
+    const seating = { white, black, below: color };
+    const isSeated = !saved[color].model && saved[opposite(color)].model;
+    // A game that has been played in stays as it is.
+    if (!isSeated && saved.tree.nodes.some(({ by }) => by))
+      openGame(addGame(newTree(saved.tree.fen), seating));
+    else change(() => ({ ...seating, isPaused: false }));
   };
+  const seat = (color: Color, chosen: Seat): void =>
+    change((now) => {
+      const other = now[opposite(color)];
+      const isGuest = !chosen.model && !other.model && !other.isGuest;
+      return { [color]: { ...chosen, isGuest }, isPaused: false };
+    });
   return (
     <Card title={t("players")}>
       <div class="pair close">
@@ -100,7 +123,7 @@ export function Seats({ view, models }: { view: View; models?: Model[] }): VNode
           color={color}
           seat={saved[color]}
           models={models}
-          onChange={(seat) => change(() => ({ [color]: seat, isPaused: false }))}
+          onChange={(chosen) => seat(color, chosen)}
         />
       ))}
     </Card>

@@ -13,6 +13,7 @@ import { said, language, percent, t } from "../text";
 import { Card, Trouble } from "../widgets";
 import { Details } from "./details";
 import { MoveList, Steps } from "./moves";
+import { BookNote } from "./practice";
 import { nodeOf } from "./tree";
 import type { View } from "./view";
 
@@ -78,6 +79,7 @@ export function Table({
         <Card>
           <h1 aria-live="polite">{statusOf(view)}</h1>
           {words}
+          <BookNote view={view} />
           <Trouble error={isStorageFull() ? t("storageFull") : opening.error} />
           {opening.data && <small>{opening.data}</small>}
           <MoveList view={view} labels={labels} />

@@ -12,7 +12,7 @@ export interface Node {
   preface?: string;
   comment?: string;
   glyphs?: number[];
-  /** Who made the move, if it was played on these pages. */
+  /** Who made the move, if it was played on these pages; `?` if that is no longer known. */
   by?: string;
 }
 
@@ -23,8 +23,7 @@ export interface GameTree {
   nodes: Node[];
   /** The last move of the game as it was played. The way to it is the main line. */
   end: number;
-  /** Why some of its PGN could not be read as moves. */
-  /** Version 1 stored the English alone. */
+  /** Why some of its PGN could not be read as moves. Version 1 stored the English alone. */
   fault?: Sentence | string;
 }
 
@@ -32,6 +31,10 @@ export interface GameTree {
 export interface Place {
   fen: string;
   moves: string[];
+}
+
+export function timeOf(date: Date): string {
+  return date.toTimeString().slice(0, 8);
 }
 
 export function newTree(fen: string): GameTree {
@@ -44,6 +47,8 @@ export function newTree(fen: string): GameTree {
     ["Site", "Chessmarro"],
     ["Date", date.join(".")],
     ["Round", "-"],
+    // It tells two games with the same moves apart.
+    ["Time", timeOf(now)],
   ];
   return { tags, fen, result: "*", nodes: [{ parent: 0, move: "" }], end: 0 };
 }
@@ -117,9 +122,23 @@ export function withNode(tree: GameTree, number: number, change: Partial<Node>):
   return { ...tree, nodes: tree.nodes.with(number, { ...nodeOf(tree, number), ...change }) };
 }
 
+/** A repetition, or fifty moves, ends a game only where the draw was taken. */
+export function gameShownAt(tree: GameTree, number: number): Game {
+  const game = gameAt(tree, number);
+  const isClaimed = number === tree.end && tree.result === "1/2-1/2";
+  const goesOn = (game.ending === "repetition" || game.ending === "fifty_moves") && !isClaimed;
+  return goesOn ? { ...game, ending: undefined, result: "*" } : game;
+}
+
 /** The game now ends at this node. What came after it stays, as a variation. */
 export function endingAt(tree: GameTree, end: number): GameTree {
   return { ...tree, end, result: gameAt(tree, end).result };
+}
+
+/** Likewise, to be played on. */
+export function reopenedAt(tree: GameTree, end: number): GameTree {
+  const open: GameTree = { ...tree, end, result: "*" };
+  return { ...open, result: gameShownAt(open, end).result };
 }
 
 /** The game, one move longer. */

@@ -6,7 +6,7 @@ import { INITIAL_FEN, type Game } from "../chess";
 import { useChanges } from "../hooks";
 import { announce, FOLDER, store, stored } from "../storage";
 import { addGame, allGames, changeGame, gameOf, type Saved } from "./saved";
-import { gameAt, newTree, pathTo, placeOf, withLine, type GameTree, type Place } from "./tree";
+import { gameShownAt, newTree, pathTo, placeOf, withLine, type GameTree, type Place } from "./tree";
 
 interface Cursor {
   /** Null keeps to the end of the game as that grows. */
@@ -69,7 +69,7 @@ export function useView(id: string): View {
     tree,
     node,
     followed,
-    ...useMemo(() => ({ place: placeOf(tree, node), game: gameAt(tree, node) }), [tree, node]),
+    ...useMemo(() => ({ place: placeOf(tree, node), game: gameShownAt(tree, node) }), [tree, node]),
     change: (change) => changeGame(id, change),
     // From the game itself, stepping forward keeps to the game.
     go: (shown) => show(tree, shown, pathTo(tree, tree.end).includes(shown) ? tree.end : followed),

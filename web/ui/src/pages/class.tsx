@@ -1,19 +1,15 @@
 // The teacher's page: how students join, who they are, and what the class should work on.
+// It is projected for its code, so it shows nothing of anyone's work until the teacher opens that.
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { request } from "../api";
-import { kindName, Losses, WorkOn } from "../class/losses";
-import type { Breakdown, Profile, Student, Weakness } from "../class/types";
+import { Problem, request } from "../api";
+import { Losses, WorkOn } from "../class/losses";
+import type { Student } from "../class/types";
 import { useAction, useGet } from "../hooks";
+import type { Schemas } from "../schema";
 import { t } from "../text";
 import { Card, Checkbox, Form, Trouble } from "../widgets";
-
-interface Report {
-  players: Profile[];
-  class: Breakdown;
-  class_work_on: Weakness[];
-}
 
 function Invitation(): VNode {
   const { data } = useGet<{ addresses: string[]; class_code: string; qr_svg: string | null }>("invitation");
@@ -48,14 +44,39 @@ function Actions({
   others: string[];
   onChange: () => void;
 }): VNode {
-  const { nickname } = student;
+  const { nickname, answers, games, solved } = student;
+  const [clash, setClash] = useState<{ to: string; count: string }>();
   const { run, error } = useAction();
-  const change = (action: string, to = "", question = ""): void => {
-    if (!question || confirm(question))
-      run(() => request("POST", "students", { action, nickname, to }).then(onChange));
+  const send = (change: Omit<Schemas["NicknameChange"], "nickname">): void =>
+    run(() =>
+      request("POST", "students", { ...change, nickname }).then(onChange, (refusal: unknown) => {
+        if (!(refusal instanceof Problem && refusal.code === "answers_differ")) throw refusal;
+        setClash({ to: change.to ?? "", count: refusal.sentence.blanks?.count?.text ?? "" });
+      }),
+    );
+  const change = (action: Schemas["Action"], to = "", question = ""): void => {
+    if (!question || confirm(question)) send({ action, to });
   };
+  if (clash) {
+    const { to, count } = clash;
+    return (
+      <div class="stack whole">
+        <p role="status">{t("answersDiffer", { from: nickname, to, count })}</p>
+        <div class="row">
+          {(["nickname", "to"] as const).map((keep) => (
+            <button onClick={() => send({ action: "merge", to, keep })}>
+              {t("keepAnswersOf", { name: keep === "to" ? to : nickname })}
+            </button>
+          ))}
+          <button onClick={() => setClash(undefined)}>{t("cancel")}</button>
+        </div>
+        <Trouble error={error} />
+      </div>
+    );
+  }
   return (
     <div class="stack whole">
+      <small>{t("studentCounts", { answers, games, solved })}</small>
       <Form class="row" onSubmit={({ to }) => change("rename", to)}>
         <input
           name="to"
@@ -91,22 +112,12 @@ function Actions({
   );
 }
 
-function Roster({ profiles }: { profiles: Profile[] }): VNode {
+function Roster(): VNode {
   const { data, error, reload } = useGet<Student[]>("students", 2_000);
   const [open, setOpen] = useState<string>();
   const students = data ?? [];
-  const facts = ({ nickname, answers, games, solved, is_claimed, is_teacher }: Student): string => {
-    const profile = profiles.find(({ name }) => name === nickname);
-    const weakness = profile?.work_on[0];
-    const parts = [
-      is_teacher && t("teacher"),
-      !is_claimed && t("unclaimed"),
-      t("studentCounts", { answers, games, solved }),
-      profile?.plays_like && t("playsLikeShort", { rating: profile.plays_like }),
-      weakness && `${t("workOn")}: ${kindName(weakness.split, weakness.name)}`,
-    ];
-    return parts.filter(Boolean).join(" · ");
-  };
+  const facts = ({ is_claimed, is_teacher }: Student): string =>
+    [is_teacher && t("teacher"), !is_claimed && t("unclaimed")].filter(Boolean).join(" · ");
   return (
     <Card title={t("students")}>
       <Trouble error={error} />
@@ -114,9 +125,7 @@ function Roster({ profiles }: { profiles: Profile[] }): VNode {
         {students.map((student) => (
           <li key={student.nickname} class="row">
             <span>
-              <b>{student.nickname}</b>
-              <br />
-              <small>{facts(student)}</small>
+              <b>{student.nickname}</b> <small>{facts(student)}</small>
             </span>
             {student.has_joined && (
               <a class="button" href={`#/profile/${encodeURIComponent(student.nickname)}`}>
@@ -144,17 +153,30 @@ function Roster({ profiles }: { profiles: Profile[] }): VNode {
   );
 }
 
+function ClassProfile(): VNode {
+  const { data, error } = useGet<Schemas["ProfileReport"]>("profiles", 5_000);
+  return (
+    <div class="stack">
+      <Trouble error={error} />
+      {data?.class.by_phase.length === 0 && <p>{t("noClassProfile")}</p>}
+      {data && <WorkOn weaknesses={data.class_work_on} />}
+      {data && <Losses losses={data.class} />}
+    </div>
+  );
+}
+
 export function ClassPage(): VNode {
-  const { data, error } = useGet<Report>("profiles", 5_000);
+  const [isOpen, setOpen] = useState(false);
   return (
     <div class="stack">
       <div class="beside">
-        <Roster profiles={data?.players ?? []} />
+        <Roster />
         <Invitation />
       </div>
-      <Trouble error={error} />
-      {data && <WorkOn weaknesses={data.class_work_on} isOwn={false} />}
-      {data && <Losses losses={data.class} />}
+      <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+        <summary>{t("classProfile")}</summary>
+        {isOpen && <ClassProfile />}
+      </details>
     </div>
   );
 }

@@ -24,6 +24,7 @@ interface Finished {
 }
 
 interface Competition extends Job {
+  number: number;
   players: string[];
   total: number;
   standings: { name: string; points: number; games: number; elo: number; elo_error: number }[];
@@ -192,7 +193,7 @@ export function CompetitionPage(): VNode {
         />
       )}
       <Trouble error={error} />
-      {job && <Results key={`${job.players.join()} ${job.total} ${job.games.length > 0}`} job={job} />}
+      {job && <Results key={`${job.number} ${job.games.length > 0}`} job={job} />}
       {job === null && !isTeacher && (
         <Card>
           <p>{t("noCompetition")}</p>

@@ -5,16 +5,23 @@ import { useState } from "preact/hooks";
 import { request, type Scenario } from "../api";
 import { PositionEditor } from "../class/position-editor";
 import { WordFields, wordsOf, type Words } from "../class/words";
-import { useAction, useSession } from "../hooks";
+import { forgetDrafts, useAction, useSession } from "../hooks";
 import { t } from "../text";
 import { Trouble } from "../widgets";
 import { mayEdit } from "./scenario";
+
+const DRAFT = "scenario.new";
+
+function openSaved({ id }: Scenario): void {
+  forgetDrafts(DRAFT);
+  location.hash = `#/scenarios/${id}`;
+}
 
 function AlreadyThere({ known, words }: { known: Scenario; words: Words }): VNode {
   const { run, error } = useAction();
   const address = `#/scenarios/${known.id}`;
   const replace = (): void =>
-    run(() => request("PUT", `scenarios/${known.id}`, words).then(() => (location.hash = address)));
+    run(() => request("PUT", `scenarios/${known.id}`, words).then(() => openSaved(known)));
   return (
     <div class="stack">
       <Trouble error={error ?? t("alreadyThere", { title: known.title || t("scenario") })} />
@@ -38,12 +45,12 @@ export function EditorPage(): VNode {
     const words = wordsOf(fields);
     const response = await request("POST", "scenarios", { position, ...words });
     const known = (await response.json()) as Scenario;
-    if (response.status === 201) location.hash = `#/scenarios/${known.id}`;
+    if (response.status === 201) openSaved(known);
     else setTwin({ known, words });
   };
   return (
-    <PositionEditor title="newScenario" submit="saveScenario" onSubmit={save}>
-      <WordFields />
+    <PositionEditor draft={DRAFT} title="newScenario" submit="saveScenario" onSubmit={save}>
+      <WordFields draft={DRAFT} />
       {twin && <AlreadyThere {...twin} />}
     </PositionEditor>
   );

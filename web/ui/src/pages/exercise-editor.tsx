@@ -1,19 +1,25 @@
 // The teacher sets an exercise: first its position, and then its solution.
 
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { ask } from "../api";
 import { Board, sideToMove, TypedMove } from "../board";
 import { lineText, replay } from "../chess";
 import { PositionEditor } from "../class/position-editor";
 import type { Exercise } from "../class/types";
 import { WordFields } from "../class/words";
-import { useAction, useGet } from "../hooks";
+import { forgetDrafts, useAction, useDraft, useGet } from "../hooks";
 import { t } from "../text";
 import { Card, Form, Trouble } from "../widgets";
 
-function SolutionEditor({ fen, known }: { fen: string; known?: Exercise }): VNode {
-  const [line, setLine] = useState(known?.solution?.line ?? []);
+const NEW = "exercise.new";
+
+function SolutionEditor({ draft, fen, known }: { draft: string; fen: string; known?: Exercise }): VNode {
+  const [{ line }, keep] = useDraft(`${draft}.line`, { line: known?.solution?.line ?? [] });
+  const setLine = (changed: string[]): void => keep(() => ({ line: changed }));
+  const close = (id = ""): void => {
+    forgetDrafts(draft);
+    location.hash = `#/exercises/${id}`;
+  };
   const { run, isBusy, error } = useAction();
   const game = replay(fen, line);
   const play = (move: string): void => setLine([...line, move]);
@@ -26,7 +32,7 @@ function SolutionEditor({ fen, known }: { fen: string; known?: Exercise }): VNod
         themes: [themes],
         hint: comment,
       });
-      location.hash = `#/exercises/${id}`;
+      close(id);
     });
   return (
     <div class="beside">
@@ -40,10 +46,14 @@ function SolutionEditor({ fen, known }: { fen: string; known?: Exercise }): VNod
           {t("takeBack")}
         </button>
         <Form onSubmit={save}>
-          <WordFields words={known && { ...known, comment: known.hint }} />
+          <WordFields draft={draft} words={known && { ...known, comment: known.hint }} />
           <button class="primary" disabled={isBusy || line.length === 0}>
             {t("saveExercise")}
           </button>
+          <button type="button" onClick={() => close(known?.id)}>
+            {t("cancel")}
+          </button>
+          {known && <small>{t("markedAgain")}</small>}
           <Trouble error={error} />
         </Form>
       </Card>
@@ -52,22 +62,34 @@ function SolutionEditor({ fen, known }: { fen: string; known?: Exercise }): VNod
 }
 
 export function NewExercisePage(): VNode {
-  const [fen, setFen] = useState<string>();
-  const all = useGet<Exercise[]>("exercises").data;
+  const [{ fen }, keep] = useDraft(NEW, { fen: "" });
+  const { data: all, error } = useGet<Exercise[]>("exercises");
   // A position that is an exercise already opens as it is, so that nothing of it is replaced unseen.
   const board = (position: string): string => position.split(" ", 4).join(" ");
+  if (fen && !all) return <Trouble error={error} />;
   if (fen)
-    return <SolutionEditor fen={fen} known={all?.find((exercise) => board(exercise.fen) === board(fen))} />;
+    return (
+      <SolutionEditor
+        draft={NEW}
+        fen={fen}
+        known={all?.find((exercise) => board(exercise.fen) === board(fen))}
+      />
+    );
   return (
     <PositionEditor
+      draft={NEW}
       title="newExercise"
       submit="nowTheSolution"
-      onSubmit={async (position) => setFen(position)}
+      onSubmit={async (position) => keep(() => ({ fen: position }))}
     />
   );
 }
 
 export function EditExercisePage({ id }: { id: string }): VNode {
   const { data, error } = useGet<Exercise>(`exercises/${id}`);
-  return data ? <SolutionEditor fen={data.fen} known={data} /> : <Trouble error={error} />;
+  return data ? (
+    <SolutionEditor draft={`exercise.${id}`} fen={data.fen} known={data} />
+  ) : (
+    <Trouble error={error} />
+  );
 }

@@ -2,13 +2,14 @@
 
 import { COLORS, ROLES } from "chessops/types";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Share, Tree } from "../api";
 import { arrows, Board, sideToMove, Squares, TypedMove } from "../board";
 import { INITIAL_FEN, nameOf, replay } from "../chess";
 import { choose, evaluate, planesOf } from "../engine";
 import { lastFenOf } from "../game/last-fen";
 import { useAction, useLoad, useModels, useSession } from "../hooks";
+import { store, stored } from "../storage";
 import { percent, signed, t } from "../text";
 import { Bars, Card, Field, Form, ModelSelect, Trouble } from "../widgets";
 
@@ -79,12 +80,22 @@ function Branches({ fen, tree, isRoot }: { fen: string; tree: Tree; isRoot?: boo
   );
 }
 
+/** The positions that this tab has shown, the present one last. */
+function shownFens(): string[] {
+  return stored<{ fens: string[] }>("inside", { fens: [] }, "tab").fens;
+}
+
 function Inside({ start }: { start: string }): VNode {
-  const [fens, setFens] = useState([start]);
+  const [fens, setFens] = useState(() => (shownFens().at(-1) === start ? shownFens() : [start]));
   const [model, setModel] = useState(useSession().model);
   const [nodes, setNodes] = useState(200);
   const { run, error } = useAction();
   const fen = fens.at(-1) ?? start;
+  // The address names the position, so that a reload finds it.
+  useLayoutEffect(() => {
+    store("inside", { fens }, "tab");
+    history.replaceState(null, "", `#/inside/${fen.replaceAll(" ", "_")}`);
+  }, [fens]);
   const planes = useLoad((signal) => planesOf(fen, signal), [fen]).data ?? [];
   const opinion = useLoad((signal) => evaluate({ fen, moves: [] }, model, signal), [fen, model]);
   const search = useLoad(
@@ -93,8 +104,8 @@ function Inside({ start }: { start: string }): VNode {
   );
   const policy = opinion.data?.policy ?? [];
   const play = (move: string): void => setFens([...fens, replay(fen, [move]).fen]);
-  const load = ({ text = "" }: Record<string, string>): void =>
-    run(async () => setFens([...fens, await lastFenOf(text)]));
+  const show = async (text: string): Promise<void> => setFens([...fens, await lastFenOf(text)]);
+  const load = ({ text = "" }: Record<string, string>): void => run(() => show(text));
   return (
     <div class="stack">
       <div class="beside">
@@ -102,7 +113,7 @@ function Inside({ start }: { start: string }): VNode {
           <Board fen={fen} onMove={play} shapes={arrows(policy.slice(0, 1), "blue", 8)}>
             <Heat fen={fen} policy={policy} />
           </Board>
-          <TypedMove fen={fen} onMove={play} />
+          <TypedMove fen={fen} onMove={play} onPosition={show} />
           <Form class="row" onSubmit={load}>
             <input
               name="text"
@@ -181,6 +192,6 @@ function Inside({ start }: { start: string }): VNode {
 }
 
 export function InsidePage({ first }: { first: string }): VNode {
-  const { data, error } = useLoad(() => lastFenOf(first || INITIAL_FEN), [first]);
+  const { data, error } = useLoad(() => lastFenOf(first || (shownFens().at(-1) ?? INITIAL_FEN)), [first]);
   return data ? <Inside start={data} /> : <Trouble error={error} />;
 }

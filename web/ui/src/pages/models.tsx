@@ -236,7 +236,7 @@ export function ModelsPage(): VNode {
       <div class="stack">
         <Card>
           <h1>{t("models")}</h1>
-          <ul class="plain ruled">
+          <ul class="plain ruled models">
             {models.data
               ?.filter(({ kind }) => kind !== "checkpoint")
               .map((model) => (

@@ -9,13 +9,15 @@ import { arrows } from "../board";
 import { INITIAL_FEN } from "../chess";
 import { useCoach, useHint, Verdict } from "../coach";
 import { choose, evaluate } from "../engine";
+import { bookOf, drawMove, movesIn } from "../game/book";
 import { Choices } from "../game/choices";
 import { Import } from "../game/import";
 import { ExportButton, GameList } from "../game/list";
+import { Practice } from "../game/practice";
 import { addGame, isBlank, isPlayedElsewhere, namedTree, type Seat } from "../game/saved";
 import { Seats } from "../game/seats";
 import { Table } from "../game/table";
-import { endingAt, gameAt, newTree, nodeOf, pathTo, placeOf, playedOn } from "../game/tree";
+import { gameAt, newTree, nodeOf, pathTo, placeOf, playedOn, reopenedAt } from "../game/tree";
 import { moveCursor, openGame, useView, type View } from "../game/view";
 import { useLoad, useModels, useSession, useStored } from "../hooks";
 import { host } from "../host";
@@ -26,7 +28,23 @@ import { Card, Checkbox, Trouble } from "../widgets";
 /** An engine's move comes no sooner, so that the eye can follow. */
 const PACE_MS = 350;
 
-function playerName({ model, level, elo }: Seat, session: Session): string {
+/** How the network plays on from a book: it draws from the moves of people of its rating, but for the rarest. */
+const LIKE_PEOPLE = { nodes: 1, temperature: 1, top_p: 0.95 };
+
+async function enginesMove(
+  { saved, place, game }: View,
+  signal: AbortSignal,
+): Promise<string | null | undefined> {
+  const { model, level, elo, book } = saved[game.position.turn];
+  const table = book && (await bookOf(book.id))?.[game.position.turn];
+  const counts = table && movesIn(table, game.position);
+  if (counts) return drawMove(counts);
+  const style = book ? { ...LIKE_PEOPLE, lookahead: elo !== undefined } : { level: level || null };
+  return (await choose({ ...place, model, elo, ...style }, signal)).move;
+}
+
+function playerName({ model, level, elo, isGuest }: Seat, opponent: Seat, session: Session): string {
+  if (isGuest && !opponent.model) return t("guest");
   if (!model) return session.nickname || t("player");
   const strength = [level, elo].filter(Boolean).join(", ");
   return host.playerName(model) + (strength && ` (${strength})`);
@@ -41,10 +59,10 @@ function personsMove({ saved, tree }: View, node: number): number {
 
 /** A finished game stays as it was, and a copy of it goes on. */
 function playOnFrom({ saved, change }: View, node: number): void {
-  const tree = endingAt(saved.tree, node);
+  const tree = reopenedAt(saved.tree, node);
   const isPaused = Boolean(saved.white.model && saved.black.model);
-  if (saved.tree.result !== "*")
-    return openGame(addGame(tree, saved, { isPaused, isRenamed: saved.isRenamed }));
+  const { typedNames, isRenamed } = saved;
+  if (saved.tree.result !== "*") return openGame(addGame(tree, saved, { isPaused, typedNames, isRenamed }));
   change(() => ({ tree, isPaused }));
   moveCursor(saved.id, null);
 }
@@ -66,15 +84,17 @@ export function PlayPage({ id }: { id: string }): VNode {
   const play = (move: string): void =>
     change((now) =>
       now.tree.end === node && now.tree.result === "*"
-        ? { tree: playedOn(now.tree, move, playerName(seat, session)), isPaused: false }
+        ? {
+            tree: playedOn(now.tree, move, playerName(seat, saved[opposite(turn)], session)),
+            isPaused: false,
+          }
         : {},
     );
   const choice = useLoad(
     async (signal) => {
       if (!isThinking) return undefined;
       const pace = new Promise((done) => setTimeout(done, PACE_MS));
-      const request = { ...place, model: seat.model, level: seat.level || null, elo: seat.elo };
-      return (await Promise.all([choose(request, signal), pace]))[0];
+      return { move: (await Promise.all([enginesMove(view, signal), pace]))[0] };
     },
     [place, seat, isThinking],
   );
@@ -96,7 +116,7 @@ export function PlayPage({ id }: { id: string }): VNode {
   const takeBack = (): void => playOnFrom(view, nodeOf(tree, personsMove(view, tree.end) || tree.end).parent);
   const resign = (): void => {
     const result = turn === "white" ? "0-1" : "1-0";
-    change((now) => ({ tree: { ...now.tree, result } }));
+    if (confirm(t("reallyResign", { color: t(turn) }))) change((now) => ({ tree: { ...now.tree, result } }));
   };
 
   const words = (
@@ -155,6 +175,7 @@ export function PlayPage({ id }: { id: string }): VNode {
       underBoard={<Choices page="play" view={view} models={models} judge={null} />}
     >
       <Seats view={view} models={models} />
+      <Practice models={models} />
       <Card title={t("coach")}>
         <Checkbox
           label="gradeMoves"

@@ -2,14 +2,14 @@
 
 import type { Schemas } from "../schema";
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { AddGames } from "../class/add-games";
+import { routeFor, SentGames } from "../class/games";
 import { Losses, WorkOn } from "../class/losses";
-import type { Period, Profile } from "../class/types";
-import { useGet } from "../hooks";
+import type { Period } from "../class/types";
+import { useGet, useSession } from "../hooks";
 import { said, t } from "../text";
 import { Card, Trouble } from "../widgets";
-
-type Shown = Schemas["ShownProfile"] & { profile: Profile };
 
 function Trend({ periods }: { periods: Period[] }): VNode {
   const ends = periods.flatMap((period) => period.plays_like_interval);
@@ -19,8 +19,8 @@ function Trend({ periods }: { periods: Period[] }): VNode {
   const points = (rating: (period: Period) => number): string[] =>
     periods.map((period, place) => `${across(place)},${down(rating(period))}`);
   const band = [
-    ...points((period) => period.plays_like_interval[0]),
-    ...points((period) => period.plays_like_interval[1]).reverse(),
+    ...points((period) => Math.min(...period.plays_like_interval)),
+    ...points((period) => Math.max(...period.plays_like_interval)).reverse(),
   ];
   return (
     <figure class="curve trend">
@@ -48,10 +48,9 @@ function Trend({ periods }: { periods: Period[] }): VNode {
 
 /** `student` is empty for the visitor's own. */
 export function ProfilePage({ student }: { student: string }): VNode {
-  const { data, error, reload } = useGet<Shown>(
-    `profile${student && `?${new URLSearchParams({ student })}`}`,
-    1_500,
-  );
+  const { data, error, reload } = useGet<Schemas["ShownProfile"]>(routeFor(student, "profile"), 1_500);
+  const [additions, setAdditions] = useState(0);
+  const { personal_code } = useSession();
   if (!data) return <Trouble error={error} />;
   const { profile, waiting_games } = data;
   const [low = 0, high = 0] = profile.plays_like_interval ?? [];
@@ -76,21 +75,32 @@ export function ProfilePage({ student }: { student: string }): VNode {
               <progress value={profile.games} max={profile.games + waiting_games} />
             </div>
           )}
+          {data.games_with_no_side > 0 && <p>{t("sidesMissing", { count: data.games_with_no_side })}</p>}
           {profile.trend.length > 1 && <Trend periods={profile.trend} />}
           <Trouble
             error={error ?? (data.error_sentence && `${t("gamesFailed")} ${said(data.error_sentence)}`)}
           />
+          {!student && personal_code && (
+            <details>
+              <summary>{t("personalCode")}</summary>
+              <p>{t("personalCodeText", { code: personal_code })}</p>
+            </details>
+          )}
         </Card>
         <AddGames
           student={student}
           account={data.account ?? null}
           allowsAccounts={data.allows_accounts}
           isFetching={data.is_fetching}
-          onAdd={reload}
+          onAdd={() => {
+            reload();
+            setAdditions(additions + 1);
+          }}
         />
       </div>
-      <WorkOn weaknesses={profile.work_on} isOwn={!student} />
+      <WorkOn weaknesses={profile.work_on} student={student} />
       {profile.has_enough_games && <Losses losses={profile} />}
+      <SentGames student={student} version={[additions, profile.games + waiting_games]} />
     </div>
   );
 }

@@ -1,14 +1,14 @@
 // One scenario: answer it, then see the class's moves beside the network's.
 
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { request, type Scenario, type Session, type Share } from "../api";
 import { arrows, Board, sideToMove, TypedMove } from "../board";
 import { nameOf, replay } from "../chess";
 import { WordFields, wordsOf } from "../class/words";
 import { evaluate } from "../engine";
-import { useAction, useGet, useLoad, useModels, useSession } from "../hooks";
-import { t } from "../text";
+import { forgetDrafts, useAction, useDraft, useGet, useLoad, useModels, useSession } from "../hooks";
+import { t, themeName } from "../text";
 import { Bars, Card, Field, Form, ModelSelect, Trouble } from "../widgets";
 
 export function mayEdit({ author }: Scenario, { role, nickname }: Session): boolean {
@@ -16,23 +16,28 @@ export function mayEdit({ author }: Scenario, { role, nickname }: Session): bool
 }
 
 function Editing({ scenario, onSave }: { scenario: Scenario; onSave: () => void }): VNode {
-  const [isOpen, setOpen] = useState(false);
+  const draft = `scenario.${scenario.id}`;
+  const [{ isOpen }, keep] = useDraft(draft, { isOpen: false });
+  const close = (): void => {
+    keep(() => ({ isOpen: false }));
+    forgetDrafts(draft);
+  };
   const { run, isBusy, error } = useAction();
   const save = (fields: Record<string, string>): void =>
     run(async () => {
       await request("PUT", `scenarios/${scenario.id}`, wordsOf(fields));
-      setOpen(false);
+      close();
       onSave();
     });
-  if (!isOpen) return <button onClick={() => setOpen(true)}>{t("edit")}</button>;
+  if (!isOpen) return <button onClick={() => keep(() => ({ isOpen: true }))}>{t("edit")}</button>;
   return (
     <Form class="card stack whole" onSubmit={save}>
-      <WordFields words={scenario} />
+      <WordFields draft={draft} words={scenario} />
       <div class="row">
         <button class="primary" disabled={isBusy}>
           {t("saveScenario")}
         </button>
-        <button type="button" onClick={() => setOpen(false)}>
+        <button type="button" onClick={close}>
           {t("cancel")}
         </button>
       </div>
@@ -41,17 +46,41 @@ function Editing({ scenario, onSave }: { scenario: Scenario; onSave: () => void 
   );
 }
 
+/** An imported answer with no author has a mark in the place of one. */
+function authorName(author: string): string {
+  return /^#[\da-f-]+$/.test(author) ? t("nameless") : author;
+}
+
+/** It starts from what they said the last time. */
+function WhyField({ id, own_comment }: Scenario): VNode {
+  const [{ comment }, keep] = useDraft(`answer.${id}`, { comment: own_comment });
+  const input = useRef<HTMLInputElement>(null);
+  useEffect(() => input.current?.focus({ preventScroll: true }), []);
+  return (
+    <Field label="why">
+      <input
+        ref={input}
+        name="comment"
+        maxLength={500}
+        autocomplete="off"
+        value={comment}
+        onInput={({ currentTarget: { value } }) => keep(() => ({ comment: value }))}
+      />
+    </Field>
+  );
+}
+
 function Comments({ fen, proposals }: Scenario): VNode {
   return (
     <ul class="plain">
       {proposals?.map(({ move, votes }) => (
         <li key={move}>
-          <b>{nameOf(fen, move)}</b> <small>{votes.map(({ author }) => author).join(", ")}</small>
+          <b>{nameOf(fen, move)}</b> <small>{votes.map(({ author }) => authorName(author)).join(", ")}</small>
           {votes
             .filter(({ comment }) => comment)
             .map(({ author, comment }) => (
               <blockquote key={author}>
-                {comment} <small>— {author}</small>
+                {comment} <small>— {authorName(author)}</small>
               </blockquote>
             ))}
         </li>
@@ -84,10 +113,11 @@ export function ScenarioPage({ id }: { id: string }): VNode {
     action.run(() =>
       request("PUT", `scenarios/${id}/answer`, { move: chosen, comment })
         .then(reload)
-        .then(() => setChosen(undefined)),
+        .then(() => setChosen(undefined))
+        .then(() => forgetDrafts(`answer.${id}`)),
     );
   const remove = (): void => {
-    if (confirm(t("reallyDelete")))
+    if (confirm(t("reallyDeleteScenario", { count: answered })))
       action.run(() => request("DELETE", `scenarios/${id}`).then(() => (location.hash = "#/scenarios")));
   };
   return (
@@ -106,7 +136,7 @@ export function ScenarioPage({ id }: { id: string }): VNode {
             <b>{t(`${sideToMove(fen)}ToMove`)}</b>
             {scenario.themes.map((word) => (
               <span key={word} class="tag">
-                {word}
+                {themeName(word)}
               </span>
             ))}
             <small>{scenario.author}</small>
@@ -115,14 +145,7 @@ export function ScenarioPage({ id }: { id: string }): VNode {
           {chosen ? (
             <Form onSubmit={send}>
               <p>{t("yourMove", { move: nameOf(fen, chosen) })}</p>
-              <Field label="why">
-                <input
-                  name="comment"
-                  maxLength={500}
-                  autocomplete="off"
-                  ref={(input) => void (input?.value === "" && input.focus({ preventScroll: true }))}
-                />
-              </Field>
+              <WhyField {...scenario} />
               <div class="row">
                 <button class="primary" disabled={action.isBusy}>
                   {t("sendAnswer")}

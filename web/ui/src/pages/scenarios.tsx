@@ -7,7 +7,7 @@ import { Board, sideToMove } from "../board";
 import { Importing } from "../class/importing";
 import { useAction, useGet, useSession } from "../hooks";
 import { download } from "../storage";
-import { t } from "../text";
+import { t, themeName } from "../text";
 import { Card, Field, Trouble } from "../widgets";
 
 const PAGE_SIZE = 24;
@@ -29,7 +29,9 @@ function Filter({
           .filter(Boolean)
           .sort()
           .map((value) => (
-            <option key={value}>{value}</option>
+            <option key={value} value={value}>
+              {label === "theme" ? themeName(value) : value}
+            </option>
           ))}
       </select>
     </Field>
@@ -102,7 +104,7 @@ export function ScenariosPage(): VNode {
               {scenario.own && <span class="tag done">✓ {t("answered")}</span>}
               {scenario.themes.map((word) => (
                 <span key={word} class="tag">
-                  {word}
+                  {themeName(word)}
                 </span>
               ))}
             </span>

@@ -25,7 +25,7 @@ export function MarksTable({ players }: { players: Marks[] }): VNode {
       <tbody>
         {players.map(({ name, accuracy, inaccuracies, mistakes, blunders }) => (
           <tr>
-            <td>{accuracy === null ? "-" : percent(accuracy / 100)}</td>
+            <td>{accuracy == null ? "-" : percent(accuracy / 100)}</td>
             <th>{nameOf(name)}</th>
             {[inaccuracies, mistakes, blunders].map((count) => (
               <td>{count}</td>

@@ -2,7 +2,7 @@
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { ask } from "../api";
+import { request } from "../api";
 import { Board } from "../board";
 import { replay } from "../chess";
 import { markedName } from "../coach";
@@ -17,7 +17,7 @@ function themesOf({ remarks, label }: Decision): string[] {
 }
 
 export function MistakeScenarios({ reviewed }: { reviewed: Reviewed }): VNode | null {
-  const [stage, setStage] = useState<"closed" | "preview" | number>("closed");
+  const [stage, setStage] = useState<"closed" | "preview" | { added: number; known: number }>("closed");
   const { run, isBusy, error } = useAction();
   const mistakes = reviewed.moves.filter(({ label }) => label === "mistake" || label === "blunder");
   const moves = reviewed.moves.map(({ move }) => move);
@@ -25,20 +25,26 @@ export function MistakeScenarios({ reviewed }: { reviewed: Reviewed }): VNode | 
   const add = (fields: Record<string, string>): void =>
     run(async () => {
       const kept = mistakes.filter(({ ply }) => fields[`keep${ply}`]);
+      let added = 0;
       for (const decision of kept) {
         const scenario = {
           position: fenBefore(decision),
           title: fields[`title${decision.ply}`],
           themes: themesOf(decision),
         };
-        await ask("POST", "scenarios", scenario);
+        added += Number((await request("POST", "scenarios", scenario)).status === 201);
       }
-      setStage(kept.length);
+      setStage({ added, known: kept.length - added });
     });
   if (mistakes.length === 0) return null;
   return (
     <Card>
-      {typeof stage === "number" && <p role="status">{t("scenariosAdded", { count: stage })}</p>}
+      {typeof stage === "object" && (
+        <p role="status">
+          {t("scenariosAdded", { count: stage.added })}{" "}
+          {stage.known > 0 && t("scenariosKnown", { count: stage.known })}
+        </p>
+      )}
       {stage === "preview" ? (
         <Form onSubmit={add}>
           <div class="gallery small">
