@@ -133,6 +133,9 @@ def test_a_game_becomes_a_page_a_pgn_and_scenarios(chessmarro, visit):
         and "which is mate" in " ".join(str(nodes[5]).split())
     )
     assert nodes[4].variations[1].uci() == blunder["better"][0]
+    chessmarro("review", "r.pgn", *QUICK, "-o", "again.pgn")
+    again = " ".join((chessmarro.folder / "again.pgn").read_text().split())
+    assert (again.count("my plan"), again.count("which is mate"), again.count("Blunder")) == (1, 1, 1)
     assert nodes[4].board().fen() in set(chessmarro.prepare("class")[1]["fen"]) and result["scenarios"] >= 1
     assert "owl" not in "".join(path.read_text() for path in (chessmarro.folder / "class").rglob("*.jsonl"))
     assert chessmarro("review", "game.pgn", "--to-scenarios", "class")["scenarios"] == 0

@@ -93,9 +93,11 @@ def test_typed_words_stay_and_a_merge_asks(server, visit):
 def test_a_first_review_works_with_the_server_away(chessmarro, visit):
     with Server(chessmarro, "class") as server:
         page = visit(server.url)
-        with page.expect_request_finished(lambda request: request.url.endswith("/network")):
+        with (
+            page.expect_request_finished(lambda request: request.url.endswith("/network")),
+            page.expect_request_finished(lambda request: request.url.endswith("/engine.wasm")),
+        ):
             join(page, "owl")
-        page.wait_for_load_state("networkidle")
     press(page, "Review")
     load(page, "1. f3 e5 *")
     expect(page.locator(".graph")).to_be_visible()

@@ -10,7 +10,7 @@ pub(super) const MIN_GAIN: i32 = 150;
 /// A tactic has paid off within so many plies.
 const PAYS_WITHIN: usize = 5;
 /// Material that is won later than this depends on too many guesses at the opponent's moves.
-const WON_WITHIN: usize = 8;
+const WON_WITHIN: usize = 7;
 
 pub(super) struct PlayedLine<'a> {
     pub moves: &'a [Move],
@@ -61,7 +61,8 @@ impl<'a> PlayedLine<'a> {
     }
 
     /// The first quiet position at which the mover is at least so many points up, and stays so for the rest of the
-    /// line: its plies, and what has been won. The count begins before `last`.
+    /// line: its plies, and what has been won. The count begins before `last`. The opponent must be the one to move:
+    /// on club games, Stockfish refuted 7% of the claims made with the winner to move, and 0.5% of the others.
     pub fn won(&self, last: Option<Move>, points: i32) -> Option<(usize, Spoils)> {
         let quiet = (1..=self.moves.len()).filter(|&plies| self.is_quiet(plies));
         let counts: Vec<_> = quiet
@@ -70,7 +71,8 @@ impl<'a> PlayedLine<'a> {
         let in_the_end = Spoils::of(last, &self.settled()).points();
         let lasts = |(plies, spoils): &&(usize, Spoils)| {
             let mut later = counts.iter().filter(|(other, _)| other > plies);
-            (points..=in_the_end).contains(&spoils.points())
+            plies % 2 == 1
+                && (points..=in_the_end).contains(&spoils.points())
                 && later.all(|(_, then)| then.points() >= spoils.points())
         };
         counts

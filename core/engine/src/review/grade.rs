@@ -249,6 +249,14 @@ mod tests {
     }
 
     #[test]
+    fn a_line_that_stops_within_an_exchange_wins_nothing() {
+        // Black has yet to take back on f6.
+        let fen = "6k1/5ppp/5n2/6B1/6b1/5N2/4QPPP/6K1 w - -";
+        let words = said(fen, "g5f6 g4f3 e2f3", "g1h1 h7h6").join(" ");
+        assert!(!words.contains("wins"), "{words}");
+    }
+
+    #[test]
     fn a_missed_mate_is_named_even_when_little_is_lost() {
         for (played, score, label, bearing) in [
             ("a1a8", Score::Mate(0), Label::Best, Bearing::Found),

@@ -65,10 +65,12 @@ export function BrowsersGames({ onSend, onClose }: Props): VNode {
                 {subtitleOf(game.tree)} {game.isSent && `· ${t("sentBefore")}`}
               </small>
             </span>
-            <select name={game.id} aria-label={t("mySide")} defaultValue={ownSide(game, nickname) ?? ""}>
+            <select name={game.id} aria-label={t("mySide")}>
               <option value="">{t("doNotSend")}</option>
               {COLORS.map((color) => (
-                <option value={color}>{t(`playedAs.${color}`)}</option>
+                <option value={color} selected={color === ownSide(game, nickname) || undefined}>
+                  {t(`playedAs.${color}`)}
+                </option>
               ))}
             </select>
           </li>
