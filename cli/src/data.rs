@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use chessmarro_chess::Language;
 use chessmarro_data::output::Format;
-use chessmarro_data::prepare::{self, Column, EvalSide, EvalUnit, PrepareOptions, PrepareReport, Speed};
+use chessmarro_data::prepare::{
+    self, Column, EvalUnit, PrepareOptions, PrepareReport, ResultUnit, Speed, Viewpoint,
+};
 use chessmarro_data::{Dataset, Error, Input};
 use chessmarro_html::count;
 use chessmarro_infer::eval::BuiltIn;
@@ -23,18 +25,27 @@ pub struct Reading {
     /// Stop at the first bad record
     #[arg(long)]
     strict: bool,
+    /// Keep a table's sound rows even if most are rejected
+    #[arg(long, conflicts_with = "strict")]
+    lenient: bool,
     /// The language of the piece letters, such as es, fr or de [default: detected]
     #[arg(long, value_name = "CODE")]
     language: Option<Language>,
     /// Choose a table's column by header or by number from 1, as in fen=Board or move=3
     #[arg(long = "column", value_name = "ROLE=HEADER", value_parser = parse_column)]
     columns: Vec<(Column, String)>,
-    /// Whose side evaluations are from: white or mover [default: detected]
+    /// Whose side evaluations are from: white, mover, player, opponent or black [default: detected]
     #[arg(long, value_name = "SIDE")]
-    eval_side: Option<EvalSide>,
-    /// What they are in: centipawns, pawns, value (−1…1) or probability (0…1) [default: detected]
+    eval_side: Option<Viewpoint>,
+    /// What they are in: centipawns, pawns, value (−1…1), probability (0…1) or percent [default: detected]
     #[arg(long, value_name = "UNIT")]
     eval_unit: Option<EvalUnit>,
+    /// Whose a table's results are, where they name no colour; as --eval-side [default: detected]
+    #[arg(long, value_name = "SIDE")]
+    result_side: Option<Viewpoint>,
+    /// What they are in: points (1, 0.5, 0) or signs (1, 0, −1) [default: detected]
+    #[arg(long, value_name = "UNIT")]
+    result_unit: Option<ResultUnit>,
     #[command(flatten)]
     selection: Selection,
 }
@@ -129,6 +140,9 @@ impl Reading {
         options.columns = self.columns.clone();
         options.eval_side = self.eval_side;
         options.eval_unit = self.eval_unit;
+        options.result_side = self.result_side;
+        options.result_unit = self.result_unit;
+        options.lenient = self.lenient;
         let to = &mut options.selection;
         to.min_rating = from.min_rating;
         to.max_rating = from.max_rating;
@@ -266,7 +280,7 @@ impl Data {
 pub const NO_OPENINGS_WARNING: &str = "warning: the data has almost none of a game's first moves, so a network will not \
     know the openings; train on whole games too, with --mix";
 
-/// Says what was assumed, repaired, left out and rejected.
+/// Says how the files were read, and what was repaired, left out and rejected.
 pub fn tell_findings(report: &PrepareReport, console: &Console) {
     for note in &report.notes {
         console.say(note);

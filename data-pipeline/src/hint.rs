@@ -5,15 +5,30 @@ use std::fmt;
 
 use chessmarro_chess::{Fault, Language};
 
-use crate::record::{Column, Filter};
+use crate::record::{Column, EvalUnit, Filter, ResultUnit, Viewpoint};
+
+/// Something that the user can state about a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    EvalUnit(EvalUnit),
+    EvalSide(Viewpoint),
+    ResultUnit(ResultUnit),
+    ResultSide(Viewpoint),
+    /// The column is numbered from 1.
+    Column(Column, usize),
+    /// No column has this role.
+    NoColumn(Column),
+}
 
 /// A phrase about a setting. Its `Display` is the neutral wording, for a reader with no command line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hint {
     /// A whole sentence: the moves are legal in both languages, so the user must choose.
     ChooseLanguage(Language, Language),
-    /// Advice for evaluations that could be in either unit.
-    ChoosePawnsOrCentipawns,
+    /// How to ask for one of a file's possible readings.
+    Choose(Setting),
+    /// Advice for a table whose rows are mostly rejected.
+    CheckReading,
     /// Advice for an evaluation that does not fit the detected unit.
     StateEvalUnit,
     /// How to overrule the detected unit and side.
@@ -26,8 +41,6 @@ pub enum Hint {
         first: usize,
         second: usize,
     },
-    /// Advice for a column, numbered from 1, whose lines could start with either side's move.
-    ChoosePuzzleOrLine(usize),
     /// Advice for a table in which no positions or games were found.
     NameChessColumn,
     /// The name of the setting that left something out.
@@ -42,14 +55,22 @@ impl fmt::Display for Hint {
             Hint::ChooseLanguage(first, second) => {
                 f.write_str(&Fault::ambiguous_language(first, second).detail.text)
             }
-            Hint::ChoosePawnsOrCentipawns => f.write_str("say whether the unit is pawns or centipawns"),
+            Hint::Choose(Setting::EvalUnit(unit)) => write!(f, "put {} in its header.", <&str>::from(unit)),
+            Hint::Choose(Setting::EvalSide(side) | Setting::ResultSide(side)) => {
+                write!(f, "put {} in its header.", <&str>::from(side))
+            }
+            Hint::Choose(Setting::ResultUnit(_)) => {
+                f.write_str("write a draw as 1/2-1/2 and a win as 1-0 or 0-1.")
+            }
+            Hint::Choose(Setting::Column(role, number)) => {
+                write!(f, "give column {number} the header {role}.")
+            }
+            Hint::Choose(Setting::NoColumn(role)) => write!(f, "delete the column of the {role}."),
+            Hint::CheckReading => f.write_str("check its headers, or delete those rows"),
             Hint::StateEvalUnit => f.write_str("say which"),
             Hint::OverrideEvalScale => f.write_str("if that is wrong, state the unit and the side"),
             Hint::ColumnSetting(role) => write!(f, "the {role}"),
             Hint::ChooseColumn { .. } => f.write_str("choose one, or delete the other"),
-            Hint::ChoosePuzzleOrLine(_) => {
-                f.write_str("give the table a header, with PuzzleId for Lichess's puzzles")
-            }
             Hint::NameChessColumn => f.write_str("give it the header fen or moves"),
             Hint::FilterSetting(filter) => filter.fmt(f),
             Hint::Dedupe => f.write_str("preparing the data with deduplication"),

@@ -31,7 +31,7 @@ mod text;
 
 pub use dataset::{Dataset, FORMAT_VERSION, Notes, Sources};
 pub use error::{Error, Result};
-pub use hint::{Hint, Wording};
+pub use hint::{Hint, Setting, Wording};
 pub use parallel::use_pool;
 pub use read::Input;
 pub use record::{Analysis, FOLDS, Place, Rejection, Row, Teaching};

@@ -10,5 +10,7 @@ pub const GAME_BYTES: usize = 4 << 20;
 pub(crate) const ARCHIVE_DEPTH: usize = 4;
 /// Columns in a table.
 pub const COLUMNS: usize = 1_000;
-/// Bytes of an `.xlsx` file's shared strings, which have to be in memory together.
+/// Empty rows one after another. A whole sheet of Excel's has so many.
+pub(crate) const EMPTY_ROWS: usize = 1 << 20;
+/// Bytes of an `.xlsx` file's shared strings, which have to be in memory together, and of the cells that use them.
 pub(crate) const SPREADSHEET_TEXT_BYTES: u64 = 256 << 20;

@@ -244,9 +244,9 @@ fn entry_of(row: &Row, is_ours: bool) -> Option<Entry> {
     let author = details.author.as_deref().unwrap_or_default();
     let position = parse_fen(row.fen.as_str()).ok()?;
     let solution = match caption.puzzle {
-        Some((start, moves)) => Solution {
-            before: Some((start, moves[0])),
-            line: moves[1..].to_vec(),
+        Some((start, moves, lead_in)) => Solution {
+            before: (lead_in > 0).then(|| (start, moves[0])),
+            line: moves[lead_in..].to_vec(),
             also_right: Vec::new(),
         },
         None if row.is_of_puzzle() => Solution::default(),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use chessmarro_chess::Repair;
 use chessmarro_data::prepare::Filter;
-use chessmarro_data::{Error, Hint, Wording};
+use chessmarro_data::{Error, Hint, Setting, Wording};
 use chessmarro_hub::Problem;
 
 /// For the options of `prepare` and `inspect`, so that their messages name flags.
@@ -56,15 +56,20 @@ fn hint(hint: Hint) -> String {
         Hint::ChooseLanguage(first, second) => format!(
             "the moves are legal, but different, with --language {first} and with --language {second}; say which it is"
         ),
-        Hint::ChoosePawnsOrCentipawns => "add --eval-unit pawns or --eval-unit centipawns".into(),
+        Hint::Choose(Setting::EvalUnit(unit)) => format!("--eval-unit {}", <&str>::from(unit)),
+        Hint::Choose(Setting::EvalSide(side)) => format!("--eval-side {}", <&str>::from(side)),
+        Hint::Choose(Setting::ResultUnit(unit)) => format!("--result-unit {}", <&str>::from(unit)),
+        Hint::Choose(Setting::ResultSide(side)) => format!("--result-side {}", <&str>::from(side)),
+        Hint::Choose(Setting::Column(role, number)) => format!("--column {role}={number}"),
+        Hint::Choose(Setting::NoColumn(role)) => format!("--column {role}="),
+        Hint::CheckReading => {
+            "choose its columns with --column ROLE=HEADER, or keep the other rows with --lenient".into()
+        }
         Hint::StateEvalUnit => "give --eval-unit".into(),
         Hint::OverrideEvalScale => "--eval-unit and --eval-side say otherwise".into(),
         Hint::ColumnSetting(role) => format!("--column {role}"),
         Hint::ChooseColumn { role, first, second } => {
             format!("choose with --column {role}={first} or --column {role}={second}")
-        }
-        Hint::ChoosePuzzleOrLine(column) => {
-            format!("choose with --column puzzle={column} or --column line={column}")
         }
         Hint::NameChessColumn => "name it with --column fen=HEADER or --column moves=HEADER".into(),
         Hint::FilterSetting(which) => filter(which),

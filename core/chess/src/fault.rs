@@ -110,6 +110,8 @@ pub enum Repair {
     Translated,
     #[strum(to_string = "title or note between records passed over")]
     TextBetweenGames,
+    #[strum(to_string = "engine's lesser line kept out of best play")]
+    LesserLine,
     #[strum(to_string = "game with no clock times kept despite the lowest clock time")]
     NoClock,
     #[strum(to_string = "unreadable rating left empty")]

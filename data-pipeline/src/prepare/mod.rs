@@ -24,5 +24,5 @@ pub use options::PrepareOptions;
 pub use report::PrepareReport;
 
 pub use crate::files::REJECTED_SUFFIX;
-pub use crate::read::{EvalSide, EvalUnit, Selection};
-pub use crate::record::{Column, Filter, Speed};
+pub use crate::read::Selection;
+pub use crate::record::{Column, EvalUnit, Filter, ResultUnit, Speed, Viewpoint};

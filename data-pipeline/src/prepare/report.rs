@@ -46,7 +46,7 @@ pub struct PrepareReport {
     pub games_left_out: BTreeMap<Filter, u64>,
     /// Positions that the selection left out.
     pub positions_left_out: BTreeMap<Filter, u64>,
-    /// How each file was understood, and anything that had to be assumed.
+    /// How each file was understood.
     pub notes: Vec<String>,
 }
 

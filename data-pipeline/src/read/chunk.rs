@@ -8,12 +8,14 @@ use chessmarro_chess::{Fault, History, Repair, TimeControl, WrittenGame, excerpt
 use shakmaty::Chess;
 
 use super::selection::{Selection, Source};
+use super::tally::TablePart;
 use crate::hint::{Hint, Wording};
 use crate::record::{Filter, Place, Rejection, Row, Speed, game_identity};
 
 #[derive(Default)]
 pub(crate) struct ParsedChunk {
-    file: Arc<str>,
+    pub file: Arc<str>,
+    pub table_part: Option<TablePart>,
     wording: Wording,
     pub rows: Vec<Row>,
     pub whole_games: Vec<WrittenGame>,

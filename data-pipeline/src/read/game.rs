@@ -3,15 +3,15 @@
 use chessmarro_chess::fen::{FenText, FenWriter};
 use chessmarro_chess::game::FIFTY_MOVES;
 use chessmarro_chess::notation::{Letters, is_no_result};
-use chessmarro_chess::pgn::{LocatedFault, MainLine, MoveVisitor, PgnGame, Tag, comments};
+use chessmarro_chess::pgn::{LocatedFault, MainLine, MoveVisitor, PgnGame, Tag, TimeUnit, comments};
 use chessmarro_chess::value::Eval;
 use chessmarro_chess::{History, Repair, WrittenGame};
 use shakmaty::uci::UciMove;
 use shakmaty::{Bitboard, ByColor, Chess, Color, Move, Position};
 
 use super::chunk::ParsedChunk;
+use super::meaning::{GameScores, Neighbours};
 use super::options::{ReadOptions, Yield};
-use super::scores::{GameScores, Neighbours};
 use crate::record::{Filter, Row, Speed, fold_of, game_identity, parse_date};
 
 const USUAL_PLIES: usize = 128;
@@ -83,6 +83,8 @@ pub(super) struct Surroundings<'a> {
     /// From a table's columns, in place of those in comments.
     pub scores: Option<GameScores>,
     pub clocks: Option<Vec<Option<f32>>>,
+    /// What the table's other time controls are in.
+    pub time_unit: Option<TimeUnit>,
 }
 
 /// Adds the game's selected rows to `chunk`, or none of them: after a slip, even the earlier moves
@@ -94,6 +96,10 @@ pub(super) fn add_game(
     options: &ReadOptions,
     chunk: &mut ParsedChunk,
 ) -> Result<(), LocatedFault> {
+    let time_control = game.time_control_in_seconds(surroundings.time_unit);
+    let mut game = *game;
+    game.tags[Tag::TimeControl as usize] = &time_control;
+    let game = &game;
     if options.yields == Yield::WholeGames {
         match options.selection.sides_of(game) {
             Ok(_) => {

@@ -8,26 +8,25 @@ mod chunk;
 pub mod classroom;
 mod container;
 mod epd;
-mod eval_format;
 mod game;
 mod input;
 mod lines;
+mod meaning;
 mod options;
 mod pgn;
 mod pipeline;
 mod plain;
 #[cfg(feature = "download")]
 mod remote;
-mod scores;
 mod selection;
 mod sniff;
 mod source;
 mod stop;
 mod successive;
 mod table;
+mod tally;
 
 pub(crate) use chunk::ParsedChunk;
-pub use eval_format::{EvalSide, EvalUnit};
 pub use input::Input;
 pub(crate) use options::{ReadOptions, Yield};
 pub(crate) use pipeline::ChunkSink;

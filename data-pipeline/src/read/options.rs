@@ -2,10 +2,9 @@
 
 use chessmarro_chess::Language;
 
-use super::eval_format::{EvalSide, EvalUnit};
 use super::selection::Selection;
 use crate::hint::Wording;
-use crate::record::Column;
+use crate::record::{Column, EvalUnit, ResultUnit, Viewpoint};
 
 /// What readers make of a record.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,7 +24,18 @@ pub(crate) struct ReadOptions {
     pub selection: Selection,
     pub language: Option<Language>,
     pub columns: Vec<(Column, String)>,
-    pub eval_side: Option<EvalSide>,
+    pub eval_side: Option<Viewpoint>,
     pub eval_unit: Option<EvalUnit>,
+    pub result_side: Option<Viewpoint>,
+    pub result_unit: Option<ResultUnit>,
+    /// Whether a table may have most of its rows rejected.
+    pub lenient: bool,
     pub wording: Wording,
+}
+
+impl ReadOptions {
+    /// Whether the user gave this role a column, or said that it has none.
+    pub fn chose(&self, role: Column) -> bool {
+        self.columns.iter().any(|(chosen, _)| *chosen == role)
+    }
 }

@@ -7,9 +7,9 @@ use chessmarro_chess::{Reason, Repair};
 
 use super::chunk::ParsedChunk;
 use super::game::{Surroundings, add_game};
+use super::meaning::Neighbours;
 use super::options::ReadOptions;
 use super::pipeline::ReadPipeline;
-use super::scores::Neighbours;
 use super::stop::ReadResult;
 use crate::limits::GAME_BYTES;
 use crate::record::Place;
@@ -129,6 +129,7 @@ impl GameBlock {
             neighbours: &Neighbours::new(texts),
             scores: None,
             clocks: None,
+            time_unit: None,
         };
         for (raw, is_game) in &self.games {
             if !is_game {

@@ -13,6 +13,7 @@ use chessmarro_chess::{Fault, Reason, excerpt};
 use super::chunk::ParsedChunk;
 use super::options::ReadOptions;
 use super::stop::{ReadResult, Stop};
+use super::tally::Tally;
 use crate::dataset::Notes;
 use crate::error::{AtPath, Error, Result};
 use crate::parallel::OrderedJobs;
@@ -62,6 +63,7 @@ pub(super) struct ReadPipeline<'a> {
     jobs: OrderedJobs<ParsedChunk>,
     file: Arc<str>,
     meter: Meter,
+    tally: Tally,
 }
 
 impl<'a> ReadPipeline<'a> {
@@ -72,6 +74,7 @@ impl<'a> ReadPipeline<'a> {
             jobs: OrderedJobs::new(),
             file: "".into(),
             meter: Meter::default(),
+            tally: Tally::default(),
         }
     }
 
@@ -180,6 +183,10 @@ impl<'a> ReadPipeline<'a> {
     }
 
     fn deliver(&mut self, chunk: ParsedChunk) -> ReadResult {
+        // Its earlier rows have been handed on, so even one file among many cannot just be left out.
+        if let Err(problem) = self.tally.add(&chunk, &self.options) {
+            return Err(Error::input(&chunk.file, problem.message(self.options.wording)).into());
+        }
         let flow = self.sink.chunk(chunk)?;
         self.show_progress()?;
         match flow {

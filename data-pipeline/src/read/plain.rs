@@ -9,16 +9,15 @@ use shakmaty::Position;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::chunk::ParsedChunk;
-use super::eval_format::{EvalSide, EvalUnit, not_a_score};
 use super::lines::{Line, lines};
+use super::meaning::{Amount, Scale, engine_scale};
 use super::options::ReadOptions;
 use super::pipeline::ReadPipeline;
-use super::scores::side_of_engine_scores;
 use super::selection::Source;
 use super::stop::ReadResult;
 use crate::hint::Hint;
 use crate::limits::GAME_PLIES;
-use crate::record::{Place, Row, fold_of};
+use crate::record::{EvalUnit, Place, Row, fold_of, not_a_score};
 use crate::text::Text;
 
 /// The scores are in Stockfish's own unit, in which its training tools have a pawn at this.
@@ -119,7 +118,7 @@ pub(super) fn read(text: &mut Text, pipeline: &mut ReadPipeline) -> ReadResult {
         ));
     }
     let mut records = records(lines(text)).peekable();
-    let mut side = None;
+    let mut scale = None;
     while records.peek().is_some() {
         let mut batch: Vec<_> = records.by_ref().take(BATCH_RECORDS).collect();
         while let Some(record) = records
@@ -127,25 +126,32 @@ pub(super) fn read(text: &mut Text, pipeline: &mut ReadPipeline) -> ReadResult {
         {
             batch.push(record);
         }
-        let scored = |record: &Record| Some((parse_fen(&record.values[0]).ok()?, record.score(unit).ok()??));
-        let side =
-            *side.get_or_insert_with(|| side_of_engine_scores(batch.iter().filter_map(scored), pipeline));
+        let scored = |record: &Record| {
+            Some((
+                parse_fen(&record.values[0]).ok()?,
+                Amount::Known(record.score(unit).ok()??),
+            ))
+        };
+        let scale = match scale {
+            Some(known) => known,
+            None => *scale.insert(engine_scale(batch.iter().filter_map(scored), pipeline)?),
+        };
         pipeline.submit(move |chunk, options| {
             for game in batch.chunk_by(|earlier, record| record.follows(earlier)) {
-                read_game(game, side, options, chunk);
+                read_game(game, scale, options, chunk);
             }
         })?;
     }
     Ok(())
 }
 
-fn read_game(records: &[Record], side: EvalSide, options: &ReadOptions, chunk: &mut ParsedChunk) {
+fn read_game(records: &[Record], scale: Scale, options: &ReadOptions, chunk: &mut ParsedChunk) {
     let last_fen = &records[records.len() - 1].values[0];
     let game = (records.len() > 1).then(|| (xxh3_64(last_fen.as_bytes()) >> 11) as i64);
     let mut rows = Vec::new();
     for record in records {
         chunk.count_record();
-        match row_of(record, side, options, chunk) {
+        match row_of(record, scale, options, chunk) {
             Ok(mut row) => {
                 row.game = game;
                 row.fold = game.map_or(row.fold, |game| fold_of(&game.to_le_bytes()));
@@ -159,7 +165,7 @@ fn read_game(records: &[Record], side: EvalSide, options: &ReadOptions, chunk: &
 
 fn row_of(
     record: &Record,
-    side: EvalSide,
+    scale: Scale,
     options: &ReadOptions,
     chunk: &mut ParsedChunk,
 ) -> Result<Row, Fault> {
@@ -175,8 +181,10 @@ fn row_of(
         row.set_right_moves(right_moves(played, &position, letters)?.0);
         row.context.is_best_play = true;
     }
-    if let Some(score) = record.score(options.eval_unit)? {
-        row.set_score(side.for_mover(score, position.turn()));
+    if let Some(score) = record.score(options.eval_unit)?
+        && let Ok(Some(for_mover)) = scale.read_amount(Amount::Known(score), position.turn())
+    {
+        row.set_score(for_mover);
     }
     if !result.is_empty() {
         let for_mover = result

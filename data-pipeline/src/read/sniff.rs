@@ -19,6 +19,7 @@ pub(crate) enum TextFormat {
     Epd,
     Json,
     Plain,
+    ChessDb,
     Delimited,
 }
 
@@ -48,7 +49,9 @@ impl TextFormat {
     /// A table's cells may hold PGN, so a header above it comes first; but a lone word such as
     /// "Moves" above a game is a title.
     fn shown_by(line: &str) -> Option<Self> {
-        if starts_with_tag(line) || starts_with_moves(line) && !table::has_several_cells(line) {
+        if table::looks_like_chess_db(line) {
+            Some(TextFormat::ChessDb)
+        } else if starts_with_tag(line) || starts_with_moves(line) && !table::has_several_cells(line) {
             Some(TextFormat::Pgn)
         } else if plain::starts_record(line) {
             Some(TextFormat::Plain)
@@ -87,6 +90,7 @@ pub(super) fn read_text(mut text: Text, pipeline: &mut ReadPipeline) -> ReadResu
             TextFormat::Pgn => pgn::read(&mut text, pipeline),
             TextFormat::Epd => epd::read(&mut text, pipeline),
             TextFormat::Plain => plain::read(&mut text, pipeline),
+            TextFormat::ChessDb => table::read_chess_db(&mut text, pipeline),
             TextFormat::Json => table::read_json(&mut text, pipeline),
             TextFormat::Delimited => table::read_delimited(&mut text, pipeline),
         },

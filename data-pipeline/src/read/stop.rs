@@ -4,10 +4,11 @@ use std::io;
 
 use chessmarro_chess::Sentence;
 
+use super::meaning::Question;
 use crate::dataset::Damage;
 use crate::error::Error;
 use crate::hint::{Hint, Wording};
-use crate::limits::{ARCHIVE_DEPTH, COLUMNS, SPREADSHEET_TEXT_BYTES};
+use crate::limits::{ARCHIVE_DEPTH, COLUMNS, EMPTY_ROWS, SPREADSHEET_TEXT_BYTES};
 use crate::record::{Column, Filter};
 
 pub(super) type ReadResult = Result<(), Stop>;
@@ -72,6 +73,7 @@ pub(super) enum FileProblem {
         row: u64,
     },
     NoRows,
+    EndlessEmptyRows,
     TooManyColumns,
     CannotSelect(Filter),
     NoChessColumn {
@@ -88,17 +90,20 @@ pub(super) enum FileProblem {
         first: usize,
         second: usize,
     },
-    AmbiguousLines {
-        column: usize,
-    },
-    AmbiguousComma {
-        example: String,
-    },
-    AmbiguousUnit {
-        example: String,
+    Unclear(Question),
+    MostlyRejected {
+        rejected: u64,
+        rows: u64,
+        first: String,
     },
     #[cfg(feature = "download")]
     Remote(chessmarro_hub::Problem),
+}
+
+impl From<Question> for FileProblem {
+    fn from(question: Question) -> Self {
+        FileProblem::Unclear(question)
+    }
 }
 
 impl FileProblem {
@@ -139,6 +144,7 @@ impl FileProblem {
                 format!("has columns that do not line up: \"{column}\" differs from the first at row {row}")
             }
             Self::NoRows => "has no rows".into(),
+            Self::EndlessEmptyRows => format!("has more than {EMPTY_ROWS} empty rows together"),
             Self::TooManyColumns => format!("has more than {COLUMNS} columns"),
             &Self::CannotSelect(filter) => format!(
                 "is a dataset, which keeps no players' names or titles; use {} on the games that it was made from",
@@ -162,22 +168,11 @@ impl FileProblem {
                 let advice = wording.of(Hint::ChooseColumn { role, first, second });
                 format!("columns {first} and {second} could both be the {role}; {advice}")
             }
-            &Self::AmbiguousLines { column } => {
-                let advice = wording.of(Hint::ChoosePuzzleOrLine(column));
-                format!(
-                    "the moves in column {column} could start with the right move or, as a Lichess puzzle's do, with the opponent's; {advice}"
-                )
-            }
-            Self::AmbiguousComma { example } => {
-                let advice = wording.of(Hint::ChoosePawnsOrCentipawns);
-                format!(
-                    "the comma in the evaluation \"{example}\" could mark decimals or thousands; {advice}"
-                )
-            }
-            Self::AmbiguousUnit { example } => {
-                let advice = wording.of(Hint::ChoosePawnsOrCentipawns);
-                format!("evaluations such as \"{example}\" could be pawns or centipawns; {advice}")
-            }
+            Self::Unclear(question) => question.message(wording),
+            Self::MostlyRejected { rejected, rows, first } => format!(
+                "{rejected} of {rows} rows are rejected for one reason, so the table is probably misread; {}\n  the first is {first}",
+                wording.of(Hint::CheckReading)
+            ),
             #[cfg(feature = "download")]
             Self::Remote(problem) => problem.to_string(),
         }

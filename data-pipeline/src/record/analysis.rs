@@ -14,15 +14,15 @@ const TEMPERATURE: f32 = 0.1;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Analysis(pub Vec<(UciMove, Option<Eval>)>);
 
-/// The value, but with quicker mates ahead of slower ones and of any mere advantage.
-fn merit(score: Eval) -> f32 {
-    match score {
-        Eval::Mate(moves) if moves != 0 => score.value() + 0.5 / f32::from(moves),
-        _ => score.value(),
-    }
-}
-
 impl Analysis {
+    /// The value, but with quicker mates ahead of slower ones and of any mere advantage.
+    pub(crate) fn merit(score: Eval) -> f32 {
+        match score {
+            Eval::Mate(moves) if moves != 0 => score.value() + 0.5 / f32::from(moves),
+            _ => score.value(),
+        }
+    }
+
     /// Replaces whatever the row said of its moves.
     pub fn apply(&self, row: &mut Row) {
         let Some(&(best, score)) = self.0.first() else {
@@ -53,7 +53,7 @@ impl Analysis {
         best.clear();
         avoid.clear();
         if scored.len() > 1 {
-            let odds = |score| (merit(score) / TEMPERATURE).exp();
+            let odds = |score| (Analysis::merit(score) / TEMPERATURE).exp();
             let total: f32 = scored.iter().map(|&(_, score)| odds(score)).sum();
             policy.extend(scored.iter().map(|&(uci, score)| (uci, odds(score) / total)));
             move_values.extend(scored.iter().map(|&(uci, score)| (uci, score.value())));

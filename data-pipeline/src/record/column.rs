@@ -10,20 +10,32 @@ use strum::IntoEnumIterator;
 pub enum Column {
     /// The position.
     Fen,
+    /// The position that the row's move has led to.
+    FenAfterMove,
     /// The 77 planes, as 4,928 cells or as 77 integers.
     Planes,
     /// Every right answer, in our own layout.
     Best,
     /// The move to learn, a list of right moves, or the resulting FEN.
     Move,
+    /// The parts of a move, each in a column of its own. A square is its name, or its number from a1 = 0.
+    From,
+    To,
+    Promotion,
+    Piece,
     /// The move as a policy index.
     Index,
     /// A puzzle's moves, of which the first is the opponent's.
     Puzzle,
+    /// A puzzle's moves, of which the first is the solver's.
+    PuzzleSolution,
     /// A game's moves, or its whole PGN.
     Moves,
     /// An engine's line, of which the first move is learned.
     Line,
+    /// Which of an engine's lines it is, from 1, and how deep they were searched.
+    Rank,
+    Depth,
     /// The `evals` of Lichess's evaluation database.
     Analysis,
     /// The result of the game, or its winner.
@@ -33,8 +45,16 @@ pub enum Column {
     /// What became of Black, likewise.
     BlackResult,
     Eval,
-    /// Moves until mate, signed as the evaluation is.
+    /// Whether the evaluation is in centipawns or is a mate.
+    EvalKind,
+    /// The chance of a draw, where the evaluation is that of a win.
+    DrawChance,
+    /// Moves until mate, signed as the evaluation is; or whether the evaluation is a mate.
     Mate,
+    /// Moves until the side to move mates.
+    MoversMate,
+    /// The colour of the player whose games these are, or of the side to move.
+    Color,
     /// The rating of the player or of the puzzle.
     Rating,
     /// White's name.
@@ -60,6 +80,8 @@ pub enum Column {
     Themes,
     /// Who proposed the move.
     Author,
+    /// Whom they played.
+    Opponent,
     /// How much the row counts.
     Weight,
     // These are the dataset columns of these names.
@@ -107,30 +129,51 @@ impl Column {
                 "move bestuci bestmove moveuci uci ucimove movesan san nextmove played playedmove bm best bestmoves solution answer nextfen fenafter resultingfen sfbest jugada movimiento solucion respuesta moviment coup zug"
             }
             Column::Index => "best move bestmove moveindex policyindex y",
-            Column::Puzzle => "",
+            Column::From => {
+                "from fromsquare fromsq movefrom source sourcesquare src startsquare origin origen desde"
+            }
+            Column::To => {
+                "to tosquare tosq moveto target targetsquare dst dest destination endsquare destino hasta"
+            }
+            Column::Promotion => "promotion promo promotionpiece promotedto promoteto",
+            Column::Piece => "piece piecetype movedpiece piecemoved",
+            Column::FenAfterMove => "fenaftermove",
+            Column::Puzzle => "puzzle",
+            Column::PuzzleSolution => "puzzlesolution",
+            Column::Rank => "multipv rank pvrank pvindex pvnumber linerank linenumber moverank",
+            Column::Depth => "depth",
+            Column::DrawChance => "drawprob drawprobability drawpercent drawpct drawchance drawrate",
+            Column::EvalKind => "",
+            Column::MoversMate => "moversmate",
+            Column::Color => {
+                "color colour playercolor playercolour mycolor mycolour usercolor usercolour playedas side playerside turn tomove sidetomove activecolor stm"
+            }
+            Column::Opponent => "opponent opponentname opponentusername rival",
             Column::Moves => {
                 "pgn moves an movetext movessan movesuci ucimoves sanmoves movelist transcript jugadas movimientos partida game"
             }
-            Column::Line => "line pv",
+            Column::Line => "line pv principalvariation bestline",
             Column::Analysis => "evals",
-            Column::Result => "result winner outcome gameresult resultado resultat ergebnis",
+            Column::Result => {
+                "result winner outcome gameresult gameoutcome winnercolor winnername myresult playerresult userresult moverresult resultmover stmresult resultstm resultplayer whiteresult wdl resultado ganador resultat ergebnis score points"
+            }
             Column::WhiteResult => "whiteresult wresult",
             Column::BlackResult => "blackresult bresult",
             Column::Eval => {
-                "value evaluation eval cp centipawns centipawn evalcp scorecp cpscore whiteeval evalwhite score stockfisheval sfeval engineeval pawns winprob winprobability evaluacion valoracion valor bewertung result outcome"
+                "value evaluation eval evalbefore cp centipawns centipawn evalcp scorecp cpscore whiteeval score stockfisheval sfeval engineeval pawns winprob winprobability winpercent winpercentage winpct winchance winchances winrate expectedscore evaluacion valoracion valor bewertung result outcome"
             }
-            Column::Mate => "mate matein",
-            Column::Rating => "rating elo puzzlerating playerrating playerelo activeelo",
-            Column::White => {
-                "white whiteid whiteusername whiteplayer whitename playerswhiteusername playerswhiteuserid playerswhitename wuser blancas"
+            Column::Mate => {
+                "mate matein ismate mateflag forcedmate matescore scoremate evalmate movestomate matedistance"
             }
-            Column::Black => {
-                "black blackid blackusername blackplayer blackname playersblackusername playersblackuserid playersblackname buser negras"
+            Column::Rating => {
+                "rating elo puzzlerating playerrating playerelo myrating myelo userrating userelo activeelo"
             }
-            Column::WhiteRating => "whiteelo whiterating wrating welo playerswhiterating",
-            Column::BlackRating => "blackelo blackrating brating belo playersblackrating",
-            Column::WhiteTitle => "whitetitle playerswhiteusertitle",
-            Column::BlackTitle => "blacktitle playersblackusertitle",
+            Column::White => "white whitename whiteid wuser blancas",
+            Column::Black => "black blackname blackid buser negras",
+            Column::WhiteRating => "whiteelo whiterating whiteranking whiteelorating wrating welo",
+            Column::BlackRating => "blackelo blackrating blackranking blackelorating brating belo",
+            Column::WhiteTitle => "whitetitle",
+            Column::BlackTitle => "blacktitle",
             Column::TimeControl => "timecontrol tc timeclass speed",
             Column::Minutes => "incrementcode timeincrement",
             Column::Speed => "speed",
@@ -138,7 +181,7 @@ impl Column {
             Column::Variant => "variant rules",
             Column::Game => "game gameid gameurl gamenumber gameno gameindex partida site url link gamelink",
             Column::Themes => "themes theme tema temas",
-            Column::Author => "author student player autor alumno alumne",
+            Column::Author => "author student player username playername autor alumno alumne",
             Column::Weight => "weight",
             Column::Fold => "fold",
             Column::Count => "count",
@@ -147,12 +190,12 @@ impl Column {
             Column::MoveValues => "movevalues",
             Column::Avoid => "avoid",
             Column::History => "history",
-            Column::OpponentRating => "opponentrating",
+            Column::OpponentRating => "opponentrating opponentelo opprating oppelo",
             Column::Clock => "clock",
             Column::BestPlay => "bestplay",
             Column::TeacherPolicy => "teacherpolicy",
             Column::TeacherValue => "teachervalue",
-            Column::Status => "status victorystatus",
+            Column::Status => "status victorystatus endtype termination reason endreason ending",
             Column::Clocks => "clocks",
             Column::Scores => "analysis",
             Column::BaseTime => "clockinitial",
@@ -165,7 +208,7 @@ impl Column {
     pub(crate) fn holds_words(self) -> bool {
         matches!(
             self,
-            Column::White | Column::Black | Column::Author | Column::Themes
+            Column::White | Column::Black | Column::Opponent | Column::Author | Column::Themes
         )
     }
 
@@ -179,7 +222,6 @@ impl Column {
                 | Column::Policy
                 | Column::MoveValues
                 | Column::History
-                | Column::OpponentRating
                 | Column::Clock
                 | Column::Speed
                 | Column::BestPlay
@@ -189,7 +231,8 @@ impl Column {
     }
 }
 
-/// A header without its case, accents, spaces and punctuation.
+/// A header without its case, accents, spaces and punctuation. A colour comes first and takes the word for its
+/// player with it, so that `rating_white` and `white_player_rating` are the same.
 pub(crate) fn plain(header: &str) -> String {
     let unaccented = |c| {
         "áéíóúàèò"
@@ -197,12 +240,18 @@ pub(crate) fn plain(header: &str) -> String {
             .position(|accented| accented == c)
             .map_or(c, |at| char::from(b"aeiouaeo"[at]))
     };
-    header
-        .chars()
-        .flat_map(char::to_lowercase)
-        .map(unaccented)
-        .filter(|c| c.is_alphanumeric())
-        .collect()
+    let letters = header.chars().flat_map(char::to_lowercase).map(unaccented);
+    let header: String = letters.filter(|c| c.is_alphanumeric()).collect();
+    let Some(colour) = ["white", "black"]
+        .into_iter()
+        .find(|colour| header.contains(colour))
+    else {
+        return header;
+    };
+    let rest = [colour, "players", "player", "user"]
+        .into_iter()
+        .fold(header, |rest, word| rest.replacen(word, "", 1));
+    format!("{colour}{rest}")
 }
 
 /// Whether a header is a usual one for any of the roles.

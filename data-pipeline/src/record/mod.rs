@@ -2,6 +2,7 @@
 
 mod analysis;
 pub(crate) mod column;
+mod conventions;
 mod date;
 mod filter;
 pub(crate) mod move_lists;
@@ -13,6 +14,8 @@ mod teaching;
 
 pub use analysis::Analysis;
 pub use column::Column;
+pub(crate) use conventions::not_a_score;
+pub use conventions::{EvalUnit, ResultUnit, Viewpoint};
 pub(crate) use date::parse_date;
 pub use filter::Filter;
 pub use rejection::{Place, Rejection};

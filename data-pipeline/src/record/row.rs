@@ -90,8 +90,8 @@ pub(crate) struct Caption {
     pub title: String,
     pub comment: String,
     pub hint: String,
-    /// In a puzzle's first row: the position before the opponent's move, and that move with all that follow.
-    pub puzzle: Option<(Chess, Vec<Move>)>,
+    /// In a puzzle's first row: its start, all its moves, and how many of them come before the solver's first.
+    pub puzzle: Option<(Chess, Vec<Move>, usize)>,
 }
 
 static NO_DETAILS: Details = Details {

@@ -1,5 +1,5 @@
 use chessmarro_chess::Reason;
-use chessmarro_data::prepare::{EvalSide, EvalUnit};
+use chessmarro_data::prepare::{EvalUnit, Viewpoint};
 
 use super::{AFTER_E4, START, assert_refused, read, read_with};
 
@@ -69,7 +69,7 @@ fn a_side_that_is_assumed_is_said_and_can_be_stated() {
     let assumed = read(&table);
     assert!(assumed.centipawns() == [-30] && assumed.notes().contains("ASSUMED"));
     assert_eq!(
-        read_with(&table, |options| options.eval_side = Some(EvalSide::Mover)).centipawns(),
+        read_with(&table, |options| options.eval_side = Some(Viewpoint::Mover)).centipawns(),
         [30]
     );
 }

@@ -1,7 +1,7 @@
 //! Whose scores those in a game's comments are, and in what unit.
 
 use chessmarro_chess::Repair;
-use chessmarro_data::prepare::{EvalSide, EvalUnit};
+use chessmarro_data::prepare::{EvalUnit, Viewpoint};
 
 use super::{read, read_with};
 
@@ -62,7 +62,7 @@ fn a_game_that_cannot_tell_follows_its_file_or_waits_for_the_user() {
     let short = "1. e4 e5 {[%eval 40,15]} 2. Nf3 *\n\n";
     let alone = read(short);
     assert!(alone.centipawns().is_empty() && alone.report.repairs.contains_key(&Repair::ScoreSide));
-    for (side, signs, expected) in [(EvalSide::White, [1, 1], 40), (EvalSide::Mover, [1, -1], -40)] {
+    for (side, signs, expected) in [(Viewpoint::White, [1, 1], 40), (Viewpoint::Mover, [1, -1], -40)] {
         assert_eq!(
             read_with(short, |options| options.eval_side = Some(side)).centipawns(),
             [expected]
@@ -85,7 +85,7 @@ fn small_whole_numbers_wait_for_their_unit() {
 #[test]
 fn a_stated_side_holds_but_is_questioned() {
     let text = written([1, -1], |score| format!("[%eval {score},15]"));
-    let got = read_with(text, |options| options.eval_side = Some(EvalSide::White));
+    let got = read_with(text, |options| options.eval_side = Some(Viewpoint::White));
     assert_eq!(got.centipawns()[6], 800);
     assert!(got.report.repairs.contains_key(&Repair::ScoresDisagree));
 }

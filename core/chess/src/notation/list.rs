@@ -43,7 +43,12 @@ pub fn parse_move(text: &str, position: &Chess, language: Option<Language>) -> R
 /// The words of a list of moves, however it is bracketed or numbered.
 pub fn move_words(cell: &str) -> impl Iterator<Item = &str> + Clone {
     fn unnumbered(word: &str) -> &str {
-        let rest = word.trim_start_matches(|c: char| c.is_ascii_digit());
+        let rest = word
+            .strip_prefix(['W', 'B'])
+            .filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+        let rest = rest
+            .unwrap_or(word)
+            .trim_start_matches(|c: char| c.is_ascii_digit());
         if rest.starts_with(['.', '…']) {
             rest.trim_start_matches(['.', '…'])
         } else {

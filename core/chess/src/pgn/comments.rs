@@ -65,29 +65,80 @@ pub fn lone_score(comment: &str) -> Option<Eval> {
     })
 }
 
-/// An engine match's `{-0.90/9 0.1s}`: its score as it chose the move.
+/// A field of TCEC's `{d=27, tl=116677, wv=0.30,}`, given with its `=`.
 #[inline]
-pub fn score_before(comment: &str) -> Option<WrittenScore> {
-    let first = comment.trim_start_matches(['{', ' ', '\t', '\n']);
-    if !first.starts_with(|c: char| matches!(c, '+' | '-' | '0'..='9' | 'M' | '#')) {
-        return None;
-    }
-    let (score, depth) = first.split([' ', '\t', '\n', '}', ',']).next()?.split_once('/')?;
-    depth.parse::<u16>().ok()?;
-    let pawns = parse_finite(score).filter(|_| score.contains('.'));
-    pawns
-        .map(WrittenScore::Decimal)
-        .or_else(|| parse_mate(score).map(WrittenScore::Mate))
+fn field<'a>(comment: &'a str, name: &str) -> Option<&'a str> {
+    memchr::memchr_iter(b'=', comment.as_bytes()).find_map(|at| {
+        let before = comment[..=at].strip_suffix(name)?;
+        let value = comment[at + 1..].split([',', '}']).next()?.trim_ascii();
+        (!before.ends_with(char::is_alphanumeric)).then_some(value)
+    })
 }
 
-/// A `[%clk]`: the seconds that the mover has left after the move. A flag that has fallen leaves 0.
+/// An engine's score as it chose the move, and whether the comment says that it is White's. Engine matches write
+/// `{-0.90/9 0.1s}`, Arena and CCRL put moves in brackets before that, and TCEC writes `{d=9, wv=0.90}`.
+///
+/// # Errors
+/// With its text, if the comment is in one of those forms and has no score.
+#[inline]
+pub fn score_before(comment: &str) -> Result<Option<(WrittenScore, bool)>, &str> {
+    let read = |text: &str| {
+        let pawns = parse_finite(text).or_else(|| parse_finite(&text.replacen(',', ".", 1)));
+        let pawns = pawns.filter(|_| text.contains(['.', ',']) || text == "0");
+        pawns
+            .map(WrittenScore::Decimal)
+            .or_else(|| parse_mate(text).map(WrittenScore::Mate))
+    };
+    let mut rest = comment.trim_start_matches(['{', ' ', '\t', '\n']);
+    if rest.starts_with('[') && !rest.contains(['/', '=']) {
+        return Ok(None);
+    }
+    if let Some((text, is_whites)) = [("wv=", true), ("ev=", false)]
+        .into_iter()
+        .find_map(|(name, is_whites)| Some((field(rest, name)?, is_whites)))
+    {
+        return read(text).map(|score| Some((score, is_whites))).ok_or(text);
+    }
+    // Past a line, or a command such as `[%emt 0:00:03]`.
+    while let Some(inside) = rest.strip_prefix(['(', '[']) {
+        let end = inside.split_once([')', ']']).unwrap_or_default().1;
+        rest = end.trim_start_matches(['{', '}', ' ', '\t', '\n']);
+    }
+    if !rest.starts_with(|c: char| matches!(c, '+' | '-' | '0'..='9' | 'M' | '#')) {
+        return Ok(None);
+    }
+    let word = rest.split([' ', '\t', '\n', '}']).next().unwrap_or_default();
+    let has_depth = |(_, depth): &(_, &str)| {
+        depth
+            .split(',')
+            .next()
+            .is_some_and(|depth| depth.parse::<u16>().is_ok())
+    };
+    let Some((text, _)) = word.split_once('/').filter(has_depth) else {
+        return Ok(None);
+    };
+    match read(text) {
+        Some(score) => Ok(Some((score, false))),
+        // With no sign it may be a date, or a result.
+        None if text.starts_with(['+', '-']) => Err(word),
+        None => Ok(None),
+    }
+}
+
+/// A `[%clk]`, or TCEC's `tl=`: the seconds that the mover has left after the move. A flag that has fallen leaves 0.
 ///
 /// # Errors
 /// With its text, if that is no time.
 #[inline]
 pub fn clock_after(comment: &str) -> Result<Option<f32>, &str> {
-    let Some(argument) = command(comment, "clk") else {
-        return Ok(None);
+    let argument = match command(comment, "clk").ok_or_else(|| field(comment, "tl=")) {
+        Err(None) => return Ok(None),
+        Err(Some(text)) if !text.contains(':') => {
+            return parse_finite(text)
+                .map(|milliseconds| Some(milliseconds.max(0.0) / 1e3))
+                .ok_or(text);
+        }
+        Ok(argument) | Err(Some(argument)) => argument,
     };
     let add = |seconds: f32, part: &str| Some(60.0 * seconds + parse_finite(part.trim_ascii())?);
     match argument.split(':').try_fold(0.0, add) {

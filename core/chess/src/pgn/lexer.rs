@@ -7,7 +7,7 @@ use memchr::{memchr, memchr2};
 
 use super::tags::{Tag, TagLine, starts_with_tag};
 use crate::limits::VARIATION_DEPTH;
-use crate::notation::{is_mark, is_no_result, looks_like_move, parse_result};
+use crate::notation::{is_mark, is_no_result, looks_like_move, parse_result, spaced_result};
 
 /// A stretch of the text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -98,10 +98,11 @@ impl<'a> Lexer<'a> {
 
     /// The next game, with its moves added to `plies`.
     pub fn next_game(&mut self, plies: &mut Vec<Ply>) -> Option<RawGame> {
-        self.skip_space();
+        self.skip_space(true);
         if self.is_at_end() {
             return None;
         }
+        self.at += usize::from(self.starts_transcript());
         let start = self.at;
         let first_ply = plies.len();
         let mut game = RawGame {
@@ -120,11 +121,17 @@ impl<'a> Lexer<'a> {
         &self.text.as_bytes()[self.at..]
     }
 
+    /// Whether a game begins here as in language models' training text, where `;1.` is no comment.
+    fn starts_transcript(&self) -> bool {
+        self.rest().starts_with(b";1.")
+    }
+
     /// Passes white space and `%` or `;` lines, and counts the line ends.
-    fn skip_space(&mut self) -> usize {
+    fn skip_space(&mut self, is_between_games: bool) -> usize {
         let mut line_ends = 0;
         while let Some(&byte) = self.rest().first() {
             match byte {
+                b';' if is_between_games && self.starts_transcript() => break,
                 b'%' | b';' => self.skip_line(),
                 _ if byte.is_ascii_whitespace() => {
                     line_ends += usize::from(byte == b'\n');
@@ -156,7 +163,7 @@ impl<'a> Lexer<'a> {
                 game.tags[tag as usize] = Span::new(self.at + value.start..self.at + value.end);
             }
             self.at += len;
-            after_blank_line = self.skip_space() > 1;
+            after_blank_line = self.skip_space(false) > 1;
         }
         true
     }
@@ -177,6 +184,13 @@ impl<'a> Lexer<'a> {
                     continue;
                 }
                 b'%' if line_start => self.skip_line(),
+                b';' if line_start
+                    && !game.has_tags
+                    && plies.len() > game.plies.start
+                    && self.starts_transcript() =>
+                {
+                    break;
+                }
                 b'{' | b';' => {
                     if byte == b';' {
                         self.skip_line();
@@ -327,8 +341,24 @@ impl<'a> Lexer<'a> {
             .count();
         let word = &self.text[self.at..self.at + if rest[0] == b'*' { 1 } else { len }];
         if matches!(rest[0], b'a'..=b'h' | b'A'..=b'Z') && len > 1 && !word.ends_with('.') && word != "ep" {
+            // ChessDB numbers its moves `W1.d4 B1.d5`.
+            if rest[1].is_ascii_digit()
+                && matches!(rest[0], b'W' | b'B')
+                && let Some((number, _)) = word.split_once('.')
+                && let Ok(value) = number[1..].parse()
+            {
+                self.at += number.len() + 1;
+                return Word::Number {
+                    number: value,
+                    for_black: rest[0] == b'B',
+                };
+            }
             self.at += len;
             return Word::Move;
+        }
+        if let Some((result, len)) = spaced_result(&self.text[self.at..]) {
+            self.at += len;
+            return Word::Result(Some(result));
         }
         let dots = word.len() - word.trim_start_matches(['.', '…']).len();
         self.at += if dots > 0 { dots } else { word.len() };

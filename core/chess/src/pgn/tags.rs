@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::fault::{Fault, Reason, Repair};
+use crate::players::MAX_RATING;
 use crate::sentence;
 use crate::text::excerpt;
 
@@ -172,15 +173,16 @@ pub fn parse_rating(text: &str) -> Option<u16> {
         .or(whole.strip_suffix(",0"))
         .unwrap_or(whole);
     // No rating has decimals in threes, so `1,500` and `1.500` are both 1500.
-    match whole.as_bytes() {
+    let rating = match whole.as_bytes() {
         [_, b',' | b'.' | b' ' | b'\'', _, _, _] => format!("{}{}", &whole[..1], &whole[2..]).parse().ok(),
         _ => whole
             .replace(',', ".")
             .parse()
             .ok()
-            .filter(|rating| (1.0..1e4).contains(rating))
+            .filter(|&rating| rating >= 1.0)
             .map(|rating: f32| rating.round() as u16),
-    }
+    };
+    rating.filter(|rating| (1..=MAX_RATING).contains(rating))
 }
 
 /// The repair to count for text that is no rating, and does not say that there is none.

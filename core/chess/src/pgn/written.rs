@@ -140,6 +140,13 @@ fn completed_tags(game: &PgnGame) -> Vec<(String, String)> {
         known[Tag::Result as usize] = result_text(result);
         tags.retain(|(name, _)| Tag::named(name) != Some(Tag::Result));
     }
+    // The game's own may have been put into seconds.
+    for (_, value) in tags
+        .iter_mut()
+        .filter(|(name, _)| Tag::named(name) == Some(Tag::TimeControl))
+    {
+        game.tag(Tag::TimeControl).clone_into(value);
+    }
     for (name, tag) in Tag::NAMES {
         if !known[tag as usize].is_empty() && tags.iter().all(|(key, _)| Tag::named(key) != Some(tag)) {
             tags.push((name.to_owned(), known[tag as usize].to_owned()));

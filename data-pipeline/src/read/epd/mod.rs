@@ -11,24 +11,22 @@ use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position};
 
 use super::chunk::ParsedChunk;
-use super::eval_format::{EvalSide, EvalUnit, not_a_score};
 use super::lines::{Line, batches, lines};
+use super::meaning::{Amount, Scale, engine_scale};
 use super::options::Yield;
 use super::pipeline::ReadPipeline;
-use super::scores::{SMALL, side_of_engine_scores};
 use super::selection::Source;
-use super::stop::ReadResult;
+use super::stop::{FileProblem, ReadResult};
 use super::successive;
-use crate::record::{Place, Row};
+use crate::record::{Place, Row, not_a_score};
 use crate::text::Text;
 
 /// How a file is written.
 #[derive(Clone, Copy)]
 struct Plan {
     letters: Letters,
-    /// Those of `ce`.
-    unit: EvalUnit,
-    side: EvalSide,
+    /// That of `ce`.
+    scale: Scale,
 }
 
 /// Whether a line is a position with an operation after it. In a table, a semicolon follows the position.
@@ -64,7 +62,7 @@ fn moves_of<'a>(operations: &[Operation<'a>], code: &str) -> Vec<&'a str> {
 }
 
 impl Plan {
-    fn of(head: &str, pipeline: &mut ReadPipeline) -> Self {
+    fn of(head: &str, pipeline: &mut ReadPipeline) -> Result<Self, FileProblem> {
         let lines: Vec<_> = head
             .lines()
             .filter_map(split_fen)
@@ -75,33 +73,16 @@ impl Plan {
             .flat_map(|(_, record)| [moves_of(record, "bm"), moves_of(record, "am")].concat());
         let letters = pipeline.letters(answers);
         let scored = |(fen, record): &(&str, Vec<Operation>)| {
-            Some((
-                parse_fen(fen).ok()?,
-                parse_finite(operands(record, "ce").first()?)?,
-            ))
+            let amount = amount_of(operands(record, "ce").first()?)?;
+            Some((parse_fen(fen).ok()?, amount))
         };
-        let scores: Vec<_> = lines.iter().filter_map(scored).collect();
-        let small = scores.iter().filter(|(_, number)| number.abs() < SMALL).count();
-        let are_pawns = scores.iter().any(|(_, number)| number.fract() != 0.0) && 2 * small > scores.len();
-        if are_pawns && pipeline.options.eval_unit.is_none() {
-            pipeline.note("evaluations read as pawns, since they have decimals");
-        }
-        let shown = if are_pawns {
-            EvalUnit::Pawns
-        } else {
-            EvalUnit::Centipawns
-        };
-        let unit = pipeline.options.eval_unit.unwrap_or(shown);
-        let sample = scores
-            .into_iter()
-            .filter_map(|(position, number)| Some((position, unit.read(number)?)));
-        let side = side_of_engine_scores(sample, pipeline);
-        Plan { letters, unit, side }
+        let scale = engine_scale(lines.iter().filter_map(scored), pipeline)?;
+        Ok(Plan { letters, scale })
     }
 }
 
 pub(super) fn read(text: &mut Text, pipeline: &mut ReadPipeline) -> ReadResult {
-    let plan = Plan::of(text.head(), pipeline);
+    let plan = Plan::of(text.head(), pipeline)?;
     for batch in batches(lines(text)) {
         pipeline.submit(move |chunk, options| {
             let read = batch.iter().filter_map(|line| read_line(line, plan, chunk));
@@ -197,11 +178,15 @@ fn score_of(operations: &[Operation], plan: Plan, position: &Chess) -> Result<Op
     let Some(&text) = operands(operations, "ce").first() else {
         return Ok(None);
     };
-    let number = parse_finite(text).and_then(|number| plan.unit.read(number));
-    let score = number
-        .or_else(|| parse_mate(text).map(Eval::Mate))
-        .ok_or_else(|| not_a_score(text))?;
-    Ok(Some(plan.side.for_mover(score, position.turn())))
+    let amount = amount_of(text).ok_or_else(|| not_a_score(text))?;
+    plan.scale
+        .read_amount(amount, position.turn())
+        .map_err(|_| not_a_score(text))
+}
+
+fn amount_of(text: &str) -> Option<Amount> {
+    let mate = || Some(Amount::Known(Eval::Mate(parse_mate(text)?)));
+    parse_finite(text).map(Amount::Number).or_else(mate)
 }
 
 fn legal_moves(

@@ -1,9 +1,10 @@
 //! What the text of a single cell means.
 
-use chessmarro_chess::notation::{is_no_result, looks_like_move, move_words, parse_result};
+use chessmarro_chess::notation::{looks_like_move, move_words};
 use chessmarro_chess::pgn;
 use chessmarro_chess::value::parse_finite;
 use shakmaty::uci::UciMove;
+use shakmaty::{Color, Role, Square};
 
 /// A cell without its padding; empty if it stands for no value.
 pub(super) fn content(cell: &str) -> &str {
@@ -81,27 +82,28 @@ pub(super) fn decimal(cell: &str) -> Option<f32> {
     parse_finite(cell).or_else(|| parse_finite(&cell.replacen(',', ".", 1)))
 }
 
-/// White's result from a cell that gives it in words or as a score; `Some(None)` for no result.
-pub(super) fn worded_result(cell: &str) -> Option<Option<i8>> {
-    let cell = cell.to_lowercase().replace(' ', "");
-    match cell.as_str() {
-        "" | "unknown" | "unfinished" => Some(None),
-        score if is_no_result(score) => Some(None),
-        "white" | "w" | "whitewins" | "whitewon" | "blancas" => Some(Some(1)),
-        "black" | "b" | "blackwins" | "blackwon" | "negras" => Some(Some(-1)),
-        "draw" | "d" | "drawn" | "tie" | "tablas" => Some(Some(0)),
-        score => parse_result(score).map(Some),
+pub(super) fn colour(cell: &str) -> Option<Color> {
+    match cell.to_lowercase().as_str() {
+        "white" | "w" | "blancas" => Some(Color::White),
+        "black" | "b" | "negras" => Some(Color::Black),
+        _ => None,
     }
 }
 
-/// White's result from what Chess.com says became of White.
-pub(super) fn white_fate(cell: &str) -> Option<Option<i8>> {
-    match cell.to_lowercase().as_str() {
-        "win" => Some(Some(1)),
-        "agreed" | "repetition" | "stalemate" | "insufficient" | "50move" | "timevsinsufficient" => {
-            Some(Some(0))
-        }
-        "checkmated" | "timeout" | "resigned" | "abandoned" | "lose" | "loss" => Some(Some(-1)),
-        other => worded_result(other),
-    }
+/// By its name, or by python-chess's number for it.
+pub(super) fn square(cell: &str) -> Option<Square> {
+    let numbered = || Square::try_from(whole(cell)?).ok();
+    cell.to_ascii_lowercase().parse().ok().or_else(numbered)
+}
+
+/// By its letter, its name, or python-chess's number for it.
+pub(super) fn piece(cell: &str) -> Option<Role> {
+    let name = cell.rsplit([' ', '_']).next()?.to_ascii_lowercase();
+    let names = ["pawn", "knight", "bishop", "rook", "queen", "king"];
+    let is_it = |&role: &Role| {
+        name == names[usize::from(role) - 1]
+            || name.chars().eq([role.char()])
+            || whole(cell) == Some(role.into())
+    };
+    Role::ALL.into_iter().find(is_it)
 }

@@ -38,6 +38,7 @@ pub(in crate::read) fn looks_like_header(line: &str) -> bool {
 /// Whether a line has a cell that is not movetext beside the others, as no line of PGN has.
 pub(in crate::read) fn has_several_cells(line: &str) -> bool {
     let uncommented = line
+        .trim_start_matches(';')
         .split(['{', '('])
         .next()
         .unwrap_or_default()

@@ -1,209 +1,281 @@
-//! Works out what a column of evaluations is measured in, and whose side it is from.
+//! A table's scores: what each row says, and what the headers say of them all.
 
 use chessmarro_chess::pgn::comments::lone_score;
-use chessmarro_chess::value::{Eval, parse_mate};
+use chessmarro_chess::value::{Eval, parse_finite, parse_mate};
 use chessmarro_chess::{Fault, Reason, excerpt};
 use shakmaty::Color;
 
-use super::cells;
 use super::layout::{Cells, Layout};
 use super::number::Mark;
-use super::record::Record;
-use crate::hint::{Hint, Wording};
-use crate::read::eval_format::{EvalSide, EvalUnit};
+use super::{analysis, cells};
+use crate::hint::{Hint, Setting, Wording};
+use crate::read::meaning::{
+    Amount, CLEAR, Candidate, Question, Scale, ScoreHints, Seat, WrittenScore, narrowed, scales, weigh_scores,
+};
 use crate::read::options::ReadOptions;
-use crate::read::scores::{SMALL, SideVotes};
-use crate::read::stop::FileProblem;
-use crate::record::Column;
+use crate::read::pipeline::ReadPipeline;
+use crate::record::{Column, EvalUnit, Viewpoint};
+
+/// Beside a flag that says "mate", a larger number is a score that stands in for one.
+const LONGEST_MATE: f32 = 60.0;
 
 /// Whether the cell could be an evaluation.
 pub(super) fn resembles(cell: &str) -> bool {
     Mark::Point.read(cell).is_some() || self_described(cell).is_some()
 }
 
-/// A mate or an `[%eval]`, which need no unit.
-fn self_described(cell: &str) -> Option<Eval> {
-    lone_score(cell).or_else(|| parse_mate(cell).map(Eval::Mate))
+/// Whether a word says that a score is a mate, or that it is not.
+pub(super) fn names_mate(word: &str) -> Option<bool> {
+    let is = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(word));
+    (is(&["mate", "cp", "centipawn", "centipawns"])).then(|| is(&["mate"]))
+}
+
+/// A score that needs no unit, and its side if it names one: a mate, an `[%eval]`, or what engines and libraries
+/// print, such as `cp 34`, `{'type': 'mate', 'value': 2}` and `PovScore(Cp(+34), WHITE)`.
+fn self_described(cell: &str) -> Option<(Eval, Option<Color>)> {
+    if let Some(score) = lone_score(cell).or_else(|| parse_mate(cell).map(Eval::Mate)) {
+        return Some((score, None));
+    }
+    let words = cell.split(|c: char| !c.is_alphanumeric() && !"+-.".contains(c));
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    let side = words.iter().find_map(|word| cells::colour(word));
+    let number_after = |at: usize| parse_finite(words.get(at + 1)?);
+    let value = || number_after(words.iter().position(|&word| word == "value")?);
+    let mut kinds = words
+        .iter()
+        .enumerate()
+        .filter_map(|(at, word)| Some((at, names_mate(word)?)));
+    let score = match kinds.find_map(|(at, is_mate)| {
+        Some((
+            is_mate,
+            number_after(at).or_else(value).or(parse_finite(words[0]))?,
+        ))
+    }) {
+        Some((true, moves)) => Eval::Mate(moves as i16),
+        Some((false, centipawns)) => Eval::Centipawns(centipawns),
+        None => words.contains(&"MateGiven").then_some(Eval::Value(1.0))?,
+    };
+    Some((score, side))
+}
+
+/// The side that a header names.
+pub(super) fn side_in(header: &str) -> Option<Viewpoint> {
+    let sides = [
+        ("white", Viewpoint::White),
+        ("black", Viewpoint::Black),
+        ("stm", Viewpoint::Mover),
+        ("mover", Viewpoint::Mover),
+        ("tomove", Viewpoint::Mover),
+        ("rel", Viewpoint::Mover),
+        ("opponent", Viewpoint::Opponent),
+        ("player", Viewpoint::Player),
+    ];
+    sides
+        .into_iter()
+        .find(|(word, _)| header.contains(word))
+        .map(|(_, side)| side)
+}
+
+/// The units that a header may name.
+pub(super) fn units_in(header: &str) -> &'static [EvalUnit] {
+    let has = |words: &[&str]| words.iter().any(|word| header.contains(word));
+    match header {
+        _ if has(&["centipawn", "cp"]) && !has(&["pct"]) => &[EvalUnit::Centipawns],
+        _ if has(&["pawn"]) => &[EvalUnit::Pawns],
+        _ if has(&["prob", "percent", "pct", "chance", "winrate", "expected"]) => {
+            &[EvalUnit::Probability, EvalUnit::Percent]
+        }
+        "result" | "outcome" => &[EvalUnit::Value, EvalUnit::Probability],
+        _ => &[],
+    }
 }
 
 /// How a table's evaluations are read.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Scale {
+#[derive(Clone, Default)]
+pub(super) struct Scores {
     mark: Mark,
-    unit: EvalUnit,
-    side: EvalSide,
-    wording: Wording,
+    /// The column of mates says only whether the evaluation is one.
+    mates_are_flags: bool,
+    /// The scales that the rows so far allow. They read those rows alike.
+    open: Vec<Scale>,
 }
 
-impl Scale {
-    /// The scale, and what to tell the user of it; `None` if these rows have no evaluation.
-    pub fn detect(
+impl Scores {
+    pub fn is_settled(&self, layout: &Layout) -> bool {
+        self.open.len() == 1
+            || !layout.has(Column::Eval) && !layout.has(Column::Mate) && !layout.has(Column::MoversMate)
+    }
+
+    /// Narrows the scales down by these rows.
+    pub fn weigh(
+        &mut self,
         layout: &Layout,
-        sample: &[Record],
-        options: &ReadOptions,
-    ) -> Result<Option<(Scale, Option<String>)>, FileProblem> {
-        let rows = sample
-            .iter()
-            .filter(|record| !layout.has_nothing_in(record))
-            .filter_map(|record| layout.cells_of(record).ok());
-        let rows: Vec<_> = rows
-            .filter(|row| !row.get(Column::Eval).is_empty() || !row.get(Column::Mate).is_empty())
-            .collect();
-        if rows.is_empty() {
-            let finding = "evaluations read as centipawns from White's side, as Lichess documents".to_owned();
-            let scale = Scale {
-                mark: Mark::Point,
-                unit: EvalUnit::Centipawns,
-                side: EvalSide::White,
-                wording: options.wording,
-            };
-            return Ok(layout.has(Column::Analysis).then_some((scale, Some(finding))));
-        }
-        let texts = rows.iter().map(|row| row.get(Column::Eval));
-        let mark = match Mark::of_column(texts.clone()) {
-            Ok(mark) => mark,
-            Err(cell) => match options.eval_unit {
-                Some(EvalUnit::Centipawns) => Mark::Neither,
-                Some(_) => Mark::Comma,
-                None => {
-                    return Err(FileProblem::AmbiguousComma {
-                        example: cell.to_owned(),
-                    });
-                }
-            },
-        };
+        rows: &[Cells],
+        pipeline: &mut ReadPipeline,
+    ) -> Result<(), Question> {
+        let options = pipeline.options.clone();
         if layout.is_ours() && options.eval_unit.is_none() && options.eval_side.is_none() {
-            return Ok(Some((
-                Scale {
-                    mark,
-                    unit: EvalUnit::Value,
-                    side: EvalSide::Mover,
-                    wording: options.wording,
-                },
-                None,
-            )));
+            self.open = vec![Scale::new(EvalUnit::Value, Viewpoint::Mover)];
+            return Ok(());
         }
-        let unit = options
-            .eval_unit
-            .map_or_else(|| unit_of(layout, mark, texts), Ok)?;
-        let as_written = Scale {
-            mark,
-            unit,
-            side: EvalSide::Mover,
-            wording: options.wording,
+        let subject = layout.subject(if layout.has(Column::Eval) {
+            Column::Eval
+        } else {
+            Column::Mate
+        });
+        let texts = rows
+            .iter()
+            .map(|row| row.get(Column::Eval))
+            .filter(|text| !text.is_empty());
+        if self.open.is_empty() {
+            self.mark = match (Mark::of_column(texts.clone()), options.eval_unit) {
+                (Ok(mark), _) => mark,
+                (Err(_), Some(EvalUnit::Centipawns)) => Mark::Neither,
+                (Err(_), Some(_)) => Mark::Comma,
+                (Err(cell), None) => {
+                    let reading = |unit| Candidate::new((), 0.0, unit, &[Setting::EvalUnit(unit)]);
+                    let subject = format!("the comma of \"{}\" in {subject}", excerpt(cell));
+                    return Err(Question::new(
+                        &subject,
+                        [EvalUnit::Pawns, EvalUnit::Centipawns].map(reading),
+                    ));
+                }
+            };
+            let mut mates = rows.iter().map(|row| row.get(Column::Mate));
+            self.mates_are_flags = mates.all(|cell| cell.is_empty() || cells::truth(cell).is_some());
+        }
+        let scored = rows
+            .iter()
+            .filter_map(|&row| Some((row, (self.written(row).ok()??, row.seat()))));
+        let (rows, written): (Vec<_>, Vec<_>) = scored.unzip();
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let mut candidates = scales(&written, &hints(layout, &rows, &options));
+        // Mates that are never negative may have no sign at all.
+        let mates = written
+            .iter()
+            .filter(|(score, _)| score.amount.is_none())
+            .filter_map(|(score, seat)| Some((score.mate?, seat.turn)));
+        let is_stated = options.eval_side.is_some() && texts.count() == 0 || options.chose(Column::Mate);
+        if let Some(column) = layout
+            .index(Column::Mate)
+            .filter(|_| !is_stated && mates.clone().all(|(moves, _)| moves > 0))
+        {
+            let mut unsigned = candidates.clone();
+            for (signed, unsigned) in candidates.iter_mut().zip(&mut unsigned) {
+                let of_black = mates.clone().filter(|(_, turn)| turn.is_black()).count();
+                signed.doubt += 0.7 * of_black as f32
+                    + CLEAR * f32::from(of_black > 0 && layout.header(Column::Mate) == "matein");
+                signed
+                    .settings
+                    .extend((of_black > 0).then_some(Setting::Column(Column::Mate, column + 1)));
+                unsigned.reading.mate_side = Viewpoint::Mover;
+                unsigned.doubt += 0.01;
+                unsigned.description += ", and mates by the side to move";
+                unsigned
+                    .settings
+                    .push(Setting::Column(Column::MoversMate, column + 1));
+            }
+            // The side to move has no second reading, and is not in doubt for it.
+            candidates.retain(|signed| signed.reading.side != Viewpoint::Mover);
+            candidates.extend(unsigned);
+        }
+        for candidate in candidates.iter_mut().filter(|_| layout.has(Column::MoversMate)) {
+            candidate.reading.mate_side = Viewpoint::Mover;
+        }
+        let is_ranked = layout.has_best_moves();
+        let is_lesser =
+            |row: usize| is_ranked && row > 0 && analysis::is_same_search(rows[row - 1], rows[row]);
+        let position = |row: usize| rows[row].position(&mut |_| {}).ok();
+        let left = weigh_scores(
+            &subject,
+            narrowed(candidates, &self.open),
+            &written,
+            position,
+            is_lesser,
+        )?;
+        if let Some(best) = left.first() {
+            if self.open.first() != Some(&best.reading) {
+                let advice = options.wording.of(Hint::OverrideEvalScale);
+                pipeline.note(format_args!("evaluations read as {}; {advice}", best.description));
+            }
+            self.open = left.iter().map(|candidate| candidate.reading).collect();
+        }
+        Ok(())
+    }
+
+    /// `None` if the row has no score.
+    fn written(&self, row: Cells) -> Result<Option<WrittenScore>, Fault> {
+        let mut written = WrittenScore::default();
+        written.amount = row.parse(Column::Eval, |cell| {
+            let half_of_draws = self.mark.read(row.get(Column::DrawChance)).unwrap_or(0.0) / 2.0;
+            let number = self
+                .mark
+                .read(cell)
+                .map(|number| Amount::Number(number + half_of_draws));
+            number.or_else(|| {
+                let (score, side) = self_described(cell)?;
+                written.side = side;
+                Some(Amount::Known(score))
+            })
+        })?;
+        let role = if row.layout.has(Column::MoversMate) {
+            Column::MoversMate
+        } else {
+            Column::Mate
         };
-        let (side, how) = options
-            .eval_side
-            .map_or_else(|| side_of(layout, &rows, as_written), |side| (side, "as stated"));
-        let advice = options.wording.of(Hint::OverrideEvalScale);
-        let finding = format!("evaluations read as {unit} {side}, {how}; {advice}");
-        Ok(Some((Scale { side, ..as_written }, Some(finding))))
+        let count = |cell| cells::whole(cell).map_or_else(|| parse_mate(cell), |moves| moves.try_into().ok());
+        let flag =
+            cells::truth(row.get(role)).filter(|_| self.mates_are_flags || count(row.get(role)).is_none());
+        let is_mate = row.parse(Column::EvalKind, names_mate)?;
+        match written.amount {
+            Some(Amount::Number(number)) if is_mate == Some(true) || flag == Some(true) && number != 0.0 => {
+                let is_count = number.fract() == 0.0 && number.abs() <= LONGEST_MATE;
+                let score = if is_count {
+                    Eval::Mate(number as i16)
+                } else {
+                    Eval::Value(number.signum())
+                };
+                written.amount = Some(Amount::Known(score));
+            }
+            Some(Amount::Known(_)) if flag.is_some() => {}
+            _ if flag == Some(false) => {}
+            _ => written.mate = row.parse(role, count)?.filter(|&moves| moves != 0),
+        }
+        Ok((written.amount.is_some() || written.mate.is_some()).then_some(written))
     }
 
     /// The row's score for the side to move.
-    pub fn score(self, row: Cells, turn: Color) -> Result<Option<Eval>, Fault> {
-        let mate = row.parse(Column::Mate, |cell| {
-            cells::whole(cell)?.try_into().ok().or_else(|| parse_mate(cell))
-        })?;
-        let written = row.parse(Column::Eval, |cell| {
-            self.mark
-                .read(cell)
-                .map(Ok)
-                .or_else(|| self_described(cell).map(Err))
-        })?;
-        let score = match (mate.filter(|&moves| moves != 0), written) {
-            (Some(moves), _) => Eval::Mate(moves),
-            (None, None) => return Ok(None),
-            (None, Some(Err(score))) => score,
-            (None, Some(Ok(number))) => self.unit.read(number).ok_or_else(|| {
-                let advice = self.wording.of(Hint::StateEvalUnit);
-                let problem = format!("the evaluation {number} does not fit {}", self.unit);
-                Reason::BadValue.because(format!("{problem}; if the column is in another unit, {advice}"))
-            })?,
+    pub fn read(&self, row: Cells, seat: Seat, wording: Wording) -> Result<Option<Eval>, Fault> {
+        let (Some(written), Some(scale)) = (self.written(row)?, self.open.first()) else {
+            return Ok(None);
         };
-        Ok(Some(self.side.for_mover(score, turn)))
+        scale.read(written, seat).map_err(|number| {
+            let advice = wording.of(Hint::StateEvalUnit);
+            let problem = format!("the evaluation {number} does not fit {}", scale.unit);
+            Reason::BadValue.because(format!("{problem}; if the column is in another unit, {advice}"))
+        })
     }
 }
 
-fn unit_of<'a>(
-    layout: &Layout,
-    mark: Mark,
-    texts: impl Iterator<Item = &'a str> + Clone,
-) -> Result<EvalUnit, FileProblem> {
-    /// So many rows of pawns would not all stay within one pawn.
-    const MANY: usize = 30;
+fn hints(layout: &Layout, rows: &[Cells], options: &ReadOptions) -> ScoreHints {
     let header = layout.header(Column::Eval);
-    let numbers: Vec<_> = texts.clone().filter_map(|text| mark.read(text)).collect();
-    let mut sizes: Vec<_> = numbers.iter().map(|number| number.abs()).collect();
-    sizes.sort_by(f32::total_cmp);
-    let Some(&largest) = sizes.last() else {
-        return Ok(EvalUnit::Pawns);
-    };
-    let are_whole = numbers.iter().all(|number| number.fract() == 0.0);
-    let never_negative = numbers.iter().all(|&number| number >= 0.0);
-    let as_engines_write = texts
-        .clone()
-        .any(|text| text.starts_with('+') || self_described(text).is_some());
-    let is_result = matches!(header.as_str(), "value" | "valor" | "result" | "outcome");
+    let any = |holds: fn(&str) -> bool| rows.iter().any(|row| holds(row.get(Column::Eval)));
     let is_original = layout.has(Column::Planes) || layout.header(Column::Fen) == "fenoriginal";
-    let are_many = numbers.len() >= MANY;
-    // A header can be wrong: Maia's `cp` holds pawns.
-    let median = sizes[sizes.len() / 2];
-    let unit = if header.contains("centipawn") || header.starts_with("cp") || header.ends_with("cp") {
-        if !are_whole && median < SMALL {
-            EvalUnit::Pawns
-        } else {
-            EvalUnit::Centipawns
-        }
-    } else if header.contains("pawn") {
-        if are_whole && median > SMALL && sizes.len() > 2 {
-            EvalUnit::Centipawns
-        } else {
-            EvalUnit::Pawns
-        }
-    } else if header.contains("prob") {
-        EvalUnit::Probability
-    } else if largest <= 1.0 && is_original {
-        EvalUnit::Original
-    } else if largest <= 1.0 && !as_engines_write && (is_result || are_many) {
-        if never_negative && largest > 0.0 && are_many {
-            EvalUnit::Probability
-        } else {
-            EvalUnit::Value
-        }
-    } else if are_whole && largest > SMALL {
-        EvalUnit::Centipawns
-    } else if are_whole && largest > 0.0 && !texts.clone().any(|text| text.contains(['.', ','])) {
-        let is_not_zero = |text: &&str| mark.read(text).is_some_and(|number| number != 0.0);
-        let example = excerpt(texts.clone().find(is_not_zero).unwrap_or_default());
-        return Err(FileProblem::AmbiguousUnit { example });
-    } else if are_many && (SMALL..150.0).contains(&sizes[sizes.len() / 4]) {
-        // Won positions are written as 152.65 or 9998 pawns, so look at the smaller numbers.
-        EvalUnit::Centipawns
-    } else {
-        EvalUnit::Pawns
-    };
-    Ok(unit)
-}
-
-/// The side, and how it is known.
-fn side_of(layout: &Layout, rows: &[Cells], as_written: Scale) -> (EvalSide, &'static str) {
-    let scored = |&row: &Cells| {
-        Some((
-            row.position(&mut |_| {}).ok()?,
-            as_written.score(row, Color::White).ok()??,
-        ))
-    };
-    let votes = SideVotes::of(rows.iter().filter_map(scored));
-    let header = layout.header(Column::Eval);
-    let is_command = rows.iter().any(|row| row.get(Column::Eval).contains('%'));
-    let is_movers = header == "value" || ["stm", "mover", "rel"].iter().any(|word| header.contains(word));
-    let assumed = "which is usual for this header, but ASSUMED: the positions do not show it";
-    match votes.shown() {
-        _ if is_command && votes.proved().is_none() => (EvalSide::White, "as [%eval] usually is"),
-        _ if header.contains("white") && votes.proved().is_none() => (EvalSide::White, "as the header says"),
-        Some(side) => (side, "as the positions show"),
-        None if is_movers => (EvalSide::Mover, assumed),
-        None => (EvalSide::White, assumed),
+    let is_within_one = !any(|cell| cells::decimal(cell).is_some_and(|number| number.abs() > 1.0));
+    // `[%eval]` is White's, and so is Lichess's database of evaluations, which counts `knodes`.
+    let is_whites = any(|cell| cell.starts_with("[%")) || layout.has_header(&["knodes"]);
+    ScoreHints {
+        unit: options.eval_unit,
+        side: options.eval_side,
+        named_units: match units_in(&header) {
+            _ if layout.has(Column::EvalKind) => &[EvalUnit::Centipawns],
+            [] if is_original && is_within_one => &[EvalUnit::Original],
+            named => named,
+        },
+        named_side: side_in(&header).or(is_whites.then_some(Viewpoint::White)),
+        are_an_engines: any(|cell| cell.starts_with(['+', '#', 'M', '['])),
+        follow_moves: layout.fens_follow_moves,
     }
 }

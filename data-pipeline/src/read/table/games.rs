@@ -4,55 +4,43 @@ use std::borrow::Cow;
 
 use chessmarro_chess::game::Game;
 use chessmarro_chess::notation::{Letters, is_no_result, move_words, play_line, result_text};
-use chessmarro_chess::pgn::{Lexer, PgnGame, Tag, starts_with_tag};
+use chessmarro_chess::pgn::{Lexer, PgnGame, Tag, TimeUnit, starts_with_tag};
 use chessmarro_chess::sentence;
 use chessmarro_chess::{Fault, Reason, Repair};
 use shakmaty::uci::UciMove;
-use shakmaty::{Move, Position};
+use shakmaty::{Chess, Color, Move, Position};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::layout::{Cells, Layout};
-use super::record::Record;
+use super::layout::Cells;
+use super::plan::Plan;
 use super::{cells, lichess_lists};
 use crate::read::chunk::ParsedChunk;
 use crate::read::game::add_game;
+use crate::read::meaning::Neighbours;
 use crate::read::options::ReadOptions;
-use crate::read::scores::Neighbours;
 use crate::record::{Caption, Column, Row};
 
-const TAG_COLUMNS: [(Tag, Column); 12] = [
-    (Tag::White, Column::White),
-    (Tag::Black, Column::Black),
-    (Tag::WhiteElo, Column::WhiteRating),
-    (Tag::BlackElo, Column::BlackRating),
-    (Tag::WhiteElo, Column::Rating),
-    (Tag::BlackElo, Column::Rating),
+const TAG_COLUMNS: [(Tag, Column); 5] = [
     (Tag::WhiteTitle, Column::WhiteTitle),
     (Tag::BlackTitle, Column::BlackTitle),
     (Tag::Fen, Column::Fen),
     (Tag::Variant, Column::Variant),
-    (Tag::TimeControl, Column::TimeControl),
     (Tag::Date, Column::Date),
 ];
 
-/// The games in these rows, to judge each one's scores by.
-pub(super) fn neighbours<'a>(rows: impl Iterator<Item = Cells<'a>>) -> Neighbours<'a> {
-    Neighbours::new(rows.map(|cells| (cells.get(Column::Moves), cells.result().ok().flatten())))
-}
-
-pub(super) fn read_game(
+/// Hands `visit` the row's game. Where its text lacks a tag, it has the one in `tags` or in a column.
+fn with_game<T>(
     cells: Cells,
-    neighbours: &Neighbours,
-    letters: Letters,
-    options: &ReadOptions,
-    chunk: &mut ParsedChunk,
-) -> Result<(), Fault> {
+    tags: &[(Tag, &str)],
+    visit: impl FnOnce(&PgnGame) -> Result<T, Fault>,
+) -> Result<T, Fault> {
     let cell = cells.get(Column::Moves);
     let is_list = cell.starts_with('[') && !starts_with_tag(cell);
     let text: Cow<str> = if is_list {
         cell.replace(['[', ']', '\'', '"'], " ").into()
     } else {
-        cell.into()
+        // A cell is one game, so a mark before it starts no comment.
+        cell.trim_start_matches([';', '#', ' ']).into()
     };
     let mut lexer = Lexer::new(&text);
     let mut plies = Vec::new();
@@ -65,52 +53,57 @@ pub(super) fn read_game(
             )));
         }
     }
-    let in_seconds = |cell: &str| {
-        let (minutes, increment) = cell.split_once('+')?;
-        Some(format!("{}+{increment}", 60.0 * cells::decimal(minutes)?))
-    };
-    let in_two_columns = || {
-        let [base, increment] =
-            [Column::BaseTime, Column::Increment].map(|role| cells::whole(cells.get(role)));
-        Some(format!("{}+{}", base?, increment.unwrap_or(0)))
-    };
-    let minutes = cells.get(Column::Minutes);
-    let control = in_two_columns()
-        .or_else(|| in_seconds(minutes))
-        .unwrap_or_default();
+    let tags = tags
+        .iter()
+        .copied()
+        .chain(TAG_COLUMNS.map(|(tag, role)| (tag, cells.get(role))));
+    visit(&PgnGame::with_tags(&text, &raw, &plies, tags))
+}
+
+pub(super) fn read_game(
+    cells: Cells,
+    neighbours: &Neighbours,
+    plan: &Plan,
+    options: &ReadOptions,
+    chunk: &mut ParsedChunk,
+) -> Result<(), Fault> {
+    let [base, increment] = [Column::BaseTime, Column::Increment].map(|role| cells::whole(cells.get(role)));
+    let seconds = base.map(|base| format!("{base}+{}", increment.unwrap_or(0)));
+    let control = seconds.as_deref().unwrap_or(cells.time_control());
+    let seat = cells.seat();
     let written = cells.get(Column::Result);
-    let result = match cells.result()? {
+    let result = match plan.results.read(cells, seat)? {
         Some(result) => result_text(result),
         None if is_no_result(written) => written,
         None => "",
     };
-    let made = [(Tag::TimeControl, control.as_str()), (Tag::Result, result)];
-    let from_columns = TAG_COLUMNS.map(|(tag, role)| (tag, cells.get(role)));
-    // Exact times come before the name of a speed.
-    let tags = made
-        .into_iter()
-        .chain(from_columns)
-        .chain([(Tag::TimeControl, minutes)]);
-    let game = PgnGame::with_tags(&text, &raw, &plies, tags);
-    let surroundings = lichess_lists::read(cells, neighbours, chunk);
-    add_game(&game, &surroundings, letters, options, chunk).map_err(|(fault, _)| fault)
+    // With no player to belong to, a lone rating is the game's.
+    let rating = |side| cells.rating(side, seat.player.or(Some(side)));
+    let tags = [
+        (Tag::TimeControl, control),
+        (Tag::Result, result),
+        (Tag::White, cells.name(Color::White, seat.player)),
+        (Tag::Black, cells.name(Color::Black, seat.player)),
+        (Tag::WhiteElo, rating(Color::White)),
+        (Tag::BlackElo, rating(Color::Black)),
+    ];
+    with_game(cells, &tags, |game| {
+        let mut surroundings = lichess_lists::read(cells, neighbours, chunk);
+        let unit = seconds
+            .as_ref()
+            .map_or(cells.layout.time_unit, |_| TimeUnit::Seconds);
+        surroundings.time_unit = (game.tag(Tag::TimeControl) == control).then_some(unit);
+        add_game(game, &surroundings, plan.letters, options, chunk).map_err(|(fault, _)| fault)
+    })
 }
 
-/// How many of the first rows are sound games under a layout.
-pub(super) fn readable(layout: &Layout, sample: &[&Record], options: &ReadOptions) -> usize {
-    const TRIED: usize = 16;
-    let letters = Letters::of_file(options.language, []);
-    let everything = ReadOptions::default();
-    let rows = sample
-        .iter()
-        .take(TRIED)
-        .filter_map(|record| layout.cells_of(record).ok());
-    let alone = Neighbours::default();
-    rows.filter(|&cells| read_game(cells, &alone, letters, &everything, &mut ParsedChunk::default()).is_ok())
-        .count()
+/// Where the row's game ends, if its moves are legal.
+pub(super) fn last_position(cells: Cells, letters: Letters) -> Option<Chess> {
+    let play = |game: &PgnGame| Ok(game.play(&game.start(&mut Vec::new())?, letters, &mut ()).ok());
+    Some(with_game(cells, &[], play).ok()??.last)
 }
 
-/// A puzzle gives a row for each of the solver's moves. The opponent moves first.
+/// A puzzle gives a row for each of the solver's moves.
 pub(super) fn read_puzzle(
     cells: Cells,
     letters: Letters,
@@ -119,11 +112,13 @@ pub(super) fn read_puzzle(
 ) -> Result<(), Fault> {
     let mut repairs = Vec::new();
     let position = cells.position(&mut |repair| repairs.push(repair))?;
-    let words = move_words(cells.get(Column::Puzzle));
+    // The moves before the solver's first.
+    let lead_in = usize::from(cells.layout.has(Column::Puzzle));
+    let words = move_words(cells.get([Column::PuzzleSolution, Column::Puzzle][lead_in]));
     let (line, translated) = letters.read(words.clone(), |reader| {
         play_line(words.clone(), &position, reader)
     })?;
-    if line.len() < 2 {
+    if line.len() <= lead_in {
         return Err(Reason::BrokenRow.because(sentence!(
             "short_puzzle",
             "a puzzle needs the opponent's move and then the solution"
@@ -132,13 +127,13 @@ pub(super) fn read_puzzle(
     let start = Row::of(&position);
     let mut rows = Vec::new();
     let mut caption = cells.caption().map(|caption| Caption {
-        puzzle: Some((position.clone(), line.clone())),
+        puzzle: Some((position.clone(), line.clone(), lead_in)),
         ..caption
     });
     let mut game = Game::new(position);
     for (ply, &played) in line.iter().enumerate() {
         let position = game.position();
-        if ply % 2 == 1 {
+        if ply % 2 == lead_in {
             let mates = |&legal: &Move| {
                 position
                     .clone()
@@ -162,7 +157,7 @@ pub(super) fn read_puzzle(
         }
         game.play(played);
     }
-    let ends_in_mate = game.position().is_checkmate() && line.len().is_multiple_of(2);
+    let ends_in_mate = game.position().is_checkmate() && line.len() % 2 != lead_in;
     let rating = chunk.rating(cells.get(Column::Rating));
     let identity = (xxh3_64(start.fen.as_bytes()) >> 1) as i64;
     let rows = rows.into_iter().map(|(plies_left, mut row)| {

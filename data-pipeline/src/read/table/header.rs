@@ -5,6 +5,7 @@ use chessmarro_chess::notation::parse_result;
 
 use super::record::Record;
 use super::{cells, planes};
+use crate::read::stop::FileProblem;
 use crate::record::column;
 
 /// Lichess's puzzle file had no header until 2023.
@@ -44,9 +45,16 @@ pub(super) fn take_units(records: &mut Vec<Record>) -> Option<String> {
 
 /// Removes the header and whatever stands above it. Returns the columns' names, of which there
 /// are none if the table has no header, and the number of rows above the table.
-pub(super) fn take(records: &mut Vec<Record>) -> (Vec<String>, usize) {
+pub(super) fn take(records: &mut Vec<Record>) -> Result<(Vec<String>, usize), FileProblem> {
     let first_data = records.iter().position(holds_chess);
     let above = &records[..first_data.unwrap_or(records.len())];
+    // Without its header, the rest would be read by guesswork.
+    if above
+        .iter()
+        .any(|record| record.broken == Some(Record::too_wide()))
+    {
+        return Err(FileProblem::TooManyColumns);
+    }
     let filled = |record: &Record| record.cells.iter().filter(|cell| !cell.trim().is_empty()).count();
     let known = |record: &Record| record.cells.iter().filter(|cell| column::is_known(cell)).count();
     let by_names = (0..above.len())
@@ -66,10 +74,10 @@ pub(super) fn take(records: &mut Vec<Record>) -> (Vec<String>, usize) {
     };
     if let Some(row) = by_names.or_else(by_shape) {
         let header = records.drain(..=row).next_back().expect("the range is not empty");
-        return (
+        return Ok((
             header.cells.iter().map(|name| name.trim().to_owned()).collect(),
             row,
-        );
+        ));
     }
     let titles = above
         .iter()
@@ -89,5 +97,5 @@ pub(super) fn take(records: &mut Vec<Record>) -> (Vec<String>, usize) {
     } else {
         Vec::new()
     };
-    (names, titles)
+    Ok((names, titles))
 }

@@ -1,15 +1,17 @@
 //! Which column of a table holds what.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use chessmarro_chess::fen::parse_fen_noting;
 use chessmarro_chess::notation::move_words;
-use chessmarro_chess::pgn::{check_variant, starts_with_tag};
+use chessmarro_chess::pgn::{TimeUnit, check_variant, starts_with_tag};
 use chessmarro_chess::{Fault, Reason, Repair, excerpt};
-use shakmaty::Chess;
+use shakmaty::{Chess, Color, Position, Role};
 
 use super::record::Record;
 use super::{cells, planes};
+use crate::read::meaning::Seat;
 use crate::read::selection::Selection;
 use crate::read::stop::FileProblem;
 use crate::record::column::plain;
@@ -21,8 +23,11 @@ pub(super) struct Layout {
     /// The header is one of the rows, so it may come again, and a longer row is out of step.
     pub has_header_row: bool,
     pub by_role: [Option<usize>; Column::COUNT],
-    /// What a result of 0 is for White: a loss among points, or a draw among signs.
-    pub zero_result: i8,
+    /// Each FEN is the position that its row's move has led to.
+    pub fens_follow_moves: bool,
+    /// The one name that every game has, if there is one.
+    pub player: Option<String>,
+    pub time_unit: TimeUnit,
     /// `None` unless captions are wanted.
     pub caption: Option<CaptionColumns>,
 }
@@ -39,7 +44,7 @@ pub(super) struct CaptionColumns {
 #[derive(Clone, Copy)]
 pub(super) struct Cells<'a> {
     pub layout: &'a Layout,
-    record: &'a Record,
+    pub record: &'a Record,
 }
 
 impl<'a> Cells<'a> {
@@ -73,10 +78,116 @@ impl<'a> Cells<'a> {
     /// The position, from its FEN or its planes.
     pub fn position(self, note: &mut dyn FnMut(Repair)) -> Result<Chess, Fault> {
         check_variant(self.get(Column::Variant))?;
-        if self.layout.has(Column::Planes) {
-            planes::position(self.get(Column::Planes))
+        match self.get(Column::Fen) {
+            _ if self.layout.has(Column::Planes) => planes::position(self.get(Column::Planes)),
+            board
+                if !board.contains(' ')
+                    && let Some(turn) = self.player() =>
+            {
+                parse_fen_noting(&format!("{board} {}", turn.char()), note)
+            }
+            fen => parse_fen_noting(fen, note),
+        }
+    }
+
+    /// Who is to move, without the cost of a position where the FEN says it.
+    pub fn seat(self) -> Seat {
+        let written = self.get(Column::Fen).split_ascii_whitespace().nth(1);
+        let turn = written.map(|turn| Color::from_white(matches!(turn, "w" | "W")));
+        let of_position = || Some(self.position(&mut |_| {}).ok()?.turn());
+        let is_game = self.layout.has(Column::Moves);
+        Seat {
+            turn: turn
+                .or_else(|| (!is_game).then(of_position)?)
+                .unwrap_or(Color::White),
+            player: self.player(),
+        }
+    }
+
+    /// The colour of the one whose games these are.
+    pub fn player(self) -> Option<Color> {
+        if self.layout.has(Column::Color) {
+            return cells::colour(self.get(Column::Color));
+        }
+        let name = self.layout.player.as_deref().unwrap_or(self.get(Column::Author));
+        let has_name = |side: &Color| {
+            self.get(side.fold_wb(Column::White, Column::Black))
+                .eq_ignore_ascii_case(name)
+        };
+        Color::ALL
+            .into_iter()
+            .find(|side| !name.is_empty() && has_name(side))
+    }
+
+    /// A side's cell, from columns for White and Black or else for the player and the opponent.
+    fn of_side(self, side: Color, player: Option<Color>, roles: [Column; 4]) -> &'a str {
+        let [white, black, own, other] = roles;
+        match (self.get(side.fold_wb(white, black)), player) {
+            ("", Some(player)) => self.get(if player == side { own } else { other }),
+            (cell, _) => cell,
+        }
+    }
+
+    pub fn name(self, side: Color, player: Option<Color>) -> &'a str {
+        self.of_side(
+            side,
+            player,
+            [Column::White, Column::Black, Column::Author, Column::Opponent],
+        )
+    }
+
+    pub fn rating(self, side: Color, player: Option<Color>) -> &'a str {
+        self.of_side(
+            side,
+            player,
+            [
+                Column::WhiteRating,
+                Column::BlackRating,
+                Column::Rating,
+                Column::OpponentRating,
+            ],
+        )
+    }
+
+    /// Times come before the name of a speed.
+    pub fn time_control(self) -> &'a str {
+        let minutes = self.get(Column::Minutes);
+        if minutes.is_empty() {
+            self.get(Column::TimeControl)
         } else {
-            parse_fen_noting(self.get(Column::Fen), note)
+            minutes
+        }
+    }
+
+    /// The row's move, put together if its parts have columns of their own.
+    pub fn played(self) -> Cow<'a, str> {
+        let whole = match self.get(Column::Move) {
+            "" if self.layout.has(Column::Line) => {
+                move_words(self.get(Column::Line)).next().unwrap_or_default()
+            }
+            "" => self.get(Column::To),
+            whole => whole,
+        };
+        let has_parts = self.layout.has(Column::From) || self.layout.has(Column::Piece);
+        let Some(to) = has_parts.then(|| cells::square(whole)).flatten() else {
+            return whole.into();
+        };
+        let letter = |role| {
+            cells::piece(self.get(role))
+                .filter(|&piece| piece != Role::Pawn)
+                .map(Role::upper_char)
+        };
+        let promotion =
+            String::from_iter(letter(Column::Promotion).map(|letter| letter.to_ascii_lowercase()));
+        match (
+            cells::square(self.get(Column::From)),
+            cells::piece(self.get(Column::Piece)),
+        ) {
+            (Some(from), _) => format!("{from}{to}{promotion}").into(),
+            (None, Some(_)) => format!("{}{to}{promotion}", String::from_iter(letter(Column::Piece))).into(),
+            (None, None) if self.layout.has(Column::Move) => whole.into(),
+            // The square alone would pass for a pawn's move.
+            (None, None) => format!("to {to}").into(),
         }
     }
 
@@ -89,34 +200,6 @@ impl<'a> Cells<'a> {
             hint: text(columns.hint),
             puzzle: None,
         })
-    }
-
-    /// The result for White.
-    pub fn result(self) -> Result<Option<i8>, Fault> {
-        // Chess.com's tables may show a variant only by how the game was lost.
-        let fates = [Column::WhiteResult, Column::BlackResult].map(|role| self.get(role));
-        let variant = fates
-            .into_iter()
-            .find(|fate| ["kingofthehill", "threecheck", "bughousepartnerlose"].contains(fate));
-        check_variant(variant.unwrap_or_default())?;
-        let numbered = |cell| match cells::decimal(cell)? {
-            1.0 => Some(Some(1)),
-            0.5 => Some(Some(0)),
-            0.0 => Some(Some(self.layout.zero_result)),
-            -1.0 => Some(Some(-1)),
-            _ => None,
-        };
-        let result = self.parse(Column::Result, |cell| {
-            cells::worded_result(cell).or_else(|| numbered(cell))
-        })?;
-        // Lichess names no winner of a draw. That may also be a flag that fell against a bare king.
-        let is_drawn = match self.get(Column::Status).to_lowercase().as_str() {
-            "draw" | "stalemate" | "insufficientmaterialclaim" => true,
-            "outoftime" => self.layout.has(Column::Result) && self.layout.is_lichess_export(),
-            _ => false,
-        };
-        let fate = self.parse(Column::WhiteResult, cells::white_fate)?;
-        Ok(result.flatten().or(fate.flatten()).or(is_drawn.then_some(0)))
     }
 }
 
@@ -156,11 +239,30 @@ impl Layout {
 
     /// Whether it has the fields of the games that Lichess's API gives, and so their units.
     pub fn is_lichess_export(&self) -> bool {
-        let is_its_own = |name: String| {
-            name.starts_with("playerswhite")
-                || matches!(name.as_str(), "lastmoveat" | "perf" | "clockinitial")
-        };
-        self.names.iter().map(|name| plain(name)).any(is_its_own)
+        self.names
+            .iter()
+            .any(|name| name.starts_with("players") && plain(name).starts_with("white"))
+            || self.has_header(&["lastmoveat", "perf", "clockinitial"])
+    }
+
+    pub fn has_header(&self, headers: &[&str]) -> bool {
+        self.names
+            .iter()
+            .any(|name| headers.contains(&plain(name).as_str()))
+    }
+
+    /// Whether its moves are an engine's or a solution's, and not somebody's choice.
+    pub fn has_best_moves(&self) -> bool {
+        let header = self.header(Column::Move);
+        self.has(Column::Line)
+            || self.has(Column::Rank)
+            || header.contains("best")
+            || header.contains("solution")
+    }
+
+    /// How messages speak of a column.
+    pub fn subject(&self, role: Column) -> String {
+        format!("column {}", self.labels(self.index(role)))
     }
 
     /// A column's header as [`plain`] writes it; empty if it has none.
@@ -232,9 +334,15 @@ impl Layout {
 
     /// The words that show which piece letters the table uses.
     pub fn move_words<'a>(&self, records: &'a [Record]) -> impl Iterator<Item = &'a str> + use<'a> {
-        let index = [Column::Move, Column::Moves, Column::Puzzle, Column::Line]
-            .into_iter()
-            .find_map(|role| self.index(role));
+        let index = [
+            Column::Move,
+            Column::Moves,
+            Column::Puzzle,
+            Column::PuzzleSolution,
+            Column::Line,
+        ]
+        .into_iter()
+        .find_map(|role| self.index(role));
         let cells = records.iter().filter_map(move |record| Some(record.cell(index?)));
         // In a whole PGN, tags such as `[ECO "B32"]` are not moves.
         cells
@@ -259,6 +367,12 @@ impl fmt::Display for Layout {
         }
         if self.has(Column::Puzzle) {
             f.write_str("; the first move of each puzzle is the opponent's")?;
+        }
+        if self.fens_follow_moves {
+            f.write_str("; each FEN is the position after its row's move")?;
+        }
+        if self.time_unit == TimeUnit::Minutes {
+            f.write_str("; time controls are in minutes")?;
         }
         Ok(())
     }

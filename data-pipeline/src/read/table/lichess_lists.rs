@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use super::layout::Cells;
 use crate::read::chunk::ParsedChunk;
 use crate::read::game::Surroundings;
-use crate::read::scores::{GameScores, Neighbours};
+use crate::read::meaning::{GameScores, Neighbours};
 use crate::record::Column;
 
 /// White's, after the move.
@@ -40,6 +40,7 @@ pub(super) fn read<'a>(
         // The first position has none.
         scores: scores.map(|all| GameScores([None].into_iter().chain(all.into_iter().map(eval)).collect())),
         neighbours,
+        time_unit: None,
     }
 }
 

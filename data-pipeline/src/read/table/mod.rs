@@ -3,6 +3,7 @@
 
 mod analysis;
 mod cells;
+mod chess_db;
 mod delimited;
 mod detect;
 mod evaluation;
@@ -12,13 +13,16 @@ mod json;
 mod layout;
 mod lichess_lists;
 mod number;
+mod outcome;
 mod parquet;
+mod plan;
 mod planes;
 mod positions;
 mod reader;
 mod record;
 mod xlsx;
 
+pub(super) use chess_db::{looks_like_chess_db, read as read_chess_db};
 pub(super) use delimited::{has_several_cells, looks_like_header, read as read_delimited};
 pub(super) use json::{looks_like_json, read as read_json};
 pub(super) use parquet::read as read_parquet;

@@ -3,8 +3,9 @@
 use chessmarro_chess::value::parse_finite;
 
 /// The mark that a column uses for decimals. It decides only cells such as `1,234`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Mark {
+    #[default]
     Point,
     Comma,
     /// The column has whole numbers only.

@@ -1,47 +1,113 @@
 //! Rows that hold one position.
 
 use chessmarro_chess::encoding::move_at;
-use chessmarro_chess::notation::{Letters, move_words, right_moves};
-use chessmarro_chess::{Context, Fault, Reason, Repair};
+use chessmarro_chess::notation::{Letters, right_moves};
+use chessmarro_chess::value::Eval;
+use chessmarro_chess::{Context, Fault, FenText, Reason, Repair, parse_fen};
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::evaluation::Scale;
-use super::layout::Cells;
+use super::layout::{Cells, Layout};
+use super::plan::Plan;
+use super::record::Record;
 use super::{analysis, cells};
 use crate::read::chunk::ParsedChunk;
+use crate::read::meaning::Seat;
+use crate::read::options::ReadOptions;
 use crate::read::selection::{Source, has_bot};
 use crate::record::move_lists::{parse_moves, parse_numbered_moves};
 use crate::record::{Column, Details, FOLDS, Row, Speed, Teaching, fold_of, parse_date};
 
-/// The row, what else the table says of it, and its position.
+pub(super) struct PositionRow<'a> {
+    pub row: Row,
+    pub source: Source<'a>,
+    pub position: Chess,
+    pub score: Option<Eval>,
+    pub cells: Cells<'a>,
+}
+
+/// The FEN from which a move leads to `fen`: that of the row before, or a game's first.
+pub(super) fn fen_before(played: &str, fen: &str, earlier: &str, letters: Letters) -> Option<FenText> {
+    let after = parse_fen(fen).ok()?;
+    let leads = |before: &Chess| {
+        let played = right_moves(played, before, letters)
+            .ok()?
+            .0
+            .first()?
+            .to_move(before)
+            .ok()?;
+        Some(before.clone().play(played).ok()?.board() == after.board())
+    };
+    let mut starts = parse_fen(earlier).into_iter().chain([Chess::new()]);
+    starts
+        .find(|before| leads(before) == Some(true))
+        .map(|before| FenText::of(&before))
+}
+
+/// Gives each move the position before it, and that position's score, in a table whose FENs follow their moves.
+pub(super) fn before_moves(records: &[Record], layout: &Layout, letters: Letters) -> Vec<Record> {
+    let of_position = [
+        Column::Eval,
+        Column::EvalKind,
+        Column::DrawChance,
+        Column::Mate,
+        Column::MoversMate,
+    ]
+    .map(|role| layout.index(role));
+    let mut earlier: Option<Cells> = None;
+    let moved = |record| {
+        let Some(row) = layout
+            .cells_of(record)
+            .ok()
+            .filter(|_| !layout.has_nothing_in(record))
+        else {
+            return Some(record.clone());
+        };
+        let earlier = earlier.replace(row);
+        let earlier_fen = earlier.map_or("", |earlier| earlier.get(Column::Fen));
+        let played = Some(row.played()).filter(|played| !played.is_empty())?;
+        let Some(fen) = fen_before(&played, row.get(Column::Fen), earlier_fen, letters) else {
+            let fault = Reason::BrokenRow.because("the FEN follows the move, and the row before does not have the position that it was played in");
+            return Some(Record::broken(record.place, fault, row.get(Column::Fen)));
+        };
+        let earlier = earlier.filter(|_| earlier_fen.split(' ').next() == fen.as_str().split(' ').next());
+        let cell = |(index, cell)| match Some(index) {
+            place if place == layout.index(Column::Fen) => fen.as_str(),
+            place if of_position.contains(&place) => {
+                earlier.map_or("", |earlier| earlier.record.words(index))
+            }
+            _ => cell,
+        };
+        Some(Record::new(
+            record.place,
+            record.cells.iter().enumerate().map(cell).collect(),
+        ))
+    };
+    records.iter().filter_map(moved).collect()
+}
+
 pub(super) fn read<'a>(
     cells: Cells<'a>,
-    letters: Letters,
-    scale: Option<Scale>,
+    plan: &Plan,
+    options: &ReadOptions,
     chunk: &mut ParsedChunk,
-) -> Result<((Row, Source<'a>), Chess), Fault> {
+) -> Result<PositionRow<'a>, Fault> {
     let mut repairs = Vec::new();
     let position = cells.position(&mut |repair| repairs.push(repair))?;
     let mut row = Row::of(&position);
     let turn = position.turn();
-    if let Some(scale) = scale
-        && let Some(score) = scale.score(cells, turn)?
-    {
+    let seat = Seat {
+        turn,
+        player: cells.player(),
+    };
+    let score = plan.scores.read(cells, seat, options.wording)?;
+    if let Some(score) = score {
         row.set_score(score);
     }
-    if let Some(text) = [Column::Move, Column::Line]
-        .into_iter()
-        .map(|role| cells.get(role))
-        .find(|text| !text.is_empty())
-    {
-        let text = if cells.layout.has(Column::Line) {
-            move_words(text).next().unwrap_or(text)
-        } else {
-            text
-        };
-        let (moves, translated) = right_moves(text, &position, letters)?;
+    let played = cells.played();
+    if !played.is_empty() {
+        let (moves, translated) = right_moves(&played, &position, plan.letters)?;
         row.set_right_moves(moves);
         repairs.extend(translated.then_some(Repair::Translated));
     } else if let Some(index) = cells.parse(Column::Index, |cell| cells::whole(cell)?.try_into().ok())? {
@@ -55,11 +121,10 @@ pub(super) fn read<'a>(
         // `#0` has no sign to say who was mated.
         row.value = Some(-1.0);
     }
-    match cells.result()? {
-        Some(for_mover) if cells.layout.is_ours() => row.result = Some(for_mover),
-        Some(for_white) => row.set_result(for_white, turn),
-        None => {}
+    if let Some(for_white) = plan.results.read(cells, seat)? {
+        row.set_result(for_white, turn);
     }
+    row.context.is_best_play |= plan.has_best_moves;
     add_context(cells, &mut row.context)?;
     row.plies_to_mate = cells
         .parse(Column::PliesToMate, |cell| cells::whole(cell)?.try_into().ok())?
@@ -85,18 +150,13 @@ pub(super) fn read<'a>(
     if details != Details::default() {
         *row.details_mut() = details;
     }
-    let mut rating = |roles: [Column; 2]| roles.into_iter().find_map(|role| chunk.rating(cells.get(role)));
-    row.rating = rating([
-        Column::Rating,
-        turn.fold_wb(Column::WhiteRating, Column::BlackRating),
-    ]);
-    row.context.opponent_rating = rating([
-        Column::OpponentRating,
-        turn.fold_wb(Column::BlackRating, Column::WhiteRating),
-    ]);
-    row.context.time_control = chunk.time_control(cells.get(Column::TimeControl));
+    let player = seat.player.or(Some(turn));
+    row.rating = chunk.rating(cells.rating(turn, player));
+    row.context.opponent_rating = chunk.rating(cells.rating(!turn, player));
+    let time_control = cells.layout.time_unit.in_seconds(cells.time_control());
+    row.context.time_control = chunk.time_control(&time_control);
     let speed = cells.parse(Column::Speed, |name| name.parse().ok())?;
-    row.speed = speed.or_else(|| Speed::beyond(cells.get(Column::TimeControl), row.context.time_control));
+    row.speed = speed.or_else(|| Speed::beyond(&time_control, row.context.time_control));
     row.date = parse_date(cells.get(Column::Date));
     chunk.repair_all(repairs);
     let source = Source {
@@ -104,7 +164,13 @@ pub(super) fn read<'a>(
         has_bot: has_bot([Column::WhiteTitle, Column::BlackTitle].map(|title| cells.get(title))),
         rates_both_sides: cells.layout.has(Column::WhiteRating) && cells.layout.has(Column::BlackRating),
     };
-    Ok(((row, source), position))
+    Ok(PositionRow {
+        row,
+        source,
+        position,
+        score,
+        cells,
+    })
 }
 
 fn add_context(cells: Cells, context: &mut Context) -> Result<(), Fault> {
@@ -114,10 +180,7 @@ fn add_context(cells: Cells, context: &mut Context) -> Result<(), Fault> {
     context.clock = cells.parse(Column::Clock, |cell| {
         cells::decimal(cell).filter(|&seconds| seconds >= 0.0)
     })?;
-    let is_marked = cells.parse(Column::BestPlay, cells::truth)?.unwrap_or(false);
-    let header = cells.layout.header(Column::Move);
-    let is_named_best = ["best", "solution"].iter().any(|word| header.contains(word));
-    context.is_best_play |= is_marked || is_named_best || cells.layout.has(Column::Line);
+    context.is_best_play |= cells.parse(Column::BestPlay, cells::truth)?.unwrap_or(false);
     Ok(())
 }
 

@@ -1,24 +1,14 @@
 //! Gathers a table's rows into batches, and submits each with the plan for reading it.
 
-use std::sync::Arc;
-
-use chessmarro_chess::Fault;
-use chessmarro_chess::notation::Letters;
-use shakmaty::Chess;
-
-use super::evaluation::Scale;
-use super::layout::Layout;
+use super::plan::Plan;
 use super::record::Record;
-use super::{detect, games, header, positions};
-use crate::limits::COLUMNS;
-use crate::read::chunk::ParsedChunk;
-use crate::read::options::{ReadOptions, Yield};
+use super::{detect, header, positions};
+use crate::limits::{COLUMNS, EMPTY_ROWS};
 use crate::read::pipeline::ReadPipeline;
-use crate::read::scores::Neighbours;
-use crate::read::selection::Source;
 use crate::read::stop::{FileProblem, ReadResult, Stop};
 use crate::read::successive;
-use crate::record::{Column, Row, column};
+use crate::read::tally::TablePart;
+use crate::record::{Column, column};
 
 /// A batch ends at either of these. The first batch is also the sample that detection sees.
 const BATCH_ROWS: usize = 4_096;
@@ -32,20 +22,11 @@ pub(super) struct Table<'i, 'a> {
     pending: Vec<Record>,
     pending_bytes: usize,
     plan: Option<Plan>,
+    has_submitted: bool,
+    /// How many of the last rows were empty.
+    empty_rows: usize,
     /// Whether it is a dataset that was prepared without bots' games.
     pub is_without_bots: bool,
-}
-
-/// Rows of one position each, which wait until their games are known.
-type Positions<'a> = (Vec<(Row, Source<'a>)>, Vec<Chess>);
-
-/// How to read a table's rows.
-#[derive(Clone)]
-struct Plan {
-    layout: Arc<Layout>,
-    letters: Letters,
-    /// `None` until a batch has held an evaluation.
-    scale: Option<Scale>,
 }
 
 impl<'i, 'a> Table<'i, 'a> {
@@ -56,6 +37,8 @@ impl<'i, 'a> Table<'i, 'a> {
             pending: Vec::new(),
             pending_bytes: 0,
             plan: None,
+            has_submitted: false,
+            empty_rows: 0,
             is_without_bots: false,
         }
     }
@@ -71,7 +54,7 @@ impl<'i, 'a> Table<'i, 'a> {
             return Err(FileProblem::TooManyColumns.into());
         }
         if self.plan.is_some() && column::is_known(name) {
-            self.flush()?;
+            self.flush(false)?;
             self.plan = None;
         }
         self.names.get_or_insert_default().push(name.to_owned());
@@ -80,15 +63,21 @@ impl<'i, 'a> Table<'i, 'a> {
 
     pub fn push(&mut self, record: Record) -> ReadResult {
         if record.broken.is_none() && record.cells.iter().all(|cell| cell.trim().is_empty()) {
-            return Ok(());
+            self.empty_rows += 1;
+            return if self.empty_rows > EMPTY_ROWS {
+                Err(FileProblem::EndlessEmptyRows.into())
+            } else {
+                Ok(())
+            };
         }
+        self.empty_rows = 0;
         let fullness = (self.pending.len() / BATCH_ROWS).max(self.pending_bytes / BATCH_BYTES);
         if fullness > 0 && self.plan.is_none() {
             self.plan = Some(self.make_plan()?);
         }
         // A game's rows stay in one batch, so that it is counted once.
         if fullness > 1 || fullness == 1 && !self.continues_game(&record) {
-            self.flush()?;
+            self.flush(false)?;
         }
         self.pending_bytes += record.cells.as_slice().len() + 8 * record.cells.len();
         self.pending.push(record);
@@ -104,6 +93,7 @@ impl<'i, 'a> Table<'i, 'a> {
             return false;
         };
         match [Column::Game, Column::Fen].map(|role| plan.layout.index(role)) {
+            [_, Some(fen)] if last.cell(fen) == record.cell(fen) => true,
             [Some(game), _] => last.cell(game) == record.cell(game),
             [None, Some(fen)] => successive::fen_follows(last.cell(fen), record.cell(fen)),
             [None, None] => false,
@@ -114,13 +104,13 @@ impl<'i, 'a> Table<'i, 'a> {
         if self.pending.is_empty() && self.plan.is_none() {
             return Err(FileProblem::NoRows.into());
         }
-        self.flush()
+        self.flush(true)
     }
 
     fn make_plan(&mut self) -> Result<Plan, Stop> {
         let has_header_row = self.names.is_none();
         if has_header_row {
-            let (names, titles) = header::take(&mut self.pending);
+            let (names, titles) = header::take(&mut self.pending)?;
             if titles > 0 {
                 self.pipeline
                     .note(format_args!("{titles} rows above the table passed over"));
@@ -144,73 +134,25 @@ impl<'i, 'a> Table<'i, 'a> {
             self.pipeline.note(&layout);
         }
         let letters = self.pipeline.letters(layout.move_words(&self.pending));
-        Ok(Plan {
-            layout: Arc::new(layout),
-            letters,
-            scale: None,
-        })
+        Ok(Plan::new(layout, letters))
     }
 
-    fn flush(&mut self) -> ReadResult {
+    fn flush(&mut self, is_last: bool) -> ReadResult {
         let mut plan = match self.plan.take() {
             Some(plan) => plan,
             None => self.make_plan()?,
         };
-        if plan.scale.is_none()
-            && let Some((scale, finding)) =
-                Scale::detect(&plan.layout, &self.pending, &self.pipeline.options)?
-        {
-            plan.scale = Some(scale);
-            if let Some(finding) = finding {
-                self.pipeline.note(finding);
-            }
-        }
-        self.plan = Some(plan.clone());
+        let mut records = std::mem::take(&mut self.pending);
         self.pending_bytes = 0;
-        let records = std::mem::take(&mut self.pending);
-        self.pipeline
-            .submit(move |chunk, options| plan.read(&records, chunk, options))
-    }
-}
-
-impl Plan {
-    fn read(&self, records: &[Record], chunk: &mut ParsedChunk, options: &ReadOptions) {
-        let games = records.iter().filter(|_| self.layout.has(Column::Moves));
-        let neighbours = games::neighbours(games.filter_map(|record| self.layout.cells_of(record).ok()));
-        let mut positions = Positions::default();
-        for record in records
-            .iter()
-            .filter(|record| !self.layout.has_nothing_in(record))
-        {
-            chunk.count_record();
-            if let Err(fault) = self.read_record(record, &neighbours, &mut positions, chunk, options) {
-                let text = record.cells.iter().collect::<Vec<_>>().join(", ");
-                chunk.reject(record.place, fault, &text);
-            }
+        if plan.layout.fens_follow_moves {
+            records = positions::before_moves(&records, &plan.layout, plan.letters);
         }
-        let (mut rows, positions) = positions;
-        if !self.layout.has(Column::Game) && !self.layout.is_ours() && options.yields == Yield::Rows {
-            successive::link(&mut rows, &positions);
-        }
-        chunk.keep_rows(rows, &options.selection);
-    }
-
-    fn read_record<'a>(
-        &'a self,
-        record: &'a Record,
-        neighbours: &Neighbours,
-        positions: &mut Positions<'a>,
-        chunk: &mut ParsedChunk,
-        options: &ReadOptions,
-    ) -> Result<(), Fault> {
-        let cells = self.layout.cells_of(record)?;
-        if self.layout.has(Column::Puzzle) {
-            games::read_puzzle(cells, self.letters, options, chunk)
-        } else if self.layout.has(Column::Moves) {
-            games::read_game(cells, neighbours, self.letters, options, chunk)
-        } else {
-            positions.extend([positions::read(cells, self.letters, self.scale, chunk)?]);
-            Ok(())
-        }
+        plan.weigh(&records, self.pipeline).map_err(FileProblem::from)?;
+        self.plan = Some(plan.clone());
+        let is_first = !std::mem::replace(&mut self.has_submitted, true);
+        self.pipeline.submit(move |chunk, options| {
+            chunk.table_part = Some(TablePart { is_first, is_last });
+            plan.read(&records, chunk, options);
+        })
     }
 }

@@ -9,6 +9,7 @@ use crate::limits::COLUMNS;
 use crate::record::Place;
 
 /// A row as it stands in the file.
+#[derive(Clone)]
 pub(super) struct Record {
     pub place: Place,
     pub cells: StringRecord,
@@ -19,18 +20,21 @@ pub(super) struct Record {
 impl Record {
     pub fn new(place: Place, cells: StringRecord) -> Self {
         if cells.len() > COLUMNS {
-            let fault = Reason::OverLimit.because(sentence!(
-                "wide_row",
-                "the row has more than {max} cells",
-                max = COLUMNS
-            ));
-            return Record::broken(place, fault, &cells[0]);
+            return Record::broken(place, Record::too_wide(), &cells[0]);
         }
         Record {
             place,
             cells,
             broken: None,
         }
+    }
+
+    pub fn too_wide() -> Fault {
+        Reason::OverLimit.because(sentence!(
+            "wide_row",
+            "the row has more than {max} cells",
+            max = COLUMNS
+        ))
     }
 
     pub fn broken(place: Place, fault: Fault, text: &str) -> Self {

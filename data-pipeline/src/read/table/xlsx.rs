@@ -24,11 +24,16 @@ pub(in crate::read) fn read(
     mut archive: ZipArchive<BufReader<&File>>,
     pipeline: &mut ReadPipeline,
 ) -> ReadResult {
-    if let Ok(strings) = archive.by_name("xl/sharedStrings.xml")
-        && io::copy(&mut strings.take(SPREADSHEET_TEXT_BYTES + 1), &mut io::sink()).map_err(damaged)?
-            > SPREADSHEET_TEXT_BYTES
-    {
-        return Err(FileProblem::WorkbookTooLarge.into());
+    // All but the sheets is held in memory, and the workbook itself says under which names.
+    let mut room = SPREADSHEET_TEXT_BYTES;
+    for index in 0..archive.len() {
+        let part = archive.by_index(index).map_err(FileProblem::ZipMember)?;
+        let name = String::from_utf8_lossy(part.name_raw()).to_lowercase();
+        if name.ends_with("sharedstrings.xml") || !name.contains("/worksheets/") && !name.contains("/media/")
+        {
+            let bytes = io::copy(&mut part.take(room + 1), &mut io::sink()).map_err(damaged)?;
+            room = room.checked_sub(bytes).ok_or(FileProblem::WorkbookTooLarge)?;
+        }
     }
     let mut source = archive.into_inner();
     source.rewind()?;
@@ -69,6 +74,8 @@ fn read_sheet(workbook: &mut Workbook, sheet: &str, pipeline: &mut ReadPipeline)
     let mut reader = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
     let mut table = Table::new(pipeline, None);
     let mut row = 0;
+    // A few bytes of a sheet can repeat a long shared string.
+    let mut room = SPREADSHEET_TEXT_BYTES;
     let mut cells = Vec::new();
     // Rows are padded to one width, as they are when the sheet is saved as CSV.
     let width = (reader.dimensions().end.1 as usize + 1).min(COLUMNS);
@@ -86,7 +93,12 @@ fn read_sheet(workbook: &mut Workbook, sheet: &str, pipeline: &mut ReadPipeline)
         };
         let text = match cell.get_value() {
             DataRef::Empty => String::new(),
-            DataRef::SharedString(text) => (*text).to_owned(),
+            DataRef::SharedString(text) => {
+                room = room
+                    .checked_sub(text.len() as u64)
+                    .ok_or(FileProblem::WorkbookTooLarge)?;
+                (*text).to_owned()
+            }
             // Its number would pass for an evaluation.
             DataRef::DateTime(_) => "(a date)".to_owned(),
             other => calamine::Data::from(other.clone()).to_string(),

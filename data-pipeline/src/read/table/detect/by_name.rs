@@ -4,9 +4,11 @@ use chessmarro_chess::excerpt;
 use chessmarro_chess::fen::looks_like_fen;
 
 use super::search::Search;
+use crate::read::meaning::WrittenResult;
 use crate::read::stop::FileProblem;
 use crate::read::table::layout::CaptionColumns;
-use crate::read::table::{cells, evaluation, planes};
+use crate::read::table::record::Record;
+use crate::read::table::{cells, evaluation, outcome, planes};
 use crate::record::column::plain;
 use crate::record::{Column, parse_date};
 
@@ -62,10 +64,13 @@ impl Search<'_> {
     fn suits(&self, role: Column, index: usize, is_ours: bool) -> bool {
         let is_number = |cell: &str| cells::decimal(cell).is_some();
         let any = |passes: &dyn Fn(&str) -> bool| self.share(index, passes).is_none_or(|share| share > 0.0);
-        let is_first_name = role.headers().next() == Some(self.headers[index].as_str());
+        let header = self.headers[index].as_str();
+        let is_first_name = role.headers().next() == Some(header);
         match role {
-            Column::Moves | Column::Line => self
-                .share(index, |cell| cells::holds_game(cell) || cells::holds_move(cell))
+            Column::Moves | Column::Line | Column::Puzzle | Column::PuzzleSolution => self
+                .share(index, |cell| {
+                    cells::holds_game(cell.trim_start_matches([';', '#'])) || cells::holds_move(cell)
+                })
                 .is_some_and(|share| share > 0.0),
             _ if is_ours => true,
             _ if role.is_ours_alone() => false,
@@ -76,25 +81,76 @@ impl Search<'_> {
                     || any(&|cell| cells::holds_move(cell) || looks_like_fen(cell))
             }
             Column::Index => {
-                (self.layout.has(Column::Planes) || self.headers[index] == "best")
-                    && self.mostly(index, is_number)
+                (self.layout.has(Column::Planes) || header == "best") && self.mostly(index, is_number)
             }
             Column::Clocks | Column::Scores => {
                 self.layout.is_lichess_export() && any(&|cell| cell.starts_with('['))
             }
             Column::Analysis => self.mostly(index, |cell| cell.starts_with('[')),
-            Column::Result => any(&|cell| {
-                cells::worded_result(cell).is_some()
-                    || is_number(cell) && !self.layout.has(Column::Move) && self.layout.has(Column::Moves)
+            Column::Result => self.holds_results(index),
+            Column::From => self.share(index, |cell| cells::square(cell).is_some()) > Some(0.5),
+            Column::To => self.mostly(index, |cell| {
+                cells::square(cell).is_some() && (self.layout.has(Column::From) || !is_number(cell))
             }),
+            Column::Promotion | Column::Piece => any(&|cell| cells::piece(cell).is_some()),
+            Column::Color => self.mostly(index, |cell| cells::colour(cell).is_some()),
+            Column::Rank if header == "rank" => {
+                let fen = |record: &Record| {
+                    self.layout
+                        .index(Column::Fen)
+                        .map(|fen| record.cell(fen).to_owned())
+                };
+                self.sample.windows(2).any(|pair| fen(pair[0]) == fen(pair[1]))
+                    && self.mostly(index, is_number)
+            }
+            // Or else it is a place in a list.
+            Column::WhiteRating | Column::BlackRating if header.ends_with("ranking") => {
+                self.mostly(index, |cell| cells::decimal(cell) > Some(300.0))
+            }
+            Column::Author if header.ends_with("name") => self.layout.has(Column::Moves),
+            Column::Mate => {
+                any(&|cell| is_number(cell) || cells::truth(cell).is_some() || evaluation::resembles(cell))
+            }
             // A site is a game's address, or else a town.
-            Column::Game if matches!(self.headers[index].as_str(), "site" | "url" | "link") => {
+            Column::Game if matches!(header, "site" | "url" | "link") => {
                 self.mostly(index, |cell| cell.trim_end_matches('/').split('/').count() > 3)
             }
             Column::Date => any(&|cell| parse_date(cell).is_some()),
             Column::Eval => is_first_name || any(&evaluation::resembles),
-            Column::Mate | Column::Weight | Column::PliesToMate => any(&is_number),
+            Column::Rank | Column::Depth | Column::Weight | Column::PliesToMate => any(&is_number),
             _ => true,
+        }
+    }
+
+    /// Beside a position, other numbers than a result's are evaluations.
+    pub fn holds_results(&self, index: usize) -> bool {
+        let header = self.headers.get(index).map_or("", String::as_str);
+        let are_games = self.layout.has(Column::Moves) && !self.has_any(&[Column::Move, Column::Fen]);
+        let is_score = |cell: &str| cells::decimal(cell).is_some() && outcome::numbered(cell).is_none();
+        let are_numbers = self.mostly(index, |cell| {
+            cells::decimal(cell).is_some() || outcome::numbered(cell).is_some()
+        });
+        let has_winner = self.layout.has_header(&["winner"]);
+        let is_result = |record: &Record| match outcome::worded(record.cell(index)) {
+            Some(Some(WrittenResult::ForSomeone(_))) => header == "winner" || !has_winner,
+            Some(_) => true,
+            // A winner's name.
+            None => {
+                record
+                    .cells
+                    .iter()
+                    .filter(|cell| cell.trim().eq_ignore_ascii_case(record.words(index)))
+                    .count()
+                    > 1
+            }
+        };
+        let filled = self.filled(index);
+        match header {
+            "score" | "points" if !are_games => false,
+            "whiteresult" if !are_numbers => false,
+            _ if are_numbers && are_games && header != "score" => true,
+            _ if are_numbers => !self.sample.iter().any(|record| is_score(record.cell(index))),
+            _ => 2 * filled.clone().filter(|record| is_result(record)).count() >= filled.count(),
         }
     }
 
@@ -104,7 +160,7 @@ impl Search<'_> {
             .all(|name| self.headers.iter().any(|header| header == name));
         for role in Column::all() {
             for usual in role.headers() {
-                if self.layout.has(role) || self.was_chosen(role) {
+                if self.layout.has(role) || self.options.chose(role) {
                     break;
                 }
                 let named = self

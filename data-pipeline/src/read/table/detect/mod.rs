@@ -5,6 +5,7 @@ mod by_name;
 mod row_kind;
 mod search;
 
+use chessmarro_chess::pgn::TimeUnit;
 use search::Search;
 
 use super::layout::Layout;
@@ -24,7 +25,9 @@ pub(super) fn layout_of(
         names: names.to_vec(),
         has_header_row,
         by_role: [None; Column::COUNT],
-        zero_result: -1,
+        fens_follow_moves: false,
+        player: None,
+        time_unit: TimeUnit::Seconds,
         caption: None,
     };
     let sample: Vec<_> = sample

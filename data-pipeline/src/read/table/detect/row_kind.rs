@@ -1,132 +1,189 @@
 //! Decides whether a table's rows are positions, games or puzzles.
 
-use chessmarro_chess::notation::{Reader, move_words, play_line};
-use chessmarro_chess::parse_fen;
+use chessmarro_chess::notation::{move_words, play_line};
+use chessmarro_chess::pgn::TimeUnit;
+use shakmaty::Position;
 
 use super::search::Search;
+use crate::hint::Setting;
+use crate::read::meaning::{CLEAR, Candidate, weigh_lines};
 use crate::read::stop::FileProblem;
-use crate::read::table::record::Record;
-use crate::read::table::{cells, games};
+use crate::read::table::cells;
+use crate::read::table::layout::Cells;
 use crate::record::Column;
-
-/// The share of a column that leaves room for a few broken rows.
-const MOST: f32 = 0.95;
 
 impl Search<'_> {
     /// Also drops the roles that such a row has no use for.
     pub fn settle_row_kind(&mut self) -> Result<(), FileProblem> {
-        self.settle_lines()?;
-        let has_position = self.has_any(&[Column::Fen, Column::Planes]);
-        let moves = self
-            .layout
-            .index(Column::Moves)
-            .filter(|_| !self.was_chosen(Column::Moves));
-        if let (Some(moves), true) = (moves, has_position) {
-            let is_single = |cell: &str| move_words(cell).count() == 1;
-            let role = if self.has_any(&[Column::Move, Column::Index]) {
-                None
-            } else if self.are_puzzles(moves) {
-                Some(Column::Puzzle)
-            } else if self.share(moves, is_single) == Some(1.0) {
-                Some(Column::Move)
-            } else {
-                Some(Column::Moves)
-            };
-            self.set(Column::Moves, None);
-            if let Some(role) = role {
-                self.set(role, Some(moves));
+        use Column::*;
+        let has_position = self.has_any(&[Fen, Planes]);
+        if has_position && self.has_any(&[Move, To, Index]) && !self.options.chose(Moves) {
+            self.set(Moves, None);
+        }
+        for role in [Move, Moves] {
+            if let Some(index) = self
+                .layout
+                .index(role)
+                .filter(|_| has_position && !self.options.chose(role))
+            {
+                let kind = self.kind_of_lines(role, index)?;
+                self.layout = self.with(&[(role, None), (kind, Some(index))]);
             }
         }
-        if !has_position && !self.layout.has(Column::Moves) {
+        if !has_position && !self.layout.has(Moves) {
             let lone = self
                 .layout
-                .index(Column::Move)
+                .index(Move)
                 .filter(|&index| self.mostly(index, cells::holds_game));
             let moves = lone.ok_or_else(|| FileProblem::NoChessColumn {
                 headers: self.layout.labels(0..self.width),
             })?;
-            self.set(Column::Moves, Some(moves));
+            self.set(Moves, Some(moves));
         }
-        // Chess.com's tables have a `fen` too, but it is where the game ended.
-        if self.layout.has(Column::Moves) && self.layout.has(Column::Fen) && !self.was_chosen(Column::Fen) {
-            let mut from_start = self.layout.clone();
-            from_start.by_role[Column::Fen as usize] = None;
-            if games::readable(&from_start, &self.sample, self.options)
-                > games::readable(&self.layout, &self.sample, self.options)
-            {
-                self.layout = from_start;
-            }
+        if self.layout.has(Moves) {
+            self.settle_games();
         }
         for role in Column::all() {
             if !self.has_use_for(role) {
                 self.set(role, None);
             }
         }
-        let signed = self.layout.index(Column::Result).is_some_and(|index| {
-            self.sample
-                .iter()
-                .any(|record| cells::whole(record.cell(index)) == Some(-1))
-        });
-        self.layout.zero_result = if signed || self.layout.is_ours() { 0 } else { -1 };
+        let controls = self
+            .sample
+            .iter()
+            .filter_map(|record| Some(record.cell(self.layout.index(TimeControl)?)));
+        if self.layout.has(Minutes)
+            || !self.options.chose(TimeControl)
+                && !self.layout.is_ours()
+                && TimeUnit::of_column(controls) == TimeUnit::Minutes
+        {
+            self.layout.time_unit = TimeUnit::Minutes;
+        }
         Ok(())
     }
 
-    /// A column of moves that no header explains may hold puzzles, whose first move is the opponent's mistake.
-    fn settle_lines(&mut self) -> Result<(), FileProblem> {
-        let (Some(fen), Some(moves)) = (self.layout.index(Column::Fen), self.layout.index(Column::Move))
-        else {
-            return Ok(());
-        };
-        let header = self.layout.header(Column::Move);
-        let is_explained = Column::Move.headers().any(|usual| usual == header);
-        let is_line = |record: &Record| {
-            let words = move_words(record.cell(moves));
-            parse_fen(record.cell(fen)).is_ok_and(|start| play_line(words, &start, Reader::Standard).is_ok())
-        };
-        let are_pairs =
-            self.share(moves, cells::holds_move_pairs) > Some(MOST) && self.filled(moves).any(is_line);
-        if !are_pairs || self.was_chosen(Column::Move) || is_explained && header != "solution" {
-            return Ok(());
+    fn settle_games(&mut self) {
+        use Column::*;
+        // Chess.com's tables have a `fen` too, but it is where the game ended.
+        let fen = self.layout.index(Fen).filter(|_| !self.options.chose(Fen));
+        if fen.is_some() && self.games_from(None) > self.games_from(fen) {
+            self.set(Fen, None);
         }
-        if self.are_puzzles(moves) {
-            self.set(Column::Move, None);
-            self.set(Column::Puzzle, Some(moves));
-        } else if !is_explained {
-            return Err(FileProblem::AmbiguousLines { column: moves + 1 });
+        if ["turn", "tomove", "sidetomove", "activecolor", "stm"]
+            .contains(&self.layout.header(Color).as_str())
+        {
+            self.set(Color, None);
         }
-        Ok(())
+        let names: Vec<_> = self
+            .rows(&self.layout)
+            .map(|row| [White, Black].map(|role| row.get(role)))
+            .collect();
+        let is_in_all = |name: &&&str| !name.is_empty() && names.iter().all(|pair| pair.contains(name));
+        if let [&name] = Vec::from_iter(names.iter().take(1).flatten().filter(is_in_all))[..]
+            && !self.has_any(&[Color, Author])
+        {
+            self.layout.player = Some(name.to_owned());
+        }
+        // One player's rating is of no use without their colour.
+        if self.layout.has(OpponentRating) && self.rows(&self.layout).all(|row| row.player().is_none()) {
+            self.layout = self.with(&[(Rating, None), (OpponentRating, None)]);
+        }
+    }
+
+    /// The role of a column that holds moves from each row's position, and so far has the role `named`.
+    fn kind_of_lines(&self, named: Column, index: usize) -> Result<Column, FileProblem> {
+        use Column::*;
+        let has_ids = index > 0 && self.share(0, cells::resembles_puzzle_id) == Some(1.0);
+        let are_puzzles = self
+            .layout
+            .has_header(&["puzzleid", "nbplays", "ratingdeviation"]);
+        let may_be_puzzles = has_ids || self.layout.has_header(&["rating", "themes"]);
+        let are_games = self.has_any(&[Result, White, WhiteRating, WhiteResult, Color]) && !are_puzzles;
+        let header = self.layout.header(named);
+        let is_explained = named.headers().any(|usual| usual == header);
+        if self
+            .share(index, |cell| move_words(cell).count() == 1)
+            .is_none_or(|share| share == 1.0)
+        {
+            return Ok(Move);
+        }
+        let letters = self.letters(index);
+        let line_of = |row: Cells| {
+            let (mut position, words) = (row.position(&mut |_| {}).ok()?, move_words(row.get(named)));
+            let (line, _) = letters
+                .read(words.clone(), |reader| {
+                    play_line(words.clone(), &position, reader)
+                })
+                .ok()?;
+            line.iter().for_each(|&played| position.play_unchecked(played));
+            (!line.is_empty()).then_some((line.len(), position))
+        };
+        let lines: Vec<_> = self.rows(&self.layout).filter_map(line_of).collect();
+        if are_puzzles && lines.is_empty() {
+            return Ok(Puzzle);
+        }
+        if lines.iter().all(|(plies, _)| *plies == 1) && !are_puzzles
+            || are_games
+            || named == Move && is_explained && header != "solution"
+        {
+            return Ok(named);
+        }
+        let candidate = |role, doubt: f32, description, flag| {
+            Candidate::new(
+                role,
+                CLEAR * doubt,
+                description,
+                &[Setting::Column(flag, index + 1)],
+            )
+        };
+        let against_puzzles = f32::from(is_explained && !are_puzzles && !may_be_puzzles) * 1.5;
+        let mut candidates = vec![candidate(
+            Puzzle,
+            against_puzzles,
+            "puzzles that start with the opponent's move",
+            Puzzle,
+        )];
+        if named == Move {
+            candidates.push(candidate(
+                Move,
+                f32::from(are_puzzles || has_ids),
+                "lines that start with the right move",
+                Line,
+            ));
+        } else {
+            candidates.push(candidate(
+                PuzzleSolution,
+                against_puzzles,
+                "puzzles that start with the solver's move",
+                PuzzleSolution,
+            ));
+            candidates
+                .extend((!are_puzzles).then(|| candidate(Moves, f32::from(may_be_puzzles), "games", Moves)));
+        }
+        Ok(weigh_lines(&self.layout.subject(named), candidates, &lines)?)
     }
 
     fn has_use_for(&self, role: Column) -> bool {
         use Column::*;
-        let of_games = matches!(role, Minutes | Clocks | Scores | BaseTime | Increment);
-        if self.layout.has(Puzzle) {
-            return matches!(role, Fen | Puzzle | Rating | Themes);
+        let of_games = matches!(role, Clocks | Scores | BaseTime | Increment | Opponent);
+        if self.has_any(&[Puzzle, PuzzleSolution]) {
+            return matches!(role, Fen | Puzzle | PuzzleSolution | Rating | Themes);
         }
         if self.layout.has(Moves) {
             let is_result = matches!(role, Result | WhiteResult | BlackResult | Status);
-            let is_rating = matches!(role, WhiteRating | BlackRating | Rating);
+            let is_rating = matches!(role, WhiteRating | BlackRating | Rating | OpponentRating);
+            let is_player = matches!(role, White | Black | WhiteTitle | BlackTitle | Color | Author);
             return of_games
                 || is_result
                 || is_rating
-                || matches!(
-                    role,
-                    Fen | Moves | Variant | TimeControl | Date | White | Black | WhiteTitle | BlackTitle
-                );
+                || is_player
+                || matches!(role, Fen | Moves | Variant | TimeControl | Minutes | Date);
         }
-        let repeats_fen = role == Planes && self.layout.has(Fen);
-        let repeats_move = matches!(role, Index | Line) && self.layout.has(Move);
-        !(of_games || repeats_fen || repeats_move)
-    }
-
-    /// Lichess's puzzles are known by their other columns or, where those were cut off, by every
-    /// line being UCI moves in pairs.
-    fn are_puzzles(&self, moves: usize) -> bool {
-        const ENOUGH_TO_TELL: usize = 8;
-        let has = |names: &[&str]| self.headers.iter().any(|header| names.contains(&header.as_str()));
-        let paired = self.share(moves, cells::holds_move_pairs).unwrap_or(0.0);
-        let has_ids = moves > 0 && self.share(0, cells::resembles_puzzle_id) > Some(MOST);
-        let is_likely = has(&["rating", "themes"]) || has_ids || self.filled(moves).count() >= ENOUGH_TO_TELL;
-        has(&["puzzleid", "nbplays", "ratingdeviation"]) && paired >= 0.5 || is_likely && paired > MOST
+        match role {
+            Planes => !self.layout.has(Fen),
+            Index | Line | To => !self.layout.has(Move),
+            Depth => self.has_any(&[Eval, Line]),
+            _ => !of_games && role != FenAfterMove,
+        }
     }
 }

@@ -1,8 +1,10 @@
 //! The state of a search for a table's layout, and the tests on a column's content that its steps share.
 
+use chessmarro_chess::notation::{Letters, move_words};
+
 use crate::read::options::ReadOptions;
 use crate::read::stop::FileProblem;
-use crate::read::table::layout::Layout;
+use crate::read::table::layout::{Cells, Layout};
 use crate::read::table::record::Record;
 use crate::record::Column;
 
@@ -22,8 +24,29 @@ impl Search<'_> {
         self.layout.by_role[role as usize] = index;
     }
 
-    pub fn was_chosen(&self, role: Column) -> bool {
-        self.options.columns.iter().any(|(chosen, _)| *chosen == role)
+    /// The first rows, as a layout reads them.
+    pub fn rows<'l>(&'l self, layout: &'l Layout) -> impl Iterator<Item = Cells<'l>> + Clone {
+        self.sample
+            .iter()
+            .filter_map(|record| layout.cells_of(record).ok())
+            .take(CELLS_JUDGED)
+    }
+
+    /// The layout so far, with other columns for some roles.
+    pub fn with(&self, columns: &[(Column, Option<usize>)]) -> Layout {
+        let mut layout = self.layout.clone();
+        for &(role, index) in columns {
+            layout.by_role[role as usize] = index;
+        }
+        layout
+    }
+
+    pub fn letters(&self, index: usize) -> Letters {
+        Letters::of_file(
+            self.options.language,
+            self.filled(index)
+                .flat_map(|record| move_words(record.cell(index))),
+        )
     }
 
     pub fn has_any(&self, roles: &[Column]) -> bool {
@@ -59,7 +82,12 @@ impl Search<'_> {
                 .iter()
                 .any(|record| record.cell(*other) != record.cell(found[0]))
         };
-        if let Some(other) = found.iter().skip(1).find(|other| differ(other)) {
+        // A player may well have both a name and an id.
+        if let Some(other) = found
+            .iter()
+            .skip(1)
+            .find(|other| !role.holds_words() && differ(other))
+        {
             return Err(FileProblem::AmbiguousColumn {
                 role,
                 first: found[0] + 1,

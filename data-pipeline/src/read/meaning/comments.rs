@@ -11,11 +11,10 @@ use chessmarro_chess::pgn::{Lexer, PgnGame};
 use chessmarro_chess::value::Eval;
 use shakmaty::Color;
 
-use super::{SMALL, material_for_white};
+use super::SMALL;
 use crate::read::chunk::ParsedChunk;
-use crate::read::eval_format::{EvalSide, EvalUnit};
 use crate::read::options::ReadOptions;
-use crate::record::Row;
+use crate::record::{EvalUnit, Row, Viewpoint};
 
 /// In centipawns: a score whose sign is more than noise, and one that says who is winning.
 const SIGNED: f32 = 10.0;
@@ -37,6 +36,8 @@ enum Side {
     /// The player who made the move that the comment follows.
     Mover,
     NextMover,
+    /// Only if it is stated.
+    Black,
 }
 
 impl Side {
@@ -45,6 +46,7 @@ impl Side {
     fn colour(self, mover: Color) -> Color {
         match self {
             Side::White => Color::White,
+            Side::Black => Color::Black,
             Side::Mover => mover,
             Side::NextMover => !mover,
         }
@@ -60,6 +62,8 @@ enum Dialect {
     Whole,
     /// `{+0.20/15}`, which is the mover's by convention.
     Engine,
+    /// TCEC's `{d=15, wv=0.20}`, which is White's.
+    Tcec,
 }
 
 /// For each [`Side`], what it gets wrong.
@@ -105,6 +109,7 @@ struct Series {
 impl Series {
     /// Those of `[%eval]` and those of an engine. `unreadable` gets what is no score.
     fn both_of(game: &PgnGame, mut unreadable: impl FnMut(&str)) -> [Series; 2] {
+        let mut engine = Dialect::Engine;
         let mut commands = Vec::new();
         let mut engines = Vec::new();
         for ply in 0..game.plies() {
@@ -116,7 +121,14 @@ impl Series {
                 Ok(score) => commands.extend(score.map(|score| (ply, score))),
                 Err(text) => unreadable(text),
             }
-            engines.extend(comments::score_before(comment).map(|score| (ply, score)));
+            match comments::score_before(comment) {
+                Ok(Some((score, is_whites))) => {
+                    engines.push((ply, score));
+                    engine = if is_whites { Dialect::Tcec } else { engine };
+                }
+                Ok(None) => {}
+                Err(text) => unreadable(text),
+            }
         }
         let has = |is_kind: fn(&WrittenScore) -> bool| commands.iter().any(|(_, score)| is_kind(score));
         let is_whole = !has(|score| matches!(score, WrittenScore::Decimal(_)))
@@ -127,11 +139,16 @@ impl Series {
             Dialect::Decimal
         };
         let first_mover = game.mover(0);
-        [(commands, dialect), (engines, Dialect::Engine)].map(|(scores, dialect)| Series {
+        [(commands, dialect), (engines, engine)].map(|(scores, dialect)| Series {
             scores,
             dialect,
             first_mover,
         })
+    }
+
+    /// Whether each score is of the position before its move.
+    fn is_an_engines(&self) -> bool {
+        matches!(self.dialect, Dialect::Engine | Dialect::Tcec)
     }
 
     fn mover(&self, ply: usize) -> Color {
@@ -211,7 +228,7 @@ impl Series {
     /// `None` if it matters and cannot be told.
     fn side(&self, unit: EvalUnit, game: &PgnGame, rows: &[Row], neighbours: &Neighbours) -> Option<Side> {
         let usual = match self.dialect {
-            Dialect::Decimal => Some(Side::White),
+            Dialect::Decimal | Dialect::Tcec => Some(Side::White),
             Dialect::Whole => None,
             Dialect::Engine => Some(Side::Mover),
         };
@@ -243,7 +260,7 @@ impl Series {
             .or(misses.verdict(margin))
             .or(usual)
             .or(is_all_one.then_some(Side::White))?;
-        if side == Side::White || self.dialect == Dialect::Engine {
+        if side == Side::White || self.is_an_engines() {
             return Some(side);
         }
         // A sacrifice makes one game's material mislead, so the file's results come first.
@@ -253,7 +270,23 @@ impl Series {
 }
 
 fn leader(row: &Row) -> Option<Color> {
-    let material = material_for_white(&row.fen);
+    let worth = |letter: &u8| {
+        let size = match letter.to_ascii_lowercase() {
+            b'p' => 1,
+            b'n' | b'b' => 3,
+            b'r' => 5,
+            b'q' => 9,
+            _ => 0,
+        };
+        if letter.is_ascii_uppercase() { size } else { -size }
+    };
+    let material: i32 = row
+        .fen
+        .as_bytes()
+        .iter()
+        .take_while(|&&byte| byte != b' ')
+        .map(worth)
+        .sum();
     (material.abs() >= MATERIAL_LEAD).then_some(Color::from_white(material > 0))
 }
 
@@ -263,7 +296,7 @@ pub(in crate::read) struct Neighbours<'a> {
     /// Each one's text, and its result if that stands elsewhere.
     games: Vec<(&'a str, Option<i8>)>,
     /// By [`Dialect`].
-    misses: [OnceCell<Misses>; 3],
+    misses: [OnceCell<Misses>; 4],
 }
 
 impl<'a> Neighbours<'a> {
@@ -326,7 +359,7 @@ impl GameScores {
             let Some((unit, side)) = reading else { continue };
             scores.resize(game.plies() + 1, None);
             for (ply, score) in series.evals(unit) {
-                let position = ply + usize::from(series.dialect != Dialect::Engine);
+                let position = ply + usize::from(!series.is_an_engines());
                 scores[position] = Some(side.colour(series.mover(ply)).fold_wb(score, -score));
             }
         }
@@ -353,10 +386,13 @@ fn settle(
         return (None, Some(Repair::ScoreUnit));
     };
     let shown_side = series.side(unit, game, rows, neighbours);
-    let stated_side = options.eval_side.map(|side| match (side, shown_side) {
-        (EvalSide::White, _) => Side::White,
-        (EvalSide::Mover, Some(Side::NextMover)) => Side::NextMover,
-        (EvalSide::Mover, _) => Side::Mover,
+    let stated_side = options.eval_side.and_then(|side| match (side, shown_side) {
+        (Viewpoint::White, _) => Some(Side::White),
+        (Viewpoint::Black, _) => Some(Side::Black),
+        (Viewpoint::Mover, Some(Side::NextMover)) => Some(Side::NextMover),
+        (Viewpoint::Opponent, _) if series.is_an_engines() => Some(Side::NextMover),
+        (Viewpoint::Mover | Viewpoint::Opponent, _) => Some(Side::Mover),
+        (Viewpoint::Player, _) => None,
     });
     let Some(side) = stated_side.or(shown_side) else {
         return (None, Some(Repair::ScoreSide));
@@ -368,7 +404,7 @@ fn settle(
         _ if stated_side.is_some() => None,
         (Side::NextMover, _) => Some(Repair::NextMoversScores),
         (Side::White, Dialect::Engine) => Some(Repair::WhitesScores),
-        (Side::Mover, Dialect::Decimal | Dialect::Whole) => Some(Repair::MoversScores),
+        (Side::Mover, Dialect::Decimal | Dialect::Whole | Dialect::Tcec) => Some(Repair::MoversScores),
         _ => None,
     };
     (Some((unit, side)), repair)
