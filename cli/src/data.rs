@@ -12,9 +12,8 @@ use chessmarro_data::prepare::{
 use chessmarro_data::{Dataset, Error, Input};
 use chessmarro_html::count;
 use chessmarro_infer::eval::BuiltIn;
-use chessmarro_io::IfExists;
+use chessmarro_io::{IfExists, Scratch};
 use clap::{Args, ValueEnum};
-use tempfile::TempDir;
 
 use crate::console::Console;
 use crate::wording;
@@ -216,7 +215,7 @@ impl Reading {
 /// A dataset, and the temporary files that it may be in.
 pub struct Data {
     pub dataset: Dataset,
-    _scratch: Option<TempDir>,
+    _scratch: Option<Scratch>,
 }
 
 impl Data {
@@ -246,11 +245,7 @@ impl Data {
         options: &PrepareOptions,
         console: &Console,
     ) -> Result<(Self, Option<PrepareReport>), Error> {
-        let scratch = (!others.is_empty()).then(TempDir::new).transpose();
-        let scratch = scratch.map_err(|cause| chessmarro_io::Error::Io {
-            path: std::env::temp_dir(),
-            cause,
-        })?;
+        let scratch = (!others.is_empty()).then(Scratch::new).transpose()?;
         let mut report = None;
         if let Some(scratch) = &scratch {
             console.interrupt.remove_at_exit(scratch.path());

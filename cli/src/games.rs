@@ -36,8 +36,8 @@ impl Games {
         selection
     }
 
-    /// The games, and how many records could not be read at all.
-    pub fn read(&self, console: &Console) -> Result<(Vec<WrittenGame>, u64)> {
+    /// The games, and how many were rejected. A review also takes a game that is broken, as far as it goes.
+    pub fn read(&self, keeps_broken_games: bool, console: &Console) -> Result<(Vec<WrittenGame>, u64)> {
         let inputs = self
             .games
             .iter()
@@ -45,6 +45,7 @@ impl Games {
             .collect::<Result<Vec<_>, _>>()?;
         let mut options = prepare::PrepareOptions::default();
         let bar = console.bar("reading");
+        options.keeps_broken_games = keeps_broken_games;
         options.language = self.language;
         options.selection = self.selection();
         let most = self.first.map_or(MAX_GAMES + 1, usize::from);

@@ -1,6 +1,9 @@
 //! Reads requests' bodies, and checks the text in them.
 
+use std::cell::RefCell;
 use std::io::Write;
+use std::ops::ControlFlow;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use axum::extract::{FromRequest, FromRequestParts, Query, Request};
@@ -108,7 +111,28 @@ pub fn line_of(what: &str, text: &str, max: usize) -> Result<String> {
 /// Work that may wait for the disk or a network, off the threads that answer requests. A panic in it
 /// becomes an internal error.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work)
+    // The server drops this future, and so the only strong reference, when the client leaves.
+    let waiting = Arc::new(());
+    let client = Arc::downgrade(&waiting);
+    let for_client = move || {
+        CLIENT.set(Some(client));
+        let outcome = work();
+        CLIENT.set(None);
+        outcome
+    };
+    tokio::task::spawn_blocking(for_client)
         .await
         .map_err(Problem::internal)?
+}
+
+thread_local! {
+    static CLIENT: RefCell<Option<Weak<()>>> = const { RefCell::new(None) };
+}
+
+/// Within [`blocking`], it breaks once the client has left.
+pub fn while_wanted() -> ControlFlow<()> {
+    match CLIENT.with_borrow(|client| client.as_ref().map(Weak::strong_count)) {
+        Some(0) => ControlFlow::Break(()),
+        _ => ControlFlow::Continue(()),
+    }
 }

@@ -55,10 +55,10 @@ impl Profile {
             .map(|path| renderer(path))
             .collect::<Result<Vec<_>>>()?;
         for path in &self.output {
-            if_exists.check(path)?;
+            if_exists.check_writable(path)?;
         }
         self.choose_accounts_owners();
-        let (games, rejected) = self.games.read(console)?;
+        let (games, rejected) = self.games.read(false, console)?;
         let players = self.by_player(games);
         ensure!(
             !players.is_empty(),

@@ -104,9 +104,9 @@ impl Review {
             .map(|path| ReportFormat::of(path))
             .collect::<Result<Vec<_>, _>>()?;
         for path in &self.output {
-            if_exists.check(path)?;
+            if_exists.check_writable(path)?;
         }
-        let (games, rejected) = self.games.read(console)?;
+        let (games, rejected) = self.games.read(true, console)?;
         let loader = self.running.loader(console)?;
         let mut options = ReviewOptions::new(self.judge(&loader, console)?);
         options.rollouts = self.rollouts(&options.judge, &loader, console)?;

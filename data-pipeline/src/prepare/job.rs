@@ -14,7 +14,7 @@ use super::report::PrepareReport;
 use crate::error::{Error, Result};
 use crate::output::Format;
 use crate::read::{Input, ReadOptions, Yield};
-use crate::record::Row;
+use crate::record::{Rejection, Row};
 
 /// Reads the inputs and writes `output`, with the rejected records in a file beside it.
 ///
@@ -73,9 +73,9 @@ pub(crate) fn visit_rows(
     })
 }
 
-/// Reads the first `max` games of PGN or of a table, whole. One with a bad move is kept up to there, with
-/// its [`fault`](WrittenGame::fault), and one with no moves is passed over. Of the selection, only what
-/// the tags decide applies.
+/// Reads the first `max` games of PGN or of a table, whole. One with a bad move is rejected, or with
+/// [`keeps_broken_games`](PrepareOptions::keeps_broken_games) kept up to its [`fault`](WrittenGame::fault). One with
+/// no moves is passed over. Of the selection, only what the tags decide applies.
 ///
 /// # Errors
 /// When an input cannot be read at all, or when `progress` breaks.
@@ -89,6 +89,7 @@ pub fn read_games(
         games: Vec::new(),
         max,
         without_moves: 0,
+        rejected: 0,
     };
     let mut report = collect(
         inputs,
@@ -133,9 +134,22 @@ struct GameList {
     games: Vec<WrittenGame>,
     max: usize,
     without_moves: u64,
+    rejected: usize,
 }
 
 impl Destination for GameList {
+    /// Without a limit, a small archive of endless bad games would never fill the list.
+    fn add_rejection(&mut self, rejection: &Rejection) -> Result<()> {
+        self.rejected += 1;
+        if self.rejected > self.max.max(10_000) {
+            return Err(Error::input(
+                &rejection.file,
+                format!("too many games cannot be read, such as {rejection}"),
+            ));
+        }
+        Ok(())
+    }
+
     fn add_games(&mut self, games: Vec<WrittenGame>) {
         for game in games {
             if self.is_full() {

@@ -14,6 +14,8 @@ pub struct PrepareOptions {
     pub strict: bool,
     /// Keep the sound rows of a table even if most are rejected.
     pub lenient: bool,
+    /// Where whole games are read, keep one with a bad move as far as it can be played.
+    pub keeps_broken_games: bool,
     /// The language of the piece letters.
     pub language: Option<Language>,
     /// Table columns that the user chose, each by its header or by its number from 1.
@@ -45,6 +47,7 @@ impl PrepareOptions {
             result_unit: self.result_unit,
             // A strict run names the first bad record instead.
             lenient: self.lenient || self.strict,
+            keeps_broken_games: self.keeps_broken_games,
             wording: self.wording,
         }
     }

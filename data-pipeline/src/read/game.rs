@@ -103,7 +103,15 @@ pub(super) fn add_game(
     if options.yields == Yield::WholeGames {
         match options.selection.sides_of(game) {
             Ok(_) => {
+                if !options.keeps_broken_games {
+                    let start = game.start(&mut Vec::new()).map_err(|fault| (fault, None))?;
+                    game.check_structure()?;
+                    game.result(&game.play(&start, letters, &mut ())?.last)?;
+                }
                 let mut whole = WrittenGame::up_to_fault(game, letters)?;
+                if let Some(null_move) = whole.fault.take_if(|_| !options.keeps_broken_games) {
+                    return Err((null_move, None));
+                }
                 whole.fault = whole.fault.map(|fault| chunk.worded(fault));
                 chunk.whole_games.push(whole);
             }

@@ -30,6 +30,7 @@ pub(crate) struct ReadOptions {
     pub result_unit: Option<ResultUnit>,
     /// Whether a table may have most of its rows rejected.
     pub lenient: bool,
+    pub keeps_broken_games: bool,
     pub wording: Wording,
 }
 

@@ -2,12 +2,14 @@
 
 use std::ops::ControlFlow;
 
-use chessmarro_hub::{Account, Cached, RemoteFile};
+use chessmarro_chess::Reason;
+use chessmarro_hub::{Account, Cached, Fetched, RemoteFile};
 
 use super::container::{read_counted, read_file};
 use super::pipeline::ReadPipeline;
 use super::stop::{FileProblem, ReadResult, Stop};
 use crate::error::Error;
+use crate::record::Place;
 
 pub(super) fn read(address: &str, pipeline: &mut ReadPipeline) -> ReadResult {
     if Account::is_meant(address) {
@@ -27,6 +29,10 @@ fn read_account(address: &str, pipeline: &mut ReadPipeline) -> ReadResult {
     /// The games to have fetched before the first are read.
     const FIRST_GAMES: usize = 100;
     let account = Account::parse(address).map_err(FileProblem::Remote)?;
+    if let Some(caveat) = account.caveat() {
+        pipeline.note(caveat);
+    }
+    let mut reported = std::collections::HashSet::new();
     let mut files_read = Vec::new();
     let mut wanted = FIRST_GAMES;
     loop {
@@ -39,7 +45,14 @@ fn read_account(address: &str, pipeline: &mut ReadPipeline) -> ReadResult {
             }
         });
         stop.map_or(Ok(()), Err)?;
-        let mut files = files.map_err(Error::from)?;
+        let Fetched { mut files, missing } = files.map_err(Error::from)?;
+        for month in missing
+            .iter()
+            .map(ToString::to_string)
+            .filter(|month| reported.insert(month.clone()))
+        {
+            pipeline.reject(Place::default(), Reason::UnreadableFile.because(month), "")?;
+        }
         files.retain(|file| !files_read.contains(file));
         if files.is_empty() && wanted == usize::MAX {
             return Ok(());

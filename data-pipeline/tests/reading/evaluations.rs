@@ -18,7 +18,7 @@ fn units_are_detected() {
         ("Evaluation", ["+23", "-150", "#-3"], [23, -150, -9_999]),
         ("Evaluation", ["+5", "\u{feff}+23", "−1 200"], [5, 23, -1_200]),
         ("eval", ["0,23", "-1,5", "M2"], [23, -150, 9_999]),
-        ("eval", ["0.23", "-0.5", "0"], [23, -50, 0]),
+        ("eval", ["+0.23", "-0.5", "0"], [23, -50, 0]),
         ("cp", ["3", "-2.0", "0"], [3, -2, 0]),
         ("value", ["0.23", "152.65", "-9998"], [23, 9_999, -9_999]),
         ("value", ["0.18205", "1", "-1"], [100, 9_999, -9_999]),
@@ -40,7 +40,7 @@ fn units_are_detected() {
 #[test]
 fn a_unit_that_cannot_be_told_is_asked_for() {
     for cells in [["3", "-1"], ["1,234", "2,500"]] {
-        assert_refused(column("eval", START, &cells), "ChoosePawnsOrCentipawns");
+        assert_refused(column("eval", START, &cells), "Choose(EvalUnit(Centipawns))");
     }
     let stated = read_with(column("eval", START, &["3", "-1"]), |options| {
         options.eval_unit = Some(EvalUnit::Pawns)
@@ -54,20 +54,15 @@ fn the_positions_show_whose_side_it_is() {
         for (cell, finding) in [("+900", "from White's side"), ("-900", "for the side to move")] {
             let got = read(column(header, WHITE_AHEAD, &[cell; 3]));
             assert_eq!(got.centipawns(), [-900; 3]);
-            assert!(
-                got.notes().contains(&format!("{finding}, as the positions show")),
-                "{}",
-                got.notes()
-            );
+            assert!(got.notes().contains(finding), "{}", got.notes());
         }
     }
 }
 
 #[test]
-fn a_side_that_is_assumed_is_said_and_can_be_stated() {
+fn a_side_that_cannot_be_told_is_asked_for() {
     let table = column("eval", AFTER_E4, &["+30"]);
-    let assumed = read(&table);
-    assert!(assumed.centipawns() == [-30] && assumed.notes().contains("ASSUMED"));
+    assert_refused(&table, "Choose(EvalSide(Mover))");
     assert_eq!(
         read_with(&table, |options| options.eval_side = Some(Viewpoint::Mover)).centipawns(),
         [30]
@@ -93,11 +88,11 @@ fn evaluations_may_start_late_in_the_file() {
 #[test]
 fn mates_may_have_a_column_of_their_own() {
     let got = read(format!(
-        "fen,line,cp,mate\n{AFTER_E4},e7e5 g1f3,30,\n{AFTER_E4},f7f6 d2d4,,4.0\n"
+        "fen,line,knodes,cp,mate\n{AFTER_E4},e7e5 g1f3,9,30,\n{WHITE_AHEAD},e8e7 a1a6,9,,4.0\n"
     ));
     assert_eq!(
         (got.moves().as_str(), got.centipawns()),
-        ("e7e5 f7f6", vec![-30, -9_999])
+        ("e7e5 e8e7", vec![-30, -9_999])
     );
     assert_eq!(got.rows[1].plies_to_mate, Some(8));
 }

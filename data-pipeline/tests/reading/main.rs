@@ -1,11 +1,13 @@
 //! Small files as people write them, and what must come of each.
 
 mod containers;
+mod conventions;
 mod epd;
 mod evaluations;
 mod games;
 mod json;
 mod loader;
+mod meanings;
 mod pgn;
 mod plain;
 mod scores;

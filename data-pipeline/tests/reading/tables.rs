@@ -242,7 +242,10 @@ fn puzzles_with_no_header_never_teach_the_opponents_move() {
         read(format!("0aB3x,{START},f2f3 e7e5 g2g4 d8h4\n")).moves(),
         "e7e5 d8h4"
     );
-    assert_refused(format!("1,{START},f2f3 e7e5 g2g4 d8h4\n"), "ChoosePuzzleOrLine");
+    assert_refused(
+        format!("1,{START},f2f3 e7e5 g2g4 d8h4\n"),
+        "Choose(Column(Puzzle, 3))",
+    );
 }
 
 #[test]

@@ -28,9 +28,9 @@ pub enum Problem {
     BadRepository { scheme: String },
     #[error("write a month from lichess:2013-01 on, lichess:puzzles, lichess:evals or lichess:@USER")]
     NotOnLichess,
-    #[error("there is no such account; check how its name is spelt")]
+    #[error("there is no such account, or it is closed; check how its name is spelt")]
     NoAccount,
-    #[error("this account has no finished games yet")]
+    #[error("this account has no finished games of standard chess yet")]
     NoGames,
     #[error("is not an address: {0}")]
     NotAnAddress(url::ParseError),

@@ -21,7 +21,7 @@ mod settings;
 mod source;
 mod upload;
 
-pub use account::Account;
+pub use account::{Account, Fetched};
 pub use checksum::File;
 pub use download::Cached;
 pub use error::{Error, Problem, Result};

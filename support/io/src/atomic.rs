@@ -26,6 +26,11 @@ impl IfExists {
         }
         Ok(())
     }
+
+    /// Fails now if writing the file would, so that no long job is done for nothing.
+    pub fn check_writable(self, path: &Path) -> Result<()> {
+        AtomicFile::create(path, self).map(drop)
+    }
 }
 
 /// A file written under a temporary name. Dropping it without [`commit`](Self::commit) removes it.

@@ -23,7 +23,7 @@ pub use self::strength::Strength;
 use crate::backend::first_stage;
 use crate::config::Config;
 use crate::division::{chosen_held_out, divide, held_out_of, usual_held_out};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::folder::CONFIG_FILE;
 use crate::frozen::Frozen;
 use crate::job::{Event, Job, Summary};
@@ -131,7 +131,7 @@ pub fn finetune(
     let before = sets.scores(&old)?;
 
     let is_length_open = is_length_open(&job);
-    let scratch = tempfile::tempdir().map_err(Error::io(std::env::temp_dir()))?;
+    let scratch = chessmarro_io::Scratch::new()?;
     let replay = replay_for(&job, parent, &first, &splits[0], scratch.path(), announce)?;
     splits.truncate(job.datasets().count() + usize::from(replay.is_some()));
     if let Some((games, _)) = replay.as_ref().filter(|_| parent.replay.is_none()) {

@@ -20,7 +20,7 @@ use crate::extract::{Body, blocking};
 use crate::limits;
 use crate::problem::{Faults, Problem, Result, at_most};
 use crate::reviews::ReviewProgress;
-use crate::students::games_in;
+use crate::students::games_with;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -104,7 +104,11 @@ pub async fn review(
             name: "the text".to_owned(),
             bytes: asked.pgn.into_bytes(),
         };
-        let (games, faults) = games_in(&[input], limits::MAX_REVIEW_GAMES + 1)?;
+        let reading = chessmarro_data::prepare::PrepareOptions {
+            keeps_broken_games: true,
+            ..Default::default()
+        };
+        let (games, faults) = games_with(&[input], limits::MAX_REVIEW_GAMES + 1, &reading)?;
         check_size(&games, asked.rollouts)?;
         let mut options = ReviewOptions::new(judge_for(&app, asked.model.as_deref(), asked.nodes)?);
         if asked.rollouts > 0 {

@@ -118,7 +118,11 @@ fn fetch(student: &Student, name: &str, class: &Class, cancel: &CancelToken) -> 
     if student.folder.lock().is_none() {
         return std::fs::remove_dir_all(folder).map_err(Problem::internal);
     }
-    let files = files.map_err(|error| Problem::bad_file(error.into()))?;
+    let chessmarro_hub::Fetched { files, mut missing } =
+        files.map_err(|error| Problem::bad_file(error.into()))?;
     let (games, _) = games_in(&[Input::Files(files)], limits::ACCOUNT_GAMES)?;
-    student.take_games(&games, Some(account.user())).map(drop)
+    student.take_games(&games, Some(account.user()))?;
+    missing
+        .pop()
+        .map_or(Ok(()), |month| Err(Problem::bad_file(month.into())))
 }

@@ -1,7 +1,6 @@
 //! A student's games.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::ControlFlow;
 
 use chessmarro_chess::{WrittenGame, sentence};
 use chessmarro_data::Input;
@@ -16,10 +15,17 @@ use crate::problem::{Code, Faults, Problem, Result, at_most};
 
 /// The first games of some files, and what is wrong with those that could not be read.
 pub fn games_in(inputs: &[Input], max: usize) -> Result<(Vec<WrittenGame>, Faults)> {
-    let (games, read) = prepare::read_games(inputs, &Default::default(), max, &mut |_| {
-        ControlFlow::Continue(())
-    })
-    .map_err(Problem::bad_file)?;
+    games_with(inputs, max, &Default::default())
+}
+
+/// Likewise. Reading stops if the client leaves.
+pub fn games_with(
+    inputs: &[Input],
+    max: usize,
+    options: &prepare::PrepareOptions,
+) -> Result<(Vec<WrittenGame>, Faults)> {
+    let (games, read) = prepare::read_games(inputs, options, max, &mut |_| crate::extract::while_wanted())
+        .map_err(Problem::bad_file)?;
     let faults: Vec<_> = read
         .examples
         .iter()

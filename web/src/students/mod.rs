@@ -12,7 +12,7 @@ use std::sync::Arc;
 pub use attempts::{Attempt, Outcome, Standing, now};
 use chessmarro_io::AtPath;
 pub use examiner::start_examining;
-pub use games::games_in;
+pub use games::{games_in, games_with};
 use parking_lot::Mutex;
 pub use student::Student;
 

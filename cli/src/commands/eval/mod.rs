@@ -129,7 +129,7 @@ impl Eval {
             .chain(&self.html)
             .chain(&self.positions)
             .chain(&self.table)
-            .try_for_each(|path| if_exists.check(path))?;
+            .try_for_each(|path| if_exists.check_writable(path))?;
         let table_format = self.table.as_deref().map(table_format).transpose()?;
         let entries = self.entries()?;
         let mut loader = self.running.loader(console)?;

@@ -49,7 +49,7 @@ impl Inspect {
         }
         let if_exists = IfExists::from(self.force);
         if let Some(path) = &self.html {
-            if_exists.check(path)?;
+            if_exists.check_writable(path)?;
         }
         let data = self.reading.open(&self.data, console)?;
         let bar = console.bar("inspecting");

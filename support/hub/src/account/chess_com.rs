@@ -1,11 +1,11 @@
 //! Chess.com's published data, which has an archive for each month that a user played in.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::Fetch;
+use super::{Fetch, Fetched};
 use crate::client::{header, json_of};
 use crate::error::{Problem, Result};
 use crate::settings::address;
@@ -20,8 +20,8 @@ type Index = BTreeMap<String, Month>;
 struct Month {
     games: usize,
     etag: Option<String>,
-    /// Whether a later month had begun when it was fetched, so that it can no longer change.
-    is_over: bool,
+    /// Whether it was fetched so long after its end that it can no longer change.
+    is_final: bool,
 }
 
 #[derive(Deserialize)]
@@ -38,6 +38,7 @@ struct Archive {
 struct Game {
     /// Bughouse games have none.
     pgn: Option<String>,
+    rules: Option<String>,
     #[serde(default)]
     end_time: u64,
 }
@@ -47,6 +48,17 @@ fn month_of(address: &str) -> Option<(u16, u8)> {
     let mut parts = address.rsplit('/');
     let month = parts.next()?.parse().ok()?;
     Some((parts.next()?.parse().ok()?, month))
+}
+
+/// Whether a month's last games must have been published. That may take twelve hours.
+fn is_long_over((year, month): (u16, u8)) -> bool {
+    /// No month ends more than three days from where months of mean length put it.
+    const MEAN_MONTH: Duration = Duration::from_secs(2_629_746);
+    const MARGIN: Duration = Duration::from_hours(5 * 24);
+    let months = 12 * u32::from(year.saturating_sub(1970)) + u32::from(month);
+    SystemTime::UNIX_EPOCH
+        .elapsed()
+        .is_ok_and(|now| now > MEAN_MONTH * months + MARGIN)
 }
 
 impl Fetch<'_, '_> {
@@ -59,47 +71,64 @@ impl Fetch<'_, '_> {
         )?;
         Ok(Source::public(
             url,
-            "set CHESSMARRO_CONTACT to an address at which Chess.com can reach you",
+            "try again later, with CHESSMARRO_CONTACT set to an address at which Chess.com can reach you",
         ))
     }
 
-    pub(super) fn chess_com_files(&mut self) -> Result<Vec<PathBuf>> {
+    pub(super) fn chess_com_files(&mut self) -> Result<Fetched> {
         let list = || json_of::<Archives>(&mut self.client.get(&self.source(&["archives"])?, &[])?);
         let archives = list().map_err(|problem| self.failed(problem))?.archives;
         let mut months: Vec<_> = archives.iter().filter_map(|address| month_of(address)).collect();
         months.sort();
         let mut index: Index = self.index();
-        let mut files = Vec::new();
+        let mut fetched = Fetched::default();
         let mut games = 0;
         for (age, &month) in months.iter().rev().enumerate() {
             let name = format!("{}-{:02}.pgn", month.0, month.1);
             let known = index.get(&name).cloned().unwrap_or_default();
-            if !known.is_over
-                && let Some((texts, etag)) = self
-                    .month(month, &known)
-                    .map_err(|problem| self.failed(problem))?
-            {
-                let fetched = Month {
-                    games: texts.len(),
-                    etag,
-                    is_over: age > 0,
-                };
-                index.insert(name.clone(), fetched);
-                self.keep(&name, &texts, &index)?;
+            let is_final = age > 0 && is_long_over(month);
+            match (!known.is_final).then(|| self.month(month, &known)) {
+                None | Some(Ok(None)) => {}
+                Some(Ok(Some((texts, etag)))) => {
+                    index.insert(
+                        name.clone(),
+                        Month {
+                            games: texts.len(),
+                            etag,
+                            is_final,
+                        },
+                    );
+                    self.keep(&name, &texts, &index)?;
+                }
+                // These would be the same for every month.
+                Some(Err(
+                    problem @ (Problem::Unreachable { .. }
+                    | Problem::Unavailable {
+                        wait_seconds: Some(_),
+                        ..
+                    }),
+                )) => {
+                    return Err(problem.about(self.account));
+                }
+                Some(Err(problem)) => fetched
+                    .missing
+                    .push(problem.about(format!("{}, {}-{:02}", self.account, month.0, month.1))),
             }
             let in_month = index.get(&name).map_or(0, |month| month.games);
-            files.extend((in_month > 0).then(|| self.folder.join(&name)));
+            fetched
+                .files
+                .extend((in_month > 0).then(|| self.folder.join(&name)));
             games += in_month;
             self.tell(games)?;
             if games >= self.wanted {
                 break;
             }
         }
-        Ok(files)
+        Ok(fetched)
     }
 
     /// Its games, the newest first, and its tag. `None` if it has not changed.
-    fn month(&self, (year, month): (u16, u8), known: &Month) -> Result<Option<Fetched>, Problem> {
+    fn month(&self, (year, month): (u16, u8), known: &Month) -> Result<Option<Games>, Problem> {
         let source = self.source(&[&year.to_string(), &format!("{month:02}")])?;
         let condition = known.etag.clone().map(|etag| ("if-none-match", etag));
         let mut response = self.client.get(&source, condition.as_slice())?;
@@ -107,10 +136,15 @@ impl Fetch<'_, '_> {
             return Ok(None);
         }
         let mut games = json_of::<Archive>(&mut response)?.games;
+        games.retain(|game| {
+            game.rules
+                .as_deref()
+                .is_none_or(|rules| matches!(rules, "chess" | "oddschess"))
+        });
         games.sort_by_key(|game| std::cmp::Reverse(game.end_time));
         let texts = games.into_iter().filter_map(|game| game.pgn).collect();
         Ok(Some((texts, header(&response, "etag").map(str::to_owned))))
     }
 }
 
-type Fetched = (Vec<String>, Option<String>);
+type Games = (Vec<String>, Option<String>);

@@ -1,7 +1,9 @@
 //! Lichess's export of a user's games, a page at a time.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use chessmarro_io::AtPath;
 use serde::{Deserialize, Serialize};
 
 use super::Fetch;
@@ -20,6 +22,8 @@ struct Index {
     /// The newest first.
     pages: Vec<Page>,
     has_first_game: bool,
+    /// When the games began that were still being played. Lichess files a game under its start, however late it ends.
+    unfinished: BTreeSet<u64>,
 }
 
 /// Times are those at which games began, in milliseconds.
@@ -35,6 +39,18 @@ struct Page {
 struct Game {
     created_at: u64,
     pgn: String,
+    status: Option<String>,
+    variant: Option<String>,
+}
+
+impl Game {
+    fn is_unfinished(&self) -> bool {
+        matches!(self.status.as_deref(), Some("created" | "started"))
+    }
+
+    fn is_wanted(&self) -> bool {
+        !self.is_unfinished() && matches!(self.variant.as_deref(), None | Some("standard" | "fromPosition"))
+    }
 }
 
 impl Page {
@@ -52,6 +68,7 @@ impl Index {
 impl Fetch<'_, '_> {
     pub(super) fn lichess_files(&mut self) -> Result<Vec<PathBuf>> {
         let mut index: Index = self.index();
+        self.add_late_games(&mut index)?;
         while let Some(known) = index.pages.first() {
             let games = self.page(&[
                 ("since", (known.newest + 1).to_string()),
@@ -75,8 +92,48 @@ impl Fetch<'_, '_> {
         Ok(index
             .pages
             .iter()
+            .filter(|page| page.games > 0)
             .map(|page| self.folder.join(page.file_name()))
             .collect())
+    }
+
+    /// Puts each game that has ended since the last call into the page of its start.
+    fn add_late_games(&mut self, index: &mut Index) -> Result<()> {
+        if index.unfinished.is_empty() {
+            return Ok(());
+        }
+        let playing = self.page(&[("finished", "false".into())])?;
+        for began in index.unfinished.clone() {
+            if playing
+                .iter()
+                .any(|game| game.created_at == began && game.is_unfinished())
+            {
+                continue;
+            }
+            let mut games = self.page(&[("since", began.to_string()), ("until", (began + 1).to_string())])?;
+            games.retain(|game| game.created_at == began);
+            let page = index
+                .pages
+                .iter_mut()
+                .find(|page| (page.oldest..=page.newest).contains(&began));
+            let Some(page) = page.filter(|_| !games.iter().any(Game::is_unfinished)) else {
+                continue;
+            };
+            let (name, path) = (page.file_name(), self.folder.join(page.file_name()));
+            let earlier = std::fs::read_to_string(&path).at(&path)?;
+            let mut texts: Vec<_> = games
+                .into_iter()
+                .filter(Game::is_wanted)
+                .map(|game| game.pgn)
+                .collect();
+            page.games += texts.len();
+            // A call that was stopped may have written the file, but not the index.
+            texts.retain(|pgn| !earlier.starts_with(pgn.trim()));
+            texts.push(earlier);
+            index.unfinished.remove(&began);
+            self.keep(&name, &texts, index)?;
+        }
+        Ok(())
     }
 
     fn page(&self, query: &[(&str, String)]) -> Result<Vec<Game>> {
@@ -87,7 +144,7 @@ impl Fetch<'_, '_> {
                 ["api", "games", "user", self.account.user()],
             )?;
             url.query_pairs_mut()
-                .extend_pairs([("pgnInJson", "true"), ("clocks", "true")])
+                .extend_pairs([("pgnInJson", "true"), ("clocks", "true"), ("ongoing", "true")])
                 .append_pair("max", &PAGE.to_string())
                 .extend_pairs(query);
             let accept = [("accept", "application/x-ndjson".to_owned())];
@@ -106,7 +163,7 @@ impl Fetch<'_, '_> {
         ask().map_err(|problem| self.failed(problem))
     }
 
-    /// Returns how many games were new.
+    /// Returns how many games were new, wanted or not.
     fn add_page(&mut self, index: &mut Index, mut games: Vec<Game>) -> Result<usize> {
         let known = index.pages.last().zip(index.pages.first());
         let is_known = |time| known.is_some_and(|(last, first)| (last.oldest..=first.newest).contains(&time));
@@ -118,13 +175,24 @@ impl Fetch<'_, '_> {
         let page = Page {
             oldest: oldest.created_at,
             newest: newest.created_at,
-            games: games.len(),
+            games: games.iter().filter(|game| game.is_wanted()).count(),
         };
+        let new_games = games.len();
+        index.unfinished.extend(
+            games
+                .iter()
+                .filter(|game| game.is_unfinished())
+                .map(|game| game.created_at),
+        );
         index.pages.push(page);
         index.pages.sort_by_key(|page| std::cmp::Reverse(page.newest));
-        let texts: Vec<_> = games.into_iter().map(|game| game.pgn).collect();
+        let texts: Vec<_> = games
+            .into_iter()
+            .filter(Game::is_wanted)
+            .map(|game| game.pgn)
+            .collect();
         self.keep(&page.file_name(), &texts, index)?;
         self.tell(index.games())?;
-        Ok(page.games)
+        Ok(new_games)
     }
 }

@@ -32,6 +32,15 @@ enum Service {
     ChessCom,
 }
 
+/// An account's games, as far as they could be had.
+#[derive(Default)]
+pub struct Fetched {
+    /// PGN, the newest games first.
+    pub files: Vec<PathBuf>,
+    /// For each month that the service did not give, why not. The next call asks for it again.
+    pub missing: Vec<crate::Error>,
+}
+
 /// One call's work.
 struct Fetch<'a, 'b> {
     account: &'a Account,
@@ -73,17 +82,12 @@ impl Account {
         &self.user
     }
 
-    /// Brings the copy in `cache`, or else in the user's own cache, up to date, and gives its PGN files, the
-    /// newest games first. It goes back until it has `wanted` games, and may have more. `progress` counts games.
+    /// Brings the copy in `cache`, or else in the user's own cache, up to date. It goes back until it has
+    /// `wanted` games of standard chess, and may have more. `progress` counts games.
     ///
     /// # Errors
     /// For an unknown account or one with no games, and when the service cannot be reached.
-    pub fn fetch(
-        &self,
-        cache: Option<&Path>,
-        wanted: usize,
-        progress: &mut OnProgress,
-    ) -> Result<Vec<PathBuf>> {
+    pub fn fetch(&self, cache: Option<&Path>, wanted: usize, progress: &mut OnProgress) -> Result<Fetched> {
         let _one_at_a_time = FETCHING.lock().unwrap_or_else(PoisonError::into_inner);
         let cache = cache.map_or_else(cache_folder, Path::to_owned);
         let folder = cache.join(self.to_string().replace(":@", "-"));
@@ -96,14 +100,23 @@ impl Account {
             wanted,
             progress,
         };
-        let files = match self.service {
-            Service::Lichess => fetch.lichess_files()?,
+        let mut fetched = match self.service {
+            Service::Lichess => Fetched {
+                files: fetch.lichess_files()?,
+                ..Fetched::default()
+            },
             Service::ChessCom => fetch.chess_com_files()?,
         };
-        if files.is_empty() {
-            return Err(Problem::NoGames.about(self));
+        if fetched.files.is_empty() {
+            return Err(fetched.missing.pop().unwrap_or(Problem::NoGames.about(self)));
         }
-        Ok(files)
+        Ok(fetched)
+    }
+
+    /// What the user should know of the service's games.
+    pub fn caveat(&self) -> Option<&'static str> {
+        (self.service == Service::ChessCom)
+            .then_some("Chess.com may not list the games of the last twelve hours yet")
     }
 }
 
@@ -119,8 +132,21 @@ impl fmt::Display for Account {
 
 impl Fetch<'_, '_> {
     fn failed(&self, problem: Problem) -> crate::Error {
-        let is_unknown = matches!(problem.status(), Some(404 | 410));
-        if is_unknown { Problem::NoAccount } else { problem }.about(self.account)
+        match problem {
+            // Chess.com answers 404 for its own failures too.
+            Problem::Refused {
+                status,
+                said: Some(said),
+                ..
+            } if said.to_lowercase().contains("internal error") => Problem::Unavailable {
+                status,
+                said: Some(said),
+                wait_seconds: None,
+            },
+            _ if matches!(problem.status(), Some(404 | 410)) => Problem::NoAccount,
+            _ => problem,
+        }
+        .about(self.account)
     }
 
     fn tell(&mut self, games: usize) -> Result<()> {

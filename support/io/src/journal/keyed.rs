@@ -8,7 +8,7 @@ use redb::{Database, ReadableTable, ReadableTableMetadata, TableDefinition, Writ
 
 use super::error::{JournalError, Result};
 use crate::atomic::IfExists;
-use crate::error::AtPath;
+use crate::error::{AtPath, Error};
 
 // The tables' names are part of the stored format.
 const RECORDS: TableDefinition<u128, &str> = TableDefinition::new("searches.1");
@@ -27,9 +27,14 @@ impl KeyedJournal {
     /// Opens or begins one. `Replace` drops its records only if they were made with other settings. Errors
     /// about the settings name `output`, which the user knows.
     pub fn open(path: &Path, output: &Path, settings: &str, if_exists: IfExists) -> Result<Self> {
-        let journal = KeyedJournal::open_database(path).map_err(|cause| JournalError::Unreadable {
-            path: path.to_owned(),
-            problem: cause.to_string(),
+        let is_new = !path.exists();
+        let journal = KeyedJournal::open_database(path).map_err(|cause| {
+            let error = KeyedJournal::failure(path, output, cause);
+            // Half of a new one would pass for damaged work.
+            if is_new && !matches!(error, JournalError::File(Error::Busy(_))) {
+                let _ = fs::remove_file(path);
+            }
+            error
         })?;
         let earlier = journal.transact(|changes| {
             let mut table = changes.open_table(SETTINGS)?;
@@ -46,6 +51,31 @@ impl KeyedJournal {
             journal.transact(|changes| Ok(changes.delete_table(RECORDS)?))?;
         }
         Ok(journal)
+    }
+
+    /// Only a damaged journal is worth deleting. One on a full disk is as good as it was.
+    fn failure(path: &Path, output: &Path, cause: redb::Error) -> JournalError {
+        let path = path.to_owned();
+        match cause {
+            redb::Error::DatabaseAlreadyOpen => Error::Busy(output.to_owned()).into(),
+            redb::Error::Io(cause)
+                if !matches!(
+                    cause.kind(),
+                    io::ErrorKind::InvalidData | io::ErrorKind::UnexpectedEof
+                ) =>
+            {
+                Error::Io { path, cause }.into()
+            }
+            redb::Error::PreviousIo => Error::Io {
+                path,
+                cause: io::Error::other(cause),
+            }
+            .into(),
+            _ => JournalError::Unreadable {
+                path,
+                problem: cause.to_string(),
+            },
+        }
     }
 
     fn open_database(path: &Path) -> Result<Self, redb::Error> {
@@ -106,6 +136,20 @@ impl KeyedJournal {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_damage_is_a_reason_to_delete_it() {
+        let path = Path::new("journal");
+        let failure = |kind: io::ErrorKind| KeyedJournal::failure(path, path, redb::Error::Io(kind.into()));
+        assert!(matches!(
+            failure(io::ErrorKind::StorageFull),
+            JournalError::File(_)
+        ));
+        assert!(matches!(
+            failure(io::ErrorKind::InvalidData),
+            JournalError::Unreadable { .. }
+        ));
+    }
 
     #[test]
     fn saved_records_outlive_the_run_but_not_the_settings() {

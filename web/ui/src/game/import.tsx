@@ -91,7 +91,8 @@ export function Import({ seating, onAdd }: { seating: Seating; onAdd?: (id: stri
       }
       const { games, faults } = await readGames(isText ? source : await textOf(source));
       setFaults(faults);
-      if (games.length > 1) return setChoice(games);
+      // Opening a game at once would take the notice away with this card.
+      if (games.length + faults.length > 1) return setChoice(games);
       add(games);
       if (isText) keep(() => ({ pgn: "" }));
     });
