@@ -48,13 +48,20 @@ class Handler(BaseHTTPRequestHandler):
             for created in times
             if int(query.get("since", 0)) <= created <= int(query.get("until", 2**62))
         ]
+        playing = {created for created in chosen if times[created] in self.server.playing}
+        if query.get("finished") == "false":
+            chosen = list(playing)
+        elif query.get("ongoing") != "true":
+            chosen = list(set(chosen) - playing)
         chosen = sorted(chosen, reverse=query.get("sort") != "dateAsc")[: int(query.get("max", 2**30))]
         self.server.sent += len(chosen)
         if self.headers["Accept"] != "application/x-ndjson":
             return self.reply(200, "\n\n".join(pgn_of(times[created]) for created in chosen))
         with_pgn = query.get("pgnInJson") == "true"
         games = [
-            {"createdAt": created} | ({"pgn": pgn_of(times[created])} if with_pgn else {})
+            {"createdAt": created, "status": "started" if created in playing else "resign"}
+            | {"variant": "atomic" if times[created] in self.server.variants else "standard"}
+            | ({"pgn": pgn_of(times[created])} if with_pgn else {})
             for created in chosen
         ]
         self.reply(200, "".join(json.dumps(game) + "\n" for game in games))
@@ -65,12 +72,16 @@ class Handler(BaseHTTPRequestHandler):
             months = sorted({number // 100 + 1 for number in numbers})
             base = f"https://api.chess.com/pub/player/{user}/games/2025"
             return self.reply(200, json.dumps({"archives": [f"{base}/{month:02}" for month in months]}))
+        if rest[-1] in self.server.broken_months:
+            return self.reply(404, '{"code": 0, "message": "An internal error has occurred."}')
         in_month = [number for number in numbers if rest == ["2025", f"{number // 100 + 1:02}"]]
         tag = f'"{len(in_month)}"'
         if self.headers["If-None-Match"] == tag:
             return self.reply(304)
         self.server.sent += len(in_month)
-        games = [{"pgn": pgn_of(number), "end_time": number} for number in in_month] + [{"rules": "bughouse"}]
+        rules = {number: "chess960" if number in self.server.variants else "chess" for number in in_month}
+        games = [{"pgn": pgn_of(number), "end_time": number, "rules": rules[number]} for number in in_month]
+        games.append({"rules": "bughouse"})
         self.reply(200, json.dumps({"games": games}), ETag=tag)
 
 
@@ -78,6 +89,7 @@ class Accounts(ThreadingHTTPServer):
     def __init__(self, chessmarro):
         super().__init__(("127.0.0.1", 0), Handler)
         self.games, self.asked, self.next_replies, self.sent = {"owl": 250, "new": 0}, [], [], 0
+        self.playing, self.variants, self.broken_months = set(), set(), set()
         url = f"http://127.0.0.1:{self.server_port}"
         chessmarro.environment |= {"CHESSMARRO_LICHESS_API": url, "CHESSMARRO_CHESSCOM_API": url}
         threading.Thread(target=self.serve_forever).start()

@@ -58,6 +58,15 @@ def test_every_sheet_of_a_workbook_is_read(chessmarro):
     assert (report["rejected"], frame.move.tolist(), frame.author[0]) == (0, ["e2e4", "d2d4"], "Ñ")
 
 
+def test_a_workbook_cannot_repeat_a_long_text_without_end(chessmarro):
+    book = openpyxl.Workbook()
+    text = "x" * 32_000
+    for _ in range(90):
+        book.active.append([START] + [text] * 100)
+    book.save(chessmarro.folder / "long.xlsx")
+    assert "more than 256 MB" in chessmarro.fails("prepare", "long.xlsx", "-o", "out.parquet")
+
+
 def test_patterns_and_standard_input(chessmarro):
     for name, game in {"a/1.pgn": "1. e4 *", "a/b/2.pgn": "1. d4 *", "a/3.txt": "1. c4 *"}.items():
         chessmarro.write(name, game)

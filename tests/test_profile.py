@@ -123,6 +123,38 @@ def test_an_account_that_cannot_be_used_is_named(chessmarro, accounts, service):
     assert not any("elsewhere" in path for _, path in accounts.asked)
 
 
+def test_a_game_that_ends_after_later_ones_is_fetched(chessmarro, accounts):
+    accounts.playing = {7, 180, 249}
+    assert chessmarro.prepare("lichess:@owl")[0]["games"] == 247
+    accounts.playing = {180}
+    assert chessmarro.prepare("lichess:@owl")[0]["games"] == 249
+    accounts.playing = set()
+    assert [chessmarro.prepare("lichess:@owl")[0]["games"] for _ in range(2)] == [250, 250]
+
+
+@pytest.mark.parametrize("service", SERVICES)
+def test_variants_do_not_count_as_games(chessmarro, accounts, service):
+    accounts.variants = set(range(20, 250))
+    review = chessmarro("review", f"{service}:@owl", "--games", 1, "--model", "classic")
+    assert review["games"][0]["black"]["name"] == "p19"
+
+
+def test_a_bad_month_is_reported_and_asked_for_again(chessmarro, accounts):
+    accounts.broken_months = {"02"}
+    report, _ = chessmarro.prepare("chesscom:@owl")
+    assert (report["games"], report["rejected"]) == (150, 1) and "2025-02" in chessmarro.messages
+    accounts.broken_months = set()
+    assert chessmarro.prepare("chesscom:@owl")[0]["games"] == 250
+
+
+def test_a_bad_game_and_a_bad_output_are_reported_before_the_work(chessmarro):
+    game = '[White "Owl"]\n[Black "Fox"]\n\n1. {} e5 2. {} *\n\n'
+    chessmarro.write("games.pgn", game.format("e4", "Nf3") + game.format("d4", "Ke3"))
+    found = chessmarro("profile", "games.pgn", "--player", "Owl", "--rating-only")
+    assert found["rejected"] == 1 and "game 2" in chessmarro.messages
+    assert "rejected" not in chessmarro.fails("profile", "games.pgn", "-o", "games.pgn/report.html")
+
+
 @pytest.mark.parametrize("headers, seconds", [({"Retry_After": 2}, 2), slow({}, 60)])
 def test_it_waits_after_a_429(chessmarro, accounts, headers, seconds):
     accounts.next_replies = [(429, headers)]

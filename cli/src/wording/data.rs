@@ -127,7 +127,8 @@ mod tests {
                 &format!("fen,a,b\n{START},e4,d4\n"),
                 "--column move=2 or --column move=3",
             ),
-            (&format!("fen,eval\n{START},3\n"), "--eval-unit"),
+            (&format!("fen,eval\n{START},3\n"), "--eval-unit pawns"),
+            ("moves,result\ne4 e5 Nf3,0\n", "--result-unit signs"),
             (
                 "[FEN \"4k3/8/8/8/8/8/8/R3K3 w - - 0 1\"]\n1. Rd1 *\n",
                 "--language es",

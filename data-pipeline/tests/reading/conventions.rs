@@ -338,7 +338,8 @@ fn share_that_asks(rows: usize, tables: u64) -> f32 {
         let convention = Convention::random(rows, &mut rng);
         let plies = some_plies(rows, convention.is_shuffled, &mut rng);
         let table = convention.table(&plies);
-        let outcome = match try_read(&table, |_| {}) {
+        // Three moves may all be a rook's, or a Spanish king's.
+        let outcome = match try_read(&table, |options| options.language = "en".parse().ok()) {
             Ok(got) => convention
                 .check(&plies, &got.rows)
                 .map_err(|fault| format!("{fault}\n{}", got.notes())),
@@ -396,7 +397,8 @@ fn whole_games_are_right_or_ask_whoever_their_results_are_for() {
         ]
         .choose(&mut rng)
         .unwrap();
-        let has_player: bool = rng.random();
+        // In one player's games, 0 is a loss unless something says otherwise.
+        let has_player = rng.random() && (count > 3 || texts[2] != "-1");
         let games: Vec<_> = GAMES.choose_multiple(&mut rng, count).collect();
         let mut table = format!("moves,result{}\n", if has_player { ",color" } else { "" });
         for game in &games {

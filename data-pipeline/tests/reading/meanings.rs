@@ -317,7 +317,7 @@ fn endless_rows_end_early() {
     let first = format!("{{\"fen\":\"{START}\"}}");
     assert_refused(
         format!("[{first}{}]", ",{\"fen\":\"x\"}".repeat(200_000)),
-        " of 4096 rows",
+        " of 8192 rows",
     );
     assert_refused(format!("[{first}{}]", ",[]".repeat(1_100_000)), "empty rows");
 }

@@ -10,6 +10,8 @@ use shakmaty::{Chess, Color, Position};
 
 use crate::record::Viewpoint;
 
+/// In centipawns: the least lead that a shallow search is believed about.
+pub(super) const LEAD: f32 = 90.0;
 /// The most positions that are searched for one question.
 pub(super) const MAX_SEARCHED: usize = 240;
 /// The nodes for a question, which take some 20 ms, and the bounds for one position.

@@ -6,7 +6,7 @@ use std::cell::LazyCell;
 use chessmarro_chess::value::Eval;
 use shakmaty::{Chess, Position};
 
-use super::board::{Board, MAX_SEARCHED, Seat, spread};
+use super::board::{Board, LEAD, MAX_SEARCHED, Seat, spread};
 use super::weigh::{CLEAR, Candidate, Question, choose};
 use crate::hint::Setting;
 use crate::read::options::ReadOptions;
@@ -135,6 +135,7 @@ fn doubt_from_search(for_mover: Option<i8>, found: Eval) -> f32 {
         (Some(-1), Eval::Mate(0)) => 1.0,
         (Some(_), Eval::Mate(0)) => 0.002,
         (Some(0), _) => 0.2,
+        (Some(_), _) if found.centipawns().abs() < LEAD => 0.4,
         (Some(result), _) => 0.4 + 0.37 * f32::from(result) * found.value(),
     };
     -chance.ln()

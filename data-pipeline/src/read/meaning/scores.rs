@@ -7,7 +7,7 @@ use chessmarro_chess::value::Eval;
 use shakmaty::{Chess, Color, Position};
 
 use super::SMALL;
-use super::board::{Board, MAX_SEARCHED, Seat, spread};
+use super::board::{Board, LEAD, MAX_SEARCHED, Seat, spread};
 use super::weigh::{CLEAR, Candidate, Question, choose};
 use crate::hint::Setting;
 use crate::read::pipeline::ReadPipeline;
@@ -15,9 +15,7 @@ use crate::read::stop::FileProblem;
 use crate::read::successive::follows;
 use crate::record::{EvalUnit, Viewpoint};
 
-/// In centipawns: the least lead that a shallow search is believed about, and the least whose size is believed too.
-/// Below that, a gambit would make pawns look like values.
-const LEAD: f32 = 90.0;
+/// In centipawns: the least lead whose size is believed too. Below it, a gambit would make pawns look like values.
 const LARGE_LEAD: f32 = 250.0;
 /// The doubt for a pair of rows that do not go together, and the rows among which pairs are looked for.
 const BROKEN_PAIR: f32 = 1.5;
@@ -138,20 +136,19 @@ fn unit_doubt(unit: EvalUnit, numbers: &[f32], hints: &ScoreHints) -> Option<f32
     let against = match unit {
         // Maia's tables have pawns under the header `cp`.
         EvalUnit::Centipawns if !are_whole && large < 0.5 => 2.0,
-        EvalUnit::Centipawns => f32::from(!are_whole) / 2.0,
+        EvalUnit::Centipawns => f32::from(!are_whole),
         EvalUnit::Pawns if are_whole && large > 0.0 => 2.0,
         // Won positions are written as 152.65 or 9998 pawns, but not most positions.
         EvalUnit::Pawns => {
-            f32::from(large > 0.75) / 2.0 + f32::from(are_finer && share(&|number| number.abs() > 1.0) == 0.0)
+            f32::from(large > 0.75) + f32::from(are_finer && share(&|number| number.abs() > 1.0) == 0.0)
         }
         EvalUnit::Original => 0.0,
         EvalUnit::Value => f32::from(hints.are_an_engines && !are_finer),
-        EvalUnit::Probability => f32::from(hints.are_an_engines || are_zero && !is_named),
+        EvalUnit::Probability | EvalUnit::Percent if hints.are_an_engines && !is_named => 4.0,
+        EvalUnit::Probability => f32::from(are_zero && !is_named),
         EvalUnit::Percent => {
             let is_unusual = !is_named && (are_whole || large == 0.0);
-            f32::from(hints.are_an_engines)
-                + f32::from(is_unusual)
-                + f32::from(share(&|number| number > 1.0) == 0.0)
+            f32::from(is_unusual) + f32::from(share(&|number| number > 1.0) == 0.0)
         }
     };
     Some(CLEAR * (against + f32::from(!is_named && !hints.named_units.is_empty())))

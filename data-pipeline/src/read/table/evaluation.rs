@@ -151,13 +151,18 @@ impl Scores {
         if rows.is_empty() {
             return Ok(());
         }
-        let mut candidates = scales(&written, &hints(layout, &rows, &options));
+        let hints = hints(layout, &rows, &options);
+        let mut candidates = scales(&written, &hints);
         // Mates that are never negative may have no sign at all.
         let mates = written
             .iter()
             .filter(|(score, _)| score.amount.is_none())
             .filter_map(|(score, seat)| Some((score.mate?, seat.turn)));
-        let is_stated = options.eval_side.is_some() && texts.count() == 0 || options.chose(Column::Mate);
+        let is_named_whites =
+            hints.named_side == Some(Viewpoint::White) && layout.header(Column::Mate) != "matein";
+        let is_stated = is_named_whites
+            || options.eval_side.is_some() && texts.count() == 0
+            || options.chose(Column::Mate);
         if let Some(column) = layout
             .index(Column::Mate)
             .filter(|_| !is_stated && mates.clone().all(|(moves, _)| moves > 0))

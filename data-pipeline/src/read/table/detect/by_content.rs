@@ -29,9 +29,11 @@ impl Search<'_> {
         for row in self.rows(layout) {
             let (played, fen) = (row.played(), row.get(Column::Fen));
             if !played.is_empty() {
-                let is_legal = row
-                    .position(&mut |_| {})
-                    .is_ok_and(|position| right_moves(&played, &position, letters).is_ok());
+                let is_legal = row.position(&mut |_| {}).is_ok_and(|position| {
+                    right_moves(&played, &position, letters)
+                        .err()
+                        .is_none_or(|fault| fault.languages.is_some())
+                });
                 let leads = !cells::resembles_fen(&played)
                     && positions::fen_before(&played, fen, earlier, letters).is_some();
                 counts = [
@@ -125,7 +127,11 @@ impl Search<'_> {
             });
             if let Some(pair) = pairs.into_iter().find(|pair| self.moves_fit(pair)) {
                 self.layout = self.with(&pair);
-                return Ok(());
+                let is_promoted = |cell: &str| matches!(cell, "q" | "r" | "b" | "n" | "Q" | "R" | "B" | "N");
+                return self.look_for(Promotion, |search, index| {
+                    Some(index) == pair[1].1.map(|to| to + 1)
+                        && search.share(index, is_promoted).is_none_or(|share| share == 1.0)
+                });
             }
         }
         if self.layout.has(To) && !self.has_any(&[From, Piece, Move, Moves]) {
@@ -199,7 +205,10 @@ impl Search<'_> {
                 || has(&["after"]) && !search.layout.fens_follow_moves;
             let is_signed =
                 search.share(index, |cell| cell.starts_with(['+', '-', '#', '[', '{', 'P'])) > Some(0.0);
-            let is_last_of_few = Some(index) > chess && search.free().count() == 1;
+            let is_last_of_few = Some(index) > chess
+                && search
+                    .free()
+                    .all(|other| other == index || search.filled(other).next().is_none());
             search.mostly(index, evaluation::resembles)
                 && !is_of_another
                 && (is_named || is_signed && (is_headless || is_last_of_few) || is_headless && is_last_of_few)
