@@ -240,6 +240,7 @@ pub(crate) fn plain(header: &str) -> String {
             .position(|accented| accented == c)
             .map_or(c, |at| char::from(b"aeiouaeo"[at]))
     };
+    let header = header.replace('%', "percent");
     let letters = header.chars().flat_map(char::to_lowercase).map(unaccented);
     let header: String = letters.filter(|c| c.is_alphanumeric()).collect();
     let Some(colour) = ["white", "black"]

@@ -63,6 +63,16 @@ fn a_mate_of_minus_one_beside_a_small_score_means_none() {
 }
 
 #[test]
+fn a_chance_may_have_a_percent_sign() {
+    for (header, cell) in [("win_chance", "75%"), ("Win%", "75")] {
+        assert_eq!(
+            read(format!("fen,{header}\n{START},{cell}\n")).centipawns(),
+            [298]
+        );
+    }
+}
+
+#[test]
 fn half_of_the_draws_count_towards_a_chance_of_winning() {
     assert_eq!(
         read(format!("fen,win_prob,draw_prob\n{START},0.1,0.8\n")).centipawns(),
@@ -113,6 +123,8 @@ fn results_go_to_the_right_player() {
             "Bee,Cat,Bee,resigned",
         ),
         ("played_as,result", "Black,W", "Black,L"),
+        ("is_white,result", "False,1", "False,0"),
+        ("opponent_color,result", "white,won", "white,lost"),
         ("colour,score", "b,1", "b,0"),
         ("result,winner", "resigned,black", "timeout,white"),
         ("white_result", "0.0", "1.0\nc4 c5 Nc3,0.5"),
@@ -211,7 +223,7 @@ fn an_engines_lines_make_one_row() {
 #[test]
 fn a_puzzle_may_start_with_either_side() {
     let fen = "2r4k/2r3pp/8/8/8/8/6PP/R6K";
-    for header in ["PuzzleId,FEN,Moves", "rating,fen,moves"] {
+    for header in ["PuzzleId,FEN,Moves", "rating,fen,moves", "rating,fen,solution"] {
         let solver_first = format!("900,{fen} b - - 0 1,Rc1+ Rxc1 Rxc1#\n").repeat(2);
         let opponent_first = format!("900,{fen} w - - 0 1,a1b1 c7c1 b1c1 c8c1\n").repeat(2);
         for rows in [solver_first, opponent_first] {

@@ -89,10 +89,10 @@ pub fn score_before(comment: &str) -> Result<Option<(WrittenScore, bool)>, &str>
             .map(WrittenScore::Decimal)
             .or_else(|| parse_mate(text).map(WrittenScore::Mate))
     };
-    let mut rest = comment.trim_start_matches(['{', ' ', '\t', '\n']);
-    if rest.starts_with('[') && !rest.contains(['/', '=']) {
+    if memchr::memchr2(b'/', b'=', comment.as_bytes()).is_none() {
         return Ok(None);
     }
+    let mut rest = comment.trim_start_matches(['{', ' ', '\t', '\n']);
     if let Some((text, is_whites)) = [("wv=", true), ("ev=", false)]
         .into_iter()
         .find_map(|(name, is_whites)| Some((field(rest, name)?, is_whites)))

@@ -42,7 +42,7 @@ fn split_number(text: &str) -> Option<(f32, &str, &str)> {
 impl<'a> Period<'a> {
     /// Reads `600+5`, `40/7200:3600`, `15|10`, `2700d5`, `G/45;d5`, `90min + 30sec` and `90'+30''`.
     fn parse(text: &'a str) -> Option<Self> {
-        let first = text.split(':').next()?;
+        let first = text.split(':').next().filter(|first| !first.is_empty())?;
         let (moves, times) = first.split_at(first.find('/').map_or(0, |slash| slash + 1));
         let is_whole_game = moves.eq_ignore_ascii_case("g/");
         let (base, after_base, rest) = split_number(times.trim())?;

@@ -30,11 +30,14 @@ pub(super) fn names_mate(word: &str) -> Option<bool> {
     (is(&["mate", "cp", "centipawn", "centipawns"])).then(|| is(&["mate"]))
 }
 
-/// A score that needs no unit, and its side if it names one: a mate, an `[%eval]`, or what engines and libraries
+/// A score that needs no unit, and its side if it names one: a mate, `91%`, an `[%eval]`, or what engines and libraries
 /// print, such as `cp 34`, `{'type': 'mate', 'value': 2}` and `PovScore(Cp(+34), WHITE)`.
 fn self_described(cell: &str) -> Option<(Eval, Option<Color>)> {
     if let Some(score) = lone_score(cell).or_else(|| parse_mate(cell).map(Eval::Mate)) {
         return Some((score, None));
+    }
+    if let Some(chance) = cell.strip_suffix('%') {
+        return Some((EvalUnit::Percent.read(cells::decimal(chance.trim())?)?, None));
     }
     let words = cell.split(|c: char| !c.is_alphanumeric() && !"+-.".contains(c));
     let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
@@ -214,7 +217,8 @@ impl Scores {
     fn written(&self, row: Cells) -> Result<Option<WrittenScore>, Fault> {
         let mut written = WrittenScore::default();
         written.amount = row.parse(Column::Eval, |cell| {
-            let half_of_draws = self.mark.read(row.get(Column::DrawChance)).unwrap_or(0.0) / 2.0;
+            let draws = Some(row.get(Column::DrawChance)).filter(|cell| !cell.is_empty());
+            let half_of_draws = draws.and_then(|cell| self.mark.read(cell)).unwrap_or(0.0) / 2.0;
             let number = self
                 .mark
                 .read(cell)
@@ -231,8 +235,9 @@ impl Scores {
             Column::Mate
         };
         let count = |cell| cells::whole(cell).map_or_else(|| parse_mate(cell), |moves| moves.try_into().ok());
-        let flag =
-            cells::truth(row.get(role)).filter(|_| self.mates_are_flags || count(row.get(role)).is_none());
+        let is_flag =
+            |cell: &&str| !cell.is_empty() && (self.mates_are_flags || cells::whole(cell).is_none());
+        let flag = Some(row.get(role)).filter(is_flag).and_then(cells::truth);
         let is_mate = row.parse(Column::EvalKind, names_mate)?;
         match written.amount {
             Some(Amount::Number(number)) if is_mate == Some(true) || flag == Some(true) && number != 0.0 => {
@@ -271,6 +276,9 @@ fn hints(layout: &Layout, rows: &[Cells], options: &ReadOptions) -> ScoreHints {
     let is_within_one = !any(|cell| cells::decimal(cell).is_some_and(|number| number.abs() > 1.0));
     // `[%eval]` is White's, and so is Lichess's database of evaluations, which counts `knodes`.
     let is_whites = any(|cell| cell.starts_with("[%")) || layout.has_header(&["knodes"]);
+    let has_perspective = ["perspective", "pov"]
+        .iter()
+        .any(|word| layout.header(Column::Color).contains(word));
     ScoreHints {
         unit: options.eval_unit,
         side: options.eval_side,
@@ -279,7 +287,9 @@ fn hints(layout: &Layout, rows: &[Cells], options: &ReadOptions) -> ScoreHints {
             [] if is_original && is_within_one => &[EvalUnit::Original],
             named => named,
         },
-        named_side: side_in(&header).or(is_whites.then_some(Viewpoint::White)),
+        named_side: side_in(&header)
+            .or(has_perspective.then_some(Viewpoint::Player))
+            .or(is_whites.then_some(Viewpoint::White)),
         are_an_engines: any(|cell| cell.starts_with(['+', '#', 'M', '['])),
         follow_moves: layout.fens_follow_moves,
     }

@@ -25,6 +25,8 @@ pub(super) struct Layout {
     pub by_role: [Option<usize>; Column::COUNT],
     /// Each FEN is the position that its row's move has led to.
     pub fens_follow_moves: bool,
+    /// The column of colours is the opponent's, or is true for Black.
+    pub inverts_color: bool,
     /// The one name that every game has, if there is one.
     pub player: Option<String>,
     pub time_unit: TimeUnit,
@@ -107,16 +109,21 @@ impl<'a> Cells<'a> {
     /// The colour of the one whose games these are.
     pub fn player(self) -> Option<Color> {
         if self.layout.has(Column::Color) {
-            return cells::colour(self.get(Column::Color));
+            let cell = self.get(Column::Color);
+            return Some(
+                cells::colour(cell).or_else(|| cells::truth(cell).map(Color::from_white))?
+                    ^ self.layout.inverts_color,
+            );
         }
         let name = self.layout.player.as_deref().unwrap_or(self.get(Column::Author));
+        if name.is_empty() {
+            return None;
+        }
         let has_name = |side: &Color| {
             self.get(side.fold_wb(Column::White, Column::Black))
                 .eq_ignore_ascii_case(name)
         };
-        Color::ALL
-            .into_iter()
-            .find(|side| !name.is_empty() && has_name(side))
+        Color::ALL.into_iter().find(has_name)
     }
 
     /// A side's cell, from columns for White and Black or else for the player and the opponent.

@@ -14,7 +14,9 @@ use crate::record::{Column, ResultUnit, Viewpoint};
 
 /// A result that is written as a number.
 pub(super) fn numbered(cell: &str) -> Option<WrittenResult> {
-    match cells::decimal(cell.trim_matches(['[', ']', '"', ';']))? {
+    let text = cell.trim_matches(['[', ']', '"', ';']);
+    // Most cells are scores such as `1-0`, which are not worth parsing twice.
+    match cells::decimal(Some(text).filter(|text| parse_result(text).is_none())?)? {
         1.0 => Some(WrittenResult::ForSomeone(1)),
         0.5 => Some(WrittenResult::Half),
         0.0 => Some(WrittenResult::Zero),
@@ -25,6 +27,9 @@ pub(super) fn numbered(cell: &str) -> Option<WrittenResult> {
 
 /// A result in words, Chess.com's among them, or as a score. `Some(None)` says that there is none.
 pub(super) fn worded(cell: &str) -> Option<Option<WrittenResult>> {
+    if let Some(for_white) = parse_result(cell) {
+        return Some(Some(WrittenResult::ForWhite(for_white)));
+    }
     let cell = cell.to_lowercase().replace([' ', '_'], "");
     Some(Some(match cell.as_str() {
         score if matches!(score, "" | "unknown" | "unfinished") || is_no_result(score) => return Some(None),
@@ -34,7 +39,7 @@ pub(super) fn worded(cell: &str) -> Option<Option<WrittenResult>> {
         "loss" | "l" | "lose" | "lost" | "defeat" | "derrota" | "checkmated" | "timeout" | "resigned"
         | "abandoned" => WrittenResult::ForSomeone(-1),
         ending if ending == "d" || is_drawn(ending) => WrittenResult::ForWhite(0),
-        score => WrittenResult::ForWhite(parse_result(score)?),
+        _ => return None,
     }))
 }
 
@@ -207,6 +212,6 @@ impl Results {
         // A draw has no winner. On Lichess that may also be a flag that fell against a bare king.
         let status = row.get(Column::Status);
         let drawn = || (is_drawn(status) || self.is_lichess_export && status == "outoftime").then_some(0);
-        Ok(result.or(fate).or_else(drawn))
+        Ok(result.or(fate).or_else(|| (!status.is_empty()).then(drawn)?))
     }
 }

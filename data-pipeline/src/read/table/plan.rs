@@ -65,7 +65,11 @@ impl Plan {
         let games = self.rows(if layout.has(Column::Moves) { records } else { &[] });
         let result = |row: Cells| self.results.read(row, row.seat()).ok().flatten();
         let neighbours = Neighbours::new(games.map(|row| (row.get(Column::Moves), result(row))));
-        let mut read = Vec::with_capacity(records.len());
+        let mut read = Vec::with_capacity(if layout.has(Column::Moves) {
+            0
+        } else {
+            records.len()
+        });
         for record in records.iter().filter(|record| !layout.has_nothing_in(record)) {
             chunk.count_record();
             let outcome = layout.cells_of(record).and_then(|cells| {

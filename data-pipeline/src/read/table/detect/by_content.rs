@@ -71,6 +71,7 @@ impl Search<'_> {
             self.layout = self.with(&[(Column::Fen, Some(fen)), (Column::FenAfterMove, None)]);
             self.layout.fens_follow_moves = true;
         }
+        self.find_colours()?;
         self.find_positions()?;
         self.find_moves()?;
         if self.has_any(&[Column::Move, Column::To])
@@ -81,6 +82,29 @@ impl Search<'_> {
             self.layout.fens_follow_moves |= leading > legal;
         }
         self.find_scores()
+    }
+
+    fn find_colours(&mut self) -> Result<(), FileProblem> {
+        self.look_for(Column::Color, |search, index| {
+            let header = search.headers.get(index).map_or("", String::as_str);
+            let has = |words: &[&str]| words.iter().any(|word| header.contains(word));
+            let question = header.strip_prefix("white").or(header.strip_prefix("black"));
+            let is_flag = matches!(
+                question,
+                Some("" | "is" | "as" | "played" | "playedas" | "playing" | "tomove")
+            ) || header == "turn";
+            match is_flag {
+                true => search.share(index, |cell| cells::truth(cell).is_some()) == Some(1.0),
+                false => {
+                    has(&["side", "colo", "pieces", "play", "perspective", "pov"])
+                        && !has(&["win", "los"])
+                        && search.mostly(index, |cell| cells::colour(cell).is_some())
+                }
+            }
+        })?;
+        let header = self.layout.header(Column::Color);
+        self.layout.inverts_color = header.starts_with("black") || header.starts_with("opp");
+        Ok(())
     }
 
     fn find_positions(&mut self) -> Result<(), FileProblem> {

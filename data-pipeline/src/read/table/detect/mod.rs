@@ -26,6 +26,7 @@ pub(super) fn layout_of(
         has_header_row,
         by_role: [None; Column::COUNT],
         fens_follow_moves: false,
+        inverts_color: false,
         player: None,
         time_unit: TimeUnit::Seconds,
         caption: None,

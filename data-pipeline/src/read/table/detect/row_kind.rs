@@ -105,7 +105,11 @@ impl Search<'_> {
             .share(index, |cell| move_words(cell).count() == 1)
             .is_none_or(|share| share == 1.0)
         {
-            return Ok(Move);
+            return Ok(if are_puzzles && named == Moves {
+                PuzzleSolution
+            } else {
+                Move
+            });
         }
         let letters = self.letters(index);
         let line_of = |row: Cells| {
@@ -143,10 +147,10 @@ impl Search<'_> {
             "puzzles that start with the opponent's move",
             Puzzle,
         )];
-        if named == Move {
+        if named == Move && !are_puzzles && !self.layout.has(Rating) {
             candidates.push(candidate(
                 Move,
-                f32::from(are_puzzles || has_ids),
+                f32::from(has_ids),
                 "lines that start with the right move",
                 Line,
             ));
@@ -157,8 +161,10 @@ impl Search<'_> {
                 "puzzles that start with the solver's move",
                 PuzzleSolution,
             ));
-            candidates
-                .extend((!are_puzzles).then(|| candidate(Moves, f32::from(may_be_puzzles), "games", Moves)));
+            candidates.extend(
+                (!are_puzzles && named == Moves)
+                    .then(|| candidate(Moves, f32::from(may_be_puzzles), "games", Moves)),
+            );
         }
         Ok(weigh_lines(&self.layout.subject(named), candidates, &lines)?)
     }
