@@ -102,7 +102,7 @@ impl ParsedChunk {
 
     /// A rating, or `None` and a count if the text looks meant as one.
     pub fn rating(&mut self, text: &str) -> Option<u16> {
-        let rating = parse_rating(text);
+        let rating = parse_rating(Some(text).filter(|text| !text.is_empty())?);
         if rating.is_none()
             && let Some(repair) = lost_rating(text)
         {
@@ -113,8 +113,8 @@ impl ParsedChunk {
 
     /// Likewise. A speed's name is understood, but gives no times.
     pub fn time_control(&mut self, text: &str) -> Option<TimeControl> {
-        let control = text.parse().ok();
-        if control.is_none() && !matches!(text, "" | "?") && Speed::of(text).is_none() {
+        let control = Some(text).filter(|text| !text.is_empty())?.parse().ok();
+        if control.is_none() && text != "?" && Speed::of(text).is_none() {
             self.pass_over(Repair::TimeControl, text);
         }
         control

@@ -110,7 +110,7 @@ pub(super) fn merge_lines<'a>(
             .map(|line| number(line, Column::Depth))
             .max()
             .flatten();
-        lines.retain(|line| number(line, Column::Depth) == deepest);
+        lines.retain(|line| number(line, Column::Depth).is_none_or(|depth| Some(depth) == deepest));
         let merit = |line: &PositionRow| line.score.map_or(f32::MIN, Analysis::merit);
         lines.sort_by(|a, b| {
             number(a, Column::Rank)

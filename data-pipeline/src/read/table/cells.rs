@@ -10,7 +10,10 @@ use shakmaty::{Color, Role, Square};
 pub(super) fn content(cell: &str) -> &str {
     const NOTHING: [&str; 9] = ["null", "nan", "none", "na", "n/a", "#n/a", "<na>", "-", "?"];
     let cell = cell.trim();
-    if cell.len() <= 4 && NOTHING.iter().any(|word| word.eq_ignore_ascii_case(cell)) {
+    if cell.len() <= 4
+        && !cell.ends_with(|c: char| c.is_ascii_digit())
+        && NOTHING.iter().any(|word| word.eq_ignore_ascii_case(cell))
+    {
         ""
     } else {
         cell

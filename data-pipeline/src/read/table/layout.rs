@@ -51,6 +51,7 @@ pub(super) struct Cells<'a> {
 
 impl<'a> Cells<'a> {
     /// Empty where the table has no such column.
+    #[inline]
     pub fn get(self, role: Column) -> &'a str {
         match self.layout.index(role) {
             Some(index) if role.holds_words() => self.record.words(index),
