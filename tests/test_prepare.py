@@ -5,6 +5,7 @@ import json
 import signal
 import subprocess
 import time
+import zipfile
 from collections import Counter
 
 import chess
@@ -40,7 +41,7 @@ def test_whatever_pandas_saves_gives_the_same_dataset(chessmarro):
     (chessmarro.folder / "in").mkdir()
     for name, save in savers.items():
         save(chessmarro.folder / "in" / name)
-    report, frame = chessmarro.prepare("in")
+    report, frame = chessmarro.prepare("in", "--eval-side", "white")
     assert (report["rejected"], len(frame)) == (0, 300 * len(savers)), chessmarro.messages
     assert frame.move[:300].equals(table.move) and frame.value[:300].isna().equals(table.cp.isna())
     assert frame.equals(pd.concat([frame[:300]] * len(savers), ignore_index=True))
@@ -58,12 +59,21 @@ def test_every_sheet_of_a_workbook_is_read(chessmarro):
     assert (report["rejected"], frame.move.tolist(), frame.author[0]) == (0, ["e2e4", "d2d4"], "Ñ")
 
 
-def test_a_workbook_cannot_repeat_a_long_text_without_end(chessmarro):
+@pytest.mark.parametrize(
+    "name, megabytes, rows", [("sharedStrings.xml", 3, 90), ("SharedStrings.xml", 257, 1)]
+)
+def test_a_workbooks_shared_strings_count_towards_its_limit(chessmarro, name, megabytes, rows):
     book = openpyxl.Workbook()
-    text = "x" * 32_000
-    for _ in range(90):
-        book.active.append([START] + [text] * 100)
-    book.save(chessmarro.folder / "long.xlsx")
+    for _ in range(rows):
+        book.active.append([START, "x"])
+    book.save(chessmarro.folder / "short.xlsx")
+    with (
+        zipfile.ZipFile(chessmarro.folder / "short.xlsx") as short,
+        zipfile.ZipFile(chessmarro.folder / "long.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as long,
+    ):
+        for part in short.namelist():
+            long.writestr(part, short.read(part).replace(b'inlineStr"><is><t>x</t></is>', b's"><v>0</v>'))
+        long.writestr(f"xl/{name}", b"<sst><si><t>" + b"x" * (megabytes << 20) + b"</t></si></sst>")
     assert "more than 256 MB" in chessmarro.fails("prepare", "long.xlsx", "-o", "out.parquet")
 
 
