@@ -85,10 +85,12 @@ impl Plan {
                 chunk.reject(record.place, fault, &Vec::from_iter(&record.cells).join(", "));
             }
         }
-        if layout.has(Column::Line)
-            || layout.has(Column::Rank)
-            || read.windows(2).any(|pair| pair[0].row.fen == pair[1].row.fen)
-        {
+        // Among many games' positions, a common one now and then comes twice together.
+        let repeats = read
+            .windows(2)
+            .filter(|pair| pair[0].row.fen == pair[1].row.fen)
+            .count();
+        if layout.has(Column::Line) || layout.has(Column::Rank) || 4 * repeats >= read.len() {
             read = analysis::merge_lines(read, self.has_best_moves, chunk);
         }
         let (mut rows, positions): (Vec<_>, Vec<_>) = read
