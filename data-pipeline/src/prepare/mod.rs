@@ -25,5 +25,5 @@ pub use options::PrepareOptions;
 pub use report::PrepareReport;
 
 pub use crate::files::REJECTED_SUFFIX;
-pub use crate::read::{EvalSide, EvalUnit, PlayerNames, Selection};
-pub use crate::record::{Column, Filter, Speed};
+pub use crate::read::{PlayerNames, Selection};
+pub use crate::record::{Column, EvalUnit, Filter, ResultUnit, Speed, Viewpoint};

@@ -8,6 +8,7 @@ use chessmarro_chess::{Fault, History, Repair, TimeControl, WrittenGame, excerpt
 use shakmaty::{ByColor, Chess};
 
 use super::selection::{Selection, Source};
+use super::tally::TablePart;
 use crate::hint::{Hint, Wording};
 use crate::record::{Filter, Place, Rejection, Row, Speed, game_identity};
 
@@ -16,7 +17,8 @@ pub type PlayerNames = BTreeMap<i64, ByColor<String>>;
 
 #[derive(Default)]
 pub(crate) struct ParsedChunk {
-    file: Arc<str>,
+    pub file: Arc<str>,
+    pub table_part: Option<TablePart>,
     wording: Wording,
     pub rows: Vec<Row>,
     pub whole_games: Vec<WrittenGame>,
@@ -103,7 +105,7 @@ impl ParsedChunk {
 
     /// A rating, or `None` and a count if the text looks meant as one.
     pub fn rating(&mut self, text: &str) -> Option<u16> {
-        let rating = parse_rating(text);
+        let rating = parse_rating(Some(text).filter(|text| !text.is_empty())?);
         if rating.is_none()
             && let Some(repair) = lost_rating(text)
         {
@@ -114,8 +116,8 @@ impl ParsedChunk {
 
     /// Likewise. A speed's name is understood, but gives no times.
     pub fn time_control(&mut self, text: &str) -> Option<TimeControl> {
-        let control = text.parse().ok();
-        if control.is_none() && !matches!(text, "" | "?") && Speed::of(text).is_none() {
+        let control = Some(text).filter(|text| !text.is_empty())?.parse().ok();
+        if control.is_none() && text != "?" && Speed::of(text).is_none() {
             self.pass_over(Repair::TimeControl, text);
         }
         control

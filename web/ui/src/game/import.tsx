@@ -107,7 +107,8 @@ export function Import({ seating, onAdd }: { seating: Seating; onAdd?: (id: stri
       setChoice(undefined);
       const { games, faults } = await gamesIn(source);
       setFaults(faults);
-      if (games.length > 1) return setChoice(games);
+      // Opening a game at once would take the notice away with this card.
+      if (games.length + faults.length > 1) return setChoice(games);
       add(games);
       if (typeof source === "string") keep(() => ({ pgn: "" }));
     });
