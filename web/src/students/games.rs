@@ -1,6 +1,5 @@
 //! A student's games.
 
-
 use chessmarro_chess::{WrittenGame, sentence};
 use chessmarro_data::Input;
 use chessmarro_data::prepare::{self, Selection};
