@@ -294,8 +294,7 @@ impl Convention {
             let played =
                 (!self.moves.is_empty()).then(|| ply.played.to_uci(shakmaty::CastlingMode::Standard));
             let result = (!self.results.is_empty()).then_some(sign * ply.result);
-            let has_score =
-                !self.scores.is_empty() && !(self.fens_follow_moves && ply.before == Chess::new());
+            let has_score = !(self.scores.is_empty() || self.fens_follow_moves && ply.before == Chess::new());
             let value = has_score
                 .then(|| f32::from(sign) * ply.scores[0].value())
                 .or(result.map(f32::from));
