@@ -56,6 +56,7 @@ LONG = [
     learning.lookahead,
     learning.teachers,
     ideas.ideas,
+    ideas.parts,
     ideas.recipes,
     context.inputs,
     starter.moves,

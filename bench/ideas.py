@@ -51,6 +51,26 @@ def ideas(setting: Setting) -> None:
     table_over_seeds(setting, {"the best move": trial(hard, [], seconds / 3)} | trials)
 
 
+def parts(setting: Setting) -> None:
+    """Changes to the usual network, over equal steps. Its speed says what each one costs."""
+    usual = [
+        setting.dataset,
+        "--config",
+        "lines-small",
+        "--steps",
+        2343,
+        *settings("inputs=moves", "rating=1500"),
+    ]
+    changes = (
+        "reply=true attention_heads=2 head_channels=64 gate_channels=8 bottleneck_channels=16 outcomes=true"
+    )
+    changes += " averaging=200 channels=48 blocks=2"
+    plain = [*usual, *settings("reply=false")]
+    table_over_seeds(
+        setting, {"none": plain} | {change: [*plain, *settings(change)] for change in changes.split()}
+    )
+
+
 def recipes(setting: Setting) -> None:
     """The presets that could be the default for a budget."""
     reads = settings("inputs=moves", "rating=1500")
