@@ -88,10 +88,10 @@ def fill(program):
     for month in ["2013-01", "2017-04"]:
         program.write(f"standard/lichess_db_standard_rated_{month}.pgn.zst", games.read_bytes())
     program("prepare", TEST_GAMES, "--limit", 600, "-o", "games.parquet")
-    for name in ["round-1.parquet", "taught.parquet"]:
+    for name in ["round-1.parquet", "taught.parquet", "answers.parquet"]:
         shutil.copy(program.folder / "games.parquet", program.folder / name)
     program("train", "games.parquet", "-o", "run", "--config", "tiny", "--steps", 20)
-    for name in ["ana-run", "ben-run", "run-2", "models/ana", "models/ben", "sweep/run"]:
+    for name in ["ana-run", "ben-run", "run-2", "stronger", "models/ana", "models/ben", "sweep/run"]:
         shutil.copytree(program.folder / "run", program.folder / name)
     few = settings("blocks=1", "batch_size=8", "validation_positions=8", "learning_rate=0.00001")
     program("train", "games.parquet", "-o", "old", "--config", "chessmarro-6", "--steps", 1, *few)

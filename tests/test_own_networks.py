@@ -67,7 +67,7 @@ def test_save_writes_a_model_or_nothing(tmp_path):
     for name, bad, advice in [("own.onnx", module, "force"), ("own.pt", module, ".onnx")]:
         with pytest.raises(package.Error, match=advice):
             save(bad, tmp_path / name)
-    with pytest.raises(package.Error, match=r"\[batch, 4096\].*\[\d+, 640\]"):
+    with pytest.raises(package.Error, match=r"\[\d+, 640\].*\[n, 4096\]"):
         save(Own(moves=10), tmp_path / "short.onnx")
     assert [path.name for path in tmp_path.iterdir()] == ["own.onnx"]
 

@@ -63,7 +63,8 @@ def test_a_signature_is_as_released(name):
         or re.search(rf"\b{parameter.name}=", SIGNATURES[name])
     ]
     bare = inspect.Signature(released)
-    assert str(bare) == SIGNATURES[name]
+    # Each flag now has a keyword of its own.
+    assert SIGNATURES[name] in (str(bare), str(bare).removesuffix(")") + ", **flags)")
 
 
 def test_every_attribute_is_still_there(dataset, run):

@@ -216,7 +216,7 @@ impl EvalReport {
             let header = [split.title(), "with a move"]
                 .into_iter()
                 .chain(ranking.iter().map(|result| result.model.as_str()))
-                .chain((split == Split::Rating).then_some("best"));
+                .chain((split == Split::Rating).then_some("best, allowing for all the bands"));
             let rows = numbers.iter().map(|&number| {
                 let cells = ranking
                     .iter()

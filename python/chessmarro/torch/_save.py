@@ -6,6 +6,7 @@ import copy
 import logging
 import os
 import tempfile
+import warnings
 from pathlib import Path
 
 import torch
@@ -58,19 +59,21 @@ def export(module: nn.Module, path: Path) -> None:
     names = further_inputs(module)
     inputs = as_tensors(_native.inputs_of_nothing_known(names, len(planes)))
     policy, _ = policy_and_value(module(planes, **inputs), len(planes))
-    # It warns of each of torchvision's operators, which no chess network has.
+    # PyTorch warns of each of torchvision's operators, and of its own use of what it has deprecated.
     logging.getLogger("torch.onnx._internal.exporter._registration").setLevel(logging.ERROR)
-    torch.onnx.export(
-        module,
-        (planes,),
-        path,
-        kwargs=inputs,
-        input_names=["planes", *names],
-        dynamic_shapes=({0: torch.export.Dim.AUTO},) * (1 + len(names)),
-        dynamo=True,
-        external_data=False,
-        verbose=False,
-    )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*LeafSpec", FutureWarning)
+        torch.onnx.export(
+            module,
+            (planes,),
+            path,
+            kwargs=inputs,
+            input_names=["planes", *names],
+            dynamic_shapes=({0: torch.export.Dim.AUTO},) * (1 + len(names)),
+            dynamo=True,
+            external_data=False,
+            verbose=False,
+        )
     found = Model(path).predict_all(CHECKED_POSITIONS)
     for logits, legal, prediction in zip(policy, legal_moves(planes), found, strict=True):
         shares = logits[legal].softmax(0).sort(descending=True).values

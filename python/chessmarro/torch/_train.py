@@ -51,7 +51,7 @@ def train(
 ) -> Result:
     """Trains your own module with AdamW, and leaves it with the weights that scored best.
 
-    The run has the held-out games, schedule, report and checkpoints of `chessmarro.train`, and the keywords mean what
+    The run has the held-out games, schedule and report of `chessmarro.train`, and the keywords mean what
     they do there. Its folder is a MODEL, and `compare` takes it. `save` says what the module takes and returns.
     `seed` decides the order of the data; call `torch.manual_seed` before you make the module.
     """

@@ -315,8 +315,13 @@ impl Layout {
     /// A header met again, as in files that were joined, or a row with only unrelated cells.
     pub fn has_nothing_in(&self, record: &Record) -> bool {
         let is_blank = |&index: &usize| record.cells.get(index).is_none_or(|cell| cell.trim().is_empty());
-        record.broken.is_none()
-            && (self.is_header(record) || self.has_header_row && self.by_role.iter().flatten().all(is_blank))
+        // A side to move says nothing without its position.
+        let mut used = self
+            .by_role
+            .iter()
+            .flatten()
+            .filter(|&&index| Some(index) != self.index(Column::Color));
+        record.broken.is_none() && (self.is_header(record) || self.has_header_row && used.all(is_blank))
     }
 
     pub fn cells_of<'a>(&'a self, record: &'a Record) -> Result<Cells<'a>, Fault> {

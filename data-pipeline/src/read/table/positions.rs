@@ -121,8 +121,11 @@ pub(super) fn read<'a>(
         // `#0` has no sign to say who was mated.
         row.value = Some(-1.0);
     }
-    if let Some(for_white) = plan.results.read(cells, seat)? {
-        row.set_result(for_white, turn);
+    match plan.results.read(cells, seat)? {
+        // In our own files an empty value is meant, and the result does not stand in for it.
+        Some(for_white) if cells.layout.is_ours() => row.result = Some(turn.fold_wb(for_white, -for_white)),
+        Some(for_white) => row.set_result(for_white, turn),
+        None => {}
     }
     row.context.is_best_play |= plan.has_best_moves;
     add_context(cells, &mut row.context)?;
