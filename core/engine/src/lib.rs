@@ -47,7 +47,7 @@ mod style;
 mod test_games;
 
 pub use analysis::{Line, Score, SearchResult};
-pub use classic::Classic;
+pub use classic::{Classic, nnue};
 pub use clock::{Clock, TimeControl, USUAL_OVERHEAD};
 pub use level::Level;
 pub use limits::{Limits, Signals};

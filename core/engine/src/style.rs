@@ -116,7 +116,7 @@ impl MoveChooser {
             return;
         }
         let chosen = if let Some(level) = self.style.level {
-            let classic = self.blunder_check.get_or_insert_with(|| Classic::new(0));
+            let classic = self.blunder_check.get_or_insert_with(Classic::counting_material);
             let noise = level.noise(self.trusts_ratings);
             level
                 .finishing_line(game, &limits.moves, lines)

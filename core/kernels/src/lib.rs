@@ -10,6 +10,7 @@
     reason = "indices that run over several arrays of registers"
 )]
 
+mod accumulate;
 mod bf16;
 mod dots;
 mod epilogue;
@@ -37,6 +38,7 @@ mod winograd;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
+pub use accumulate::{Accumulate, Units};
 pub use bf16::{Narrow, PackRight, PairColumns, PairRows, Widen};
 pub use dots::{DotProducts, DotProductsBackward};
 pub use epilogue::{Activation, ApplyEpilogue, Broadcast, Epilogue};

@@ -32,6 +32,11 @@ pub(crate) fn net_gain(position: &Chess, played: Move) -> i32 {
 /// Whether a move loses material when both sides take on its square for as long as that pays.
 #[inline]
 pub(super) fn loses_exchange(position: &Chess, played: Move) -> bool {
+    loses_more_than(0, position, played)
+}
+
+#[inline]
+pub(super) fn loses_more_than(centipawns: i32, position: &Chess, played: Move) -> bool {
     let Move::Normal {
         role,
         from,
@@ -46,7 +51,7 @@ pub(super) fn loses_exchange(position: &Chess, played: Move) -> bool {
     let mut at_stake = price(promotion.unwrap_or(role));
     let mut occupied = board.occupied().without(from);
     let mut side = !position.turn();
-    let mut balance = gain(played);
+    let mut balance = gain(played) + centipawns;
     loop {
         // Whoever is to take stops if the balance is already theirs, or gives up if taking cannot make it so.
         let is_theirs = side != position.turn();

@@ -87,6 +87,11 @@ impl MoveList {
         }
     }
 
+    pub fn retain(&mut self, position: &Chess, keeps: impl Fn(Move) -> bool) {
+        self.0
+            .retain(|entry| unpacked(position, *entry as u16 & 0x7fff).is_some_and(&keeps));
+    }
+
     #[inline(always)]
     pub fn take(&mut self, position: &Chess) -> Option<Move> {
         let mut place = 0;

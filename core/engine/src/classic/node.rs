@@ -1,34 +1,37 @@
 //! A position inside the search, with what is cheaper to update than to work out again.
 
+use chessmarro_chess::game::key_of;
 use shakmaty::{Chess, Move, Position};
 
-use super::evaluate::Material;
+use super::history::{NO_MOVE, piece_to};
 use super::scores::MATE;
+use crate::moves::key_after;
 
 #[derive(Clone)]
 pub(super) struct Node {
     pub position: Chess,
-    pub material: Material,
+    pub key: u64,
     pub ply: usize,
     pub is_check: bool,
+    /// The last move and the one before it, each as its piece and to-square.
+    pub earlier: [u16; 2],
 }
 
 impl Node {
     pub fn root(position: &Chess) -> Self {
         Node {
             position: position.clone(),
-            material: Material::of(position.board()),
+            key: key_of(position),
             ply: 0,
             is_check: position.is_check(),
+            earlier: [NO_MOVE; 2],
         }
     }
 
-    /// Returns whether the move leaves the mover's king safe.
+    /// Makes this copy of `parent` the node after a move. Returns whether the move leaves the mover's king safe.
     #[inline(always)]
-    pub fn play(&mut self, played: Move) -> bool {
+    pub fn play(&mut self, parent: &Node, played: Move) -> bool {
         let mover = self.position.turn();
-        self.material = self.material.after(played, mover);
-        self.ply += 1;
         self.position.play_unchecked(played);
         let board = self.position.board();
         let is_attacked = |side| {
@@ -36,12 +39,33 @@ impl Node {
                 .king_of(side)
                 .is_some_and(|king| board.attacks_to(king, !side, board.occupied()).any())
         };
+        if is_attacked(mover) {
+            return false;
+        }
         self.is_check = is_attacked(!mover);
-        !is_attacked(mover)
+        self.key = key_after(&parent.position, parent.key, played, &self.position);
+        self.ply += 1;
+        self.earlier = [piece_to(mover, played), self.earlier[0]];
+        true
+    }
+
+    /// The node after a null move.
+    pub fn passed(&self) -> Option<Node> {
+        let position = self.position.clone().swap_turn().ok()?;
+        Some(Node {
+            ply: self.ply + 1,
+            earlier: [NO_MOVE, self.earlier[0]],
+            ..Node::root(&position)
+        })
     }
 
     #[inline]
     pub fn mated(&self) -> i32 {
         self.ply as i32 - MATE
+    }
+
+    #[inline]
+    pub fn has_too_few_men(&self) -> bool {
+        self.position.board().pawns().is_empty() && self.position.is_insufficient_material()
     }
 }

@@ -3,15 +3,11 @@
 
 use shakmaty::{Bitboard, Chess, Move, Position, Rank, Role, attacks};
 
-use super::exchange::loses_exchange;
+use super::exchange::{gain, loses_exchange};
+use super::history::{History, LIMIT};
 use super::move_list::{MoveList, unpacked};
+use super::node::Node;
 use super::table::packed;
-
-/// A quiet move's history stays under this.
-pub(super) const HISTORY_LIMIT: i32 = 1 << 13;
-
-/// By from-square and to-square, how often a quiet move refuted something.
-pub(super) type History = [i32; 4096];
 
 /// A move that was good elsewhere, if it is a plain one that can be made here.
 fn remembered(position: &Chess, code: u16) -> Option<Move> {
@@ -58,26 +54,34 @@ pub(super) struct Picker<'a> {
     /// The table's move and the killers. Each becomes 0 if it turns out not to fit.
     early: [u16; 3],
     /// Whether the only quiet moves of interest are those that attack the king.
-    is_futile: bool,
+    wants_only_checks: bool,
     /// Borrowed, since it is too large to copy into place.
     moves: &'a mut MoveList,
-    /// Whether it left out a legal move.
-    pub has_skipped: bool,
 }
 
 impl<'a> Picker<'a> {
     #[inline]
-    pub fn new(known: u16, [first, second]: [u16; 2], is_futile: bool, moves: &'a mut MoveList) -> Self {
+    pub fn new(known: u16, [first, second]: [u16; 2], moves: &'a mut MoveList) -> Self {
         Picker {
             stage: Stage::Known,
             early: [known, first, second],
-            is_futile,
+            wants_only_checks: false,
             moves,
-            has_skipped: false,
         }
     }
 
-    pub fn next(&mut self, position: &Chess, history: &History) -> Option<Move> {
+    /// Leaves out the quiet moves to come, but for those that attack the king.
+    pub fn skip_quiet_moves(&mut self, position: &Chess) {
+        if !std::mem::replace(&mut self.wants_only_checks, true) && matches!(self.stage, Stage::Rest) {
+            let checks = checking_squares(position);
+            let is_wanted =
+                |played: Move| gain(played) > 0 || checks[played.role() as usize - 1].contains(played.to());
+            self.moves.retain(position, is_wanted);
+        }
+    }
+
+    pub fn next(&mut self, node: &Node, history: &History) -> Option<Move> {
+        let position = &node.position;
         loop {
             let found = match self.stage {
                 Stage::Known => {
@@ -106,8 +110,8 @@ impl<'a> Picker<'a> {
                     } else {
                         Stage::FindRest
                     };
-                    let code =
-                        Some(self.early[slot]).filter(|&code| !self.is_futile && code != self.early[0]);
+                    let code = Some(self.early[slot])
+                        .filter(|&code| !self.wants_only_checks && code != self.early[0]);
                     self.early_move(
                         slot,
                         code.and_then(|code| remembered(position, code))
@@ -116,7 +120,7 @@ impl<'a> Picker<'a> {
                 }
                 Stage::FindRest => {
                     self.stage = Stage::Rest;
-                    self.push_rest(position, history);
+                    self.push_rest(node, history);
                     None
                 }
                 Stage::Rest => return self.moves.take(position),
@@ -132,21 +136,16 @@ impl<'a> Picker<'a> {
         played
     }
 
-    fn push_rest(&mut self, position: &Chess, history: &History) {
-        let board = position.board();
-        let defender = !position.turn();
-        let king = board.king_of(defender).expect("a legal position has kings");
-        let targets = Role::ALL.map(|role| {
-            if self.is_futile {
-                attacks::attacks(king, role.of(defender), board.occupied())
-            } else {
-                Bitboard::FULL
-            }
-        });
+    fn push_rest(&mut self, node: &Node, history: &History) {
+        let position = &node.position;
+        let targets = if self.wants_only_checks {
+            checking_squares(position)
+        } else {
+            [Bitboard::FULL; 6]
+        };
         for &played in &position.legal_moves() {
             let is_quiet = !played.is_capture() && !played.is_promotion();
             if is_quiet && !targets[played.role() as usize - 1].contains(played.to()) {
-                self.has_skipped = true;
                 continue;
             }
             let code = packed(played);
@@ -154,14 +153,26 @@ impl<'a> Picker<'a> {
                 !played.is_en_passant() && played.promotion().is_none_or(|role| role == Role::Queen);
             match is_quiet {
                 _ if self.early.contains(&code) => {}
-                true => self.moves.push(history[usize::from(code) % history.len()], code),
+                true => self.moves.push(history.score(node, played), code),
                 false if is_forcing && !loses_exchange(position, played) => {}
-                false => self
-                    .moves
-                    .push(if played.is_en_passant() { HISTORY_LIMIT } else { -1 }, code),
+                false => self.moves.push(
+                    if played.is_en_passant() {
+                        3 * LIMIT
+                    } else {
+                        -LIMIT / 2
+                    },
+                    code,
+                ),
             }
         }
     }
+}
+
+/// By role, the squares from which it would attack the other side's king.
+fn checking_squares(position: &Chess) -> [Bitboard; 6] {
+    let (board, defender) = (position.board(), !position.turn());
+    let king = board.king_of(defender).expect("a legal position has kings");
+    Role::ALL.map(|role| attacks::attacks(king, role.of(defender), board.occupied()))
 }
 
 #[cfg(test)]
@@ -179,6 +190,7 @@ mod tests {
         let games: Vec<_> = random_games(2_000)
             .chain([special, game("r3k2r/1P4P1/8/8/8/8/8/R3K2R w KQkq -", "")])
             .collect();
+        let history = History::new();
         for game in &games {
             let position = game.position();
             let mover = game.position().turn();
@@ -200,7 +212,6 @@ mod tests {
             let mut picker = Picker::new(
                 known,
                 [first, if second == first { 0 } else { second }],
-                false,
                 &mut moves,
             );
             let is_safe = |&played: &Move| {
@@ -214,7 +225,7 @@ mod tests {
                     )
                     .is_empty()
             };
-            let mut picked: Vec<_> = std::iter::from_fn(|| picker.next(position, &[0; 4096]))
+            let mut picked: Vec<_> = std::iter::from_fn(|| picker.next(&Node::root(position), &history))
                 .filter(is_safe)
                 .collect();
             let mut legal = position.legal_moves().to_vec();

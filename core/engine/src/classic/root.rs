@@ -3,17 +3,21 @@
 use std::cell::RefCell;
 use std::time::Duration;
 
-use chessmarro_chess::game::{Game, key_of};
+use chessmarro_chess::game::Game;
 use shakmaty::{Chess, Move};
 
 use super::alpha_beta::{AlphaBeta, Tables};
+use super::evaluate::Evaluator;
 use super::exchange;
+use super::nnue::Nnue;
 use super::node::Node;
 use super::scores::{MATE, MIN_MATE, score_of};
 use crate::analysis::{Line, Score, SearchResult, normalise_shares};
 use crate::limits::{Deadline, Limits};
 
 const MAX_DEPTH: u8 = 100;
+/// In centipawns, to either side of a move's last score.
+const FIRST_WINDOW: i32 = 30;
 /// A move that is so many centipawns worse gets 1/e of the better one's share.
 const CENTIPAWNS_PER_LOGIT: f32 = 50.0;
 
@@ -33,7 +37,14 @@ impl Classic {
     /// An engine with a transposition table of this size.
     pub fn new(megabytes: usize) -> Self {
         Classic {
-            tables: Tables::new(megabytes),
+            tables: Tables::new(megabytes, Evaluator::Full(Nnue::new())),
+        }
+    }
+
+    /// One that only counts material, for finding what a move gives away at once.
+    pub(crate) fn counting_material() -> Self {
+        Classic {
+            tables: Tables::new(0, Evaluator::Material),
         }
     }
 
@@ -73,11 +84,11 @@ impl Classic {
         if wanted == 0 {
             return SearchResult::default();
         }
-        self.tables.age_history();
+        let root = Node::root(game.position());
         let mut search = AlphaBeta::new(&mut self.tables, game.keys(), &must_stop);
         let mut reached = 1;
         for depth in 1..=limits.depth.unwrap_or(MAX_DEPTH).clamp(1, MAX_DEPTH) {
-            rank(&mut search, game, &mut candidates, wanted, depth.into());
+            rank(&mut search, &root, &mut candidates, wanted, depth.into());
             if search.is_aborted {
                 break;
             }
@@ -100,9 +111,10 @@ impl Classic {
     /// Each of these moves' centipawns after the best reply and the captures that follow. Mate counts as some 30,000.
     pub(crate) fn after_replies(&mut self, game: &Game, moves: &[Move]) -> Vec<i32> {
         let mut search = AlphaBeta::new(&mut self.tables, game.keys(), &|| false);
+        let root = Node::root(game.position());
         moves
             .iter()
-            .map(|&played| search.try_move(game, played, 2, -MATE).0)
+            .map(|&played| search.score_move(&root, played, 2, [-MATE, MATE]))
             .collect()
     }
 
@@ -117,14 +129,14 @@ impl Classic {
         const FAR_WORSE: i32 = 400;
         self.forget();
         let root = Node::root(position);
-        let mut search = AlphaBeta::new(&mut self.tables, &[key_of(position)], &|| false);
+        let mut search = AlphaBeta::new(&mut self.tables, &[root.key], &|| false);
         search.max_nodes = max_nodes;
         let at_depth = |(depth, moves): (i32, &&[Move])| {
             let mut alpha = -MATE;
             let score = |&played: &Move| {
-                let (score, reply) = search.score_move(&root, played, depth, alpha);
+                let score = search.score_move(&root, played, depth, [alpha, MATE]);
                 alpha = alpha.max(score.min(MIN_MATE) - FAR_WORSE);
-                (score, reply)
+                (score, search.tables.lines[1].first().copied())
             };
             let scored = moves.iter().map(score).collect();
             (!search.is_aborted).then_some(scored)
@@ -140,23 +152,49 @@ impl Classic {
 }
 
 /// Brings the `wanted` best to the front, in order. A move need only be shown to be no better than the last of them.
-fn rank(search: &mut AlphaBeta, game: &Game, candidates: &mut [Candidate], wanted: usize, depth: i32) {
+fn rank(search: &mut AlphaBeta, root: &Node, candidates: &mut [Candidate], wanted: usize, depth: i32) {
     for number in 0..candidates.len() {
-        let alpha = if number < wanted {
-            -MATE
+        let Candidate { played, score, .. } = candidates[number];
+        let (floor, guess) = if number < wanted {
+            (-MATE, score)
         } else {
-            candidates[wanted - 1].score
+            (candidates[wanted - 1].score, candidates[wanted - 1].score)
         };
-        let (score, line) = search.try_move(game, candidates[number].played, depth, alpha);
+        if number >= wanted && search.score_move(root, played, depth, [floor, floor + 1]) <= floor {
+            if search.is_aborted {
+                return;
+            }
+            continue;
+        }
+        let score = exact_score(search, root, played, depth, floor, guess);
         if search.is_aborted {
             return;
         }
-        if score > alpha {
+        if score > floor {
             candidates[number].score = score;
-            candidates[number].line = line;
+            candidates[number].line = [&[played], search.tables.lines[1].as_slice()].concat();
             let place = candidates[..number.min(wanted)].partition_point(|better| better.score >= score);
             candidates[place..=number].rotate_right(1);
         }
+    }
+}
+
+/// A move's score, if it is above `floor`. A narrow window around a guess is searched sooner, and widened if it misses.
+fn exact_score(search: &mut AlphaBeta, root: &Node, played: Move, depth: i32, floor: i32, guess: i32) -> i32 {
+    let mut width = if depth >= 5 { FIRST_WINDOW } else { 2 * MATE };
+    let mut window = [guess - width, guess + width];
+    loop {
+        let [alpha, beta] = window.map(|bound| bound.clamp(floor, MATE));
+        let score = search.score_move(root, played, depth, [alpha, beta]);
+        width *= 3;
+        if search.is_aborted || score < beta && (score > alpha || alpha == floor) {
+            return score;
+        }
+        window = if score >= beta {
+            [alpha, score + width]
+        } else {
+            [score - width, beta]
+        };
     }
 }
 
