@@ -152,7 +152,7 @@ def test_a_grown_network_starts_with_its_parents_answers(chessmarro, run, datase
         assert after.inputs == ["elo", *SETS] and after.parameters > before.parameters
         for old, new in zip(before.predict_all(boards), after.predict_all(boards, clock=9), strict=True):
             assert new.policy == pytest.approx(old.policy, abs=1e-5)
-    assert "can only add" in chessmarro.fails(
+    assert "not remove them" in chessmarro.fails(
         "finetune", "starter", dataset, "-o", "less", "--set", "blocks=1"
     )
 

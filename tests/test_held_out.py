@@ -34,7 +34,7 @@ def test_games_from_two_sources_are_not_on_both_sides(chessmarro, games, mix):
     chessmarro.write("whole.pgn", pgn(games[:60]))
     chessmarro.write("short.pgn", pgn(games[:60], shorter_by=1))
     done = chessmarro("train", "whole.pgn", "short.pgn", *mix, "-o", "run", *TINY, "--steps", 3)
-    assert "repeat held-out" in chessmarro.messages
+    assert "repeating held-out" in chessmarro.messages
     for suite in ["whole.pgn", "short.pgn"]:
         report = chessmarro("eval", "run", "--on", suite, "--held-out")
         (result,) = report["results"]

@@ -2,7 +2,7 @@
 
 import json
 
-from conftest import TEST_GAMES
+from conftest import TEST_GAMES, settings
 
 
 def test_a_run_is_described_as_it_ended(chessmarro, run):
@@ -15,6 +15,16 @@ def test_a_run_is_described_as_it_ended(chessmarro, run):
     assert (
         f"top-1 {summary['val_top1']:.1%}" in text and "set for 200 steps" in text and not chessmarro.messages
     )
+
+
+def test_one_of_anything_is_in_the_singular(chessmarro, dataset):
+    game = chessmarro.write("game.pgn", "1. e4 *")
+    assert "1 position from 1 game\n" in chessmarro.run("prepare", game, "-o", "game.parquet")
+    small = settings("blocks=1", "channels=16", "validation_positions=50")
+    trained = chessmarro.run("train", dataset, "-o", "run", "--config", "tiny", "--steps", 1, *small)
+    assert "run: 1 step at" in trained and "1 block × 16 channels" in chessmarro.messages
+    assert "set for 1 step," in chessmarro.run("inspect", "run")
+    assert "1 step over" in (chessmarro.folder / "run/report.html").read_text()
 
 
 def test_a_model_is_described_in_each_of_its_files(chessmarro):

@@ -52,7 +52,7 @@ SMALL_PGN = {
 UNUSABLE_PGN = {
     "chessbase-chess960-crlf": "20 records read, 20 rejected",
     "cutechess-chess960": "4 records read, 4 rejected",
-    "lichess-crazyhouse": "1 records read, 1 rejected",
+    "lichess-crazyhouse": "1 record read, 1 rejected",
     "antichess-no-event-tag": "2 records read, 2 rejected",
     "atomic-crlf": "10 records read, 10 rejected",
     "moves-on-tag-line": "3 records read, 3 rejected",

@@ -180,7 +180,7 @@ def test_steps_that_overflow_in_fp16_are_counted_and_told(chessmarro, dataset):
     huge = settings("precision=fp16", "value_weight=1000", "batch_size=4", "validation_positions=8")
     done = chessmarro("train", dataset, "-o", "run", *QUICK, "--steps", 30, "--backend", "libtorch", *huge)
     assert 0 < done["skipped_steps"] < 30
-    assert f"{done['skipped_steps']} of 30 steps were skipped" in chessmarro.messages
+    assert f"skipped {done['skipped_steps']} of 30 steps" in chessmarro.messages
 
 
 def test_mates_alone_get_a_warning(chessmarro):

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use chessmarro_chess::plural;
 use chessmarro_html::count;
 pub use chessmarro_html::percent;
 use chessmarro_infer::eval::Table;
@@ -202,8 +203,8 @@ impl Bar<'_> {
     pub fn follow(&self, progress: Progress) -> ControlFlow<()> {
         let speed = progress.positions as f64 / self.bar.elapsed().as_secs_f64();
         let message = format!(
-            "{} positions, {}/s",
-            count(progress.positions),
+            "{}, {}/s",
+            plural(count(progress.positions), "position"),
             count(speed as u64)
         );
         self.show_with_time_left(progress, message)
@@ -211,7 +212,11 @@ impl Bar<'_> {
 
     /// The callback for jobs that count games.
     pub fn follow_games(&self, progress: Progress) -> ControlFlow<()> {
-        let message = format!("{} of {} games", count(progress.done), count(progress.total));
+        let message = format!(
+            "{} of {}",
+            count(progress.done),
+            plural(count(progress.total), "game")
+        );
         self.show_with_time_left(progress, message)
     }
 

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use chessmarro_chess::Language;
+use chessmarro_chess::{Language, plural};
 use chessmarro_data::output::Format;
 use chessmarro_data::prepare::{
     self, Column, EvalUnit, PlayerNames, PrepareOptions, PrepareReport, ResultUnit, Speed, Viewpoint,
@@ -306,12 +306,15 @@ pub fn tell_findings(report: &PrepareReport, console: &Console) {
         ));
     }
     for (what, left_out) in [
-        ("games", &report.games_left_out),
-        ("positions", &report.positions_left_out),
+        ("game", &report.games_left_out),
+        ("position", &report.positions_left_out),
     ] {
         for (&filter, &number) in left_out {
             let flags = wording::data::filter(filter);
-            console.say(format_args!("{} {what} left out by {flags}", count(number)));
+            console.say(format_args!(
+                "{} left out by {flags}",
+                plural(count(number), what)
+            ));
         }
     }
     if report.rejected > 0 {
@@ -331,8 +334,8 @@ pub fn tell_findings(report: &PrepareReport, console: &Console) {
     }
     if report.unlabelled > 0 {
         console.say(format_args!(
-            "{} positions have no move and no value; `chessmarro label` adds them",
-            count(report.unlabelled)
+            "{} with no move and no value; `chessmarro label` adds them",
+            plural(count(report.unlabelled), "position")
         ));
     }
 }

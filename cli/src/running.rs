@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use chessmarro_chess::plural;
 use chessmarro_data::Input;
 use chessmarro_html::count;
 use chessmarro_infer::{BackendChoice, Isolation, Kernel, RunOptions, Runner, Setup};
@@ -170,7 +171,8 @@ pub fn tell_rounding(setup: &Setup, console: &Console) {
         ));
         if let Some(batch) = rounding.fp32_from_batch {
             console.say(format_args!(
-                "batches of {batch} positions or more are faster in fp32, and run in that"
+                "batches of {} or more are faster in fp32, so they run in fp32",
+                plural(batch, "position")
             ));
         }
     }

@@ -53,7 +53,7 @@ pub enum Error {
     OtherEncoding(InputSet),
     #[error("only Chessmarro's own towers can get new inputs or blocks")]
     OnlyTowersGrow,
-    #[error("the parent has {0} blocks, and fine-tuning can only add to them")]
+    #[error("fine-tuning can add blocks but not remove them, and the parent has {0}")]
     CannotShrink(usize),
     #[error(
         "it is an Lc0 network with {0}, and only Lc0's residual networks with the classical input, such as Maia, can be run"

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use chessmarro_chess::Fault;
 use chessmarro_chess::game::IllegalMove;
+use chessmarro_chess::{Fault, plural};
 use chessmarro_io::journal::JournalError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -22,7 +22,7 @@ pub enum Error {
     IllegalMove { played: String, fen: String },
     #[error("player {player}: {problem}")]
     Player { player: String, problem: String },
-    #[error("cannot start {threads} threads for the network")]
+    #[error("cannot start {} for the network", plural(.threads, "thread"))]
     Threads {
         threads: usize,
         #[source]

@@ -27,7 +27,7 @@ enum GpuProblem {
         needs: String,
         remedy: String,
     },
-    #[error("the driver shows {count} GPUs, numbered from 0; check CUDA_VISIBLE_DEVICES")]
+    #[error("GPUs are numbered from 0, and the driver shows {count}; check CUDA_VISIBLE_DEVICES")]
     NoSuchCard { count: usize },
     #[error("{} (compute capability {}.{}) failed a test kernel: {cause}; {remedy}", card.name, card.capability.0, card.capability.1)]
     CardFailed {

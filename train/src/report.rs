@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use chessmarro_chess::parse_fen;
+use chessmarro_chess::{parse_fen, plural};
 use chessmarro_html::{Curve, Diagram, Page, count, move_name};
 use shakmaty::Position;
 
@@ -39,9 +39,10 @@ pub(crate) fn page(state: &RunState, is_running: bool) -> String {
         _ => (state.steps, state.positions(), state.seconds),
     };
     page.paragraph(&format!(
-        "{} steps over {} positions in {seconds:.0} seconds{}.",
-        count(steps),
-        count(positions),
+        "{} over {} in {}{}.",
+        plural(count(steps), "step"),
+        plural(count(positions), "position"),
+        plural(seconds.round(), "second"),
         if is_running { " so far" } else { "" }
     ));
     if let Some(best) = &state.best {

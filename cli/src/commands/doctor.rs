@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use chessmarro_chess::plural;
 use chessmarro_infer::{Kernel, probe};
 use chessmarro_model::{Architecture, Model, Tower};
 use chessmarro_network::Precision;
@@ -30,8 +31,9 @@ impl Doctor {
         let threads = rayon::current_num_threads();
         let features = cpu_features();
         text += &format!(
-            "CPU: {} with {threads} threads; {}\n",
+            "CPU: {} with {}; {}\n",
             std::env::consts::ARCH,
+            plural(threads, "thread"),
             features.join(" ")
         );
         json["version"] = env!("CARGO_PKG_VERSION").into();

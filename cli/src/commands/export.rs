@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use chessmarro_chess::BEST_PLAY;
+use chessmarro_chess::{BEST_PLAY, plural};
 use chessmarro_infer::export::{ExportOptions, Format, Rating, export};
 use chessmarro_model::Architecture;
 use chessmarro_network::Precision;
@@ -95,12 +95,12 @@ impl Export {
             console.say(format_args!("warning: {precision} changes this network's move more often than usual; score the file with `eval`"));
         }
         let text = format!(
-            "{}: {precision}, {} kB, outputs within {:.1e} of the model's, with its move in {} of {} positions",
+            "{}: {precision}, {} kB; its outputs are within {:.1e} of the model's, and it plays the same move in {} of {}",
             self.output.display(),
             exported.bytes / 1_000,
             exported.max_error,
             percent(Some(exported.same_best_move)),
-            exported.checked_positions
+            plural(exported.checked_positions, "position")
         );
         console.result(&exported, text)
     }

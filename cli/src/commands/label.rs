@@ -5,6 +5,7 @@ use std::num::{NonZeroU8, NonZeroU64};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use chessmarro_chess::plural;
 use chessmarro_data::Input;
 use chessmarro_html::{count, percent};
 use chessmarro_infer::Blend;
@@ -111,14 +112,14 @@ impl Label {
         drop(bar);
         if report.restarts > 0 {
             console.say(format_args!(
-                "an engine crashed or hung, and was started again, {} times",
-                count(report.restarts)
+                "an engine crashed or hung, and was started again, {}",
+                plural(count(report.restarts), "time")
             ));
         }
         if report.failed > 0 {
             console.say(format_args!(
-                "warning: {} rows were left as they were, because the engine failed on them",
-                count(report.failed)
+                "warning: {} left unchanged, because the engine failed",
+                plural(count(report.failed), "row")
             ));
             for failure in &report.failures {
                 console.say(format_args!("  {failure}"));
@@ -130,17 +131,17 @@ impl Label {
             String::new()
         };
         let searches = format!(
-            "{} searches by {}{resumed}; engines {} busy",
-            count(report.searched),
+            "{} by {}{resumed}; the engines were busy {} of the time",
+            plural(count(report.searched), "search"),
             report.engine,
             percent(Some(report.busy))
         );
         console.result(
             &report,
             format_args!(
-                "{}: {} positions, {searches}",
+                "{}: {}, {searches}",
                 self.output.display(),
-                count(report.positions)
+                plural(count(report.positions), "position")
             ),
         )
     }
@@ -194,9 +195,9 @@ impl Label {
         console.result(
             &report,
             format_args!(
-                "{}: {} positions, with the answers of {}{help}",
+                "{}: {}, with the predictions of {}{help}",
                 self.output.display(),
-                count(report.positions),
+                plural(count(report.positions), "position"),
                 terms.join(" + ")
             ),
         )

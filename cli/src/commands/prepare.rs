@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use chessmarro_chess::plural;
 use chessmarro_data::output::Format;
 use chessmarro_data::{Input, prepare};
 use chessmarro_html::count;
@@ -72,21 +73,21 @@ impl Prepare {
             console.say(format_args!("every rejection is listed in {}", list.display()));
         }
         let games = if report.games > 0 {
-            format!(" from {} games", count(report.games))
+            format!(" from {}", plural(count(report.games), "game"))
         } else {
             String::new()
         };
         let merged = if report.merged > 0 {
-            format!(", after merging {} repeats", count(report.merged))
+            format!(", after merging {}", plural(count(report.merged), "repeat"))
         } else {
             String::new()
         };
         console.result(
             &report,
             format_args!(
-                "{}: {} positions{games}{merged}",
+                "{}: {}{games}{merged}",
                 self.output.display(),
-                count(report.positions)
+                plural(count(report.positions), "position")
             ),
         )
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use chessmarro_chess::WrittenGame;
+use chessmarro_chess::{WrittenGame, plural};
 use chessmarro_hub::{Account, cache_root};
 use chessmarro_io::IfExists;
 use chessmarro_io::{AtomicFile, Progress};
@@ -137,9 +137,9 @@ impl Profile {
         let new: Vec<_> = places.iter().map(|&place| games[place]).collect();
         if new.len() < games.len() {
             console.say(format_args!(
-                "examined before: {} of {} games",
+                "examined before: {} of {}",
                 games.len() - new.len(),
-                games.len()
+                plural(games.len(), "game")
             ));
         }
         let moves_in = |game: &PlayersGame| game.written.moves.len() as u64;

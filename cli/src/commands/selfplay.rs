@@ -3,6 +3,7 @@
 use std::num::{NonZeroU16, NonZeroU64};
 use std::path::PathBuf;
 
+use chessmarro_chess::plural;
 use chessmarro_html::count;
 use chessmarro_io::{IfExists, hidden_beside};
 use chessmarro_play::selfplay::{self, SelfplayOptions};
@@ -80,10 +81,10 @@ impl Selfplay {
         drop(bar);
         kept.remove();
         let text = format!(
-            "{}: {} positions from {} games; White won {}, Black {}, and {} were drawn",
+            "{}: {} from {}; {} won by White, {} by Black, and {} drawn",
             self.output.display(),
-            count(report.positions),
-            count(report.games),
+            plural(count(report.positions), "position"),
+            plural(count(report.games), "game"),
             count(report.white_wins),
             count(report.black_wins),
             count(report.draws)

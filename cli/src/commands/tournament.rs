@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use chessmarro_chess::plural;
 use chessmarro_data::Input;
 use chessmarro_io::Progress;
 use chessmarro_play::tournament::{Entrant, Entry, Event, Openings, Rules, Sprt, Tournament};
@@ -130,8 +131,9 @@ impl Match {
         let names = tournament.names();
         let total = tournament.games();
         console.say(format_args!(
-            "{} players, {total} games; {}",
+            "{} players, {}; {}",
             names.len(),
+            plural(total, "game"),
             tournament.terms()
         ));
 
@@ -144,7 +146,8 @@ impl Match {
                 Event::Began(records) if !records.is_empty() => {
                     resumed = records.len();
                     bar.say(format_args!(
-                        "going on from {resumed} games in {}",
+                        "going on from {} in {}",
+                        plural(resumed, "game"),
                         self.output.display()
                     ));
                 }
@@ -208,8 +211,7 @@ impl Match {
         }
         if rules.games > 2 * rules.openings.count() {
             console.say(format_args!(
-                "warning: {} openings make {} different games; players that draw no moves by chance will repeat them",
-                rules.openings.count(),
+                "warning: with {} there are only {} different games; players with no randomness will repeat them", plural(rules.openings.count(), "opening"),
                 2 * rules.openings.count()
             ));
         }

@@ -36,5 +36,5 @@ pub use observation::{Context, FenFields, Observation};
 pub use pgn::WrittenGame;
 pub use players::{BEST_PLAY, Players, Situation, TOP_RATING, TimeControl, parse_elo};
 pub use sentence::Sentence;
-pub use text::{clean_text, excerpt};
+pub use text::{clean_text, excerpt, plural};
 pub use value::{centipawns_of, value_of_centipawns};

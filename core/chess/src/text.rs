@@ -1,6 +1,7 @@
-//! Text that came from a user, made fit to parse or to show.
+//! Text that came from a user, made fit to parse or to show, and counts in English.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
 /// Undoes what word processors and spreadsheets slip into text unseen: byte-order marks and other
 /// characters of no width, hard spaces, and typeset minus signs.
@@ -40,9 +41,29 @@ pub fn excerpt(text: &str) -> String {
     shown
 }
 
+/// A number and a regular English noun, which is plural unless the number is written `1`: `1 game`, `2 games`.
+pub fn plural(number: impl Display, noun: &str) -> String {
+    let number = number.to_string();
+    let ending = match number.as_str() {
+        "1" => "",
+        _ if noun.ends_with("search") => "es",
+        _ => "s",
+    };
+    format!("{number} {noun}{ending}")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_one_is_singular() {
+        assert_eq!(plural(1, "game"), "1 game");
+        assert_eq!(plural(0, "game"), "0 games");
+        assert_eq!(plural("1,001", "search"), "1,001 searches");
+        assert_eq!(plural(1.0, "epoch"), "1 epoch");
+        assert_eq!(plural(1.5, "epoch"), "1.5 epochs");
+    }
 
     #[test]
     fn only_unseen_characters_are_changed() {

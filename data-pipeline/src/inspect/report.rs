@@ -1,5 +1,6 @@
 //! What `inspect` found, as numbers, sentences and a page.
 
+use chessmarro_chess::plural;
 use chessmarro_html::{Page, count};
 use serde::Serialize;
 
@@ -70,18 +71,18 @@ impl InspectReport {
         let about = if self.estimated { "about " } else { "" };
         [
             format!(
-                "{} positions from {} games",
-                count(self.positions),
-                count(self.games)
+                "{} from {}",
+                plural(count(self.positions), "position"),
+                plural(count(self.games), "game")
             ),
             format!(
-                "{} to train on, {} held out, {} left out as repeats of those",
+                "{} to train on, {} held out for validation, {} left out for repeating held-out ones",
                 count(self.training_positions),
                 count(self.validation_positions),
                 count(self.left_out_positions)
             ),
             format!(
-                "{about}{} repeat an earlier position; {about}{} held-out opening positions are also trained on",
+                "duplicate positions: {about}{}; held-out opening positions that are also trained on: {about}{}",
                 count(self.duplicates),
                 count(self.leaked_positions)
             ),
@@ -130,9 +131,9 @@ impl InspectReport {
         let dedupe = wording.of(Hint::Dedupe);
         let mut warnings = Vec::new();
         if unlabelled > 0 {
-            let rows = count(unlabelled);
+            let rows = plural(count(unlabelled), "row");
             warnings.push(format!(
-                "{rows} rows have no move and no value; `chessmarro label` adds them"
+                "{rows} with no move and no value; `chessmarro label` adds them"
             ));
         }
         if value_only > 0 && value_only + unlabelled == self.positions {
@@ -145,9 +146,9 @@ impl InspectReport {
             warnings.push("nearly all values are alike, so the value head will learn little".into());
         }
         if self.validation_positions < 500 {
-            let rows = self.validation_positions;
+            let positions = plural(self.validation_positions, "position");
             warnings.push(format!(
-                "only {rows} positions are held out, so scores will be noisy"
+                "only {positions} can be held out, so scores will be noisy"
             ));
         }
         if !has_openings {
@@ -159,13 +160,13 @@ impl InspectReport {
         }
         if share(self.leaked_positions, self.validation_positions) > 0.3 {
             warnings.push(format!(
-                "many held-out positions are also trained on, so scores will flatter; {dedupe} removes them"
+                "many held-out positions are also trained on, so scores will be too high; {dedupe} removes them"
             ));
         }
         if self.leaked_games > 0 {
-            let games = count(self.leaked_games);
+            let games = plural(count(self.leaked_games), "game");
             warnings.push(format!(
-                "{games} games are on both sides of the split; drop the fold column and run `prepare` again"
+                "{games} on both sides of the split between training and validation; drop the fold column and run `prepare` again"
             ));
         }
         warnings

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use chessmarro_chess::{Reason, Repair};
+use chessmarro_chess::{Reason, Repair, plural};
 use serde::{Serialize, Serializer};
 
 use crate::hint::{Hint, Wording};
@@ -92,16 +92,17 @@ impl PrepareReport {
     /// Why nothing was kept.
     pub(super) fn explain_nothing(&self, wording: Wording) -> String {
         let mut causes = vec![format!(
-            "{} records read, {} rejected",
-            self.records, self.rejected
+            "{} read, {} rejected",
+            plural(self.records, "record"),
+            self.rejected
         )];
         for (what, left_out) in [
-            ("games", &self.games_left_out),
-            ("positions", &self.positions_left_out),
+            ("game", &self.games_left_out),
+            ("position", &self.positions_left_out),
         ] {
             for (&filter, count) in left_out {
                 let setting = wording.of(Hint::FilterSetting(filter));
-                causes.push(format!("{count} {what} left out by {setting}"));
+                causes.push(format!("{} left out by {setting}", plural(count, what)));
             }
         }
         causes.extend(self.examples.iter().map(Rejection::to_string));

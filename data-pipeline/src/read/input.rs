@@ -4,6 +4,8 @@ use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use chessmarro_chess::plural;
+
 use super::classroom::{MARK, SCENARIOS, is_classroom};
 use crate::error::{AtPath, Error, Result};
 use crate::files::files_in;
@@ -128,7 +130,7 @@ impl fmt::Display for Input {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Input::File(path) | Input::Classroom(path) => path.display().fmt(f),
-            Input::Files(paths) => write!(f, "{} files", paths.len()),
+            Input::Files(paths) => f.write_str(&plural(paths.len(), "file")),
             Input::Stdin => f.write_str("standard input"),
             Input::Bytes(_) => f.write_str("the given bytes"),
             Input::NamedBytes { name, .. } => f.write_str(name),

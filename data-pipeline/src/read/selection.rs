@@ -2,6 +2,7 @@
 
 use chessmarro_chess::notation::result_text;
 use chessmarro_chess::pgn::{PgnGame, Tag};
+use chessmarro_chess::plural;
 use shakmaty::{ByColor, Color};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -76,20 +77,23 @@ impl Selection {
             self.max_rating.map(|rating| format!("ratings up to {rating}")),
             (!speeds.is_empty()).then(|| format!("{} games", speeds.join(" and "))),
             self.min_clock
-                .map(|seconds| format!("moves with {seconds} seconds left or more")),
+                .map(|seconds| format!("moves with {} left or more", plural(seconds, "second"))),
             self.no_bots.then(|| NO_BOTS.to_owned()),
             (!self.players.is_empty()).then(|| "the moves of chosen players".to_owned()),
             (!results.is_empty()).then(|| format!("games that ended {}", results.join(" or "))),
             self.min_ply.map(|ply| format!("moves from ply {ply}")),
             self.max_ply.map(|ply| format!("moves up to ply {ply}")),
             self.pre_mate
-                .map(|moves| format!("the winner's last {moves} moves before a mate")),
+                .map(|moves| format!("the winner's last {} before a mate", plural(moves, "move"))),
             self.critical.map(|moves| {
-                format!("proved mates, and the clearly best of the winner's last {moves} moves")
+                format!(
+                    "proved mates, and the clearly best of the winner's last {}",
+                    plural(moves, "move")
+                )
             }),
             self.sample.map(|share| format!("a random share of {share}")),
             self.limit
-                .map(|positions| format!("the first {positions} positions")),
+                .map(|positions| format!("the first {}", plural(positions, "position"))),
         ];
         conditions.into_iter().flatten().collect()
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use chessmarro_chess::plural;
 use chessmarro_html::{count, percent};
 use serde::Serialize;
 use serde_json::Value;
@@ -132,14 +133,15 @@ impl fmt::Display for EvalWarning {
                 mate_depth,
             } => write!(
                 f,
-                "{} positions name no move, and their mates are longer than {mate_depth}, so only their values are scored",
-                count(*positions)
+                "only the value is scored in {}, where no move is given and the mate is longer than {}",
+                plural(count(*positions), "position"),
+                plural(mate_depth, "move")
             ),
             EvalWarning::SeenInTraining { name, overlap } => write!(
                 f,
-                "{} of the {} positions ({}) are in the training data of {name}, which flatters its scores",
+                "the training data of {name} has {} of the {} ({}), which flatters its scores",
                 count(overlap.seen),
-                count(overlap.positions),
+                plural(count(overlap.positions), "position"),
                 percent(Some(overlap.seen as f64 / overlap.positions as f64))
             ),
             EvalWarning::UntrainedPolicy { name } => {
@@ -157,8 +159,8 @@ impl fmt::Display for EvalWarning {
             EvalWarning::Failures { name, positions } => {
                 write!(
                     f,
-                    "{name} failed on {} positions, which count as misses",
-                    count(*positions)
+                    "{name} failed on {}, and each failure counts as a miss",
+                    plural(count(*positions), "position")
                 )
             }
         }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use chessmarro_chess::plural;
 use chessmarro_html::{count, decimal, percent};
 
 use super::marks::Scores;
@@ -175,7 +176,7 @@ impl EvalReport {
             .filter(|&variance| variance > 0.0);
         let notes = [
             Some(format!("Scored on {}: {kept}.", self.suites.join(", ")).replace(char::is_control, " ")),
-            self.games_without_clocks.filter(|&games| games > 0).map(|games| format!("{} games have no clocks, and are not cut.", count(games))),
+            self.games_without_clocks.filter(|&games| games > 0).map(|games| format!("Time trouble could not be left out of {} with no clock times.", plural(count(games), "game"))),
             variance.map(|variance| format!("Always giving the average value would have an error of {variance:.3}.")),
             scores().any(|scores| scores.value_calibration_error.is_some()).then(|| {
                 "Calibration is the gap between the value that a network gives and the true average in such positions. \

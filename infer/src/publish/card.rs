@@ -1,6 +1,6 @@
 //! The model card: `card.md`, filled in.
 
-use chessmarro_chess::{BEST_PLAY, TOP_RATING};
+use chessmarro_chess::{BEST_PLAY, TOP_RATING, plural};
 use chessmarro_html::count;
 use chessmarro_hub::File;
 use chessmarro_model::{Ancestor, Architecture, Heads, Model, Relation, STOCKFISH_DATA, Shipped};
@@ -254,9 +254,9 @@ fn training(origin: &Origin) -> String {
         related(Relation::Earlier).map(|earlier| format!("- Through those, it has learned from: {earlier}.")),
         (provenance.steps > 0).then(|| {
             format!(
-                "- Length: {} steps over {} positions.",
-                count(provenance.steps),
-                count(provenance.positions)
+                "- Length: {} over {}.",
+                plural(count(provenance.steps), "step"),
+                plural(count(provenance.positions), "position")
             )
         }),
         Some(format!("- Licence of the weights: {license}.")),

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use chessmarro_chess::plural;
 use chessmarro_network::InputSpec;
 use chessmarro_network::features::lc0::{self, LOGIT_PLANES};
 use chessmarro_network::features::{InputSet, Mover};
@@ -121,8 +122,9 @@ impl fmt::Display for Lc0 {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "an Lc0 network of {} blocks × {} channels",
-            self.blocks, self.channels
+            "an Lc0 network of {} × {}",
+            plural(self.blocks, "block"),
+            plural(self.channels, "channel")
         )
     }
 }

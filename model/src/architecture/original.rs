@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use chessmarro_chess::plural;
 use chessmarro_network::InputSpec;
 use chessmarro_network::features::Mover;
 use chessmarro_network::graph::{Builder, Graph, GraphIo, HEADS, Node, Op, Role, Unary};
@@ -87,9 +88,11 @@ impl fmt::Display for Original {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.design {
             Design::Final { blocks } => {
-                write!(f, "the original final network with {blocks} blocks")
+                write!(f, "the original final network with {}", plural(blocks, "block"))
             }
-            Design::Plain { blocks } => write!(f, "the original plain tower with {blocks} blocks"),
+            Design::Plain { blocks } => {
+                write!(f, "the original plain tower with {}", plural(blocks, "block"))
+            }
             Design::Widening { value_head: true } => write!(f, "the original widening network"),
             Design::Widening { value_head: false } => {
                 write!(f, "the original widening network with no value head")

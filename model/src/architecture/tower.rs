@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use chessmarro_chess::plural;
 use chessmarro_network::InputSpec;
 use chessmarro_network::features::{self, FEATURES, InputSet, InputSets, Mover};
 use chessmarro_network::graph::{
@@ -388,8 +389,9 @@ impl fmt::Display for Tower {
         let lines = if self.line_channels > 0 { " with lines" } else { "" };
         write!(
             f,
-            "{} blocks × {} channels{lines}{aware}",
-            self.blocks, self.channels
+            "{} × {}{lines}{aware}",
+            plural(self.blocks, "block"),
+            plural(self.channels, "channel")
         )?;
         if !self.inputs.is_empty() {
             write!(f, ", reading {}", self.inputs)?;

@@ -3,8 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use chessmarro_chess::Observation;
 use chessmarro_chess::encoding::{PLANES, POLICY_SIZE, Planes, TURN_PLANE};
+use chessmarro_chess::{Observation, plural};
 use chessmarro_network::features::Inputs;
 use chessmarro_network::{Evaluate, Evaluation, InputSpec};
 use rten::{DataType, Dimension, LoadErrorKind, NodeId, RunOptions, ThreadPool, Value, ValueType};
@@ -211,7 +211,10 @@ fn fixed_batch_of(model: &rten::Model, inputs: usize) -> Result<Option<usize>> {
         found,
     };
     if model.input_ids().len() != inputs {
-        return Err(wrong(format!("it has {} inputs", model.input_ids().len())));
+        return Err(wrong(format!(
+            "it has {}",
+            plural(model.input_ids().len(), "input")
+        )));
     }
     let info = model.node_info(model.input_ids()[0]);
     if info.as_ref().and_then(|info| info.dtype()) != Some(ValueType::Tensor(DataType::Float)) {

@@ -21,7 +21,7 @@ pub(crate) enum EngineProblem {
     Ended,
     #[error("it ended before it said {expected}")]
     EndedBefore { expected: &'static str },
-    #[error("it did not say {expected} in {seconds} seconds")]
+    #[error("it did not say {expected} in {}", chessmarro_chess::plural(.seconds, "second"))]
     Silent { expected: &'static str, seconds: u64 },
     #[error("it was stopped")]
     Stopped,

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use chessmarro_chess::game::uci_moves;
 use chessmarro_chess::pgn_writer::result_text;
+use chessmarro_chess::plural;
 use chessmarro_io::{AtomicFile, IfExists};
 
 use chessmarro_data::output::spreadsheet;
@@ -37,7 +38,7 @@ pub(super) fn write(
 ) -> Result<()> {
     let mut pgn = String::new();
     let mut page = Page::with_replay("Tournament");
-    page.paragraph(&format!("{} games; {terms}.", records.len()));
+    page.paragraph(&format!("{}; {terms}.", plural(records.len(), "game")));
     page.table(&standings.table().0);
     for remark in standings.remarks(names) {
         page.paragraph(&remark);

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use chessmarro_chess::game::Game;
+use chessmarro_chess::plural;
 use chessmarro_engine::Limits;
 use chessmarro_io::IfExists;
 use chessmarro_io::journal::Journal;
@@ -109,7 +110,7 @@ impl Tournament {
             .zip(&budgets)
             .filter_map(|(entrant, nodes)| Some(format!("{} {}", entrant.name, (*nodes)?)));
         let nodes = match budgets.iter().all(|&budget| budget == budgets[0]) {
-            true => budgets[0].map(|nodes| format!("{nodes} nodes a move")),
+            true => budgets[0].map(|nodes| format!("{} a move", plural(nodes, "node"))),
             false => Some(format!(
                 "the most nodes for a move: {}",
                 named.collect::<Vec<_>>().join(", ")

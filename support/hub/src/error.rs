@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use chessmarro_chess::plural;
 use ureq::http::StatusCode;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -151,5 +152,7 @@ fn in_brackets(said: &Option<String>) -> String {
 }
 
 fn when(wait_seconds: Option<u64>) -> String {
-    wait_seconds.map_or("later".to_owned(), |seconds| format!("in {seconds} seconds"))
+    wait_seconds.map_or("later".to_owned(), |seconds| {
+        format!("in {}", plural(seconds, "second"))
+    })
 }

@@ -1,5 +1,6 @@
 //! A comparison as a table, as sentences, as CSV and as a page.
 
+use chessmarro_chess::plural;
 use chessmarro_data::output::spreadsheet;
 use chessmarro_html::{Curve, Page, decimal, percent};
 use serde_json::Value;
@@ -115,7 +116,10 @@ impl Comparison {
         };
         match self.groups.iter().map(|group| group.unfinished.len()).sum() {
             0usize => verdict,
-            unfinished => format!("{verdict} {unfinished} unfinished runs are left out of the scores."),
+            unfinished => format!(
+                "{verdict} The scores leave out {}.",
+                plural(unfinished, "unfinished run")
+            ),
         }
     }
 

@@ -37,7 +37,7 @@ pub(super) enum Problem {
     IsRecipe,
     #[error("write each stage under a line of its own that says [[stage]]")]
     NoStages,
-    #[error("mix needs a number above 0 for each of its {0} data")]
+    #[error("mix needs a number above 0 for each source in data, which has {0}")]
     BadMix(usize),
     #[error("it goes on from an earlier network, so it cannot have other [model] settings")]
     ChangesNetwork,

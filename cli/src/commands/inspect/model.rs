@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use chessmarro_chess::plural;
 use chessmarro_html::count;
 use chessmarro_infer::Setting;
 use chessmarro_model::{Model, Relation, Shipped, model_in};
@@ -83,10 +84,10 @@ fn network_lines(model: &Model) -> Vec<String> {
         }
     }
     if provenance.steps > 0 {
-        let positions = count(provenance.positions);
+        let positions = plural(count(provenance.positions), "position");
         lines.push(format!(
-            "trained on: {positions} positions, in {} steps",
-            count(provenance.steps)
+            "trained on: {positions}, in {}",
+            plural(count(provenance.steps), "step")
         ));
     }
     let score = |name: &str| provenance.scores.get(name).copied();
@@ -106,12 +107,12 @@ fn network_lines(model: &Model) -> Vec<String> {
 fn run_lines(run: &RunOverview) -> Vec<String> {
     let train = &run.config.train;
     let lengths = [
-        (train.steps as f64, "steps"),
-        (train.epochs, "epochs"),
-        (train.seconds, "seconds"),
+        (train.steps as f64, "step"),
+        (train.epochs, "epoch"),
+        (train.seconds, "second"),
     ];
     let asked = lengths.iter().filter(|(number, _)| *number > 0.0);
-    let asked: Vec<_> = asked.map(|(number, unit)| format!("{number} {unit}")).collect();
+    let asked: Vec<_> = asked.map(|(number, unit)| plural(number, unit)).collect();
     let mut lines = vec![
         format!(
             "\nthe run was set for {}, with batches of {} and a learning rate of {}",
@@ -120,10 +121,10 @@ fn run_lines(run: &RunOverview) -> Vec<String> {
             run.config.optimizer.learning_rate
         ),
         format!(
-            "it has taken {} steps in {:.0} seconds, at {} positions a second",
-            count(run.steps),
-            run.seconds,
-            count(run.positions_per_second as u64)
+            "it has taken {} in {}, at {} a second",
+            plural(count(run.steps), "step"),
+            plural(run.seconds.round(), "second"),
+            plural(count(run.positions_per_second as u64), "position")
         ),
         format!(
             "\n{:>10}{:>10}{:>8}{:>10}",

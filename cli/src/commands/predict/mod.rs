@@ -9,6 +9,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use chessmarro_chess::plural;
 use chessmarro_data::output::{Format, Writer};
 use chessmarro_data::{Dataset, Input, Notes, Row};
 use chessmarro_html::{count, move_name};
@@ -190,7 +191,7 @@ impl Predict {
                 writer.finish()?;
                 console.result(
                     &summary,
-                    format_args!("{}: {} positions", path.display(), count(done)),
+                    format_args!("{}: {}", path.display(), plural(count(done), "position")),
                 )
             }
             None if console.is_json() && done > 0 => console

@@ -1,6 +1,7 @@
 //! `predict` with a search.
 
 use anyhow::Result;
+use chessmarro_chess::plural;
 use chessmarro_html::{count, move_name};
 use chessmarro_play::{Game, Limits, Line, Player, Searcher};
 use serde_json::{Map, Value, json};
@@ -25,7 +26,7 @@ pub(super) fn one(searcher: &Searcher, game: &Game, console: &Console) -> Result
     let prediction = chessmarro_play::prediction_of(&analysis, position);
     let mate = analysis.score().and_then(|score| score.mate());
     let mut text = format!(
-        "move {}, {}, after {} nodes\n",
+        "move {}, {}, after {}\n",
         analysis
             .lines
             .first()
@@ -33,7 +34,7 @@ pub(super) fn one(searcher: &Searcher, game: &Game, console: &Console) -> Result
                 .uci()
                 .to_string()),
         value_text(&prediction),
-        count(analysis.nodes)
+        plural(count(analysis.nodes), "node")
     );
     for line in analysis.lines.iter().take(MOVES_SHOWN) {
         let score = line

@@ -8,6 +8,7 @@ use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use chessmarro_chess::plural;
 use chessmarro_data::Dataset;
 use chessmarro_io::{AtomicFile, IfExists, open_locked};
 use chessmarro_torch_client::{Device, DeviceChoice};
@@ -80,7 +81,11 @@ impl Sweep {
 
         let all = alive.len() * seeds;
         let places = self.places(&device, all);
-        console.say(format_args!("{all} runs, {} at a time", places.arguments.len()));
+        console.say(format_args!(
+            "{}, {} at a time",
+            plural(all, "run"),
+            places.arguments.len()
+        ));
         let first_seed = self.train.seed.unwrap_or(0) as u64;
         let all_seeds: Vec<_> = (first_seed..).take(seeds).collect();
         let bar = console.bar("training");

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use anyhow::Result;
+use chessmarro_chess::plural;
 use chessmarro_data::Input;
 use chessmarro_html::{count, decimal};
 use chessmarro_model::score::Scores;
@@ -106,19 +107,20 @@ fn remarks(tuned: &FinetuneSummary) -> String {
             format!("{}.{:02}.{:02}", date / 10_000, date / 100 % 100, date % 100).replace(".00", ".??");
         format!("The held-out games are the latest, from {day} on.")
     });
-    let change = tuned
-        .change
-        .as_ref()
-        .map(|change| change_text(change, "held-out positions"));
+    let change = tuned.change.as_ref().map(|change| {
+        change_text(
+            change,
+            &plural(count(change.positions as u64), "held-out position"),
+        )
+    });
     let later = tuned
         .change
         .as_ref()
         .filter(|change| change.top1.margin.is_some());
     let later = later.and_then(|change| {
-        Some(change_text(
-            change.from_ply_10.as_ref()?,
-            "of them from ply 10 on",
-        ))
+        let change = change.from_ply_10.as_ref()?;
+        let positions = format!("{} of them from ply 10 on", count(change.positions as u64));
+        Some(change_text(change, &positions))
     });
     let strength = tuned.strength.as_ref().map(strength_text);
     let lines = [rating, length, latest, change, later, strength]
@@ -127,10 +129,9 @@ fn remarks(tuned: &FinetuneSummary) -> String {
     lines.map(|line| format!("\n{line}")).collect()
 }
 
-fn change_text(change: &Change, which: &str) -> String {
-    let positions = count(change.positions as u64);
+fn change_text(change: &Change, positions: &str) -> String {
     if change.top1.margin.is_none() {
-        return format!("The {positions} {which} are of too few games, so their scores may be chance.");
+        return format!("With too few games behind the {positions}, the change in the scores may be chance.");
     }
     let text = |estimate: Estimate, scale: f64, digits: usize, unit: &str| {
         let mean = scale * estimate.mean;
@@ -143,7 +144,7 @@ fn change_text(change: &Change, which: &str) -> String {
         format!("{mean:+.digits$} ± {margin:.digits$}{unit}{noise}")
     };
     format!(
-        "On {positions} {which}, top-1 changed by {}, and log-loss by {}.",
+        "On {positions}, top-1 changed by {}, and log-loss by {}.",
         text(change.top1, 100.0, 1, " points"),
         text(change.log_loss, 1.0, 3, "")
     )
@@ -156,8 +157,8 @@ fn strength_text(strength: &Strength) -> String {
         None => "from too few games to trust".to_owned(),
     };
     format!(
-        "In {} quick games against its parent it scored {}: {:+.0} Elo, {interval}.",
-        strength.games,
+        "In {} against its parent it scored {}: {:+.0} Elo, {interval}.",
+        plural(strength.games, "quick game"),
         percent(Some(strength.score.mean)),
         strength.elo
     )

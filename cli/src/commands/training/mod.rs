@@ -8,6 +8,7 @@ mod telling;
 use std::ffi::OsString;
 
 use anyhow::{Context, Result};
+use chessmarro_chess::plural;
 use chessmarro_train::{Config, Recipe, Stage, StageJob, run_files};
 pub use finetune::finetune;
 use opening::Opener;
@@ -106,8 +107,8 @@ fn stage_job(stage: Stage, command: &Train, opener: &mut Opener) -> Result<Stage
     }
     anyhow::ensure!(
         mix.len() == data.len(),
-        "its mix needs {} weights, one for each DATA",
-        data.len()
+        "its mix needs {}, one for each DATA",
+        plural(data.len(), "weight")
     );
     let mut job = opener.job(stage.config, &data, &mix)?;
     job.teacher = opener.network(stage.teacher.as_deref().or(command.teacher.as_deref()))?;

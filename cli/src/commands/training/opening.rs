@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use chessmarro_chess::plural;
 use chessmarro_data::{Dataset, Input};
 use chessmarro_infer::{BackendChoice, Kernel};
 use chessmarro_model::Model;
@@ -176,7 +177,8 @@ impl<'a> Opener<'a> {
         );
         anyhow::ensure!(
             command.mix.is_empty() || command.mix.len() == sources,
-            "--mix needs {sources} weights, one for each DATA"
+            "--mix needs {}, one for each DATA",
+            plural(sources, "weight")
         );
         let teacher = self.network(command.teacher.as_deref())?;
         self.announce();

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use anyhow::Result;
+use chessmarro_chess::plural;
 use chessmarro_html::{count, decimal};
 use chessmarro_train::{Event, Job, Scores, Summary};
 use serde::Serialize;
@@ -40,9 +41,9 @@ pub(super) fn print_result(
     }
     if summary.skipped_steps > 0 {
         console.say(format_args!(
-            "{} of {} steps were skipped, since their gradients overflowed; in fp16 a few in a thousand are",
+            "skipped {} of {} because the gradients overflowed; in fp16, a few in a thousand is normal",
             count(summary.skipped_steps),
-            count(summary.steps)
+            plural(count(summary.steps), "step")
         ));
     }
     for source in summary.sources.iter().filter(|source| source.val_positions > 0) {
@@ -58,8 +59,8 @@ pub(super) fn print_result(
     console.result(
         json,
         format_args!(
-            "{folder}: {} steps at {speed} positions/s{scores}{more}",
-            count(summary.steps)
+            "{folder}: {} at {speed} positions/s{scores}{more}",
+            plural(count(summary.steps), "step")
         ),
     )?;
     anyhow::ensure!(
@@ -166,13 +167,12 @@ fn show(event: &Event, bar: &Bar) {
                 count(parameters as u64)
             ));
             bar.say(format_args!(
-                "data: {} positions to train on, {} held out to score",
-                count(training_positions),
+                "data: {} to train on, {} held out for validation", plural(count(training_positions), "position"),
                 count(validation_positions as u64)
             ));
             if repeats > 0 {
                 bar.say(format_args!(
-                    "{} more are left out, since they repeat held-out positions or games",
+                    "{} more left out for repeating held-out positions or games",
                     count(repeats)
                 ));
             }

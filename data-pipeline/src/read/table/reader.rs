@@ -1,5 +1,7 @@
 //! Gathers a table's rows into batches, and submits each with the plan for reading it.
 
+use chessmarro_chess::plural;
+
 use super::plan::Plan;
 use super::record::Record;
 use super::{detect, header, positions};
@@ -112,8 +114,10 @@ impl<'i, 'a> Table<'i, 'a> {
         if has_header_row {
             let (names, titles) = header::take(&mut self.pending)?;
             if titles > 0 {
-                self.pipeline
-                    .note(format_args!("{titles} rows above the table passed over"));
+                self.pipeline.note(format_args!(
+                    "{} above the table passed over",
+                    plural(titles, "row")
+                ));
             }
             if !names.is_empty()
                 && let Some(units) = header::take_units(&mut self.pending)
