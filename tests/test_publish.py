@@ -105,7 +105,7 @@ def test_no_name_or_path_is_published(chessmarro, run):
         config.write('# tuned by Zuleika\nowner = "Zuleika"\n')
     words = "--data", "<script>*ours*</script>\n# {files}", "--license", "MIT"
     answer = chessmarro.run("publish", chessmarro.folder / "by-zuleika", "--to", "out", *words)
-    assert "identify that person" in chessmarro.messages
+    assert "particular players" in chessmarro.messages and "identify that person" in chessmarro.messages
     files = contents(chessmarro.folder / "out")
     assert set(files) == NAMES | {"config.toml"}
     for content in [*files.values(), answer.encode(), chessmarro.messages.encode()]:
@@ -116,6 +116,15 @@ def test_no_name_or_path_is_published(chessmarro, run):
         and "a private model" in card
         and 'license: "mit"' in card
     )
+
+
+def test_the_note_on_privacy_claims_only_what_is_known(chessmarro, run):
+    published = chessmarro("publish", run, "--to", "out", "--dry-run")
+    note = published["warnings"][0]
+    assert "do not record how many people" in note and "consent" in note and note in published["card"]
+    assert "particular players" not in chessmarro.messages
+    shipped = chessmarro("publish", "starter-1", "--to", "out", "--dry-run")
+    assert "consent" not in chessmarro.messages and "games of many people" in shipped["card"]
 
 
 def test_a_folder_keeps_its_files(chessmarro, run):

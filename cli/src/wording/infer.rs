@@ -35,6 +35,6 @@ pub fn publish_warning(warning: PublishWarning) -> String {
     match warning {
         PublishWarning::UndescribedData => "The card does not name local files. Describe the data with --data and --data-license, with no one's name.".to_owned(),
         PublishWarning::NoLicense => "The weights have no licence, so others may not reuse them; --license gives one.".to_owned(),
-        PublishWarning::Privacy => warning.to_string(),
+        PublishWarning::ChosenPlayers | PublishWarning::UnknownPlayers => warning.to_string(),
     }
 }

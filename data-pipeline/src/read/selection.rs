@@ -68,6 +68,9 @@ fn within<T: PartialOrd + Copy>(min: Option<T>, max: Option<T>, known: impl FnOn
 }
 
 impl Selection {
+    /// How the choice of some players is noted in a dataset, and in the models that are trained on it.
+    pub const CHOSEN_PLAYERS: &str = "the moves of chosen players";
+
     /// Each condition that is set, for a model's card. No player is named.
     pub(crate) fn in_words(&self) -> Vec<String> {
         let speeds: Vec<&str> = self.speeds.iter().map(Into::into).collect();
@@ -79,7 +82,7 @@ impl Selection {
             self.min_clock
                 .map(|seconds| format!("moves with {} left or more", plural(seconds, "second"))),
             self.no_bots.then(|| NO_BOTS.to_owned()),
-            (!self.players.is_empty()).then(|| "the moves of chosen players".to_owned()),
+            (!self.players.is_empty()).then(|| Self::CHOSEN_PLAYERS.to_owned()),
             (!results.is_empty()).then(|| format!("games that ended {}", results.join(" or "))),
             self.min_ply.map(|ply| format!("moves from ply {ply}")),
             self.max_ply.map(|ply| format!("moves up to ply {ply}")),

@@ -26,7 +26,7 @@ pub(super) fn write(model: &Model, origin: &Origin, scores: &CardScores, files: 
         ("{same_files}", same_files(model)),
         ("{architecture}", architecture(model)),
         ("{scores}", scores.table()),
-        ("{privacy}", PublishWarning::Privacy.to_string()),
+        ("{privacy}", privacy(origin)),
         ("{files}", files.join("\n")),
         ("{play}", how_to_play(model, scores.heads)),
         ("{history}", history(model).to_owned()),
@@ -38,6 +38,15 @@ pub(super) fn write(model: &Model, origin: &Origin, scores: &CardScores, files: 
         .fold(include_str!("card.md").to_owned(), |card, (mark, part)| {
             card.replacen(mark, &part, 1)
         })
+}
+
+/// The card is public, so it does not tell whether the games were of someone's account.
+fn privacy(origin: &Origin) -> String {
+    if origin.is_shipped {
+        "It learned from the games of many people, and imitates no single player.".to_owned()
+    } else {
+        PublishWarning::UnknownPlayers.to_string()
+    }
 }
 
 fn summary(heads: Heads) -> &'static str {

@@ -117,8 +117,7 @@ impl Bundle {
 
     /// Other files that hold a model, with their sums added, and with the warning on privacy if it applies.
     pub fn around(model: &Model, mut files: Vec<File>) -> Result<Self> {
-        let mut warnings = Origin::of(model, &PublishOptions::default())?.warnings();
-        warnings.retain(|&warning| warning == PublishWarning::Privacy);
+        let warnings = Vec::from_iter(Origin::of(model, &PublishOptions::default())?.privacy_warning());
         files.push(File::sums(&files));
         Ok(Bundle { files, warnings })
     }

@@ -2,11 +2,16 @@
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum PublishWarning {
-    /// It may have learned from one person.
+    /// It learned from an account's games, or from players who were chosen by name.
     #[strum(
-        to_string = "A network tuned on one person's games can identify that person by their way of playing, even with no name on it. Publish such a network only with their consent, and for a minor with a parent's too."
+        to_string = "This network learned from the games of particular players. A network of one person's games can identify that person by their way of playing, even with no name on it. Publish it only with their consent, and for a minor with a parent's too."
     )]
-    Privacy,
+    ChosenPlayers,
+    /// Datasets keep no names, so even thousands of games may be one person's, or many people's.
+    #[strum(
+        to_string = "This network's files do not record how many people played the games that it learned from. If most of the games are one person's, it can identify that person by their way of playing; in that case publish it only with their consent, and for a minor with a parent's too."
+    )]
+    UnknownPlayers,
     #[strum(
         to_string = "The card does not name local files. Describe the data and its licence, with no one's name."
     )]

@@ -1,5 +1,7 @@
 //! What a published model says of its origin, and what its publisher is warned of.
 
+use chessmarro_data::prepare::Selection;
+use chessmarro_hub::Account;
 use chessmarro_model::{Model, Provenance, Shipped};
 
 use super::license::{self, NO_LICENSE};
@@ -11,7 +13,8 @@ pub(super) struct Origin<'a> {
     pub provenance: Provenance,
     pub license: &'static str,
     pub options: &'a PublishOptions,
-    is_shipped: bool,
+    pub is_shipped: bool,
+    has_chosen_players: bool,
 }
 
 impl<'a> Origin<'a> {
@@ -21,6 +24,7 @@ impl<'a> Origin<'a> {
         provenance.license = (license != NO_LICENSE).then(|| license.to_owned());
         Ok(Origin {
             is_shipped: provenance.name.as_deref().and_then(Shipped::named).is_some(),
+            has_chosen_players: has_chosen_players(&model.provenance),
             provenance,
             license,
             options,
@@ -32,19 +36,36 @@ impl<'a> Origin<'a> {
             || self.provenance.data.iter().any(|name| name == PRIVATE_DATA)
     }
 
+    /// Public data is no exception, since one person's games can be selected out of it.
+    pub fn privacy_warning(&self) -> Option<PublishWarning> {
+        let warning = if self.has_chosen_players {
+            PublishWarning::ChosenPlayers
+        } else {
+            PublishWarning::UnknownPlayers
+        };
+        (!self.is_shipped).then_some(warning)
+    }
+
     pub fn warnings(&self) -> Vec<PublishWarning> {
-        let all = [
-            // One person's games can be selected out of public games too.
-            (!self.is_shipped, PublishWarning::Privacy),
+        let others = [
             (
                 self.has_private_data() && self.options.data.is_none(),
                 PublishWarning::UndescribedData,
             ),
             (self.license == NO_LICENSE, PublishWarning::NoLicense),
         ];
-        all.into_iter()
-            .filter(|(applies, _)| *applies)
-            .map(|(_, warning)| warning)
-            .collect()
+        let others = others
+            .into_iter()
+            .filter_map(|(applies, warning)| applies.then_some(warning));
+        self.privacy_warning().into_iter().chain(others).collect()
     }
+}
+
+/// It takes the model's own provenance, since the public one names no account.
+fn has_chosen_players(provenance: &Provenance) -> bool {
+    provenance.data.iter().any(|name| Account::is_meant(name))
+        || provenance
+            .filters
+            .iter()
+            .any(|filter| filter == Selection::CHOSEN_PLAYERS)
 }
