@@ -71,6 +71,21 @@ def test_runs_that_were_scored_on_other_positions_have_no_winner(chessmarro, dat
     assert "no run" in chessmarro.fails("compare", chessmarro.write("empty/notes.txt", "").parent)
 
 
+def test_a_fine_tune_and_a_recipe_do_not_differ_from_a_run_in_the_network_that_they_share(chessmarro, dataset):
+    for seed in 0, 1:
+        chessmarro("train", dataset, *QUICK, "--steps", 2, "--seed", seed, "-o", f"seed-{seed}")
+    few = settings("replay=0", "validation_positions=300")
+    chessmarro("finetune", "seed-0", dataset, "--steps", 2, *few, "-o", "tuned")
+    recipe = chessmarro.write("recipe.toml", 'preset = "tiny"\n' + 2 * "[[stage]]\nsteps = 2\n")
+    chessmarro("train", dataset, "--config", recipe, *QUICK[2:], "-o", "staged")
+    runs = "seed-0", "seed-1", "tuned", "staged"
+    groups = chessmarro("compare", *runs)["groups"]
+    assert len(groups) == 3 and {"parent", "stages"} <= set(groups[0]["settings"])
+    assert not [key for key in groups[0]["settings"] if "model." in key]
+    assert "seed-{0,1}" in chessmarro.run("compare", *runs)
+    assert "all 2 runs" in chessmarro.run("compare", "seed-0", "seed-1")
+
+
 def test_a_run_is_scored_on_what_it_is_given_as_eval_scores_it(chessmarro, dataset):
     chessmarro("prepare", TEST_GAMES, "--limit", 250, "-o", "val.parquet")
     flags = "--steps", 30, "--val-every", 10, "--val", "val.parquet", "--watch", "val.parquet"

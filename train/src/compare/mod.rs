@@ -3,7 +3,7 @@
 mod runs;
 mod views;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use runs::Run;
@@ -71,12 +71,7 @@ pub struct Lead {
 pub fn compare(paths: &[PathBuf]) -> Result<Comparison> {
     let runs = runs::all_in(paths)?;
     let is_fair = runs.iter().all(|run| run.is_scored_like(&runs[0]));
-    let keys: BTreeSet<_> = runs.iter().flat_map(|run| run.settings.keys()).collect();
-    let differs = |&key: &&String| {
-        runs.iter()
-            .any(|run| run.settings.get(key) != runs[0].settings.get(key))
-    };
-    let differing: Vec<String> = keys.into_iter().filter(differs).cloned().collect();
+    let differing = runs::differing_keys(&runs);
     let mut by_settings: BTreeMap<String, (Map<_, _>, Vec<Run>)> = BTreeMap::new();
     for run in runs {
         let setting = |key: &String| (key.clone(), run.settings.get(key).cloned().unwrap_or_default());

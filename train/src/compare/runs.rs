@@ -14,9 +14,17 @@ use crate::state::RunState;
 /// These change nothing that a run learns, or only by chance.
 const NOT_COMPARED: [&str; 3] = ["train.seed", "train.checkpoint_seconds", "train.snapshots"];
 
+/// The setting that a recipe has besides those of its stages: their number.
+const STAGES: &str = "stages";
+
+type Settings = BTreeMap<String, Value>;
+
 pub(super) struct Run {
     pub name: String,
-    pub settings: BTreeMap<String, Value>,
+    /// A recipe's keys begin with their stages.
+    pub settings: Settings,
+    /// The same by their bare keys. A plain run has one stage.
+    stages: Vec<Settings>,
     pub state: RunState,
 }
 
@@ -41,33 +49,48 @@ impl Run {
         } else {
             None
         };
-        let run = run.or_else(|| {
-            let state = state_in(folder)?;
-            Some((settings_of(&state).collect(), state))
-        });
-        let (settings, mut state) = run.filter(|(_, state)| !state.history.is_empty())?;
+        let mut run = run
+            .or_else(|| Run::of_plain(folder))
+            .filter(|run| !run.state.history.is_empty())?;
         // One that failed at its end has kept no network.
-        state.is_unfinished |= chessmarro_model::model_in(folder).is_none();
-        let name = folder.display().to_string();
+        run.state.is_unfinished |= chessmarro_model::model_in(folder).is_none();
+        Some(run)
+    }
+
+    fn of_plain(folder: &Path) -> Option<Run> {
+        let state = state_in(folder)?;
+        let settings: Settings = settings_of(&state).collect();
         Some(Run {
-            name,
+            name: folder.display().to_string(),
+            stages: vec![settings.clone()],
             settings,
             state,
         })
     }
 
-    /// Its keys begin with their stages.
-    fn of_recipe(folder: &Path) -> Option<(BTreeMap<String, Value>, RunState)> {
-        let stages = stage_folders(folder);
-        let mut settings = BTreeMap::new();
-        for (number, stage) in (1..).zip(stages.iter().filter_map(|stage| state_in(stage))) {
+    fn of_recipe(folder: &Path) -> Option<Run> {
+        let folders = stage_folders(folder);
+        let mut settings = Settings::new();
+        let mut stages = Vec::new();
+        for (number, stage) in (1..).zip(folders.iter().filter_map(|stage| state_in(stage))) {
             // What a later stage starts from differs with the seed.
-            let of_stage = settings_of(&stage).filter(|(key, _)| number == 1 || key != "parent");
-            settings.extend(of_stage.map(|(key, value)| (format!("stage-{number}.{key}"), value)));
+            let of_stage: Settings = settings_of(&stage)
+                .filter(|(key, _)| number == 1 || key != "parent")
+                .collect();
+            for (key, value) in &of_stage {
+                settings.insert(format!("stage-{number}.{key}"), value.clone());
+            }
+            stages.push(of_stage);
         }
-        let mut state = joined_state(&stages)?;
+        settings.insert(STAGES.to_owned(), stages.len().into());
+        let mut state = joined_state(&folders)?;
         state.seconds = state.history.last()?.seconds;
-        Some((settings, state))
+        Some(Run {
+            name: folder.display().to_string(),
+            settings,
+            stages,
+            state,
+        })
     }
 
     /// Runs of earlier releases do not say what they were scored on, so their data stands for that.
@@ -79,6 +102,33 @@ impl Run {
                 .all(|&key| self.settings.get(key) == other.settings.get(key)),
         }
     }
+}
+
+/// The keys of the settings in which the runs differ.
+pub(super) fn differing_keys(runs: &[Run]) -> Vec<String> {
+    let keys: BTreeSet<&String> = runs.iter().flat_map(|run| run.settings.keys()).collect();
+    let differs = |key: &str| {
+        runs.iter()
+            .any(|run| run.settings.get(key) != runs[0].settings.get(key))
+            && (key == STAGES || has_several_values(runs, key))
+    };
+    keys.into_iter().filter(|key| differs(key)).cloned().collect()
+}
+
+/// Among all stages of all runs, so that a recipe and a plain run do not differ merely in their keys' names.
+fn has_several_values(runs: &[Run], key: &str) -> bool {
+    let key = key
+        .strip_prefix("stage-")
+        .and_then(|rest| rest.split_once('.'))
+        .map_or(key, |(_, bare)| bare);
+    // A fine-tune or a later stage takes its network from a parent, and has no `model.` settings.
+    let values: Vec<Option<&Value>> = runs
+        .iter()
+        .flat_map(|run| &run.stages)
+        .filter(|stage| !key.starts_with("model.") || stage.contains_key("model.family"))
+        .map(|stage| stage.get(key))
+        .collect();
+    values.iter().any(|value| *value != values[0])
 }
 
 /// Each run once, however often it is named.

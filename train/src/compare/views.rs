@@ -12,6 +12,8 @@ type Read = fn(&Record) -> Option<f64>;
 
 /// A chart has colours for so many groups.
 const MAX_DRAWN: usize = 10;
+/// A group's name has room for so many settings.
+const MAX_NAMED: usize = 4;
 const SCORES: [(&str, Read); 2] = [
     ("Held-out log-loss", |record| record.scores.val_log_loss),
     ("Held-out top-1 (%)", |record| {
@@ -38,11 +40,30 @@ fn short(key: &str) -> String {
         .fold(key.to_owned(), |key, section| key.replace(section, ""))
 }
 
+/// Folders' names, with the start that they share written once: `sweep/seed-{0,1}`.
+fn joined(names: &[String]) -> String {
+    let first = &names[0];
+    let shared = first
+        .rmatch_indices(['/', '\\', '-', '_'])
+        .map(|(at, _)| &first[..=at])
+        .find(|&start| names.iter().all(|name| name.starts_with(start)));
+    match shared {
+        Some(start) if names.len() > 1 => {
+            let ends: Vec<&str> = names.iter().map(|name| &name[start.len()..]).collect();
+            format!("{start}{{{}}}", ends.join(","))
+        }
+        _ => names.join(" + "),
+    }
+}
+
 impl Group {
-    /// Its settings, unless there are too many to read.
+    /// Its settings or, where there are too many to read, all its runs.
     fn name(&self) -> String {
-        if !(1..=4).contains(&self.settings.len()) {
-            return self.runs[0].clone();
+        if self.settings.is_empty() && self.runs.len() > 1 {
+            return format!("all {} runs", self.runs.len());
+        }
+        if !(1..=MAX_NAMED).contains(&self.settings.len()) {
+            return joined(&self.runs);
         }
         let settings = self
             .settings
@@ -80,7 +101,7 @@ impl Comparison {
         let first = self
             .groups
             .first()
-            .filter(|first| first.name() == first.runs[0] && !first.settings.is_empty())?;
+            .filter(|first| first.settings.len() > MAX_NAMED)?;
         let row = |title: &str, cell: &dyn Fn(&Group) -> String| {
             [title.to_owned()]
                 .into_iter()
@@ -104,10 +125,10 @@ impl Comparison {
                     .to_owned()
             }
             _ if self.groups.len() == 1 => "All the runs have the same settings.".to_owned(),
-            None => "There is no winner: it takes two finished seeds of each to tell a setting from luck.".to_owned(),
+            None => "There is no winner yet: to tell a real difference from luck, each group needs finished runs with at least two seeds.".to_owned(),
             Some(lead) => {
                 let [low, high] = lead.lead_interval;
-                let size = format!("its log-loss is {:.3} below the next (from {low:.3} to {high:.3})", lead.lead);
+                let size = format!("its log-loss is {:.3} below the next best (95% interval: {low:.3} to {high:.3})", lead.lead);
                 match self.winner {
                     Some(_) => format!("The winner is {best}: {size}."),
                     None => format!("There is no clear winner. {best} leads, but that may be luck: {size}. More seeds would tell."),
@@ -189,5 +210,18 @@ impl Comparison {
             page.table(&settings);
         }
         page.finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_covers_every_run_of_its_group() {
+        let name = |runs: &[&str]| joined(&Vec::from_iter(runs.iter().map(|&run| run.to_owned())));
+        assert_eq!(name(&["sweep/seed-0", "sweep/seed-1"]), "sweep/seed-{0,1}");
+        assert_eq!(name(&["first", "second"]), "first + second");
+        assert_eq!(name(&["sweep/seed-0"]), "sweep/seed-0");
     }
 }
