@@ -71,7 +71,9 @@ def test_runs_that_were_scored_on_other_positions_have_no_winner(chessmarro, dat
     assert "no run" in chessmarro.fails("compare", chessmarro.write("empty/notes.txt", "").parent)
 
 
-def test_a_fine_tune_and_a_recipe_do_not_differ_from_a_run_in_the_network_that_they_share(chessmarro, dataset):
+def test_a_fine_tune_and_a_recipe_do_not_differ_from_a_run_in_the_network_that_they_share(
+    chessmarro, dataset
+):
     for seed in 0, 1:
         chessmarro("train", dataset, *QUICK, "--steps", 2, "--seed", seed, "-o", f"seed-{seed}")
     few = settings("replay=0", "validation_positions=300")

@@ -136,7 +136,7 @@ def test_games_with_no_rating_are_given_the_likeliest(chessmarro):
 def test_a_stated_length_is_kept_and_noise_is_named(chessmarro):
     options = "--steps", 2, *settings("learning_rate=1e-12", "replay=0", "validation_positions=200")
     text = chessmarro.run("finetune", "starter", TEST_GAMES, "--elo", 1500, "-o", "run", *options)
-    assert "within noise" in text and "each quarter" not in text and "look most like" not in text
+    assert "within noise" in text and "cross-validation" not in text and "best fit a rating" not in text
 
 
 def test_a_preset_never_changes_the_learning_rate_silently(chessmarro):

@@ -145,6 +145,7 @@ def test_each_command_has_examples_and_completes(chessmarro):
         flags, examples = chessmarro.run(name, "--help").split("Examples:")
         assert f"chessmarro {name}" in examples
         assert all(flag in flags for flag in re.findall(r" (--[\w-]+)", examples)), name
+    assert "level:3 " in chessmarro.run("tournament", "--help").split("Examples:")[0]
     script = chessmarro.run("completions", "bash")
     ask = 'COMP_WORDS=(chessmarro review --to-s); COMP_CWORD=2; _chessmarro chessmarro --to-s review; echo "${COMPREPLY[@]}"'
     assert subprocess.check_output(["bash"], input=f"{script}\n{ask}", text=True) == "--to-scenarios\n"

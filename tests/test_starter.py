@@ -88,7 +88,7 @@ def test_its_card_credits_its_teachers(chessmarro):
     card = (chessmarro.folder / "out/README.md").read_text()
     assert (
         all(name in card for name in ["Lichess", "Stockfish", "from scratch", "deprecated"])
-        and "Kept of it" not in card
+        and "Selected from that data" not in card
     )
 
 

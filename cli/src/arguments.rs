@@ -23,7 +23,7 @@ pub struct Arguments {
     /// Print the result as one JSON object
     #[arg(long, global = true, help_heading = "Every command")]
     pub json: bool,
-    /// Threads to work on [default: all cores]
+    /// The number of threads to use [default: all cores]
     #[arg(long, global = true, value_name = "N", help_heading = "Every command")]
     pub threads: Option<NonZeroU16>,
 }

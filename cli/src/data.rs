@@ -24,25 +24,26 @@ pub struct Reading {
     /// Stop at the first bad record
     #[arg(long)]
     strict: bool,
-    /// Keep a table's sound rows even if most are rejected
+    /// Keep a table's valid rows even if most of its rows are rejected
     #[arg(long, conflicts_with = "strict")]
     lenient: bool,
     /// The language of the piece letters, such as es, fr or de [default: detected]
     #[arg(long, value_name = "CODE")]
     language: Option<Language>,
-    /// Choose a table's column by header or by number from 1, as in fen=Board or move=3
+    /// Say which column of a table holds what, by its header or its number from 1, as in fen=Board or move=3
     #[arg(long = "column", value_name = "ROLE=HEADER", value_parser = parse_column)]
     columns: Vec<(Column, String)>,
-    /// Whose side evaluations are from: white, mover, player, opponent or black [default: detected]
+    /// Whose point of view the evaluations take: white, mover, player, opponent or black [default: detected]
     #[arg(long, value_name = "SIDE")]
     eval_side: Option<Viewpoint>,
-    /// What they are in: centipawns, pawns, value (−1…1), probability (0…1) or percent [default: detected]
+    /// The unit of the evaluations: centipawns, pawns, value (−1…1), probability (0…1) or percent [default: detected]
     #[arg(long, value_name = "UNIT")]
     eval_unit: Option<EvalUnit>,
-    /// Whose a table's results are, where they name no colour; as --eval-side [default: detected]
+    /// Whose point of view a table's results take, if they name no colour; the choices are those of --eval-side
+    /// [default: detected]
     #[arg(long, value_name = "SIDE")]
     result_side: Option<Viewpoint>,
-    /// What they are in: points (1, 0.5, 0) or signs (1, 0, −1) [default: detected]
+    /// How a win, a draw and a loss are written: points (1, 0.5, 0) or signs (1, 0, −1) [default: detected]
     #[arg(long, value_name = "UNIT")]
     result_unit: Option<ResultUnit>,
     #[command(flatten)]
@@ -52,16 +53,16 @@ pub struct Reading {
 #[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Selection")]
 struct Selection {
-    /// The lowest rating, of both players or of a puzzle
+    /// The lowest rating to keep, for both players or for a puzzle
     #[arg(long, value_name = "N")]
     min_rating: Option<u16>,
-    /// The highest rating, of both players or of a puzzle
+    /// The highest rating to keep, for both players or for a puzzle
     #[arg(long, value_name = "N")]
     max_rating: Option<u16>,
-    /// Any of bullet, blitz, rapid, classical and correspondence
+    /// Keep only these time controls: any of bullet, blitz, rapid, classical and correspondence
     #[arg(long, value_name = "SPEEDS", value_delimiter = ',')]
     time_control: Vec<Speed>,
-    /// Leave out moves made with less time on the clock
+    /// Leave out moves made with fewer than this many seconds on the clock
     #[arg(long, value_name = "SECONDS")]
     min_clock: Option<u32>,
     /// Leave out games with a player titled BOT
@@ -82,7 +83,8 @@ struct Selection {
     /// Keep the winner's last N moves of games that end in mate
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     pre_mate: Option<u16>,
-    /// Keep every proved mate, and those of the winner's last N moves that are clearly the best, as before a resignation
+    /// Keep only positions with a clear right answer: short forced mates, and those of the winner's last N moves that
+    /// a search finds clearly best
     #[arg(long, value_name = "N", conflicts_with = "pre_mate", value_parser = clap::value_parser!(u16).range(1..))]
     critical: Option<u16>,
     /// Keep this share of the games, such as 0.1 or 10%
@@ -91,7 +93,7 @@ struct Selection {
     /// Stop reading after this many positions
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     limit: Option<u64>,
-    /// Merge repeated positions into one row with a share for each move
+    /// Merge repeated positions into one row, which records how often each move was played
     #[arg(long)]
     dedupe: bool,
 }

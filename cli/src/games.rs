@@ -21,7 +21,7 @@ pub struct Games {
     /// Only this player's games, by whole name or surname; may be repeated
     #[arg(long, value_name = "NAME")]
     pub player: Vec<String>,
-    /// Only the first so many games; of an account, the newest
+    /// Only the first N games; for an online account, the newest N
     #[arg(long = "games", value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_GAMES as i64))]
     pub first: Option<u16>,
     /// The language of the piece letters, such as es, fr or de [default: detected]

@@ -18,13 +18,13 @@ pub const MODEL_HELP: &str =
 #[derive(Args, Clone, Copy, Default)]
 #[command(next_help_heading = "Loading")]
 pub struct Loading {
-    /// Show an original network Black's positions as White's [default: it is tried both ways]
+    /// For a network from the original Chessmarro project: flip the board when Black is to move [default: detected]
     #[arg(long, conflicts_with = "no_mirror")]
     mirror: bool,
-    /// Show an original network both colours as they are
+    /// For such a network: never flip the board
     #[arg(long)]
     no_mirror: bool,
-    /// Make a rating-aware network play like this rating, or play its best
+    /// For a network that takes a rating, as starter does: play like a person of this rating, or as well as it can
     #[arg(long, value_name = "N|best", value_parser = parse_rating)]
     pub elo: Option<NonZeroU16>,
 }
@@ -73,7 +73,7 @@ impl Loading {
                 ""
             };
             console.say(format_args!(
-                "{}: {original}, shown {convention}{cause}; {other} says otherwise",
+                "{}: {original}, shown {convention}{cause}; {other} changes that",
                 name()
             ));
         }

@@ -25,20 +25,21 @@ pub struct Playing {
 
 #[derive(Args, Clone, Copy)]
 pub struct LookaheadFlag {
-    /// Re-rank a network's likeliest moves by a shallow search, and say so beside its name
+    /// Re-rank a network's likeliest moves with a shallow search; the results say so
     #[arg(long = "lookahead", id = "lookahead")]
     pub is_on: bool,
 }
 
 #[derive(Args, Clone, Copy)]
 pub struct Chance {
-    /// 0 plays the best move, 1 each by its share, and more plays more evenly
+    /// How random the moves are: 0 plays the best move, 1 samples moves by their probabilities, and higher is more
+    /// random
     #[arg(long, value_name = "T", value_parser = |text: &str| parse(text, Sampling::with_temperature))]
     temperature: Option<f32>,
-    /// Draw only among the best moves whose chances add up to this [default: 1]
+    /// Sample only among the likeliest moves, whose probabilities add up to P [default: 1]
     #[arg(long, value_name = "P", value_parser = |text: &str| parse(text, Sampling::with_top_p))]
     top_p: Option<f32>,
-    /// Decides the random choices
+    /// The random seed
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
 }

@@ -33,16 +33,18 @@ pub struct OnDevice {
 pub struct Running {
     #[command(flatten)]
     pub on: OnDevice,
-    /// native or libtorch [default: native on a CPU, libtorch on a GPU]
+    /// What runs the network: native (built in) or libtorch (PyTorch's library) [default: native on a CPU, libtorch
+    /// on a GPU]
     #[arg(long)]
     pub backend: Option<BackendChoice>,
-    /// fp32; int8 with the native back end; fp16 or bf16 with libtorch [default: fp32, or fp16 on a GPU]
+    /// The precision of the arithmetic: fp32, int8 (native only), fp16 or bf16 (libtorch only) [default: fp32, or
+    /// fp16 on a GPU]
     #[arg(long)]
     precision: Option<Precision>,
-    /// Positions to calibrate int8 on [default: some engine games]
+    /// Positions to calibrate int8 on [default: built-in engine games]
     #[arg(long, value_name = "DATA")]
     calibrate: Option<OsString>,
-    /// The native back end's instruction set, of those that `doctor` lists [default: the fastest]
+    /// The CPU instruction set for the native back end; `doctor` lists the choices [default: the fastest]
     #[arg(long)]
     pub kernel: Option<Kernel>,
 }

@@ -37,7 +37,7 @@ pub enum Error {
     TeacherKnowsNothing,
     #[error("no position of the validation data has a move or a value to score against")]
     NothingToValidateOn,
-    #[error("{} is no run, and has none in it that has been scored", .0.display())]
+    #[error("{} has no run that has been validated yet; give a run folder, or a folder of runs", .0.display())]
     NoRuns(PathBuf),
     #[error("not even two positions at a time fit in memory ({0}); choose a smaller network")]
     OutOfMemory(String),

@@ -58,7 +58,7 @@ pub(crate) fn page(state: &RunState, is_running: bool) -> String {
     }
     if let Some(sample) = state.history.iter().find_map(|record| record.val_sample) {
         page.paragraph(&format!(
-            "To save time, some points of the curves are of only {} of the held-out positions. The network is never chosen by those.",
+            "To save time, some points on the curves were measured on only {} of the held-out positions. Those points are not used to choose the saved network.",
             count(sample as u64)
         ));
     }

@@ -39,10 +39,10 @@ pub struct Bench {
     /// Time the training step on this data, instead of inference
     #[arg(long, value_name = "DATA", conflicts_with_all = ["precision", "calibrate"])]
     train: Option<OsString>,
-    /// Time the searches, instead of inference
+    /// Time tree search and the classic engine, instead of inference
     #[arg(long, conflicts_with_all = ["train", "batch", "config", "set"])]
     search: bool,
-    /// The nodes of each of the network's searches
+    /// The number of nodes in each tree search
     #[arg(long, value_name = "N", default_value_t = 800, requires = "search")]
     nodes: u64,
     #[command(flatten)]
@@ -81,7 +81,7 @@ impl Bench {
             Runner::with(&model, options).inspect(|runner| tell_rounding(runner.setup(), console))
         });
 
-        let header = ["back end", "batch", "latency", "positions/s", "of the peak"].map(str::to_owned);
+        let header = ["back end", "batch", "latency", "positions/s", "of CPU peak"].map(str::to_owned);
         let mut backends = Vec::new();
         let mut table = Table(vec![header.into()]);
         for runner in [Ok(first)].into_iter().chain(others) {
@@ -103,7 +103,7 @@ impl Bench {
             backends.push(with_setup(json!({ "inference": speeds }), runner.setup()));
         }
         let text = format!(
-            "{table}A position is {:.1} million multiply-adds as written, and this CPU peaks at {:.0} billion a second.",
+            "{table}The network is defined with {:.1} million multiply-adds per position, and this CPU can do at most {:.0} billion a second.",
             workload.multiply_adds as f64 / 1e6,
             workload.peak_multiply_adds_per_second / 1e9
         );

@@ -16,10 +16,10 @@ pub struct Compare {
     /// Run folders, or folders of them, such as a sweep's
     #[arg(value_name = "RUN", required = true)]
     runs: Vec<PathBuf>,
-    /// Write a page with the table and the runs' curves
+    /// Write an HTML page with the table and the learning curves
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-    /// Write a row for each group of runs
+    /// Write a CSV file with a row for each group of runs that differ only in their seeds
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
     #[command(flatten)]

@@ -17,7 +17,7 @@ use crate::running::{Running, with_setup};
 
 #[derive(Args)]
 pub struct Doctor {
-    /// Also run this model on the device, and compare its outputs with a plain CPU computation
+    /// Also run this model on the device, and compare its outputs with the CPU reference implementation
     model: Option<PathBuf>,
     #[command(flatten)]
     running: Running,
@@ -52,7 +52,7 @@ impl Doctor {
             let device = runner.setup();
             let error = probe::max_error(&model, &runner)?;
             text += &format!(
-                "{} on {device}: within {error:.1e} of the plain computation\n",
+                "{} on {device}: within {error:.1e} of the reference implementation\n",
                 path.display()
             );
             json["max_error"] = error.into();

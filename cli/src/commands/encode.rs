@@ -14,7 +14,7 @@ const PLANES_ACROSS: usize = 4;
 
 #[derive(Args)]
 pub struct Encode {
-    /// The position, in one argument or in several, or startpos
+    /// The position as a FEN, with or without quotes, or startpos
     #[arg(value_name = "FEN", required = true)]
     fields: Vec<String>,
 }

@@ -43,6 +43,10 @@ pub fn with_examples(program: clap::Command) -> clap::Command {
             .lines()
             .filter(|line| line.split(' ').next() == Some(command.get_name()));
         let lines: String = examples.map(|line| format!("\n  chessmarro {line}")).collect();
-        command.after_help(format!("Examples:{lines}"))
+        let notes = command
+            .get_after_help()
+            .map(|notes| format!("{notes}\n\n"))
+            .unwrap_or_default();
+        command.after_help(format!("{notes}Examples:{lines}"))
     })
 }

@@ -20,16 +20,16 @@ pub struct Export {
     /// The file to write: .onnx, .pt (TorchScript), .pth (state dict) or .safetensors
     #[arg(long, short, value_name = "FILE")]
     output: PathBuf,
-    /// fp32, fp16, or for ONNX int8
+    /// The precision of the weights: fp32, fp16, or int8 (ONNX only)
     #[arg(long, default_value_t)]
     precision: Precision,
-    /// Positions to calibrate int8 on, and to check it or fp16 on [default: some engine games]
+    /// Positions to calibrate int8 on, and to check an int8 or fp16 export on [default: built-in engine games]
     #[arg(long, value_name = "DATA", alias = "calibration")]
     calibrate: Option<OsString>,
-    /// Give a rating-aware network a second input, elo, instead of a fixed rating
+    /// For a network that takes a rating: make the rating an input called elo, instead of fixing it in the file
     #[arg(long, conflicts_with = "elo")]
     elo_input: bool,
-    /// Give it an input for each part of the game that it reads, and elo if it is rating-aware
+    /// Keep all the network's extra inputs, such as earlier moves, the clock and the rating
     #[arg(long, conflicts_with = "elo")]
     context: bool,
     #[command(flatten)]
@@ -67,7 +67,9 @@ impl Export {
         }
         let exported = export(&model, &self.output, &options, self.force.into())?;
         if let Some(convention) = exported.convention {
-            console.say(format_args!("these bare weights must be shown {convention}"));
+            console.say(format_args!(
+                "this file has only the weights, and the network must be shown {convention}"
+            ));
         } else if exported.format == Format::StateDict
             && matches!(model.architecture(), Architecture::Tower(_))
         {
@@ -77,16 +79,16 @@ impl Export {
             console.say(format_args!("its inputs are {}", exported.inputs.join(", ")));
         } else if !model.graph().input_spec.sets().is_empty() && !exported.inputs.is_empty() {
             console.say(
-                "it is given only the position, and predicts less well so; --context adds its other inputs",
+                "the export takes only the position, so it predicts less well; --context adds its other inputs",
             );
         }
         if let Some(assumed) = exported.setting.elo.filter(|_| !self.elo_input && !self.context) {
             let like = if assumed == BEST_PLAY {
                 "its best".to_owned()
             } else {
-                format!("like a {assumed}")
+                format!("like a {assumed}-rated player")
             };
-            console.say(format_args!("it plays {like}; --elo says otherwise"));
+            console.say(format_args!("it plays {like}; --elo changes that"));
         }
         if !model.heads().policy {
             console.say("warning: it was trained on no moves, so only its value means anything");

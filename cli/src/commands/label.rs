@@ -27,24 +27,25 @@ pub struct Label {
     /// The dataset to write. Run the same command again to resume
     #[arg(long, short, value_name = "OUT")]
     output: PathBuf,
-    /// A UCI engine, or the built-in classic; one copy runs for each of --threads
+    /// A UCI engine, or classic, the built-in one; one copy runs on each thread
     #[arg(long, value_name = "PATH", default_value = "classic")]
     engine: PathBuf,
-    /// Store this network's answers beside each row's own move, to train from; repeat it for a blend
+    /// Store this network's predictions beside each row's own move, for distillation; repeat it to blend several
+    /// networks
     #[arg(long = "model", value_name = "MODEL", group = "Limit", conflicts_with_all = ["engine", "multipv", "settings", "timeout"])]
     models: Vec<PathBuf>,
     #[command(flatten)]
     budget: Limit,
-    /// Score this many of the best moves, as a soft target
+    /// Evaluate this many of the best moves, and store a probability for each
     #[arg(long, value_name = "N", default_value = "1")]
     multipv: NonZeroU8,
     /// Set a UCI option, as in Hash=64; may be repeated
     #[arg(long = "option", value_name = "NAME=VALUE", value_parser = parse_setting)]
     settings: Vec<(String, String)>,
-    /// Do one part of the job, from 1/n to n/n
+    /// Split the job into N parts and do part I, as in 2/4
     #[arg(long, value_name = "I/N", default_value_t = Shard::WHOLE)]
     shard: Shard,
-    /// Restart an engine whose search takes longer [default: by the budget]
+    /// Restart an engine if one search takes longer than this [default: depends on --nodes, --depth or --time]
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
     timeout: Option<Duration>,
     #[command(flatten)]

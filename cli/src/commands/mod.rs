@@ -41,41 +41,41 @@ use crate::console::Console;
 pub enum Command {
     /// Turn games, tables or test positions into a dataset
     Prepare(prepare::Prepare),
-    /// Describe a dataset and warn of what is wrong with it, or describe a model or a run
+    /// Describe a dataset, a model or a training run, and warn of problems in the data
     Inspect(inspect::Inspect),
-    /// Show the 77 planes of a position
+    /// Show how a position is encoded for a network: its 77 input planes
     Encode(encode::Encode),
-    /// Add a UCI engine's best moves and values, or networks' answers, to a dataset
+    /// Add a chess engine's best moves and evaluations, or a network's predictions, to a dataset
     Label(label::Label),
     /// Train a network
     Train(train::Train),
-    /// Teach a trained network a class's games or solutions
+    /// Continue training a network on new data, such as a class's games or solutions
     Finetune(train::Finetune),
     /// Train a network for each combination of some settings, with several seeds
     Sweep(sweep::Sweep),
-    /// Compare runs: their settings, their curves, and whether one is really the best
+    /// Compare training runs: their settings, their learning curves, and whether one is significantly better
     Compare(compare::Compare),
     /// Score and compare networks on a suite of positions
     Eval(eval::Eval),
-    /// Show a network's move, value and policy for a position, or for a file of them
+    /// Show a network's move probabilities and evaluation for a position, or for a file of positions
     Predict(predict::Predict),
     /// Write a network as ONNX, TorchScript or a PyTorch state dict
     Export(export::Export),
-    /// Put a network, its exports and a model card in a folder or on a hub, or make a site to play it on
+    /// Publish a network with a model card to a folder, Hugging Face or Kaggle, or make a website that plays it
     Publish(publish::Publish),
-    /// Be a UCI engine, for a chess GUI or lichess-bot
+    /// Run as a UCI engine, for a chess GUI or lichess-bot
     Uci(uci::Uci),
-    /// Hold matches between networks, levels and engines, and rate them
+    /// Play matches between networks and engines, and estimate their Elo ratings
     Tournament(tournament::Match),
-    /// Write a network's games against itself as a dataset
+    /// Let a network play against itself, and save the games as a dataset
     Selfplay(selfplay::Selfplay),
-    /// Find the decisions that cost a game, and say why
+    /// Find the mistakes in games, and explain them
     Review(review::Review),
-    /// Find the rating that a player's moves look like, and what to work on
+    /// Estimate a player's rating from their games, and find their weaknesses
     Profile(profile::Profile),
-    /// Serve the HTTP API and a classroom's pages
+    /// Start a web server with the classroom's pages and the HTTP API
     Serve(serve::Serve),
-    /// Measure this machine's speed
+    /// Measure how fast this machine runs, searches with or trains a network
     Bench(bench::Bench),
     /// Check libtorch, the GPU and the CPU, and say what to fix
     Doctor(doctor::Doctor),

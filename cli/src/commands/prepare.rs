@@ -23,7 +23,7 @@ pub struct Prepare {
     /// Write the original Chessmarro's Parquet layout, with the planes stored
     #[arg(long)]
     planes: bool,
-    /// Chooses the games that --sample keeps
+    /// The random seed for --sample
     #[arg(long, default_value_t = 0)]
     seed: u64,
     #[command(flatten)]

@@ -25,10 +25,10 @@ const NEWEST_GAMES: u16 = 100;
 pub struct Profile {
     #[command(flatten)]
     games: Games,
-    /// A report to write, by its ending: .html or .json; may be repeated
+    /// Write a report to this .html or .json file; may be repeated
     #[arg(long, short, value_name = "REPORT")]
     output: Vec<PathBuf>,
-    /// Find only the rating that the moves look like, which is far quicker
+    /// Only estimate the rating, which is much faster
     #[arg(long)]
     rating_only: bool,
     #[command(flatten)]

@@ -20,10 +20,11 @@ use crate::wording::infer::publish_warning;
 pub struct Publish {
     #[arg(help = MODEL_HELP)]
     model: PathBuf,
-    /// A folder, hf:user/repo or kaggle:user/model
+    /// Where to publish: a folder, hf:user/repo or kaggle:user/model
     #[arg(long, value_name = "WHERE", required_unless_present = "site")]
     to: Option<PathBuf>,
-    /// In its place, make a site on which to play the network and review games: in a folder, or as the static Space hf:user/space
+    /// Instead of --to, make a static website for playing the network and reviewing games: in a folder, or in the
+    /// Hugging Face Space hf:user/space
     #[arg(long, value_name = "WHERE", conflicts_with_all = ["to", "license", "data", "data_license"])]
     site: Option<PathBuf>,
     /// The site's heading
@@ -35,7 +36,8 @@ pub struct Publish {
     /// Show the files and the model card, and send or write nothing
     #[arg(long)]
     dry_run: bool,
-    /// The weights' licence, such as mit or cc-by-4.0 [default: starter's for its children, else unknown]
+    /// The weights' licence, such as mit or cc-by-4.0 [default: starter's licence for a network made from starter,
+    /// else unknown]
     #[arg(long, value_name = "ID", alias = "licence")]
     license: Option<String>,
     /// Describe the training data for the model card, with no one's name

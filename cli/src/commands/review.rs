@@ -26,10 +26,10 @@ use crate::running::{Loader, Running, with_setup};
 pub struct Review {
     #[command(flatten)]
     games: Games,
-    /// A report to write, by its ending: .html, .pgn or .json; may be repeated
+    /// Write a report to this .html, .pgn or .json file; may be repeated
     #[arg(long, short, value_name = "REPORT")]
     output: Vec<PathBuf>,
-    /// Add the mistakes to this classroom as scenarios; with --player, only that player's
+    /// Add the mistakes to this classroom folder as scenarios to solve; with --player, only that player's
     #[arg(long, value_name = "DIR")]
     to_scenarios: Option<PathBuf>,
     #[command(flatten)]
@@ -47,16 +47,17 @@ pub struct Review {
 #[derive(Args)]
 #[command(next_help_heading = "The judge")]
 struct Judging {
-    /// A network, or classic [default: starter and classic together]
+    /// What analyses the games: a network, or classic, the built-in engine [default: starter and classic together]
     #[arg(long, alias = "judge", value_name = "MODEL")]
     model: Option<PathBuf>,
-    /// An outside UCI engine, in its place
+    /// Analyse with this UCI engine instead, such as stockfish
     #[arg(long, value_name = "PATH", conflicts_with = "model")]
     engine: Option<PathBuf>,
     /// Set a UCI option, as in Hash=64; may be repeated
     #[arg(long = "option", value_name = "NAME=VALUE", value_parser = parse_setting, requires = "engine")]
     settings: Vec<(String, String)>,
-    /// Nodes for each position [default: 64, or 150 for a network alone, 150,000 for classic, 100,000 for an engine]
+    /// Search this many nodes in each position [default: 64; with --model, 150 for a network and 150,000 for classic;
+    /// with --engine, 100,000]
     #[arg(long, value_name = "N")]
     nodes: Option<NonZeroU64>,
     /// Search each position to this depth instead
@@ -67,10 +68,10 @@ struct Judging {
 #[derive(Args)]
 #[command(next_help_heading = "Rollouts")]
 struct PlayingOut {
-    /// Play each position out so many times, to see what it is worth to people
+    /// Play each position to the end this many times, to estimate the practical winning chances
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     rollouts: Option<u32>,
-    /// Who plays them [default: human]
+    /// How the moves of a rollout are chosen [default: human]
     #[arg(long, value_name = "WHO", ignore_case = true, requires = "rollouts")]
     rollout_policy: Option<Who>,
     /// The network with the human-like policy [default: the judge if it is a network, else starter]
@@ -79,17 +80,17 @@ struct PlayingOut {
     /// The judge's nodes for each move of a rollout [default: 16 for a network, else 2,000]
     #[arg(long, value_name = "N", requires = "rollouts")]
     rollout_nodes: Option<NonZeroU64>,
-    /// Leave out a rollout that is not over after so many plies [default: 400]
+    /// Discard a rollout that is not over after this many plies [default: 400]
     #[arg(long, value_name = "N", requires = "rollouts", value_parser = clap::value_parser!(u16).range(1..))]
     rollout_plies: Option<u16>,
-    /// Decides the random choices
+    /// The random seed
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Who {
-    /// Each move as often as a network thinks that people play it
+    /// At random, with a network's probabilities of what a person would play
     Human,
     /// The judge's best move nine times in ten, else one of its next three
     Judge,

@@ -23,22 +23,23 @@ pub struct Selfplay {
     /// The dataset to write. Run the same command again to resume
     #[arg(long, short, value_name = "DATASET")]
     output: PathBuf,
-    /// How many games
+    /// The number of games to play
     #[arg(long, value_name = "N", default_value = "100")]
     games: NonZeroU64,
-    /// The nodes for each move
+    /// Search this many nodes for each move
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u64).range(2..))]
     nodes: u64,
-    /// Draw this many plies by their visits, at --temperature 1 unless it is given; then play the best
+    /// For this many plies, sample moves by their visit counts (at --temperature, 1 by default); after that, play the
+    /// best move
     #[arg(long, value_name = "N", default_value_t = 30)]
     sampled_plies: usize,
-    /// The share of each search's first policy that is noise
+    /// The weight, from 0 to 1, of the Dirichlet noise that is added at the root of each search
     #[arg(long, value_name = "SHARE", default_value_t = 0.25)]
     noise: f32,
-    /// A game this long is a draw
+    /// Call a game a draw after this many plies
     #[arg(long, value_name = "N", default_value = "400")]
     max_plies: NonZeroU16,
-    /// Games at a time [default: as many as fill the network's batches]
+    /// The number of games played at once [default: enough to fill the network's batches]
     #[arg(long, value_name = "N")]
     concurrency: Option<NonZeroU16>,
     #[command(flatten)]

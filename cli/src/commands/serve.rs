@@ -14,19 +14,20 @@ use crate::running::{Running, with_setup};
 
 #[derive(Args)]
 pub struct Serve {
-    /// The classroom's folder, which is made if need be. Without one there are only moves and games
+    /// The folder for the classroom's data, created if it is missing. Without it you can play, but there is no
+    /// classroom
     #[arg(value_name = "DIR")]
     folder: Option<PathBuf>,
-    /// A model to serve; may be repeated. The first answers where none is named [default: starter]
+    /// A model to serve; may be repeated. The first is used when a request names none [default: starter]
     #[arg(long = "model", value_name = "MODEL")]
     models: Vec<PathBuf>,
     /// An outside UCI engine, such as stockfish, to review games and to coach
     #[arg(long, value_name = "PATH")]
     engine: Option<PathBuf>,
-    /// The port; 0 takes any that is free
+    /// The port to listen on; 0 picks a free one
     #[arg(long, value_name = "N", default_value_t = 8000)]
     port: u16,
-    /// The address to listen on; 0.0.0.0 lets in the network
+    /// The address to listen on; 0.0.0.0 lets other computers on the network connect
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1", value_parser = parse_host)]
     host: IpAddr,
     #[command(flatten)]
@@ -89,7 +90,7 @@ impl Serve {
         let invitation = server.invitation();
         let students = match &invitation.addresses[..] {
             [] if self.host.is_loopback() => {
-                "Only this machine can reach it; --host 0.0.0.0 lets in the network.".to_owned()
+                "Only this machine can reach it; --host 0.0.0.0 lets other computers connect.".to_owned()
             }
             [] => format!("This machine is on no network. Once it is, students join with the code {code}."),
             addresses => format!(

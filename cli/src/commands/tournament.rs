@@ -39,43 +39,47 @@ pub struct Match {
     /// The folder for the games and results. Run the same command again to resume
     #[arg(long, short, value_name = "DIR")]
     output: PathBuf,
-    /// Games between each two players, in colour-swapped pairs
+    /// The number of games between each pair of players; each opening is played twice, with the colours swapped
     #[arg(long, value_name = "N", default_value = "10")]
     games: NonZeroUsize,
-    /// Only the first player meets the others
+    /// Play only the first player against each of the others, instead of a round robin
     #[arg(long)]
     gauntlet: bool,
-    /// Everyone's nodes for a move [default: 100 for a network, 50000 for an engine, a level's own]
+    /// The nodes that every player searches per move [default: 100 for a network, 50000 for an engine, or set by the
+    /// level]
     #[arg(long, value_name = "N")]
     nodes: Option<u64>,
-    /// Play on a clock, with seconds for the game and for each move, as in 10+0.1
+    /// Play on a clock: seconds for the game plus the increment per move, as in 10+0.1
     #[arg(long, value_name = "BASE+INC", visible_alias = "tc", alias = "time-control")]
     clock: Option<TimeControl>,
-    /// Games or positions to start from, in anything that `prepare` reads; or none [default: 500 built in]
+    /// Games or positions to start from, in any file that `prepare` reads, or `none` for the initial position
+    /// [default: 500 built-in openings]
     #[arg(long, value_name = "FILE")]
     openings: Option<OsString>,
-    /// The plies that are taken from each of those games
+    /// The number of plies to take from each game in --openings
     #[arg(long, value_name = "N", default_value_t = 16, requires = "openings")]
     opening_plies: usize,
-    /// Play every game to its end
+    /// Play every game to its end, even when the result is clear
     #[arg(long)]
     no_adjudication: bool,
-    /// Search a network whose value head has learned nothing with classic's values, and say so beside its name
+    /// If a network's value head is untrained, search with the classic engine's evaluation instead; the results say
+    /// so
     #[arg(long)]
     classic_value: bool,
-    /// A game this long is a draw
+    /// Call a game a draw after this many plies
     #[arg(long, value_name = "N", default_value = "400")]
     max_plies: NonZeroU16,
-    /// Stop once it is clear whether the first of two players is nearer ELO0 or ELO1 above the other
+    /// For two players, run a sequential test: stop once it is clear whether the first one's Elo advantage is closer
+    /// to ELO0 or to ELO1
     #[arg(long, value_name = "ELO0,ELO1", allow_hyphen_values = true)]
     sprt: Option<Sprt>,
-    /// Games at a time [default: by the players and the machine]
+    /// The number of games played at once [default: depends on the players and the machine]
     #[arg(long, value_name = "N")]
     concurrency: Option<NonZeroU16>,
-    /// With no clock, an outside engine that takes longer over a move loses that game
+    /// Without --clock, a UCI engine that takes longer than this for a move loses the game
     #[arg(long, value_name = "TIME", default_value = "60s", value_parser = humantime::parse_duration)]
     timeout: Duration,
-    /// Go on from the games in DIR, as it does anyway
+    /// Continue from the games already in DIR; this is the default
     #[arg(long, conflicts_with = "force")]
     resume: bool,
     #[command(flatten)]
@@ -206,7 +210,7 @@ impl Match {
         }
         if rules.games % 2 == 1 {
             console.say(
-                "warning: with an odd number of games, the earlier player of each two has White once more",
+                "warning: with an odd number of games, the first player of each pair gets one more game as White",
             );
         }
         if rules.games > 2 * rules.openings.count() {

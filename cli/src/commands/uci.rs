@@ -22,7 +22,7 @@ pub struct Uci {
     /// A model file, a run folder, a .pth or .onnx file, hf:user/repo, starter or classic
     #[arg(default_value = "starter")]
     model: PathBuf,
-    /// Search at most this many nodes for a move, whatever the clock allows; 1 is the bare policy
+    /// Search at most this many nodes for a move, whatever the clock allows; 1 uses the network alone, with no search
     #[arg(long, value_name = "N")]
     nodes: Option<u64>,
     #[command(flatten)]

@@ -66,7 +66,7 @@ fn hint(hint: Hint) -> String {
             "choose its columns with --column ROLE=HEADER, or keep the other rows with --lenient".into()
         }
         Hint::StateEvalUnit => "give --eval-unit".into(),
-        Hint::OverrideEvalScale => "--eval-unit and --eval-side say otherwise".into(),
+        Hint::OverrideEvalScale => "if that is wrong, give --eval-unit or --eval-side".into(),
         Hint::ColumnSetting(role) => format!("--column {role}"),
         Hint::ChooseColumn { role, first, second } => {
             format!("choose with --column {role}={first} or --column {role}={second}")

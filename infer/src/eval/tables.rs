@@ -177,10 +177,10 @@ impl EvalReport {
         let notes = [
             Some(format!("Scored on {}: {kept}.", self.suites.join(", ")).replace(char::is_control, " ")),
             self.games_without_clocks.filter(|&games| games > 0).map(|games| format!("Time trouble could not be left out of {} with no clock times.", plural(count(games), "game"))),
-            variance.map(|variance| format!("Always giving the average value would have an error of {variance:.3}.")),
+            variance.map(|variance| format!("For comparison, always predicting the average value would give a value error of {variance:.3}.")),
             scores().any(|scores| scores.value_calibration_error.is_some()).then(|| {
                 "Calibration is the gap between the value that a network gives and the true average in such positions. \
-                 A timid value has a small gap too, so compare value errors first."
+                 A network that always predicts about the average also has a small gap, so compare value errors first."
                     .to_owned()
             }),
         ];

@@ -252,8 +252,12 @@ fn training(origin: &Origin) -> String {
             .as_ref()
             .map(|name| format!("- These are the weights of {}.", described(name))),
         Some(format!("- Data: {}.", data.join("; "))),
-        (!provenance.filters.is_empty())
-            .then(|| format!("- Kept of it: {}.", plain(&provenance.filters.join("; ")))),
+        (!provenance.filters.is_empty()).then(|| {
+            format!(
+                "- Selected from that data: {}.",
+                plain(&provenance.filters.join("; "))
+            )
+        }),
         options
             .data
             .as_ref()

@@ -120,7 +120,7 @@ impl SprtResult {
             }
         };
         format!(
-            "The games show that {first} is nearer {likely} than {unlikely} Elo above {second}; one such test in twenty is wrong."
+            "The games show that {first} is nearer {likely} than {unlikely} Elo above {second}, by a test with a 5% error rate."
         )
     }
 }

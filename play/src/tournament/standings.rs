@@ -217,10 +217,12 @@ impl Standings {
 
     /// Sentences on what the numbers mean. `names` are in the order of entry.
     pub fn remarks(&self, names: &[String]) -> Vec<String> {
-        let mut remarks = vec!["Elo is from the players' mean, and ± is the 95% interval.".to_owned()];
+        let mut remarks = vec![
+            "Elo is relative to the players' average, and ± gives the 95% confidence interval.".to_owned(),
+        ];
         if self.is_one_sided {
             remarks.push(
-                "Someone won or lost too much for a rating to fit, so the true gaps may be far wider."
+                "A player won or lost too many games for a rating to be estimated, so the true gaps may be far wider."
                     .to_owned(),
             );
         }

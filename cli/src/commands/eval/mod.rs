@@ -32,30 +32,32 @@ pub struct Eval {
     /// Settings may follow, as for a tournament's players: starter,elo=best,name=best
     #[arg(value_name = "MODEL", required_unless_present = "engines")]
     models: Vec<PathBuf>,
-    /// pre-mate, classics, a dataset, or anything that `prepare` reads; may be repeated
+    /// The positions to test on: the built-in suites pre-mate and classics, a dataset, or anything that `prepare`
+    /// reads; may be repeated
     #[arg(long = "on", value_name = "SUITE", num_args = 1.., required = true)]
     suites: Vec<OsString>,
-    /// Search this many nodes in each position; 1 is the bare policy
+    /// Search this many nodes in each position; 1 uses the network alone, with no search
     #[arg(long, value_name = "N", default_value_t = 1)]
     nodes: u64,
     #[command(flatten)]
     lookahead: LookaheadFlag,
-    /// Search a network whose value head has learned nothing with classic's values, and say so beside its name
+    /// If a network's value head is untrained, search with the classic engine's evaluation instead; the results say
+    /// so
     #[arg(long)]
     classic_value: bool,
-    /// Score only the games that the models' training held out
+    /// Score only on the games that were held out of the models' training
     #[arg(long)]
     held_out: bool,
-    /// Score only the positions that a paper does
+    /// Choose the positions as a published paper does, so that the scores can be compared with its own
     #[arg(long, ignore_case = true)]
     protocol: Option<Protocol>,
-    /// Group the positions by bands of so many rating points
+    /// The width, in rating points, of the bands that the scores are broken down by
     #[arg(long, value_name = "N", default_value_t = USUAL_RATING_BAND)]
     rating_band: NonZeroU16,
-    /// Group the positions by the player who moved
+    /// Also break the scores down by player
     #[arg(long)]
     by_player: bool,
-    /// Score each run's models from along the way, to show its trend
+    /// Score the checkpoints that each run saved during training, to show its progress
     #[arg(long)]
     checkpoints: bool,
     /// Also score this UCI engine, as a reference; may be repeated
@@ -64,12 +66,12 @@ pub struct Eval {
     /// The nodes that an engine searches in each position
     #[arg(long, value_name = "N", default_value = "10000", requires = "engines")]
     engine_nodes: NonZeroU64,
-    /// Prove mates of up to this many moves, so that every fastest one counts; each more is far slower
+    /// Solve mates of up to this many moves, so that any fastest mate counts as right; each extra move is much slower
     #[arg(long, value_name = "N", default_value_t = USUAL_MATE_DEPTH, value_parser = clap::value_parser!(u8).range(..=i64::from(chessmarro_engine::mate::LONGEST)))]
     mate_depth: u8,
     #[command(flatten)]
     training: training_data::Training,
-    /// Write every score, for every group, to this file
+    /// Write all the scores, with their breakdowns, to this CSV file
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
     /// Write a row of CSV for each position and model
@@ -78,7 +80,7 @@ pub struct Eval {
     /// Write the leaderboard as a .md or a .tex table
     #[arg(long, value_name = "FILE")]
     table: Option<PathBuf>,
-    /// Write a page with the leaderboard, trends and diagrams
+    /// Write an HTML page with the leaderboard, trends and diagrams
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     #[command(flatten)]
@@ -93,7 +95,7 @@ pub struct Eval {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Protocol {
-    /// Leave out the first ten plies, and cut a game where a player has under 30 seconds
+    /// Leave out the first ten plies, and the rest of a game once a player has under 30 seconds
     Maia,
 }
 

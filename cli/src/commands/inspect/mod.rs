@@ -21,10 +21,10 @@ pub struct Inspect {
     /// Datasets, or anything that `prepare` reads; or one model or run
     #[arg(value_name = "DATASET", required = true)]
     data: Vec<OsString>,
-    /// Take it for a model. hf:user/name is otherwise a dataset
+    /// Treat the argument as a model; without this, hf:user/name means a dataset
     #[arg(long)]
     model: bool,
-    /// Also draw the statistics on a self-contained page
+    /// Also write the statistics as charts on an HTML page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     #[command(flatten)]

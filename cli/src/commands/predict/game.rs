@@ -12,7 +12,7 @@ use crate::console::Console;
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "The game")]
 pub struct GameSoFar {
-    /// The moves since FEN, in SAN or UCI, as in "1. e4 e5 2. Nf3"
+    /// Moves to play from the FEN first, in SAN or UCI, as in "1. e4 e5 2. Nf3"
     #[arg(long)]
     moves: Option<String>,
     /// The opponent's rating
@@ -21,7 +21,7 @@ pub struct GameSoFar {
     /// The seconds that the side to move has left
     #[arg(long, value_name = "SECONDS")]
     clock: Option<f32>,
-    /// The time control: seconds for the game and for each move, as in 600+5
+    /// The time control: seconds for the game plus the increment per move, as in 600+5
     #[arg(long, value_name = "BASE+INC")]
     game_time: Option<TimeControl>,
 }
@@ -53,7 +53,7 @@ impl GameSoFar {
     /// Warns of each flag that makes no difference to a network which reads these sets.
     pub fn warn_unread(&self, sets: InputSets, is_playing: bool, console: &Console) {
         if is_playing && self.opponent_elo.is_some() && sets.contains(InputSet::Opponent) {
-            console.say("warning: --opponent-elo is for the bare policy; a player's moves follow its own settings alone");
+            console.say("warning: --opponent-elo is ignored with a search, a level or a temperature");
         }
         for (flag, is_given, set) in [
             ("--opponent-elo", self.opponent_elo.is_some(), InputSet::Opponent),

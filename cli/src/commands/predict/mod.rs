@@ -35,13 +35,14 @@ const MOVES_SHOWN: usize = 8;
 pub struct Predict {
     #[arg(help = MODEL_HELP)]
     model: PathBuf,
-    /// A position or startpos; or many, in pre-mate, classics, a dataset or anything that `prepare` reads
+    /// One position, as a FEN or startpos; or many: the suites pre-mate and classics, a dataset, or anything that
+    /// `prepare` reads
     #[arg(value_name = "FEN|DATA", required = true)]
     input: Vec<OsString>,
-    /// Write the answers for DATA as a dataset, .csv or .jsonl, instead of printing them
+    /// Write the predictions for DATA as a dataset, .csv or .jsonl, instead of printing them
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Search this many nodes; 1 is the bare policy [default: 1, or a level's own]
+    /// Search this many nodes; 1 uses the network alone, with no search [default: 1, or set by --level]
     #[arg(long, value_name = "N")]
     nodes: Option<u64>,
     #[command(flatten)]

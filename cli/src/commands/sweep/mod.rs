@@ -32,12 +32,12 @@ const LOSING: f64 = 1.03;
 
 #[derive(Args)]
 #[command(mut_arg("output", |output| output.value_name("DIR").help("The folder for the runs. Run the same command again to resume")))]
-#[command(mut_arg("gpus", |gpus| gpus.help("Give each of so many GPUs a run at a time")))]
+#[command(mut_arg("gpus", |gpus| gpus.help("Use this many GPUs, with one run on each at a time")))]
 pub struct Sweep {
-    /// Try each of these values of a setting, or of config; repeat it to try every combination
+    /// Try each of these values of a setting, or presets with config=A,B; repeat it to try every combination
     #[arg(long = "try", value_name = "KEY=A,B", value_parser = parse_tried)]
     tried: Vec<Tried>,
-    /// Run each combination with so many seeds, counting up from --seed
+    /// Run each combination with this many seeds, counting up from --seed
     #[arg(long, value_name = "N", default_value = "2")]
     seeds: NonZeroU16,
     /// After each seed, drop the combinations whose log-loss is over 3% above the best

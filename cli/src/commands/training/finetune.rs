@@ -94,12 +94,12 @@ fn comparison(FinetuneSummary { before, after, .. }: &FinetuneSummary, general: 
 fn remarks(tuned: &FinetuneSummary) -> String {
     let rating = tuned.fitted_rating.map(|rating| {
         format!(
-            "The games with no rating look most like {rating}, so the new network assumes that rating, \
-                 and its parent is scored at it."
+            "The moves of the unrated games best fit a rating of {rating}, so the new network assumes that rating, \
+             and the network that it started from is scored at it too."
         )
     });
     let length = tuned.cross_validated.then(|| {
-        "The length is the one that did best with each quarter of the trained games held out in turn."
+        "The number of training steps was chosen by four-fold cross-validation on the training games."
             .to_owned()
     });
     let latest = tuned.held_out_from.map(|date| {
@@ -157,7 +157,7 @@ fn strength_text(strength: &Strength) -> String {
         None => "from too few games to trust".to_owned(),
     };
     format!(
-        "In {} against its parent it scored {}: {:+.0} Elo, {interval}.",
+        "In {} against the network that it started from, it scored {}: {:+.0} Elo, {interval}.",
         plural(strength.games, "quick game"),
         percent(Some(strength.score.mean)),
         strength.elo

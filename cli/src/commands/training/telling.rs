@@ -74,7 +74,7 @@ pub(super) fn print_result(
 fn remarks_on(summary: &Summary, planned_epochs: f64) -> Vec<String> {
     let mut remarks = Vec::new();
     if summary.stopped_improving {
-        remarks.push("stopped before the end, since the held-out loss no longer fell".to_owned());
+        remarks.push("stopped early, because the held-out loss was no longer falling".to_owned());
     }
     let Some((step, epochs)) = summary
         .kept_step
@@ -97,7 +97,7 @@ fn remarks_on(summary: &Summary, planned_epochs: f64) -> Vec<String> {
                 String::new()
             };
             format!(
-                "After that it was learning its data by heart. More games would help most; else {shorter}start from \
+                "After that it was overfitting: learning its data by heart. More games would help most; otherwise {shorter}start from \
                  a network that knows chess, with `finetune starter`"
             )
         } else {
@@ -127,7 +127,7 @@ fn show(event: &Event, bar: &Bar) {
         Event::Preparing { task, done, .. } => bar.show(done, task.to_owned()),
         Event::Stage { number, of } => bar.say(format_args!("stage {number} of {of}")),
         Event::WentBack { step, learning_rate } => bar.say(format_args!(
-            "warning: it diverged by step {}, and goes back to its last sound checkpoint with a learning rate of \
+            "warning: it diverged by step {}, and goes back to its last good checkpoint with a learning rate of \
              {learning_rate:.2e}",
             count(step)
         )),
@@ -135,7 +135,7 @@ fn show(event: &Event, bar: &Bar) {
         Event::NoMoves => bar.say("warning: no position has a move, so the network will learn only a value"),
         Event::TeacherLacks(output) => {
             bar.say(format_args!(
-                "the teacher's {output} has learned nothing, so it is not taught"
+                "the teacher's {output} is untrained, so the network does not learn from it"
             ));
         }
         Event::DeadValue => bar.say(
@@ -143,7 +143,7 @@ fn show(event: &Event, bar: &Bar) {
              it needs results or evaluations, more time, or a lower optimizer.learning_rate",
         ),
         Event::DeadPolicy => bar.say(
-            "warning: the policy gives every move the same share; it needs moves to learn from, or a lower \
+            "warning: the policy gives every move the same probability; it needs moves to learn from, or a lower \
              optimizer.learning_rate",
         ),
         Event::Slowdown(ref cause) => bar.say(format_args!(
