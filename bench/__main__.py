@@ -25,6 +25,7 @@ from . import (
     teaching,
     training,
     uci,
+    waits,
 )
 from .program import CHESSMARRO, ROOT, run
 
@@ -74,6 +75,7 @@ LONG = [
     teaching.ratings,
     teaching.profile,
     teaching.difficulty,
+    waits.waits,
 ]
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in USUAL + LONG}
 

@@ -129,7 +129,7 @@ def profile(setting: Setting) -> None:
     )
 
 
-class _Classroom:
+class Classroom:
     def __init__(self, facts: dict[str, Any]) -> None:
         self.url, self.token = facts["url"], facts["teacher_token"]
 
@@ -141,16 +141,16 @@ class _Classroom:
         with urllib.request.urlopen(
             urllib.request.Request(f"{self.url}/api/v1/{path}", content, headers)
         ) as reply:
-            return json.load(reply)
+            return json.loads(reply.read() or "null")
 
 
 @contextmanager
-def _classroom(setting: Setting) -> Iterator[_Classroom]:
+def _classroom(setting: Setting) -> Iterator[Classroom]:
     with tempfile.TemporaryDirectory(dir=setting.folder) as folder, serving(CHESSMARRO, folder) as (facts, _):
-        yield _Classroom(facts)
+        yield Classroom(facts)
 
 
-def _import_puzzles(classroom: _Classroom, puzzles: pd.DataFrame) -> pd.DataFrame:
+def _import_puzzles(classroom: Classroom, puzzles: pd.DataFrame) -> pd.DataFrame:
     for start in range(0, len(puzzles), PUZZLES_IN_FILE):
         classroom.ask(
             "exercises/import", puzzles[start : start + PUZZLES_IN_FILE].to_csv(index=False).encode()

@@ -6,6 +6,7 @@ import sys
 import tomllib
 
 from bench.program import ROOT
+from bench.waits import commands, functions
 from scripts.page_types import FILE, page_types
 
 
@@ -28,3 +29,9 @@ def test_the_build_back_end_has_the_hooks_of_an_editable_install():
 
 def test_the_pages_types_are_the_servers():
     assert FILE.read_bytes() == page_types(), "run `make types pages`"
+
+
+def test_the_table_of_waits_has_every_command_and_function(monkeypatch):
+    assert commands.untimed() == functions.untimed(commands.TIMED) == []
+    monkeypatch.setattr(commands, "TIMED", commands.TIMED - {"export"})
+    assert commands.untimed() == ["export"]
