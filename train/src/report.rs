@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use chessmarro_chess::parse_fen;
+use chessmarro_chess::{parse_fen, plural};
 use chessmarro_html::{Curve, Diagram, Page, count, move_name};
 use shakmaty::Position;
 
@@ -39,9 +39,10 @@ pub(crate) fn page(state: &RunState, is_running: bool) -> String {
         _ => (state.steps, state.positions(), state.seconds),
     };
     page.paragraph(&format!(
-        "{} steps over {} positions in {seconds:.0} seconds{}.",
-        count(steps),
-        count(positions),
+        "{} over {} in {}{}.",
+        plural(count(steps), "step"),
+        plural(count(positions), "position"),
+        plural(seconds.round(), "second"),
         if is_running { " so far" } else { "" }
     ));
     if let Some(best) = &state.best {
@@ -57,7 +58,7 @@ pub(crate) fn page(state: &RunState, is_running: bool) -> String {
     }
     if let Some(sample) = state.history.iter().find_map(|record| record.val_sample) {
         page.paragraph(&format!(
-            "To save time, some points of the curves are of only {} of the held-out positions. The network is never chosen by those.",
+            "To save time, some points on the curves were measured on only {} of the held-out positions. Those points are not used to choose the saved network.",
             count(sample as u64)
         ));
     }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use chessmarro_chess::plural;
 use chessmarro_infer::{Kernel, probe};
 use chessmarro_model::{Architecture, Model, Tower};
 use chessmarro_network::Precision;
@@ -16,7 +17,7 @@ use crate::running::{Running, with_setup};
 
 #[derive(Args)]
 pub struct Doctor {
-    /// Also run this model on the device, and compare its outputs with a plain CPU computation
+    /// Also run this model on the device, and compare its outputs with the CPU reference implementation
     model: Option<PathBuf>,
     #[command(flatten)]
     running: Running,
@@ -30,8 +31,9 @@ impl Doctor {
         let threads = rayon::current_num_threads();
         let features = cpu_features();
         text += &format!(
-            "CPU: {} with {threads} threads; {}\n",
+            "CPU: {} with {}; {}\n",
             std::env::consts::ARCH,
+            plural(threads, "thread"),
             features.join(" ")
         );
         json["version"] = env!("CARGO_PKG_VERSION").into();
@@ -50,7 +52,7 @@ impl Doctor {
             let device = runner.setup();
             let error = probe::max_error(&model, &runner)?;
             text += &format!(
-                "{} on {device}: within {error:.1e} of the plain computation\n",
+                "{} on {device}: within {error:.1e} of the reference implementation\n",
                 path.display()
             );
             json["max_error"] = error.into();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use chessmarro_chess::WrittenGame;
+use chessmarro_chess::{WrittenGame, plural};
 use chessmarro_hub::{Account, cache_root};
 use chessmarro_io::IfExists;
 use chessmarro_io::{AtomicFile, Progress};
@@ -25,10 +25,10 @@ const NEWEST_GAMES: u16 = 100;
 pub struct Profile {
     #[command(flatten)]
     games: Games,
-    /// A report to write, by its ending: .html or .json; may be repeated
+    /// Write a report to this .html or .json file; may be repeated
     #[arg(long, short, value_name = "REPORT")]
     output: Vec<PathBuf>,
-    /// Find only the rating that the moves look like, which is far quicker
+    /// Only estimate the rating, which is much faster
     #[arg(long)]
     rating_only: bool,
     #[command(flatten)]
@@ -137,9 +137,9 @@ impl Profile {
         let new: Vec<_> = places.iter().map(|&place| games[place]).collect();
         if new.len() < games.len() {
             console.say(format_args!(
-                "examined before: {} of {} games",
+                "examined before: {} of {}",
                 games.len() - new.len(),
-                games.len()
+                plural(games.len(), "game")
             ));
         }
         let moves_in = |game: &PlayersGame| game.written.moves.len() as u64;

@@ -1,6 +1,6 @@
 //! The model card: `card.md`, filled in.
 
-use chessmarro_chess::{BEST_PLAY, TOP_RATING};
+use chessmarro_chess::{BEST_PLAY, TOP_RATING, plural};
 use chessmarro_html::count;
 use chessmarro_hub::File;
 use chessmarro_model::{Ancestor, Architecture, Heads, Model, Relation, STOCKFISH_DATA, Shipped};
@@ -26,7 +26,7 @@ pub(super) fn write(model: &Model, origin: &Origin, scores: &CardScores, files: 
         ("{same_files}", same_files(model)),
         ("{architecture}", architecture(model)),
         ("{scores}", scores.table()),
-        ("{privacy}", PublishWarning::Privacy.to_string()),
+        ("{privacy}", privacy(origin)),
         ("{files}", files.join("\n")),
         ("{play}", how_to_play(model, scores.heads)),
         ("{history}", history(model).to_owned()),
@@ -38,6 +38,15 @@ pub(super) fn write(model: &Model, origin: &Origin, scores: &CardScores, files: 
         .fold(include_str!("card.md").to_owned(), |card, (mark, part)| {
             card.replacen(mark, &part, 1)
         })
+}
+
+/// The card is public, so it does not tell whether the games were of someone's account.
+fn privacy(origin: &Origin) -> String {
+    if origin.is_shipped {
+        "It learned from the games of many people, and imitates no single player.".to_owned()
+    } else {
+        PublishWarning::UnknownPlayers.to_string()
+    }
 }
 
 fn summary(heads: Heads) -> &'static str {
@@ -243,8 +252,12 @@ fn training(origin: &Origin) -> String {
             .as_ref()
             .map(|name| format!("- These are the weights of {}.", described(name))),
         Some(format!("- Data: {}.", data.join("; "))),
-        (!provenance.filters.is_empty())
-            .then(|| format!("- Kept of it: {}.", plain(&provenance.filters.join("; ")))),
+        (!provenance.filters.is_empty()).then(|| {
+            format!(
+                "- Selected from that data: {}.",
+                plain(&provenance.filters.join("; "))
+            )
+        }),
         options
             .data
             .as_ref()
@@ -254,9 +267,9 @@ fn training(origin: &Origin) -> String {
         related(Relation::Earlier).map(|earlier| format!("- Through those, it has learned from: {earlier}.")),
         (provenance.steps > 0).then(|| {
             format!(
-                "- Length: {} steps over {} positions.",
-                count(provenance.steps),
-                count(provenance.positions)
+                "- Length: {} over {}.",
+                plural(count(provenance.steps), "step"),
+                plural(count(provenance.positions), "position")
             )
         }),
         Some(format!("- Licence of the weights: {license}.")),

@@ -8,6 +8,7 @@ use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use chessmarro_chess::plural;
 use chessmarro_data::Dataset;
 use chessmarro_io::{AtomicFile, IfExists, open_locked};
 use chessmarro_torch_client::{Device, DeviceChoice};
@@ -31,12 +32,12 @@ const LOSING: f64 = 1.03;
 
 #[derive(Args)]
 #[command(mut_arg("output", |output| output.value_name("DIR").help("The folder for the runs. Run the same command again to resume")))]
-#[command(mut_arg("gpus", |gpus| gpus.help("Give each of so many GPUs a run at a time")))]
+#[command(mut_arg("gpus", |gpus| gpus.help("Use this many GPUs, with one run on each at a time")))]
 pub struct Sweep {
-    /// Try each of these values of a setting, or of config; repeat it to try every combination
+    /// Try each of these values of a setting, or presets with config=A,B; repeat it to try every combination
     #[arg(long = "try", value_name = "KEY=A,B", value_parser = parse_tried)]
     tried: Vec<Tried>,
-    /// Run each combination with so many seeds, counting up from --seed
+    /// Run each combination with this many seeds, counting up from --seed
     #[arg(long, value_name = "N", default_value = "2")]
     seeds: NonZeroU16,
     /// After each seed, drop the combinations whose log-loss is over 3% above the best
@@ -80,7 +81,11 @@ impl Sweep {
 
         let all = alive.len() * seeds;
         let places = self.places(&device, all);
-        console.say(format_args!("{all} runs, {} at a time", places.arguments.len()));
+        console.say(format_args!(
+            "{}, {} at a time",
+            plural(all, "run"),
+            places.arguments.len()
+        ));
         let first_seed = self.train.seed.unwrap_or(0) as u64;
         let all_seeds: Vec<_> = (first_seed..).take(seeds).collect();
         let bar = console.bar("training");
