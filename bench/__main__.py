@@ -66,6 +66,7 @@ LONG = [
     finetuning.finetune,
     finetuning.players,
     player_vector.vectors,
+    playing.classic,
     playing.strength,
     playing.levels,
     uci.uci,

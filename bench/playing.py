@@ -1,6 +1,7 @@
 """The searches' speed, and how strong `starter` and the levels are."""
 
 import os
+import shlex
 import statistics
 import time
 from pathlib import Path
@@ -12,6 +13,7 @@ import torch
 
 from .data import Setting, stockfish
 from .peers import search as peer
+from .program import CHESSMARRO
 
 NODES = 800
 ROUNDS = 7
@@ -20,6 +22,8 @@ LEVEL_GAMES = {2: 200, 3: 200, 4: 100, 5: 60, 6: 20}
 # By level, the rating of its Stockfish and their games. Stockfish has no setting under 1350.
 RIVALS = {3: (1_350, 60), 4: (1_500, 60), 5: (1_700, 40), 6: (1_900, 20)}
 RIVAL_ELO = 1_900
+CLASSIC_GAMES = 100
+CLASSIC_CLOCK = "1+0.01"
 
 
 def search(setting: Setting) -> None:
@@ -54,10 +58,10 @@ def search(setting: Setting) -> None:
     print(f"classic: {classic:,.0f} nodes/s on one thread", flush=True)
 
 
-def _match(setting: Setting, first: str, second: str, games: int) -> tuple[float, float]:
+def _match(setting: Setting, first: str, second: str, games: int, *flags: str) -> tuple[float, float]:
     """How far the first is above the second, and the error of that."""
     folder = setting.folder / "".join(filter(str.isalnum, f"{first}{second}"))
-    result = setting.chessmarro("tournament", first, second, "--games", games, "-o", folder).json
+    result = setting.chessmarro("tournament", first, second, "--games", games, "-o", folder, *flags).json
     lines = [f"{player['name']} {player['wins']} won" for player in result["standings"]]
     rough = "at least about " if result["is_one_sided"] else ""
     gap = f"{rough}{result['elo_difference']:+.0f} ± {result['elo_difference_error']:.0f} Elo"
@@ -65,6 +69,17 @@ def _match(setting: Setting, first: str, second: str, games: int) -> tuple[float
         f"{', '.join(lines)}, {result['standings'][0]['draws']} drawn; the first named is {gap}", flush=True
     )
     return result["elo_difference"], result["elo_difference_error"]
+
+
+def classic(setting: Setting) -> None:
+    """Against another build's, each as a UCI engine with the same time. CHESSMARRO_BASELINE names its folder."""
+    programs = {"ours": CHESSMARRO, "baseline": Path(os.environ["CHESSMARRO_BASELINE"], "chessmarro").absolute()}
+    for name, program in programs.items():
+        script = setting.folder / name
+        script.write_text(f"#!/bin/sh\nexec {shlex.quote(str(program))} uci classic\n")
+        script.chmod(0o755)
+    first, second = (f"{setting.folder / name},name={name}" for name in programs)
+    _match(setting, first, second, CLASSIC_GAMES, "--clock", CLASSIC_CLOCK)
 
 
 def _limited(elo: int) -> str:

@@ -555,3 +555,30 @@ fn sums_along_lines() {
         });
     });
 }
+
+#[test]
+fn sums_of_whole_numbers_are_updated_and_weighted() {
+    on_every_kernel(|kernel, width, rng| {
+        let mut random = || Units(std::array::from_fn(|_| rng.random_range(-127..=127)));
+        let weights: Vec<_> = (0..10).map(|_| random()).collect();
+        let (before, output) = (random(), random());
+        let (added, removed): (Vec<_>, _) = ((0..width as u16).collect(), [8, 9]);
+        let (mut sums, mut total) = (before, 0);
+        kernel.run(Accumulate {
+            sums: &mut sums,
+            weights: &weights,
+            added: &added,
+            removed: &removed,
+            output: &output,
+            total: &mut total,
+        });
+        let mut expected = 0;
+        for unit in 0..Units::COUNT {
+            let of =
+                |inputs: &[u16]| -> i16 { inputs.iter().map(|&input| weights[input as usize].0[unit]).sum() };
+            assert_eq!(sums.0[unit], before.0[unit] + of(&added) - of(&removed));
+            expected += i32::from(sums.0[unit].clamp(0, 255)).pow(2) * i32::from(output.0[unit]);
+        }
+        assert_eq!(total, expected);
+    });
+}

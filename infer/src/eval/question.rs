@@ -73,6 +73,8 @@ pub(super) struct Rules<'a> {
     pub players: &'a PlayerNames,
     pub groups_by_player: bool,
     pub is_pre_mate: bool,
+    /// Whether each row's answers are known to be all the keys of its fastest mate.
+    pub is_solved: bool,
     pub mate_depth: u8,
     pub rating_band: NonZeroU16,
     pub part: usize,
@@ -236,7 +238,14 @@ fn proved_mate(row: &Row, position: &Chess, rules: Rules, is_game: bool) -> Opti
     let depth = rules.mate_depth;
     let is_likely = match stated_mate(row) {
         _ if is_game => rules.is_pre_mate,
-        Some(moves) => moves <= depth.into(),
+        Some(moves) if moves > depth.into() => false,
+        Some(moves) if rules.is_solved => {
+            return Some(Mate {
+                moves: moves as u8,
+                keys: row.right_moves().to_vec(),
+            });
+        }
+        Some(_) => true,
         None => row
             .right_moves()
             .iter()

@@ -101,6 +101,8 @@ struct Part {
     rows: Rows,
     /// Whether every row is a winner's move before a mate, as `prepare`'s pre-mate selection keeps them.
     is_pre_mate: bool,
+    /// Whether its answers are the solver's own, which need not be proved again.
+    is_solved: bool,
     players: PlayerNames,
 }
 
@@ -156,6 +158,7 @@ impl Suite {
             name: name.to_owned(),
             rows: Rows::Stored(dataset),
             is_pre_mate,
+            is_solved: false,
             players,
         });
         Ok(self)
@@ -170,6 +173,7 @@ impl Suite {
             name: suite.name().to_owned(),
             rows: Rows::Held(rows),
             is_pre_mate: reading.selection.critical.is_none(),
+            is_solved: suite == BuiltIn::PreMate,
             players: report.players,
         });
         Ok(self)
@@ -263,6 +267,7 @@ impl Suite {
             players: &self.parts[part].players,
             groups_by_player: self.groups_by_player,
             is_pre_mate: self.parts[part].is_pre_mate,
+            is_solved: self.parts[part].is_solved,
             mate_depth: self.mate_depth,
             rating_band: self.rating_band,
             part,
@@ -362,5 +367,20 @@ impl Suite {
             games_without_clocks,
             ..scoreboard.finish(contestants, names, filters, self.mate_depth)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_stored_keys_of_pre_mate_are_the_solvers() {
+        let suite = Suite::new().with_built_in(BuiltIn::PreMate, &PrepareOptions::default());
+        let mut suite = suite.unwrap();
+        let stored = suite.to_epd().unwrap();
+        suite.parts[0].is_solved = false;
+        assert_eq!(stored, suite.to_epd().unwrap());
+        assert_eq!(stored.matches(" dm ").count(), 900);
     }
 }

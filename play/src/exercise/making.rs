@@ -27,7 +27,7 @@ const PERHAPS_WORSE: f32 = 0.10;
 const MAX_RIGHT_MOVES: usize = 3;
 /// A position that is lost anyway teaches little, and judges disagree on it.
 const MIN_CHANCE: f32 = 0.35;
-const CONFIRMING_NODES: u64 = 2_000_000;
+const CONFIRMING_NODES: u64 = 400_000;
 const COMPARING_NODES: u64 = 200_000;
 /// Win probability tells no two moves apart in a won position, so they must also be within so many centipawns.
 const AS_GOOD_CENTIPAWNS: i32 = 50;

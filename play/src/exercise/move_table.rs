@@ -7,8 +7,8 @@ use shakmaty::Move;
 
 use chessmarro_chess::game::Game;
 
-/// A depth takes about this many times the nodes of all before it.
-const GROWTH: u64 = 3;
+/// Each further depth multiplies the nodes so far by about this.
+const GROWTH: u64 = 2;
 
 /// The best move first.
 pub(crate) struct MoveTable(pub Vec<Line>);
@@ -16,13 +16,13 @@ pub(crate) struct MoveTable(pub Vec<Line>);
 impl MoveTable {
     /// The deepest that about so many nodes reach. The game must not be over.
     pub fn of(classic: &mut Classic, game: &Game, nodes: u64) -> Self {
-        let mut limits = Limits::nodes(GROWTH * nodes);
+        let mut limits = Limits::nodes(3 * nodes);
         limits.lines = usize::MAX;
         let mut lines = Vec::new();
         classic.forget();
         classic.think(game, &limits, &|| Duration::ZERO, &mut |whole_depth| {
             lines.clone_from(&whole_depth.lines);
-            if GROWTH * whole_depth.nodes > 2 * nodes {
+            if 2 * GROWTH * whole_depth.nodes > 3 * nodes {
                 limits.signals.stop();
             }
         });

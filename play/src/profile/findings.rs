@@ -23,8 +23,8 @@ use crate::evaluator::Evaluator;
 use crate::exercise::Exercise;
 use crate::exercise::move_table::MoveTable;
 
-const NODES: u64 = 150_000;
-const TABLE_MEGABYTES: usize = 4;
+const NODES: u64 = 25_000;
+const TABLE_MEGABYTES: usize = 2;
 /// A move that no rating plays this often is not looked at for its motif.
 const MIN_SHARE: f32 = 0.003;
 /// People lose this share of what the network's policy would: they calculate, and the more so the stronger they are.

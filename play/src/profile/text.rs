@@ -31,11 +31,7 @@ impl Weakness {
 
 impl Profile {
     pub(super) fn summary(&self) -> String {
-        let games = format!(
-            "{} {}",
-            self.games,
-            if self.games == 1 { "game" } else { "games" }
-        );
+        let games = chessmarro_chess::plural(self.games, "game");
         let rating = match self.plays_like.zip(self.plays_like_interval) {
             Some((rating, [low, high])) => format!("plays like {rating} ({low} to {high}), from {games}"),
             None => format!("has too few moves for a rating, in {games}"),

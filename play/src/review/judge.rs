@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use chessmarro_chess::game::Game;
+use chessmarro_chess::plural;
 use chessmarro_engine::review::{Assessment, CLASSIC_NODES, NETWORK_NODES, NODES_WITH_CLASSIC};
 use chessmarro_engine::{CLASSIC, Workload};
 use chessmarro_engine::{Limits, Signals, Style};
@@ -120,7 +121,11 @@ impl Judge {
         match self.budget {
             Budget::Depth(depth) => format!("{} at depth {depth}", self.name),
             Budget::Nodes(nodes) => {
-                format!("{} at {} nodes", self.name, chessmarro_html::count(nodes.get()))
+                format!(
+                    "{} at {}",
+                    self.name,
+                    plural(chessmarro_html::count(nodes.get()), "node")
+                )
             }
             _ => self.name.clone(),
         }

@@ -86,7 +86,7 @@ pub(super) fn summary(game: &ReviewedGame) -> Vec<String> {
     lines.extend(game.stopped.as_ref().map(|stop| stop.text.clone()));
     if let (played @ 1.., unfinished) = game.rollouts() {
         lines.push(format!(
-            "Rollouts: {}, of which {} were unfinished and left out.",
+            "Rollouts: {}. Unfinished and left out: {}.",
             count(played),
             count(unfinished)
         ));

@@ -9,6 +9,10 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use shakmaty::{Chess, Position};
 
+/// On three million positions, more passes gave no lower held-out error, nor did more decay or less.
+const PASSES: usize = 8;
+const PEAK_RATE: f32 = 0.004;
+const DECAY: f32 = 0.3;
 const BATCH_SIZE: usize = 2_048;
 const BETAS: [f32; 2] = [0.9, 0.999];
 /// No stored weight of the output may pass 127.
@@ -16,13 +20,6 @@ const MAX_WEIGHT: f32 = 1.98;
 
 type Row = [f32; HIDDEN];
 
-pub struct Settings {
-    pub passes: usize,
-    pub peak_rate: f32,
-    pub decay: f32,
-}
-
-#[derive(Clone)]
 pub struct Example {
     /// The mover's, and the other side's.
     inputs: [[u16; 32]; 2],
@@ -77,7 +74,10 @@ impl Example {
         if let Some(gradient) = gradient {
             let slope = error * (1.0 - value * value);
             for (side, units) in units.iter().enumerate() {
-                add(&mut gradient[output_row + side], &units.map(|unit| slope * unit * unit));
+                add(
+                    &mut gradient[output_row + side],
+                    &units.map(|unit| slope * unit * unit),
+                );
                 let output = &weights[output_row + side];
                 let d_sums = from_fn(|unit| {
                     let is_clipped = units[unit] >= 1.0;
@@ -99,14 +99,16 @@ fn add(sums: &mut Row, row: &Row) {
 }
 
 /// `report` gets the weights after each pass.
-pub fn fit(examples: &mut [Example], settings: &Settings, report: impl Fn(&[Row])) -> Vec<Row> {
+pub fn fit(examples: &mut [Example], report: impl Fn(&[Row])) -> Vec<Row> {
     let mut rng = Pcg64Mcg::seed_from_u64(0);
-    let mut weights: Vec<Row> = (0..ROWS).map(|_| from_fn(|_| rng.random_range(-0.05..0.05))).collect();
+    let mut weights: Vec<Row> = (0..ROWS)
+        .map(|_| from_fn(|_| rng.random_range(-0.05..0.05)))
+        .collect();
     weights[BIAS_ROW] = [0.2; HIDDEN];
     let [mut gradient, mut means, mut squares] = from_fn(|_| vec![[0.0f32; HIDDEN]; ROWS]);
-    let steps = settings.passes * examples.len().div_ceil(BATCH_SIZE);
+    let steps = PASSES * examples.len().div_ceil(BATCH_SIZE);
     let mut step = 0;
-    for _ in 0..settings.passes {
+    for _ in 0..PASSES {
         examples.shuffle(&mut rng);
         for batch in examples.chunks(BATCH_SIZE) {
             for example in batch {
@@ -114,9 +116,15 @@ pub fn fit(examples: &mut [Example], settings: &Settings, report: impl Fn(&[Row]
             }
             step += 1;
             let corrections = BETAS.map(|beta| 1.0 / (1.0 - beta.powi(step)));
-            let rate = settings.peak_rate * (1.0 - step as f32 / steps as f32) * (step as f32 / 200.0).min(1.0);
-            let cells = weights.as_flattened_mut().iter_mut().zip(gradient.as_flattened_mut());
-            let moments = means.as_flattened_mut().iter_mut().zip(squares.as_flattened_mut());
+            let rate = PEAK_RATE * (1.0 - step as f32 / steps as f32) * (step as f32 / 200.0).min(1.0);
+            let cells = weights
+                .as_flattened_mut()
+                .iter_mut()
+                .zip(gradient.as_flattened_mut());
+            let moments = means
+                .as_flattened_mut()
+                .iter_mut()
+                .zip(squares.as_flattened_mut());
             for ((weight, gradient), (mean, square)) in cells.zip(moments) {
                 // The tiny term keeps the moments of an unused row from becoming denormal, and slow.
                 let slope = std::mem::take(gradient) + 1e-12;
@@ -125,7 +133,7 @@ pub fn fit(examples: &mut [Example], settings: &Settings, report: impl Fn(&[Row]
                 let change = *mean * corrections[0] / ((*square * corrections[1]).sqrt() + 1e-3);
                 *weight = (*weight - rate * change).clamp(-MAX_WEIGHT, MAX_WEIGHT);
             }
-            decay(&mut weights[..BIAS_ROW], rate * settings.decay);
+            decay(&mut weights[..BIAS_ROW], rate * DECAY);
         }
         report(&weights);
     }

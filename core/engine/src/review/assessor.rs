@@ -1,6 +1,7 @@
 //! Turns one search, or `classic`'s and a network's together, into a verdict on a position.
 
 use chessmarro_chess::game::Game;
+use chessmarro_chess::{centipawns_of, value_of_centipawns};
 use shakmaty::Position;
 
 use super::assessment::Assessment;
@@ -11,17 +12,20 @@ use crate::limits::Limits;
 
 /// The nodes for a position, with which a game takes a few seconds.
 pub const NETWORK_NODES: u64 = 150;
-pub const CLASSIC_NODES: u64 = 150_000;
+pub const CLASSIC_NODES: u64 = 100_000;
 /// A network's, when `classic` judges beside it.
-pub const NODES_WITH_CLASSIC: u64 = 64;
+pub const NODES_WITH_CLASSIC: u64 = 12;
 /// The size of `classic`'s table, which is emptied for each position.
 pub const TABLE_MEGABYTES: usize = 1;
 /// Beside a network, `classic` gets so many nodes for each of the network's, up to a second or two's worth.
-const CLASSIC_NODES_FOR_ONE: u64 = 5_000;
+const CLASSIC_NODES_FOR_ONE: u64 = 10_000;
 const MAX_CLASSIC_NODES: u64 = 2_000_000;
 /// Where a network judges beside `classic`, its share of a position's value. A larger one finds a few more
 /// blunders, and raises many more false alarms.
 const NETWORK_SHARE: f32 = 0.15;
+/// Both lean towards a level score where they are unsure, so their blend is stretched by this, in centipawns. More
+/// finds more blunders, at the price of more false alarms. Both numbers are fitted to Lichess's own analysis.
+const STRETCH: f32 = 1.1;
 /// A short search misjudges opening theory. So for this many plies the move that strong players choose counts as
 /// the best, unless it loses so much win probability that it is a mistake.
 const OPENING_PLIES: usize = 20;
@@ -116,7 +120,7 @@ impl<S: FindLines> Assessor<S> {
         }
         let value = judged.score.value() + NETWORK_SHARE * (other.score.value() - judged.score.value());
         Ok(Assessment {
-            score: Score::Value(value),
+            score: Score::Value(value_of_centipawns(STRETCH * centipawns_of(value))),
             ..judged
         })
     }
