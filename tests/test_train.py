@@ -123,6 +123,8 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_model(chessmarro, dataset
 def assert_the_micro_batch_falls(chessmarro, dataset, backend, limit):
     wide = settings("batch_size=16384", "blocks=0", "stem_channels=0", "head_channels=0", "channels=256")
     options = *QUICK, *wide, "--steps", 1, "--device", "cpu", "--threads", 2, "--backend", backend
+    # Where in a step memory runs out depends on the precision, whose default depends on the processor.
+    options += tuple(settings("precision=fp32"))
     done = chessmarro(
         "train", dataset, "-o", "run", *options, preexec_fn=limited(resource.RLIMIT_DATA, limit)
     )

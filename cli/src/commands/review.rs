@@ -56,7 +56,7 @@ struct Judging {
     /// Set a UCI option, as in Hash=64; may be repeated
     #[arg(long = "option", value_name = "NAME=VALUE", value_parser = parse_setting, requires = "engine")]
     settings: Vec<(String, String)>,
-    /// Search this many nodes in each position [default: 64; with --model, 150 for a network and 150,000 for classic;
+    /// Search this many nodes in each position [default: 12; with --model, 150 for a network and 100,000 for classic;
     /// with --engine, 100,000]
     #[arg(long, value_name = "N")]
     nodes: Option<NonZeroU64>,
