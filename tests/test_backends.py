@@ -26,6 +26,7 @@ def test_options_that_do_not_go_together_are_refused(chessmarro):
     for flags, cause in [
         (["--backend", "libtorch", "--precision", "int8"], "native"),
         (["--backend", "native", "--precision", "fp16"], "libtorch"),
+        (["--backend", "reference", "--precision", "bf16"], "native"),
         (["--backend", "native", "--device", "cuda"], "GPU"),
         (["--calibrate", TEST_GAMES], "int8"),
     ]:

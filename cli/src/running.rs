@@ -37,7 +37,7 @@ pub struct Running {
     /// on a GPU]
     #[arg(long)]
     pub backend: Option<BackendChoice>,
-    /// The precision of the arithmetic: fp32, int8 (native only), fp16 or bf16 (libtorch only) [default: fp32, or
+    /// The precision of the arithmetic: fp32, bf16, fp16 (libtorch only) or int8 (native only) [default: fp32, or
     /// fp16 on a GPU]
     #[arg(long)]
     precision: Option<Precision>,

@@ -102,6 +102,27 @@ fn every_kernel_runs_starter() {
 }
 
 #[test]
+fn bf16_keeps_nearly_all_of_starters_moves_on_every_kernel() {
+    let model = Model::starter();
+    let positions = probe::observations(200);
+    let expected = answers(&runner(&model, ORACLE, Precision::Fp32, None), &positions);
+    let best = |evaluation: &Evaluation| {
+        let logits = &evaluation.logits;
+        (0..logits.len()).max_by(|&a, &b| logits[a].total_cmp(&logits[b]))
+    };
+    for kernel in Kernel::available() {
+        let native = runner(&model, BackendChoice::Native, Precision::Bf16, Some(kernel));
+        for size in [200, 1] {
+            let found = answers(&native, &positions[..size]);
+            let gap = largest_gap(&expected, &found);
+            assert!((1e-4..0.3).contains(&gap), "{gap} on {kernel} at batch {size}");
+            let changed = expected.iter().zip(&found).filter(|(a, b)| best(a) != best(b));
+            assert!(changed.count() <= 6, "on {kernel}");
+        }
+    }
+}
+
+#[test]
 fn bytes_stay_near_floats_on_every_kernel() {
     let positions = probe::observations(21);
     for model in [1, 2, 3, 4].map(random_tower) {

@@ -80,6 +80,24 @@ impl Task for PairColumns<'_> {
     }
 }
 
+/// Like [`PairColumns`] for an even width, but the pairs take the first half of each row.
+pub struct PairInPlace<'a> {
+    pub rows: &'a mut [Block],
+    pub width: usize,
+}
+
+impl Task for PairInPlace<'_> {
+    #[inline(always)]
+    fn run<V: Lanes>(self) {
+        for row in self.rows.chunks_exact_mut(self.width) {
+            for block in 0..row.len() / 2 {
+                let pair = V::load(&row[2 * block]).pair(V::load(&row[2 * block + 1]));
+                pair.store(&mut row[block]);
+            }
+        }
+    }
+}
+
 /// Either side of a product down its columns: each row is paired with the next, or the last with zeros.
 pub struct PairRows<'a> {
     pub rows: &'a [Block],

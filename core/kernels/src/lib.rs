@@ -39,7 +39,7 @@ mod winograd;
 mod x86;
 
 pub use accumulate::{Accumulate, Units};
-pub use bf16::{Narrow, PackRight, PairColumns, PairRows, Widen};
+pub use bf16::{Narrow, PackRight, PairColumns, PairInPlace, PairRows, Widen};
 pub use dots::{DotProducts, DotProductsBackward};
 pub use epilogue::{Activation, ApplyEpilogue, Broadcast, Epilogue};
 pub use gemm::{Gemm, LeftMatrix, Numbers, RightMatrix, panels};

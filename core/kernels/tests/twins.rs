@@ -124,6 +124,28 @@ fn products_along_rows() {
 }
 
 #[test]
+fn pairs_in_place_are_those_made_apart() {
+    on_every_kernel(|kernel, half, rng| {
+        let width = 2 * half;
+        let mut rows = random(3 * width, rng);
+        let mut pairs = random(3 * half, rng);
+        kernel.run(PairColumns {
+            rows: &rows,
+            width,
+            pairs: &mut pairs,
+        });
+        kernel.run(PairInPlace {
+            rows: &mut rows,
+            width,
+        });
+        let bits = |blocks: &[Block]| floats(blocks).iter().map(|x| x.to_bits()).collect::<Vec<_>>();
+        for (row, expected) in rows.chunks(width).zip(pairs.chunks(half)) {
+            assert_eq!(bits(&row[..half]), bits(expected));
+        }
+    });
+}
+
+#[test]
 fn products_down_columns() {
     on_every_kernel(|kernel, width, rng| {
         for (depth, in_pairs) in [(1, false), (30, false), (1, true), (30, true), (31, true)] {

@@ -41,7 +41,10 @@ impl NativeBackend {
         let kernel = options.kernel.unwrap_or_else(Kernel::best);
         setup.kernel = Some(kernel);
         if setup.precision != Precision::Int8 {
-            let network = Native::new(&graph, kernel, limits, Arc::new(Rayon))?;
+            let network = match setup.precision {
+                Precision::Bf16 => Native::in_bf16(&graph, kernel, limits, Arc::new(Rayon))?,
+                _ => Native::new(&graph, kernel, limits, Arc::new(Rayon))?,
+            };
             return Ok(NativeBackend {
                 network,
                 for_large_batches: None,

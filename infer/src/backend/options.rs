@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum BackendChoice {
-    /// Our own kernels, on a CPU, in fp32 or int8.
+    /// Our own kernels, on a CPU, in fp32, bf16 or int8.
     Native,
     /// libtorch, on any device, in fp32, fp16 or bf16.
     Libtorch,
@@ -91,7 +91,7 @@ impl RunOptions {
     pub(super) fn asked_backend(&self) -> Result<Option<BackendChoice>> {
         let is_int8 = self.precision == Some(Precision::Int8);
         let needs_native = self.kernel.is_some() || is_int8;
-        let needs_libtorch = matches!(self.precision, Some(Precision::Fp16 | Precision::Bf16));
+        let needs_libtorch = self.precision == Some(Precision::Fp16);
         let asked = self
             .backend
             .or(needs_native.then_some(BackendChoice::Native))
@@ -105,7 +105,11 @@ impl RunOptions {
             ),
             (
                 needs_libtorch && asked != Some(BackendChoice::Libtorch),
-                Error::Conflict("fp16 and bf16 are for the libtorch back end"),
+                Error::Conflict("fp16 is for the libtorch back end"),
+            ),
+            (
+                self.precision == Some(Precision::Bf16) && asked == Some(BackendChoice::Reference),
+                Error::Conflict("bf16 is for the native and libtorch back ends"),
             ),
             (
                 needs_cpu && names_gpu,

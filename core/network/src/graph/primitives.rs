@@ -19,7 +19,7 @@ impl Graph {
     }
 
     /// Likewise, but only those operations that are `wanted`.
-    pub(crate) fn expanded(&self, wanted: fn(&Op) -> bool) -> Graph {
+    fn expanded(&self, wanted: fn(&Op) -> bool) -> Graph {
         let shapes = self.shapes();
         let mut net = Builder::default();
         let mut moved = Vec::new();

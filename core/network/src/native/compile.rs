@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 
 use chessmarro_kernels::{Activation, Kernel, LANES};
 
+use super::attention::Attention;
 use super::convolution::{Convolution, GroupLimits};
-use super::matrix::{Matrices, Weights, padded};
+use super::matrix::{Matrices, Rounding, Weights, padded};
 use super::program::Program;
 use super::step::{FusedOps, Operand, Operation, Policy, Shape, Step, Value};
 use crate::array::Array;
@@ -18,30 +19,29 @@ type Result<T> = std::result::Result<T, Unsupported>;
 /// A smaller linear layer gains nothing from bytes.
 const MIN_QUANTIZED_WEIGHTS: usize = 1 << 15;
 
-/// For each layer, the mean square of each of its inputs.
-pub(super) type Calibration = BTreeMap<Node, Vec<f32>>;
+/// What the layers multiply in.
+#[derive(Clone, Copy)]
+pub(super) enum Arithmetic<'a> {
+    Floats,
+    Pairs,
+    /// In the large layers. For each layer, the mean square of each of its inputs.
+    Bytes(&'a BTreeMap<Node, Vec<f32>>),
+}
 
-/// The large layers are in bytes if there is a calibration.
 pub(super) fn compile(
     graph: &Graph,
     kernel: Kernel,
     limits: GroupLimits,
-    calibration: &Calibration,
+    arithmetic: Arithmetic,
 ) -> Result<Program> {
-    let graph = with_plain_attention(graph);
-    let mut compiler = Compiler::new(&graph, kernel, limits, calibration);
+    let mut compiler = Compiler::new(graph, kernel, limits, arithmetic);
     let policy = compiler.policy()?;
     compiler.finish(Some(policy))
 }
 
 /// Only the steps that lead to the graph's value, which may have any shape.
 pub(super) fn compile_value(graph: &Graph, kernel: Kernel, limits: GroupLimits) -> Result<Program> {
-    Compiler::new(&with_plain_attention(graph), kernel, limits, &Calibration::new()).finish(None)
-}
-
-/// The runtime's steps for matrices do attention.
-fn with_plain_attention(graph: &Graph) -> Graph {
-    graph.expanded(|op| matches!(op, Op::Attention(_)))
+    Compiler::new(graph, kernel, limits, Arithmetic::Floats).finish(None)
 }
 
 struct Compiler<'a> {
@@ -50,21 +50,21 @@ struct Compiler<'a> {
     readers: Vec<usize>,
     kernel: Kernel,
     limits: GroupLimits,
-    calibration: &'a Calibration,
+    arithmetic: Arithmetic<'a>,
     steps: Vec<Step>,
     /// By node, once it is compiled.
     values: Vec<Option<Value>>,
 }
 
 impl<'a> Compiler<'a> {
-    fn new(graph: &'a Graph, kernel: Kernel, limits: GroupLimits, calibration: &'a Calibration) -> Self {
+    fn new(graph: &'a Graph, kernel: Kernel, limits: GroupLimits, arithmetic: Arithmetic<'a>) -> Self {
         Compiler {
             graph,
             shapes: graph.shapes(),
             readers: graph.readers(graph.inner),
             kernel,
             limits,
-            calibration,
+            arithmetic,
             steps: Vec::new(),
             values: vec![None; graph.ops.len()],
         }
@@ -129,11 +129,23 @@ impl<'a> Compiler<'a> {
             return Ok(known);
         }
         let value = match self.graph.ops[node] {
-            Op::Unary(Unary::Softmax, _) | Op::Binary(Binary::MatMul, ..) => self.plain(node),
+            Op::Unary(Unary::Softmax, _) => self.plain(node),
             Op::Conv { .. } | Op::Linear { .. } | Op::Unary(..) | Op::Binary(..) => self.fused(node),
             Op::Lines(lines) => {
                 let board = self.value(lines.board)?;
                 Ok(self.push(node, Operation::Lines(board, lines.per_piece / LANES)))
+            }
+            Op::Attention(attention) => {
+                let operation = Operation::Attention {
+                    inputs: [
+                        self.value(attention.queries)?,
+                        self.value(attention.keys)?,
+                        self.value(attention.values)?,
+                    ],
+                    biases: padded(self.constant(attention.biases)?.values(), 64),
+                    heads: Attention::new(&attention, Shape::of(&self.shapes[node])),
+                };
+                Ok(self.push(node, operation))
             }
             _ => self.plain(node),
         }?;
@@ -202,7 +214,14 @@ impl<'a> Compiler<'a> {
         let array = self.constant(weight)?;
         let side = self.graph.kernel_size(weight);
         let weights = Weights::of(array);
-        let squares = self.calibration.get(&node).map(Vec::as_slice);
+        let is_large = side == 3 || array.shape().len() == 2 && array.values().len() >= MIN_QUANTIZED_WEIGHTS;
+        let rounding = match self.arithmetic {
+            Arithmetic::Pairs if weights.inputs.is_multiple_of(2 * LANES) => Rounding::Pairs,
+            Arithmetic::Bytes(squares) if is_large && squares.contains_key(&node) => {
+                Rounding::Bytes(&squares[&node])
+            }
+            _ => Rounding::None,
+        };
         Ok(match (array.shape().len(), side) {
             (4, 1 | 3) if input == self.graph.inner.input => Operation::FirstLayer {
                 weights,
@@ -210,15 +229,12 @@ impl<'a> Compiler<'a> {
             },
             (4, 3) => Operation::Convolution(
                 self.value(input)?,
-                Convolution::new(&weights, squares, self.limits, self.kernel),
+                Convolution::new(&weights, rounding, self.limits, self.kernel),
             ),
-            (axes @ 2, _) | (axes @ 4, 1) => {
-                let squares = squares.filter(|_| axes == 2 && array.values().len() >= MIN_QUANTIZED_WEIGHTS);
-                Operation::Dense(
-                    self.value(input)?,
-                    Matrices::new(&weights, None, squares, self.kernel),
-                )
-            }
+            (2, _) | (4, 1) => Operation::Dense(
+                self.value(input)?,
+                Matrices::new(&weights, None, rounding, self.kernel),
+            ),
             _ => return Err(self.unsupported(node)),
         })
     }
@@ -273,17 +289,6 @@ impl<'a> Compiler<'a> {
             },
             (Op::Reshape(..), ..) => return Ok(input),
             (Op::Unary(Unary::Softmax, _), Shape::Flat(_), &[.., len]) => Operation::Softmax(input, len),
-            (Op::Transpose(_), Shape::Flat(_), &[_, columns, rows]) => Operation::Transpose {
-                input,
-                size: [rows, columns],
-                strides: [columns, rows],
-            },
-            (&Op::Binary(Binary::MatMul, left, _), Shape::Flat(_), &[_, rows, 64]) => Operation::Products {
-                left: input,
-                right: inputs[1],
-                rows,
-                depth: self.shapes[left][2],
-            },
             (Op::Gather(_, indices), Shape::Flat(_), _) => Operation::Gather(input, indices.clone()),
             _ => return Err(self.unsupported(node)),
         };

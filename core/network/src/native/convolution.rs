@@ -1,6 +1,6 @@
 //! A 3×3 layer: which tile it uses for a batch, and how its points share memory and threads.
 
-use super::matrix::{Matrices, Weights};
+use super::matrix::{Matrices, Rounding, Weights};
 use crate::threads::{Threads, for_each_chunk_pair};
 use chessmarro_kernels::{Block, Epilogue, InputTransform, Kernel, OutputTransform, Tile};
 
@@ -38,16 +38,12 @@ pub(super) struct Convolution {
 }
 
 impl Convolution {
-    pub fn new(
-        weights: &Weights,
-        input_squares: Option<&[f32]>,
-        limits: GroupLimits,
-        kernel: Kernel,
-    ) -> Self {
-        let has_large = input_squares.is_none() && limits.max_positions >= limits.min_for_large_tiles;
+    pub fn new(weights: &Weights, rounding: Rounding, limits: GroupLimits, kernel: Kernel) -> Self {
+        let has_large =
+            !matches!(rounding, Rounding::Bytes(_)) && limits.max_positions >= limits.min_for_large_tiles;
         Convolution {
-            small: Matrices::new(weights, Some(Tile::Two), input_squares, kernel),
-            large: has_large.then(|| Matrices::new(weights, Some(Tile::Four), None, kernel)),
+            small: Matrices::new(weights, Some(Tile::Two), rounding, kernel),
+            large: has_large.then(|| Matrices::new(weights, Some(Tile::Four), rounding, kernel)),
             min_for_large: limits.min_for_large_tiles,
         }
     }

@@ -3,8 +3,8 @@
 use crate::array::Array;
 
 use chessmarro_kernels::{
-    Block, Epilogue, Gemm, Kernel, LANES, LeftMatrix, Numbers, Quantize, RightMatrix, Tile, blocks_for,
-    floats, floats_mut, panels, transpose,
+    Block, Epilogue, Gemm, Kernel, LANES, LeftMatrix, Numbers, PackRight, PairInPlace, Quantize, RightMatrix,
+    Tile, blocks_for, floats, floats_mut, transpose,
 };
 
 /// Weights that decay has left smaller than this would make denormals, which are slow.
@@ -90,12 +90,23 @@ impl Weights {
     }
 }
 
+/// What both sides of a layer's products are rounded to.
+#[derive(Clone, Copy)]
+pub(super) enum Rounding<'a> {
+    None,
+    /// Of bf16. The inputs must fill an even number of blocks.
+    Pairs,
+    /// Balanced by each input's mean square.
+    Bytes(&'a [f32]),
+}
+
 /// One matrix or, for a 3×3 layer, one for each of a tile's points.
 pub(super) struct Matrices {
     blocks: Vec<Block>,
     depth: usize,
     pub input_width: usize,
     pub width: usize,
+    in_pairs: bool,
     bytes: Option<Quantization>,
 }
 
@@ -106,36 +117,40 @@ struct Quantization {
 }
 
 impl Matrices {
-    /// In bytes if there are `input_squares` to balance them by.
-    pub fn new(weights: &Weights, tile: Option<Tile>, input_squares: Option<&[f32]>, kernel: Kernel) -> Self {
+    pub fn new(weights: &Weights, tile: Option<Tile>, rounding: Rounding, kernel: Kernel) -> Self {
         let width = weights.width;
         let input_width = blocks_for(weights.inputs);
         let count = tile.map_or(1, Tile::points);
-        let mut bytes = input_squares.map(|squares| Quantization {
-            balance: weights.balance(squares),
-            terms: Vec::new(),
-        });
-        let depth = if bytes.is_some() {
-            input_width * LANES / 4
-        } else {
-            weights.inputs
+        let in_pairs = matches!(rounding, Rounding::Pairs);
+        let (depth, mut bytes) = match rounding {
+            Rounding::None => (weights.inputs, None),
+            Rounding::Pairs => (weights.inputs / 2, None),
+            Rounding::Bytes(squares) => {
+                let bytes = Quantization {
+                    balance: weights.balance(squares),
+                    terms: Vec::new(),
+                };
+                (input_width * LANES / 4, Some(bytes))
+            }
         };
-        let mut blocks = Vec::with_capacity(count * depth * width);
-        for point in 0..count {
+        let mut blocks = vec![Block::default(); count * depth * width];
+        for (point, packed) in blocks.chunks_mut(depth * width).enumerate() {
             let of_point = tile.map(|tile| weights.at_point(tile, point));
             let matrix = of_point.as_ref().unwrap_or(&weights.blocks);
             let rounded = bytes.as_mut().map(|bytes| bytes.round(matrix, width));
-            for (first, panel) in panels(width, kernel.panel()) {
-                for row in rounded.as_ref().unwrap_or(matrix).chunks(width) {
-                    blocks.extend(&row[first..][..panel]);
-                }
-            }
+            kernel.run(PackRight {
+                rows: rounded.as_ref().unwrap_or(matrix),
+                width,
+                in_pairs,
+                packed,
+            });
         }
         Matrices {
             blocks,
             depth,
             input_width,
             width,
+            in_pairs,
             bytes,
         }
     }
@@ -144,16 +159,21 @@ impl Matrices {
         size_of_val(self.blocks.as_slice())
     }
 
-    pub fn is_quantized(&self) -> bool {
-        self.bytes.is_some()
+    pub fn rounds(&self) -> bool {
+        self.in_pairs || self.bytes.is_some()
     }
 
-    /// Makes rows fit to be multiplied, which for bytes overwrites them.
+    /// Makes rows fit to be multiplied, which overwrites them if it [`rounds`](Self::rounds).
     pub fn prepare(&self, kernel: Kernel, rows: &mut [Block]) {
         if let Some(bytes) = &self.bytes {
             kernel.run(Quantize {
                 rows,
                 balance: &bytes.balance,
+            });
+        } else if self.in_pairs {
+            kernel.run(PairInPlace {
+                rows,
+                width: self.input_width,
             });
         }
     }
@@ -168,12 +188,13 @@ impl Matrices {
     ) {
         let depth = self.depth;
         let width = self.width;
-        let numbers = self
-            .bytes
-            .as_ref()
-            .map_or(Numbers::Floats, |bytes| Numbers::Bytes {
+        let numbers = match &self.bytes {
+            Some(bytes) => Numbers::Bytes {
                 terms: &bytes.terms[2 * matrix * width..][..2 * width],
-            });
+            },
+            None if self.in_pairs => Numbers::Pairs,
+            None => Numbers::Floats,
+        };
         let right = RightMatrix {
             blocks: &self.blocks[matrix * depth * width..],
             depth,

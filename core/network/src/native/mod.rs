@@ -4,6 +4,7 @@
 //! [`compile`] turns a graph into fused steps with packed weights, and [`program`] runs them over
 //! groups of positions that fit the cache, one group to a thread. [`NativeTrainer`] trains.
 
+mod attention;
 mod compile;
 mod convolution;
 mod matrix;
@@ -15,7 +16,7 @@ use std::sync::Arc;
 
 use chessmarro_chess::Observation;
 use chessmarro_kernels::{Block, Kernel, LANES, floats};
-use compile::{Calibration, compile};
+use compile::{Arithmetic, compile};
 pub use convolution::{GroupLimits, MIN_FOR_LARGE_TILES};
 use parking_lot::Mutex;
 use program::{Pass, Program, Workspace};
@@ -43,7 +44,18 @@ impl Native {
         limits: GroupLimits,
         threads: Arc<dyn Threads>,
     ) -> Result<Self, Unsupported> {
-        let program = compile(graph, kernel, limits, &Calibration::new())?;
+        let program = compile(graph, kernel, limits, Arithmetic::Floats)?;
+        Ok(Native::of_program(program, threads))
+    }
+
+    /// Likewise, but its layers multiply in bf16. Sums are still in 32 bits.
+    pub fn in_bf16(
+        graph: &Graph,
+        kernel: Kernel,
+        limits: GroupLimits,
+        threads: Arc<dyn Threads>,
+    ) -> Result<Self, Unsupported> {
+        let program = compile(graph, kernel, limits, Arithmetic::Pairs)?;
         Ok(Native::of_program(program, threads))
     }
 
@@ -91,7 +103,12 @@ impl Native {
             )),
             _ => None,
         });
-        let program = compile(graph, self.program.kernel, limits, &layers.collect())?;
+        let program = compile(
+            graph,
+            self.program.kernel,
+            limits,
+            Arithmetic::Bytes(&layers.collect()),
+        )?;
         Ok(Native::of_program(program, self.threads.clone()))
     }
 

@@ -2,9 +2,8 @@
 
 use chessmarro_chess::Observation;
 use chessmarro_kernels::{
-    ApplyEpilogue, Block, BoardMean, Broadcast, DotProducts, Epilogue, Gemm, InputBits, Kernel, LANES,
-    LeftMatrix, Numbers, RightMatrix, Softmax, SparseConvolution, SumAlongLines, floats, floats_mut,
-    transpose,
+    ApplyEpilogue, Block, BoardMean, Broadcast, DotProducts, Epilogue, InputBits, Kernel, LANES, Softmax,
+    SparseConvolution, SumAlongLines, floats, floats_mut, transpose,
 };
 
 use super::convolution::MIN_FOR_LARGE_TILES;
@@ -110,7 +109,10 @@ impl Program {
                 Operation::Convolution(_, layer) => layer
                     .scratch_len(most, false)
                     .max(layer.scratch_len(most.min(MIN_FOR_LARGE_TILES - 1), true)),
-                Operation::Dense(_, matrices) if matrices.is_quantized() => most * matrices.input_width,
+                Operation::Dense(input, matrices) if matrices.rounds() => {
+                    most * self.steps[*input].shape.blocks()
+                }
+                Operation::Attention { heads, .. } => heads.scratch_len(),
                 _ => 0,
             });
         }
@@ -230,7 +232,7 @@ impl Program {
             Operation::Convolution(input, layer) => {
                 layer.run(kernel, read(*input), epilogue, out, scratch, pass.threads)
             }
-            Operation::Dense(input, matrices) if matrices.is_quantized() => {
+            Operation::Dense(input, matrices) if matrices.rounds() => {
                 let rows = &mut scratch[..read(*input).len()];
                 rows.copy_from_slice(read(*input));
                 matrices.prepare(kernel, rows);
@@ -262,33 +264,11 @@ impl Program {
             &Operation::Transpose { input, size, strides } => {
                 transpose(floats(read(input)), size, strides, floats_mut(out))
             }
-            &Operation::Products {
-                left,
-                right,
-                rows,
-                depth,
-            } => {
-                const WIDTH: usize = 64 / LANES;
-                let pairs = floats(read(left))
-                    .chunks(rows * depth)
-                    .zip(read(right).chunks(depth * WIDTH));
-                for ((left, blocks), out) in pairs.zip(out.chunks_mut(rows * WIDTH)) {
-                    let right = RightMatrix {
-                        blocks,
-                        depth,
-                        width: WIDTH,
-                        is_packed: false,
-                        numbers: Numbers::Floats,
-                    };
-                    kernel.run(Gemm {
-                        left: LeftMatrix::rows(left, depth),
-                        right,
-                        accumulates: false,
-                        epilogue,
-                        out,
-                    });
-                }
-            }
+            Operation::Attention {
+                inputs,
+                biases,
+                heads,
+            } => heads.forward(kernel, biases, inputs.map(read), scratch, out),
             Operation::Gather(input, indices) => {
                 for (row, out) in by_position(*input).zip(out.chunks_mut(width)) {
                     out.fill(Block::default());

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use chessmarro_kernels::{Activation, Block, LANES, blocks_for};
 
+use super::attention::Attention;
 use super::convolution::Convolution;
 use super::matrix::{Matrices, Weights};
 use crate::graph::Node;
@@ -79,12 +80,11 @@ pub(super) enum Operation {
         size: [usize; 2],
         strides: [usize; 2],
     },
-    /// Pairs of matrices: `rows × depth` times `depth × 64`.
-    Products {
-        left: Value,
-        right: Value,
-        rows: usize,
-        depth: usize,
+    Attention {
+        /// The queries, keys and values.
+        inputs: [Value; 3],
+        biases: Vec<Block>,
+        heads: Attention,
     },
     Gather(Value, Arc<[i64]>),
 }
@@ -135,7 +135,7 @@ impl Step {
             | Operation::Softmax(input, _)
             | Operation::Transpose { input, .. }
             | Operation::Gather(input, _) => vec![input],
-            Operation::Products { left, right, .. } => vec![left, right],
+            Operation::Attention { inputs, .. } => inputs.to_vec(),
         };
         for operand in [&self.fused.scale, &self.fused.addend] {
             inputs.extend(if let &Some(Operand::Value(value)) = operand {

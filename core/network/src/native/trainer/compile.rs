@@ -15,9 +15,9 @@ use super::parameter::{Parameter, ParameterId};
 use super::products::MatrixSize;
 use crate::array::Array;
 use crate::graph::{Binary, Graph, Node, Op, Unary};
-use crate::native::Unsupported;
 use crate::native::compile::activation_of;
 use crate::native::step::{Shape, Value};
+use crate::native::{Unsupported, attention};
 use crate::training::TrainerSettings;
 
 type Result<T> = std::result::Result<T, Unsupported>;
@@ -201,7 +201,10 @@ impl Compiler<'_> {
                 let biases = self.parameter(attention.biases)?;
                 let shape = self.steps[inputs[0]].shape;
                 self.push(
-                    Attention::new(&attention, biases, shape),
+                    Attention {
+                        heads: attention::Attention::new(&attention, shape),
+                        biases,
+                    },
                     &inputs,
                     &[biases],
                     shape,

@@ -29,7 +29,7 @@ pub(super) struct Plan {
 pub(super) struct Phase {
     pub instructions: Vec<Instruction>,
     /// By value.
-    pub buffer_of: BTreeMap<Value, usize>,
+    pub buffer_of: Vec<usize>,
     /// The positions that go through at a time.
     pub slice: usize,
 }
@@ -66,7 +66,7 @@ impl Plan {
             });
             plan.phases.push(Phase {
                 slice: slices.fold(MIN_SLICE, usize::max),
-                buffer_of: assign_buffers(&instructions),
+                buffer_of: assign_buffers(&instructions, plan.shapes.len()),
                 instructions,
             });
         }
@@ -163,21 +163,21 @@ fn push_after_operands(
 }
 
 /// The buffer that was freed last is the likeliest to be in the cache, and so is taken first.
-fn assign_buffers(instructions: &[Instruction]) -> BTreeMap<Value, usize> {
+fn assign_buffers(instructions: &[Instruction], values: usize) -> Vec<usize> {
     let mut last_use = BTreeMap::new();
     for (number, instruction) in instructions.iter().enumerate() {
         for value in instruction.reads.into_iter().chain(instruction.writes).flatten() {
             last_use.insert(value, number);
         }
     }
-    let mut buffer_of = BTreeMap::new();
+    let mut buffer_of = vec![0; values];
     let mut free = Vec::new();
     let mut count = 0;
     for (number, instruction) in instructions.iter().enumerate() {
         for value in instruction.writes.into_iter().flatten() {
             let buffer = free.pop().unwrap_or(count);
             count = count.max(buffer + 1);
-            buffer_of.insert(value, buffer);
+            buffer_of[value] = buffer;
         }
         let used: BTreeSet<_> = instruction
             .reads
@@ -188,7 +188,7 @@ fn assign_buffers(instructions: &[Instruction]) -> BTreeMap<Value, usize> {
         free.extend(
             used.iter()
                 .filter(|value| last_use[value] == number)
-                .map(|value| buffer_of[value]),
+                .map(|&value| buffer_of[value]),
         );
     }
     buffer_of

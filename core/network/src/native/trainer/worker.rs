@@ -28,11 +28,7 @@ pub(super) struct Worker {
 
 impl Worker {
     pub fn new(plan: &Plan, norms: &[Norm]) -> Self {
-        let buffers = plan
-            .phases
-            .iter()
-            .flat_map(|phase| phase.buffer_of.values())
-            .max();
+        let buffers = plan.phases.iter().flat_map(|phase| &phase.buffer_of).max();
         let instructions = plan.phases.iter().map(|phase| phase.instructions.len()).max();
         Worker {
             buffers: (0..=*buffers.unwrap_or(&0)).map(|_| Buffer::default()).collect(),
@@ -79,13 +75,13 @@ impl Worker {
             for (instruction, accumulator) in phase.instructions.iter().zip(&mut self.accumulators) {
                 // The buffers that are written leave the list meanwhile, so that the others can be read.
                 let mut written = instruction.writes.map(|value| {
-                    value.map(|value| (value, std::mem::take(&mut self.buffers[phase.buffer_of[&value]])))
+                    value.map(|value| (value, std::mem::take(&mut self.buffers[phase.buffer_of[value]])))
                 });
                 let operation = Operation {
                     instruction,
                     reads: instruction.reads.map(|value| {
                         value.map_or(&[][..], |value| {
-                            self.buffers[phase.buffer_of[&value]].read(len_of(value))
+                            self.buffers[phase.buffer_of[value]].read(len_of(value))
                         })
                     }),
                     writes: written.each_mut().map(|slot| {
@@ -106,7 +102,7 @@ impl Worker {
                 };
                 self.loss += operation.run(plan, steps, &mut slice);
                 for (value, buffer) in written.into_iter().flatten() {
-                    self.buffers[phase.buffer_of[&value]] = buffer;
+                    self.buffers[phase.buffer_of[value]] = buffer;
                 }
             }
         }
