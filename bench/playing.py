@@ -73,7 +73,10 @@ def _match(setting: Setting, first: str, second: str, games: int, *flags: str) -
 
 def classic(setting: Setting) -> None:
     """Against another build's, each as a UCI engine with the same time. CHESSMARRO_BASELINE names its folder."""
-    programs = {"ours": CHESSMARRO, "baseline": Path(os.environ["CHESSMARRO_BASELINE"], "chessmarro").absolute()}
+    programs = {
+        "ours": CHESSMARRO,
+        "baseline": Path(os.environ["CHESSMARRO_BASELINE"], "chessmarro").absolute(),
+    }
     for name, program in programs.items():
         script = setting.folder / name
         script.write_text(f"#!/bin/sh\nexec {shlex.quote(str(program))} uci classic\n")
