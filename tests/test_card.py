@@ -53,7 +53,7 @@ def test_teachers_and_parents_and_their_licences_go_with_a_model(chessmarro, dat
     chessmarro(
         "train", dataset, "-o", "zuleika", "--config", "tiny", "--teacher", "maia-1300.pb.gz", *BRIEFLY
     )
-    assert "value has learned nothing" in chessmarro.messages
+    assert "value is untrained" in chessmarro.messages
     card = chessmarro("publish", "zuleika", "--to", "out", "--dry-run")["card"]
     assert re.search(r"Taught by: .*Maia 1300.*gpl-3.0", card) and "from scratch" not in card
     for export in ["zuleika.onnx", "zuleika.pth", "zuleika.safetensors"]:

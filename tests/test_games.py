@@ -56,7 +56,8 @@ def with_undone(game):
     """Moves that were taken back are in a comment on the last one."""
     end = game.end()
     _, _, undone = " ".join(end.comments).partition("[%undone]")
-    (rest,) = games_of(f'[FEN "{end.board().fen()}"]\n\n{undone.translate({171: "{", 187: "}"})} *')
+    moves = undone.strip().translate({171: "{", 187: "}"})
+    (rest,) = games_of(f'[FEN "{end.board().fen()}"]\n\n{moves} *')
     assert not rest.errors
     assert not undone or [other.move for other in end.parent.variations].count(end.move) == 1
     played = tuple(move.uci() for move in game.mainline_moves())

@@ -29,7 +29,7 @@ class Small(nn.Module):
 
 def test_its_run_resumes_and_is_scored_and_compared_like_any_other(chessmarro, dataset, run):
     whole, stopped = chessmarro.folder / "whole", chessmarro.folder / "stopped"
-    flags = {"steps": 40, "batch_size": 64, "learning_rate": 0.02, "val_every": 20}
+    flags = {"steps": 80, "batch_size": 64, "learning_rate": 0.02, "val_every": 20}
     summary = train(Small(), dataset, output=whole, **flags)
     with pytest.raises(KeyboardInterrupt):
         train(Small(25), dataset, output=stopped, **flags)

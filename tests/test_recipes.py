@@ -99,7 +99,7 @@ def test_a_stage_starts_from_a_named_network(chessmarro, dataset, run):
     [
         (["steps = 5", "stepz = 5"], "stage 2: there is no key stepz; did you mean train.steps"),
         (["steps = 5", "channels = 32"], "stage 2: it goes on from an earlier network"),
-        (['data = ["a", "b"]\nmix = [1]'], "a number above 0 for each of its 2 data"),
+        (['data = ["a", "b"]\nmix = [1]'], "a number above 0 for each source in data, which has 2"),
         (["data = 3"], "data must be a name in quotes"),
         (["steps = 5", 'data = "missing.pgn"'], "stage 2: missing.pgn"),
     ],

@@ -156,7 +156,7 @@ def test_a_game_becomes_a_page_a_pgn_and_scenarios(chessmarro, visit):
 
 # This needs a policy that nearly always plays the mate. `starter` often misses one, as people do.
 @pytest.mark.parametrize(
-    "policy", [("--rollout-model", "starter-2"), ("--rollout-policy", "judge", "--rollout-nodes", 50)]
+    "policy", [("--rollout-model", "starter-2"), ("--rollout-policy", "judge", "--rollout-nodes", 200)]
 )
 def test_rollouts_have_wilson_bands_and_leave_out_unfinished_games(chessmarro, policy):
     chessmarro.write("game.pgn", '[FEN "6k1/5ppp/8/8/8/8/r4PPP/1R4K1 b - - 0 1"]\n1... Ra3 2. Rb8# 1-0')
@@ -182,7 +182,7 @@ def test_rollouts_have_wilson_bands_and_leave_out_unfinished_games(chessmarro, p
         and game["decisive"][0] == 1
     )
     assert impact["within_noise"] == (outlooks[1]["band"][0] <= outlooks[0]["band"][1])
-    assert "unfinished and left out" in chessmarro.run(*arguments)
+    assert "Unfinished and left out" in chessmarro.run(*arguments)
 
 
 @pytest.mark.parametrize(

@@ -225,7 +225,7 @@ mod tests {
         assert!(cause(0, None).contains("built without CUDA"));
         assert!(cause(0, Some(13_000)).contains("runs CUDA 12.4, but this libtorch needs 13.0"));
         assert!(cause(0, Some(13_000)).ends_with("/cu126"));
-        assert!(cause(1, Some(12_080)).contains("shows 1 GPUs"));
+        assert!(cause(1, Some(12_080)).contains("the driver shows 1;"));
         assert!(usable_card(0, &driver, Some(12_080)).is_ok());
     }
 }
