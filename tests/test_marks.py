@@ -95,8 +95,7 @@ def problem(rng, moves):
 
 @pytest.mark.parametrize("count", [18, slow(1_000)])
 def test_python_chess_confirms_every_mark_on_mates_and_endings(server, count):
-    teacher, marks = partial(server.teacher, headers={"X-Browser-Key": "t" * 16}), []
-    teacher("POST", "session/claim")
+    marks = []
 
     def check(exercise, board, played, line, moves):
         """Tries every move here, and goes on from each that is right."""
@@ -112,7 +111,12 @@ def test_python_chess_confirms_every_mark_on_mates_and_endings(server, count):
                 later.push_uci(result["reply"])
                 check(exercise, later, tried, line[2:] if is_on_line else [], max(0, moves - 1))
 
-    for fen, line, moves in islice(problems(random.Random(1)), count):
+    for number, (fen, line, moves) in enumerate(islice(problems(random.Random(1)), count)):
+        # One nickname may store only so many tries.
+        if number % 10 == 0:
+            browser = {"X-Browser-Key": f"{number:016}"}
+            teacher = partial(server, key=server.token, nickname=f"teacher{number}", headers=browser)
+            teacher("POST", "session/claim")
         exercise = teacher("POST", "exercises", {"fen": fen, "line": line})
         assert exercise["mate_in"] == (moves or None)
         check(exercise, chess.Board(fen), [], line, moves)
