@@ -186,6 +186,19 @@ impl Comparison {
         if self.groups.len() > MAX_DRAWN {
             page.paragraph(&format!("The best {MAX_DRAWN} groups are drawn."));
         }
+        let runs = self
+            .groups
+            .iter()
+            .take(MAX_DRAWN)
+            .flat_map(|group| &group.members);
+        if runs
+            .flat_map(|run| &run.state.history)
+            .any(|record| record.val_sample.is_some())
+        {
+            page.paragraph(
+                "To save time, some points were measured on a sample of the held-out positions. A curve can bend where it passes from those to a point measured on all of them, as the table's scores are.",
+            );
+        }
         for (title, score) in SCORES {
             for (axis, place) in AXES {
                 let mut curves = Vec::new();
