@@ -1,4 +1,4 @@
-//! Who a name means. Joining, answering, importing and the teacher's changes all ask here.
+//! When two names are the same, and what has become of those that were changed.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -7,7 +7,6 @@ use chessmarro_chess::sentence;
 use unicode_normalization::UnicodeNormalization;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::app::Class;
 use crate::error::Error;
 use crate::problem::{Code, Problem, Result};
 use crate::stored::Stored;
@@ -64,6 +63,11 @@ impl FormerNames {
         Stored::open(path).map(FormerNames)
     }
 
+    pub fn who(&self, name: &str) -> Option<Who> {
+        let meant = self.0.get().get(&hashed(name))?.clone();
+        Some(meant.map_or(Who::Erased, Who::Known))
+    }
+
     /// The first of `names`, and all that led to it, now mean `to`; with none, they are erased. The others are
     /// earlier names of the same student.
     pub fn record(&self, names: &[String], to: Option<&str>) -> Result<()> {
@@ -81,30 +85,6 @@ impl FormerNames {
             }
             Ok(())
         })
-    }
-}
-
-impl Class {
-    /// As the class spells it, if someone has the name now.
-    pub fn spelling_of(&self, name: &str) -> Option<String> {
-        let joined = self.students.named(name).map(|student| student.nickname());
-        let authors = self.scenarios.spellings_of(name);
-        find_name(name, joined.iter().chain(&authors), |known| (*known).clone()).cloned()
-    }
-
-    /// Whoever has the name now, or else whoever had it last.
-    pub fn who(&self, name: &str) -> Who {
-        if let Some(spelling) = self.spelling_of(name) {
-            return Who::Known(spelling);
-        }
-        match self.former_names.0.get().get(&hashed(name)) {
-            Some(meant) => meant.clone().map_or(Who::Erased, Who::Known),
-            // The second release kept former names only in students' records.
-            None => self
-                .students
-                .once_named(name)
-                .map_or(Who::New, |student| Who::Known(student.nickname())),
-        }
     }
 }
 

@@ -1,25 +1,39 @@
-//! What the teacher can do with a nickname. Each change can be made again after a kill, and then finishes.
+//! Whose a nickname is, and what the teacher can do with it. Each change can be made again after a kill, and then
+//! finishes.
 
 use std::sync::Arc;
 
 use chessmarro_chess::sentence;
-use serde::Deserialize;
-use utoipa::ToSchema;
 
 use crate::app::Class;
-use crate::names::check_new_nickname;
+use crate::names::{Who, check_new_nickname, find_name};
 use crate::problem::{Code, Problem, Result};
+use crate::scenarios::Keep;
 use crate::students::Student;
 
-/// Whose answer stays, where two nicknames that are merged have answered differently.
-#[derive(Clone, Copy, PartialEq, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Keep {
-    Nickname,
-    To,
-}
-
 impl Class {
+    /// As the class spells it, if someone has the name now.
+    pub fn spelling_of(&self, name: &str) -> Option<String> {
+        let joined = self.students.named(name).map(|student| student.nickname());
+        let authors = self.scenarios.spellings_of(name);
+        find_name(name, joined.iter().chain(&authors), |known| (*known).clone()).cloned()
+    }
+
+    /// Whoever has the name now, or else whoever had it last.
+    pub fn who(&self, name: &str) -> Who {
+        if let Some(spelling) = self.spelling_of(name) {
+            return Who::Known(spelling);
+        }
+        match self.former_names.who(name) {
+            Some(who) => who,
+            // The second release kept former names only in students' records.
+            None => self
+                .students
+                .once_named(name)
+                .map_or(Who::New, |student| Who::Known(student.nickname())),
+        }
+    }
+
     fn known(&self, nickname: &str) -> Result<String> {
         self.spelling_of(nickname)
             .ok_or_else(|| Problem::not_found("no student has that nickname"))

@@ -5,15 +5,24 @@ use std::collections::{BTreeMap, HashMap};
 use chessmarro_chess::sentence;
 use chessmarro_data::scenarios::{About, Answer, Scenario};
 use parking_lot::Mutex;
+use serde::Deserialize;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position};
+use utoipa::ToSchema;
 
 use crate::classroom::Classroom;
 use crate::extract::line_of;
 use crate::limits;
 use crate::names::{find_name, name_key};
-use crate::nicknames::Keep;
 use crate::problem::{Code, Problem, Result, at_most};
+
+/// Whose answer stays, where two nicknames that are merged have answered differently.
+#[derive(Clone, Copy, PartialEq, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Keep {
+    Nickname,
+    To,
+}
 
 pub struct Scenarios {
     classroom: Classroom,

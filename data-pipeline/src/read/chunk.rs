@@ -8,12 +8,18 @@ use chessmarro_chess::{Fault, History, Repair, TimeControl, WrittenGame, excerpt
 use shakmaty::{ByColor, Chess};
 
 use super::selection::{Selection, Source};
-use super::tally::TablePart;
 use crate::hint::{Hint, Wording};
 use crate::record::{Filter, Place, Rejection, Row, Speed, game_identity};
 
 /// Each game's players, by its rows' `game`.
 pub type PlayerNames = BTreeMap<i64, ByColor<String>>;
+
+/// Where a chunk stands in its table.
+#[derive(Clone, Copy)]
+pub(crate) struct TablePart {
+    pub is_first: bool,
+    pub is_last: bool,
+}
 
 #[derive(Default)]
 pub(crate) struct ParsedChunk {

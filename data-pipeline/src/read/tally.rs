@@ -12,13 +12,6 @@ use crate::record::Rejection;
 /// After so many, the rest of the table is not waited for.
 const ENOUGH_REJECTED: u64 = 1_000;
 
-/// Where a chunk stands in its table.
-#[derive(Clone, Copy)]
-pub(crate) struct TablePart {
-    pub is_first: bool,
-    pub is_last: bool,
-}
-
 #[derive(Default)]
 pub(super) struct Tally {
     rows: u64,

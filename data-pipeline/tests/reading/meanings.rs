@@ -1,7 +1,7 @@
 //! Columns that change what other columns mean, and the other ways in which games are written down.
 
 use chessmarro_chess::{Reason, Repair};
-use chessmarro_data::prepare::{Column, ResultUnit, Viewpoint};
+use chessmarro_data::prepare::{Column, EvalUnit, ResultUnit, Viewpoint};
 
 use super::{AFTER_E4, Read, START, assert_refused, read, read_with, try_read};
 
@@ -218,6 +218,22 @@ fn an_engines_lines_make_one_row() {
         "fen,move,multipv\n{START},e4,1\n{AFTER_E4},e5,1\n{START},a3,2\n"
     ));
     assert_eq!(apart.moves(), "e2e4 e7e5");
+}
+
+#[test]
+fn the_second_line_is_not_best_where_the_first_is_rejected() {
+    let moves_of = |lines: &[&str]| {
+        let rows = lines.iter().map(|line| format!("{START},{line}\n"));
+        let table = format!("fen,pv,cp\n{}{AFTER_E4},e7e5,20\n", String::from_iter(rows));
+        read_with(table, |options| {
+            options.eval_side = Some(Viewpoint::White);
+            options.eval_unit = Some(EvalUnit::Centipawns);
+        })
+        .moves()
+    };
+    assert_eq!(moves_of(&["e2e5,30", "a2a3,-10", "h2h4,-40"]), "e7e5");
+    assert_eq!(moves_of(&["a2a3,-10", "e2e5,30"]), "e7e5");
+    assert_eq!(moves_of(&["e2e4,30", "a2a5,-10", "h2h4,-40"]), "e2e4 e7e5");
 }
 
 #[test]

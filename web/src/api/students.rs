@@ -15,8 +15,8 @@ use crate::course::Settings;
 use crate::extract::{Body, blocking, line_of};
 use crate::limits;
 use crate::names::NAMELESS;
-use crate::nicknames::Keep;
 use crate::problem::{Problem, Result};
+use crate::scenarios::Keep;
 use crate::students::Outcome;
 
 #[derive(Serialize, ToSchema)]

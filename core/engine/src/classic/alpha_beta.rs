@@ -6,9 +6,9 @@ use shakmaty::{Move, Position};
 
 use super::evaluate::Evaluator;
 use super::exchange::{gain, loses_more_than};
-use super::history::{History, LIMIT, NO_MOVE};
+use super::history::{History, LIMIT};
 use super::move_list::MoveList;
-use super::node::Node;
+use super::node::{NO_MOVE, Node};
 use super::picker::Picker;
 use super::scores::{MATE, MIN_MATE};
 use super::table::{Bound, Entry, Table, packed};

@@ -1,20 +1,12 @@
 //! How often each quiet move has refuted something: anywhere, and after each of the last two moves.
 
-use shakmaty::{Color, Move, Position};
+use shakmaty::{Move, Position};
 
-use super::node::Node;
+use super::node::{Node, PIECE_TOS, piece_to};
 use super::table::packed;
 
 /// One count stays within this, and a move's score within three times as much.
 pub(super) const LIMIT: i32 = 1 << 13;
-const PIECE_TOS: usize = 12 * 64;
-/// In place of a piece and its to-square, at the root and for a null move.
-pub(super) const NO_MOVE: u16 = PIECE_TOS as u16;
-
-#[inline]
-pub(super) fn piece_to(mover: Color, played: Move) -> u16 {
-    (6 * mover as u16 + played.role() as u16 - 1) * 64 + u16::from(played.to())
-}
 
 pub(super) struct History {
     /// By side, from-square and to-square; then a row for each earlier move, by this move's piece and to-square.

@@ -1,11 +1,19 @@
 //! A position inside the search, with what is cheaper to update than to work out again.
 
 use chessmarro_chess::game::key_of;
-use shakmaty::{Chess, Move, Position};
+use shakmaty::{Chess, Color, Move, Position};
 
-use super::history::{NO_MOVE, piece_to};
 use super::scores::MATE;
 use crate::moves::key_after;
+
+pub(super) const PIECE_TOS: usize = 12 * 64;
+/// In place of a piece and its to-square, at the root and for a null move.
+pub(super) const NO_MOVE: u16 = PIECE_TOS as u16;
+
+#[inline]
+pub(super) fn piece_to(mover: Color, played: Move) -> u16 {
+    (6 * mover as u16 + played.role() as u16 - 1) * 64 + u16::from(played.to())
+}
 
 #[derive(Clone)]
 pub(super) struct Node {

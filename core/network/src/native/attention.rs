@@ -5,7 +5,7 @@ use chessmarro_kernels::{
     floats, floats_mut, transpose,
 };
 
-use super::step::Shape;
+use super::shape::Shape;
 use crate::graph;
 
 /// The blocks of a row with a cell for each square, and of 64 such rows.

@@ -9,6 +9,7 @@ mod compile;
 mod convolution;
 mod matrix;
 mod program;
+mod shape;
 mod step;
 mod trainer;
 

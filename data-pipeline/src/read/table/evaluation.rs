@@ -5,9 +5,9 @@ use chessmarro_chess::value::{Eval, parse_finite, parse_mate};
 use chessmarro_chess::{Fault, Reason, excerpt};
 use shakmaty::Color;
 
+use super::cells;
 use super::layout::{Cells, Layout};
 use super::number::Mark;
-use super::{analysis, cells};
 use crate::hint::{Hint, Setting, Wording};
 use crate::read::meaning::{
     Amount, CLEAR, Candidate, Question, Scale, ScoreHints, Seat, WrittenScore, narrowed, scales, weigh_scores,
@@ -59,6 +59,14 @@ fn self_described(cell: &str) -> Option<(Eval, Option<Color>)> {
         None => words.contains(&"MateGiven").then_some(Eval::Value(1.0))?,
     };
     Some((score, side))
+}
+
+/// Whether two rows are of one position, searched to one depth.
+fn is_same_search(row: Cells, next: Cells) -> bool {
+    !row.get(Column::Fen).is_empty()
+        && [Column::Fen, Column::Depth]
+            .into_iter()
+            .all(|role| row.get(role) == next.get(role))
 }
 
 /// The side that a header names.
@@ -193,8 +201,7 @@ impl Scores {
             candidate.reading.mate_side = Viewpoint::Mover;
         }
         let is_ranked = layout.has_best_moves();
-        let is_lesser =
-            |row: usize| is_ranked && row > 0 && analysis::is_same_search(rows[row - 1], rows[row]);
+        let is_lesser = |row: usize| is_ranked && row > 0 && is_same_search(rows[row - 1], rows[row]);
         let position = |row: usize| rows[row].position(&mut |_| {}).ok();
         let left = weigh_scores(
             &subject,

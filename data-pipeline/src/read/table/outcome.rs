@@ -6,7 +6,7 @@ use chessmarro_chess::pgn::check_variant;
 use shakmaty::Color;
 
 use super::layout::{Cells, Layout};
-use super::{cells, evaluation, games};
+use super::{cells, evaluation, movetext};
 use crate::read::meaning::{Question, Scoring, Seat, WrittenResult, narrowed, scorings, weigh_results};
 use crate::read::pipeline::ReadPipeline;
 use crate::read::successive::fen_follows;
@@ -153,7 +153,7 @@ impl Results {
             &self.open,
         );
         let position = |row: usize| match are_games {
-            true => games::last_position(rows[row], letters),
+            true => movetext::last_position(rows[row], letters),
             false => rows[row].position(&mut |_| {}).ok(),
         };
         let continues = |row: usize| match [Column::Game, Column::Fen]

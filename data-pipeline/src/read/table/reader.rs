@@ -4,12 +4,12 @@ use chessmarro_chess::plural;
 
 use super::plan::Plan;
 use super::record::Record;
-use super::{detect, header, positions};
+use super::{detect, header, positions, rows};
 use crate::limits::{COLUMNS, EMPTY_ROWS};
+use crate::read::chunk::TablePart;
 use crate::read::pipeline::ReadPipeline;
 use crate::read::stop::{FileProblem, ReadResult, Stop};
 use crate::read::successive;
-use crate::read::tally::TablePart;
 use crate::record::{Column, column};
 
 /// A batch ends at either of these. The first batch is also the sample that detection sees.
@@ -156,7 +156,7 @@ impl<'i, 'a> Table<'i, 'a> {
         let is_first = !std::mem::replace(&mut self.has_submitted, true);
         self.pipeline.submit(move |chunk, options| {
             chunk.table_part = Some(TablePart { is_first, is_last });
-            plan.read(&records, chunk, options);
+            rows::read(&plan, &records, chunk, options);
         })
     }
 }

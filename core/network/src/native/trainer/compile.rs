@@ -16,7 +16,8 @@ use super::products::MatrixSize;
 use crate::array::Array;
 use crate::graph::{Binary, Graph, Node, Op, Unary};
 use crate::native::compile::activation_of;
-use crate::native::step::{Shape, Value};
+use crate::native::shape::Shape;
+use crate::native::step::Value;
 use crate::native::{Unsupported, attention};
 use crate::training::TrainerSettings;
 

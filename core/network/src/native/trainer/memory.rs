@@ -8,7 +8,8 @@ use chessmarro_kernels::Block;
 use super::layers::{MIN_SLICE, Step};
 use super::schedule::{Action, Instruction, Schedule};
 use super::storage::Format;
-use crate::native::step::{Shape, Value};
+use crate::native::shape::Shape;
+use crate::native::step::Value;
 use crate::training::TrainerSettings;
 
 /// A micro-batch whose saved values would take more is halved. Linux grants far more memory than it has, and

@@ -2,7 +2,8 @@
 
 use super::compile::{Network, Operands};
 use super::layers::{MAX_INPUTS, Step};
-use crate::native::step::{Shape, Value};
+use crate::native::shape::Shape;
+use crate::native::step::Value;
 use crate::training::TrainerSettings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

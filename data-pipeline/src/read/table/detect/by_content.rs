@@ -6,7 +6,7 @@ use chessmarro_chess::pgn::starts_with_tag;
 use super::search::Search;
 use crate::read::stop::FileProblem;
 use crate::read::table::layout::{Cells, Layout};
-use crate::read::table::{cells, evaluation, games, outcome, planes, positions};
+use crate::read::table::{cells, evaluation, movetext, outcome, planes, positions};
 use crate::record::Column;
 
 impl Search<'_> {
@@ -58,7 +58,7 @@ impl Search<'_> {
         const TRIED: usize = 16;
         let layout = self.with(&[(Column::Fen, fen)]);
         let letters = Letters::of_file(self.options.language, []);
-        let plays = |&row: &Cells| games::last_position(row, letters).is_some();
+        let plays = |&row: &Cells| movetext::last_position(row, letters).is_some();
         self.rows(&layout).take(TRIED).filter(plays).count()
     }
 

@@ -5,7 +5,7 @@ use chessmarro_kernels::{Block, Kernel, LANES, floats, floats_mut, transpose};
 use super::{BackwardOperands, Inputs, Layer, Traits, add_bias_gradient, bias_of};
 use crate::array::Array;
 use crate::native::matrix::{Weights, padded};
-use crate::native::step::Shape;
+use crate::native::shape::Shape;
 use crate::native::trainer::parameter::{Parameter, ParameterId};
 use crate::native::trainer::products::{MatrixSize, PackedMatrix};
 use crate::native::trainer::slice::{Scratch, Slice};

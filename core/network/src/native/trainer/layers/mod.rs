@@ -26,7 +26,8 @@ pub(super) use sources::{FrozenOutput, Ratings, SquareOffsets};
 
 use super::parameter::{Parameter, ParameterId};
 use super::slice::{Scratch, Slice};
-use crate::native::step::{Shape, Value};
+use crate::native::shape::Shape;
+use crate::native::step::Value;
 
 pub(super) const MAX_INPUTS: usize = 3;
 /// The positions in a slice, unless a layer asks for more. From 2 to 24, a step's time changes by about 2%.
