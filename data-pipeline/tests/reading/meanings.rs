@@ -229,7 +229,7 @@ fn the_second_line_is_not_best_where_the_first_is_rejected() {
             options.eval_side = Some(Viewpoint::White);
             options.eval_unit = Some(EvalUnit::Centipawns);
         })
-        .moves()
+        .kept_moves()
     };
     assert_eq!(moves_of(&["e2e5,30", "a2a3,-10", "h2h4,-40"]), "e7e5");
     assert_eq!(moves_of(&["a2a3,-10", "e2e5,30"]), "e7e5");
