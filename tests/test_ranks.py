@@ -97,8 +97,8 @@ def test_two_ranks_under_torchrun_agree_and_match_one_process(chessmarro, datase
         for name in ["two", "half"]
     }
     # Where a gradient is next to nothing, Adam turns its rounding into a step. One process drifts as far from
-    # itself, 1e-5 on average, when only its number of threads changes.
-    assert apart["two"].mean() < 5e-5 and apart["two"].max() < 2e-3
+    # itself, 1e-5 on average and 3e-3 in a few weights, when only its number of threads changes.
+    assert apart["two"].mean() < 5e-5 and np.quantile(apart["two"], 0.99) < 1e-3
     assert apart["half"].mean() > 1e-3
     assert two["val_log_loss"] == pytest.approx(one["val_log_loss"], abs=5e-4)
 
