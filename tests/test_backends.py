@@ -48,8 +48,11 @@ def test_int8_says_what_it_costs(chessmarro, find, calibration, source, share):
     batched = chessmarro("predict", "starter", *games, *flags)
     assert "faster in fp32" in chessmarro.messages and batched["rounding"]["fp32_from_batch"] > 1
     assert batched["predictions"][:100] == exact[:100]
-    # A drawn move must not depend on the batch, so this keeps to int8.
-    rounded = chessmarro("predict", "starter", *games, *flags, "--temperature", 1e-4)
+    # A drawn move must not depend on the batch, so this keeps to int8. A network that draws its move is playing,
+    # and is not told its opponent's rating, so fp32 is asked in the same way.
+    drawn = "predict", "starter", *games, "--temperature", 1e-4
+    exact = chessmarro(*drawn)["predictions"]
+    rounded = chessmarro(*drawn, *flags)
     same = pd.Series([a["move"] == b["move"] for a, b in zip(exact, rounded["predictions"], strict=True)])
     print(f"int8 keeps {same.mean():.2%} of {len(same)} moves")
     assert 0.97 <= same.mean() < 1 and rounded["rounding"]["same_best_move"] == pytest.approx(
