@@ -12,7 +12,7 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use shakmaty::san::SanPlus;
-use shakmaty::{Chess, Color, Move, Position, Role};
+use shakmaty::{CastlingMode, Chess, Color, Move, Position, Role};
 
 use super::{read, read_with, try_read};
 
@@ -328,9 +328,14 @@ fn some_plies(count: usize, is_shuffled: bool, rng: &mut Pcg64Mcg) -> Vec<Ply> {
     }
 }
 
-/// The share of tables that ask. `CHESSMARRO_TRIALS` multiplies their number.
+/// `CHESSMARRO_TRIALS` multiplies their number.
+fn trials(usual: u64) -> u64 {
+    usual * std::env::var("CHESSMARRO_TRIALS").map_or(1, |times| times.parse().unwrap())
+}
+
+/// The share of tables that ask.
 fn share_that_asks(rows: usize, tables: u64) -> f32 {
-    let tables = tables * std::env::var("CHESSMARRO_TRIALS").map_or(1, |times| times.parse().unwrap());
+    let tables = trials(tables);
     let (mut asked, mut wrong) = (0, Vec::new());
     for seed in 0..tables {
         let mut rng = Pcg64Mcg::seed_from_u64(seed << 16 | rows as u64);
@@ -452,4 +457,29 @@ fn a_table_sorted_by_side_is_judged_when_black_first_moves() {
         convention.check(&plies, &read(convention.table(&plies)).rows),
         Ok(())
     );
+}
+
+#[test]
+fn scores_of_the_positions_after_the_moves_are_not_used() {
+    for seed in 0..trials(4) {
+        let plies = some_plies(1_000, seed % 2 == 0, &mut Pcg64Mcg::seed_from_u64(seed));
+        for are_after in [false, true] {
+            let mut table = "fen,move,eval\n".to_owned();
+            for ply in &plies {
+                let score = ply.scores[usize::from(are_after)]
+                    .centipawns()
+                    .clamp(-9_999.0, 9_999.0);
+                let played = ply.played.to_uci(CastlingMode::Standard);
+                table += &format!("{},{played},{score:.0}\n", FenText::of(&ply.before));
+            }
+            let got = read(table);
+            let has_values = got.rows.iter().any(|row| row.value.is_some());
+            assert_eq!(
+                (got.rows.len(), has_values),
+                (plies.len(), !are_after),
+                "{seed}: {}",
+                got.notes()
+            );
+        }
+    }
 }

@@ -222,18 +222,33 @@ fn an_engines_lines_make_one_row() {
 
 #[test]
 fn the_second_line_is_not_best_where_the_first_is_rejected() {
-    let moves_of = |lines: &[&str]| {
-        let rows = lines.iter().map(|line| format!("{START},{line}\n"));
-        let table = format!("fen,pv,cp\n{}{AFTER_E4},e7e5,20\n", String::from_iter(rows));
-        read_with(table, |options| {
-            options.eval_side = Some(Viewpoint::White);
-            options.eval_unit = Some(EvalUnit::Centipawns);
-        })
-        .kept_moves()
-    };
-    assert_eq!(moves_of(&["e2e5,30", "a2a3,-10", "h2h4,-40"]), "e7e5");
-    assert_eq!(moves_of(&["a2a3,-10", "e2e5,30"]), "e7e5");
-    assert_eq!(moves_of(&["e2e4,30", "a2a5,-10", "h2h4,-40"]), "e2e4 e7e5");
+    let others = [
+        (AFTER_E4, "e7e5"),
+        (BLACK_AHEAD, "a2a1"),
+        (BLACK_MATES, "b2b1"),
+        (WHITE_AHEAD, "b7b8"),
+    ];
+    let others = String::from_iter(others.map(|(fen, best)| format!("{fen},{best},0,20\n")));
+    for header in ["pv", "best_move"] {
+        for (lines, kept) in [
+            (&["e2e5,30,20", "a2a3,-10,20", "h2h4,-40,20"][..], ""),
+            (&["a2a3,-10,20", "e2e5,30,20"], ""),
+            (&["e2e4,30,20", "a2a5,-10,20", "h2h4,-40,20"], "e2e4 "),
+            (&["e2e5,90,5", "e2e4,30,20"], "e2e4 "),
+            (&["e2e4,90,5", "e2e5,30,20"], ""),
+        ] {
+            let rows = String::from_iter(lines.iter().map(|line| format!("{START},{line}\n")));
+            let got = read_with(format!("fen,{header},cp,depth\n{rows}{others}"), |options| {
+                options.eval_side = Some(Viewpoint::White);
+                options.eval_unit = Some(EvalUnit::Centipawns);
+            });
+            assert_eq!(
+                got.kept_moves(),
+                format!("{kept}e7e5 a2a1 b2b1 b7b8"),
+                "{header}: {lines:?}"
+            );
+        }
+    }
 }
 
 #[test]

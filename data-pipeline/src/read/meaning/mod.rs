@@ -1,6 +1,7 @@
 //! Works out what a file's numbers and moves mean, by holding each way of reading them against the chess.
 //! Every kind of file has writers that do it each way.
 
+mod after_moves;
 mod board;
 mod comments;
 mod lines;
@@ -8,6 +9,7 @@ mod results;
 mod scores;
 mod weigh;
 
+pub(super) use after_moves::scores_follow_moves;
 pub(super) use board::Seat;
 pub(super) use comments::{GameScores, Neighbours};
 pub(super) use lines::weigh_lines;

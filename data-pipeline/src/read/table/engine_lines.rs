@@ -11,21 +11,35 @@ use super::positions::PositionRow;
 use crate::read::chunk::ParsedChunk;
 use crate::record::{Analysis, Column};
 
-/// The merit of each position's best rejected row, by its FEN's cell.
+/// The depth and the merit of each position's best rejected row, by its FEN's cell.
 #[derive(Default)]
-pub(super) struct RejectedLines<'a>(HashMap<&'a str, f32>);
+pub(super) struct RejectedLines<'a>(HashMap<&'a str, (Option<i64>, f32)>);
 
 impl<'a> RejectedLines<'a> {
     /// With no score, it may have been the best.
     pub fn add(&mut self, row: Cells<'a>, score: Option<Eval>) {
-        let best = self.0.entry(row.get(Column::Fen)).or_insert(f32::MIN);
-        *best = best.max(score.map_or(f32::MAX, Analysis::merit));
+        let line = (depth(row), score.map_or(f32::MAX, Analysis::merit));
+        let best = self.0.entry(row.get(Column::Fen)).or_insert(line);
+        if line > *best {
+            *best = line;
+        }
+    }
+
+    pub fn has_position_of(&self, line: &PositionRow) -> bool {
+        self.0.contains_key(line.cells.get(Column::Fen))
     }
 
     fn outdo(&self, line: &PositionRow) -> bool {
         let rejected = self.0.get(line.cells.get(Column::Fen));
-        line.cells.get(Column::Rank).is_empty() && rejected.is_some_and(|&best| best > merit(line))
+        line.cells.get(Column::Rank).is_empty()
+            && rejected.is_some_and(|&(deep, best)| {
+                (deep.or(depth(line.cells)), best) > (depth(line.cells).or(deep), merit(line))
+            })
     }
+}
+
+fn depth(row: Cells) -> Option<i64> {
+    cells::whole(row.get(Column::Depth))
 }
 
 fn merit(line: &PositionRow) -> f32 {
@@ -39,7 +53,7 @@ pub(super) fn merge<'a>(
     are_best: bool,
     chunk: &mut ParsedChunk,
 ) -> Vec<PositionRow<'a>> {
-    let number = |line: &PositionRow, role| cells::whole(line.cells.get(role));
+    let rank = |line: &PositionRow| cells::whole(line.cells.get(Column::Rank));
     let mut merged = Vec::with_capacity(rows.len());
     let mut rows = rows.into_iter().peekable();
     while let Some(first) = rows.next() {
@@ -60,7 +74,7 @@ pub(super) fn merge<'a>(
             chunk.repair_all(vec![Repair::LesserLine; lines.len() + 1]);
             continue;
         }
-        if lines.is_empty() && number(&first, Column::Rank) <= Some(1) {
+        if lines.is_empty() && rank(&first) <= Some(1) {
             merged.push(first);
             continue;
         }
@@ -73,17 +87,9 @@ pub(super) fn merge<'a>(
             continue;
         }
         let count = lines.len();
-        let deepest = lines
-            .iter()
-            .map(|line| number(line, Column::Depth))
-            .max()
-            .flatten();
-        lines.retain(|line| number(line, Column::Depth).is_none_or(|depth| Some(depth) == deepest));
-        lines.sort_by(|a, b| {
-            number(a, Column::Rank)
-                .cmp(&number(b, Column::Rank))
-                .then(merit(b).total_cmp(&merit(a)))
-        });
+        let deepest = lines.iter().filter_map(|line| depth(line.cells)).max();
+        lines.retain(|line| depth(line.cells).is_none_or(|depth| Some(depth) == deepest));
+        lines.sort_by(|a, b| rank(a).cmp(&rank(b)).then(merit(b).total_cmp(&merit(a))));
         let mut analysis = Analysis(Vec::new());
         for line in &lines {
             let is_new = |played: &_| analysis.0.iter().all(|(known, _)| known != played);
@@ -92,10 +98,7 @@ pub(super) fn merge<'a>(
                 .extend(line.row.played.filter(is_new).map(|played| (played, line.score)));
         }
         // The best line may stand elsewhere in the table.
-        let best = lines
-            .into_iter()
-            .next()
-            .filter(|best| number(best, Column::Rank) <= Some(1));
+        let best = lines.into_iter().next().filter(|best| rank(best) <= Some(1));
         chunk.repair_all(vec![Repair::LesserLine; count - usize::from(best.is_some())]);
         merged.extend(best.map(|mut best| {
             analysis.apply(&mut best.row);

@@ -1,5 +1,6 @@
 //! A table's scores: what each row says, and what the headers say of them all.
 
+use chessmarro_chess::notation::{Letters, right_moves};
 use chessmarro_chess::pgn::comments::lone_score;
 use chessmarro_chess::value::{Eval, parse_finite, parse_mate};
 use chessmarro_chess::{Fault, Reason, excerpt};
@@ -10,7 +11,8 @@ use super::layout::{Cells, Layout};
 use super::number::Mark;
 use crate::hint::{Hint, Setting, Wording};
 use crate::read::meaning::{
-    Amount, CLEAR, Candidate, Question, Scale, ScoreHints, Seat, WrittenScore, narrowed, scales, weigh_scores,
+    Amount, CLEAR, Candidate, Question, Scale, ScoreHints, Seat, WrittenScore, narrowed, scales,
+    scores_follow_moves, weigh_scores,
 };
 use crate::read::options::ReadOptions;
 use crate::read::pipeline::ReadPipeline;
@@ -109,6 +111,8 @@ pub(super) struct Scores {
     mates_are_flags: bool,
     /// The scales that the rows so far allow. They read those rows alike.
     open: Vec<Scale>,
+    /// They are of the positions after the rows' moves, and so are not used.
+    follow_moves: bool,
 }
 
 impl Scores {
@@ -122,6 +126,7 @@ impl Scores {
         &mut self,
         layout: &Layout,
         rows: &[Cells],
+        letters: Letters,
         pipeline: &mut ReadPipeline,
     ) -> Result<(), Question> {
         let options = pipeline.options.clone();
@@ -215,9 +220,43 @@ impl Scores {
                 let advice = options.wording.of(Hint::OverrideEvalScale);
                 pipeline.note(format_args!("evaluations read as {}; {advice}", best.description));
             }
+            let is_first = self.open.is_empty();
             self.open = left.iter().map(|candidate| candidate.reading).collect();
+            if is_first
+                && !options.chose(Column::Eval)
+                && self.are_after_moves(layout, &rows, letters, &options)
+            {
+                self.follow_moves = true;
+                pipeline.note(format_args!(
+                    "{subject} is not used: it scores the position after each move, not the row's"
+                ));
+            }
         }
         Ok(())
+    }
+
+    fn are_after_moves(
+        &self,
+        layout: &Layout,
+        rows: &[Cells],
+        letters: Letters,
+        options: &ReadOptions,
+    ) -> bool {
+        // Each of an engine's lines has the score of its own move.
+        let repeats = rows.windows(2).filter(|pair| is_same_search(pair[0], pair[1]));
+        if layout.has_best_moves() || layout.fens_follow_moves || 4 * repeats.count() >= rows.len() {
+            return false;
+        }
+        scores_follow_moves(rows, |row| {
+            let played = Some(row.played()).filter(|played| !played.is_empty())?;
+            let position = row.position(&mut |_| {}).ok()?;
+            let played = *right_moves(&played, &position, letters).ok()?.0.first()?;
+            Some((
+                position,
+                played,
+                self.read(row, row.seat(), options.wording).ok()??,
+            ))
+        })
     }
 
     /// `None` if the row has no score.
@@ -265,7 +304,8 @@ impl Scores {
 
     /// The row's score for the side to move.
     pub fn read(&self, row: Cells, seat: Seat, wording: Wording) -> Result<Option<Eval>, Fault> {
-        let (Some(written), Some(scale)) = (self.written(row)?, self.open.first()) else {
+        let scale = self.open.first().filter(|_| !self.follow_moves);
+        let (Some(written), Some(scale)) = (self.written(row)?, scale) else {
             return Ok(None);
         };
         scale.read(written, seat).map_err(|number| {

@@ -48,7 +48,7 @@ impl Plan {
         let plan = self.clone();
         let rows = std::cell::LazyCell::new(|| Vec::from_iter(plan.rows(records)));
         if !self.scores.is_settled(&self.layout) {
-            self.scores.weigh(&self.layout, &rows, pipeline)?;
+            self.scores.weigh(&self.layout, &rows, self.letters, pipeline)?;
         }
         if !self.results.is_settled() {
             self.results.weigh(&self.layout, &rows, self.letters, pipeline)?;

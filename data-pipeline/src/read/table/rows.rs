@@ -47,7 +47,12 @@ pub(super) fn read(plan: &Plan, records: &[Record], chunk: &mut ParsedChunk, opt
         .windows(2)
         .filter(|pair| pair[0].row.fen == pair[1].row.fen)
         .count();
-    if layout.has(Column::Line) || layout.has(Column::Rank) || 4 * repeats >= read.len() {
+    let beside_rejected = read.iter().filter(|row| rejected.has_position_of(row)).count();
+    if plan.has_best_moves && beside_rejected > 0
+        || layout.has(Column::Line)
+        || layout.has(Column::Rank)
+        || 4 * (repeats + beside_rejected) >= read.len()
+    {
         read = engine_lines::merge(read, &rejected, plan.has_best_moves, chunk);
     }
     let (mut rows, positions): (Vec<_>, Vec<_>) = read
