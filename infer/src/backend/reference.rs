@@ -6,7 +6,7 @@ use chessmarro_chess::encoding::PLANES;
 use chessmarro_network::features::{InputSet, Inputs};
 use chessmarro_network::graph::{Binary, Graph, GraphIo, NORM_EPSILON, Node, Op, Unary};
 use chessmarro_network::{Array, Evaluate, Evaluation};
-use ndarray::{Array2, ArrayD, ArrayView2, ArrayViewD, Axis, CowArray, IxDyn, s};
+use ndarray::{Array2, Array3, ArrayD, ArrayView2, ArrayViewD, Axis, CowArray, IxDyn};
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
@@ -68,6 +68,14 @@ fn context_planes(set: InputSet, observation: &Observation) -> ArrayD<f32> {
     ArrayD::from_shape_fn(IxDyn(&[1, planes.len(), 8, 8]), |at| {
         (planes[at[1]] >> (8 * at[2] + at[3]) & 1) as f32
     })
+}
+
+fn in_standard_layout(value: ArrayD<f32>) -> ArrayD<f32> {
+    if value.is_standard_layout() {
+        value
+    } else {
+        value.as_standard_layout().into_owned()
+    }
 }
 
 fn view_of(array: &Array) -> ArrayViewD<'_, f32> {
@@ -144,10 +152,7 @@ impl Reference {
                         context_planes(set, &observations[number]).into()
                     }
                     Op::Constant(array) => view_of(array).into(),
-                    _ => apply(op, &|input| values[input].view())?
-                        .as_standard_layout()
-                        .into_owned()
-                        .into(),
+                    _ => in_standard_layout(apply(op, &|input| values[input].view())?).into(),
                 });
             }
             Ok(nodes
@@ -175,12 +180,13 @@ impl Reference {
 
 /// What ONNX's `QuantizeLinear` and `DequantizeLinear` make of a value.
 pub(crate) fn quantized(value: f32, step: f32, zero: u8) -> f32 {
-    (value / step)
-        .round_ties_even()
-        .clamp(-f32::from(zero), f32::from(255 - zero))
-        * step
+    /// A float of this size has no fraction, so adding it rounds to even. Plain x86-64 has no instruction for that.
+    const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
+    let steps = (value / step).clamp(-f32::from(zero), f32::from(255 - zero));
+    (steps + ROUNDER - ROUNDER) * step
 }
 
+/// On a batch of one position.
 fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<ArrayD<f32>> {
     let per_channel = |node| read(node).insert_axis(Axis(1)).insert_axis(Axis(2));
     Ok(match *op {
@@ -198,8 +204,9 @@ fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<Arra
             }
         }
         Op::Linear { input, weight, bias } => {
-            let output = matrix(&read(input), read(input).shape()[0])
-                .dot(&matrix(&read(weight), read(weight).shape()[0]).t())
+            let output = matrix(&read(weight), read(weight).shape()[0])
+                .dot(&matrix(&read(input), 1).row(0))
+                .insert_axis(Axis(0))
                 .into_dyn();
             if let Some(bias) = bias {
                 output + read(bias)
@@ -241,9 +248,11 @@ fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<Arra
             let left = read(left);
             let right = read(right);
             let pairs = left.outer_iter().zip(right.outer_iter());
-            let products = pairs.map(|(a, b)| matrix(&a, a.shape()[0]).dot(&matrix(&b, b.shape()[0])));
-            let shape = [left.shape()[0], left.shape()[1], right.shape()[2]];
-            ArrayD::from_shape_vec(IxDyn(&shape), products.flatten().collect()).expect("sizes fit")
+            let mut products = Array3::zeros([left.shape()[0], left.shape()[1], right.shape()[2]]);
+            for ((a, b), mut product) in pairs.zip(products.outer_iter_mut()) {
+                product.assign(&matrix(&a, a.shape()[0]).dot(&matrix(&b, b.shape()[0])));
+            }
+            products.into_dyn()
         }
         Op::Reshape(input, ref shape) => {
             let batch = read(input).len() / shape.iter().product::<usize>();
@@ -298,29 +307,32 @@ fn matrix<'a>(array: &ArrayViewD<'a, f32>, rows: usize) -> ArrayView2<'a, f32> {
 fn convolve(input: &ArrayViewD<f32>, weight: &ArrayViewD<f32>, groups: usize) -> ArrayD<f32> {
     let outputs = weight.shape()[0];
     let size = weight.shape()[2];
-    let boards = matrix(input, input.shape()[1]);
+    let (margin, side) = (size / 2, 7 + size);
+    let boards = input.as_slice().expect("values are kept in standard layout");
+    let mut padded = vec![0.0; side * side];
     let mut shifted = Vec::with_capacity(boards.len() * size * size);
-    for board in boards.rows() {
-        let mut padded = Array2::zeros((7 + size, 7 + size));
-        padded
-            .slice_mut(s![size / 2..8 + size / 2, size / 2..8 + size / 2])
-            .assign(&board.to_shape((8, 8)).expect("64 squares"));
-        let padded = padded.as_slice().expect("newly made");
-        for corner in (0..size * size).map(|cell| cell / size * (7 + size) + cell % size) {
+    for board in boards.chunks(64) {
+        for (row, squares) in board.chunks_exact(8).enumerate() {
+            padded[(margin + row) * side + margin..][..8].copy_from_slice(squares);
+        }
+        for corner in (0..size * size).map(|cell| cell / size * side + cell % size) {
             for row in 0..8 {
-                shifted.extend_from_slice(&padded[corner + row * (7 + size)..][..8]);
+                shifted.extend_from_slice(&padded[corner + row * side..][..8]);
             }
         }
     }
     let kernels = matrix(weight, outputs);
-    let mut output = Vec::with_capacity(outputs * 64);
-    for (kernels, shifted) in kernels
+    let mut output = Array2::zeros((outputs, 64));
+    for ((kernels, shifted), mut output) in kernels
         .axis_chunks_iter(Axis(0), outputs / groups)
         .zip(shifted.chunks(shifted.len() / groups))
+        .zip(output.axis_chunks_iter_mut(Axis(0), outputs / groups))
     {
-        output.extend(
+        output.assign(
             &kernels.dot(&ArrayView2::from_shape((kernels.ncols(), 64), shifted).expect("sizes fit")),
         );
     }
-    ArrayD::from_shape_vec(IxDyn(&[1, outputs, 8, 8]), output).expect("sizes fit")
+    output
+        .into_shape_with_order(IxDyn(&[1, outputs, 8, 8]))
+        .expect("sizes fit")
 }
