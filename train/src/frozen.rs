@@ -22,14 +22,29 @@ enum Network {
 }
 
 impl Frozen {
+    /// In fp32, so that its scores are the same on every machine.
     pub fn new(model: &Model, job: &Job) -> Result<Self> {
         Frozen::in_precision(model, job, Precision::Fp32)
     }
 
-    /// The native back end has only fp32.
-    pub fn in_precision(model: &Model, job: &Job, precision: Precision) -> Result<Self> {
+    /// In the precision that the job trains in, where that is faster. It is for targets and games, not for scores.
+    pub fn rounded(model: &Model, job: &Job) -> Result<Self> {
+        let backend = job.chosen_backend()?;
+        let is_faster = match backend {
+            Backend::Native(kernel) => kernel.has_bf16(),
+            Backend::Libtorch => job.device.is_cuda(),
+        };
+        let precision = if is_faster {
+            backend.precision(&job.config.train, &job.device)
+        } else {
+            Precision::Fp32
+        };
+        Frozen::in_precision(model, job, precision)
+    }
+
+    fn in_precision(model: &Model, job: &Job, precision: Precision) -> Result<Self> {
         let network = match job.chosen_backend()? {
-            Backend::Native(kernel) => Network::Native(Box::new(native::network(model, kernel)?)),
+            Backend::Native(kernel) => Network::Native(Box::new(native::network(model, kernel, precision)?)),
             Backend::Libtorch => {
                 Network::Libtorch(Inference::new(model.folded_graph(), &job.device, precision)?)
             }

@@ -58,7 +58,7 @@ pub(crate) fn fitted(model: &Model, job: &Job, split: &Split, trained: u64) -> R
 /// What the model's re-ranker can learn from some rows, which all have a move, for as long as it `has_time`. The
 /// model runs on the job's device.
 pub fn examples(model: &Model, job: &Job, rows: &[Row], has_time: impl Fn() -> bool) -> Result<Vec<Example>> {
-    let network = Frozen::new(model, job)?;
+    let network = Frozen::rounded(model, job)?;
     let mut examples = Vec::new();
     for rows in rows.chunks(AT_ONCE).take_while(|_| has_time()) {
         examples.extend(examples_of(model, &network, rows)?);

@@ -78,7 +78,7 @@ pub(crate) fn run(
     let teacher = job
         .teacher
         .as_ref()
-        .map(|(teacher, _)| Teacher::open(teacher, job, settings.precision));
+        .map(|(teacher, _)| Teacher::open(teacher, job));
     let teacher = teacher.transpose()?;
     let taught = teacher.as_ref().map(|teacher| teacher.heads);
     note_sources(&mut model.provenance, job, &splits[0], taught.unwrap_or_default())?;

@@ -5,7 +5,6 @@ use chessmarro_data::loader::Batch;
 use chessmarro_engine::search::value_check;
 use chessmarro_model::onnx::{OnnxInputs, OnnxNetwork};
 use chessmarro_model::{Heads, Model};
-use chessmarro_network::Precision;
 use chessmarro_network::training::TrainingBatch;
 use chessmarro_network::{Evaluate, Evaluation};
 
@@ -27,21 +26,13 @@ pub(crate) struct Teacher {
 }
 
 impl Teacher {
-    /// On a GPU it runs in the pupil's `precision`.
-    pub fn open(model: &Model, job: &Job, precision: Precision) -> Result<Self> {
+    pub fn open(model: &Model, job: &Job) -> Result<Self> {
         let network = match model.file_to_run() {
             Some((file, _)) => {
                 let threads = rayon::current_num_threads();
                 Network::Onnx(Box::new(OnnxNetwork::open(file, OnnxInputs::of(model), threads)?))
             }
-            None => {
-                let precision = if job.device.is_cuda() {
-                    precision
-                } else {
-                    Precision::Fp32
-                };
-                Network::Ours(Frozen::in_precision(model, job, precision)?)
-            }
+            None => Network::Ours(Frozen::rounded(model, job)?),
         };
         let mut teacher = Teacher {
             network,

@@ -39,6 +39,11 @@ impl Backend {
         }
     }
 
+    /// What a run with these settings trains in.
+    pub(crate) fn precision(self, train: &TrainConfig, device: &Device) -> Precision {
+        train.precision.unwrap_or(self.fastest_precision(device))
+    }
+
     /// Even with no bf16 instructions, the native back end gains from saving half the bytes.
     pub fn fastest_precision(self, device: &Device) -> Precision {
         match self {
@@ -81,7 +86,7 @@ pub(crate) fn settings(
     let Config { train, optimizer, .. } = config;
     let own_positions = train.batch_size.get().div_ceil(ranks);
     TrainerSettings {
-        precision: train.precision.unwrap_or(backend.fastest_precision(device)),
+        precision: backend.precision(train, device),
         micro_batch: if train.micro_batch == 0 {
             own_positions
         } else {

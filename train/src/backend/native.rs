@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use chessmarro_kernels::Kernel;
 use chessmarro_model::Model;
-use chessmarro_network::Threads;
 use chessmarro_network::native::{GroupLimits, Native, NativeTrainer};
 use chessmarro_network::training::TrainerSettings;
+use chessmarro_network::{Precision, Threads};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Error, Result};
@@ -45,8 +45,13 @@ pub(crate) fn trainer(model: &Model, settings: &TrainerSettings, kernel: Kernel)
     Ok(trainer.map_err(chessmarro_model::Error::from)?)
 }
 
-pub(crate) fn network(model: &Model, kernel: Kernel) -> Result<Native> {
-    let network = Native::new(
+pub(crate) fn network(model: &Model, kernel: Kernel, precision: Precision) -> Result<Native> {
+    let compile = if precision == Precision::Bf16 {
+        Native::in_bf16
+    } else {
+        Native::new
+    };
+    let network = compile(
         &model.folded_graph(),
         kernel,
         GroupLimits::new(None, true),

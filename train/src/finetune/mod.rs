@@ -166,10 +166,15 @@ pub fn finetune(
         strength: None,
     };
     if tuned.summary.finished && job.leads() {
-        let new = Frozen::new(&Model::load(&job.folder.join(MODEL_FILE))?, &job)?;
+        let new_model = Model::load(&job.folder.join(MODEL_FILE))?;
+        let new = Frozen::new(&new_model, &job)?;
         tuned.after = Some(sets.scores(&new)?);
         tuned.change = sets.held_out_change(&old, &new)?;
         let pairs = job.config.train.validation_positions.get() / POSITIONS_FOR_A_PAIR;
+        let (new, old) = (
+            Frozen::rounded(&new_model, &job)?,
+            Frozen::rounded(&parents_model, &job)?,
+        );
         tuned.strength = strength::against_parent(&new, &old, pairs.clamp(1, MAX_PAIRS), &mut |done| {
             let task = "it plays its parent";
             on_event(Event::Preparing { task, done })
@@ -239,7 +244,7 @@ fn replay_for(
         1.0
     };
     let games = replay::self_play(
-        &Frozen::new(first, job)?,
+        &Frozen::rounded(first, job)?,
         new_positions * weight * passes,
         config.seed,
         &scratch.join("replay.parquet"),
