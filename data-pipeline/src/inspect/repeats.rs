@@ -1,7 +1,7 @@
 //! Counts repeated positions: exactly while they fit, and then from a sample chosen by hash, in
 //! which each position has all of its rows or none. A group-by would have to hold every position.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::loader::Side;
 
@@ -10,7 +10,7 @@ const MAX_POSITIONS: usize = 1_500_000;
 #[derive(Default)]
 pub(super) struct Repeats {
     /// By position: whether it is trained on, and its held-out rows.
-    seen: HashMap<u64, (bool, u32)>,
+    seen: FxHashMap<u64, (bool, u32)>,
     /// A position is in the sample if its hash ends in this many zero bits.
     halvings: u32,
 }

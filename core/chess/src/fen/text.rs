@@ -109,10 +109,14 @@ impl FenText {
             .next()
             .unwrap_or_default();
         let pieces = |squares: &[u8]| {
-            squares
-                .iter()
-                .filter(|&&byte| matches!(byte | 0x20, b'n' | b'b' | b'r' | b'q'))
-                .count()
+            // Without a branch, which would be mispredicted.
+            let is_piece = |byte: u8| {
+                b"nbrq"
+                    .map(|letter| u8::from(byte | 0x20 == letter))
+                    .iter()
+                    .sum::<u8>()
+            };
+            squares.iter().map(|&byte| is_piece(byte)).sum::<u8>()
         };
         let mut ranks = board.split(|&byte| byte == b'/');
         let at_home = [ranks.next(), ranks.next_back()].map(|rank| pieces(rank.unwrap_or_default()));
