@@ -10,7 +10,7 @@ use chessmarro_chess::pgn::comments::clock_after;
 use chessmarro_chess::{FenText, Phase, Sentence, WrittenGame, excerpt};
 use chessmarro_engine::coach::Motif;
 use chessmarro_engine::review::{Grade, JudgedPosition, Label};
-use chessmarro_engine::{Classic, Line, Score, Signals};
+use chessmarro_engine::{Classic, Line, LookingAhead, Score, Signals};
 use serde::{Deserialize, Serialize};
 use shakmaty::uci::UciMove;
 use shakmaty::{Color, Move, Position};
@@ -28,9 +28,8 @@ const TABLE_MEGABYTES: usize = 2;
 /// A move that no rating plays this often is not looked at for its motif.
 const MIN_SHARE: f32 = 0.003;
 /// People lose this share of what the network's policy would: they calculate, and the more so the stronger they are.
-/// Both are fitted to Lichess games.
-const USUAL_SHARE: ByRating = [1.05, 1.05, 0.8, 0.6, 0.5, 0.45];
-const USUAL_SHARE_IN_OPENING: ByRating = [0.9; USUAL_SHARE.len()];
+/// It is fitted to Lichess games.
+const USUAL_SHARE: ByRating = [1.1, 1.06, 0.97, 0.89, 0.76, 0.75];
 
 /// A way to divide a player's moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
@@ -159,7 +158,7 @@ impl PlayersGame {
     }
 
     /// `network` must be rating-aware. It is never told the players' own ratings. Without `judges`, only the rating
-    /// is found, which takes a twentieth of the time.
+    /// is found, which takes an eighth of the time.
     ///
     /// # Errors
     /// When the network fails, or `signals` are stopped.
@@ -167,6 +166,7 @@ impl PlayersGame {
         let whole = self.game();
         let family = whole.opening().and_then(|name| name.split(':').next());
         let mut classic = Classic::new(TABLE_MEGABYTES);
+        let looking_ahead = LookingAhead(network.clone());
         let mut findings = Findings::default();
         let mut game = whole.until(0);
         game.players.time_control = self.written.tag("TimeControl").parse().ok();
@@ -176,7 +176,7 @@ impl PlayersGame {
             }
             let turn = game.position().turn();
             if turn == self.side {
-                let policies = policies_by_rating(&game, network)?;
+                let policies = policies_by_rating(&game, &looking_ahead)?;
                 let shares_of = |played| -> ByRating {
                     let share = |policy: &Vec<(UciMove, f32)>| {
                         policy
@@ -291,13 +291,10 @@ impl Findings {
 
     fn count_usual(&mut self, turn: &Turn, shares_of: impl Fn(Move) -> ByRating) {
         let is_in_policy = |line: &&Line| line.uci() == as_in_policy(line.moves[0]);
-        let usual = match FenText::of(turn.game.position()).phase() {
-            Phase::Opening => USUAL_SHARE_IN_OPENING,
-            _ => USUAL_SHARE,
-        };
         for line in turn.table.0.iter().filter(is_in_policy) {
             let shares = shares_of(line.moves[0]);
-            let losses = std::array::from_fn(|rating| usual[rating] * shares[rating] * turn.table.loss(line));
+            let losses =
+                std::array::from_fn(|rating| USUAL_SHARE[rating] * shares[rating] * turn.table.loss(line));
             for (&split, name) in &turn.kinds {
                 rating::add(&mut self.tally(split, name).usual, &losses);
             }

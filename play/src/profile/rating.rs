@@ -1,19 +1,20 @@
 //! What a rating-aware network says of each rating, and the rating that some moves look like.
 
 use chessmarro_chess::game::Game;
+use chessmarro_engine::Network;
 use shakmaty::uci::UciMove;
 use shakmaty::{ByColor, Move, Role};
 
-use crate::error::Result;
-use crate::evaluator::Evaluator;
+use crate::error::{Error, Result};
 
 /// The ratings that the network is asked for. What lies between is interpolated.
 const RATINGS: [u16; 6] = [600, 1_000, 1_400, 1_800, 2_200, 2_600];
 const STEP: f32 = 400.0;
 
-// Fitted to Lichess players' own ratings; docs/performance.md has how well. The likeliest rating is pulled
-// towards the middle, and its error has a part that no number of moves removes.
+// Fitted to Lichess players' own ratings; docs/performance.md has how well. The likeliest rating is a little
+// low and is pulled towards the middle, and its error has a part that no number of moves removes.
 const MIDDLE: f32 = 1_600.0;
+const LIKELIEST_AT_MIDDLE: f32 = 1_520.0;
 const PULL: f32 = 0.87;
 const LASTING_ERROR: f32 = 165.0;
 const ERROR_OF_ONE_MOVE: f32 = 2_300.0;
@@ -24,13 +25,16 @@ const Z: f32 = 1.645;
 pub(crate) type ByRating = [f32; RATINGS.len()];
 
 /// The policy when both players have each of the ratings.
-pub(crate) fn policies_by_rating(game: &Game, network: &Evaluator) -> Result<Vec<Vec<(UciMove, f32)>>> {
+pub(crate) fn policies_by_rating(
+    game: &Game,
+    network: &impl Network<Error = Error>,
+) -> Result<Vec<Vec<(UciMove, f32)>>> {
     let mut game = game.clone();
     let observations = RATINGS.map(|rating| {
         game.players.ratings = ByColor::new_with(|_| Some(rating));
         game.observation()
     });
-    let evaluations = network.client().evaluate_observed(&observations)?;
+    let evaluations = network.connect()(&observations)?;
     Ok(evaluations
         .iter()
         .map(|evaluation| evaluation.policy(game.position()))
@@ -64,7 +68,7 @@ pub(super) fn at(values: &ByRating, rating: u16) -> f32 {
 
 /// The rating, and its 90% interval, from the log-likelihood of so many moves.
 pub(super) fn plays_like(log_likelihoods: &ByRating, moves: usize) -> (u16, [u16; 2]) {
-    let rating = MIDDLE + PULL * (likeliest(log_likelihoods) - MIDDLE);
+    let rating = MIDDLE + PULL * (likeliest(log_likelihoods) - LIKELIEST_AT_MIDDLE);
     let error = LASTING_ERROR.hypot(ERROR_OF_ONE_MOVE / (moves as f32).sqrt());
     let rounded = |rating: f32| (rating.max(100.0) / 10.0).round() as u16 * 10;
     (
