@@ -186,7 +186,6 @@ pub(crate) fn quantized(value: f32, step: f32, zero: u8) -> f32 {
     (steps + ROUNDER - ROUNDER) * step
 }
 
-/// On a batch of one position.
 fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<ArrayD<f32>> {
     let per_channel = |node| read(node).insert_axis(Axis(1)).insert_axis(Axis(2));
     Ok(match *op {
@@ -204,10 +203,13 @@ fn apply<'a>(op: &Op, read: &dyn Fn(Node) -> ArrayViewD<'a, f32>) -> Result<Arra
             }
         }
         Op::Linear { input, weight, bias } => {
-            let output = matrix(&read(weight), read(weight).shape()[0])
-                .dot(&matrix(&read(input), 1).row(0))
-                .insert_axis(Axis(0))
-                .into_dyn();
+            let [rows, weight] = [input, weight].map(|node| matrix(&read(node), read(node).shape()[0]));
+            // A product of matrices would first copy all the weights.
+            let output = match rows.nrows() {
+                1 => weight.dot(&rows.row(0)).insert_axis(Axis(0)),
+                _ => rows.dot(&weight.t()),
+            };
+            let output = output.into_dyn();
             if let Some(bias) = bias {
                 output + read(bias)
             } else {

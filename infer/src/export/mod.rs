@@ -112,8 +112,9 @@ pub struct ExportOptions {
 /// # Errors
 /// For another ending, a file that may not be replaced, or an export that fails its check.
 pub fn export(model: &Model, path: &Path, options: &ExportOptions, if_exists: IfExists) -> Result<Exported> {
-    if_exists.check(path)?;
-    let (bytes, exported) = encode(model, Format::of(path)?, options)?;
+    let format = Format::of(path)?;
+    if_exists.check_writable(path)?;
+    let (bytes, exported) = encode(model, format, options)?;
     AtomicFile::write(path, &bytes, if_exists)?;
     Ok(exported)
 }

@@ -12,6 +12,7 @@ use std::path::Path;
 
 use chessmarro_data::loader::{HeldOut, MIN_TO_JUDGE, Split};
 use chessmarro_data::{Dataset, Row};
+use chessmarro_io::IfExists;
 use chessmarro_model::{MODEL_FILE, Model};
 use serde::Serialize;
 
@@ -111,6 +112,9 @@ pub fn finetune(
     let held_out = held_out_for(&job, &parent.model)?;
     let held_out_from = held_out.from_date;
     let mut splits = divide(&job, held_out, parent.replay.as_ref())?;
+    if job.leads() {
+        IfExists::Replace.check_writable(&job.folder.join(MODEL_FILE))?;
+    }
 
     let announce: &mut Announce = &mut |task, done| on_event(Event::Preparing { task, done });
     let _ = announce("scoring the parent", 0.0);
