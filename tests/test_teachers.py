@@ -86,7 +86,8 @@ def test_a_blend_leans_on_the_better_network(chessmarro, dataset, run):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_job_goes_on(chessmarro, run, stop):
-    chessmarro.prepare(TEST_GAMES)
+    # Enough to keep the fastest machine busy until it is stopped.
+    chessmarro.prepare(chessmarro.write("games.pgn.zst", 4 * TEST_GAMES.read_bytes()))
     command = "label", "out.parquet", "--model", run, "--threads", 1, "-o"
     with chessmarro.start(*command, "broken.parquet") as process:
         while not (chessmarro.folder / ".broken.parquet.journal").exists() and process.poll() is None:
