@@ -55,6 +55,7 @@ LONG = [
     training.race,
     learning.sooner,
     learning.lookahead,
+    learning.hour,
     learning.teachers,
     ideas.ideas,
     ideas.parts,

@@ -55,6 +55,16 @@ def lookahead(setting: Setting) -> None:
     print(f"with lookahead, starter takes {statistics.median(ratios):.2f} times as long")
 
 
+def hour(setting: Setting) -> None:
+    games = held_out(setting, RECENT)[::2]
+    trained = _train(setting, CHESSMARRO, 3_600)
+    maia = data_folder() / "networks/maia-1500.pb.gz"
+    for flags in [], ["--lookahead"]:
+        report = scores(setting, games, trained, maia, *flags)
+        _print("every other position", report)
+        print(f"p = {report['comparisons'][0]['p_value']:.1g}")
+
+
 def teachers(setting: Setting) -> None:
     """The step's speed on a dataset with a teacher's answers, against that on the same rows without."""
     plain, taught = setting.folder / "plain.parquet", setting.folder / "taught.parquet"
