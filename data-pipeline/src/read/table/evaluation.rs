@@ -111,13 +111,14 @@ pub(super) struct Scores {
     mates_are_flags: bool,
     /// The scales that the rows so far allow. They read those rows alike.
     open: Vec<Scale>,
-    /// They are of the positions after the rows' moves, and so are not used.
-    follow_moves: bool,
+    /// They are of the positions after the rows' moves.
+    are_unused: bool,
 }
 
 impl Scores {
     pub fn is_settled(&self, layout: &Layout) -> bool {
         self.open.len() == 1
+            || self.are_unused
             || !layout.has(Column::Eval) && !layout.has(Column::Mate) && !layout.has(Column::MoversMate)
     }
 
@@ -216,20 +217,19 @@ impl Scores {
             is_lesser,
         )?;
         if let Some(best) = left.first() {
-            if self.open.first() != Some(&best.reading) {
-                let advice = options.wording.of(Hint::OverrideEvalScale);
-                pipeline.note(format_args!("evaluations read as {}; {advice}", best.description));
-            }
-            let is_first = self.open.is_empty();
+            let earlier = self.open.first().copied();
             self.open = left.iter().map(|candidate| candidate.reading).collect();
-            if is_first
+            if earlier.is_none()
                 && !options.chose(Column::Eval)
                 && self.are_after_moves(layout, &rows, letters, &options)
             {
-                self.follow_moves = true;
+                self.are_unused = true;
                 pipeline.note(format_args!(
                     "{subject} is not used: it scores the position after each move, not the row's"
                 ));
+            } else if earlier != Some(best.reading) {
+                let advice = options.wording.of(Hint::OverrideEvalScale);
+                pipeline.note(format_args!("evaluations read as {}; {advice}", best.description));
             }
         }
         Ok(())
@@ -304,8 +304,10 @@ impl Scores {
 
     /// The row's score for the side to move.
     pub fn read(&self, row: Cells, seat: Seat, wording: Wording) -> Result<Option<Eval>, Fault> {
-        let scale = self.open.first().filter(|_| !self.follow_moves);
-        let (Some(written), Some(scale)) = (self.written(row)?, scale) else {
+        if self.are_unused {
+            return Ok(None);
+        }
+        let (Some(written), Some(scale)) = (self.written(row)?, self.open.first()) else {
             return Ok(None);
         };
         scale.read(written, seat).map_err(|number| {
