@@ -103,13 +103,13 @@ impl Label {
         IfExists::from(self.force).check(&self.output)?;
         let data = self.reading.open(&self.data, console)?;
         let bar = console.bar("labelling");
-        let report = resumable(label(
+        let report = label(
             &data.dataset,
             &self.output,
             self.force.into(),
             &options,
             &mut |progress| bar.follow(progress),
-        ))?;
+        )?;
         drop(bar);
         if report.restarts > 0 {
             console.say(format_args!(
@@ -175,13 +175,13 @@ impl Label {
             shard: self.shard,
         };
         let bar = console.bar("labelling");
-        let report = resumable(teach(
+        let report = teach(
             &data.dataset,
             &self.output,
             self.force.into(),
             &teachers,
             &mut |progress| bar.follow(progress),
-        ))?;
+        )?;
         drop(bar);
         let term = |(path, weight): (&PathBuf, &f32)| match self.models.len() {
             1 => path.display().to_string(),
@@ -202,14 +202,5 @@ impl Label {
                 terms.join(" + ")
             ),
         )
-    }
-}
-
-fn resumable<T>(outcome: chessmarro_play::Result<T>) -> chessmarro_play::Result<T> {
-    match outcome {
-        Err(chessmarro_play::Error::File(chessmarro_io::Error::Cancelled)) => {
-            Err(chessmarro_play::Error::Interrupted)
-        }
-        other => other,
     }
 }

@@ -1,7 +1,7 @@
 //! An opened dataset, and ways to go through its rows.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use chessmarro_chess::Phase;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
@@ -19,6 +19,8 @@ use crate::record::Row;
 pub struct Dataset {
     groups: Arc<[Group]>,
     notes: Arc<Notes>,
+    /// Finding that it has none takes a pass over the file.
+    teaching: Arc<OnceLock<[bool; 2]>>,
 }
 
 impl Dataset {
@@ -41,6 +43,7 @@ impl Dataset {
             Ok(Dataset {
                 groups: groups.into(),
                 notes: notes.into(),
+                teaching: Arc::default(),
             })
         };
         files
@@ -61,6 +64,7 @@ impl Dataset {
         Dataset {
             groups: groups.into(),
             notes: notes.into(),
+            teaching: Arc::default(),
         }
     }
 
@@ -141,9 +145,13 @@ impl Dataset {
 
     /// Whether any row has a teacher's policy, and whether any has its value.
     pub fn teaching(&self) -> Result<[bool; 2]> {
-        self.has_cells(["teacher_policy", "teacher_value"], |columns| {
+        if let Some(&known) = self.teaching.get() {
+            return Ok(known);
+        }
+        let found = self.has_cells(["teacher_policy", "teacher_value"], |columns| {
             [columns.teacher_policy.is_some(), columns.teacher_value.is_some()]
-        })
+        })?;
+        Ok(*self.teaching.get_or_init(|| found))
     }
 
     /// Whether any row has its player's rating.

@@ -115,7 +115,7 @@ pub fn label(
         }
         report.positions += rows.len() as u64;
         writer.write(rows)?;
-        Progress::new(report.searched, total, total).report(progress)?;
+        show(Progress::new(report.searched, total, total), progress)?;
     }
     if report.positions == report.failed {
         journal.remove()?;
@@ -131,6 +131,11 @@ pub fn label(
     writer.finish()?;
     journal.remove()?;
     Ok(report)
+}
+
+/// A job that is stopped here can go on from its journal.
+pub(super) fn show(progress: Progress, on_progress: &mut OnProgress) -> Result<()> {
+    on_progress(progress).continue_value().ok_or(Error::Interrupted)
 }
 
 /// The answers so far, in a hidden file beside the output.
@@ -230,6 +235,9 @@ impl Job<'_> {
             self.saved = Instant::now();
         }
         let done = self.seen - self.in_flight.len() as u64;
-        Ok(Progress::new(self.report.searched, done, self.total).report(self.progress)?)
+        show(
+            Progress::new(self.report.searched, done, self.total),
+            self.progress,
+        )
     }
 }

@@ -14,7 +14,7 @@ use serde::Serialize;
 use shakmaty::Chess;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::job::{key_of, open_journal};
+use super::job::{key_of, open_journal, show};
 use super::options::Shard;
 use crate::error::{Error, Result};
 
@@ -95,7 +95,8 @@ pub fn teach(
         }
         report.positions += rows.len() as u64;
         writer.write(rows)?;
-        Progress::new(report.positions - report.resumed, seen, dataset.positions()).report(progress)?;
+        let answered = report.positions - report.resumed;
+        show(Progress::new(answered, seen, dataset.positions()), progress)?;
     }
     if report.positions == 0 {
         journal.remove()?;
