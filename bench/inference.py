@@ -15,6 +15,7 @@ from .peers.encoding import planes
 from .program import ROOT, run
 
 BATCH_SIZES = [1, 256]
+PRECISIONS = ["fp32", "int16", "int8"]
 ROUNDS = 3
 SECONDS = 0.5
 STARTS = 40
@@ -48,11 +49,11 @@ def _compare(setting: Setting, model: Path, files: dict[str, Path], batch: runti
         "onnxruntime int8 (our export)": runtimes.onnx_runtime(files["int8.onnx"], batch, threads),
         "onnxruntime int8 (its own)": runtimes.onnx_runtime(files["own.onnx"], batch, threads),
     }
-    rates: dict[str, list[float]] = {name: [] for name in ["fp32", "int8", *peers]}
+    rates: dict[str, list[float]] = {name: [] for name in [*PRECISIONS, *peers]}
     for peer in [*peers.values()] * 2:
         peer()
     for _ in range(ROUNDS):
-        for precision in ["fp32", "int8"]:
+        for precision in PRECISIONS:
             options = "--batch", len(batch), "--time", f"{2000 * SECONDS:.0f}ms", "--precision", precision
             ours = setting.chessmarro("bench", model, "--device", "cpu", *options).json
             rates[precision].append(ours["inference"][0]["positions_per_second"])
@@ -62,12 +63,13 @@ def _compare(setting: Setting, model: Path, files: dict[str, Path], batch: runti
     floats, whole = (max(rate[name] for name in peers if ("int8" in name) == kind) for kind in [False, True])
     print(f"{model.name}, batch {len(batch)}, {ours['kernel']}, in positions/s:")
     print("  " + "; ".join(f"{name} {speed:,.0f}" for name, speed in rate.items()))
-    print(
-        f"  fp32 is {rate['fp32'] / floats:.2f} times the fastest peer; int8 is {rate['int8'] / floats:.2f} times"
-        f" that, and {rate['int8'] / whole:.2f} times onnxruntime's int8, with the same move in"
-        f" {ours['rounding']['same_best_move']:.1%}",
-        flush=True,
-    )
+    for precision in PRECISIONS:
+        ratios = [rate[precision] / peer for peer in [rate["onnxruntime"], floats, whole]]
+        print(
+            f"  {precision}:",
+            "{:.2f} times onnxruntime, {:.2f} the fastest fp32, {:.2f} the fastest int8".format(*ratios),
+        )
+    print(f"  int8 keeps the move in {ours['rounding']['same_best_move']:.1%}", flush=True)
 
 
 def rate_of(peer: runtimes.Run) -> float:

@@ -1,24 +1,21 @@
 """How soon a default run gets good, and what lookahead and stored teachers add. All on recent Lichess games."""
 
-import os
 import statistics
 from pathlib import Path
 from typing import Any
 
 from .data import Setting
-from .program import CHESSMARRO, run
 from .starter import RECENT, data_folder, held_out, scores, slow_games
 
-#: The other build's seconds, and ours.
-LENGTHS = [(60, 30), (600, 200)]
+SHORT_SECONDS = [30, 200]
 TIMED_POSITIONS = 10_000
 ROUNDS = 3
 
 
-def _train(setting: Setting, program: Path, seconds: int) -> Path:
-    folder = setting.folder / f"{'ours' if program == CHESSMARRO else 'baseline'}-{seconds}"
-    flags = "--time", f"{seconds}s", "--device", "cpu", "--threads", setting.threads, "--json"
-    done = run(program, "train", data_folder() / RECENT, "-o", folder, *flags).json
+def _train(setting: Setting, seconds: int) -> Path:
+    folder = setting.folder / f"{seconds}s"
+    flags = "--time", f"{seconds}s", "--device", "cpu"
+    done = setting.chessmarro("train", data_folder() / RECENT, "-o", folder, *flags).json
     print(f"{folder.name}: {done['positions']:,} positions in {done['seconds']:.0f} s", flush=True)
     return folder
 
@@ -31,20 +28,31 @@ def _print(what: str, report: Any) -> None:
 
 
 def sooner(setting: Setting) -> None:
-    """CHESSMARRO_BASELINE names the other build's folder."""
-    baseline = Path(os.environ["CHESSMARRO_BASELINE"], "chessmarro")
-    games = held_out(setting, RECENT)
-    for theirs, ours in LENGTHS:
-        runs = _train(setting, baseline, theirs), _train(setting, CHESSMARRO, ours)
-        _print("all", scores(setting, games, *runs))
+    runs = [_train(setting, seconds) for seconds in SHORT_SECONDS]
+    _print("all", scores(setting, held_out(setting, RECENT), *runs))
+
+
+def _beside_maia(setting: Setting, seconds: int) -> None:
+    games = held_out(setting, RECENT)[::2]
+    models = _train(setting, seconds), data_folder() / "networks/maia-1500.pb.gz"
+    for flags in [], ["--lookahead"]:
+        report = scores(setting, games, *models, *flags)
+        _print("every other position", report)
+        print(f"p = {report['comparisons'][0]['p_value']:.1g}")
+
+
+def minutes(setting: Setting) -> None:
+    _beside_maia(setting, 600)
+
+
+def hour(setting: Setting) -> None:
+    _beside_maia(setting, 3_600)
 
 
 def lookahead(setting: Setting) -> None:
     games = held_out(setting, RECENT)[::2]
-    trained = _train(setting, CHESSMARRO, 600)
-    maia = data_folder() / "networks/maia-1500.pb.gz"
     for flags in [], ["--lookahead"]:
-        _print("every other position", scores(setting, games, trained, maia, "starter", *flags))
+        _print("every other position", scores(setting, games, "starter", *flags))
         _print("the slow ones", scores(setting, slow_games(games), "starter", *flags))
     ratios = []
     for _ in range(ROUNDS):
@@ -53,16 +61,6 @@ def lookahead(setting: Setting) -> None:
             setting.chessmarro(*command, "--lookahead").seconds / setting.chessmarro(*command).seconds
         )
     print(f"with lookahead, starter takes {statistics.median(ratios):.2f} times as long")
-
-
-def hour(setting: Setting) -> None:
-    games = held_out(setting, RECENT)[::2]
-    trained = _train(setting, CHESSMARRO, 3_600)
-    maia = data_folder() / "networks/maia-1500.pb.gz"
-    for flags in [], ["--lookahead"]:
-        report = scores(setting, games, trained, maia, *flags)
-        _print("every other position", report)
-        print(f"p = {report['comparisons'][0]['p_value']:.1g}")
 
 
 def teachers(setting: Setting) -> None:

@@ -16,7 +16,7 @@ MAX_CORE_MULTIPLY_ADDS = 2 * 16 * 6.5e9
 def test_the_native_back_end_is_the_default_and_others_agree(chessmarro, run):
     usual, kernels = chessmarro("predict", run, START), chessmarro("doctor")["kernels"]
     assert (usual["backend"], usual["precision"], usual["kernel"]) == ("native", "fp32", kernels[-1])
-    choices = [("backend", "libtorch", 1e-5), ("precision", "bf16", 3e-2), ("precision", "int8", 1e-2)]
+    choices = [("backend", "libtorch", 1e-5), ("precision", "int16", 1e-3), ("precision", "int8", 1e-2)]
     for key, choice, tolerance in choices + [("kernel", kernel, 1e-5) for kernel in kernels]:
         answer = chessmarro("predict", run, START, f"--{key}", choice)
         assert answer[key] == choice and answer["policy"] == pytest.approx(usual["policy"], abs=tolerance)
@@ -26,7 +26,8 @@ def test_options_that_do_not_go_together_are_refused(chessmarro):
     for flags, cause in [
         (["--backend", "libtorch", "--precision", "int8"], "native"),
         (["--backend", "native", "--precision", "fp16"], "libtorch"),
-        (["--backend", "reference", "--precision", "bf16"], "native"),
+        (["--backend", "native", "--precision", "bf16"], "libtorch"),
+        (["--backend", "reference", "--precision", "int16"], "native"),
         (["--backend", "native", "--device", "cuda"], "GPU"),
         (["--calibrate", TEST_GAMES], "int8"),
     ]:

@@ -37,8 +37,8 @@ pub struct Running {
     /// on a GPU]
     #[arg(long)]
     pub backend: Option<BackendChoice>,
-    /// The precision of the arithmetic: fp32, bf16, fp16 (libtorch only) or int8 (native only) [default: fp32, or
-    /// fp16 on a GPU]
+    /// The precision of the arithmetic: fp32, int16 or int8 (native), or fp16 or bf16 (libtorch) [default: fp16 on a
+    /// GPU; on a CPU, fp32 to predict or score, and int16 to play where that is faster]
     #[arg(long)]
     precision: Option<Precision>,
     /// Positions to calibrate int8 on [default: built-in engine games]
@@ -80,6 +80,13 @@ impl Running {
             first: OnceCell::new(),
             _calibration: data,
         })
+    }
+
+    /// For a command that plays or teaches, and reports none of a network's own numbers.
+    pub fn loader_for_play(&self, console: &Console) -> Result<Loader> {
+        let mut loader = self.loader(console)?;
+        loader.options.may_round = true;
+        Ok(loader)
     }
 }
 

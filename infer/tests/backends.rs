@@ -102,7 +102,7 @@ fn every_kernel_runs_starter() {
 }
 
 #[test]
-fn bf16_keeps_nearly_all_of_starters_moves_on_every_kernel() {
+fn int16_keeps_starters_moves_on_every_kernel() {
     let model = Model::starter();
     let positions = probe::observations(200);
     let expected = answers(&runner(&model, ORACLE, Precision::Fp32, None), &positions);
@@ -111,19 +111,19 @@ fn bf16_keeps_nearly_all_of_starters_moves_on_every_kernel() {
         (0..logits.len()).max_by(|&a, &b| logits[a].total_cmp(&logits[b]))
     };
     for kernel in Kernel::available() {
-        let native = runner(&model, BackendChoice::Native, Precision::Bf16, Some(kernel));
+        let native = runner(&model, BackendChoice::Native, Precision::Int16, Some(kernel));
         for size in [200, 1] {
             let found = answers(&native, &positions[..size]);
             let gap = largest_gap(&expected, &found);
-            assert!((1e-4..0.6).contains(&gap), "{gap} on {kernel} at batch {size}");
+            assert!((1e-4..0.02).contains(&gap), "{gap} on {kernel} at batch {size}");
             let changed = expected.iter().zip(&found).filter(|(a, b)| best(a) != best(b));
-            assert!(changed.count() <= 6, "on {kernel}");
+            assert!(changed.count() <= 1, "on {kernel}");
         }
     }
 }
 
 #[test]
-fn bytes_stay_near_floats_on_every_kernel() {
+fn integers_stay_near_floats_on_every_kernel() {
     let positions = probe::observations(21);
     for model in [1, 2, 3, 4].map(random_tower) {
         let expected = answers(&runner(&model, ORACLE, Precision::Fp32, None), &positions);
@@ -131,17 +131,18 @@ fn bytes_stay_near_floats_on_every_kernel() {
             .iter()
             .flat_map(|evaluation| &evaluation.logits)
             .fold(1f32, |most, logit| most.max(logit.abs()));
-        for kernel in Kernel::available() {
+        let cases = |kernel| [(kernel, Precision::Int16, 5e-4), (kernel, Precision::Int8, 0.02)];
+        for (kernel, precision, tolerance) in Kernel::available().into_iter().flat_map(cases) {
             let gap = largest_gap(
                 &expected,
                 &answers(
-                    &runner(&model, BackendChoice::Native, Precision::Int8, Some(kernel)),
+                    &runner(&model, BackendChoice::Native, precision, Some(kernel)),
                     &positions,
                 ),
             );
             assert!(
-                gap < 0.02 * scale,
-                "{gap} of {scale} on {kernel}: {:?}",
+                gap < tolerance * scale,
+                "{gap} of {scale} in {precision} on {kernel}: {:?}",
                 model.architecture()
             );
         }

@@ -140,6 +140,13 @@ fn gradients_are_right_with_frozen_parts_and_accumulation() {
 }
 
 #[test]
+fn more_shares_than_are_added_at_once_give_the_right_gradients() {
+    for shares in [9, 19] {
+        check_gradients(&Setup::of(random_tower(1)), &[Kernel::best()], 21, shares);
+    }
+}
+
+#[test]
 fn a_share_of_many_slices_has_the_right_gradients() {
     let mut tower = Tower::new(1, 4);
     tower.board_channels = 8;

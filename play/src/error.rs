@@ -1,5 +1,6 @@
 //! Why a move could not be chosen, or games could not be played.
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use chessmarro_chess::game::IllegalMove;
@@ -84,6 +85,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// For a job that can go on from its journal, when its watcher has been told of the progress.
+    pub fn unless_continued(flow: ControlFlow<()>) -> Result<()> {
+        flow.continue_value().ok_or(Error::Interrupted)
+    }
+
     /// For a search or an engine that `eval` is scoring.
     pub(crate) fn into_scoring_error(self) -> chessmarro_infer::Error {
         match self {

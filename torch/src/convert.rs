@@ -46,7 +46,7 @@ pub fn kind_of(precision: Precision) -> Kind {
     match precision {
         Precision::Bf16 => Kind::BFloat16,
         Precision::Fp16 => Kind::Half,
-        Precision::Fp32 | Precision::Int8 => Kind::Float,
+        Precision::Fp32 | Precision::Int16 | Precision::Int8 => Kind::Float,
     }
 }
 

@@ -27,17 +27,16 @@ impl Frozen {
         Frozen::in_precision(model, job, Precision::Fp32)
     }
 
-    /// In the precision that the job trains in, where that is faster. It is for targets and games, not for scores.
+    /// In 16 bits, if the job trains in them and they are faster. It is for targets and games, not for scores.
     pub fn rounded(model: &Model, job: &Job) -> Result<Self> {
         let backend = job.chosen_backend()?;
-        let is_faster = match backend {
-            Backend::Native(kernel) => kernel.has_bf16(),
-            Backend::Libtorch => job.device.is_cuda(),
-        };
-        let precision = if is_faster {
-            backend.precision(&job.config.train, &job.device)
-        } else {
-            Precision::Fp32
+        let trained_in = backend.precision(&job.config.train, &job.device);
+        let precision = match backend {
+            Backend::Native(kernel) if trained_in != Precision::Fp32 && kernel.gains_from_int16() => {
+                Precision::Int16
+            }
+            Backend::Libtorch if job.device.is_cuda() => trained_in,
+            _ => Precision::Fp32,
         };
         Frozen::in_precision(model, job, precision)
     }

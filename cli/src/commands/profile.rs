@@ -154,9 +154,7 @@ impl Profile {
                 done += moves_in(new[number]);
                 found[places[number]] = Some(findings);
             }
-            bar.follow(Progress::new(done, done, total))
-                .continue_value()
-                .ok_or(Error::Interrupted)
+            Error::unless_continued(bar.follow(Progress::new(done, done, total)))
         })?;
         let named = |(findings, game): (Findings, &&PlayersGame)| findings.of_game(&game.title());
         Ok(found.into_iter().flatten().zip(games).map(named).collect())

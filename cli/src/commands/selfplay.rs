@@ -62,7 +62,7 @@ impl Selfplay {
         options.most_plies = self.max_plies.get().into();
         options.concurrency = self.concurrency.map(|games| games.get().into());
         IfExists::from(self.force).check(&self.output)?;
-        let mut loader = self.running.loader(console)?;
+        let mut loader = self.running.loader_for_play(console)?;
         loader.options.is_repeatable = true;
         let kept = KeptNetworks::new(hidden_beside(&self.output, FOLDER), true, || {
             selfplay::starter_of(&self.output)

@@ -97,7 +97,7 @@ pub struct Match {
 impl Match {
     pub fn run(self, console: &Console, host: &dyn crate::Host) -> Result<()> {
         let rules = self.rules(console)?;
-        let mut loader = self.running.loader(console)?;
+        let mut loader = self.running.loader_for_play(console)?;
         loader.isolate(host)?;
         let style = Style {
             sampling: self.chance.sampling(Sampling::default()),

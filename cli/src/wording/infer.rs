@@ -10,7 +10,7 @@ pub fn message(error: &Error) -> String {
         Error::Hub(cause) => super::data::hub_message(cause),
         Error::Data(cause) => super::data::message(cause),
         Error::Model(cause) => super::model::message(cause),
-        Error::NeedsNative => "int8 and --kernel are for the native back end".to_owned(),
+        Error::NeedsNative => "int16, int8 and --kernel are for the native back end".to_owned(),
         Error::CalibrationNeedsInt8 => "--calibrate goes with --precision int8".to_owned(),
         Error::Overflow(precision) => format!(
             "the network's outputs overflow in {precision}; run it with --precision fp32 or, if this is fp32, train it again"

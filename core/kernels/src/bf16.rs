@@ -3,8 +3,7 @@
 //! A lane holds a pair of numbers. Along a row, each lane of one block is paired with the same lane of the
 //! next, which takes no shuffle. The halves of an odd last block are paired with one another.
 
-use crate::gemm::panels;
-use crate::lanes::{Block, LANES, Lanes, Task};
+use crate::lanes::{Block, Lanes, Task};
 
 /// Fills half as many blocks, rounded up, from which [`Widen`] restores them.
 pub struct Narrow<'a> {
@@ -80,24 +79,6 @@ impl Task for PairColumns<'_> {
     }
 }
 
-/// Like [`PairColumns`] for an even width, but the pairs take the first half of each row.
-pub struct PairInPlace<'a> {
-    pub rows: &'a mut [Block],
-    pub width: usize,
-}
-
-impl Task for PairInPlace<'_> {
-    #[inline(always)]
-    fn run<V: Lanes>(self) {
-        for row in self.rows.chunks_exact_mut(self.width) {
-            for block in 0..row.len() / 2 {
-                let pair = V::load(&row[2 * block]).pair(V::load(&row[2 * block + 1]));
-                pair.store(&mut row[block]);
-            }
-        }
-    }
-}
-
 /// Either side of a product down its columns: each row is paired with the next, or the last with zeros.
 pub struct PairRows<'a> {
     pub rows: &'a [Block],
@@ -120,41 +101,6 @@ impl Task for PairRows<'_> {
                 V::load(last)
                     .pair(V::splat(0.0))
                     .store(&mut self.pairs[whole * width + column]);
-            }
-        }
-    }
-}
-
-/// The right side of a product, panel by panel. In pairs its rows go together as [`PairColumns`] has the
-/// left side's columns, so there are eight of them for each of that side's blocks.
-pub struct PackRight<'a> {
-    pub rows: &'a [Block],
-    pub width: usize,
-    pub in_pairs: bool,
-    pub packed: &'a mut [Block],
-}
-
-impl Task for PackRight<'_> {
-    #[inline(always)]
-    fn run<V: Lanes>(self) {
-        let width = self.width;
-        let depth = self.packed.len() / width;
-        let cell =
-            |row: usize, block: usize| self.rows.get(row * width + block).unwrap_or(&Block([0.0; LANES]));
-        for (first, panel) in panels(width, V::PANEL) {
-            let packed = &mut self.packed[first * depth..][..panel * depth];
-            for step in 0..depth {
-                let low = step / LANES * 2 * LANES + step % LANES;
-                let is_in_odd_block = step >= depth / LANES * LANES;
-                let high = low + if is_in_odd_block { LANES / 2 } else { LANES };
-                for block in 0..panel {
-                    let lanes = if self.in_pairs {
-                        V::load(cell(low, first + block)).pair(V::load(cell(high, first + block)))
-                    } else {
-                        V::load(cell(step, first + block))
-                    };
-                    lanes.store(&mut packed[step * panel + block]);
-                }
             }
         }
     }

@@ -1,7 +1,8 @@
-//! Matrix products, in floats, bf16 or bytes. Nearly all of a network's time is spent here.
+//! Matrix products, in floats, bf16, int16 or bytes. Nearly all of a network's time is spent here.
 
 use crate::epilogue::Epilogue;
-use crate::lanes::{Block, Lanes, Task};
+use crate::lanes::{Block, LANES, Lanes, Task};
+use crate::upcoming::{BYTES_PER_STEP, Upcoming};
 
 /// The rows that pass over all the panels before the next ones start, and so stay in the cache.
 const ROWS_AT_ONCE: usize = 64;
@@ -24,22 +25,37 @@ pub fn panels(width: usize, widest: usize) -> impl Iterator<Item = (usize, usize
 }
 
 /// What a lane of each side holds. Those that hold several numbers cover as many steps of the depth.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub enum Numbers<'a> {
+    #[default]
     Floats,
-    /// Two bf16.
-    Pairs,
+    /// Two.
+    Bf16,
+    /// Two, but the last row of the depth holds [the steps](crate::RoundRows).
+    Int16,
     /// Four bytes, on the left from [`Quantize`](crate::Quantize). The terms are the sums that cancel the
     /// left side's offset, then the columns' steps.
-    Bytes {
-        terms: &'a [Block],
-    },
+    Bytes { terms: &'a [Block] },
 }
 
 /// [`Numbers`], as a constant for the inner loop.
 const FLOATS: u8 = 0;
-const PAIRS: u8 = 1;
-const BYTES: u8 = 2;
+const BF16: u8 = 1;
+const INT16: u8 = 2;
+const BYTES: u8 = 3;
+
+impl Numbers<'_> {
+    /// The rows of lanes that so many inputs take on the right side of a product along rows.
+    pub fn depth(self, inputs: usize) -> usize {
+        let padded = inputs.next_multiple_of(LANES);
+        match self {
+            Numbers::Floats => inputs,
+            Numbers::Bf16 => padded / 2,
+            Numbers::Int16 => padded / 2 + 1,
+            Numbers::Bytes { .. } => padded / 4,
+        }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct LeftMatrix<'a> {
@@ -89,6 +105,8 @@ pub struct Gemm<'a> {
     pub accumulates: bool,
     pub epilogue: Epilogue<'a>,
     pub out: &'a mut [Block],
+    /// What to fetch meanwhile. With none, it fetches what follows the panel that it is at.
+    pub upcoming: Option<&'a mut Upcoming>,
 }
 
 /// Where a tile's operands are. Strides and lengths are in their elements.
@@ -104,7 +122,7 @@ struct TileOperands {
     out: *mut Block,
     accumulates: bool,
     width: usize,
-    /// The next panel comes from memory, a little with each step of each tile of this one.
+    /// What is needed next comes from memory, a little with each step of each tile.
     ahead: *const u8,
     ahead_step: usize,
 }
@@ -116,7 +134,8 @@ impl Task for Gemm<'_> {
     fn run<V: Lanes>(self) {
         match self.right.numbers {
             Numbers::Floats => self.multiply::<V, FLOATS>(&[]),
-            Numbers::Pairs => self.multiply::<V, PAIRS>(&[]),
+            Numbers::Bf16 => self.multiply::<V, BF16>(&[]),
+            Numbers::Int16 => self.multiply::<V, INT16>(&[]),
             Numbers::Bytes { terms } => self.multiply::<V, BYTES>(terms),
         }
     }
@@ -124,7 +143,7 @@ impl Task for Gemm<'_> {
 
 impl Gemm<'_> {
     #[inline(always)]
-    fn multiply<V: Lanes, const NUMBERS: u8>(self, byte_terms: &[Block]) {
+    fn multiply<V: Lanes, const NUMBERS: u8>(mut self, byte_terms: &[Block]) {
         let RightMatrix {
             blocks,
             depth,
@@ -166,6 +185,10 @@ impl Gemm<'_> {
                     ahead: right.wrapping_add(panel * depth).cast(),
                     ahead_step: (panel * size_of::<Block>()).div_ceil(count.div_ceil(max_rows)),
                 };
+                let steps = count.div_ceil(max_rows) * depth;
+                if let Some(start) = self.upcoming.as_mut().and_then(|upcoming| upcoming.take(steps)) {
+                    (place.ahead, place.ahead_step) = (start, BYTES_PER_STEP);
+                }
                 let mut rows_left = count;
                 while rows_left > 0 {
                     // SAFETY: the assertions above show that the operands hold `count` rows and
@@ -224,14 +247,15 @@ unsafe fn tile<V: Lanes, const ROWS: usize, const PANEL: usize, const NUMBERS: u
             first[block] = V::load(&*place.byte_terms.add(block));
         }
         let mut sums = [first; ROWS];
-        if NUMBERS != BYTES && place.accumulates {
+        if matches!(NUMBERS, FLOATS | BF16) && place.accumulates {
             for row in 0..ROWS {
                 for block in 0..PANEL {
                     sums[row][block] = V::load(&*place.out.add(row * place.width + block));
                 }
             }
         }
-        for step in 0..place.depth {
+        let depth = place.depth - usize::from(NUMBERS == INT16);
+        for step in 0..depth {
             let mut right = first;
             for block in 0..PANEL {
                 right[block] = V::load(&*place.right.add(step * place.right_stride + block));
@@ -244,7 +268,8 @@ unsafe fn tile<V: Lanes, const ROWS: usize, const PANEL: usize, const NUMBERS: u
                     let sum = &mut sums[row][block];
                     *sum = match NUMBERS {
                         FLOATS => left.mul_add(right[block], *sum),
-                        PAIRS => sum.add_pair_products(left, right[block]),
+                        BF16 => sum.add_pair_products(left, right[block]),
+                        INT16 => sum.add_int16_products(left, right[block]),
                         _ => sum.add_byte_products(left, right[block]),
                     };
                 }
@@ -260,7 +285,19 @@ unsafe fn tile<V: Lanes, const ROWS: usize, const PANEL: usize, const NUMBERS: u
                         .mul(row_step)
                         .mul(V::load(&*place.byte_terms.add(place.width + block)));
                 }
-                sum.store(&mut *place.out.add(row * place.width + block));
+                let out = &mut *place.out.add(row * place.width + block);
+                if NUMBERS == INT16 {
+                    let row_step =
+                        V::splat(*place.left.add(row * place.left_stride + depth * place.left_step));
+                    let steps = V::load(&*place.right.add(depth * place.right_stride + block));
+                    sum = sum.whole_to_float().mul(row_step);
+                    sum = if place.accumulates {
+                        sum.mul_add(steps, V::load(out))
+                    } else {
+                        sum.mul(steps)
+                    };
+                }
+                sum.store(out);
             }
         }
     }

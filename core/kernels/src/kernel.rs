@@ -102,6 +102,17 @@ impl Kernel {
         self.is_portable()
     }
 
+    /// Whether it multiplies int16 faster than floats. Of the processors without VNNI, those with VAES do, such as
+    /// Zen 3; most older ones have half as many multipliers for integers.
+    pub fn gains_from_int16(self) -> bool {
+        match self.0 {
+            InstructionSet::Portable | InstructionSet::Neon | InstructionSet::Avx512 => false,
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx2 => is_x86_feature_detected!("vaes"),
+            _ => true,
+        }
+    }
+
     pub fn is_portable(self) -> bool {
         self.0 == InstructionSet::Portable
     }

@@ -54,6 +54,7 @@ pub trait Lanes: Copy {
     fn sub(self, other: Self) -> Self;
     fn mul(self, other: Self) -> Self;
     fn div(self, other: Self) -> Self;
+    fn sqrt(self) -> Self;
     /// `other` where either is not a number, as in `min`.
     fn max(self, other: Self) -> Self;
     fn min(self, other: Self) -> Self;
@@ -68,6 +69,10 @@ pub trait Lanes: Copy {
     /// Adds to each whole number the products of a lane's four unsigned and four signed bytes. Two
     /// neighbouring products must add up to what fits 16 bits.
     fn add_byte_products(self, unsigned: Self, signed: Self) -> Self;
+    /// Adds to each whole number the products of a lane's two signed halves.
+    fn add_int16_products(self, left: Self, right: Self) -> Self;
+    /// Keeps the low 16 bits of each lane, and puts those of `high` above them.
+    fn low_halves(self, high: Self) -> Self;
     fn whole_to_float(self) -> Self;
     /// Zero in the lanes where `test` is not above zero.
     fn where_positive(self, test: Self) -> Self;

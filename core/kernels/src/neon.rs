@@ -38,6 +38,7 @@ impl Lanes for Neon {
         sub(self, other: Self) -> Self = quarters!(a = self, b = other => vsubq_f32(a, b));
         mul(self, other: Self) -> Self = quarters!(a = self, b = other => vmulq_f32(a, b));
         div(self, other: Self) -> Self = quarters!(a = self, b = other => vdivq_f32(a, b));
+        sqrt(self) -> Self = quarters!(a = self => vsqrtq_f32(a));
         max(self, other: Self) -> Self = quarters!(a = self, b = other => vbslq_f32(vcgtq_f32(a, b), a, b));
         min(self, other: Self) -> Self = quarters!(a = self, b = other => vbslq_f32(vcltq_f32(a, b), a, b));
         mul_add(self, factor: Self, term: Self) -> Self =
@@ -67,6 +68,15 @@ impl Lanes for Neon {
             quarters!(a = self => vreinterpretq_f32_u32(vshlq_n_u32::<16>(vreinterpretq_u32_f32(a))));
         high_of_pair(self) -> Self =
             quarters!(a = self => vreinterpretq_f32_u32(vandq_u32(vreinterpretq_u32_f32(a), vdupq_n_u32(BF16_BITS))));
+        low_halves(self, high: Self) -> Self = quarters!(low = self, high = high =>
+            vreinterpretq_f32_s16(vtrn1q_s16(vreinterpretq_s16_f32(low), vreinterpretq_s16_f32(high))));
+        add_int16_products(self, left: Self, right: Self) -> Self =
+            quarters!(sum = self, left = left, right = right => {
+                let [left, right] = [vreinterpretq_s16_f32(left), vreinterpretq_s16_f32(right)];
+                let first = vmull_s16(vget_low_s16(left), vget_low_s16(right));
+                let products = vpaddq_s32(first, vmull_high_s16(left, right));
+                vreinterpretq_f32_s32(vaddq_s32(vreinterpretq_s32_f32(sum), products))
+            });
         // Arm's own dot products are not in stable Rust, so the bytes are widened to 16 bits.
         add_byte_products(self, unsigned: Self, signed: Self) -> Self =
             quarters!(sum = self, unsigned = unsigned, signed = signed => {

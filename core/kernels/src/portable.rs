@@ -25,6 +25,7 @@ impl Lanes for Block {
         sub(other) = |x| x - other;
         mul(other) = |x| x * other;
         div(other) = |x| x / other;
+        sqrt() = |x| x.sqrt();
         max(other) = |x| if x > other { x } else { other };
         min(other) = |x| if x < other { x } else { other };
         // Without the instruction, a fused one would be a slow call.
@@ -38,6 +39,13 @@ impl Lanes for Block {
         };
         low_of_pair() = |x| f32::from_bits(x.to_bits() << 16);
         high_of_pair() = |x| f32::from_bits(x.to_bits() & BF16_BITS);
+        low_halves(high) = |x| f32::from_bits(x.to_bits() & 0xffff | high.to_bits() << 16);
+        add_int16_products(left, right) = |x| {
+            let [left, right] = [left.to_bits() as i32, right.to_bits() as i32];
+            let low = (left << 16 >> 16) * (right << 16 >> 16);
+            let sum = (x.to_bits() as i32).wrapping_add(low).wrapping_add((left >> 16) * (right >> 16));
+            f32::from_bits(sum as u32)
+        };
         add_byte_products(unsigned, signed) = |x| {
             let unsigned = unsigned.to_bits();
             let signed = signed.to_bits() as i32;

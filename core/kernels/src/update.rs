@@ -24,6 +24,22 @@ impl Task for ScaleAdd<'_> {
     }
 }
 
+/// Adds `term` to `sum`, and leaves it zero.
+pub struct MoveInto<'a> {
+    pub term: &'a mut [Block],
+    pub sum: &'a mut [Block],
+}
+
+impl Task for MoveInto<'_> {
+    #[inline(always)]
+    fn run<V: Lanes>(self) {
+        for (sum, term) in self.sum.iter_mut().zip(self.term) {
+            V::load(sum).add(V::load(term)).store(sum);
+            V::splat(0.0).store(term);
+        }
+    }
+}
+
 pub struct SumOfSquares<'a> {
     pub input: &'a [Block],
     pub out: &'a mut f64,

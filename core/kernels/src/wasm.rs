@@ -55,6 +55,7 @@ impl Lanes for Simd128 {
         sub(self, other: Self) -> Self = quarters!(a = self, b = other => f32x4_sub(a, b));
         mul(self, other: Self) -> Self = quarters!(a = self, b = other => f32x4_mul(a, b));
         div(self, other: Self) -> Self = quarters!(a = self, b = other => f32x4_div(a, b));
+        sqrt(self) -> Self = quarters!(a = self => f32x4_sqrt(a));
         max(self, other: Self) -> Self = quarters!(a = self, b = other => f32x4_pmax(b, a));
         min(self, other: Self) -> Self = quarters!(a = self, b = other => f32x4_pmin(b, a));
         mul_add(self, factor: Self, term: Self) -> Self = self.mul(factor).add(term);
@@ -64,9 +65,13 @@ impl Lanes for Simd128 {
         where_positive(self, test: Self) -> Self =
             quarters!(a = self, test = test => v128_and(a, f32x4_gt(test, f32x4_splat(0.0))));
         upper_half(self) -> Self = Simd128([self.0[2], self.0[3], self.0[2], self.0[3]]);
-        // A browser runs networks in floats, so the byte and pair operations are the plain loops.
+        low_halves(self, high: Self) -> Self =
+            quarters!(low = self, high = high => v128_bitselect(low, i32x4_shl(high, 16), u32x4_splat(0xffff)));
+        add_int16_products(self, left: Self, right: Self) -> Self =
+            quarters!(sum = self, a = left, b = right => i32x4_add(sum, i32x4_dot_i16x8(a, b)));
+        whole_to_float(self) -> Self = quarters!(a = self => f32x4_convert_i32x4(a));
+        // A browser runs no network in bytes or bf16, so these are the plain loops.
         to_bytes(self) -> [f32; 4] = self.block().to_bytes();
-        whole_to_float(self) -> Self = Self::load(&self.block().whole_to_float());
         pair(self, high: Self) -> Self = Self::load(&self.block().pair(high.block()));
         low_of_pair(self) -> Self = Self::load(&self.block().low_of_pair());
         high_of_pair(self) -> Self = Self::load(&self.block().high_of_pair());

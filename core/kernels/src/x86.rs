@@ -51,6 +51,7 @@ impl<const VNNI: bool, const BF16: bool> Lanes for Avx512<VNNI, BF16> {
         sub(self, other: Self) -> Self = Avx512(_mm512_sub_ps(self.0, other.0));
         mul(self, other: Self) -> Self = Avx512(_mm512_mul_ps(self.0, other.0));
         div(self, other: Self) -> Self = Avx512(_mm512_div_ps(self.0, other.0));
+        sqrt(self) -> Self = Avx512(_mm512_sqrt_ps(self.0));
         max(self, other: Self) -> Self = Avx512(_mm512_max_ps(self.0, other.0));
         min(self, other: Self) -> Self = Avx512(_mm512_min_ps(self.0, other.0));
         mul_add(self, factor: Self, term: Self) -> Self = Avx512(_mm512_fmadd_ps(self.0, factor.0, term.0));
@@ -83,6 +84,18 @@ impl<const VNNI: bool, const BF16: bool> Lanes for Avx512<VNNI, BF16> {
         } else {
             let sum = left.high_of_pair().mul_add(right.high_of_pair(), self);
             left.low_of_pair().mul_add(right.low_of_pair(), sum)
+        };
+        low_halves(self, high: Self) -> Self = {
+            let high = _mm512_slli_epi32::<16>(_mm512_castps_si512(high.0));
+            Avx512(_mm512_castsi512_ps(_mm512_mask_blend_epi16(0xaaaa_aaaa, _mm512_castps_si512(self.0), high)))
+        };
+        add_int16_products(self, left: Self, right: Self) -> Self = {
+            let [sum, left, right] = transmute::<[__m512; 3], [__m512i; 3]>([self.0, left.0, right.0]);
+            Avx512(_mm512_castsi512_ps(if VNNI {
+                _mm512_dpwssd_epi32(sum, left, right)
+            } else {
+                _mm512_add_epi32(sum, _mm512_madd_epi16(left, right))
+            }))
         };
         add_byte_products(self, unsigned: Self, signed: Self) -> Self = {
             let sum = _mm512_castps_si512(self.0);
@@ -129,6 +142,7 @@ impl<const VNNI: bool> Lanes for Avx2<VNNI> {
         sub(self, other: Self) -> Self = halves!(_mm256_sub_ps: self, other);
         mul(self, other: Self) -> Self = halves!(_mm256_mul_ps: self, other);
         div(self, other: Self) -> Self = halves!(_mm256_div_ps: self, other);
+        sqrt(self) -> Self = halves!(_mm256_sqrt_ps: self);
         max(self, other: Self) -> Self = halves!(_mm256_max_ps: self, other);
         min(self, other: Self) -> Self = halves!(_mm256_min_ps: self, other);
         mul_add(self, factor: Self, term: Self) -> Self = halves!(_mm256_fmadd_ps: self, factor, term);
@@ -166,6 +180,9 @@ impl<const VNNI: bool> Lanes for Avx2<VNNI> {
             let kept = Self::splat(f32::from_bits(BF16_BITS));
             halves!(_mm256_and_ps: self, kept)
         };
+        low_halves(self, high: Self) -> Self = halves!(half_of_low_halves: self, high);
+        add_int16_products(self, left: Self, right: Self) -> Self =
+            halves!(add_half_of_int16_products::<VNNI>: self, left, right);
         add_byte_products(self, unsigned: Self, signed: Self) -> Self =
             halves!(add_half_of_byte_products::<VNNI>: self, unsigned, signed);
         prefetch(address: *const u8) -> () = _mm_prefetch::<_MM_HINT_T1>(address.cast());
@@ -206,6 +223,32 @@ unsafe fn add_half_of_byte_products<const VNNI: bool>(
                 sum,
                 _mm256_madd_epi16(_mm256_maddubs_epi16(unsigned, signed), _mm256_set1_epi16(1)),
             )
+        })
+    }
+}
+
+/// # Safety
+/// The machine must have AVX2.
+#[inline(always)]
+unsafe fn half_of_low_halves(low: __m256, high: __m256) -> __m256 {
+    // SAFETY: the caller answers for the instructions, and none of them touches memory.
+    unsafe {
+        let high = _mm256_slli_epi32::<16>(_mm256_castps_si256(high));
+        _mm256_castsi256_ps(_mm256_blend_epi16::<0xaa>(_mm256_castps_si256(low), high))
+    }
+}
+
+/// # Safety
+/// The machine must have AVX2 and, if it is asked for, AVX-VNNI.
+#[inline(always)]
+unsafe fn add_half_of_int16_products<const VNNI: bool>(sum: __m256, left: __m256, right: __m256) -> __m256 {
+    // SAFETY: the caller answers for the instructions, and none of them touches memory.
+    unsafe {
+        let [sum, left, right] = transmute::<[__m256; 3], [__m256i; 3]>([sum, left, right]);
+        _mm256_castsi256_ps(if VNNI {
+            _mm256_dpwssd_avx_epi32(sum, left, right)
+        } else {
+            _mm256_add_epi32(sum, _mm256_madd_epi16(left, right))
         })
     }
 }

@@ -51,96 +51,146 @@ fn activate(activation: Activation, x: f64) -> f64 {
     }
 }
 
+/// A side of a product along rows, and the floats from one row to the next.
+fn left_side(kernel: Kernel, rows: &[Block], width: usize, numbers: Numbers) -> (Vec<Block>, usize) {
+    let mut side = rows.to_vec();
+    match numbers {
+        Numbers::Bf16 => {
+            kernel.run(PairColumns {
+                rows,
+                width,
+                pairs: &mut side,
+            });
+            return (side, width.div_ceil(2) * LANES);
+        }
+        Numbers::Int16 => {
+            let mut apart = vec![Block::default(); rows.len()];
+            kernel.run(RoundRows {
+                input: Some(rows),
+                width,
+                out: &mut apart,
+            });
+            kernel.run(RoundRows {
+                input: None,
+                width,
+                out: &mut side,
+            });
+            let bits = |row: &[Block]| -> Vec<_> {
+                floats(row)[..=width * LANES / 2]
+                    .iter()
+                    .map(|x| x.to_bits())
+                    .collect()
+            };
+            assert!(apart.chunks(width).map(bits).eq(side.chunks(width).map(bits)));
+        }
+        _ => {}
+    }
+    (side, width * LANES)
+}
+
+/// What a number is taken for, and how far a sum of products may then be off.
+fn rounding(numbers: Numbers) -> (fn(f32) -> f32, f32) {
+    match numbers {
+        Numbers::Bf16 => (bf16, 1e-4),
+        Numbers::Int16 => (|x| x, 5e-3),
+        _ => (|x| x, 1e-4),
+    }
+}
+
 fn product(kernel: Kernel, left: LeftMatrix, right: RightMatrix, out: &mut [Block]) {
+    let mut upcoming = Upcoming::default();
+    upcoming.push(out);
     kernel.run(Gemm {
         left,
         right,
         accumulates: true,
         epilogue: Epilogue::default(),
         out,
+        upcoming: Some(&mut upcoming),
     });
 }
+
+/// Adds the product to `out`.
+fn along_rows(
+    kernel: Kernel,
+    numbers: Numbers,
+    [left, right]: [&[Block]; 2],
+    width: usize,
+    out: &mut [Block],
+) {
+    let inputs = right.len() / width;
+    let depth = numbers.depth(inputs);
+    let mut packed = vec![Block([f32::NAN; LANES]); depth * width];
+    kernel.run(PackRight {
+        rows: right,
+        width,
+        numbers,
+        packed: &mut packed,
+    });
+    let (side, stride) = left_side(kernel, left, blocks_for(inputs), numbers);
+    let right = RightMatrix {
+        blocks: &packed,
+        depth,
+        width,
+        is_packed: true,
+        numbers,
+    };
+    product(kernel, LeftMatrix::rows(floats(&side), stride), right, out);
+}
+
+const NUMBERS: [Numbers; 3] = [Numbers::Floats, Numbers::Bf16, Numbers::Int16];
 
 #[test]
 fn products_along_rows() {
     on_every_kernel(|kernel, width, rng| {
-        for (rows, depth, in_pairs) in [
-            (1, 1, false),
-            (13, 40, false),
-            (71, 17, false),
-            (8, 16, true),
-            (21, 39, true),
-            (3, 64, true),
-        ] {
+        for (rows, depth) in [(1, 1), (13, 40), (71, 17), (8, 16), (3, 64), (17, 80)] {
             let left_width = blocks_for(depth);
             let left = random(rows * left_width, rng);
             let right = random(depth * width, rng);
             let before = random(rows * width, rng);
-            let steps = if in_pairs { left_width * LANES / 2 } else { depth };
-            let mut packed = random(steps * width, rng);
-            kernel.run(PackRight {
-                rows: &right,
-                width,
-                in_pairs,
-                packed: &mut packed,
-            });
-            let mut pairs = random(rows * left_width.div_ceil(2), rng);
-            kernel.run(PairColumns {
-                rows: &left,
-                width: left_width,
-                pairs: &mut pairs,
-            });
-            let (side, numbers) = if in_pairs {
-                (&pairs, Numbers::Pairs)
-            } else {
-                (&left, Numbers::Floats)
-            };
-            let matrix = RightMatrix {
-                blocks: &packed,
-                depth: steps,
-                width,
-                is_packed: true,
-                numbers,
-            };
-            let mut out = before.clone();
-            product(
-                kernel,
-                LeftMatrix::rows(floats(side), side.len() / rows * LANES),
-                matrix,
-                &mut out,
-            );
-
-            let round = |x| if in_pairs { bf16(x) } else { x };
-            let len = width * LANES;
-            assert_cells(&out, 1e-4, |cell| {
-                let row = &floats(&left)[cell / len * left_width * LANES..];
-                floats(&before)[cell]
-                    + sum(0..depth, |i| {
-                        round(row[i]) * round(floats(&right)[i * len + cell % len])
-                    })
-            });
+            for numbers in NUMBERS {
+                let mut out = before.clone();
+                along_rows(kernel, numbers, [&left, &right], width, &mut out);
+                let (round, tolerance) = rounding(numbers);
+                let len = width * LANES;
+                assert_cells(&out, tolerance, |cell| {
+                    let row = &floats(&left)[cell / len * left_width * LANES..];
+                    floats(&before)[cell]
+                        + sum(0..depth, |i| {
+                            round(row[i]) * round(floats(&right)[i * len + cell % len])
+                        })
+                });
+            }
         }
     });
 }
 
+/// Equal sides give the largest sum, and a lone number the largest integer.
 #[test]
-fn pairs_in_place_are_those_made_apart() {
-    on_every_kernel(|kernel, half, rng| {
-        let width = 2 * half;
-        let mut rows = random(3 * width, rng);
-        let mut pairs = random(3 * half, rng);
-        kernel.run(PairColumns {
-            rows: &rows,
-            width,
-            pairs: &mut pairs,
-        });
-        kernel.run(PairInPlace {
-            rows: &mut rows,
-            width,
-        });
-        let bits = |blocks: &[Block]| floats(blocks).iter().map(|x| x.to_bits()).collect::<Vec<_>>();
-        for (row, expected) in rows.chunks(width).zip(pairs.chunks(half)) {
-            assert_eq!(bits(&row[..half]), bits(expected));
+fn int16_overflows_at_no_size_and_keeps_what_is_not_a_number() {
+    on_every_kernel(|kernel, width, _| {
+        for (first, others) in [
+            (-1e9, 0.0),
+            (1e-9, 0.0),
+            (3.0, 3.0),
+            (0.0, 0.0),
+            (f32::NAN, 1.0),
+            (f32::INFINITY, 1.0),
+        ] {
+            let mut left = vec![Block([others; LANES]); 32];
+            left[0].0[0] = first;
+            let mut right = vec![Block([others; LANES]); 512 * width];
+            right[..width].fill(Block([first; LANES]));
+            let mut out = vec![Block::default(); width];
+            along_rows(kernel, Numbers::Int16, [&left, &right], width, &mut out);
+            let expected = first * first + 511.0 * others * others;
+            for found in floats(&out) {
+                assert_eq!(found.is_finite(), expected.is_finite());
+                assert!(
+                    !found.is_finite() || (found - expected).abs() <= 1e-3 * expected,
+                    "{found} for {expected}"
+                );
+            }
         }
     });
 }
@@ -148,25 +198,30 @@ fn pairs_in_place_are_those_made_apart() {
 #[test]
 fn products_down_columns() {
     on_every_kernel(|kernel, width, rng| {
-        for (depth, in_pairs) in [(1, false), (30, false), (1, true), (30, true), (31, true)] {
-            let sides = [random(depth * 2, rng), random(depth * width, rng)];
-            let steps = if in_pairs { depth.div_ceil(2) } else { depth };
+        for (count, numbers) in [1, 30, 31]
+            .into_iter()
+            .flat_map(|count| NUMBERS.map(|numbers| (count, numbers)))
+        {
+            let sides = [random(count * 2, rng), random(count * width, rng)];
+            let depth = match numbers {
+                Numbers::Bf16 => count.div_ceil(2),
+                Numbers::Int16 => count.div_ceil(2) + 1,
+                _ => count,
+            };
             let [left, right] = sides.each_ref().map(|rows| {
-                let width = rows.len() / depth;
-                let mut pairs = rows.clone();
-                if in_pairs {
-                    kernel.run(PairRows {
-                        rows,
-                        width,
-                        pairs: &mut pairs,
-                    });
+                let width = rows.len() / count;
+                let mut side = vec![Block([f32::NAN; LANES]); depth * width];
+                let pairs = &mut side;
+                match numbers {
+                    Numbers::Bf16 => kernel.run(PairRows { rows, width, pairs }),
+                    Numbers::Int16 => kernel.run(RoundColumns { rows, width, pairs }),
+                    _ => pairs.copy_from_slice(rows),
                 }
-                pairs
+                side
             });
-            let numbers = if in_pairs { Numbers::Pairs } else { Numbers::Floats };
             let matrix = RightMatrix {
                 blocks: &right,
-                depth: steps,
+                depth,
                 width,
                 is_packed: false,
                 numbers,
@@ -179,20 +234,31 @@ fn products_down_columns() {
                 &mut out,
             );
 
-            let cell_of = |side: usize, at: usize| {
-                if in_pairs {
-                    bf16(floats(&sides[side])[at])
-                } else {
-                    floats(&sides[side])[at]
-                }
-            };
+            let (round, tolerance) = rounding(numbers);
+            let cell_of = |side: usize, at: usize| round(floats(&sides[side])[at]);
             let len = width * LANES;
-            assert_cells(&out, 1e-4, |cell| {
-                sum(0..depth, |i| {
+            assert_cells(&out, tolerance, |cell| {
+                sum(0..count, |i| {
                     cell_of(0, i * 2 * LANES + cell / len) * cell_of(1, i * len + cell % len)
                 })
             });
         }
+    });
+}
+
+#[test]
+fn a_gradient_moves_into_a_sum() {
+    on_every_kernel(|kernel, width, rng| {
+        let before = [random(width, rng), random(width, rng)];
+        let [mut term, mut sum] = before.clone();
+        kernel.run(MoveInto {
+            term: &mut term,
+            sum: &mut sum,
+        });
+        assert_cells(&sum, 0.0, |cell| {
+            floats(&before[0])[cell] + floats(&before[1])[cell]
+        });
+        assert_cells(&term, 0.0, |_| 0.0);
     });
 }
 

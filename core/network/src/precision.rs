@@ -19,6 +19,8 @@ pub enum Precision {
     Fp16,
     /// 16-bit floats with the range of 32, and coarser steps.
     Bf16,
+    /// 16-bit integers in the products, each row with its own scale. Only the native runtime has them.
+    Int16,
     /// Bytes in the large layers, scaled to fit some real positions. Nothing trains in it.
     Int8,
 }
@@ -36,6 +38,6 @@ impl FromStr for Precision {
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         Precision::iter()
             .find(|precision| precision.to_string().eq_ignore_ascii_case(name))
-            .ok_or("use fp32, fp16, bf16 or int8")
+            .ok_or("use fp32, fp16, bf16, int16 or int8")
     }
 }

@@ -7,6 +7,11 @@ pub trait Threads: Send + Sync {
     /// How many pieces can run at once.
     fn count(&self) -> usize;
 
+    /// Which of them is calling, from 0. It only chooses memory, so a wrong answer costs nothing but time.
+    fn current(&self) -> usize {
+        0
+    }
+
     /// Runs each once, and returns when both are done.
     fn join(&self, first: &mut (dyn FnMut() + Send), second: &mut (dyn FnMut() + Send));
 }
@@ -49,18 +54,17 @@ pub(crate) fn for_each_chunk_pair<A: Send, B: Send>(
     halve(threads, 0, left, right, sizes, work);
 }
 
-/// Each thread takes one of the `states`, and then jobs until none is left.
-pub(crate) fn for_each_job<S: Send, J>(
+/// Each thread takes jobs until none is left.
+pub(crate) fn for_each_job<J>(
     threads: &dyn Threads,
-    states: &mut [S],
     jobs: impl Iterator<Item = J> + Send,
-    work: &(impl Fn(&mut S, J) + Sync),
+    work: &(impl Fn(J) + Sync),
 ) {
     let jobs = Mutex::new(jobs);
     let next = || jobs.lock().next();
-    for_each_chunk(threads, states, 1, &|_, state| {
+    for_each_chunk(threads, &mut vec![(); threads.count()], 1, &|_, _| {
         while let Some(job) = next() {
-            work(&mut state[0], job);
+            work(job);
         }
     });
 }

@@ -34,15 +34,18 @@ pub(super) struct NativeBackend {
 }
 
 impl NativeBackend {
-    /// Notes the kernel in `setup`, and for int8 what the rounding costs.
+    /// Notes the kernel and the precision in `setup`, and for int8 what the rounding costs.
     pub fn open(model: &Model, options: &RunOptions, setup: &mut Setup) -> Result<Self> {
         let graph = model.folded_graph();
         let limits = GroupLimits::new(options.largest_batch, options.is_repeatable);
         let kernel = options.kernel.unwrap_or_else(Kernel::best);
         setup.kernel = Some(kernel);
+        if options.precision.is_none() && options.may_round && kernel.gains_from_int16() {
+            setup.precision = Precision::Int16;
+        }
         if setup.precision != Precision::Int8 {
             let network = match setup.precision {
-                Precision::Bf16 => Native::in_bf16(&graph, kernel, limits, Arc::new(Rayon))?,
+                Precision::Int16 => Native::in_int16(&graph, kernel, limits, Arc::new(Rayon))?,
                 _ => Native::new(&graph, kernel, limits, Arc::new(Rayon))?,
             };
             return Ok(NativeBackend {

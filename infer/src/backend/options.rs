@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum BackendChoice {
-    /// Our own kernels, on a CPU, in fp32, bf16 or int8.
+    /// Our own kernels, on a CPU, in fp32, int16 or int8.
     Native,
     /// libtorch, on any device, in fp32, fp16 or bf16.
     Libtorch,
@@ -35,6 +35,8 @@ pub struct RunOptions {
     pub backend: Option<BackendChoice>,
     /// By default fp32, or fp16 on a GPU that has tensor cores.
     pub precision: Option<Precision>,
+    /// Whether its answers steer games or teach, and are not reported. A CPU then prefers int16, if that is faster.
+    pub may_round: bool,
     /// The native back end's instruction set.
     pub kernel: Option<Kernel>,
     /// Positions to calibrate int8 on; by default those of some engine games.
@@ -90,8 +92,8 @@ impl RunOptions {
     /// The back end that is named, or that another option implies. `None` leaves it to the device.
     pub(super) fn asked_backend(&self) -> Result<Option<BackendChoice>> {
         let is_int8 = self.precision == Some(Precision::Int8);
-        let needs_native = self.kernel.is_some() || is_int8;
-        let needs_libtorch = self.precision == Some(Precision::Fp16);
+        let needs_native = self.kernel.is_some() || is_int8 || self.precision == Some(Precision::Int16);
+        let needs_libtorch = matches!(self.precision, Some(Precision::Fp16 | Precision::Bf16));
         let asked = self
             .backend
             .or(needs_native.then_some(BackendChoice::Native))
@@ -105,15 +107,11 @@ impl RunOptions {
             ),
             (
                 needs_libtorch && asked != Some(BackendChoice::Libtorch),
-                Error::Conflict("fp16 is for the libtorch back end"),
-            ),
-            (
-                self.precision == Some(Precision::Bf16) && asked == Some(BackendChoice::Reference),
-                Error::Conflict("bf16 is for the native and libtorch back ends"),
+                Error::Conflict("fp16 and bf16 are for the libtorch back end"),
             ),
             (
                 needs_cpu && names_gpu,
-                Error::Conflict("a GPU takes the libtorch back end, with no int8"),
+                Error::Conflict("a GPU takes the libtorch back end, with no int16 or int8"),
             ),
             (
                 self.calibration.is_some() && !is_int8,

@@ -179,7 +179,7 @@ fn check_options(model: &Model, format: Format, options: &ExportOptions) -> Resu
     }
     match options.precision {
         Precision::Int8 if format != Format::Onnx => Err(Error::Conflict("only .onnx can be int8")),
-        Precision::Bf16 => Err(Error::Conflict("an export is fp32, fp16 or int8")),
+        Precision::Bf16 | Precision::Int16 => Err(Error::Conflict("an export is fp32, fp16 or int8")),
         _ => Ok(()),
     }
 }

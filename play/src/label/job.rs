@@ -135,7 +135,7 @@ pub fn label(
 
 /// A job that is stopped here can go on from its journal.
 pub(super) fn show(progress: Progress, on_progress: &mut OnProgress) -> Result<()> {
-    on_progress(progress).continue_value().ok_or(Error::Interrupted)
+    Error::unless_continued(on_progress(progress))
 }
 
 /// The answers so far, in a hidden file beside the output.

@@ -156,9 +156,7 @@ pub fn play(
                 positions += record.visits.len() as u64;
                 done += 1;
             }
-            progress(Progress::new(positions, done, options.games - resumed))
-                .continue_value()
-                .ok_or(Error::Interrupted)
+            Error::unless_continued(progress(Progress::new(positions, done, options.games - resumed)))
         },
     )?;
     let report = write(&journal, writer, options.games)?;

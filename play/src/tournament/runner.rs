@@ -308,7 +308,7 @@ impl Tournament {
                         watch(Event::Finished(&records))
                     }
                 };
-                flow.continue_value().ok_or(Error::Interrupted)
+                Error::unless_continued(flow)
             },
         );
         records.sort_by_key(|record| {

@@ -20,6 +20,10 @@ impl Threads for OwnPool {
         self.0.current_num_threads()
     }
 
+    fn current(&self) -> usize {
+        self.0.current_thread_index().unwrap_or(0)
+    }
+
     fn join(&self, first: &mut (dyn FnMut() + Send), second: &mut (dyn FnMut() + Send)) {
         self.0.join(first, second);
     }
@@ -46,8 +50,8 @@ pub(crate) fn trainer(model: &Model, settings: &TrainerSettings, kernel: Kernel)
 }
 
 pub(crate) fn network(model: &Model, kernel: Kernel, precision: Precision) -> Result<Native> {
-    let compile = if precision == Precision::Bf16 {
-        Native::in_bf16
+    let compile = if precision == Precision::Int16 {
+        Native::in_int16
     } else {
         Native::new
     };

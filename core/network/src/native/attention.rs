@@ -82,6 +82,7 @@ impl Head {
         self.kernel.run(Gemm {
             left: LeftMatrix::rows(floats(left), stride),
             right,
+            upcoming: None,
             accumulates: false,
             epilogue,
             out,
@@ -100,6 +101,7 @@ impl Head {
         self.kernel.run(Gemm {
             left: factors,
             right,
+            upcoming: None,
             accumulates: false,
             epilogue,
             out,

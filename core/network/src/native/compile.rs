@@ -2,6 +2,7 @@
 //! operations that alone read it.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use chessmarro_kernels::{Activation, Kernel, LANES};
 
@@ -19,12 +20,15 @@ type Result<T> = std::result::Result<T, Unsupported>;
 
 /// A smaller linear layer gains nothing from bytes.
 const MIN_QUANTIZED_WEIGHTS: usize = 1 << 15;
+/// With fewer inputs, rounding them takes longer than int16 saves. With more, each keeps too few bits.
+const INT16_INPUTS: RangeInclusive<usize> = 32..=2_048;
 
 /// What the layers multiply in.
 #[derive(Clone, Copy)]
 pub(super) enum Arithmetic<'a> {
     Floats,
-    Pairs,
+    /// In the layers that gain from it.
+    Int16,
     /// In the large layers. For each layer, the mean square of each of its inputs.
     Bytes(&'a BTreeMap<Node, Vec<f32>>),
 }
@@ -217,7 +221,9 @@ impl<'a> Compiler<'a> {
         let weights = Weights::of(array);
         let is_large = side == 3 || array.shape().len() == 2 && array.values().len() >= MIN_QUANTIZED_WEIGHTS;
         let rounding = match self.arithmetic {
-            Arithmetic::Pairs if weights.inputs.is_multiple_of(2 * LANES) => Rounding::Pairs,
+            Arithmetic::Int16 if weights.width > 1 && INT16_INPUTS.contains(&weights.inputs) => {
+                Rounding::Int16
+            }
             Arithmetic::Bytes(squares) if is_large && squares.contains_key(&node) => {
                 Rounding::Bytes(&squares[&node])
             }

@@ -2,12 +2,14 @@
 
 use super::matrix::{Matrices, Rounding, Weights};
 use crate::threads::{Threads, for_each_chunk_pair};
-use chessmarro_kernels::{Block, Epilogue, InputTransform, Kernel, OutputTransform, Tile};
+use chessmarro_kernels::{Block, Epilogue, InputTransform, Kernel, LANES, OutputTransform, Tile};
 
 /// With fewer positions, reading the large tile's weights takes longer than they save.
 pub const MIN_FOR_LARGE_TILES: usize = 4;
-/// A smaller layer is done before another thread could join in.
-const MIN_SHARED_BYTES: usize = 1 << 19;
+/// But in int16, so many at each point are read as fast as one position is multiplied by them.
+const MAX_CHEAP_WEIGHTS: usize = 64 * 64;
+/// A layer with fewer at each point is done before another thread could join in.
+const MIN_SHARED_BYTES: usize = 1 << 15;
 
 /// More positions at a time would share the reading of the weights further, but outgrow the cache.
 const MAX_GROUP: usize = 16;
@@ -16,7 +18,7 @@ const MAX_GROUP: usize = 16;
 #[derive(Clone, Copy)]
 pub struct GroupLimits {
     pub(super) max_positions: usize,
-    min_for_large_tiles: usize,
+    is_repeatable: bool,
 }
 
 impl GroupLimits {
@@ -25,31 +27,39 @@ impl GroupLimits {
         let max_positions = max_batch.unwrap_or(MAX_GROUP).clamp(1, MAX_GROUP);
         GroupLimits {
             max_positions,
-            min_for_large_tiles: if is_repeatable { 1 } else { MIN_FOR_LARGE_TILES },
+            is_repeatable,
         }
     }
 }
 
 pub(super) struct Convolution {
-    small: Matrices,
-    /// Bytes are too coarse for the large tile.
+    /// The tile for the fewest positions.
+    first: (Tile, Matrices),
+    /// The large tile, if the first is the small one and enough positions can come.
     large: Option<Matrices>,
-    min_for_large: usize,
 }
 
 impl Convolution {
     pub fn new(weights: &Weights, rounding: Rounding, limits: GroupLimits, kernel: Kernel) -> Self {
-        let has_large =
-            !matches!(rounding, Rounding::Bytes(_)) && limits.max_positions >= limits.min_for_large_tiles;
+        let of = |tile| Matrices::new(weights, Some(tile), rounding, kernel);
+        let (first, has_both) = match rounding {
+            // They are too coarse for the large tile.
+            Rounding::Bytes(_) => (Tile::Two, false),
+            _ if limits.is_repeatable => (Tile::Four, false),
+            Rounding::Int16 if weights.inputs * weights.width * LANES <= MAX_CHEAP_WEIGHTS => {
+                (Tile::Four, false)
+            }
+            _ => (Tile::Two, limits.max_positions >= MIN_FOR_LARGE_TILES),
+        };
         Convolution {
-            small: Matrices::new(weights, Some(Tile::Two), rounding, kernel),
-            large: has_large.then(|| Matrices::new(weights, Some(Tile::Four), rounding, kernel)),
-            min_for_large: limits.min_for_large_tiles,
+            first: (first, of(first)),
+            large: has_both.then(|| of(Tile::Four)),
         }
     }
 
     pub fn is_worth_sharing(&self) -> bool {
-        self.small.size() >= MIN_SHARED_BYTES
+        let (tile, matrices) = &self.first;
+        matrices.size() / tile.points() >= MIN_SHARED_BYTES
     }
 
     /// The tile, its weights, the blocks from one point to the next, and the points by which the
@@ -58,8 +68,8 @@ impl Convolution {
     /// On one thread each product goes where the point before it was just read from, which is still
     /// in the cache. The odd stride keeps the points from all falling in the same cache sets.
     fn layout(&self, positions: usize, is_shared: bool) -> (Tile, &Matrices, usize, usize) {
-        let large = self.large.as_ref().filter(|_| positions >= self.min_for_large);
-        let (tile, matrices) = large.map_or((Tile::Two, &self.small), |large| (Tile::Four, large));
+        let large = self.large.as_ref().filter(|_| positions >= MIN_FOR_LARGE_TILES);
+        let (tile, matrices) = large.map_or((self.first.0, &self.first.1), |large| (Tile::Four, large));
         let stride = (positions * tile.per_board() * matrices.width.max(matrices.input_width)) | 1;
         (
             tile,
@@ -89,7 +99,7 @@ impl Convolution {
         threads: Option<&dyn Threads>,
     ) {
         let is_shared = threads.is_some();
-        let positions = out.len() / (64 * self.small.width);
+        let positions = out.len() / (64 * self.first.1.width);
         let (tile, matrices, stride, lead) = self.layout(positions, is_shared);
         let rows = positions * tile.per_board();
         let scratch = &mut scratch[..(lead + tile.points()) * stride];
@@ -102,7 +112,7 @@ impl Convolution {
         });
         let multiply = |point: usize, products: &mut [Block], inputs: &mut [Block]| {
             let inputs = &mut inputs[..rows * matrices.input_width];
-            matrices.prepare(kernel, inputs);
+            matrices.prepare(kernel, None, inputs);
             matrices.multiply(
                 kernel,
                 point,

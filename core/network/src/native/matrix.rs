@@ -3,7 +3,7 @@
 use crate::array::Array;
 
 use chessmarro_kernels::{
-    Block, Epilogue, Gemm, Kernel, LANES, LeftMatrix, Numbers, PackRight, PairInPlace, Quantize, RightMatrix,
+    Block, Epilogue, Gemm, Kernel, LANES, LeftMatrix, Numbers, PackRight, Quantize, RightMatrix, RoundRows,
     Tile, blocks_for, floats, floats_mut, transpose,
 };
 
@@ -94,8 +94,7 @@ impl Weights {
 #[derive(Clone, Copy)]
 pub(super) enum Rounding<'a> {
     None,
-    /// Of bf16. The inputs must fill an even number of blocks.
-    Pairs,
+    Int16,
     /// Balanced by each input's mean square.
     Bytes(&'a [f32]),
 }
@@ -106,7 +105,7 @@ pub(super) struct Matrices {
     depth: usize,
     pub input_width: usize,
     pub width: usize,
-    in_pairs: bool,
+    in_int16: bool,
     bytes: Option<Quantization>,
 }
 
@@ -121,18 +120,18 @@ impl Matrices {
         let width = weights.width;
         let input_width = blocks_for(weights.inputs);
         let count = tile.map_or(1, Tile::points);
-        let in_pairs = matches!(rounding, Rounding::Pairs);
-        let (depth, mut bytes) = match rounding {
-            Rounding::None => (weights.inputs, None),
-            Rounding::Pairs => (weights.inputs / 2, None),
+        let (numbers, mut bytes) = match rounding {
+            Rounding::None => (Numbers::Floats, None),
+            Rounding::Int16 => (Numbers::Int16, None),
             Rounding::Bytes(squares) => {
                 let bytes = Quantization {
                     balance: weights.balance(squares),
                     terms: Vec::new(),
                 };
-                (input_width * LANES / 4, Some(bytes))
+                (Numbers::Bytes { terms: &[] }, Some(bytes))
             }
         };
+        let depth = numbers.depth(weights.inputs);
         let mut blocks = vec![Block::default(); count * depth * width];
         for (point, packed) in blocks.chunks_mut(depth * width).enumerate() {
             let of_point = tile.map(|tile| weights.at_point(tile, point));
@@ -141,7 +140,7 @@ impl Matrices {
             kernel.run(PackRight {
                 rows: rounded.as_ref().unwrap_or(matrix),
                 width,
-                in_pairs,
+                numbers,
                 packed,
             });
         }
@@ -150,7 +149,7 @@ impl Matrices {
             depth,
             input_width,
             width,
-            in_pairs,
+            in_int16: matches!(rounding, Rounding::Int16),
             bytes,
         }
     }
@@ -160,20 +159,24 @@ impl Matrices {
     }
 
     pub fn rounds(&self) -> bool {
-        self.in_pairs || self.bytes.is_some()
+        self.in_int16 || self.bytes.is_some()
     }
 
-    /// Makes rows fit to be multiplied, which overwrites them if it [`rounds`](Self::rounds).
-    pub fn prepare(&self, kernel: Kernel, rows: &mut [Block]) {
+    /// If it [`rounds`](Self::rounds), makes `rows` fit to be multiplied: in place, or from `input`.
+    pub fn prepare(&self, kernel: Kernel, input: Option<&[Block]>, rows: &mut [Block]) {
         if let Some(bytes) = &self.bytes {
+            if let Some(input) = input {
+                rows.copy_from_slice(input);
+            }
             kernel.run(Quantize {
                 rows,
                 balance: &bytes.balance,
             });
-        } else if self.in_pairs {
-            kernel.run(PairInPlace {
-                rows,
+        } else if self.in_int16 {
+            kernel.run(RoundRows {
+                input,
                 width: self.input_width,
+                out: rows,
             });
         }
     }
@@ -192,7 +195,7 @@ impl Matrices {
             Some(bytes) => Numbers::Bytes {
                 terms: &bytes.terms[2 * matrix * width..][..2 * width],
             },
-            None if self.in_pairs => Numbers::Pairs,
+            None if self.in_int16 => Numbers::Int16,
             None => Numbers::Floats,
         };
         let right = RightMatrix {
@@ -205,6 +208,7 @@ impl Matrices {
         kernel.run(Gemm {
             left: LeftMatrix::rows(floats(rows), self.input_width * LANES),
             right,
+            upcoming: None,
             accumulates: false,
             epilogue,
             out,

@@ -49,14 +49,14 @@ impl Native {
         Ok(Native::of_program(program, threads))
     }
 
-    /// Likewise, but its layers multiply in bf16. Sums are still in 32 bits.
-    pub fn in_bf16(
+    /// Likewise, but its layers multiply in int16. What passes between them is still floats.
+    pub fn in_int16(
         graph: &Graph,
         kernel: Kernel,
         limits: GroupLimits,
         threads: Arc<dyn Threads>,
     ) -> Result<Self, Unsupported> {
-        let program = compile(graph, kernel, limits, Arithmetic::Pairs)?;
+        let program = compile(graph, kernel, limits, Arithmetic::Int16)?;
         Ok(Native::of_program(program, threads))
     }
 

@@ -234,8 +234,7 @@ impl Program {
             }
             Operation::Dense(input, matrices) if matrices.rounds() => {
                 let rows = &mut scratch[..read(*input).len()];
-                rows.copy_from_slice(read(*input));
-                matrices.prepare(kernel, rows);
+                matrices.prepare(kernel, Some(read(*input)), rows);
                 matrices.multiply(kernel, 0, rows, epilogue, out);
             }
             Operation::Dense(input, matrices) => matrices.multiply(kernel, 0, read(*input), epilogue, out),

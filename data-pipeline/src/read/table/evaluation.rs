@@ -7,6 +7,7 @@ use chessmarro_chess::{Fault, Reason, excerpt};
 use shakmaty::Color;
 
 use super::cells;
+use super::engine_lines;
 use super::layout::{Cells, Layout};
 use super::number::Mark;
 use crate::hint::{Hint, Setting, Wording};
@@ -244,7 +245,8 @@ impl Scores {
     ) -> bool {
         // Each of an engine's lines has the score of its own move.
         let repeats = rows.windows(2).filter(|pair| is_same_search(pair[0], pair[1]));
-        if layout.has_best_moves() || layout.fens_follow_moves || 4 * repeats.count() >= rows.len() {
+        let has_lines = engine_lines::are_shown_by(repeats.count(), rows.len());
+        if layout.has_best_moves() || layout.fens_follow_moves || has_lines {
             return false;
         }
         scores_follow_moves(rows, |row| {

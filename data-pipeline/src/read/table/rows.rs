@@ -51,7 +51,7 @@ pub(super) fn read(plan: &Plan, records: &[Record], chunk: &mut ParsedChunk, opt
     if plan.has_best_moves && beside_rejected > 0
         || layout.has(Column::Line)
         || layout.has(Column::Rank)
-        || 4 * (repeats + beside_rejected) >= read.len()
+        || engine_lines::are_shown_by(repeats + beside_rejected, read.len())
     {
         read = engine_lines::merge(read, &rejected, plan.has_best_moves, chunk);
     }

@@ -24,6 +24,7 @@ mod schedule;
 mod slice;
 mod storage;
 mod worker;
+mod workspace;
 
 use std::sync::{Arc, OnceLock};
 
@@ -35,17 +36,18 @@ use layers::{MAX_MOVES, Step};
 use memory::Plan;
 use norm::Norm;
 use optimizer::Optimizer;
-use parameter::{Gradients, Parameter};
+use parameter::Parameter;
 use ranks::Ranks;
 use schedule::Action;
 use slice::Shared;
 use worker::Worker;
+use workspace::Pool;
 
 use super::{GroupLimits, Native, Unsupported};
 use crate::array::Arrays;
 use crate::evaluate::{Evaluate, Evaluation};
 use crate::graph::Graph;
-use crate::threads::{Threads, for_each_chunk_pair, for_each_job};
+use crate::threads::{Threads, for_each_chunk, for_each_job};
 use crate::training::{
     Collective, MIN_MICRO_BATCH, Stager, Trainer, TrainerError, TrainerSettings, TrainingBatch,
 };
@@ -55,7 +57,7 @@ pub struct NativeTrainer {
     graph: Graph,
     settings: TrainerSettings,
     kernel: Kernel,
-    threads: Arc<dyn Threads>,
+    pool: Pool,
     parameters: Vec<Parameter>,
     steps: Vec<Step>,
     norms: Vec<Norm>,
@@ -64,8 +66,6 @@ pub struct NativeTrainer {
     workers: Vec<Worker>,
     /// Found before the loader starts, whose threads would abort if they met the memory all taken.
     affordable_micro_batch: usize,
-    /// One for each worker.
-    gradients: Vec<Gradients>,
     optimizer: Optimizer,
     ranks: Option<Ranks>,
     /// Of the steps since it was last read.
@@ -92,11 +92,9 @@ impl NativeTrainer {
         let mut trainer = NativeTrainer {
             graph: graph.clone(),
             workers: (0..threads.count())
-                .map(|_| Worker::new(&plan, &network.norms))
+                .map(|_| Worker::new(&plan, &network.norms, &parameters))
                 .collect(),
-            gradients: (0..threads.count())
-                .map(|_| Parameter::zero_gradients(&parameters))
-                .collect(),
+            pool: Pool::new(threads, &plan),
             optimizer: Optimizer::new(&parameters, kernel, &settings),
             steps: network.steps,
             norms: network.norms,
@@ -110,7 +108,6 @@ impl NativeTrainer {
             frozen,
             settings,
             kernel,
-            threads,
         };
         trainer.load_weights(|_| true);
         Ok(trainer)
@@ -124,9 +121,9 @@ impl NativeTrainer {
     /// Lets the chosen steps lay out their weights anew.
     fn load_weights(&mut self, is_chosen: fn(&Step) -> bool) {
         let steps = self.steps.iter_mut().filter(|step| is_chosen(step));
-        for_each_job(&*self.threads, &mut self.workers, steps, &|worker, step| {
+        for_each_job(&*self.pool.threads, steps, &|step| {
             step.layer
-                .load_weights(self.kernel, &self.parameters, &mut worker.scratch);
+                .load_weights(self.kernel, &self.parameters, &mut self.pool.workspace().scratch);
         });
         for norm in &mut self.norms {
             norm.use_running_statistics(&self.parameters);
@@ -168,17 +165,18 @@ impl NativeTrainer {
                 parameters: &self.parameters,
                 norms: &self.norms,
             };
-            let work = |number: usize, worker: &mut [Worker], gradients: &mut [Gradients]| {
+            let work = |number: usize, worker: &mut [Worker]| {
                 let share = first + count * number / shares..first + count * (number + 1) / shares;
-                worker[0].run(phase, &self.plan, &self.steps, shared, share, &mut gradients[0]);
+                worker[0].run(
+                    phase,
+                    &self.plan,
+                    &self.steps,
+                    shared,
+                    share,
+                    &mut self.pool.workspace(),
+                );
             };
-            for_each_chunk_pair(
-                &*self.threads,
-                &mut self.workers,
-                &mut self.gradients,
-                [1, 1],
-                &work,
-            );
+            for_each_chunk(&*self.pool.threads, &mut self.workers, 1, &work);
 
             for instruction in &phase.instructions {
                 let number = match instruction.action {
@@ -196,7 +194,7 @@ impl NativeTrainer {
                 if instruction.action == Action::Measure(number) {
                     norm.use_batch_statistics(64 * count, &mut self.parameters);
                 } else {
-                    norm.finish_backward(&mut self.gradients[0]);
+                    norm.finish_backward(&mut self.workers[0].gradients);
                 }
             }
         }
@@ -216,26 +214,23 @@ impl NativeTrainer {
         for first in (0..count).step_by(micro_batch) {
             self.accumulate(batch, first, micro_batch.min(count - first));
         }
-        let threads = &*self.threads;
-        self.optimizer
-            .add_up(threads, &mut self.workers, &mut self.gradients);
+        let threads = &*self.pool.threads;
+        self.optimizer.add_up(threads, &mut self.workers);
         let losses = self
             .workers
             .iter_mut()
             .map(|worker| std::mem::take(&mut worker.loss));
         let mut loss = losses.sum();
         if let Some(ranks) = &mut self.ranks {
-            ranks.sum(&mut self.gradients[0], &mut loss)?;
+            ranks.sum(&mut self.workers[0].gradients, &mut loss)?;
         }
         self.optimizer.update(
-            threads,
-            &mut self.workers,
+            &self.pool,
             &mut self.parameters,
-            &mut self.gradients[0],
+            &mut self.workers[0].gradients,
             learning_rate,
         );
-        self.optimizer
-            .average(threads, &mut self.workers, &mut self.parameters, steps_done);
+        self.optimizer.average(threads, &mut self.parameters, steps_done);
         self.load_weights(|step| step.learns);
         self.loss_sum += loss;
         self.losses_summed += 1;
@@ -252,7 +247,7 @@ impl Evaluate for NativeTrainer {
             None => {
                 let graph = self.graph.clone().bound(&self.weights()?).folded();
                 let limits = GroupLimits::new(None, true);
-                let network = Native::new(&graph, self.kernel, limits, self.threads.clone())?;
+                let network = Native::new(&graph, self.kernel, limits, self.pool.threads.clone())?;
                 self.evaluator.get_or_init(|| network)
             }
         };
@@ -281,7 +276,7 @@ impl Trainer for NativeTrainer {
     ) -> Result<(), TrainerError> {
         self.reserve_memory()?;
         // The whole step runs among the threads, so that they are not woken again for each phase.
-        let threads = self.threads.clone();
+        let threads = self.pool.threads.clone();
         let mut outcome = Ok(());
         threads.join(
             &mut || outcome = self.take_step(batch, learning_rate, steps_done),
@@ -314,7 +309,13 @@ impl Trainer for NativeTrainer {
         for parameter in &mut self.parameters {
             parameter.restore(state)?;
         }
-        self.frozen = FrozenOutputs::new(&self.graph, state, &self.settings, self.kernel, &self.threads)?;
+        self.frozen = FrozenOutputs::new(
+            &self.graph,
+            state,
+            &self.settings,
+            self.kernel,
+            &self.pool.threads,
+        )?;
         self.load_weights(|_| true);
         Ok(())
     }

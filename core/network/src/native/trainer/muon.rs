@@ -66,7 +66,7 @@ impl Muon {
         let size = MatrixSize::new(outputs, outputs, Precision::Fp32, kernel);
         let Scratch {
             floats,
-            pairs,
+            for_products,
             matrix,
         } = scratch;
         let square = size.blocks();
@@ -92,12 +92,12 @@ impl Muon {
             out: first_x,
         });
         gram.fill(Block::default());
-        size.add_weight_gradient(kernel, first_x, first_x, gram, pairs);
+        size.add_weight_gradient(kernel, first_x, first_x, gram, for_products);
         product.fill(Block::default());
         add_to_diagonal(product, 1.0);
         for _ in 0..ITERATIONS {
             matrix.pack(kernel, size, gram);
-            matrix.multiply(kernel, gram, None, factor, pairs);
+            matrix.multiply(kernel, gram, None, factor, for_products);
             kernel.run(ScaleAdd {
                 keep: c,
                 factor: b,
@@ -105,13 +105,13 @@ impl Muon {
                 out: factor,
             });
             add_to_diagonal(factor, a);
-            matrix.multiply(kernel, factor, None, spare, pairs);
+            matrix.multiply(kernel, factor, None, spare, for_products);
             matrix.pack(kernel, size, factor);
-            matrix.multiply(kernel, spare, None, gram, pairs);
+            matrix.multiply(kernel, spare, None, gram, for_products);
             spare.copy_from_slice(product);
-            matrix.multiply(kernel, spare, None, product, pairs);
+            matrix.multiply(kernel, spare, None, product, for_products);
         }
         matrix.pack(kernel, size, product);
-        matrix.multiply(kernel, first_x, None, x, pairs);
+        matrix.multiply(kernel, first_x, None, x, for_products);
     }
 }

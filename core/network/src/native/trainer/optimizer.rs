@@ -1,16 +1,21 @@
 //! From the workers' gradients to new weights. Every pass is shared among the threads.
 
-use chessmarro_kernels::{AdamW, Block, Kernel, ScaleAdd, SumOfSquares};
+use std::array::from_fn;
+
+use chessmarro_kernels::{AdamW, Block, Kernel, MoveInto, ScaleAdd, SumOfSquares};
 
 use super::muon::Muon;
 use super::parameter::{Gradients, Parameter};
 use super::worker::Worker;
+use super::workspace::Pool;
 use crate::array::{Array, Arrays};
 use crate::threads::{Threads, for_each_job};
 use crate::training::{TrainerError, TrainerSettings, UpdateRule, adamw, state_names};
 
 /// The blocks of a long weight that a thread takes at a time.
 const JOB: usize = 2_048;
+/// The workers whose gradients are added while a job's sum stays in the cache.
+const ADDED_AT_ONCE: usize = 8;
 
 pub(super) struct Optimizer {
     kernel: Kernel,
@@ -36,21 +41,15 @@ impl Optimizer {
     }
 
     /// Leaves the gradients zero.
-    pub fn update(
-        &mut self,
-        threads: &dyn Threads,
-        workers: &mut [Worker],
-        parameters: &mut [Parameter],
-        total: &mut Gradients,
-        rate: f64,
-    ) {
-        let norm = self.norm(threads, workers, total);
+    pub fn update(&mut self, pool: &Pool, parameters: &mut [Parameter], total: &mut Gradients, rate: f64) {
+        let threads = &*pool.threads;
+        let norm = self.norm(threads, total);
         // After an overflow the gradient counts as zero: AdamW waits, and Muon moves by its momentum alone.
         let mut gradient_scale = 0.0;
         if norm.is_finite() {
             gradient_scale = (self.settings.clip_norm / norm).min(1.0) as f32;
             self.steps += 1.0;
-            self.adamw(threads, workers, parameters, total, rate, gradient_scale);
+            self.adamw(threads, parameters, total, rate, gradient_scale);
         } else {
             total
                 .iter_mut()
@@ -66,39 +65,40 @@ impl Optimizer {
             .iter_mut()
             .zip(total)
             .filter(|(parameter, _)| parameter.rule == Some(UpdateRule::Muon));
-        for_each_job(threads, workers, jobs, &|worker, (parameter, gradient)| {
-            muon.update(parameter, gradient, &mut worker.scratch);
+        for_each_job(threads, jobs, &|(parameter, gradient)| {
+            muon.update(parameter, gradient, &mut pool.workspace().scratch);
         });
     }
 
-    /// Moves all the workers' gradients into the first one's: from neighbours, then from every second
-    /// worker, and so on.
-    pub fn add_up(&self, threads: &dyn Threads, workers: &mut [Worker], gradients: &mut [Gradients]) {
+    /// Moves all the workers' gradients into the first one's: within groups of neighbours, then from each group's
+    /// first, and so on.
+    pub fn add_up(&self, threads: &dyn Threads, workers: &mut [Worker]) {
         let mut apart = 1;
-        while apart < gradients.len() {
-            let groups = gradients
-                .chunks_mut(2 * apart)
+        while apart < workers.len() {
+            let groups = workers
+                .chunks_mut(ADDED_AT_ONCE * apart)
                 .filter(|group| group.len() > apart);
             let jobs = groups.flat_map(|group| {
-                let (first, second) = group.split_at_mut(apart);
-                jobs_of(&mut first[0]).zip(jobs_of(&mut second[0]))
+                let mut members = group.iter_mut().step_by(apart);
+                let mut lists: [_; ADDED_AT_ONCE] =
+                    from_fn(|_| members.next().map(|worker| jobs_of(&mut worker.gradients)));
+                std::iter::from_fn(move || {
+                    let [sum, terms @ ..] = lists.each_mut().map(|list| list.as_mut()?.next());
+                    Some((sum?, terms))
+                })
             });
-            for_each_job(threads, workers, jobs, &|_, (out, input)| {
-                self.kernel.run(ScaleAdd {
-                    keep: 1.0,
-                    factor: 1.0,
-                    input,
-                    out,
-                });
-                input.fill(Block::default());
+            for_each_job(threads, jobs, &|(sum, terms)| {
+                for term in terms.into_iter().flatten() {
+                    self.kernel.run(MoveInto { term, sum });
+                }
             });
-            apart *= 2;
+            apart *= ADDED_AT_ONCE;
         }
     }
 
-    fn norm(&mut self, threads: &dyn Threads, workers: &mut [Worker], gradients: &mut Gradients) -> f64 {
+    fn norm(&mut self, threads: &dyn Threads, gradients: &mut Gradients) -> f64 {
         let jobs = jobs_of(gradients).zip(&mut self.squares);
-        for_each_job(threads, workers, jobs, &|_, (input, out)| {
+        for_each_job(threads, jobs, &|(input, out)| {
             self.kernel.run(SumOfSquares { input, out })
         });
         self.squares.iter().sum::<f64>().sqrt()
@@ -107,7 +107,6 @@ impl Optimizer {
     fn adamw(
         &self,
         threads: &dyn Threads,
-        workers: &mut [Worker],
         parameters: &mut [Parameter],
         gradients: &mut Gradients,
         rate: f64,
@@ -133,7 +132,7 @@ impl Optimizer {
                 Some(parts.map(move |part| (part, decay)))
             });
         let corrections = adamw::BETAS.map(|beta| (1.0 - beta.powf(self.steps.into())) as f32);
-        for_each_job(threads, workers, jobs.flatten(), &|_, (part, decay)| {
+        for_each_job(threads, jobs.flatten(), &|(part, decay)| {
             let ((weights, gradient), moments) = part;
             self.kernel.run(AdamW {
                 weights,
@@ -150,13 +149,7 @@ impl Optimizer {
         });
     }
 
-    pub fn average(
-        &self,
-        threads: &dyn Threads,
-        workers: &mut [Worker],
-        parameters: &mut [Parameter],
-        steps_done: u64,
-    ) {
+    pub fn average(&self, threads: &dyn Threads, parameters: &mut [Parameter], steps_done: u64) {
         let Some(share) = self.settings.average_share(steps_done) else {
             return;
         };
@@ -167,7 +160,7 @@ impl Optimizer {
                 .chunks_mut(JOB)
                 .zip(parameter.values.chunks(JOB))
         });
-        for_each_job(threads, workers, jobs, &|_, (out, input)| {
+        for_each_job(threads, jobs, &|(out, input)| {
             self.kernel.run(ScaleAdd {
                 keep: (1.0 - share) as f32,
                 factor: share as f32,

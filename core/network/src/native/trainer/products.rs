@@ -1,8 +1,8 @@
-//! The matrix products of a layer, in floats or in pairs of bf16. Sums are always in floats.
+//! The matrix products of a layer, in floats, bf16 or int16. Sums are always in 32 bits.
 
 use chessmarro_kernels::{
     Block, Epilogue, Gemm, Kernel, LANES, LeftMatrix, Numbers, PackRight, PairColumns, PairRows, RightMatrix,
-    blocks_for, floats,
+    RoundColumns, RoundRows, Upcoming, blocks_for, floats,
 };
 
 use super::buffer::Buffer;
@@ -10,24 +10,37 @@ use crate::precision::Precision;
 
 /// The rows that a weight's gradient takes in at a time, so that they stay in the first-level cache.
 const ROWS_AT_ONCE: usize = 128;
+const MIN_INT16_SIDE: usize = 2 * LANES;
+
+/// What a thread lends to each of its products.
+#[derive(Default)]
+pub(super) struct ProductMemory {
+    /// The sides, in 16 bits.
+    rounded: Buffer,
+    pub upcoming: Upcoming,
+}
 
 /// A weight matrix's size, and how it is multiplied.
 #[derive(Clone, Copy, Default)]
 pub(super) struct MatrixSize {
     pub inputs: usize,
     pub outputs: usize,
-    in_pairs: bool,
+    numbers: Numbers<'static>,
 }
 
 impl MatrixSize {
-    /// Pairs pay only where both sides fill a block.
     pub fn new(inputs: usize, outputs: usize, precision: Precision, kernel: Kernel) -> Self {
-        let in_pairs =
-            precision == Precision::Bf16 && kernel.multiplies_pairs() && inputs.min(outputs) >= LANES;
+        // Rounding a narrower side takes longer than it saves.
+        let numbers = match inputs.min(outputs) {
+            _ if precision != Precision::Bf16 => Numbers::Floats,
+            LANES.. if kernel.multiplies_pairs() => Numbers::Bf16,
+            MIN_INT16_SIDE.. if kernel.gains_from_int16() => Numbers::Int16,
+            _ => Numbers::Floats,
+        };
         MatrixSize {
             inputs,
             outputs,
-            in_pairs,
+            numbers,
         }
     }
 
@@ -52,21 +65,9 @@ impl MatrixSize {
         self.inputs * self.width()
     }
 
-    fn numbers(self) -> Numbers<'static> {
-        if self.in_pairs {
-            Numbers::Pairs
-        } else {
-            Numbers::Floats
-        }
-    }
-
     /// The steps of a product with the matrix.
     fn depth(self) -> usize {
-        if self.in_pairs {
-            self.input_width() * LANES / 2
-        } else {
-            self.inputs
-        }
+        self.numbers.depth(self.inputs)
     }
 
     /// `d_weights += transpose(input) × d_out`.
@@ -76,33 +77,28 @@ impl MatrixSize {
         input: &[Block],
         d_out: &[Block],
         d_weights: &mut [Block],
-        pairs: &mut Buffer,
+        memory: &mut ProductMemory,
     ) {
         let input_width = self.input_width();
         let width = self.width();
-        let at_once = if self.in_pairs {
-            2 * ROWS_AT_ONCE
-        } else {
-            ROWS_AT_ONCE
-        };
+        let in_pairs = !matches!(self.numbers, Numbers::Floats);
+        let in_int16 = matches!(self.numbers, Numbers::Int16);
+        let at_once = if in_pairs { 2 * ROWS_AT_ONCE } else { ROWS_AT_ONCE };
         for (mut input, mut d_out) in input
             .chunks(at_once * input_width)
             .zip(d_out.chunks(at_once * width))
         {
             let mut depth = d_out.len() / width;
-            if self.in_pairs {
-                depth = depth.div_ceil(2);
-                let [left, right] = pairs.split([depth * input_width, depth * width]);
-                kernel.run(PairRows {
-                    rows: input,
-                    width: input_width,
-                    pairs: left,
-                });
-                kernel.run(PairRows {
-                    rows: d_out,
-                    width,
-                    pairs: right,
-                });
+            if in_pairs {
+                depth = depth.div_ceil(2) + usize::from(in_int16);
+                let [left, right] = memory.rounded.split([depth * input_width, depth * width]);
+                for (rows, width, pairs) in [(input, input_width, &mut *left), (d_out, width, right)] {
+                    if in_int16 {
+                        kernel.run(RoundColumns { rows, width, pairs });
+                    } else {
+                        kernel.run(PairRows { rows, width, pairs });
+                    }
+                }
                 input = left;
                 d_out = right;
             }
@@ -113,8 +109,9 @@ impl MatrixSize {
                     depth,
                     width,
                     is_packed: false,
-                    numbers: self.numbers(),
+                    numbers: self.numbers,
                 },
+                upcoming: Some(&mut memory.upcoming),
                 accumulates: true,
                 epilogue: Epilogue::default(),
                 out: d_weights,
@@ -136,7 +133,7 @@ impl PackedMatrix {
         kernel.run(PackRight {
             rows,
             width: size.width(),
-            in_pairs: size.in_pairs,
+            numbers: size.numbers,
             packed: self.blocks.take(size.depth() * size.width()),
         });
     }
@@ -148,7 +145,7 @@ impl PackedMatrix {
         rows: &[Block],
         bias: Option<&[Block]>,
         out: &mut [Block],
-        pairs: &mut Buffer,
+        memory: &mut ProductMemory,
     ) {
         let size = self.size;
         let input_width = size.input_width();
@@ -158,7 +155,7 @@ impl PackedMatrix {
             depth: size.depth(),
             width,
             is_packed: true,
-            numbers: size.numbers(),
+            numbers: size.numbers,
         };
         let epilogue = Epilogue {
             bias,
@@ -168,21 +165,32 @@ impl PackedMatrix {
             .chunks(ROWS_AT_ONCE * input_width)
             .zip(out.chunks_mut(ROWS_AT_ONCE * width))
         {
-            let left = if size.in_pairs {
-                let pair_width = input_width.div_ceil(2);
-                let pairs = pairs.take(out.len() / width * pair_width);
-                kernel.run(PairColumns {
-                    rows,
-                    width: input_width,
-                    pairs,
-                });
-                LeftMatrix::rows(floats(pairs), pair_width * LANES)
-            } else {
-                LeftMatrix::rows(floats(rows), input_width * LANES)
+            let left = match size.numbers {
+                Numbers::Bf16 => {
+                    let pair_width = input_width.div_ceil(2);
+                    let pairs = memory.rounded.take(out.len() / width * pair_width);
+                    kernel.run(PairColumns {
+                        rows,
+                        width: input_width,
+                        pairs,
+                    });
+                    LeftMatrix::rows(floats(pairs), pair_width * LANES)
+                }
+                Numbers::Int16 => {
+                    let rounded = memory.rounded.take(rows.len());
+                    kernel.run(RoundRows {
+                        input: Some(rows),
+                        width: input_width,
+                        out: rounded,
+                    });
+                    LeftMatrix::rows(floats(rounded), input_width * LANES)
+                }
+                _ => LeftMatrix::rows(floats(rows), input_width * LANES),
             };
             kernel.run(Gemm {
                 left,
                 right,
+                upcoming: Some(&mut memory.upcoming),
                 accumulates: false,
                 epilogue,
                 out,

@@ -8,7 +8,7 @@ use super::buffer::Buffer;
 use super::frozen::FrozenOutputs;
 use super::norm::Norm;
 use super::parameter::{Gradients, Parameter};
-use super::products::PackedMatrix;
+use super::products::{PackedMatrix, ProductMemory};
 use crate::training::{TrainerSettings, TrainingBatch};
 
 /// What all the workers read during a phase.
@@ -38,7 +38,6 @@ pub(super) struct Slice<'a> {
 #[derive(Default)]
 pub(super) struct Scratch {
     pub floats: Buffer,
-    /// For the sides of a product, in bf16.
-    pub pairs: Buffer,
+    pub for_products: ProductMemory,
     pub matrix: PackedMatrix,
 }

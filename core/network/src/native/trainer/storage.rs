@@ -16,7 +16,7 @@ pub(super) enum Format {
 impl Format {
     pub fn of_activations(precision: Precision) -> Self {
         match precision {
-            Precision::Fp32 | Precision::Int8 => Format::F32,
+            Precision::Fp32 | Precision::Int16 | Precision::Int8 => Format::F32,
             Precision::Bf16 => Format::Bf16,
             Precision::Fp16 => Format::F16,
         }

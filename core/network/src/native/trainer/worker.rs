@@ -2,41 +2,32 @@
 
 use std::ops::Range;
 
-use chessmarro_kernels::{Activation, Block, Pointwise};
+use chessmarro_kernels::{Activation, Block, Pointwise, Upcoming};
 
-use super::buffer::Buffer;
 use super::compile::MAX_OPERANDS;
 use super::layers::{BackwardOperands, Step};
 use super::loss;
 use super::memory::{Phase, Plan};
 use super::norm::Norm;
-use super::parameter::Gradients;
+use super::parameter::{Gradients, Parameter};
 use super::schedule::{Action, Instruction};
-use super::slice::{Scratch, Shared, Slice};
+use super::slice::{Shared, Slice};
+use super::workspace::Workspace;
 use crate::native::step::Value;
 
 pub(super) struct Worker {
-    buffers: Vec<Buffer>,
     slots: Vec<Vec<Block>>,
-    /// One for each instruction of a phase.
-    accumulators: Vec<Buffer>,
-    pub scratch: Scratch,
+    pub gradients: Gradients,
     pub norm_sums: Vec<Vec<Block>>,
     /// Its positions' part of the losses since they were last read.
     pub loss: f64,
 }
 
 impl Worker {
-    pub fn new(plan: &Plan, norms: &[Norm]) -> Self {
-        let buffers = plan.phases.iter().flat_map(|phase| &phase.buffer_of).max();
-        let instructions = plan.phases.iter().map(|phase| phase.instructions.len()).max();
+    pub fn new(plan: &Plan, norms: &[Norm], parameters: &[Parameter]) -> Self {
         Worker {
-            buffers: (0..=*buffers.unwrap_or(&0)).map(|_| Buffer::default()).collect(),
             slots: vec![Vec::new(); plan.slots.len()],
-            accumulators: (0..instructions.unwrap_or(0))
-                .map(|_| Buffer::default())
-                .collect(),
-            scratch: Scratch::default(),
+            gradients: Parameter::zero_gradients(parameters),
             norm_sums: norms
                 .iter()
                 .map(|norm| vec![Block::default(); 2 * norm.width()])
@@ -60,6 +51,17 @@ impl Worker {
         self.slots.fill_with(Vec::new);
     }
 
+    /// Lists the saved values that the phase will load and store for these of the share's positions.
+    fn announce(&self, phase: &Phase, plan: &Plan, positions: Range<usize>, upcoming: &mut Upcoming) {
+        upcoming.clear();
+        for instruction in phase.instructions.iter().filter(|_| !positions.is_empty()) {
+            if let Action::Load(slot) | Action::Save(slot) = instruction.action {
+                let size = plan.slots[slot];
+                upcoming.push(&self.slots[slot][positions.start * size..positions.end * size]);
+            }
+        }
+    }
+
     pub fn run(
         &mut self,
         phase: &Phase,
@@ -67,21 +69,24 @@ impl Worker {
         steps: &[Step],
         shared: Shared,
         share: Range<usize>,
-        gradients: &mut Gradients,
+        space: &mut Workspace,
     ) {
         for first in share.clone().step_by(phase.slice) {
             let positions = first..share.end.min(first + phase.slice);
+            let next =
+                positions.end - share.start..share.len().min(positions.end - share.start + phase.slice);
+            self.announce(phase, plan, next, &mut space.scratch.for_products.upcoming);
             let len_of = |value: Value| positions.len() * plan.shapes[value].blocks();
-            for (instruction, accumulator) in phase.instructions.iter().zip(&mut self.accumulators) {
+            for (instruction, accumulator) in phase.instructions.iter().zip(&mut space.accumulators) {
                 // The buffers that are written leave the list meanwhile, so that the others can be read.
                 let mut written = instruction.writes.map(|value| {
-                    value.map(|value| (value, std::mem::take(&mut self.buffers[phase.buffer_of[value]])))
+                    value.map(|value| (value, std::mem::take(&mut space.buffers[phase.buffer_of[value]])))
                 });
                 let operation = Operation {
                     instruction,
                     reads: instruction.reads.map(|value| {
                         value.map_or(&[][..], |value| {
-                            self.buffers[phase.buffer_of[value]].read(len_of(value))
+                            space.buffers[phase.buffer_of[value]].read(len_of(value))
                         })
                     }),
                     writes: written.each_mut().map(|slot| {
@@ -95,14 +100,14 @@ impl Worker {
                 let mut slice = Slice {
                     shared,
                     positions: positions.clone(),
-                    gradients,
+                    gradients: &mut self.gradients,
                     norm_sums: &mut self.norm_sums,
                     accumulator,
-                    scratch: &mut self.scratch,
+                    scratch: &mut space.scratch,
                 };
                 self.loss += operation.run(plan, steps, &mut slice);
                 for (value, buffer) in written.into_iter().flatten() {
-                    self.buffers[phase.buffer_of[value]] = buffer;
+                    space.buffers[phase.buffer_of[value]] = buffer;
                 }
             }
         }

@@ -77,6 +77,7 @@ fn combine(
     kernel.run(Gemm {
         left: factors,
         right,
+        upcoming: None,
         accumulates,
         epilogue: Epilogue::default(),
         out,
@@ -130,7 +131,9 @@ impl Layer for Convolution {
             bias: bias_of(slice, self.bias),
             ..Epilogue::default()
         };
-        let Scratch { floats, pairs, .. } = slice.scratch;
+        let Scratch {
+            floats, for_products, ..
+        } = slice.scratch;
         // Each product goes where the point before it was just read from, which is still in the cache.
         let points = floats.take((POINTS + 1) * stride);
         kernel.run(InputTransform {
@@ -147,7 +150,7 @@ impl Layer for Convolution {
                 &inputs[..rows * input_width],
                 None,
                 &mut products[..rows * width],
-                pairs,
+                for_products,
             );
         }
         kernel.run(OutputTransform {
@@ -172,7 +175,9 @@ impl Layer for Convolution {
         let width = self.size.width();
         let (rows, stride) = self.layout(slice);
         add_bias_gradient(slice, self.bias, d_out);
-        let Scratch { floats, pairs, .. } = slice.scratch;
+        let Scratch {
+            floats, for_products, ..
+        } = slice.scratch;
         let [points, d_products] = floats.split([POINTS * stride; 2]);
         kernel.run(InputTransform {
             tile: TILE,
@@ -192,10 +197,10 @@ impl Layer for Convolution {
             let inputs = &mut points[point * stride..][..rows * input_width];
             let d_products = &d_products[point * stride..][..rows * width];
             self.size
-                .add_weight_gradient(kernel, inputs, d_products, d_matrix, pairs);
+                .add_weight_gradient(kernel, inputs, d_products, d_matrix, for_products);
             // The inputs' gradient takes their place.
             if let Some(transposed) = self.transposed.get(point) {
-                transposed.multiply(kernel, d_products, None, inputs, pairs);
+                transposed.multiply(kernel, d_products, None, inputs, for_products);
             }
         }
         kernel.run(InputTransformBackward {

@@ -108,8 +108,13 @@ impl Layer for Dense {
             Source::Learned { bias, .. } => bias_of(slice, *bias),
             Source::Constant { bias, .. } => Some(bias.as_slice()),
         };
-        self.matrix
-            .multiply(slice.shared.kernel, input, bias, out, &mut slice.scratch.pairs);
+        self.matrix.multiply(
+            slice.shared.kernel,
+            input,
+            bias,
+            out,
+            &mut slice.scratch.for_products,
+        );
     }
 
     fn backward(&self, slice: &mut Slice, operands: BackwardOperands) {
@@ -123,11 +128,11 @@ impl Layer for Dense {
         if let Source::Learned { weight, bias } = self.weights {
             let d_weights = &mut slice.gradients[weight];
             self.size
-                .add_weight_gradient(kernel, input, d_out, d_weights, &mut slice.scratch.pairs);
+                .add_weight_gradient(kernel, input, d_out, d_weights, &mut slice.scratch.for_products);
             add_bias_gradient(slice, bias, d_out);
         }
         if let Some(transposed) = &self.transposed {
-            transposed.multiply(kernel, d_out, None, d_input, &mut slice.scratch.pairs);
+            transposed.multiply(kernel, d_out, None, d_input, &mut slice.scratch.for_products);
         }
     }
 }
