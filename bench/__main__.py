@@ -36,6 +36,7 @@ USUAL = [
     data.label,
     data.memory,
     training.step,
+    training.step_on_avx2,
     training.training_memory,
     inference.inference,
     inference.startup,

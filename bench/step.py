@@ -52,4 +52,8 @@ def _precisions(device: str, ours: str) -> list[str]:
     """Those that may be the peer's fastest. With no instructions for it, its bf16 is many times slower."""
     if device != "cpu":
         return [ours]
-    return ["fp32", "bf16"] if "avx512_bf16" in Path("/proc/cpuinfo").read_text() else ["fp32"]
+    has_bf16 = (
+        torch.backends.cpu.get_cpu_capability() == "AVX512"
+        and "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+    )
+    return ["fp32", "bf16"] if has_bf16 else ["fp32"]

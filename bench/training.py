@@ -1,6 +1,11 @@
 """Benchmarks of training."""
 
 import os
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from unittest.mock import patch
+
+import torch
 
 from . import step as against_pytorch
 from .data import Setting
@@ -34,6 +39,25 @@ def step(setting: Setting) -> None:
             f"  {passes:.1f} forward passes, and {peak:.0%} of the peak as the network is written", flush=True
         )
     print(run(EXAMPLES / "serial_share").output, end="")
+
+
+def step_on_avx2(setting: Setting) -> None:
+    """As on a laptop with no AVX-512. PyTorch's libraries read their limits when they load, so it has its own process."""
+    limits = {"ATEN_CPU_CAPABILITY": "avx2", "ONEDNN_MAX_CPU_ISA": "AVX2", "MKL_ENABLE_INSTRUCTIONS": "AVX2"}
+    with (
+        patch.dict(os.environ, limits),
+        ProcessPoolExecutor(1, get_context("spawn"), torch.set_num_threads, (setting.threads,)) as pool,
+    ):
+        pool.submit(
+            against_pytorch.measure,
+            CHESSMARRO,
+            setting.dataset,
+            "small",
+            "cpu",
+            3,
+            ["--kernel", "avx2"],
+            ["default"],
+        ).result()
 
 
 def training_memory(setting: Setting) -> None:

@@ -91,10 +91,10 @@ impl Kernel {
         self.0 == InstructionSet::Avx512Bf16
     }
 
-    /// Whether bf16 training multiplies in pairs, or only stores in bf16. The instruction doubles the rate of
+    /// Whether bf16 training multiplies in bf16 too. The instruction doubles the rate of
     /// AMD's processors, which alone have SSE4a, and halves that of Intel's. The portable kernel does it in
     /// software, so that any machine can test it.
-    pub fn multiplies_pairs(self) -> bool {
+    pub fn multiplies_bf16(self) -> bool {
         #[cfg(target_arch = "x86_64")]
         if self.has_bf16() {
             return is_x86_feature_detected!("sse4a");
@@ -106,10 +106,10 @@ impl Kernel {
     /// Zen 3; most older ones have half as many multipliers for integers.
     pub fn gains_from_int16(self) -> bool {
         match self.0 {
-            InstructionSet::Portable | InstructionSet::Neon | InstructionSet::Avx512 => false,
+            InstructionSet::AvxVnni | InstructionSet::Avx512Vnni | InstructionSet::Avx512Bf16 => true,
             #[cfg(target_arch = "x86_64")]
             InstructionSet::Avx2 => is_x86_feature_detected!("vaes"),
-            _ => true,
+            _ => false,
         }
     }
 

@@ -65,12 +65,11 @@ impl Lanes for Simd128 {
         where_positive(self, test: Self) -> Self =
             quarters!(a = self, test = test => v128_and(a, f32x4_gt(test, f32x4_splat(0.0))));
         upper_half(self) -> Self = Simd128([self.0[2], self.0[3], self.0[2], self.0[3]]);
-        low_halves(self, high: Self) -> Self =
-            quarters!(low = self, high = high => v128_bitselect(low, i32x4_shl(high, 16), u32x4_splat(0xffff)));
+        // A browser runs networks in floats, so the operations on smaller numbers are the plain loops.
+        whole_to_float(self) -> Self = Self::load(&self.block().whole_to_float());
+        low_halves(self, high: Self) -> Self = Self::load(&self.block().low_halves(high.block()));
         add_int16_products(self, left: Self, right: Self) -> Self =
-            quarters!(sum = self, a = left, b = right => i32x4_add(sum, i32x4_dot_i16x8(a, b)));
-        whole_to_float(self) -> Self = quarters!(a = self => f32x4_convert_i32x4(a));
-        // A browser runs no network in bytes or bf16, so these are the plain loops.
+            Self::load(&self.block().add_int16_products(left.block(), right.block()));
         to_bytes(self) -> [f32; 4] = self.block().to_bytes();
         pair(self, high: Self) -> Self = Self::load(&self.block().pair(high.block()));
         low_of_pair(self) -> Self = Self::load(&self.block().low_of_pair());

@@ -33,7 +33,7 @@ impl MatrixSize {
         // Rounding a narrower side takes longer than it saves.
         let numbers = match inputs.min(outputs) {
             _ if precision != Precision::Bf16 => Numbers::Floats,
-            LANES.. if kernel.multiplies_pairs() => Numbers::Bf16,
+            LANES.. if kernel.multiplies_bf16() => Numbers::Bf16,
             MIN_INT16_SIDE.. if kernel.gains_from_int16() => Numbers::Int16,
             _ => Numbers::Floats,
         };
