@@ -82,7 +82,7 @@ impl Running {
         })
     }
 
-    /// For a command that plays or teaches, and reports none of a network's own numbers.
+    /// For a command that only plays, and reports none of a network's own numbers.
     pub fn loader_for_play(&self, console: &Console) -> Result<Loader> {
         let mut loader = self.loader(console)?;
         loader.options.may_round = true;

@@ -137,25 +137,22 @@ impl Bench {
 
 /// The other back ends for the same device, unless the user chose one.
 fn others(chosen: &RunOptions, first: &Setup) -> Vec<RunOptions> {
-    let kinds = [
+    let on_cpu = [
         (BackendChoice::Native, Precision::Int8),
         (BackendChoice::Libtorch, Precision::Fp32),
-        (BackendChoice::Native, Precision::Int16),
     ];
-    let is_chosen = chosen.backend.is_some() || chosen.precision.is_some() || chosen.kernel.is_some();
-    let is_wanted = |&&(backend, _): &&(BackendChoice, Precision)| match first.device {
-        _ if is_chosen || first.backend == BackendChoice::Rten => false,
-        DeviceChoice::Cpu => backend == BackendChoice::Native || chessmarro_torch_client::has_libtorch(),
-        _ => backend == BackendChoice::Libtorch && first.precision != Precision::Fp32,
+    let kinds = match first.device {
+        _ if first.backend == BackendChoice::Rten => &[][..],
+        _ if chosen.backend.is_some() || chosen.precision.is_some() || chosen.kernel.is_some() => &[],
+        DeviceChoice::Cpu => &on_cpu[..1 + usize::from(chessmarro_torch_client::has_libtorch())],
+        _ if first.precision == Precision::Fp32 => &[],
+        _ => &on_cpu[1..],
     };
-    let options = kinds
-        .iter()
-        .filter(is_wanted)
-        .map(|&(backend, precision)| RunOptions {
-            device: first.device,
-            backend: Some(backend),
-            precision: Some(precision),
-            ..RunOptions::default()
-        });
+    let options = kinds.iter().map(|&(backend, precision)| RunOptions {
+        device: first.device,
+        backend: Some(backend),
+        precision: Some(precision),
+        ..RunOptions::default()
+    });
     options.collect()
 }

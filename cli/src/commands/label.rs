@@ -149,7 +149,7 @@ impl Label {
 
     fn teach(&self, console: &Console) -> anyhow::Result<()> {
         IfExists::from(self.force).check(&self.output)?;
-        let mut loader = self.running.loader_for_play(console)?;
+        let mut loader = self.running.loader(console)?;
         loader.options.is_repeatable = true;
         let mut runners = Vec::new();
         let mut identities = Vec::new();

@@ -35,7 +35,7 @@ pub struct RunOptions {
     pub backend: Option<BackendChoice>,
     /// By default fp32, or fp16 on a GPU that has tensor cores.
     pub precision: Option<Precision>,
-    /// Whether its answers steer games or teach, and are not reported. A CPU then prefers int16, if that is faster.
+    /// Whether its answers only steer games. A CPU then prefers int16, if that is faster.
     pub may_round: bool,
     /// The native back end's instruction set.
     pub kernel: Option<Kernel>,
