@@ -44,6 +44,8 @@ def step(setting: Setting) -> None:
 def step_on_avx2(setting: Setting) -> None:
     """As on a laptop with no AVX-512. PyTorch's libraries read their limits when they load, so it has its own process."""
     limits = {"ATEN_CPU_CAPABILITY": "avx2", "ONEDNN_MAX_CPU_ISA": "AVX2", "MKL_ENABLE_INSTRUCTIONS": "AVX2"}
+    # What it has compiled for AVX-512 would be taken for its own.
+    limits["TORCHINDUCTOR_CACHE_DIR"] = str(setting.folder / "compiled")
     with (
         patch.dict(os.environ, limits),
         ProcessPoolExecutor(1, get_context("spawn"), torch.set_num_threads, (setting.threads,)) as pool,

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use chessmarro_chess::WrittenGame;
 use chessmarro_chess::game::Game;
-use chessmarro_chess::game::uci_line;
 use chessmarro_engine::review::{Assessment, ReviewedGame, RolloutCounts};
 use chessmarro_engine::{Score, Signals};
 use chessmarro_io::IfExists;
@@ -92,13 +91,7 @@ impl<'a> Findings<'a> {
         }
         match record {
             Record::PlayedOut(_, tallies) => self.tallies[number] = tallies,
-            Record::Judged(_, scores) => {
-                let read = |(ply, (score, line)): (usize, (Score, String))| {
-                    let onward = game.until(ply).with_moves(line.split_whitespace())?;
-                    Ok(Assessment::new(score, onward.moves()[ply..].to_vec()))
-                };
-                self.assessments[number] = scores.into_iter().enumerate().map(read).collect::<Result<_>>()?;
-            }
+            Record::Judged(_, scores) => self.assessments[number] = Assessment::read_all(game, scores)?,
         }
         Ok(())
     }
@@ -132,8 +125,7 @@ impl<'a> Findings<'a> {
             },
             |message| {
                 if let Some((number, ply, assessment)) = message {
-                    let Assessment { score, line, .. } = assessment?;
-                    found[number].push((ply, (score, uci_line(&line))));
+                    found[number].push((ply, assessment?.written()));
                     done += 1;
                     if found[number].len() > games[number].moves().len() {
                         found[number].sort_by_key(|&(ply, _)| ply);

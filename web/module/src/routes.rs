@@ -7,7 +7,7 @@ use chessmarro_engine::requests::RefusalKind::{BadFile, BadModel, BadPosition, N
 use chessmarro_engine::requests::{
     self, Batch, Choice, CoachRequest, Coaching, MoveRequest, Refusal, TypedMove, game_after,
 };
-use chessmarro_engine::review::{Assessor, CLASSIC_NODES, NETWORK_NODES, NODES_WITH_CLASSIC, ReviewedGame};
+use chessmarro_engine::review::{Assessor, CLASSIC_NODES, NETWORK_NODES, NODES_WITH_CLASSIC};
 use chessmarro_engine::{CLASSIC, Engine, Limits, Network, Player, Style, Workload};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use crate::Result;
 use crate::network::LoadedNetwork;
-use crate::review::{OnProgress, review};
+use crate::review::{Findings, OnProgress, examine, review};
 use crate::text::{self, Moves};
 
 /// The networks that a page has loaded, by name.
@@ -32,10 +32,26 @@ struct Judged<T> {
 }
 
 #[derive(Deserialize)]
-struct ReviewRequest {
+struct PartOfReview {
     pgn: String,
     model: Option<String>,
     rollouts: u32,
+    /// The positions are divided into `parts` equal runs, counted from 0.
+    part: usize,
+    parts: usize,
+}
+
+#[derive(Deserialize)]
+struct WholeReview {
+    pgn: String,
+    parts: Vec<Findings>,
+}
+
+fn first_game(pgn: &str) -> Result<WrittenGame> {
+    let first = WrittenGame::all_in(pgn).into_iter().next();
+    let written =
+        first.ok_or_else(|| BadFile.because(sentence!("no_game", "there is no game in it; give PGN")))?;
+    written.map_err(|fault| BadPosition.because(fault))
 }
 
 /// Reads a request, and writes what `answer` makes of it.
@@ -70,8 +86,9 @@ impl Module {
                 asked.evaluate(name, self.network(name)?)
             }),
             "coach" => through_json(body, |asked| self.coach(asked)),
-            "review" => through_json(body, |asked| {
-                Ok(json!({ "report": { "games": [self.review(asked, progress)?] } }))
+            "examine" => through_json(body, |asked| self.examine(asked, progress)),
+            "review" => through_json(body, |asked: WholeReview| {
+                review(first_game(&asked.pgn)?, asked.parts).map_err(Refusal::bad_request)
             }),
             "planes" => through_json(body, |asked: Moves| {
                 Ok(requests::planes(asked.game()?.position()))
@@ -129,24 +146,23 @@ impl Module {
         .map_err(|error| BadModel.because(error))
     }
 
-    fn review(
+    fn examine(
         &self,
         Judged {
             request,
             default_model,
-        }: Judged<ReviewRequest>,
+        }: Judged<PartOfReview>,
         progress: OnProgress,
-    ) -> Result<ReviewedGame> {
-        let first = WrittenGame::all_in(&request.pgn).into_iter().next();
-        let written =
-            first.ok_or_else(|| BadFile.because(sentence!("no_game", "there is no game in it; give PGN")))?;
-        let written = written.map_err(|fault| BadPosition.because(fault))?;
+    ) -> Result<Findings> {
+        let written = first_game(&request.pgn)?;
+        let first_of = |part: usize| (written.moves.len() + 1) * part / request.parts;
+        let plies = first_of(request.part)..first_of(request.part + 1);
         let player = request.model.as_deref().filter(|&name| name != CLASSIC);
         let network = (request.rollouts > 0)
             .then(|| self.network(player.unwrap_or(&default_model)))
             .transpose()?;
         let rollouts = network.map(|network| (network, request.rollouts));
         let mut judge = self.judge(request.model.as_deref(), &default_model)?;
-        review(written, &mut judge, rollouts, progress).map_err(|error| BadModel.because(error))
+        examine(&written, plies, &mut judge, rollouts, progress).map_err(|error| BadModel.because(error))
     }
 }

@@ -1,6 +1,6 @@
 //! What a judge makes of a position.
 
-use chessmarro_chess::game::Game;
+use chessmarro_chess::game::{Game, IllegalMove, uci_line};
 use shakmaty::Move;
 
 use super::grade::JudgedPosition;
@@ -24,6 +24,26 @@ impl From<Line> for Assessment {
 impl Assessment {
     pub fn new(score: Score, line: Vec<Move>) -> Self {
         Assessment { score, line }
+    }
+
+    /// With its line in UCI, to be stored or sent.
+    pub fn written(&self) -> (Score, String) {
+        (self.score, uci_line(&self.line))
+    }
+
+    /// From one [`written`](Self::written) for each of the game's positions.
+    ///
+    /// # Errors
+    /// When a line is not that game's.
+    pub fn read_all(
+        game: &Game,
+        written: impl IntoIterator<Item = (Score, String)>,
+    ) -> Result<Vec<Self>, IllegalMove> {
+        let read = |(ply, (score, line)): (usize, (Score, String))| {
+            let onward = game.until(ply).with_moves(line.split_whitespace())?;
+            Ok(Assessment::new(score, onward.moves()[ply..].to_vec()))
+        };
+        written.into_iter().enumerate().map(read).collect()
     }
 
     /// The side to move's chance, from 0 to 1, with a draw as half a win.

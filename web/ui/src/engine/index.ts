@@ -21,11 +21,16 @@ export interface ReviewRequest {
 }
 
 const PROGRESS_EVERY_MS = 400;
+/** Each holds a copy of the network. */
+const MAX_REVIEW_THREADS = 4;
 
 // A typed move waits for no search, and a hint for no review.
 const textThread = new Thread();
 const searchThread = new Thread();
-const reviewThread = new Thread(true);
+const reviewThreads = Array.from(
+  { length: Math.min(navigator.hardwareConcurrency || 1, MAX_REVIEW_THREADS) },
+  () => new Thread(true),
+);
 
 const networks = new Map<string, Promise<Blob | null>>();
 
@@ -107,13 +112,32 @@ export async function review(
   signal?: AbortSignal,
   onProgress?: (progress: Progress) => void,
 ): Promise<Reviewed> {
-  type Answer = { report: { games: [Reviewed] } };
-  const files = await filesOfJudge(request.model, session, request.rollouts > 0);
-  const body = { request, default_model: session.model };
-  const answer = files
-    ? reviewThread.ask<Answer>({ route: "review", body, networks: files, signal, onProgress })
-    : reviewOnServer<Answer>(request, signal, onProgress);
-  return (await answer).report.games[0];
+  const networks = await filesOfJudge(request.model, session, request.rollouts > 0);
+  if (!networks) {
+    return (await reviewOnServer<{ report: { games: [Reviewed] } }>(request, signal, onProgress)).report
+      .games[0];
+  }
+  const states = reviewThreads.map((): Progress => ({ stage: "judging", share: 0 }));
+  const examine = (thread: Thread, part: number): Promise<unknown> =>
+    thread.ask({
+      route: "examine",
+      body: { request: { ...request, part, parts: reviewThreads.length }, default_model: session.model },
+      networks,
+      signal,
+      onProgress: (progress) => {
+        states[part] = progress;
+        onProgress?.(progressOfAll(states));
+      },
+    });
+  const parts = await Promise.all(reviewThreads.map(examine));
+  return textThread.ask({ route: "review", body: { pgn: request.pgn, parts }, signal });
+}
+
+/** A part that has begun its rollouts has done all its judging. */
+function progressOfAll(parts: Progress[]): Progress {
+  const stage = parts.some((part) => part.stage === "judging") ? "judging" : "rollouts";
+  const done = parts.reduce((sum, part) => sum + (part.stage === stage ? part.share : 1), 0);
+  return { stage, share: done / parts.length };
 }
 
 export function reviewOnServer<T>(
