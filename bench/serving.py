@@ -94,7 +94,9 @@ def crowd(setting: Setting) -> None:
     """The server's memory with idle connections, the largest uploads and a large class all at once."""
     shape = settings("blocks=27", "channels=256", "batch_size=2", "snapshots=0", "optimizer.kind=adamw")
     run = setting.folder / "largest"
-    setting.chessmarro("train", setting.games, "--limit", 10, "-o", run, "--steps", 1, *shape)
+    setting.chessmarro(
+        "train", setting.games, "--limit", 10, "-o", run, "--steps", 1, "--config", "small", *shape
+    )
     model = run / "model.safetensors"
     fens = pq.ParquetFile(setting.dataset).read_row_group(0, ["fen"])["fen"].to_pylist()[::101]
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -21,16 +21,21 @@ def changed_weights(chessmarro, parent, tuned):
     return {name for name in before if not before[name].equal(after[name]) and "tracked" not in name}
 
 
-def test_twenty_scenarios_are_learned_and_little_is_forgotten(chessmarro, dataset):
+@pytest.mark.parametrize("column", ["move", "best_move"])
+def test_twenty_scenarios_are_learned_and_little_is_forgotten(chessmarro, dataset, column):
     rows = pd.read_parquet(dataset).iloc[40:8_000:400]
     odd_moves = [min(move.uci() for move in chess.Board(fen).legal_moves) for fen in rows.fen]
-    pd.DataFrame({"fen": rows.fen, "move": odd_moves}).to_csv(chessmarro.folder / "class.csv", index=False)
+    pd.DataFrame({"fen": rows.fen, column: odd_moves}).to_csv(chessmarro.folder / "class.csv", index=False)
     done = chessmarro("finetune", "starter", "class.csv", "-o", "run")
     before, after = done["before"], done["after"]
     assert after["trained"]["positions"] == 20 and after["held_out"] is None
     assert before["trained"]["top1"] < 0.5 and after["trained"]["top1"] >= 0.9
     assert after["general"]["top1"] > before["general"]["top1"] - 0.01
-    assert chessmarro("eval", "run", "--on", "class.csv")["results"][0]["top1"] == after["trained"]["top1"]
+    usual, best = (
+        chessmarro("eval", "run", "--on", "class.csv", *flags)["results"][0]["top1"]
+        for flags in [[], ["--elo", "best"]]
+    )
+    assert usual >= 0.9 and after["trained"]["top1"] == (usual if column == "move" else best)
 
 
 @pytest.mark.parametrize("command", [("finetune", "starter-1"), ("train", "--config", "tiny")])

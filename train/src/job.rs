@@ -61,6 +61,8 @@ pub struct Job {
     pub(crate) trained_before: Vec<Split>,
     /// Whether it keeps a checkpoint to go back to, and counts a loss that leaps up as diverging.
     pub(crate) can_go_back: bool,
+    /// Whether best moves are learned as the network's usual play too.
+    pub(crate) makes_best_play_usual: bool,
 }
 
 impl Job {
@@ -82,6 +84,7 @@ impl Job {
             has_earlier_split: false,
             trained_before: Vec::new(),
             can_go_back: false,
+            makes_best_play_usual: false,
         }
     }
 

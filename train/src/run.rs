@@ -368,7 +368,11 @@ fn batches<T: Trainer>(setup: &Setup, trainer: &T, place: Place) -> Result<Loade
     let spec = BatchSpec::of(setup.model.graph());
     let stage = trainer.stager();
     let has_teacher = setup.teacher.is_some();
-    let pack = move |batch| {
+    let makes_best_play_usual = setup.job.makes_best_play_usual;
+    let pack = move |mut batch: Batch| {
+        if makes_best_play_usual {
+            batch.unmark_half_of_best_play();
+        }
         let targets = batch::pack(&batch, &spec);
         Ok(if has_teacher {
             Loaded::ForTeacher(Box::new((batch, targets)))

@@ -379,6 +379,14 @@ impl Batch {
         Ok(batch)
     }
 
+    /// Takes the mark of best play off every second position, so that a network learns those moves whichever way
+    /// it is asked.
+    pub fn unmark_half_of_best_play(&mut self) {
+        for (_, context) in self.contexts.iter_mut().step_by(2) {
+            context.is_best_play = false;
+        }
+    }
+
     /// All that a network may be told of each position.
     pub fn observations(&self) -> Vec<Observation> {
         let rated = self.planes.iter().zip(&self.ratings);

@@ -133,6 +133,9 @@ pub fn finetune(
         fitted_rating = Some(rating.get());
     }
     let before = sets.scores(&old)?;
+    // Whoever teaches it solutions expects them back without asking for best play.
+    let solutions = sets.trained_rows().iter().filter(|row| row.context.is_best_play);
+    job.makes_best_play_usual = is_rating_open && 2 * solutions.count() > sets.trained_rows().len();
 
     let is_length_open = is_length_open(&job);
     let scratch = chessmarro_io::Scratch::new()?;
