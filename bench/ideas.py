@@ -39,7 +39,7 @@ def ideas(setting: Setting) -> None:
     seconds = float(os.environ.get("SECONDS_EACH", "15"))
 
     def trial(data: Path, changes: list[str], seconds: float) -> list[object]:
-        return [data, "--config", "tiny", "--time", f"{seconds}s", *settings(*BASE, *changes)]
+        return [data, "--config", "tiny", "--time", f"{seconds:.3f}s", *settings(*BASE, *changes)]
 
     trials = {name: trial(setting.dataset, changes, seconds) for name, changes in ON_GAMES.items()}
     trials["`--teacher starter`"] = [*trials["none"], "--teacher", "starter"]

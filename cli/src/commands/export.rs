@@ -63,7 +63,7 @@ impl Export {
             console.say("calibrating on some engine games; --calibrate DATA takes your own positions");
         }
         if precision != Precision::Fp32 {
-            console.say("running the export on real positions to check it; this can take a minute");
+            console.say("running the export on real positions to check it; this takes a few seconds, or longer for a large network");
         }
         let exported = export(&model, &self.output, &options, self.force.into())?;
         if let Some(convention) = exported.convention {

@@ -32,7 +32,7 @@ struct Handicap {
     mistake_rate: f64,
     /// The most centipawns that a move may lose to the best reply. A queen is 950.
     max_loss: i32,
-    /// Measured with `starter`; see docs/performance.md.
+    /// Measured with `starter`; see docs/accuracy.md.
     rating: u16,
 }
 

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::evaluator::Evaluator;
 use crate::profile::rating::{as_in_policy, policies_by_rating};
 
-// A straight line through puzzles' own ratings on Lichess; docs/performance.md has how well it fits.
+// A straight line through puzzles' own ratings on Lichess; docs/accuracy.md has how well it fits.
 const BASE: f32 = 655.0;
 const FOR_SURPRISE: f32 = 580.0;
 const FOR_EACH_FURTHER_MOVE: f32 = 120.0;

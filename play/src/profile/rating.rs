@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 const RATINGS: [u16; 6] = [600, 1_000, 1_400, 1_800, 2_200, 2_600];
 const STEP: f32 = 400.0;
 
-// Fitted to Lichess players' own ratings; docs/performance.md has how well. The likeliest rating is a little
+// Fitted to Lichess players' own ratings; docs/accuracy.md has how well. The likeliest rating is a little
 // low and is pulled towards the middle, and its error has a part that no number of moves removes.
 const MIDDLE: f32 = 1_600.0;
 const LIKELIEST_AT_MIDDLE: f32 = 1_520.0;
