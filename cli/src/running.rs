@@ -38,7 +38,7 @@ pub struct Running {
     #[arg(long)]
     pub backend: Option<BackendChoice>,
     /// The precision of the arithmetic: fp32, int16 or int8 (native), or fp16 or bf16 (libtorch) [default: fp16 on a
-    /// GPU; on a CPU, fp32 to predict or score, and int16 to play where that is faster]
+    /// GPU; on a CPU fp32, but int16 in tournaments and self-play where that is faster]
     #[arg(long)]
     precision: Option<Precision>,
     /// Positions to calibrate int8 on [default: built-in engine games]

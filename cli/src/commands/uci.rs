@@ -36,7 +36,7 @@ pub struct Uci {
 impl Uci {
     pub fn run(self, console: &Console) -> Result<()> {
         let mut options = UciOptions::default();
-        let loader = self.running.loader_for_play(console)?;
+        let loader = self.running.loader(console)?;
         options.model = self.model;
         options.nodes = self.nodes;
         options.style = self.playing.style();
