@@ -68,8 +68,11 @@ impl Bench {
             "--config and --set go with --train DATA"
         );
         let model = self.loading.load(&self.model, console)?;
-        let mut loader = self.running.loader(console)?;
-        loader.options.may_round = self.search;
+        let loader = if self.search {
+            self.running.loader_for_play(console)?
+        } else {
+            self.running.loader(console)?
+        };
         let first = loader.load(&model, &self.model, console)?;
         let workload = Workload::measure(&model, self.time / 4);
         if self.search {

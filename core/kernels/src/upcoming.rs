@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::lanes::Block;
 
-/// What a [`Gemm`](crate::Gemm) asks for with each step of a tile. More would make it wait for the memory.
+/// What a [`Gemm`](crate::Gemm) asks for with each step of a tile. It is one cache line.
 pub(crate) const BYTES_PER_STEP: usize = 64;
 
 /// Addresses that will soon be used, the soonest first. Nothing is read through them, so they may outlive their memory.

@@ -44,16 +44,13 @@ impl NativeBackend {
             setup.precision = Precision::Int16;
         }
         if setup.precision != Precision::Int8 {
-            let network = match setup.precision {
-                Precision::Int16 => Native::in_int16(&graph, kernel, limits, Arc::new(Rayon))?,
-                _ => Native::new(&graph, kernel, limits, Arc::new(Rayon))?,
-            };
             return Ok(NativeBackend {
-                network,
+                network: Native::new(&graph, kernel, setup.precision, limits, Arc::new(Rayon))?,
                 for_large_batches: None,
             });
         }
-        let exact = Native::new(&graph, kernel, GroupLimits::new(None, false), Arc::new(Rayon))?;
+        let any_batch = GroupLimits::new(None, false);
+        let exact = Native::new(&graph, kernel, Precision::Fp32, any_batch, Arc::new(Rayon))?;
         let samples = Samples::of(options.calibration.as_ref(), model)?;
         let network = exact.quantized(&graph, &samples.calibration, limits)?;
         let check = samples.check;

@@ -115,7 +115,7 @@ pub fn label(
         }
         report.positions += rows.len() as u64;
         writer.write(rows)?;
-        show(Progress::new(report.searched, total, total), progress)?;
+        Error::unless_continued(progress(Progress::new(report.searched, total, total)))?;
     }
     if report.positions == report.failed {
         journal.remove()?;
@@ -131,11 +131,6 @@ pub fn label(
     writer.finish()?;
     journal.remove()?;
     Ok(report)
-}
-
-/// A job that is stopped here can go on from its journal.
-pub(super) fn show(progress: Progress, on_progress: &mut OnProgress) -> Result<()> {
-    Error::unless_continued(on_progress(progress))
 }
 
 /// The answers so far, in a hidden file beside the output.
@@ -235,9 +230,7 @@ impl Job<'_> {
             self.saved = Instant::now();
         }
         let done = self.seen - self.in_flight.len() as u64;
-        show(
-            Progress::new(self.report.searched, done, self.total),
-            self.progress,
-        )
+        let progress = Progress::new(self.report.searched, done, self.total);
+        Error::unless_continued((self.progress)(progress))
     }
 }

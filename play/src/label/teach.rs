@@ -14,7 +14,7 @@ use serde::Serialize;
 use shakmaty::Chess;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::job::{key_of, open_journal, show};
+use super::job::{key_of, open_journal};
 use super::options::Shard;
 use crate::error::{Error, Result};
 
@@ -96,7 +96,7 @@ pub fn teach(
         report.positions += rows.len() as u64;
         writer.write(rows)?;
         let answered = report.positions - report.resumed;
-        show(Progress::new(answered, seen, dataset.positions()), progress)?;
+        Error::unless_continued(progress(Progress::new(answered, seen, dataset.positions())))?;
     }
     if report.positions == 0 {
         journal.remove()?;

@@ -50,14 +50,10 @@ pub(crate) fn trainer(model: &Model, settings: &TrainerSettings, kernel: Kernel)
 }
 
 pub(crate) fn network(model: &Model, kernel: Kernel, precision: Precision) -> Result<Native> {
-    let compile = if precision == Precision::Int16 {
-        Native::in_int16
-    } else {
-        Native::new
-    };
-    let network = compile(
+    let network = Native::new(
         &model.folded_graph(),
         kernel,
+        precision,
         GroupLimits::new(None, true),
         threads()?,
     );

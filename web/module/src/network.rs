@@ -15,7 +15,7 @@ use chessmarro_kernels::Kernel;
 use chessmarro_network::features::InputSet;
 use chessmarro_network::graph::Graph;
 use chessmarro_network::native::{GroupLimits, Native};
-use chessmarro_network::{Evaluate, Evaluation, InputSpec, OneThread, Takes};
+use chessmarro_network::{Evaluate, Evaluation, InputSpec, OneThread, Precision, Takes};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -62,6 +62,7 @@ impl LoadedNetwork {
         let native = Native::new(
             &graph,
             Kernel::best(),
+            Precision::Fp32,
             GroupLimits::new(None, false),
             Arc::new(OneThread),
         );

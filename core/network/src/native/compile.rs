@@ -20,7 +20,8 @@ type Result<T> = std::result::Result<T, Unsupported>;
 
 /// A smaller linear layer gains nothing from bytes.
 const MIN_QUANTIZED_WEIGHTS: usize = 1 << 15;
-/// With fewer inputs, rounding them takes longer than int16 saves. With more, each keeps too few bits.
+/// Rounding has a cost for each row, which few inputs do not repay. A row's sum must fit 32 bits, so the more inputs it
+/// has, the fewer bits each keeps. Both bounds are estimates.
 const INT16_INPUTS: RangeInclusive<usize> = 32..=2_048;
 
 /// What the layers multiply in.

@@ -105,8 +105,26 @@ pub(super) struct Matrices {
     depth: usize,
     pub input_width: usize,
     pub width: usize,
-    in_int16: bool,
-    bytes: Option<Quantization>,
+    format: Format,
+}
+
+enum Format {
+    Floats,
+    Int16,
+    Bytes(Quantization),
+}
+
+impl Format {
+    /// What a product with one of the matrices, of `width` blocks, is told.
+    fn numbers(&self, matrix: usize, width: usize) -> Numbers<'_> {
+        match self {
+            Format::Floats => Numbers::Floats,
+            Format::Int16 => Numbers::Int16,
+            Format::Bytes(bytes) => Numbers::Bytes {
+                terms: &bytes.terms[2 * matrix * width..][..2 * width],
+            },
+        }
+    }
 }
 
 struct Quantization {
@@ -120,27 +138,27 @@ impl Matrices {
         let width = weights.width;
         let input_width = blocks_for(weights.inputs);
         let count = tile.map_or(1, Tile::points);
-        let (numbers, mut bytes) = match rounding {
-            Rounding::None => (Numbers::Floats, None),
-            Rounding::Int16 => (Numbers::Int16, None),
-            Rounding::Bytes(squares) => {
-                let bytes = Quantization {
-                    balance: weights.balance(squares),
-                    terms: Vec::new(),
-                };
-                (Numbers::Bytes { terms: &[] }, Some(bytes))
-            }
+        let mut format = match rounding {
+            Rounding::None => Format::Floats,
+            Rounding::Int16 => Format::Int16,
+            Rounding::Bytes(squares) => Format::Bytes(Quantization {
+                balance: weights.balance(squares),
+                terms: vec![Block::default(); 2 * count * width],
+            }),
         };
-        let depth = numbers.depth(weights.inputs);
+        let depth = format.numbers(0, width).depth(weights.inputs);
         let mut blocks = vec![Block::default(); count * depth * width];
         for (point, packed) in blocks.chunks_mut(depth * width).enumerate() {
             let of_point = tile.map(|tile| weights.at_point(tile, point));
             let matrix = of_point.as_ref().unwrap_or(&weights.blocks);
-            let rounded = bytes.as_mut().map(|bytes| bytes.round(matrix, width));
+            let rounded = match &mut format {
+                Format::Bytes(bytes) => Some(bytes.round(point, matrix, width)),
+                _ => None,
+            };
             kernel.run(PackRight {
                 rows: rounded.as_ref().unwrap_or(matrix),
                 width,
-                numbers,
+                numbers: format.numbers(point, width),
                 packed,
             });
         }
@@ -149,8 +167,7 @@ impl Matrices {
             depth,
             input_width,
             width,
-            in_int16: matches!(rounding, Rounding::Int16),
-            bytes,
+            format,
         }
     }
 
@@ -159,12 +176,12 @@ impl Matrices {
     }
 
     pub fn rounds(&self) -> bool {
-        self.in_int16 || self.bytes.is_some()
+        !matches!(self.format, Format::Floats)
     }
 
     /// If it [`rounds`](Self::rounds), makes `rows` fit to be multiplied: in place, or from `input`.
     pub fn prepare(&self, kernel: Kernel, input: Option<&[Block]>, rows: &mut [Block]) {
-        if let Some(bytes) = &self.bytes {
+        if let Format::Bytes(bytes) = &self.format {
             if let Some(input) = input {
                 rows.copy_from_slice(input);
             }
@@ -172,7 +189,7 @@ impl Matrices {
                 rows,
                 balance: &bytes.balance,
             });
-        } else if self.in_int16 {
+        } else if let Format::Int16 = self.format {
             kernel.run(RoundRows {
                 input,
                 width: self.input_width,
@@ -191,19 +208,12 @@ impl Matrices {
     ) {
         let depth = self.depth;
         let width = self.width;
-        let numbers = match &self.bytes {
-            Some(bytes) => Numbers::Bytes {
-                terms: &bytes.terms[2 * matrix * width..][..2 * width],
-            },
-            None if self.in_int16 => Numbers::Int16,
-            None => Numbers::Floats,
-        };
         let right = RightMatrix {
             blocks: &self.blocks[matrix * depth * width..],
             depth,
             width,
             is_packed: true,
-            numbers,
+            numbers: self.format.numbers(matrix, width),
         };
         kernel.run(Gemm {
             left: LeftMatrix::rows(floats(rows), self.input_width * LANES),
@@ -217,8 +227,8 @@ impl Matrices {
 }
 
 impl Quantization {
-    /// A matrix with four inputs' bytes in each lane. Its terms are added to the others.
-    fn round(&mut self, matrix: &[Block], width: usize) -> Vec<Block> {
+    /// A matrix with four inputs' bytes in each lane. Its terms are kept as those of `point`.
+    fn round(&mut self, point: usize, matrix: &[Block], width: usize) -> Vec<Block> {
         let outputs = width * LANES;
         let balance = floats(&self.balance);
         let mut balanced = vec![0.0; balance.len() * outputs];
@@ -250,7 +260,8 @@ impl Quantization {
             }
         }
         let sums: Vec<_> = sums.into_iter().map(|sum| f32::from_bits(sum as u32)).collect();
-        self.terms.extend(padded(&[sums, steps].concat(), outputs));
+        self.terms[2 * point * width..][..2 * width]
+            .copy_from_slice(&padded(&[sums, steps].concat(), outputs));
         padded(
             &words.into_iter().map(f32::from_bits).collect::<Vec<_>>(),
             outputs,

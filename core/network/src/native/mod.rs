@@ -26,6 +26,7 @@ pub use trainer::NativeTrainer;
 
 use crate::evaluate::{Evaluate, Evaluation};
 use crate::graph::Graph;
+use crate::precision::Precision;
 use crate::threads::{Threads, for_each_chunk};
 pub use crate::unsupported::Unsupported;
 
@@ -38,25 +39,20 @@ pub struct Native {
 }
 
 impl Native {
-    /// In 32-bit floats. The graph's weights must all be constants.
+    /// The graph's weights must all be constants. With [`Precision::Int16`] its layers multiply in int16, and else
+    /// in 32-bit floats, which is also what passes between them. For bytes, see [`quantized`](Self::quantized).
     pub fn new(
         graph: &Graph,
         kernel: Kernel,
+        precision: Precision,
         limits: GroupLimits,
         threads: Arc<dyn Threads>,
     ) -> Result<Self, Unsupported> {
-        let program = compile(graph, kernel, limits, Arithmetic::Floats)?;
-        Ok(Native::of_program(program, threads))
-    }
-
-    /// Likewise, but its layers multiply in int16. What passes between them is still floats.
-    pub fn in_int16(
-        graph: &Graph,
-        kernel: Kernel,
-        limits: GroupLimits,
-        threads: Arc<dyn Threads>,
-    ) -> Result<Self, Unsupported> {
-        let program = compile(graph, kernel, limits, Arithmetic::Int16)?;
+        let arithmetic = match precision {
+            Precision::Int16 => Arithmetic::Int16,
+            _ => Arithmetic::Floats,
+        };
+        let program = compile(graph, kernel, limits, arithmetic)?;
         Ok(Native::of_program(program, threads))
     }
 

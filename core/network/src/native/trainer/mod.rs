@@ -47,6 +47,7 @@ use super::{GroupLimits, Native, Unsupported};
 use crate::array::Arrays;
 use crate::evaluate::{Evaluate, Evaluation};
 use crate::graph::Graph;
+use crate::precision::Precision;
 use crate::threads::{Threads, for_each_chunk, for_each_job};
 use crate::training::{
     Collective, MIN_MICRO_BATCH, Stager, Trainer, TrainerError, TrainerSettings, TrainingBatch,
@@ -247,7 +248,8 @@ impl Evaluate for NativeTrainer {
             None => {
                 let graph = self.graph.clone().bound(&self.weights()?).folded();
                 let limits = GroupLimits::new(None, true);
-                let network = Native::new(&graph, self.kernel, limits, self.pool.threads.clone())?;
+                let threads = self.pool.threads.clone();
+                let network = Native::new(&graph, self.kernel, Precision::Fp32, limits, threads)?;
                 self.evaluator.get_or_init(|| network)
             }
         };

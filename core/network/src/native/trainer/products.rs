@@ -10,6 +10,7 @@ use crate::precision::Precision;
 
 /// The rows that a weight's gradient takes in at a time, so that they stay in the first-level cache.
 const ROWS_AT_ONCE: usize = 128;
+/// An estimate of the narrowest side at which int16 saves more than its rounding costs.
 const MIN_INT16_SIDE: usize = 2 * LANES;
 
 /// What a thread lends to each of its products.
@@ -30,7 +31,6 @@ pub(super) struct MatrixSize {
 
 impl MatrixSize {
     pub fn new(inputs: usize, outputs: usize, precision: Precision, kernel: Kernel) -> Self {
-        // Rounding a narrower side takes longer than it saves.
         let numbers = match inputs.min(outputs) {
             _ if precision != Precision::Bf16 => Numbers::Floats,
             LANES.. if kernel.multiplies_bf16() => Numbers::Bf16,
