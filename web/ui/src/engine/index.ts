@@ -118,18 +118,22 @@ export async function review(
       .games[0];
   }
   const states = reviewThreads.map((): Progress => ({ stage: "judging", share: 0 }));
+  // When one part fails, the others are of no use.
+  const others = new AbortController();
+  signal?.throwIfAborted();
+  signal?.addEventListener("abort", () => others.abort(signal.reason), { signal: others.signal });
   const examine = (thread: Thread, part: number): Promise<unknown> =>
     thread.ask({
       route: "examine",
       body: { request: { ...request, part, parts: reviewThreads.length }, default_model: session.model },
       networks,
-      signal,
+      signal: others.signal,
       onProgress: (progress) => {
         states[part] = progress;
         onProgress?.(progressOfAll(states));
       },
     });
-  const parts = await Promise.all(reviewThreads.map(examine));
+  const parts = await Promise.all(reviewThreads.map(examine)).finally(() => others.abort());
   return textThread.ask({ route: "review", body: { pgn: request.pgn, parts }, signal });
 }
 
