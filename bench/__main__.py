@@ -36,7 +36,6 @@ USUAL = [
     data.label,
     data.memory,
     training.step,
-    training.step_on_avx2,
     training.training_memory,
     inference.inference,
     inference.startup,
@@ -53,6 +52,7 @@ USUAL = [
 # These take long, and run only when named.
 LONG = [
     release.release,
+    training.step_on_avx2,
     training.race,
     learning.sooner,
     learning.minutes,
