@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import scorer
 import torch
-from conftest import START, Program, slow
+from conftest import START, TEST_GAMES, Program, slow
 
 from bench.peers.encoding import planes, policy_index
 
@@ -102,6 +102,23 @@ def test_export_replaces_nothing(chessmarro, run):
     kept = chessmarro.write("network.onnx", "mine")
     assert "--force" in chessmarro.fails("export", run, "-o", kept) and kept.read_text() == "mine"
     assert ".onnx" in chessmarro.fails("export", run, "-o", "network.txt")
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        # The first would fail later for another cause, and the others would not end.
+        ("export", "starter", "--elo-input", "-o", "notes/network.pth"),
+        ("finetune", "starter", TEST_GAMES, "--steps", 10**8, "-o", "notes/run"),
+        ("train", TEST_GAMES, "--steps", 10**8, "-o", "notes/run"),
+        ("tournament", "level:2", "level:1", "--games", 10**5, "-o", "notes/cup"),
+    ],
+    ids=lambda job: job[0],
+)
+def test_an_output_that_cannot_be_written_is_refused_before_the_work(chessmarro, job):
+    notes = chessmarro.write("notes", "mine")
+    assert "notes: is a file, so nothing can be saved in it" in chessmarro.fails(*job)
+    assert notes.read_text() == "mine"
 
 
 @pytest.mark.parametrize("precision, least, largest", [("fp16", 0.995, 0.55), ("int8", 0.97, 0.45)])

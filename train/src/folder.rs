@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use chessmarro_data::Sources;
-use chessmarro_io::{AtomicFile, IfExists, folder_of, open_locked, replacement};
+use chessmarro_io::{AtomicFile, IfExists, folder_of, make_folder, open_locked, replacement};
 use chessmarro_model::{MODEL_FILE, MODULE_FILE, Model, snapshots};
 use chessmarro_network::Arrays;
 
@@ -209,7 +209,7 @@ fn remove(file: &Path) -> Result<()> {
 
 impl RunFolder {
     fn lock(home: &Path, start: Start) -> Result<Self> {
-        fs::create_dir_all(home).map_err(Error::io(home))?;
+        make_folder(home)?;
         let folder = RunFolder {
             _lock: open_locked(&home.join(LOCK_FILE), home)?,
             home: home.to_owned(),

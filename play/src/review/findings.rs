@@ -6,9 +6,8 @@ use chessmarro_chess::WrittenGame;
 use chessmarro_chess::game::Game;
 use chessmarro_engine::review::{Assessment, ReviewedGame, RolloutCounts};
 use chessmarro_engine::{Score, Signals};
-use chessmarro_io::IfExists;
 use chessmarro_io::journal::Journal;
-use chessmarro_io::{AtPath, Progress};
+use chessmarro_io::{IfExists, Progress, make_folder};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -60,7 +59,7 @@ impl<'a> Findings<'a> {
             "rollouts": options.rollouts.as_ref().map(Rollouts::identity),
         });
         if let Some(folder) = path.parent() {
-            std::fs::create_dir_all(folder).at(folder)?;
+            make_folder(folder)?;
         }
         let mut resume = || {
             let journal = journal::open(&path, report, &settings, IfExists::Refuse)?;

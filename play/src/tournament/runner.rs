@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 use chessmarro_chess::game::Game;
 use chessmarro_chess::plural;
 use chessmarro_engine::Limits;
-use chessmarro_io::IfExists;
 use chessmarro_io::journal::Journal;
-use chessmarro_io::{AtPath, open_locked, replacement};
+use chessmarro_io::{IfExists, make_folder, open_locked, replacement};
 use serde_json::{Value, json};
 
 use super::entrant::Entrant;
@@ -334,7 +333,7 @@ impl Tournament {
                 if_exists.check(&folder.join(name))?;
             }
         }
-        std::fs::create_dir_all(folder).at(folder)?;
+        make_folder(folder)?;
         let journal = journal::open(&path, folder, &self.settings(), if_exists)?;
         let mut records = Vec::new();
         let mut seen = HashSet::new();

@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use backon::BlockingRetryable;
-use chessmarro_io::{AtPath, open_locked, rename_over, with_suffix};
+use chessmarro_io::{AtPath, make_folder, open_locked, rename_over, with_suffix};
 use ureq::BodyReader;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -49,7 +49,7 @@ pub(crate) fn open<'a>(
     if path.is_file() {
         return Ok(Cached::Whole(path));
     }
-    fs::create_dir_all(folder).at(folder)?;
+    make_folder(folder)?;
     let part = open_locked(&with_suffix(&path, ".part"), &path)?;
     let version = fs::read_to_string(with_suffix(&path, ".version"))
         .ok()

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::error::{AtPath, Error, Result};
-use crate::files::{folder_of, hidden_beside, link_target, open_locked};
+use crate::files::{folder_of, hidden_beside, link_target, make_folder, open_locked};
 use crate::rename::rename_over;
 
 /// What to do when the destination is already there.
@@ -53,8 +53,7 @@ impl AtomicFile {
         }
         if_exists.check(destination)?;
         let destination = &link_target(destination);
-        let folder = folder_of(destination);
-        fs::create_dir_all(folder).at(folder)?;
+        make_folder(folder_of(destination))?;
         // A fixed name, so that the next run reclaims what a killed one left.
         let temporary = hidden_beside(destination, ".partial");
         let file = open_locked(&temporary, destination)?;

@@ -15,6 +15,8 @@ pub enum Error {
     Busy(PathBuf),
     #[error("{}: is a folder; give a file name", .0.display())]
     IsFolder(PathBuf),
+    #[error("{}: is a file, so nothing can be saved in it; choose another folder", .0.display())]
+    IsFile(PathBuf),
     #[error("stopped before the end")]
     Cancelled,
 }

@@ -52,6 +52,14 @@ pub fn link_target(path: &Path) -> PathBuf {
     chain.take(MAX_LINKS).last().expect("it starts with the path")
 }
 
+/// Makes a folder, and those above it, unless it is there.
+pub fn make_folder(folder: &Path) -> Result<()> {
+    match folder.ancestors().find(|path| path.is_file()) {
+        Some(file) => Err(Error::IsFile(file.to_owned())),
+        None => std::fs::create_dir_all(folder).at(folder),
+    }
+}
+
 /// `.` for a bare file name.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent()

@@ -17,7 +17,9 @@ mod scratch;
 
 pub use atomic::{AtomicFile, IfExists};
 pub use error::{AtPath, Error, Result};
-pub use files::{folder_of, hidden_beside, is_clutter, link_target, open_locked, read_limited, with_suffix};
+pub use files::{
+    folder_of, hidden_beside, is_clutter, link_target, make_folder, open_locked, read_limited, with_suffix,
+};
 pub use progress::{CancelToken, OnProgress, Progress};
 pub use rename::rename_over;
 pub use scratch::Scratch;

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::error::{AtPath, Result};
-use crate::files::{folder_of, link_target};
+use crate::files::{folder_of, link_target, make_folder};
 use crate::rename::rename_over;
 
 /// The subfolder's name.
@@ -29,7 +29,7 @@ pub fn move_up(folder: &Path, names: &[impl AsRef<Path>]) -> Result<()> {
         let from = inner.join(name);
         let to = link_target(&folder.join(name));
         if from.exists() {
-            fs::create_dir_all(folder_of(&to)).at(&to)?;
+            make_folder(folder_of(&to))?;
             rename_over(&from, &to).at(&to)?;
         }
     }

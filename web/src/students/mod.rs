@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use attempts::{Attempt, Outcome, Standing, now};
-use chessmarro_io::AtPath;
+use chessmarro_io::{AtPath, make_folder};
 pub use examiner::start_examining;
 pub use games::{Whose, games_in, games_with};
 use parking_lot::Mutex;
@@ -40,7 +40,7 @@ pub fn random_id() -> Result<String> {
 
 impl Students {
     pub fn open(folder: PathBuf) -> Result<Self, Error> {
-        std::fs::create_dir_all(&folder).at(&folder)?;
+        make_folder(&folder)?;
         let mut all = Vec::new();
         for entry in folder.read_dir().at(&folder)? {
             let path = entry.at(&folder)?.path();

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use chessmarro_chess::plural;
 use chessmarro_data::Dataset;
-use chessmarro_io::{AtomicFile, IfExists, open_locked};
+use chessmarro_io::{AtomicFile, IfExists, make_folder, open_locked};
 use chessmarro_torch_client::{Device, DeviceChoice};
 use chessmarro_train::Config;
 use chessmarro_train::compare::compare;
@@ -149,7 +149,7 @@ impl Sweep {
             "{} is not empty, and holds no sweep; choose another folder",
             home.display()
         );
-        std::fs::create_dir_all(home).with_context(|| home.display().to_string())?;
+        make_folder(home)?;
         Ok(open_locked(&lock, home)?)
     }
 

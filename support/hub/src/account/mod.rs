@@ -8,7 +8,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use chessmarro_io::{AtPath, AtomicFile, IfExists, OnProgress, Progress, open_locked};
+use chessmarro_io::{AtomicFile, IfExists, OnProgress, Progress, make_folder, open_locked};
 
 use crate::client::Client;
 use crate::error::{Problem, Result};
@@ -91,7 +91,7 @@ impl Account {
         let _one_at_a_time = FETCHING.lock().unwrap_or_else(PoisonError::into_inner);
         let cache = cache.map_or_else(cache_folder, Path::to_owned);
         let folder = cache.join(self.to_string().replace(":@", "-"));
-        std::fs::create_dir_all(&folder).at(&folder)?;
+        make_folder(&folder)?;
         let _lock = open_locked(&folder.join("lock"), &folder)?;
         let mut fetch = Fetch {
             account: self,
