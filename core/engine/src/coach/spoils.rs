@@ -29,10 +29,15 @@ impl Spoils {
             }
         }
         let [mut won, mut lost] = taken;
-        won.retain(|&role| {
-            let equal = lost.iter().position(|&other| points(other) == points(role));
-            equal.map(|place| lost.swap_remove(place)).is_none()
-        });
+        let mut cross_out = |are_equal: fn(Role, Role) -> bool| {
+            won.retain(|&role| {
+                let equal = lost.iter().position(|&other| are_equal(role, other));
+                equal.map(|place| lost.swap_remove(place)).is_none()
+            });
+        };
+        // A knight pays for a knight before it pays for a bishop.
+        cross_out(|one, other| one == other);
+        cross_out(|one, other| points(one) == points(other));
         Spoils { won, lost }
     }
 
@@ -51,5 +56,37 @@ impl Spoils {
             }
             _ => sentence::say("material", []),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use shakmaty::Role::{Bishop, Knight, Rook};
+    use shakmaty::Square;
+
+    use super::*;
+
+    /// Each side in turn takes one of these.
+    fn spoils(captures: &[Role]) -> (Vec<Role>, Vec<Role>) {
+        let capture = |&role| Move::Normal {
+            role: Role::Queen,
+            from: Square::A1,
+            capture: Some(role),
+            to: Square::A2,
+            promotion: None,
+        };
+        let Spoils { won, lost } = Spoils::of(None, &captures.iter().map(capture).collect::<Vec<_>>());
+        (won, lost)
+    }
+
+    #[test]
+    fn a_piece_is_crossed_out_against_its_own_kind_first() {
+        assert_eq!(spoils(&[Bishop, Knight, Knight]), (vec![Bishop], vec![]));
+        assert_eq!(spoils(&[Knight, Bishop, Bishop]), (vec![Knight], vec![]));
+        assert_eq!(
+            spoils(&[Knight, Knight, Rook, Bishop]),
+            (vec![Rook], vec![Bishop])
+        );
+        assert_eq!(spoils(&[Knight, Bishop, Rook]), (vec![Rook], vec![]));
     }
 }
