@@ -107,7 +107,12 @@ def test_the_solver_finds_the_built_in_suites_answers_anew(chessmarro, suite):
     assert solved == stored and [group["positions"] for group in solved["groups"][:3]] == [300] * 3
 
 
-@pytest.mark.parametrize("every, positions", [(15, 60), slow(1, 300)])
+def test_a_limit_keeps_the_built_in_suites_mix_of_mates(chessmarro):
+    limited = result_of(chessmarro, "pre-mate", "--limit", 30)
+    assert [group["positions"] for group in limited["groups"][:3]] == [10] * 3
+
+
+@pytest.mark.parametrize("every, positions", [(14, 60), slow(1, 300)])
 def test_the_solver_agrees_with_stockfish(chessmarro, suite, every, positions):
     """On the built-in suite, and on positions further from mate."""
     with chess.engine.SimpleEngine.popen_uci(stockfish()) as engine:

@@ -1,6 +1,7 @@
 //! Writes the `pre-mate` suite to standard output, from the games in a file.
 //!
 //! Each game gives at most one mate in 1, one in 2 and one in 3: the first of each that arose.
+//! The three kinds take turns, so that the suite's first positions are as hard as the rest.
 
 use std::collections::HashSet;
 
@@ -20,16 +21,22 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         Some((row, mate::fastest(&position, 3)?, position))
     });
     let solved: Vec<_> = solved.collect();
+    let mut lines = Vec::new();
     for moves in 1..=3 {
         let mut games = HashSet::new();
         let mut positions = HashSet::new();
         let chosen = solved.iter().filter(|(row, mate, _)| {
             mate.moves == moves && games.insert(row.game) && positions.insert(row.fen.position_key())
         });
-        for (row, mate, position) in chosen.take(EACH) {
+        for (turn, (row, mate, position)) in chosen.take(EACH).enumerate() {
             let keys: Vec<_> = mate.keys.iter().map(|&key| move_name(position, key)).collect();
-            println!("{} bm {}; dm {moves};", row.fen.position_key(), keys.join(" "));
+            let line = format!("{} bm {}; dm {moves};", row.fen.position_key(), keys.join(" "));
+            lines.push((turn, moves, line));
         }
+    }
+    lines.sort();
+    for (_, _, line) in lines {
+        println!("{line}");
     }
     Ok(())
 }
