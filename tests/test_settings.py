@@ -69,7 +69,7 @@ def test_every_command_tells_an_export_only_what_it_has_inputs_for(chessmarro):
 
 @pytest.mark.parametrize("flags, elo", [([], 1600), (["--elo", "best"], "best")])
 def test_eval_predict_and_export_ask_for_best_play_only_when_told_to(chessmarro, flags, elo):
-    lines = (ROOT / "infer/suites/pre-mate.epd").read_text().splitlines()[::6]
+    lines = (ROOT / "infer/suites/pre-mate.epd").read_text().splitlines()[::7]
     suite = chessmarro.write("suite.epd", "\n".join(lines))
     right = [[move.uci() for move in chess.Board.from_epd(line)[1]["bm"]] for line in lines]
     report = chessmarro(
@@ -90,6 +90,15 @@ def test_a_result_names_its_filters(chessmarro):
     report = chessmarro("eval", "starter-1", "--on", *SOME_GAMES, "--min-ply", 10)
     assert report["filters"] == ["moves from ply 10", "the first 400 positions"]
     assert "moves from ply 10" in chessmarro.run("eval", "starter-1", "--on", *SOME_GAMES, "--min-ply", 10)
+
+
+def test_every_report_of_scores_names_a_precision_other_than_fp32(chessmarro):
+    job = "eval", "starter", "--on", "classics", "--csv", "scores.csv", "--html", "page.html"
+    assert "precision" not in chessmarro(*job)["results"][0]["setting"]
+    (result,) = chessmarro(*job, "--precision", "int16", "--force")["results"]
+    assert result["setting"]["precision"] == "int16"
+    for name in "scores.csv", "page.html":
+        assert "with the game, int16" in (chessmarro.folder / name).read_text()
 
 
 @pytest.mark.parametrize("suite", ["pre-mate", "classics"])

@@ -4,6 +4,7 @@ use std::fmt;
 
 use chessmarro_chess::BEST_PLAY;
 use chessmarro_model::Model;
+use chessmarro_network::Precision;
 use serde::{Serialize, Serializer};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -20,6 +21,9 @@ pub struct Setting {
     /// Whether its likeliest moves are re-ranked by a shallow search.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub lookahead: bool,
+    /// What it computes in, where that is not fp32.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub precision: Option<Precision>,
 }
 
 fn number_or_best<S: Serializer>(elo: &Option<u16>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -38,6 +42,7 @@ impl Setting {
             inputs: model.input_sets().iter().map(Into::into).collect(),
             nodes: 1,
             lookahead: false,
+            precision: None,
         }
     }
 
@@ -49,6 +54,7 @@ impl Setting {
             inputs: Vec::new(),
             nodes,
             lookahead: false,
+            precision: None,
         }
     }
 
@@ -77,7 +83,8 @@ impl fmt::Display for Setting {
         };
         let nodes = (self.nodes > 1).then(|| format!("{} nodes", self.nodes));
         let lookahead = self.lookahead.then(|| "lookahead".to_owned());
-        let parts: Vec<_> = [elo, Some(told.to_owned()), lookahead, nodes]
+        let precision = self.precision.map(|precision| precision.to_string());
+        let parts: Vec<_> = [elo, Some(told.to_owned()), lookahead, nodes, precision]
             .into_iter()
             .flatten()
             .collect();

@@ -114,7 +114,7 @@ impl Publish {
             if self.dry_run {
                 "nothing was done; these would go to"
             } else {
-                "these are now in"
+                "these files are now in"
             }
         );
         let json = json!({

@@ -128,10 +128,14 @@ impl Runner {
         heads.value &= setup
             .conventions
             .is_none_or(|conventions| conventions.value.is_some());
+        let setting = Setting {
+            precision: Some(setup.precision).filter(|&precision| precision != Precision::Fp32),
+            ..Setting::of(model)
+        };
         Runner {
             backend,
             setup,
-            setting: Setting::of(model),
+            setting,
             takes: model.takes(),
             heads,
             lookahead: model.lookahead(),

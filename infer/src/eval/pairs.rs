@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::marks::Mark;
-use super::statistics::paired;
+use super::statistics::{SIGNIFICANCE, paired};
 
 /// Whether two contestants differ by more than chance.
 #[derive(Clone, Debug, Serialize)]
@@ -16,6 +16,17 @@ pub struct PairedTest {
     pub p_value: f64,
     /// Whether that is small enough, given how many tests were made.
     pub significant: bool,
+}
+
+impl PairedTest {
+    /// What to add after a p-value that would be significant if it were the only one.
+    pub(super) fn caveat(&self) -> &'static str {
+        if !self.significant && self.p_value < SIGNIFICANCE {
+            ", which luck could give among so many comparisons"
+        } else {
+            ""
+        }
+    }
 }
 
 pub(super) struct Pairs {

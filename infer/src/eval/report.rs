@@ -211,7 +211,10 @@ impl EvalReport {
             let gap = format!("{:.1} points of top-1, {p}", 100.0 * test.difference.abs());
             Some(match test.significant {
                 true => format!("{ahead} is better than {behind} ({gap})"),
-                false => format!("{ahead} and {behind} cannot be told apart: the gap may be noise ({gap})"),
+                false => format!(
+                    "{ahead} and {behind} cannot be told apart: the gap may be noise ({gap}{})",
+                    test.caveat()
+                ),
             })
         };
         ranking

@@ -25,7 +25,9 @@ const COLUMNS: [Column; 10] = [
     ("top-1", |scores| rate(scores.top1, scores.top1_interval)),
     ("top-3", |scores| rate(scores.top3, scores.top3_interval)),
     ("from ply 10", |scores| percent(scores.top1_from_ply_10)),
-    ("on right moves", |scores| percent(scores.right_probability)),
+    ("probability of right moves", |scores| {
+        percent(scores.right_probability)
+    }),
     ("log-loss", |scores| decimal(scores.log_loss)),
     ("value error", |scores| decimal(scores.value_mse)),
     ("calibration", |scores| decimal(scores.value_calibration_error)),
@@ -179,7 +181,7 @@ impl EvalReport {
             self.games_without_clocks.filter(|&games| games > 0).map(|games| format!("Time trouble could not be left out of {} with no clock times.", plural(count(games), "game"))),
             variance.map(|variance| format!("For comparison, always predicting the average value would give a value error of {variance:.3}.")),
             scores().any(|scores| scores.value_calibration_error.is_some()).then(|| {
-                "Calibration is the gap between the value that a network gives and the true average in such positions. \
+                "Calibration is the gap between the value that a network gives and the true average in such positions; lower is better. \
                  A network that always predicts about the average also has a small gap, so compare value errors first."
                     .to_owned()
             }),
@@ -214,10 +216,10 @@ impl EvalReport {
                         .map(|&number| (groups[number].name.as_str(), &groups[number].scores)),
                 );
             }
-            let header = [split.title(), "with a move"]
+            let header = [split.title(), "positions"]
                 .into_iter()
                 .chain(ranking.iter().map(|result| result.model.as_str()))
-                .chain((split == Split::Rating).then_some("best, allowing for all the bands"));
+                .chain((split == Split::Rating).then_some("which is best"));
             let rows = numbers.iter().map(|&number| {
                 let cells = ranking
                     .iter()
@@ -256,12 +258,12 @@ impl EvalReport {
         let best = &self.results[ranking[0]];
         let mut bands = self.comparison_of([ranking[0], ranking[1]])?.by_rating.iter();
         let test = &bands.find(|band| band.name == best.groups[group].name)?.test;
-        let name = if test.significant {
-            &best.model
+        let p = p_in_words(test.p_value);
+        Some(if test.significant {
+            format!("{} ({p})", best.model)
         } else {
-            "cannot tell"
-        };
-        Some(format!("{name} ({})", p_in_words(test.p_value)))
+            format!("cannot tell ({p}{})", test.caveat())
+        })
     }
 }
 

@@ -267,7 +267,7 @@ fn training(origin: &Origin) -> String {
         related(Relation::Earlier).map(|earlier| format!("- Through those, it has learned from: {earlier}.")),
         (provenance.steps > 0).then(|| {
             format!(
-                "- Length: {} over {}.",
+                "- Length: {} over {}, counting repeats.",
                 plural(count(provenance.steps), "step"),
                 plural(count(provenance.positions), "position")
             )

@@ -91,7 +91,7 @@ def cells(all_marks: list[Marks]) -> dict[str, str]:
     row = {"positions": f"{len(ranks):,}"}
     if CONFIG["outputs"]["policy"]:
         row |= {"top-1": rate(ranks == 0), "top-3": rate(ranks < 3)}
-        row |= {"on right moves": f"{shares.mean():.1%}", "log-loss": f"{losses.mean():.3f}"}
+        row |= {"probability of right moves": f"{shares.mean():.1%}", "log-loss": f"{losses.mean():.3f}"}
     if CONFIG["outputs"]["value"]:
         row["value error"] = f"{errors.mean():.3f}"
     return row

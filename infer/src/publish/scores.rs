@@ -14,7 +14,7 @@ use crate::eval::{BuiltIn, Contestant, EvalReport, Split, Suite, Table};
 use crate::export::onnx;
 
 /// Those that `score.py` gives too.
-const MOVE_COLUMNS: [&str; 4] = ["top-1", "top-3", "on right moves", "log-loss"];
+const MOVE_COLUMNS: [&str; 4] = ["top-1", "top-3", "probability of right moves", "log-loss"];
 const VALUE_COLUMN: &str = "value error";
 /// A smaller group of a suite gets no row.
 const MIN_GROUP: u64 = 100;

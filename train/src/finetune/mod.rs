@@ -183,7 +183,7 @@ pub fn finetune(
             Frozen::rounded(&parents_model, &job)?,
         );
         tuned.strength = strength::against_parent(&new, &old, pairs.clamp(1, MAX_PAIRS), &mut |done| {
-            let task = "it plays its parent";
+            let task = "playing test games against the parent";
             on_event(Event::Preparing { task, done })
         })?;
     }

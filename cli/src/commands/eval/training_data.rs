@@ -141,7 +141,7 @@ impl Trainings {
             suite.keep_held_out(usual);
         }
         Ok(is_unchecked.then(|| {
-            "a model's training data was not checked for copies of these games; --trained-on names it"
+            "a model's training data was not found, so it was not checked for copies of these games; give it with --trained-on FILE"
                 .to_owned()
         }))
     }

@@ -133,20 +133,22 @@ fn change_text(change: &Change, positions: &str) -> String {
     if change.top1.margin.is_none() {
         return format!("With too few games behind the {positions}, the change in the scores may be chance.");
     }
-    let text = |estimate: Estimate, scale: f64, digits: usize, unit: &str| {
+    let text = |estimate: Estimate, scale: f64, digits: usize, unit: &str, is_gain: bool| {
         let mean = scale * estimate.mean;
         let margin = scale * estimate.margin.unwrap_or_default();
-        let noise = if estimate.is_within_noise() {
-            " (within noise)"
+        let verdict = if estimate.is_within_noise() {
+            "within noise"
+        } else if is_gain {
+            "better"
         } else {
-            ""
+            "worse"
         };
-        format!("{mean:+.digits$} ± {margin:.digits$}{unit}{noise}")
+        format!("{mean:+.digits$} ± {margin:.digits$}{unit} ({verdict})")
     };
     format!(
         "On {positions}, top-1 changed by {}, and log-loss by {}.",
-        text(change.top1, 100.0, 1, " points"),
-        text(change.log_loss, 1.0, 3, "")
+        text(change.top1, 100.0, 1, " points", change.top1.mean > 0.0),
+        text(change.log_loss, 1.0, 3, "", change.log_loss.mean < 0.0)
     )
 }
 
