@@ -11,11 +11,6 @@ use super::positions::PositionRow;
 use crate::read::chunk::ParsedChunk;
 use crate::record::{Analysis, Column};
 
-/// Whether so many rows repeat the position before them that the table must hold an engine's lines.
-pub(super) fn are_shown_by(repeats: usize, rows: usize) -> bool {
-    4 * repeats >= rows
-}
-
 /// The depth and the merit of each position's best rejected row, by its FEN's cell.
 #[derive(Default)]
 pub(super) struct RejectedLines<'a>(HashMap<&'a str, (Option<i64>, f32)>);

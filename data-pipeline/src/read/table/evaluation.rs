@@ -7,7 +7,6 @@ use chessmarro_chess::{Fault, Reason, excerpt};
 use shakmaty::Color;
 
 use super::cells;
-use super::engine_lines;
 use super::layout::{Cells, Layout};
 use super::number::Mark;
 use crate::hint::{Hint, Setting, Wording};
@@ -245,7 +244,7 @@ impl Scores {
     ) -> bool {
         // Each of an engine's lines has the score of its own move.
         let repeats = rows.windows(2).filter(|pair| is_same_search(pair[0], pair[1]));
-        let has_lines = engine_lines::are_shown_by(repeats.count(), rows.len());
+        let has_lines = are_engine_lines(repeats.count(), rows.len());
         if layout.has_best_moves() || layout.fens_follow_moves || has_lines {
             return false;
         }
@@ -344,4 +343,9 @@ fn hints(layout: &Layout, rows: &[Cells], options: &ReadOptions) -> ScoreHints {
         are_an_engines: any(|cell| cell.starts_with(['+', '#', 'M', '['])),
         follow_moves: layout.fens_follow_moves,
     }
+}
+
+/// Whether so many rows repeat the position before them that the table must hold an engine's lines.
+pub(super) fn are_engine_lines(repeats: usize, rows: usize) -> bool {
+    4 * repeats >= rows
 }

@@ -1,6 +1,7 @@
 //! Reads a batch of a table's rows, as puzzles, games or positions.
 
 use super::engine_lines::{self, RejectedLines};
+use super::evaluation::are_engine_lines;
 use super::layout::Cells;
 use super::plan::Plan;
 use super::record::Record;
@@ -51,7 +52,7 @@ pub(super) fn read(plan: &Plan, records: &[Record], chunk: &mut ParsedChunk, opt
     if plan.has_best_moves && beside_rejected > 0
         || layout.has(Column::Line)
         || layout.has(Column::Rank)
-        || engine_lines::are_shown_by(repeats + beside_rejected, read.len())
+        || are_engine_lines(repeats + beside_rejected, read.len())
     {
         read = engine_lines::merge(read, &rejected, plan.has_best_moves, chunk);
     }
