@@ -19,7 +19,7 @@ USES_GPU = $(if $(filter auto,$(DEVICE)),$(shell nvidia-smi --list-gpus 2> /dev/
 PYTEST = CHESSMARRO_PROGRAM="$$PWD/target/$(PROFILE)/chessmarro" $(PYTHON) -m pytest -n 2
 
 .PHONY: build examples program quickstart wheel wheel-arm quick-wheel install-wheel test test-rust test-arm test-full lint wasm-check module pages types bench
-.PHONY: check-systems release-tools system-tools dist dist-lite gpu-kit trainer-tests starter-kit gpu-check gpu-starter fuzz rust libtorch test-tools page-tools wasm-tools arm-tools
+.PHONY: check-systems release-tools system-tools dist dist-lite gpu-kit trainer-tests starter-kit gpu-check gpu-starter fuzz rust libtorch test-tools slow-tools page-tools wasm-tools arm-tools
 .NOTPARALLEL:
 unexport DATA TIME RUN DEVICE
 
@@ -72,7 +72,7 @@ test: examples install-wheel page-tools test-rust
 
 # Also the installs, the large oracles and the fuzzers.
 test-full: SLOW_TOO = --include-ignored
-test-full: examples install-wheel page-tools test-rust test-arm wheel
+test-full: examples install-wheel page-tools slow-tools test-rust test-arm wheel
 	$(PYTEST)
 	fuzz/run
 
@@ -112,7 +112,7 @@ pages: page-tools
 types: program page-tools test-tools
 	CHESSMARRO_PROGRAM="$$PWD/target/$(PROFILE)/chessmarro" $(PYTHON) -m scripts.page_types
 
-bench: examples install-wheel page-tools
+bench: examples install-wheel page-tools slow-tools
 	$(PYTHON) -m bench $(ONLY)
 
 dist: build
@@ -147,5 +147,5 @@ gpu-starter:
 fuzz:
 	fuzz/run $(ONLY)
 
-rust libtorch test-tools page-tools wasm-tools arm-tools release-tools system-tools:
+rust libtorch test-tools slow-tools page-tools wasm-tools arm-tools release-tools system-tools:
 	@scripts/setup $@
