@@ -144,6 +144,14 @@ def test_a_stated_length_is_kept_and_noise_is_named(chessmarro):
     assert "within noise" in text and "cross-validation" not in text and "best fit a rating" not in text
 
 
+def test_a_gain_is_called_better_and_a_loss_worse(chessmarro):
+    job = "finetune", "starter", TEST_GAMES, "--elo", 1500, *settings("replay=0", "validation_positions=1000")
+    gain = chessmarro.run(*job, "-o", "gain", "--steps", 40)
+    assert re.search(r"log-loss by -\S+ ± \S+ \(better\)", gain) and "(worse)" not in gain
+    loss = chessmarro.run(*job, "-o", "loss", "--steps", 5, "--set", "learning_rate=0.05")
+    assert re.search(r"by -\S+ ± \S+ points \(worse\), and log-loss by \+\S+ ± \S+ \(worse\)", loss)
+
+
 def test_a_preset_never_changes_the_learning_rate_silently(chessmarro):
     chessmarro.write("one.csv", f"fen,move\n{START},e4\n")
     chessmarro(
