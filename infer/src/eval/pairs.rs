@@ -105,3 +105,24 @@ impl Pairs {
             .collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_small_p_value_that_is_not_significant_is_explained() {
+        let is_explained = |p_value, significant| {
+            let test = PairedTest {
+                difference: 0.1,
+                only_right: [20, 10],
+                p_value,
+                significant,
+            };
+            !test.caveat().is_empty()
+        };
+        assert!(is_explained(0.03, false));
+        assert!(!is_explained(0.03, true));
+        assert!(!is_explained(0.3, false));
+    }
+}

@@ -35,6 +35,31 @@ pub struct Strength {
     pub elo_interval: Option<[f64; 2]>,
 }
 
+impl Strength {
+    /// From the points that it scored in each pair of games.
+    fn of_pairs(points: &[f64]) -> Self {
+        let games = 2 * points.len();
+        let mut groups: Vec<_> = points.iter().map(|&points| (points, 2)).collect();
+        let mut score = Estimate::of_groups(&groups);
+        // A one-sided match has little spread or none, so the spread is measured with one more pair lost and one more won.
+        groups.extend([(0.0, 2), (2.0, 2)]);
+        score.margin = score.margin.and(Estimate::of_groups(&groups).margin);
+        let elo_of = |score: f64| {
+            // A clean sweep counts as if half a game had gone the other way.
+            let least = 0.5 / games as f64;
+            let score = score.clamp(least, 1.0 - least);
+            400.0 * (score / (1.0 - score)).log10()
+        };
+        let ends = |margin| [score.mean - margin, score.mean + margin].map(elo_of);
+        Strength {
+            games,
+            score,
+            elo: elo_of(score.mean),
+            elo_interval: score.margin.map(ends),
+        }
+    }
+}
+
 /// The two games of a pair have one seed, and so one opening.
 struct MatchGame {
     pair: usize,
@@ -69,7 +94,7 @@ pub(super) fn against_parent(
     pairs: usize,
     progress: &mut dyn FnMut(f64) -> ControlFlow<()>,
 ) -> Result<Option<Strength>> {
-    let mut points = vec![(0.0, 2); pairs];
+    let mut points = vec![0.0; pairs];
     let mut classic = Classic::new(1);
     for (half, side) in [Color::White, Color::Black].into_iter().enumerate() {
         let games = (0..pairs).map(|pair| MatchGame {
@@ -89,7 +114,7 @@ pub(super) fn against_parent(
         };
         let played = play_in_batches(games, pairs, evaluate, |ended| {
             let result = result_for_white(&ended.game, &mut classic);
-            points[ended.pair].0 += f64::from(1 + side.fold_wb(result, -result)) / 2.0;
+            points[ended.pair] += f64::from(1 + side.fold_wb(result, -result)) / 2.0;
             Ok(())
         });
         match played {
@@ -97,21 +122,7 @@ pub(super) fn against_parent(
             played => played?,
         }
     }
-    let games = 2 * pairs;
-    let score = Estimate::of_groups(&points);
-    let elo_of = |score: f64| {
-        // A clean sweep counts as if half a game had gone the other way.
-        let least = 0.5 / games as f64;
-        let score = score.clamp(least, 1.0 - least);
-        400.0 * (score / (1.0 - score)).log10()
-    };
-    let ends = |margin| [score.mean - margin, score.mean + margin].map(elo_of);
-    Ok(Some(Strength {
-        games,
-        score,
-        elo: elo_of(score.mean),
-        elo_interval: score.margin.map(ends),
-    }))
+    Ok(Some(Strength::of_pairs(&points)))
 }
 
 fn result_for_white(game: &Game, classic: &mut Classic) -> i8 {
@@ -121,4 +132,36 @@ fn result_for_white(game: &Game, classic: &mut Classic) -> i8 {
         let lead = (found.lines[0].score.centipawns() / WINNING_CENTIPAWNS).signum() as i8;
         game.position().turn().fold_wb(lead, -lead)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::Rng;
+
+    use super::*;
+
+    #[test]
+    fn a_clean_sweep_is_no_surer_than_the_exact_interval() {
+        // For none of 50, scipy.stats.binomtest's interval reaches 0.0711.
+        for points in [0.0, 2.0] {
+            let margin = Strength::of_pairs(&[points; 25]).score.margin.unwrap();
+            assert!((0.0711..0.08).contains(&margin), "{margin}");
+        }
+        assert_eq!(Strength::of_pairs(&[2.0; 4]).elo_interval, None);
+    }
+
+    #[test]
+    fn the_interval_holds_the_true_score_however_uneven_the_match() {
+        let mut rng = Pcg64Mcg::seed_from_u64(0);
+        for chance in [0.005, 0.02, 0.15, 0.5, 0.98] {
+            let is_held = |_: &usize| {
+                let mut game = || f64::from(rng.random_bool(chance));
+                let points: Vec<_> = (0..25).map(|_| game() + game()).collect();
+                let score = Strength::of_pairs(&points).score;
+                (score.mean - chance).abs() <= score.margin.unwrap()
+            };
+            let held = (0..1_000).filter(is_held).count();
+            assert!(held >= 930, "{held} at {chance}");
+        }
+    }
 }
