@@ -55,6 +55,10 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).or_(
         page.get_by_role("link", name=name, exact=True)
     ).click()
+    # A tab's page comes a moment after the click, and the page that is being left may have the same fields.
+    tab = page.get_by_role("navigation").get_by_role("link", name=name, exact=True)
+    if tab.count():
+        expect(tab).to_have_attribute("aria-current", "page")
 
 
 def drag(page, uci):

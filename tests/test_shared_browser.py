@@ -77,8 +77,6 @@ def test_typed_words_stay_and_a_merge_asks(server, visit):
     expect(page.get_by_label("Title")).to_have_value("Back rank")
 
     press(page, "Inside")
-    # The page that is being left has a field for moves too.
-    expect(page.locator("nav [aria-current]")).to_have_text("Inside")
     type_move(page, BACK_RANK)
     page.reload()
     expect(page.locator(".board")).to_have_attribute("data-fen", BACK_RANK)
