@@ -2,11 +2,14 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ParquetRecordBatchReaderBuilder, RowSelection, RowSelectionPolicy,
+};
 
 use super::checksums::Checksums;
 use super::columns::Columns;
@@ -29,7 +32,7 @@ pub(crate) struct Group {
     /// Those of all the file's row groups.
     checksums: Option<Arc<[Checksums]>>,
     /// Within the row group. Files saved by other programs have groups too large to take whole.
-    rows: std::ops::Range<usize>,
+    rows: Range<usize>,
 }
 
 pub(super) fn groups_of(path: &Path) -> Result<(Vec<Group>, Notes)> {
@@ -73,22 +76,36 @@ impl Group {
 
     /// Hands the named columns to `visit`, batch by batch. A problem that it returns is reported
     /// as damage to the file.
-    pub fn scan(&self, names: &[&str], mut visit: impl FnMut(&Columns) -> Result<(), Damage>) -> Result<()> {
+    pub fn scan(&self, names: &[&str], visit: impl FnMut(&Columns) -> Result<(), Damage>) -> Result<()> {
+        self.scan_runs(names, std::iter::once(0..self.row_count()), visit)
+    }
+
+    /// Likewise, for some runs of rows, in order. Pages with none of them are not decompressed.
+    pub fn scan_runs(
+        &self,
+        names: &[&str],
+        runs: impl Iterator<Item = Range<usize>>,
+        mut visit: impl FnMut(&Columns) -> Result<(), Damage>,
+    ) -> Result<()> {
         let file = File::open(&self.path).at(&self.path)?;
+        let group = self.metadata.metadata().row_group(self.index);
         if let Some(checksums) = &self.checksums {
-            let group = self.metadata.metadata().row_group(self.index);
             without_panic(|| checksums[self.index].check(&file, group, |name| names.contains(&name)))
                 .map_err(|problem| Error::damaged(&self.path, problem))?;
         }
         let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, self.metadata.clone());
         let projection = ProjectionMask::columns(builder.parquet_schema(), names.iter().copied());
-        let mut builder = builder
+        let runs = runs.map(|run| self.rows.start + run.start..self.rows.start + run.end);
+        let builder = builder
             .with_projection(projection)
             .with_row_groups(vec![self.index])
+            .with_row_selection(RowSelection::from_consecutive_ranges(
+                runs,
+                group.num_rows() as usize,
+            ))
+            // The other policy decodes every row, and then filters them.
+            .with_row_selection_policy(RowSelectionPolicy::Selectors)
             .with_batch_size(BATCH_ROWS);
-        if self.rows.len() as i64 != self.metadata.metadata().row_group(self.index).num_rows() {
-            builder = builder.with_offset(self.rows.start).with_limit(self.rows.len());
-        }
         let scan = || {
             for batch in builder.build()? {
                 visit(&Columns::of(&batch?)?)?;

@@ -101,6 +101,14 @@ impl HeldOut {
         self.holds(row.fold, row.date)
     }
 
+    /// The columns that [`holds`](Self::holds) needs.
+    pub(super) fn columns(&self) -> &'static [&'static str] {
+        match self.from_date {
+            Some(_) => &["fold", "date"],
+            None => &["fold"],
+        }
+    }
+
     pub(super) fn holds(&self, fold: u8, date: Option<u32>) -> bool {
         self.folds.contains(&fold) || self.from_date.is_some() && date >= self.from_date
     }

@@ -1,5 +1,6 @@
 //! A dataset's training and validation sides. No position past the opening is on both.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use chessmarro_chess::FenText;
@@ -12,8 +13,8 @@ use crate::error::{Error, Result};
 use crate::parallel::map_ordered;
 use crate::record::Row;
 
-/// The columns that decide a row's side.
-const COLUMNS: [&str; 4] = ["move", "value", "fold", "date"];
+/// A row with neither has nothing to learn from.
+const LABELS: [&str; 2] = ["move", "value"];
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SplitOptions {
@@ -52,9 +53,8 @@ impl SplitGroup {
     ) -> Result<()> {
         let mut repeats = self.repeats.iter().copied().peekable();
         let mut first = 0;
-        let has_dates = self.held_out.from_date.is_some();
-        let deciding = &COLUMNS[..COLUMNS.len() - usize::from(!has_dates)];
-        self.group.scan(&[names, deciding].concat(), |columns| {
+        let names = [names, &LABELS, self.held_out.columns()].concat();
+        self.group.scan(&names, |columns| {
             for i in 0..columns.len {
                 let is_repeat = repeats.next_if_eq(&(first + i)).is_some();
                 let is_labelled = columns.is_labelled(i);
@@ -74,10 +74,51 @@ impl SplitGroup {
         self.held_out.holds_row(row)
     }
 
-    fn rows(&self, wanted: Side) -> Result<Vec<Row>> {
-        let mut rows = Vec::new();
+    /// Hands each row of the validation side to `visit`. They are few, so most of the others need not be decoded.
+    fn scan_validation(
+        &self,
+        names: &[&str],
+        mut visit: impl FnMut(&Columns, usize) -> Result<(), Damage>,
+    ) -> Result<()> {
+        let runs = self.held_out_runs()?.into_iter();
+        self.group.scan_runs(&[names, &LABELS].concat(), runs, |columns| {
+            (0..columns.len)
+                .filter(|&i| columns.is_labelled(i))
+                .try_for_each(|i| visit(columns, i))
+        })
+    }
+
+    fn held_out_runs(&self) -> Result<Vec<Range<usize>>> {
+        let mut runs: Vec<Range<usize>> = Vec::new();
+        let mut first = 0;
+        self.group.scan(self.held_out.columns(), |columns| {
+            for (i, place) in (first..first + columns.len).enumerate() {
+                if self.held_out.holds(columns.fold(i)?, columns.date(i)) {
+                    match runs.last_mut() {
+                        Some(run) if run.end == place => run.end += 1,
+                        _ => runs.push(place..place + 1),
+                    }
+                }
+            }
+            first += columns.len;
+            Ok(())
+        })?;
+        Ok(runs)
+    }
+
+    fn validation_rows(&self) -> Result<Vec<Row>> {
+        let mut rows = Vec::with_capacity(self.validation);
+        self.scan_validation(&Columns::names(), |columns, i| {
+            rows.push(columns.row(i)?);
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+
+    fn training_rows(&self) -> Result<Vec<Row>> {
+        let mut rows = Vec::with_capacity(self.training);
         self.scan(&Columns::names(), |side, columns, i| {
-            if side == wanted {
+            if side == Side::Training {
                 rows.push(columns.row(i)?);
             }
             Ok(())
@@ -87,12 +128,10 @@ impl SplitGroup {
 
     fn held_out_positions(&self) -> Result<Vec<u64>> {
         let mut hashes = Vec::new();
-        self.scan(&["fen"], |side, columns, i| {
-            if side == Side::Validation {
-                let fen = text_at(&columns.fen, i).and_then(FenText::from_stored);
-                let fen = fen.ok_or(Damage::NoFen)?;
-                hashes.extend((!is_opening(&fen)).then(|| position_hash(fen.as_bytes())));
-            }
+        self.scan_validation(&["fen"], |columns, i| {
+            let fen = text_at(&columns.fen, i).and_then(FenText::from_stored);
+            let fen = fen.ok_or(Damage::NoFen)?;
+            hashes.extend((!is_opening(&fen)).then(|| position_hash(fen.as_bytes())));
             Ok(())
         })?;
         Ok(hashes)
@@ -216,17 +255,17 @@ impl Split {
     /// At most `max` held-out rows, spread evenly over the dataset and the same on every call.
     pub fn validation_rows(&self, max: usize) -> Result<Vec<Row>> {
         // Enough groups to be a fair sample; reading more would only delay the first step.
-        self.sample(Side::Validation, |group| group.validation, 256, max)
+        self.sample(SplitGroup::validation_rows, |group| group.validation, 256, max)
     }
 
     /// Likewise, of the rows to train on.
     pub fn training_rows(&self, max: usize) -> Result<Vec<Row>> {
-        self.sample(Side::Training, |group| group.training, 8, max)
+        self.sample(SplitGroup::training_rows, |group| group.training, 8, max)
     }
 
     fn sample(
         &self,
-        side: Side,
+        rows: fn(&SplitGroup) -> Result<Vec<Row>>,
         count: fn(&SplitGroup) -> usize,
         max_groups: usize,
         max: usize,
@@ -239,7 +278,7 @@ impl Split {
             .collect();
         let chosen: Vec<_> = every_nth(&holding, max_groups).cloned().collect();
         let available = chosen.iter().map(count).sum();
-        spread(map_ordered(chosen, move |group| group.rows(side)), max, available)
+        spread(map_ordered(chosen, move |group| rows(&group)), max, available)
     }
 
     /// The [`position_hash`] of each row to train on, some thousands at a time.

@@ -1,9 +1,15 @@
 //! However the same games are given twice, no position past the opening is both trained on and held out.
 
 use std::collections::HashSet;
+use std::fs::File;
+use std::path::Path;
 
 use chessmarro_data::loader::{HeldOut, Split, SplitOptions};
-use chessmarro_data::{Dataset, Row};
+use chessmarro_data::output::{Format, Writer};
+use chessmarro_data::{Dataset, FOLDS, Row};
+use chessmarro_io::IfExists;
+use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
@@ -163,5 +169,62 @@ fn small_data_holds_out_enough_to_judge_by() {
             held_out >= (total / 5).min(2_000) && held_out <= total / 2,
             "{held_out} of {total}"
         );
+    }
+}
+
+/// As another program would save it: in one row group, which is too large for us to take whole.
+fn save_again(from: &Path, to: &Path) {
+    let reader = ParquetRecordBatchReaderBuilder::try_new(File::open(from).unwrap()).unwrap();
+    let mut writer = ArrowWriter::try_new(File::create(to).unwrap(), reader.schema().clone(), None).unwrap();
+    let footer = reader.metadata().file_metadata().key_value_metadata().unwrap();
+    let version = footer.iter().find(|entry| entry.key.ends_with("version"));
+    writer.append_key_value_metadata(version.unwrap().clone());
+    for batch in reader.build().unwrap() {
+        writer.write(&batch.unwrap()).unwrap();
+    }
+    assert_eq!(writer.close().unwrap().num_row_groups(), 1);
+}
+
+#[test]
+fn the_validation_side_is_the_labelled_held_out_rows_however_they_are_scattered() {
+    let mut rng = Pcg64Mcg::seed_from_u64(0);
+    let mut rows = read(SAMPLE.repeat(12)).rows;
+    assert!(rows.len() > 2 * 65_536);
+    let mut left = &mut rows[..];
+    while !left.is_empty() {
+        let longest = [1, 1, 1, 80, 80, 3_000][rng.random_range(0..6)];
+        let (run, rest) = left.split_at_mut(rng.random_range(1..=longest).min(left.len()));
+        let (fold, date) = (rng.random_range(0..FOLDS), 20_200_101 + rng.random_range(0..20));
+        for row in run {
+            (row.fold, row.date) = (fold, Some(date));
+            if rng.random_bool(0.1) {
+                (row.played, row.value) = (None, None);
+            }
+        }
+        left = rest;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["ours.parquet", "theirs.parquet"].map(|name| folder.path().join(name));
+    let mut writer = Writer::create(&paths[0], Format::Dataset, IfExists::Refuse).unwrap();
+    writer.write(rows.clone()).unwrap();
+    writer.finish().unwrap();
+    save_again(&paths[0], &paths[1]);
+
+    let latest = HeldOut {
+        folds: Vec::new(),
+        from_date: Some(20_200_119),
+    };
+    for held_out in [HeldOut::of_folds([0, 7]), HeldOut::of_folds(0..FOLDS), latest] {
+        let is_wanted = |row: &&Row| held_out.holds_row(row) && row.is_labelled();
+        let expected: Vec<_> = rows.iter().filter(is_wanted).cloned().collect();
+        assert!(expected.len() > 1_000);
+        for path in &paths {
+            let dataset = Dataset::open(path).unwrap();
+            let split = Split::holding(&dataset, held_out.clone(), SplitOptions::default()).unwrap();
+            assert!(
+                split.validation_rows(usize::MAX).unwrap() == expected,
+                "{held_out:?}"
+            );
+        }
     }
 }
