@@ -81,13 +81,14 @@ impl Input {
                 inputs.set_item("elo", PyArray1::from_iter(py, ratings).reshape([count, 1])?)
             }
             Input::Set(set) => {
-                let planes = observations
+                let planes: Vec<_> = observations
                     .iter()
-                    .flat_map(|observation| set.encode(observation));
-                let cells = planes.flat_map(|plane| (0..64).map(move |bit| (plane >> bit & 1) as u8));
+                    .flat_map(|observation| set.encode(observation))
+                    .collect();
+                let cells = chessmarro_kernels::unpack_planes(planes.iter().map(std::array::from_ref));
                 inputs.set_item(
                     set.to_string(),
-                    PyArray1::from_iter(py, cells).reshape([count, set.planes(), 8, 8])?,
+                    cells.into_pyarray(py).reshape([count, set.planes(), 8, 8])?,
                 )
             }
         }
