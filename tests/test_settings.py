@@ -82,8 +82,8 @@ def test_eval_predict_and_export_ask_for_best_play_only_when_told_to(chessmarro,
     exported = chessmarro("export", "starter", "-o", "plain.onnx", *flags)
     assert result["setting"]["elo"] == predicted["setting"]["elo"] == exported["setting"]["elo"] == elo
     with (chessmarro.folder / "scores.csv").open() as file:
-        assert {row["setting"] for row in csv.DictReader(file)} == {f"elo {elo}, with the game"}
-    assert f"elo {elo}, with the game" in (chessmarro.folder / "page.html").read_text()
+        assert {row["setting"] for row in csv.DictReader(file)} == {f"elo {elo}, with the game if known"}
+    assert f"elo {elo}, with the game if known" in (chessmarro.folder / "page.html").read_text()
 
 
 def test_a_result_names_its_filters(chessmarro):
@@ -98,7 +98,7 @@ def test_every_report_of_scores_names_a_precision_other_than_fp32(chessmarro):
     (result,) = chessmarro(*job, "--precision", "int16", "--force")["results"]
     assert result["setting"]["precision"] == "int16"
     for name in "scores.csv", "page.html":
-        assert "with the game, int16" in (chessmarro.folder / name).read_text()
+        assert "with the game if known, int16" in (chessmarro.folder / name).read_text()
 
 
 @pytest.mark.parametrize("suite", ["pre-mate", "classics"])

@@ -68,7 +68,7 @@ impl Setting {
     }
 }
 
-/// As `elo 1600, with the game, 100 nodes`.
+/// As `elo 1600, with the game if known, 100 nodes`.
 impl fmt::Display for Setting {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let players = if self.players_ratings { "as played or " } else { "" };
@@ -79,7 +79,7 @@ impl fmt::Display for Setting {
         let told = if self.inputs.is_empty() {
             "position alone"
         } else {
-            "with the game"
+            "with the game if known"
         };
         let nodes = (self.nodes > 1).then(|| format!("{} nodes", self.nodes));
         let lookahead = self.lookahead.then(|| "lookahead".to_owned());
