@@ -207,6 +207,21 @@ def test_a_game_is_reviewed_up_to_its_bad_move(chessmarro, moves, kept, cause):
     )
 
 
+@pytest.mark.parametrize(
+    "fen, move, least, most",
+    [
+        # Stockfish at depth 22 gives these 0, 13 and 1,328.
+        ("4k3/8/r7/4PK2/8/8/7R/8 w - - 0 1", "Rh7", 0, 130),
+        ("R7/5pk1/6p1/P6p/7P/6P1/r4PK1/8 w - - 0 1", "Ra7", 0, 160),
+        ("8/5pk1/6p1/8/8/6P1/5PKP/1R6 w - - 0 1", "Rb7", 1000, 1600),
+    ],
+)
+def test_an_extra_pawn_counts_for_little_in_a_drawn_ending(chessmarro, fen, move, least, most):
+    chessmarro.write("ending.pgn", f'[FEN "{fen}"]\n\n1. {move} *\n')
+    (game,) = chessmarro("review", "ending.pgn")["games"]
+    assert least <= game["start"]["centipawns"] <= most
+
+
 def test_games_are_read_as_prepare_reads_them_and_summed_by_player(chessmarro):
     second = '[White "Hare"]\n[Black "fox"]\n\n1. d4 d5 1/2-1/2\n'
     chessmarro.write("clean.pgn", f"{SCHOLAR}\n{second}")

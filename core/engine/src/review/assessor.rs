@@ -21,11 +21,15 @@ pub const TABLE_MEGABYTES: usize = 1;
 const CLASSIC_NODES_FOR_ONE: u64 = 10_000;
 const MAX_CLASSIC_NODES: u64 = 2_000_000;
 /// Where a network judges beside `classic`, its share of a position's value. A larger one finds a few more
-/// blunders, and raises many more false alarms.
+/// blunders, and raises many more false alarms. This and the next three are fitted to Lichess's own analysis.
 const NETWORK_SHARE: f32 = 0.15;
 /// Both lean towards a level score where they are unsure, so their blend is stretched by this, in centipawns. More
-/// finds more blunders, at the price of more false alarms. Both numbers are fitted to Lichess's own analysis.
-const STRETCH: f32 = 1.1;
+/// finds more blunders, at the price of more false alarms.
+const STRETCH: f32 = 1.15;
+/// Both overrate a small lead in an ending, which is usually a draw. So with fewer pieces than this, counting
+/// kings and pawns, a lead shrinks by so many centipawns for each piece fewer.
+const ENDING_PIECES: usize = 20;
+const DRAW_MARGIN_PER_PIECE: f32 = 6.0;
 /// A short search misjudges opening theory. So for this many plies the move that strong players choose counts as
 /// the best, unless it loses so much win probability that it is a mistake.
 const OPENING_PLIES: usize = 20;
@@ -120,7 +124,7 @@ impl<S: FindLines> Assessor<S> {
         }
         let value = judged.score.value() + NETWORK_SHARE * (other.score.value() - judged.score.value());
         Ok(Assessment {
-            score: Score::Value(value_of_centipawns(STRETCH * centipawns_of(value))),
+            score: Score::Value(calibrated(value, game.position().board().occupied().count())),
             ..judged
         })
     }
@@ -151,4 +155,11 @@ impl<S: FindLines> Assessor<S> {
             Ok(judged)
         }
     }
+}
+
+/// Corrects the known biases of a blend of `classic`'s value and a network's.
+fn calibrated(value: f32, pieces: usize) -> f32 {
+    let margin = DRAW_MARGIN_PER_PIECE * ENDING_PIECES.saturating_sub(pieces) as f32;
+    let lead = centipawns_of(value);
+    value_of_centipawns(STRETCH * (lead - lead.clamp(-margin, margin)))
 }
