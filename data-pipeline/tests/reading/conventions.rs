@@ -7,12 +7,13 @@ use chessmarro_chess::game::Game;
 use chessmarro_chess::value::Eval;
 use chessmarro_chess::{FenText, parse_fen};
 use chessmarro_data::Row;
-use chessmarro_engine::{Classic, Limits, Score};
+use chessmarro_data::prepare::{EvalUnit, Viewpoint};
+use chessmarro_engine::{Classic, Limits, Score, nnue};
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use shakmaty::san::SanPlus;
-use shakmaty::{CastlingMode, Chess, Color, Move, Position, Role};
+use shakmaty::{CastlingMode, Chess, Color, Move, Position, Rank, Role};
 
 use super::{read, read_with, try_read};
 
@@ -481,5 +482,50 @@ fn scores_of_the_positions_after_the_moves_are_not_used() {
                 got.notes()
             );
         }
+    }
+}
+
+/// Whether the scores of a table are used, where `score` gives White's centipawns for each ply and its row.
+fn are_scores_used(plies: &[Ply], score: impl Fn(usize, &Ply) -> f32) -> bool {
+    let mut table = "fen,move,white_cp\n".to_owned();
+    for (row, ply) in plies.iter().enumerate() {
+        let played = ply.played.to_uci(CastlingMode::Standard);
+        table += &format!("{},{played},{:.0}\n", FenText::of(&ply.before), score(row, ply));
+    }
+    let got = read_with(table.as_bytes(), |options| {
+        options.eval_side = Some(Viewpoint::White);
+        options.eval_unit = Some(EvalUnit::Centipawns);
+    });
+    assert_eq!(got.rows.len(), plies.len());
+    got.rows.iter().any(|row| row.value.is_some())
+}
+
+#[test]
+fn scores_that_drop_a_row_before_each_mistake_are_not_used_though_no_search_finds_the_mistakes() {
+    for game in GAMES.iter().filter(|game| game.len() >= 40).take(5) {
+        let plies = &game[..40];
+        // Every third move gives away a pawn and a half, White's and Black's in turn.
+        let before = |row: usize| -150.0 * (row.div_ceil(3) % 2) as f32;
+        assert!(are_scores_used(plies, |row, _| before(row)));
+        assert!(!are_scores_used(plies, |row, _| before(row + 1)));
+    }
+}
+
+#[test]
+fn scores_of_an_engine_that_does_not_search_are_used() {
+    for seed in 0..trials(4) {
+        let plies = some_plies(1_000, false, &mut Pcg64Mcg::seed_from_u64(seed));
+        // Material, and a bonus for advanced pawns, which quiet moves earn and never lose.
+        let counted = |_, ply: &Ply| {
+            let board = ply.before.board();
+            let advanced = |side: Color| {
+                let pawns = board.by_piece(side.pawn()).into_iter();
+                pawns
+                    .filter(|square| side.relative_rank(square.rank()) >= Rank::Fifth)
+                    .count() as f32
+            };
+            nnue::material(board) as f32 + 110.0 * (advanced(Color::White) - advanced(Color::Black))
+        };
+        assert!(are_scores_used(&plies, counted), "{seed}");
     }
 }
