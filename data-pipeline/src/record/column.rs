@@ -160,7 +160,7 @@ impl Column {
             Column::WhiteResult => "whiteresult wresult",
             Column::BlackResult => "blackresult bresult",
             Column::Eval => {
-                "value evaluation eval evalbefore cp centipawns centipawn evalcp scorecp cpscore whiteeval score stockfisheval sfeval engineeval pawns winprob winprobability winpercent winpercentage winpct winchance winchances winrate expectedscore evaluacion valoracion valor bewertung result outcome"
+                "value evaluation eval evalbefore cp centipawns centipawn evalcp scorecp cpscore whiteeval whitecp cpwhite whitecentipawns centipawnswhite stmcp cpstm score stockfisheval sfeval engineeval stockfishcp sfcp enginecp pawns winprob winprobability winpercent winpercentage winpct winchance winchances winrate expectedscore evaluacion valoracion valor bewertung result outcome"
             }
             Column::Mate => {
                 "mate matein ismate mateflag forcedmate matescore scoremate evalmate movestomate matedistance"

@@ -529,3 +529,22 @@ fn scores_of_an_engine_that_does_not_search_are_used() {
         assert!(are_scores_used(&plies, counted), "{seed}");
     }
 }
+
+#[test]
+fn a_header_that_names_centipawns_needs_no_negative_score() {
+    let start = FenText::of(&Chess::default());
+    for header in [
+        "white_cp",
+        "CP (White)",
+        "white_centipawns",
+        "stm_cp",
+        "stockfish_cp",
+    ] {
+        let got = read(format!("fen,move,{header}\n{start},e2e4,30\n"));
+        assert_eq!(
+            got.rows[0].value,
+            Some(Eval::Centipawns(30.0).value()),
+            "{header}"
+        );
+    }
+}
