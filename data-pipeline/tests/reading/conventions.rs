@@ -460,20 +460,26 @@ fn a_table_sorted_by_side_is_judged_when_black_first_moves() {
     );
 }
 
+/// `score` gives White's centipawns for each ply and its row.
+fn scored_table(header: &str, plies: &[Ply], score: impl Fn(usize, &Ply) -> f32) -> String {
+    let mut table = format!("fen,move,{header}\n");
+    for (row, ply) in plies.iter().enumerate() {
+        let played = ply.played.to_uci(CastlingMode::Standard);
+        table += &format!("{},{played},{:.0}\n", FenText::of(&ply.before), score(row, ply));
+    }
+    table
+}
+
 #[test]
 fn scores_of_the_positions_after_the_moves_are_not_used() {
     for seed in 0..trials(4) {
         let plies = some_plies(1_000, seed % 2 == 0, &mut Pcg64Mcg::seed_from_u64(seed));
         for are_after in [false, true] {
-            let mut table = "fen,move,eval\n".to_owned();
-            for ply in &plies {
-                let score = ply.scores[usize::from(are_after)]
+            let got = read(scored_table("eval", &plies, |_, ply| {
+                ply.scores[usize::from(are_after)]
                     .centipawns()
-                    .clamp(-9_999.0, 9_999.0);
-                let played = ply.played.to_uci(CastlingMode::Standard);
-                table += &format!("{},{played},{score:.0}\n", FenText::of(&ply.before));
-            }
-            let got = read(table);
+                    .clamp(-9_999.0, 9_999.0)
+            }));
             let has_values = got.rows.iter().any(|row| row.value.is_some());
             assert_eq!(
                 (got.rows.len(), has_values),
@@ -485,14 +491,8 @@ fn scores_of_the_positions_after_the_moves_are_not_used() {
     }
 }
 
-/// Whether the scores of a table are used, where `score` gives White's centipawns for each ply and its row.
 fn are_scores_used(plies: &[Ply], score: impl Fn(usize, &Ply) -> f32) -> bool {
-    let mut table = "fen,move,white_cp\n".to_owned();
-    for (row, ply) in plies.iter().enumerate() {
-        let played = ply.played.to_uci(CastlingMode::Standard);
-        table += &format!("{},{played},{:.0}\n", FenText::of(&ply.before), score(row, ply));
-    }
-    let got = read_with(table.as_bytes(), |options| {
+    let got = read_with(scored_table("white_cp", plies, score), |options| {
         options.eval_side = Some(Viewpoint::White);
         options.eval_unit = Some(EvalUnit::Centipawns);
     });
